@@ -3,8 +3,6 @@
 #include "prepared.h"
 #include "values.h"
 
-#include <math.h>
-
 static const symbol *find(lua_State *L, binding *scene, const char *text, symbol_role role) {
     return binding_resolve(L, scene, binding_symbol_of(L, scene, text), role);
 }
@@ -32,7 +30,7 @@ BINDING_INLINE int fold(lua_State *L, flow_fold kind) {
     binding_check(L, scene, flow_aggregate(scene->scene, made->number, kind, &args, &result));
     if (kind == FLOW_FOLD_NEAREST) {
         push_entity(L, result.entity);
-        lua_pushnumber(L, sqrt(result.value[0]));
+        lua_pushnumber(L, result.value[0]);
         return 2;
     }
     int words = kind == FLOW_FOLD_COUNT ? 0 : made->value_words;

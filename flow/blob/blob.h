@@ -18,7 +18,7 @@
     "FLOWB\r\n"
 
 /* Raise it with any change to this file, instructions.h, steps.h, context.h or operations.h. */
-enum { FLOW_BLOB_REVISION = 2 };
+enum { FLOW_BLOB_REVISION = 3 };
 
 enum {
     FLOW_MAX_LOOPS = 8,           /* loops within loops, and open lists, across GOSUBs */

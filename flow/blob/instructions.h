@@ -63,6 +63,27 @@ typedef struct flow_instruction {
 } flow_instruction;
 _Static_assert(sizeof(flow_instruction) == 20, "part of the blob format");
 
+static inline bool flow_code_loads(uint32_t code) {
+    return code >= FLOW_OP_LOAD_B && code <= FLOW_OP_LOAD_W;
+}
+static inline bool flow_code_stores(uint32_t code) {
+    return code >= FLOW_OP_STORE_B && code <= FLOW_OP_STORE_W;
+}
+static inline bool flow_code_fetches(uint32_t code) {
+    return code >= FLOW_OP_FETCH_B && code <= FLOW_OP_FETCH_W;
+}
+static inline bool flow_is_call(const flow_instruction *at, uint32_t service) {
+    return at->code == FLOW_OP_SERVICE && at->flags == service;
+}
+
+/* The row's own cell that the instruction loads or stores, or UINT32_MAX; and that cell's kind. */
+static inline uint32_t flow_cell_used(const flow_instruction *at) {
+    return flow_code_loads(at->code) ? at->a : flow_code_stores(at->code) ? at->d : UINT32_MAX;
+}
+static inline flow_kind flow_kind_used(const flow_instruction *at) {
+    return (flow_kind)(FLOW_KIND_B + (at->code - FLOW_OP_LOAD_B) % 4);
+}
+
 /* LuaJIT keeps its type tags in the high half of a NaN, and its FFI reads numbers as they stand, so
  * no such NaN may come in from a blob or a save. A word of any other type is left as good as it
  * was. */

@@ -138,15 +138,9 @@ static inline flow_ref flow_operand(const flow_op *op, uint32_t i) {
 static inline uint8_t flow_code_for(flow_code first, flow_kind kind) {
     return (uint8_t)(first + kind - FLOW_KIND_B);
 }
-static inline bool flow_is_load(const flow_op *op) {
-    return op->code >= FLOW_OP_LOAD_B && op->code <= FLOW_OP_LOAD_W;
-}
-static inline bool flow_is_store(const flow_op *op) {
-    return op->code >= FLOW_OP_STORE_B && op->code <= FLOW_OP_STORE_W;
-}
-static inline bool flow_is_fetch(const flow_op *op) {
-    return op->code >= FLOW_OP_FETCH_B && op->code <= FLOW_OP_FETCH_W;
-}
+static inline bool flow_is_load(const flow_op *op) { return flow_code_loads(op->code); }
+static inline bool flow_is_store(const flow_op *op) { return flow_code_stores(op->code); }
+static inline bool flow_is_fetch(const flow_op *op) { return flow_code_fetches(op->code); }
 static inline bool flow_is_loop(const flow_op *op) {
     return op->code == FLOW_OP_REPEAT || op->code == FLOW_OP_EACH;
 }

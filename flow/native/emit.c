@@ -101,11 +101,9 @@ static bool has_burst(const flow_writer *w) {
            w->body->code.count <= LONGEST_IN_BURST && !next_gosub(w->code);
 }
 
-static bool is_first_use(const flow_writer *w, const flow_instruction *use, uint32_t cell) {
+static bool is_first_use(const flow_writer *w, const flow_instruction *use) {
     for (const flow_instruction *at = w->code; at < use; at++)
-        if (at->code >= FLOW_OP_LOAD_B && at->code <= FLOW_OP_STORE_W &&
-            cell == (at->code >= FLOW_OP_STORE_B ? at->d : at->a))
-            return false;
+        if (flow_cell_used(at) == flow_cell_used(use)) return false;
     return true;
 }
 
@@ -119,17 +117,14 @@ static void write_burst(flow_writer *w) {
                "flow_value *args) {\n",
                w->routine);
     for (const flow_instruction *at = w->code; at->code != FLOW_OP_RETURN && cells < MOST; at++) {
-        bool loads = at->code >= FLOW_OP_LOAD_B && at->code <= FLOW_OP_LOAD_W,
-             stores = at->code >= FLOW_OP_STORE_B && at->code <= FLOW_OP_STORE_W;
-        if ((loads || stores) && is_first_use(w, at, loads ? at->a : at->d)) {
+        if (flow_cell_used(at) != FLOW_NONE && is_first_use(w, at)) {
             flow_write(w, "    FLOW_AHEAD(flow_%k, context->columns[%u], row);\n",
-                       w->kinds[loads ? at->d : at->a], loads ? at->a : at->d);
+                       flow_kind_used(at), flow_cell_used(at));
             cells++;
         } else if (at->code == FLOW_OP_RANDOM && !draws) {
             flow_write(w, "    FLOW_AHEAD(uint32_t, context->streams, row);\n");
             draws = true;
-        } else if (at->code >= FLOW_OP_FETCH_B && at->code <= FLOW_OP_FETCH_W &&
-                   at->a < w->body->arguments && !fetches) {
+        } else if (flow_code_fetches(at->code) && at->a < w->body->arguments && !fetches) {
             flow_write(w, "    flow_slot other = flow_guess_slot(context, args[%u]);\n", at->a);
             flow_write(w,
                        "    FLOW_AHEAD(flow_%k, context->foreign[%u][other.prefab], other.row);\n",

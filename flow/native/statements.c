@@ -135,10 +135,6 @@ static bool write_simple(flow_writer *w, const flow_instruction *at) {
  */
 enum { FLAT_COST = 16, STORE_COST = 3 };
 
-static bool is_store(const flow_instruction *at) {
-    return at->code >= FLOW_OP_STORE_B && at->code <= FLOW_OP_STORE_W;
-}
-
 /* Where the branch at `at` ends, its else block included. */
 static const flow_instruction *branch_end(const flow_instruction *at) {
     const flow_instruction *end = at + at->d;
@@ -152,7 +148,7 @@ static const flow_instruction *flat_end(const flow_instruction *branch) {
         branch->flags & FLOW_HAS_ELSE ? branch + branch->d - 1 : NULL;
     for (uint32_t cost = 0; at < end && (at->code <= FLOW_OP_STORE_W || at == otherwise); at++) {
         cost += at->code < FLOW_OPERATION_COUNT ? flow_operations[at->code].cost
-                : is_store(at)                  ? STORE_COST
+                : flow_code_stores(at->code)    ? STORE_COST
                                                 : at != otherwise;
         if (cost > FLAT_COST) break;
     }
@@ -169,7 +165,7 @@ static uint32_t write_flat_branch(flow_writer *w, uint32_t index, nesting *open)
     flow_write(w, "flow_B taken%u = %r;\n", index, branch->a);
     for (const flow_instruction *at = branch + 1; at < stop; at++) {
         flow_write_origin(w, (uint32_t)(at - w->code));
-        uint32_t kind = is_store(at) ? w->kinds[at->a] : 0;
+        uint32_t kind = flow_code_stores(at->code) ? w->kinds[at->a] : 0;
         if (at->code == FLOW_OP_ELSE)
             flow_write(w, "taken%u = !taken%u;\n", index, index);
         else if (kind)

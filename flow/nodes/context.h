@@ -105,6 +105,7 @@ typedef struct flow_services {
     flow_service_fn run[FLOW_SERVICE_COUNT];
     /* Takes a repeat's iterations from the budget; SELECT charges for its own list. */
     bool (*charge)(flow_context *context, uint32_t iterations);
+    const struct flow_bulk_services *bulk; /* for the batched executor */
 } flow_services;
 
 /* For a parallel pass each thread has its own copy, with its own registers, scratch and worker.

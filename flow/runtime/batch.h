@@ -2,36 +2,26 @@
  *
  * A step's operands are places. A place holds one value for each lane (row) of the block, in a
  * column or in scratch; or, if it is uniform, one chunk of equal values that stands for every
- * chunk. Ints and words lie in places as they do in columns, and a bool is 64 equal bits. */
+ * chunk.
+ *
+ * In a loop over entities, a lane is a pair: a row and one of its members. The loop's steps run for
+ * each block of pairs that the scene finds, and begin by importing the rows' values that they use.
+ */
 #ifndef FLOW_BATCH_H
 #define FLOW_BATCH_H
 
+#include "runtime/bulk.h"
 #include "runtime/graph.h"
 #include "runtime/linked.h"
 
-enum {
-    FLOW_CHUNK = 16,  /* lanes in a few vectors; loops over them have no remainder */
-    FLOW_BLOCK = 256, /* lanes; a dozen places of this size stay in the first-level cache */
-    FLOW_BLOCK_WORDS = FLOW_BLOCK / 64,
-    FLOW_ALL_LANES = FLOW_BLOCK + 1 /* see `dense_from` */
-};
-
-typedef int64_t flow_lane_B;
-typedef flow_I flow_lane_I;
-typedef flow_N flow_lane_N;
-typedef flow_W flow_lane_W;
-
-/* A set of lanes. */
-typedef union flow_lanes {
-    uint64_t words[FLOW_BLOCK_WORDS];
-    uint16_t chunks[FLOW_BLOCK / FLOW_CHUNK];
-} flow_lanes;
+enum { FLOW_ALL_LANES = FLOW_BLOCK + 1 }; /* see `dense_from` */
 
 /* The block in hand. */
 typedef struct flow_batch_block {
     flow_context *context;
     void **places;
     uint32_t first, size; /* rows */
+    flow_pairs *pairs;    /* NULL outside a loop */
     flow_lanes active;
     uint32_t count;           /* of active lanes */
     uint8_t list[FLOW_BLOCK]; /* the active lanes, when a sparse kernel is called */
@@ -40,8 +30,16 @@ typedef struct flow_batch_block {
 typedef struct flow_batch_step flow_batch_step;
 typedef void (*flow_kernel)(const flow_batch_step *step, const flow_batch_block *block);
 
-/* Dense stores that leave the lanes which are not active as they are. */
-enum { FLOW_BLEND_I = FLOW_CODE_COUNT, FLOW_BLEND_N, FLOW_BLEND_W, FLOW_KERNEL_COUNT };
+enum {
+    /* Dense stores that leave the lanes which are not active as they are. */
+    FLOW_BLEND_I = FLOW_CODE_COUNT,
+    FLOW_BLEND_N,
+    FLOW_BLEND_W,
+    /* For each pair, its owner's lane of place `a`: an int, or anything else. */
+    FLOW_IMPORT_I,
+    FLOW_IMPORT_W,
+    FLOW_KERNEL_COUNT
+};
 
 struct flow_batch_step {
     flow_kernel dense;  /* over all `size` lanes, a whole number of chunks; may be NULL */
@@ -51,10 +49,11 @@ struct flow_batch_step {
     uint16_t dense_from;
     uint8_t code;
     uint8_t strides[3]; /* lanes from one chunk of a, b and c to the next: 0 if uniform */
-    uint32_t d, a, b,
-        c; /* places; for IF and ELSE, `d` is how many steps to skip if none is active */
+    /* Places. For IF and ELSE, `d` is how many steps to skip if none is active. For a SELECT it is
+     * how many steps its loop has, after which comes the DROP or FOLD. */
+    uint32_t d, a, b, c;
     const flow_instruction *source;
-    const uint32_t *operands; /* SERVICE: a place for each of the source's operands */
+    const uint32_t *operands; /* SERVICE: each operand's place; FLOW_NONE for an unused result */
 };
 
 typedef struct flow_kernels {
@@ -70,6 +69,7 @@ extern const flow_kernel flow_sparse_kernels[FLOW_CODE_COUNT];
 typedef enum flow_home {
     FLOW_IN_SCRATCH, /* index: a byte offset */
     FLOW_IN_UNIFORM, /* likewise; filled with `value` at the start of each range */
+    FLOW_IN_PAIRS,   /* likewise; the scene fills it */
     FLOW_IN_COLUMN,  /* index: a cell */
     FLOW_IN_ENTITIES
 } flow_home;
@@ -90,20 +90,11 @@ typedef struct flow_batch {
     uint32_t uniform_steps, step_count, place_count, moving_count;
     uint32_t dt;                         /* the argument's place */
     uint32_t held_words;                 /* room for one row's deferred calls */
-    uint32_t places_offset, held_offset; /* in scratch */
+    uint32_t places_offset, held_offset; /* in scratch, which starts with any flow_pairs */
 } flow_batch;
 
 /* A flow_range_fn whose data is a flow_batch. */
 bool flow_batch_run(flow_context *context, uint32_t first, uint32_t end, const flow_value *args,
                     const void *batch);
-
-static inline flow_B flow_from_lane_B(flow_lane_B lane) { return lane < 0; }
-static inline flow_I flow_from_lane_I(flow_lane_I lane) { return lane; }
-static inline flow_N flow_from_lane_N(flow_lane_N lane) { return lane; }
-static inline flow_W flow_from_lane_W(flow_lane_W lane) { return lane; }
-static inline flow_lane_B flow_to_lane_B(flow_B value) { return -(flow_lane_B)value; }
-static inline flow_lane_I flow_to_lane_I(flow_I value) { return value; }
-static inline flow_lane_N flow_to_lane_N(flow_N value) { return value; }
-static inline flow_lane_W flow_to_lane_W(flow_W value) { return value; }
 
 #endif

@@ -1,6 +1,7 @@
 /* Translating a tick into a batch. A first pass follows each value from its definition to its last
  * use, to find those that can live in a column; a second gives the rest places and writes steps. */
 #include "runtime/batch.h"
+#include "runtime/batch_census.h"
 #include "runtime/batched.h"
 
 #include <string.h>
@@ -21,6 +22,9 @@ typedef struct value {
     uint8_t kind;
     bool uniform;
     bool redirectable; /* a kernel computes it for every lane, and could do so into a column */
+    uint32_t import;   /* the value that stands for it in the last loop to use it, or 0 */
+    uint32_t origin;   /* for such a one, the value that it stands for */
+    uint32_t paired;   /* 1 + where the scene puts it in flow_pairs, or 0 */
 } value;
 
 typedef struct column {
@@ -48,6 +52,13 @@ typedef struct planner {
     column *columns;
     uint32_t entities; /* as column.place */
 
+    uint32_t *imports, *next_import; /* values, loop by loop, and then a 0 */
+    struct {
+        uint32_t start;                     /* its SELECT, or 0 outside loops */
+        const uint32_t *question, *imports; /* in `uses`, and in `imports` */
+        flow_batch_step *opener;
+    } loop;
+
     flow_place *places;
     uint32_t *next_free, free[FLOW_KIND_W + 1]; /* lists of scratch places, as 1 + the place */
     size_t scratch;
@@ -61,25 +72,29 @@ typedef struct planner {
     } branches[FLOW_MAX_NESTING];
 } planner;
 
-static bool is_load(uint32_t code) { return code >= FLOW_OP_LOAD_B && code <= FLOW_OP_LOAD_W; }
-static bool is_store(uint32_t code) { return code >= FLOW_OP_STORE_B && code <= FLOW_OP_STORE_W; }
-
 static usage usage_of(const flow_instruction *at) {
     if (at->code < FLOW_OPERATION_COUNT) {
         const uint8_t *operands = flow_operations[at->code].operands;
         return (usage){1U + (operands[1] != FLOW_KIND_O) + (operands[2] != FLOW_KIND_O), 1};
     }
-    if (is_load(at->code)) return (usage){0, 1};
-    if (is_store(at->code)) return (usage){1, 0};
+    if (flow_code_loads(at->code)) return (usage){0, 1};
+    if (flow_code_stores(at->code)) return (usage){1, 0};
     switch (at->code) {
     case FLOW_OP_SERVICE: return (usage){at->b, at->c};
     case FLOW_OP_IF: return (usage){1, 0};
-    case FLOW_OP_ELSE: return (usage){0, 0};
+    case FLOW_OP_KEEP: return (usage){at->d, 0};
+    case FLOW_OP_ELSE:
+    case FLOW_OP_NEXT: return (usage){0, 0};
+    case FLOW_OP_EACH:
     case FLOW_OP_SELF:
     case FLOW_OP_CLOCK:
     case FLOW_OP_RANDOM: return (usage){0, 1};
     default: return (usage){1, 1};
     }
+}
+
+static bool ends_loop(const flow_instruction *at) {
+    return flow_is_call(at, FLOW_SERVICE_DROP) || flow_is_call(at, FLOW_SERVICE_FOLD);
 }
 
 /* ---- Following values ----------------------------------------------------------------------- */
@@ -104,21 +119,61 @@ static void note_store(planner *p, value *stored, uint32_t cell, uint32_t now, b
     target->stored = target->touched = now;
 }
 
+/* The value that a loop reads for this one. */
+static uint32_t imported(planner *p, uint32_t index) {
+    value *outer = &p->values[index];
+    if (outer->uniform || outer->defined >= p->loop.start) return index;
+    if (p->values[outer->import].defined != p->loop.start) {
+        *p->next_import++ = outer->import = p->value_count++;
+        p->values[outer->import] = (value){.defined = p->loop.start,
+                                           .cell = FLOW_NONE,
+                                           .place = FLOW_NONE,
+                                           .kind = outer->kind,
+                                           .origin = index};
+    }
+    return outer->import;
+}
+
+/* The scene reads the question, and the imports their origins, until the last block of pairs. */
+static void note_loop_end(planner *p, uint32_t now) {
+    for (uint32_t i = 0; i < p->code[p->loop.start - 1].b; i++)
+        note_use(p, &p->values[p->loop.question[i]], now);
+    for (const uint32_t *i = p->loop.imports; i < p->next_import; i++)
+        note_use(p, &p->values[p->values[*i].origin], now);
+    p->loop.start = 0;
+}
+
+/* See value.paired. A member's position comes with it, from the grid. */
+static uint32_t place_in_pairs(const planner *p, const flow_instruction *at) {
+    const uint32_t member = 1 + offsetof(flow_pairs, members);
+    if (at->code == FLOW_OP_EACH) return member;
+    if (at->code != FLOW_OP_FETCH_N || !p->loop.start) return 0;
+    const value *entity = &p->values[p->current[at->a]];
+    const flow_blob *blob = p->graph->blob;
+    const flow_blob_query *query = &flow_blob_queries(blob)[p->code[p->loop.start - 1].d];
+    if (entity->paired != member || query->shape == FLOW_EVERYWHERE) return 0;
+    size_t axis = at->b - flow_blob_foreigns(blob)[query->position].cell;
+    return axis < 3 ? (uint32_t)(1 + offsetof(flow_pairs, positions) +
+                                 axis * FLOW_BLOCK * sizeof(double))
+                    : 0;
+}
+
 static void note_definition(planner *p, const flow_instruction *at, uint32_t reg, uint32_t now,
                             bool uniform, bool in_branch) {
     value *made = &p->values[p->value_count];
-    p->current[reg] = p->value_count++;
     *made = (value){.defined = now, .last_use = now, .cell = FLOW_NONE, .place = FLOW_NONE};
+    made->paired = place_in_pairs(p, at);
+    p->current[reg] = p->value_count++;
     made->kind = p->values[reg].kind;
     made->uniform = uniform && (at->code < FLOW_OPERATION_COUNT || at->code == FLOW_OP_CLOCK);
-    if (is_load(at->code)) p->columns[at->a].touched = now;
+    if (flow_code_loads(at->code)) p->columns[at->a].touched = now;
     if (made->kind == FLOW_KIND_B) return;
-    if (is_load(at->code)) {
+    if (flow_code_loads(at->code)) {
         made->cell = at->a;
         made->since = now;
     } else {
-        made->redirectable =
-            !in_branch && !made->uniform && at->code != FLOW_OP_SELF && at->code != FLOW_OP_SERVICE;
+        made->redirectable = !in_branch && !p->loop.start && !made->uniform &&
+                             at->code != FLOW_OP_SELF && at->code != FLOW_OP_SERVICE;
     }
 }
 
@@ -132,16 +187,26 @@ static uint32_t follow_values(planner *p) {
         const uint32_t *registers = service ? flow_blob_operands(p->graph->blob) + at->a : abc;
         usage count = usage_of(at);
         for (uint32_t i = 0; i < count.reads; i++) {
-            value *used = &p->values[ *use++ = p->current[registers[i]]];
+            *use = imported(p, p->current[registers[i]]);
+            value *used = &p->values[*use++];
             note_use(p, used, now);
             uniform &= used->uniform;
         }
-        if (is_store(at->code)) note_store(p, &p->values[use[-1]], at->d, now, in_branch);
+        if (flow_code_stores(at->code)) note_store(p, &p->values[use[-1]], at->d, now, in_branch);
         if ((at->code == FLOW_OP_IF || at->code == FLOW_OP_ELSE) && now + at->d > branch_end)
             branch_end = now + at->d;
+        if (flow_is_call(at, FLOW_SERVICE_SELECT)) {
+            p->loop.start = now;
+            p->loop.imports = p->next_import;
+            p->loop.question = use - count.reads;
+        }
+        if (ends_loop(at)) note_loop_end(p, now);
         for (uint32_t i = 0; i < count.defines; i++) {
+            uint32_t reg = service                    ? registers[at->b + i]
+                           : at->code == FLOW_OP_EACH ? at->b
+                                                      : at->d;
             *use++ = p->value_count;
-            note_definition(p, at, service ? registers[at->b + i] : at->d, now, uniform, in_branch);
+            note_definition(p, at, reg, now, uniform, in_branch);
             uniform_steps += p->values[use[-1]].uniform;
         }
     }
@@ -154,7 +219,7 @@ static uint32_t add_place(planner *p, flow_home home, flow_kind kind, uint32_t i
     if (home <= FLOW_IN_UNIFORM) {
         index = (uint32_t)p->scratch;
         p->scratch += sizeof(flow_value) * (home == FLOW_IN_UNIFORM ? FLOW_CHUNK : FLOW_BLOCK);
-    } else {
+    } else if (home != FLOW_IN_PAIRS) {
         p->batch.moving_count++;
     }
     p->places[p->batch.place_count] = (flow_place){(uint8_t)home, (uint8_t)kind, index, {0}};
@@ -170,6 +235,7 @@ static uint32_t column_place(planner *p, uint32_t cell, flow_kind kind) {
 /* Places are reused within a kind, so a result may share its lanes with an operand. */
 static uint32_t take_place(planner *p, const value *made) {
     if (made->cell != FLOW_NONE) return column_place(p, made->cell, made->kind);
+    if (made->paired) return add_place(p, FLOW_IN_PAIRS, made->kind, made->paired - 1);
     if (made->uniform) return add_place(p, FLOW_IN_UNIFORM, made->kind, 0);
     if (!p->free[made->kind]) return add_place(p, FLOW_IN_SCRATCH, made->kind, 0);
     uint32_t place = p->free[made->kind] - 1;
@@ -199,8 +265,8 @@ static uint32_t place_of(planner *p, uint32_t index) {
 
 static void choose_kernels(const planner *p, flow_batch_step *step) {
     uint32_t code = step->code;
-    bool blends = is_store(code) && code != FLOW_OP_STORE_B && p->depth;
-    bool has_effect = code == FLOW_OP_RANDOM || is_store(code);
+    bool blends = flow_code_stores(code) && code != FLOW_OP_STORE_B && p->depth;
+    bool has_effect = code == FLOW_OP_RANDOM || flow_code_stores(code);
     step->sparse = flow_sparse_kernels[code];
     step->dense = p->batch.kernels->dense[blends ? FLOW_BLEND_I + code - FLOW_OP_STORE_I : code];
     step->dense_from = !step->dense            ? NEVER_DENSE
@@ -226,6 +292,29 @@ static void open_branch(planner *p, const flow_instruction *at, uint32_t now) {
     p->branches[p->depth++].opener = p->next_step;
 }
 
+/* Follows the SELECT's own step. */
+static void open_loop(planner *p, const uint32_t *question, uint32_t now) {
+    p->loop.question = question;
+    p->loop.opener = p->next_step - 1;
+    for (p->loop.imports = p->next_import; p->values[*p->next_import].defined == now;) {
+        uint32_t i = *p->next_import++;
+        const value *inner = &p->values[i];
+        uint8_t code = inner->kind == FLOW_KIND_I ? FLOW_IMPORT_I : FLOW_IMPORT_W;
+        *p->next_step++ = (flow_batch_step){.dense = p->batch.kernels->dense[code],
+                                            .code = code,
+                                            .d = place_of(p, i),
+                                            .a = place_of(p, inner->origin)};
+    }
+}
+
+static void close_loop(planner *p, uint32_t now) {
+    aim(p, p->loop.opener);
+    for (uint32_t i = 0; i < p->loop.opener->source->b; i++)
+        give_back(p, &p->values[p->loop.question[i]], now);
+    for (const uint32_t *i = p->loop.imports; i < p->next_import; i++)
+        give_back(p, &p->values[p->values[*i].origin], now);
+}
+
 /* Fills in a step's places, and returns whether there is anything for it to do. */
 static bool place_step(planner *p, flow_batch_step *step, const uint32_t *use, uint32_t now) {
     const flow_instruction *at = step->source;
@@ -244,22 +333,27 @@ static bool place_step(planner *p, flow_batch_step *step, const uint32_t *use, u
     }
     for (uint32_t i = count.reads; i < count.reads + count.defines; i++)
         places[i] = place_of(p, use[i]);
-    for (uint32_t i = count.reads; i < count.reads + count.defines; i++)
+    for (uint32_t i = count.reads; i < count.reads + count.defines; i++) {
+        if (at->code == FLOW_OP_SERVICE && p->values[use[i]].last_use == now) places[i] = FLOW_NONE;
         give_back(p, &p->values[use[i]], now);
-    if (at->code == FLOW_OP_SERVICE) return true;
+    }
+    if (at->code == FLOW_OP_SERVICE || at->code == FLOW_OP_NEXT) return true;
+    if (count.defines && p->values[use[count.reads]].paired) return false;
 
-    step->d = is_store(at->code) ? column_place(p, at->d, p->values[*use].kind) : abcd[count.reads];
-    step->a = is_load(at->code) ? column_place(p, at->a, p->values[*use].kind) : abcd[0];
+    step->d = flow_code_stores(at->code) ? column_place(p, at->d, p->values[*use].kind)
+                                         : abcd[count.reads];
+    step->a = flow_code_loads(at->code) ? column_place(p, at->a, p->values[*use].kind) : abcd[0];
     step->b = abcd[1];
     step->c = abcd[2];
     const uint32_t operands[] = {step->a, step->b, step->c};
     for (size_t i = 0; i < FLOW_COUNT_OF(operands); i++)
         step->strides[i] = p->places[operands[i]].home == FLOW_IN_UNIFORM ? 0 : FLOW_CHUNK;
-    return step->d != step->a || !(is_load(at->code) || is_store(at->code));
+    return step->d != step->a || !(flow_code_loads(at->code) || flow_code_stores(at->code));
 }
 
 static void write_steps(planner *p) {
     const uint32_t *use = p->uses;
+    p->next_import = p->imports;
     p->batch.dt = place_of(p, 0);
     for (uint32_t now = 1; now < p->body->code.count; now++) {
         const flow_instruction *at = &p->code[now - 1];
@@ -267,11 +361,13 @@ static void write_steps(planner *p) {
         flow_batch_step step = {.code = at->code, .source = at};
         close_branches(p, now);
         if (at->code == FLOW_OP_IF || at->code == FLOW_OP_ELSE) open_branch(p, at, now);
+        if (ends_loop(at)) close_loop(p, now);
         if (place_step(p, &step, use, now)) {
             bool uniform = count.defines && p->values[use[count.reads]].uniform;
             choose_kernels(p, &step);
             *(uniform ? p->next_uniform++ : p->next_step++) = step;
         }
+        if (flow_is_call(at, FLOW_SERVICE_SELECT)) open_loop(p, use, now);
         use += count.reads + count.defines;
     }
     close_branches(p, p->body->code.count);
@@ -279,29 +375,10 @@ static void write_steps(planner *p) {
 
 /* ---- The whole ------------------------------------------------------------------------------ */
 
-typedef struct census {
-    size_t branches, service_operands, results;
-} census;
-
-static flow_obstacle take_census(const planner *p, census *found, uint32_t *culprit) {
-    for (uint32_t i = 0; i < p->body->code.count; i++) {
-        const flow_instruction *at = &p->code[i];
-        bool service = at->code == FLOW_OP_SERVICE;
-        *culprit = p->body->code.first + i;
-        if (at->code == FLOW_OP_GOSUB) return FLOW_CALLS_ROUTINE;
-        if (at->code == FLOW_OP_REPEAT || (service && at->flags == FLOW_SERVICE_SELECT))
-            return FLOW_LOOPS;
-        found->branches += at->code == FLOW_OP_IF;
-        found->service_operands += service ? at->b + at->c : 0;
-        found->results += service ? at->c : 1;
-    }
-    return FLOW_NO_OBSTACLE;
-}
-
-static bool make_room(planner *p, const census *found) {
+static bool make_room(planner *p, const flow_census *found) {
     const flow_blob *blob = p->graph->blob;
     size_t registers = p->body->registers.count, instructions = p->body->code.count;
-    size_t values = registers + found->results, places = values + instructions;
+    size_t values = registers + found->results + found->loop_reads, places = values + instructions;
     p->values = flow_arena_take(&p->work, values, sizeof *p->values);
     p->current = flow_arena_take(&p->work, registers, sizeof *p->current);
     p->uses =
@@ -309,10 +386,14 @@ static bool make_room(planner *p, const census *found) {
     p->columns = flow_arena_take(&p->work, blob->cell_count, sizeof *p->columns);
     p->places = flow_arena_take(&p->work, places, sizeof *p->places);
     p->next_free = flow_arena_take(&p->work, places, sizeof *p->next_free);
-    p->steps = flow_arena_take(&p->graph->arena, instructions + found->branches, sizeof *p->steps);
+    p->imports = p->next_import =
+        flow_arena_take(&p->work, found->loop_reads + 1, sizeof(uint32_t));
+    p->steps = flow_arena_take(&p->graph->arena, instructions + found->branches + found->loop_reads,
+                               sizeof *p->steps);
+    if (found->loops) p->scratch = (sizeof(flow_pairs) + 63) & ~(size_t)63;
     p->next_operand = flow_arena_take(&p->graph->arena, found->service_operands, sizeof(uint32_t));
     if (!p->values || !p->current || !p->uses || !p->columns || !p->places || !p->next_free ||
-        !p->steps || !p->next_operand)
+        !p->imports || !p->steps || !p->next_operand)
         return false;
     const uint8_t *kinds = flow_blob_kinds(blob) + p->body->registers.first;
     for (uint32_t i = 0; i < registers; i++) {
@@ -334,13 +415,14 @@ static bool finish(planner *p, flow_tick_plan *plan) {
     batch->places = memcpy(places, p->places, batch->place_count * sizeof *places);
     batch->moving = moving;
     for (uint32_t i = 0; i < batch->place_count; i++)
-        if (places[i].home > FLOW_IN_UNIFORM) *moving++ = i;
+        if (places[i].home >= FLOW_IN_COLUMN) *moving++ = i;
     batch->steps = p->steps;
     batch->step_count = (uint32_t)(p->next_step - p->steps);
     batch->places_offset = (uint32_t)p->scratch;
     batch->held_offset = batch->places_offset + batch->place_count * (uint32_t)sizeof(flow_value);
     size_t size = batch->held_offset + sizeof(flow_value) * FLOW_BLOCK * batch->held_words;
     if (graph->scratch_size < size) graph->scratch_size = size;
+    plan->batched = true;
     plan->run = flow_batch_run;
     plan->data = batch;
     return true;
@@ -359,8 +441,8 @@ bool flow_batch_tick(flow_graph *graph, const flow_blob_body *body, flow_tick_pl
     p.code = flow_blob_instructions(graph->blob) + body->code.first;
     p.batch = (flow_batch){.body = body, .kernels = kernels_of(graph)};
     p.batch.held_words = plan->deferred_calls + plan->deferred_words;
-    census found = {0};
-    plan->obstacle = take_census(&p, &found, &plan->culprit);
+    flow_census found;
+    plan->obstacle = flow_take_census(graph->blob, body, &found, &plan->culprit);
     if (!plan->obstacle && p.batch.held_words > MAX_HELD_WORDS) plan->obstacle = FLOW_TOO_WIDE;
     if (plan->obstacle) return true;
 

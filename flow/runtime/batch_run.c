@@ -16,8 +16,9 @@ typedef struct branch {
 typedef struct run {
     flow_batch_block block;
     const flow_batch *batch;
-    bool listed;         /* block.list is up to date */
-    uint32_t dense_from; /* the highest that the active lanes meet */
+    bool listed;                 /* block.list is up to date */
+    uint32_t dense_from;         /* the highest that the active lanes meet */
+    const flow_batch_step *loop; /* the SELECT whose pairs these are, or NULL */
     /* Each lane's deferred calls: for each, its step's number and then its words. */
     flow_value *held;
     flow_lanes holding;
@@ -33,10 +34,18 @@ static uint32_t list_lanes(const flow_lanes *lanes, uint8_t *list) {
     return count;
 }
 
+static flow_lanes first_lanes(uint32_t count) {
+    flow_lanes lanes = {{0}};
+    for (uint32_t word = 0; 64 * word < count; word++)
+        lanes.words[word] = count - 64 * word >= 64 ? UINT64_MAX : ((uint64_t)1 << count % 64) - 1;
+    return lanes;
+}
+
 static void make_list(run *r) {
     if (r->listed) return;
     r->listed = true;
-    if (r->block.count < r->block.size) {
+    flow_lanes leading = first_lanes(r->block.count);
+    if (memcmp(&leading, &r->block.active, sizeof leading) != 0) {
         list_lanes(&r->block.active, r->block.list);
         return;
     }
@@ -68,9 +77,7 @@ static void activate(run *r, const flow_lanes *lanes, uint32_t count) {
 }
 
 static void activate_all(run *r, uint32_t first, uint32_t size) {
-    flow_lanes all = {{0}};
-    for (uint32_t word = 0; 64 * word < size; word++)
-        all.words[word] = size - 64 * word >= 64 ? UINT64_MAX : ((uint64_t)1 << size % 64) - 1;
+    flow_lanes all = first_lanes(size);
     r->block.first = first;
     r->block.size = size;
     activate(r, &all, size);
@@ -91,46 +98,40 @@ static void split(run *r, const flow_batch_step *step, branch *open) {
     open->other_count = open->count - block->count;
 }
 
-static flow_value read_lane(const run *r, uint32_t index, size_t lane) {
+static flow_strand strand_of(const run *r, uint32_t index) {
+    if (index == FLOW_NONE) return (flow_strand){0};
     const flow_place *place = &r->batch->places[index];
-    const void *lanes = r->block.places[index];
-    if (place->home == FLOW_IN_UNIFORM) lane = 0;
-    switch (place->kind) {
-#define READ(K)                                                                                    \
-    case FLOW_KIND_##K:                                                                            \
-        return flow_word_##K(flow_from_lane_##K(((const flow_lane_##K *)lanes)[lane]));
-        FLOW_KINDS(READ)
-#undef READ
-    default: return flow_word_W(0);
-    }
+    return (flow_strand){r->block.places[index],
+                         place->home == FLOW_IN_UNIFORM ? 0 : FLOW_BLOCK - 1, place->kind};
 }
 
-static void write_lanes(const run *r, uint32_t index, size_t first, size_t count, flow_value word) {
-    void *lanes = r->block.places[index];
-    switch (r->batch->places[index].kind) {
-#define WRITE(K)                                                                                   \
-    case FLOW_KIND_##K:                                                                            \
-        for (size_t i = 0; i < count; i++)                                                         \
-            ((flow_lane_##K *)lanes)[first + i] = flow_to_lane_##K(flow_read_##K(word));           \
-        break;
-        FLOW_KINDS(WRITE)
-#undef WRITE
-    default: break;
-    }
+/* The results are those of step `end`, which for a loop is not the one that asks. */
+static void describe_call(const run *r, const flow_batch_step *step, const flow_batch_step *end,
+                          flow_bulk *call) {
+    const flow_batch_block *block = &r->block;
+    call->context = block->context;
+    call->index = step->source->d;
+    call->first = block->first;
+    call->size = block->size;
+    call->count = block->count;
+    call->list = block->list;
+    call->pairs = block->pairs;
+    call->in_count = step->source->b;
+    call->out_count = end->source->c;
+    for (size_t i = 0; i < call->in_count; i++) call->in[i] = strand_of(r, step->operands[i]);
+    for (size_t i = 0; i < call->out_count; i++)
+        call->out[i] = strand_of(r, end->operands[end->source->b + i]);
 }
 
-static bool serve(run *r, const flow_batch_step *step) {
-    flow_context *context = r->block.context;
-    const flow_instruction *at = step->source;
-    flow_service_fn service = context->services->run[at->flags];
-    flow_value words[FLOW_MAX_SERVICE_WORDS];
-    for (size_t i = 0; i < r->block.count; i++) {
-        uint32_t lane = r->block.list[i];
-        for (size_t k = 0; k < at->b; k++) words[k] = read_lane(r, step->operands[k], lane);
-        if (!service(context, r->block.first + lane, at->d, words, at->b)) return false;
-        for (size_t k = 0; k < at->c; k++)
-            write_lanes(r, step->operands[at->b + k], lane, 1, words[k]);
-    }
+static bool serve(const run *r, const flow_batch_step *step) {
+    const flow_bulk_services *bulk = r->block.context->services->bulk;
+    uint32_t service = step->source->flags;
+    flow_bulk call;
+    describe_call(r, step, step, &call);
+    if (service == FLOW_SERVICE_QUERY) return bulk->query(&call);
+    if (service == FLOW_SERVICE_AFFECT) return bulk->affect(&call);
+    for (size_t i = 0; i < call.count; i++)
+        if (!flow_bulk_single(&call, service, call.list[i])) return false;
     return true;
 }
 
@@ -140,7 +141,8 @@ static void hold(run *r, const flow_batch_step *step) {
         size_t lane = r->block.list[i];
         flow_value *record = r->held + lane * r->batch->held_words + r->held_words[lane];
         record[0].bits = (uint64_t)(step - r->batch->steps);
-        for (size_t k = 0; k < count; k++) record[1 + k] = read_lane(r, step->operands[k], lane);
+        for (size_t k = 0; k < count; k++)
+            record[1 + k] = flow_strand_read(strand_of(r, step->operands[k]), lane);
         r->held_words[lane] += 1 + count;
     }
     for (size_t i = 0; i < FLOW_BLOCK_WORDS; i++) r->holding.words[i] |= r->block.active.words[i];
@@ -163,6 +165,68 @@ static void commit(run *r) {
     r->holding = (flow_lanes){{0}};
 }
 
+/* ---- Loops ---------------------------------------------------------------------------------- */
+
+static bool run_steps(run *r, const flow_batch_step *step, const flow_batch_step *end);
+
+/* Pairs lie in scratch, so the block can be rounded up to whole chunks. */
+/* NOLINTNEXTLINE(misc-no-recursion): no loop lies within another */
+static bool visit_pairs(void *user) {
+    run *r = user;
+    flow_pairs *pairs = r->block.pairs;
+    const flow_instruction *first = r->loop->source + 1;
+    flow_lanes all = first_lanes(pairs->count);
+    r->block.size = (pairs->count + FLOW_CHUNK - 1) / FLOW_CHUNK * FLOW_CHUNK;
+    activate(r, &all, pairs->count);
+    pairs->kept =
+        first->code == FLOW_OP_EACH && first->flags & FLOW_FILTERS ? (flow_lanes){{0}} : all;
+    return run_steps(r, r->loop + 1, r->loop + 1 + r->loop->d);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): likewise */
+static __attribute__((noinline)) bool run_loop(const run *outer, const flow_batch_step *select) {
+    flow_context *context = outer->block.context;
+    flow_bulk call;
+    describe_call(outer, select, select + 1 + select->d, &call);
+    run r;
+    r.batch = outer->batch;
+    r.loop = select;
+    r.block.context = context;
+    r.block.places = outer->block.places;
+    r.block.first = outer->block.first;
+    r.block.pairs = context->scratch;
+    return context->services->bulk->loop(&call, r.block.pairs, visit_pairs, &r);
+}
+
+/* A loop has one KEEP, so what it writes for the lanes that are not active is never read. */
+static void keep(const run *r, const flow_batch_step *step) {
+    flow_pairs *pairs = r->block.pairs;
+    const uint32_t places[] = {step->a, step->b, step->c};
+    pairs->kept = r->block.active;
+    for (size_t i = 0; i < step->source->d && i < FLOW_COUNT_OF(places); i++) {
+        flow_strand value = strand_of(r, places[i]);
+        for (size_t lane = 0; lane < pairs->count; lane++)
+            pairs->values[i][lane] = ((const double *)value.lanes)[lane & value.mask];
+    }
+}
+
+/* ---- Blocks --------------------------------------------------------------------------------- */
+
+/* NOLINTNEXTLINE(misc-no-recursion): likewise */
+static bool run_service(run *r, const flow_batch_step **step) {
+    uint32_t service = (*step)->source->flags;
+    make_list(r);
+    if (service == FLOW_SERVICE_SELECT) {
+        const flow_batch_step *select = *step;
+        *step += 1 + select->d;
+        return run_loop(r, select);
+    }
+    if (flow_service_orders[service] != FLOW_DEFERRED) return serve(r, *step);
+    hold(r, *step);
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): likewise */
 static bool run_steps(run *r, const flow_batch_step *step, const flow_batch_step *end) {
     branch *top = r->branches;
     for (; step < end; step++) {
@@ -178,16 +242,17 @@ static bool run_steps(run *r, const flow_batch_step *step, const flow_batch_step
             /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): an IF came first */
             activate(r, &top[-1].others, top[-1].other_count);
             if (!r->block.count) step += step->d;
-        } else if (step->code == FLOW_OP_SERVICE) {
-            make_list(r);
-            if (flow_service_orders[step->source->flags] == FLOW_DEFERRED)
-                hold(r, step);
-            else if (!serve(r, step))
-                return false;
-        } else {
+        } else if (step->code == FLOW_OP_RETURN) {
             top--;
             /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): likewise */
             activate(r, &top->before, top->count);
+        } else if (step->code == FLOW_OP_KEEP) {
+            keep(r, step);
+        } else if (step->code == FLOW_OP_NEXT) {
+            activate(r, &r->block.pairs->kept, count_lanes(&r->block.pairs->kept));
+            if (!r->block.count) break;
+        } else if (!run_service(r, &step)) {
+            return false;
         }
     }
     return true;
@@ -197,10 +262,12 @@ static void start_range(run *r, flow_value dt) {
     const flow_batch *batch = r->batch;
     for (uint32_t i = 0; i < batch->place_count; i++) {
         const flow_place *place = &batch->places[i];
-        if (place->home > FLOW_IN_UNIFORM) continue;
+        if (place->home >= FLOW_IN_COLUMN) continue;
         r->block.places[i] = (char *)r->block.context->scratch + place->index;
-        if (place->home == FLOW_IN_UNIFORM)
-            write_lanes(r, i, 0, FLOW_CHUNK, i == batch->dt ? dt : place->value);
+        if (place->home != FLOW_IN_UNIFORM) continue;
+        flow_strand all = strand_of(r, i);
+        flow_value value = i == batch->dt ? dt : place->value;
+        for (size_t lane = 0; lane < FLOW_CHUNK; lane++) flow_strand_write(all, lane, value);
     }
     activate_all(r, 0, FLOW_CHUNK);
     run_steps(r, batch->steps, batch->steps + batch->uniform_steps);
@@ -227,6 +294,7 @@ bool flow_batch_run(flow_context *context, uint32_t first, uint32_t end, const f
     run r;
     r.batch = batch;
     r.block.context = context;
+    r.block.pairs = NULL;
     r.block.places = (void *)((char *)context->scratch + batch->places_offset);
     r.held = (void *)((char *)context->scratch + batch->held_offset);
     r.holding = (flow_lanes){{0}};

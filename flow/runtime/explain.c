@@ -35,7 +35,8 @@ static void explain_obstacle(flow_text *text, const flow_blob *blob, const flow_
     switch (plan->obstacle) {
     case FLOW_ACTS_IN_TURN: deed = deed_of(at->flags); break;
     case FLOW_DEFERS_TOO_MUCH: deed = "sends events or starts timers in a loop, or too many"; break;
-    case FLOW_LOOPS: deed = "loops"; break;
+    case FLOW_REPEATS: deed = "repeats"; break;
+    case FLOW_LOOPS_IN_ORDER: deed = "loops over members whose order its body can tell"; break;
     case FLOW_CALLS_ROUTINE: deed = "leads into a part that is shared or very long"; break;
     case FLOW_READS_WHAT_IT_WRITES:
         if (at->code == FLOW_OP_SERVICE) {
@@ -53,9 +54,10 @@ static void explain_obstacle(flow_text *text, const flow_blob *blob, const flow_
 
 static const char *manner_of(const flow_graph *graph, const flow_tick_plan *plan) {
     if (!plan->independent) return "one entity at a time, in order";
+    if (plan->batched) return "batched";
     if (graph->executor == FLOW_NATIVE) return "one native loop over the entities";
     if (graph->executor == FLOW_STEPPED) return "stepped, as asked; the entities are independent";
-    return plan->obstacle ? "not batched" : "batched";
+    return "not batched";
 }
 
 static void explain_tick(flow_text *text, const flow_graph *graph, flow_phase phase) {

@@ -105,6 +105,24 @@ flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_opt
     return status;
 }
 
+/* A tick that searches spends its time in the scene, which answers a block of rows much sooner than
+ * one row after another. So it is batched if it can be. False when out of memory. */
+static bool link_tick(flow_graph *graph, flow_phase phase, flow_variant variant) {
+    const flow_range_fn *ranges = graph->native->ranges[phase][variant];
+    flow_range_fn run = graph->avx2 && ranges[1] ? ranges[1] : ranges[0];
+    flow_tick_plan *plan = &graph->ticks[phase][variant];
+    if (!run) return true;
+    if (plan->searches && graph->avx2 && !plan->batched) {
+        const flow_blob *blob = graph->blob;
+        const flow_blob_routine *tick = &flow_blob_routines(blob)[blob->ticks[phase].routine];
+        if (!flow_batch_tick(graph, &tick->bodies[variant], plan)) return false;
+    }
+    plan->obstacle = FLOW_NO_OBSTACLE;
+    plan->batched &= plan->searches && graph->avx2;
+    if (!plan->batched) plan->run = run;
+    return true;
+}
+
 flow_status flow_graph_link(flow_graph *graph, const flow_native *native, flow_error *error) {
     if (native->revision != FLOW_BLOB_REVISION ||
         strncmp(native->version, FLOW_VERSION, sizeof native->version) != 0)
@@ -120,12 +138,9 @@ flow_status flow_graph_link(flow_graph *graph, const flow_native *native, flow_e
                               native->name, flow_graph_name(graph));
     graph->native = native;
     graph->executor = FLOW_NATIVE;
-    for (size_t phase = 0; phase < FLOW_PHASE_COUNT; phase++)
-        for (size_t variant = 0; variant < FLOW_NATIVE_VARIANTS; variant++) {
-            const flow_range_fn *ranges = native->ranges[phase][variant];
-            flow_range_fn run = graph->avx2 && ranges[1] ? ranges[1] : ranges[0];
-            if (run) graph->ticks[phase][variant].run = run;
-        }
+    for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++)
+        for (flow_variant variant = 0; variant < FLOW_TRACED; variant++)
+            if (!link_tick(graph, phase, variant)) return flow_error_memory(error);
     return FLOW_OK;
 }
 

@@ -14,13 +14,14 @@ typedef struct flow_entry {
     flow_burst_fn burst; /* may be NULL */
 } flow_entry;
 
-/* Why a tick is not independent or, from FLOW_LOOPS on, why an independent one is not batched. */
+/* Why a tick is not independent or, from FLOW_REPEATS on, why an independent one is not batched. */
 typedef enum flow_obstacle {
     FLOW_NO_OBSTACLE,
     FLOW_ACTS_IN_TURN,
     FLOW_READS_WHAT_IT_WRITES,
     FLOW_DEFERS_TOO_MUCH,
-    FLOW_LOOPS,
+    FLOW_REPEATS,
+    FLOW_LOOPS_IN_ORDER,
     FLOW_CALLS_ROUTINE,
     FLOW_TOO_WIDE
 } flow_obstacle;
@@ -33,6 +34,8 @@ typedef struct flow_tick_plan {
     bool local;              /* it only reads and writes its own row */
     bool charges;            /* it can spend budget */
     bool draws;              /* it uses the row's random stream */
+    bool searches;           /* it asks something that suits a bulk call */
+    bool batched;            /* `run` is the batched executor */
     uint32_t deferred_calls; /* at most, for one row of an independent tick */
     uint32_t deferred_words; /* in all of those calls */
     flow_range_fn run;       /* if independent */

@@ -61,9 +61,18 @@ DENSE(LOAD_B) {
     OPERAND(uint8_t, a, 0)
     FOR_LANES(flow_lane_B, a += a_stride) d[i] = -(flow_lane_B)a[i];
 }
-/* clang-format on */
+#define IMPORT(K, type) \
+    DENSE(IMPORT_##K) { \
+        const type *a = block->places[step->a]; \
+        const uint8_t *owners = block->pairs->owners; \
+        type *d = block->places[step->d]; \
+        _Pragma("GCC unroll 8") \
+        for (size_t i = 0, count = block->pairs->count; i < count; i++) d[i] = a[owners[i]]; \
+    }
+IMPORT(I, flow_I) IMPORT(W, flow_value)
+    /* clang-format on */
 
-DENSE(RANDOM) {
+    DENSE(RANDOM) {
     uint32_t *streams = block->context->streams + block->first;
     FOR_LANES(flow_N, streams += FLOW_CHUNK) d[i] = flow_draw(&streams[i]);
 }
@@ -80,6 +89,7 @@ const flow_kernels KERNELS = {
         [FLOW_OP_STORE_N] = dense_STORE_N, [FLOW_OP_STORE_W] = dense_STORE_W,
         [FLOW_BLEND_I] = dense_BLEND_I, [FLOW_BLEND_N] = dense_BLEND_W,
         [FLOW_BLEND_W] = dense_BLEND_W, [FLOW_OP_RANDOM] = dense_RANDOM,
+        [FLOW_IMPORT_I] = dense_IMPORT_I, [FLOW_IMPORT_W] = dense_IMPORT_W,
     },
     .pack = pack,
 };

@@ -1,5 +1,7 @@
 #include "runtime/ticks.h"
 
+#include "runtime/bulk.h"
+
 /* A tick that could hold back more for one row runs in order instead. */
 enum { MAX_DEFERRED = 1 << 12 };
 
@@ -55,6 +57,7 @@ static void note_service(analysis *a, const flow_instruction *at, uint32_t instr
     flow_tick_plan *plan = a->plan;
     if (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT) {
         note_query(a, at, instruction);
+        plan->searches |= flow_suits_bulk(a->blob, at);
     } else if (order >= FLOW_SERIAL) {
         depend(a, FLOW_ACTS_IN_TURN, instruction);
     } else if (order == FLOW_DEFERRED) {
@@ -72,8 +75,8 @@ static void note_body(analysis *a, const flow_blob_body *body, reach entered) {
         const flow_instruction *at = &flow_blob_instructions(a->blob)[i];
         if (at->code < FLOW_OP_STORE_B) continue;
         reach how = {entered.times, entered.looped || loops};
-        a->plan->local &= (at->code < FLOW_OP_FETCH_B || at->code > FLOW_OP_FETCH_W) &&
-                          at->code != FLOW_OP_SERVICE && at->code != FLOW_OP_REPEAT;
+        a->plan->local &= !flow_code_fetches(at->code) && at->code != FLOW_OP_SERVICE &&
+                          at->code != FLOW_OP_REPEAT;
         if (at->code <= FLOW_OP_STORE_W) {
             a->stored[at->d] = true;
         } else if (at->code <= FLOW_OP_FETCH_W) {

@@ -134,12 +134,11 @@ static void run_phase(flow_scene *scene, flow_phase phase, double dt) {
 void flow_army_update(flow_scene *scene, double dt) {
     scene->army->unheard = false;
     if (scene->tickers[FLOW_PHASE_EFFECT] || scene->effects.count > 1) {
-        bool opened = flow_effects_open(scene);
-        if (opened)
+        if (flow_effects_open(scene))
             run_phase(scene, FLOW_PHASE_EFFECT, dt);
         else
             flow_record(scene, flow_refuse_memory(scene));
-        flow_effects_close(scene, opened);
+        flow_effects_close(scene);
     }
     run_phase(scene, FLOW_PHASE_UPDATE, dt);
     scene->phase = FLOW_PHASE_COUNT;

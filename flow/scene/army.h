@@ -2,6 +2,7 @@
 #ifndef FLOW_SCENE_ARMY_H
 #define FLOW_SCENE_ARMY_H
 
+#include "runtime/bulk.h"
 #include "scene/army_hooks.h"
 #include "scene/crew.h"
 #include "scene/search.h"
@@ -55,10 +56,10 @@ typedef struct flow_account {
 /* What one thread writes while it runs scripts. */
 typedef struct flow_worker {
     bool parallel;
-    bool affected; /* `ledger` is not all zeros */
+    uint64_t affected; /* flow_effect_bit() of each effect that `ledger` may not be all zeros for */
     uint32_t depth;
     flow_list_room lists[FLOW_MAX_LOOPS], selection;
-    FLOW_ARRAY(uint64_t) ledger; /* contributions to effects: see effects.c */
+    FLOW_ARRAY(uint64_t) ledger; /* contributions to effects: see ledger.h */
 
     /* The rest is for parallel passes. */
     uint64_t budget, spent;
@@ -105,6 +106,10 @@ static inline flow_worker *flow_worker_of(const flow_scene *scene, void *worker)
 
 /* ---- queries.c ------------------------------------------------------------------------------ */
 
+static inline flow_search *flow_search_of(const flow_context *context, uint32_t index) {
+    return &((const flow_attachment *)context->attachment)->army->searches[index];
+}
+
 /* Fills in a search from one of the attachment's blob's queries. */
 void flow_search_bind(flow_search *search, const flow_attachment *attachment,
                       const flow_blob_query *query);
@@ -119,15 +124,21 @@ void flow_army_watch(flow_scene *scene, const flow_search *search);
 
 /* ---- effects.c ------------------------------------------------------------------------------ */
 
+static inline uint64_t flow_effect_bit(flow_effect effect) { return (uint64_t)1 << effect % 64; }
+
+bool flow_affect_bulk(const flow_bulk *call);
+
+/* ---- ledgers.c ------------------------------------------------------------------------------ */
+
 /* Lays the ledgers out for this update's rows. Both give false when out of memory. */
 bool flow_effects_open(flow_scene *scene);
 bool flow_ledger_reserve(flow_scene *scene, flow_worker *worker);
-/* Moves the workers' contributions into the serial ledger, or throws them away. */
-void flow_effects_collect(flow_scene *scene);
-void flow_effects_discard(flow_scene *scene);
-/* Writes the combined values to the tables and clears the ledgers. Unless they were `opened`, every
- * effect takes its default. */
-void flow_effects_close(flow_scene *scene, bool opened);
+/* Moves the workers' contributions to these effects into the serial ledger, or throws them away. */
+void flow_effects_collect(flow_scene *scene, uint64_t effects);
+void flow_effects_discard(flow_scene *scene, uint64_t effects);
+/* Writes the combined values to the tables and clears the ledgers. If they could not be opened,
+ * every effect takes its default. */
+void flow_effects_close(flow_scene *scene);
 
 /* ---- threads.c ------------------------------------------------------------------------------ */
 
@@ -140,12 +151,17 @@ bool flow_threads_start(flow_scene *scene);
 void flow_threads_stop(flow_scene *scene);
 /* Runs rows [0, rows) in pieces that start at multiples of FLOW_PIECE_ROWS, on started threads. */
 void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, void *work);
+/* Runs each part once, on started threads. Part i of as many as there are threads mostly gets the
+ * thread that flow_threads_share() gives flow_part_of() the rows to. */
+typedef void (*flow_part_fn)(void *work, uint32_t part, uint32_t parts);
+void flow_threads_divide(flow_scene *scene, uint32_t parts, flow_part_fn run, void *work);
 
-/* ---- parallel.c ----------------------------------------------------------------------------- */
-
-/* As flow_run_pass(), on all threads or in a better order. If it returns false it has changed
- * nothing. */
-bool flow_run_parallel(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt);
+static inline flow_run flow_part_of(uint32_t rows, uint32_t part, uint32_t parts) {
+    uint64_t pieces = ((uint64_t)rows + FLOW_PIECE_ROWS - 1) / FLOW_PIECE_ROWS;
+    uint64_t first = pieces * part / parts * FLOW_PIECE_ROWS;
+    uint64_t end = pieces * (part + 1) / parts * FLOW_PIECE_ROWS;
+    return (flow_run){(uint32_t)(first < rows ? first : rows), (uint32_t)(end < rows ? end : rows)};
+}
 
 /* ---- transactions.c ------------------------------------------------------------------------- */
 

@@ -33,6 +33,10 @@ void flow_army_table_exposed(flow_scene *scene, flow_table *table);
  * sets scene->phase and scene->frozen as it goes, and the core resets them. */
 void flow_army_update(flow_scene *scene, double dt);
 
+/* As flow_run_pass(), on all threads, in a better order or in batches. If it returns false it has
+ * changed nothing. */
+bool flow_run_parallel(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt);
+
 /* A routine returned false: pops the lists that it left open. */
 void flow_army_unwind(flow_context *context);
 
@@ -48,6 +52,8 @@ FLOW_ARMY_SERVICE(fold);
 FLOW_ARMY_SERVICE(drop);
 FLOW_ARMY_SERVICE(request);
 #undef FLOW_ARMY_SERVICE
+
+extern const struct flow_bulk_services flow_scene_bulk;
 
 /* For saves: a host's transaction by its name, a hash of what its records' words mean (names and
  * types, never numbers), and how many words they have. False past the last. */

@@ -10,8 +10,6 @@ bool flow_direct_suits(const flow_scene *scene, const flow_search *search) {
 
 #if defined(__x86_64__)
 
-enum { MOST_LINES = 6 }; /* past this many, the nearest is found sooner by trimming them */
-
 /* A ball, seen from one leaf. If the center is level with all of its points, only the leaf's own
  * two axes are read. */
 typedef struct view {
@@ -232,7 +230,7 @@ FLOW_AVX2_INLINE size_t close_in(bool level, const flow_grid *grid, const flow_p
     view v = view_of(level, grid, leaf, words + FLOW_ASK_CENTER);
     *limit = flow_min_n(*limit, guess(level, &v, words[FLOW_ASK_EXCEPT].entity != 0));
     if (!(*limit < INFINITY)) return SIZE_MAX;
-    return sift(level, &v, *limit, sqrt(*limit), MOST_LINES, true, places, found);
+    return sift(level, &v, *limit, sqrt(*limit), FLOW_MOST_LINES, true, places, found);
 }
 
 /* A guess may be of a point that is no member, so only finding one within it proves it. */

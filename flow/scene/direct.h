@@ -9,6 +9,8 @@
 enum { FLOW_ASK_EXCEPT, FLOW_ASK_CENTER, FLOW_ASK_RADIUS = 4, FLOW_ASK_TESTS };
 enum { FLOW_ANSWER_COUNT, FLOW_ANSWER_ENTITY, FLOW_ANSWER_VALUE, FLOW_ANSWER_WORDS = 5 };
 
+enum { FLOW_MOST_LINES = 6 }; /* past this many, the nearest is found sooner by trimming them */
+
 /* Whether the search, once settled, is of that kind. */
 bool flow_direct_suits(const flow_scene *scene, const flow_search *search);
 

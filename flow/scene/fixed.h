@@ -7,12 +7,17 @@
 #define FLOW_FIXED_ONE 65536.0
 #define FLOW_FIXED_LIMIT 2147483648.0
 
+/* Adding this leaves the nearest whole number in a double's low bits. Unlike a conversion or
+ * floor(), that vectorises on any processor. */
+#define FLOW_FIXED_SHIFT 0x1.8p52
+
 static inline uint64_t flow_to_fixed(double term) {
-    if (!(fabs(term) <= FLOW_FIXED_LIMIT))
-        term = isnan(term) ? 0 : copysign(FLOW_FIXED_LIMIT, term);
-    double scaled = term * FLOW_FIXED_ONE + 0.5;
-    int64_t whole = (int64_t)scaled; /* floor() would be a call where SSE4.1 is not assumed */
-    return (uint64_t)(whole - ((double)whole > scaled));
+    term = isnan(term) ? 0 : term;
+    term = term < FLOW_FIXED_LIMIT ? term : FLOW_FIXED_LIMIT;
+    term = term > -FLOW_FIXED_LIMIT ? term : -FLOW_FIXED_LIMIT;
+    double scaled = term * FLOW_FIXED_ONE + 0.5, shifted = scaled + FLOW_FIXED_SHIFT;
+    return flow_word_N(shifted).bits - flow_word_N(FLOW_FIXED_SHIFT).bits -
+           (shifted - FLOW_FIXED_SHIFT > scaled);
 }
 
 static inline double flow_from_fixed(uint64_t total) {

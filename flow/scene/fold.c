@@ -3,15 +3,7 @@
 flow_folded flow_fold_members(const flow_scene *scene, flow_fold fold, const flow_members *list) {
     flow_tally tally = {.fold = fold};
     if (fold == FLOW_FOLD_COUNT) return (flow_folded){.count = (int32_t)list->count};
-    for (uint32_t i = 0; i < list->count; i++) {
-        const flow_member *member = &list->items[i];
-        if (!flow_fold_sums(fold)) {
-            flow_tally_rival(scene, &tally, member->entity, member->value[0]);
-            continue;
-        }
-        tally.count++;
-        for (int axis = 0; axis < 3; axis++) tally.sums[axis] += flow_to_fixed(member->value[axis]);
-    }
+    for (uint32_t i = 0; i < list->count; i++) flow_tally_add(scene, &tally, &list->items[i]);
     return flow_tally_result(&tally);
 }
 

@@ -32,6 +32,17 @@ static inline void flow_tally_rival(const flow_scene *scene, flow_tally *tally, 
     tally->best = wins ? value : tally->best;
 }
 
+static inline void flow_tally_add(const flow_scene *scene, flow_tally *tally,
+                                  const flow_member *member) {
+    if (tally->fold != FLOW_FOLD_COUNT && !flow_fold_sums(tally->fold)) {
+        flow_tally_rival(scene, tally, member->entity, member->value[0]);
+        return;
+    }
+    tally->count++;
+    for (int axis = 0; axis < 3 && tally->fold != FLOW_FOLD_COUNT; axis++)
+        tally->sums[axis] += flow_to_fixed(member->value[axis]);
+}
+
 static inline flow_folded flow_tally_result(const flow_tally *tally) {
     flow_folded result = {(int32_t)tally->count, tally->entity, {tally->best + 0.0}};
     if (tally->fold == FLOW_FOLD_NEAREST) result.count = tally->count != 0;
@@ -41,6 +52,13 @@ static inline flow_folded flow_tally_result(const flow_tally *tally) {
         if (tally->fold == FLOW_FOLD_AVERAGE) result.value[i] /= tally->count;
     }
     return result;
+}
+
+/* As the results of QUERY and FOLD. */
+static inline void flow_put_folded(flow_value *words, flow_folded result) {
+    words[0] = flow_word_I(result.count);
+    words[1].entity = result.entity;
+    for (int i = 0; i < 3; i++) words[2 + i].number = result.value[i];
 }
 
 flow_folded flow_fold_members(const flow_scene *scene, flow_fold fold, const flow_members *list);

@@ -10,10 +10,9 @@ flow_touches flow_touches_of(const flow_blob *blob, const flow_blob_body *body) 
     const flow_instruction *at = flow_blob_instructions(blob) + body->code.first;
     for (; at->code != FLOW_OP_RETURN && count < FLOW_MOST_TOUCHES; at++) {
         size_t offset = offsetof(flow_context, streams), shift = 2;
-        if (at->code >= FLOW_OP_LOAD_B && at->code <= FLOW_OP_STORE_W) {
-            offset = offsetof(flow_context, columns) +
-                     (at->code >= FLOW_OP_STORE_B ? at->d : at->a) * sizeof(void *);
-            shift = shifts[(at->code - FLOW_OP_LOAD_B) % 4];
+        if (flow_cell_used(at) != FLOW_NONE) {
+            offset = offsetof(flow_context, columns) + flow_cell_used(at) * sizeof(void *);
+            shift = shifts[flow_kind_used(at) - FLOW_KIND_B];
         } else if (at->code != FLOW_OP_RANDOM) {
             continue;
         }

@@ -23,13 +23,12 @@ static bool list_cells(flow_gathering *g) {
         tick->bodies[g->attachment->ticks[FLOW_PHASE_EFFECT].variant].code.first;
     for (; at->code != FLOW_OP_RETURN; at++) {
         if (at->code == FLOW_OP_GOSUB) return false;
-        if (at->code < FLOW_OP_LOAD_B || at->code > FLOW_OP_STORE_W) continue;
-        bool stores = at->code >= FLOW_OP_STORE_B;
-        uint32_t cell = stores ? at->d : at->a, place = 0;
+        uint32_t cell = flow_cell_used(at), place = 0;
+        if (cell == FLOW_NONE) continue;
         while (place < g->cell_count && g->cells[place].cell != cell) place++;
         if (place == FLOW_MOST_GATHERED) return false;
         if (place == g->cell_count) g->cells[g->cell_count++] = (struct flow_gathered){cell, false};
-        g->cells[place].stored |= stores;
+        g->cells[place].stored |= flow_code_stores(at->code);
     }
     return true;
 }

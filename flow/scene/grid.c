@@ -138,30 +138,49 @@ static uint32_t tally(flow_grid *grid, const flow_patch *patch, const flow_point
     return count ? (uint32_t)(2 * pairs / count) + 1 : 0;
 }
 
-/* The rest of a counting sort. Only numbers are scattered, so that the rest is written in order. */
-static void pack(flow_grid *grid, flow_patch *leaf, const flow_point *points, uint32_t count) {
-    uint32_t *starts = grid->starts + grid->cell_count, *order = grid->order;
-    uint32_t first = grid->sorted, total = cell_total(leaf);
-    starts[0] = first;
-    for (uint32_t cell = 1, next = first; cell <= total; cell++) {
-        uint32_t size = starts[cell];
-        starts[cell] = next;
-        next += size;
-    }
-    for (uint32_t i = 0; i < count; i++) order[starts[grid->cells[i] + 1]++] = i;
-    for (uint32_t place = first; place < first + count; place++)
-        put(grid, place, &points[order[place]]);
-    leaf->starts = starts;
+/* Gives a ruled leaf the grid's next places and cells. */
+static void settle(flow_grid *grid, flow_patch *leaf, uint32_t count) {
+    leaf->places = (flow_run){grid->sorted, grid->sorted + count};
+    leaf->starts = grid->starts + grid->cell_count;
     for (int rank = 0; rank < 2; rank++) leaf->last[rank] = leaf->cells[rank] - 1;
     leaf->level =
         leaf->low[leaf->axes[2]] == leaf->high[leaf->axes[2]] ? leaf->low[leaf->axes[2]] : NAN;
     leaf->along = grid->axes[leaf->axes[0]];
     leaf->across = grid->axes[leaf->axes[1]];
-    grid->cell_count += total + 1;
+    grid->cell_count += cell_total(leaf) + 1;
     grid->sorted += count;
     if (count < SMALLEST_SPLIT && grid->drift_allowed < INFINITY) return;
     double allowed = leaf->side[leaf->cells[1] > 1] / 2;
     if (allowed < grid->drift_allowed) grid->drift_allowed = allowed;
+}
+
+/* The rest of a counting sort. Only numbers are scattered, so that the rest is written in order. */
+static void pack(flow_grid *grid, flow_patch *leaf, const flow_point *points, uint32_t count) {
+    uint32_t *starts = grid->starts + grid->cell_count, *order = grid->order;
+    uint32_t first = grid->sorted, total = cell_total(leaf);
+    uint64_t squares = 0;
+    starts[0] = first;
+    for (uint32_t cell = 1, next = first; cell <= total; cell++) {
+        uint32_t size = starts[cell];
+        starts[cell] = next;
+        next += size;
+        squares += (uint64_t)size * size;
+    }
+    for (uint32_t i = 0; i < count; i++) order[starts[grid->cells[i] + 1]++] = i;
+    for (uint32_t place = first; place < first + count; place++)
+        put(grid, place, &points[order[place]]);
+    grid->crowding += (double)squares;
+    settle(grid, leaf, count);
+}
+
+static uint32_t cells_for(const flow_patch *leaf, uint32_t count) {
+    return leaf->refined ? count * MOST_REFINEMENT / POINTS_PER_CELL : count / POINTS_PER_CELL + 1;
+}
+
+void flow_grid_rule_again(flow_grid *grid, flow_patch *leaf, uint32_t count) {
+    rank_axes(leaf);
+    rule(leaf, cells_for(leaf, count));
+    settle(grid, leaf, count);
 }
 
 /* Moves the points below `middle` to the front, and returns how many they are. */
@@ -184,11 +203,10 @@ static bool may_split(const flow_grid *grid, const flow_patch *patch, uint32_t c
 /* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_SPLIT deep */
 static void sort_patch(flow_grid *grid, flow_patch *patch, flow_point *points, uint32_t count,
                        int depth) {
-    uint32_t cells = count / POINTS_PER_CELL + 1;
     *patch = (flow_patch){.places = {grid->sorted, grid->sorted + count}};
     bound(patch, points, count);
     rank_axes(patch);
-    rule(patch, cells);
+    rule(patch, cells_for(patch, count));
     uint32_t crowd = tally(grid, patch, points, count);
     if (crowd >= SPLITTING_CROWD && may_split(grid, patch, count, depth)) {
         int axis = patch->axes[0];
@@ -201,7 +219,8 @@ static void sort_patch(flow_grid *grid, flow_patch *patch, flow_point *points, u
         return;
     }
     if (crowd >= REFINING_CROWD && patch->cells[0] > 1) {
-        rule(patch, count * MOST_REFINEMENT / POINTS_PER_CELL);
+        patch->refined = true;
+        rule(patch, cells_for(patch, count));
         tally(grid, patch, points, count);
     }
     pack(grid, patch, points, count);
@@ -221,7 +240,7 @@ static uint32_t set_aside(flow_point *points, uint32_t count) {
     return count;
 }
 
-static void measure(flow_grid *grid) {
+void flow_grid_measure(flow_grid *grid) {
     grid->span = 0;
     for (int axis = 0; axis < 3; axis++) {
         double low = INFINITY, high = -INFINITY;
@@ -235,22 +254,28 @@ static void measure(flow_grid *grid) {
     }
 }
 
-void flow_grid_sort(flow_grid *grid, const flow_run *groups, uint32_t group_count) {
-    uint32_t kept[FLOW_MAX_GROUPS];
+void flow_grid_begin(flow_grid *grid, uint32_t group_count) {
     grid->sorted = grid->cell_count = grid->drifted_axes = 0;
     grid->group_count = grid->patch_count = group_count;
     grid->drift = 0;
     grid->drift_allowed = INFINITY;
+}
+
+void flow_grid_sort(flow_grid *grid, const flow_run *groups, uint32_t group_count) {
+    uint32_t kept[FLOW_MAX_GROUPS];
+    flow_grid_begin(grid, group_count);
+    grid->crowding = 0;
     for (uint32_t group = 0; group < group_count; group++) {
         flow_point *points = grid->points + groups[group].first;
         kept[group] = set_aside(points, groups[group].end - groups[group].first);
         sort_patch(grid, &grid->patches[group], points, kept[group], 0);
     }
     grid->count = grid->sorted;
+    grid->crowding /= grid->sorted ? grid->sorted : 1;
     for (uint32_t group = 0; group < group_count; group++)
         for (uint32_t i = groups[group].first + kept[group]; i < groups[group].end; i++)
             put(grid, grid->count++, &grid->points[i]);
-    measure(grid);
+    flow_grid_measure(grid);
 }
 
 bool flow_grid_is_scattered(const flow_grid *grid) {

@@ -42,6 +42,7 @@ typedef struct flow_patch {
     /* A leaf's axes, the longest first. A line runs along the first; the others number the lines.
      */
     uint8_t axes[3];
+    bool refined; /* its points are uneven, so it has more cells */
     uint32_t cells[3];
     double origin[3], scale[3], side[3]; /* in that order of axes; scale is cells to a unit */
     const uint32_t *starts;              /* each cell's first place, and then the last one's end */
@@ -58,6 +59,7 @@ typedef struct flow_grid {
     flow_patch *patches;
     uint32_t patch_count, cell_count;
     double extents[3], span; /* of the box around all that was sorted, and its diagonal squared */
+    double crowding;         /* points in the average point's cell, at the last full sort */
     /* A point may move a little and keep its cell, and searches then reach further by `drift`. */
     double drift, drift_allowed;
     unsigned drifted_axes; /* bits */
@@ -75,6 +77,12 @@ void flow_grid_free(flow_grid *grid, const flow_allocator *allocator);
 /* Sorts `points`, of which those of group g are groups[g]. */
 void flow_grid_sort(flow_grid *grid, const flow_run *groups, uint32_t group_count);
 
+/* The steps of a sort that keeps its leaves: see resort.c. The second takes a leaf whose bounds are
+ * set, and gives it the next `count` places and its cells. */
+void flow_grid_begin(flow_grid *grid, uint32_t group_count);
+void flow_grid_rule_again(flow_grid *grid, flow_patch *leaf, uint32_t count);
+void flow_grid_measure(flow_grid *grid);
+
 /* Whether searches around each point in the order given would mostly miss the nearer caches. */
 bool flow_grid_is_scattered(const flow_grid *grid);
 
@@ -90,6 +98,19 @@ static inline bool flow_grid_holds(const double at[3]) {
 /* How far along one axis a point can be whose squared distance rounds to within a radius. Below the
  * second term, squares are 0. */
 static inline double flow_grid_reach(double radius) { return radius * (1 + 1e-9) + 1e-150; }
+
+/* flow_patch_cell() for a leaf of one layer, once it is ruled, in a form that vectorises: on one of
+ * its two axes, and on both. */
+static inline int32_t flow_leaf_cell_on(const flow_patch *leaf, int rank, double at) {
+    double cell = (at - leaf->origin[rank]) * leaf->scale[rank];
+    cell = cell > 0 ? cell : 0;
+    return (int32_t)(cell < leaf->last[rank] ? cell : leaf->last[rank]);
+}
+
+static inline int32_t flow_leaf_cell(const flow_patch *leaf, double along, double across) {
+    return flow_leaf_cell_on(leaf, 1, across) * (int32_t)leaf->cells[0] +
+           flow_leaf_cell_on(leaf, 0, along);
+}
 
 /* The cell that a coordinate along the leaf's axis number `rank` falls in, or the nearest. It never
  * decreases as the coordinate grows, which is all that a search relies on. */

@@ -97,7 +97,7 @@ static uint32_t find_groups(flow_index *index, flow_property key, uint32_t *size
         uint32_t at = flow_column_of(table, key), rows = table->count;
         const char *cells = at ? table->columns[at].data : (const void *)&(const uint64_t){0};
         size_t size = table->columns[at].size, stride = at ? size : 0;
-        bool all = table->living == rows && !(source.attachment && source.attachment->switched);
+        bool all = flow_all_are_members(&source);
         for (uint32_t row = 0; row < rows; row++, groups++) {
             *groups = NO_MEMBER;
             if (!all && !flow_is_member(&source, row)) continue;
@@ -142,8 +142,7 @@ static bool is_simple(const flow_index *index) {
     return simple;
 }
 
-/* The grid has room. */
-static void sort(flow_index *index) {
+static void sort_fully(flow_index *index) {
     uint32_t sizes[FLOW_MAX_GROUPS], count = find_groups(index, index->subject.key, sizes);
     index->grouped = index->subject.key && count;
     if (!count) count = find_groups(index, 0, sizes);
@@ -152,6 +151,12 @@ static void sort(flow_index *index) {
         runs[group] = (flow_run){first, first};
     gather(index, runs);
     flow_grid_sort(&index->grid, runs, count);
+}
+
+/* The grid has room. */
+static void sort(flow_scene *scene, flow_index *index, uint32_t threads) {
+    bool was_simple = index->grid.count && is_simple(index);
+    if (!was_simple || !flow_index_resort(scene, index, threads)) sort_fully(index);
     index->born_strays = index->grid.count - index->grid.sorted;
     index->mapped = false;
     index->scattered = flow_grid_is_scattered(&index->grid);
@@ -187,15 +192,22 @@ void flow_index_offer(flow_scene *scene, flow_index *index) {
     if (is_fresh(index) && waste_per_search(index)) make_stale(index);
     index->offered = !is_fresh(index) && obstacle(scene, index) == FLOW_USES_GRID &&
                      flow_grid_reserve(&index->grid, &scene->def.allocator, flow_index_rows(index));
+    if (atomic_exchange(&index->shared, false)) index->wanted_in |= 1U << index->offered_in;
+    index->offered_in = scene->phase;
+    if (!index->offered || !(index->wanted_in >> scene->phase & 1)) return;
+    index->wanted_in = 0;
+    sort(scene, index, scene->def.threads);
 }
 
-static flow_verdict refresh_in_parallel(const flow_scene *scene, flow_index *index) {
+static flow_verdict refresh_in_parallel(flow_scene *scene, flow_index *index) {
     if (!index->offered) {
         flow_verdict verdict = obstacle(scene, index);
         return verdict == FLOW_USES_GRID ? FLOW_SCANS_NO_MEMORY : verdict;
     }
     unsigned expected = FLOW_INDEX_STALE;
-    if (atomic_compare_exchange_strong(&index->state, &expected, FLOW_INDEX_SORTING)) sort(index);
+    if (atomic_compare_exchange_strong(&index->state, &expected, FLOW_INDEX_SORTING))
+        sort(scene, index, 1);
+    flow_index_book(index, true, 1);
     for (uint32_t turns = 0; atomic_load(&index->state) < FLOW_INDEX_FRESH;)
         flow_crew_pause(&turns);
     return FLOW_USES_GRID;
@@ -219,7 +231,7 @@ flow_verdict flow_index_refresh(flow_scene *scene, flow_index *index, bool paral
         return FLOW_SCANS_SELDOM;
     if (!flow_grid_reserve(&index->grid, &scene->def.allocator, flow_index_rows(index)))
         return FLOW_SCANS_NO_MEMORY;
-    sort(index);
+    sort(scene, index, 1);
     return FLOW_USES_GRID;
 }
 

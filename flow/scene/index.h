@@ -32,6 +32,10 @@ typedef struct flow_index {
     bool eager;   /* the last grid paid for itself, so the next is sorted at the first query */
     bool mapped;
     bool scattered; /* too large for the nearer caches, and with rows in no spatial order */
+    /* If a phase's parallel passes asked the last grid, all threads sort the next before them. */
+    atomic_bool shared; /* it was asked since it was last offered */
+    flow_phase offered_in;
+    unsigned wanted_in; /* a bit for each phase */
     uint64_t keys[FLOW_MAX_GROUPS];
     flow_grid grid;
     uint32_t born_strays; /* those that another sort would not cure */
@@ -67,20 +71,35 @@ uint32_t flow_index_rows(const flow_index *index);
 
 /* Before a parallel pass, whose threads may not allocate. */
 void flow_index_offer(flow_scene *scene, flow_index *index);
+/* Sorts a grid that was simple, and has room, on that many threads. If it returns false, only a
+ * full sort will do. */
+bool flow_index_resort(flow_scene *scene, flow_index *index, uint32_t threads);
 /* Sorts the grid if it is time to. Queries go through flow_index_consult(). */
 flow_verdict flow_index_refresh(flow_scene *scene, flow_index *index, bool parallel);
+
+static inline void flow_index_book(flow_index *index, bool parallel, uint32_t asks) {
+    if (!parallel)
+        index->asks += asks;
+    else if (!atomic_load_explicit(&index->shared, memory_order_relaxed))
+        atomic_store_explicit(&index->shared, true, memory_order_relaxed);
+}
 
 static inline flow_verdict flow_index_consult(flow_scene *scene, flow_index *index, bool parallel) {
     if (atomic_load_explicit(&index->state, memory_order_acquire) < FLOW_INDEX_FRESH ||
         (index->changes && !parallel))
         return flow_index_refresh(scene, index, parallel);
-    if (!parallel) index->asks++;
+    flow_index_book(index, parallel, 1);
     return FLOW_USES_GRID;
 }
 
 static inline bool flow_is_member(const flow_source *source, uint32_t row) {
     return source->attachment ? flow_row_enabled(source->attachment, row)
                               : flow_row_entity(source->table, row) != 0;
+}
+
+static inline bool flow_all_are_members(const flow_source *source) {
+    return source->table->living == source->table->count &&
+           !(source->attachment && source->attachment->switched);
 }
 
 /* One word of a property, or zero if the prefab lacks it. */

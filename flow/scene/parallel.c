@@ -26,13 +26,16 @@ static const flow_bitset *ticking_rows(const pass *p) {
     return &p->attachment->ticks[p->phase].rows;
 }
 
-static bool has_rows_to_share(const pass *p) {
-    uint32_t count = 0;
+/* A batch cannot tell in which row the budget ends, so even on one thread it is run this way. */
+static bool is_trial(const pass *p) { return p->plan && p->plan->batched && p->plan->charges; }
+
+static bool has_enough_rows(const pass *p) {
+    enum { FEWEST_IN_TRIAL = 32 };
+    uint32_t count = 0, enough = is_trial(p) ? FEWEST_IN_TRIAL : FLOW_PIECE_ROWS + 1;
     for (uint32_t first = 0, end;
-         count <= FLOW_PIECE_ROWS && flow_bitset_run(ticking_rows(p), p->rows, &first, &end);
-         first = end)
+         count < enough && flow_bitset_run(ticking_rows(p), p->rows, &first, &end); first = end)
         count += end - first;
-    return count > FLOW_PIECE_ROWS;
+    return count >= enough;
 }
 
 /* Returns the most members that one of the searches can have, or UINT32_MAX when out of memory. */
@@ -165,7 +168,7 @@ static bool prepare_graph(pass *p) {
                   whole_lines(registers_size(graph->blob)) + whole_lines(graph->scratch_size) + 64;
     if (p->gathering && !flow_gather_plan(p->gathering, scene, p->attachment, p->rows))
         p->gathering = NULL;
-    if (!p->gathering && scene->def.threads < 2) return false;
+    if (!p->gathering && !is_trial(p) && scene->def.threads < 2) return false;
     if (p->gathering) size += FLOW_GATHER_ROOM;
     for (flow_worker *worker = army->workers; worker < army->workers + scene->def.threads;
          worker++) {
@@ -223,12 +226,18 @@ static void run_gathered_piece(void *work, flow_worker *worker, uint32_t first, 
     flow_scatter(p->gathering, context, first, end);
 }
 
+static uint64_t effects_given(const pass *p) {
+    uint64_t effects = 0;
+    uint32_t count = p->phase == FLOW_PHASE_EFFECT ? p->attachment->graph->blob->effects.count : 0;
+    for (uint32_t i = 0; i < count; i++) effects |= flow_effect_bit(p->attachment->effects[i]);
+    return effects;
+}
+
 static bool run_graph(pass *p) {
     flow_scene *scene = p->scene;
     if (!prepare_graph(p)) return false;
     /* Undoing empties the workers' ledgers, so what earlier passes wrote must be out of them. */
-    bool affects = p->phase == FLOW_PHASE_EFFECT;
-    if (affects && p->plan->charges) flow_effects_collect(scene);
+    if (p->plan->charges) flow_effects_collect(scene, effects_given(p));
     if (p->gathering) {
         copy_columns(p, 0, p->rows, false);
         flow_threads_share(scene, p->gathering->count, run_gathered_piece, p);
@@ -239,7 +248,7 @@ static bool run_graph(pass *p) {
     for (uint32_t i = 0; i < scene->def.threads; i++) spent += scene->army->workers[i].spent;
     if (atomic_load(&p->failed) || spent > scene->budget) {
         copy_columns(p, 0, p->rows, true);
-        if (affects) flow_effects_discard(scene);
+        flow_effects_discard(scene, effects_given(p));
         return false;
     }
     scene->budget -= spent;
@@ -297,7 +306,7 @@ static bool run_host(pass *p) {
 bool flow_run_parallel(flow_scene *scene, flow_attachment *attachment, flow_phase phase,
                        double dt) {
     bool gathers = phase == FLOW_PHASE_EFFECT && flow_gather_may_pay(attachment);
-    if ((scene->def.threads < 2 && !gathers) || scene->tracing || scene->profiling) return false;
+    if (scene->tracing || scene->profiling) return false;
     flow_gathering gathering;
     pass p = {
         scene, attachment, phase, {.number = dt}, .rows = flow_tick_end(scene, attachment->table)};
@@ -308,6 +317,9 @@ bool flow_run_parallel(flow_scene *scene, flow_attachment *attachment, flow_phas
     } else if (phase != FLOW_PHASE_EFFECT || !attachment->def->ticks[phase].parallel) {
         return false;
     }
-    if (!has_rows_to_share(&p) || !flow_threads_start(scene)) return false;
+    bool shares = scene->def.threads > 1 && phase != FLOW_PHASE_TICK;
+    if (!(shares || p.gathering || is_trial(&p)) || !has_enough_rows(&p) ||
+        !flow_threads_start(scene))
+        return false;
     return attachment->graph ? run_graph(&p) : run_host(&p);
 }

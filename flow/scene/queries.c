@@ -42,10 +42,8 @@ static inline bool run(flow_ask *ask) {
     return flow_search_run(ask);
 }
 
-/* Books a use of the short cut, as flow_search_run() does its own. */
 static inline bool book(flow_search *search, bool parallel) {
-    if (!parallel) search->index->asks++;
-    flow_search_note(search, FLOW_USES_GRID);
+    flow_search_book(search, parallel, 1);
     return true;
 }
 
@@ -227,13 +225,14 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
         fold_directly(scene, search, scene->worker, fold, put_question(words, search, args))) {
         result->count = flow_read_I(words[FLOW_ANSWER_COUNT]);
         result->entity = words[FLOW_ANSWER_ENTITY].entity;
-        result->value[0] = words[FLOW_ANSWER_VALUE].number;
+        result->value[0] = sqrt(words[FLOW_ANSWER_VALUE].number);
         return FLOW_OK;
     }
     flow_ask ask;
     begin(&ask, scene, flow_worker_of(scene, scene->worker), search, fold);
     if (!ask_for_host(&ask, args)) return flow_refuse_memory(scene);
     *result = flow_tally_result(&ask.tally);
+    if (fold == FLOW_FOLD_NEAREST) result->value[0] = sqrt(result->value[0]);
     return FLOW_OK;
 }
 
@@ -265,10 +264,6 @@ void flow_search_bind(flow_search *search, const flow_attachment *attachment,
     flow_search_settle(search);
 }
 
-static inline flow_search *search_of(const flow_context *context, uint32_t index) {
-    return &((const flow_attachment *)context->attachment)->army->searches[index];
-}
-
 /* A trace shows the order, whatever the loop does. */
 static inline bool needs_order(const flow_scene *scene, const flow_search *search) {
     return search->flags & FLOW_QUERY_ORDERED || scene->tracing;
@@ -278,7 +273,7 @@ static inline bool needs_order(const flow_scene *scene, const flow_search *searc
 static inline bool ask_for_graph(flow_ask *ask, flow_context *context, uint32_t index,
                                  const flow_value *values, flow_list_room *out) {
     flow_scene *scene = flow_scene_of(context);
-    flow_search *search = search_of(context, index);
+    flow_search *search = flow_search_of(context, index);
     begin(ask, scene, flow_worker_of(scene, context->worker), search, search->fold);
     ask->out = out;
     ask->ordered = out && needs_order(scene, search);
@@ -299,18 +294,12 @@ static inline bool ask_for_graph(flow_ask *ask, flow_context *context, uint32_t 
     return !ask->parallel && flow_record(scene, flow_refuse_memory(scene));
 }
 
-static inline void put_result(flow_value *values, flow_folded result) {
-    values[0] = flow_word_I(result.count);
-    values[1].entity = result.entity;
-    for (int i = 0; i < 3; i++) values[2 + i].number = result.value[i];
-}
-
 /* This and the next stand apart, so that the short cut does not pay for their frames. */
 static __attribute__((noinline)) bool fold_for_graph(flow_context *context, uint32_t index,
                                                      flow_value *values) {
     flow_ask ask;
     if (!ask_for_graph(&ask, context, index, values, NULL)) return false;
-    put_result(values, flow_tally_result(&ask.tally));
+    flow_put_folded(values, flow_tally_result(&ask.tally));
     return true;
 }
 
@@ -336,7 +325,7 @@ static inline bool approach(const flow_context *context, uint32_t row, const flo
 bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                         uint32_t count) {
     (void)count;
-    flow_search *search = search_of(context, index);
+    flow_search *search = flow_search_of(context, index);
     return (approach(context, row, search, values) &&
             fold_directly(flow_scene_of(context), search, context->worker, search->fold, values)) ||
            fold_for_graph(context, index, values);
@@ -347,7 +336,7 @@ bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, fl
     (void)count;
     flow_worker *worker = flow_worker_of(flow_scene_of(context), context->worker);
     flow_list_room *room = &worker->lists[worker->depth++];
-    flow_search *search = search_of(context, index);
+    flow_search *search = flow_search_of(context, index);
     context->list = &room->list;
     bool listed = !needs_order(flow_scene_of(context), search) &&
                   approach(context, row, search, values) &&
@@ -367,8 +356,8 @@ bool flow_service_drop(flow_context *context, uint32_t row, uint32_t index, flow
 
 bool flow_service_fold(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                        uint32_t count) {
-    flow_fold fold = search_of(context, index)->fold;
-    put_result(values, flow_fold_members(flow_scene_of(context), fold, context->list));
+    flow_fold fold = flow_search_of(context, index)->fold;
+    flow_put_folded(values, flow_fold_members(flow_scene_of(context), fold, context->list));
     return flow_service_drop(context, row, index, values, count);
 }
 

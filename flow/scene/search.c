@@ -204,9 +204,7 @@ static void sift_rows(const flow_ask *ask, flow_batch *batch, uint32_t rows) {
 }
 
 static void keep_members(const flow_source *source, flow_batch *batch) {
-    const flow_table *table = source->table;
-    if (table->living == table->count && !(source->attachment && source->attachment->switched))
-        return;
+    if (flow_all_are_members(source)) return;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         uint32_t place = batch->places[kept] = batch->places[i];

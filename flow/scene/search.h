@@ -68,6 +68,12 @@ static inline void flow_search_note(flow_search *search, flow_verdict verdict) {
         atomic_store_explicit(&search->verdict, verdict, memory_order_relaxed);
 }
 
+/* Books uses of a short cut, as flow_search_run() does its own. */
+static inline void flow_search_book(flow_search *search, bool parallel, uint32_t asks) {
+    flow_index_book(search->index, parallel, asks);
+    flow_search_note(search, FLOW_USES_GRID);
+}
+
 /* Chooses the key among the tests, once the rest of the search is filled in. */
 void flow_search_settle(flow_search *search);
 /* Fills ask->out or ask->tally. The search's index must be linked. False when out of memory. */

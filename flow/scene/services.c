@@ -246,5 +246,6 @@ static bool charge(flow_context *context, uint32_t iterations) {
 }
 
 #define ENTRY(code, name, order) [FLOW_SERVICE_##code] = flow_service_##name,
-const flow_services flow_scene_services = {.run = {FLOW_SERVICES(ENTRY)}, .charge = charge};
+const flow_services flow_scene_services = {
+    .run = {FLOW_SERVICES(ENTRY)}, .charge = charge, .bulk = &flow_scene_bulk};
 #undef ENTRY

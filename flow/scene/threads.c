@@ -53,3 +53,22 @@ void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, voi
     else
         flow_crew_run(scene->army->crew, take_pieces, &s);
 }
+
+typedef struct division {
+    flow_part_fn run;
+    void *work;
+    uint32_t parts;
+} division;
+
+static void run_part(void *work, flow_worker *worker, uint32_t first, uint32_t end) {
+    (void)worker, (void)end;
+    const division *d = work;
+    d->run(d->work, first / FLOW_PIECE_ROWS, d->parts);
+}
+
+void flow_threads_divide(flow_scene *scene, uint32_t parts, flow_part_fn run, void *work) {
+    if (parts == 1)
+        run(work, 0, 1);
+    else
+        flow_threads_share(scene, parts * FLOW_PIECE_ROWS, run_part, &(division){run, work, parts});
+}

@@ -124,7 +124,7 @@ static void run_ticks(flow_scene *scene, double dt) {
         flow_attachment *last = run_together(scene, at, dt);
         if (last)
             at = last;
-        else
+        else if (!flow_run_parallel(scene, at, FLOW_PHASE_TICK, dt))
             flow_run_pass(scene, at, FLOW_PHASE_TICK, dt);
         flow_end_pass(scene, at, FLOW_PHASE_TICK);
     }

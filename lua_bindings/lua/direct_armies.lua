@@ -2,7 +2,7 @@
 local parts = ...
 local calls, relay, numbers = parts.calls, parts.native.relay, parts.words.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
-local type, select, sqrt, ints = type, select, math.sqrt, parts.words.ints
+local type, select, ints = type, select, parts.words.ints
 
 function methods.affect(self, giver, target, name, ...)
   local state = state_of(self)
@@ -56,7 +56,7 @@ for fold, method in ipairs { "count", "sum", "average", "minimum", "maximum", "n
       return numbers[0], numbers[4]
     end
     local entity = numbers[3] ~= 0 and numbers[3] or nil
-    if method == "nearest" then return entity, (sqrt(numbers[0])) end
+    if method == "nearest" then return entity, numbers[0] end
     return numbers[0], entity
   end
 end

@@ -59,7 +59,7 @@ static flow_status think(flow_scene *scene, const flow_rows *rows, double dt, vo
         TRY(flow_aggregate(scene, foes, FLOW_FOLD_NEAREST, &around, &enemy));
         if (!enemy.entity) continue;
         TRY(is_afraid(scene, &around, &afraid));
-        double distance = sqrt(enemy.value[0]);
+        double distance = enemy.value[0];
         if (!afraid && distance <= reaches[row]) {
             flow_value blow = {.number = strengths[row] * (0.5 + draw(scene, self))};
             TRY(flow_affect(scene, self, enemy.entity, damage, &blow, 0));

@@ -10,7 +10,7 @@
 
 enum { UNITS = 640, FRAMES = 3 };
 
-static flow_graph *crowds[FLOW_NATIVE + 1], *naives[FLOW_NATIVE + 1];
+static flow_graph *crowds[FLOW_NATIVE + 1], *naives[FLOW_NATIVE + 1], *pairs[FLOW_NATIVE + 1];
 
 typedef struct outcome {
     uint64_t checksum, events; /* a hash of the events, in order */
@@ -96,6 +96,16 @@ static void nor_does_a_tick_that_moves_what_it_asks_about(void **state) {
         assert_int_equal(assert_all_agree(naives, shape, 0).status, FLOW_OK);
 }
 
+static void nor_do_batched_loops(void **state) {
+    (void)state;
+    for (flow_phase phase = FLOW_PHASE_TICK; phase <= FLOW_PHASE_EFFECT; phase++) {
+        assert_true(pairs[FLOW_BATCHED]->ticks[phase][FLOW_PLAIN].batched);
+        assert_false(pairs[FLOW_STEPPED]->ticks[phase][FLOW_PLAIN].batched);
+    }
+    for (formation shape = 0; shape < FORMATION_COUNT; shape++)
+        assert_int_equal(assert_all_agree(pairs, shape, 1 << 22).status, FLOW_OK);
+}
+
 /* These run out in each of the passes in turn, and the last not at all. */
 static void nor_does_the_row_where_the_budget_ends(void **state) {
     (void)state;
@@ -131,11 +141,61 @@ static void nor_does_a_large_army(void **state) {
     (void)state;
     uint64_t expected = play_large(FLOW_STEPPED, (flow_scene_def){0}, true);
     assert_int_equal(play_large(FLOW_NATIVE, (flow_scene_def){0}, false), expected);
+    assert_int_equal(play_large(FLOW_BATCHED, (flow_scene_def){.threads = 3}, false), expected);
     setenv("FLOW_PORTABLE", "1", 1);
     assert_int_equal(play_large(FLOW_BATCHED, (flow_scene_def){.threads = 2}, false), expected);
     unsetenv("FLOW_PORTABLE");
     flow_scene_def poor = {.budget = 9000};
     assert_int_equal(play_large(FLOW_BATCHED, poor, false), play_large(FLOW_STEPPED, poor, true));
+}
+
+/* Scatters the units over a square that is level on the axis `flat`, or with 3 through a cube. */
+static void redeploy(flow_scene *scene, const flow_entity *units, size_t count, int frame) {
+    static const struct {
+        double side;
+        int flat, teams;
+    } orders[] = {{60, 1, 2}, {60, 1, 2}, {70, 1, 2}, {70, 0, 2}, {70, 0, 2},
+                  {70, 0, 3}, {70, 0, 3}, {70, 0, 1}, {70, 2, 2}, {70, 2, 2},
+                  {15, 3, 2}, {60, 1, 2}, {60, 1, 2}, {60, 1, 2}};
+    uint64_t seed = (uint64_t)frame;
+    for (size_t i = 0; i < count; i++) {
+        flow_value at[3], team = {.bits = roll_below(&seed, (uint32_t)orders[frame].teams)};
+        for (int axis = 0; axis < 3; axis++)
+            at[axis].number = axis == orders[frame].flat ? 5 : orders[frame].side * roll(&seed);
+        if (frame == 12 && i == 7) at[0].number = 1e7;
+        if (frame == 13 && i == 7) at[0].number = NAN;
+        if (!flow_alive(scene, units[i])) continue;
+        MUST(scene, flow_set(scene, units[i], flow_find_property(scene, "position"), at));
+        MUST(scene, flow_set(scene, units[i], flow_find_property(scene, "team"), &team));
+    }
+}
+
+static uint64_t play_manoeuvres(flow_executor executor, flow_scene_def def) {
+    enum { MANY = 1700, ORDERS = 14 };
+    flow_entity units[MANY];
+    flow_scene *scene = flow_scene_new(&def);
+    MUST(scene, populate(scene, crowds[executor], FORMATION_FIELD));
+    for (size_t i = 0; i < MANY; i++) MUST(scene, flow_spawn(scene, 1 + i % 2, NULL, 0, &units[i]));
+    uint64_t digest = 0;
+    for (int frame = 0; frame < ORDERS; frame++) {
+        redeploy(scene, units, MANY, frame);
+        if (flow_alive(scene, units[frame]))
+            MUST(scene, flow_set_enabled(scene, units[frame], flow_name_hash("crowd"), false));
+        MUST(scene, flow_update(scene, 0.1));
+        digest = flow_mix(digest + flow_checksum(scene));
+    }
+    flow_scene_free(scene);
+    return digest;
+}
+
+/* Its teams, its plane and its evenness change from under the last sort's choices. */
+static void nor_does_a_grid_that_is_sorted_again(void **state) {
+    (void)state;
+    uint64_t expected = play_manoeuvres(FLOW_BATCHED, (flow_scene_def){.plan = FLOW_PLAN_SCAN});
+    static const uint32_t threads[] = {1, 2, 8};
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        assert_int_equal(play_manoeuvres(FLOW_BATCHED, (flow_scene_def){.threads = threads[i]}),
+                         expected);
 }
 
 static void run_in_turn(void *user, void (*task)(void *work, uint32_t index), void *work,
@@ -157,7 +217,7 @@ static void loops_become_lookups_and_both_phases_use_the_threads(void **state) {
     assert_non_null(strstr(text, "plan of \"weakest\": grid"));
     assert_non_null(strstr(text, "plan of \"boxed\": grid"));
     assert_non_null(strstr(text, "grouped by team; sorts so far: 1\n"));
-    assert_int_equal(jobs, 2 * 4); /* for each prefab: two passes and two merges of effects */
+    assert_int_equal(jobs, 2 * 2 + 2); /* two passes for each prefab, and two merges of effects */
     flow_scene_free(scene);
 }
 
@@ -234,7 +294,8 @@ static int load(void **state) {
         flow_graph_options options = {.executor = (flow_executor)executor};
         flow_error error;
         if (flow_graph_load("tests/armies/crowd.flow", &options, &crowds[executor], &error) ||
-            flow_graph_load("tests/armies/naive.flow", &options, &naives[executor], &error))
+            flow_graph_load("tests/armies/naive.flow", &options, &naives[executor], &error) ||
+            flow_graph_load("tests/armies/pairs.flow", &options, &pairs[executor], &error))
             fail_msg("%s", error.message);
     }
     return 0;
@@ -245,6 +306,7 @@ static int unload(void **state) {
     for (int executor = 0; executor <= FLOW_NATIVE; executor++) {
         flow_graph_free(crowds[executor]);
         flow_graph_free(naives[executor]);
+        flow_graph_free(pairs[executor]);
     }
     return 0;
 }
@@ -253,8 +315,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(effects_do_not_depend_on_executor_plan_or_threads),
         cmocka_unit_test(nor_does_a_tick_that_moves_what_it_asks_about),
+        cmocka_unit_test(nor_do_batched_loops),
         cmocka_unit_test(nor_does_the_row_where_the_budget_ends),
         cmocka_unit_test(nor_does_a_large_army),
+        cmocka_unit_test(nor_does_a_grid_that_is_sorted_again),
         cmocka_unit_test(loops_become_lookups_and_both_phases_use_the_threads),
         cmocka_unit_test(a_loop_that_sets_other_properties_is_indexed_too),
         cmocka_unit_test(any_allocation_may_fail_and_a_steady_army_makes_none)};

@@ -47,7 +47,15 @@ static void explain_names_the_node_that_prevents_batching(void **state) {
                     "because node \"a\" spawns an entity");
     assert_explains("'a': {'type': 'repeat', 'count': 3, 'body': 'b'},"
                     "'b': {'type': 'set', 'property': 'x', 'value': {'expr': 'self.x * 2'}}",
-                    "not batched, because node \"a\" loops");
+                    "not batched, because node \"a\" repeats");
+    assert_explains(
+        "'a': {'type': 'for_each', 'prefab': 'unit', 'body': 'b'},"
+        "'b': {'type': 'set', 'property': 'x', 'value': {'expr': 'self.x + a.each.y'}}",
+        "not batched, because node \"a\" loops over members whose order its body can tell");
+    assert_explains(
+        "'all': {'type': 'sum', 'prefab': 'unit', 'value': {'expr': 'all.each.y * self.y'}}," SET_X(
+            "all.value"),
+        "tick phase: batched\n");
     assert_explains(
         "'near': {'type': 'count', 'prefab': 'unit', 'center': [0, 0, 0], 'radius': 2}," SET_X(
             "near.value"),

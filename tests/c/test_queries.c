@@ -160,6 +160,7 @@ static size_t answer_plainly(world *w, const question *q, flow_entity *members,
     if (count) folds[FLOW_FOLD_AVERAGE].value[0] = folds[FLOW_FOLD_SUM].value[0] / (double)count;
     folds[FLOW_FOLD_MAX].value[0] *= -1;
     folds[FLOW_FOLD_NEAREST].count = count != 0;
+    folds[FLOW_FOLD_NEAREST].value[0] = sqrt(folds[FLOW_FOLD_NEAREST].value[0]);
     return count;
 }
 

@@ -63,7 +63,7 @@ typedef enum flow_fold {
 typedef struct flow_folded {
     int32_t count;      /* members taken in; for the nearest, 1 */
     flow_entity entity; /* the least, greatest or nearest one */
-    double value[3];    /* for the nearest, the square of its distance */
+    double value[3];    /* for the nearest, its distance */
 } flow_folded;
 
 /* The properties must be declared already. The scene builds and drops indexes by itself. */

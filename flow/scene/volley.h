@@ -1,0 +1,31 @@
+/* A block of rows' questions to one simple grid, answered together: the short cut of direct.h for
+ * the batched executor.
+ *
+ * One search takes a line or two, and in each a few steps of eight points. How many is a matter of
+ * chance, and the processor's wrong guesses cost more than the work. So a volley goes in rounds:
+ * every search's first line, then the second of those that have one; and likewise for the steps. */
+#ifndef FLOW_SCENE_VOLLEY_H
+#define FLOW_SCENE_VOLLEY_H
+
+#include "runtime/bulk.h"
+#include "scene/direct.h"
+
+/* The lanes that a volley leaves to single calls. */
+typedef struct flow_declined {
+    uint32_t count;
+    uint8_t lanes[FLOW_BLOCK];
+} flow_declined;
+
+/* Takes the pairs in hand, and empties them. Returning false ends the volley. */
+typedef bool (*flow_flush_fn)(void *user);
+
+/* Each takes the call's lanes from list[first] on, while flow_direct_is_open(). The first two write
+ * the results. The third adds to `pairs`, and flushes them whenever they are full. */
+void flow_volley_count(const flow_search *search, const flow_bulk *call, uint32_t first,
+                       flow_declined *declined);
+void flow_volley_nearest(const flow_search *search, const flow_bulk *call, uint32_t first,
+                         flow_declined *declined);
+bool flow_volley_pairs(const flow_search *search, const flow_bulk *call, uint32_t first,
+                       flow_declined *declined, flow_pairs *pairs, flow_flush_fn flush, void *user);
+
+#endif
