@@ -84,6 +84,12 @@ static inline flow_kind flow_kind_used(const flow_instruction *at) {
     return (flow_kind)(FLOW_KIND_B + (at->code - FLOW_OP_LOAD_B) % 4);
 }
 
+static inline size_t flow_kind_size(flow_kind kind) {
+    return kind == FLOW_KIND_B   ? sizeof(flow_B)
+           : kind == FLOW_KIND_I ? sizeof(flow_I)
+                                 : sizeof(flow_W);
+}
+
 /* LuaJIT keeps its type tags in the high half of a NaN, and its FFI reads numbers as they stand, so
  * no such NaN may come in from a blob or a save. A word of any other type is left as good as it
  * was. */
@@ -106,9 +112,16 @@ extern const uint8_t flow_service_orders[FLOW_SERVICE_COUNT]; /* flow_order */
 extern const uint16_t flow_first_steps[256];
 extern const uint8_t flow_second_steps[256];
 
+/* Steps after the single instructions: services that only append a record. Then come the pairs. */
+enum { FLOW_STEP_SEND = FLOW_CODE_COUNT, FLOW_STEP_POST, FLOW_STEP_REQUEST, FLOW_FIRST_PAIR };
+
 /* The stepped executor's handler for the instruction at `at`, which may take in some of the `left`
  * - 1 that follow it in the routine. Those stay whole, so that a jump may land on them. */
 static inline uint16_t flow_step_of(const flow_instruction *at, uint32_t left) {
+    if (at->code == FLOW_OP_SERVICE && flow_only_appends(at->flags))
+        return at->flags == FLOW_SERVICE_SEND   ? FLOW_STEP_SEND
+               : at->flags == FLOW_SERVICE_POST ? FLOW_STEP_POST
+                                                : FLOW_STEP_REQUEST;
     if (left < 2) return at->code;
     uint32_t first = flow_first_steps[at[0].code], second = flow_second_steps[at[1].code];
     return (uint16_t)(first * second != 0 ? first + second - 1 : at->code);

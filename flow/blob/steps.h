@@ -1,6 +1,5 @@
-/* Which two instructions the stepped executor takes in one step. Steps below FLOW_CODE_COUNT are
- * single instructions. After them comes, for each first, a step with each second and with RETURN.
- */
+/* Which two instructions the stepped executor takes in one step. From FLOW_FIRST_PAIR on
+ * there is, for each first, a step with each second and with RETURN. */
 #ifndef FLOW_STEPS_H
 #define FLOW_STEPS_H
 

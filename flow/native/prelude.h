@@ -9,6 +9,13 @@
 #define FLOW_SERVE(service, row, index, count)                                                     \
     context->services->run[FLOW_SERVICE_##service](context, row, index, words, count)
 
+/* Where a record's words go: into the record itself, or else into `words` for the service. */
+#define FLOW_OPEN(service, index, count)                                                           \
+    flow_record_or(flow_open_record(context, FLOW_SERVICE_##service, row, index, count), words)
+static inline flow_value *flow_record_or(flow_value *record, flow_value *words) {
+    return record ? record : words;
+}
+
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define FLOW_FLATTEN __attribute__((flatten))
 #else

@@ -9,10 +9,14 @@ typedef struct nesting {
 
 static void write_service(flow_writer *w, const flow_instruction *at) {
     const uint32_t *operands = flow_blob_operands(w->blob) + at->a;
+    const char *code = flow_service_code(at->flags);
+    bool appends = flow_only_appends(at->flags);
+    if (appends) flow_write(w, "record = FLOW_OPEN(%s, %u, %u);\n", code, at->d, at->b);
     for (uint32_t i = 0; i < at->b; i++)
-        flow_write(w, "words[%u] = flow_word_%k(%r);\n", i, w->kinds[operands[i]], operands[i]);
-    flow_write(w, "if (!FLOW_SERVE(%s, row, %u, %u)) return false;\n", flow_service_code(at->flags),
-               at->d, at->b);
+        flow_write(w, "%s[%u] = flow_word_%k(%r);\n", appends ? "record" : "words", i,
+                   w->kinds[operands[i]], operands[i]);
+    flow_write(w, "if (%s!FLOW_SERVE(%s, row, %u, %u)) return false;\n",
+               appends ? "record == words && " : "", code, at->d, at->b);
     for (uint32_t i = 0; i < at->c; i++) {
         uint32_t result = operands[at->b + i];
         flow_write(w, "%r = flow_read_%k(words[%u]);\n", result, w->kinds[result], i);
@@ -192,7 +196,7 @@ static void write_locals(flow_writer *w) {
         flow_write(w, "const flow_%k %r = flow_read_%k(args[%u]);\n", w->kinds[i], i, w->kinds[i],
                    i);
     flow_write_temporaries(w);
-    if (words) flow_write(w, "flow_value words[%u];\n", words);
+    if (words) flow_write(w, "flow_value words[%u], *record;\n", words);
 }
 
 void flow_write_statements(flow_writer *w, bool as_part) {

@@ -12,6 +12,12 @@ typedef struct flow_slot {
     uint16_t prefab, generation;
 } flow_slot;
 
+/* A row of records, each a head, an entity and words. */
+typedef struct flow_records {
+    flow_value *items;
+    uint32_t count, capacity;
+} flow_records;
+
 typedef struct flow_world {
     flow_slot *slots;
     uint32_t slot_count;
@@ -112,7 +118,7 @@ typedef struct flow_services {
  * Pointers in it may change in any SERIAL or CLOBBERS service; the context itself never moves. */
 struct flow_context {
     const flow_services *services;
-    const flow_world *world;
+    flow_world *world;
     const struct flow_blob *blob;
     flow_value *registers;       /* stepped: a copy of the blob's register table */
     void *scratch;               /* flow_graph's scratch_size bytes, aligned to 64 */
@@ -120,6 +126,9 @@ struct flow_context {
     uint32_t *streams;           /* by row */
     void *const *const *foreign; /* [foreign cell][prefab]: that prefab's column, or NULL */
     flow_members *list;          /* the one that the last SELECT to be still open pushed */
+    flow_records *queue, *posted, *requests; /* with no room, where calls must be held back */
+    const uint32_t *events;                  /* the scene's numbers for the blob's */
+    uint32_t first_request;                  /* the code of the blob's first */
     uint32_t prefab;
     flow_entity self;          /* whose event is being handled; 0 in a tick */
     void *attachment, *worker; /* the scene's own */
@@ -129,6 +138,30 @@ struct flow_context {
 /* An event names its entity, which spares a miss in a column that is seldom read. */
 static inline flow_entity flow_self(const flow_context *context, size_t row) {
     return context->self ? context->self : context->entities[row];
+}
+
+/* SEND, POST and REQUEST only append a record, and executors do that themselves while there is
+ * room. This returns where the service's `count` words go, or NULL if it must be called. */
+static inline flow_value *flow_open_record(flow_context *context, uint32_t service, size_t row,
+                                           uint32_t index, uint32_t count) {
+    bool request = service == FLOW_SERVICE_REQUEST;
+    flow_records *records = request                        ? context->requests
+                            : service == FLOW_SERVICE_SEND ? context->queue
+                                                           : context->posted;
+    uint32_t at = records->count, end = at + 1 + request + count;
+    if (end > records->capacity) return NULL;
+    flow_value *record = records->items + at;
+    records->count = end;
+    record->head.event = request ? context->first_request + index : context->events[index];
+    record->head.words = count + request - 1;
+    if (request) record[1].entity = flow_self(context, row);
+    if (service == FLOW_SERVICE_SEND) context->world->interrupted = true;
+    return record + 1 + request;
+}
+
+static inline bool flow_only_appends(uint32_t service) {
+    return service == FLOW_SERVICE_SEND || service == FLOW_SERVICE_POST ||
+           service == FLOW_SERVICE_REQUEST;
 }
 
 /* X(kind) for each kind of column. */

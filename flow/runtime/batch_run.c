@@ -274,14 +274,12 @@ static void start_range(run *r, flow_value dt) {
 }
 
 static void start_block(run *r, uint32_t first, uint32_t size) {
-    static const uint8_t sizes[] = {0, sizeof(flow_B), sizeof(flow_I), sizeof(flow_N),
-                                    sizeof(flow_W)};
     const flow_context *context = r->block.context;
     for (uint32_t i = 0; i < r->batch->moving_count; i++) {
         const flow_place *place = &r->batch->places[r->batch->moving[i]];
         char *column = place->home == FLOW_IN_COLUMN ? context->columns[place->index]
                                                      : (void *)context->entities;
-        r->block.places[r->batch->moving[i]] = column + (size_t)first * sizes[place->kind];
+        r->block.places[r->batch->moving[i]] = column + (size_t)first * flow_kind_size(place->kind);
     }
     activate_all(r, first, size);
 }

@@ -84,6 +84,19 @@ HOT bool serve(const flow_instruction *at, flow_value *r, flow_context *context,
     return true;
 }
 
+/* False if the service must do it. */
+HOT bool append(const flow_instruction *at, uint32_t service, const flow_value *r,
+                flow_context *context, size_t row) {
+    flow_value *words = flow_open_record(context, service, row, at->d, at->b);
+    if (!words) return false;
+    const uint32_t *operands = flow_blob_operands(context->blob) + at->a;
+    for (size_t i = at->b; i--;) {
+        words[i] = r[operands[i]];
+        SCALAR();
+    }
+    return true;
+}
+
 typedef struct loop {
     flow_members *list; /* NULL for a REPEAT */
     uint32_t index, count, kept;
@@ -117,6 +130,10 @@ HOT void keep(const flow_instruction *at, const flow_value *r, loop *open) {
 #define PAIR_ADDRESSES(first) FLOW_SECOND_STEPS(PAIR_ADDRESS, first) PAIR_ADDRESS(first, RETURN)
 #define HANDLE(code)                                                                               \
     handle_##code : at = step_##code(at, r, context, row);                                         \
+    DISPATCH();
+#define HANDLE_APPEND(code)                                                                        \
+    handle_##code : if (!append(at, FLOW_SERVICE_##code, r, context, row)) goto handle_SERVICE;    \
+    if ((++at)->step == FLOW_OP_RETURN) goto handle_RETURN;                                        \
     DISPATCH();
 #define HANDLE_OPERATION(code, ...) HANDLE(code)
 #define HANDLE_ACCESS(K) HANDLE(LOAD_##K) HANDLE(STORE_##K) HANDLE(FETCH_##K)
@@ -152,6 +169,7 @@ static const flow_value *execute(flow_context *context, size_t row, const flow_v
     static const void *const handlers[] = {
         FLOW_OPERATIONS(OPERATION_ADDRESS)
         FLOW_INSTRUCTIONS(ADDRESS)
+        ADDRESS(SEND) ADDRESS(POST) ADDRESS(REQUEST)
         FLOW_FIRST_STEPS(PAIR_ADDRESSES)
     };
     loop loops[FLOW_MAX_LOOPS], *top;
@@ -174,6 +192,7 @@ begin:
     FLOW_KINDS(HANDLE_ACCESS)
     HANDLE(SELF) HANDLE(CLOCK) HANDLE(RANDOM) HANDLE(ALIVE) HANDLE(IF) HANDLE(ELSE)
     FLOW_FIRST_STEPS(HANDLE_PAIRS)
+    HANDLE_APPEND(SEND) HANDLE_APPEND(POST) HANDLE_APPEND(REQUEST)
         /* clang-format on */
 
         handle_REPEAT : *top++ = (loop){.count = (uint32_t)flow_max_i(flow_read_I(r[at->a]), 0)};

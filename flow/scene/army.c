@@ -60,14 +60,15 @@ static bool attach_graph(flow_attachment *attachment) {
     flow_army_attachment *bound = flow_arena_take(arena, 1, sizeof *bound);
     if (!bound) return false;
     bound->searches = flow_arena_take(arena, blob->queries.count, sizeof *bound->searches);
-    bound->deals = flow_arena_take(arena, blob->requests.count, sizeof *bound->deals);
-    if (!bound->searches || !bound->deals) return false;
+    flow_deal *deals = flow_arena_take(arena, blob->requests.count, sizeof *deals);
+    if (!bound->searches || !deals) return false;
     bound->most_lists = most_lists(blob);
     for (uint32_t i = 0; i < blob->queries.count; i++)
         flow_search_bind(&bound->searches[i], attachment, &flow_blob_queries(blob)[i]);
-    for (uint32_t i = 0; i < blob->requests.count; i++)
-        if (!flow_deal_bind(&bound->deals[i], attachment, &flow_blob_requests(blob)[i]))
-            return false;
+    for (uint32_t i = 0; i < blob->requests.count; i++) {
+        attachment->table->requests[attachment->first_request + i].deal = &deals[i];
+        if (!flow_deal_bind(&deals[i], attachment, &flow_blob_requests(blob)[i])) return false;
+    }
     attachment->army = bound;
     return true;
 }

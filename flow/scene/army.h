@@ -7,14 +7,19 @@
 #include "scene/crew.h"
 #include "scene/search.h"
 
-/* A transaction's step or check, or the whole, in the numbers of one scene. */
+/* A transaction's step or check, or the whole, in the numbers of one scene. Their `cells` are by
+ * prefab, and hold while the deal's `links` is the scene's. */
 typedef struct flow_step {
+    void *const *cells;
+    uint32_t action; /* see admission.c */
     flow_property property;
     flow_type type;
     flow_step_kind kind;
 } flow_step;
 
 typedef struct flow_check {
+    void *const *cells, *const *limit_cells;
+    bool is_int, limit_is_int;
     flow_property property, limit_property;
     flow_comparison comparison;
     double limit;
@@ -26,19 +31,21 @@ typedef struct flow_deal {
     uint32_t step_count, check_count;
     uint32_t operand_words, argument_words;
     uint32_t accepted, rejected; /* codes of records, or 0 */
-    const char *name;            /* this and the next are set for a host's */
+    uint64_t links;
+    bool noticed;     /* a watcher or an index must hear of some change */
+    const char *name; /* this and the next are set for a host's */
     uint64_t shape;
 } flow_deal;
 
-/* A waiting request: its requester's spawn number, and its record in scene->requests. */
+/* A waiting request: its requester's spawn number and prefab, and its record in scene->requests. */
 typedef struct flow_turn {
     uint64_t rank;
     uint32_t record;
+    flow_prefab prefab;
 } flow_turn;
 
 typedef struct flow_army_attachment {
     flow_search *searches; /* by the blob's queries */
-    flow_deal *deals;      /* by its requests */
     uint32_t most_lists;   /* open at once */
 } flow_army_attachment;
 
@@ -66,6 +73,7 @@ typedef struct flow_worker {
     flow_value *tape;       /* where the next DEFERRED call is recorded */
     FLOW_ARRAY(char) block; /* holds its context, registers and scratch */
     flow_context *context;
+    flow_records no_room;
     bool ready;
     bool gathers; /* its rows are not the table's: see gather.h */
     uint32_t failed_row;

@@ -312,6 +312,11 @@ flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
     context->blob = blob;
     context->foreign = attachment->foreign_cells;
     context->attachment = attachment;
+    context->queue = &scene->queue;
+    context->posted = &scene->posted;
+    context->requests = &scene->requests;
+    context->events = attachment->events;
+    context->first_request = FLOW_CODE_REQUEST + attachment->first_request;
     /* No variant yet, so that flow_link() looks up the entries. */
     attachment->variant = FLOW_VARIANT_COUNT;
     return FLOW_OK;

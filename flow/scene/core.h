@@ -120,6 +120,18 @@ bool flow_deliver_handlers(flow_context *context, uint32_t row, const flow_value
 bool flow_deliver_audience(flow_context *context, uint32_t row, const flow_value *args,
                            const void *data);
 
+/* And to the resume that is the data, if its behaviour is on in that row. */
+bool flow_deliver_if_enabled(flow_context *context, uint32_t row, const flow_value *args,
+                             const void *data);
+
+/* For an event or a resume. Only an event may be asked for with prefab 0. */
+static inline const flow_route *flow_route_of(const flow_scene *scene, uint32_t code,
+                                              flow_prefab prefab) {
+    return code < FLOW_CODE_RESUME
+               ? &scene->events.items[code].routes[prefab]
+               : &scene->tables.items[prefab]->resumes[code - FLOW_CODE_RESUME].route;
+}
+
 static inline void flow_follow(const flow_route *route, flow_entity entity, uint32_t row,
                                const flow_value *args) {
     flow_context *context = route->context;
@@ -151,13 +163,6 @@ static inline void flow_run_entry(flow_entry entry, flow_context *context, flow_
     if (FLOW_UNLIKELY(!entry.run(context, row, args, entry.data))) flow_army_unwind(context);
 }
 
-static inline void flow_run_resume(const flow_resume *resume, flow_entity entity, uint32_t row,
-                                   const flow_value *args) {
-    const flow_attachment *attachment = resume->attachment;
-    if (!attachment->switched || flow_row_enabled(attachment, row))
-        flow_run_entry(resume->entry, attachment->context, entity, row, args);
-}
-
 /* Around the outermost call that RUNS. Both deliver what is queued. */
 static inline void flow_enter(flow_scene *scene) {
     scene->busy = 1;
@@ -176,8 +181,6 @@ static inline flow_status flow_leave(flow_scene *scene) {
 
 /* Runs what a record says, now. */
 void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args);
-/* Delivers outside events, each with all that it leads to. */
-void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words);
 /* The behaviour that `code` would run first on the entity, for messages; or NULL. */
 const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity entity);
 /* Refuses an event that hosts may not send now, with `call` in the message. */
@@ -186,13 +189,10 @@ flow_status flow_check_event(flow_scene *scene, const char *call, flow_event eve
 flow_status flow_queue_broadcast(flow_scene *scene, flow_name behaviour, flow_event event,
                                  const flow_value *args);
 
-/* ---- foresight.c ---------------------------------------------------------------------------- */
+/* ---- outside.c ------------------------------------------------------------------------------ */
 
-flow_touches flow_touches_of(const flow_blob *blob, const flow_blob_body *body);
-/* Prefetches for the next few records, which may be malformed, and returns where those end. */
-const flow_value *flow_foresee_events(const flow_scene *scene, const flow_value *at,
-                                      const flow_value *end);
-void flow_foresee_timers(const flow_scene *scene, const flow_value *at, const flow_value *end);
+/* Delivers outside events, each with all that it leads to. */
+void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words);
 
 /* ---- table.c -------------------------------------------------------------------------------- */
 
@@ -242,7 +242,7 @@ flow_status flow_timers_add(flow_scene *scene, flow_timers *timers, uint64_t clo
 flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event event,
                              uint64_t delay, bool periodic, const flow_value *args);
 flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code);
-/* Moves the clock on and sets aside the timers that are then due, for flow_fire_timers(). */
+/* In timers_due.c: moves the clock on and sets aside the timers that are then due. */
 void flow_advance_clock(flow_scene *scene, uint64_t units);
 void flow_fire_timers(flow_scene *scene);
 /* Calls `visit` for each timer that may still fire, in order of starting, up to a failure. */

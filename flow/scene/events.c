@@ -64,11 +64,14 @@ static inline void tell_own(flow_scene *scene, const flow_handler *own, uint32_t
     } while (own->code == code && own->hearing == FLOW_HEARS_SELF);
 }
 
+/* The words may lie in the queue, which the first to hear them may write over. */
 static inline void tell_all(flow_context *context, uint32_t row, flow_event event,
                             const flow_value *args, const flow_handler *own) {
     flow_scene *scene = flow_scene_of(context);
     flow_entity entity = flow_self(context, row);
-    flow_message message = {entity, entity, event, args};
+    flow_value words[FLOW_MAX_WORDS];
+    flow_copy_words(words, args, scene->events.items[event].head.head.words);
+    flow_message message = {entity, entity, event, words};
     flow_listener newest = scene->last_listener;
     if (own) tell_own(scene, own, row, &message);
     const flow_event_entry *entry = &scene->events.items[event];
@@ -96,11 +99,20 @@ bool flow_deliver_audience(flow_context *context, uint32_t row, const flow_value
     return true;
 }
 
-static void deliver_change(flow_scene *scene, uint32_t code, flow_entity entity, flow_slot slot,
-                           const flow_value *args) {
+bool flow_deliver_if_enabled(flow_context *context, uint32_t row, const flow_value *args,
+                             const void *data) {
+    const flow_resume *resume = data;
+    return !flow_row_enabled(resume->attachment, row) ||
+           resume->entry.run(context, row, args, resume->entry.data);
+}
+
+FLOW_NOINLINE static void deliver_change(flow_scene *scene, uint32_t code, flow_entity entity,
+                                         flow_slot slot, const flow_value *args) {
     const flow_property_entry *entry = &scene->properties.items[code - FLOW_CODE_CHANGE];
     const flow_handler *own = flow_own_handler(scene->tables.items[slot.prefab], code);
-    flow_message message = {entity, entity, 0, args};
+    flow_value words[2 * 3];
+    flow_copy_words(words, args, 2 * flow_type_words(entry->info.type));
+    flow_message message = {entity, entity, 0, words};
     flow_listener newest = scene->last_listener;
     if (own) tell_own(scene, own, slot.row, &message);
     if (entry->audience.hearers)
@@ -115,18 +127,20 @@ static inline void deliver_event(flow_scene *scene, flow_event event, flow_entit
     flow_follow(&scene->events.items[event].routes[slot.prefab], entity, slot.row, args);
 }
 
-void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args) {
+static inline void deliver(flow_scene *scene, uint32_t code, flow_entity entity,
+                           const flow_value *args) {
     flow_slot slot = flow_locate(&scene->world, entity);
     if (!slot.prefab) return;
-    if (code >= FLOW_CODE_CHANGE) {
+    if (FLOW_UNLIKELY(code >= FLOW_CODE_CHANGE)) {
         deliver_change(scene, code, entity, slot, args);
-    } else if (code >= FLOW_CODE_RESUME) {
-        const flow_table *table = scene->tables.items[slot.prefab];
-        flow_run_resume(&table->resumes[code - FLOW_CODE_RESUME], entity, slot.row, args);
-    } else {
-        flow_follow(&scene->events.items[code].routes[slot.prefab], entity, slot.row, args);
-        if (code == FLOW_DESTROYED) flow_kill(scene, entity);
+        return;
     }
+    flow_follow(flow_route_of(scene, code, slot.prefab), entity, slot.row, args);
+    if (code == FLOW_DESTROYED) flow_kill(scene, entity);
+}
+
+void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args) {
+    deliver(scene, code, entity, args);
 }
 
 /* ---- The budget ----------------------------------------------------------------------------- */
@@ -201,12 +215,15 @@ FLOW_COLD static void shorten_queue(flow_records *queue, uint32_t delivered) {
     memmove(queue->items, queue->items + delivered, queue->count * sizeof *queue->items);
 }
 
-/* A handler may move the queue, so it gets a copy of the words. */
+/* A record's room is given up before it is delivered: every route reads its words first. */
 void flow_drain(flow_scene *scene) {
     enum { LONG = 4096 };
     flow_records *queue = &scene->queue;
-    flow_value args[FLOW_MAX_WORDS + 1];
     for (uint32_t next = 0; queue->count;) {
+        if (FLOW_UNLIKELY(next >= LONG && next >= queue->count / 2)) {
+            shorten_queue(queue, next);
+            next = 0;
+        }
         const flow_value *at = queue->items + next;
         if (FLOW_UNLIKELY(!scene->budget)) {
             drop_records(scene, at, queue->items + queue->count);
@@ -214,91 +231,14 @@ void flow_drain(flow_scene *scene) {
             break;
         }
         scene->budget--;
-        uint32_t code = at->head.event;
-        flow_entity entity = at[1].entity;
-        flow_copy_words(args, at + 2, at->head.words);
         next += 2 + at->head.words;
-        if (next == queue->count) {
-            next = queue->count = 0;
-        } else if (FLOW_UNLIKELY(next >= LONG && next >= queue->count / 2)) {
-            shorten_queue(queue, next);
-            next = 0;
-        }
-        if (code > FLOW_DESTROYED && code < FLOW_CODE_RESUME)
-            deliver_event(scene, code, entity, args);
-        else
-            flow_deliver(scene, code, entity, args);
+        if (next == queue->count) next = queue->count = 0;
+        deliver(scene, at->head.event, at[1].entity, at + 2);
     }
     scene->dying = 0;
 }
 
-/* ---- Events from outside -------------------------------------------------------------------- */
-
-FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record, size_t offset) {
-    flow_event event = record->head.event;
-    const char *fault = "is cut short";
-    if (event <= FLOW_DESTROYED || event >= scene->events.count)
-        fault = "names no event that can be sent";
-    else if (record->bits != scene->events.items[event].head.bits)
-        fault = "has the wrong number of words for its event";
-    flow_record(scene, flow_refuse(scene, FLOW_ERROR_ARGUMENT, "the record at word %llu %s",
-                                   (unsigned long long)offset, fault));
-}
-
-/* The record's routes by prefab, or NULL if it is malformed. */
-static inline const flow_route *routes_of(const flow_scene *scene, const flow_value *at,
-                                          const flow_value *end) {
-    if (FLOW_UNLIKELY(at->head.event >= scene->events.count)) return NULL;
-    const flow_event_entry *entry = &scene->events.items[at->head.event];
-    bool whole = entry->head.bits == at->bits && (size_t)(end - at) >= 2 + (size_t)at->head.words;
-    if (FLOW_UNLIKELY(!whole)) return NULL;
-    FLOW_ASSUME(entry->routes);
-    return entry->routes;
-}
-
-/* One at a time, up to `stop` or a malformed record. Returns the next. */
-static const flow_value *deliver_singly(flow_scene *scene, const flow_value *at,
-                                        const flow_value *stop, const flow_value *end) {
-    while (at < stop) {
-        const flow_route *routes = routes_of(scene, at, end);
-        if (!routes) break;
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
-        const flow_value *args = at + 2;
-        at = args + at->head.words;
-        flow_follow(&routes[slot.prefab], args[-1].entity, slot.row, args);
-        if (scene->queue.count) flow_drain(scene);
-    }
-    return at;
-}
-
-/* Records of one kind for one prefab go to the graph as a burst. Where kinds are mixed, the end of
- * each burst would be a wrong guess for the processor, so a stretch of them goes singly. */
-void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words) {
-    enum { SHORT_BURST = 16, STRETCH = 128 }; /* words */
-    if (!words) return;
-    const flow_value *end = records + words,
-                     *foreseen = scene->world.slot_count < FLOW_CACHED_SLOTS ? end : records;
-    for (const flow_value *at = records; at < end;) {
-        const flow_route *routes = routes_of(scene, at, end);
-        if (!routes) {
-            refuse_record(scene, at, (size_t)(at - records));
-            return;
-        }
-        const flow_value *first = at;
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
-        const flow_route *route = &routes[slot.prefab];
-        /* Native code, which has no data, prefetches for itself. */
-        bool native = route->burst && !route->data;
-        if (!native && at >= foreseen) foreseen = flow_foresee_events(scene, at, end);
-        at = flow_follow_many(scene, route, slot.row, at, native ? end : foreseen);
-        if (scene->queue.count) {
-            flow_drain(scene);
-        } else if (at - first < SHORT_BURST) {
-            if (at >= foreseen) foreseen = flow_foresee_events(scene, at, end);
-            at = deliver_singly(scene, at, foreseen - at > STRETCH ? at + STRETCH : foreseen, end);
-        }
-    }
-}
+/* ---- Events from the host ------------------------------------------------------------------ */
 
 FLOW_COLD static flow_status refuse_event(flow_scene *scene, const char *call, flow_event event) {
     if (scene->frozen) return flow_refuse_frozen(scene, call);

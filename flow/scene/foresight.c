@@ -1,60 +1,45 @@
-/* Asking for memory ahead of a row of records. A handler finds its entity's row and then its cells,
- * one miss after another, and a wrong guess at a branch stops the processor from looking further.
- * This loop has no such branch, so the misses of many records overlap. */
-#include "scene/core.h"
+#include "scene/foresight.h"
 
 flow_touches flow_touches_of(const flow_blob *blob, const flow_blob_body *body) {
-    static const uint8_t shifts[] = {0, 2, 3, 3}; /* by kind, from FLOW_KIND_B */
-    flow_touches touches = {{0}};
+    flow_touches touches = {0};
     uint32_t count = 0;
     const flow_instruction *at = flow_blob_instructions(blob) + body->code.first;
     for (; at->code != FLOW_OP_RETURN && count < FLOW_MOST_TOUCHES; at++) {
-        size_t offset = offsetof(flow_context, streams), shift = 2;
+        size_t offset = offsetof(flow_context, streams), size = sizeof(uint32_t);
         if (flow_cell_used(at) != FLOW_NONE) {
             offset = offsetof(flow_context, columns) + flow_cell_used(at) * sizeof(void *);
-            shift = shifts[flow_kind_used(at) - FLOW_KIND_B];
+            size = flow_kind_size(flow_kind_used(at));
         } else if (at->code != FLOW_OP_RANDOM) {
             continue;
         }
-        bool skip = offset > UINT16_MAX >> 2;
-        for (uint32_t i = 0; i < count; i++) skip |= touches.cells[i] >> 2 == offset;
-        if (!skip) touches.cells[count++] = (uint16_t)(offset << 2 | shift);
+        bool skip = offset > UINT16_MAX;
+        for (uint32_t i = 0; i < count; i++) skip |= touches.cells[i].offset == offset;
+        if (skip) continue;
+        touches.cells[count].offset = (uint16_t)offset;
+        touches.cells[count++].size = (uint16_t)size;
     }
-    for (uint32_t i = count; i < FLOW_MOST_TOUCHES; i++)
-        touches.cells[i] = count ? touches.cells[0] : 0;
     return touches;
 }
 
-static inline void touch(const flow_context *context, const flow_touches *touches, size_t row) {
-    for (size_t i = 0; i < FLOW_MOST_TOUCHES; i++) {
-        uintptr_t column;
-        memcpy(&column, (const char *)context + (touches->cells[i] >> 2), sizeof column);
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it need not point at anything */
-        FLOW_PREFETCH((const void *)(column + (row << (touches->cells[i] & 3))));
-    }
-}
-
-const flow_value *flow_foresee_events(const flow_scene *scene, const flow_value *at,
-                                      const flow_value *end) {
+const flow_value *flow_foresee_burst(const flow_scene *scene, const flow_route *route,
+                                     const flow_value *at, const flow_value *end) {
     enum { RECORDS = 64 };
-    for (size_t i = 0; i < RECORDS && at < end; i++, at += 2 + at->head.words) {
-        if (at->head.event >= scene->events.count ||
-            (size_t)(end - at) < 2 + (size_t)at->head.words)
-            return end;
-        if (at->head.event <= FLOW_DESTROYED) return end;
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
-        const flow_route *route = &scene->events.items[at->head.event].routes[slot.prefab];
-        touch(route->context, &route->touches, slot.row);
+    const uint64_t head = at->bits;
+    const size_t step = 2 + (size_t)at->head.words;
+    const flow_value *last =
+        (size_t)(end - at) > RECORDS * step ? at + (RECORDS - 1) * step : end - step;
+    const flow_world world = scene->world;
+    uintptr_t columns[FLOW_MOST_TOUCHES];
+    size_t sizes[FLOW_MOST_TOUCHES];
+    for (size_t i = 0; i < FLOW_MOST_TOUCHES; i++) {
+        columns[i] = flow_touched_column(route, i);
+        sizes[i] = route->touches.cells[i].size;
+    }
+    for (; at <= last && at->bits == head; at += step) {
+        uint32_t index = (uint32_t)at[1].entity;
+        if (index >= world.slot_count) continue;
+        for (size_t i = 0; i < FLOW_MOST_TOUCHES; i++)
+            flow_foresee_cell(columns[i], sizes[i], world.slots[index].row);
     }
     return at;
-}
-
-void flow_foresee_timers(const flow_scene *scene, const flow_value *at, const flow_value *end) {
-    for (; at < end; at += 2 + at->head.words) {
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
-        if (!slot.prefab || at->head.event < FLOW_CODE_RESUME) continue;
-        const flow_resume *resume =
-            &scene->tables.items[slot.prefab]->resumes[at->head.event - FLOW_CODE_RESUME];
-        touch(resume->attachment->context, &resume->touches, slot.row);
-    }
 }

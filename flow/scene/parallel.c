@@ -190,6 +190,7 @@ static void copy_context(const pass *p, flow_worker *worker) {
     context->scratch = block + whole_lines(registers_size(blob));
     context->services = &p->scene->army->services;
     context->worker = worker;
+    context->queue = context->posted = context->requests = &worker->no_room;
     context->self = 0;
     worker->gathers = p->gathering;
     worker->context = context;

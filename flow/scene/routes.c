@@ -2,6 +2,7 @@
  * each graph runs, and the route of each event to each prefab. Nothing but a new listener
  * allocates here, so a change of the scene can be committed by it. */
 #include "scene/core.h"
+#include "scene/foresight.h"
 
 static flow_audience *audience_of(flow_scene *scene, uint32_t code) {
     return code < FLOW_CODE_CHANGE ? &scene->events.items[code].audience
@@ -45,6 +46,14 @@ static flow_route route_of(flow_scene *scene, const flow_table *table, flow_even
     return (flow_route){.run = flow_deliver_handlers, .context = table->context, .data = own};
 }
 
+static flow_route route_of_resume(const flow_resume *resume) {
+    flow_context *context = resume->attachment->context;
+    if (resume->attachment->switched)
+        return (flow_route){flow_deliver_if_enabled, context, resume, NULL, resume->touches};
+    return (flow_route){resume->entry.run, context, resume->entry.data, resume->entry.burst,
+                        resume->touches};
+}
+
 void flow_route_event(flow_scene *scene, flow_event event) {
     scene->world.interrupted = true;
     for (uint32_t prefab = 0; prefab < scene->tables.count; prefab++)
@@ -55,6 +64,8 @@ void flow_route_event(flow_scene *scene, flow_event event) {
 void flow_route_table(flow_scene *scene, flow_table *table) {
     for (flow_event event = 1; event < scene->events.count; event++)
         scene->events.items[event].routes[table->prefab] = route_of(scene, table, event);
+    for (uint32_t i = 0; i < table->resume_count; i++)
+        table->resumes[i].route = route_of_resume(&table->resumes[i]);
     table->routed = scene->world.interrupted = true;
 }
 
@@ -134,6 +145,7 @@ static void choose_variant(const flow_scene *scene, flow_attachment *attachment)
 }
 
 void flow_choose_variants(flow_scene *scene) {
+    scene->links++;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         flow_table *table = scene->tables.items[prefab];
         mark_columns(scene, table);

@@ -38,17 +38,6 @@ enum {
     FLOW_CODE_TRANSACTION = 4 << 20 /* a flow_transaction */
 };
 
-typedef FLOW_ARRAY(flow_value) flow_records;
-
-/* What delivers one event to one prefab: a graph's routine if nothing else is to be done. */
-typedef struct flow_route {
-    flow_routine_fn run;
-    flow_context *context;
-    const void *data;
-    flow_burst_fn burst; /* may be NULL */
-    flow_touches touches;
-} flow_route;
-
 typedef struct flow_listening {
     flow_listener id;
     flow_event_fn run;
@@ -129,6 +118,7 @@ struct flow_scene {
     bool tracing, profiling;
     flow_phase phase; /* FLOW_PHASE_COUNT outside the passes */
     uint64_t passes;  /* updates whose ticks have begun */
+    uint64_t links;   /* rises whenever tables, or who watches their columns, may have changed */
 
     FLOW_ARRAY(flow_table *) tables;
     FLOW_ARRAY(flow_event_entry) events;

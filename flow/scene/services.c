@@ -17,36 +17,20 @@ static inline bool deferred(flow_context *context, flow_status status) {
 
 /* ---- Events and timers ---------------------------------------------------------------------- */
 
-FLOW_COLD static bool grow_and_append(flow_context *context, flow_records *records,
-                                      flow_event event, const flow_value *values, uint32_t count) {
-    return deferred(context, flow_append(flow_scene_of(context), records, event, values[0].entity,
-                                         values + 1, count - 1));
-}
-
-static inline bool append(flow_context *context, flow_records *records, uint32_t index,
-                          const flow_value *values, uint32_t count) {
-    flow_event event = attachment_of(context)->events[index];
-    uint32_t at = records->count, end = at + count + 1;
-    if (FLOW_UNLIKELY(end > records->capacity))
-        return grow_and_append(context, records, event, values, count);
-    flow_value *record = records->items + at;
-    records->count = end;
-    record->head.event = event;
-    record->head.words = count - 1;
-    flow_copy_words(record + 1, values, count);
-    return true;
+static bool append(flow_context *context, flow_records *records, uint32_t index,
+                   const flow_value *values, uint32_t count) {
+    return deferred(context, flow_append(flow_scene_of(context), records, context->events[index],
+                                         values[0].entity, values + 1, count - 1));
 }
 
 SERVICE(send) {
     (void)row;
-    flow_scene *scene = flow_scene_of(context);
-    scene->world.interrupted = true;
-    return append(context, &scene->queue, index, values, count);
+    return append(context, context->queue, index, values, count);
 }
 
 SERVICE(post) {
     (void)row;
-    return append(context, &flow_scene_of(context)->posted, index, values, count);
+    return append(context, context->posted, index, values, count);
 }
 
 SERVICE(broadcast) {

@@ -40,12 +40,23 @@ typedef struct flow_bitset {
     uint32_t count, capacity; /* in bits */
 } flow_bitset;
 
-/* The first few columns that a routine uses: each is the offset in its context of the column's
- * pointer, times 4, plus the logarithm of a cell's size. Zeroed, it is harmless. */
+/* The first few columns that a routine uses. Zeroed, it is harmless. */
 enum { FLOW_MOST_TOUCHES = 4 };
 typedef struct flow_touches {
-    uint16_t cells[FLOW_MOST_TOUCHES];
+    struct {
+        uint16_t offset, size; /* of the column's pointer in the context, and of a cell */
+    } cells[FLOW_MOST_TOUCHES];
 } flow_touches;
+
+/* What delivers an event or a resume to one prefab: a graph's routine, which reads its
+ * arguments before it acts, if nothing else is to be done. */
+typedef struct flow_route {
+    flow_routine_fn run;
+    flow_context *context;
+    const void *data;
+    flow_burst_fn burst; /* may be NULL */
+    flow_touches touches;
+} flow_route;
 
 /* What an event or a change runs: a routine of a graph, or a C function. */
 typedef struct flow_handler {
@@ -63,6 +74,7 @@ typedef struct flow_handler {
 
 /* A blob's resume. They are numbered across the prefab, from each attachment's first_resume. */
 typedef struct flow_resume {
+    flow_route route;
     flow_entry entry;
     flow_touches touches;
     flow_attachment *attachment;
@@ -78,6 +90,7 @@ typedef struct flow_request_site {
     const char *name, *was;
     uint64_t shape; /* a hash of what the words of its records mean */
     uint32_t words;
+    struct flow_deal *deal;
 } flow_request_site;
 
 /* One use of a game's node. */

@@ -1,56 +1,45 @@
 /* Timers. Every list and the heap are threaded through the records, so that only starting a timer
  * can need memory. */
 #include "scene/core.h"
+#include "scene/foresight.h"
 
 #include <stdlib.h>
 
-enum { FIRST_POOL = 2048, FIRST_CANCELS = 4096, MAX_BINS = 1024 };
-
-static inline flow_timer *at_link(flow_value *pool, uint32_t link) {
-    return (flow_timer *)(void *)(pool + link);
-}
+enum { FIRST_POOL = 2048, FIRST_CANCELS = 4096 };
 
 static inline flow_value *records_of(flow_timer *timer) {
     return (flow_value *)(void *)timer + FLOW_TIMER_HEAD;
-}
-
-static inline void close_groups(flow_timers *timers) {
-    memset(timers->open, 0, sizeof timers->open);
-}
-
-static inline bool before(const flow_timer *a, const flow_timer *b) {
-    return a->due < b->due || (a->due == b->due && a->sequence < b->sequence);
 }
 
 /* ---- The heap, a pairing heap --------------------------------------------------------------- */
 
 static uint32_t meld(flow_value *pool, uint32_t a, uint32_t b) {
     if (!a || !b) return a ? a : b;
-    bool first = before(at_link(pool, a), at_link(pool, b));
+    bool first = flow_timer_precedes(flow_timer_at(pool, a), flow_timer_at(pool, b));
     uint32_t top = first ? a : b, under = first ? b : a;
-    at_link(pool, under)->next = at_link(pool, top)->child;
-    at_link(pool, top)->child = under;
+    flow_timer_at(pool, under)->next = flow_timer_at(pool, top)->child;
+    flow_timer_at(pool, top)->child = under;
     return top;
 }
 
 static uint32_t without_top(flow_value *pool, uint32_t top) {
     uint32_t pairs = 0, heap = 0;
-    for (uint32_t a = at_link(pool, top)->child, rest; a; a = rest) {
-        uint32_t b = at_link(pool, a)->next;
-        rest = b ? at_link(pool, b)->next : 0;
+    for (uint32_t a = flow_timer_at(pool, top)->child, rest; a; a = rest) {
+        uint32_t b = flow_timer_at(pool, a)->next;
+        rest = b ? flow_timer_at(pool, b)->next : 0;
         uint32_t pair = meld(pool, a, b);
-        at_link(pool, pair)->next = pairs;
+        flow_timer_at(pool, pair)->next = pairs;
         pairs = pair;
     }
     for (uint32_t rest; pairs; pairs = rest) {
-        rest = at_link(pool, pairs)->next;
+        rest = flow_timer_at(pool, pairs)->next;
         heap = meld(pool, heap, pairs);
     }
     return heap;
 }
 
 static void push_heap(flow_timers *timers, uint32_t link) {
-    at_link(timers->pool.items, link)->child = 0;
+    flow_timer_at(timers->pool.items, link)->child = 0;
     timers->heap = meld(timers->pool.items, timers->heap, link);
 }
 
@@ -58,17 +47,17 @@ static void push_heap(flow_timers *timers, uint32_t link) {
 static uint32_t unheap(flow_timers *timers) {
     flow_value *pool = timers->pool.items;
     uint32_t list = timers->heap, last = list;
-    if (list) at_link(pool, list)->next = 0;
-    for (uint32_t link = list; link; link = at_link(pool, link)->next) {
-        at_link(pool, last)->next = at_link(pool, link)->child;
-        while (at_link(pool, last)->next) last = at_link(pool, last)->next;
+    if (list) flow_timer_at(pool, list)->next = 0;
+    for (uint32_t link = list; link; link = flow_timer_at(pool, link)->next) {
+        flow_timer_at(pool, last)->next = flow_timer_at(pool, link)->child;
+        while (flow_timer_at(pool, last)->next) last = flow_timer_at(pool, last)->next;
     }
     timers->heap = 0;
     return list;
 }
 
 static inline void place(flow_timers *timers, uint64_t clock, uint32_t link) {
-    flow_timer *timer = at_link(timers->pool.items, link);
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint64_t bucket = timer->due >> FLOW_BUCKET_BITS;
     if (FLOW_UNLIKELY(bucket - (clock >> FLOW_BUCKET_BITS) >= FLOW_WHEEL_SIZE)) {
         push_heap(timers, link);
@@ -81,7 +70,7 @@ static inline void place(flow_timers *timers, uint64_t clock, uint32_t link) {
 /* ---- Stale timers --------------------------------------------------------------------------- */
 
 static inline void release(flow_timers *timers, uint32_t link) {
-    flow_timer *timer = at_link(timers->pool.items, link);
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint32_t *spare = &timers->spare[timer->room];
     timer->next = *spare;
     *spare = link;
@@ -122,7 +111,7 @@ static uint32_t void_stale(flow_scene *scene, flow_timer *timer) {
 static void sweep_list(flow_scene *scene, uint32_t *list) {
     while (*list) {
         uint32_t link = *list;
-        flow_timer *timer = at_link(scene->timers.pool.items, link);
+        flow_timer *timer = flow_timer_at(scene->timers.pool.items, link);
         if (!void_stale(scene, timer)) {
             *list = timer->next;
             release(&scene->timers, link);
@@ -134,7 +123,7 @@ static void sweep_list(flow_scene *scene, uint32_t *list) {
 
 static void heap_list(flow_timers *timers, uint32_t list) {
     for (uint32_t rest; list; list = rest) {
-        rest = at_link(timers->pool.items, list)->next;
+        rest = flow_timer_at(timers->pool.items, list)->next;
         push_heap(timers, list);
     }
 }
@@ -145,7 +134,7 @@ static void sweep(flow_scene *scene) {
     for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) sweep_list(scene, &timers->wheel[i]);
     sweep_list(scene, &timers->due);
     if (timers->firing) void_stale(scene, timers->firing);
-    close_groups(timers);
+    flow_timers_close_groups(timers);
     uint32_t far = unheap(timers);
     sweep_list(scene, &far);
     heap_list(timers, far);
@@ -199,12 +188,12 @@ static flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
         FLOW_TRY(make_room(scene, timers, size));
     uint32_t link = timers->spare[size];
     if (link) {
-        timers->spare[size] = at_link(timers->pool.items, link)->next;
+        timers->spare[size] = flow_timer_at(timers->pool.items, link)->next;
     } else {
         link = timers->pool.count;
         timers->pool.count += FLOW_TIMER_HEAD + size;
     }
-    flow_timer *timer = at_link(timers->pool.items, link);
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
     timer->due = head->due;
     timer->sequence = ++timers->sequence;
     timer->used = timer->count = 0;
@@ -216,7 +205,7 @@ static flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
     if (!period) return FLOW_OK;
     /* It keeps its place in the order for good, so no later timer may join an earlier group. */
     timer->args[head->words].bits = period;
-    close_groups(timers);
+    flow_timers_close_groups(timers);
     return FLOW_OK;
 }
 
@@ -237,7 +226,7 @@ FLOW_NOINLINE static flow_status start_group(flow_scene *scene, flow_entity enti
                         .code = head.head.event,
                         .words = head.head.words};
     uint32_t link = *open_group(timers, first.due), room = 0;
-    const flow_timer *full = link && !periodic ? at_link(timers->pool.items, link) : NULL;
+    const flow_timer *full = link && !periodic ? flow_timer_at(timers->pool.items, link) : NULL;
     if (full && full->due == first.due &&
         full->sequence > *last_cancel(scene, flow_locate(&scene->world, entity).prefab, first.code))
         room = full->count > 1 ? FLOW_TIMER_ROOM : FLOW_TIMER_ROOM / 4;
@@ -251,7 +240,7 @@ static inline flow_timer *group_for(flow_scene *scene, uint64_t delay, uint32_t 
     uint64_t due = scene->world.clock + delay;
     uint32_t link = *open_group(timers, due);
     if (!link || timers->count >= FLOW_MAX_TIMERS) return NULL;
-    flow_timer *group = at_link(timers->pool.items, link);
+    flow_timer *group = flow_timer_at(timers->pool.items, link);
     bool fits =
         group->due == due && group->sequence > cancelled && group->used + 2 + words <= group->room;
     return fits ? group : NULL;
@@ -339,113 +328,6 @@ flow_status flow_cancel(flow_scene *scene, flow_entity entity, flow_event event)
     return flow_cancel_timers(scene, entity, event);
 }
 
-/* ---- Putting due timers in order ------------------------------------------------------------ */
-
-static uint32_t merge(flow_value *pool, uint32_t a, uint32_t b) {
-    uint32_t list = 0, *end = &list;
-    while (a && b) {
-        uint32_t *first = before(at_link(pool, a), at_link(pool, b)) ? &a : &b;
-        *end = *first;
-        end = &at_link(pool, *first)->next;
-        *first = *end;
-    }
-    *end = a ? a : b;
-    return list;
-}
-
-/* Merges the runs that are in order already. Rung i of the ladder holds 2^i of them. */
-static uint32_t merge_sort(flow_value *pool, uint32_t list) {
-    uint32_t ladder[32], height = 0;
-    while (list) {
-        uint32_t run = list, rung = 0;
-        flow_timer *last = at_link(pool, run);
-        while (last->next && before(last, at_link(pool, last->next)))
-            last = at_link(pool, last->next);
-        list = last->next;
-        last->next = 0;
-        for (; rung < height && ladder[rung]; ladder[rung++] = 0)
-            run = merge(pool, ladder[rung], run);
-        ladder[rung] = run;
-        if (rung == height) height++;
-    }
-    for (uint32_t rung = 0; rung < height; rung++) list = merge(pool, ladder[rung], list);
-    return list;
-}
-
-/* Deals one bucket's timers into bins by due time, and appends them in order at `end`. A timer
- * goes to its place in its bin if that is near the front; a bin where it was not is sorted. */
-static uint32_t *distribute(flow_value *pool, uint32_t list, uint32_t count, uint32_t *end) {
-    enum { NEAR = 4 };
-    uint32_t bins[MAX_BINS], size = 4, shift = FLOW_BUCKET_BITS - 2;
-    for (; size < count && size < MAX_BINS; size *= 2) shift--;
-    memset(bins, 0, size * sizeof *bins);
-    bool sorted = true;
-    for (uint32_t rest; list; list = rest) {
-        flow_timer *timer = at_link(pool, list);
-        uint32_t *spot = &bins[timer->due >> shift & (size - 1)], steps = 0;
-        for (; *spot && steps < NEAR && before(at_link(pool, *spot), timer); steps++)
-            spot = &at_link(pool, *spot)->next;
-        if (steps == NEAR) {
-            spot = &bins[timer->due >> shift & (size - 1)];
-            sorted = false;
-        }
-        rest = timer->next;
-        timer->next = *spot;
-        *spot = list;
-    }
-    for (uint32_t i = 0; i < size; i++) {
-        *end = sorted ? bins[i] : merge_sort(pool, bins[i]);
-        while (*end) end = &at_link(pool, *end)->next;
-    }
-    return end;
-}
-
-static uint32_t reverse(flow_value *pool, uint32_t list) {
-    uint32_t reversed = 0;
-    for (uint32_t rest; list; list = rest) {
-        rest = at_link(pool, list)->next;
-        at_link(pool, list)->next = reversed;
-        reversed = list;
-    }
-    return reversed;
-}
-
-/* Moves a bucket's due timers to `end`. Timers of one delay are in order once turned round. */
-static uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clock, uint32_t *end) {
-    uint32_t list = 0, count = 0, disorders = 0, *last = end;
-    while (*bucket) {
-        uint32_t link = *bucket;
-        flow_timer *timer = at_link(pool, link);
-        if (timer->due > clock) {
-            bucket = &timer->next;
-            continue;
-        }
-        *bucket = timer->next;
-        if (list)
-            disorders += !before(timer, at_link(pool, list));
-        else
-            last = &timer->next;
-        timer->next = list;
-        list = link;
-        count++;
-    }
-    if (disorders) return distribute(pool, reverse(pool, list), count, end);
-    *end = list;
-    return last;
-}
-
-void flow_advance_clock(flow_scene *scene, uint64_t units) {
-    flow_timers *timers = &scene->timers;
-    uint64_t first = scene->world.clock >> FLOW_BUCKET_BITS, clock = scene->world.clock += units;
-    uint64_t last = clock >> FLOW_BUCKET_BITS;
-    if (!timers->count) return;
-    close_groups(timers);
-    if (last - first >= FLOW_WHEEL_SIZE) last = first + FLOW_WHEEL_SIZE - 1;
-    uint32_t *end = &timers->due;
-    for (uint64_t bucket = first; bucket <= last; bucket++)
-        end = collect(timers->pool.items, &timers->wheel[bucket % FLOW_WHEEL_SIZE], clock, end);
-}
-
 /* ---- Firing --------------------------------------------------------------------------------- */
 
 /* Takes the next timer that is due, or gives 0. What the heap holds was far off when it started,
@@ -453,18 +335,19 @@ void flow_advance_clock(flow_scene *scene, uint64_t units) {
 static inline uint32_t take_due(flow_timers *timers, uint64_t clock) {
     flow_value *pool = timers->pool.items;
     uint32_t near = timers->due, far = timers->heap;
-    if (FLOW_UNLIKELY(far && at_link(pool, far)->due <= clock &&
-                      (!near || before(at_link(pool, far), at_link(pool, near))))) {
+    if (FLOW_UNLIKELY(
+            far && flow_timer_at(pool, far)->due <= clock &&
+            (!near || flow_timer_precedes(flow_timer_at(pool, far), flow_timer_at(pool, near))))) {
         timers->heap = without_top(pool, far);
         return far;
     }
-    if (near) timers->due = at_link(pool, near)->next;
+    if (near) timers->due = flow_timer_at(pool, near)->next;
     return near;
 }
 
 static void repeat(flow_scene *scene, uint32_t link, uint64_t period) {
     flow_timers *timers = &scene->timers;
-    flow_timer *timer = at_link(timers->pool.items, link);
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint64_t clock = scene->world.clock;
     timer->due += period;
     if (timer->due <= clock) {
@@ -486,21 +369,26 @@ static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const
     flow_slot slot = flow_locate(&scene->world, at[1].entity);
     uint32_t code = at->head.event;
     if (is_stale(scene, sequence, at, slot.prefab)) return next;
-    flow_route route;
-    if (code < FLOW_CODE_RESUME) {
-        route = scene->events.items[code].routes[slot.prefab];
-    } else {
-        const flow_resume *resume =
-            &scene->tables.items[slot.prefab]->resumes[code - FLOW_CODE_RESUME];
-        const flow_attachment *attachment = resume->attachment;
-        if (attachment->switched && !flow_row_enabled(attachment, slot.row)) return next;
-        route = (flow_route){resume->entry.run, attachment->context, resume->entry.data,
-                             attachment->switched ? NULL : resume->entry.burst, resume->touches};
-    }
+    const flow_route *route = flow_route_of(scene, code, slot.prefab);
     if (next < end && sequence > *last_cancel(scene, slot.prefab, code))
-        return flow_follow_many(scene, &route, slot.row, at, end);
-    flow_follow(&route, at[1].entity, slot.row, at + 2);
+        return flow_follow_many(scene, route, slot.row, at, end);
+    flow_follow(route, at[1].entity, slot.row, at + 2);
     return next;
+}
+
+/* Records with one head are taken to be of one prefab, if the first two are. */
+static void foresee(const flow_scene *scene, const flow_value *at, const flow_value *end) {
+    for (const flow_value *next; at < end; at = next) {
+        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        next = at + 2 + at->head.words;
+        if (!slot.prefab) continue;
+        const flow_route *route = flow_route_of(scene, at->head.event, slot.prefab);
+        if (next < end && next->bits == at->bits &&
+            flow_locate(&scene->world, next[1].entity).prefab == slot.prefab)
+            next = flow_foresee_burst(scene, route, at, end);
+        else
+            flow_foresee_row(route, slot.row);
+    }
 }
 
 /* A handler may move the pool, so a group is fired from a copy. */
@@ -514,7 +402,7 @@ void flow_fire_timers(flow_scene *scene) {
     const flow_value *records = copy.words + FLOW_TIMER_HEAD;
     timers->firing = &copy.timer;
     for (uint32_t link; (link = take_due(timers, scene->world.clock));) {
-        flow_timer *timer = at_link(timers->pool.items, link);
+        flow_timer *timer = flow_timer_at(timers->pool.items, link);
         copy.timer.sequence = timer->sequence;
         copy.timer.count = timer->count;
         if (timer->count > 1)
@@ -527,8 +415,7 @@ void flow_fire_timers(flow_scene *scene) {
             repeat(scene, link, period);
         else
             release(timers, link);
-        if (copy.timer.count > 2 && scene->world.slot_count >= FLOW_CACHED_SLOTS)
-            flow_foresee_timers(scene, records, end);
+        if (copy.timer.count > 2 && flow_is_large(scene)) foresee(scene, records, end);
         for (const flow_value *at = records; at < end;) {
             at = fire(scene, copy.timer.sequence, at, end);
             if (scene->queue.count) flow_drain(scene);
@@ -547,7 +434,7 @@ static int compare_starts(const void *a, const void *b) {
 
 static size_t list_timers(flow_value *pool, uint32_t link, const flow_timer **list) {
     size_t count = 0;
-    for (; link; link = at_link(pool, link)->next) list[count++] = at_link(pool, link);
+    for (; link; link = flow_timer_at(pool, link)->next) list[count++] = flow_timer_at(pool, link);
     return count;
 }
 

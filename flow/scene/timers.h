@@ -6,6 +6,8 @@
 #include "flow/behaviour.h"
 #include "scene/map.h"
 
+#include <string.h>
+
 /* One timer, or a group that were started in one update for the same moment. From `code` on it is
  * a row of records in the order of starting, so that a burst can run them. Links are offsets into
  * the pool in words, and 0 is none. */
@@ -39,5 +41,17 @@ typedef struct flow_timers {
     flow_timer *firing;                  /* a copy of the group in hand, or NULL */
     uint32_t spare[FLOW_TIMER_ROOM + 1]; /* free ones, by their room */
 } flow_timers;
+
+static inline flow_timer *flow_timer_at(flow_value *pool, uint32_t link) {
+    return (flow_timer *)(void *)(pool + link);
+}
+
+static inline void flow_timers_close_groups(flow_timers *timers) {
+    memset(timers->open, 0, sizeof timers->open);
+}
+
+static inline bool flow_timer_precedes(const flow_timer *a, const flow_timer *b) {
+    return a->due < b->due || (a->due == b->due && a->sequence < b->sequence);
+}
 
 #endif

@@ -2,6 +2,7 @@
 #include "scene/army.h"
 
 #include "base/hash.h"
+#include "scene/core.h"
 
 /* ---- Graphs --------------------------------------------------------------------------------- */
 
@@ -19,16 +20,19 @@ bool flow_deal_bind(flow_deal *deal, flow_attachment *attachment,
     for (; deal->step_count < request->steps.count; deal->step_count++) {
         flow_blob_step step = flow_blob_steps(blob)[request->steps.first + deal->step_count];
         flow_type type = (flow_type)flow_blob_foreigns(blob)[step.property].type;
-        deal->steps[deal->step_count] =
-            (flow_step){attachment->foreigns[step.property], type, (flow_step_kind)step.kind};
+        deal->steps[deal->step_count] = (flow_step){.property = attachment->foreigns[step.property],
+                                                    .type = type,
+                                                    .kind = (flow_step_kind)step.kind};
         deal->operand_words += 1 + flow_type_words(type);
     }
     for (; deal->check_count < request->checks.count; deal->check_count++) {
         flow_blob_check check = flow_blob_checks(blob)[request->checks.first + deal->check_count];
         deal->checks[deal->check_count] = (flow_check){
-            attachment->foreigns[check.property],
-            check.limit_property == FLOW_NONE ? 0 : attachment->foreigns[check.limit_property],
-            (flow_comparison)check.comparison, check.limit};
+            .property = attachment->foreigns[check.property],
+            .limit_property =
+                check.limit_property == FLOW_NONE ? 0 : attachment->foreigns[check.limit_property],
+            .comparison = (flow_comparison)check.comparison,
+            .limit = check.limit};
     }
     deal->accepted = outcome_code(attachment, request->accepted);
     deal->rejected = outcome_code(attachment, request->rejected);
@@ -38,10 +42,8 @@ bool flow_deal_bind(flow_deal *deal, flow_attachment *attachment,
 bool flow_service_request(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                           uint32_t count) {
     flow_scene *scene = flow_scene_of(context);
-    const flow_attachment *attachment = context->attachment;
-    flow_status status =
-        flow_append(scene, &scene->requests, FLOW_CODE_REQUEST + attachment->first_request + index,
-                    flow_self(context, row), values, count);
+    flow_status status = flow_append(scene, &scene->requests, context->first_request + index,
+                                     flow_self(context, row), values, count);
     if (status != FLOW_OK) flow_record(scene, status);
     return true;
 }
@@ -70,7 +72,7 @@ static bool find_property(draft *d, const char *name, flow_property *property, f
     *property = name ? flow_find_property(d->scene, name) : 0;
     if (!*property) return fail(d, FLOW_ERROR_UNKNOWN, "no property is named", name ? name : "");
     *type = d->scene->properties.items[*property].info.type;
-    return true;
+    return (d->status = flow_share_property(d->scene, *property)) == FLOW_OK;
 }
 
 static bool read_step(draft *d, const flow_step_def *def, flow_step *step) {
