@@ -4,7 +4,7 @@
 #include "values.h"
 
 static const symbol *find(lua_State *L, binding *scene, const char *text, symbol_role role) {
-    return binding_resolve(L, scene, binding_symbol_of(L, scene, text), role);
+    return flow_binding_resolve(L, scene, flow_binding_symbol_of(L, scene, text), role);
 }
 
 /* ---- Queries -------------------------------------------------------------------------------- */
@@ -13,7 +13,7 @@ BINDING_INLINE const query *check_query(lua_State *L, binding *scene, int first,
                                         flow_query_args *args) {
     const query *made = lua_touserdata(L, lua_upvalueindex(3));
     if (lua_topointer(L, 1) != made->self)
-        binding_raise(L, "a method needs its own query first: call it with a colon");
+        flow_binding_raise(L, "a method needs its own query first: call it with a colon");
     flow_value words[QUERY_MAX_WORDS];
     /* The entity to leave out may be omitted where it comes last. */
     if (lua_gettop(L) - first + 2 == made->values->words && !made->has_tests) lua_pushnil(L);
@@ -54,7 +54,7 @@ static int select_members(lua_State *L, bool ordered) {
     flow_query_args args;
     const flow_entity *members;
     size_t count;
-    if (!lua_istable(L, 2)) binding_raise_argument(L, 2, "a table to fill");
+    if (!lua_istable(L, 2)) flow_binding_raise_argument(L, 2, "a table to fill");
     const query *made = check_query(L, scene, 3, &args);
     binding_check(L, scene,
                   flow_select(scene->scene, made->number, &args, ordered, &members, &count));
@@ -80,26 +80,27 @@ static const luaL_Reg query_methods[] = {
 
 static const shape *query_shape(lua_State *L, binding *scene, const flow_query_def *def) {
     const symbol *members = find(L, scene, def->prefab ? def->prefab : def->behaviour, ROLE_TEXT);
-    shape *values = binding_new_shape(L, scene, "a query over", members->text, QUERY_MAX_WORDS);
+    shape *values =
+        flow_binding_new_shape(L, scene, "a query over", members->text, QUERY_MAX_WORDS);
     if (def->shape == FLOW_BALL) {
-        binding_extend_shape(values, FLOW_VEC3, "center");
-        binding_extend_shape(values, FLOW_NUMBER, "radius");
+        flow_binding_extend_shape(values, FLOW_VEC3, "center");
+        flow_binding_extend_shape(values, FLOW_NUMBER, "radius");
     } else if (def->shape == FLOW_BOX) {
-        binding_extend_shape(values, FLOW_VEC3, "min");
-        binding_extend_shape(values, FLOW_VEC3, "max");
+        flow_binding_extend_shape(values, FLOW_VEC3, "min");
+        flow_binding_extend_shape(values, FLOW_VEC3, "max");
     }
-    binding_extend_shape(values, FLOW_ENTITY, "except");
+    flow_binding_extend_shape(values, FLOW_ENTITY, "except");
     for (int i = 0; i < FLOW_MAX_TESTS && def->tests[i].property; i++) {
         const symbol *tested = find(L, scene, def->tests[i].property, ROLE_PROPERTY);
         if (tested->property_type == FLOW_VEC3)
-            binding_raise(L, "a query cannot test \"%s\", which is a vec3", tested->text);
-        binding_extend_shape(values, tested->property_type, tested->text);
+            flow_binding_raise(L, "a query cannot test \"%s\", which is a vec3", tested->text);
+        flow_binding_extend_shape(values, tested->property_type, tested->text);
     }
     return values;
 }
 
-int binding_push_query(lua_State *L, binding *scene, const flow_query_def *def) {
-    query *made = binding_allocate(L, scene, sizeof *made);
+int flow_binding_push_query(lua_State *L, binding *scene, const flow_query_def *def) {
+    query *made = flow_binding_allocate(L, scene, sizeof *made);
     made->values = query_shape(L, scene, def);
     made->form = def->shape;
     made->has_tests = def->tests[0].property;
@@ -109,7 +110,7 @@ int binding_push_query(lua_State *L, binding *scene, const flow_query_def *def) 
     lua_newtable(L);
     made->self = lua_topointer(L, -1);
     for (size_t i = 0; i < sizeof query_methods / sizeof *query_methods; i++) {
-        binding_push_closure(L, query_methods[i].func, made);
+        flow_binding_push_closure(L, query_methods[i].func, made);
         lua_setfield(L, -2, query_methods[i].name);
     }
     push_whole(L, made->value_words);
@@ -128,24 +129,24 @@ static int run_request(lua_State *L) {
     return 0;
 }
 
-int binding_push_transaction(lua_State *L, binding *scene, const flow_transaction_def *def) {
-    transaction *made = binding_allocate(L, scene, sizeof *made);
+int flow_binding_push_transaction(lua_State *L, binding *scene, const flow_transaction_def *def) {
+    transaction *made = flow_binding_allocate(L, scene, sizeof *made);
     binding_check(L, scene, flow_define_transaction(binding_open(L, scene), def, &made->number));
     const char *outcome = def->accepted ? def->accepted : def->rejected;
     const shape *args = outcome ? find(L, scene, outcome, ROLE_EVENT)->event_shape : NULL;
     shape *values =
-        binding_new_shape(L, scene, "transaction", find(L, scene, def->name, ROLE_TEXT)->text,
-                          1 + 4 * def->step_count + (args ? (size_t)args->words : 0));
-    binding_extend_shape(values, FLOW_ENTITY, "requester");
+        flow_binding_new_shape(L, scene, "transaction", find(L, scene, def->name, ROLE_TEXT)->text,
+                               1 + 4 * def->step_count + (args ? (size_t)args->words : 0));
+    flow_binding_extend_shape(values, FLOW_ENTITY, "requester");
     for (size_t i = 0; i < def->step_count; i++) {
         const symbol *property = find(L, scene, def->steps[i].property, ROLE_PROPERTY);
-        binding_extend_shape(values, FLOW_ENTITY, "of");
-        binding_extend_shape(values, property->property_type, property->text);
+        flow_binding_extend_shape(values, FLOW_ENTITY, "of");
+        flow_binding_extend_shape(values, property->property_type, property->text);
     }
     made->operand_words = values->words - 1;
     for (int i = 0; args && i < args->words; i++) values->items[values->words++] = args->items[i];
     made->values = values;
-    binding_push_closure(L, run_request, made);
+    flow_binding_push_closure(L, run_request, made);
     return 1;
 }
 
@@ -158,7 +159,8 @@ static int scene_affect(lua_State *L) {
     const symbol *effect = check_symbol(L, scene, 4, ROLE_EFFECT);
     const shape *values = effect->effect_shape;
     int count = lua_gettop(L) - 4;
-    if (count != values->words && count != values->words + 1) binding_raise_count(L, values, count);
+    if (count != values->words && count != values->words + 1)
+        flow_binding_raise_count(L, values, count);
     read_values(L, scene, 5, values, value);
     double priority = count > values->words ? check_number(L, 4 + count, "a priority") : 0;
     binding_check(L, scene,
@@ -173,21 +175,21 @@ static int scene_effect(lua_State *L) {
     flow_entity entity = check_entity(L, 2);
     const symbol *effect = check_symbol(L, scene, 3, ROLE_EFFECT);
     binding_check(L, scene, flow_get_effect(scene->scene, entity, effect->effect, value, &count));
-    int words = binding_push_values(L, scene, effect->effect_shape, value);
+    int words = flow_binding_push_values(L, scene, effect->effect_shape, value);
     push_whole(L, count);
     return words + 1;
 }
 
 static int scene_explain(lua_State *L) {
-    buffer *text = binding_push_buffer(L);
+    buffer *text = flow_binding_push_buffer(L);
     const binding *scene = binding_self(L);
-    flow_status status = flow_scene_explain(scene->scene, binding_write, text);
+    flow_status status = flow_scene_explain(scene->scene, flow_binding_write, text);
     if (!text->failed) binding_check(L, scene, status);
-    binding_push_bytes(L, text);
+    flow_binding_push_bytes(L, text);
     return 1;
 }
 
-const luaL_Reg binding_army_methods[] = {
+const luaL_Reg flow_binding_army_methods[] = {
     {"affect", scene_affect},
     {"effect", scene_effect},
     {"explain", scene_explain},

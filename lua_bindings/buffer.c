@@ -15,8 +15,8 @@ static int collect(lua_State *L) {
     return 0;
 }
 
-buffer *binding_push_buffer(lua_State *L) {
-    buffer *made = binding_push_memory(L, sizeof *made);
+buffer *flow_binding_push_buffer(lua_State *L) {
+    buffer *made = flow_binding_push_memory(L, sizeof *made);
     luaL_newmetatable(L, BUFFER_METATABLE);
     lua_pushcfunction(L, collect);
     lua_setfield(L, -2, "__gc");
@@ -24,7 +24,7 @@ buffer *binding_push_buffer(lua_State *L) {
     return made;
 }
 
-bool binding_write(void *user, const void *bytes, size_t size) {
+bool flow_binding_write(void *user, const void *bytes, size_t size) {
     buffer *written = user;
     if (written->failed || !size) return !written->failed;
     if (size > written->capacity - written->size) {
@@ -40,18 +40,18 @@ bool binding_write(void *user, const void *bytes, size_t size) {
     return true;
 }
 
-void binding_write_text(void *user, const char *text) {
-    binding_write(user, text, strlen(text) + 1);
+void flow_binding_write_text(void *user, const char *text) {
+    flow_binding_write(user, text, strlen(text) + 1);
 }
 
-void binding_push_bytes(lua_State *L, buffer *written) {
-    if (written->failed) binding_raise(L, "out of memory");
+void flow_binding_push_bytes(lua_State *L, buffer *written) {
+    if (written->failed) flow_binding_raise(L, "out of memory");
     lua_pushlstring(L, written->size ? written->bytes : "", written->size);
     empty(written);
 }
 
-void binding_push_texts(lua_State *L, buffer *written) {
-    if (written->failed) binding_raise(L, "out of memory");
+void flow_binding_push_texts(lua_State *L, buffer *written) {
+    if (written->failed) flow_binding_raise(L, "out of memory");
     lua_newtable(L);
     int count = 0;
     for (size_t at = 0; at < written->size; at += strlen(written->bytes + at) + 1) {

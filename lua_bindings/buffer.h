@@ -10,14 +10,14 @@ typedef struct buffer {
     bool failed; /* out of memory: something is missing */
 } buffer;
 
-buffer *binding_push_buffer(lua_State *L);
+buffer *flow_binding_push_buffer(lua_State *L);
 /* A flow_write_fn. */
-bool binding_write(void *user, const void *bytes, size_t size);
+bool flow_binding_write(void *user, const void *bytes, size_t size);
 /* A flow_dropped_fn: writes the text and its terminator. */
-void binding_write_text(void *user, const char *text);
+void flow_binding_write_text(void *user, const char *text);
 
 /* Both empty the buffer, and raise if it failed. The second pushes a list of its texts. */
-void binding_push_bytes(lua_State *L, buffer *written);
-void binding_push_texts(lua_State *L, buffer *written);
+void flow_binding_push_bytes(lua_State *L, buffer *written);
+void flow_binding_push_texts(lua_State *L, buffer *written);
 
 #endif

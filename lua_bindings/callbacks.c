@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Errors that are not strings pass as they are. */
-int binding_traceback(lua_State *L) {
+int flow_binding_traceback(lua_State *L) {
     if (lua_type(L, 1) != LUA_TSTRING) return 1;
     const char *message = lua_tostring(L, 1);
     if (strstr(message, "\nstack traceback:")) return 1;
@@ -13,7 +13,7 @@ int binding_traceback(lua_State *L) {
     return 1;
 }
 
-flow_status binding_keep_error(binding *scene, entry *call) {
+flow_status flow_binding_keep_error(binding *scene, entry *call) {
     lua_State *L = call->L;
     bool is_text = lua_type(L, -1) == LUA_TSTRING;
     flow_status status =
@@ -25,21 +25,21 @@ flow_status binding_keep_error(binding *scene, entry *call) {
     return status;
 }
 
-void binding_raise_from(const entry *call, const binding *scene, flow_status status) {
+void flow_binding_raise_from(const entry *call, const binding *scene, flow_status status) {
     bool from_lua = call->error && (status == FLOW_ERROR_CALLBACK || status == FLOW_OK);
-    if (!from_lua) binding_raise_failure(call->L, scene);
+    if (!from_lua) flow_binding_raise_failure(call->L, scene);
     lua_pushvalue(call->L, call->error);
     lua_error(call->L);
     __builtin_unreachable();
 }
 
-int binding_run_job(lua_State *L) {
+int flow_binding_run_job(lua_State *L) {
     binding *scene = binding_of(L);
     scene->job(L, scene, scene->job_data);
     return 0;
 }
 
-flow_status binding_protect(binding *scene, binding_job *job, void *data, int arguments) {
+flow_status flow_binding_protect(binding *scene, binding_job *job, void *data, int arguments) {
     entry *call = scene->entry;
     if (!call)
         return flow_fail(scene->scene, "a Lua callback was reached from outside Lua: C must run "
@@ -56,7 +56,7 @@ flow_status binding_protect(binding *scene, binding_job *job, void *data, int ar
     return call_lua(scene, call, 1 + arguments, 0);
 }
 
-callback *binding_new_callback(lua_State *L, binding *scene, symbol *subject) {
+callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subject) {
     callback *made = scene->free_callbacks;
     int slot;
     if (made) {
@@ -64,28 +64,29 @@ callback *binding_new_callback(lua_State *L, binding *scene, symbol *subject) {
         slot = made->slot;
         lua_rawseti(L, ANCHORS, slot);
     } else {
-        made = binding_allocate(L, scene, sizeof *made);
-        slot = binding_anchor(L, scene);
+        made = flow_binding_allocate(L, scene, sizeof *made);
+        slot = flow_binding_anchor(L, scene);
     }
     *made = (callback){.owner = scene, .slot = slot, .subject = subject};
     return made;
 }
 
-bool binding_set_callback(lua_State *L, binding *scene, int index, callback **kept,
-                          symbol *subject) {
+bool flow_binding_set_callback(lua_State *L, binding *scene, int index, callback **kept,
+                               symbol *subject) {
     bool given = !lua_isnoneornil(L, index);
-    if (given && !lua_isfunction(L, index)) binding_raise_argument(L, index, "a function or nil");
+    if (given && !lua_isfunction(L, index))
+        flow_binding_raise_argument(L, index, "a function or nil");
     if (!given && !*kept) return false;
     lua_settop(L, index);
     if (*kept)
         lua_rawseti(L, ANCHORS, (*kept)->slot);
     else
-        *kept = binding_new_callback(L, scene, subject);
-    binding_expect_callbacks(scene);
+        *kept = flow_binding_new_callback(L, scene, subject);
+    flow_binding_expect_callbacks(scene);
     return given;
 }
 
-void binding_release_callback(lua_State *L, binding *scene, callback *released) {
+void flow_binding_release_callback(lua_State *L, binding *scene, callback *released) {
     lua_pushboolean(L, false);
     lua_rawseti(L, ANCHORS, released->slot);
     released->next_free = scene->free_callbacks;
@@ -108,15 +109,15 @@ BINDING_INLINE int push_receiver(lua_State *L, const callback *handler, int scen
 static void find_shape(lua_State *L, binding *scene, callback *handler) {
     symbol *subject = handler->subject;
     if (handler->of_change) {
-        flow_type type = binding_resolve(L, scene, subject, ROLE_PROPERTY)->property_type;
+        flow_type type = flow_binding_resolve(L, scene, subject, ROLE_PROPERTY)->property_type;
         if (!subject->change_shape) {
             const flow_pin pins[] = {{NULL, type}, {NULL, type}};
             subject->change_shape =
-                binding_shape_of(L, scene, "property", subject->text, (flow_pins){pins, 2});
+                flow_binding_shape_of(L, scene, "property", subject->text, (flow_pins){pins, 2});
         }
         handler->inputs = subject->change_shape;
     } else {
-        handler->inputs = binding_resolve(L, scene, subject, ROLE_EVENT)->event_shape;
+        handler->inputs = flow_binding_resolve(L, scene, subject, ROLE_EVENT)->event_shape;
     }
     handler->quick = handler->inputs->words <= QUICK_WORDS;
 }
@@ -130,11 +131,11 @@ static void deliver_protected(lua_State *L, binding *scene, void *data) {
     const delivery *job = data;
     if (!job->handler->inputs) find_shape(L, scene, job->handler);
     int count = push_receiver(L, job->handler, 1, ANCHORS, job->message);
-    count += binding_push_values(L, scene, job->handler->inputs, job->message->args);
+    count += flow_binding_push_values(L, scene, job->handler->inputs, job->message->args);
     lua_call(L, count, 0);
 }
 
-flow_status binding_deliver(flow_scene *unused, const flow_message *message, void *user) {
+flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message, void *user) {
     (void)unused;
     callback *handler = user;
     binding *scene = handler->owner;
@@ -149,5 +150,5 @@ flow_status binding_deliver(flow_scene *unused, const flow_message *message, voi
         if (i == values->words) return call_lua(scene, call, before + i, 0);
         lua_pop(L, 1 + before + i);
     }
-    return binding_protect(scene, deliver_protected, &(delivery){handler, message}, 0);
+    return flow_binding_protect(scene, deliver_protected, &(delivery){handler, message}, 0);
 }

@@ -8,7 +8,7 @@ enum { AT_DEF = 1, AT_KEEPER };
 typedef void read_item(lua_State *L, binding *scene, void *item);
 
 static void *keep_memory(lua_State *L, size_t size) {
-    void *memory = binding_push_memory(L, size);
+    void *memory = flow_binding_push_memory(L, size);
     lua_rawseti(L, AT_KEEPER, (int)lua_rawlen(L, AT_KEEPER) + 1);
     return memory;
 }
@@ -32,8 +32,8 @@ static void *read_list(lua_State *L, binding *scene, const char *key, read_item 
 
 static void read_pin(lua_State *L, binding *scene, void *item) {
     (void)scene;
-    *(flow_pin *)item =
-        (flow_pin){binding_text_field(L, "name"), (flow_type)binding_number_field(L, "type")};
+    *(flow_pin *)item = (flow_pin){flow_binding_text_field(L, "name"),
+                                   (flow_type)flow_binding_number_field(L, "type")};
 }
 
 static flow_pins read_pins(lua_State *L, binding *scene, const char *key) {
@@ -48,8 +48,8 @@ static void read_default(lua_State *L, binding *scene, flow_pin field, flow_valu
         shape *values = keep_memory(L, sizeof *values + 3 * sizeof *values->items);
         values->kind = "the value of";
         values->name = field.name;
-        binding_extend_shape(values, field.type, NULL);
-        binding_read_field(L, scene, values, 0, value);
+        flow_binding_extend_shape(values, field.type, NULL);
+        flow_binding_read_field(L, scene, values, 0, value);
     }
     lua_pop(L, 1);
 }
@@ -60,8 +60,8 @@ static void read_field(lua_State *L, binding *scene, void *item) {
     read_pin(L, scene, &pin);
     *field = (flow_field_def){.name = pin.name,
                               .type = pin.type,
-                              .foreign = binding_flag_field(L, "foreign"),
-                              .guessed = binding_flag_field(L, "guessed")};
+                              .foreign = flow_binding_flag_field(L, "foreign"),
+                              .guessed = flow_binding_flag_field(L, "guessed")};
     read_default(L, scene, pin, field->value);
 }
 
@@ -71,38 +71,38 @@ static void read_effect(lua_State *L, binding *scene, void *item) {
     read_pin(L, scene, &pin);
     *effect = (flow_effect_def){.name = pin.name,
                                 .type = pin.type,
-                                .combine = (flow_combine)binding_number_field(L, "combine"),
-                                .foreign = binding_flag_field(L, "foreign")};
+                                .combine = (flow_combine)flow_binding_number_field(L, "combine"),
+                                .foreign = flow_binding_flag_field(L, "foreign")};
     read_default(L, scene, pin, effect->value);
 }
 
 static void read_event(lua_State *L, binding *scene, void *item) {
     *(flow_event_def *)item =
-        (flow_event_def){binding_text_field(L, "name"), read_pins(L, scene, "values")};
+        (flow_event_def){flow_binding_text_field(L, "name"), read_pins(L, scene, "values")};
 }
 
 static void read_function(lua_State *L, binding *scene, void *item) {
     flow_function_def *function = item;
-    function->name = binding_text_field(L, "name");
+    function->name = flow_binding_text_field(L, "name");
     function->inputs = read_pins(L, scene, "inputs");
     function->outputs = read_pins(L, scene, "outputs");
-    function->query = binding_flag_field(L, "query");
+    function->query = flow_binding_flag_field(L, "query");
 }
 
 static callback *read_callback(lua_State *L, binding *scene, const char *subject) {
-    symbol *found = binding_symbol_of(L, scene, subject);
+    symbol *found = flow_binding_symbol_of(L, scene, subject);
     lua_getfield(L, -1, "run");
-    binding_expect_callbacks(scene);
-    return binding_new_callback(L, scene, found);
+    flow_binding_expect_callbacks(scene);
+    return flow_binding_new_callback(L, scene, found);
 }
 
 static void read_handler(lua_State *L, binding *scene, void *item) {
     flow_handler_def *handler = item;
-    *handler = (flow_handler_def){.event = binding_text_field(L, "event"),
-                                  .change = binding_text_field(L, "change"),
-                                  .any = binding_flag_field(L, "any"),
-                                  .entity = binding_text_field(L, "entity"),
-                                  .run = binding_deliver};
+    *handler = (flow_handler_def){.event = flow_binding_text_field(L, "event"),
+                                  .change = flow_binding_text_field(L, "change"),
+                                  .any = flow_binding_flag_field(L, "any"),
+                                  .entity = flow_binding_text_field(L, "entity"),
+                                  .run = flow_binding_deliver};
     callback *made = read_callback(L, scene, handler->event ? handler->event : handler->change);
     made->takes_scene = true;
     made->takes_source = handler->any || handler->entity;
@@ -117,19 +117,20 @@ static void add_tick_loop(lua_State *L, binding *scene, callback *tick) {
         return;
     }
     lua_call(L, 0, 1);
-    tick->extra_slot = binding_anchor(L, scene);
+    tick->extra_slot = flow_binding_anchor(L, scene);
 }
 
 static void read_tick(lua_State *L, binding *scene, flow_behaviour_def *def, flow_phase phase) {
-    bool whole_rows = binding_flag_field(L, "rows");
+    bool whole_rows = flow_binding_flag_field(L, "rows");
     callback *tick = read_callback(L, scene, def->name);
-    binding_resolve(L, scene, tick->subject, ROLE_NAME);
+    flow_binding_resolve(L, scene, tick->subject, ROLE_NAME);
     tick->phase = phase;
     if (!whole_rows) add_tick_loop(L, scene, tick);
-    def->ticks[phase] = (flow_tick_def){.rows = whole_rows ? binding_tick_rows : binding_tick_each,
-                                        .user = tick,
-                                        .start_off = binding_flag_field(L, "start_off"),
-                                        .no_columns = !whole_rows};
+    def->ticks[phase] =
+        (flow_tick_def){.rows = whole_rows ? flow_binding_tick_rows : flow_binding_tick_each,
+                        .user = tick,
+                        .start_off = flow_binding_flag_field(L, "start_off"),
+                        .no_columns = !whole_rows};
 }
 
 /* Takes a behaviour's lists. Returns the keeper, whose first item is the flow_behaviour_def. */
@@ -139,7 +140,7 @@ static int build_behaviour(lua_State *L) {
     lua_newtable(L);
     flow_behaviour_def *def = keep_memory(L, sizeof *def);
     lua_pushvalue(L, AT_DEF);
-    def->name = binding_text_field(L, "name");
+    def->name = flow_binding_text_field(L, "name");
     def->properties = READ_LIST("properties", read_field, flow_field_def, &def->property_count);
     def->variables = READ_LIST("variables", read_field, flow_field_def, &def->variable_count);
     def->events = READ_LIST("events", read_event, flow_event_def, &def->event_count);
@@ -163,7 +164,7 @@ static const flow_behaviour_def *find_behaviour(lua_State *L) {
     lua_pushvalue(L, behaviour);
     lua_rawget(L, built);
     if (lua_isnil(L, -1)) {
-        binding_push_closure(L, build_behaviour, NULL);
+        flow_binding_push_closure(L, build_behaviour, NULL);
         lua_pushvalue(L, behaviour);
         lua_call(L, 1, 1);
         lua_pushvalue(L, behaviour);
@@ -178,16 +179,16 @@ static const flow_behaviour_def *find_behaviour(lua_State *L) {
 
 static void read_attachment(lua_State *L, binding *scene, void *item) {
     flow_behaviour *attachment = item;
-    attachment->start_off = binding_flag_field(L, "start_off");
+    attachment->start_off = flow_binding_flag_field(L, "start_off");
     lua_getfield(L, -1, "behaviour");
     const flow_behaviour_def **in_c = luaL_testudata(L, -1, C_BEHAVIOUR_METATABLE);
     if (in_c) {
         attachment->def = *in_c;
-        if (!scene->leaf_callbacks) binding_expect_callbacks(scene);
+        if (!scene->leaf_callbacks) flow_binding_expect_callbacks(scene);
     } else if (lua_istable(L, -1)) {
         attachment->def = find_behaviour(L);
     } else {
-        attachment->graph = binding_check_graph(L, -1);
+        attachment->graph = flow_binding_check_graph(L, -1);
     }
     lua_pop(L, 1);
 }
@@ -202,8 +203,8 @@ static binding *begin_definition(lua_State *L) {
 
 static int define_prefab(lua_State *L) {
     binding *scene = begin_definition(L);
-    flow_prefab_def def = {.name = binding_text_field(L, "name"),
-                           .extends = binding_text_field(L, "extends")};
+    flow_prefab_def def = {.name = flow_binding_text_field(L, "name"),
+                           .extends = flow_binding_text_field(L, "extends")};
     def.properties = READ_LIST("properties", read_field, flow_field_def, &def.property_count);
     def.behaviours = READ_LIST("behaviours", read_attachment, flow_behaviour, &def.behaviour_count);
     binding_check(L, scene, flow_define_prefab(binding_open(L, scene), &def, NULL));
@@ -221,45 +222,45 @@ static int define_event(lua_State *L) {
 static void read_test(lua_State *L, binding *scene, void *item) {
     (void)scene;
     *(flow_check_def *)item =
-        (flow_check_def){.property = binding_text_field(L, "property"),
-                         .comparison = (flow_comparison)binding_number_field(L, "comparison"),
-                         .limit_property = binding_text_field(L, "limit_property"),
-                         .limit = binding_number_field(L, "limit")};
+        (flow_check_def){.property = flow_binding_text_field(L, "property"),
+                         .comparison = (flow_comparison)flow_binding_number_field(L, "comparison"),
+                         .limit_property = flow_binding_text_field(L, "limit_property"),
+                         .limit = flow_binding_number_field(L, "limit")};
 }
 
 static void read_step(lua_State *L, binding *scene, void *item) {
     (void)scene;
-    *(flow_step_def *)item = (flow_step_def){binding_text_field(L, "property"),
-                                             (flow_step_kind)binding_number_field(L, "kind")};
+    *(flow_step_def *)item = (flow_step_def){flow_binding_text_field(L, "property"),
+                                             (flow_step_kind)flow_binding_number_field(L, "kind")};
 }
 
 static int define_query(lua_State *L) {
     binding *scene = begin_definition(L);
-    flow_query_def def = {.prefab = binding_text_field(L, "prefab"),
-                          .behaviour = binding_text_field(L, "behaviour"),
-                          .shape = (flow_shape)binding_number_field(L, "shape"),
-                          .position = binding_text_field(L, "position"),
-                          .value = binding_text_field(L, "value")};
+    flow_query_def def = {.prefab = flow_binding_text_field(L, "prefab"),
+                          .behaviour = flow_binding_text_field(L, "behaviour"),
+                          .shape = (flow_shape)flow_binding_number_field(L, "shape"),
+                          .position = flow_binding_text_field(L, "position"),
+                          .value = flow_binding_text_field(L, "value")};
     size_t count;
     const flow_check_def *tests = READ_LIST("where", read_test, flow_check_def, &count);
     for (size_t i = 0; i < count && i < FLOW_MAX_TESTS; i++) {
         def.tests[i].property = tests[i].property;
         def.tests[i].comparison = tests[i].comparison;
     }
-    return binding_push_query(L, scene, &def);
+    return flow_binding_push_query(L, scene, &def);
 }
 
 static int define_transaction(lua_State *L) {
     binding *scene = begin_definition(L);
-    flow_transaction_def def = {.name = binding_text_field(L, "name"),
-                                .accepted = binding_text_field(L, "accepted"),
-                                .rejected = binding_text_field(L, "rejected")};
+    flow_transaction_def def = {.name = flow_binding_text_field(L, "name"),
+                                .accepted = flow_binding_text_field(L, "accepted"),
+                                .rejected = flow_binding_text_field(L, "rejected")};
     def.steps = READ_LIST("steps", read_step, flow_step_def, &def.step_count);
     def.checks = READ_LIST("checks", read_test, flow_check_def, &def.check_count);
-    return binding_push_transaction(L, scene, &def);
+    return flow_binding_push_transaction(L, scene, &def);
 }
 
-const luaL_Reg binding_declaration_privates[] = {
+const luaL_Reg flow_binding_declaration_privates[] = {
     {"define_prefab", define_prefab},
     {"define_event", define_event},
     {"define_query", define_query},

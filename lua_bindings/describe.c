@@ -95,4 +95,4 @@ static int scene_describe(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg binding_describe_methods[] = {{"describe", scene_describe}, {NULL, NULL}};
+const luaL_Reg flow_binding_describe_methods[] = {{"describe", scene_describe}, {NULL, NULL}};

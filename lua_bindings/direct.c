@@ -212,7 +212,7 @@ static double *chunk(binding *scene) { return &scene->chunk.position; }
 static int route(binding *scene, double number, const symbol *function) {
     flow_entity self;
     if (!scene->scene || !to_entity(number, &self)) return 0;
-    if (function->bound) return binding_shortcut(scene, function);
+    if (function->bound) return flow_binding_shortcut(scene, function);
     return scene->leaf_callbacks && scene->shelter ? -1 : 0;
 }
 
@@ -316,7 +316,7 @@ static const struct entry_point {
     ENTRY(request, int, (void *, void *, void *)),
 };
 
-void binding_open_direct(lua_State *L) {
+void flow_binding_open_direct(lua_State *L) {
     lua_newtable(L);
     for (size_t i = 0; i < sizeof entry_points / sizeof *entry_points; i++) {
         lua_createtable(L, 0, 2);
@@ -328,7 +328,7 @@ void binding_open_direct(lua_State *L) {
     }
     lua_setfield(L, -2, "entry_points");
     const luaL_Reg functions[] = {
-        {"send_staged", send_staged}, {"traceback", binding_traceback}, {NULL, NULL}};
+        {"send_staged", send_staged}, {"traceback", flow_binding_traceback}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }
 
@@ -345,8 +345,8 @@ static int look_up(lua_State *L) {
     binding *scene = lua_touserdata(L, lua_upvalueindex(1));
     symbol_role role = (symbol_role)lua_tointeger(L, 1);
     if (!scene->scene || lua_type(L, 2) != LUA_TSTRING) return 0;
-    symbol *found = binding_symbol(L, scene, 2, role);
-    if (!binding_find_role(L, scene, found, role)) return 0;
+    symbol *found = flow_binding_symbol(L, scene, 2, role);
+    if (!flow_binding_find_role(L, scene, found, role)) return 0;
     if (role == ROLE_FUNCTION) {
         lua_pushlightuserdata(L, found);
         push_shape(L, found->input_shape);
@@ -386,9 +386,9 @@ static int check_results(lua_State *L) {
     return 0;
 }
 
-static int raise_failure(lua_State *L) { binding_raise_failure(L, binding_of(L)); }
+static int raise_failure(lua_State *L) { flow_binding_raise_failure(L, binding_of(L)); }
 
-const luaL_Reg binding_direct_privates[] = {
+const luaL_Reg flow_binding_direct_privates[] = {
     {"look_up", look_up},
     {"name_text", name_text},
     {"describe_prepared", describe_prepared},

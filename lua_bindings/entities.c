@@ -22,7 +22,7 @@ static size_t read_overrides(lua_State *L, binding *scene, flow_override *overri
         if (count >= capacity) continue;
         const symbol *property = check_symbol(L, scene, -2, ROLE_PROPERTY);
         overrides[count].property = property->property;
-        binding_read_field(L, scene, property->property_shape, 0, overrides[count].value);
+        flow_binding_read_field(L, scene, property->property_shape, 0, overrides[count].value);
     }
     return count;
 }
@@ -31,11 +31,11 @@ static int scene_spawn(lua_State *L) {
     binding *scene = binding_self(L);
     flow_prefab prefab = check_symbol(L, scene, 2, ROLE_PREFAB)->prefab;
     if (lua_isnoneornil(L, 3)) return push_spawned(L, scene, 1, prefab, NULL, 0);
-    if (!lua_istable(L, 3)) binding_raise_argument(L, 3, "a table of properties");
+    if (!lua_istable(L, 3)) flow_binding_raise_argument(L, 3, "a table of properties");
     flow_override few[OVERRIDES_ON_STACK], *overrides = few;
     size_t capacity = OVERRIDES_ON_STACK, count;
     while ((count = read_overrides(L, scene, overrides, capacity)) > capacity) {
-        overrides = binding_push_memory(L, count * sizeof *overrides);
+        overrides = flow_binding_push_memory(L, count * sizeof *overrides);
         capacity = count;
     }
     return push_spawned(L, scene, 1, prefab, overrides, count);
@@ -57,18 +57,20 @@ static int scene_spawner(lua_State *L) {
     const symbol *prefab = check_symbol(L, scene, 2, ROLE_PREFAB);
     int count = lua_gettop(L) - 2;
     if (count > FLOW_MAX_PINS)
-        binding_raise(L, "a spawner takes at most %d properties", FLOW_MAX_PINS);
-    spawner *made = binding_allocate(L, scene, sizeof *made);
-    shape *values = binding_new_shape(L, scene, "the spawner of", prefab->text, 3 * (size_t)count);
+        flow_binding_raise(L, "a spawner takes at most %d properties", FLOW_MAX_PINS);
+    spawner *made = flow_binding_allocate(L, scene, sizeof *made);
+    shape *values =
+        flow_binding_new_shape(L, scene, "the spawner of", prefab->text, 3 * (size_t)count);
     *made = (spawner){.values = values, .prefab = prefab->prefab, .count = (uint32_t)count};
     for (int i = 0; i < count; i++) {
         const symbol *property = check_symbol(L, scene, 3 + i, ROLE_PROPERTY);
         if (!flow_prefab_has(binding_open(L, scene), prefab->prefab, property->property))
-            binding_raise(L, "prefab \"%s\" has no property \"%s\"", prefab->text, property->text);
+            flow_binding_raise(L, "prefab \"%s\" has no property \"%s\"", prefab->text,
+                               property->text);
         made->properties[i] = property->property;
-        binding_extend_shape(values, property->property_type, property->text);
+        flow_binding_extend_shape(values, property->property_type, property->text);
     }
-    binding_push_closure(L, run_spawner, made);
+    flow_binding_push_closure(L, run_spawner, made);
     return 1;
 }
 
@@ -156,7 +158,7 @@ static int scene_random(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg binding_entity_methods[] = {
+const luaL_Reg flow_binding_entity_methods[] = {
     {"spawn", scene_spawn},
     {"spawner", scene_spawner},
     {"destroy", scene_destroy},

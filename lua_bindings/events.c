@@ -72,11 +72,11 @@ static int scene_cancel(lua_State *L) {
 static int add_listener(lua_State *L, bool of_change) {
     binding *scene = binding_self(L);
     symbol *subject = check_symbol(L, scene, 2, of_change ? ROLE_PROPERTY : ROLE_EVENT);
-    if (!lua_isfunction(L, 3)) binding_raise_argument(L, 3, "a function");
+    if (!lua_isfunction(L, 3)) flow_binding_raise_argument(L, 3, "a function");
     lua_settop(L, 3);
-    callback *listener = binding_new_callback(L, scene, subject);
+    callback *listener = flow_binding_new_callback(L, scene, subject);
     listener->of_change = of_change;
-    binding_expect_callbacks(scene);
+    flow_binding_expect_callbacks(scene);
     int64_t number = ++scene->last_listener;
     lua_rawgeti(L, ANCHORS, ANCHOR_LISTENERS);
     push_whole(L, number);
@@ -84,10 +84,10 @@ static int add_listener(lua_State *L, bool of_change) {
     lua_rawset(L, -3);
     flow_scene *inner = binding_open(L, scene);
     flow_listener *id = &listener->listener;
-    binding_check(L, scene,
-                  of_change
-                      ? flow_listen_change(inner, subject->property, binding_deliver, listener, id)
-                      : flow_listen(inner, subject->event, binding_deliver, listener, id));
+    binding_check(
+        L, scene,
+        of_change ? flow_listen_change(inner, subject->property, flow_binding_deliver, listener, id)
+                  : flow_listen(inner, subject->event, flow_binding_deliver, listener, id));
     push_whole(L, number);
     return 1;
 }
@@ -105,7 +105,7 @@ static int scene_off(lua_State *L) {
     callback *listener = lua_touserdata(L, -1);
     if (listener) {
         flow_unlisten(scene->scene, listener->listener);
-        binding_release_callback(L, scene, listener);
+        flow_binding_release_callback(L, scene, listener);
         lua_pushvalue(L, 2);
         lua_pushnil(L);
         lua_rawset(L, -4);
@@ -114,7 +114,7 @@ static int scene_off(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg binding_event_methods[] = {
+const luaL_Reg flow_binding_event_methods[] = {
     {"send", scene_send},   {"broadcast", scene_broadcast}, {"post", scene_post},
     {"after", scene_after}, {"every", scene_every},         {"cancel", scene_cancel},
     {"on", scene_on},       {"on_change", scene_on_change}, {"off", scene_off},

@@ -12,10 +12,10 @@ flow_graph *flow_lua_to_graph(lua_State *L, int index) {
     return held ? *held : NULL;
 }
 
-flow_graph *binding_check_graph(lua_State *L, int index) {
+flow_graph *flow_binding_check_graph(lua_State *L, int index) {
     flow_graph **held = luaL_testudata(L, index, GRAPH_METATABLE);
-    if (!held) binding_raise_argument(L, index, "a graph");
-    if (!*held) binding_raise(L, "the graph has been freed");
+    if (!held) flow_binding_raise_argument(L, index, "a graph");
+    if (!*held) flow_binding_raise(L, "the graph has been freed");
     return *held;
 }
 
@@ -33,22 +33,22 @@ static int graph_tostring(lua_State *L) {
 }
 
 static int graph_name(lua_State *L) {
-    lua_pushstring(L, flow_graph_name(binding_check_graph(L, 1)));
+    lua_pushstring(L, flow_graph_name(flow_binding_check_graph(L, 1)));
     return 1;
 }
 
 static int graph_executor(lua_State *L) {
-    lua_pushstring(L, executors[flow_graph_executor(binding_check_graph(L, 1))]);
+    lua_pushstring(L, executors[flow_graph_executor(flow_binding_check_graph(L, 1))]);
     return 1;
 }
 
 static int graph_dispatch(lua_State *L) {
-    lua_pushstring(L, flow_graph_dispatch(binding_check_graph(L, 1)));
+    lua_pushstring(L, flow_graph_dispatch(flow_binding_check_graph(L, 1)));
     return 1;
 }
 
 static int graph_origin(lua_State *L) {
-    binding_check_graph(L, 1);
+    flow_binding_check_graph(L, 1);
     lua_getuservalue(L, 1);
     return 1;
 }
@@ -61,7 +61,7 @@ static int graph_warnings(lua_State *L) {
 }
 
 static int graph_sources(lua_State *L) {
-    const flow_graph *graph = binding_check_graph(L, 1);
+    const flow_graph *graph = flow_binding_check_graph(L, 1);
     lua_newtable(L);
     for (size_t i = 0; flow_graph_source(graph, i); i++) {
         lua_pushstring(L, flow_graph_source(graph, i));
@@ -72,31 +72,32 @@ static int graph_sources(lua_State *L) {
 
 static int graph_blob(lua_State *L) {
     size_t size;
-    const char *bytes = flow_graph_blob(binding_check_graph(L, 1), &size);
+    const char *bytes = flow_graph_blob(flow_binding_check_graph(L, 1), &size);
     lua_pushlstring(L, bytes, size);
     return 1;
 }
 
 static int push_written(lua_State *L, buffer *text, flow_status status, const flow_error *error) {
-    if (status != FLOW_OK && !text->failed) binding_raise(L, "%s", error->message);
-    binding_push_bytes(L, text);
+    if (status != FLOW_OK && !text->failed) flow_binding_raise(L, "%s", error->message);
+    flow_binding_push_bytes(L, text);
     return 1;
 }
 
 static int graph_emit_c(lua_State *L) {
-    const flow_graph *graph = binding_check_graph(L, 1);
+    const flow_graph *graph = flow_binding_check_graph(L, 1);
     const char *name = luaL_optstring(L, 2, NULL);
-    buffer *text = binding_push_buffer(L);
+    buffer *text = flow_binding_push_buffer(L);
     flow_error error;
-    return push_written(L, text, flow_graph_emit_c(graph, name, binding_write, text, &error),
+    return push_written(L, text, flow_graph_emit_c(graph, name, flow_binding_write, text, &error),
                         &error);
 }
 
 static int graph_explain(lua_State *L) {
-    const flow_graph *graph = binding_check_graph(L, 1);
-    buffer *text = binding_push_buffer(L);
+    const flow_graph *graph = flow_binding_check_graph(L, 1);
+    buffer *text = flow_binding_push_buffer(L);
     flow_error error;
-    return push_written(L, text, flow_graph_explain(graph, binding_write, text, &error), &error);
+    return push_written(L, text, flow_graph_explain(graph, flow_binding_write, text, &error),
+                        &error);
 }
 
 static const luaL_Reg graph_methods[] = {
@@ -156,7 +157,7 @@ static int call_reader(lua_State *L) {
     lua_pushstring(L, job->path);
     lua_call(L, 1, 1);
     if (lua_toboolean(L, -1) && lua_type(L, -1) != LUA_TSTRING)
-        binding_raise_argument(L, -1, "from `read`, a string or nil");
+        flow_binding_raise_argument(L, -1, "from `read`, a string or nil");
     return 1;
 }
 
@@ -176,10 +177,10 @@ static void report(void *user, const flow_diagnostic *diagnostic) {
     const compilation *job = user;
     char line[16];
     snprintf(line, sizeof line, "%lu", (unsigned long)diagnostic->line);
-    binding_write_text(job->reports, diagnostic->warning ? "warning" : "fault");
-    binding_write_text(job->reports, diagnostic->file ? diagnostic->file : "");
-    binding_write_text(job->reports, line);
-    binding_write_text(job->reports, diagnostic->text);
+    flow_binding_write_text(job->reports, diagnostic->warning ? "warning" : "fault");
+    flow_binding_write_text(job->reports, diagnostic->file ? diagnostic->file : "");
+    flow_binding_write_text(job->reports, line);
+    flow_binding_write_text(job->reports, diagnostic->text);
 }
 
 /* Takes text, or nil to read `options.path`, and checked options. Returns a graph or false, a flat
@@ -187,21 +188,22 @@ static void report(void *user, const flow_diagnostic *diagnostic) {
 static int compile(lua_State *L) {
     lua_settop(L, AT_OPTIONS);
     compilation job = {.L = L};
-    const char *path = binding_text_field(L, "path");
-    flow_graph_options options = {.allocator = binding_options(L).allocator,
-                                  .executor = (flow_executor)binding_number_field(L, "executor"),
-                                  .compiler = binding_text_field(L, "compiler"),
-                                  .cache = binding_text_field(L, "cache"),
-                                  .portable = binding_flag_field(L, "portable"),
-                                  .strip = binding_flag_field(L, "strip"),
-                                  .read = binding_flag_field(L, "read") ? read_file : NULL,
+    const char *path = flow_binding_text_field(L, "path");
+    flow_graph_options options = {.allocator = flow_binding_options(L).allocator,
+                                  .executor =
+                                      (flow_executor)flow_binding_number_field(L, "executor"),
+                                  .compiler = flow_binding_text_field(L, "compiler"),
+                                  .cache = flow_binding_text_field(L, "cache"),
+                                  .portable = flow_binding_flag_field(L, "portable"),
+                                  .strip = flow_binding_flag_field(L, "strip"),
+                                  .read = flow_binding_flag_field(L, "read") ? read_file : NULL,
                                   .report = report,
                                   .user = &job};
     lua_pushlightuserdata(L, &job);
     lua_getfield(L, AT_OPTIONS, "read");
     lua_pushcclosure(L, call_reader, 2);
     lua_settop(L, AT_ERROR);
-    job.reports = binding_push_buffer(L);
+    job.reports = flow_binding_push_buffer(L);
     flow_graph **held = push_holder(L);
 
     size_t size;
@@ -214,11 +216,11 @@ static int compile(lua_State *L) {
         return lua_error(L);
     }
     if (status != FLOW_OK) lua_pushboolean(L, false);
-    binding_push_texts(L, job.reports);
+    flow_binding_push_texts(L, job.reports);
     lua_pushstring(L, error.message);
     return 3;
 }
 
-void binding_open_graphs(lua_State *L) {
+void flow_binding_open_graphs(lua_State *L) {
     luaL_setfuncs(L, (luaL_Reg[]){{"compile", compile}, {"origin", graph_origin}, {NULL, NULL}}, 0);
 }

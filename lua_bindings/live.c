@@ -5,45 +5,46 @@
 #include <stdio.h>
 
 static int scene_save(lua_State *L) {
-    buffer *save = binding_push_buffer(L);
+    buffer *save = flow_binding_push_buffer(L);
     const binding *scene = binding_self(L);
-    flow_status status = flow_save(scene->scene, binding_write, save);
+    flow_status status = flow_save(scene->scene, flow_binding_write, save);
     if (!save->failed) binding_check(L, scene, status);
-    binding_push_bytes(L, save);
+    flow_binding_push_bytes(L, save);
     return 1;
 }
 
 /* Bad data is a result; only a call at the wrong time is misuse. */
 static int push_dropped(lua_State *L, const binding *scene, flow_status status, buffer *dropped) {
-    if (status == FLOW_ERROR_PHASE) binding_raise_failure(L, scene);
+    if (status == FLOW_ERROR_PHASE) flow_binding_raise_failure(L, scene);
     if (status != FLOW_OK) {
         lua_pushnil(L);
         lua_pushstring(L, flow_scene_error(scene->scene)->message);
         return 2;
     }
-    binding_push_texts(L, dropped);
+    flow_binding_push_texts(L, dropped);
     return 1;
 }
 
 static int scene_restore(lua_State *L) {
     const binding *scene = binding_self(L);
-    if (lua_type(L, 2) != LUA_TSTRING) binding_raise_argument(L, 2, "a save, as a string,");
+    if (lua_type(L, 2) != LUA_TSTRING) flow_binding_raise_argument(L, 2, "a save, as a string,");
     size_t size;
     const char *save = lua_tolstring(L, 2, &size);
-    buffer *dropped = binding_push_buffer(L);
+    buffer *dropped = flow_binding_push_buffer(L);
     flow_status status =
-        flow_restore(binding_open(L, scene), save, size, binding_write_text, dropped);
+        flow_restore(binding_open(L, scene), save, size, flow_binding_write_text, dropped);
     return push_dropped(L, scene, status, dropped);
 }
 
 static int scene_reload(lua_State *L) {
     lua_settop(L, 3);
-    buffer *dropped = binding_push_buffer(L);
+    buffer *dropped = flow_binding_push_buffer(L);
     binding *scene = binding_self(L);
-    flow_graph *old_graph = binding_check_graph(L, 2), *new_graph = binding_check_graph(L, 3);
+    flow_graph *old_graph = flow_binding_check_graph(L, 2),
+               *new_graph = flow_binding_check_graph(L, 3);
     flow_status status =
-        flow_reload(scene->scene, old_graph, new_graph, binding_write_text, dropped);
-    if (status == FLOW_OK) binding_refresh_properties(L, scene);
+        flow_reload(scene->scene, old_graph, new_graph, flow_binding_write_text, dropped);
+    if (status == FLOW_OK) flow_binding_refresh_properties(L, scene);
     return push_dropped(L, scene, status, dropped);
 }
 
@@ -53,7 +54,7 @@ static int scene_reload(lua_State *L) {
 static void run_hook(binding *scene, binding_job *job, void *data) {
     bool frozen = scene->frozen;
     scene->frozen = true;
-    if (scene->entry && binding_protect(scene, job, data, 0) != FLOW_OK)
+    if (scene->entry && flow_binding_protect(scene, job, data, 0) != FLOW_OK)
         scene->entry->hook_failed = true;
     scene->frozen = frozen;
 }
@@ -71,7 +72,7 @@ static void write_line(lua_State *L, binding *scene, void *data) {
     lua_call(L, 2, 0);
 }
 
-void binding_log(flow_scene *unused, flow_entity self, const char *text, void *user) {
+void flow_binding_log(flow_scene *unused, flow_entity self, const char *text, void *user) {
     (void)unused;
     binding *scene = user;
     if (scene->log)
@@ -82,20 +83,20 @@ void binding_log(flow_scene *unused, flow_entity self, const char *text, void *u
 
 static int scene_on_log(lua_State *L) {
     binding *scene = binding_self(L);
-    scene->silent = !binding_set_callback(L, scene, 2, &scene->log, NULL);
-    flow_set_log(binding_open(L, scene), scene->silent ? NULL : binding_log, scene);
+    scene->silent = !flow_binding_set_callback(L, scene, 2, &scene->log, NULL);
+    flow_set_log(binding_open(L, scene), scene->silent ? NULL : flow_binding_log, scene);
     return 0;
 }
 
 static int scene_log(lua_State *L) {
     binding *scene = binding_self(L);
     flow_entity self = check_entity(L, 2);
-    if (lua_type(L, 3) != LUA_TSTRING) binding_raise_argument(L, 3, "a string");
+    if (lua_type(L, 3) != LUA_TSTRING) flow_binding_raise_argument(L, 3, "a string");
     if (scene->silent) return 0;
     if (scene->log)
         write_line(L, scene, &(log_line){self, lua_tostring(L, 3)});
     else
-        binding_log(scene->scene, self, lua_tostring(L, 3), scene);
+        flow_binding_log(scene->scene, self, lua_tostring(L, 3), scene);
     return 0;
 }
 
@@ -115,7 +116,7 @@ static void report_trace(lua_State *L, binding *scene, void *data) {
     push_whole(L, trace->line);
     lua_setfield(L, -2, "line");
     lua_newtable(L);
-    binding_set_fields(L, scene, trace->pins, trace->values);
+    flow_binding_set_fields(L, scene, trace->pins, trace->values);
     lua_setfield(L, -2, "values");
     lua_call(L, 1, 0);
 }
@@ -128,8 +129,9 @@ static void hear_trace(flow_scene *unused, const flow_trace *trace, void *user) 
 static int scene_trace(lua_State *L) {
     binding *scene = binding_self(L);
     if (flow_scene_busy(scene->scene))
-        binding_raise(L, "the trace cannot be switched from one of the scene's callbacks");
-    flow_trace_fn hook = binding_set_callback(L, scene, 2, &scene->trace, NULL) ? hear_trace : NULL;
+        flow_binding_raise(L, "the trace cannot be switched from one of the scene's callbacks");
+    flow_trace_fn hook =
+        flow_binding_set_callback(L, scene, 2, &scene->trace, NULL) ? hear_trace : NULL;
     binding_check(L, scene, flow_set_trace(binding_open(L, scene), hook, scene));
     return 0;
 }
@@ -145,25 +147,25 @@ static int scene_profile(lua_State *L) {
 static void write_count(void *user, const char *behaviour, const char *node, uint64_t count) {
     char digits[24];
     snprintf(digits, sizeof digits, "%llu", (unsigned long long)count);
-    binding_write_text(user, behaviour);
-    binding_write_text(user, node);
-    binding_write_text(user, digits);
+    flow_binding_write_text(user, behaviour);
+    flow_binding_write_text(user, node);
+    flow_binding_write_text(user, digits);
 }
 
 /* Returns a flat list of texts: a behaviour, a node and a count for each. */
 static int list_profile(lua_State *L) {
-    buffer *counts = binding_push_buffer(L);
+    buffer *counts = flow_binding_push_buffer(L);
     const binding *scene = binding_of(L);
     binding_check(L, scene, flow_read_profile(scene->scene, write_count, counts));
-    binding_push_texts(L, counts);
+    flow_binding_push_texts(L, counts);
     return 1;
 }
 
-const luaL_Reg binding_live_methods[] = {
+const luaL_Reg flow_binding_live_methods[] = {
     {"save", scene_save},       {"restore", scene_restore},
     {"reload", scene_reload},   {"on_log", scene_on_log},
     {"log", scene_log},         {"trace", scene_trace},
     {"profile", scene_profile}, {NULL, NULL},
 };
 
-const luaL_Reg binding_live_privates[] = {{"list_profile", list_profile}, {NULL, NULL}};
+const luaL_Reg flow_binding_live_privates[] = {{"list_profile", list_profile}, {NULL, NULL}};

@@ -13,7 +13,7 @@ static const struct part {
 #include "lua_parts.h"
 };
 
-flow_lua_options binding_options(lua_State *L) {
+flow_lua_options flow_binding_options(lua_State *L) {
     lua_getfield(L, LUA_REGISTRYINDEX, OPTIONS_KEY);
     const flow_lua_options *options = lua_touserdata(L, -1);
     lua_pop(L, 1);
@@ -21,29 +21,29 @@ flow_lua_options binding_options(lua_State *L) {
 }
 
 void flow_lua_configure(lua_State *L, const flow_lua_options *options) {
-    flow_lua_options *kept = binding_push_memory(L, sizeof *kept);
+    flow_lua_options *kept = flow_binding_push_memory(L, sizeof *kept);
     if (options) *kept = *options;
     lua_setfield(L, LUA_REGISTRYINDEX, OPTIONS_KEY);
 }
 
 flow_scene *flow_lua_to_scene(lua_State *L, int index) {
-    binding *scene = binding_at(L, index);
+    binding *scene = flow_binding_at(L, index);
     if (!scene) return NULL;
     /* The host may add callbacks that enter Lua by ways of their own. */
-    if (!scene->leaf_callbacks) binding_expect_callbacks(scene);
+    if (!scene->leaf_callbacks) flow_binding_expect_callbacks(scene);
     return scene->scene;
 }
 
 void flow_lua_push_behaviour(lua_State *L, const flow_behaviour_def *def) {
     luaL_checkstack(L, 4, NULL);
-    *(const flow_behaviour_def **)binding_push_memory(L, sizeof def) = def;
+    *(const flow_behaviour_def **)flow_binding_push_memory(L, sizeof def) = def;
     luaL_newmetatable(L, C_BEHAVIOUR_METATABLE);
     lua_setmetatable(L, -2);
 }
 
 int flow_lua_run(lua_State *L, int index, flow_status (*body)(flow_scene *scene, void *user),
                  void *user) {
-    binding *scene = binding_at(L, index);
+    binding *scene = flow_binding_at(L, index);
     if (!scene) {
         lua_pushliteral(L, "flow_lua_run() needs a scene");
         return LUA_ERRRUN;
@@ -84,13 +84,13 @@ static int is_attachable(lua_State *L) {
 
 static void push_native(lua_State *L) {
     lua_newtable(L);
-    const luaL_Reg functions[] = {{"new_scene", binding_new_scene},
+    const luaL_Reg functions[] = {{"new_scene", flow_binding_new_scene},
                                   {"is_attachable", is_attachable},
-                                  {"relay", binding_relay},
+                                  {"relay", flow_binding_relay},
                                   {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
-    binding_open_graphs(L);
-    binding_open_direct(L);
+    flow_binding_open_graphs(L);
+    flow_binding_open_direct(L);
     lua_pushstring(L, flow_version());
     lua_setfield(L, -2, "version");
     lua_pushstring(L, flow_emit_c_flags());

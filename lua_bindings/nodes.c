@@ -15,7 +15,7 @@ enum { AT_CALL = 2, AT_RESULTS };
 static void push_call_table(lua_State *L, binding *scene, callback *node) {
     if (!node->extra_slot) {
         lua_createtable(L, 0, 6);
-        node->extra_slot = binding_anchor(L, scene);
+        node->extra_slot = flow_binding_anchor(L, scene);
     }
     lua_rawgeti(L, ANCHORS, node->extra_slot);
 }
@@ -27,7 +27,7 @@ static void write_group(lua_State *L, binding *scene, const char *key, flow_pins
         lua_pop(L, 1);
         lua_newtable(L);
     }
-    binding_set_fields(L, scene, pins, words);
+    flow_binding_set_fields(L, scene, pins, words);
     lua_setfield(L, AT_CALL, key);
 }
 
@@ -35,10 +35,10 @@ static void read_group(lua_State *L, binding *scene, const char *key, const shap
                        flow_value *words) {
     lua_getfield(L, AT_CALL, key);
     if (!lua_istable(L, -1))
-        binding_raise(L, "node type \"%s\": call.%s must stay a table", values->name, key);
+        flow_binding_raise(L, "node type \"%s\": call.%s must stay a table", values->name, key);
     for (int i = 0; i < values->words; i += (int)flow_type_words(values->items[i].type)) {
         lua_getfield(L, -1, values->items[i].label);
-        binding_read_field(L, scene, values, i, &words[i]);
+        flow_binding_read_field(L, scene, values, i, &words[i]);
         lua_pop(L, 1);
     }
     lua_pop(L, 1);
@@ -46,18 +46,21 @@ static void read_group(lua_State *L, binding *scene, const char *key, const shap
 
 static uint32_t check_node_event(lua_State *L, int index, const flow_node_type *type,
                                  flow_pins events, const char *kind) {
-    if (lua_type(L, index) != LUA_TSTRING) binding_raise_argument(L, index, "an out event's name");
+    if (lua_type(L, index) != LUA_TSTRING)
+        flow_binding_raise_argument(L, index, "an out event's name");
     const char *name = lua_tostring(L, index);
     for (uint32_t i = 0; i < events.count; i++)
         if (!strcmp(events.items[i].name, name)) return i;
-    binding_raise(L, "node type \"%s\" has no \"%s\" among its \"%s\"", type->name, name, kind);
+    flow_binding_raise(L, "node type \"%s\" has no \"%s\" among its \"%s\"", type->name, name,
+                       kind);
 }
 
 static const symbol *node_shapes(lua_State *L, binding *scene, const flow_node_type *type) {
-    symbol *name = binding_symbol_of(L, scene, type->name);
+    symbol *name = flow_binding_symbol_of(L, scene, type->name);
     if (name->node_type != type) {
-        name->node_outputs = binding_shape_of(L, scene, "node type", name->text, type->outputs);
-        name->node_state = binding_shape_of(L, scene, "node type", name->text, type->state);
+        name->node_outputs =
+            flow_binding_shape_of(L, scene, "node type", name->text, type->outputs);
+        name->node_state = flow_binding_shape_of(L, scene, "node type", name->text, type->state);
         name->node_type = type;
     }
     return name;
@@ -94,13 +97,14 @@ static void act(lua_State *L, binding *scene, void *data) {
 static flow_status run_node(flow_scene *unused, flow_node_call *call, void *user) {
     (void)unused;
     callback *node = user;
-    return binding_protect(node->owner, act, &(impulse){node, call}, 0);
+    return flow_binding_protect(node->owner, act, &(impulse){node, call}, 0);
 }
 
 static int scene_bind_node(lua_State *L) {
     binding *scene = binding_self(L);
     symbol *type = check_symbol(L, scene, 2, ROLE_TEXT);
-    flow_node_fn run = binding_set_callback(L, scene, 3, &type->bound_node, type) ? run_node : NULL;
+    flow_node_fn run =
+        flow_binding_set_callback(L, scene, 3, &type->bound_node, type) ? run_node : NULL;
     binding_check(L, scene,
                   flow_bind_node(binding_open(L, scene), type->text, run, type->bound_node));
     return 0;
@@ -110,7 +114,8 @@ static int scene_fire(lua_State *L) {
     binding *scene = binding_self(L);
     flow_entity entity = check_entity(L, 2);
     int64_t node;
-    if (!to_whole(L, 3, &node)) binding_raise_argument(L, 3, "a node, as `call.node` gives it,");
+    if (!to_whole(L, 3, &node))
+        flow_binding_raise_argument(L, 3, "a node, as `call.node` gives it,");
     flow_node_ref ref = {entity, (flow_name)node};
     const flow_node_type *type = flow_describe_node(scene->scene, ref);
     if (!type) return 0;
@@ -125,7 +130,7 @@ static int scene_fire(lua_State *L) {
     return 0;
 }
 
-const luaL_Reg binding_node_methods[] = {
+const luaL_Reg flow_binding_node_methods[] = {
     {"bind_node", scene_bind_node},
     {"fire", scene_fire},
     {NULL, NULL},

@@ -3,8 +3,9 @@
 
 static BINDING_RAISES void raise_access(lua_State *L, const binding *scene, flow_entity entity,
                                         const symbol *property) {
-    if (!entity) binding_raise(L, "property \"%s\" needs an entity, but got nil", property->text);
-    binding_raise_failure(L, scene);
+    if (!entity)
+        flow_binding_raise(L, "property \"%s\" needs an entity, but got nil", property->text);
+    flow_binding_raise_failure(L, scene);
 }
 
 BINDING_INLINE int get(lua_State *L, binding *scene, flow_entity entity, const symbol *property) {
@@ -26,7 +27,7 @@ BINDING_INLINE int set(lua_State *L, binding *scene, flow_entity entity, const s
     int top = lua_gettop(L);
     /* As with any Lua function of fixed parameters, trailing nils are as good as none. */
     for (; top >= first + values->words; top--)
-        if (!lua_isnil(L, top)) binding_raise_count(L, values, top - first + 1);
+        if (!lua_isnil(L, top)) flow_binding_raise_count(L, values, top - first + 1);
     read_values(L, scene, first, values, value);
     if (flow_set(scene->scene, entity, property->property, value) != FLOW_OK)
         raise_access(L, scene, entity, property);
@@ -68,12 +69,12 @@ static int scene_property(lua_State *L) {
     binding *scene = binding_self(L);
     symbol *property = check_symbol(L, scene, 2, ROLE_PROPERTY);
     if (!property->accessor_slot) {
-        accessor *made = binding_allocate(L, scene, sizeof *made);
+        accessor *made = flow_binding_allocate(L, scene, sizeof *made);
         *made = (accessor){scene, property};
-        binding_push_closure(L, run_setter, made);
-        binding_push_closure(L, run_getter, made);
-        int slot = binding_anchor(L, scene);
-        binding_anchor(L, scene);
+        flow_binding_push_closure(L, run_setter, made);
+        flow_binding_push_closure(L, run_getter, made);
+        int slot = flow_binding_anchor(L, scene);
+        flow_binding_anchor(L, scene);
         property->accessor_slot = slot;
     }
     lua_rawgeti(L, ANCHORS, property->accessor_slot);
@@ -84,14 +85,14 @@ static int scene_property(lua_State *L) {
 static int scene_has(lua_State *L) {
     binding *scene = binding_self(L);
     symbol *property = check_symbol(L, scene, 3, ROLE_TEXT);
-    bool known = binding_find_role(L, scene, property, ROLE_PROPERTY);
+    bool known = flow_binding_find_role(L, scene, property, ROLE_PROPERTY);
     flow_prefab prefab = flow_prefab_of(scene->scene, check_entity(L, 2));
     lua_pushboolean(L,
                     known && prefab && flow_prefab_has(scene->scene, prefab, property->property));
     return 1;
 }
 
-const luaL_Reg binding_property_methods[] = {
+const luaL_Reg flow_binding_property_methods[] = {
     {"get", scene_get}, {"set", scene_set}, {"property", scene_property},
     {"has", scene_has}, {NULL, NULL},
 };

@@ -13,7 +13,7 @@ static size_t cell_size(int type) {
 static const flow_rows *check_rows(lua_State *L, const binding *scene) {
     const open_rows *opened = scene->rows;
     while (opened && opened->depth != lua_tointeger(L, 1)) opened = opened->outer;
-    if (!opened) binding_raise(L, "rows are valid only during the call that was given them");
+    if (!opened) flow_binding_raise(L, "rows are valid only during the call that was given them");
     return opened->rows;
 }
 
@@ -36,16 +36,17 @@ static int locate(lua_State *L) {
     if (wanted == PROPERTY) {
         const symbol *name = check_symbol(L, scene, 3, ROLE_PROPERTY);
         const void *cells = flow_rows_column(scene->scene, rows, name->property, component);
-        if (!cells) binding_raise(L, "prefab \"%s\" has no property \"%s\"", prefab, name->text);
+        if (!cells)
+            flow_binding_raise(L, "prefab \"%s\" has no property \"%s\"", prefab, name->text);
         return push_column(L, cells, (int)name->property_type);
     }
     const symbol *name = check_symbol(L, scene, 3, ROLE_EFFECT);
     const void *cells = flow_rows_effect(scene->scene, rows, name->effect, component);
     if (!cells)
-        binding_raise(L,
-                      "effect \"%s\" can be read only in the update phase, by a prefab that "
-                      "receives it",
-                      name->text);
+        flow_binding_raise(L,
+                           "effect \"%s\" can be read only in the update phase, by a prefab that "
+                           "receives it",
+                           name->text);
     return push_column(L, cells, (int)name->effect_shape->items[0].type);
 }
 
@@ -84,11 +85,11 @@ static flow_value read_cell(lua_State *L, binding *scene, int type) {
     flow_value value = {0};
     int64_t whole;
     if (type == STREAMS) {
-        if (!to_whole(L, -1, &whole)) binding_raise_argument(L, -1, "a stream's state");
+        if (!to_whole(L, -1, &whole)) flow_binding_raise_argument(L, -1, "a stream's state");
         value.integer = (int32_t)(uint32_t)whole;
     } else if (!try_read(L, scene, -1, (flow_type)type, &value)) {
         const shape *values = check_symbol(L, scene, AT_NAME, ROLE_PROPERTY)->property_shape;
-        binding_read_word(L, scene, lua_gettop(L), values, 0, &value);
+        flow_binding_read_word(L, scene, lua_gettop(L), values, 0, &value);
     }
     return value;
 }
@@ -103,8 +104,8 @@ BINDING_INLINE void store_changes(lua_State *L, binding *scene, int type, size_t
         lua_pop(L, 1);
         if (!memcmp(&value, snapshot + row * size, size)) continue;
         if (scene->frozen && type != STREAMS)
-            binding_raise(L, "property \"%s\" cannot be changed in the effect phase",
-                          lua_tostring(L, AT_NAME));
+            flow_binding_raise(L, "property \"%s\" cannot be changed in the effect phase",
+                               lua_tostring(L, AT_NAME));
         memcpy(cells + row * size, &value, size);
     }
 }
@@ -120,7 +121,7 @@ static int copy_out(lua_State *L) {
     return 0;
 }
 
-const luaL_Reg binding_rows_privates[] = {
+const luaL_Reg flow_binding_rows_privates[] = {
     {"locate", locate},
     {"copy_in", copy_in},
     {"copy_out", copy_out},

@@ -8,7 +8,7 @@
 
 #define BINDING_METATABLE "flow.binding"
 
-int binding_relay(lua_State *L) {
+int flow_binding_relay(lua_State *L) {
     lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
     return lua_gettop(L);
 }
@@ -16,12 +16,12 @@ int binding_relay(lua_State *L) {
 static bool is_relayed(lua_State *L) {
     lua_Debug caller;
     if (!lua_getstack(L, 1, &caller) || !lua_getinfo(L, "f", &caller)) return false;
-    bool relayed = lua_tocfunction(L, -1) == binding_relay;
+    bool relayed = lua_tocfunction(L, -1) == flow_binding_relay;
     lua_pop(L, 1);
     return relayed;
 }
 
-void binding_raise(lua_State *L, const char *format, ...) {
+void flow_binding_raise(lua_State *L, const char *format, ...) {
     luaL_checkstack(L, 3, NULL);
     luaL_where(L, is_relayed(L) ? 2 : 1);
     va_list arguments;
@@ -33,35 +33,35 @@ void binding_raise(lua_State *L, const char *format, ...) {
     __builtin_unreachable();
 }
 
-void binding_raise_failure(lua_State *L, const binding *scene) {
+void flow_binding_raise_failure(lua_State *L, const binding *scene) {
     flow_error error = *flow_scene_error(scene->scene);
-    binding_raise(L, "%s", error.message);
+    flow_binding_raise(L, "%s", error.message);
 }
 
-void binding_raise_unusable(lua_State *L, const binding *scene) {
-    if (!scene->scene) binding_raise(L, "the scene is closed");
-    binding_raise(L,
-                  "a method needs its own scene first: call it with a colon, as in scene:time()");
+void flow_binding_raise_unusable(lua_State *L, const binding *scene) {
+    if (!scene->scene) flow_binding_raise(L, "the scene is closed");
+    flow_binding_raise(
+        L, "a method needs its own scene first: call it with a colon, as in scene:time()");
 }
 
-int binding_anchor(lua_State *L, binding *scene) {
+int flow_binding_anchor(lua_State *L, binding *scene) {
     int slot = ++scene->anchor_count;
     lua_rawseti(L, ANCHORS, slot);
     return slot;
 }
 
-void *binding_push_memory(lua_State *L, size_t size) {
+void *flow_binding_push_memory(lua_State *L, size_t size) {
     return memset(new_userdata(L, size), 0, size);
 }
 
-void *binding_allocate(lua_State *L, binding *scene, size_t size) {
+void *flow_binding_allocate(lua_State *L, binding *scene, size_t size) {
     luaL_checkstack(L, 1, NULL);
-    void *memory = binding_push_memory(L, size);
-    binding_anchor(L, scene);
+    void *memory = flow_binding_push_memory(L, size);
+    flow_binding_anchor(L, scene);
     return memory;
 }
 
-void *binding_scratch(lua_State *L, size_t size) {
+void *flow_binding_scratch(lua_State *L, size_t size) {
     lua_rawgeti(L, ANCHORS, ANCHOR_SCRATCH);
     if (!lua_isuserdata(L, -1) || lua_rawlen(L, -1) < size) {
         lua_pop(L, 1);
@@ -74,19 +74,19 @@ void *binding_scratch(lua_State *L, size_t size) {
     return memory;
 }
 
-void binding_push_closure(lua_State *L, lua_CFunction function, void *data) {
+void flow_binding_push_closure(lua_State *L, lua_CFunction function, void *data) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushvalue(L, ANCHORS);
     lua_pushlightuserdata(L, data);
     lua_pushcclosure(L, function, 3);
 }
 
-void binding_expect_callbacks(binding *scene) {
+void flow_binding_expect_callbacks(binding *scene) {
     if (!scene->has_callbacks) scene->shelter--;
     scene->has_callbacks = true;
 }
 
-binding *binding_at(lua_State *L, int index) {
+binding *flow_binding_at(lua_State *L, int index) {
     if (!lua_istable(L, index)) return NULL;
     lua_getfield(L, index, "_binding");
     binding *scene = luaL_testudata(L, -1, BINDING_METATABLE);
@@ -107,7 +107,7 @@ static int scene_close(lua_State *L) {
     if (!((binding *)lua_touserdata(L, lua_upvalueindex(1)))->scene) return 0;
     binding *scene = binding_self(L);
     if (flow_scene_busy(scene->scene))
-        binding_raise(L, "a scene cannot be closed from one of its own callbacks");
+        flow_binding_raise(L, "a scene cannot be closed from one of its own callbacks");
     flow_scene_free(scene->scene);
     scene->scene = NULL;
     return 0;
@@ -144,7 +144,7 @@ static int run_for_host(lua_State *L) {
     binding *scene = binding_of(L);
     const host_body *body = scene->host;
     scene->host = NULL;
-    if (!body) binding_raise(L, "only flow_lua_run() may call this");
+    if (!body) flow_binding_raise(L, "only flow_lua_run() may call this");
     entry call;
     begin_running(L, scene, &call, 1);
     end_running(scene, &call, body->run(scene->scene, body->user));
@@ -168,7 +168,7 @@ static const luaL_Reg scene_methods[] = {
 
 static const luaL_Reg scene_privates[] = {{"connect", connect}, {NULL, NULL}};
 
-/* binding_new_scene()'s frame. */
+/* flow_binding_new_scene()'s frame. */
 enum { AT_OPTIONS = 1, AT_BINDING, AT_ANCHORS };
 
 static void push_functions(lua_State *L, const luaL_Reg *const *lists) {
@@ -183,30 +183,30 @@ static void push_functions(lua_State *L, const luaL_Reg *const *lists) {
 static void push_anchors(lua_State *L, binding *scene) {
     lua_createtable(L, 4 * ANCHOR_FIXED, 0);
     scene->anchor_count = ANCHOR_FIXED;
-    lua_pushcfunction(L, binding_traceback);
+    lua_pushcfunction(L, flow_binding_traceback);
     lua_rawseti(L, AT_ANCHORS, ANCHOR_TRACEBACK);
     lua_pushvalue(L, AT_BINDING);
     lua_pushvalue(L, AT_ANCHORS);
-    lua_pushcclosure(L, binding_run_job, 2);
+    lua_pushcclosure(L, flow_binding_run_job, 2);
     lua_rawseti(L, AT_ANCHORS, ANCHOR_PROTECTED);
     const int tables[] = {ANCHOR_SYMBOLS, ANCHOR_LISTENERS, ANCHOR_BEHAVIOURS};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         lua_newtable(L);
         lua_rawseti(L, AT_ANCHORS, tables[i]);
     }
-    binding_start_symbols(L, scene, AT_ANCHORS);
+    flow_binding_start_symbols(L, scene, AT_ANCHORS);
 }
 
 /* Takes checked options. Returns the scene's table and its private functions. */
-int binding_new_scene(lua_State *L) {
+int flow_binding_new_scene(lua_State *L) {
     lua_settop(L, AT_OPTIONS);
-    flow_lua_options host = binding_options(L);
+    flow_lua_options host = flow_binding_options(L);
     flow_scene_def def = {.allocator = host.allocator,
-                          .seed = (uint32_t)binding_number_field(L, "seed"),
-                          .budget = (uint64_t)binding_number_field(L, "budget"),
-                          .plan = (flow_plan)binding_number_field(L, "plan"),
-                          .threads = (uint32_t)binding_number_field(L, "threads")};
-    binding *scene = binding_push_memory(L, sizeof *scene);
+                          .seed = (uint32_t)flow_binding_number_field(L, "seed"),
+                          .budget = (uint64_t)flow_binding_number_field(L, "budget"),
+                          .plan = (flow_plan)flow_binding_number_field(L, "plan"),
+                          .threads = (uint32_t)flow_binding_number_field(L, "threads")};
+    binding *scene = flow_binding_push_memory(L, sizeof *scene);
     scene->shelter = 1;
     scene->leaf_callbacks = host.leaf_functions;
     luaL_newmetatable(L, BINDING_METATABLE);
@@ -216,23 +216,25 @@ int binding_new_scene(lua_State *L) {
     push_anchors(L, scene);
 
     push_functions(L, (const luaL_Reg *const[]){
-                          scene_methods, binding_entity_methods, binding_property_methods,
-                          binding_event_methods, binding_function_methods, binding_node_methods,
-                          binding_army_methods, binding_live_methods, binding_manager_methods,
-                          binding_describe_methods, NULL});
+                          scene_methods, flow_binding_entity_methods, flow_binding_property_methods,
+                          flow_binding_event_methods, flow_binding_function_methods,
+                          flow_binding_node_methods, flow_binding_army_methods,
+                          flow_binding_live_methods, flow_binding_manager_methods,
+                          flow_binding_describe_methods, NULL});
     scene->self = lua_topointer(L, -1);
     lua_pushvalue(L, AT_BINDING);
     lua_setfield(L, -2, "_binding");
     lua_pushvalue(L, -1);
     lua_rawseti(L, AT_ANCHORS, ANCHOR_SCENE);
-    push_functions(L, (const luaL_Reg *const[]){scene_privates, binding_declaration_privates,
-                                                binding_rows_privates, binding_live_privates,
-                                                binding_direct_privates, NULL});
+    push_functions(L,
+                   (const luaL_Reg *const[]){scene_privates, flow_binding_declaration_privates,
+                                             flow_binding_rows_privates, flow_binding_live_privates,
+                                             flow_binding_direct_privates, NULL});
     lua_pushvalue(L, AT_ANCHORS);
     lua_setfield(L, -2, "anchors");
 
     scene->scene = flow_scene_new(&def);
-    if (!scene->scene) binding_raise(L, "out of memory");
-    flow_set_log(scene->scene, binding_log, scene);
+    if (!scene->scene) flow_binding_raise(L, "out of memory");
+    flow_set_log(scene->scene, flow_binding_log, scene);
     return 2;
 }

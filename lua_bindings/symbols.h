@@ -35,17 +35,18 @@ typedef enum symbol_role {
     ROLE_PREFAB
 } symbol_role;
 
-void binding_start_symbols(lua_State *L, binding *scene, int anchors);
+void flow_binding_start_symbols(lua_State *L, binding *scene, int anchors);
 /* The symbol of the string at `index`, or of some text. Raises if it is not a string. */
-symbol *binding_symbol(lua_State *L, binding *scene, int index, symbol_role role);
-symbol *binding_symbol_of(lua_State *L, binding *scene, const char *text);
+symbol *flow_binding_symbol(lua_State *L, binding *scene, int index, symbol_role role);
+symbol *flow_binding_symbol_of(lua_State *L, binding *scene, const char *text);
 /* Fills in one role, and returns whether the scene has such a thing. */
-bool binding_find_role(lua_State *L, binding *scene, symbol *found, symbol_role role);
+bool flow_binding_find_role(lua_State *L, binding *scene, symbol *found, symbol_role role);
 /* After a reload, in which a variable that changes its type gets a new number. */
-void binding_refresh_properties(lua_State *L, binding *scene);
+void flow_binding_refresh_properties(lua_State *L, binding *scene);
 /* Raises if it has not. */
-symbol *binding_resolve(lua_State *L, binding *scene, symbol *found, symbol_role role);
-BINDING_COLD symbol *binding_resolve_at(lua_State *L, binding *scene, int index, symbol_role role);
+symbol *flow_binding_resolve(lua_State *L, binding *scene, symbol *found, symbol_role role);
+BINDING_COLD symbol *flow_binding_resolve_at(lua_State *L, binding *scene, int index,
+                                             symbol_role role);
 
 BINDING_INLINE bool symbol_has(const symbol *found, symbol_role role) {
     switch (role) {
@@ -62,14 +63,15 @@ BINDING_INLINE bool symbol_has(const symbol *found, symbol_role role) {
 /* The argument at `index` as a property, an event and so on. Raises if it is none. */
 BINDING_INLINE symbol *check_symbol(lua_State *L, binding *scene, int index, symbol_role role) {
     symbol *found = symbol_at(L, scene, index);
-    return found && symbol_has(found, role) ? found : binding_resolve_at(L, scene, index, role);
+    return found && symbol_has(found, role) ? found
+                                            : flow_binding_resolve_at(L, scene, index, role);
 }
 
 /* An empty shape with room for `words`, and a value added to it. `label` must be anchored. */
-shape *binding_new_shape(lua_State *L, binding *scene, const char *kind, const char *name,
-                         size_t words);
-void binding_extend_shape(shape *values, flow_type type, const char *label);
-const shape *binding_shape_of(lua_State *L, binding *scene, const char *kind, const char *name,
-                              flow_pins pins);
+shape *flow_binding_new_shape(lua_State *L, binding *scene, const char *kind, const char *name,
+                              size_t words);
+void flow_binding_extend_shape(shape *values, flow_type type, const char *label);
+const shape *flow_binding_shape_of(lua_State *L, binding *scene, const char *kind, const char *name,
+                                   flow_pins pins);
 
 #endif

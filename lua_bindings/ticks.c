@@ -54,7 +54,8 @@ static void loop_in_lua(lua_State *L, binding *scene, void *data) {
 }
 
 /* An error ends one entity's tick, and the pass goes on with the next. */
-flow_status binding_tick_each(flow_scene *unused, const flow_rows *rows, double dt, void *user) {
+flow_status flow_binding_tick_each(flow_scene *unused, const flow_rows *rows, double dt,
+                                   void *user) {
     (void)unused;
     callback *tick = user;
     binding *scene = tick->owner;
@@ -65,7 +66,7 @@ flow_status binding_tick_each(flow_scene *unused, const flow_rows *rows, double 
     while (job.next < rows->count) {
         uint32_t first = job.next;
         flow_status status =
-            binding_protect(scene, tick->extra_slot ? loop_in_lua : loop_in_c, &job, 0);
+            flow_binding_protect(scene, tick->extra_slot ? loop_in_lua : loop_in_c, &job, 0);
         if (job.in_chunk) job.next += (uint32_t)scene->chunk.position + 1;
         job.in_chunk = false;
         if (status != FLOW_OK) result = status;
@@ -101,13 +102,14 @@ static void store_rows(lua_State *L, binding *scene, void *data) {
 static flow_status hand_over_rows(binding *scene, pass *job, int arguments) {
     open_rows opened = {job->rows, scene->rows ? scene->rows->depth + 1 : 1, scene->rows};
     scene->rows = &opened;
-    flow_status status = binding_protect(scene, visit_rows, job, arguments);
-    flow_status stored = binding_protect(scene, store_rows, NULL, 0);
+    flow_status status = flow_binding_protect(scene, visit_rows, job, arguments);
+    flow_status stored = flow_binding_protect(scene, store_rows, NULL, 0);
     scene->rows = opened.outer;
     return status != FLOW_OK ? status : stored;
 }
 
-flow_status binding_tick_rows(flow_scene *unused, const flow_rows *rows, double dt, void *user) {
+flow_status flow_binding_tick_rows(flow_scene *unused, const flow_rows *rows, double dt,
+                                   void *user) {
     (void)unused;
     callback *tick = user;
     binding *scene = tick->owner;
@@ -144,20 +146,20 @@ static flow_status manage(flow_scene *unused, const flow_rows *rows, void *user)
     pass job = {.rows = rows, .switches = *rows->switches, .behaviour = asked->behaviour};
     lua_pushvalue(asked->scene->entry->L, 3);
     if (asked->whole_rows) return hand_over_rows(asked->scene, &job, 1);
-    return binding_protect(asked->scene, visit_entities, &job, 1);
+    return flow_binding_protect(asked->scene, visit_entities, &job, 1);
 }
 
 static flow_name check_behaviour(lua_State *L, binding *scene) {
     if (lua_isnoneornil(L, 2)) return 0;
     flow_name behaviour = check_symbol(L, scene, 2, ROLE_NAME)->name;
-    if (!behaviour) binding_raise_argument(L, 2, "a behaviour's name");
+    if (!behaviour) flow_binding_raise_argument(L, 2, "a behaviour's name");
     return behaviour;
 }
 
 static int run_manager(lua_State *L, bool whole_rows) {
     binding *scene = binding_self(L);
     manager asked = {scene, check_behaviour(L, scene), whole_rows};
-    if (!lua_isfunction(L, 3)) binding_raise_argument(L, 3, "a function");
+    if (!lua_isfunction(L, 3)) flow_binding_raise_argument(L, 3, "a function");
     entry call;
     begin_running(L, scene, &call, 1);
     end_running(scene, &call, flow_each(scene->scene, asked.behaviour, manage, &asked));
@@ -174,8 +176,8 @@ static int push_list(lua_State *L, binding *scene, flow_name behaviour, flow_pre
     if (lua_isnil(L, 3))
         lua_createtable(L, (int)count, 0);
     else if (!lua_istable(L, 3))
-        binding_raise_argument(L, 3, "a table");
-    flow_entity *entities = binding_scratch(L, count * sizeof *entities);
+        flow_binding_raise_argument(L, 3, "a table");
+    flow_entity *entities = flow_binding_scratch(L, count * sizeof *entities);
     size_t listed = flow_list(binding_open(L, scene), behaviour, prefab, entities, count);
     if (listed < count) count = listed;
     for (size_t i = 0; i < count; i++) {
@@ -200,7 +202,7 @@ static int scene_entities(lua_State *L) {
     return push_list(L, scene, 0, prefab);
 }
 
-const luaL_Reg binding_manager_methods[] = {
+const luaL_Reg flow_binding_manager_methods[] = {
     {"each", scene_each}, {"each_rows", scene_each_rows},
     {"list", scene_list}, {"entities", scene_entities},
     {NULL, NULL},

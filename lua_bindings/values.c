@@ -2,13 +2,13 @@
 
 #include <stdio.h>
 
-void binding_push_new_name(lua_State *L, binding *scene, flow_name name) {
-    symbol *found = binding_symbol_of(L, scene, flow_name_text(binding_open(L, scene), name));
-    lua_rawgeti(L, ANCHORS, binding_resolve(L, scene, found, ROLE_NAME)->slot);
+void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name) {
+    symbol *found = flow_binding_symbol_of(L, scene, flow_name_text(binding_open(L, scene), name));
+    lua_rawgeti(L, ANCHORS, flow_binding_resolve(L, scene, found, ROLE_NAME)->slot);
 }
 
-int binding_push_values(lua_State *L, binding *scene, const shape *values,
-                        const flow_value *words) {
+int flow_binding_push_values(lua_State *L, binding *scene, const shape *values,
+                             const flow_value *words) {
     if (values->words > 4) luaL_checkstack(L, values->words, NULL);
     for (int i = 0; i < values->words; i++) push_word(L, scene, values->items[i].type, words[i]);
     return values->words;
@@ -25,9 +25,9 @@ static const char *describe(lua_State *L, int index) {
     return lua_pushfstring(L, "%s", text);
 }
 
-void binding_raise_argument(lua_State *L, int index, const char *needed) {
+void flow_binding_raise_argument(lua_State *L, int index, const char *needed) {
     luaL_checkstack(L, 4, NULL);
-    binding_raise(L, "%s is needed, but got %s", needed, describe(L, index));
+    flow_binding_raise(L, "%s is needed, but got %s", needed, describe(L, index));
 }
 
 static BINDING_RAISES void raise_word(lua_State *L, int index, const shape *values, int word,
@@ -35,13 +35,14 @@ static BINDING_RAISES void raise_word(lua_State *L, int index, const shape *valu
     luaL_checkstack(L, 4, NULL);
     const char *label = values->items[word].label, *got = describe(L, index);
     if (!label)
-        binding_raise(L, "%s \"%s\" needs %s, but got %s", values->kind, values->name, needed, got);
-    binding_raise(L, "%s \"%s\": \"%s\" needs %s, but got %s", values->kind, values->name, label,
-                  needed, got);
+        flow_binding_raise(L, "%s \"%s\" needs %s, but got %s", values->kind, values->name, needed,
+                           got);
+    flow_binding_raise(L, "%s \"%s\": \"%s\" needs %s, but got %s", values->kind, values->name,
+                       label, needed, got);
 }
 
-void binding_read_word(lua_State *L, binding *scene, int index, const shape *values, int word,
-                       flow_value *value) {
+void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape *values, int word,
+                            flow_value *value) {
     static const char *const needs[] = {
         [FLOW_BOOL] = "a bool",      [FLOW_INT] = "an int (a whole number of 32 bits)",
         [FLOW_NUMBER] = "a number",  [FLOW_VEC3] = "a vec3 (three numbers)",
@@ -50,10 +51,10 @@ void binding_read_word(lua_State *L, binding *scene, int index, const shape *val
     flow_type type = values->items[word].type;
     if (type != FLOW_NAME || lua_type(L, index) != LUA_TSTRING)
         raise_word(L, index, values, word, needs[type]);
-    value->name = binding_resolve_at(L, scene, index, ROLE_NAME)->name;
+    value->name = flow_binding_resolve_at(L, scene, index, ROLE_NAME)->name;
 }
 
-void binding_raise_count(lua_State *L, const shape *values, int count) {
+void flow_binding_raise_count(lua_State *L, const shape *values, int count) {
     luaL_Buffer list;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     luaL_buffinit(L, &list);
@@ -67,17 +68,17 @@ void binding_raise_count(lua_State *L, const shape *values, int count) {
     }
     if (values->words) luaL_addchar(&list, ')');
     luaL_pushresult(&list);
-    binding_raise(L, "%s \"%s\" takes %d value%s%s, but got %d", values->kind, values->name,
-                  values->words, values->words == 1 ? "" : "s", lua_tostring(L, -1),
-                  count < 0 ? 0 : count);
+    flow_binding_raise(L, "%s \"%s\" takes %d value%s%s, but got %d", values->kind, values->name,
+                       values->words, values->words == 1 ? "" : "s", lua_tostring(L, -1),
+                       count < 0 ? 0 : count);
 }
 
-void binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
-                        flow_value *value) {
+void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
+                             flow_value *value) {
     flow_type type = values->items[word].type;
     if (type != FLOW_VEC3) {
         if (!try_read(L, scene, -1, type, value))
-            binding_read_word(L, scene, lua_gettop(L), values, word, value);
+            flow_binding_read_word(L, scene, lua_gettop(L), values, word, value);
         return;
     }
     if (!lua_istable(L, -1) || lua_rawlen(L, -1) != 3)
@@ -85,7 +86,7 @@ void binding_read_field(lua_State *L, binding *scene, const shape *values, int w
     for (int i = 0; i < 3; i++) {
         lua_rawgeti(L, -1, i + 1);
         if (!try_read(L, scene, -1, type, &value[i]))
-            binding_read_word(L, scene, lua_gettop(L), values, word, &value[i]);
+            flow_binding_read_word(L, scene, lua_gettop(L), values, word, &value[i]);
         lua_pop(L, 1);
     }
 }
@@ -106,7 +107,8 @@ static void push_field(lua_State *L, binding *scene, flow_type type, const flow_
     }
 }
 
-void binding_set_fields(lua_State *L, binding *scene, flow_pins pins, const flow_value *words) {
+void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins,
+                             const flow_value *words) {
     for (size_t i = 0; i < pins.count; words += flow_type_words(pins.items[i++].type)) {
         flow_pin pin = pins.items[i];
         lua_getfield(L, -1, pin.name);
@@ -120,21 +122,21 @@ void binding_set_fields(lua_State *L, binding *scene, flow_pins pins, const flow
     }
 }
 
-const char *binding_text_field(lua_State *L, const char *key) {
+const char *flow_binding_text_field(lua_State *L, const char *key) {
     lua_getfield(L, -1, key);
     const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
     lua_pop(L, 1);
     return text;
 }
 
-double binding_number_field(lua_State *L, const char *key) {
+double flow_binding_number_field(lua_State *L, const char *key) {
     lua_getfield(L, -1, key);
     double number = lua_tonumber(L, -1);
     lua_pop(L, 1);
     return number;
 }
 
-bool binding_flag_field(lua_State *L, const char *key) {
+bool flow_binding_flag_field(lua_State *L, const char *key) {
     lua_getfield(L, -1, key);
     bool flag = lua_toboolean(L, -1);
     lua_pop(L, 1);

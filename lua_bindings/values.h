@@ -58,67 +58,68 @@ BINDING_INLINE bool try_push(lua_State *L, const binding *scene, int anchors, fl
     return true;
 }
 
-BINDING_COLD void binding_push_new_name(lua_State *L, binding *scene, flow_name name);
+BINDING_COLD void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name);
 
 BINDING_INLINE void push_word(lua_State *L, binding *scene, flow_type type, flow_value value) {
-    if (!try_push(L, scene, ANCHORS, type, value)) binding_push_new_name(L, scene, value.name);
+    if (!try_push(L, scene, ANCHORS, type, value)) flow_binding_push_new_name(L, scene, value.name);
 }
 
 /* Returns how many it pushed. */
-int binding_push_values(lua_State *L, binding *scene, const shape *values, const flow_value *words);
+int flow_binding_push_values(lua_State *L, binding *scene, const shape *values,
+                             const flow_value *words);
 
 /* Reads a name that is new to the scene, or else raises what is wrong with one word of a shape. */
-BINDING_COLD void binding_read_word(lua_State *L, binding *scene, int index, const shape *values,
-                                    int word, flow_value *value);
-BINDING_RAISES void binding_raise_count(lua_State *L, const shape *values, int count);
+BINDING_COLD void flow_binding_read_word(lua_State *L, binding *scene, int index,
+                                         const shape *values, int word, flow_value *value);
+BINDING_RAISES void flow_binding_raise_count(lua_State *L, const shape *values, int count);
 
 BINDING_INLINE void read_values(lua_State *L, binding *scene, int first, const shape *values,
                                 flow_value *words) {
     for (int i = 0; i < values->words; i++)
         if (!try_read(L, scene, first + i, values->items[i].type, &words[i]))
-            binding_read_word(L, scene, first + i, values, i, &words[i]);
+            flow_binding_read_word(L, scene, first + i, values, i, &words[i]);
 }
 
 /* The same, for values that must be all of the remaining arguments. */
 BINDING_INLINE void check_values(lua_State *L, binding *scene, int first, const shape *values,
                                  flow_value *words) {
     int count = lua_gettop(L) - first + 1;
-    if (count != values->words) binding_raise_count(L, values, count);
+    if (count != values->words) flow_binding_raise_count(L, values, count);
     read_values(L, scene, first, values, words);
 }
 
 /* Raises that the argument at `index` is not `needed`, as in "a number of seconds". */
-BINDING_RAISES void binding_raise_argument(lua_State *L, int index, const char *needed);
+BINDING_RAISES void flow_binding_raise_argument(lua_State *L, int index, const char *needed);
 
 /* The entity that a call is about: 0 for nil. */
 BINDING_INLINE flow_entity check_entity(lua_State *L, int index) {
     int64_t whole;
     if (to_whole(L, index, &whole) && (uint64_t)whole <= BINDING_MAX_WHOLE)
         return (flow_entity)whole;
-    if (!lua_isnoneornil(L, index)) binding_raise_argument(L, index, "an entity");
+    if (!lua_isnoneornil(L, index)) flow_binding_raise_argument(L, index, "an entity");
     return 0;
 }
 
 BINDING_INLINE double check_number(lua_State *L, int index, const char *needed) {
-    if (lua_type(L, index) != LUA_TNUMBER) binding_raise_argument(L, index, needed);
+    if (lua_type(L, index) != LUA_TNUMBER) flow_binding_raise_argument(L, index, needed);
     return lua_tonumber(L, index);
 }
 
 static inline bool check_boolean(lua_State *L, int index) {
-    if (!lua_isboolean(L, index)) binding_raise_argument(L, index, "true or false");
+    if (!lua_isboolean(L, index)) flow_binding_raise_argument(L, index, "true or false");
     return lua_toboolean(L, index);
 }
 
 /* Reads the value on top as the one that starts at `word`. As in any table, a vec3 is
  * `{ x, y, z }`. */
-void binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
-                        flow_value *value);
+void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
+                             flow_value *value);
 /* Sets each pin's field in the table on top, using again the arrays that hold its vectors. */
-void binding_set_fields(lua_State *L, binding *scene, flow_pins pins, const flow_value *words);
+void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins, const flow_value *words);
 
 /* Fields of the table on top that the Lua side has checked. A missing text is NULL. */
-const char *binding_text_field(lua_State *L, const char *key);
-double binding_number_field(lua_State *L, const char *key);
-bool binding_flag_field(lua_State *L, const char *key);
+const char *flow_binding_text_field(lua_State *L, const char *key);
+double flow_binding_number_field(lua_State *L, const char *key);
+bool flow_binding_flag_field(lua_State *L, const char *key);
 
 #endif

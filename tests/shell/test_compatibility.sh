@@ -19,6 +19,12 @@ every_exported_function_is_used() {
     if comm -13 used exported | grep .; then fail "no program in tests/compatibility uses these"; fi
 }
 
+the_archives_define_only_reserved_names() {
+    nm -g --defined-only "$build/libflow.a" "$build"/lua*/libflow_lua.a | awk 'NF == 3 { print $3 }' >defined
+    holds defined luaopen_flow
+    if grep -v -e '^flow_' -e '^luaopen_flow$' -e '^__' defined; then fail "these could collide with a game's"; fi
+}
+
 the_stored_blob_opens_away_from_its_sources() {
     cp "$kept/chest.flowb" .
     exits 0 whole_api chest.flowb
@@ -29,5 +35,5 @@ the_scenario_agrees_in_every_form() {
 }
 
 check the_c_program_works every_exported_function_is_used the_stored_blob_opens_away_from_its_sources \
-    the_scenario_agrees_in_every_form
+    the_archives_define_only_reserved_names the_scenario_agrees_in_every_form
 finish
