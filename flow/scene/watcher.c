@@ -128,11 +128,8 @@ flow_status flow_watcher_new(flow_scene *scene, flow_graph *graph, const char *p
     flow_arena arena = {.allocator = scene->def.allocator};
     flow_watcher *made = flow_arena_take(&arena, 1, sizeof *made);
     if (!made) return flow_error_memory(error);
-    *made = (flow_watcher){.scene = scene,
-                           .graph = flow_graph_hold(graph),
-                           .path = path,
-
-                           .arena = arena};
+    *made = (flow_watcher){
+        .scene = scene, .graph = flow_graph_hold(graph), .path = path, .arena = arena};
     if (options) made->options = *options;
     /* Code that is linked into the program cannot be that of an edited graph. */
     made->options.native = NULL;
@@ -175,7 +172,8 @@ static flow_status compile(const flow_watcher *watcher, attempt *work, flow_grap
     return work->read.failed ? FLOW_ERROR_MEMORY : status;
 }
 
-flow_status flow_watcher_poll(flow_watcher *watcher, bool *reloaded, flow_error *error) {
+flow_status flow_watcher_poll(flow_watcher *watcher, bool *reloaded, flow_dropped_fn dropped,
+                              void *user, flow_error *error) {
     flow_scene *scene = watcher->scene;
     bool changed = false;
     if (reloaded) *reloaded = false;
@@ -188,7 +186,7 @@ flow_status flow_watcher_poll(flow_watcher *watcher, bool *reloaded, flow_error 
     flow_graph *graph = NULL;
     flow_status status = compile(watcher, &work, &graph, error);
     if (status == FLOW_OK && flow_runs_graph(scene, watcher->graph)) {
-        status = flow_reload(scene, watcher->graph, graph, NULL, NULL);
+        status = flow_reload(scene, watcher->graph, graph, dropped, user);
         if (status != FLOW_OK)
             flow_error_set(error, status, "%s: %s", watcher->path, scene->error.message);
     }

@@ -186,10 +186,10 @@ static flow_status run_watcher(void) {
     flow_status status = flow_watcher_new(stage, keep, "keep.flow", &options, &watcher, NULL);
     if (status != FLOW_OK) return status;
     edited = true;
-    status = flow_watcher_poll(watcher, &reloaded, NULL);
+    status = flow_watcher_poll(watcher, &reloaded, NULL, NULL, NULL);
     size_t fail_at = stage_heap.fail_at;
     stage_heap.fail_at = 0;
-    if (!reloaded) OK(flow_watcher_poll(watcher, &reloaded, NULL));
+    if (!reloaded) OK(flow_watcher_poll(watcher, &reloaded, NULL, NULL, NULL));
     stage_heap.fail_at = fail_at;
     assert_true(reloaded);
     flow_watcher_free(watcher);

@@ -139,7 +139,7 @@ static bool read_archive(void *user, const char *path, const void **bytes, size_
 
 static void poll_and_tick(flow_watcher *watcher) {
     bool reloaded = false;
-    flow_status status = flow_watcher_poll(watcher, &reloaded, NULL);
+    flow_status status = flow_watcher_poll(watcher, &reloaded, NULL, NULL, NULL);
     stage_say("%s", status != FLOW_OK ? "fault" : reloaded ? "reloaded" : "same");
     stage_run(1, 0);
 }
@@ -167,6 +167,27 @@ static void the_watcher_follows_subgraphs_and_reports_a_fault_once(void **state)
     poll_and_tick(watcher);
     STORY("fault two same two reloaded three");
     assert_string_equal(flow_graph_source(flow_watcher_graph(watcher), 1), "other.flow");
+    flow_watcher_free(watcher);
+}
+
+static void tell_loss(void *user, const char *what) {
+    stage_say("%s %s", (const char *)user, what);
+}
+
+static void the_watcher_lists_what_an_edit_drops(void **state) {
+    (void)state;
+    main_file = "{\"flow\": 1, \"variables\": {\"heat\": {\"type\": \"int\"}}}";
+    flow_graph_options options = {.read = read_archive};
+    flow_graph *graph = NULL;
+    flow_watcher *watcher = NULL;
+    OK(flow_graph_load("level/main.flow", &options, &graph, NULL));
+    stage_prefab("p", (flow_behaviour){.graph = graph});
+    stage_spawn("p");
+    OK(flow_watcher_new(stage, graph, "level/main.flow", &options, &watcher, NULL));
+    flow_graph_free(graph);
+    main_file = "{\"flow\": 1}";
+    OK(flow_watcher_poll(watcher, NULL, tell_loss, "lost", NULL));
+    STORY("lost main: variable \"heat\"");
     flow_watcher_free(watcher);
 }
 
@@ -228,6 +249,7 @@ int main(void) {
         STAGE_TEST(a_variable_may_change_its_type_and_a_graph_its_name),
         STAGE_TEST(a_clash_leaves_the_old_graph_running),
         STAGE_TEST(the_watcher_follows_subgraphs_and_reports_a_fault_once),
+        STAGE_TEST(the_watcher_lists_what_an_edit_drops),
         STAGE_TEST(the_trace_shows_what_wrote_a_property),
         STAGE_TEST(the_profile_counts_each_node_over_all_prefabs),
     };

@@ -296,7 +296,7 @@ static void live(void) {
     flow_watcher *watcher;
     bool reloaded;
     OK(flow_watcher_new(scene, stepped, path, NULL, &watcher, &error));
-    OK(flow_watcher_poll(watcher, &reloaded, &error));
+    OK(flow_watcher_poll(watcher, &reloaded, NULL, NULL, &error));
     CHECK(!reloaded && flow_watcher_graph(watcher) == stepped);
     flow_watcher_free(watcher);
     flow_graph_free(stepped);

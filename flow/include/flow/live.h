@@ -29,8 +29,10 @@ typedef struct flow_watcher flow_watcher;
 FLOW_API flow_status flow_watcher_new(flow_scene *scene, flow_graph *graph, const char *path,
                                       const flow_graph_options *options, flow_watcher **watcher,
                                       flow_error *error);
-/* IDLE. Reloads if any file's content has changed. A faulty edit is reported once. */
-FLOW_API flow_status flow_watcher_poll(flow_watcher *watcher, bool *reloaded, flow_error *error);
+/* IDLE. Reloads if any file's content has changed. A faulty edit is reported once. `reloaded` and
+ * `dropped` may be NULL. */
+FLOW_API flow_status flow_watcher_poll(flow_watcher *watcher, bool *reloaded,
+                                       flow_dropped_fn dropped, void *user, flow_error *error);
 /* The graph that runs now. Good until the next poll. */
 FLOW_API flow_graph *flow_watcher_graph(const flow_watcher *watcher);
 FLOW_API void flow_watcher_free(flow_watcher *watcher);
