@@ -276,6 +276,8 @@ static void check_name(const reading *r, flow_section section, const flow_declar
         fault = "a name cannot be empty";
     else if (section == FLOW_EVENTS && is_built_in(name) && made->lists[FLOW_LIST_INPUTS].count)
         fault = "this built-in event has no values";
+    else if (section == FLOW_EVENTS && *name == '$')
+        fault = "names that start with $ are reserved for built-in events";
     else if (section == FLOW_PROPERTIES && made->own && strchr(name, '.'))
         fault = "a name with a dot is another behaviour's variable, and needs \"own\": false";
     else if (section == FLOW_VARIABLES && (!strcmp(name, "self") || !strcmp(name, "nil") ||

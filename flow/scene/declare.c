@@ -184,6 +184,10 @@ flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flo
     flow_event_entry entry = {.def = *def};
     flow_name name = 0;
     FLOW_TRY(keep_name(scene, "an event", &entry.def.name, &name));
+    if (*def->name == '$')
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
+                           "event \"%s\": names that start with $ are reserved for built-in events",
+                           def->name);
     FLOW_TRY(check_pins(scene, def->name, def->values, true));
     flow_event number = flow_number_of(scene, FLOW_SPACE_EVENT, name);
     if (number) {

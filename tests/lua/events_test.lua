@@ -173,3 +173,10 @@ test("two entities that answer each other for ever meet the budget, and the next
   scene:update(1)
   equal(count, 501)
 end)
+
+test("names that start with $ are reserved", function()
+  local scene, reserved = flow.scene(), 'event "$paid": names that start with $ are reserved'
+  check.raises(reserved, scene.event, scene, "$paid")
+  check.raises(reserved, check.scene_with, { name = "b", events = { ["$paid"] = {} } })
+  scene:event("paid$")
+end)

@@ -18,7 +18,7 @@ enum { FLOW_DEFAULT_BUDGET = 1 << 24, FLOW_MAX_THREADS = 64 };
 
 typedef struct flow_scene_def {
     flow_allocator allocator;
-    uint32_t seed;
+    uint32_t seed; /* of the random streams; 0 is a seed like any other */
     /* Queued events and loop iterations allowed in one update, or in one call that RUNS. */
     uint64_t budget;
     flow_plan plan;
@@ -76,7 +76,8 @@ FLOW_API flow_status flow_define_event(flow_scene *scene, const flow_event_def *
 
 /* ---- Looking things up. Each gives 0 or NULL if there is none. ------------------------------- */
 
-enum { FLOW_SPAWNED = 1, FLOW_DESTROYED = 2 }; /* the built-in events, which hosts cannot send */
+/* The built-in events, which hosts cannot send. Names that start with $ are reserved for more. */
+enum { FLOW_SPAWNED = 1, FLOW_DESTROYED = 2 };
 
 FLOW_API flow_prefab flow_find_prefab(const flow_scene *scene, const char *name);
 /* A variable is found as "behaviour.variable", and is then used as a property is. */
