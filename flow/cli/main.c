@@ -106,6 +106,11 @@ static bool ends_with(const char *text, const char *end) {
     return text && strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
 }
 
+static bool has_extension(const char *path) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && !strpbrk(dot, "/\\");
+}
+
 static int check(job *j) { return with_graph(j, NULL); }
 static int build(job *j) { return with_graph(j, take_blob); }
 static int emit_c(job *j) { return with_graph(j, take_c); }
@@ -113,6 +118,8 @@ static int explain(job *j) { return with_graph(j, take_explanation); }
 
 static int draw(job *j) {
     if (ends_with(j->output, ".dot")) return with_model(j, write_picture, &j->result);
+    if (has_extension(j->output) && !ends_with(j->output, ".svg"))
+        return wrong_call("draw writes .svg or .dot, not %s", j->output);
     flow_text dot = {.size = 0};
     int status = with_model(j, write_picture, &dot);
     if (status == DONE && (dot.failed || !output_render(&dot, &j->result))) status = WRONG_CALL;

@@ -137,13 +137,21 @@ paths_with_spaces_quotes_and_dashes() {
     odd="it's \"a\" \$(touch hacked) größe"
     mkdir "$odd"
     cp "$root"/tests/compatibility/graph/* "$odd"
-    for command in build emit-c draw; do
-        exits 0 "$flowc" $command "$odd/chest.flow" -o "$odd/$odd.$command"
-        [ -s "$odd/$odd.$command" ]
+    for job in build.flowb emit-c.c draw.svg; do
+        exits 0 "$flowc" "${job%.*}" "$odd/chest.flow" -o "$odd/$odd.$job"
+        [ -s "$odd/$odd.$job" ]
     done
     absent hacked
     cp "$good" ./-a.flow
     exits 0 "$flowc" check -- -a.flow
+}
+
+draw_refuses_formats_that_it_does_not_write() {
+    exits 2 "$flowc" draw "$good" -o a.png
+    holds err '.svg or .dot'
+    absent a.png
+    exits 0 "$flowc" draw "$good" -o ./plain
+    holds plain '<svg'
 }
 
 draw_says_when_graphviz_is_missing() {
@@ -157,5 +165,6 @@ check help_and_version a_wrong_call_exits_with_2 check_is_silent_on_a_good_graph
     a_faulty_graph_leaves_the_old_output a_full_disk_leaves_the_old_output_and_nothing_else \
     ctrl_c_leaves_the_old_output_and_nothing_else the_source_is_never_overwritten \
     output_goes_through_a_link_or_into_a_pipe paths_with_spaces_quotes_and_dashes \
-    draw_says_when_graphviz_is_missing hostile_names_stay_text_in_c_and_pictures
+    draw_refuses_formats_that_it_does_not_write draw_says_when_graphviz_is_missing \
+    hostile_names_stay_text_in_c_and_pictures
 finish
