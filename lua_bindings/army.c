@@ -181,6 +181,7 @@ static int scene_effect(lua_State *L) {
 }
 
 static int scene_explain(lua_State *L) {
+    binding_limit(L, "explain", 0);
     buffer *text = flow_binding_push_buffer(L);
     const binding *scene = binding_self(L);
     flow_status status = flow_scene_explain(scene->scene, flow_binding_write, text);

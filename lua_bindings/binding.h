@@ -151,6 +151,12 @@ BINDING_RAISES void flow_binding_raise(lua_State *L, const char *format, ...);
 /* Raises the scene's last error. */
 BINDING_RAISES void flow_binding_raise_failure(lua_State *L, const binding *scene);
 BINDING_RAISES void flow_binding_raise_unusable(lua_State *L, const binding *scene);
+/* Raises unless every argument after `self` and `most` more is nil. */
+BINDING_COLD void flow_binding_check_surplus(lua_State *L, const char *method, int most);
+
+BINDING_INLINE void binding_limit(lua_State *L, const char *method, int most) {
+    if (lua_gettop(L) > 1 + most) flow_binding_check_surplus(L, method, most);
+}
 
 /* For a closure that takes no `self`. */
 BINDING_INLINE binding *binding_of(lua_State *L) {
@@ -163,6 +169,13 @@ BINDING_INLINE binding *binding_of(lua_State *L) {
 BINDING_INLINE binding *binding_self(lua_State *L) {
     binding *scene = lua_touserdata(L, lua_upvalueindex(1));
     if (lua_topointer(L, 1) != scene->self || !scene->scene) flow_binding_raise_unusable(L, scene);
+    return scene;
+}
+
+/* For a method that refuses more than `most` arguments. The hottest ones do not count theirs. */
+BINDING_INLINE binding *binding_method(lua_State *L, const char *method, int most) {
+    binding *scene = binding_self(L);
+    binding_limit(L, method, most);
     return scene;
 }
 

@@ -85,7 +85,7 @@ static void set_all(lua_State *L, const binding *scene, const char *key, describ
 }
 
 static int scene_describe(lua_State *L) {
-    const binding *scene = binding_self(L);
+    const binding *scene = binding_method(L, "describe", 0);
     lua_newtable(L);
     set_all(L, scene, "prefabs", set_prefab);
     set_all(L, scene, "properties", set_property);

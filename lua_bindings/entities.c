@@ -151,7 +151,7 @@ static int scene_set_ticking(lua_State *L) {
 }
 
 static int scene_random(lua_State *L) {
-    const binding *scene = binding_self(L);
+    const binding *scene = binding_method(L, "random", 1);
     double number;
     binding_check(L, scene, flow_random(scene->scene, check_entity(L, 2), &number));
     lua_pushnumber(L, number);

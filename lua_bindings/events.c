@@ -70,7 +70,7 @@ static int scene_cancel(lua_State *L) {
 /* The number that Lua knows a listener by is its own, and is booked before libflow hears of the
  * listener, so that running out of memory never leaves one that cannot be removed. */
 static int add_listener(lua_State *L, bool of_change) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, of_change ? "on_change" : "on", 2);
     symbol *subject = check_symbol(L, scene, 2, of_change ? ROLE_PROPERTY : ROLE_EVENT);
     if (!lua_isfunction(L, 3)) flow_binding_raise_argument(L, 3, "a function");
     lua_settop(L, 3);
@@ -97,7 +97,7 @@ static int scene_on(lua_State *L) { return add_listener(L, false); }
 static int scene_on_change(lua_State *L) { return add_listener(L, true); }
 
 static int scene_off(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "off", 1);
     check_number(L, 2, "a listener, as `on` returns it,");
     lua_rawgeti(L, ANCHORS, ANCHOR_LISTENERS);
     lua_pushvalue(L, 2);

@@ -65,7 +65,7 @@ static flow_status serve(flow_scene *unused, const flow_call *asked, void *user)
 }
 
 static int scene_bind(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "bind", 2);
     symbol *name = check_symbol(L, scene, 2, ROLE_TEXT);
     flow_function_fn run =
         flow_binding_set_callback(L, scene, 3, &name->bound, name) ? serve : NULL;

@@ -33,16 +33,19 @@ static int graph_tostring(lua_State *L) {
 }
 
 static int graph_name(lua_State *L) {
+    binding_limit(L, "name", 0);
     lua_pushstring(L, flow_graph_name(flow_binding_check_graph(L, 1)));
     return 1;
 }
 
 static int graph_executor(lua_State *L) {
+    binding_limit(L, "executor", 0);
     lua_pushstring(L, executors[flow_graph_executor(flow_binding_check_graph(L, 1))]);
     return 1;
 }
 
 static int graph_dispatch(lua_State *L) {
+    binding_limit(L, "dispatch", 0);
     lua_pushstring(L, flow_graph_dispatch(flow_binding_check_graph(L, 1)));
     return 1;
 }
@@ -54,6 +57,7 @@ static int graph_origin(lua_State *L) {
 }
 
 static int graph_warnings(lua_State *L) {
+    binding_limit(L, "warnings", 0);
     graph_origin(L);
     lua_getfield(L, -1, "warnings");
     if (lua_isnil(L, -1)) lua_newtable(L);
@@ -61,6 +65,7 @@ static int graph_warnings(lua_State *L) {
 }
 
 static int graph_sources(lua_State *L) {
+    binding_limit(L, "sources", 0);
     const flow_graph *graph = flow_binding_check_graph(L, 1);
     lua_newtable(L);
     for (size_t i = 0; flow_graph_source(graph, i); i++) {
@@ -71,6 +76,7 @@ static int graph_sources(lua_State *L) {
 }
 
 static int graph_blob(lua_State *L) {
+    binding_limit(L, "blob", 0);
     size_t size;
     const char *bytes = flow_graph_blob(flow_binding_check_graph(L, 1), &size);
     lua_pushlstring(L, bytes, size);
@@ -84,6 +90,7 @@ static int push_written(lua_State *L, buffer *text, flow_status status, const fl
 }
 
 static int graph_emit_c(lua_State *L) {
+    binding_limit(L, "emit_c", 1);
     const flow_graph *graph = flow_binding_check_graph(L, 1);
     const char *name = luaL_optstring(L, 2, NULL);
     buffer *text = flow_binding_push_buffer(L);
@@ -93,6 +100,7 @@ static int graph_emit_c(lua_State *L) {
 }
 
 static int graph_explain(lua_State *L) {
+    binding_limit(L, "explain", 0);
     const flow_graph *graph = flow_binding_check_graph(L, 1);
     buffer *text = flow_binding_push_buffer(L);
     flow_error error;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 static int scene_save(lua_State *L) {
+    binding_limit(L, "save", 0);
     buffer *save = flow_binding_push_buffer(L);
     const binding *scene = binding_self(L);
     flow_status status = flow_save(scene->scene, flow_binding_write, save);
@@ -26,7 +27,7 @@ static int push_dropped(lua_State *L, const binding *scene, flow_status status, 
 }
 
 static int scene_restore(lua_State *L) {
-    const binding *scene = binding_self(L);
+    const binding *scene = binding_method(L, "restore", 1);
     if (lua_type(L, 2) != LUA_TSTRING) flow_binding_raise_argument(L, 2, "a save, as a string,");
     size_t size;
     const char *save = lua_tolstring(L, 2, &size);
@@ -37,6 +38,7 @@ static int scene_restore(lua_State *L) {
 }
 
 static int scene_reload(lua_State *L) {
+    binding_limit(L, "reload", 2);
     lua_settop(L, 3);
     buffer *dropped = flow_binding_push_buffer(L);
     binding *scene = binding_self(L);
@@ -82,14 +84,14 @@ void flow_binding_log(flow_scene *unused, flow_entity self, const char *text, vo
 }
 
 static int scene_on_log(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "on_log", 1);
     scene->silent = !flow_binding_set_callback(L, scene, 2, &scene->log, NULL);
     flow_set_log(binding_open(L, scene), scene->silent ? NULL : flow_binding_log, scene);
     return 0;
 }
 
 static int scene_log(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "log", 2);
     flow_entity self = check_entity(L, 2);
     if (lua_type(L, 3) != LUA_TSTRING) flow_binding_raise_argument(L, 3, "a string");
     if (scene->silent) return 0;
@@ -127,7 +129,7 @@ static void hear_trace(flow_scene *unused, const flow_trace *trace, void *user) 
 }
 
 static int scene_trace(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "trace", 1);
     if (flow_scene_busy(scene->scene))
         flow_binding_raise(L, "the trace cannot be switched from one of the scene's callbacks");
     flow_trace_fn hook =
@@ -139,7 +141,7 @@ static int scene_trace(lua_State *L) {
 /* ---- Profiles ------------------------------------------------------------------------------- */
 
 static int scene_profile(lua_State *L) {
-    const binding *scene = binding_self(L);
+    const binding *scene = binding_method(L, "profile", 1);
     binding_check(L, scene, flow_set_profile(scene->scene, check_boolean(L, 2)));
     return 0;
 }

@@ -101,7 +101,7 @@ static flow_status run_node(flow_scene *unused, flow_node_call *call, void *user
 }
 
 static int scene_bind_node(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "bind_node", 2);
     symbol *type = check_symbol(L, scene, 2, ROLE_TEXT);
     flow_node_fn run =
         flow_binding_set_callback(L, scene, 3, &type->bound_node, type) ? run_node : NULL;

@@ -66,7 +66,7 @@ static int run_setter(lua_State *L) {
 
 /* The pair is kept, so that a handler may ask for it again and again without garbage. */
 static int scene_property(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "property", 1);
     symbol *property = check_symbol(L, scene, 2, ROLE_PROPERTY);
     if (!property->accessor_slot) {
         accessor *made = flow_binding_allocate(L, scene, sizeof *made);

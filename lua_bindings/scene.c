@@ -44,6 +44,12 @@ void flow_binding_raise_unusable(lua_State *L, const binding *scene) {
         L, "a method needs its own scene first: call it with a colon, as in scene:time()");
 }
 
+void flow_binding_check_surplus(lua_State *L, const char *method, int most) {
+    for (int i = lua_gettop(L); i > 1 + most; i--)
+        if (!lua_isnil(L, i))
+            flow_binding_raise(L, "too many arguments: %s takes at most %d", method, most);
+}
+
 int flow_binding_anchor(lua_State *L, binding *scene) {
     int slot = ++scene->anchor_count;
     lua_rawseti(L, ANCHORS, slot);
@@ -105,7 +111,7 @@ static int collect(lua_State *L) {
 
 static int scene_close(lua_State *L) {
     if (!((binding *)lua_touserdata(L, lua_upvalueindex(1)))->scene) return 0;
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "close", 0);
     if (flow_scene_busy(scene->scene))
         flow_binding_raise(L, "a scene cannot be closed from one of its own callbacks");
     flow_scene_free(scene->scene);
@@ -134,7 +140,8 @@ static int scene_time(lua_State *L) {
 
 static int scene_checksum(lua_State *L) {
     char text[17];
-    snprintf(text, sizeof text, "%016" PRIx64, flow_checksum(binding_self(L)->scene));
+    snprintf(text, sizeof text, "%016" PRIx64,
+             flow_checksum(binding_method(L, "checksum", 0)->scene));
     lua_pushstring(L, text);
     return 1;
 }

@@ -157,7 +157,7 @@ static flow_name check_behaviour(lua_State *L, binding *scene) {
 }
 
 static int run_manager(lua_State *L, bool whole_rows) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, whole_rows ? "each_rows" : "each", 2);
     manager asked = {scene, check_behaviour(L, scene), whole_rows};
     if (!lua_isfunction(L, 3)) flow_binding_raise_argument(L, 3, "a function");
     entry call;
@@ -192,12 +192,12 @@ static int push_list(lua_State *L, binding *scene, flow_name behaviour, flow_pre
 }
 
 static int scene_list(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "list", 2);
     return push_list(L, scene, check_behaviour(L, scene), 0);
 }
 
 static int scene_entities(lua_State *L) {
-    binding *scene = binding_self(L);
+    binding *scene = binding_method(L, "entities", 2);
     flow_prefab prefab = lua_isnoneornil(L, 2) ? 0 : check_symbol(L, scene, 2, ROLE_PREFAB)->prefab;
     return push_list(L, scene, 0, prefab);
 }

@@ -89,7 +89,7 @@ function Graph:explain() end
 ---@class flow.Field
 ---@field type flow.Type
 ---@field default? flow.Value
----@field own? boolean False for a property that is used only on other entities.
+---@field own? boolean Only for a behaviour's property: false if it is used only on other entities.
 
 ---@class flow.FunctionDef
 ---@field inputs? flow.Pin[]

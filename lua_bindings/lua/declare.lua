@@ -49,6 +49,15 @@ local function expect(value, kind, place)
 end
 declare.expect = expect
 
+---Refuses what a function was given after its `most` arguments. Nils are as good as none.
+---@param name string
+---@param most integer
+function declare.no_more(name, most, ...)
+  for i = 1, select("#", ...) do
+    if select(i, ...) ~= nil then error(("too many arguments: %s takes at most %d"):format(name, most), 3) end
+  end
+end
+
 ---Checks a table against the kind of each key that it may have.
 ---@param kinds table<string, string>
 ---@param place string
@@ -123,15 +132,20 @@ local function default_of(value, kind, place)
   return vector
 end
 
-local function field(value, place)
+---@param may_be_foreign boolean
+local function field(value, place, may_be_foreign)
   if type(value) == "table" and value[1] == nil then
-    record(value, { type = "string", default = "any", own = "boolean?" }, place)
+    record(value, { type = "string", default = "any", own = may_be_foreign and "boolean?" or nil }, place)
     local number = type_of(value.type, place)
     return { type = number, default = default_of(value.default, value.type, place), foreign = value.own == false }
   end
   local kind = GUESSES[type(value)] or fail("%s cannot be %s", place, shown(value))
   return { type = type_of(kind, place), default = default_of(value, kind, place), guessed = true }
 end
+
+local function own_field(value, place) return field(value, place, false) end
+
+local function any_field(value, place) return field(value, place, true) end
 
 local function pins(list, place)
   return each_item(expect(list, "table?", place), place, function(pin, at)
@@ -153,7 +167,7 @@ end
 
 local function effect(value, place)
   record(value, { type = "string", combine = "string", default = "any", own = "boolean?" }, place)
-  local made = field({ type = value.type, default = value.default, own = value.own }, place)
+  local made = any_field({ type = value.type, default = value.default, own = value.own }, place)
   made.combine = choice(value.combine, { "sum", "min", "max", "average", "any", "priority" }, place .. ': "combine"')
   return made
 end
@@ -206,8 +220,8 @@ function declare.behaviour(def)
   record(def, BEHAVIOUR, place)
   local lists = {
     name = def.name,
-    properties = each_entry(def.properties, place .. ": property", field),
-    variables = each_entry(def.variables, place .. ": variable", field),
+    properties = each_entry(def.properties, place .. ": property", any_field),
+    variables = each_entry(def.variables, place .. ": variable", own_field),
     events = each_entry(def.events, place .. ": event", event),
     functions = each_entry(def.functions, place .. ": function", host_function),
     effects = each_entry(def.effects, place .. ": effect", effect),
@@ -240,7 +254,7 @@ function declare.prefab(name, def)
   return {
     name = name,
     extends = def.extends,
-    properties = each_entry(def.properties, place .. ": property", field),
+    properties = each_entry(def.properties, place .. ": property", own_field),
     behaviours = each_item(def.behaviours, place .. ": behaviours", attachment),
   }
 end
@@ -262,6 +276,11 @@ function declare.query(def)
   local where = each_item(def.where, place .. ": where", function(test, at)
     if type(test) ~= "table" or #test ~= 2 then
       fail('%s must be a property and a comparison, as in { "team", "~=" }', at)
+    end
+    for key in pairs(test) do
+      if key ~= 1 and key ~= 2 then
+        fail("%s: unknown key %s (the value to compare with is given to each call)", at, shown(key))
+      end
     end
     return { property = expect(test[1], "string", at .. "[1]"), comparison = choice(test[2], COMPARISONS, at .. "[2]") }
   end)

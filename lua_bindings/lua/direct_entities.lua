@@ -106,10 +106,13 @@ function methods.spawn_number(self, entity)
   return relay(state.classic.spawn_number, self, entity)
 end
 
-function methods.random(self, entity)
+-- It names the bounds that math.random would take, to refuse them: with `...` it could not start a trace.
+function methods.random(self, entity, low, high)
   local state = state_of(self)
-  if type(entity) == "number" and c_draw(state.binding, entity, numbers) == 0 then return numbers[0] end
-  return relay(state.classic.random, self, entity)
+  if type(entity) == "number" and low == nil and high == nil and c_draw(state.binding, entity, numbers) == 0 then
+    return numbers[0]
+  end
+  return relay(state.classic.random, self, entity, low, high)
 end
 
 function methods.time(self)

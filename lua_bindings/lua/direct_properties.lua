@@ -78,7 +78,9 @@ end
 function methods.property(self, name, ...)
   local state = state_of(self)
   local property = state.properties[name]
-  if not property or C.busy(state.binding, numbers) ~= 0 then return relay(state.classic.property, self, name, ...) end
+  if not property or select("#", ...) > 0 or C.busy(state.binding, numbers) ~= 0 then
+    return relay(state.classic.property, self, name, ...)
+  end
   if not property.get then
     local get, set = relay(state.classic.property, self, name)
     property.get, property.set = getter(state, property, get), setter(state, property, set)

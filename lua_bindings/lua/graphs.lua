@@ -116,6 +116,7 @@ end
 
 function graphs.load(path, options)
   options = declare.graph_options(options)
+  if options.path then error('"path" is an option of flow.compile, not of flow.load', 0) end
   options.path = declare.expect(path, "string", "a graph's path")
   return build(nil, options)
 end
@@ -142,9 +143,15 @@ end
 local Watcher = { __name = "flow.watcher" }
 Watcher.__index = Watcher
 
-function Watcher:graph() return self._graph end
+function Watcher:graph(...)
+  declare.no_more("graph", 0, ...)
+  return self._graph
+end
 
-function Watcher:fault() return self._fault end
+function Watcher:fault(...)
+  declare.no_more("fault", 0, ...)
+  return self._fault
+end
 
 local function has_changed(watcher)
   if not watcher._seen then return true end
@@ -156,7 +163,8 @@ end
 
 -- Every file that a compile asks for is watched, also one that is missing or is part of a faulty
 -- edit. The first poll always compiles, which catches an edit made since the graph was loaded.
-function Watcher:poll()
+function Watcher:poll(...)
+  declare.no_more("poll", 0, ...)
   if self._scene:busy() then error("a watcher cannot be polled from one of the scene's callbacks", 2) end
   if not has_changed(self) then return false end
   local seen, options = {}, {}

@@ -15,10 +15,17 @@ end
 
 ---Wraps a function so that its errors are reported at its caller's line. The wrapper's frame is gone
 ---by then, through the tail call.
+---@param name string
+---@param most integer How many arguments it takes, apart from a method's scene.
 ---@param run function
+---@param is_method boolean?
 ---@return function
-local function public(run)
-  return function(...) return conclude(pcall(run, ...)) end
+local function public(name, most, run, is_method)
+  local surplus = most + (is_method and 2 or 1)
+  return function(...)
+    declare.no_more(name, most, select(surplus, ...))
+    return conclude(pcall(run, ...))
+  end
 end
 
 local ffi, direct
@@ -79,7 +86,8 @@ function methods.read_profile(scene)
   return counts
 end
 
-for name, method in pairs(methods) do methods[name] = public(method) end
+local ARGUMENTS = { prefab = 2, event = 2, uses_ffi = 0, query = 1, transaction = 1, watch = 1, read_profile = 0 }
+for name, method in pairs(methods) do methods[name] = public(name, ARGUMENTS[name], method, true) end
 
 local function close(scene) scene:close() end
 
@@ -104,8 +112,8 @@ return {
   version = native.version,
   clock_rate = native.clock_rate,
   native_flags = native.native_flags,
-  load = public(graphs.load),
-  compile = public(graphs.compile),
-  behaviour = public(declare.behaviour),
-  scene = public(new_scene),
+  load = public("flow.load", 2, graphs.load),
+  compile = public("flow.compile", 2, graphs.compile),
+  behaviour = public("flow.behaviour", 1, declare.behaviour),
+  scene = public("flow.scene", 1, new_scene),
 }

@@ -37,6 +37,52 @@ test("a mistake in a prefab or a scene is named", function()
   scene:prefab("p", { behaviours = { good } })
 end)
 
+test("a key that would have no effect is refused", function()
+  local scene, foreign = flow.scene(), { heat = { type = "int", own = false } }
+  raises('variable "heat": unknown key "own"', flow.behaviour, { name = "b", variables = foreign })
+  raises('prefab "p": property "heat": unknown key "own"', scene.prefab, scene, "p", { properties = foreign })
+  scene:prefab("p", { properties = { team = 1 }, behaviours = { flow.behaviour { name = "b", properties = foreign } } })
+  raises('where[1]: unknown key "value"', scene.query, scene, { prefab = "p", where = { { "team", "==", value = 1 } } })
+  raises('"path" is an option of flow.compile', flow.load, "a.flow", { path = "b.flow" })
+end)
+
+test("too many arguments are refused at the caller's line, and trailing nils are not", function()
+  local function refused(name, most, run, ...)
+    local arguments = check.all(...)
+    for i = 1, most + 1 do arguments[arguments.n + i] = false end
+    local problem = raises(("too many arguments: %s takes at most %d"):format(name, most), function()
+      local result = run(check.unpack(arguments, 1, arguments.n + most + 1))
+      return result
+    end)
+    check.holds(problem, "declarations_test.lua")
+  end
+  for name, most in pairs { load = 2, compile = 2, behaviour = 1, scene = 1 } do
+    refused("flow." .. name, most, flow[name])
+  end
+  local graph = assert(flow.load(check.file '{ "flow": 1 }', nil, nil))
+  for _, name in ipairs { "name", "executor", "dispatch", "warnings", "sources", "blob", "explain" } do
+    refused(name, 0, graph[name], graph)
+  end
+  refused("emit_c", 1, graph.emit_c, graph)
+  for _, ffi in ipairs { true, false } do
+    local scene = flow.scene { ffi = ffi }
+    scene:prefab("thing", { properties = { health = 1 } }, nil)
+    for most, names in pairs {
+      [0] = "checksum close describe explain read_profile save uses_ffi",
+      "off on_log profile property query random restore trace transaction watch",
+      "bind bind_node each each_rows entities event list log on on_change prefab reload",
+    } do
+      for name in names:gmatch("%S+") do refused(name, most, scene[name], scene) end
+    end
+    local watcher, thing = scene:watch(graph), scene:spawn("thing")
+    for _, name in ipairs { "poll", "graph", "fault" } do refused(name, 0, watcher[name], watcher) end
+    raises("random takes at most 1", scene.random, scene, thing, 6)
+    raises("random takes at most 1", scene.random, scene, thing, 1, 6)
+    raises("property takes at most 1", scene.property, scene, "health", thing)
+    assert(scene:random(thing, nil) < 1 and scene:list(nil, nil, nil)[1] == thing)
+  end
+end)
+
 test("a plain value takes the type that a behaviour has declared", function()
   local scene = flow.scene()
   local typed = flow.behaviour { name = "typed", properties = { ammo = { type = "int" } }, variables = { heat = 0 } }
