@@ -7,6 +7,7 @@
 #include "worker/vm.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static uint32_t *streams; /* by spawn number */
 
@@ -119,6 +120,23 @@ static void push_run(worker *self) {
     lua_replace(L, SLOT_LOG);
 }
 
+static void check_keys(lua_State *L) {
+    static const char *const known[] = {"events", "frame", "names", "result",
+                                        "state",  "tape",  NULL};
+    for (lua_pushnil(L); lua_next(L, SLOT_TUNED); lua_pop(L, 1)) {
+        if (lua_type(L, -2) != LUA_TSTRING)
+            vm_fail(L, "tuned.lua's table has a key that is a %s, not a name",
+                    luaL_typename(L, -2));
+        const char *key = lua_tostring(L, -2), *const *match = known;
+        while (*match && strcmp(*match, key) != 0) match++;
+        if (!*match)
+            vm_fail(L,
+                    "tuned.lua: unknown key `%s`; the keys are events, frame, names, result, "
+                    "state, tape",
+                    key);
+    }
+}
+
 void tuned_start(worker *self) {
     lua_State *L = self->L;
     streams = allocated(calloc(self->spawned_count + 1, sizeof *streams));
@@ -137,6 +155,7 @@ void tuned_start(worker *self) {
     if (!lua_istable(L, SLOT_TUNED) || !vm_has(L, SLOT_TUNED, "frame") ||
         !vm_has(L, SLOT_TUNED, "state"))
         vm_fail(L, "tuned.lua's function must return a table with `frame` and `state`");
+    check_keys(L);
     lua_getfield(L, SLOT_TUNED, "frame");
     lua_replace(L, SLOT_FRAME);
 }

@@ -289,6 +289,11 @@ static void generated_files_stand_in_the_folder(void **state) {
 static void a_faulty_scenario_is_refused_with_its_cause(void **state) {
     static const char *const faults[][3] = {
         {"frames = 300", "frame = 300", "unknown key `frame`"},
+        {"frames = 300", "format = 2, novelty = 1",
+         "`format` is 2, but this flowbench reads only format 1"},
+        {"frames = 300", "format = 1, claim = { titel = '' }", "unknown key `claim.titel`"},
+        {"frames = 300", "claim = { comparisons = { { versus = '' } } }",
+         "unknown key `claim.comparisons[1].versus`"},
         {"size = 10000", "size = '10'",
          "`size` must be a whole number from 1 to 100000000, not the"},
         {"\"fire\"", "\"fier\"", "scenario.lua:22: no behaviour declares the event \"fier\""},

@@ -80,6 +80,15 @@ both_forms_of_hyperfines_export_are_read() {
     holds report.md '| process |'
 }
 
+a_misspelt_key_of_tuned_lua_is_refused() {
+    cp -R "$kept/scenario" .
+    rm scenario/*.c
+    sed -i 's/^  return {/& tapes = "tables",/' scenario/tuned.lua
+    exits 2 "$flowbench" verify scenario --only lua54-tuned
+    cat out err >said
+    holds said 'tuned.lua: unknown key `tapes`'
+}
+
 stored_results_still_make_a_report() {
     exits 0 "$flowbench" report "$kept/results.json" --out .
     holds report.md 'In scenario, the graph'
@@ -119,6 +128,7 @@ wrong_calls_and_files_exit_with_2() {
 check what_the_vms_disagree_on_is_caught_avoided_and_warned_of \
     more_traces_than_luajit_allows_by_default_are_not_flushed aborts_and_flushes_are_reported \
     the_collector_is_set_on_purpose_and_recorded rounds_are_interleaved_and_each_process_warms_up \
-    both_forms_of_hyperfines_export_are_read stored_results_still_make_a_report \
+    both_forms_of_hyperfines_export_are_read a_misspelt_key_of_tuned_lua_is_refused \
+    stored_results_still_make_a_report \
     a_stored_baseline_still_compares wrong_calls_and_files_exit_with_2
 finish

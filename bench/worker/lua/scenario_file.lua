@@ -71,9 +71,26 @@ local function record(checks)
   end
 end
 
+---@param check scenario_file.Check
+---@return scenario_file.Check
+local function list_of(check)
+  return function(value, key)
+    local checked = {}
+    for index, item in pairs(of_type("table")(value, key)) do
+      if type(index) ~= "number" then fail("`%s` must be a list, but has the key `%s`", key, tostring(index)) end
+      checked[index] = check(item, ("%s[%s]"):format(key, index))
+    end
+    return checked
+  end
+end
+
+local FORMAT = 1
+
+local text = of_type "string"
 local check_size, check_frames, check_warmup = whole(1, 100000000), whole(1, 10000000), whole(0, 10000000)
 
 local check_scenario = record {
+  format = of_type "number",
   behaviours = names,
   contenders = names,
   setup = of_type "function",
@@ -87,10 +104,13 @@ local check_scenario = record {
   seed = whole(0, 4294967295),
   quick = record { size = check_size, frames = check_frames, warmup = check_warmup },
   observe = record { properties = set_of_names, calls = set_of_names, events = set_of_names },
-  description = of_type "string",
+  description = text,
   apart = of_type "boolean",
   scene = of_type "table",
-  claim = of_type "table",
+  claim = record {
+    title = text, question = text, limits = text,
+    comparisons = list_of(record { label = text, subject = text, against = text }),
+  },
   dt = function(value, key)
     if type(value) == "number" and value >= 0 and value < math.huge then return value end
     fail("`%s` must be a number of seconds, not %s", key, show(value))
@@ -124,6 +144,10 @@ local function run_file()
   local chunk, fault = loadfile("scenario.lua")
   local scenario = (chunk or error(fault, 0))()
   if type(scenario) ~= "table" then fail("it must end with `return { ... }`") end
+  -- Before the keys are checked, since a later format may have others.
+  if scenario.format ~= nil and scenario.format ~= FORMAT then
+    fail("`format` is %s, but this flowbench reads only format %d", show(scenario.format), FORMAT)
+  end
   return scenario
 end
 
