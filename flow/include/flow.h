@@ -10,7 +10,13 @@
  *
  * Throughout: a descriptor's zeroed field means the default; text is UTF-8 and is copied unless
  * said otherwise; a failure is a flow_status. The library has no global mutable state and never
- * prints, exits or aborts. One thread at a time may use a scene; any number may share a graph. */
+ * prints, exits or aborts. One thread at a time may use a scene; any number may share a graph.
+ *
+ * Compatibility is of source: recompile against each release. A struct gains fields only at its
+ * end, where zero means the old behaviour, so zero whatever you do not set. The soname rises when a
+ * layout changes. Enums gain members, and FLOW_MAX_* and FLOW_PHASE_COUNT may rise. The prefixes
+ * flow_ and FLOW_ are reserved. Event numbers other than FLOW_SPAWNED and FLOW_DESTROYED are not
+ * stable: look them up by name. */
 #ifndef FLOW_H
 #define FLOW_H
 
