@@ -30,10 +30,40 @@ the_stored_blob_opens_away_from_its_sources() {
     exits 0 whole_api chest.flowb
 }
 
+the_program_that_embeds_lua_works() {
+    for vm in lua5.4 luajit; do
+        ${CC:-cc} -std=c11 -I"$root/flow/include" -I"$root/lua_bindings/include" "$kept/embedding/host.c" \
+            "$build/$vm/libflow_lua.a" "$build/libflow.a" $(pkg-config --cflags --libs $vm) -lm -ldl -pthread -o host
+        exits 0 ./host
+        holds out ok
+    done
+    grep -o 'flow_lua_[a-z_]*(' "$root/lua_bindings/include/flow_lua.h" >declared
+    holds declared flow_lua_run
+    while read -r call; do cat "$kept"/embedding/*.c | grep -qF "$call" || fail "nothing uses $call)"; done <declared
+}
+
+# play FOLDER SCRIPT [ARGUMENT...]
+play() { (cd "$kept/$1" && shift && LUA_CPATH="$build/lua5.4/?.so" lua5.4 "$@"); }
+
+gates_carry_on_from_the_stored_save() { exits 0 play save gates.lua; }
+
+every_node_keeps_its_pins_and_meaning() {
+    for executor in stepped batched native; do
+        exits 0 play nodes play.lua $executor
+        diff "$kept/nodes/every_node.log" out
+    done
+    "$build/flowc" nodes | sed -n 's/^### `\([a-z_0-9]*\)`.*/\1/p; s/^| `\([a-z_0-9]*\)(.*/\1/p' >types
+    holds types wait_all
+    cat "$kept"/nodes/*.flow >graphs
+    while read -r type; do grep -qF "\"type\": \"$type\"" graphs || fail "no graph has a $type"; done <types
+}
+
 the_scenario_agrees_in_every_form() {
     exits 0 "$build/flowbench" verify "$kept/scenario"
 }
 
 check the_c_program_works every_exported_function_is_used the_stored_blob_opens_away_from_its_sources \
-    the_archives_define_only_reserved_names the_scenario_agrees_in_every_form
+    the_archives_define_only_reserved_names the_program_that_embeds_lua_works gates_carry_on_from_the_stored_save \
+    every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
+. "$kept/flags.sh"
 finish
