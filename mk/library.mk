@@ -6,7 +6,7 @@ LIBRARY := $(BUILD)/libflow.a
 LIBRARY_CFLAGS = -Iflow -I$(BUILD)/generated -fPIC -fvisibility=hidden -DFLOW_EXPORT \
 	-fno-semantic-interposition
 
-# Rises only if a program linked against an earlier libflow.so would break.
+# Rises when a public layout changes, since a program linked against an earlier libflow.so would break.
 ABI_VERSION = 0
 
 ifneq ($(findstring mingw,$(shell $(CC) -dumpmachine 2>/dev/null)),)
