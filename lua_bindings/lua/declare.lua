@@ -132,10 +132,10 @@ local function default_of(value, kind, place)
   return vector
 end
 
----@param may_be_foreign boolean
-local function field(value, place, may_be_foreign)
+---@param keys table<string, string> Those of the long form.
+local function field(value, place, keys)
   if type(value) == "table" and value[1] == nil then
-    record(value, { type = "string", default = "any", own = may_be_foreign and "boolean?" or nil }, place)
+    record(value, keys, place)
     local number = type_of(value.type, place)
     return { type = number, default = default_of(value.default, value.type, place), foreign = value.own == false }
   end
@@ -143,9 +143,11 @@ local function field(value, place, may_be_foreign)
   return { type = type_of(kind, place), default = default_of(value, kind, place), guessed = true }
 end
 
-local function own_field(value, place) return field(value, place, false) end
+local function own_field(value, place) return field(value, place, { type = "string", default = "any" }) end
 
-local function any_field(value, place) return field(value, place, true) end
+local function any_field(value, place)
+  return field(value, place, { type = "string", default = "any", own = "boolean?" })
+end
 
 local function pins(list, place)
   return each_item(expect(list, "table?", place), place, function(pin, at)
