@@ -1,35 +1,39 @@
 /* fighter.flow, written in C. */
-#include "lib/limit.h"
+#include "lib/inbox.h"
 
 static flow_property health, max_health, shield, max_shield, armour, critical_chance, kills;
 static flow_event died, respawn;
+static inbox box;
 
-HANDLER(hit) {
-    flow_entity self = message->self, attacker = message->args[0].entity;
-    double left = get_number(scene, self, health), damage = message->args[1].number;
-    if (left <= 0) return FLOW_OK;
-    if (draw(scene, self) < get_number(scene, attacker, critical_chance)) damage *= 2;
+TICK(fight) {
+    double *healths = COLUMN(health), *shields = COLUMN(shield);
+    const double *max_healths = COLUMN(max_health), *max_shields = COLUMN(max_shield);
+    const double *armours = COLUMN(armour), *chances = COLUMN(critical_chance);
+    int32_t *tallies = COLUMN(kills);
+    EACH_LETTER(item, box) {
+        uint32_t row, attacker;
+        TRY(find_row(scene, rows, item->self, &row));
+        if (item->event == respawn) {
+            healths[row] = max_healths[row];
+            shields[row] = max_shields[row];
+            continue;
+        }
+        if (healths[row] <= 0) continue;
 
-    double cover = get_number(scene, self, shield);
-    if (cover > 0) {
-        double soaked = smaller(cover, damage);
-        set_number(scene, self, shield, cover - soaked);
+        /* Critical hits, shields and piercing are toss-ups, so they are arithmetic. */
+        TRY(find_row(scene, rows, item->args[0].entity, &attacker));
+        double damage = item->args[1].number * (1 + (draw_row(rows, row) < chances[attacker]));
+        double soaked = smaller(shields[row], damage);
+        shields[row] -= soaked;
         damage -= soaked;
+        double blunted = !item->args[2].boolean & (damage > 0);
+        healths[row] -= larger(damage - armours[row] * blunted, blunted);
+        if (healths[row] > 0) continue;
+
+        tallies[attacker]++;
+        TRY(flow_send(scene, item->self, died, item->args));
+        TRY(flow_after(scene, 3, item->self, respawn, NULL));
     }
-    if (damage <= 0) return FLOW_OK;
-    if (!message->args[2].boolean) damage = larger(damage - get_number(scene, self, armour), 1);
-    left -= damage;
-    set_number(scene, self, health, left);
-    if (left > 0) return FLOW_OK;
-
-    add_integer(scene, attacker, kills, 1);
-    TRY(flow_send(scene, self, died, message->args));
-    return flow_after(scene, 3, self, respawn, NULL);
-}
-
-HANDLER(respawn) {
-    set_number(scene, message->self, health, get_number(scene, message->self, max_health));
-    set_number(scene, message->self, shield, get_number(scene, message->self, max_shield));
     return FLOW_OK;
 }
 
@@ -41,7 +45,8 @@ static const flow_behaviour_def fighter = {
     EVENTS(
         {"hit", PINS({"attacker", FLOW_ENTITY}, {"amount", FLOW_NUMBER}, {"piercing", FLOW_BOOL})},
         {"died", PINS({"killer", FLOW_ENTITY})}, {.name = "respawn"}),
-    HANDLERS(ON(hit), ON(respawn)),
+    HANDLERS(KEEP(hit, 3, box), KEEP(respawn, 0, box)),
+    .ticks[FLOW_PHASE_TICK].rows = fight,
 };
 
 BEHAVIOURS(&fighter)
@@ -56,5 +61,5 @@ flow_status flowbench_start(flow_scene *scene) {
     kills = flow_find_property(scene, "kills");
     died = flow_find_event(scene, "died");
     respawn = flow_find_event(scene, "respawn");
-    return FLOW_OK;
+    return start_inboxes(scene);
 }

@@ -1,5 +1,5 @@
 /* feet.flow, written in C. */
-#include "lib/limit.h"
+#include "lib/inbox.h"
 
 /* clang-format off */
 #define NAMES(X) \
@@ -11,6 +11,7 @@ NAMES(DECLARE_NAME)
 static flow_property weight, wet_steps;
 static flow_function surface_at, play_sound, show_effect;
 static flow_event settled;
+static inbox box;
 
 static flow_status play(flow_scene *scene, flow_entity self, flow_name sound, double volume,
                         double pitch) {
@@ -19,42 +20,51 @@ static flow_status play(flow_scene *scene, flow_entity self, flow_name sound, do
 }
 
 /* Both of the behaviour's events begin with the place. */
-static flow_status show(flow_scene *scene, const flow_message *message, flow_name effect) {
-    const flow_value inputs[] = {
-        {.name = effect}, message->args[0], message->args[1], message->args[2]};
-    return flow_call_function(scene, message->self, show_effect, inputs, NULL);
+static flow_status show(flow_scene *scene, const letter *item, flow_name effect) {
+    const flow_value inputs[] = {{.name = effect}, item->args[0], item->args[1], item->args[2]};
+    return flow_call_function(scene, item->self, show_effect, inputs, NULL);
 }
 
-HANDLER(footstep) {
-    flow_entity self = message->self;
-    double speed = message->args[3].number;
-    double volume = smaller(get_number(scene, self, weight) * speed * 0.2, 1);
+static flow_status step(flow_scene *scene, const flow_rows *rows, const letter *item,
+                        const double *weights, int32_t *wets) {
+    flow_entity self = item->self;
+    uint32_t row;
+    TRY(find_row(scene, rows, self, &row));
+    double speed = item->args[3].number;
+    double volume = smaller(weights[row] * speed * 0.2, 1);
     flow_value surface;
-    TRY(flow_call_function(scene, self, surface_at, message->args, &surface));
+    TRY(flow_call_function(scene, self, surface_at, item->args, &surface));
 
     if (surface.name == grass) {
-        if (draw(scene, self) * 10 >= 9) return play(scene, self, snap, 1, 1);
-        return play(scene, self, rustle, volume, lerp(0.75, 1.25, draw(scene, self)));
+        if (draw_row(rows, row) * 10 >= 9) return play(scene, self, snap, 1, 1);
+        return play(scene, self, rustle, volume, lerp(0.75, 1.25, draw_row(rows, row)));
     }
     if (surface.name == stone) {
-        TRY(play(scene, self, tap, volume, lerp(0.875, 1.125, draw(scene, self))));
-        int32_t wet = get_integer(scene, self, wet_steps);
-        if (wet <= 0) return FLOW_OK;
-        set_integer(scene, self, wet_steps, wet - 1);
-        return show(scene, message, footprint);
+        TRY(play(scene, self, tap, volume, lerp(0.875, 1.125, draw_row(rows, row))));
+        if (wets[row] <= 0) return FLOW_OK;
+        wets[row]--;
+        return show(scene, item, footprint);
     }
     if (surface.name == sand) {
         TRY(play(scene, self, crunch, volume, 1));
-        return speed > 3 && draw(scene, self) < 0.5 ? show(scene, message, dust) : FLOW_OK;
+        return speed > 3 && draw_row(rows, row) < 0.5 ? show(scene, item, dust) : FLOW_OK;
     }
     if (surface.name != water) return FLOW_OK;
-    TRY(play(scene, self, splash, volume, lerp(0.75, 1.25, draw(scene, self))));
-    TRY(show(scene, message, spray));
-    set_integer(scene, self, wet_steps, 4);
-    return flow_after(scene, 0.25, self, settled, message->args);
+    TRY(play(scene, self, splash, volume, lerp(0.75, 1.25, draw_row(rows, row))));
+    TRY(show(scene, item, spray));
+    wets[row] = 4;
+    return flow_after(scene, 0.25, self, settled, item->args);
 }
 
-HANDLER(settled) { return show(scene, message, ripple); }
+TICK(walk) {
+    const double *weights = COLUMN(weight);
+    int32_t *wets = COLUMN(wet_steps);
+    EACH_LETTER(item, box) {
+        TRY(item->event == settled ? show(scene, item, ripple)
+                                   : step(scene, rows, item, weights, wets));
+    }
+    return FLOW_OK;
+}
 
 static const flow_behaviour_def feet = {
     .name = "feet",
@@ -66,7 +76,8 @@ static const flow_behaviour_def feet = {
         {.name = "play_sound",
          .inputs = PINS({"sound", FLOW_NAME}, {"volume", FLOW_NUMBER}, {"pitch", FLOW_NUMBER})},
         {.name = "show_effect", .inputs = PINS({"effect", FLOW_NAME}, {"at", FLOW_VEC3})}),
-    HANDLERS(ON(footstep), ON(settled)),
+    HANDLERS(KEEP(footstep, 4, box), KEEP(settled, 3, box)),
+    .ticks[FLOW_PHASE_TICK].rows = walk,
 };
 
 BEHAVIOURS(&feet)
@@ -79,5 +90,5 @@ flow_status flowbench_start(flow_scene *scene) {
     show_effect = flow_find_function(scene, "show_effect");
     settled = flow_find_event(scene, "settled");
     NAMES(INTERN_NAME)
-    return FLOW_OK;
+    return start_inboxes(scene);
 }

@@ -4,29 +4,50 @@ local code = require "code"
 local DIALECT = {
   indent = "    ",
   steps = {
-    raise = "SET($property, smaller(GET($property) + AMOUNT * $number, 100));",
-    lower = "SET($property, larger(GET($property) - AMOUNT * $number, 0));",
-    blend = "SET($property, lerp(GET($property), GET($other), $number));",
-    roll = "SET($property, lerp(5, $number, draw(scene, self)));",
-    tally = "add_integer(scene, self, uses, 1);",
-    toggle = "toggle(scene, self, active);",
-    sound = "TRY(call_with_name(scene, self, play_sound, $sound));",
-    signal = "TRY(flow_post(scene, get_entity(scene, self, linked), signalled, NULL));",
+    raise = "all.$property[row] = smaller(all.$property[row] + AMOUNT * $number, 100);",
+    lower = "all.$property[row] = larger(all.$property[row] - AMOUNT * $number, 0);",
+    blend = "all.$property[row] = lerp(all.$property[row], all.$other[row], $number);",
+    roll = "all.$property[row] = lerp(5, $number, draw_row(rows, row));",
+    tally = "all.uses[row]++;",
+    toggle = "toggle(&all.active[row]);",
+    sound = "TRY(call_with_name(scene, item->self, play_sound, $sound));",
+    signal = "TRY(flow_post(scene, all.link[row], signalled, NULL));",
     branch = "if ($test) {\n$body\n}",
     choose = "if ($test) {\n$body\n} else {\n$otherwise\n}",
-    every = "if (every(scene, self, $own, $number)) {\n$body\n}",
-    flip_flop = "if (toggle(scene, self, $own)) {\n$body\n} else {\n$otherwise\n}",
-    cooldown = "if (cooled(scene, self, $own, $number)) {\n$body\n}",
-    delay = "TRY(flow_after(scene, $number, self, $own, NULL));",
+    every = "if (every(&$id[row], $number)) {\n$body\n}",
+    flip_flop = "if (toggle(&$id[row])) {\n$body\n} else {\n$otherwise\n}",
+    cooldown = "if (cooled(scene, &$id[row], $number)) {\n$body\n}",
+    delay = "TRY(flow_after(scene, $number, item->self, $own, NULL));",
   },
   tests = {
-    above = "GET($property) > $number",
-    less = "GET($property) < GET($other)",
-    active = "get_boolean(scene, self, active)",
-    chance = "draw(scene, self) < $number",
+    above = "all.$property[row] > $number",
+    less = "all.$property[row] < all.$other[row]",
+    active = "all.active[row]",
+    chance = "draw_row(rows, row) < $number",
     strong = "AMOUNT > $number",
   },
 }
+
+local C_TYPES = { int = "int32_t", bool = "bool", number = "double" }
+local SHARED_EVENTS = { touch = "touched", use = "used", signal = "signalled" }
+
+-- The tick that works through a behaviour's inbox.
+---@param behaviour level.Behaviour
+---@param add fun(format: string, ...: any)
+local function add_tick(behaviour, add)
+  local name = behaviour.name
+  add("static inbox %s_box;\n\nTICK(%s_tick) {\n    const props all = props_of(scene, rows);\n", name, name)
+  for _, variable in ipairs(code.variables(behaviour)) do
+    add("    %s *%s = COLUMN(%s_%s);\n", C_TYPES[variable.type], variable.id, name, variable.id)
+  end
+  add("    EACH_LETTER(item, %s_box) {\n        uint32_t row;\n", name)
+  add("        TRY(find_row(scene, rows, item->self, &row));\n        ")
+  for i, handler in ipairs(code.handlers(behaviour)) do
+    add("%sif (item->event == %s) {\n%s        }", i > 1 and " else " or "",
+      SHARED_EVENTS[handler.name] or name .. "_" .. handler.name, code.block(handler.steps, DIALECT, "            "))
+  end
+  add("\n    }\n    return FLOW_OK;\n}\n\n")
+end
 
 ---@param behaviour level.Behaviour
 ---@param lines string[]
@@ -43,21 +64,18 @@ local function add_behaviour(behaviour, lines, lookups)
     variables[i] = ('FIELD("%s", %s)'):format(variable.id, variable.type:upper())
   end
   for i, handler in ipairs(code.handlers(behaviour)) do
-    handlers[i] = ('{.event = "%s", .run = on_%s_%s}'):format(handler.name, name, handler.name)
+    handlers[i] = ("KEEP(%s, %d, %s_box)"):format(handler.name, i <= 2 and 1 or 0, name)
     if handler.later then
       add("static flow_event %s_%s;\n", name, handler.name)
       lookups[#lookups + 1] = ('    {&%s_%s, flow_find_event, "%s"},\n'):format(name, handler.name, handler.name)
       events = events .. (', {.name = "%s"}'):format(handler.name)
     end
   end
-  for _, handler in ipairs(code.handlers(behaviour)) do
-    add("HANDLER(%s_%s) {\n    flow_entity self = message->self;\n%s    return FLOW_OK;\n}\n",
-      name, handler.name, code.block(handler.steps, DIALECT, "    "))
-  end
+  add_tick(behaviour, add)
   add('static const flow_behaviour_def %s = {\n    .name = "%s", PROP_DECLARATIONS, EVENTS(PROP_EVENTS%s),\n',
     name, name, events)
   if #variables > 0 then add("    VARIABLES(%s),\n", table.concat(variables, ", ")) end
-  add("    HANDLERS(%s),\n};\n\n", table.concat(handlers, ", "))
+  add("    HANDLERS(%s),\n    .ticks[FLOW_PHASE_TICK].rows = %s_tick,\n};\n\n", table.concat(handlers, ", "), name)
 end
 
 local END = [[

@@ -2,13 +2,13 @@
 #ifndef LEVEL_PROPS_H
 #define LEVEL_PROPS_H
 
-#include "lib/limit.h"
+#include "lib/inbox.h"
 
 #define NAMES(X) X(click) X(hum) X(clank) X(hiss) X(chime) X(thud) X(buzz) X(grind)
 NAMES(DECLARE_NAME)
 
 static flow_property charge, heat, wear, uses, active, linked;
-static flow_event signalled;
+static flow_event touched, used, signalled;
 static flow_function play_sound;
 
 #define PROP_DECLARATIONS                                                                          \
@@ -20,29 +20,34 @@ static flow_function play_sound;
         .name = "signal"                                                                           \
     }
 
-#define GET(property) get_number(scene, self, property)
-#define SET(property, value) set_number(scene, self, property, value)
-#define AMOUNT message->args[0].number
+#define AMOUNT item->args[0].number
+
+/* The columns that all props have. */
+typedef struct props {
+    double *charge, *heat, *wear;
+    int32_t *uses;
+    bool *active;
+    const flow_entity *link;
+} props;
+
+static inline props props_of(flow_scene *scene, const flow_rows *rows) {
+    return (props){COLUMN(charge), COLUMN(heat),   COLUMN(wear),
+                   COLUMN(uses),   COLUMN(active), COLUMN(linked)};
+}
 
 /* Returns the new value. */
-static inline bool toggle(flow_scene *scene, flow_entity self, flow_property flag) {
-    bool value = !get_boolean(scene, self, flag);
-    set_boolean(scene, self, flag, value);
-    return value;
+static inline bool toggle(bool *flag) { return *flag = !*flag; }
+
+static inline bool every(int32_t *count, int32_t limit) {
+    if (++*count < limit) return false;
+    *count = 0;
+    return true;
 }
 
-static inline bool every(flow_scene *scene, flow_entity self, flow_property counter,
-                         int32_t limit) {
-    int32_t count = get_integer(scene, self, counter) + 1;
-    set_integer(scene, self, counter, count == limit ? 0 : count);
-    return count == limit;
-}
-
-static inline bool cooled(flow_scene *scene, flow_entity self, flow_property ready,
-                          double seconds) {
+static inline bool cooled(flow_scene *scene, double *ready, double seconds) {
     double now = flow_time(scene);
-    if (now < GET(ready)) return false;
-    SET(ready, now + seconds);
+    if (now < *ready) return false;
+    *ready = now + seconds;
     return true;
 }
 
@@ -61,10 +66,12 @@ static inline flow_status start_props(flow_scene *scene, const lookup *lookups, 
     uses = flow_find_property(scene, "uses");
     active = flow_find_property(scene, "active");
     linked = flow_find_property(scene, "link");
+    touched = flow_find_event(scene, "touch");
+    used = flow_find_event(scene, "use");
     signalled = flow_find_event(scene, "signal");
     play_sound = flow_find_function(scene, "play_sound");
     NAMES(INTERN_NAME)
-    return FLOW_OK;
+    return start_inboxes(scene);
 }
 
 #endif
