@@ -6,6 +6,7 @@
 --   local r = draw(e)                            the generator, inline, on e.stream
 --   used = observe(log, used, code, ...)         stores into the log, inline
 --   x = min(x, 1.0), x = max(x, 1.0)             a branch for interpreters, where those are calls
+--   floor(x), x - x % 1                          floor division in Lua 5.4, where both call C
 --   run.name("x"), run.code.x, run.dt            literals
 --   local a, b = a, b                            kept for interpreters, where a local beats an upvalue;
 --                                                dropped for the JIT, where an upvalue is a constant
@@ -97,6 +98,9 @@ local function inline_calls(source, run)
   if run.vm ~= "luajit" then
     source = source:gsub("(%w+) = min%(%1, ([%d.]+)%)", "if %1 > %2 then %1 = %2 end")
       :gsub("(%w+) = max%(%1, ([%d.]+)%)", "if %1 < %2 then %1 = %2 end")
+  end
+  if run.vm == "lua54" then
+    source = source:gsub("([^%w_.])floor(%b())", "%1(%2 // 1 | 0)"):gsub("(%w+) %- %1 %% 1%f[^%w.]", "%1 // 1")
   end
   return (source
     :gsub("local (%w+) = draw%((%w+)%)", function(r, e) return (DRAW[run.vm]:gsub("%$(%a)", { r = r, e = e })) end)

@@ -105,12 +105,11 @@ local function start(run)
             local overlap = (1 - distance) * 32768
             dx, dz = dx / distance * overlap + 0.5, dz / distance * overlap + 0.5
             -- Rounding the opposite push gives the opposite, but for an exact half.
-            local rest_x, rest_z = dx % 1, dz % 1
-            dx, dz = dx - rest_x, dz - rest_z
-            push_x[j], push_z[j] = push_x[j] + dx, push_z[j] + dz
-            own_x, own_z = own_x - dx, own_z - dz
-            if rest_x == 0 then own_x = own_x + 1 end
-            if rest_z == 0 then own_z = own_z + 1 end
+            local whole_x, whole_z = dx - dx % 1, dz - dz % 1
+            push_x[j], push_z[j] = push_x[j] + whole_x, push_z[j] + whole_z
+            own_x, own_z = own_x - whole_x, own_z - whole_z
+            if whole_x == dx then own_x = own_x + 1 end
+            if whole_z == dz then own_z = own_z + 1 end
           end
         end
         first, last = starts[cell + stride - 1], starts[cell + stride + 2] - 1
