@@ -1,18 +1,25 @@
 -- Each army has a flat grid, filled by a counting sort, whose rows are runs that narrow cells cut to
--- the width of a search. Soldiers think in the sorted order. The last frame's target bounds the search
--- for the nearest enemy, the same pass counts the foes, and friends are counted only if there are
--- enough foes to matter.
+-- the width of a search. Each pair of foes within 4 metres is met once, which counts them and, starting
+-- from the last frame's targets, finds the nearest. Only a soldier with no foe so near searches wider.
 --
--- Under the JIT, counting and healing are arithmetic in place of branches that go either way.
--- luacheck: ignore 431 432
+-- An interpreter counts friends only until there are enough. Under the JIT a short loop costs more in
+-- mispredicted exits than in arithmetic, so there the runs are queued end to end and swept by one long
+-- loop with no branch, for friends as for foes.
+-- Records are compared as spawn numbers, so the layout cannot be `slots`, which was slower anyway.
+-- luacheck: ignore 431 432 211/records
 local tuning = require "lib.tuning"
 
 local function start(run, records, draw)
   local floor, max, min, sqrt = math.floor, math.max, math.min, math.sqrt
   local count, jit_on = run.count, run.vm == "luajit"
+  local fill = jit_on and require("ffi").fill --[[@as function]]
   local sorted_x, sorted_z = tuning.array(run, "number", count, 0.0), tuning.array(run, "number", count, 0.0)
   local sorted, healers, healer_count = tuning.array(run, "record", count, 0), tuning.array(run, "record", count, 0), 0
-  local healing = tuning.array(run, "number", count, 0.0) -- by place
+  -- By place: the healing, and the square of the distance to the target.
+  local healing, gaps = tuning.array(run, "number", count, 0.0), tuning.array(run, "number", count, 0.0)
+  -- The foes within 4 metres. Under the JIT, less two for each friend but oneself.
+  local foes_near = tuning.array(run, "int", count, 0)
+  local sorted_cells, lonely = tuning.array(run, "int", count, 0), tuning.array(run, "int", count, 0)
 
   local width, depth, someone = 0, 0, {}
   for n = 1, count do
@@ -34,11 +41,14 @@ local function start(run, records, draw)
   end
   local at_war = someone[0] and someone[1]
 
-  -- Cells are 1 by 4 metres, and the outer ones take in whoever has left the field.
+  -- Cells are 1 by 4 metres, and the outer ones take in whoever has left the field. Around those is a
+  -- margin of empty cells, so that the 9 by 3 cells about any soldier's exist.
   local last_file, last_row = floor(width), floor(depth / 4)
-  local stride = last_file + 1
-  local army_cells = stride * (last_row + 1)
+  local stride = last_file + 9
+  local army_cells, origin = stride * (last_row + 3), stride + 5
   local starts = tuning.array(run, "int", 2 * army_cells + 1, 0)
+  local row_offsets = tuning.array(run, "int", 2, -4)
+  row_offsets[1], row_offsets[2] = -4 - stride, -4 + stride
 
   local function clamped(at, last)
     if at < 0 then return 0 elseif at > last then return last end
@@ -49,11 +59,17 @@ local function start(run, records, draw)
   -- Afterwards cell c holds the places from starts[c] to starts[c + 1] - 1.
   local function sort()
     local records = records
-    local starts, sorted, sorted_x, sorted_z, clamped = starts, sorted, sorted_x, sorted_z, clamped
+    local starts, sorted, sorted_x, sorted_z, sorted_cells = starts, sorted, sorted_x, sorted_z, sorted_cells
+    local gaps, foes_near = gaps, foes_near
     for cell = 1, 2 * army_cells + 1 do starts[cell] = 0 end
     for n = 1, count do
       local e = records[n]
-      local cell = e.team * army_cells + clamped(e.z * 0.25, last_row) * stride + clamped(e.x, last_file) + 1
+      local file, row = e.x, e.z * 0.25
+      file = max(file, 0.0)
+      row = max(row, 0.0)
+      if file > last_file then file = last_file end
+      if row > last_row then row = last_row end
+      local cell = e.team * army_cells + floor(row) * stride + floor(file) + origin
       e.cell, starts[cell] = cell, starts[cell] + 1
     end
     local total = 1
@@ -63,81 +79,210 @@ local function start(run, records, draw)
     end
     for n = 1, count do
       local e = records[n]
-      local place = starts[e.cell] - 1
-      starts[e.cell], sorted[place], sorted_x[place], sorted_z[place] = place, e, e.x, e.z
+      local cell, x, z, target = e.cell, e.x, e.z, e.target
+      local place, dx, dz = starts[cell] - 1, target.x - x, target.z - z
+      starts[cell], sorted[place], sorted_cells[place], sorted_x[place], sorted_z[place] = place, e, cell, x, z
+      gaps[place], foes_near[place] = dx * dx + dz * dz, 0
     end
   end
 
   -- The first cells of an army's first and last rows in the square around a point, and a row's length.
   local function square(team, x, z, radius)
     local file = clamped(x - radius, last_file)
-    local base = team * army_cells + file + 1
+    local base = team * army_cells + file + origin
     return base + clamped((z - radius) * 0.25, last_row) * stride,
       base + clamped((z + radius) * 0.25, last_row) * stride,
       clamped(x + radius, last_file) - file + 1
   end
 
-  local function count_friends(team, x, z)
-    local starts, sorted_x, sorted_z = starts, sorted_x, sorted_z
-    local first, last, length = square(team, x, z, 4)
-    local friends = 0
-    for cell = first, last, stride do
-      for j = starts[cell], starts[cell + length] - 1 do
-        local dx, dz = sorted_x[j] - x, sorted_z[j] - z
-        if jit_on then
-          friends = friends + (floor((16 - (dx * dx + dz * dz)) * 2^-40) + 1)
-        elseif dx * dx + dz * dz <= 16 then
-          friends = friends + 1
+  -- Meets each pair of foes within 4 metres once, and serves both.
+  local function meet_interpreted()
+    local records = records
+    local starts, sorted, sorted_x, sorted_z = starts, sorted, sorted_x, sorted_z
+    local gaps, foes_near, stride = gaps, foes_near, stride
+    for place = 1, starts[army_cells + 1] - 1 do
+      local e, x, z, best, foes = sorted[place], sorted_x[place], sorted_z[place], gaps[place], 0
+      local middle, target = sorted_cells[place] + army_cells - 4, e.target
+      for cell = middle - stride, middle + stride, stride do
+        for j = starts[cell], starts[cell + 9] - 1 do
+          local dx, dz = sorted_x[j] - x, sorted_z[j] - z
+          local gap = dx * dx + dz * dz
+          if gap <= 16.0 then
+            foes, foes_near[j] = foes + 1, foes_near[j] + 1
+            if gap <= best and (gap < best or sorted[j] < target) then target, best = sorted[j], gap end
+            if gap <= gaps[j] then
+              local rival = sorted[j]
+              if gap < gaps[j] or e < rival.target then rival.target, gaps[j] = e, gap end
+            end
+          end
         end
       end
+      e.target, gaps[place], foes_near[place] = target, best, foes
     end
-    return friends
   end
 
-  -- Improves on a target whose distance squared is `best`, and counts the foes.
+  -- The queue has a step for each pair. Where a run begins, it holds how far the first soldier's place
+  -- jumps, and how far the second's does beyond its usual 1.
+  local batch = 2048
+  local room = jit_on and batch + count or 0
+  local first_jumps, second_jumps = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
+  local firsts, seconds = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
+
+  -- 1 if the number is 0 or more, and otherwise 0.
+  local function step(number) return bit.tobit(floor(number * 2^-40) + 1) end
+
+  local function gap_between(i, j)
+    local dx, dz = sorted_x[j] - sorted_x[i], sorted_z[j] - sorted_z[i]
+    return dx * dx + dz * dz
+  end
+
+  local function sweep_friends(length)
+    local i, j = 0, 0
+    for k = 0, length - 1 do
+      i, j = bit.tobit(i + first_jumps[k]), bit.tobit(j + second_jumps[k] + 1)
+      local weight = 2 * step(16 - gap_between(i, j))
+      foes_near[i] = foes_near[i] - weight
+      foes_near[j] = foes_near[j] - weight
+    end
+  end
+
+  -- Returns how many pairs it has listed, in which one may be a better target for the other.
+  local function sweep_foes(length)
+    local i, j, listed = 0, 0, 0
+    for k = 0, length - 1 do
+      i, j = bit.tobit(i + first_jumps[k]), bit.tobit(j + second_jumps[k] + 1)
+      local gap = gap_between(i, j)
+      local near = step(16 - gap)
+      foes_near[i] = foes_near[i] + near
+      foes_near[j] = foes_near[j] + near
+      firsts[listed], seconds[listed] = i, j
+      listed = bit.tobit(listed + step(max(gaps[i], gaps[j]) - gap))
+    end
+    return listed
+  end
+
+  -- Offers a soldier a target. Whether it is the present one is a toss-up, so that is no branch.
+  local function offer(place, rival, gap)
+    local e = sorted[place]
+    local same = bit.rshift(bit.bxor(rival, e.target) - 1, 31)
+    if gap + same * 1e300 <= gaps[place] and (gap < gaps[place] or rival < e.target) then
+      e.target, gaps[place] = rival, gap
+    end
+  end
+
+  local function offer_listed(listed)
+    for pair = 0, listed - 1 do
+      local i, j = firsts[pair], seconds[pair]
+      offer(i, sorted[j], gap_between(i, j))
+      offer(j, sorted[i], gap_between(i, j))
+    end
+  end
+
+  -- Queues a run for each place, until a batch is full. It is the 9 cells from `offset` beyond the
+  -- soldier's own, or with `onwards` at 1 only those places in them that follow the soldier.
+  local function queue(first, last, offset, onwards)
+    local length, i, j = 0, 0, 1
+    for place = first, last do
+      local cell = sorted_cells[place] + offset
+      local from, stop = max(starts[cell], bit.band(place + 1, -onwards)), starts[cell + 9]
+      first_jumps[length] = first_jumps[length] + (place - i)
+      second_jumps[length] = second_jumps[length] + (from - j)
+      length, i, j = bit.tobit(length + (stop - from)), place, stop
+      if length >= batch then break end
+    end
+    return i + 1, length
+  end
+
+  -- An offset of more than a row leads to the other army.
+  local function sweep(last, offset, onwards)
+    local place = 1
+    while place <= last do
+      local length
+      place, length = queue(place, last, offset, onwards)
+      if offset < stride then sweep_friends(length) else offer_listed(sweep_foes(length)) end
+      fill(first_jumps, 4 * (length + 1))
+      fill(second_jumps, 4 * (length + 1))
+    end
+  end
+
+  local function meet_compiled()
+    for row = 0, 2 do sweep(starts[army_cells + 1] - 1, army_cells + row_offsets[row], 0) end
+    sweep(count, -4, 1)
+    sweep(count, stride - 4, 0)
+  end
+  local meet = jit_on and meet_compiled or meet_interpreted
+
+  -- Improves on a target whose distance squared is `best`.
   local function scout(team, x, z, radius, target, best)
     local starts, sorted, sorted_x, sorted_z = starts, sorted, sorted_x, sorted_z
     local first, last, length = square(team, x, z, radius)
-    local foes = 0
     for cell = first, last, stride do
       for j = starts[cell], starts[cell + length] - 1 do
         local dx, dz = sorted_x[j] - x, sorted_z[j] - z
         local gap = dx * dx + dz * dz
-        if jit_on then
-          foes = foes + (floor((16 - gap) * 2^-40) + 1)
-        elseif gap <= 16 then
-          foes = foes + 1
-        end
         if gap <= best then
           local rival = sorted[j]
           if gap < best or rival.id < target.id then target, best = rival, gap end
         end
       end
     end
-    return target, best, foes
+    return target, best
   end
 
-  local function think(e, x, z)
-    local target, team = e.target, e.team
-    local dx, dz = target.x - x, target.z - z
-    local radius = sqrt(dx * dx + dz * dz) + 2^-20
-    radius = max(radius, 4.0)
-    radius = min(radius, 8.0)
-    local best, foes
-    target, best, foes = scout(1 - team, x, z, radius, target, dx * dx + dz * dz)
-    while best > radius * radius do
-      radius = min(2 * radius, sqrt(best) + 2^-20)
-      target, best = scout(1 - team, x, z, radius, target, best)
+  -- For the few with no foe within 4 metres. They are listed first, to keep the long loop simple.
+  local function search_wider()
+    local gaps, lonely, listed = gaps, lonely, 0
+    for place = 1, count do
+      if gaps[place] > 16.0 then
+        listed = listed + 1
+        lonely[listed] = place
+      end
     end
-    e.target = target
-    local distance, afraid = sqrt(best), foes > 2 and foes > 2 * count_friends(team, x, z)
-    if not afraid and distance <= e.reach then
-      local r = draw(e)
-      target.damage = target.damage + floor(e.strength * (0.5 + r) * 65536 + 0.5)
-    elseif distance > 0 then
-      if afraid then distance = -distance end
-      e.heading_x = floor((target.x - x) / distance * 65536 + 0.5) * 2^-16
-      e.heading_z = floor((target.z - z) / distance * 65536 + 0.5) * 2^-16
+    for i = 1, listed do
+      local place = lonely[i]
+      local e, best, radius = sorted[place], gaps[place], 4.0
+      while best > radius * radius do
+        radius = min(2 * radius, sqrt(best) + 2^-20)
+        e.target, best = scout(1 - e.team, e.x, e.z, radius, e.target, best)
+      end
+      gaps[place] = best
+    end
+  end
+
+  local function think()
+    local records = records
+    local starts, sorted, sorted_x, sorted_z, sorted_cells = starts, sorted, sorted_x, sorted_z, sorted_cells
+    local gaps, foes_near, row_offsets, sqrt, jit_on = gaps, foes_near, row_offsets, sqrt, jit_on
+    for place = 1, count do
+      local e, x, z, best, foes = sorted[place], sorted_x[place], sorted_z[place], gaps[place], foes_near[place]
+      local target, afraid = e.target, foes > 2
+      if afraid and not jit_on then
+        -- Each friend cancels two foes. The soldier's own row is the likeliest to have enough.
+        for row = 0, 2 do
+          local first = sorted_cells[place] + row_offsets[row]
+          for j = starts[first], starts[first + 9] - 1 do
+            local dx, dz = sorted_x[j] - x, sorted_z[j] - z
+            if dx * dx + dz * dz <= 16.0 then
+              if foes <= 2 then
+                afraid = false
+                goto counted
+              end
+              foes = foes - 2
+            end
+          end
+        end
+        ::counted::
+      end
+
+      local distance = sqrt(best)
+      if not afraid and distance <= e.reach then
+        local r = draw(e)
+        target.damage = target.damage + floor(e.strength * (0.5 + r) * 65536 + 0.5)
+      elseif distance > 0 then
+        if afraid then distance = -distance end
+        e.heading_x = floor((target.x - x) / distance * 65536 + 0.5) * 2^-16
+        e.heading_z = floor((target.z - z) / distance * 65536 + 0.5) * 2^-16
+      end
     end
   end
 
@@ -161,6 +306,7 @@ local function start(run, records, draw)
   end
 
   local function act()
+    local records = records
     local sorted, healing = sorted, healing
     for place = 1, count do
       local e = sorted[place]
@@ -183,7 +329,11 @@ local function start(run, records, draw)
         e.health = e.health - damage[i]
       end
       sort()
-      for place = 1, at_war and count or 0 do think(sorted[place], sorted_x[place], sorted_z[place]) end
+      meet()
+      if at_war then
+        search_wider()
+        think()
+      end
       heal()
       act()
     end,
@@ -200,5 +350,5 @@ return tuning.specialise(start, {
   fields = "x:number z:number team:int cell:int target:record stream:int reach:number strength:number damage:number "
     .. "heading_x:number heading_z:number health:number max_health:number speed:number aura:number "
     .. "home_x:number home_z:number deaths:int",
-  layout = { lua54 = "slots", luajit = "structs", ["luajit-nojit"] = "slots" },
+  layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
 })
