@@ -1,7 +1,7 @@
 -- Both behaviours are fused into one pass that loads and stores each value once, drag is kept as the
 -- factor for one frame, and one comparison of a square tests two walls.
 -- An interpreter needs 5 to 13% fewer instructions with a table for each ball, whose indexes are
--- constants, than with columns. For the JIT the layouts tie, and columns miss the cache less.
+-- constants, than with columns. For the JIT structs are slightly ahead.
 local tuning = require "lib.tuning"
 -- luacheck: ignore 431 432
 
@@ -52,5 +52,5 @@ end
 
 return tuning.specialise(start, {
   fields = "x:number y:number z:number vx:number vy:number vz:number damping:number bounciness:number",
-  layout = { lua54 = "slots", luajit = "columns", ["luajit-nojit"] = "slots" },
+  layout = { lua54 = "slots", luajit = "structs", ["luajit-nojit"] = "slots" },
 })

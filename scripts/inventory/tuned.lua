@@ -1,6 +1,7 @@
 -- Requests note what they saw, are put in their players' order by a radix sort in two passes, and are
 -- then tested before anything is written, so that nothing has to be undone. No load is ever past its
--- capacity, so only one that grows is checked.
+-- capacity, so only one that grows is checked. Requests reach records at random, so the interpreters
+-- have columns, which take half the time of a table for each entity.
 -- luacheck: ignore 431 432
 local tuning = require "lib.tuning"
 
@@ -117,5 +118,5 @@ end
 
 return tuning.specialise(start, {
   fields = "free:int latest:record done:int refused:int holder:record weight:int",
-  layout = { lua54 = "slots", luajit = "structs", ["luajit-nojit"] = "slots" },
+  layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
 })

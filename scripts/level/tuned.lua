@@ -1,4 +1,4 @@
--- An interpreter does best to call each handler straight from the prop's record. For the JIT that one
+-- An interpreter does best to call each handler straight from a table. For the JIT that one
 -- call site would grow a chain of 600 guards, so there the frame's events are first grouped by
 -- behaviour, in order, and each behaviour has a loop of its own, and so its own traces. Within a frame
 -- no prop can see another, so the results allow it.
@@ -58,25 +58,23 @@ function(run, records)
   return { frame = frame, state = state, events = { touch = 1, use = 2 } }
 end]=]
 
--- The first three slots of a record hold its handlers.
+-- A record's kind is where its behaviour's three handlers begin.
 local CALLING = [=[
   local handlers, later = {}, {}
   $handlers
-  local function attach(e, kind)
-    for i = 1, 3 do e[i] = handlers[kind * 3 - 3 + i] end
-  end
+  local function attach(e, kind) e.kind = kind * 3 - 3 end
   local function frame(count, event, entity, amounts)
     local records = records
-    local signals = signals
+    local signals, handlers = signals, handlers
     now, slot, logged = now + 1, slot % slots + 1, 1
     for i = 1, signal_count do
       local e = signals[i]
-      e[3](e)
+      handlers[e.kind + 3](e)
     end
     signal_count = 0
     for i = 1, count do
       local e = records[entity[i]]
-      e[event[i]](e, amounts[i])
+      handlers[e.kind + event[i]](e, amounts[i])
     end
     local due = wheel[slot]
     for i = 2, due[1], 2 do due[i + 1](due[i]) end
@@ -165,14 +163,13 @@ return function(run)
     handlers[i] = write_handlers(run, behaviour, i)
     most_states = math.max(most_states, #code.variables(behaviour))
   end
-  local fields = (run.vm == "luajit" and "kind:int " or "on_touch:int on_use:int on_signal:int ")
-    .. "stream:int charge:number heat:number wear:number uses:int active:int link:record"
+  local fields = "kind:int stream:int charge:number heat:number wear:number uses:int active:int link:record"
   for i = 1, most_states do fields = fields .. " state_" .. i .. ":int" end
 
   local frame = (run.vm == "luajit" and GROUPING or CALLING)
     :gsub("%$(%a+)", { handlers = table.concat(handlers), count = #behaviours })
   return tuning.start(run, (START:gsub("%$(%a+)", { frame = frame })), {
     fields = fields,
-    layout = { lua54 = "slots", luajit = "structs", ["luajit-nojit"] = "slots" },
+    layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
   }, "=level")
 end
