@@ -3,7 +3,7 @@ return {
   behaviours = { "lamp" },
   size = 100000,
   frames = 1200,
-  warmup = 300,
+  warmup = 3000, -- for nearly every lamp to have been touched
   quick = { size = 10000, frames = 300, warmup = 180 },
 
   setup = function(scene, behaviours, size)

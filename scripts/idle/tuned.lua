@@ -1,6 +1,6 @@
 -- Timers are a list for each frame, so a frame touches only the lamps that something happens to.
--- With so many lamps each touch is a cache miss: a struct is one line, and an interpreter's columns
--- miss less than a table for each lamp, which is three loads deep.
+-- With so many lamps each touch is a cache miss, so a lamp is one number: its passes, above the count
+-- of those who are nearby. It is lit while that count is not 0.
 local tuning = require "lib.tuning"
 -- luacheck: ignore 431 432
 
@@ -12,16 +12,12 @@ local function start(run, records)
     local started, due, due_count = turn(waiting, count)
     for i = 1, count do
       local e = records[entity[i]]
-      e.passes = e.passes + 1
-      e.nearby = e.nearby + 1
-      e.lit = true
+      e.counts = e.counts + (2^24 + 1)
       started[i] = e
     end
     for i = 1, due_count do
       local e = due[i]
-      local nearby = e.nearby - 1
-      e.nearby = nearby
-      if nearby == 0 then e.lit = false end
+      e.counts = e.counts - 1
     end
     waiting = count
   end
@@ -30,7 +26,7 @@ local function start(run, records)
     local values = {}
     for n = 1, run.count do
       local e = records[n]
-      values["lit"], values["passes"] = e.lit, e.passes
+      values["lit"], values["passes"] = e.counts % 2^24 > 0, math.floor(e.counts / 2^24)
       put(n, values)
     end
   end
@@ -39,6 +35,6 @@ local function start(run, records)
 end
 
 return tuning.specialise(start, {
-  fields = "passes:int nearby:int lit:bool",
-  layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
+  fields = "counts:number",
+  layout = { lua54 = "columns", luajit = "columns", ["luajit-nojit"] = "columns" },
 })
