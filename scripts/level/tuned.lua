@@ -58,23 +58,33 @@ function(run, records)
   return { frame = frame, state = state, events = { touch = 1, use = 2 } }
 end]=]
 
--- A record's kind is where its behaviour's three handlers begin.
+-- Where a prop's three handlers are. Lua 5.4 has columns, since its tables miss the cache more, and
+-- there a prop's kind is their place in one list. LuaJIT's interpreter has them in the first slots.
+local DISPATCH = {
+  lua54 = { fields = "kind:int ", attach = "e.kind = kind * 3 - 3", handler = "handlers[e.kind + %1]" },
+  ["luajit-nojit"] = {
+    fields = "on_touch:int on_use:int on_signal:int ",
+    attach = "for i = 1, 3 do e[i] = handlers[kind * 3 - 3 + i] end",
+    handler = "e[%1]",
+  },
+}
+
 local CALLING = [=[
   local handlers, later = {}, {}
   $handlers
-  local function attach(e, kind) e.kind = kind * 3 - 3 end
+  local function attach(e, kind) $attach end
   local function frame(count, event, entity, amounts)
     local records = records
     local signals, handlers = signals, handlers
     now, slot, logged = now + 1, slot % slots + 1, 1
     for i = 1, signal_count do
       local e = signals[i]
-      handlers[e.kind + 3](e)
+      handler<3>(e)
     end
     signal_count = 0
     for i = 1, count do
       local e = records[entity[i]]
-      handlers[e.kind + event[i]](e, amounts[i])
+      handler<event[i]>(e, amounts[i])
     end
     local due = wheel[slot]
     for i = 2, due[1], 2 do due[i + 1](due[i]) end
@@ -163,13 +173,15 @@ return function(run)
     handlers[i] = write_handlers(run, behaviour, i)
     most_states = math.max(most_states, #code.variables(behaviour))
   end
-  local fields = "kind:int stream:int charge:number heat:number wear:number uses:int active:int link:record"
+  local dispatch = DISPATCH[run.vm]
+  local fields = (dispatch and dispatch.fields or "kind:int ")
+    .. "stream:int charge:number heat:number wear:number uses:int active:int link:record"
   for i = 1, most_states do fields = fields .. " state_" .. i .. ":int" end
 
-  local frame = (run.vm == "luajit" and GROUPING or CALLING)
-    :gsub("%$(%a+)", { handlers = table.concat(handlers), count = #behaviours })
+  local frame = (dispatch and CALLING:gsub("handler<(.-)>", dispatch.handler) or GROUPING)
+    :gsub("%$(%a+)", { handlers = table.concat(handlers), count = #behaviours, attach = dispatch and dispatch.attach })
   return tuning.start(run, (START:gsub("%$(%a+)", { frame = frame })), {
     fields = fields,
-    layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
+    layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "slots" },
   }, "=level")
 end
