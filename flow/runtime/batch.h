@@ -52,6 +52,7 @@ struct flow_batch_step {
     /* Places. For IF and ELSE, `d` is how many steps to skip if none is active. For a SELECT it is
      * how many steps its loop has, after which comes the DROP or FOLD. */
     uint32_t d, a, b, c;
+    uint32_t nearest; /* 1 + the offset in scratch of a QUERY's flow_found, or 0 */
     const flow_instruction *source;
     const uint32_t *operands; /* SERVICE: each operand's place; FLOW_NONE for an unused result */
 };
@@ -69,7 +70,7 @@ extern const flow_kernel flow_sparse_kernels[FLOW_CODE_COUNT];
 typedef enum flow_home {
     FLOW_IN_SCRATCH, /* index: a byte offset */
     FLOW_IN_UNIFORM, /* likewise; filled with `value` at the start of each range */
-    FLOW_IN_PAIRS,   /* likewise; the scene fills it */
+    FLOW_IN_FOUND,   /* likewise, within a flow_found that the scene fills */
     FLOW_IN_COLUMN,  /* index: a cell */
     FLOW_IN_ENTITIES
 } flow_home;

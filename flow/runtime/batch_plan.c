@@ -24,7 +24,8 @@ typedef struct value {
     bool redirectable; /* a kernel computes it for every lane, and could do so into a column */
     uint32_t import;   /* the value that stands for it in the last loop to use it, or 0 */
     uint32_t origin;   /* for such a one, the value that it stands for */
-    uint32_t paired;   /* 1 + where the scene puts it in flow_pairs, or 0 */
+    uint32_t found;    /* 1 + where in scratch the scene puts it, or 0 */
+    uint32_t query;    /* the search that found it, if it is an entity */
 } value;
 
 typedef struct column {
@@ -93,6 +94,13 @@ static usage usage_of(const flow_instruction *at) {
     }
 }
 
+/* Past MAX_SCRATCH the offset is of no use, but the batch is then given up. */
+static uint32_t take_scratch(planner *p, size_t size) {
+    size_t offset = p->scratch;
+    if (offset <= MAX_SCRATCH) p->scratch += (size + 63) & ~(size_t)63;
+    return (uint32_t)offset;
+}
+
 static bool ends_loop(const flow_instruction *at) {
     return flow_is_call(at, FLOW_SERVICE_DROP) || flow_is_call(at, FLOW_SERVICE_FOLD);
 }
@@ -143,28 +151,35 @@ static void note_loop_end(planner *p, uint32_t now) {
     p->loop.start = 0;
 }
 
-/* See value.paired. A member's position comes with it, from the grid. */
-static uint32_t place_in_pairs(const planner *p, const flow_instruction *at) {
-    const uint32_t member = 1 + offsetof(flow_pairs, members);
-    if (at->code == FLOW_OP_EACH) return member;
-    if (at->code != FLOW_OP_FETCH_N || !p->loop.start) return 0;
-    const value *entity = &p->values[p->current[at->a]];
+/* A member's position comes with it, from the grid. */
+static void note_found(planner *p, const flow_instruction *at, value *made) {
     const flow_blob *blob = p->graph->blob;
-    const flow_blob_query *query = &flow_blob_queries(blob)[p->code[p->loop.start - 1].d];
-    if (entity->paired != member || query->shape == FLOW_EVERYWHERE) return 0;
-    size_t axis = at->b - flow_blob_foreigns(blob)[query->position].cell;
-    return axis < 3 ? (uint32_t)(1 + offsetof(flow_pairs, positions) +
-                                 axis * FLOW_BLOCK * sizeof(double))
-                    : 0;
+    if (at->code == FLOW_OP_EACH) {
+        made->found = 1 + offsetof(flow_pairs, members);
+        made->query = p->code[p->loop.start - 1].d;
+    } else if (flow_is_call(at, FLOW_SERVICE_QUERY) && made->kind == FLOW_KIND_W &&
+               flow_blob_queries(blob)[at->d].fold == FLOW_FOLD_NEAREST) {
+        made->found = 1 + take_scratch(p, sizeof(flow_found));
+        made->query = at->d;
+    } else if (at->code == FLOW_OP_FETCH_N) {
+        const value *entity = &p->values[imported(p, p->current[at->a])];
+        if (!entity->found) return;
+        const flow_blob_query *query = &flow_blob_queries(blob)[entity->query];
+        if (query->shape == FLOW_EVERYWHERE) return;
+        size_t axis = at->b - flow_blob_foreigns(blob)[query->position].cell;
+        if (axis < 3)
+            made->found = entity->found + (uint32_t)(offsetof(flow_found, positions) +
+                                                     axis * FLOW_BLOCK * sizeof(double));
+    }
 }
 
 static void note_definition(planner *p, const flow_instruction *at, uint32_t reg, uint32_t now,
                             bool uniform, bool in_branch) {
     value *made = &p->values[p->value_count];
     *made = (value){.defined = now, .last_use = now, .cell = FLOW_NONE, .place = FLOW_NONE};
-    made->paired = place_in_pairs(p, at);
-    p->current[reg] = p->value_count++;
     made->kind = p->values[reg].kind;
+    note_found(p, at, made);
+    p->current[reg] = p->value_count++;
     made->uniform = uniform && (at->code < FLOW_OPERATION_COUNT || at->code == FLOW_OP_CLOCK);
     if (flow_code_loads(at->code)) p->columns[at->a].touched = now;
     if (made->kind == FLOW_KIND_B) return;
@@ -172,7 +187,7 @@ static void note_definition(planner *p, const flow_instruction *at, uint32_t reg
         made->cell = at->a;
         made->since = now;
     } else {
-        made->redirectable = !in_branch && !p->loop.start && !made->uniform &&
+        made->redirectable = !in_branch && !p->loop.start && !made->found && !made->uniform &&
                              at->code != FLOW_OP_SELF && at->code != FLOW_OP_SERVICE;
     }
 }
@@ -217,9 +232,9 @@ static uint32_t follow_values(planner *p) {
 
 static uint32_t add_place(planner *p, flow_home home, flow_kind kind, uint32_t index) {
     if (home <= FLOW_IN_UNIFORM) {
-        index = (uint32_t)p->scratch;
-        p->scratch += sizeof(flow_value) * (home == FLOW_IN_UNIFORM ? FLOW_CHUNK : FLOW_BLOCK);
-    } else if (home != FLOW_IN_PAIRS) {
+        index = take_scratch(p, sizeof(flow_value) *
+                                    (home == FLOW_IN_UNIFORM ? FLOW_CHUNK : FLOW_BLOCK));
+    } else if (home != FLOW_IN_FOUND) {
         p->batch.moving_count++;
     }
     p->places[p->batch.place_count] = (flow_place){(uint8_t)home, (uint8_t)kind, index, {0}};
@@ -235,7 +250,7 @@ static uint32_t column_place(planner *p, uint32_t cell, flow_kind kind) {
 /* Places are reused within a kind, so a result may share its lanes with an operand. */
 static uint32_t take_place(planner *p, const value *made) {
     if (made->cell != FLOW_NONE) return column_place(p, made->cell, made->kind);
-    if (made->paired) return add_place(p, FLOW_IN_PAIRS, made->kind, made->paired - 1);
+    if (made->found) return add_place(p, FLOW_IN_FOUND, made->kind, made->found - 1);
     if (made->uniform) return add_place(p, FLOW_IN_UNIFORM, made->kind, 0);
     if (!p->free[made->kind]) return add_place(p, FLOW_IN_SCRATCH, made->kind, 0);
     uint32_t place = p->free[made->kind] - 1;
@@ -334,11 +349,14 @@ static bool place_step(planner *p, flow_batch_step *step, const uint32_t *use, u
     for (uint32_t i = count.reads; i < count.reads + count.defines; i++)
         places[i] = place_of(p, use[i]);
     for (uint32_t i = count.reads; i < count.reads + count.defines; i++) {
-        if (at->code == FLOW_OP_SERVICE && p->values[use[i]].last_use == now) places[i] = FLOW_NONE;
+        if (at->code == FLOW_OP_SERVICE && p->values[use[i]].found)
+            step->nearest = p->values[use[i]].found;
+        else if (at->code == FLOW_OP_SERVICE && p->values[use[i]].last_use == now)
+            places[i] = FLOW_NONE;
         give_back(p, &p->values[use[i]], now);
     }
     if (at->code == FLOW_OP_SERVICE || at->code == FLOW_OP_NEXT) return true;
-    if (count.defines && p->values[use[count.reads]].paired) return false;
+    if (count.defines && p->values[use[count.reads]].found) return false;
 
     step->d = flow_code_stores(at->code) ? column_place(p, at->d, p->values[*use].kind)
                                          : abcd[count.reads];
@@ -390,7 +408,7 @@ static bool make_room(planner *p, const flow_census *found) {
         flow_arena_take(&p->work, found->loop_reads + 1, sizeof(uint32_t));
     p->steps = flow_arena_take(&p->graph->arena, instructions + found->branches + found->loop_reads,
                                sizeof *p->steps);
-    if (found->loops) p->scratch = (sizeof(flow_pairs) + 63) & ~(size_t)63;
+    if (found->loops) take_scratch(p, sizeof(flow_pairs));
     p->next_operand = flow_arena_take(&p->graph->arena, found->service_operands, sizeof(uint32_t));
     if (!p->values || !p->current || !p->uses || !p->columns || !p->places || !p->next_free ||
         !p->imports || !p->steps || !p->next_operand)

@@ -101,8 +101,12 @@ static void split(run *r, const flow_batch_step *step, branch *open) {
 static flow_strand strand_of(const run *r, uint32_t index) {
     if (index == FLOW_NONE) return (flow_strand){0};
     const flow_place *place = &r->batch->places[index];
-    return (flow_strand){r->block.places[index],
-                         place->home == FLOW_IN_UNIFORM ? 0 : FLOW_BLOCK - 1, place->kind};
+    flow_strand strand = {r->block.places[index],
+                          place->home == FLOW_IN_UNIFORM ? 0 : FLOW_BLOCK - 1, place->kind,
+                          place->home == FLOW_IN_ENTITIES, NULL};
+    if (place->home == FLOW_IN_FOUND && place->kind == FLOW_KIND_W)
+        strand.slots = ((const flow_found *)strand.lanes)->slots;
+    return strand;
 }
 
 /* The results are those of step `end`, which for a loop is not the one that asks. */
@@ -116,6 +120,8 @@ static void describe_call(const run *r, const flow_batch_step *step, const flow_
     call->count = block->count;
     call->list = block->list;
     call->pairs = block->pairs;
+    call->nearest =
+        step->nearest ? (void *)((char *)block->context->scratch + step->nearest - 1) : NULL;
     call->in_count = step->source->b;
     call->out_count = end->source->c;
     for (size_t i = 0; i < call->in_count; i++) call->in[i] = strand_of(r, step->operands[i]);

@@ -39,6 +39,8 @@ typedef struct flow_strand {
     void *lanes;  /* NULL for a result that nothing reads */
     uint8_t mask; /* of a lane's number: 0 if the first lane stands for all */
     uint8_t kind;
+    bool own;               /* they are the rows' own entities */
+    const flow_slot *slots; /* they are entities that a search found, and lie here; or NULL */
 } flow_strand;
 
 static inline flow_value flow_strand_read(flow_strand strand, size_t lane) {
@@ -59,14 +61,19 @@ static inline void flow_strand_write(flow_strand strand, size_t lane, flow_value
         ((flow_lane_B *)strand.lanes)[lane] = flow_to_lane_B(flow_read_B(word));
 }
 
+/* An entity that a search has found, for each lane. */
+typedef struct flow_found {
+    flow_entity entities[FLOW_BLOCK];
+    double positions[3][FLOW_BLOCK]; /* if the search has a shape */
+    flow_slot slots[FLOW_BLOCK];     /* only their rows and prefabs */
+} flow_found;
+
 /* The turns of a loop, for many rows together: each lane is a row and one of its members. */
 typedef struct flow_pairs {
-    flow_entity members[FLOW_BLOCK];
-    double positions[3][FLOW_BLOCK]; /* the members', if the loop has a shape */
-    double values[3][FLOW_BLOCK];    /* as in flow_member; only set up for a loop that folds */
-    flow_slot slots[FLOW_BLOCK];     /* the members' rows and prefabs */
-    uint8_t owners[FLOW_BLOCK];      /* the lanes of the rows that asked */
-    flow_lanes kept;                 /* the loop's answer: which pairs passed its filter */
+    flow_found members;
+    double values[3][FLOW_BLOCK]; /* as in flow_member; only set up for a loop that folds */
+    uint8_t owners[FLOW_BLOCK];   /* the lanes of the rows that asked */
+    flow_lanes kept;              /* the loop's answer: which pairs passed its filter */
     uint32_t count;
 } flow_pairs;
 
@@ -79,6 +86,7 @@ typedef struct flow_bulk {
     uint32_t count;          /* lanes that call */
     const uint8_t *list;     /* those, rising */
     const flow_pairs *pairs; /* NULL outside a loop */
+    flow_found *nearest;     /* for a QUERY of the nearest: where its entities go */
     uint32_t in_count, out_count;
     flow_strand in[FLOW_BULK_INPUTS], out[FLOW_BULK_OUTPUTS];
 } flow_bulk;

@@ -119,30 +119,16 @@ void flow_army_link(flow_scene *scene) {
     }
 }
 
-static void run_phase(flow_scene *scene, flow_phase phase, double dt) {
-    scene->phase = phase;
-    for (flow_attachment *attachment = scene->tickers[phase]; attachment;
-         attachment = attachment->ticks[phase].next) {
-        if (!attachment->ticks[phase].rows.count) continue;
-        scene->frozen = phase == FLOW_PHASE_EFFECT;
-        if (!flow_run_parallel(scene, attachment, phase, dt))
-            flow_run_pass(scene, attachment, phase, dt);
-        flow_end_pass(scene, attachment, phase);
-    }
-    scene->frozen = false;
-}
-
 void flow_army_update(flow_scene *scene, double dt) {
     scene->army->unheard = false;
     if (scene->tickers[FLOW_PHASE_EFFECT] || scene->effects.count > 1) {
         if (flow_effects_open(scene))
-            run_phase(scene, FLOW_PHASE_EFFECT, dt);
+            flow_run_phase(scene, FLOW_PHASE_EFFECT, dt);
         else
             flow_record(scene, flow_refuse_memory(scene));
         flow_effects_close(scene);
     }
-    run_phase(scene, FLOW_PHASE_UPDATE, dt);
-    scene->phase = FLOW_PHASE_COUNT;
+    flow_run_phase(scene, FLOW_PHASE_UPDATE, dt);
     if (!scene->requests.count) return;
     flow_admit_requests(scene);
     flow_drain(scene);

@@ -71,11 +71,10 @@ typedef struct flow_worker {
     /* The rest is for parallel passes. */
     uint64_t budget, spent;
     flow_value *tape;       /* where the next DEFERRED call is recorded */
-    FLOW_ARRAY(char) block; /* holds its context, registers and scratch */
-    flow_context *context;
+    FLOW_ARRAY(char) block; /* holds its contexts, registers and scratch */
     flow_records no_room;
     bool ready;
-    bool gathers; /* its rows are not the table's: see gather.h */
+    const uint32_t *gathered; /* the table's row for each of its own, or NULL: see gather.h */
     uint32_t failed_row;
     flow_error failure;
     flow_scene view;  /* what a host's callback is given */

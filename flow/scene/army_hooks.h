@@ -29,13 +29,13 @@ void flow_army_table_changed(flow_scene *scene, flow_table *table);
  * is 0 again. flow_army_table_changed() follows then. Never called while the scene is frozen. */
 void flow_army_table_exposed(flow_scene *scene, flow_table *table);
 
-/* After the ticks, in every update: the effect phase, the update phase and the transactions. It
- * sets scene->phase and scene->frozen as it goes, and the core resets them. */
+/* After the ticks, in every update: the effect phase, the update phase and the transactions. */
 void flow_army_update(flow_scene *scene, double dt);
 
-/* As flow_run_pass(), on all threads, in a better order or in batches. If it returns false it has
- * changed nothing. */
-bool flow_run_parallel(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt);
+/* As flow_run_pass() in the scene's phase, but on all threads, in a better order or in batches. It
+ * may take passes that follow too, and returns the last. If it returns NULL it has changed nothing.
+ */
+flow_attachment *flow_run_parallel(flow_scene *scene, flow_attachment *first, double dt);
 
 /* A routine returned false: pops the lists that it left open. */
 void flow_army_unwind(flow_context *context);

@@ -13,19 +13,38 @@ static void book(flow_search *search, const flow_bulk *call, uint32_t asks) {
     if (asks) flow_search_book(search, call->context->worker, asks);
 }
 
+/* Fills in a lane for any entity, or none. */
+static void note_found(const flow_bulk *call, const flow_search *search, flow_found *found,
+                       size_t lane, flow_entity entity) {
+    const flow_scene *scene = flow_scene_of(call->context);
+    flow_slot slot = found->slots[lane] = flow_locate(&scene->world, entity);
+    const flow_table *table = scene->tables.items[slot.prefab];
+    uint32_t column = flow_column_of(table, search->subject.position);
+    found->entities[lane] = entity;
+    for (size_t axis = 0; axis < 3; axis++)
+        found->positions[axis][lane] =
+            column ? ((const double *)table->columns[column + axis].data)[slot.row] : 0;
+}
+
+static bool ask_singly(const flow_bulk *call, const flow_search *search, size_t lane) {
+    if (!flow_bulk_single(call, FLOW_SERVICE_QUERY, lane)) return false;
+    if (call->nearest) note_found(call, search, call->nearest, lane, call->nearest->entities[lane]);
+    return true;
+}
+
 static bool query(const flow_bulk *call) {
     flow_search *search = flow_search_of(call->context, call->index);
     bool suits = search->fold == FLOW_FOLD_COUNT || search->fold == FLOW_FOLD_NEAREST;
     uint32_t next = 0;
     for (; next < call->count && !(suits && volley_is_due(search, call, next)); next++)
-        if (!flow_bulk_single(call, FLOW_SERVICE_QUERY, call->list[next])) return false;
+        if (!ask_singly(call, search, call->list[next])) return false;
     if (next == call->count) return true;
     flow_declined declined;
     (search->fold == FLOW_FOLD_COUNT ? flow_volley_count : flow_volley_nearest)(search, call, next,
                                                                                 &declined);
     book(search, call, call->count - next - declined.count);
     for (uint32_t i = 0; i < declined.count; i++)
-        if (!flow_bulk_single(call, FLOW_SERVICE_QUERY, declined.lanes[i])) return false;
+        if (!ask_singly(call, search, declined.lanes[i])) return false;
     return true;
 }
 
@@ -42,7 +61,8 @@ typedef struct loop {
 
 static void start_values(const loop *l) {
     flow_pairs *pairs = l->pairs;
-    double *const axes[3] = {pairs->positions[0], pairs->positions[1], pairs->positions[2]};
+    double(*positions)[FLOW_BLOCK] = pairs->members.positions;
+    double *const axes[3] = {positions[0], positions[1], positions[2]};
     memset(pairs->values, 0, sizeof pairs->values);
     if (l->search->shape != FLOW_BALL || l->search->fold == FLOW_FOLD_COUNT) return;
     for (uint32_t i = 0; i < pairs->count; i++) {
@@ -60,7 +80,7 @@ static void fold_kept(const loop *l) {
     for (size_t word = 0; word < FLOW_BLOCK_WORDS; word++) {
         for (uint64_t bits = pairs->kept.words[word]; bits; bits &= bits - 1) {
             size_t i = 64 * word + (size_t)__builtin_ctzll(bits);
-            flow_member member = {pairs->members[i],
+            flow_member member = {pairs->members.entities[i],
                                   {pairs->values[0][i], pairs->values[1][i], pairs->values[2][i]}};
             flow_tally_add(scene, &l->tallies[pairs->owners[i]], &member);
         }
@@ -84,25 +104,13 @@ static bool charge(const loop *l, uint32_t members) {
 
 static bool charge_and_flush(void *user) { return charge(user, FLOW_BLOCK) && flush(user); }
 
-static void add_pair(const loop *l, uint8_t lane, flow_entity member) {
-    const flow_scene *scene = flow_scene_of(l->call->context);
-    flow_pairs *pairs = l->pairs;
-    size_t i = pairs->count++;
-    flow_slot slot = pairs->slots[i] = flow_locate(&scene->world, member);
-    const flow_table *table = scene->tables.items[slot.prefab];
-    uint32_t column = flow_column_of(table, l->search->subject.position);
-    pairs->owners[i] = lane;
-    pairs->members[i] = member;
-    for (size_t axis = 0; axis < 3; axis++)
-        pairs->positions[axis][i] =
-            column ? ((const double *)table->columns[column + axis].data)[slot.row] : 0;
-}
-
 static bool select_singly(loop *l, uint8_t lane) {
     flow_context *context = l->call->context;
     if (!flow_bulk_single(l->call, FLOW_SERVICE_SELECT, lane)) return false;
     for (uint32_t i = 0; i < context->list->count; i++) {
-        add_pair(l, lane, context->list->items[i].entity);
+        l->pairs->owners[l->pairs->count] = lane;
+        note_found(l->call, l->search, &l->pairs->members, l->pairs->count++,
+                   context->list->items[i].entity);
         if (l->pairs->count == FLOW_BLOCK && !flush(l)) return false;
     }
     return flow_service_drop(context, 0, 0, NULL, 0);

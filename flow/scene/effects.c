@@ -141,26 +141,33 @@ static void fix_strand(const flow_bulk *call, flow_strand values, uint64_t *term
     fix_lanes(terms, values.lanes, call->size);
 }
 
+/* Where one lane's target lies, by the quickest way that the call allows. */
+INLINED flow_slot slot_of(const flow_bulk *call, flow_strand targets, const uint32_t *rows,
+                          size_t lane) {
+    if (targets.slots) return targets.slots[lane];
+    if (!targets.own)
+        return flow_locate(call->context->world,
+                           ((const flow_entity *)targets.lanes)[lane & targets.mask]);
+    size_t row = call->first + lane;
+    return (flow_slot){rows ? rows[row] : (uint32_t)row, (uint16_t)call->context->prefab, 0};
+}
+
 /* By the list. What is not received goes to `nowhere`, so that no branch is needed later. */
-static void find_entries(const flow_bulk *call, flow_effect effect, uint64_t *nowhere,
+static void find_entries(const flow_bulk *restrict call, flow_effect effect, uint64_t *nowhere,
                          uint64_t **restrict entries) {
     const flow_scene *scene = flow_scene_of(call->context);
     flow_worker *worker = flow_worker_of(scene, call->context->worker);
     const flow_account *accounts = flow_accounts_of(scene, effect);
-    const flow_world world = scene->world;
     const flow_strand targets = call->in[0];
+    const uint32_t *rows = worker->gathered;
     const uint8_t *list = call->list;
-    const flow_slot *slots =
-        call->pairs && targets.lanes == call->pairs->members ? call->pairs->slots : NULL;
     uint64_t *ledger = worker->ledger.items;
     worker->affected |= flow_effect_bit(effect);
     for (size_t i = 0, count = call->count; i < count; i++) {
-        flow_slot slot =
-            slots
-                ? slots[list[i]]
-                : flow_locate(&world, ((const flow_entity *)targets.lanes)[list[i] & targets.mask]);
+        flow_slot slot = slot_of(call, targets, rows, list[i]);
         flow_account account = accounts[slot.prefab];
         entries[i] = account.words ? ledger + account.start + slot.row * account.words : nowhere;
+        FLOW_PREFETCH(entries[i]);
     }
 }
 

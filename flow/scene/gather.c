@@ -1,6 +1,6 @@
 #include "scene/gather.h"
 
-static flow_index *scattered_index(const flow_attachment *attachment) {
+flow_index *flow_scattered_index(const flow_attachment *attachment) {
     for (uint32_t i = 0; i < attachment->graph->blob->queries.count; i++) {
         flow_index *index = attachment->army->searches[i].index;
         if (index && index->linked && index->scattered &&
@@ -10,11 +10,7 @@ static flow_index *scattered_index(const flow_attachment *attachment) {
     return NULL;
 }
 
-bool flow_gather_may_pay(const flow_attachment *attachment) {
-    return attachment->graph && scattered_index(attachment);
-}
-
-static bool list_cells(flow_gathering *g) {
+static bool list_cells(flow_gathering *g, uint32_t position) {
     const flow_blob *blob = g->attachment->graph->blob;
     const flow_blob_routine *tick =
         &flow_blob_routines(blob)[blob->ticks[FLOW_PHASE_EFFECT].routine];
@@ -27,61 +23,89 @@ static bool list_cells(flow_gathering *g) {
         if (cell == FLOW_NONE) continue;
         while (place < g->cell_count && g->cells[place].cell != cell) place++;
         if (place == FLOW_MOST_GATHERED) return false;
-        if (place == g->cell_count) g->cells[g->cell_count++] = (struct flow_gathered){cell, false};
+        if (place == g->cell_count)
+            g->cells[g->cell_count++] = (struct flow_gathered){
+                cell, position ? g->attachment->cells[cell] - position : 3, false};
         g->cells[place].stored |= flow_code_stores(at->code);
     }
     return true;
 }
 
-enum { MOST_STRIPS = 255 };
+enum {
+    MOST_STRIPS = 255,
+    STRIP_POINTS = 2048 /* in a line of one strip, whose neighbours must stay in the cache */
+};
 
-/* A line of the grid is too long for the cache to hold its neighbours, so the lines are cut into
- * strips. Gives each place its strip, or MOST_STRIPS if its point has no ticking row. */
-static void find_strips(const flow_grid *grid, const flow_attachment *attachment, uint32_t rows,
-                        uint8_t *strips, uint32_t *sizes) {
-    const flow_bitset *ticking = &attachment->ticks[FLOW_PHASE_EFFECT].rows;
+/* A line has about five times the root of all points. */
+static uint32_t last_strip(const flow_grid *grid) {
+    return (uint32_t)flow_min_n(5 * sqrt(grid->count) / STRIP_POINTS, MOST_STRIPS - 1);
+}
+
+/* A point that is gone or has moved elsewhere leaves its spot behind, with NaNs. */
+static inline bool is_ticking(const flow_gathering *g, uint32_t rows, size_t place) {
+    flow_spot spot = g->grid->spots[place];
+    return spot.prefab == g->attachment->table->prefab && spot.row < rows &&
+           !isnan(g->grid->axes[0][place]) &&
+           flow_bitset_has(&g->attachment->ticks[FLOW_PHASE_EFFECT].rows, spot.row);
+}
+
+/* Gives each place its strip, or MOST_STRIPS if its point has no ticking row. */
+static void find_strips(const flow_gathering *g, uint32_t rows, double last, uint8_t *strips,
+                        uint32_t *sizes) {
+    const flow_grid *grid = g->grid;
     int axis = 0;
     for (int other = 1; other < 3; other++)
         if (grid->extents[other] > grid->extents[axis]) axis = other;
-    double low = grid->patches[0].low[axis],
-           last = flow_min_n(sqrt(grid->count) / 16, MOST_STRIPS - 1);
+    double low = grid->patches[0].low[axis];
     for (uint32_t group = 1; group < grid->group_count; group++)
         low = flow_min_n(low, grid->patches[group].low[axis]);
-    double scale = last / grid->extents[axis];
+    double scale = (last + 1) / grid->extents[axis];
     for (uint32_t place = 0; place < grid->count; place++) {
-        flow_spot spot = grid->spots[place];
-        double along = grid->axes[axis][place];
-        /* A point that is gone or has moved elsewhere leaves its spot behind, with NaNs. */
-        bool mine = spot.prefab == attachment->table->prefab && spot.row < rows && !isnan(along) &&
-                    flow_bitset_has(ticking, spot.row);
-        strips[place] =
-            mine ? (uint8_t)flow_min_n(flow_max_n(0, (along - low) * scale), last) : MOST_STRIPS;
+        double strip = flow_min_n(flow_max_n(0, (grid->axes[axis][place] - low) * scale), last);
+        strips[place] = is_ticking(g, rows, place) ? (uint8_t)strip : MOST_STRIPS;
         sizes[strips[place]]++;
     }
 }
 
+/* The order is the grid's own, unless its lines are so long that they are cut into strips. */
+static uint32_t put_in_order(const flow_gathering *g, uint32_t rows, uint32_t *order) {
+    const flow_grid *grid = g->grid;
+    uint32_t count = 0, starts[MOST_STRIPS + 2] = {0};
+    uint32_t last = last_strip(grid);
+    if (!last) {
+        for (uint32_t place = 0, end = grid->count; place < end; place++) {
+            order[count] = place;
+            count += is_ticking(g, rows, place);
+        }
+        return count;
+    }
+    uint8_t *strips = (uint8_t *)(order + grid->count);
+    find_strips(g, rows, last, strips, starts + 1);
+    for (size_t strip = 1; strip <= MOST_STRIPS; strip++) starts[strip] += starts[strip - 1];
+    count = starts[MOST_STRIPS];
+    for (uint32_t place = 0; place < grid->count; place++) order[starts[strips[place]]++] = place;
+    return count;
+}
+
 bool flow_gather_plan(flow_gathering *g, flow_scene *scene, const flow_attachment *attachment,
-                      uint32_t rows) {
-    flow_index *index = scattered_index(attachment);
+                      flow_index *index, uint32_t *memory) {
+    uint32_t rows = flow_tick_end(scene, attachment->table);
     g->attachment = attachment;
     g->count = g->cell_count = 0;
-    if (!index || !list_cells(g) || flow_index_consult(scene, index, true) != FLOW_USES_GRID)
+    if (!list_cells(g, flow_column_of(attachment->table, index->subject.position)) ||
+        flow_index_consult(scene, index, true) != FLOW_USES_GRID)
         return false;
-    const flow_grid *grid = &index->grid;
-    if (!flow_reserve(&scene->def.allocator, &scene->army->order,
-                      (size_t)grid->count + grid->count / 4 + 1))
-        return false;
-    uint32_t *order = scene->army->order.items, starts[MOST_STRIPS + 2] = {0}, wanted = 0;
-    uint8_t *strips = (uint8_t *)(order + grid->count);
-    find_strips(grid, attachment, rows, strips, starts + 1);
-    for (size_t strip = 1; strip <= MOST_STRIPS; strip++) starts[strip] += starts[strip - 1];
-    g->order = order;
-    g->count = starts[MOST_STRIPS];
-    for (uint32_t place = 0; place < grid->count; place++)
-        order[starts[strips[place]]++] = grid->spots[place].row;
     const flow_bitset *ticking = &attachment->ticks[FLOW_PHASE_EFFECT].rows;
+    uint32_t wanted = 0;
     for (uint32_t first = 0, end; flow_bitset_run(ticking, rows, &first, &end); first = end)
         wanted += end - first;
+    g->grid = &index->grid;
+    /* Just after a sort, if all rows of the only table are members and tick. */
+    bool whole = !index->mapped && index->sources.count == 1 &&
+                 wanted == attachment->table->count && wanted == g->grid->count &&
+                 !last_strip(g->grid);
+    g->order = whole ? NULL : memory;
+    g->count = whole ? wanted : put_in_order(g, rows, memory);
     return g->count == wanted;
 }
 
@@ -109,57 +133,44 @@ static bool draws(const flow_attachment *attachment) {
         .draws;
 }
 
-/* The next piece holds neighbours of this one, which are about to be looked up and affected. */
-static void warm(const flow_gathering *g, const flow_context *context, uint32_t first) {
-    const flow_scene *scene = flow_scene_of(context);
-    const flow_worker *worker = context->worker;
-    const flow_table *table = g->attachment->table;
-    const flow_entity *entities = table->columns[FLOW_COLUMN_ENTITY].data;
-    const uint32_t *rows = g->order + first;
-    size_t count = g->count - first < FLOW_PIECE_ROWS ? g->count - first : FLOW_PIECE_ROWS;
-    for (size_t i = 0; i < count; i++)
-        FLOW_PREFETCH(&scene->world.slots[(uint32_t)entities[rows[i]]]);
-    for (uint32_t k = 0; k < g->cell_count; k++) {
-        const flow_column *column = &table->columns[g->attachment->cells[g->cells[k].cell]];
-        for (size_t i = 0; i < count; i++)
-            FLOW_PREFETCH((const char *)column->data + (size_t)rows[i] * column->size);
-    }
-    for (uint32_t k = 0; k < table->effect_count; k++) {
-        flow_account account =
-            scene->army->accounts
-                .items[(size_t)table->effects[k].effect * scene->tables.count + table->prefab];
-        for (size_t i = 0; i < count; i++)
-            FLOW_PREFETCH(worker->ledger.items + account.start + rows[i] * account.words);
-    }
-}
-
 void flow_gather(const flow_gathering *g, flow_context *context, void *room, uint32_t first,
                  uint32_t end) {
     const flow_table *table = g->attachment->table;
-    const uint32_t *rows = g->order + first;
     flow_value(*columns)[FLOW_PIECE_ROWS] = room;
-    context->entities = collect(*columns++, &table->columns[FLOW_COLUMN_ENTITY], rows, end - first);
-    if (draws(g->attachment))
-        context->streams =
-            collect(*columns++, &table->columns[FLOW_COLUMN_STREAM], rows, end - first);
-    for (uint32_t i = 0; i < g->cell_count; i++) {
-        uint32_t cell = g->cells[i].cell;
-        context->columns[cell] =
-            collect(*columns++, &table->columns[g->attachment->cells[cell]], rows, end - first);
+    uint32_t *rows = (void *)*columns++, *places = rows + FLOW_PIECE_ROWS, count = end - first;
+    flow_entity *entities = (void *)*columns++;
+    for (uint32_t i = 0; i < count; i++) {
+        places[i] = g->order ? g->order[first + i] : first + i;
+        rows[i] = g->grid->spots[places[i]].row;
+        entities[i] = g->grid->spots[places[i]].entity;
     }
-    warm(g, context, end);
+    ((flow_worker *)context->worker)->gathered = rows;
+    context->entities = entities;
+    if (draws(g->attachment))
+        context->streams = collect(*columns++, &table->columns[FLOW_COLUMN_STREAM], rows, count);
+    for (const struct flow_gathered *at = g->cells; at < g->cells + g->cell_count; at++) {
+        const flow_column *column = &table->columns[g->attachment->cells[at->cell]];
+        if (at->axis >= 3)
+            context->columns[at->cell] = collect(*columns++, column, rows, count);
+        else if (g->order)
+            context->columns[at->cell] = collect(
+                *columns++, &(flow_column){g->grid->axes[at->axis], .size = 8}, places, count);
+        else
+            context->columns[at->cell] = g->grid->axes[at->axis] + first;
+    }
 }
 
-void flow_scatter(const flow_gathering *g, const flow_context *context, uint32_t first,
-                  uint32_t end) {
+void flow_scatter(const flow_gathering *g, const flow_context *context, uint32_t count) {
     const flow_table *table = g->attachment->table;
-    const uint32_t *rows = g->order + first;
+    flow_worker *worker = context->worker;
+    const uint32_t *rows = worker->gathered;
+    worker->gathered = NULL;
     if (draws(g->attachment))
-        spread(&table->columns[FLOW_COLUMN_STREAM], context->streams, rows, end - first);
+        spread(&table->columns[FLOW_COLUMN_STREAM], context->streams, rows, count);
     for (uint32_t i = 0; i < g->cell_count; i++) {
         uint32_t cell = g->cells[i].cell;
         if (g->cells[i].stored)
             spread(&table->columns[g->attachment->cells[cell]], context->columns[cell], rows,
-                   end - first);
+                   count);
     }
 }

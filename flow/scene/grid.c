@@ -258,6 +258,7 @@ void flow_grid_begin(flow_grid *grid, uint32_t group_count) {
     grid->sorted = grid->cell_count = grid->drifted_axes = 0;
     grid->group_count = grid->patch_count = group_count;
     grid->drift = 0;
+    for (int axis = 0; axis < 3; axis++) grid->varies[axis] = true;
     grid->drift_allowed = INFINITY;
 }
 

@@ -59,6 +59,7 @@ typedef struct flow_grid {
     flow_patch *patches;
     uint32_t patch_count, cell_count;
     double extents[3], span; /* of the box around all that was sorted, and its diagonal squared */
+    bool varies[3];          /* false if every point has the same bits on that axis */
     double crowding;         /* points in the average point's cell, at the last full sort */
     /* A point may move a little and keep its cell, and searches then reach further by `drift`. */
     double drift, drift_allowed;

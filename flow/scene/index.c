@@ -278,6 +278,7 @@ static bool read_point(const flow_index *index, const flow_table *table, uint32_
 /* False if the grid cannot follow, or has not been asked for so long that it should not. */
 static bool follow(flow_scene *scene, flow_index *index, flow_source *source, uint32_t row) {
     atomic_store_explicit(&index->state, FLOW_INDEX_FRESH, memory_order_relaxed);
+    for (int axis = 0; axis < 3; axis++) index->grid.varies[axis] = true;
     /* A sort is cheaper than following more than this. */
     if (++index->changes > index->grid.count / 8 + 16) return false;
     if (!(index->mapped ? cover_rows(scene, source) : map_rows(scene, index))) return false;

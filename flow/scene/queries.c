@@ -316,7 +316,7 @@ static inline bool approach(const flow_context *context, uint32_t row, const flo
                             const flow_value *words) {
     if (!flow_direct_is_open(search)) return false;
     const flow_worker *worker = context->worker;
-    if (FLOW_UNLIKELY(search->index->scattered) && !(worker && worker->gathers))
+    if (FLOW_UNLIKELY(search->index->scattered) && !(worker && worker->gathered))
         flow_direct_foresee(search, words, ((const flow_attachment *)context->attachment)->table,
                             row);
     return true;

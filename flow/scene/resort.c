@@ -28,7 +28,6 @@ typedef struct resort {
     flow_index *index;
     flow_grid *grid;
     double first[3];
-    bool varies[3];
     uint32_t first_cells[FLOW_MAX_GROUPS];
     part parts[MOST_PARTS];
 } resort;
@@ -158,10 +157,11 @@ static bool rule_groups(resort *r, uint32_t parts) {
     flow_grid *grid = r->grid;
     uint32_t members = 0;
     flow_grid_begin(grid, grid->group_count);
+    memset(grid->varies, 0, sizeof grid->varies);
     for (const part *p = r->parts; p < r->parts + parts; p++) {
         if (p->strays) return false;
         members += p->members;
-        for (size_t axis = 0; axis < 3; axis++) r->varies[axis] |= p->varies[axis];
+        for (size_t axis = 0; axis < 3; axis++) grid->varies[axis] |= p->varies[axis];
     }
     for (uint32_t group = 0; group < grid->group_count; group++) {
         flow_patch *leaf = &grid->patches[group];
@@ -268,7 +268,7 @@ FLOW_AVX2 static void place_stretch(const resort *r, part *p, const stretch *s) 
     for (int axis = 0; axis < 3; axis++) {
         double *restrict sorted = r->grid->axes[axis];
         const double *at = s->axes[axis];
-        if (!r->varies[axis]) continue;
+        if (!r->grid->varies[axis]) continue;
         for (size_t i = 0; i < count; i++)
             if (cells[i] != nowhere) sorted[places[i]] = at[i];
     }
@@ -279,7 +279,7 @@ FLOW_AVX2 static void place_points(void *work, uint32_t number, uint32_t parts) 
     flow_run places = flow_part_of(r->grid->count, number, parts);
     for (int axis = 0; axis < 3; axis++) {
         double *sorted = r->grid->axes[axis], all = r->first[axis];
-        if (r->varies[axis]) continue;
+        if (r->grid->varies[axis]) continue;
         for (size_t place = places.first; place < places.end; place++) sorted[place] = all;
     }
     each_stretch(r, number, parts, place_stretch);

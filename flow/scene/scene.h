@@ -258,10 +258,8 @@ static inline uint32_t flow_tick_end(const flow_scene *scene, const flow_table *
     return table->born_in == scene->passes ? table->tick_end : table->count;
 }
 
-/* One behaviour's tick over its prefab, on this thread. Call flow_end_pass() after it. */
-void flow_run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt);
-/* Tells indexes what an unwatched tick may have moved, and drains the queue. */
-void flow_end_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase);
+/* Every behaviour's pass in that phase, with the queue drained after each. */
+void flow_run_phase(flow_scene *scene, flow_phase phase, double dt);
 
 /* ---- table.c -------------------------------------------------------------------------------- */
 

@@ -64,7 +64,7 @@ static void run_def(flow_scene *scene, flow_attachment *attachment, flow_phase p
     }
 }
 
-void flow_run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt) {
+static void run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt) {
     uint32_t limit = flow_tick_end(scene, attachment->table);
     if (attachment->graph)
         run_graph(attachment, phase, limit, dt);
@@ -72,7 +72,8 @@ void flow_run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase ph
         run_def(scene, attachment, phase, limit, dt);
 }
 
-void flow_end_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase) {
+/* Tells indexes what an unwatched tick may have moved, and drains the queue. */
+static void end_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase) {
     const flow_ticker *ticker = &attachment->ticks[phase];
     if (ticker->moves && ticker->variant == FLOW_PLAIN && attachment->table->army)
         flow_army_table_changed(scene, attachment->table);
@@ -110,24 +111,21 @@ static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, 
                       plan->data);
         }
     }
-    for (flow_attachment *at = first; at != last; at = at->ticks[FLOW_PHASE_TICK].next)
-        flow_end_pass(scene, at, FLOW_PHASE_TICK);
     return last;
 }
 
-static void run_ticks(flow_scene *scene, double dt) {
-    scene->passes++;
-    scene->phase = FLOW_PHASE_TICK;
-    for (flow_attachment *at = scene->tickers[FLOW_PHASE_TICK]; at;
-         at = at->ticks[FLOW_PHASE_TICK].next) {
-        if (!at->ticks[FLOW_PHASE_TICK].rows.count) continue;
-        flow_attachment *last = run_together(scene, at, dt);
-        if (last)
-            at = last;
-        else if (!flow_run_parallel(scene, at, FLOW_PHASE_TICK, dt))
-            flow_run_pass(scene, at, FLOW_PHASE_TICK, dt);
-        flow_end_pass(scene, at, FLOW_PHASE_TICK);
+void flow_run_phase(flow_scene *scene, flow_phase phase, double dt) {
+    scene->phase = phase;
+    scene->frozen = phase == FLOW_PHASE_EFFECT;
+    for (flow_attachment *at = scene->tickers[phase]; at; at = at->ticks[phase].next) {
+        if (!at->ticks[phase].rows.count) continue;
+        flow_attachment *last = phase == FLOW_PHASE_TICK ? run_together(scene, at, dt) : NULL;
+        if (!last) last = flow_run_parallel(scene, at, dt);
+        if (!last) run_pass(scene, last = at, phase, dt);
+        for (; at != last; at = at->ticks[phase].next) end_pass(scene, at, phase);
+        end_pass(scene, at, phase);
     }
+    scene->frozen = false;
     scene->phase = FLOW_PHASE_COUNT;
 }
 
@@ -155,10 +153,9 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     if (!scene->posted.count) swap_posted(scene);
     flow_deliver_records(scene, records, words);
     flow_fire_timers(scene);
-    run_ticks(scene, dt);
+    scene->passes++;
+    flow_run_phase(scene, FLOW_PHASE_TICK, dt);
     flow_army_update(scene, dt);
-    scene->phase = FLOW_PHASE_COUNT;
-    scene->frozen = false;
     flow_status status = flow_leave(scene);
     flow_remove_dead_rows(scene);
     return status;

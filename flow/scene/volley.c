@@ -12,8 +12,9 @@ enum {
 };
 
 typedef struct volley volley;
+typedef struct target target;
 /* Takes `found` points, with the lanes whose balls they are in. */
-typedef bool (*catch_fn)(volley *v, size_t found);
+typedef bool (*catch_fn)(volley *v, const target *t, size_t found);
 
 struct volley {
     const flow_search *search;
@@ -32,8 +33,8 @@ struct volley {
     uint8_t asking[FLOW_BLOCK + 1];
 
     /* The answers. */
-    uint64_t best[FLOW_BLOCK]; /* a count, or the bits of a square, which order as squares do */
-    flow_entity nearest[FLOW_BLOCK];
+    uint64_t best[FLOW_BLOCK];    /* a count, or the bits of a square, which order as squares do */
+    uint32_t nearest[FLOW_BLOCK]; /* a place, while `best` is finite */
     flow_pairs *pairs;
     flow_flush_fn flush;
     void *user;
@@ -45,13 +46,13 @@ struct volley {
 
 /* One group of the grid, and the lanes that look in it. If all of their centers are level with its
  * points, only its own two axes are read. */
-typedef struct target {
+struct target {
     const flow_patch *leaf;
     bool level;
     const double *points[3], *center[3];
     uint32_t count;
     uint8_t lanes[FLOW_BLOCK + 1];
-} target;
+};
 
 /* ---- Questions ------------------------------------------------------------------------------ */
 
@@ -202,7 +203,7 @@ FLOW_AVX2 static bool sift_runs(volley *v, const target *t, uint64_t *runs, size
     while (count) {
         size_t found = t->level ? step_runs(true, true, v, t, runs, &count)
                                 : step_runs(false, true, v, t, runs, &count);
-        if (!v->catch_points(v, found)) return false;
+        if (!v->catch_points(v, t, found)) return false;
     }
     return true;
 }
@@ -261,6 +262,36 @@ FLOW_AVX2 static bool sift_groups(volley *v) {
     for (uint32_t group = 0; group < v->grid->group_count; group++)
         if (aim(v, group, &t) && !sift(v, &t)) return false;
     return true;
+}
+
+_Static_assert(offsetof(flow_spot, prefab) - offsetof(flow_spot, row) ==
+                   offsetof(flow_slot, prefab),
+               "a spot ends like a slot");
+
+/* A grid's points as a search hands them out. Of an axis that never varies, only the first is read.
+ */
+typedef struct source {
+    const flow_spot *spots;
+    const double *axes[3];
+    size_t masks[3];
+} source;
+
+FLOW_AVX2_INLINE source source_of(const flow_grid *grid) {
+    source s = {.spots = grid->spots};
+    for (int axis = 0; axis < 3; axis++) {
+        s.axes[axis] = grid->axes[axis];
+        s.masks[axis] = grid->varies[axis] ? SIZE_MAX : 0;
+    }
+    return s;
+}
+
+FLOW_AVX2_INLINE flow_entity hand_out(const source *s, size_t place, flow_found *restrict found,
+                                      size_t lane) {
+    memcpy(&found->slots[lane], (const char *)&s->spots[place] + offsetof(flow_spot, row),
+           sizeof(flow_slot));
+    for (int axis = 0; axis < 3; axis++)
+        found->positions[axis][lane] = s->axes[axis][place & s->masks[axis]];
+    return found->entities[lane] = s->spots[place].entity;
 }
 
 /* Fills one result of each lane that was not declined. `words` is NULL for zeros. */
@@ -332,26 +363,67 @@ FLOW_AVX2_INLINE void guess(bool level, volley *restrict v, const target *t) {
     }
 }
 
-FLOW_AVX2 static bool catch_nearest(volley *restrict v, size_t found) {
+FLOW_NOINLINE static bool wins_tie(const volley *v, uint32_t place, uint32_t other) {
     const flow_scene *scene = flow_scene_of(v->call->context);
-    const flow_spot *spots = v->grid->spots;
-    double *const axes[3] = {v->grid->axes[0], v->grid->axes[1], v->grid->axes[2]};
-    const double *x = v->center[0], *y = v->center[1], *z = v->center[2];
+    return flow_spawn_number(scene, v->grid->spots[place].entity) <
+           flow_spawn_number(scene, v->grid->spots[other].entity);
+}
+
+FLOW_AVX2_INLINE void catch_nearest_as(bool level, volley *restrict v, const target *t,
+                                       size_t found) {
+    const sight s = sight_of(t);
     const flow_entity *except = v->except;
     for (size_t i = 0; i < found; i++) {
         size_t lane = v->owners[i];
-        const double center[3] = {x[lane], y[lane], z[lane]};
-        flow_entity entity = spots[v->places[i]].entity, nearest = v->nearest[lane];
-        uint64_t bits = flow_word_N(flow_distance_squared(axes, v->places[i], center)).bits;
-        uint64_t best = v->best[lane];
-        bits |= -(uint64_t)(entity == except[lane]);
-        if (FLOW_UNLIKELY(bits == best) &&
-            flow_spawn_number(scene, entity) < flow_spawn_number(scene, nearest))
-            nearest = entity;
-        v->nearest[lane] = nearest ^ ((nearest ^ entity) & -(uint64_t)(bits < best));
+        uint32_t place = v->places[i], nearest = v->nearest[lane];
+        double square = 0;
+        for (int rank = 0; rank < 3 - level; rank++) {
+            double delta = s.points[rank][place] - s.center[rank][lane];
+            square = rank ? square + delta * delta : delta * delta;
+        }
+        uint64_t bits = flow_word_N(square).bits, best = v->best[lane];
+        if (except[lane]) bits |= -(uint64_t)(v->grid->spots[place].entity == except[lane]);
+        if (FLOW_UNLIKELY(bits == best) && wins_tie(v, place, nearest)) nearest = place;
+        v->nearest[lane] = nearest ^ ((nearest ^ place) & -(uint32_t)(bits < best));
         v->best[lane] = bits < best ? bits : best;
     }
+}
+
+FLOW_AVX2 static bool catch_nearest(volley *v, const target *t, size_t found) {
+    if (t->level)
+        catch_nearest_as(true, v, t, found);
+    else
+        catch_nearest_as(false, v, t, found);
     return true;
+}
+
+FLOW_AVX2 static void answer_nearest(volley *restrict v, const double *asked) {
+    const source s = source_of(v->grid);
+    flow_found *found = v->call->nearest;
+    uint64_t counts[FLOW_BLOCK];
+    size_t answered = 0;
+    for (size_t i = 0, count = v->asking_count; i < count; i++) {
+        size_t lane = v->asking[answered] = v->asking[i];
+        counts[lane] = v->best[lane] != flow_word_N(INFINITY).bits;
+        v->best[lane] &= -counts[lane];
+        v->declined[lane] |= (v->limit[lane] == INFINITY) |
+                             (!counts[lane] & (v->limit[lane] != asked[lane] * asked[lane]));
+        answered += !v->declined[lane];
+    }
+    v->asking_count = (uint32_t)answered;
+    for (size_t i = 0; i < answered; i++) {
+        size_t lane = v->asking[i];
+        if (counts[lane]) {
+            hand_out(&s, v->nearest[lane], found, lane);
+            continue;
+        }
+        found->entities[lane] = 0;
+        found->slots[lane] = (flow_slot){0};
+        for (int axis = 0; axis < 3; axis++) found->positions[axis][lane] = 0;
+    }
+    answer(v, FLOW_ANSWER_COUNT, counts);
+    for (size_t result = FLOW_ANSWER_VALUE; result < FLOW_ANSWER_WORDS; result++)
+        answer(v, result, result == FLOW_ANSWER_VALUE ? v->best : NULL);
 }
 
 /* A guess may be of a point that is no member, so only finding one within it proves it. */
@@ -378,51 +450,28 @@ FLOW_AVX2 void flow_volley_nearest(const flow_search *search, const flow_bulk *c
     v.most_lines = FLOW_MOST_LINES;
     v.catch_points = catch_nearest;
     sift_groups(&v);
-    uint64_t counts[FLOW_BLOCK];
-    size_t answered = 0;
-    for (size_t i = 0, count = v.asking_count; i < count; i++) {
-        size_t lane = v.asking[answered] = v.asking[i];
-        counts[lane] = v.nearest[lane] != 0;
-        v.best[lane] &= -counts[lane];
-        v.declined[lane] |= (v.limit[lane] == INFINITY) |
-                            (!counts[lane] & (v.limit[lane] != asked[lane] * asked[lane]));
-        answered += !v.declined[lane];
-    }
-    v.asking_count = (uint32_t)answered;
-    const uint64_t *results[FLOW_ANSWER_WORDS] = {counts, v.nearest, v.best};
-    for (size_t result = 0; result < FLOW_ANSWER_WORDS; result++)
-        answer(&v, result, results[result]);
+    answer_nearest(&v, asked);
     list_declined(&v, first, declined);
 }
 
 /* ---- Pairs ---------------------------------------------------------------------------------- */
 
-_Static_assert(offsetof(flow_spot, prefab) - offsetof(flow_spot, row) ==
-                   offsetof(flow_slot, prefab),
-               "a spot ends like a slot");
-
 /* Adds the points from `next` on until the pairs are full, and returns the first that is left. */
 FLOW_AVX2_INLINE size_t add_pairs(const volley *v, flow_pairs *restrict pairs, size_t next,
                                   size_t found) {
-    const flow_spot *spots = v->grid->spots;
-    const double *x = v->grid->axes[0], *y = v->grid->axes[1], *z = v->grid->axes[2];
+    const source s = source_of(v->grid);
     const flow_entity *except = v->except;
     size_t count = pairs->count;
     for (; next < found && count < FLOW_BLOCK; next++) {
-        size_t place = v->places[next], lane = pairs->owners[count] = v->owners[next];
-        flow_entity entity = pairs->members[count] = spots[place].entity;
-        memcpy(&pairs->slots[count], (const char *)&spots[place] + offsetof(flow_spot, row),
-               sizeof(flow_slot));
-        pairs->positions[0][count] = x[place];
-        pairs->positions[1][count] = y[place];
-        pairs->positions[2][count] = z[place];
-        count += entity != except[lane];
+        size_t lane = pairs->owners[count] = v->owners[next];
+        count += hand_out(&s, v->places[next], &pairs->members, count) != except[lane];
     }
     pairs->count = (uint32_t)count;
     return next;
 }
 
-FLOW_AVX2 static bool catch_pairs(volley *v, size_t found) {
+FLOW_AVX2 static bool catch_pairs(volley *v, const target *t, size_t found) {
+    (void)t;
     for (size_t next = 0; next < found;) {
         next = add_pairs(v, v->pairs, next, found);
         if (v->pairs->count == FLOW_BLOCK && !v->flush(v->user)) return false;

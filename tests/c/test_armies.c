@@ -217,7 +217,8 @@ static void loops_become_lookups_and_both_phases_use_the_threads(void **state) {
     assert_non_null(strstr(text, "plan of \"weakest\": grid"));
     assert_non_null(strstr(text, "plan of \"boxed\": grid"));
     assert_non_null(strstr(text, "grouped by team; sorts so far: 1\n"));
-    assert_int_equal(jobs, 2 * 2 + 2); /* two passes for each prefab, and two merges of effects */
+    assert_int_equal(jobs,
+                     1 + 1 + 2); /* one sweep of effects, their merge, and each prefab's update */
     flow_scene_free(scene);
 }
 
