@@ -194,6 +194,11 @@ static __attribute__((noinline)) bool run_loop(const run *outer, const flow_batc
     flow_context *context = outer->block.context;
     flow_bulk call;
     describe_call(outer, select, select + 1 + select->d, &call);
+    call.affects = FLOW_NONE;
+    for (const flow_batch_step *step = select + select->d; step > select; step--)
+        if (step->code == FLOW_OP_SERVICE && step->source->flags == FLOW_SERVICE_AFFECT &&
+            outer->block.places[step->operands[0]] == context->scratch)
+            call.affects = step->source->d;
     run r;
     r.batch = outer->batch;
     r.loop = select;

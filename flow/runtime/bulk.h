@@ -87,6 +87,7 @@ typedef struct flow_bulk {
     const uint8_t *list;     /* those, rising */
     const flow_pairs *pairs; /* NULL outside a loop */
     flow_found *nearest;     /* for a QUERY of the nearest: where its entities go */
+    uint32_t affects;        /* for a loop: an effect that its members may get, or FLOW_NONE */
     uint32_t in_count, out_count;
     flow_strand in[FLOW_BULK_INPUTS], out[FLOW_BULK_OUTPUTS];
 } flow_bulk;

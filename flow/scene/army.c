@@ -16,7 +16,7 @@ static void free_worker(const flow_allocator *allocator, flow_worker *worker) {
     for (size_t i = 0; i < FLOW_COUNT_OF(worker->lists); i++)
         free_list(allocator, &worker->lists[i]);
     free_list(allocator, &worker->selection);
-    flow_array_free(allocator, &worker->ledger);
+    flow_array_free(allocator, &worker->ledger_block);
     flow_array_free(allocator, &worker->block);
 }
 

@@ -66,7 +66,8 @@ typedef struct flow_worker {
     uint64_t affected; /* flow_effect_bit() of each effect that `ledger` may not be all zeros for */
     uint32_t depth;
     flow_list_room lists[FLOW_MAX_LOOPS], selection;
-    FLOW_ARRAY(uint64_t) ledger; /* contributions to effects: see ledger.h */
+    uint64_t *ledger; /* contributions to effects: see ledger.h */
+    FLOW_ARRAY(uint64_t) ledger_block;
 
     /* The rest is for parallel passes. */
     uint64_t budget, spent;

@@ -42,7 +42,7 @@ static inline uint64_t *entry_of(const flow_scene *scene, void *thread, flow_eff
     flow_account account = flow_accounts_of(scene, effect)[slot.prefab];
     if (!account.words) return NULL;
     worker->affected |= flow_effect_bit(effect);
-    return worker->ledger.items + account.start + (size_t)slot.row * account.words;
+    return worker->ledger + account.start + (size_t)slot.row * account.words;
 }
 
 /* All but FLOW_COMBINE_PRIORITY. */
@@ -161,7 +161,7 @@ static void find_entries(const flow_bulk *restrict call, flow_effect effect, uin
     const flow_strand targets = call->in[0];
     const uint32_t *rows = worker->gathered;
     const uint8_t *list = call->list;
-    uint64_t *ledger = worker->ledger.items;
+    uint64_t *ledger = worker->ledger;
     worker->affected |= flow_effect_bit(effect);
     for (size_t i = 0, count = call->count; i < count; i++) {
         flow_slot slot = slot_of(call, targets, rows, list[i]);

@@ -280,8 +280,8 @@ void flow_grid_sort(flow_grid *grid, const flow_run *groups, uint32_t group_coun
 }
 
 bool flow_grid_is_scattered(const flow_grid *grid) {
-    enum { CACHED_POINTS = 1 << 14, SAMPLES = 64, NEAR = 1024 /* rows */ };
-    if (grid->sorted < CACHED_POINTS) return false;
+    enum { SAMPLES = 64, NEAR = 1024 /* rows */ };
+    if (grid->sorted < FLOW_CACHED_POINTS) return false;
     uint32_t apart = 0;
     for (uint32_t i = 0; i < SAMPLES; i++) {
         const flow_spot *spot = &grid->spots[(size_t)(grid->sorted / SAMPLES) * i];

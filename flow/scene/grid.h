@@ -17,7 +17,10 @@
 #include "base/memory.h"
 #include "scene/sieve.h"
 
-enum { FLOW_MAX_GROUPS = 8 };
+enum {
+    FLOW_MAX_GROUPS = 8,
+    FLOW_CACHED_POINTS = 1 << 14 /* a smaller grid stays in the nearer caches, with its tables */
+};
 
 /* Beyond this, products of lengths could overflow. */
 #define FLOW_GRID_EDGE 1e90

@@ -1,17 +1,23 @@
 /* Laying the ledgers out, and combining them when the effect phase ends. */
 #include "scene/ledger.h"
 
+/* Accounts start on cache lines, so that most entries lie within one. */
+enum { LINE_WORDS = 8 };
+
+/* The size changes only between updates, so a ledger that grows is empty. */
 bool flow_ledger_reserve(flow_scene *scene, flow_worker *worker) {
-    size_t size = scene->army->ledger_size, old = worker->ledger.capacity;
-    if (size <= old) return true;
-    if (!flow_reserve(&scene->def.allocator, &worker->ledger, size + size / 4)) return false;
-    memset(worker->ledger.items + old, 0, (worker->ledger.capacity - old) * sizeof(uint64_t));
+    size_t size = scene->army->ledger_size + LINE_WORDS;
+    if (size <= worker->ledger_block.capacity) return true;
+    if (!flow_reserve(&scene->def.allocator, &worker->ledger_block, size + size / 4)) return false;
+    uint64_t *block = worker->ledger_block.items;
+    memset(block, 0, worker->ledger_block.capacity * sizeof *block);
+    worker->ledger = block + -(uintptr_t)block / sizeof *block % LINE_WORDS;
     return true;
 }
 
 bool flow_effects_open(flow_scene *scene) {
     flow_army *army = scene->army;
-    size_t prefabs = scene->tables.count, count = scene->effects.count * prefabs, size = 1;
+    size_t prefabs = scene->tables.count, count = scene->effects.count * prefabs, size = 0;
     if (!flow_reserve(&scene->def.allocator, &army->accounts, count + 1)) return false;
     memset(army->accounts.items, 0, count * sizeof *army->accounts.items);
     for (size_t prefab = 1; prefab < prefabs; prefab++) {
@@ -20,7 +26,7 @@ bool flow_effects_open(flow_scene *scene) {
             flow_effect effect = table->effects[i].effect;
             uint32_t words = flow_entry_words(&scene->effects.items[effect]);
             army->accounts.items[effect * prefabs + prefab] = (flow_account){size, words};
-            size += (size_t)table->count * words;
+            size += ((size_t)table->count * words + LINE_WORDS - 1) / LINE_WORDS * LINE_WORDS;
         }
     }
     army->ledger_size = size;
@@ -35,7 +41,7 @@ void flow_effects_discard(flow_scene *scene, uint64_t effects) {
             if (!(worker->affected & effects & flow_effect_bit(effect))) continue;
             for (size_t prefab = 1; prefab < scene->tables.count; prefab++) {
                 flow_account account = flow_accounts_of(scene, effect)[prefab];
-                memset(worker->ledger.items + account.start, 0,
+                memset(worker->ledger + account.start, 0,
                        scene->tables.items[prefab]->count * account.words * sizeof(uint64_t));
             }
         }
@@ -130,7 +136,7 @@ static void merge_effect(const merge *m, const flow_table *table, flow_received 
     uint64_t *entries = NULL;
     for (uint32_t i = 0; i < m->worker_count; i++) {
         if (!(m->workers[i]->affected & flow_effect_bit(received.effect))) continue;
-        uint64_t *more = m->workers[i]->ledger.items + first * words +
+        uint64_t *more = m->workers[i]->ledger + first * words +
                          flow_accounts_of(m->scene, received.effect)[table->prefab].start;
         if (!entries) {
             entries = more;

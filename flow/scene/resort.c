@@ -251,26 +251,32 @@ FLOW_AVX2 static void find_starts(void *work, uint32_t slice, uint32_t parts) {
         find_starts_of(work, slice, parts);
 }
 
+/* Stores that miss the cache wait for each other, so their lines are asked for some rows ahead. */
 FLOW_AVX2 static void place_stretch(const resort *r, part *p, const stretch *s) {
+    enum { AHEAD = 24 };
     const flow_table *table = s->source->table;
     const flow_entity *entities = table->columns[FLOW_COLUMN_ENTITY].data;
     const uint32_t *cells = s->cells, *groups = s->groups, nowhere = r->grid->cell_count;
-    uint32_t places[STRETCH], *restrict next = p->counts;
+    uint32_t places[STRETCH + AHEAD], *restrict next = p->counts;
     flow_spot *restrict spots = r->grid->spots;
     size_t count = s->count, first = s->first;
     uint16_t prefab = (uint16_t)table->prefab;
+    for (size_t i = 0; i < count; i++) places[i] = next[cells[i]]++;
+    memset(places + count, 0, AHEAD * sizeof *places);
     for (size_t i = 0; i < count; i++) {
-        if (cells[i] == nowhere) continue;
-        places[i] = next[cells[i]]++;
-        spots[places[i]] =
-            (flow_spot){entities[first + i], (uint32_t)(first + i), prefab, (uint8_t)groups[i]};
+        FLOW_PREFETCH(&spots[places[i + AHEAD]]);
+        if (cells[i] != nowhere)
+            spots[places[i]] =
+                (flow_spot){entities[first + i], (uint32_t)(first + i), prefab, (uint8_t)groups[i]};
     }
     for (int axis = 0; axis < 3; axis++) {
         double *restrict sorted = r->grid->axes[axis];
         const double *at = s->axes[axis];
         if (!r->grid->varies[axis]) continue;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
+            FLOW_PREFETCH(&sorted[places[i + AHEAD]]);
             if (cells[i] != nowhere) sorted[places[i]] = at[i];
+        }
     }
 }
 

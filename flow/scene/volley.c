@@ -1,6 +1,7 @@
 #include "scene/volley.h"
 
 #include "scene/lanes.h"
+#include "scene/ledger.h"
 
 #if defined(__x86_64__)
 
@@ -38,6 +39,9 @@ struct volley {
     flow_pairs *pairs;
     flow_flush_fn flush;
     void *user;
+    /* In a large grid, the ledger entries that the loop will add to are asked for on the way. */
+    const flow_account *accounts;
+    const uint64_t *ledger;
 
     flow_value spread[5][FLOW_BLOCK]; /* operands that are the same for every lane */
     uint32_t places[MOST_FOUND + FLOW_SIEVE_STEP];
@@ -168,6 +172,7 @@ FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, volley *restrict v, co
     const sight s = sight_of(t);
     const uint64_t onward =
         ((uint64_t)FLOW_SIEVE_STEP << RUN_PLACE) - (FLOW_SIEVE_STEP << RUN_LEFT);
+    const flow_spot *spots = v->grid->spots;
     uint64_t *kept = runs;
     size_t found = 0;
     for (const uint64_t *run = runs, *end = runs + *count; run < end; run++) {
@@ -182,6 +187,8 @@ FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, volley *restrict v, co
             _bzhi_u32((unsigned)(_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4),
                       left < FLOW_SIEVE_STEP ? left : FLOW_SIEVE_STEP);
         if (lists) {
+            FLOW_PREFETCH(spots + at + 2);
+            FLOW_PREFETCH(spots + at + 6);
             uint64_t owners = lane * 0x0101010101010101U;
             memcpy(v->owners + found, &owners, sizeof owners);
             found = flow_take_eight(true, v->places, found, inside, at);
@@ -373,6 +380,7 @@ FLOW_AVX2_INLINE void catch_nearest_as(bool level, volley *restrict v, const tar
                                        size_t found) {
     const sight s = sight_of(t);
     const flow_entity *except = v->except;
+    const flow_spot *spots = v->grid->spots;
     for (size_t i = 0; i < found; i++) {
         size_t lane = v->owners[i];
         uint32_t place = v->places[i], nearest = v->nearest[lane];
@@ -382,7 +390,8 @@ FLOW_AVX2_INLINE void catch_nearest_as(bool level, volley *restrict v, const tar
             square = rank ? square + delta * delta : delta * delta;
         }
         uint64_t bits = flow_word_N(square).bits, best = v->best[lane];
-        if (except[lane]) bits |= -(uint64_t)(v->grid->spots[place].entity == except[lane]);
+        FLOW_PREFETCH(&spots[place]);
+        if (except[lane]) bits |= -(uint64_t)(spots[place].entity == except[lane]);
         if (FLOW_UNLIKELY(bits == best) && wins_tie(v, place, nearest)) nearest = place;
         v->nearest[lane] = nearest ^ ((nearest ^ place) & -(uint32_t)(bits < best));
         v->best[lane] = bits < best ? bits : best;
@@ -457,13 +466,18 @@ FLOW_AVX2 void flow_volley_nearest(const flow_search *search, const flow_bulk *c
 /* ---- Pairs ---------------------------------------------------------------------------------- */
 
 /* Adds the points from `next` on until the pairs are full, and returns the first that is left. */
-FLOW_AVX2_INLINE size_t add_pairs(const volley *v, flow_pairs *restrict pairs, size_t next,
-                                  size_t found) {
+FLOW_AVX2_INLINE size_t add_pairs(bool foresees, const volley *v, flow_pairs *restrict pairs,
+                                  size_t next, size_t found) {
     const source s = source_of(v->grid);
     const flow_entity *except = v->except;
     size_t count = pairs->count;
     for (; next < found && count < FLOW_BLOCK; next++) {
         size_t lane = pairs->owners[count] = v->owners[next];
+        const flow_spot *spot = &s.spots[v->places[next]];
+        if (foresees) {
+            const flow_account *account = &v->accounts[spot->prefab];
+            FLOW_PREFETCH(v->ledger + account->start + spot->row * account->words);
+        }
         count += hand_out(&s, v->places[next], &pairs->members, count) != except[lane];
     }
     pairs->count = (uint32_t)count;
@@ -473,7 +487,8 @@ FLOW_AVX2_INLINE size_t add_pairs(const volley *v, flow_pairs *restrict pairs, s
 FLOW_AVX2 static bool catch_pairs(volley *v, const target *t, size_t found) {
     (void)t;
     for (size_t next = 0; next < found;) {
-        next = add_pairs(v, v->pairs, next, found);
+        next = v->ledger ? add_pairs(true, v, v->pairs, next, found)
+                         : add_pairs(false, v, v->pairs, next, found);
         if (v->pairs->count == FLOW_BLOCK && !v->flush(v->user)) return false;
     }
     return true;
@@ -488,6 +503,14 @@ FLOW_AVX2 bool flow_volley_pairs(const flow_search *search, const flow_bulk *cal
     v.pairs = pairs;
     v.flush = flush;
     v.user = user;
+    v.ledger = NULL;
+    const flow_scene *scene = flow_scene_of(call->context);
+    if (call->affects != FLOW_NONE && scene->phase == FLOW_PHASE_EFFECT &&
+        v.grid->count >= FLOW_CACHED_POINTS) {
+        const flow_attachment *attachment = call->context->attachment;
+        v.accounts = flow_accounts_of(scene, attachment->effects[call->affects]);
+        v.ledger = flow_worker_of(scene, call->context->worker)->ledger;
+    }
     list_declined(&v, first, declined);
     return sift_groups(&v);
 }
