@@ -143,7 +143,7 @@ function parts.threads()
   for _, size in ipairs { 10000, 100000 } do
     for _, executor in ipairs(EXECUTORS) do
       local scenes = { (stage("battle", size, executor)), (stage("battle", size, executor, { threads = 2 })) }
-      local times = race(scenes, 15)
+      local times = race(scenes, 31)
       show(executor, size .. " units", (ratio(times[1], times[2])))
       close(scenes, true)
     end

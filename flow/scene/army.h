@@ -67,6 +67,8 @@ typedef struct flow_worker {
     uint32_t depth;
     flow_list_room lists[FLOW_MAX_LOOPS], selection;
     uint64_t *ledger; /* contributions to effects: see ledger.h */
+    bool *marks;      /* [page of the ledger]: an entry that starts there may not be zeros */
+    size_t ledger_room;
     FLOW_ARRAY(uint64_t) ledger_block;
 
     /* The rest is for parallel passes. */

@@ -42,7 +42,7 @@ static inline uint64_t *entry_of(const flow_scene *scene, void *thread, flow_eff
     flow_account account = flow_accounts_of(scene, effect)[slot.prefab];
     if (!account.words) return NULL;
     worker->affected |= flow_effect_bit(effect);
-    return worker->ledger + account.start + (size_t)slot.row * account.words;
+    return flow_open_entry(worker->ledger, worker->marks, account, slot.row);
 }
 
 /* All but FLOW_COMBINE_PRIORITY. */
@@ -162,11 +162,12 @@ static void find_entries(const flow_bulk *restrict call, flow_effect effect, uin
     const uint32_t *rows = worker->gathered;
     const uint8_t *list = call->list;
     uint64_t *ledger = worker->ledger;
+    bool *marks = worker->marks;
     worker->affected |= flow_effect_bit(effect);
     for (size_t i = 0, count = call->count; i < count; i++) {
         flow_slot slot = slot_of(call, targets, rows, list[i]);
         flow_account account = accounts[slot.prefab];
-        entries[i] = account.words ? ledger + account.start + slot.row * account.words : nowhere;
+        entries[i] = account.words ? flow_open_entry(ledger, marks, account, slot.row) : nowhere;
         FLOW_PREFETCH(entries[i]);
     }
 }

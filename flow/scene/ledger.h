@@ -49,6 +49,17 @@ static inline void flow_absorb(const flow_effect_def *def, uint64_t *entry, cons
     }
 }
 
+/* A thread mostly affects its own stretch of an army, so the rest of its ledger need not be read.
+ */
+enum { FLOW_LEDGER_PAGE = 256 }; /* words */
+
+static inline uint64_t *flow_open_entry(uint64_t *ledger, bool *marks, flow_account account,
+                                        size_t row) {
+    size_t start = account.start + row * account.words;
+    marks[start / FLOW_LEDGER_PAGE] = true;
+    return ledger + start;
+}
+
 /* [prefab] */
 static inline const flow_account *flow_accounts_of(const flow_scene *scene, flow_effect effect) {
     return scene->army->accounts.items + (size_t)effect * scene->tables.count;

@@ -4,14 +4,22 @@
 /* Accounts start on cache lines, so that most entries lie within one. */
 enum { LINE_WORDS = 8 };
 
-/* The size changes only between updates, so a ledger that grows is empty. */
+static size_t count_pages(const flow_army *army) {
+    return army->ledger_size / FLOW_LEDGER_PAGE + 1;
+}
+
+/* The size changes only between updates, so a ledger that grows is empty. Its marks come first. */
 bool flow_ledger_reserve(flow_scene *scene, flow_worker *worker) {
-    size_t size = scene->army->ledger_size + LINE_WORDS;
-    if (size <= worker->ledger_block.capacity) return true;
-    if (!flow_reserve(&scene->def.allocator, &worker->ledger_block, size + size / 4)) return false;
+    size_t size = scene->army->ledger_size;
+    if (worker->ledger && size <= worker->ledger_room) return true;
+    size_t room = size + size / 4, marks = room / FLOW_LEDGER_PAGE / sizeof(uint64_t) + 1;
+    if (!flow_reserve(&scene->def.allocator, &worker->ledger_block, marks + LINE_WORDS + room))
+        return false;
     uint64_t *block = worker->ledger_block.items;
-    memset(block, 0, worker->ledger_block.capacity * sizeof *block);
-    worker->ledger = block + -(uintptr_t)block / sizeof *block % LINE_WORDS;
+    memset(block, 0, (marks + LINE_WORDS + room) * sizeof *block);
+    worker->marks = (bool *)block;
+    worker->ledger = block + marks + -(uintptr_t)(block + marks) / sizeof *block % LINE_WORDS;
+    worker->ledger_room = room;
     return true;
 }
 
@@ -136,8 +144,13 @@ static void merge_effect(const merge *m, const flow_table *table, flow_received 
     uint64_t *entries = NULL;
     for (uint32_t i = 0; i < m->worker_count; i++) {
         if (!(m->workers[i]->affected & flow_effect_bit(received.effect))) continue;
-        uint64_t *more = m->workers[i]->ledger + first * words +
-                         flow_accounts_of(m->scene, received.effect)[table->prefab].start;
+        size_t start =
+            flow_accounts_of(m->scene, received.effect)[table->prefab].start + first * words;
+        size_t page = start / FLOW_LEDGER_PAGE,
+               pages = (start + size - 1) / FLOW_LEDGER_PAGE - page + 1;
+        /* The serial ledger, which is the first, also takes in the others' without a mark. */
+        if (i && !memchr(m->workers[i]->marks + page, true, pages)) continue;
+        uint64_t *more = m->workers[i]->ledger + start;
         if (!entries) {
             entries = more;
             continue;
@@ -187,6 +200,10 @@ void flow_effects_collect(flow_scene *scene, uint64_t effects) {
 }
 
 void flow_effects_close(flow_scene *scene) {
+    flow_army *army = scene->army;
     merge_ledgers(scene, UINT64_MAX, true);
-    scene->army->serial.affected = 0;
+    army->serial.affected = 0;
+    for (uint32_t i = 0; army->workers && i < scene->def.threads; i++)
+        if (army->workers[i].ledger_room >= army->ledger_size && army->workers[i].marks)
+            memset(army->workers[i].marks, 0, count_pages(army));
 }
