@@ -6,8 +6,14 @@
 local ffi = require "ffi"
 local flow = require "flow"
 
-ffi.cdef "int clock_gettime(int clock, long *time);"
+ffi.cdef [[
+int clock_gettime(int clock, long *time);
+int fork(void), pipe(int *ends), close(int file), waitpid(int child, int *status, int options);
+long read(int file, void *bytes, size_t size), write(int file, const void *bytes, size_t size);
+void _exit(int status);
+]]
 local MONOTONIC, DT = 1, 1 / 10
+local UPDATES = 3 -- in one turn of a race
 local EXECUTORS = { "batched", "native" }
 local CONTENDERS = {
   "flow", "flow-native", "lua54", "lua54-tuned", "luajit", "luajit-tuned", "luajit-nojit", "luajit-nojit-tuned",
@@ -50,9 +56,8 @@ local function race(scenes, rounds)
       local i = (turn + round) % #scenes + 1
       scenes[i]:update(DT)
       local start = now()
-      scenes[i]:update(DT)
-      scenes[i]:update(DT)
-      times[i][round] = (now() - start) / 2
+      for _ = 2, UPDATES do scenes[i]:update(DT) end
+      times[i][round] = (now() - start) / (UPDATES - 1)
     end
   end
   return times
@@ -138,13 +143,49 @@ function parts.march()
   close(scenes, true)
 end
 
+---Two copies of a scene, one in another process, that update at the same time. They share nothing,
+---so they show what a second core is worth on this machine at this moment.
+---@param scene flow.Scene
+---@return flow.Scene # As far as `update` and `close` go.
+local function with_twin(scene)
+  local orders, replies, byte = ffi.new("int[2]"), ffi.new("int[2]"), ffi.new("char[1]")
+  assert(ffi.C.pipe(orders) == 0 and ffi.C.pipe(replies) == 0)
+  local child = ffi.C.fork()
+  assert(child >= 0, "cannot start a second process")
+  if child == 0 then
+    ffi.C.close(orders[1])
+    while ffi.C.read(orders[0], byte, 1) == 1 do
+      for _ = 1, UPDATES do scene:update(DT) end
+      ffi.C.write(replies[1], byte, 1)
+    end
+    ffi.C._exit(0)
+  end
+  local updates = 0
+  local twins = {}
+  function twins.update()
+    if updates % UPDATES == 0 then ffi.C.write(orders[1], byte, 1) end
+    scene:update(DT)
+    updates = updates + 1
+    if updates % UPDATES == 0 then assert(ffi.C.read(replies[0], byte, 1) == 1) end
+  end
+  function twins.close()
+    for _, file in ipairs { orders[0], orders[1], replies[0], replies[1] } do ffi.C.close(file) end
+    ffi.C.waitpid(child, nil, 0)
+    scene:close()
+  end
+  return twins
+end
+
 function parts.threads()
   print "One thread's time over two threads', on battle (goal: at least 1.6)"
   for _, size in ipairs { 10000, 100000 } do
     for _, executor in ipairs(EXECUTORS) do
+      local twins = with_twin((stage("battle", size, executor)))
       local scenes = { (stage("battle", size, executor)), (stage("battle", size, executor, { threads = 2 })) }
-      local times = race(scenes, 31)
-      show(executor, size .. " units", (ratio(times[1], times[2])))
+      local times = race({ scenes[1], scenes[2], twins }, 31)
+      local _, apart = ratio(times[1], times[3])
+      show(executor, size .. " units", ("%s  two processes: %.2f"):format(ratio(times[1], times[2]), 2 * apart))
+      twins:close()
       close(scenes, true)
     end
   end
