@@ -1,5 +1,5 @@
 # The headers that generated C carries, as string literals for flow/native/emit.c.
-CARRIED_HEADERS = flow/include/flow/value.h flow/nodes/operations.h flow/nodes/context.h \
+CARRIED_HEADERS = flow/include/flow/value.h flow/nodes/operations.h flow/nodes/groups.h flow/nodes/context.h \
 	flow/runtime/linked.h flow/native/prelude.h
 GENERATED_HEADERS += $(BUILD)/generated/carried_headers.inc
 

@@ -17,7 +17,7 @@
     "\x89"                                                                                         \
     "FLOWB\r\n"
 
-/* Raise it with any change to this file, instructions.h, steps.h, context.h or operations.h. */
+/* Raise it with any change to this file, instructions.h, steps.h or the headers in nodes/. */
 enum { FLOW_BLOB_REVISION = 3 };
 
 enum {

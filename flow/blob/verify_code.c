@@ -109,7 +109,7 @@ __attribute__((noinline)) static const flow_instruction *check_straight(walk *w)
     const char *fault = NULL;
     uint32_t uses = 0;
     for (; at < last; at++) {
-        if (at->step != flow_step_of(at, 2))
+        if (at->step != flow_step_of(at, (uint32_t)(last - at) + 1))
             fault = "wrong step";
         else if (at->code < FLOW_OPERATION_COUNT)
             fault = operation_fault(o, at);

@@ -165,7 +165,7 @@ static void step_tween(flow_compiler *c, flow_node *node, FLOW_UNUSED uint32_t o
     flow_if(c, flow_load_one(c, tick_switch(c, node)));
     flow_ref seconds = tween_input(c, node, 0).at[0], zero = flow_number(c, 0);
     flow_ref began = flow_load_one(c, flow_state(c, node, "began", FLOW_NAME));
-    flow_ref passed = FLOW_DO(SECONDS, FLOW_DO(SUB_W, flow_emit_clock(c), began));
+    flow_ref passed = FLOW_DO(SINCE, flow_emit_clock(c), began);
     flow_ref t = FLOW_DO(DIV_N, passed, FLOW_DO(MAX_N, zero, seconds));
     flow_term end = tween_input(c, node, 2);
     flow_if(c, FLOW_DO(LT_N, t, flow_number(c, 1)));

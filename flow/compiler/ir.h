@@ -178,6 +178,8 @@ flow_ir flow_simplify(flow_compiler *c, const flow_ir *ir);
 flow_ir flow_prune(flow_compiler *c, const flow_ir *ir, flow_variant variant);
 /* Hoists what loops do not change, and hands their tests to the scene's indexes. */
 flow_ir flow_plan_loops(flow_compiler *c, const flow_ir *ir);
+/* Joins chains of operations. Only the scheduler understands what it gives. */
+flow_ir flow_fuse(flow_compiler *c, const flow_ir *ir);
 /* Gives values registers and appends the instructions to the blob's tables. */
 flow_blob_body flow_schedule(flow_compiler *c, const flow_ir *ir);
 

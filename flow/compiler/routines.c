@@ -111,6 +111,7 @@ static bool calls(const flow_ir *ir, unsigned service) {
 static flow_blob_body schedule_variant(flow_compiler *c, const flow_routine *routine,
                                        flow_variant variant) {
     flow_ir ir = variant == FLOW_TRACED ? routine->ir : flow_prune(c, &routine->ir, variant);
+    ir = flow_fuse(c, &ir);
     flow_blob_body body = flow_schedule(c, &ir);
     flow_arena_free(&c->work->scratch);
     return body;

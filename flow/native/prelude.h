@@ -12,6 +12,8 @@
 /* Where a record's words go: into the record itself, or else into `words` for the service. */
 #define FLOW_OPEN(service, index, count)                                                           \
     flow_record_or(flow_open_record(context, FLOW_SERVICE_##service, row, index, count), words)
+#define FLOW_OPEN_TIMER(index, delay, repeats, count)                                              \
+    flow_record_or((repeats) ? NULL : flow_open_timer(context, row, index, delay, count), words + 2)
 static inline flow_value *flow_record_or(flow_value *record, flow_value *words) {
     return record ? record : words;
 }

@@ -7,16 +7,33 @@ typedef struct nesting {
     uint32_t loops[FLOW_MAX_LOOPS], loop_count;
 } nesting;
 
+static void close_block(flow_writer *w) {
+    w->indent--;
+    flow_write(w, "}\n");
+}
+
 static void write_service(flow_writer *w, const flow_instruction *at) {
     const uint32_t *operands = flow_blob_operands(w->blob) + at->a;
     const char *code = flow_service_code(at->flags);
-    bool appends = flow_only_appends(at->flags);
-    if (appends) flow_write(w, "record = FLOW_OPEN(%s, %u, %u);\n", code, at->d, at->b);
-    for (uint32_t i = 0; i < at->b; i++)
-        flow_write(w, "%s[%u] = flow_word_%k(%r);\n", appends ? "record" : "words", i,
-                   w->kinds[operands[i]], operands[i]);
-    flow_write(w, "if (%s!FLOW_SERVE(%s, row, %u, %u)) return false;\n",
-               appends ? "record == words && " : "", code, at->d, at->b);
+    /* The operands from this one on go straight into a record, if one can be opened. */
+    uint32_t recorded = at->flags == FLOW_SERVICE_START ? 2
+                        : flow_only_appends(at->flags)  ? 0
+                                                        : UINT32_MAX;
+    if (recorded == 2)
+        flow_write(w, "record = FLOW_OPEN_TIMER(%u, %r, %r, %u);\n", at->d, operands[0],
+                   operands[1], at->b - 2);
+    if (!recorded) flow_write(w, "record = FLOW_OPEN(%s, %u, %u);\n", code, at->d, at->b);
+    for (uint32_t i = recorded; i < at->b; i++)
+        flow_write(w, "record[%u] = flow_word_%k(%r);\n", i - recorded, w->kinds[operands[i]],
+                   operands[i]);
+    if (recorded != UINT32_MAX) {
+        flow_write(w, "if (record == words + %u) {\n", recorded);
+        w->indent++;
+    }
+    for (uint32_t i = 0; i < at->b && i < recorded; i++)
+        flow_write(w, "words[%u] = flow_word_%k(%r);\n", i, w->kinds[operands[i]], operands[i]);
+    flow_write(w, "if (!FLOW_SERVE(%s, row, %u, %u)) return false;\n", code, at->d, at->b);
+    if (recorded != UINT32_MAX) close_block(w);
     for (uint32_t i = 0; i < at->c; i++) {
         uint32_t result = operands[at->b + i];
         flow_write(w, "%r = flow_read_%k(words[%u]);\n", result, w->kinds[result], i);
@@ -56,11 +73,6 @@ static void open_each(flow_writer *w, const flow_instruction *at, uint32_t id) {
     flow_write(w, "for (uint32_t at%u = 0; at%u < count%u; at%u++) {\n", id, id, id, id);
     w->indent++;
     flow_write(w, "%r = members%u[at%u].entity;\n", at->b, id, id);
-}
-
-static void close_block(flow_writer *w) {
-    w->indent--;
-    flow_write(w, "}\n");
 }
 
 static void close_loop(flow_writer *w, uint32_t id) {

@@ -36,7 +36,7 @@ static bool note_column(survey *s, uint32_t cell, uint32_t kind, bool stored) {
 static bool note_instruction(const flow_writer *w, survey *s, const flow_instruction *at) {
     if (at->code < FLOW_OPERATION_COUNT)
         return flow_operations[at->code].cost <= DEAREST_OPERATION && at->code != FLOW_OP_UNITS &&
-               at->code != FLOW_OP_SECONDS;
+               at->code != FLOW_OP_SECONDS && at->code != FLOW_OP_SINCE;
     if (at->code <= FLOW_OP_LOAD_W) return note_column(s, at->a, w->kinds[at->d], false);
     if (at->code <= FLOW_OP_STORE_W) return note_column(s, at->d, w->kinds[at->a], true);
     if (at->code == FLOW_OP_SERVICE) {

@@ -3,6 +3,7 @@
 #ifndef FLOW_CONTEXT_H
 #define FLOW_CONTEXT_H
 
+#include "nodes/groups.h"
 #include "nodes/operations.h"
 
 /* A handle is `generation << 32 | index`, and is alive if slots[index] has its generation. A slot
@@ -126,9 +127,13 @@ struct flow_context {
     uint32_t *streams;           /* by row */
     void *const *const *foreign; /* [foreign cell][prefab]: that prefab's column, or NULL */
     flow_members *list;          /* the one that the last SELECT to be still open pushed */
-    flow_records *queue, *posted, *requests; /* with no room, where calls must be held back */
-    const uint32_t *events;                  /* the scene's numbers for the blob's */
-    uint32_t first_request;                  /* the code of the blob's first */
+    /* What executors append to. A worker's have no room, so that its calls can be held back. */
+    flow_records *queue, *posted, *requests;
+    flow_timer *const *open_groups;
+    uint32_t *timer_count;
+    const uint64_t *cancelled;            /* [resume]: see flow_group_for() */
+    const uint32_t *events;               /* the scene's numbers for the blob's */
+    uint32_t first_request, first_resume; /* the codes of the blob's first */
     uint32_t prefab;
     flow_entity self;          /* whose event is being handled; 0 in a tick */
     void *attachment, *worker; /* the scene's own */
@@ -157,6 +162,17 @@ static inline flow_value *flow_open_record(flow_context *context, uint32_t servi
     if (request) record[1].entity = flow_self(context, row);
     if (service == FLOW_SERVICE_SEND) context->world->interrupted = true;
     return record + 1 + request;
+}
+
+/* Likewise for the `count` args of a START that does not repeat. */
+static inline flow_value *flow_open_timer(flow_context *context, size_t row, uint32_t index,
+                                          uint64_t delay, uint32_t count) {
+    flow_timer *group =
+        flow_group_for(context->open_groups, *context->timer_count, context->world->clock + delay,
+                       count, context->cancelled[index]);
+    return group ? flow_group_append(group, context->timer_count, context->first_resume + index,
+                                     count, flow_self(context, row))
+                 : NULL;
 }
 
 static inline bool flow_only_appends(uint32_t service) {

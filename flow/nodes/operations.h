@@ -97,13 +97,16 @@ static inline flow_value flow_word_W(flow_W x) { return (flow_value){.bits = x};
     X(NOT_B,    flow_not_b,    B, B, O, O, 1)  \
     X(SELECT_B, flow_select_b, B, B, B, B, 1)  \
     X(ADD_W,    flow_add_w,    W, W, W, O, 1)  \
-    X(SUB_W,    flow_sub_w,    W, W, W, O, 1)  \
     X(EQ_W,     flow_eq_w,     B, W, W, O, 1)  \
     X(NE_W,     flow_ne_w,     B, W, W, O, 1)  \
     X(LE_W,     flow_le_w,     B, W, W, O, 1)  \
     X(SELECT_W, flow_select_w, W, B, W, W, 1)  \
     X(UNITS,    flow_units,    W, N, O, O, 6)  \
-    X(SECONDS,  flow_seconds,  N, W, O, O, 6)
+    X(SECONDS,  flow_seconds,  N, W, O, O, 6)  \
+    X(SINCE,    flow_since,    N, W, W, O, 6)  \
+    X(ADD_MUL_N, flow_add_mul_n, N, N, N, N, 2) \
+    X(SUB_MUL_N, flow_sub_mul_n, N, N, N, N, 2) \
+    X(LERP_N,    flow_lerp_n,    N, N, N, N, 3)
 
 /* FLOW_APPLY(function, b's kind, c's kind, a, b, c) calls it with the operands that it has. */
 #define FLOW_IF_O(...)
@@ -213,7 +216,6 @@ static inline bool flow_not_b(bool a) { return !a; }
 static inline bool flow_select_b(bool a, bool b, bool c) { return (a & b) | (!a & c); }
 
 static inline uint64_t flow_add_w(uint64_t a, uint64_t b) { return a + b; }
-static inline uint64_t flow_sub_w(uint64_t a, uint64_t b) { return a - b; }
 static inline bool flow_eq_w(uint64_t a, uint64_t b) { return a == b; }
 static inline bool flow_ne_w(uint64_t a, uint64_t b) { return a != b; }
 static inline bool flow_le_w(uint64_t a, uint64_t b) { return a <= b; }
@@ -228,6 +230,12 @@ static inline uint64_t flow_units(double a) {
     return (uint64_t)(int64_t)flow_min_n(units > 0 ? units : 0, (double)FLOW_FOREVER);
 }
 static inline double flow_seconds(uint64_t a) { return (double)(int64_t)a / FLOW_CLOCK_RATE; }
+static inline double flow_since(uint64_t a, uint64_t b) { return flow_seconds(a - b); }
+
+/* Chains of the above, which the compiler joins last. */
+static inline double flow_add_mul_n(double a, double b, double c) { return a + b * c; }
+static inline double flow_sub_mul_n(double a, double b, double c) { return a - b * c; }
+static inline double flow_lerp_n(double a, double b, double c) { return a + (b - a) * c; }
 
 /* One draw from a random stream (Marsaglia's xorshift32), whose state is never 0. */
 static inline double flow_draw(uint32_t *stream) {

@@ -2,8 +2,6 @@
  * Nothing is checked here: the verifier has done that. */
 #include "runtime/stepped.h"
 
-#include "blob/steps.h"
-
 #define HOT static inline __attribute__((always_inline))
 
 /* step_CODE() does an instruction that neither loops nor calls, and returns the next. */
@@ -34,6 +32,16 @@ FLOW_OPERATIONS(OPERATION)
         return at + 1;                                                                             \
     }
 FLOW_KINDS(ACCESS)
+
+#define CHANGE(K, code, function)                                                                  \
+    STEP(CHANGE_##code) {                                                                          \
+        flow_##K *cell = (flow_##K *)context->columns[at->a] + row, value = *cell;                 \
+        r[at->d] = flow_word_##K(value);                                                           \
+        *cell = value = function(value, flow_read_##K(r[at[1].b]));                                \
+        r[at[1].d] = flow_word_##K(value);                                                         \
+        return at + 3;                                                                             \
+    }
+FLOW_CHANGE_STEPS(CHANGE)
 
 STEP(SELF) {
     r[at->d].entity = flow_self(context, row);
@@ -87,10 +95,18 @@ HOT bool serve(const flow_instruction *at, flow_value *r, flow_context *context,
 /* False if the service must do it. */
 HOT bool append(const flow_instruction *at, uint32_t service, const flow_value *r,
                 flow_context *context, size_t row) {
-    flow_value *words = flow_open_record(context, service, row, at->d, at->b);
-    if (!words) return false;
     const uint32_t *operands = flow_blob_operands(context->blob) + at->a;
-    for (size_t i = at->b; i--;) {
+    uint32_t count = at->b;
+    flow_value *words;
+    if (service == FLOW_SERVICE_START) {
+        if (flow_read_B(r[operands[1]])) return false;
+        words = flow_open_timer(context, row, at->d, r[operands[0]].bits, count -= 2);
+        operands += 2;
+    } else {
+        words = flow_open_record(context, service, row, at->d, count);
+    }
+    if (!words) return false;
+    for (size_t i = count; i--;) {
         words[i] = r[operands[i]];
         SCALAR();
     }
@@ -135,6 +151,8 @@ HOT void keep(const flow_instruction *at, const flow_value *r, loop *open) {
     handle_##code : if (!append(at, FLOW_SERVICE_##code, r, context, row)) goto handle_SERVICE;    \
     if ((++at)->step == FLOW_OP_RETURN) goto handle_RETURN;                                        \
     DISPATCH();
+#define CHANGE_ADDRESS(K, code, function) ADDRESS(CHANGE_##code)
+#define HANDLE_CHANGE(K, code, function) HANDLE(CHANGE_##code)
 #define HANDLE_OPERATION(code, ...) HANDLE(code)
 #define HANDLE_ACCESS(K) HANDLE(LOAD_##K) HANDLE(STORE_##K) HANDLE(FETCH_##K)
 #define HANDLE_PAIR(first, second)                                                                 \
@@ -169,30 +187,30 @@ static const flow_value *execute(flow_context *context, size_t row, const flow_v
     static const void *const handlers[] = {
         FLOW_OPERATIONS(OPERATION_ADDRESS)
         FLOW_INSTRUCTIONS(ADDRESS)
-        ADDRESS(SEND) ADDRESS(POST) ADDRESS(REQUEST)
+        ADDRESS(SEND) ADDRESS(POST) ADDRESS(REQUEST) ADDRESS(START)
+        FLOW_CHANGE_STEPS(CHANGE_ADDRESS)
         FLOW_FIRST_STEPS(PAIR_ADDRESSES)
     };
-    loop loops[FLOW_MAX_LOOPS], *top;
-    const flow_blob_body *body;
+    loop loops[FLOW_MAX_LOOPS], *top = loops;
+    const flow_blob_body *body = first;
+    const flow_instruction *const start = flow_blob_instructions(context->blob) + first->code.first;
     const flow_instruction *at;
-    flow_value *r;
+    const size_t arguments = first->arguments;
+    flow_value *r = context->registers + first->registers.first;
 next_row:
-    body = first;
-    r = context->registers + body->registers.first;
-    for (size_t i = body->arguments; i--;) {
+    for (size_t i = arguments; i--;) {
         r[i] = args[i];
         SCALAR();
     }
-begin:
-    top = loops;
-    at = flow_blob_instructions(context->blob) + body->code.first;
+    at = start;
     DISPATCH();
 
     FLOW_OPERATIONS(HANDLE_OPERATION)
     FLOW_KINDS(HANDLE_ACCESS)
     HANDLE(SELF) HANDLE(CLOCK) HANDLE(RANDOM) HANDLE(ALIVE) HANDLE(IF) HANDLE(ELSE)
     FLOW_FIRST_STEPS(HANDLE_PAIRS)
-    HANDLE_APPEND(SEND) HANDLE_APPEND(POST) HANDLE_APPEND(REQUEST)
+    HANDLE_APPEND(SEND) HANDLE_APPEND(POST) HANDLE_APPEND(REQUEST) HANDLE_APPEND(START)
+    FLOW_CHANGE_STEPS(HANDLE_CHANGE)
         /* clang-format on */
 
         handle_REPEAT : *top++ = (loop){.count = (uint32_t)flow_max_i(flow_read_I(r[at->a]), 0)};
@@ -226,7 +244,8 @@ handle_GOSUB : {
     if (at->flags & FLOW_TAIL) {
         body = callee;
         r = context->registers + body->registers.first;
-        goto begin;
+        at = flow_blob_instructions(context->blob) + body->code.first;
+        DISPATCH();
     }
     if (!execute(context, row, r, callee, NULL, 0)) goto failed;
     at++;
@@ -234,17 +253,21 @@ handle_GOSUB : {
 }
 handle_RETURN:
     if (last) {
-        const flow_value *record = args + first->arguments;
+        const flow_value *record = args + arguments;
         uint32_t next_row;
         if (!flow_burst_goes_on(context, args[-2].bits, record, last, &next_row)) return record;
         row = next_row;
         args = record + 2;
-        goto next_row;
+    } else if (++row >= end) {
+        return r;
     }
-    if (++row < end) goto next_row;
-    return r;
+    if (__builtin_expect(body != first, 0)) {
+        body = first;
+        r = context->registers + first->registers.first;
+    }
+    goto next_row;
 failed:
-    return last ? args + first->arguments : NULL;
+    return last ? args + arguments : NULL;
 }
 
 bool flow_stepped_run(flow_context *context, uint32_t row, const flow_value *args,

@@ -315,7 +315,11 @@ flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
     context->queue = &scene->queue;
     context->posted = &scene->posted;
     context->requests = &scene->requests;
+    context->open_groups = scene->timers.open;
+    context->timer_count = &scene->timers.count;
+    context->cancelled = attachment->table->cancelled + attachment->first_resume;
     context->events = attachment->events;
+    context->first_resume = FLOW_CODE_RESUME + attachment->first_resume;
     context->first_request = FLOW_CODE_REQUEST + attachment->first_request;
     /* No variant yet, so that flow_link() looks up the entries. */
     attachment->variant = FLOW_VARIANT_COUNT;

@@ -80,8 +80,8 @@ bool flow_service_call(flow_context *context, uint32_t row, uint32_t index, flow
     flow_value output = {0};
     flow_call made = {flow_self(context, row), function, values, &output};
     flow_status status = entry->info.run(scene, &made, entry->info.user);
-    if (entry->output_words) values[0] = output;
-    return flow_succeeded(scene, status);
+    values[0] = output;
+    return !FLOW_UNLIKELY(status != FLOW_OK) || flow_record(scene, status);
 }
 
 flow_status flow_call_function(flow_scene *scene, flow_entity self, flow_function function,

@@ -337,7 +337,7 @@ static void commit(flow_carrier *carrier) {
     for (uint32_t i = 0; i < scene->events.count; i++) scene->events.items[i].cancelled = 0;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
         for (uint32_t i = 0; i < scene->tables.items[prefab]->resume_count; i++)
-            scene->tables.items[prefab]->resumes[i].cancelled = 0;
+            scene->tables.items[prefab]->cancelled[i] = 0;
     swap_records(&scene->queue, &carrier->queue);
     swap_records(&scene->posted, &carrier->posted);
     swap_records(&scene->requests, &carrier->requests);

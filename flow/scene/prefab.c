@@ -184,13 +184,15 @@ static flow_status make_arrays(flow_scene *scene, flow_table *table) {
     /* One more handler, with code 0, ends the last run of them. */
     table->handlers = flow_arena_take(arena, all.handlers + 1, sizeof *table->handlers);
     table->resumes = flow_arena_take(arena, all.resumes, sizeof *table->resumes);
+    table->cancelled = flow_arena_take(arena, all.resumes, sizeof *table->cancelled);
     table->requests = flow_arena_take(arena, all.requests, sizeof *table->requests);
     table->nodes = flow_arena_take(arena, all.nodes, sizeof *table->nodes);
     table->effects = flow_arena_take(arena, all.effects, sizeof *table->effects);
     table->wide = flow_arena_take(arena, all.columns, sizeof *table->wide);
     table->context = flow_arena_take(arena, 1, sizeof *table->context);
     if (!table->column_of || !table->columns || !table->handlers || !table->resumes ||
-        !table->requests || !table->nodes || !table->effects || !table->wide || !table->context)
+        !table->cancelled || !table->requests || !table->nodes || !table->effects || !table->wide ||
+        !table->context)
         return flow_refuse_memory(scene);
     table->context->world = &scene->world;
     table->context->attachment = table;

@@ -25,7 +25,6 @@ enum {
     FLOW_MAX_PREFABS = 16383,
     FLOW_MAX_DECLARED = (1 << 20) - 1, /* of each kind in a scene; columns or resumes in a prefab */
     FLOW_MAX_RECORD_WORDS = 1 << 26,   /* in the queue, in posted events, in requests */
-    FLOW_MAX_TIMERS = 1 << 24
 };
 
 /* A record is a head, an entity and words. The head's `event` is a code: an event's number, or one
@@ -53,7 +52,7 @@ typedef struct flow_audience {
 typedef struct flow_event_entry {
     flow_value head;    /* of its records */
     flow_route *routes; /* [prefab below the scene's prefab_room] */
-    uint64_t cancelled; /* as in flow_resume */
+    uint64_t cancelled; /* as in flow_table */
     flow_audience audience;
     flow_event_def def;
     bool overheard; /* it had hearers when it was last routed */

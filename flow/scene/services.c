@@ -54,14 +54,10 @@ SERVICE(unschedule) {
                                                 attachment_of(context)->events[index]));
 }
 
-static inline uint32_t resume_code(const flow_context *context, uint32_t index) {
-    return FLOW_CODE_RESUME + attachment_of(context)->first_resume + index;
-}
-
 SERVICE(cancel) {
     (void)values, (void)count;
     return deferred(context, flow_cancel_timers(flow_scene_of(context), flow_self(context, row),
-                                                resume_code(context, index)));
+                                                context->first_resume + index));
 }
 
 /* ---- Properties and switches ---------------------------------------------------------------- */

@@ -214,6 +214,7 @@ static char *block_of(const flow_worker *worker) {
 }
 
 static void copy_contexts(const sweep *s, flow_worker *worker) {
+    static flow_timer *const no_groups[1 << FLOW_OPEN_GROUP_BITS];
     for (const pass *p = s->passes; p < s->passes + s->count; p++) {
         const flow_blob *blob = p->attachment->graph->blob;
         char *block = block_of(worker) + p->context;
@@ -224,6 +225,7 @@ static void copy_contexts(const sweep *s, flow_worker *worker) {
         context->services = &s->scene->army->services;
         context->worker = worker;
         context->queue = context->posted = context->requests = &worker->no_room;
+        context->open_groups = no_groups;
         context->self = 0;
     }
     worker->depth = 0;

@@ -78,7 +78,7 @@ typedef struct flow_resume {
     flow_entry entry;
     flow_touches touches;
     flow_attachment *attachment;
-    uint64_t cancelled; /* the last timer started before any cancel of this resume */
+
     uint32_t routine;
     const char *name, *was;
     flow_pins args;
@@ -182,6 +182,7 @@ struct flow_table {
     flow_attachment *attachments;
     flow_handler *handlers; /* by code, those that hear only their own entity first */
     flow_resume *resumes;
+    uint64_t *cancelled; /* [resume]: the last timer started before any cancel of it */
     flow_request_site *requests;
     flow_node_site *nodes;
     flow_received *effects;

@@ -85,7 +85,7 @@ static inline uint64_t cancel_key(flow_entity entity, uint32_t code) {
 static inline uint64_t *last_cancel(flow_scene *scene, flow_prefab prefab, uint32_t code) {
     return code < FLOW_CODE_RESUME
                ? &scene->events.items[code].cancelled
-               : &scene->tables.items[prefab]->resumes[code - FLOW_CODE_RESUME].cancelled;
+               : &scene->tables.items[prefab]->cancelled[code - FLOW_CODE_RESUME];
 }
 
 /* A cancel ends its timers in the groups up to its own sequence, and no timer joins those later. */
@@ -155,25 +155,18 @@ FLOW_COLD static flow_status make_room(flow_scene *scene, flow_timers *timers, u
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene holds at most %d timers",
                            FLOW_MAX_TIMERS);
     if (timers->spare[size] && timers->count <= count / 2) return FLOW_OK;
+    flow_timers_close_groups(timers);
     if (!flow_reserve(allocator, &timers->pool, FIRST_POOL))
         return timers->spare[size] ? FLOW_OK : flow_refuse_memory(scene);
     if (!timers->pool.count) timers->pool.count = 1;
     return FLOW_OK;
 }
 
-static inline void write_record(flow_timers *timers, flow_timer *timer, flow_value head,
+static inline void write_record(flow_timers *timers, flow_timer *group, flow_value head,
                                 flow_entity entity, const flow_value *args) {
-    flow_value *record = records_of(timer) + timer->used;
-    timer->used += (uint16_t)(2 + head.head.words);
-    timer->count++;
-    timers->count++;
-    record[0] = head;
-    record[1].entity = entity;
-    flow_copy_words(record + 2, args, head.head.words);
-}
-
-static inline uint32_t *open_group(flow_timers *timers, uint64_t due) {
-    return &timers->open[due * 0x9E3779B97F4A7C15U >> (64 - FLOW_OPEN_GROUP_BITS)];
+    flow_copy_words(
+        flow_group_append(group, &timers->count, head.head.event, head.head.words, entity), args,
+        head.head.words);
 }
 
 /* Makes a group of one, with at least `room` words. */
@@ -201,7 +194,7 @@ static flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
     timer->periodic = period != 0;
     write_record(timers, timer, flow_head(head->code, head->words), head->entity, args);
     place(timers, clock, link);
-    *open_group(timers, head->due) = link;
+    timers->open[flow_group_place(head->due)] = timer;
     if (!period) return FLOW_OK;
     /* It keeps its place in the order for good, so no later timer may join an earlier group. */
     timer->args[head->words].bits = period;
@@ -215,9 +208,8 @@ flow_status flow_timers_add(flow_scene *scene, flow_timers *timers, uint64_t clo
 }
 
 /* A group that follows a full one is larger, so a lone timer wastes no room. */
-FLOW_NOINLINE static flow_status start_group(flow_scene *scene, flow_entity entity, flow_value head,
-                                             uint64_t delay, bool periodic,
-                                             const flow_value *args) {
+static inline flow_status start_group(flow_scene *scene, flow_entity entity, flow_value head,
+                                      uint64_t delay, bool periodic, const flow_value *args) {
     if (delay >= FLOW_FOREVER) return FLOW_OK;
     if (periodic && delay < FLOW_SHORTEST_PERIOD) delay = FLOW_SHORTEST_PERIOD;
     flow_timers *timers = &scene->timers;
@@ -225,57 +217,40 @@ FLOW_NOINLINE static flow_status start_group(flow_scene *scene, flow_entity enti
                         .entity = entity,
                         .code = head.head.event,
                         .words = head.head.words};
-    uint32_t link = *open_group(timers, first.due), room = 0;
-    const flow_timer *full = link && !periodic ? flow_timer_at(timers->pool.items, link) : NULL;
+    uint32_t room = 0;
+    const flow_timer *full = periodic ? NULL : timers->open[flow_group_place(first.due)];
     if (full && full->due == first.due &&
         full->sequence > *last_cancel(scene, flow_locate(&scene->world, entity).prefab, first.code))
         room = full->count > 1 ? FLOW_TIMER_ROOM : FLOW_TIMER_ROOM / 4;
     return add(scene, timers, scene->world.clock, &first, args, periodic ? delay : 0, room);
 }
 
-/* The group that a timer which fires once can join, or NULL. */
-static inline flow_timer *group_for(flow_scene *scene, uint64_t delay, uint32_t words,
-                                    uint64_t cancelled) {
+static inline flow_status start(flow_scene *scene, flow_entity entity, flow_value head,
+                                uint64_t cancelled, uint64_t delay, bool periodic,
+                                const flow_value *args) {
     flow_timers *timers = &scene->timers;
-    uint64_t due = scene->world.clock + delay;
-    uint32_t link = *open_group(timers, due);
-    if (!link || timers->count >= FLOW_MAX_TIMERS) return NULL;
-    flow_timer *group = flow_timer_at(timers->pool.items, link);
-    bool fits =
-        group->due == due && group->sequence > cancelled && group->used + 2 + words <= group->room;
-    return fits ? group : NULL;
+    flow_timer *group =
+        periodic ? NULL
+                 : flow_group_for(timers->open, timers->count, scene->world.clock + delay,
+                                  head.head.words, cancelled);
+    if (!group) return start_group(scene, entity, head, delay, periodic, args);
+    write_record(timers, group, head, entity, args);
+    return FLOW_OK;
 }
 
 flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event event,
                              uint64_t delay, bool periodic, const flow_value *args) {
     const flow_event_entry *entry = &scene->events.items[event];
-    flow_timer *group =
-        periodic ? NULL : group_for(scene, delay, entry->head.head.words, entry->cancelled);
-    if (!group) return start_group(scene, entity, entry->head, delay, periodic, args);
-    write_record(&scene->timers, group, entry->head, entity, args);
-    return FLOW_OK;
-}
-
-FLOW_NOINLINE static bool serve_group(flow_scene *scene, flow_entity entity, flow_value head,
-                                      const flow_value *values) {
-    flow_succeeded(scene, start_group(scene, entity, head, values[0].bits, flow_read_B(values[1]),
-                                      values + 2));
-    return true;
+    return start(scene, entity, entry->head, entry->cancelled, delay, periodic, args);
 }
 
 bool flow_service_start(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                         uint32_t count) {
     flow_scene *scene = flow_scene_of(context);
-    const flow_attachment *attachment = context->attachment;
-    uint32_t resume = attachment->first_resume + index;
-    flow_entity entity = flow_self(context, row);
-    flow_value head = flow_head(FLOW_CODE_RESUME + resume, count - 2);
-    flow_timer *group = flow_read_B(values[1])
-                            ? NULL
-                            : group_for(scene, values[0].bits, count - 2,
-                                        attachment->table->resumes[resume].cancelled);
-    if (!group) return serve_group(scene, entity, head, values);
-    write_record(&scene->timers, group, head, entity, values + 2);
+    flow_succeeded(scene, start(scene, flow_self(context, row),
+                                flow_head(context->first_resume + index, count - 2),
+                                context->cancelled[index], values[0].bits, flow_read_B(values[1]),
+                                values + 2));
     return true;
 }
 

@@ -4,27 +4,13 @@
 #define FLOW_SCENE_TIMERS_H
 
 #include "flow/behaviour.h"
+#include "nodes/groups.h"
 #include "scene/map.h"
 
 #include <string.h>
 
-/* One timer, or a group that were started in one update for the same moment. From `code` on it is
- * a row of records in the order of starting, so that a burst can run them. Links are offsets into
- * the pool in words, and 0 is none. */
-typedef struct flow_timer {
-    uint64_t due, sequence;
-    uint32_t next, child;
-    uint16_t used, room; /* words, from `code` on */
-    uint16_t count, periodic;
-    uint32_t code, words; /* an event or a resume */
-    flow_entity entity;
-    flow_value args[]; /* and after them the period, if it has one; such a timer is alone */
-} flow_timer;
-
 enum {
-    FLOW_TIMER_HEAD = offsetof(flow_timer, code) / sizeof(flow_value),
     FLOW_TIMER_ROOM = 128, /* at most */
-    FLOW_OPEN_GROUP_BITS = 5,
     FLOW_WHEEL_SIZE = 4096,
     FLOW_BUCKET_BITS = 22 /* a bucket spans 5.9 ms, and the wheel 24 s */
 };
@@ -37,7 +23,7 @@ typedef struct flow_timers {
     uint64_t sequence; /* of the last one started */
     flow_map cancels;  /* an entity and a code: the sequence at their last cancel */
     /* By a hash of the due time, the newest group for it, which more timers may join. */
-    uint32_t open[1 << FLOW_OPEN_GROUP_BITS];
+    flow_timer *open[1 << FLOW_OPEN_GROUP_BITS];
     flow_timer *firing;                  /* a copy of the group in hand, or NULL */
     uint32_t spare[FLOW_TIMER_ROOM + 1]; /* free ones, by their room */
 } flow_timers;
