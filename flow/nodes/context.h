@@ -22,8 +22,7 @@ typedef struct flow_records {
 typedef struct flow_world {
     flow_slot *slots;
     uint32_t slot_count;
-    bool interrupted; /* the scene has something to see to before the next event: see flow_burst_fn
-                       */
+    bool interrupted; /* the scene has something to see to before the next event or row */
     uint64_t clock;
 } flow_world;
 

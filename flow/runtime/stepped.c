@@ -24,7 +24,9 @@ FLOW_OPERATIONS(OPERATION)
         return at + 1;                                                                             \
     }                                                                                              \
     STEP(STORE_##K) {                                                                              \
-        ((flow_##K *)context->columns[at->d])[row] = flow_read_##K(r[at->a]);                      \
+        flow_##K value = flow_read_##K(r[at->a]);                                                  \
+        __asm__("" : "+r"(value)); /* else gcc stores a bool and then masks it in memory */        \
+        ((flow_##K *)context->columns[at->d])[row] = value;                                        \
         return at + 1;                                                                             \
     }                                                                                              \
     STEP(FETCH_##K) {                                                                              \
@@ -139,6 +141,17 @@ HOT void keep(const flow_instruction *at, const flow_value *r, loop *open) {
     if (at->d > 2) kept->value[2] = r[at->c].number;
 }
 
+HOT bool next_of(flow_stepped_rows *rows, const flow_context *context, size_t *row) {
+    if (!rows->ticking) return ++*row < rows->end;
+    if (context->world->interrupted) return false;
+    uint64_t later = *rows->ticking & (UINT64_MAX - 1) << *row % 64;
+    if (!later) return false;
+    *row = *row / 64 * 64 + (size_t)__builtin_ctzll(later);
+    if (*row >= rows->end) return false;
+    rows->last = (uint32_t)*row;
+    return true;
+}
+
 #define DISPATCH() goto *handlers[at->step]
 #define ADDRESS(code) &&handle_##code,
 #define OPERATION_ADDRESS(code, ...) ADDRESS(code)
@@ -178,11 +191,12 @@ HOT void keep(const flow_instruction *at, const flow_value *r, loop *open) {
     goto handle_RETURN;
 #endif
 
-/* Runs a body for `row`, and then either for each further row below `end`, or with `last` for the
+/* Runs a body for `row`, and then either for each further one of `rows`, or with `last` for the
  * rest of a burst. A burst gives its next record; otherwise NULL tells of a failure. */
 /* NOLINTNEXTLINE(readability-function-size,misc-no-recursion): at most FLOW_MAX_CALLS deep */
 static const flow_value *execute(flow_context *context, size_t row, const flow_value *args,
-                                 const flow_blob_body *first, const flow_value *last, size_t end) {
+                                 const flow_blob_body *first, const flow_value *last,
+                                 flow_stepped_rows *rows) {
     /* clang-format off */
     static const void *const handlers[] = {
         FLOW_OPERATIONS(OPERATION_ADDRESS)
@@ -247,7 +261,7 @@ handle_GOSUB : {
         at = flow_blob_instructions(context->blob) + body->code.first;
         DISPATCH();
     }
-    if (!execute(context, row, r, callee, NULL, 0)) goto failed;
+    if (!execute(context, row, r, callee, NULL, NULL)) goto failed;
     at++;
     DISPATCH();
 }
@@ -258,7 +272,7 @@ handle_RETURN:
         if (!flow_burst_goes_on(context, args[-2].bits, record, last, &next_row)) return record;
         row = next_row;
         args = record + 2;
-    } else if (++row >= end) {
+    } else if (!rows || !next_of(rows, context, &row)) {
         return r;
     }
     if (__builtin_expect(body != first, 0)) {
@@ -272,15 +286,21 @@ failed:
 
 bool flow_stepped_run(flow_context *context, uint32_t row, const flow_value *args,
                       const void *body) {
-    return execute(context, row, args, body, NULL, 0);
+    return execute(context, row, args, body, NULL, NULL);
+}
+
+bool flow_stepped_run_rows(flow_context *context, flow_stepped_rows *rows, const flow_value *args,
+                           const void *body) {
+    return execute(context, rows->last, args, body, NULL, rows);
 }
 
 bool flow_stepped_run_range(flow_context *context, uint32_t first, uint32_t end,
                             const flow_value *args, const void *body) {
-    return first >= end || execute(context, first, args, body, NULL, end);
+    return first >= end ||
+           flow_stepped_run_rows(context, &(flow_stepped_rows){first, end, NULL}, args, body);
 }
 
 const flow_value *flow_stepped_run_burst(flow_context *context, uint32_t row, const flow_value *at,
                                          const void *body, const flow_value *last) {
-    return execute(context, row, at + 2, body, last, 0);
+    return execute(context, row, at + 2, body, last, NULL);
 }

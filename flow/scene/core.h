@@ -156,13 +156,6 @@ static inline const flow_value *flow_follow_many(flow_scene *scene, const flow_r
     return at;
 }
 
-/* `entity` is 0 in a tick. */
-static inline void flow_run_entry(flow_entry entry, flow_context *context, flow_entity entity,
-                                  uint32_t row, const flow_value *args) {
-    context->self = entity;
-    if (FLOW_UNLIKELY(!entry.run(context, row, args, entry.data))) flow_army_unwind(context);
-}
-
 /* Around the outermost call that RUNS. Both deliver what is queued. */
 static inline void flow_enter(flow_scene *scene) {
     scene->busy = 1;

@@ -14,8 +14,9 @@ static inline void run_handler(flow_scene *scene, const flow_handler *handler, u
     if (handler->run)
         call_back(scene, handler->run, message, handler->user);
     else
-        flow_run_entry(handler->entry, handler->attachment->context, message->self, row,
-                       message->args);
+        flow_follow(&(flow_route){handler->entry.run, handler->attachment->context,
+                                  .data = handler->entry.data},
+                    message->self, row, message->args);
 }
 
 /* A graph that hears another entity takes that entity after the event's words. */

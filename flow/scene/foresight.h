@@ -12,6 +12,12 @@ static inline bool flow_is_large(const flow_scene *scene) {
     return scene->world.slot_count >= FLOW_CACHED_SLOTS;
 }
 
+/* Native code is short, so that the processor looks far ahead by itself, and it prefetches within a
+ * burst. It has no `data`. */
+static inline bool flow_needs_foresight(const flow_scene *scene, const flow_route *route) {
+    return route->data || scene->world.slot_count >= 64 * FLOW_CACHED_SLOTS;
+}
+
 /* It need not point at anything. */
 static inline uintptr_t flow_touched_column(const flow_route *route, size_t number) {
     uintptr_t column;

@@ -46,7 +46,8 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
         if (!slot.prefab) break;
         *last++ = (delivery){&routes[slot.prefab], at + 2, slot.row};
-        if (large) flow_foresee_row(&routes[slot.prefab], slot.row);
+        if (large && flow_needs_foresight(scene, &routes[slot.prefab]))
+            flow_foresee_row(&routes[slot.prefab], slot.row);
     }
     uint32_t deaths = scene->deaths.count;
     for (const delivery *next = list; next < last; next++) {

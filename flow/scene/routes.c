@@ -146,6 +146,7 @@ static void choose_variant(const flow_scene *scene, flow_attachment *attachment)
 
 void flow_choose_variants(flow_scene *scene) {
     scene->links++;
+    scene->world.interrupted = true;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         flow_table *table = scene->tables.items[prefab];
         mark_columns(scene, table);

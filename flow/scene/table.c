@@ -130,6 +130,7 @@ static void merge_blocks(flow_scene *scene, flow_table *table) {
 
 bool flow_table_reserve(flow_scene *scene, flow_table *table, uint32_t rows) {
     if (rows <= table->room) return true;
+    scene->world.interrupted = true;
     uint32_t room = table->room + table->room / 2;
     if (room < rows) room = rows;
     room = (room + 7) / 8 * 8;

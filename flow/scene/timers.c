@@ -358,6 +358,7 @@ static void foresee(const flow_scene *scene, const flow_value *at, const flow_va
         next = at + 2 + at->head.words;
         if (!slot.prefab) continue;
         const flow_route *route = flow_route_of(scene, at->head.event, slot.prefab);
+        if (!flow_needs_foresight(scene, route)) return;
         if (next < end && next->bits == at->bits &&
             flow_locate(&scene->world, next[1].entity).prefab == slot.prefab)
             next = flow_foresee_burst(scene, route, at, end);

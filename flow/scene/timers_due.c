@@ -85,6 +85,8 @@ static uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clock, uin
             continue;
         }
         *bucket = timer->next;
+        for (size_t word = 8; word < FLOW_TIMER_HEAD + (size_t)timer->used; word += 8)
+            FLOW_PREFETCH(pool + link + word);
         if (list)
             disorders += !flow_timer_precedes(timer, flow_timer_at(pool, list));
         else
@@ -108,4 +110,7 @@ void flow_advance_clock(flow_scene *scene, uint64_t units) {
     uint32_t *end = &timers->due;
     for (uint64_t bucket = first; bucket <= last; bucket++)
         end = collect(timers->pool.items, &timers->wheel[bucket % FLOW_WHEEL_SIZE], clock, end);
+    /* Timers have long left the cache, and the next update will start on these lists. */
+    for (uint64_t bucket = last + 1; bucket <= last + 3; bucket++)
+        FLOW_PREFETCH(timers->pool.items + timers->wheel[bucket % FLOW_WHEEL_SIZE]);
 }

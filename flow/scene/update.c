@@ -1,5 +1,17 @@
 /* The update, and one behaviour's pass over its prefab. */
+#include "runtime/stepped.h"
 #include "scene/core.h"
+
+/* Runs `row`, and maybe others of its word. Returns the last. */
+static inline uint32_t run_from(flow_entry entry, flow_context *context, const uint64_t *word,
+                                uint32_t row, uint32_t limit, const flow_value *args) {
+    flow_stepped_rows rows = {row, limit, word};
+    context->world->interrupted = false;
+    if (!(entry.data ? flow_stepped_run_rows(context, &rows, args, entry.data)
+                     : entry.run(context, row, args, NULL)))
+        flow_army_unwind(context);
+    return rows.last;
+}
 
 /* Each row is looked at when its turn comes, since an earlier one may switch it, or by spawning
  * move the set. */
@@ -10,13 +22,15 @@ static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t lim
     flow_context *context = attachment->context;
     flow_entry entry = flow_graph_entry(graph, graph->blob->ticks[phase].routine, ticker->variant);
     flow_variant variant = ticker->variant;
+    context->self = 0;
     for (uint32_t first = 0, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);) {
         /* On from the start of the run, until a word has no bit set. */
         for (uint32_t word = first / 64; word * 64 < limit && ticker->rows.words[word]; word++) {
             uint64_t ahead = word < limit / 64 ? UINT64_MAX : ~(UINT64_MAX << limit % 64);
             for (uint64_t bits; (bits = ticker->rows.words[word] & ahead);) {
-                ahead &= bits ^ -bits;
-                flow_run_entry(entry, context, 0, word * 64 + flow_lowest_bit(bits), args);
+                uint32_t last = run_from(entry, context, &ticker->rows.words[word],
+                                         word * 64 + flow_lowest_bit(bits), limit, args);
+                ahead &= (UINT64_MAX - 1) << last % 64;
                 /* A host function may have begun to listen for changes. */
                 if (FLOW_UNLIKELY(variant != ticker->variant)) {
                     variant = ticker->variant;
