@@ -95,7 +95,7 @@ static bool routine_moves(const flow_attachment *attachment, uint32_t routine) {
     for (uint32_t i = 0; i < code.count; i++) {
         const flow_instruction *at = &flow_blob_instructions(blob)[code.first + i];
         if (at->code == FLOW_OP_GOSUB ||
-            (at->code == FLOW_OP_STORE_N && column_of_cell(attachment, at->d)->indexed))
+            (flow_code_stores(at->code) && column_of_cell(attachment, at->d)->indexed))
             return true;
     }
     return false;
