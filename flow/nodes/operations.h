@@ -157,8 +157,10 @@ static inline bool flow_eq_n(double a, double b) { return a == b; }
 static inline bool flow_ne_n(double a, double b) { return a != b; }
 static inline bool flow_lt_n(double a, double b) { return a < b; }
 static inline bool flow_le_n(double a, double b) { return a <= b; }
-/* What counts as a change: all NaNs are one value, and -0 is 0. */
-static inline bool flow_differ_n(double a, double b) { return a != b && !(isnan(a) && isnan(b)); }
+/* Whether a store must be reported. The scene decides what a watcher hears of. */
+static inline bool flow_differ_n(double a, double b) {
+    return flow_word_N(a).bits != flow_word_N(b).bits;
+}
 static inline double flow_select_n(bool a, double b, double c) { return a ? b : c; }
 
 static inline int32_t flow_add_i(int32_t a, int32_t b) {

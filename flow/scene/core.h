@@ -221,7 +221,7 @@ uint32_t flow_mix_stream(uint32_t x);
 
 /* ---- properties.c --------------------------------------------------------------------------- */
 
-/* After a store that changed a watched or indexed column. `values` are the new, then the old. */
+/* After a store of other bits to a watched or indexed column. `values`: the new, then the old. */
 flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t column, uint32_t row,
                                const flow_value *values);
 

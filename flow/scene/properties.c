@@ -39,11 +39,22 @@ flow_status flow_get(flow_scene *scene, flow_entity entity, flow_property proper
     return FLOW_OK;
 }
 
+/* To a watcher all NaNs are one value, and -0 is 0. A grid hands out its copies, and needs the
+ * bits. */
+static inline bool is_news(flow_type type, const flow_value *values) {
+    if (flow_kind_of(type) != FLOW_KIND_N) return true;
+    for (uint32_t i = 0, words = flow_type_words(type); i < words; i++) {
+        double value = values[i].number, old = values[words + i].number;
+        if (value != old && !(isnan(value) && isnan(old))) return true;
+    }
+    return false;
+}
+
 flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t column, uint32_t row,
                                const flow_value *values) {
     const flow_column *changed = &table->columns[column];
     if (changed->indexed && table->army) flow_army_row_changed(scene, table, row);
-    if (!changed->watched) return FLOW_OK;
+    if (!changed->watched || !is_news((flow_type)changed->type, values)) return FLOW_OK;
     return flow_append(scene, &scene->queue, FLOW_CODE_CHANGE + changed->property,
                        flow_row_entity(table, row), values,
                        2 * flow_type_words((flow_type)changed->type));
@@ -62,8 +73,7 @@ static flow_status assign_noticed(flow_scene *scene, flow_table *table, uint32_t
         flow_value old = values[words + i] = flow_load(table, column + i, row);
         flow_store(table, column + i, row, value[i]);
         values[i] = flow_load(table, column + i, row);
-        changed |= flow_kind_of(type) == FLOW_KIND_N ? flow_differ_n(values[i].number, old.number)
-                                                     : values[i].bits != old.bits;
+        changed |= values[i].bits != old.bits;
     }
     return changed ? flow_report_change(scene, table, column, row, values) : FLOW_OK;
 }
