@@ -16,6 +16,7 @@ enum {
 /* Instructions are numbered from 1 here, so that 0 is before them all. */
 typedef struct value {
     uint32_t defined, last_use;
+    uint32_t until; /* the first instruction after the branch or loop that defines it, or 0 */
     /* The column that holds it from instruction `since` to its last use, or FLOW_NONE. */
     uint32_t cell, since;
     uint32_t place; /* FLOW_NONE until it has one */
@@ -52,6 +53,7 @@ typedef struct planner {
     uint32_t *uses;
     column *columns;
     uint32_t entities; /* as column.place */
+    uint32_t stray;    /* an instruction that reads a value after its `until`, or 0 */
 
     uint32_t *imports, *next_import; /* values, loop by loop, and then a 0 */
     struct {
@@ -192,9 +194,22 @@ static void note_definition(planner *p, const flow_instruction *at, uint32_t reg
     }
 }
 
+/* The ends of the open branches and loops, from 1 on. */
+typedef struct scopes {
+    uint32_t depth, ends[1 + FLOW_MAX_NESTING];
+} scopes;
+
+static void follow_scopes(scopes *open, const flow_instruction *at, uint32_t now) {
+    while (open->depth && open->ends[open->depth] <= now + (at->code == FLOW_OP_ELSE))
+        open->depth--;
+    if (at->code == FLOW_OP_IF || at->code == FLOW_OP_ELSE || at->code == FLOW_OP_EACH)
+        open->ends[++open->depth] = now + at->d;
+}
+
 /* Returns how many steps are uniform. */
 static uint32_t follow_values(planner *p) {
     uint32_t *use = p->uses, uniform_steps = 0, branch_end = 0;
+    scopes open = {0};
     for (uint32_t now = 1; now < p->body->code.count; now++) {
         const flow_instruction *at = &p->code[now - 1];
         bool service = at->code == FLOW_OP_SERVICE, uniform = true, in_branch = now < branch_end;
@@ -202,6 +217,8 @@ static uint32_t follow_values(planner *p) {
         const uint32_t *registers = service ? flow_blob_operands(p->graph->blob) + at->a : abc;
         usage count = usage_of(at);
         for (uint32_t i = 0; i < count.reads; i++) {
+            uint32_t until = p->values[p->current[registers[i]]].until;
+            if (until && until <= now) p->stray = now;
             *use = imported(p, p->current[registers[i]]);
             value *used = &p->values[*use++];
             note_use(p, used, now);
@@ -216,12 +233,14 @@ static uint32_t follow_values(planner *p) {
             p->loop.question = use - count.reads;
         }
         if (ends_loop(at)) note_loop_end(p, now);
+        follow_scopes(&open, at, now);
         for (uint32_t i = 0; i < count.defines; i++) {
             uint32_t reg = service                    ? registers[at->b + i]
                            : at->code == FLOW_OP_EACH ? at->b
                                                       : at->d;
             *use++ = p->value_count;
             note_definition(p, at, reg, now, uniform, in_branch);
+            p->values[use[-1]].until = open.ends[open.depth];
             uniform_steps += p->values[use[-1]].uniform;
         }
     }
@@ -465,8 +484,12 @@ bool flow_batch_tick(flow_graph *graph, const flow_blob_body *body, flow_tick_pl
     if (plan->obstacle) return true;
 
     bool made = make_room(&p, &found);
-    if (made) {
-        p.batch.uniform_steps = follow_values(&p);
+    if (made) p.batch.uniform_steps = follow_values(&p);
+    if (p.stray) {
+        /* No compiled graph does this. The lanes that took another way would hold anything. */
+        plan->obstacle = FLOW_READS_OUT_OF_SCOPE;
+        plan->culprit = body->code.first + p.stray - 1;
+    } else if (made) {
         p.next_uniform = p.steps;
         p.next_step = p.steps + p.batch.uniform_steps;
         write_steps(&p);

@@ -38,6 +38,9 @@ static void explain_obstacle(flow_text *text, const flow_blob *blob, const flow_
     case FLOW_REPEATS: deed = "repeats"; break;
     case FLOW_LOOPS_IN_ORDER: deed = "loops over members whose order its body can tell"; break;
     case FLOW_CALLS_ROUTINE: deed = "leads into a part that is shared or very long"; break;
+    case FLOW_READS_OUT_OF_SCOPE:
+        deed = "reads a value from a branch or loop that has ended";
+        break;
     case FLOW_READS_WHAT_IT_WRITES:
         if (at->code == FLOW_OP_SERVICE) {
             deed = "searches by a property that this tick writes";

@@ -23,6 +23,7 @@ typedef enum flow_obstacle {
     FLOW_REPEATS,
     FLOW_LOOPS_IN_ORDER,
     FLOW_CALLS_ROUTINE,
+    FLOW_READS_OUT_OF_SCOPE,
     FLOW_TOO_WIDE
 } flow_obstacle;
 
