@@ -29,7 +29,7 @@ typedef struct settings {
 } settings;
 
 typedef struct tally {
-    uint64_t agreed, failed, observations, batched, vectorised;
+    uint64_t agreed, failed, observations, batched, looping, vectorised;
     bool codes[FLOW_CODE_COUNT], services[FLOW_SERVICE_COUNT];
 } tally;
 
@@ -84,7 +84,8 @@ static play_result play_way(const trial *t, const way *w, uint32_t frames, FILE 
     play_result result = {0};
     play_options options = w->play;
     options.seed = t->seed;
-    options.many = t->text.light;
+    options.army = t->text.army;
+    options.many = t->text.light && !options.army;
     options.frames = frames;
     options.story = story;
     flow_graph *graph =
@@ -137,6 +138,7 @@ static void count_features(const trial *t, tally *total) {
     for (size_t phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
         const flow_tick_plan *plan = &t->stripped->ticks[phase][FLOW_PLAIN];
         total->batched += plan->independent && !plan->obstacle;
+        total->looping += t->text.army && plan->batched && plan->charges && plan->searches;
     }
 }
 
@@ -151,6 +153,9 @@ static bool prepare(const settings *s, trial *t, flow_text *source) {
         !random_graph_compile(&t->text, (flow_graph_options){.strip = true}, &t->stripped,
                               &error) &&
         (!s->compiler || !flow_graph_emit_c(t->stepped, symbol, add_to_text, source, &error));
+    for (size_t phase = 0; ready && phase < FLOW_PHASE_COUNT; phase++)
+        if (t->stripped->ticks[phase][FLOW_PLAIN].obstacle == FLOW_READS_OUT_OF_SCOPE)
+            return fail(s, t, "compiling", "a value is read after its branch or loop");
     return ready || fail(s, t, "compiling", error.message);
 }
 
@@ -186,6 +191,21 @@ static void write_samples(const settings *s, const trial *t) {
     write_file(create(s, "blob/", t->seed, ".flowb"), blob, size);
     write_file(create(s, "save/", t->seed, ".save"), save.bytes, save.size);
     flow_text_free(&save);
+}
+
+static bool write_pairs_sample(const settings *s) {
+    flow_graph *graph = NULL;
+    flow_error error;
+    if (flow_graph_load("tests/armies/pairs.flow", &(flow_graph_options){.strip = true}, &graph,
+                        &error)) {
+        puts(error.message);
+        return false;
+    }
+    size_t size;
+    const void *blob = flow_graph_blob(graph, &size);
+    write_file(create(s, "blob/pairs", 0, ".flowb"), blob, size);
+    flow_graph_free(graph);
+    return true;
 }
 
 static void run_group(const settings *s, uint64_t first, size_t count, tally *total) {
@@ -228,6 +248,7 @@ static bool is_complete(const tally *total) {
         if (!total->codes[i]) missing = printf("no graph used the instruction %s\n", codes[i]);
     for (size_t i = 0; i < FLOW_SERVICE_COUNT; i++)
         if (!total->services[i]) missing = printf("no graph used the service %s\n", services[i]);
+    if (!total->looping) missing = printf("no army had a batched loop\n");
     return !missing;
 }
 
@@ -264,13 +285,13 @@ int main(int argc, char **argv) {
     for (uint64_t done = 0; done < s.count; done += GROUP)
         run_group(&s, s.first + done, s.count - done < GROUP ? (size_t)(s.count - done) : GROUP,
                   &total);
-    if (s.samples) return total.failed > 0;
+    if (s.samples) return !write_pairs_sample(&s) || total.failed > 0;
     printf(
         "seeds from %llu, native by %s: %llu graphs agreed and %llu did not; %llu batched ticks, "
-        "%llu native vector loops, %llu observations\n",
+        "%llu of them an army's loops, %llu native vector loops, %llu observations\n",
         (unsigned long long)s.first, s.compiler ? s.compiler : "no compiler",
         (unsigned long long)total.agreed, (unsigned long long)total.failed,
-        (unsigned long long)total.batched, (unsigned long long)total.vectorised,
-        (unsigned long long)total.observations);
+        (unsigned long long)total.batched, (unsigned long long)total.looping,
+        (unsigned long long)total.vectorised, (unsigned long long)total.observations);
     return total.failed || (s.complete && !is_complete(&total));
 }

@@ -58,15 +58,26 @@ const char part_interface[] =
 #define SECONDS "`seconds`: {{0|0.1|0.25|0.3|$N}}"
 #define HEARING "{{, `any`: true|, `entity`: `red`}}"
 #define OUT ", `out`: $o"
+#define HELPER(id, type) "},\n  `$@" id "`: {`type`: " type ", "
+#define NEIGHBOURS(id) "{{`prefab`: `unit`|`behaviour`: `random`}}, `radius`: {{1.5|2|3|{`expr`: `self.speed / 3`} }}" \
+    "{{|, `where`: {`expr`: `$@" id ".each ~= self`}|, `where`: {`expr`: `$@" id ".each.team ~= self.team`}" \
+    "|, `where`: {`expr`: `$@" id ".each ~= self and $@" id ".each.armed == self.armed`}" \
+    "|, `where`: {`expr`: `$@" id ".each.tag == self.tag`}|, `where`: {`expr`: `$@" id ".each.level * 2 > $i`} }}"
+#define SURVEY(use, type, more) \
+    {IN_BATCH, HEAVY | NEARBY, "`set_variable`, `variable`: `vn`, `value`: {`expr`: `vn / 2 + " use "`}" OUT HELPER("q", type) NEIGHBOURS("q") more, "", ""}, \
+    {IN_EFFECT, HEAVY | NEARBY, "`affect`, `effect`: `harm`, `value`: {`expr`: `" use "`}" OUT HELPER("q", type) NEIGHBOURS("q") more, "", ""}
+#define GIFT "`of`: {`expr`: `{{$@.each|$@.each|$@.each.target|self}}`}, `effect`: {{`harm`, `value`: $N" \
+    "|`harm`, `value`: {`expr`: `atan2($@.each.position.y, -1) * $n`}|`push`, `value`: {`expr`: `$@.each.position - $v`}" \
+    "|`least`, `value`: {`expr`: `$@.each.level + $i`}|`order`, `value`: $S, `priority`: {`expr`: `$@.each.health`} }}"
 
 const node_template node_templates[] = {
     {IN_HANDLER, STARTS, "`on`, `event`: {{`ping`|`ping`|`spawned`|`destroyed`}}" OUT, "", ""},
     {IN_HANDLER, STARTS, "`on`, `event`: `hit`" OUT, "", "n:amount e:who"},
     {IN_HANDLER, STARTS, "`on`, `event`: `mix`" OUT, "", "i:count b:flag v:where s:word"},
-    {IN_HANDLER, STARTS | HEAVY, "`on`, `event`: `hit`" HEARING OUT, "", "n:amount e:source"},
+    {IN_HANDLER, STARTS | HEAVY | SPREADS, "`on`, `event`: `hit`" HEARING OUT, "", "n:amount e:source"},
     {IN_HANDLER, STARTS, "`on_change`, `property`: {{`health`|`speed`|`vn`}}" OUT, "", "n:value n:previous"},
     {IN_HANDLER, STARTS, "`on_change`, `property`: `position`" OUT, "", "v:value v:previous"},
-    {IN_HANDLER, STARTS | HEAVY, "`on_change`, `property`: `level`" HEARING OUT, "", "i:value e:source"},
+    {IN_HANDLER, STARTS | HEAVY | SPREADS, "`on_change`, `property`: `level`" HEARING OUT, "", "i:value e:source"},
     {IN_HANDLER | IN_VECTOR | IN_BATCH, STARTS, "`tick`{{|||, `start_on`: false}}" OUT, "start stop", "n:dt"},
     {IN_EFFECT, STARTS, "`tick`, `phase`: `effect`" OUT, "start stop", "n:dt"},
     {IN_UPDATE, STARTS, "`tick`, `phase`: `update`" OUT, "start stop", "n:dt"},
@@ -88,11 +99,11 @@ const node_template node_templates[] = {
     {ANY, 0, "`random_branch`, `choices`: [{`weight`: $N, `out`: $o}, {`weight`: 2, `out`: $o}]", "", "i:index"},
     {ACTING, 0, "`send`, {{|`to`: $E, }}" MESSAGE OUT, "", ""},
     {ACTING, 0, "`post`, {{|`to`: $E, }}" MESSAGE OUT, "", ""},
-    {STATEFUL, HEAVY, "`broadcast`, `behaviour`: `random`, " MESSAGE OUT, "", ""},
+    {STATEFUL, HEAVY | SPREADS, "`broadcast`, `behaviour`: `random`, " MESSAGE OUT, "", ""},
     {STATEFUL, 0, "`schedule`, {{|`to`: $E, }}" SECONDS "{{|, `repeat`: $B}}, " MESSAGE OUT, "", ""},
     {STATEFUL, 0, "`unschedule`, `event`: {{`ping`|`hit`|`tell`}}{{|, `to`: $E}}" OUT, "", ""},
     {STATEFUL, 0, "`destroy`{{|, `entity`: $E|, `entity`: $E}}" OUT, "", ""},
-    {FULL, HEAVY, "`spawn`, `prefab`: {{`rock`|`rock`|`unit`}}, `properties`: {`position`: $V}" OUT, "", "e:entity"},
+    {FULL, HEAVY | SPREADS, "`spawn`, `prefab`: {{`rock`|`rock`|`unit`}}, `properties`: {`position`: $V}" OUT, "", "e:entity"},
     {FULL, 0, "`call`, `name`: `act`, `args`: {`a`: $N, `b`: $E}" OUT, "", "v:where i:count"},
     {FULL, 0, "`enable`, `behaviour`: `random`, `of`: $E, `on`: $B" OUT, "", ""},
     {FULL, 0, "`set_name`, `name`: $S{{|, `of`: $E}}" OUT, "", ""},
@@ -120,6 +131,18 @@ const node_template node_templates[] = {
     {IN_HANDLER, 0, "`subgraph`, `file`: `part.flow`, `args`: {`size`: $N, `who`: $E}, `out_events`: {`left`: $o}", "again", "n:value"},
     {IN_EFFECT, 0, "`affect`, {{|`of`: $E, }}`effect`: {{`harm`, `value`: $N|`push`, `value`: $V|`least`, `value`: $I}}" OUT, "", ""},
     {IN_EFFECT, 0, "`affect`, `of`: $E, `effect`: {{`most`, `value`: $N|`seen`, `value`: $B|`order`, `value`: $S, `priority`: $N}}" OUT, "", ""},
+
+    SURVEY("$@q.value", "`count`", ""),
+    SURVEY("{{$@q.value|$@q.entity.health|$@q.entity.position.z|atan2($@q.entity.position.y, -1)}}", "`nearest`", ""),
+    SURVEY("$@q.value", "{{`sum`|`average`|`minimum`|`maximum`}}", ", `value`: {`expr`: `$@q.each.{{speed|position.x}} * $n`}"),
+    {IN_EFFECT, HEAVY | NEARBY, "`for_each`, " NEIGHBOURS("") ", `body`: `$@a`, `done`: $o" HELPER("a", "`affect`") GIFT, "", ""},
+    {IN_EFFECT, HEAVY | NEARBY, "`for_each`, " NEIGHBOURS("") ", `body`: `$@b`, `done`: $o"
+        HELPER("b", "`branch`") "`condition`: {`expr`: `$@.each.health < $n`}, `yes`: `$@a`, `no`: `$@c`" HELPER("a", "`affect`") GIFT
+        HELPER("c", "`affect`") "`effect`: `harm`, `of`: {`from`: `$@q.entity`}, `value`: {`expr`: `$@q.entity.position.x`}"
+        HELPER("q", "`nearest`") "`center`: {`expr`: `$@.each.position`}, " NEIGHBOURS("q"), "", ""},
+    {IN_BATCH | IN_UPDATE, NEARBY, "`set`, `property`: {{`team`, `value`: {`expr`: `(self.team + 1) % 3`}|`armed`, `value`: $B"
+        "|`position`, `value`: {`expr`: `self.position * vec3(1, -1, 1)`}|`position`, `value`: {`expr`: `self.position + vec3(random(), 0, 0)`} }}" OUT, "", ""},
+    {IN_UPDATE, NEARBY, "`set`, `property`: `health`, `value`: {`expr`: `effects.harm + effects.push.x + effects.least`}" OUT, "", ""},
 
     {ANY, QUERY, "{{`add`|`sub`|`mul`|`div`|`min`|`max`}}, `a`: $N, `b`: {`expr`: `$n`}", "", "n:value"},
     {ANY, QUERY, "`split`, `a`: $V", "", "n:x n:z"},

@@ -25,8 +25,10 @@ enum {
 enum {
     STARTS = 1,
     QUERY = 2,
-    HEAVY = 4,   /* visits or spawns entities */
-    INFERRED = 8 /* its outputs' types follow from its inputs' */
+    HEAVY = 4,    /* visits or spawns entities */
+    INFERRED = 8, /* its outputs' types follow from its inputs' */
+    SPREADS = 16, /* spawns, or sends to or hears from all, so that no army has it */
+    NEARBY = 32   /* asks about neighbours, and goes on into helper nodes; only armies have it */
 };
 
 typedef struct node_template {

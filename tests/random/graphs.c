@@ -23,7 +23,7 @@ typedef struct maker {
     flow_text *text;
     node nodes[MAX_NODES];
     uint32_t count, at; /* `at` is being written */
-    bool heavy;
+    bool heavy, army;
     /* The way into one node may be a corridor of so many others that the compiler cuts it into
      * routines. */
     uint32_t corridor_end, corridor_length;
@@ -197,12 +197,15 @@ static void expand(maker *m, const char *template, size_t size, uint32_t depth) 
 
 static void plan_region(maker *m, unsigned region, uint32_t size, bool may_be_heavy) {
     uint32_t first = m->count;
+    bool has_nearby = m->army && region & (IN_BATCH | IN_EFFECT | IN_UPDATE), nearby = false;
     while (m->count < first + size) {
         const node_template *picked = &node_templates[roll(m->dice, node_template_count)];
         bool heavy = picked->flags & HEAVY;
         if (!(picked->regions & region) || (picked->flags & STARTS) != (m->count == first) ||
-            (heavy && !may_be_heavy))
+            (heavy && !may_be_heavy) || (m->army && picked->flags & SPREADS) ||
+            nearby != !!(picked->flags & NEARBY))
             continue;
+        nearby = has_nearby && one_in(m->dice, 2);
         m->heavy |= heavy;
         m->nodes[m->count++] = (node){picked, region, first, first + size, false};
     }
@@ -232,13 +235,14 @@ bool random_graph_make(random_graph *graph, uint64_t seed) {
     static const uint32_t corridors[] = {210, 210, 395, 1210};
     dice choices = {flow_mix(seed)};
     *graph = (random_graph){0};
-    bool may_be_heavy = one_in(&choices, 2);
+    bool army = graph->army = one_in(&choices, 8), may_be_heavy = army || one_in(&choices, 2);
 
-    maker whole = {.dice = &choices, .text = &graph->main};
+    maker whole = {.dice = &choices, .text = &graph->main, .army = army};
     for (uint32_t i = roll(&choices, 3); i > 0; i--)
         plan_region(&whole, IN_HANDLER, 2 + roll(&choices, 9), may_be_heavy);
-    plan_region(&whole, PICK(&choices, ticks), 2 + roll(&choices, 12), may_be_heavy);
-    if (one_in(&choices, 4)) {
+    plan_region(&whole, army ? IN_BATCH : PICK(&choices, ticks), 2 + roll(&choices, army ? 5 : 12),
+                may_be_heavy);
+    if (army || one_in(&choices, 4)) {
         plan_region(&whole, IN_EFFECT, 2 + roll(&choices, 7), may_be_heavy);
         plan_region(&whole, IN_UPDATE, 2 + roll(&choices, 7), may_be_heavy);
     }
@@ -247,7 +251,7 @@ bool random_graph_make(random_graph *graph, uint64_t seed) {
         whole.corridor_length = PICK(&choices, corridors);
     write_file(&whole, "", "");
 
-    maker part = {.dice = &choices, .text = &graph->part};
+    maker part = {.dice = &choices, .text = &graph->part, .army = army};
     plan_region(&part, IN_PART, 2 + roll(&choices, 5), may_be_heavy);
     write_file(&part, part_interface,
                "  `exit`: {`type`: `output`, `args`: {`value`: {`expr`: `vn + 1`} } },\n");

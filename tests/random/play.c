@@ -169,12 +169,16 @@ static bool note_failure(player *p, flow_status status) {
     return status == FLOW_OK;
 }
 
+static uint64_t budget_of(const play_options *options) {
+    if (options->brief) return options->army ? BUDGET : BUDGET / 10;
+    if (options->army) return BUDGET / 2 + flow_mix(options->seed) % 16 * BUDGET / 2;
+    return options->many ? 4 * BUDGET : BUDGET;
+}
+
 static bool open_scene(player *p) {
     const play_options *options = p->options;
     p->scene = flow_scene_new(&(flow_scene_def){.seed = (uint32_t)options->seed,
-                                                .budget = options->brief  ? BUDGET / 10
-                                                          : options->many ? 4 * BUDGET
-                                                                          : BUDGET,
+                                                .budget = budget_of(options),
                                                 .plan = options->plan,
                                                 .threads = options->parallel ? 3 : 1,
                                                 .run_tasks = run_backwards});
@@ -194,6 +198,13 @@ static bool open_scene(player *p) {
 
 /* ---- The tape ------------------------------------------------------------------------------- */
 
+/* Only a flat grid with no strays answers many rows at once. */
+static void level(player *p, flow_value *at) {
+    at[0].number = roll(&p->tape, 64) / 4.0;
+    at[1].number = 0;
+    at[2].number = roll(&p->tape, 64) / 4.0;
+}
+
 static void spawn_one(player *p, flow_prefab prefab) {
     flow_override overrides[16];
     size_t count = 0;
@@ -202,7 +213,9 @@ static void spawn_one(player *p, flow_prefab prefab) {
          count < FLOW_COUNT_OF(overrides) && (info = flow_describe_property(p->scene, i)); i++) {
         if (info->variable || !flow_prefab_has(p->scene, prefab, i)) continue;
         overrides[count].property = i;
-        fill_value(p, &p->tape, info->type, overrides[count++].value);
+        flow_value *value = overrides[count++].value;
+        fill_value(p, &p->tape, info->type, value);
+        if (p->options->army && info->type == FLOW_VEC3) level(p, value);
     }
     flow_entity entity = 0;
     observe(p, "spawn", flow_spawn(p->scene, prefab, overrides, count, &entity));
@@ -299,12 +312,13 @@ static void populate(player *p) {
     uint32_t units =
         p->options->many && one_in(&p->tape, 6) ? PICK(&p->tape, many) : PICK(&p->tape, few);
     if (p->options->brief) units = one_in(&p->tape, 4) ? 17 : 2;
+    if (p->options->army) units = p->options->brief || !one_in(&p->tape, 6) ? 50 + units : 290;
     for (uint32_t i = 0; i < units + 5; i++) spawn_one(p, i < 3 ? 3 : i < 5 ? 2 : 1);
     flow_set_name(p->scene, p->known[4], flow_name_hash("red"));
 }
 
 static bool is_crowded(const player *p) {
-    size_t most = p->options->many ? CROWD : CROWD / 6;
+    size_t most = p->options->many || p->options->army ? CROWD : CROWD / 6;
     return flow_count(p->scene, 0) > most || p->scene->timers.count > 4 * most ||
            p->scene->posted.count > 8 * most;
 }

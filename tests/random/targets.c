@@ -5,6 +5,7 @@
 #include "graphs.h"
 #include "play.h"
 #include "repair.h"
+#include "runtime/graph.h"
 #include "scene/save.h"
 
 #include <stdlib.h>
@@ -73,8 +74,10 @@ bool try_blob(const void *bytes, size_t size) {
     free(blob);
     if (!graph) return false;
     if (seed & 64) describe(graph);
+    bool asks = graph->blob->queries.count;
     play(graph, &(play_options){.seed = seed,
                                 .brief = true,
+                                .army = asks && seed & 128,
                                 .traced = (seed & 12) == 0,
                                 .parallel = seed & 16,
                                 .restored = !again && seed & 32,
