@@ -6,6 +6,8 @@
 #include "nodes/groups.h"
 #include "nodes/operations.h"
 
+#include <string.h>
+
 /* A handle is `generation << 32 | index`, and is alive if slots[index] has its generation. A slot
  * that is not in use has prefab 0, which has no columns; slot 0 is never used. */
 typedef struct flow_slot {
@@ -215,7 +217,9 @@ static inline bool flow_burst_goes_on(flow_context *context, uint64_t head, cons
     const flow_slot *slot = &world->slots[index];
     *row = slot->row;
     context->self = at[1].entity;
-    return slot->generation == at[1].entity >> 32 && slot->prefab == context->prefab;
+    uint32_t tag; /* its prefab and generation, compared at once */
+    memcpy(&tag, (const char *)slot + offsetof(flow_slot, prefab), sizeof tag);
+    return tag == (at[1].entity >> 32 << 16 | context->prefab);
 }
 
 /* Runs an independent tick for rows [first, end), as if one after another, up to any that fails. */

@@ -145,6 +145,7 @@ static void hold(run *r, const flow_batch_step *step) {
     uint32_t count = step->source->b;
     for (size_t i = 0; i < r->block.count; i++) {
         size_t lane = r->block.list[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.*): no batched loop has a call to hold */
         flow_value *record = r->held + lane * r->batch->held_words + r->held_words[lane];
         record[0].bits = (uint64_t)(step - r->batch->steps);
         for (size_t k = 0; k < count; k++)
@@ -211,13 +212,13 @@ static __attribute__((noinline)) bool run_loop(const run *outer, const flow_batc
 
 /* A loop has one KEEP, so what it writes for the lanes that are not active is never read. */
 static void keep(const run *r, const flow_batch_step *step) {
-    flow_pairs *pairs = r->block.pairs;
+    flow_pairs *pairs = r->block.context->scratch;
     const uint32_t places[] = {step->a, step->b, step->c};
     pairs->kept = r->block.active;
     for (size_t i = 0; i < step->source->d && i < FLOW_COUNT_OF(places); i++) {
-        flow_strand value = strand_of(r, places[i]);
+        const double *values = r->block.places[places[i]];
         for (size_t lane = 0; lane < pairs->count; lane++)
-            pairs->values[i][lane] = ((const double *)value.lanes)[lane & value.mask];
+            pairs->values[i][lane] = values[step->strides[i] ? lane : 0];
     }
 }
 
@@ -260,7 +261,8 @@ static bool run_steps(run *r, const flow_batch_step *step, const flow_batch_step
         } else if (step->code == FLOW_OP_KEEP) {
             keep(r, step);
         } else if (step->code == FLOW_OP_NEXT) {
-            activate(r, &r->block.pairs->kept, count_lanes(&r->block.pairs->kept));
+            const flow_pairs *pairs = r->block.context->scratch;
+            activate(r, &pairs->kept, count_lanes(&pairs->kept));
             if (!r->block.count) break;
         } else if (!run_service(r, &step)) {
             return false;

@@ -9,6 +9,7 @@
 enum {
     BUSY_TURNS = 256,   /* of waiting, before each further one offers the core to others */
     AWAKE_TURNS = 2048, /* of waiting, before a helper sleeps: under a millisecond */
+    STACK = 1 << 20,    /* bytes; some C libraries would give less than a batch needs */
     OPEN = 1 << 30      /* in `door`: helpers may join. The rest counts those that have. */
 };
 
@@ -85,6 +86,15 @@ static bool make_locks(flow_crew *crew) {
     return false;
 }
 
+static bool start_helper(helper *next) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes)) return false;
+    bool started = !pthread_attr_setstacksize(&attributes, STACK) &&
+                   !pthread_create(&next->thread, &attributes, help, next);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 flow_crew *flow_crew_new(const flow_allocator *allocator, uint32_t helpers) {
     flow_crew *crew = flow_allocate(allocator, 1, sizeof *crew);
     if (!crew || !make_locks(crew)) {
@@ -96,7 +106,7 @@ flow_crew *flow_crew_new(const flow_allocator *allocator, uint32_t helpers) {
         helper *next = &crew->helpers[crew->count];
         next->crew = crew;
         next->index = crew->count + 1;
-        if (pthread_create(&next->thread, NULL, help, next)) break;
+        if (!start_helper(next)) break;
     }
     return crew;
 }

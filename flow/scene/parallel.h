@@ -19,7 +19,8 @@ bool flow_prepare_worker(flow_scene *scene, flow_worker *worker);
 enum { FLOW_CALL_WORDS = 2 }; /* on a tape: the service and its word count, the row and the index */
 
 void flow_worker_services(flow_services *services);
-void flow_replay(flow_context *context, flow_value *tape, size_t words);
+/* Makes the calls of a tape, from its first. */
+void flow_replay(flow_context *context, flow_value *call, size_t words);
 
 /* ---- sweep.c -------------------------------------------------------------------------------- */
 

@@ -225,11 +225,11 @@ FLOW_AVX2 static void count_points(void *work, uint32_t number, uint32_t parts) 
 FLOW_AVX2_INLINE void find_starts_of(resort *r, uint32_t slice, uint32_t parts) {
     uint32_t next = 0, *restrict starts = r->grid->starts, *counts[MOST_PARTS];
     uint64_t squares = 0;
+    flow_run cells = slice_of(r->grid, slice, parts);
     for (uint32_t k = 0; k < parts; k++) {
         counts[k] = r->parts[k].counts;
         for (uint32_t before = 0; before < slice; before++) next += r->parts[k].sliced[before];
     }
-    flow_run cells = slice_of(r->grid, slice, parts);
     for (size_t cell = cells.first; cell < cells.end; cell++) {
         uint32_t start = starts[cell] = next;
         for (uint32_t k = 0; k < parts; k++) {

@@ -2,14 +2,16 @@
 #include "runtime/stepped.h"
 #include "scene/core.h"
 
-/* Runs `row`, and maybe others of its word. Returns the last. */
+/* Runs `row` and, unless the entry is native, others of its word. Returns the last. */
 static inline uint32_t run_from(flow_entry entry, flow_context *context, const uint64_t *word,
                                 uint32_t row, uint32_t limit, const flow_value *args) {
+    if (!entry.data) {
+        if (!entry.run(context, row, args, NULL)) flow_army_unwind(context);
+        return row;
+    }
     flow_stepped_rows rows = {row, limit, word};
     context->world->interrupted = false;
-    if (!(entry.data ? flow_stepped_run_rows(context, &rows, args, entry.data)
-                     : entry.run(context, row, args, NULL)))
-        flow_army_unwind(context);
+    if (!flow_stepped_run_rows(context, &rows, args, entry.data)) flow_army_unwind(context);
     return rows.last;
 }
 
