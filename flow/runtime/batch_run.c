@@ -144,8 +144,8 @@ static bool serve(const run *r, const flow_batch_step *step) {
 static void hold(run *r, const flow_batch_step *step) {
     uint32_t count = step->source->b;
     for (size_t i = 0; i < r->block.count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it lists the active lanes */
         size_t lane = r->block.list[i];
-        /* NOLINTNEXTLINE(clang-analyzer-core.*): no batched loop has a call to hold */
         flow_value *record = r->held + lane * r->batch->held_words + r->held_words[lane];
         record[0].bits = (uint64_t)(step - r->batch->steps);
         for (size_t k = 0; k < count; k++)
