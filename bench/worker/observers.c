@@ -13,6 +13,9 @@
  * knows nothing of deaths, so it serves only for the entity that acts, which lives. */
 static uint64_t *numbers;
 static uint64_t low_bits;
+/* Up to this one, handles have been seen to equal their spawn numbers. Tuned Lua has an entity's
+ * number at hand, so the scene's side should not pay a cache miss for it either. */
+static uint64_t last_plain;
 
 static uint64_t learn_number(const flow_scene *scene, flow_entity entity) {
     uint64_t number = flow_spawn_number(scene, entity);
@@ -25,10 +28,13 @@ void observers_index(const worker *self) {
     free(numbers);
     numbers = allocated(calloc(low_bits + 1, sizeof *numbers));
     for (size_t i = 1; i <= self->spawned_count; i++) learn_number(self->scene, self->spawned[i]);
+    for (last_plain = 0; last_plain < self->spawned_count; last_plain++)
+        if (self->spawned[last_plain + 1] != last_plain + 1) break;
 }
 
 /* 0 if it is not known yet. */
 UNROLLED uint64_t known_number(flow_entity entity) {
+    if (entity <= last_plain) return entity;
     uint64_t number = numbers[entity & low_bits] ^ (entity & ~low_bits);
     return number <= low_bits ? number : 0;
 }

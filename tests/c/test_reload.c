@@ -144,10 +144,7 @@ static void poll_and_tick(flow_watcher *watcher) {
     stage_run(1, 0);
 }
 
-static void the_watcher_follows_subgraphs_and_reports_a_fault_once(void **state) {
-    (void)state;
-    main_file = MAIN("part.flow");
-    part_file = PART("one");
+static flow_watcher *watch_main(void) {
     flow_graph_options options = {.read = read_archive};
     flow_graph *graph = NULL;
     flow_watcher *watcher = NULL;
@@ -156,6 +153,14 @@ static void the_watcher_follows_subgraphs_and_reports_a_fault_once(void **state)
     stage_spawn("p");
     OK(flow_watcher_new(stage, graph, "level/main.flow", &options, &watcher, NULL));
     flow_graph_free(graph);
+    return watcher;
+}
+
+static void the_watcher_follows_subgraphs_and_reports_a_fault_once(void **state) {
+    (void)state;
+    main_file = MAIN("part.flow");
+    part_file = PART("one");
+    flow_watcher *watcher = watch_main();
     poll_and_tick(watcher);
     part_file = PART("two");
     poll_and_tick(watcher);
@@ -177,14 +182,7 @@ static void tell_loss(void *user, const char *what) {
 static void the_watcher_lists_what_an_edit_drops(void **state) {
     (void)state;
     main_file = "{\"flow\": 1, \"variables\": {\"heat\": {\"type\": \"int\"}}}";
-    flow_graph_options options = {.read = read_archive};
-    flow_graph *graph = NULL;
-    flow_watcher *watcher = NULL;
-    OK(flow_graph_load("level/main.flow", &options, &graph, NULL));
-    stage_prefab("p", (flow_behaviour){.graph = graph});
-    stage_spawn("p");
-    OK(flow_watcher_new(stage, graph, "level/main.flow", &options, &watcher, NULL));
-    flow_graph_free(graph);
+    flow_watcher *watcher = watch_main();
     main_file = "{\"flow\": 1}";
     OK(flow_watcher_poll(watcher, NULL, tell_loss, "lost", NULL));
     STORY("lost main: variable \"heat\"");
