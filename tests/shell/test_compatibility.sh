@@ -52,6 +52,8 @@ every_node_keeps_its_pins_and_meaning() {
         exits 0 play nodes play.lua $executor
         diff "$kept/nodes/every_node.log" out
     done
+    exits 0 play nodes play.lua batched every_node.flowb
+    diff "$kept/nodes/every_node.log" out
     "$build/flowc" nodes | sed -n 's/^### `\([a-z_0-9]*\)`.*/\1/p; s/^| `\([a-z_0-9]*\)(.*/\1/p' >types
     holds types wait_all
     cat "$kept"/nodes/*.flow >graphs
