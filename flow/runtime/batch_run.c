@@ -18,7 +18,7 @@ typedef struct run {
     const flow_batch *batch;
     bool listed;                 /* block.list is up to date */
     uint32_t dense_from;         /* the highest that the active lanes meet */
-    const flow_batch_step *loop; /* the SELECT whose pairs these are, or NULL */
+    const flow_batch_step *loop; /* the SELECT whose pairs these are; set only within a loop */
     /* Each lane's deferred calls: for each, its step's number and then its words. */
     flow_value *held;
     flow_lanes holding;

@@ -32,7 +32,7 @@ void flow_army_table_exposed(flow_scene *scene, flow_table *table);
 /* After the ticks, in every update: the effect phase, the update phase and the transactions. */
 void flow_army_update(flow_scene *scene, double dt);
 
-/* As flow_run_pass() in the scene's phase, but on all threads, in a better order or in batches. It
+/* Runs the pass of `first` in the scene's phase on all threads, in a better order or in batches. It
  * may take passes that follow too, and returns the last. If it returns NULL it has changed nothing.
  */
 flow_attachment *flow_run_parallel(flow_scene *scene, flow_attachment *first, double dt);

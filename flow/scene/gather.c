@@ -1,5 +1,7 @@
 #include "scene/gather.h"
 
+#include "scene/parallel.h"
+
 flow_index *flow_scattered_index(const flow_attachment *attachment) {
     for (uint32_t i = 0; i < attachment->graph->blob->queries.count; i++) {
         flow_index *index = attachment->army->searches[i].index;
@@ -95,10 +97,8 @@ bool flow_gather_plan(flow_gathering *g, flow_scene *scene, const flow_attachmen
     if (!list_cells(g, flow_column_of(attachment->table, index->subject.position)) ||
         flow_index_consult(scene, index, true) != FLOW_USES_GRID)
         return false;
-    const flow_bitset *ticking = &attachment->ticks[FLOW_PHASE_EFFECT].rows;
-    uint32_t wanted = 0;
-    for (uint32_t first = 0, end; flow_bitset_run(ticking, rows, &first, &end); first = end)
-        wanted += end - first;
+    uint32_t wanted =
+        flow_count_ticking(&attachment->ticks[FLOW_PHASE_EFFECT].rows, rows, UINT32_MAX);
     g->grid = &index->grid;
     /* Just after a sort, if all rows of the only table are members and tick. */
     bool whole = !index->mapped && index->sources.count == 1 &&

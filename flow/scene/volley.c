@@ -37,7 +37,7 @@ struct volley {
     uint64_t best[FLOW_BLOCK];    /* a count, or the bits of a square, which order as squares do */
     uint32_t nearest[FLOW_BLOCK]; /* a place, while `best` is finite */
     flow_pairs *pairs;
-    flow_flush_fn flush;
+    flow_pairs_fn flush;
     void *user;
     /* In a large grid, the ledger entries that the loop will add to are asked for on the way. */
     const flow_account *accounts;
@@ -495,7 +495,7 @@ FLOW_AVX2 static bool catch_pairs(volley *v, const target *t, size_t found) {
 }
 
 FLOW_AVX2 bool flow_volley_pairs(const flow_search *search, const flow_bulk *call, uint32_t first,
-                                 flow_declined *declined, flow_pairs *pairs, flow_flush_fn flush,
+                                 flow_declined *declined, flow_pairs *pairs, flow_pairs_fn flush,
                                  void *user) {
     volley v;
     load(&v, search, call, first, search->index->grid.span / 2);
@@ -530,7 +530,7 @@ void flow_volley_nearest(const flow_search *search, const flow_bulk *call, uint3
 }
 
 bool flow_volley_pairs(const flow_search *search, const flow_bulk *call, uint32_t first,
-                       flow_declined *declined, flow_pairs *pairs, flow_flush_fn flush,
+                       flow_declined *declined, flow_pairs *pairs, flow_pairs_fn flush,
                        void *user) {
     (void)pairs, (void)flush, (void)user;
     flow_volley_count(search, call, first, declined);

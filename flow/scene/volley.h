@@ -16,16 +16,14 @@ typedef struct flow_declined {
     uint8_t lanes[FLOW_BLOCK];
 } flow_declined;
 
-/* Takes the pairs in hand, and empties them. Returning false ends the volley. */
-typedef bool (*flow_flush_fn)(void *user);
-
 /* Each takes the call's lanes from list[first] on, while flow_direct_is_open(). The first two write
- * the results. The third adds to `pairs`, and flushes them whenever they are full. */
+ * the results. The third adds to `pairs`, and calls `flush` to empty them whenever they are full;
+ * if that returns false, the volley ends. */
 void flow_volley_count(const flow_search *search, const flow_bulk *call, uint32_t first,
                        flow_declined *declined);
 void flow_volley_nearest(const flow_search *search, const flow_bulk *call, uint32_t first,
                          flow_declined *declined);
 bool flow_volley_pairs(const flow_search *search, const flow_bulk *call, uint32_t first,
-                       flow_declined *declined, flow_pairs *pairs, flow_flush_fn flush, void *user);
+                       flow_declined *declined, flow_pairs *pairs, flow_pairs_fn flush, void *user);
 
 #endif
