@@ -115,25 +115,28 @@ static void nor_does_the_row_where_the_budget_ends(void **state) {
     assert_int_equal(assert_all_agree(crowds, FORMATION_FIELD, 9000).status, FLOW_OK);
 }
 
-static uint64_t play_large(flow_executor executor, flow_scene_def def, bool by_rows) {
-    enum { MANY = 20000 };
+static uint64_t play_army(uint32_t many, flow_executor executor, flow_scene_def def, bool by_rows) {
     flow_scene *scene = flow_scene_new(&def);
     MUST(scene, populate(scene, crowds[executor], FORMATION_FIELD));
     MUST(scene, flow_set_profile(scene, by_rows));
     uint64_t seed = 1;
-    for (int i = 0; i < MANY; i++) {
+    for (uint32_t i = 0; i < many; i++) {
         flow_override values[] = {
-            {flow_find_property(scene, "position"), {{.number = 400 * roll(&seed)}}},
-            {flow_find_property(scene, "team"), {{.integer = i % 2}}}};
+            {flow_find_property(scene, "position"), {{.number = many / 50.0 * roll(&seed)}}},
+            {flow_find_property(scene, "team"), {{.integer = (int32_t)(i % 2)}}}};
         values[0].value[2].number = 200 * roll(&seed);
         MUST(scene, flow_spawn(scene, 1, values, 2, &(flow_entity){0}));
     }
     for (int frame = 0; frame < 3; frame++)
         assert_int_equal(flow_update(scene, 0.1), def.budget ? FLOW_ERROR_BUDGET : FLOW_OK);
-    assert_int_equal(scene->army->order.capacity >= MANY, !by_rows);
+    assert_int_equal(scene->army->order.capacity >= many, !by_rows);
     uint64_t checksum = flow_checksum(scene);
     flow_scene_free(scene);
     return checksum;
+}
+
+static uint64_t play_large(flow_executor executor, flow_scene_def def, bool by_rows) {
+    return play_army(20000, executor, def, by_rows);
 }
 
 /* So large an army runs its effect phase in the grid's order, unless it is being profiled. */
@@ -147,6 +150,13 @@ static void nor_does_a_large_army(void **state) {
     unsetenv("FLOW_PORTABLE");
     flow_scene_def poor = {.budget = 9000};
     assert_int_equal(play_large(FLOW_BATCHED, poor, false), play_large(FLOW_STEPPED, poor, true));
+}
+
+/* From about 168,000 members on, that order cuts the grid's lines into strips. */
+static void nor_does_an_army_in_strips(void **state) {
+    (void)state;
+    assert_int_equal(play_army(180000, FLOW_BATCHED, (flow_scene_def){0}, false),
+                     play_army(180000, FLOW_STEPPED, (flow_scene_def){0}, true));
 }
 
 /* Scatters the units over a square that is level on the axis `flat`, or with 3 through a cube. */
@@ -319,6 +329,7 @@ int main(void) {
         cmocka_unit_test(nor_do_batched_loops),
         cmocka_unit_test(nor_does_the_row_where_the_budget_ends),
         cmocka_unit_test(nor_does_a_large_army),
+        cmocka_unit_test(nor_does_an_army_in_strips),
         cmocka_unit_test(nor_does_a_grid_that_is_sorted_again),
         cmocka_unit_test(loops_become_lookups_and_both_phases_use_the_threads),
         cmocka_unit_test(a_loop_that_sets_other_properties_is_indexed_too),
