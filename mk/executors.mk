@@ -1,13 +1,13 @@
-# The headers that generated C carries, as string literals for flow/native/emit.c.
-CARRIED_HEADERS = flow/include/flow/value.h flow/nodes/operations.h flow/nodes/groups.h flow/nodes/context.h \
-	flow/runtime/linked.h flow/native/prelude.h
+# The headers that generated C carries, as string literals for flow/codegen/c/emit.c.
+CARRIED_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/timer_group.h flow/abi/context.h \
+	flow/abi/native_module.h flow/codegen/c/prelude.h
 GENERATED_HEADERS += $(BUILD)/generated/carried_headers.inc
 
 $(BUILD)/generated/carried_headers.inc: $(CARRIED_HEADERS)
 	@mkdir -p $(@D)
 	sed -e '/^#include "/d' -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n",/' $(CARRIED_HEADERS) > $@
 
-$(BUILD)/obj/flow/native/emit.o: $(BUILD)/generated/carried_headers.inc
+$(BUILD)/obj/flow/codegen/c/emit.o: $(BUILD)/generated/carried_headers.inc
 
 # Random graphs, played in every executor (docs/limits.md).
 RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play repair targets)
@@ -53,7 +53,7 @@ $(BUILD)/tests/fuzzer: $(BUILD)/obj/tests/random/fuzzer.o $(RANDOM_OBJECTS) $(LI
 
 # Instrumenting its hundreds of inlined handlers would take clang minutes.
 ifneq ($(findstring fuzzer,$(CFLAGS)),)
-$(BUILD)/obj/flow/runtime/stepped.o: LIBRARY_CFLAGS += -O0
+$(BUILD)/obj/flow/vm/stepped.o: LIBRARY_CFLAGS += -O0
 endif
 
 $(FUZZER): $(DIFFERENTIAL) FORCE
@@ -69,4 +69,4 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZER)
 		-artifact_prefix=$(BUILD)/fuzz/$*- -print_final_stats=1 $(BUILD)/fuzz/samples/$*
 
 # Tracking variables through hundreds of handlers would double this file's compile time.
-$(BUILD)/obj/flow/runtime/stepped.o: ALL_CFLAGS += $(if $(filter -g,$(CFLAGS)),-g1)
+$(BUILD)/obj/flow/vm/stepped.o: ALL_CFLAGS += $(if $(filter -g,$(CFLAGS)),-g1)

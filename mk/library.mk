@@ -1,5 +1,5 @@
 # libflow, static and shared, and flowc.
-LIBRARY_SOURCES := $(filter-out flow/cli/%,$(wildcard flow/*/*.c))
+LIBRARY_SOURCES := $(filter-out flow/cli/%,$(wildcard flow/*/*.c flow/*/*/*.c))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o)
 FLOWC_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard flow/cli/*.c))
 LIBRARY := $(BUILD)/libflow.a

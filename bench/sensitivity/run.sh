@@ -77,7 +77,7 @@ expect_caught "one new allocation a frame" lua54 allocations
 mkdir flow
 (cd "$root" && cp -Rp Makefile mk flow lua_bindings bench scripts tools "$work/flow")
 if [ "${BUILD:-build}" = build ]; then cp -RPp "$root/build" flow; fi # to compile less
-edit flow/flow/nodes/operations.h \
+edit flow/flow/abi/operations.h \
     's/^static inline double flow_sin_n(double a) {/& for (volatile int i = 0; i < 2; i++) {}/'
 quietly env -u MAKEFLAGS make -C flow -j"$(nproc)" BUILD=build bench-tools
 flowbench=$work/flow/build/flowbench

@@ -2,7 +2,7 @@
 #ifndef FLOW_FILE_H
 #define FLOW_FILE_H
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "flow/graph.h"
 
 enum { FLOW_MAX_FILE_SIZE = 1 << 28 };

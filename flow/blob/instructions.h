@@ -7,8 +7,8 @@
 #ifndef FLOW_INSTRUCTIONS_H
 #define FLOW_INSTRUCTIONS_H
 
-#include "blob/steps.h"
-#include "nodes/context.h"
+#include "abi/context.h"
+#include "blob/superinstructions.h"
 
 /* r[] are registers, and "+ n" a distance in instructions from this one.
  *

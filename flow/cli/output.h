@@ -2,7 +2,7 @@
 #ifndef FLOWC_OUTPUT_H
 #define FLOWC_OUTPUT_H
 
-#include "base/text.h"
+#include "base/buffer.h"
 
 /* Writes the file whole or not at all; with a NULL path or "-", writes to standard output. */
 bool output_write(const char *path, const void *bytes, size_t size);

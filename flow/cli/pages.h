@@ -2,7 +2,7 @@
 #ifndef FLOWC_PAGES_H
 #define FLOWC_PAGES_H
 
-#include "model/model.h"
+#include "compiler/graph/model.h"
 
 /* The main file's nodes in the DOT language. `text` is a flow_text. */
 void write_picture(flow_model *model, void *text);

@@ -2,10 +2,10 @@
 #ifndef FLOW_SCENE_ARMY_H
 #define FLOW_SCENE_ARMY_H
 
-#include "runtime/bulk.h"
+#include "base/thread_pool.h"
 #include "scene/army_hooks.h"
-#include "scene/crew.h"
-#include "scene/search.h"
+#include "scene/query/search.h"
+#include "vm/batch/services.h"
 
 /* A transaction's step or check, or the whole, in the numbers of one scene. Their `cells` are by
  * prefab, and hold while the deal's `links` is the scene's. */

@@ -3,8 +3,8 @@
 #define FLOW_SCENE_SCENE_H
 
 #include "base/error.h"
-#include "scene/table.h"
-#include "scene/timers.h"
+#include "scene/events/timers.h"
+#include "scene/storage/table.h"
 
 #if defined(__GNUC__)
 #define FLOW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -1,6 +1,6 @@
 /* The update, and one behaviour's pass over its prefab. */
-#include "runtime/stepped.h"
 #include "scene/core.h"
+#include "vm/stepped.h"
 
 /* Runs `row` and, unless the entry is native, others of its word. Returns the last. */
 static inline uint32_t run_from(flow_entry entry, flow_context *context, const uint64_t *word,

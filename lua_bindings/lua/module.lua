@@ -10,7 +10,7 @@ local function conclude(succeeded, ...)
   local problem = ...
   -- Running out of memory has no line, and joining one would need more.
   if type(problem) ~= "string" or problem == "not enough memory" then error(problem, 0) end
-  error((problem:gsub("^flow%.%a+:%d+: ", "")), 2)
+  error((problem:gsub("^flow%.[%a_]+:%d+: ", "")), 2)
 end
 
 ---Wraps a function so that its errors are reported at its caller's line. The wrapper's frame is gone
@@ -36,7 +36,7 @@ local function ffi_is_ready()
   if direct == nil then
     local found, library = pcall(require, "ffi")
     ffi = found and type(library) == "table" and library.abi("le") and library or nil
-    direct = ffi and parts.direct or false
+    direct = ffi and parts.ffi_install or false
   end
   return direct and true
 end

@@ -1,6 +1,6 @@
 /* Which ticks are batched, what explains the others, and the edges of blocks. */
 #include "../random/play.h"
-#include "runtime/graph.h"
+#include "vm/graph.h"
 
 #include <setjmp.h>
 #include <string.h>

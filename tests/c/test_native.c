@@ -1,10 +1,10 @@
 /* Generated C, and the cache that it is built in. */
 #define _XOPEN_SOURCE 700
 #include "../random/play.h"
+#include "abi/native_module.h"
 #include "base/file.h"
-#include "native/toolchain.h"
-#include "runtime/graph.h"
-#include "runtime/linked.h"
+#include "driver/toolchain.h"
+#include "vm/graph.h"
 
 #include <dlfcn.h>
 #include <ftw.h>

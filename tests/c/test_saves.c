@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "castle.h"
-#include "scene/save.h"
+#include "scene/live/save.h"
 #include "stage.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The verifier, on a blob that is assembled here and then damaged in one way at a time. */
 #include "../random/repair.h"
 #include "base/memory.h"
-#include "runtime/graph.h"
+#include "vm/graph.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -3,8 +3,8 @@
 #include "graphs.h"
 #include "play.h"
 
-#include "native/toolchain.h"
-#include "runtime/graph.h"
+#include "driver/toolchain.h"
+#include "vm/graph.h"
 
 #include <dlfcn.h>
 #include <getopt.h>

@@ -2,7 +2,7 @@
 #ifndef GRAPHS_H
 #define GRAPHS_H
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "flow.h"
 
 typedef struct random_graph {

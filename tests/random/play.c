@@ -1,7 +1,7 @@
 #include "play.h"
 
+#include "abi/operations.h"
 #include "dice.h"
-#include "nodes/operations.h"
 #include "scene/scene.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef PLAY_H
 #define PLAY_H
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "flow.h"
 
 #include <stdio.h>

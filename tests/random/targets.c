@@ -5,8 +5,8 @@
 #include "graphs.h"
 #include "play.h"
 #include "repair.h"
-#include "runtime/graph.h"
-#include "scene/save.h"
+#include "scene/live/save.h"
+#include "vm/graph.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -13,7 +13,7 @@ the_example_plays_with_no_compiler_linked() {
 
     nm game | awk '{ sub(/@.*/, "", $NF); print $NF }' >linked
     holds linked flow_graph_open
-    nm -g --defined-only "$build"/obj/flow/compiler/*.o "$build"/obj/flow/text/*.o "$build"/obj/flow/native/*.o |
+    nm -g --defined-only "$build"/obj/flow/compiler/*/*.o "$build"/obj/flow/codegen/c/*.o "$build"/obj/flow/driver/*.o |
         awk 'NF == 3 { print $3 }' >unwanted
     holds unwanted flow_graph_compile
     printf '%s\n' dlopen posix_spawnp fork >>unwanted

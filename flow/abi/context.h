@@ -1,0 +1,229 @@
+/* All that running code sees of a scene. The scene fills a context for each graph in each prefab;
+ * the executors and generated C, which carries this file, only read it. */
+#ifndef FLOW_ABI_CONTEXT_H
+#define FLOW_ABI_CONTEXT_H
+
+#include "abi/operations.h"
+#include "abi/timer_group.h"
+
+#include <string.h>
+
+/* A handle is `generation << 32 | index`, and is alive if slots[index] has its generation. A slot
+ * that is not in use has prefab 0, which has no columns; slot 0 is never used. */
+typedef struct flow_slot {
+    uint32_t row;
+    uint16_t prefab, generation;
+} flow_slot;
+
+/* A row of records, each a head, an entity and words. */
+typedef struct flow_records {
+    flow_value *items;
+    uint32_t count, capacity;
+} flow_records;
+
+typedef struct flow_world {
+    flow_slot *slots;
+    uint32_t slot_count;
+    bool interrupted; /* the scene has something to see to before the next event or row */
+    uint64_t clock;
+} flow_world;
+
+/* With fewer slots than this, a scene stays in the cache with no prefetching. */
+enum { FLOW_CACHED_SLOTS = 4096 };
+
+/* The entity's slot, or one with prefab 0 if it is dead. */
+static inline flow_slot flow_locate(const flow_world *world, flow_entity entity) {
+    uint32_t index = (uint32_t)entity;
+    if (index < world->slot_count && world->slots[index].generation == entity >> 32)
+        return world->slots[index];
+    return (flow_slot){0, 0, 0};
+}
+
+/* What SELECT found. For a ball, value[0] starts as the square of the member's distance. */
+typedef struct flow_member {
+    flow_entity entity;
+    double value[3];
+} flow_member;
+
+/* It and its members stay where they are until it is popped. */
+typedef struct flow_members {
+    flow_member *items;
+    uint32_t count;
+} flow_members;
+
+/* How a service may be moved among the work of different entities. */
+typedef enum flow_order {
+    FLOW_READS,    /* changes nothing that a script can see, and may run on any thread */
+    FLOW_COMMUTES, /* may run in any order and on any thread */
+    FLOW_DEFERRED, /* has no results and never stops the impulse: may be buffered, in order */
+    FLOW_SERIAL,   /* must run in its turn, and may move columns and slots */
+    FLOW_CLOBBERS  /* likewise, and may also write any property or variable */
+} flow_order;
+
+/* X(CODE, name, order). Each comment gives the blob table that `index` is in, the words that go in,
+ * and the words that come back. */
+/* clang-format off */
+#define FLOW_SERVICES(X) \
+    X(SEND,       send,       DEFERRED) /* events:    to, args */ \
+    X(POST,       post,       DEFERRED) /* events:    to, args */ \
+    X(BROADCAST,  broadcast,  DEFERRED) /* events:    behaviour's name, args */ \
+    X(SCHEDULE,   schedule,   DEFERRED) /* events:    to, clock units, repeat (B), args */ \
+    X(UNSCHEDULE, unschedule, DEFERRED) /* events:    to */ \
+    X(START,      start,      DEFERRED) /* resumes:   clock units, repeat (B), args */ \
+    X(CANCEL,     cancel,     DEFERRED) /* resumes:   */ \
+    X(DESTROY,    destroy,    DEFERRED) /* none:      entity */ \
+    X(CHANGED,    changed,    DEFERRED) /* fields:    value, previous (after the store) */ \
+    X(TICKING,    ticking,    DEFERRED) /* a phase:   on (B) */ \
+    X(REQUEST,    request,    DEFERRED) /* requests:  entity and value for each step, args */ \
+    X(LOG,        log,        SERIAL)   /* sites:     the site's pins */ \
+    X(TRACE,      trace,      SERIAL)   /* traces:    the site's pins */ \
+    X(SPAWN,      spawn,      SERIAL)   /* spawns:    the pins -> entity */ \
+    X(ENABLE,     enable,     SERIAL)   /* none:      entity, behaviour's name, on (B) */ \
+    X(SET_NAME,   set_name,   SERIAL)   /* none:      entity, name */ \
+    X(RANDOM_OF,  random_of,  SERIAL)   /* none:      entity -> number, 0 if it is dead */ \
+    X(SET,        set,        CLOBBERS) /* foreigns:  entity, value */ \
+    X(CALL,       call,       CLOBBERS) /* functions: inputs -> outputs */ \
+    X(NODE,       node,       CLOBBERS) /* customs:   in event (I), outputs, state, inputs */ \
+                                        /*            -> fire (I), outputs, state */ \
+    X(AFFECT,     affect,     COMMUTES) /* effects:   entity, priority (N), value */ \
+    X(ENABLED,    enabled,    READS)    /* none:      entity, behaviour's name -> B */ \
+    X(FIND,       find,       READS)    /* none:      name -> entity */ \
+    X(QUERY,      query,      READS)    /* queries:   as SELECT -> as FOLD, with no list between */ \
+    X(SELECT,     select,     READS)    /* queries:   except, center and radius or min and max, */ \
+                                        /*            a word for each test; pushes a list */ \
+    X(FOLD,       fold,       READS)    /* queries:   -> count (I), entity, 3 numbers; pops it */ \
+    X(DROP,       drop,       READS)    /* none:      pops it */
+/* clang-format on */
+
+enum {
+#define FLOW_SERVICE_ENUM(code, name, order) FLOW_SERVICE_##code,
+    FLOW_SERVICES(FLOW_SERVICE_ENUM)
+#undef FLOW_SERVICE_ENUM
+        FLOW_SERVICE_COUNT
+};
+
+typedef struct flow_context flow_context;
+
+/* `values` holds `count` words and has room for the results, which replace them from the start.
+ * Returns false to end the impulse; the scene has then recorded why. */
+typedef bool (*flow_service_fn)(flow_context *context, uint32_t row, uint32_t index,
+                                flow_value *values, uint32_t count);
+
+typedef struct flow_services {
+    flow_service_fn run[FLOW_SERVICE_COUNT];
+    /* Takes a repeat's iterations from the budget; SELECT charges for its own list. */
+    bool (*charge)(flow_context *context, uint32_t iterations);
+    const struct flow_bulk_services *bulk; /* for the batched executor */
+} flow_services;
+
+/* For a parallel pass each thread has its own copy, with its own registers, scratch and worker.
+ * Pointers in it may change in any SERIAL or CLOBBERS service; the context itself never moves. */
+struct flow_context {
+    const flow_services *services;
+    flow_world *world;
+    const struct flow_blob *blob;
+    flow_value *registers;       /* stepped: a copy of the blob's register table */
+    void *scratch;               /* flow_graph's scratch_size bytes, aligned to 64 */
+    const flow_entity *entities; /* by row */
+    uint32_t *streams;           /* by row */
+    void *const *const *foreign; /* [foreign cell][prefab]: that prefab's column, or NULL */
+    flow_members *list;          /* the one that the last SELECT to be still open pushed */
+    /* What executors append to. A worker's have no room, so that its calls can be held back. */
+    flow_records *queue, *posted, *requests;
+    flow_timer *const *open_groups;
+    uint32_t *timer_count;
+    const uint64_t *cancelled;            /* [resume]: see flow_group_for() */
+    const uint32_t *events;               /* the scene's numbers for the blob's */
+    uint32_t first_request, first_resume; /* the codes of the blob's first */
+    uint32_t prefab;
+    flow_entity self;          /* whose event is being handled; 0 in a tick */
+    void *attachment, *worker; /* the scene's own */
+    void *columns[];           /* [cell] */
+};
+
+/* An event names its entity, which spares a miss in a column that is seldom read. */
+static inline flow_entity flow_self(const flow_context *context, size_t row) {
+    return context->self ? context->self : context->entities[row];
+}
+
+/* SEND, POST and REQUEST only append a record, and executors do that themselves while there is
+ * room. This returns where the service's `count` words go, or NULL if it must be called. */
+static inline flow_value *flow_open_record(flow_context *context, uint32_t service, size_t row,
+                                           uint32_t index, uint32_t count) {
+    bool request = service == FLOW_SERVICE_REQUEST;
+    flow_records *records = request                        ? context->requests
+                            : service == FLOW_SERVICE_SEND ? context->queue
+                                                           : context->posted;
+    uint32_t at = records->count, end = at + 1 + request + count;
+    if (end > records->capacity) return NULL;
+    flow_value *record = records->items + at;
+    records->count = end;
+    record->head.event = request ? context->first_request + index : context->events[index];
+    record->head.words = count + request - 1;
+    if (request) record[1].entity = flow_self(context, row);
+    if (service == FLOW_SERVICE_SEND) context->world->interrupted = true;
+    return record + 1 + request;
+}
+
+/* Likewise for the `count` args of a START that does not repeat. */
+static inline flow_value *flow_open_timer(flow_context *context, size_t row, uint32_t index,
+                                          uint64_t delay, uint32_t count) {
+    flow_timer *group =
+        flow_group_for(context->open_groups, *context->timer_count, context->world->clock + delay,
+                       count, context->cancelled[index]);
+    return group ? flow_group_append(group, context->timer_count, context->first_resume + index,
+                                     count, flow_self(context, row))
+                 : NULL;
+}
+
+static inline bool flow_only_appends(uint32_t service) {
+    return service == FLOW_SERVICE_SEND || service == FLOW_SERVICE_POST ||
+           service == FLOW_SERVICE_REQUEST;
+}
+
+/* X(kind) for each kind of column. */
+#define FLOW_KINDS(X) X(B) X(I) X(N) X(W)
+
+/* flow_fetch_N(context, foreign cell, entity): any entity's property, or zero. */
+#define FLOW_FETCH(K)                                                                              \
+    static inline flow_##K flow_fetch_##K(const flow_context *context, uint32_t cell,              \
+                                          flow_entity entity) {                                    \
+        flow_slot slot = flow_locate(context->world, entity);                                      \
+        const flow_##K *column = context->foreign[cell][slot.prefab];                              \
+        return column ? column[slot.row] : 0;                                                      \
+    }
+FLOW_KINDS(FLOW_FETCH)
+#undef FLOW_FETCH
+
+/* Runs one routine for one row. Returns false if a service or the budget ended the impulse, and
+ * the scene then pops whatever lists are left. `args` is read before any service is called. */
+typedef bool (*flow_routine_fn)(flow_context *context, uint32_t row, const flow_value *args,
+                                const void *data);
+
+/* Runs a routine for the record at `at`, whose entity is in `row`, and for the records that follow
+ * with the same head and the same prefab, up to the one at `last`. It stops after one that fails or
+ * interrupts the world, and returns the first that it did not run. */
+typedef const flow_value *(*flow_burst_fn)(flow_context *context, uint32_t row,
+                                           const flow_value *at, const void *data,
+                                           const flow_value *last);
+
+/* Whether a burst goes on with the record at `at`, and if so in which row. */
+static inline bool flow_burst_goes_on(flow_context *context, uint64_t head, const flow_value *at,
+                                      const flow_value *last, uint32_t *row) {
+    const flow_world *world = context->world;
+    if (at > last || at->bits != head || world->interrupted) return false;
+    uint32_t index = (uint32_t)at[1].entity;
+    if (index >= world->slot_count) return false;
+    const flow_slot *slot = &world->slots[index];
+    *row = slot->row;
+    context->self = at[1].entity;
+    uint32_t tag; /* its prefab and generation, compared at once */
+    memcpy(&tag, (const char *)slot + offsetof(flow_slot, prefab), sizeof tag);
+    return tag == (at[1].entity >> 32 << 16 | context->prefab);
+}
+
+/* Runs an independent tick for rows [first, end), as if one after another, up to any that fails. */
+typedef bool (*flow_range_fn)(flow_context *context, uint32_t first, uint32_t end,
+                              const flow_value *args, const void *data);
+
+#endif

@@ -1,0 +1,119 @@
+#include "blob/analysis.h"
+
+#include "vm/batch/services.h"
+
+/* A tick that could hold back more for one row runs in order instead. */
+enum { MAX_DEFERRED = 1 << 12 };
+
+/* How a routine is reached from the tick. */
+typedef struct reach {
+    uint32_t times; /* at most, for one row; it stops growing past MAX_DEFERRED */
+    bool looped;
+} reach;
+
+typedef struct analysis {
+    const flow_graph *graph;
+    const flow_blob *blob;
+    flow_tick_plan *plan;
+    reach *reached;    /* [routine] */
+    bool *stored;      /* [cell] */
+    uint32_t *readers; /* [cell]: 1 + an instruction that reads it on other entities, or 0 */
+} analysis;
+
+static uint32_t add_capped(uint32_t sum, uint32_t more) {
+    return sum + more > MAX_DEFERRED ? MAX_DEFERRED + 1 : sum + more;
+}
+
+static void depend(analysis *a, flow_obstacle obstacle, uint32_t instruction) {
+    if (!a->plan->independent) return;
+    a->plan->independent = false;
+    a->plan->obstacle = obstacle;
+    a->plan->culprit = instruction;
+}
+
+static void note_read(analysis *a, uint32_t foreign_cell, uint32_t instruction) {
+    uint32_t cell = a->graph->own_cells[foreign_cell];
+    if (cell != FLOW_NONE) a->readers[cell] = instruction + 1;
+}
+
+static void note_property(analysis *a, uint32_t index, uint32_t instruction) {
+    if (index == FLOW_NONE) return;
+    const flow_blob_foreign *foreign = &flow_blob_foreigns(a->blob)[index];
+    for (uint32_t i = 0; i < flow_type_words(foreign->type); i++)
+        note_read(a, foreign->cell + i, instruction);
+}
+
+static void note_query(analysis *a, const flow_instruction *at, uint32_t instruction) {
+    const flow_blob_query *query = &flow_blob_queries(a->blob)[at->d];
+    if (query->shape != FLOW_EVERYWHERE) note_property(a, query->position, instruction);
+    note_property(a, query->value, instruction);
+    for (uint32_t i = 0; i < query->test_count; i++)
+        note_property(a, query->tests[i].property, instruction);
+    a->plan->charges |= at->flags == FLOW_SERVICE_SELECT && query->flags & FLOW_QUERY_CHARGED;
+}
+
+static void note_service(analysis *a, const flow_instruction *at, uint32_t instruction, reach how) {
+    flow_order order = flow_service_orders[at->flags];
+    flow_tick_plan *plan = a->plan;
+    if (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT) {
+        note_query(a, at, instruction);
+        plan->searches |= flow_suits_bulk(a->blob, at);
+    } else if (order >= FLOW_SERIAL) {
+        depend(a, FLOW_ACTS_IN_TURN, instruction);
+    } else if (order == FLOW_DEFERRED) {
+        plan->deferred_calls = add_capped(plan->deferred_calls, how.times);
+        plan->deferred_words = add_capped(plan->deferred_words, how.times * at->b);
+        if (how.looped || plan->deferred_calls > MAX_DEFERRED ||
+            plan->deferred_words > MAX_DEFERRED)
+            depend(a, FLOW_DEFERS_TOO_MUCH, instruction);
+    }
+}
+
+static void note_body(analysis *a, const flow_blob_body *body, reach entered) {
+    uint32_t loops = 0;
+    for (uint32_t i = body->code.first; i < body->code.first + body->code.count; i++) {
+        const flow_instruction *at = &flow_blob_instructions(a->blob)[i];
+        if (at->code < FLOW_OP_STORE_B) continue;
+        reach how = {entered.times, entered.looped || loops};
+        a->plan->local &= !flow_code_fetches(at->code) && at->code != FLOW_OP_SERVICE &&
+                          at->code != FLOW_OP_REPEAT;
+        if (at->code <= FLOW_OP_STORE_W) {
+            a->stored[at->d] = true;
+        } else if (at->code <= FLOW_OP_FETCH_W) {
+            note_read(a, at->b, i);
+        } else if (at->code == FLOW_OP_SERVICE) {
+            note_service(a, at, i, how);
+        } else if (at->code == FLOW_OP_GOSUB) {
+            reach *callee = &a->reached[at->d];
+            *callee = (reach){add_capped(callee->times, how.times), callee->looped || how.looped};
+        } else {
+            loops += at->code == FLOW_OP_REPEAT || at->code == FLOW_OP_EACH;
+            loops -= at->code == FLOW_OP_NEXT;
+            a->plan->charges |= at->code == FLOW_OP_REPEAT;
+            a->plan->draws |= at->code == FLOW_OP_RANDOM;
+        }
+    }
+}
+
+bool flow_analyse_tick(const flow_graph *graph, flow_phase phase, flow_variant variant,
+                       flow_tick_plan *plan) {
+    const flow_blob *blob = graph->blob;
+    flow_arena work = {.allocator = graph->allocator};
+    analysis a = {.graph = graph, .blob = blob, .plan = plan};
+    a.reached = flow_arena_take(&work, blob->routines.count, sizeof *a.reached);
+    a.stored = flow_arena_take(&work, blob->cell_count, sizeof *a.stored);
+    a.readers = flow_arena_take(&work, blob->cell_count, sizeof *a.readers);
+    bool made = a.reached && a.stored && a.readers;
+    if (made) {
+        *plan = (flow_tick_plan){.independent = true, .local = true};
+        a.reached[blob->ticks[phase].routine].times = 1;
+        for (uint32_t i = blob->ticks[phase].routine; i < blob->routines.count; i++)
+            if (a.reached[i].times)
+                note_body(&a, &flow_blob_routines(blob)[i].bodies[variant], a.reached[i]);
+        for (uint32_t cell = 0; cell < blob->cell_count; cell++)
+            if (a.stored[cell] && a.readers[cell])
+                depend(&a, FLOW_READS_WHAT_IT_WRITES, a.readers[cell] - 1);
+    }
+    flow_arena_free(&work);
+    return made;
+}

@@ -1,0 +1,399 @@
+/* Properties, variables, events and the rest. All but variables are shared by every file of a
+ * graph, so a name that two files declare must mean the same in both. */
+#include "base/hash.h"
+#include "compiler/graph/model.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *key, *noun;
+    const char *const keys[8];
+} sections[FLOW_SECTION_COUNT] = {
+    {"properties", "property", {"type", "default", "own", "note"}},
+    {"events", "event", {NULL}},
+    {"functions", "function", {"inputs", "outputs", "query", "note"}},
+    {"effects", "effect", {"type", "combine", "default", "own", "note"}},
+    {"checks", "check", {"property", "at_most", "at_least", "note"}},
+    {"node_types",
+     "node type",
+     {"in_events", "out_events", "later", "inputs", "outputs", "state", "note"}},
+    {"variables", "variable", {"type", "default", "was", "note"}},
+};
+
+static const char *const list_keys[FLOW_LIST_COUNT] = {"inputs",    "outputs",    "state",
+                                                       "in_events", "out_events", "later"};
+
+/* One declaration being read. `what` names it in faults. */
+typedef struct reading {
+    flow_model *model;
+    const flow_file *file;
+    const char *what;
+} reading;
+
+static const char *about(const reading *r, const char *key) {
+    return flow_format(&r->model->work, "%s: \"%s\"", r->what, key);
+}
+
+static const flow_item *optional(const reading *r, const flow_item *object, const char *key,
+                                 flow_form form) {
+    const flow_item *item = flow_item_find(object, key);
+    if (!item || item->form == form) return item;
+    flow_expect(r->model, r->file, item, form, about(r, key));
+    return NULL;
+}
+
+static const flow_item *required(const reading *r, const flow_item *object, const char *key,
+                                 flow_form form) {
+    if (!flow_item_find(object, key))
+        flow_file_fault(r->model, r->file, object->line, "%s is missing", about(r, key));
+    return optional(r, object, key, form);
+}
+
+static flow_type read_type(const reading *r, const flow_item *object) {
+    const char *names[FLOW_NAME + 1] = {NULL};
+    const flow_item *item = required(r, object, "type", FLOW_FORM_TEXT);
+    for (flow_type type = FLOW_BOOL; item && type <= FLOW_NAME; type++) {
+        names[type - 1] = flow_type_text(type);
+        if (!strcmp(item->text, names[type - 1])) return type;
+    }
+    if (item) flow_choose(r->model, r->file, item, names, about(r, "type"));
+    return 0;
+}
+
+flow_name flow_name_use(flow_model *model, const char *text) {
+    if (*text) flow_append(&model->work, &model->names, text);
+    return flow_name_hash(text);
+}
+
+flow_type flow_literal_read(flow_model *model, const flow_item *item, flow_value value[3]) {
+    value[0].bits = value[1].bits = value[2].bits = 0;
+    switch (item->form) {
+    case FLOW_FORM_NULL: return FLOW_ENTITY;
+    case FLOW_FORM_BOOL: value[0] = flow_word_B(item->boolean); return FLOW_BOOL;
+    case FLOW_FORM_TEXT: value[0].name = flow_name_use(model, item->text); return FLOW_NAME;
+    case FLOW_FORM_NUMBER: {
+        /* 5, 5.0 and 5e0 are one number in JSON, so the value decides, not the spelling. */
+        int32_t whole = flow_to_int(item->number);
+        bool is_int = whole == item->number && (whole || !signbit(item->number));
+        value[0] = is_int ? flow_word_I(whole) : flow_word_N(item->number);
+        return is_int ? FLOW_INT : FLOW_NUMBER;
+    }
+    case FLOW_FORM_LIST:
+        if (item->count != 3) return 0;
+        for (size_t i = 0; i < 3; i++) {
+            if (item->items[i].form != FLOW_FORM_NUMBER) return 0;
+            value[i].number = item->items[i].number;
+        }
+        return FLOW_VEC3;
+    default: return 0;
+    }
+}
+
+static const flow_item *read_default(const reading *r, const flow_item *object, flow_type type,
+                                     flow_value value[3]) {
+    const flow_item *item = flow_item_find(object, "default");
+    if (!item || !type) return NULL;
+    flow_type given = flow_literal_read(r->model, item, value);
+    if (given == FLOW_INT && type == FLOW_NUMBER) {
+        value[0].number = item->number;
+    } else if (given != type) {
+        flow_file_fault(r->model, r->file, item->line, "%s %s", about(r, "default"),
+                        flow_literal_mismatch(r->model, item, type));
+        return NULL;
+    }
+    return item;
+}
+
+static bool read_parameter(const reading *r, const flow_item *item, flow_list_kind list,
+                           bool defaults, struct flow_parameter *parameter) {
+    if (list >= FLOW_LIST_IN_EVENTS) {
+        if (!flow_expect(r->model, r->file, item, FLOW_FORM_TEXT,
+                         flow_concat(&r->model->work, r->what, ": an event's name", "")))
+            return false;
+        parameter->name = item->text;
+        return true;
+    }
+    const char *const keys[] = {"name", "type", "note", defaults ? "default" : NULL, NULL};
+    flow_expect_keys(r->model, r->file, item, keys,
+                     flow_concat(&r->model->work, r->what, ": a value", ""));
+    const flow_item *name =
+        item->form == FLOW_FORM_OBJECT ? required(r, item, "name", FLOW_FORM_TEXT) : NULL;
+    if (!name) return false;
+    flow_value value[3];
+    *parameter = (struct flow_parameter){name->text, read_type(r, item), NULL};
+    parameter->fallback = read_default(r, item, parameter->type, value);
+    return true;
+}
+
+static bool has_name(const flow_signature *signature, const char *name) {
+    for (uint32_t i = 0; i < signature->count; i++)
+        if (!strcmp(signature->items[i].name, name)) return true;
+    return false;
+}
+
+/* State shares its names with outputs, and later events with out events. */
+static void read_list(const reading *r, const flow_item *items, flow_signature *lists,
+                      flow_list_kind list, bool defaults) {
+    if (!items) return;
+    if (items->count > FLOW_MAX_PINS) {
+        flow_file_fault(r->model, r->file, items->line, "%s has a list of %u, past the limit of %d",
+                        r->what, items->count, FLOW_MAX_PINS);
+        return;
+    }
+    flow_signature *made = &lists[list];
+    bool shares = list == FLOW_LIST_STATE || list == FLOW_LIST_LATER;
+    made->items = flow_take(&r->model->work, struct flow_parameter, items->count);
+    for (uint32_t i = 0; i < items->count; i++) {
+        struct flow_parameter *parameter = &made->items[made->count];
+        if (!read_parameter(r, &items->items[i], list, defaults, parameter)) continue;
+        if (!*parameter->name)
+            flow_file_fault(r->model, r->file, items->items[i].line, "%s: a name cannot be empty",
+                            r->what);
+        else if (has_name(made, parameter->name) || (shares && has_name(made - 1, parameter->name)))
+            flow_file_fault(r->model, r->file, items->items[i].line, "%s stands twice",
+                            about(r, parameter->name));
+        else
+            made->count++;
+    }
+}
+
+static void read_lists(const reading *r, const flow_item *object, flow_signature *lists) {
+    for (flow_list_kind list = 0; list < FLOW_LIST_COUNT; list++)
+        read_list(r, optional(r, object, list_keys[list], FLOW_FORM_LIST), lists, list,
+                  list == FLOW_LIST_INPUTS);
+}
+
+static bool flag(const reading *r, const flow_item *object, const char *key, bool fallback) {
+    const flow_item *item = optional(r, object, key, FLOW_FORM_BOOL);
+    return item ? item->boolean : fallback;
+}
+
+static void read_combine(const reading *r, flow_declaration *effect) {
+    static const char *const names[] = {"sum", "min", "max", "average", "any", "priority", NULL};
+    enum { INT = 1 << FLOW_INT, NUMBER = 1 << FLOW_NUMBER, VEC3 = 1 << FLOW_VEC3 };
+    static const unsigned takes[] = {INT | NUMBER | VEC3, INT | NUMBER,   INT | NUMBER,
+                                     NUMBER | VEC3,       1 << FLOW_BOOL, ~0U};
+    const flow_item *item = required(r, effect->item, "combine", FLOW_FORM_TEXT);
+    effect->combine = flow_choose(r->model, r->file, item, names, about(r, "combine"));
+    if (item && effect->type && !strcmp(item->text, names[effect->combine]) &&
+        !(takes[effect->combine] >> effect->type & 1))
+        flow_file_fault(r->model, r->file, item->line, "%s: %s cannot be combined by \"%s\"",
+                        r->what, flow_type_phrase(effect->type), item->text);
+}
+
+static void read_check(const reading *r, const flow_item *item) {
+    required(r, item, "property", FLOW_FORM_TEXT);
+    const flow_item *bounds[] = {flow_item_find(item, "at_most"), flow_item_find(item, "at_least")};
+    if (!bounds[0] && !bounds[1])
+        flow_file_fault(r->model, r->file, item->line, "%s needs \"at_most\" or \"at_least\"",
+                        r->what);
+    for (size_t i = 0; i < 2; i++)
+        if (bounds[i] && bounds[i]->form != FLOW_FORM_TEXT && bounds[i]->form != FLOW_FORM_NUMBER)
+            flow_file_fault(r->model, r->file, bounds[i]->line,
+                            "%s must be a number or a property's name", about(r, bounds[i]->key));
+}
+
+static void read_body(const reading *r, flow_section section, flow_declaration *made) {
+    const flow_item *item = made->item;
+    if (section == FLOW_EVENTS) {
+        if (flow_expect(r->model, r->file, item, FLOW_FORM_LIST, r->what))
+            read_list(r, item, made->lists, FLOW_LIST_INPUTS, false);
+        return;
+    }
+    flow_expect_keys(r->model, r->file, item, sections[section].keys, r->what);
+    if (item->form != FLOW_FORM_OBJECT) return;
+    if (section == FLOW_CHECKS) {
+        read_check(r, item);
+    } else if (section == FLOW_FUNCTIONS || section == FLOW_NODE_TYPES) {
+        struct flow_parameter *in = flow_take(&r->model->work, struct flow_parameter, 1);
+        in->name = "in";
+        read_lists(r, item, made->lists);
+        made->query = flag(r, item, "query", false);
+        if (section == FLOW_NODE_TYPES && !made->lists[FLOW_LIST_IN_EVENTS].count &&
+            !flow_item_find(item, "in_events"))
+            made->lists[FLOW_LIST_IN_EVENTS] = (flow_signature){in, 1};
+    } else {
+        const flow_item *was = optional(r, item, "was", FLOW_FORM_TEXT);
+        made->was = was ? was->text : NULL;
+        made->type = read_type(r, item);
+        made->has_default = read_default(r, item, made->type, made->value);
+        made->own = flag(r, item, "own", true);
+        if (section == FLOW_EFFECTS) read_combine(r, made);
+    }
+}
+
+static bool same_signature(const flow_signature *a, const flow_signature *b) {
+    if (a->count != b->count) return false;
+    for (uint32_t i = 0; i < a->count; i++)
+        if (a->items[i].type != b->items[i].type || strcmp(a->items[i].name, b->items[i].name) != 0)
+            return false;
+    return true;
+}
+
+static bool same_bound(const flow_item *a, const flow_item *b) {
+    if (!a || !b || a->form != b->form) return !a && !b;
+    if (a->form == FLOW_FORM_NUMBER) return a->number == b->number;
+    return a->form != FLOW_FORM_TEXT || !strcmp(a->text, b->text);
+}
+
+static bool same_meaning(flow_section section, const flow_declaration *a,
+                         const flow_declaration *b) {
+    bool same = a->type == b->type && a->query == b->query && a->combine == b->combine;
+    for (flow_list_kind list = 0; list < FLOW_LIST_COUNT; list++)
+        same &= same_signature(&a->lists[list], &b->lists[list]);
+    for (size_t i = 0; section == FLOW_CHECKS && i < 3; i++) {
+        const char *key = sections[section].keys[i];
+        same &= same_bound(flow_item_find(a->item, key), flow_item_find(b->item, key));
+    }
+    return same;
+}
+
+flow_declaration *flow_declaration_find(const flow_model *model, flow_section section,
+                                        const char *name) {
+    uint32_t place = flow_lookup_get(&model->sections[section].places, name, strlen(name));
+    return place ? model->sections[section].all.items[place - 1] : NULL;
+}
+
+static flow_declaration *add(flow_model *model, flow_section section,
+                             const flow_declaration *made) {
+    flow_work *work = &model->work;
+    flow_declaration *kept = flow_take(work, flow_declaration, 1);
+    *kept = *made;
+    flow_append(work, &model->sections[section].all, kept);
+    flow_lookup_put(work, &model->sections[section].places, kept->name, strlen(kept->name),
+                    model->sections[section].all.count);
+    return kept;
+}
+
+static bool is_built_in(const char *event) {
+    return !strcmp(event, "spawned") || !strcmp(event, "destroyed");
+}
+
+static void check_name(const reading *r, flow_section section, const flow_declaration *made) {
+    const char *name = made->item->key, *fault = NULL;
+    if (!*name)
+        fault = "a name cannot be empty";
+    else if (section == FLOW_EVENTS && is_built_in(name) && made->lists[FLOW_LIST_INPUTS].count)
+        fault = "this built-in event has no values";
+    else if (section == FLOW_EVENTS && *name == '$')
+        fault = "names that start with $ are reserved for built-in events";
+    else if (section == FLOW_PROPERTIES && made->own && strchr(name, '.'))
+        fault = "a name with a dot is another behaviour's variable, and needs \"own\": false";
+    else if (section == FLOW_VARIABLES && (!strcmp(name, "self") || !strcmp(name, "nil") ||
+                                           !strcmp(name, "true") || !strcmp(name, "false")))
+        fault = "expressions already have this name";
+    if (fault) flow_file_fault(r->model, r->file, made->item->line, "%s: %s", r->what, fault);
+}
+
+/* The first default wins, and a file's own declarations are read before those that it uses. */
+static void declare(flow_model *model, const flow_scope *scope, const flow_file *file,
+                    flow_section section, const flow_item *item) {
+    flow_work *work = &model->work;
+    reading r = {model, file, flow_format(work, "%s \"%s\"", sections[section].noun, item->key)};
+    flow_declaration made = {.name = item->key, .file = file, .item = item};
+    read_body(&r, section, &made);
+    check_name(&r, section, &made);
+    if (section == FLOW_VARIABLES) {
+        made.was = flow_concat(work, scope->old_prefix, made.was ? made.was : item->key, "");
+        made.name = flow_concat(work, scope->prefix, item->key, "");
+        if (flow_item_find(scope->table, item->key))
+            flow_file_fault(model, file, item->line, "%s has the same name as a node", r.what);
+    }
+    flow_declaration *known = flow_declaration_find(model, section, made.name);
+    if (!known) {
+        add(model, section, &made);
+    } else if (!same_meaning(section, known, &made)) {
+        flow_file_fault(model, file, item->line, "%s is declared differently at %s:%u", r.what,
+                        known->file->path, known->item->line);
+    } else {
+        known->own |= made.own;
+        if (!known->has_default) memcpy(known->value, made.value, sizeof made.value);
+        known->has_default |= made.has_default;
+    }
+}
+
+static void read_interface(flow_model *model, flow_file *file) {
+    static const char *const keys[] = {"in_events", "inputs", "out_events", "outputs", NULL};
+    const flow_item *item = flow_item_find(&file->root, "interface");
+    reading r = {model, file, "the interface"};
+    if (!item) return;
+    flow_expect_keys(model, file, item, keys, r.what);
+    read_lists(&r, item, file->interface);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most FLOW_MAX_FILE_DEPTH deep */
+static void declare_file(flow_model *model, const flow_scope *scope, flow_file *file,
+                         flow_lookup *seen) {
+    reading r = {model, file, "the graph"};
+    if (flow_lookup_get(seen, file->relative, strlen(file->relative))) return;
+    flow_lookup_put(&model->work, seen, file->relative, strlen(file->relative), 1);
+    if (!file->declared) read_interface(model, file);
+    for (flow_section section = file->declared ? FLOW_VARIABLES : 0; section < FLOW_SECTION_COUNT;
+         section++) {
+        const flow_item *table = optional(&r, &file->root, sections[section].key, FLOW_FORM_OBJECT);
+        for (uint32_t i = 0; table && i < table->count; i++)
+            declare(model, scope, file, section, &table->items[i]);
+    }
+    file->declared = true;
+
+    const flow_item *use = flow_item_find(&file->root, "use");
+    bool list = use && use->form == FLOW_FORM_LIST;
+    for (uint32_t i = 0; use && i < (list ? use->count : 1); i++) {
+        const flow_item *item = list ? &use->items[i] : use;
+        if (!flow_expect(model, file, item, FLOW_FORM_TEXT, "a path in \"use\"")) continue;
+        flow_file *used = flow_file_enter(model, file, item);
+        if (!used) continue;
+        declare_file(model, scope, used, seen);
+        model->chain.count--;
+    }
+}
+
+void flow_declare(flow_model *model, flow_scope *scope) {
+    flow_lookup seen = {0};
+    declare_file(model, scope, scope->file, &seen);
+}
+
+flow_declaration *flow_variable_find(flow_model *model, const flow_scope *scope, const char *name) {
+    return flow_declaration_find(model, FLOW_VARIABLES,
+                                 *scope->prefix ? flow_concat(&model->work, scope->prefix, name, "")
+                                                : name);
+}
+
+flow_declaration *flow_variable_property(flow_model *model, flow_declaration *variable) {
+    const char *name = flow_concat(&model->work, model->name, ".", variable->name);
+    flow_declaration *property = flow_declaration_find(model, FLOW_PROPERTIES, name);
+    if (!property)
+        property = add(model, FLOW_PROPERTIES,
+                       &(flow_declaration){.name = name,
+                                           .file = variable->file,
+                                           .item = variable->item,
+                                           .type = variable->type});
+    if (property->type != variable->type)
+        flow_file_fault(model, property->file, property->item->line,
+                        "property \"%s\" is this graph's own variable, which is %s", name,
+                        flow_type_phrase(variable->type));
+    property->variable = variable;
+    return property;
+}
+
+flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, const flow_item *where,
+                                        flow_section section, const char *name) {
+    flow_declaration *found = section == FLOW_VARIABLES
+                                  ? flow_variable_find(model, node->scope, name)
+                                  : flow_declaration_find(model, section, name);
+    if (found) return found;
+    if (section == FLOW_EVENTS && is_built_in(name))
+        return add(model, section,
+                   &(flow_declaration){.name = name, .file = node->scope->file, .item = where});
+    flow_guess guess = {.given = name};
+    size_t skip = section == FLOW_VARIABLES ? strlen(node->scope->prefix) : 0;
+    for (uint32_t i = 0; i < model->sections[section].all.count; i++) {
+        const char *known = model->sections[section].all.items[i]->name;
+        if (!strncmp(known, node->scope->prefix, skip)) flow_guess_offer(&guess, known + skip);
+    }
+    flow_node_fault(model, node, where, "%s \"%s\" is not declared under \"%s\"%s",
+                    sections[section].noun, name, sections[section].key,
+                    flow_guess_hint(&model->work, &guess));
+    return NULL;
+}

@@ -1,0 +1,324 @@
+/* Expressions, parsed by precedence climbing straight into query nodes. */
+#include "compiler/graph/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct parser {
+    flow_model *model;
+    flow_node *node;
+    const flow_input *input;
+    const flow_item *text;
+    const char *at;
+    int depth;
+    bool failed; /* only the first fault is reported, and then every loop ends */
+} parser;
+
+/* As in Lua: an operator binds on its left and right with these strengths. Longer tokens first. */
+static const struct binary {
+    const char *token, *row;
+    int left, right;
+} binaries[] = {
+    {"or", "or", 1, 1},          {"and", "and", 2, 2},      {"<<", "shift_left", 7, 7},
+    {">>", "shift_right", 7, 7}, {"<=", "at_most", 3, 3},   {">=", "at_least", 3, 3},
+    {"<", "less", 3, 3},         {">", "greater", 3, 3},    {"==", "equal", 3, 3},
+    {"~=", "not_equal", 3, 3},   {"!=", "not_equal", 3, 3}, {"|", "bit_or", 4, 4},
+    {"~", "bit_xor", 5, 5},      {"&", "bit_and", 6, 6},    {"+", "add", 10, 10},
+    {"-", "sub", 10, 10},        {"*", "mul", 11, 11},      {"//", "floor_div", 11, 11},
+    {"/", "div", 11, 11},        {"%", "mod", 11, 11},      {"^", "pow", 14, 13},
+};
+enum { UNARY = 12 };
+
+static flow_source unknown(const parser *p) { return (flow_source){p->model->unknown, 0}; }
+
+static flow_source fail(parser *p, const char *message) {
+    if (!p->failed)
+        flow_node_fault(p->model, p->node, p->text, "input \"%s\": %s", p->input->name, message);
+    p->failed = true;
+    return unknown(p);
+}
+
+static flow_source expected(parser *p, const char *what) {
+    flow_work *work = &p->model->work;
+    size_t length = 0;
+    while (p->at[length] && length < 24) length += flow_utf8_length(p->at + length);
+    const char *hint = "";
+    if (!strncmp(p->at, "\xE2\x80", 2))
+        hint = "; use straight quotes ('), not curly ones, and a plain minus";
+    if (!strncmp(p->at, "&&", 2) || !strncmp(p->at, "||", 2) || *p->at == '!')
+        hint = "; write and, or, not";
+    if (*p->at == '=') hint = "; a comparison is written ==";
+    if (!length)
+        return fail(p, flow_format(work, "the expression ends where %s should follow", what));
+    return fail(p, flow_format(work, "expected %s at \"%.*s\"%s", what, (int)length, p->at, hint));
+}
+
+static bool is_letter(const char *at) {
+    if (!strncmp(at, "\xE2\x80", 2) || !strncmp(at, "\xC2\xA0", 2)) return false;
+    return *at == '_' || *at & 0x80 || ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z');
+}
+
+static size_t word_length(const char *text) {
+    size_t length = 0;
+    while (is_letter(text + length) || (length && text[length] >= '0' && text[length] <= '9'))
+        length += flow_utf8_length(text + length);
+    return length;
+}
+
+static bool sees(parser *p, const char *token) {
+    p->at += strspn(p->at, " \t\r\n");
+    if (*p->at != *token || p->failed) return false;
+    size_t length = strlen(token);
+    if (strncmp(p->at, token, length) != 0) return false;
+    if (*token == '&' || *token == '|') return p->at[1] != *token;
+    return !is_letter(token) || word_length(p->at) == length;
+}
+
+static bool takes(parser *p, const char *token) {
+    if (!sees(p, token)) return false;
+    p->at += strlen(token);
+    return true;
+}
+
+static const char *take_word(parser *p) {
+    p->at += strspn(p->at, " \t\r\n");
+    size_t length = word_length(p->at);
+    p->at += length;
+    return length ? flow_slice(&p->model->work, p->at - length, length) : NULL;
+}
+
+static flow_node *part(parser *p, const flow_row *row) {
+    flow_node *made = flow_part_new(p->model, p->node, p->input->name, row, NULL);
+    made->line = p->text->line;
+    return made;
+}
+
+static flow_source apply(parser *p, const char *row, const char *spelling, flow_source a,
+                         flow_source b) {
+    flow_node *made = part(p, flow_row_find(p->model, row));
+    made->subject = spelling;
+    made->inputs.items[0].source = a;
+    if (b.node) made->inputs.items[1].source = b;
+    return (flow_source){made, 0};
+}
+
+static flow_source literal(parser *p, flow_type type, flow_value value) {
+    return flow_literal_new(p->model, p->node, p->input->name, type, (flow_value[3]){value});
+}
+
+/* As in Lua, 5 is an int and 5.0 a number, and so is a whole number too large for an int. */
+static flow_source read_number(parser *p, double number, size_t length) {
+    bool whole = strspn(p->at, "0123456789") == length && number <= INT32_MAX;
+    if (!strncmp(p->at, "0x", 2) && strspn(p->at + 2, "0123456789abcdefABCDEF")) {
+        char *end;
+        unsigned long long bits = strtoull(p->at, &end, 16);
+        p->at = end;
+        if (bits > UINT32_MAX) return fail(p, "a hexadecimal int has at most 32 bits");
+        return literal(p, FLOW_INT, (flow_value){.bits = bits});
+    }
+    p->at += length;
+    return whole ? literal(p, FLOW_INT, flow_word_I((int32_t)number))
+                 : literal(p, FLOW_NUMBER, flow_word_N(number));
+}
+
+static flow_source read_name(parser *p) {
+    const char *start = p->at + 1, *end = strchr(start, *p->at);
+    if (!end) return fail(p, "a name's quote is not closed");
+    p->at = end + 1;
+    flow_name name =
+        flow_name_use(p->model, flow_slice(&p->model->work, start, (size_t)(end - start)));
+    return literal(p, FLOW_NAME, (flow_value){.name = name});
+}
+
+static bool is_function(const flow_row *row) {
+    return row && row->flags & FLOW_ROW_QUERY && !row->settings[0].name;
+}
+
+/* A game's own query function comes first, as its node types do. */
+static flow_node *new_call(parser *p, const char *name) {
+    flow_model *model = p->model;
+    flow_declaration *function = flow_declaration_find(model, FLOW_FUNCTIONS, name);
+    const flow_row *row = flow_row_find(model, name);
+    if (function && function->query && function->lists[FLOW_LIST_OUTPUTS].count) {
+        const flow_signature *inputs = &function->lists[FLOW_LIST_INPUTS];
+        flow_node *call = part(p, flow_row_find(model, "call"));
+        call->declaration = function;
+        for (uint32_t i = 0; i < inputs->count; i++)
+            flow_add_input(
+                model, call,
+                &(flow_pin_row){.name = inputs->items[i].name, .type = inputs->items[i].type},
+                NULL);
+        flow_add_outputs(model, call, &function->lists[FLOW_LIST_OUTPUTS]);
+        return call;
+    }
+    if (is_function(row)) return part(p, row);
+    flow_guess guess = {.given = name};
+    for (uint32_t i = 0; i < model->rows.count; i++)
+        if (is_function(model->rows.items[i])) flow_guess_offer(&guess, model->rows.items[i]->name);
+    if (row || function)
+        fail(p, flow_format(&model->work,
+                            "\"%s\" cannot be called in an expression: make it a node", name));
+    else
+        fail(p, flow_format(&model->work, "unknown function \"%s\"%s", name,
+                            flow_guess_hint(&model->work, &guess)));
+    return NULL;
+}
+
+static flow_source read_binary(parser *p, int strength);
+
+/* NOLINTBEGIN(misc-no-recursion): at most FLOW_MAX_EXPRESSION_DEPTH deep */
+static flow_source read_call(parser *p, const char *name) {
+    flow_node *call = new_call(p, name);
+    if (!call) return unknown(p);
+    uint32_t count = 0, wanted = call->inputs.count;
+    for (bool more = !sees(p, ")"); more; more = takes(p, ",")) {
+        flow_source operand = read_binary(p, 0);
+        if (count == wanted && call->row->flags & FLOW_ROW_VARIADIC)
+            call = apply(p, name, NULL, (flow_source){call, 0}, operand).node;
+        else if (count++ < wanted)
+            call->inputs.items[count - 1].source = operand;
+    }
+    if (!takes(p, ")")) expected(p, "a comma or )");
+    bool missing = false;
+    for (uint32_t i = 0; i < wanted; i++) {
+        if (call->inputs.items[i].source.node) continue;
+        call->inputs.items[i].source = unknown(p);
+        missing = true;
+    }
+    if (!missing && count <= wanted) return (flow_source){call, 0};
+    const char *pins = "";
+    for (uint32_t i = 0; i < wanted; i++)
+        pins = flow_concat(&p->model->work, pins, i ? ", " : "", call->inputs.items[i].name);
+    return fail(p, flow_format(&p->model->work, "%s(%s) takes %u value%s, not %u", name, pins,
+                               wanted, wanted == 1 ? "" : "s", count));
+}
+
+static flow_source read_output(parser *p, flow_node *from) {
+    const char *name = takes(p, ".") ? take_word(p) : NULL;
+    flow_source source = name ? flow_output_find(from, name) : (flow_source){0};
+    if (source.node) return source;
+    p->failed = true;
+    return flow_output_missing(p->model, p->node, p->input, from, name);
+}
+
+static flow_source read_declared(parser *p, const char *row, flow_declaration *declaration) {
+    if (!declaration) return unknown(p);
+    flow_node *made = part(p, flow_row_find(p->model, row));
+    made->declaration = declaration;
+    made->outputs.items[0].type = declaration->type;
+    return (flow_source){made, 0};
+}
+
+static flow_source unknown_word(parser *p, const char *word) {
+    static const char *const words[] = {"self", "true", "false", "nil", "pi"};
+    flow_model *model = p->model;
+    const flow_scope *scope = p->node->scope;
+    if (flow_declaration_find(model, FLOW_PROPERTIES, word))
+        return fail(p,
+                    flow_format(&model->work, "\"%s\" is a property: write self.%s", word, word));
+    const flow_item *tables[] = {flow_item_find(&scope->file->root, "variables"), scope->table};
+    flow_guess guess = {.given = word};
+    for (size_t i = 0; i < FLOW_COUNT_OF(tables); i++)
+        for (uint32_t j = 0;
+             tables[i] && tables[i]->form == FLOW_FORM_OBJECT && j < tables[i]->count; j++)
+            flow_guess_offer(&guess, tables[i]->items[j].key);
+    for (size_t i = 0; i < FLOW_COUNT_OF(words); i++) flow_guess_offer(&guess, words[i]);
+    return fail(p, flow_format(&model->work, "there is no variable or node \"%s\"%s", word,
+                               flow_guess_hint(&model->work, &guess)));
+}
+
+static flow_source read_word(parser *p, const char *word) {
+    flow_model *model = p->model;
+    if (takes(p, "(")) return read_call(p, word);
+    if (!strcmp(word, "self")) return (flow_source){part(p, &flow_row_self), 0};
+    if (!strcmp(word, "nil")) return literal(p, FLOW_ENTITY, flow_word_W(0));
+    if (!strcmp(word, "true") || !strcmp(word, "false"))
+        return literal(p, FLOW_BOOL, flow_word_B(*word == 't'));
+    flow_node *node = flow_node_find(p->node->scope, word);
+    if (node) return read_output(p, node);
+    flow_declaration *variable = flow_variable_find(model, p->node->scope, word);
+    if (variable) return read_declared(p, "get_variable", variable);
+    if (!strcmp(word, "pi")) return literal(p, FLOW_NUMBER, flow_word_N(3.141592653589793));
+    if (strcmp(word, "effects") != 0) return unknown_word(p, word);
+    const char *name = takes(p, ".") ? take_word(p) : NULL;
+    if (!name) return expected(p, "a dot and an effect's name");
+    return read_declared(p, "effect",
+                         flow_declaration_need(model, p->node, p->text, FLOW_EFFECTS, name));
+}
+
+static flow_source read_primary(parser *p) {
+    if (takes(p, "(")) {
+        flow_source inner = read_binary(p, 0);
+        return takes(p, ")") ? inner : expected(p, "an operator or )");
+    }
+    double number;
+    size_t length = flow_decimal_read(p->at, &number);
+    if (length) return read_number(p, number, length);
+    if (*p->at == '\'' || *p->at == '"') return read_name(p);
+    const char *word = take_word(p);
+    return word ? read_word(p, word) : expected(p, "a value");
+}
+
+/* Another behaviour's variable is one property with a dot in its name. */
+static const char *take_property(parser *p) {
+    const char *word = take_word(p);
+    size_t length = word && *p->at == '.' ? word_length(p->at + 1) : 0;
+    if (!length) return word;
+    const char *both = flow_slice(&p->model->work, p->at - strlen(word), strlen(word) + 1 + length);
+    if (!flow_declaration_find(p->model, FLOW_PROPERTIES, both)) return word;
+    p->at += 1 + length;
+    return both;
+}
+
+/* What `.word` means depends on the type before it, which is not known yet. */
+static flow_source read_dots(parser *p) {
+    flow_source value = read_primary(p);
+    while (takes(p, ".")) {
+        flow_node *dot = part(p, &flow_row_dot);
+        dot->inputs.items[0].source = value;
+        dot->subject = take_property(p);
+        if (!dot->subject) {
+            dot->inputs.items[0].source = unknown(p);
+            return expected(p, "a property, or x, y or z");
+        }
+        value = (flow_source){dot, 0};
+    }
+    return value;
+}
+
+static flow_source read_unary(parser *p) {
+    static const struct binary unaries[] = {
+        {"not", "not", 0, 0}, {"-", "negate", 0, 0}, {"~", "bit_not", 0, 0}};
+    for (size_t i = 0; i < FLOW_COUNT_OF(unaries); i++)
+        if (takes(p, unaries[i].token))
+            return apply(p, unaries[i].row, unaries[i].token, read_binary(p, UNARY),
+                         (flow_source){0});
+    return read_dots(p);
+}
+
+static flow_source read_binary(parser *p, int strength) {
+    if (p->failed) return unknown(p);
+    if (p->depth == FLOW_MAX_EXPRESSION_DEPTH)
+        return fail(p, flow_format(&p->model->work, "the expression is nested past the limit of %d",
+                                   FLOW_MAX_EXPRESSION_DEPTH));
+    p->depth++;
+    flow_source left = read_unary(p);
+    for (;;) {
+        const struct binary *found = binaries, *end = binaries + FLOW_COUNT_OF(binaries);
+        while (found < end && !sees(p, found->token)) found++;
+        if (found == end || found->left <= strength) break;
+        p->at += strlen(found->token);
+        left = apply(p, found->row, found->token, left, read_binary(p, found->right));
+    }
+    p->depth--;
+    return left;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+flow_source flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
+                                 const flow_item *text) {
+    parser p = {model, node, input, text, text->text, 0, false};
+    flow_source value = read_binary(&p, 0);
+    if (*p.at) expected(&p, "an operator");
+    return p.failed ? unknown(&p) : value;
+}

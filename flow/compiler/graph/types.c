@@ -1,0 +1,183 @@
+/* Working out every output's type, and checking every input against it. A type of 0 follows from
+ * a fault that is already reported, and raises no more. */
+#include "compiler/graph/model.h"
+
+#include <string.h>
+
+enum { UNSEEN, OPEN, DONE };
+
+static bool fits(flow_type given, flow_type wanted) {
+    return given == wanted || (given == FLOW_INT && wanted == FLOW_NUMBER);
+}
+
+static const char *listed(flow_work *work, const char *list, uint32_t i, uint32_t count,
+                          const char *next) {
+    return flow_concat(work, list, !i ? "" : i + 1 < count ? ", " : " and ", next);
+}
+
+static void report_overloads(flow_model *model, flow_node *node) {
+    flow_work *work = &model->work;
+    uint32_t count = node->inputs.count;
+    const char *given = "", *known = "";
+    for (uint32_t i = 0; i < count; i++)
+        given = listed(work, given, i, count, flow_type_phrase(flow_input_type(node, i)));
+    for (const char *at = node->row->overloads;; at += count + 3) {
+        known = flow_concat(work, known, *known ? " or (" : "(", "");
+        for (uint32_t i = 0; i < count; i++)
+            known = flow_concat(work, known, flow_type_text(flow_letter_type(at[i])),
+                                i + 1 < count ? ", " : ")");
+        if (!at[count + 2]) break;
+    }
+    flow_node_fault(model, node, NULL, "\"%s\" cannot take %s: it takes %s",
+                    node->subject ? node->subject : node->row->name, given, known);
+}
+
+static void choose_overload(flow_model *model, flow_node *node) {
+    uint32_t count = node->inputs.count;
+    const char *at = node->row->overloads;
+    /* With one signature, a mismatch can be pinned on its input. */
+    bool single = !at[count + 2];
+    for (uint32_t i = 0; i < count && !single; i++)
+        if (!flow_input_type(node, i)) return;
+    for (;; at += count + 3) {
+        uint32_t fitting = 0;
+        while (fitting < count &&
+               fits(flow_input_type(node, fitting), flow_letter_type(at[fitting])))
+            fitting++;
+        if (fitting == count || (single && node->item)) break;
+        if (at[count + 2]) continue;
+        if (flow_input_type(node, fitting)) report_overloads(model, node);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) node->inputs.items[i].type = flow_letter_type(at[i]);
+    node->outputs.items[0].type = flow_letter_type(at[count + 1]);
+}
+
+static void settle_query(flow_model *model, flow_node *node) {
+    node->draws = node->row->flags & FLOW_ROW_DRAWS;
+    bool warned = false;
+    for (uint32_t i = 0; i < node->inputs.count; i++) {
+        const flow_node *from = node->inputs.items[i].source.node;
+        if (!from || !from->query) continue;
+        node->draws |= from->draws;
+        node->draws_for_others |= from->draws_for_others;
+        node->reads_effects |= from->reads_effects;
+        if (!i || !from->draws || warned || !(node->row->flags & FLOW_ROW_CONDITIONAL)) continue;
+        flow_node_warning(model, node,
+                          "\"%s\" evaluates every operand, so it draws a random number even when "
+                          "it does not use it",
+                          node->row->name);
+        warned = true;
+    }
+    if (node->row->overloads) choose_overload(model, node);
+    if (node->row->check) node->row->check(model, node);
+}
+
+/* A query's types depend on all its inputs; an action's output on one of them, at most. */
+static uint8_t *mark_of(flow_source source) {
+    return source.node->query ? &source.node->mark
+                              : &source.node->outputs.items[source.output].mark;
+}
+
+typedef struct frame {
+    flow_source source;
+    uint32_t next, end;
+} frame;
+
+static frame frame_of(flow_source source) {
+    *mark_of(source) = OPEN;
+    if (source.node->query) return (frame){source, 0, source.node->inputs.count};
+    uint32_t like = source.node->outputs.items[source.output].like;
+    return (frame){source, like ? like - 1 : 0, like};
+}
+
+static void settle(flow_model *model, flow_source source) {
+    *mark_of(source) = DONE;
+    if (source.node->query) {
+        settle_query(model, source.node);
+        return;
+    }
+    flow_output *output = &source.node->outputs.items[source.output];
+    if (!output->like) return;
+    output->type = flow_input_type(source.node, output->like - 1);
+    if (output->widens && output->type == FLOW_INT) output->type = FLOW_NUMBER;
+}
+
+static void report_cycle(flow_model *model, const frame *frames, uint32_t count,
+                         flow_source again) {
+    flow_text path = {.allocator = model->work.allocator};
+    const char *last = NULL;
+    bool action = false;
+    uint32_t first = count - 1;
+    while (mark_of(frames[first].source) != mark_of(again)) first--;
+    for (uint32_t i = first; i < count && path.size < 400; i++) {
+        const flow_node *node = frames[i].source.node;
+        action |= !node->query;
+        if (node->id != last) flow_text_print(&path, "%s <- ", last = node->id);
+    }
+    flow_node_fault(model, again.node, NULL, "a cycle of wires: %s%s%s", path.bytes, again.node->id,
+                    action ? "; its type cannot be worked out, so keep the value in a variable"
+                           : "");
+}
+
+typedef FLOW_ARRAY(frame) frames;
+
+static void infer(flow_model *model, frames *stack, flow_source start) {
+    if (*mark_of(start) != UNSEEN) return;
+    flow_append(&model->work, stack, frame_of(start));
+    while (stack->count) {
+        frame *top = &stack->items[stack->count - 1];
+        if (top->next == top->end) {
+            settle(model, top->source);
+            stack->count--;
+            continue;
+        }
+        flow_source *from = &top->source.node->inputs.items[top->next++].source;
+        if (!from->node || *mark_of(*from) == DONE) continue;
+        if (*mark_of(*from) == UNSEEN) {
+            flow_append(&model->work, stack, frame_of(*from));
+        } else {
+            report_cycle(model, stack->items, stack->count, *from);
+            *from = (flow_source){model->unknown, 0};
+        }
+    }
+}
+
+static void check_input(flow_model *model, flow_node *node, flow_input *input) {
+    flow_type given = flow_source_type(input->source);
+    if (!input->type) input->type = given;
+    if (!given || fits(given, input->type)) return;
+    const flow_item *item = input->item;
+    if (item && item->form != FLOW_FORM_OBJECT) {
+        flow_node_fault(model, node, item, "input \"%s\" %s", input->name,
+                        flow_literal_mismatch(model, item, input->type));
+        return;
+    }
+    const char *value =
+        item ? flow_concat(&model->work, "\"", item->items->text, "\"") : "its value";
+    flow_node_fault(
+        model, node, item, "%s \"%s\" needs %s, but %s is %s%s", item ? "input" : "operand",
+        input->name, flow_type_phrase(input->type), value, flow_type_phrase(given),
+        given == FLOW_NUMBER && input->type == FLOW_INT ? "; convert it with to_int()" : "");
+}
+
+static flow_node *node_at(const flow_model *model, uint32_t i) {
+    return i < model->nodes.count ? model->nodes.items[i]
+                                  : model->parts.items[i - model->nodes.count];
+}
+
+void flow_model_type(flow_model *model) {
+    frames stack = {0};
+    uint32_t count = model->nodes.count + model->parts.count;
+    for (uint32_t i = 0; i < count; i++) {
+        flow_node *node = node_at(model, i);
+        for (uint32_t j = 0; j < (node->query ? 1 : node->outputs.count); j++)
+            infer(model, &stack, (flow_source){node, j});
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        flow_node *node = node_at(model, i);
+        if (node->row && !node->query && node->row->check) node->row->check(model, node);
+        for (uint32_t j = 0; j < node->inputs.count; j++)
+            check_input(model, node, &node->inputs.items[j]);
+    }
+}

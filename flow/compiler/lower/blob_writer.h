@@ -1,0 +1,26 @@
+/* Filling the blob's tables, and joining them into one block. */
+#ifndef FLOW_COMPILER_LOWER_BLOB_WRITER_H
+#define FLOW_COMPILER_LOWER_BLOB_WRITER_H
+
+#include "ir/ir.h"
+
+/* Takes NULL. */
+flow_string flow_string_of(flow_compiler *c, const char *text);
+flow_span flow_pins_of(flow_compiler *c, const flow_signature *signature);
+/* The node's outputs, after a bool if `flagged`. */
+flow_signature flow_outputs_signature(flow_compiler *c, const flow_node *node, bool flagged);
+/* The inputs from `first` on that are given and evaluated beforehand, up to FLOW_MAX_PINS. */
+flow_signature flow_inputs_signature(flow_compiler *c, const flow_node *node, uint32_t first);
+flow_blob_site flow_site_of(flow_compiler *c, const flow_node *node, const char *event,
+                            const flow_signature *pins);
+
+/* Sorts and numbers the declarations, and gives properties, variables and effects their fields. */
+void flow_table_declarations(flow_compiler *c);
+/* Numbers the fields that are not dropped. */
+void flow_table_fields(flow_compiler *c);
+/* What only tracing and reading need. It comes last, so that stripping moves nothing else. */
+void flow_table_traces(flow_compiler *c);
+/* The finished blob, in the work's arena. */
+const flow_blob *flow_assemble(flow_compiler *c);
+
+#endif

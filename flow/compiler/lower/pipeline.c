@@ -1,0 +1,163 @@
+#include "compiler/lower/pipeline.h"
+
+#include "compiler/lower/blob_writer.h"
+#include "compiler/lower/lower.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t heard_key(const flow_node *node) {
+    return (node->hearing != FLOW_HEARS_SELF ? 1U << 31 : 0) | (node->watches ? 1U << 30 : 0) |
+           node->declaration->index;
+}
+
+static int by_running_order(const void *a, const void *b) {
+    const flow_node *x = *(flow_node *const *)a, *y = *(flow_node *const *)b;
+    if (heard_key(x) != heard_key(y)) return heard_key(x) < heard_key(y) ? -1 : 1;
+    return strcmp(x->id, y->id);
+}
+
+/* An entity's own handlers for one event share a routine. Each that hears others has its own. */
+static void add_handlers(flow_compiler *c) {
+    flow_model *model = c->model;
+    FLOW_ARRAY(flow_node *) nodes = {0};
+    for (uint32_t i = 0; i < model->nodes.count; i++)
+        if (model->nodes.items[i]->row->flags & FLOW_ROW_SOURCE && !model->nodes.items[i]->ticks)
+            flow_append(c->work, &nodes, model->nodes.items[i]);
+    if (!nodes.items) return;
+    qsort(nodes.items, nodes.count, sizeof(flow_node *), by_running_order);
+    for (uint32_t first = 0, end = 1; first < nodes.count; first = end++) {
+        const flow_node *node = nodes.items[first];
+        while (end < nodes.count && node->hearing == FLOW_HEARS_SELF &&
+               heard_key(nodes.items[end]) == heard_key(node))
+            end++;
+        flow_routine routine = {.nodes = nodes.items + first,
+                                .node_count = end - first,
+                                .arguments = flow_outputs_signature(c, node, false)};
+        flow_blob_handler handler = {FLOW_NONE, FLOW_NONE, node->hearing,
+                                     flow_string_of(c, node->heard),
+                                     flow_routine_new(c, routine)->number};
+        *(node->watches ? &handler.change : &handler.event) = node->declaration->index;
+        flow_append(c->work, &c->tables.handlers, handler);
+    }
+}
+
+static void add_tick(flow_compiler *c, flow_phase phase) {
+    struct flow_parameter *dt = flow_take(c->work, struct flow_parameter, 1);
+    *dt = (struct flow_parameter){"dt", FLOW_NUMBER, NULL};
+    FLOW_ARRAY(flow_node *) nodes = {0};
+    for (uint32_t i = 0; i < c->model->nodes.count; i++)
+        if (c->model->nodes.items[i]->ticks && c->model->nodes.items[i]->phase == phase)
+            flow_append(c->work, &nodes, c->model->nodes.items[i]);
+    flow_routine routine = {.nodes = nodes.items, .node_count = nodes.count, .arguments = {dt, 1}};
+    c->head.ticks[phase].routine = nodes.count ? flow_routine_new(c, routine)->number : FLOW_NONE;
+}
+
+/* Moves a routine out of scratch memory, into the room of its earlier form if it fits. */
+static void keep(flow_compiler *c, flow_routine *routine, flow_ir ir) {
+    flow_ir *kept = &routine->ir;
+    if (kept->capacity < ir.count)
+        *kept = (flow_ir){flow_take(c->work, flow_op, ir.count), 0, ir.count};
+    kept->count = ir.count;
+    memcpy(kept->ops, ir.ops, ir.count * sizeof *ir.ops);
+    for (flow_op *op = kept->ops; op < kept->ops + ir.count; op++)
+        if (op->count)
+            op->words = memcpy(flow_take(c->work, flow_ref, op->count), op->words,
+                               op->count * sizeof(flow_ref));
+    flow_arena_free(&c->work->scratch);
+}
+
+/* An output that is read only where its value is still at hand needs no room in the instance. */
+static void drop_unread_fields(flow_compiler *c) {
+    for (uint32_t i = 0; i < c->fields.count; i++) {
+        flow_field *field = c->fields.items[i];
+        field->dropped = (field->role == FLOW_ROLE_STATE && !field->switches) ||
+                         field->role == FLOW_ROLE_EFFECT_COUNT;
+    }
+    for (uint32_t i = 0; i < c->routines.count; i++) {
+        const flow_ir *ir = &c->routines.items[i]->ir;
+        for (uint32_t at = 1; at < ir->count; at++)
+            if (flow_is_load(&ir->ops[at])) c->fields.items[ir->ops[at].index / 3]->dropped = false;
+    }
+}
+
+/* Entries keep their numbers' order and come first; a routine comes before all that it calls. */
+static int by_calling_order(const void *a, const void *b) {
+    const flow_routine *x = *(flow_routine *const *)a, *y = *(flow_routine *const *)b;
+    uint32_t first = x->in ? x->in->order : UINT32_MAX, second = y->in ? y->in->order : UINT32_MAX;
+    if (first != second) return first > second ? -1 : 1;
+    return x->number < y->number ? -1 : 1;
+}
+
+static flow_routine **number_routines(flow_compiler *c) {
+    flow_routine **all = c->routines.items,
+                 **sorted = flow_take(c->work, flow_routine *, c->routines.count);
+    if (!all) return sorted;
+    memcpy(sorted, all, c->routines.count * sizeof(flow_routine *));
+    qsort(sorted, c->routines.count, sizeof(flow_routine *), by_calling_order);
+    for (uint32_t i = 0; i < c->routines.count; i++) sorted[i]->index = i;
+    /* Handlers and ticks were made first, so only resumes have moved. */
+    for (uint32_t i = 0; i < c->tables.resumes.count; i++)
+        c->tables.resumes.items[i].routine = all[c->tables.resumes.items[i].routine]->index;
+    return sorted;
+}
+
+static bool calls(const flow_ir *ir, unsigned service) {
+    for (uint32_t at = 1; at < ir->count; at++)
+        if (flow_is_service(&ir->ops[at], service)) return true;
+    return false;
+}
+
+static flow_blob_body schedule_variant(flow_compiler *c, const flow_routine *routine,
+                                       flow_variant variant) {
+    flow_ir ir = variant == FLOW_TRACED ? routine->ir : flow_prune(c, &routine->ir, variant);
+    ir = flow_fuse(c, &ir);
+    flow_blob_body body = flow_schedule(c, &ir);
+    flow_arena_free(&c->work->scratch);
+    return body;
+}
+
+static void schedule_all(flow_compiler *c) {
+    flow_routine **sorted = number_routines(c);
+    c->registers = flow_take(c->work, uint32_t, c->constants.count);
+    for (uint32_t i = 0; i < c->routines.count; i++) {
+        const flow_routine *routine = sorted[i];
+        flow_blob_routine made = {
+            .name = flow_string_of(c, routine->in ? routine->in->node->id : routine->nodes[0]->id)};
+        made.bodies[FLOW_PLAIN] = schedule_variant(c, routine, FLOW_PLAIN);
+        made.bodies[FLOW_WATCHED] = calls(&routine->ir, FLOW_SERVICE_CHANGED)
+                                        ? schedule_variant(c, routine, FLOW_WATCHED)
+                                        : made.bodies[FLOW_PLAIN];
+        made.bodies[FLOW_TRACED] = made.bodies[FLOW_WATCHED];
+        flow_append(c->work, &c->tables.routines, made);
+    }
+    if (c->model->options->strip) return;
+    for (uint32_t i = 0; i < c->routines.count; i++)
+        c->tables.routines.items[i].bodies[FLOW_TRACED] =
+            schedule_variant(c, sorted[i], FLOW_TRACED);
+    flow_table_traces(c);
+}
+
+const flow_blob *flow_compile_model(flow_model *model) {
+    flow_compiler *c = flow_take(&model->work, flow_compiler, 1);
+    *c = (flow_compiler){
+        .model = model, .work = &model->work, .allowance = 2000 + model->nodes.count};
+    flow_table_declarations(c);
+    add_handlers(c);
+    for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) add_tick(c, phase);
+    /* Lowering one routine may add more. */
+    for (uint32_t i = 0; i < c->routines.count; i++) {
+        flow_ir ir = flow_lower(c, c->routines.items[i]);
+        ir = flow_simplify(c, &ir);
+        keep(c, c->routines.items[i], flow_prune(c, &ir, FLOW_TRACED));
+    }
+    if (model->work.faults) return NULL;
+    drop_unread_fields(c);
+    for (uint32_t i = 0; i < c->routines.count; i++) {
+        flow_ir ir = flow_prune(c, &c->routines.items[i]->ir, FLOW_TRACED);
+        keep(c, c->routines.items[i], flow_plan_loops(c, &ir));
+    }
+    flow_table_fields(c);
+    schedule_all(c);
+    return flow_assemble(c);
+}

@@ -1,0 +1,77 @@
+/* The list of groups, and the rows that only the reader of expressions and subgraphs uses. */
+#include "compiler/nodes/catalog.h"
+
+const flow_row_group *const flow_catalog[] = {&flow_event_nodes,
+                                              &flow_state_nodes,
+                                              &flow_control_nodes,
+                                              &flow_choice_nodes,
+                                              &flow_time_nodes,
+                                              &flow_loop_nodes,
+                                              &flow_army_nodes,
+                                              &flow_subgraph_nodes,
+                                              &flow_number_nodes,
+                                              &flow_logic_nodes,
+                                              &flow_vector_nodes,
+                                              &flow_random_nodes,
+                                              NULL};
+
+FLOW_EVALUATE(literal) {
+    out->type = node->outputs.items[0].type;
+    for (uint32_t i = 0; i < 3; i++)
+        out->at[i] = i < flow_type_words(out->type)
+                         ? flow_constant_new(c, flow_kind_of(out->type), node->value[i])
+                         : out->at[0];
+}
+
+FLOW_EVALUATE(self) { *out = flow_scalar(FLOW_ENTITY, flow_emit_self(c)); }
+
+FLOW_EVALUATE(pass) { *out = in[0]; }
+
+FLOW_SHAPE(check_dot) {
+    flow_type type = flow_input_type(node, 0);
+    if (type == FLOW_ENTITY) {
+        node->declaration =
+            flow_declaration_need(model, node, NULL, FLOW_PROPERTIES, node->subject);
+        node->outputs.items[0].type = node->declaration ? node->declaration->type : 0;
+    } else if (type == FLOW_VEC3 && strchr("xyz", node->subject[0]) && !node->subject[1]) {
+        node->outputs.items[0].type = FLOW_NUMBER;
+    } else if (type) {
+        flow_node_fault(model, node, NULL,
+                        "%s has no \".%s\": a vec3 has .x, .y and .z, and an entity has properties",
+                        flow_type_phrase(type), node->subject);
+    }
+}
+
+FLOW_EVALUATE(dot) {
+    *out = node->declaration ? flow_fetch(c, node->declaration, in[0].at[0])
+                             : flow_scalar(FLOW_NUMBER, in[0].at[node->subject[0] - 'x']);
+}
+
+FLOW_EVALUATE(member) {
+    if (!node->owner->member)
+        flow_node_fault(c->model, c->origin, NULL,
+                        "it reads \"%s.each\", which has a value only in that node's own \"where\" "
+                        "and \"value\"",
+                        node->owner->item->key);
+    *out = flow_scalar(FLOW_ENTITY, node->owner->member ? node->owner->member : flow_word(c, 0));
+}
+
+const flow_row flow_row_literal = {.name = "literal",
+                                   .flags = FLOW_ROW_QUERY,
+                                   .outputs = {FLOW_PIN("value", 0)},
+                                   .evaluate = literal};
+const flow_row flow_row_self = {.name = "self",
+                                .flags = FLOW_ROW_QUERY,
+                                .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
+                                .evaluate = self};
+const flow_row flow_row_pass = {
+    .name = "pass", FLOW_UNARY, .outputs = {FLOW_PIN("value", 0)}, .evaluate = pass};
+const flow_row flow_row_dot = {.name = "dot",
+                               FLOW_UNARY,
+                               .outputs = {FLOW_PIN("value", 0)},
+                               .check = check_dot,
+                               .evaluate = dot};
+const flow_row flow_row_member = {.name = "member",
+                                  .flags = FLOW_ROW_QUERY,
+                                  .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
+                                  .evaluate = member};

@@ -1,0 +1,62 @@
+/* Every kind of node, in groups. To add one, add its row, and its function if it needs one, to the
+ * group's file: nothing else knows it by name. */
+#ifndef FLOW_COMPILER_NODES_CATALOG_H
+#define FLOW_COMPILER_NODES_CATALOG_H
+
+#include "compiler/lower/blob_writer.h"
+#include "compiler/lower/lower.h"
+
+#include <string.h>
+
+#define FLOW_GROUP(name, title, rows) const flow_row_group name = {title, rows, FLOW_COUNT_OF(rows)}
+
+extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nodes,
+    flow_choice_nodes, flow_time_nodes, flow_loop_nodes, flow_army_nodes, flow_subgraph_nodes,
+    flow_number_nodes, flow_logic_nodes, flow_vector_nodes, flow_random_nodes;
+
+/* A function that rows point to need not use all that it is given. */
+#define FLOW_UNUSED __attribute__((unused))
+#define FLOW_SHAPE(name)                                                                           \
+    static void name(FLOW_UNUSED flow_model *model, FLOW_UNUSED flow_node *node)
+#define FLOW_ACT(name)                                                                             \
+    static void name(flow_compiler *c, FLOW_UNUSED flow_node *node, FLOW_UNUSED uint32_t event,    \
+                     FLOW_UNUSED const flow_term *in)
+#define FLOW_EVALUATE(name)                                                                        \
+    static void name(FLOW_UNUSED flow_compiler *c, FLOW_UNUSED flow_node *node,                    \
+                     FLOW_UNUSED const flow_term *in, flow_term *out)
+
+/* Settings and pins that many rows share. */
+#define FLOW_NAMED(name)                                                                           \
+    { name, FLOW_SETTING_TEXT, true, NULL }
+#define FLOW_ARGS                                                                                  \
+    { "args", FLOW_SETTING_INPUTS, false, NULL }
+#define FLOW_OUT_EVENTS                                                                            \
+    { "out_events", FLOW_SETTING_LINKS, false, NULL }
+#define FLOW_PIN(name, type)                                                                       \
+    { name, type, FLOW_REQUIRED, 0, false }
+#define FLOW_PIN_OR(name, type, value)                                                             \
+    { name, type, FLOW_OR_VALUE, value, false }
+#define FLOW_PIN_OR_SELF(name)                                                                     \
+    { name, FLOW_ENTITY, FLOW_OR_SELF, 0, false }
+#define FLOW_PIN_OPTIONAL(name, type)                                                              \
+    { name, type, FLOW_OPTIONAL, 0, false }
+
+/* A query that is one operation for each kind of operand. */
+#define FLOW_BY(kind, code) [FLOW_KIND_##kind] = (FLOW_OP_##code + 1)
+#define FLOW_UNARY .flags = FLOW_ROW_QUERY, .inputs = {FLOW_PIN("a", 0)}
+#define FLOW_PAIR .inputs = {FLOW_PIN("a", 0), FLOW_PIN("b", 0)}
+#define FLOW_BINARY .flags = FLOW_ROW_QUERY, FLOW_PAIR
+
+static inline void flow_give(flow_compiler *c, flow_node *node, uint32_t output, flow_ref ref) {
+    flow_store_one(c, flow_output_field(c, node, output), ref);
+}
+
+/* The name in a setting, which the scene will have to know. */
+static inline void flow_subject_name(flow_model *model, flow_node *node, const char *setting) {
+    const flow_item *item = flow_setting(node, setting);
+    if (!item) return;
+    node->value[0].name = flow_name_use(model, item->text);
+    if (!node->subject) node->subject = item->text;
+}
+
+#endif

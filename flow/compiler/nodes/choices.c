@@ -1,0 +1,193 @@
+/* Nodes that fire one of any number of out events. */
+#include "compiler/nodes/catalog.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_CHAIN = 12, MAX_GATES = 30 };
+
+/* Fires out event `first` + i where labels[i] equals the value, and otherwise `fallback`, unless
+ * that is FLOW_NONE. A few tests are chained; many stand in a row, which does not nest. */
+static void fire_matching(flow_compiler *c, flow_node *node, flow_term value,
+                          const flow_ref *labels, uint32_t first, uint32_t fallback) {
+    uint32_t count = node->outs.count - first;
+    bool chained = count <= LONGEST_CHAIN;
+    flow_ref matched = flow_bool(c, false);
+    for (uint32_t i = 0; i < count; i++) {
+        flow_ref equal = value.type == FLOW_INT ? FLOW_DO(EQ_I, value.at[0], labels[i])
+                                                : FLOW_DO(EQ_W, value.at[0], labels[i]);
+        if (!chained) matched = FLOW_DO(OR_B, matched, equal);
+        flow_if(c, equal);
+        flow_fire(c, node, first + i);
+        (chained ? flow_else : flow_end)(c);
+    }
+    if (fallback != FLOW_NONE) flow_fire_if(c, FLOW_DO(NOT_B, matched), node, fallback);
+    for (uint32_t i = 0; chained && i < count; i++) flow_end(c);
+}
+
+static void fire_numbered(flow_compiler *c, flow_node *node, flow_ref index) {
+    flow_ref *labels = flow_borrow(c->work, flow_ref, node->outs.count);
+    for (uint32_t i = 0; i < node->outs.count; i++) labels[i] = flow_int(c, (int32_t)i);
+    flow_give(c, node, 0, index);
+    fire_matching(c, node, flow_scalar(FLOW_INT, index), labels, 0, FLOW_NONE);
+}
+
+FLOW_SHAPE(shape_switch) {
+    const flow_item *cases = flow_setting(node, "cases");
+    for (uint32_t i = 0; cases && i < cases->count; i++)
+        flow_add_out(model, node, cases->items[i].key, &cases->items[i]);
+    node->ins.items[0].count = node->outs.count;
+}
+
+/* Only an int's usual spelling is taken, so that no two labels mean one int. */
+static bool read_label(flow_work *work, const char *label, int32_t *value) {
+    long long whole = strtoll(label, NULL, 10);
+    *value = (int32_t)whole;
+    return whole == *value && !strcmp(flow_format(work, "%d", (int)*value), label);
+}
+
+FLOW_SHAPE(check_switch) {
+    flow_type type = flow_input_type(node, 0);
+    if (type && type != FLOW_INT && type != FLOW_NAME)
+        flow_node_fault(model, node, node->inputs.items[0].item,
+                        "input \"value\" needs an int or a name, but it is %s",
+                        flow_type_phrase(type));
+    for (uint32_t i = 1; i < node->outs.count; i++) {
+        const flow_out_event *out = &node->outs.items[i];
+        int32_t value;
+        if (type == FLOW_NAME) flow_name_use(model, out->name);
+        if (type == FLOW_INT && !read_label(&model->work, out->name, &value))
+            flow_node_fault(
+                model, node, out->item,
+                "the value is an int, so case \"%s\" must be a whole number such as \"3\"",
+                out->name);
+    }
+}
+
+FLOW_ACT(switch_on) {
+    flow_ref *labels = flow_borrow(c->work, flow_ref, node->outs.count);
+    for (uint32_t i = 1; i < node->outs.count; i++) {
+        const char *label = node->outs.items[i].name;
+        labels[i - 1] = in[0].type == FLOW_INT ? flow_int(c, (int32_t)strtol(label, NULL, 10))
+                                               : flow_word(c, flow_name_hash(label));
+    }
+    fire_matching(c, node, in[0], labels, 1, 0);
+}
+
+static const flow_item *numbered_list(flow_model *model, flow_node *node, const char *setting,
+                                      uint32_t most) {
+    const flow_item *list = flow_setting(node, setting),
+                    *given = flow_item_find(node->item, setting);
+    if (list && list->count && list->count <= most) return list;
+    if (list || (given && given->form == FLOW_FORM_OBJECT && !given->count))
+        flow_node_fault(model, node, given, "\"%s\" needs from 1 to %u entries", setting, most);
+    return NULL;
+}
+
+FLOW_SHAPE(shape_multi_gate) {
+    const flow_item *outs = numbered_list(model, node, "outs", MAX_GATES);
+    for (uint32_t i = 0; outs && i < outs->count; i++)
+        flow_add_out(model, node, flow_format(&model->work, "outs[%u]", i), &outs->items[i]);
+    node->ins.items[0].count = node->outs.count;
+}
+
+FLOW_ACT(multi_gate) {
+    const flow_field *fired = flow_state(c, node, "fired", FLOW_INT),
+                     *used = flow_state(c, node, "used", FLOW_INT);
+    flow_ref zero = flow_int(c, 0), one = flow_int(c, 1),
+             total = flow_int(c, (int32_t)node->outs.count);
+    if (event) {
+        flow_store_one(c, fired, zero);
+        flow_store_one(c, used, zero);
+        return;
+    }
+    flow_ref count = flow_load_one(c, fired), more = FLOW_DO(LT_I, count, total);
+    flow_ref again =
+        FLOW_DO(AND_B, flow_bool(c, flow_setting_flag(node, "loop", false)), FLOW_DO(NOT_B, more));
+    flow_ref index = count = FLOW_DO(SELECT_I, again, zero, count);
+    flow_if(c, flow_setting_flag(node, "loop", false) ? flow_bool(c, true) : more);
+    if (flow_setting_choice(node, "order")) {
+        flow_ref mask = FLOW_DO(SELECT_I, again, zero, flow_load_one(c, used)),
+                 left = FLOW_DO(WIDEN, FLOW_DO(SUB_I, total, count));
+        index = FLOW_DO(CLEAR_I, mask, FLOW_DO(TO_INT, FLOW_DO(MUL_N, flow_emit_draw(c), left)));
+        flow_store_one(c, used, FLOW_DO(OR_I, mask, FLOW_DO(SHIFT_I, one, index)));
+    }
+    flow_store_one(c, fired, FLOW_DO(ADD_I, count, one));
+    fire_numbered(c, node, index);
+    flow_end(c);
+}
+
+FLOW_SHAPE(shape_random_branch) {
+    static const char *const keys[] = {"weight", "out", "note", NULL};
+    const flow_item *choices = numbered_list(model, node, "choices", 1000);
+    for (uint32_t i = 0; choices && i < choices->count; i++) {
+        const flow_item *choice = &choices->items[i];
+        const char *name = flow_format(&model->work, "choices[%u]", i);
+        flow_expect_keys(model, node->scope->file, choice, keys,
+                         flow_format(&model->work, "node \"%s\": %s", node->id, name));
+        flow_add_input(model, node,
+                       &(flow_pin_row)FLOW_PIN_OR(flow_concat(&model->work, name, ".weight", ""),
+                                                  FLOW_NUMBER, 1),
+                       flow_item_find(choice, "weight"));
+        flow_add_out(model, node, name, flow_item_find(choice, "out"));
+    }
+    node->ins.items[0].count = node->outs.count;
+}
+
+/* The running sums never fall, so the choice is the count of those that the draw has passed. */
+FLOW_ACT(random_branch) {
+    uint32_t count = node->outs.count;
+    flow_ref *sums = flow_borrow(c->work, flow_ref, count), index = flow_int(c, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        flow_ref weight = FLOW_DO(MAX_N, flow_number(c, 0), in[i].at[0]);
+        sums[i] = i ? FLOW_DO(ADD_N, sums[i - 1], weight) : weight;
+    }
+    flow_ref drawn = FLOW_DO(MUL_N, flow_emit_draw(c), sums[count - 1]);
+    flow_if(c, FLOW_DO(LT_N, drawn, sums[count - 1]));
+    for (uint32_t i = 0; i + 1 < count; i++)
+        index =
+            FLOW_DO(SELECT_I, FLOW_DO(LE_N, sums[i], drawn), flow_int(c, (int32_t)i + 1), index);
+    fire_numbered(c, node, index);
+    flow_end(c);
+}
+
+static const char *const orders[] = {"in_order", "random", NULL};
+
+static const flow_row rows[] = {
+    {.name = "switch",
+     .about = "Fires the case whose label is the value, an int or a name, and otherwise `default`. "
+              "`cases` maps labels to targets.",
+     .flags = FLOW_ROW_ONE_OF | FLOW_ROW_READ_ONLY,
+     .settings = {{"cases", FLOW_SETTING_LINKS, true, NULL}},
+     .ins = {{"in", 0, 1, true}},
+     .inputs = {FLOW_PIN("value", 0)},
+     .outs = {"default"},
+     .shape = shape_switch,
+     .check = check_switch,
+     .act = switch_on},
+    {.name = "multi_gate",
+     .about = "Fires another of its `outs`, a list of up to 30 targets, for each impulse: the "
+              "next, or a random one that has not fired yet. When all have, it stops until "
+              "`reset`, or with `loop` starts again. `index` counts from 0.",
+     .flags = FLOW_ROW_AT_MOST_ONE,
+     .settings = {{"outs", FLOW_SETTING_LIST, true, NULL},
+                  {"order", FLOW_SETTING_CHOICE, false, orders},
+                  {"loop", FLOW_SETTING_FLAG, false, NULL}},
+     .ins = {{"in", 0, 0, false}, {"reset", 0, 0, false}},
+     .outputs = {FLOW_PIN("index", FLOW_INT)},
+     .shape = shape_multi_gate,
+     .act = multi_gate},
+    {.name = "random_branch",
+     .about = "Fires one of its `choices`, each `{\"weight\": input, \"out\": targets}`, with odds "
+              "by weight. It draws one number r, and takes the first choice whose running sum of "
+              "weights is above r times their total. A weight is 1 by default, and a negative one "
+              "counts as 0; if all are 0, nothing fires.",
+     .flags = FLOW_ROW_AT_MOST_ONE | FLOW_ROW_READ_ONLY,
+     .settings = {{"choices", FLOW_SETTING_LIST, true, NULL}},
+     .ins = {{"in", 0, 0, true}},
+     .outputs = {FLOW_PIN("index", FLOW_INT)},
+     .shape = shape_random_branch,
+     .act = random_branch},
+};
+FLOW_GROUP(flow_choice_nodes, "Choices", rows);

@@ -1,0 +1,61 @@
+/* Comparisons and truth. */
+#include "compiler/nodes/catalog.h"
+
+FLOW_EVALUATE(not_equal) {
+    static const uint8_t codes[] = {0, FLOW_OP_NE_B, FLOW_OP_NE_I, FLOW_OP_NE_N, FLOW_OP_NE_W};
+    flow_ref any = flow_bool(c, false);
+    for (uint32_t i = 0; i < flow_type_words(in[0].type); i++)
+        any = FLOW_DO(OR_B, any,
+                      flow_emit(c, (flow_op){.code = codes[flow_kind_of(in[0].type)],
+                                             .in = {in[0].at[i], in[1].at[i]}}));
+    *out = flow_scalar(FLOW_BOOL, any);
+}
+
+FLOW_EVALUATE(equal) {
+    not_equal(c, node, in, out);
+    *out = flow_scalar(FLOW_BOOL, FLOW_DO(NOT_B, out->at[0]));
+}
+
+/* The row's own operation, with the operands the other way round. */
+FLOW_EVALUATE(reversed) {
+    uint8_t code = node->row->operations[flow_kind_of(in[0].type)] - 1;
+    *out = flow_scalar(FLOW_BOOL,
+                       flow_emit(c, (flow_op){.code = code, .in = {in[1].at[0], in[0].at[0]}}));
+}
+
+#define ANY_TWO FLOW_BINARY, .overloads = "bb:b ii:b nn:b vv:b ee:b tt:b"
+#define ORDERED(code)                                                                              \
+    FLOW_BINARY, .overloads = "ii:b nn:b",                                                         \
+                 .operations = {FLOW_BY(I, code##_I), FLOW_BY(N, code##_N)}
+#define TRUTHS(code)                                                                               \
+    .flags = FLOW_ROW_QUERY | FLOW_ROW_CONDITIONAL, FLOW_PAIR, .overloads = "bb:b",                \
+    .operations = {FLOW_BY(B, code##_B)}
+
+static const flow_row rows[] = {
+    {.name = "equal", .about = "`a == b`. NaN equals nothing.", ANY_TWO, .evaluate = equal},
+    {.name = "not_equal", .about = "`a ~= b`, or `a != b`.", ANY_TWO, .evaluate = not_equal},
+    {.name = "less", .about = "`a < b`.", ORDERED(LT)},
+    {.name = "at_most", .about = "`a <= b`.", ORDERED(LE)},
+    {.name = "greater", .about = "`a > b`.", ORDERED(LT), .evaluate = reversed},
+    {.name = "at_least", .about = "`a >= b`.", ORDERED(LE), .evaluate = reversed},
+    {.name = "and", .about = "`a and b`. Both are evaluated.", TRUTHS(AND)},
+    {.name = "or", .about = "`a or b`. Both are evaluated.", TRUTHS(OR)},
+    {.name = "xor",
+     .about = "Whether just one of the two is true.",
+     FLOW_BINARY,
+     .overloads = "bb:b",
+     .operations = {FLOW_BY(B, NE_B)}},
+    {.name = "not",
+     .about = "`not a`.",
+     FLOW_UNARY,
+     .overloads = "b:b",
+     .operations = {FLOW_BY(B, NOT_B)}},
+    {.name = "select",
+     .about = "`a` if the condition holds, else `b`. Both are evaluated.",
+     .flags = FLOW_ROW_QUERY | FLOW_ROW_CONDITIONAL,
+     .inputs = {FLOW_PIN("condition", 0), FLOW_PIN("a", 0), FLOW_PIN("b", 0)},
+     .overloads = "bbb:b bii:i bnn:n bvv:v bee:e btt:t",
+     .operations = {FLOW_BY(B, SELECT_B), FLOW_BY(I, SELECT_I), FLOW_BY(N, SELECT_N),
+                    FLOW_BY(W, SELECT_W)}},
+};
+FLOW_GROUP(flow_logic_nodes, "Comparisons and logic", rows);

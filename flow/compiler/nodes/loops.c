@@ -1,0 +1,214 @@
+/* Loops, and the aggregates that are loops inside a query. Each is written as the obvious loop;
+ * flow/ir/loop_hoist.c then hands what it can to the scene. */
+#include "compiler/nodes/catalog.h"
+
+FLOW_ACT(repeat) {
+    flow_give(c, node, 0, flow_loop(c, (flow_op){.code = FLOW_OP_REPEAT, .in = {in[0].at[0]}}));
+    flow_fire(c, node, 0);
+    flow_next(c);
+    flow_fire(c, node, 1);
+}
+
+enum { CENTER, RADIUS, MIN, MAX, WHERE, VALUE }; /* inputs */
+enum { EACH, RESULT, COUNT, ENTITY };            /* outputs */
+
+static bool has(const flow_node *node, uint32_t input) {
+    return input < node->inputs.count &&
+           (node->inputs.items[input].item || node->inputs.items[input].source.node);
+}
+
+static flow_fold fold_of(const flow_node *node) {
+    static const char *const names[] = {"count", "sum", "average", "minimum", "maximum", "nearest"};
+    flow_fold fold = FLOW_FOLD_NEAREST;
+    while (fold && strcmp(names[fold], node->row->name) != 0) fold--;
+    return fold;
+}
+
+static void find_position(flow_model *model, flow_node *node) {
+    const flow_item *position = flow_setting(node, "position");
+    node->declaration = flow_declaration_need(model, node, position, FLOW_PROPERTIES,
+                                              position ? position->text : "position");
+    if (node->declaration && node->declaration->type && node->declaration->type != FLOW_VEC3)
+        flow_node_fault(model, node, position, "a position is a vec3, but property \"%s\" is %s",
+                        node->declaration->name, flow_type_phrase(node->declaration->type));
+}
+
+/* A ball is around the entity itself unless it is given a center. */
+static void center_on_self(flow_model *model, flow_node *node) {
+    flow_source center = {model->unknown, 0};
+    if (node->declaration && node->declaration->type == FLOW_VEC3) {
+        center.node = flow_part_new(model, node, "center", flow_row_find(model, "get"), NULL);
+        center.node->declaration = node->declaration;
+        center.node->outputs.items[0].type = FLOW_VEC3;
+    }
+    node->inputs.items[CENTER].source = center;
+}
+
+FLOW_SHAPE(shape_loop) {
+    const flow_item *prefab = flow_setting(node, "prefab"),
+                    *behaviour = flow_setting(node, "behaviour");
+    bool nearest = fold_of(node) == FLOW_FOLD_NEAREST, box = has(node, MIN) || has(node, MAX);
+    if (!prefab == !behaviour)
+        flow_node_fault(model, node, NULL,
+                        "give either \"prefab\" or \"behaviour\": the entities to look among");
+    node->subject = prefab ? prefab->text : behaviour ? behaviour->text : NULL;
+    if (nearest && !has(node, RADIUS))
+        node->inputs.items[RADIUS].source = flow_literal_new(model, node, "radius", FLOW_NUMBER,
+                                                             (flow_value[3]){{.number = INFINITY}});
+    if (box && nearest)
+        flow_node_fault(model, node, NULL,
+                        "the nearest is found within a \"radius\": test for a box in \"where\"");
+    else if (box ? !has(node, MIN) || !has(node, MAX) || has(node, RADIUS) || has(node, CENTER)
+                 : has(node, CENTER) && !has(node, RADIUS))
+        flow_node_fault(model, node, NULL,
+                        "give a \"radius\" (and maybe a \"center\"), or both \"min\" and \"max\", "
+                        "or none of them");
+    if (box || has(node, RADIUS)) find_position(model, node);
+    if (has(node, RADIUS) && !has(node, CENTER)) center_on_self(model, node);
+    if (node->query)
+        node->outputs.items[EACH].alias = flow_part_new(model, node, NULL, &flow_row_member, NULL);
+}
+
+FLOW_SHAPE(check_value) {
+    flow_fold fold = fold_of(node);
+    flow_type type = flow_input_type(node, VALUE);
+    flow_input *value = &node->inputs.items[VALUE];
+    value->type = type == FLOW_VEC3 && fold <= FLOW_FOLD_AVERAGE ? FLOW_VEC3 : FLOW_NUMBER;
+    if (type)
+        node->outputs.items[RESULT].type =
+            type == FLOW_INT && fold != FLOW_FOLD_AVERAGE ? FLOW_INT : value->type;
+}
+
+/* Pushes the members that pass `where`, each with its `value`. Returns the query's place. */
+static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_term *in) {
+    flow_blob_query query = {.node = flow_string_of(c, node->id),
+                             .fold = fold_of(node),
+                             .position = FLOW_NONE,
+                             .value = FLOW_NONE};
+    query.population = flow_string_of(c, node->subject);
+    query.flags = (flow_setting(node, "prefab") ? FLOW_QUERY_PREFAB : 0) |
+                  (!node->query || c->loops || c->looped ? FLOW_QUERY_CHARGED : 0);
+    query.shape = has(node, RADIUS) ? FLOW_BALL : has(node, MIN) ? FLOW_BOX : FLOW_EVERYWHERE;
+    if (node->declaration) query.position = node->declaration->index;
+    uint32_t index = c->tables.queries.count, mark = c->evaluated.count;
+    flow_append(c->work, &c->tables.queries, query);
+    flow_put(c, flow_word(c, 0));
+    for (uint32_t i = CENTER; i <= MAX; i++)
+        if (has(node, i)) flow_put_term(c, in[i]);
+    flow_serve(c, FLOW_SERVICE_SELECT, index);
+
+    node->member =
+        flow_loop(c, (flow_op){.code = FLOW_OP_EACH, .flags = FLOW_FILTERS, .index = index});
+    flow_if(c, has(node, WHERE) ? flow_evaluate_input(c, node, WHERE).at[0] : flow_bool(c, true));
+    flow_op keep = {.code = FLOW_OP_KEEP};
+    if (has(node, VALUE)) {
+        flow_term value = flow_evaluate_input(c, node, VALUE);
+        keep.index = flow_type_words(value.type);
+        memcpy(keep.in, value.at, keep.index * sizeof(flow_ref));
+    }
+    flow_emit(c, keep);
+    flow_end(c);
+    flow_next(c);
+    flow_forget(c, mark);
+    node->member = 0;
+    return index;
+}
+
+FLOW_ACT(for_each) {
+    const flow_field *stopped =
+        node->ins.items[1].links ? flow_state(c, node, "stopped", FLOW_BOOL) : NULL;
+    if (stopped) flow_store_one(c, stopped, flow_bool(c, event));
+    if (event) return;
+    uint32_t query = select_members(c, node, in);
+    flow_give(c, node, EACH, flow_loop(c, (flow_op){.code = FLOW_OP_EACH, .index = query}));
+    flow_fire(c, node, 0);
+    if (stopped) FLOW_DO(STOP, flow_load_one(c, stopped));
+    flow_next(c);
+    flow_serve(c, FLOW_SERVICE_DROP, 0);
+    flow_fire(c, node, 1);
+}
+
+FLOW_EVALUATE(aggregate) {
+    flow_fold fold = fold_of(node);
+    flow_serve(c, FLOW_SERVICE_FOLD, select_members(c, node, in));
+    flow_term count = flow_result(c, FLOW_INT), entity = flow_result(c, FLOW_ENTITY),
+              value = flow_result(c, FLOW_VEC3);
+    flow_type type = node->outputs.items[RESULT].type;
+    if (fold == FLOW_FOLD_NEAREST) value.at[0] = FLOW_DO(SQRT_N, value.at[0]);
+    if (type == FLOW_INT)
+        value.at[0] = fold == FLOW_FOLD_COUNT ? count.at[0] : FLOW_DO(TO_INT, value.at[0]);
+    out[RESULT] = type == FLOW_VEC3 ? value : flow_scalar(type, value.at[0]);
+    out[COUNT] = count;
+    if (node->outputs.count > ENTITY) out[ENTITY] = entity;
+}
+
+#define AMONG                                                                                      \
+    .settings = {{"prefab", FLOW_SETTING_TEXT, false, NULL},                                       \
+                 {"behaviour", FLOW_SETTING_TEXT, false, NULL},                                    \
+                 {"position", FLOW_SETTING_TEXT, false, NULL}},                                    \
+    .shape = shape_loop
+#define REGION                                                                                     \
+    FLOW_PIN_OPTIONAL("center", FLOW_VEC3), FLOW_PIN_OPTIONAL("radius", FLOW_NUMBER),              \
+        FLOW_PIN_OPTIONAL("min", FLOW_VEC3), FLOW_PIN_OPTIONAL("max", FLOW_VEC3), {                \
+        "where", FLOW_BOOL, FLOW_OPTIONAL, 0, true                                                 \
+    }
+#define AGGREGATE .flags = FLOW_ROW_QUERY, AMONG, .evaluate = aggregate
+#define OF_VALUE                                                                                   \
+    AGGREGATE, .inputs = {REGION, {"value", 0, FLOW_REQUIRED, 0, true}}, .check = check_value
+#define RESULTS(type)                                                                              \
+    FLOW_PIN("each", FLOW_ENTITY), FLOW_PIN("value", type), FLOW_PIN("count", FLOW_INT)
+#define WHO FLOW_PIN("entity", FLOW_ENTITY)
+
+static const flow_row rows[] = {
+    {.name = "repeat",
+     .about = "Fires `body` `count` times, with `index` from 0, then `done`. The whole count is "
+              "charged to the budget first.",
+     .flags = FLOW_ROW_READ_ONLY | FLOW_ROW_LOOPS,
+     .ins = {{"in", 0, 2, true}},
+     .inputs = {FLOW_PIN("count", FLOW_INT)},
+     .outs = {"body", "done"},
+     .outputs = {FLOW_PIN("index", FLOW_INT)},
+     .act = repeat},
+    {.name = "for_each",
+     .about =
+         "Fires `body` for each entity of a `prefab` or `behaviour`, by spawn number, then `done`. "
+         "Members lie within `radius` of `center` (by default, this entity), or between `min` and "
+         "`max`, or anywhere; and pass `where`, which reads the member as `id.each`. They are "
+         "fixed on entry, and include this entity unless `where` leaves it out. `stop` ends the "
+         "loop after the present member. `position` names the property that places them.",
+     .flags = FLOW_ROW_READ_ONLY | FLOW_ROW_LOOPS,
+     AMONG,
+     .ins = {{"in", 0, 2, true}, {"stop", 0, 0, false}},
+     .inputs = {REGION},
+     .outs = {"body", "done"},
+     .outputs = {FLOW_PIN("each", FLOW_ENTITY)},
+     .act = for_each},
+    {.name = "count",
+     .about = "How many members there are. Here and below, members are chosen as for `for_each`, "
+              "and with none every output is zero.",
+     AGGREGATE,
+     .inputs = {REGION},
+     .outputs = {RESULTS(FLOW_INT)}},
+    {.name = "sum",
+     .about = "The sum of `value`, an int, number or vec3, over the members. Each term is rounded "
+              "to 1/65536, so that order cannot matter.",
+     OF_VALUE,
+     .outputs = {RESULTS(0)}},
+    {.name = "average", .about = "That sum over the count.", OF_VALUE, .outputs = {RESULTS(0)}},
+    {.name = "minimum",
+     .about = "The least `value`, and whose it is. NaNs are left out, and a tie goes to the lower "
+              "spawn number.",
+     OF_VALUE,
+     .outputs = {RESULTS(0), WHO}},
+    {.name = "maximum",
+     .about = "The greatest `value`, likewise.",
+     OF_VALUE,
+     .outputs = {RESULTS(0), WHO}},
+    {.name = "nearest",
+     .about = "The member nearest to `center`, with its distance as `value`. Without a `radius` it "
+              "looks any distance.",
+     AGGREGATE,
+     .inputs = {REGION},
+     .outputs = {RESULTS(FLOW_NUMBER), WHO}},
+};
+FLOW_GROUP(flow_loop_nodes, "Loops and aggregates", rows);

@@ -1,0 +1,232 @@
+/* The cache of native code. An entry is named after a hash of its C text, and is a shared library
+ * followed by a seal. It is built under a private name and renamed, so that readers see a whole
+ * entry or none, and two processes that build the same one do no harm. */
+#define _POSIX_C_SOURCE 200809L
+#include "driver/native_cache.h"
+
+#include "base/error.h"
+
+#ifdef _WIN32
+
+flow_status flow_build_native(flow_graph *graph, const flow_graph_options *options,
+                              flow_error *error) {
+    (void)options;
+    return flow_error_set(error, FLOW_ERROR_NATIVE,
+                          "\"%s\": on Windows, native code is not built at run time: write it with "
+                          "`flowc emit-c` and link it statically",
+                          flow_graph_name(graph));
+}
+
+#else
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "codegen/c/writer.h"
+#include "driver/toolchain.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Past this many instructions, optimising would take minutes. */
+enum { HUGE_GRAPH = 60000 };
+
+typedef struct seal {
+    uint64_t key, hash; /* of the source; of the library before the seal */
+} seal;
+
+typedef struct builder {
+    flow_graph *graph;
+    const flow_graph_options *options;
+    flow_error *error;
+    flow_text source, symbol;
+    flow_text folder, path, draft;
+    uid_t folder_owner;
+    uint64_t key;
+} builder;
+
+static const char *setting(const char *given, const char *variable) {
+    if (!given || !*given) given = getenv(variable);
+    return given && given[strspn(given, " \t")] ? given : NULL;
+}
+
+static flow_status fail_on(const builder *b, const char *verb, const char *path) {
+    return flow_error_set(b->error, FLOW_ERROR_NATIVE, "cannot %s %s, for native code: %s", verb,
+                          path, strerror(errno));
+}
+
+static bool keep_source(void *source, const void *bytes, size_t size) {
+    flow_text_add(source, bytes, size);
+    return true;
+}
+
+/* The key leaves the compiler out: any gives the same bits, and a hit needs none. */
+static flow_status write_source(builder *b) {
+    flow_default_symbol(b->graph, &b->symbol);
+    flow_status status = flow_graph_emit_c(b->graph, NULL, keep_source, &b->source, b->error);
+    if (status != FLOW_OK) return status;
+    if (b->source.failed || b->symbol.failed) return flow_error_memory(b->error);
+    struct utsname system = {0};
+    uname(&system);
+    b->key = flow_mix(flow_hash(b->source.bytes, b->source.size) + sizeof(void *)) ^
+             flow_name_hash(system.machine);
+    return FLOW_OK;
+}
+
+/* `given` is the host's choice, or NULL. A path never starts with "-", and always holds a "/". */
+static flow_status choose_folder(builder *b, const char *given) {
+    const char *folder = setting(given, "FLOW_CACHE"), *rest = "";
+    if (!folder && (folder = setting(NULL, "XDG_CACHE_HOME"))) rest = "/flow";
+    if (!folder && (folder = setting(NULL, "HOME"))) rest = "/.cache/flow";
+    if (!folder)
+        return flow_error_set(b->error, FLOW_ERROR_NATIVE,
+                              "native code needs a cache folder: set FLOW_CACHE or HOME");
+    b->folder.size = b->path.size = b->draft.size = 0;
+    flow_text_print(&b->folder, "%s%s%s", *folder == '/' ? "" : "./", folder, rest);
+    if (b->folder.failed) return flow_error_memory(b->error);
+    flow_text_print(&b->path, "%s/", b->folder.bytes);
+    flow_write_identifier(&b->path, flow_graph_name(b->graph), 40);
+    flow_text_print(&b->path, "-%016llx.so", (unsigned long long)b->key);
+    if (b->path.failed) return flow_error_memory(b->error);
+    /* The builder's address tells threads apart, and its clock processes in other containers. */
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    flow_text_print(&b->draft, "%s.%ld.%llx", b->path.bytes, (long)getpid(),
+                    (unsigned long long)flow_mix((uintptr_t)b ^ (uint64_t)now.tv_nsec << 32));
+    return b->draft.failed ? flow_error_memory(b->error) : FLOW_OK;
+}
+
+static void make_folders(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    mkdir(path, 0700);
+}
+
+static bool is_trusted(uid_t owner) { return owner == geteuid() || owner == 0; }
+
+/* Whoever can write to the cache can run code in this process. The host vouches for the owner of a
+ * folder that it names, such as one installed beside it. */
+static flow_status open_folder(builder *b, bool vouched) {
+    struct stat folder;
+    if (stat(b->folder.bytes, &folder) != 0) make_folders(b->folder.bytes);
+    if (stat(b->folder.bytes, &folder) != 0) return fail_on(b, "make the folder", b->folder.bytes);
+    if (!S_ISDIR(folder.st_mode)) {
+        errno = ENOTDIR;
+        return fail_on(b, "use", b->folder.bytes);
+    }
+    if (folder.st_mode & S_IWOTH || !(vouched || is_trusted(folder.st_uid)))
+        return flow_error_set(b->error, FLOW_ERROR_NATIVE,
+                              "%s cannot hold native code, because other users can write to it: "
+                              "set FLOW_CACHE to a private folder",
+                              b->folder.bytes);
+    b->folder_owner = folder.st_uid;
+    return FLOW_OK;
+}
+
+/* FLOW_ERROR_DAMAGED, with no message, means that the entry has to be built. */
+static flow_status check_entry(const builder *b) {
+    struct stat entry;
+    if (stat(b->path.bytes, &entry) != 0 || !S_ISREG(entry.st_mode) || entry.st_mode & S_IWOTH ||
+        !(is_trusted(entry.st_uid) || entry.st_uid == b->folder_owner))
+        return FLOW_ERROR_DAMAGED;
+    flow_text bytes = {.allocator = b->graph->allocator};
+    flow_status status = flow_file_read(b->path.bytes, NULL, &bytes, NULL);
+    bool whole = status == FLOW_OK && bytes.size > sizeof(seal);
+    if (whole) {
+        size_t size = bytes.size - sizeof(seal);
+        seal expected = {b->key, flow_hash(bytes.bytes, size)};
+        whole = !memcmp(bytes.bytes + size, &expected, sizeof expected);
+    }
+    flow_text_free(&bytes);
+    if (status == FLOW_ERROR_MEMORY) return flow_error_memory(b->error);
+    return whole ? FLOW_OK : FLOW_ERROR_DAMAGED;
+}
+
+static flow_status publish_draft(const builder *b) {
+    const char *draft = b->draft.bytes;
+    flow_text bytes = {.allocator = b->graph->allocator};
+    flow_status status = flow_file_read(draft, NULL, &bytes, b->error);
+    seal made = {b->key, status == FLOW_OK ? flow_hash(bytes.bytes, bytes.size) : 0};
+    flow_text_free(&bytes);
+    if (status != FLOW_OK) return status;
+    int file = open(draft, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file < 0) return fail_on(b, "write", draft);
+    bool sealed = flow_write_all(file, &made, sizeof made) && fchmod(file, 0755) == 0;
+    if (close(file) != 0 || !sealed || rename(draft, b->path.bytes) != 0)
+        return fail_on(b, "write", b->path.bytes);
+    return FLOW_OK;
+}
+
+static bool is_huge(const flow_blob *blob) {
+    uint64_t instructions = 0;
+    for (uint32_t i = 0; i < blob->routines.count; i++)
+        instructions += flow_blob_routines(blob)[i].bodies[FLOW_WATCHED].code.count;
+    return instructions > HUGE_GRAPH;
+}
+
+static flow_status build_entry(const builder *b) {
+    const char *compiler = setting(b->options->compiler, "CC");
+    flow_status status = flow_compile_library(compiler ? compiler : "cc", &b->source,
+                                              is_huge(b->graph->blob), b->draft.bytes, b->error);
+    if (status == FLOW_OK) status = publish_draft(b);
+    if (status != FLOW_OK) unlink(b->draft.bytes);
+    return status;
+}
+
+static void close_library(void *library) { dlclose(library); }
+
+static flow_status load_entry(const builder *b) {
+    void *library = dlopen(b->path.bytes, RTLD_NOW | RTLD_LOCAL);
+    const flow_native *native = library ? dlsym(library, b->symbol.bytes) : NULL;
+    flow_status status = native ? flow_graph_link(b->graph, native, b->error)
+                                : flow_error_set(b->error, FLOW_ERROR_NATIVE,
+                                                 "cannot load native code: %s", dlerror());
+    if (status == FLOW_OK) {
+        b->graph->library = library;
+        b->graph->close_library = close_library;
+    } else if (library) {
+        dlclose(library);
+    }
+    return status;
+}
+
+/* FLOW_ERROR_DAMAGED means that the folder has no entry that loads. */
+static flow_status look_in(builder *b, const char *given) {
+    flow_status status = choose_folder(b, given);
+    if (status == FLOW_OK) status = open_folder(b, given && *given);
+    if (status == FLOW_OK) status = check_entry(b);
+    if (status == FLOW_OK && load_entry(b) != FLOW_OK) status = FLOW_ERROR_DAMAGED;
+    return status;
+}
+
+flow_status flow_build_native(flow_graph *graph, const flow_graph_options *options,
+                              flow_error *error) {
+    static const flow_graph_options defaults;
+    const flow_text empty = {.allocator = graph->allocator};
+    flow_error failure = {0};
+    builder b = {
+        graph, options ? options : &defaults, &failure, empty, empty, empty, empty, empty, 0, 0};
+    flow_status status = write_source(&b);
+    if (status == FLOW_OK) status = look_in(&b, b.options->cache);
+    /* What an installed, read-only cache lacks goes into the user's. */
+    if (status == FLOW_ERROR_DAMAGED && b.options->cache && access(b.folder.bytes, W_OK) != 0)
+        status = look_in(&b, NULL);
+    if (status == FLOW_ERROR_DAMAGED && (status = build_entry(&b)) == FLOW_OK)
+        status = load_entry(&b);
+    flow_text *texts[] = {&b.source, &b.symbol, &b.folder, &b.path, &b.draft};
+    for (size_t i = 0; i < FLOW_COUNT_OF(texts); i++) flow_text_free(texts[i]);
+    if (status != FLOW_OK && error) *error = failure;
+    return status;
+}
+
+#endif

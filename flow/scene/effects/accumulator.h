@@ -1,0 +1,68 @@
+/* Contributions gather in ledgers, one for each worker, and are combined when the effect phase
+ * ends. Combining is associative and commutative, so it does not matter who wrote what where.
+ *
+ * A ledger has an entry for each row that receives each effect. It is all zeros between updates.
+ *
+ *   entry:  | count | value: 1 or 3 words | priority | giver's spawn number |
+ *                                          only for FLOW_COMBINE_PRIORITY */
+#ifndef FLOW_SCENE_EFFECTS_ACCUMULATOR_H
+#define FLOW_SCENE_EFFECTS_ACCUMULATOR_H
+
+#include "scene/army.h"
+
+enum { FLOW_MOST_ENTRY_WORDS = 6 };
+
+static inline uint32_t flow_entry_words(const flow_effect_def *def) {
+    return 1 + flow_type_words(def->type) + (def->combine == FLOW_COMBINE_PRIORITY ? 2 : 0);
+}
+
+/* Minimums and maximums are kept as integers that order as the values do, with the winner greatest
+ * and 0 below all. So an empty entry needs no case of its own. */
+static inline uint64_t flow_to_rank(double value, flow_combine combine) {
+    uint64_t bits = flow_word_N(value + 0.0).bits, rank = bits >> 63 ? ~bits : bits | 1ULL << 63;
+    return combine == FLOW_COMBINE_MIN ? ~rank : rank;
+}
+
+static inline double flow_from_rank(uint64_t rank, flow_combine combine) {
+    if (combine == FLOW_COMBINE_MIN) rank = ~rank;
+    return flow_word_W(rank >> 63 ? rank ^ 1ULL << 63 : ~rank).number;
+}
+
+static inline bool flow_outranks(const uint64_t *more, const uint64_t *entry, uint32_t words) {
+    const uint64_t *new_claim = more + 1 + words, *old_claim = entry + 1 + words;
+    if (new_claim[0] != old_claim[0]) return new_claim[0] > old_claim[0];
+    if (new_claim[1] != old_claim[1]) return new_claim[1] < old_claim[1];
+    for (uint32_t i = 1; i <= words; i++)
+        if (more[i] != entry[i]) return more[i] < entry[i];
+    return false;
+}
+
+static inline void flow_absorb(const flow_effect_def *def, uint64_t *entry, const uint64_t *more) {
+    uint32_t words = flow_type_words(def->type);
+    entry[0] += more[0];
+    if (def->combine == FLOW_COMBINE_SUM || def->combine == FLOW_COMBINE_AVERAGE) {
+        for (uint32_t i = 1; i <= words; i++) entry[i] += more[i];
+    } else if (def->combine != FLOW_COMBINE_PRIORITY) {
+        entry[1] = entry[1] < more[1] ? more[1] : entry[1];
+    } else if (flow_outranks(more, entry, words)) {
+        for (uint32_t i = 1; i <= words + 2; i++) entry[i] = more[i];
+    }
+}
+
+/* A thread mostly affects its own stretch of an army, so the rest of its ledger need not be read.
+ */
+enum { FLOW_LEDGER_PAGE = 256 }; /* words */
+
+static inline uint64_t *flow_open_entry(uint64_t *ledger, bool *marks, flow_account account,
+                                        size_t row) {
+    size_t start = account.start + row * account.words;
+    marks[start / FLOW_LEDGER_PAGE] = true;
+    return ledger + start;
+}
+
+/* [prefab] */
+static inline const flow_account *flow_accounts_of(const flow_scene *scene, flow_effect effect) {
+    return scene->army->accounts.items + (size_t)effect * scene->tables.count;
+}
+
+#endif

@@ -1,0 +1,261 @@
+/* Giving and reading effects. */
+#include "base/avx2.h"
+#include "scene/effects/accumulator.h"
+
+/* ---- Contributing --------------------------------------------------------------------------- */
+
+/* The entry of a lone contribution by priority. Executors may differ in the bits of a NaN. */
+static void claim(const flow_scene *scene, const flow_effect_def *def, flow_entity giver,
+                  const flow_value *value, double priority, uint64_t *entry) {
+    uint32_t words = flow_type_words(def->type);
+    for (uint32_t i = 0; i < words; i++) {
+        bool nan = flow_kind_of(def->type) == FLOW_KIND_N && isnan(value[i].number);
+        entry[1 + i] = nan ? 0x7FF8000000000000U : flow_clean_bits(def->type, value[i]);
+    }
+    entry[1 + words] = flow_to_rank(priority, FLOW_COMBINE_MAX);
+    entry[2 + words] = flow_spawn_number(scene, giver);
+}
+
+/* Apart from the commoner cases, so that they need no frame. */
+static __attribute__((noinline)) void contend(const flow_scene *scene, const flow_effect_def *def,
+                                              flow_entity giver, const flow_value *value,
+                                              double priority, uint64_t *entry) {
+    uint64_t more[FLOW_MOST_ENTRY_WORDS] = {1};
+    if (isnan(priority)) return;
+    claim(scene, def, giver, value, priority, more);
+    flow_absorb(def, entry, more);
+}
+
+static inline void add_extreme(const flow_effect_def *def, flow_value value, uint64_t *entry) {
+    double number = flow_as_number(def->type, value);
+    if (isnan(number)) return;
+    uint64_t rank = flow_to_rank(number, def->combine);
+    entry[0]++;
+    entry[1] = entry[1] < rank ? rank : entry[1];
+}
+
+/* NULL if the target is dead or does not receive the effect. */
+static inline uint64_t *entry_of(const flow_scene *scene, void *thread, flow_effect effect,
+                                 flow_entity target) {
+    flow_worker *worker = flow_worker_of(scene, thread);
+    flow_slot slot = flow_locate(&scene->world, target);
+    flow_account account = flow_accounts_of(scene, effect)[slot.prefab];
+    if (!account.words) return NULL;
+    worker->affected |= flow_effect_bit(effect);
+    return flow_open_entry(worker->ledger, worker->marks, account, slot.row);
+}
+
+/* All but FLOW_COMBINE_PRIORITY. */
+static inline __attribute__((always_inline)) void
+contribute(const flow_effect_def *def, const flow_value *value, uint64_t *entry) {
+    if (def->combine == FLOW_COMBINE_MIN || def->combine == FLOW_COMBINE_MAX) {
+        add_extreme(def, *value, entry);
+        return;
+    }
+    entry[0]++;
+    if (def->type == FLOW_VEC3)
+        for (int i = 0; i < 3; i++) entry[1 + i] += flow_to_fixed(value[i].number);
+    else if (def->type == FLOW_NUMBER)
+        entry[1] += flow_to_fixed(value->number);
+    else if (def->type == FLOW_INT)
+        entry[1] += (uint32_t)value->bits;
+    else
+        entry[1] |= flow_read_B(*value);
+}
+
+static flow_status refuse_phase(flow_scene *scene, const char *verb, flow_effect effect,
+                                const char *phase) {
+    return flow_refuse(scene, FLOW_ERROR_PHASE, "effect \"%s\" can only be %s in the %s phase",
+                       scene->effects.items[effect].name, verb, phase);
+}
+
+static bool is_effect(const flow_scene *scene, flow_effect effect) {
+    return effect && effect < scene->effects.count;
+}
+
+static flow_status refuse_effect(flow_scene *scene, flow_effect effect) {
+    return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "there is no effect %u", (unsigned)effect);
+}
+
+flow_status flow_affect(flow_scene *scene, flow_entity giver, flow_entity target,
+                        flow_effect effect, const flow_value *value, double priority) {
+    if (!is_effect(scene, effect)) return refuse_effect(scene, effect);
+    if (scene->hooked) return flow_refuse_frozen(scene, "affect");
+    if (scene->phase != FLOW_PHASE_EFFECT) return refuse_phase(scene, "given", effect, "effect");
+    const flow_effect_def *def = &scene->effects.items[effect];
+    uint64_t *entry = entry_of(scene, scene->worker, effect, target);
+    if (entry && def->combine == FLOW_COMBINE_PRIORITY)
+        contend(scene, def, giver, value, priority, entry);
+    else if (entry)
+        contribute(def, value, entry);
+    return FLOW_OK;
+}
+
+static FLOW_COLD bool affect_out_of_phase(const flow_context *context, flow_effect effect) {
+    flow_scene *scene = flow_scene_of(context);
+    return !context->worker && flow_record(scene, refuse_phase(scene, "given", effect, "effect"));
+}
+
+bool flow_service_affect(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                         uint32_t count) {
+    (void)count;
+    flow_scene *scene = flow_scene_of(context);
+    flow_effect effect = ((const flow_attachment *)context->attachment)->effects[index];
+    if (scene->phase != FLOW_PHASE_EFFECT) return affect_out_of_phase(context, effect);
+    const flow_effect_def *def = &scene->effects.items[effect];
+    uint64_t *entry = entry_of(scene, context->worker, effect, values[0].entity);
+    if (entry && def->combine == FLOW_COMBINE_PRIORITY)
+        contend(scene, def, flow_self(context, row), values + 2, values[1].number, entry);
+    else if (entry)
+        contribute(def, values + 2, entry);
+    return true;
+}
+
+/* ---- A block of rows at once ---------------------------------------------------------------- */
+
+#define INLINED static inline __attribute__((always_inline))
+
+/* The terms of a sum for every lane, in a vector loop. */
+INLINED void fix_lanes(uint64_t *restrict terms, const double *values, size_t size) {
+    for (size_t lane = 0; lane < size; lane++) terms[lane] = flow_to_fixed(values[lane]);
+}
+
+#ifdef FLOW_AVX2_INLINE
+FLOW_AVX2 static void fix_lanes_avx2(uint64_t *terms, const double *values, size_t size) {
+    fix_lanes(terms, values, size);
+}
+#endif
+
+static void fix_strand(const flow_bulk *call, flow_strand values, uint64_t *terms) {
+    if (!values.mask) {
+        uint64_t term = flow_to_fixed(flow_strand_read(values, 0).number);
+        for (size_t lane = 0; lane < call->size; lane++) terms[lane] = term;
+        return;
+    }
+#ifdef FLOW_AVX2_INLINE
+    if (flow_scene_of(call->context)->army->sieves != flow_portable_sieves) {
+        fix_lanes_avx2(terms, values.lanes, call->size);
+        return;
+    }
+#endif
+    fix_lanes(terms, values.lanes, call->size);
+}
+
+/* Where one lane's target lies, by the quickest way that the call allows. */
+INLINED flow_slot slot_of(const flow_bulk *call, flow_strand targets, const uint32_t *rows,
+                          size_t lane) {
+    if (targets.slots) return targets.slots[lane];
+    if (!targets.own)
+        return flow_locate(call->context->world,
+                           ((const flow_entity *)targets.lanes)[lane & targets.mask]);
+    size_t row = call->first + lane;
+    return (flow_slot){rows ? rows[row] : (uint32_t)row, (uint16_t)call->context->prefab, 0};
+}
+
+/* By the list. What is not received goes to `nowhere`, so that no branch is needed later. */
+static void find_entries(const flow_bulk *restrict call, flow_effect effect, uint64_t *nowhere,
+                         uint64_t **restrict entries) {
+    const flow_scene *scene = flow_scene_of(call->context);
+    flow_worker *worker = flow_worker_of(scene, call->context->worker);
+    const flow_account *accounts = flow_accounts_of(scene, effect);
+    const flow_strand targets = call->in[0];
+    const uint32_t *rows = worker->gathered;
+    const uint8_t *list = call->list;
+    uint64_t *ledger = worker->ledger;
+    bool *marks = worker->marks;
+    worker->affected |= flow_effect_bit(effect);
+    for (size_t i = 0, count = call->count; i < count; i++) {
+        flow_slot slot = slot_of(call, targets, rows, list[i]);
+        flow_account account = accounts[slot.prefab];
+        entries[i] = account.words ? flow_open_entry(ledger, marks, account, slot.row) : nowhere;
+        FLOW_PREFETCH(entries[i]);
+    }
+}
+
+INLINED void add_terms(const flow_bulk *call, size_t words, uint64_t *const *entries) {
+    uint64_t terms[3][FLOW_BLOCK];
+    const uint8_t *list = call->list;
+    for (size_t k = 0; k < words; k++) fix_strand(call, call->in[2 + k], terms[k]);
+    for (size_t i = 0, count = call->count; i < count; i++) {
+        size_t lane = list[i];
+        uint64_t *entry = entries[i];
+        entry[0]++;
+        for (size_t k = 0; k < words; k++) entry[1 + k] += terms[k][lane];
+    }
+}
+
+bool flow_affect_bulk(const flow_bulk *call) {
+    const flow_context *context = call->context;
+    const flow_scene *scene = flow_scene_of(context);
+    flow_effect effect = ((const flow_attachment *)context->attachment)->effects[call->index];
+    if (scene->phase != FLOW_PHASE_EFFECT) return affect_out_of_phase(context, effect);
+    const flow_effect_def def = scene->effects.items[effect];
+    uint64_t nowhere[FLOW_MOST_ENTRY_WORDS] = {0}, *entries[FLOW_BLOCK];
+    find_entries(call, effect, nowhere, entries);
+    bool in_vectors = (def.combine == FLOW_COMBINE_SUM || def.combine == FLOW_COMBINE_AVERAGE) &&
+                      call->count >= call->size / 8;
+    if (in_vectors && def.type == FLOW_VEC3) {
+        add_terms(call, 3, entries);
+    } else if (in_vectors && def.type == FLOW_NUMBER) {
+        add_terms(call, 1, entries);
+    } else {
+        for (size_t i = 0; i < call->count; i++) {
+            size_t lane = call->list[i];
+            flow_value value[3] = {flow_strand_read(call->in[2], lane)};
+            for (size_t k = 1; def.type == FLOW_VEC3 && k < 3; k++)
+                value[k] = flow_strand_read(call->in[2 + k], lane);
+            if (def.combine == FLOW_COMBINE_PRIORITY)
+                contend(scene, &def, flow_self(context, flow_bulk_row(call, lane)), value,
+                        flow_strand_read(call->in[1], lane).number, entries[i]);
+            else
+                contribute(&def, value, entries[i]);
+        }
+    }
+    return true;
+}
+
+/* ---- Reading -------------------------------------------------------------------------------- */
+
+flow_effect flow_find_effect(const flow_scene *scene, const char *name) {
+    return name ? flow_number_by_text(scene, FLOW_SPACE_EFFECT, name) : 0;
+}
+
+const flow_effect_def *flow_describe_effect(const flow_scene *scene, flow_effect effect) {
+    return is_effect(scene, effect) ? &scene->effects.items[effect] : NULL;
+}
+
+/* 0 if the prefab does not receive it. */
+static uint32_t column_of_effect(const flow_table *table, flow_effect effect) {
+    for (uint32_t i = 0; i < table->effect_count; i++)
+        if (table->effects[i].effect == effect) return table->effects[i].column;
+    return 0;
+}
+
+flow_status flow_get_effect(flow_scene *scene, flow_entity entity, flow_effect effect,
+                            flow_value *value, int32_t *count) {
+    if (!is_effect(scene, effect)) return refuse_effect(scene, effect);
+    if (scene->phase != FLOW_PHASE_UPDATE) return refuse_phase(scene, "read", effect, "update");
+    flow_slot slot = flow_locate(&scene->world, entity);
+    if (!slot.prefab) return flow_refuse_dead(scene, entity);
+    const flow_table *table = scene->tables.items[slot.prefab];
+    const flow_effect_def *def = &scene->effects.items[effect];
+    uint32_t column = column_of_effect(table, effect), words = flow_type_words(def->type);
+    if (!column)
+        return flow_refuse(scene, FLOW_ERROR_UNKNOWN,
+                           "prefab \"%s\" does not receive effect \"%s\"", table->name, def->name);
+    for (uint32_t i = 0; i < words; i++) value[i] = flow_load(table, column + i, slot.row);
+    if (count) *count = flow_read_I(flow_load(table, column + words, slot.row));
+    return FLOW_OK;
+}
+
+const void *flow_rows_effect(flow_scene *scene, const flow_rows *rows, flow_effect effect,
+                             uint32_t component) {
+    if (!is_effect(scene, effect) || scene->phase != FLOW_PHASE_UPDATE ||
+        rows->prefab >= scene->tables.count ||
+        component >= flow_type_words(scene->effects.items[effect].type))
+        return NULL;
+    const flow_table *table = scene->tables.items[rows->prefab];
+    uint32_t column = column_of_effect(table, effect);
+    return column && rows->first < table->count ? flow_cell(table, column + component, rows->first)
+                                                : NULL;
+}

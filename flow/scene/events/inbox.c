@@ -1,0 +1,83 @@
+/* Delivering a row of events from outside. Records of one kind for one prefab go to the graph as a
+ * burst. Where kinds are mixed, the end of each burst would be a wrong guess for the processor, so
+ * a stretch of them is looked up first and then delivered one by one. */
+#include "scene/core.h"
+#include "scene/events/prefetch.h"
+
+enum { STRETCH = 32, SHORT_BURST = 4 }; /* records */
+
+FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record, size_t offset) {
+    flow_event event = record->head.event;
+    const char *fault = "is cut short";
+    if (event <= FLOW_DESTROYED || event >= scene->events.count)
+        fault = "names no event that can be sent";
+    else if (record->bits != scene->events.items[event].head.bits)
+        fault = "has the wrong number of words for its event";
+    flow_record(scene, flow_refuse(scene, FLOW_ERROR_ARGUMENT, "the record at word %llu %s",
+                                   (unsigned long long)offset, fault));
+}
+
+/* The record's routes by prefab, or NULL if it is malformed. */
+static inline const flow_route *routes_of(const flow_scene *scene, const flow_value *at,
+                                          const flow_value *end) {
+    if (FLOW_UNLIKELY(at->head.event >= scene->events.count)) return NULL;
+    const flow_event_entry *entry = &scene->events.items[at->head.event];
+    bool whole = entry->head.bits == at->bits && (size_t)(end - at) >= 2 + (size_t)at->head.words;
+    if (FLOW_UNLIKELY(!whole)) return NULL;
+    FLOW_ASSUME(entry->routes);
+    return entry->routes;
+}
+
+typedef struct delivery {
+    const flow_route *route;
+    const flow_value *args;
+    uint32_t row;
+} delivery;
+
+/* Stops before a record that is malformed or for nobody, and returns the next. No row moves within
+ * an update, so what was looked up holds unless an entity dies. */
+static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at,
+                                         const flow_value *end) {
+    delivery list[STRETCH], *last = list;
+    bool large = flow_is_large(scene);
+    for (; last < list + STRETCH && at < end; at += 2 + at->head.words) {
+        const flow_route *routes = routes_of(scene, at, end);
+        if (!routes) break;
+        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        if (!slot.prefab) break;
+        *last++ = (delivery){&routes[slot.prefab], at + 2, slot.row};
+        if (large && flow_needs_foresight(scene, &routes[slot.prefab]))
+            flow_foresee_row(&routes[slot.prefab], slot.row);
+    }
+    uint32_t deaths = scene->deaths.count;
+    for (const delivery *next = list; next < last; next++) {
+        flow_entity entity = next->args[-1].entity;
+        if (FLOW_UNLIKELY(scene->deaths.count != deaths) && !flow_alive(scene, entity)) continue;
+        flow_follow(next->route, entity, next->row, next->args);
+        if (scene->queue.count) flow_drain(scene);
+    }
+    return at;
+}
+
+void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words) {
+    if (!words) return;
+    const flow_value *end = records + words, *foreseen = flow_is_large(scene) ? records : end;
+    for (const flow_value *at = records; at < end;) {
+        const flow_route *routes = routes_of(scene, at, end);
+        if (!routes) {
+            refuse_record(scene, at, (size_t)(at - records));
+            return;
+        }
+        const flow_value *first = at;
+        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        const flow_route *route = &routes[slot.prefab];
+        /* Native code, which has no data, prefetches for itself. */
+        bool native = route->burst && !route->data;
+        if (!native && at >= foreseen) foreseen = flow_foresee_burst(scene, route, at, end);
+        at = flow_follow_many(scene, route, slot.row, at, native ? end : foreseen);
+        if (scene->queue.count)
+            flow_drain(scene);
+        else if (at - first < SHORT_BURST * (2 + (ptrdiff_t)first->head.words))
+            at = deliver_stretch(scene, at, end);
+    }
+}

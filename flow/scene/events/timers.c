@@ -1,0 +1,459 @@
+/* Timers. Every list and the heap are threaded through the records, so that only starting a timer
+ * can need memory. */
+#include "scene/core.h"
+#include "scene/events/prefetch.h"
+
+#include <stdlib.h>
+
+enum { FIRST_POOL = 2048, FIRST_CANCELS = 4096 };
+
+static inline flow_value *records_of(flow_timer *timer) {
+    return (flow_value *)(void *)timer + FLOW_TIMER_HEAD;
+}
+
+/* ---- The heap, a pairing heap --------------------------------------------------------------- */
+
+static uint32_t meld(flow_value *pool, uint32_t a, uint32_t b) {
+    if (!a || !b) return a ? a : b;
+    bool first = flow_timer_precedes(flow_timer_at(pool, a), flow_timer_at(pool, b));
+    uint32_t top = first ? a : b, under = first ? b : a;
+    flow_timer_at(pool, under)->next = flow_timer_at(pool, top)->child;
+    flow_timer_at(pool, top)->child = under;
+    return top;
+}
+
+static uint32_t without_top(flow_value *pool, uint32_t top) {
+    uint32_t pairs = 0, heap = 0;
+    for (uint32_t a = flow_timer_at(pool, top)->child, rest; a; a = rest) {
+        uint32_t b = flow_timer_at(pool, a)->next;
+        rest = b ? flow_timer_at(pool, b)->next : 0;
+        uint32_t pair = meld(pool, a, b);
+        flow_timer_at(pool, pair)->next = pairs;
+        pairs = pair;
+    }
+    for (uint32_t rest; pairs; pairs = rest) {
+        rest = flow_timer_at(pool, pairs)->next;
+        heap = meld(pool, heap, pairs);
+    }
+    return heap;
+}
+
+static void push_heap(flow_timers *timers, uint32_t link) {
+    flow_timer_at(timers->pool.items, link)->child = 0;
+    timers->heap = meld(timers->pool.items, timers->heap, link);
+}
+
+/* Takes the heap apart into a list. */
+static uint32_t unheap(flow_timers *timers) {
+    flow_value *pool = timers->pool.items;
+    uint32_t list = timers->heap, last = list;
+    if (list) flow_timer_at(pool, list)->next = 0;
+    for (uint32_t link = list; link; link = flow_timer_at(pool, link)->next) {
+        flow_timer_at(pool, last)->next = flow_timer_at(pool, link)->child;
+        while (flow_timer_at(pool, last)->next) last = flow_timer_at(pool, last)->next;
+    }
+    timers->heap = 0;
+    return list;
+}
+
+static inline void place(flow_timers *timers, uint64_t clock, uint32_t link) {
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
+    uint64_t bucket = timer->due >> FLOW_BUCKET_BITS;
+    if (FLOW_UNLIKELY(bucket - (clock >> FLOW_BUCKET_BITS) >= FLOW_WHEEL_SIZE)) {
+        push_heap(timers, link);
+        return;
+    }
+    timer->next = timers->wheel[bucket % FLOW_WHEEL_SIZE];
+    timers->wheel[bucket % FLOW_WHEEL_SIZE] = link;
+}
+
+/* ---- Stale timers --------------------------------------------------------------------------- */
+
+static inline void release(flow_timers *timers, uint32_t link) {
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
+    uint32_t *spare = &timers->spare[timer->room];
+    timer->next = *spare;
+    *spare = link;
+    timers->count -= timer->count;
+}
+
+/* An entity's index takes 26 bits, its generation 16, and the code of an event or a resume 21. */
+static inline uint64_t cancel_key(flow_entity entity, uint32_t code) {
+    return (uint64_t)code << 42 | (entity >> 32) << 26 | (uint32_t)entity;
+}
+
+static inline uint64_t *last_cancel(flow_scene *scene, flow_prefab prefab, uint32_t code) {
+    return code < FLOW_CODE_RESUME
+               ? &scene->events.items[code].cancelled
+               : &scene->tables.items[prefab]->cancelled[code - FLOW_CODE_RESUME];
+}
+
+/* A cancel ends its timers in the groups up to its own sequence, and no timer joins those later. */
+static inline bool is_stale(flow_scene *scene, uint64_t sequence, const flow_value *record,
+                            flow_prefab prefab) {
+    return !prefab || (sequence <= *last_cancel(scene, prefab, record->head.event) &&
+                       sequence <= flow_map_get(&scene->timers.cancels,
+                                                cancel_key(record[1].entity, record->head.event)));
+}
+
+/* Takes the entity from each stale record, and returns how many are left. */
+static uint32_t void_stale(flow_scene *scene, flow_timer *timer) {
+    flow_value *at = records_of(timer);
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < timer->count; i++, at += 2 + at->head.words) {
+        if (is_stale(scene, timer->sequence, at, flow_locate(&scene->world, at[1].entity).prefab))
+            at[1].entity = 0;
+        left += at[1].entity != 0;
+    }
+    return left;
+}
+
+static void sweep_list(flow_scene *scene, uint32_t *list) {
+    while (*list) {
+        uint32_t link = *list;
+        flow_timer *timer = flow_timer_at(scene->timers.pool.items, link);
+        if (!void_stale(scene, timer)) {
+            *list = timer->next;
+            release(&scene->timers, link);
+        } else {
+            list = &timer->next;
+        }
+    }
+}
+
+static void heap_list(flow_timers *timers, uint32_t list) {
+    for (uint32_t rest; list; list = rest) {
+        rest = flow_timer_at(timers->pool.items, list)->next;
+        push_heap(timers, list);
+    }
+}
+
+static void sweep(flow_scene *scene) {
+    flow_timers *timers = &scene->timers;
+    if (!timers->littered || !timers->wheel) return;
+    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) sweep_list(scene, &timers->wheel[i]);
+    sweep_list(scene, &timers->due);
+    if (timers->firing) void_stale(scene, timers->firing);
+    flow_timers_close_groups(timers);
+    uint32_t far = unheap(timers);
+    sweep_list(scene, &far);
+    heap_list(timers, far);
+    flow_map_clear(&timers->cancels);
+    timers->littered = false;
+}
+
+/* ---- Starting and cancelling ---------------------------------------------------------------- */
+
+/* The pool grows unless a sweep frees half of it, so that sweeps stay rare. */
+FLOW_COLD static flow_status make_room(flow_scene *scene, flow_timers *timers, uint32_t size) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    uint32_t count = timers->count;
+    if (!timers->wheel) timers->wheel = flow_allocate(allocator, FLOW_WHEEL_SIZE, sizeof(uint32_t));
+    if (!timers->wheel) return flow_refuse_memory(scene);
+    if (timers == &scene->timers) sweep(scene);
+    if (timers->count >= FLOW_MAX_TIMERS)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene holds at most %d timers",
+                           FLOW_MAX_TIMERS);
+    if (timers->spare[size] && timers->count <= count / 2) return FLOW_OK;
+    flow_timers_close_groups(timers);
+    if (!flow_reserve(allocator, &timers->pool, FIRST_POOL))
+        return timers->spare[size] ? FLOW_OK : flow_refuse_memory(scene);
+    if (!timers->pool.count) timers->pool.count = 1;
+    return FLOW_OK;
+}
+
+static inline void write_record(flow_timers *timers, flow_timer *group, flow_value head,
+                                flow_entity entity, const flow_value *args) {
+    flow_copy_words(
+        flow_group_append(group, &timers->count, head.head.event, head.head.words, entity), args,
+        head.head.words);
+}
+
+/* Makes a group of one, with at least `room` words. */
+static flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
+                       const flow_timer *head, const flow_value *args, uint64_t period,
+                       uint32_t room) {
+    uint32_t size = 2 + head->words + (period != 0);
+    if (size < room) size = room;
+    if (FLOW_UNLIKELY(timers->count >= FLOW_MAX_TIMERS ||
+                      (!timers->spare[size] &&
+                       timers->pool.count + FLOW_TIMER_HEAD + size > timers->pool.capacity)))
+        FLOW_TRY(make_room(scene, timers, size));
+    uint32_t link = timers->spare[size];
+    if (link) {
+        timers->spare[size] = flow_timer_at(timers->pool.items, link)->next;
+    } else {
+        link = timers->pool.count;
+        timers->pool.count += FLOW_TIMER_HEAD + size;
+    }
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
+    timer->due = head->due;
+    timer->sequence = ++timers->sequence;
+    timer->used = timer->count = 0;
+    timer->room = (uint16_t)size;
+    timer->periodic = period != 0;
+    write_record(timers, timer, flow_head(head->code, head->words), head->entity, args);
+    place(timers, clock, link);
+    timers->open[flow_group_place(head->due)] = timer;
+    if (!period) return FLOW_OK;
+    /* It keeps its place in the order for good, so no later timer may join an earlier group. */
+    timer->args[head->words].bits = period;
+    flow_timers_close_groups(timers);
+    return FLOW_OK;
+}
+
+flow_status flow_timers_add(flow_scene *scene, flow_timers *timers, uint64_t clock,
+                            const flow_timer *head, const flow_value *args, uint64_t period) {
+    return add(scene, timers, clock, head, args, period, 0);
+}
+
+/* A group that follows a full one is larger, so a lone timer wastes no room. */
+static inline flow_status start_group(flow_scene *scene, flow_entity entity, flow_value head,
+                                      uint64_t delay, bool periodic, const flow_value *args) {
+    if (delay >= FLOW_FOREVER) return FLOW_OK;
+    if (periodic && delay < FLOW_SHORTEST_PERIOD) delay = FLOW_SHORTEST_PERIOD;
+    flow_timers *timers = &scene->timers;
+    flow_timer first = {.due = scene->world.clock + delay,
+                        .entity = entity,
+                        .code = head.head.event,
+                        .words = head.head.words};
+    uint32_t room = 0;
+    const flow_timer *full = periodic ? NULL : timers->open[flow_group_place(first.due)];
+    if (full && full->due == first.due &&
+        full->sequence > *last_cancel(scene, flow_locate(&scene->world, entity).prefab, first.code))
+        room = full->count > 1 ? FLOW_TIMER_ROOM : FLOW_TIMER_ROOM / 4;
+    return add(scene, timers, scene->world.clock, &first, args, periodic ? delay : 0, room);
+}
+
+static inline flow_status start(flow_scene *scene, flow_entity entity, flow_value head,
+                                uint64_t cancelled, uint64_t delay, bool periodic,
+                                const flow_value *args) {
+    flow_timers *timers = &scene->timers;
+    flow_timer *group =
+        periodic ? NULL
+                 : flow_group_for(timers->open, timers->count, scene->world.clock + delay,
+                                  head.head.words, cancelled);
+    if (!group) return start_group(scene, entity, head, delay, periodic, args);
+    write_record(timers, group, head, entity, args);
+    return FLOW_OK;
+}
+
+flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event event,
+                             uint64_t delay, bool periodic, const flow_value *args) {
+    const flow_event_entry *entry = &scene->events.items[event];
+    return start(scene, entity, entry->head, entry->cancelled, delay, periodic, args);
+}
+
+bool flow_service_start(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                        uint32_t count) {
+    flow_scene *scene = flow_scene_of(context);
+    flow_succeeded(scene, start(scene, flow_self(context, row),
+                                flow_head(context->first_resume + index, count - 2),
+                                context->cancelled[index], values[0].bits, flow_read_B(values[1]),
+                                values + 2));
+    return true;
+}
+
+/* A sweep empties the map. The map grows while that would cost more than a few steps a cancel. */
+FLOW_COLD static bool make_cancel_room(flow_scene *scene) {
+    flow_timers *timers = &scene->timers;
+    size_t wanted = FIRST_CANCELS + 2 * (size_t)timers->count;
+    if (timers->cancels.capacity < wanted &&
+        flow_map_reserve(&scene->def.allocator, &timers->cancels, timers->cancels.count + 64))
+        return true;
+    sweep(scene);
+    return timers->cancels.capacity != 0;
+}
+
+flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code) {
+    flow_timers *timers = &scene->timers;
+    flow_prefab prefab = flow_locate(&scene->world, entity).prefab;
+    /* The group that is firing has left the count, but its later timers can still be cancelled. */
+    if (!prefab || (!timers->count && !timers->firing)) return FLOW_OK;
+    if (2 * timers->cancels.count >= timers->cancels.capacity && !make_cancel_room(scene))
+        return flow_refuse_memory(scene);
+    uint64_t key = cancel_key(entity, code);
+    flow_map_entry *entry = flow_map_probe(&timers->cancels, key);
+    timers->cancels.count += !entry->key;
+    *entry = (flow_map_entry){key, timers->sequence};
+    *last_cancel(scene, prefab, code) = timers->sequence;
+    timers->littered = scene->world.interrupted = true;
+    return FLOW_OK;
+}
+
+static flow_status schedule(flow_scene *scene, double seconds, flow_entity entity, flow_event event,
+                            const flow_value *args, bool periodic) {
+    FLOW_TRY(flow_check_event(scene, "start a timer", event, args));
+    if (!flow_locate(&scene->world, entity).prefab) return FLOW_OK;
+    return flow_start_timer(scene, entity, event, flow_units(seconds), periodic, args);
+}
+
+flow_status flow_after(flow_scene *scene, double seconds, flow_entity entity, flow_event event,
+                       const flow_value *args) {
+    return schedule(scene, seconds, entity, event, args, false);
+}
+
+flow_status flow_every(flow_scene *scene, double seconds, flow_entity entity, flow_event event,
+                       const flow_value *args) {
+    return schedule(scene, seconds, entity, event, args, true);
+}
+
+flow_status flow_cancel(flow_scene *scene, flow_entity entity, flow_event event) {
+    FLOW_TRY(flow_check_event(scene, "cancel a timer", event, &(flow_value){0}));
+    return flow_cancel_timers(scene, entity, event);
+}
+
+/* ---- Firing --------------------------------------------------------------------------------- */
+
+/* Takes the next timer that is due, or gives 0. What the heap holds was far off when it started,
+ * or is catching up, so it is never due in the update that started it. */
+static inline uint32_t take_due(flow_timers *timers, uint64_t clock) {
+    flow_value *pool = timers->pool.items;
+    uint32_t near = timers->due, far = timers->heap;
+    if (FLOW_UNLIKELY(
+            far && flow_timer_at(pool, far)->due <= clock &&
+            (!near || flow_timer_precedes(flow_timer_at(pool, far), flow_timer_at(pool, near))))) {
+        timers->heap = without_top(pool, far);
+        return far;
+    }
+    if (near) timers->due = flow_timer_at(pool, near)->next;
+    return near;
+}
+
+static void repeat(flow_scene *scene, uint32_t link, uint64_t period) {
+    flow_timers *timers = &scene->timers;
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
+    uint64_t clock = scene->world.clock;
+    timer->due += period;
+    if (timer->due <= clock) {
+        const char *receiver =
+            scene->budget ? NULL : flow_receiver(scene, timer->code, timer->entity);
+        if (flow_charge(scene, 1, receiver)) {
+            push_heap(timers, link);
+            return;
+        }
+        timer->due += ((clock - timer->due) / period + 1) * period;
+    }
+    place(timers, clock, link);
+}
+
+/* Fires the record at `at`, and those like it that follow unless one of them may be cancelled. */
+static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const flow_value *at,
+                                     const flow_value *end) {
+    const flow_value *next = at + 2 + at->head.words;
+    flow_slot slot = flow_locate(&scene->world, at[1].entity);
+    uint32_t code = at->head.event;
+    if (is_stale(scene, sequence, at, slot.prefab)) return next;
+    const flow_route *route = flow_route_of(scene, code, slot.prefab);
+    if (next < end && sequence > *last_cancel(scene, slot.prefab, code))
+        return flow_follow_many(scene, route, slot.row, at, end);
+    flow_follow(route, at[1].entity, slot.row, at + 2);
+    return next;
+}
+
+/* Records with one head are taken to be of one prefab, if the first two are. */
+static void foresee(const flow_scene *scene, const flow_value *at, const flow_value *end) {
+    for (const flow_value *next; at < end; at = next) {
+        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        next = at + 2 + at->head.words;
+        if (!slot.prefab) continue;
+        const flow_route *route = flow_route_of(scene, at->head.event, slot.prefab);
+        if (!flow_needs_foresight(scene, route)) return;
+        if (next < end && next->bits == at->bits &&
+            flow_locate(&scene->world, next[1].entity).prefab == slot.prefab)
+            next = flow_foresee_burst(scene, route, at, end);
+        else
+            flow_foresee_row(route, slot.row);
+    }
+}
+
+/* A handler may move the pool, so a group is fired from a copy. */
+void flow_fire_timers(flow_scene *scene) {
+    flow_timers *timers = &scene->timers;
+    if (!timers->due && !timers->heap) return;
+    union {
+        flow_timer timer;
+        flow_value words[FLOW_TIMER_HEAD + FLOW_TIMER_ROOM];
+    } copy;
+    const flow_value *records = copy.words + FLOW_TIMER_HEAD;
+    timers->firing = &copy.timer;
+    for (uint32_t link; (link = take_due(timers, scene->world.clock));) {
+        flow_timer *timer = flow_timer_at(timers->pool.items, link);
+        copy.timer.sequence = timer->sequence;
+        copy.timer.count = timer->count;
+        if (timer->count > 1)
+            memcpy(copy.words + FLOW_TIMER_HEAD, records_of(timer), timer->used * sizeof *records);
+        else
+            flow_copy_words(copy.words + FLOW_TIMER_HEAD, records_of(timer), timer->used);
+        const flow_value *end = records + timer->used;
+        uint64_t period = flow_timer_period(timer);
+        if (period && void_stale(scene, timer))
+            repeat(scene, link, period);
+        else
+            release(timers, link);
+        if (copy.timer.count > 2 && flow_is_large(scene)) foresee(scene, records, end);
+        for (const flow_value *at = records; at < end;) {
+            at = fire(scene, copy.timer.sequence, at, end);
+            if (scene->queue.count) flow_drain(scene);
+        }
+    }
+    timers->firing = NULL;
+}
+
+/* ---- All of them ---------------------------------------------------------------------------- */
+
+static int compare_starts(const void *a, const void *b) {
+    uint64_t x = (*(const flow_timer *const *)a)->sequence;
+    uint64_t y = (*(const flow_timer *const *)b)->sequence;
+    return (x > y) - (x < y);
+}
+
+static size_t list_timers(flow_value *pool, uint32_t link, const flow_timer **list) {
+    size_t count = 0;
+    for (; link; link = flow_timer_at(pool, link)->next) list[count++] = flow_timer_at(pool, link);
+    return count;
+}
+
+static flow_status visit_group(const flow_timer *group,
+                               flow_status (*visit)(void *user, const flow_timer *timer),
+                               void *user) {
+    union {
+        flow_timer timer;
+        flow_value words[FLOW_TIMER_HEAD + FLOW_TIMER_ROOM];
+    } one = {.timer = {.due = group->due, .periodic = group->periodic}};
+    const flow_value *at = (const flow_value *)(const void *)group + FLOW_TIMER_HEAD;
+    for (uint32_t i = 0; i < group->count; i++, at += 2 + at->head.words) {
+        memcpy(one.words + FLOW_TIMER_HEAD, at,
+               (2 + at->head.words + group->periodic) * sizeof *at);
+        if (one.timer.entity) FLOW_TRY(visit(user, &one.timer));
+    }
+    return FLOW_OK;
+}
+
+flow_status flow_each_timer(flow_scene *scene,
+                            flow_status (*visit)(void *user, const flow_timer *timer), void *user) {
+    flow_timers *timers = &scene->timers;
+    sweep(scene);
+    size_t total = timers->count;
+    if (!total) return FLOW_OK;
+    const flow_timer **list = flow_allocate(&scene->def.allocator, total, sizeof(flow_timer *));
+    if (!list) return flow_refuse_memory(scene);
+    uint32_t far = unheap(timers);
+    size_t count = list_timers(timers->pool.items, far, list);
+    heap_list(timers, far);
+    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++)
+        count += list_timers(timers->pool.items, timers->wheel[i], list + count);
+    qsort((void *)list, count, sizeof(flow_timer *), compare_starts);
+    flow_status status = FLOW_OK;
+    for (size_t i = 0; i < count && status == FLOW_OK; i++)
+        status = visit_group(list[i], visit, user);
+    flow_release(&scene->def.allocator, (const void *)list, total, sizeof(flow_timer *));
+    return status;
+}
+
+void flow_timers_free(flow_scene *scene, flow_timers *timers) {
+    flow_array_free(&scene->def.allocator, &timers->pool);
+    flow_release(&scene->def.allocator, timers->wheel, FLOW_WHEEL_SIZE, sizeof(uint32_t));
+    flow_map_free(&scene->def.allocator, &timers->cancels);
+    *timers = (flow_timers){0};
+}

@@ -1,0 +1,354 @@
+/* The scene's declarations: one type for each property, one signature for each other name. */
+#include "base/buffer.h"
+#include "scene/core.h"
+
+flow_mark flow_declarations_mark(const flow_scene *scene) {
+    return (flow_mark){scene->properties.count, scene->events.count, scene->functions.count,
+                       scene->effects.count, scene->node_types.count};
+}
+
+static void renumber(flow_scene *scene, flow_space space, const char *text, uint32_t number) {
+    flow_set_number(scene, space, flow_name_hash(text), number);
+}
+
+void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
+    while (scene->properties.count > mark.properties) {
+        const flow_property_entry *entry = &scene->properties.items[--scene->properties.count];
+        renumber(scene, FLOW_SPACE_PROPERTY, entry->info.name, entry->replaces);
+    }
+    while (scene->events.count > mark.events)
+        renumber(scene, FLOW_SPACE_EVENT, scene->events.items[--scene->events.count].def.name, 0);
+    while (scene->functions.count > mark.functions)
+        renumber(scene, FLOW_SPACE_FUNCTION,
+                 scene->functions.items[--scene->functions.count].info.def.name, 0);
+    while (scene->effects.count > mark.effects)
+        renumber(scene, FLOW_SPACE_EFFECT, scene->effects.items[--scene->effects.count].name, 0);
+    while (scene->node_types.count > mark.node_types)
+        renumber(scene, FLOW_SPACE_NODE_TYPE,
+                 scene->node_types.items[--scene->node_types.count].type->name, 0);
+}
+
+/* ---- Names and pins ------------------------------------------------------------------------- */
+
+static flow_status keep_name(flow_scene *scene, const char *kind, const char **text,
+                             flow_name *name) {
+    if (!*text || !**text) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "%s has no name", kind);
+    return flow_keep_text(scene, text, name);
+}
+
+/* The last step of a declaration that can fail; `room` says whether its array has room. */
+static flow_status take_number(flow_scene *scene, flow_space space, flow_name name, uint32_t number,
+                               bool room) {
+    if (number > FLOW_MAX_DECLARED)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT,
+                           "\"%s\": a scene holds at most %d declarations of each kind",
+                           flow_name_text(scene, name), FLOW_MAX_DECLARED);
+    return room && flow_set_number(scene, space, name, number) ? FLOW_OK
+                                                               : flow_refuse_memory(scene);
+}
+
+static flow_status check_type(flow_scene *scene, const char *name, flow_type type) {
+    if (flow_type_text(type)) return FLOW_OK;
+    return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "\"%s\" has no valid type", name);
+}
+
+static flow_status check_pins(flow_scene *scene, const char *owner, flow_pins pins, bool typed) {
+    if (pins.count > FLOW_MAX_PINS)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT, "\"%s\" has more than %d values in one list",
+                           owner, FLOW_MAX_PINS);
+    for (size_t i = 0; i < pins.count; i++) {
+        if (!pins.items || !pins.items[i].name)
+            return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a value of \"%s\" has no name", owner);
+        if (typed) FLOW_TRY(check_type(scene, pins.items[i].name, pins.items[i].type));
+    }
+    return FLOW_OK;
+}
+
+static flow_status keep_pins(flow_scene *scene, flow_pins *pins) {
+    flow_pin *kept = flow_arena_take(&scene->arena, pins->count, sizeof *kept);
+    if (!kept) return flow_refuse_memory(scene);
+    for (size_t i = 0; i < pins->count; i++) {
+        kept[i] = pins->items[i];
+        FLOW_TRY(flow_keep_text(scene, &kept[i].name, NULL));
+    }
+    pins->items = kept;
+    return FLOW_OK;
+}
+
+/* Values travel by position, so only their types must agree. Events have names alone. */
+static bool same_pins(flow_pins a, flow_pins b) {
+    if (a.count != b.count) return false;
+    for (size_t i = 0; i < a.count; i++) {
+        if (a.items[i].type != b.items[i].type) return false;
+        if (!a.items[i].type && strcmp(a.items[i].name, b.items[i].name) != 0) return false;
+    }
+    return true;
+}
+
+static void print_pins(flow_text *text, flow_pins pins) {
+    flow_text_print(text, "(");
+    for (size_t i = 0; i < pins.count; i++) {
+        flow_text_print(text, "%s%s", i ? ", " : "", pins.items[i].name);
+        if (pins.items[i].type) flow_text_print(text, ": %s", flow_type_text(pins.items[i].type));
+    }
+    flow_text_print(text, ")");
+}
+
+static flow_status agree(flow_scene *scene, const char *kind, const char *name, const char *list,
+                         flow_pins here, flow_pins known) {
+    if (same_pins(here, known)) return FLOW_OK;
+    flow_text text = {.allocator = scene->def.allocator};
+    print_pins(&text, here);
+    flow_text_print(&text, " here, but ");
+    print_pins(&text, known);
+    flow_refuse(scene, FLOW_ERROR_CLASH, "%s \"%s\" has the %s %s elsewhere in the scene", kind,
+                name, list, text.failed ? "that differ from those" : text.bytes);
+    flow_text_free(&text);
+    return FLOW_ERROR_CLASH;
+}
+
+/* ---- Properties ----------------------------------------------------------------------------- */
+
+static bool def_declares(const flow_behaviour_def *def, const char *name) {
+    for (size_t i = 0; i < def->property_count; i++)
+        if (def->properties[i].name == name) return true;
+    size_t size = strlen(def->name);
+    return strncmp(name, def->name, size) == 0 && name[size] == '.';
+}
+
+static bool declares(const flow_attachment *attachment, flow_property property, const char *name) {
+    if (attachment->def) return def_declares(attachment->def, name);
+    const flow_blob *blob = attachment->graph->blob;
+    for (uint32_t i = 0; i < blob->foreigns.count; i++)
+        if (attachment->foreigns[i] == property) return true;
+    for (uint32_t i = 0; i < blob->cell_count; i++)
+        if (attachment->table->columns[attachment->cells[i]].property == property) return true;
+    return false;
+}
+
+/* A reload may change the type of a variable that nothing else relies on. It gets a new number,
+ * so that a host which kept the old one cannot read it as the wrong type. */
+static bool may_change_type(const flow_scene *scene, flow_property property) {
+    const flow_property_entry *entry = &scene->properties.items[property];
+    if (!scene->leaving || !entry->info.variable || entry->audience.listeners.count) return false;
+    bool leaves = false;
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (uint32_t i = 0; i < table->attachment_count; i++) {
+            if (!declares(&table->attachments[i], property, entry->info.name)) continue;
+            if (table->attachments[i].graph != scene->leaving) return false;
+            leaves = true;
+        }
+    }
+    return leaves;
+}
+
+flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type type,
+                                  flow_property *property) {
+    flow_name hash = 0;
+    FLOW_TRY(keep_name(scene, "a property", &name, &hash));
+    FLOW_TRY(check_type(scene, name, type));
+    flow_property known = *property = flow_number_of(scene, FLOW_SPACE_PROPERTY, hash);
+    flow_type known_type = scene->properties.items[known].info.type;
+    if (known_type == type) return FLOW_OK;
+    if (known && !may_change_type(scene, known))
+        return flow_refuse(scene, FLOW_ERROR_CLASH,
+                           "property \"%s\" is %s here, but %s elsewhere in the scene", name,
+                           flow_type_phrase(type), flow_type_phrase(known_type));
+    FLOW_TRY(take_number(scene, FLOW_SPACE_PROPERTY, hash, scene->properties.count,
+                         flow_reserve(&scene->def.allocator, &scene->properties, 1)));
+    *property = scene->properties.count++;
+    scene->properties.items[*property] =
+        (flow_property_entry){.info = {name, type, strchr(name, '.') != NULL}, .replaces = known};
+    return FLOW_OK;
+}
+
+flow_status flow_share_property(flow_scene *scene, flow_property property) {
+    flow_property_entry *entry = &scene->properties.items[property];
+    if (entry->cells) return FLOW_OK;
+    size_t words = flow_type_words(entry->info.type);
+    entry->cells = flow_arena_take(&scene->by_prefab, words * scene->prefab_room, sizeof(void *));
+    if (!entry->cells) return flow_refuse_memory(scene);
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        uint32_t column = flow_column_of(table, property);
+        for (size_t i = 0; column && i < words; i++)
+            entry->cells[i * scene->prefab_room + prefab] = table->columns[column + i].data;
+    }
+    return FLOW_OK;
+}
+
+/* ---- Events, functions, effects and node types ---------------------------------------------- */
+
+flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flow_event *event) {
+    flow_event_entry entry = {.def = *def};
+    flow_name name = 0;
+    FLOW_TRY(keep_name(scene, "an event", &entry.def.name, &name));
+    if (*def->name == '$')
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
+                           "event \"%s\": names that start with $ are reserved for built-in events",
+                           def->name);
+    FLOW_TRY(check_pins(scene, def->name, def->values, true));
+    flow_event number = flow_number_of(scene, FLOW_SPACE_EVENT, name);
+    if (number) {
+        FLOW_TRY(agree(scene, "event", def->name, "values", def->values,
+                       scene->events.items[number].def.values));
+    } else {
+        number = scene->events.count;
+        FLOW_TRY(keep_pins(scene, &entry.def.values));
+        entry.head = flow_head(number, flow_pins_words(def->values));
+        entry.routes = flow_arena_take(&scene->by_prefab, scene->prefab_room, sizeof(flow_route));
+        FLOW_TRY(
+            take_number(scene, FLOW_SPACE_EVENT, name, number,
+                        entry.routes && flow_reserve(&scene->def.allocator, &scene->events, 1)));
+        scene->events.items[scene->events.count++] = entry;
+        flow_route_event(scene, number);
+    }
+    if (event) *event = number;
+    return FLOW_OK;
+}
+
+flow_status flow_define_event(flow_scene *scene, const flow_event_def *def, flow_event *event) {
+    if (scene->busy) return flow_refuse_busy(scene, "define an event");
+    if (!def) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "an event's definition is missing");
+    return flow_declare_event(scene, def, event);
+}
+
+static const flow_binding *binding_of(const flow_scene *scene, flow_name name) {
+    return &scene->bindings.items[flow_number_of(scene, FLOW_SPACE_BINDING, name)];
+}
+
+flow_status flow_declare_function(flow_scene *scene, const flow_function_def *def,
+                                  flow_function *function) {
+    flow_function_def kept = *def;
+    flow_name name = 0;
+    FLOW_TRY(keep_name(scene, "a function", &kept.name, &name));
+    FLOW_TRY(check_pins(scene, def->name, def->inputs, true));
+    FLOW_TRY(check_pins(scene, def->name, def->outputs, true));
+    *function = flow_number_of(scene, FLOW_SPACE_FUNCTION, name);
+    if (*function) {
+        const flow_function_def *known = &scene->functions.items[*function].info.def;
+        FLOW_TRY(agree(scene, "function", def->name, "inputs", def->inputs, known->inputs));
+        return agree(scene, "function", def->name, "outputs", def->outputs, known->outputs);
+    }
+    FLOW_TRY(keep_pins(scene, &kept.inputs));
+    FLOW_TRY(keep_pins(scene, &kept.outputs));
+    FLOW_TRY(take_number(scene, FLOW_SPACE_FUNCTION, name, scene->functions.count,
+                         flow_reserve(&scene->def.allocator, &scene->functions, 1)));
+    const flow_binding *binding = binding_of(scene, name);
+    *function = scene->functions.count++;
+    scene->functions.items[*function] =
+        (flow_function_entry){{kept, binding->function, binding->function_user},
+                              flow_pins_words(kept.inputs),
+                              flow_pins_words(kept.outputs)};
+    return FLOW_OK;
+}
+
+static bool can_combine(flow_combine combine, flow_type type) {
+    switch (combine) {
+    case FLOW_COMBINE_SUM: return type == FLOW_INT || type == FLOW_NUMBER || type == FLOW_VEC3;
+    case FLOW_COMBINE_MIN:
+    case FLOW_COMBINE_MAX: return type == FLOW_INT || type == FLOW_NUMBER;
+    case FLOW_COMBINE_AVERAGE: return type == FLOW_NUMBER || type == FLOW_VEC3;
+    case FLOW_COMBINE_ANY: return type == FLOW_BOOL;
+    case FLOW_COMBINE_PRIORITY: return true;
+    }
+    return false;
+}
+
+flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def,
+                                flow_effect *effect) {
+    flow_effect_def kept = *def;
+    flow_name name = 0;
+    FLOW_TRY(keep_name(scene, "an effect", &kept.name, &name));
+    FLOW_TRY(check_type(scene, def->name, def->type));
+    if (!can_combine(def->combine, def->type))
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
+                           "effect \"%s\" is %s, which cannot be combined in that way", def->name,
+                           flow_type_phrase(def->type));
+    *effect = flow_number_of(scene, FLOW_SPACE_EFFECT, name);
+    if (*effect) {
+        const flow_effect_def *known = &scene->effects.items[*effect];
+        if (known->type == def->type && known->combine == def->combine) return FLOW_OK;
+        return flow_refuse(scene, FLOW_ERROR_CLASH,
+                           "effect \"%s\" has another %s elsewhere in the scene", def->name,
+                           known->type == def->type ? "combinator" : "type");
+    }
+    FLOW_TRY(take_number(scene, FLOW_SPACE_EFFECT, name, scene->effects.count,
+                         flow_reserve(&scene->def.allocator, &scene->effects, 1)));
+    *effect = scene->effects.count++;
+    scene->effects.items[*effect] = kept;
+    return FLOW_OK;
+}
+
+static flow_status agree_nodes(flow_scene *scene, const flow_node_type *a,
+                               const flow_node_type *b) {
+    FLOW_TRY(agree(scene, "node type", a->name, "in events", a->in_events, b->in_events));
+    FLOW_TRY(agree(scene, "node type", a->name, "out events", a->out_events, b->out_events));
+    FLOW_TRY(agree(scene, "node type", a->name, "later events", a->later, b->later));
+    FLOW_TRY(agree(scene, "node type", a->name, "inputs", a->inputs, b->inputs));
+    FLOW_TRY(agree(scene, "node type", a->name, "outputs", a->outputs, b->outputs));
+    return agree(scene, "node type", a->name, "state", a->state, b->state);
+}
+
+flow_status flow_declare_node_type(flow_scene *scene, const flow_node_type *type,
+                                   uint32_t *number) {
+    const char *text = type->name;
+    flow_name name = 0;
+    FLOW_TRY(keep_name(scene, "a node type", &text, &name));
+    *number = flow_number_of(scene, FLOW_SPACE_NODE_TYPE, name);
+    if (*number) return agree_nodes(scene, type, scene->node_types.items[*number].type);
+    flow_node_type *kept = flow_arena_take(&scene->arena, 1, sizeof *kept);
+    if (!kept) return flow_refuse_memory(scene);
+    *kept = *type;
+    kept->name = text;
+    flow_pins *lists[] = {&kept->in_events, &kept->out_events, &kept->later,
+                          &kept->inputs,    &kept->outputs,    &kept->state};
+    for (size_t i = 0; i < FLOW_COUNT_OF(lists); i++) {
+        FLOW_TRY(check_pins(scene, text, *lists[i], false));
+        FLOW_TRY(keep_pins(scene, lists[i]));
+    }
+    FLOW_TRY(take_number(scene, FLOW_SPACE_NODE_TYPE, name, scene->node_types.count,
+                         flow_reserve(&scene->def.allocator, &scene->node_types, 1)));
+    const flow_binding *binding = binding_of(scene, name);
+    *number = scene->node_types.count++;
+    scene->node_types.items[*number] =
+        (flow_node_entry){kept, flow_pins_words(kept->outputs), flow_pins_words(kept->state),
+                          binding->node, binding->node_user};
+    return FLOW_OK;
+}
+
+/* ---- Arrays by prefab ----------------------------------------------------------------------- */
+
+static size_t shared_words(const flow_property_entry *entry) {
+    return entry->cells ? flow_type_words(entry->info.type) : 0;
+}
+
+flow_status flow_make_prefab_room(flow_scene *scene) {
+    size_t old = scene->prefab_room, room = old ? 2 * old : 8, words = 0;
+    if (scene->tables.count < old) return FLOW_OK;
+    for (uint32_t i = 1; i < scene->properties.count; i++)
+        words += shared_words(&scene->properties.items[i]);
+    flow_arena arena = {.allocator = scene->def.allocator};
+    flow_route *routes = flow_arena_take(&arena, scene->events.count, room * sizeof *routes);
+    void **cells = flow_arena_take(&arena, words, room * sizeof *cells);
+    if (!routes || !cells) {
+        flow_arena_free(&arena);
+        return flow_refuse_memory(scene);
+    }
+    for (uint32_t i = 1; i < scene->events.count; i++, routes += room)
+        scene->events.items[i].routes =
+            memcpy(routes, scene->events.items[i].routes, old * sizeof *routes);
+    for (uint32_t i = 1; i < scene->properties.count; i++) {
+        flow_property_entry *entry = &scene->properties.items[i];
+        words = shared_words(entry);
+        for (size_t k = 0; k < words; k++)
+            memcpy(cells + k * room, entry->cells + k * old, old * sizeof *cells);
+        if (words) entry->cells = cells;
+        cells += words * room;
+    }
+    flow_arena_free(&scene->by_prefab);
+    scene->by_prefab = arena;
+    scene->prefab_room = (uint32_t)room;
+    return FLOW_OK;
+}

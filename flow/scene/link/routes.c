@@ -1,0 +1,281 @@
+/* What follows from the scene's tables and listeners: who ticks, who hears what, which variant of
+ * each graph runs, and the route of each event to each prefab. Nothing but a new listener
+ * allocates here, so a change of the scene can be committed by it. */
+#include "scene/core.h"
+#include "scene/events/prefetch.h"
+
+static flow_audience *audience_of(flow_scene *scene, uint32_t code) {
+    return code < FLOW_CODE_CHANGE ? &scene->events.items[code].audience
+                                   : &scene->properties.items[code - FLOW_CODE_CHANGE].audience;
+}
+
+static bool heard(const flow_audience *audience) {
+    return audience->hearers || audience->listeners.count;
+}
+
+const flow_handler *flow_own_handler(const flow_table *table, uint32_t code) {
+    uint32_t low = 0, high = table->handler_count;
+    while (low < high) {
+        const flow_handler *middle = &table->handlers[(low + high) / 2];
+        if (middle->hearing == FLOW_HEARS_SELF && middle->code < code)
+            low = (low + high) / 2 + 1;
+        else
+            high = (low + high) / 2;
+    }
+    if (low == table->handler_count) return NULL;
+    const flow_handler *found = &table->handlers[low];
+    return found->code == code && found->hearing == FLOW_HEARS_SELF ? found : NULL;
+}
+
+/* ---- Routes --------------------------------------------------------------------------------- */
+
+static flow_route route_of(flow_scene *scene, const flow_table *table, flow_event event) {
+    const flow_handler *own = flow_own_handler(table, event);
+    flow_event_entry *entry = &scene->events.items[event];
+    if (!table->prefab || (!own && !heard(&entry->audience)))
+        return (flow_route){.run = flow_deliver_nothing, .context = scene->nowhere};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const void *number = (const void *)(uintptr_t)event;
+    if (!own)
+        return (flow_route){
+            .run = flow_deliver_audience, .context = table->context, .data = number};
+    bool alone = own[1].code != event || own[1].hearing != FLOW_HEARS_SELF;
+    if (alone && !own->run && !own->attachment->switched && !heard(&entry->audience))
+        return (flow_route){own->entry.run, own->attachment->context, own->entry.data,
+                            own->entry.burst, own->touches};
+    return (flow_route){.run = flow_deliver_handlers, .context = table->context, .data = own};
+}
+
+static flow_route route_of_resume(const flow_resume *resume) {
+    flow_context *context = resume->attachment->context;
+    if (resume->attachment->switched)
+        return (flow_route){flow_deliver_if_enabled, context, resume, NULL, resume->touches};
+    return (flow_route){resume->entry.run, context, resume->entry.data, resume->entry.burst,
+                        resume->touches};
+}
+
+void flow_route_event(flow_scene *scene, flow_event event) {
+    scene->world.interrupted = true;
+    for (uint32_t prefab = 0; prefab < scene->tables.count; prefab++)
+        scene->events.items[event].routes[prefab] =
+            route_of(scene, scene->tables.items[prefab], event);
+}
+
+void flow_route_table(flow_scene *scene, flow_table *table) {
+    for (flow_event event = 1; event < scene->events.count; event++)
+        scene->events.items[event].routes[table->prefab] = route_of(scene, table, event);
+    for (uint32_t i = 0; i < table->resume_count; i++)
+        table->resumes[i].route = route_of_resume(&table->resumes[i]);
+    table->routed = scene->world.interrupted = true;
+}
+
+/* ---- Variants ------------------------------------------------------------------------------- */
+
+static void mark_columns(flow_scene *scene, flow_table *table) {
+    for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
+        flow_column *column = &table->columns[i];
+        if (!column->property) continue;
+        const flow_property_entry *entry = &scene->properties.items[column->property];
+        column->indexed = entry->indexed;
+        column->watched =
+            heard(&entry->audience) || flow_own_handler(table, FLOW_CODE_CHANGE + column->property);
+    }
+}
+
+/* A vec3's y and z go by its first column. */
+static const flow_column *column_of_cell(const flow_attachment *attachment, uint32_t cell) {
+    const flow_column *column = &attachment->table->columns[attachment->cells[cell]];
+    while (!column->type) column--;
+    return column;
+}
+
+static bool routine_moves(const flow_attachment *attachment, uint32_t routine) {
+    const flow_blob *blob = attachment->graph->blob;
+    flow_span code = flow_blob_routines(blob)[routine].bodies[FLOW_PLAIN].code;
+    for (uint32_t i = 0; i < code.count; i++) {
+        const flow_instruction *at = &flow_blob_instructions(blob)[code.first + i];
+        if (at->code == FLOW_OP_GOSUB ||
+            (flow_code_stores(at->code) && column_of_cell(attachment, at->d)->indexed))
+            return true;
+    }
+    return false;
+}
+
+static void look_up(const flow_attachment *attachment, uint32_t routine, flow_entry *entry,
+                    flow_touches *touches) {
+    const flow_blob *blob = attachment->graph->blob;
+    *entry = flow_graph_entry(attachment->graph, routine, attachment->variant);
+    *touches = flow_touches_of(blob, &flow_blob_routines(blob)[routine].bodies[FLOW_PLAIN]);
+}
+
+static void look_up_entries(flow_attachment *attachment) {
+    flow_table *table = attachment->table;
+    for (flow_handler *at = table->handlers; at < table->handlers + table->handler_count; at++)
+        if (at->attachment == attachment)
+            look_up(attachment, at->routine, &at->entry, &at->touches);
+    flow_resume *resumes = table->resumes + attachment->first_resume;
+    for (uint32_t i = 0; i < attachment->graph->blob->resumes.count; i++)
+        look_up(attachment, resumes[i].routine, &resumes[i].entry, &resumes[i].touches);
+    table->routed = false;
+}
+
+static void choose_variant(const flow_scene *scene, flow_attachment *attachment) {
+    const flow_graph *graph = attachment->graph;
+    const flow_blob *blob = graph->blob;
+    bool traced = scene->tracing || scene->profiling, watched = false;
+    attachment->moves = false;
+    for (uint32_t i = 0; i < blob->fields.count; i++) {
+        if (!graph->stored[i]) continue;
+        const flow_column *column = column_of_cell(attachment, flow_blob_fields(blob)[i].cell);
+        watched |= column->watched;
+        attachment->moves |= column->indexed;
+    }
+    flow_variant variant = watched || attachment->moves ? FLOW_WATCHED : FLOW_PLAIN;
+    if (traced) variant = FLOW_TRACED;
+    for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
+        flow_ticker *ticker = &attachment->ticks[phase];
+        if (!ticker->present) continue;
+        ticker->moves = attachment->moves && routine_moves(attachment, blob->ticks[phase].routine);
+        bool unseen = !ticker->moves || graph->ticks[phase][FLOW_PLAIN].independent;
+        ticker->variant = !traced && !watched && unseen ? FLOW_PLAIN : variant;
+    }
+    if (variant == attachment->variant) return;
+    attachment->variant = variant;
+    look_up_entries(attachment);
+}
+
+void flow_choose_variants(flow_scene *scene) {
+    scene->links++;
+    scene->world.interrupted = true;
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        flow_table *table = scene->tables.items[prefab];
+        mark_columns(scene, table);
+        for (uint32_t i = 0; i < table->attachment_count; i++)
+            if (table->attachments[i].graph) choose_variant(scene, &table->attachments[i]);
+        if (!table->routed) flow_route_table(scene, table);
+    }
+}
+
+void flow_index_property(flow_scene *scene, flow_property property) {
+    if (scene->properties.items[property].indexed) return;
+    scene->properties.items[property].indexed = true;
+    flow_choose_variants(scene);
+}
+
+/* ---- Linking -------------------------------------------------------------------------------- */
+
+static void link_graph(flow_scene *scene, flow_attachment *attachment) {
+    const flow_blob *blob = attachment->graph->blob;
+    attachment->context->scratch = scene->scratch;
+    attachment->context->prefab = attachment->table->prefab;
+    for (uint32_t i = 0; i < blob->foreigns.count; i++) {
+        const flow_property_entry *entry = &scene->properties.items[attachment->foreigns[i]];
+        for (size_t k = 0; k < flow_type_words(entry->info.type); k++)
+            attachment->foreign_cells[flow_blob_foreigns(blob)[i].cell + k] =
+                entry->cells + k * scene->prefab_room;
+    }
+    for (uint32_t i = 0; i < blob->spawns.count; i++) attachment->spawns[i].table = NULL;
+    for (uint32_t i = 0; i < blob->queries.count; i++) {
+        const flow_blob_query *query = &flow_blob_queries(blob)[i];
+        if (query->shape != FLOW_EVERYWHERE && query->position != FLOW_NONE)
+            scene->properties.items[attachment->foreigns[query->position]].indexed = true;
+    }
+}
+
+/* Puts the table's own at the front of each list. */
+static void link_table(flow_scene *scene, flow_table *table) {
+    for (uint32_t i = table->attachment_count; i--;) {
+        flow_attachment *attachment = &table->attachments[i];
+        uint32_t number = flow_number_of(scene, FLOW_SPACE_BEHAVIOUR, attachment->name);
+        attachment->next_of_name = scene->behaviours.items[number];
+        scene->behaviours.items[number] = attachment;
+        for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
+            if (!attachment->ticks[phase].present) continue;
+            attachment->ticks[phase].next = scene->tickers[phase];
+            scene->tickers[phase] = attachment;
+        }
+        if (attachment->graph) link_graph(scene, attachment);
+    }
+    for (uint32_t i = table->handler_count; i-- && table->handlers[i].hearing != FLOW_HEARS_SELF;) {
+        flow_handler *handler = &table->handlers[i];
+        flow_audience *audience = audience_of(scene, handler->code);
+        handler->next_hearer = audience->hearers;
+        audience->hearers = handler;
+    }
+}
+
+void flow_link(flow_scene *scene) {
+    for (uint32_t i = 0; i < scene->behaviours.count; i++) scene->behaviours.items[i] = NULL;
+    for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) scene->tickers[phase] = NULL;
+    for (uint32_t i = 0; i < scene->properties.count; i++)
+        scene->properties.items[i].audience.hearers = NULL;
+    for (uint32_t i = 0; i < scene->events.count; i++)
+        scene->events.items[i].audience.hearers = NULL;
+    for (uint32_t prefab = scene->tables.count; --prefab;)
+        link_table(scene, scene->tables.items[prefab]);
+    flow_choose_variants(scene);
+    for (flow_event event = 1; event < scene->events.count; event++) {
+        flow_event_entry *entry = &scene->events.items[event];
+        if (entry->overheard != !!entry->audience.hearers) flow_route_event(scene, event);
+        entry->overheard = entry->audience.hearers != NULL;
+    }
+    flow_army_link(scene);
+}
+
+/* ---- Listeners ------------------------------------------------------------------------------ */
+
+static void audience_changed(flow_scene *scene, uint32_t code) {
+    if (code < FLOW_CODE_CHANGE)
+        flow_route_event(scene, code);
+    else
+        flow_choose_variants(scene);
+}
+
+static flow_status add_listener(flow_scene *scene, uint32_t code, flow_event_fn run, void *user,
+                                flow_listener *listener) {
+    if (scene->frozen) return flow_refuse_frozen(scene, "add a listener");
+    if (!run) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a listener needs a function");
+    flow_audience *audience = audience_of(scene, code);
+    if (!flow_push(&scene->def.allocator, &audience->listeners,
+                   (flow_listening){scene->last_listener + 1, run, user}))
+        return flow_refuse_memory(scene);
+    scene->last_listener++;
+    if (listener) *listener = scene->last_listener;
+    if (audience->listeners.count == 1) audience_changed(scene, code);
+    return FLOW_OK;
+}
+
+flow_status flow_listen(flow_scene *scene, flow_event event, flow_event_fn run, void *user,
+                        flow_listener *listener) {
+    if (!flow_describe_event(scene, event))
+        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "there is no event number %u", event);
+    return add_listener(scene, event, run, user, listener);
+}
+
+flow_status flow_listen_change(flow_scene *scene, flow_property property, flow_event_fn run,
+                               void *user, flow_listener *listener) {
+    if (!flow_describe_property(scene, property))
+        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "there is no property number %u", property);
+    return add_listener(scene, FLOW_CODE_CHANGE + property, run, user, listener);
+}
+
+static bool remove_listener(flow_scene *scene, uint32_t code, flow_listener listener) {
+    flow_audience *audience = audience_of(scene, code);
+    flow_listening *items = audience->listeners.items;
+    for (uint32_t i = 0; i < audience->listeners.count; i++) {
+        if (items[i].id != listener) continue;
+        memmove(items + i, items + i + 1, (--audience->listeners.count - i) * sizeof *items);
+        if (!audience->listeners.count) audience_changed(scene, code);
+        return true;
+    }
+    return false;
+}
+
+bool flow_unlisten(flow_scene *scene, flow_listener listener) {
+    if (scene->worker) return false;
+    for (uint32_t i = 1; i < scene->events.count; i++)
+        if (remove_listener(scene, i, listener)) return true;
+    for (uint32_t i = 1; i < scene->properties.count; i++)
+        if (remove_listener(scene, FLOW_CODE_CHANGE + i, listener)) return true;
+    return false;
+}

@@ -1,0 +1,366 @@
+#include "scene/live/migrate.h"
+
+flow_status flow_carrier_start(flow_carrier *carrier, flow_scene *scene) {
+    *carrier = (flow_carrier){.scene = scene,
+                              .world = &scene->world,
+                              .arena.allocator = scene->def.allocator,
+                              .dropped.allocator = scene->def.allocator,
+                              .mark = flow_declarations_mark(scene)};
+    carrier->moves = flow_arena_take(&carrier->arena, scene->tables.count, sizeof(flow_move));
+    return carrier->moves ? FLOW_OK : flow_refuse_memory(scene);
+}
+
+void flow_note_dropped(flow_carrier *carrier, const char *format, ...) {
+    flow_text *notes = &carrier->dropped;
+    uint32_t start = notes->size;
+    va_list args;
+    va_start(args, format);
+    flow_text_print_list(notes, format, args);
+    va_end(args);
+    flow_text_add(notes, "", 1);
+    if (notes->failed) return;
+    uint64_t key = flow_name_hash(notes->bytes + start) + 1;
+    if (flow_map_get(&carrier->noted, key))
+        notes->size = start;
+    else if (!flow_map_set(&notes->allocator, &carrier->noted, key, 1))
+        notes->failed = true;
+}
+
+flow_status flow_check_notes(flow_carrier *carrier) {
+    return carrier->dropped.failed ? flow_refuse_memory(carrier->scene) : FLOW_OK;
+}
+
+/* ---- Matching names ------------------------------------------------------------------------- */
+
+/* Something new that state may go to. One with no name takes none. */
+typedef struct target {
+    const char *name, *was;
+    uint32_t source; /* the outcome, or FLOW_NONE */
+} target;
+
+static uint32_t look_up(const flow_map *map, const char *name) {
+    return name ? (uint32_t)flow_map_get(map, flow_name_hash(name) + 1) - 1 : FLOW_NONE;
+}
+
+/* A target takes the source that it `was` unless one has its present name, which shows that the
+ * source dates from after the renaming. `sources` are structures that start with a name. */
+static flow_status match(flow_carrier *carrier, const void *sources, size_t size, uint32_t count,
+                         target *targets, uint32_t target_count) {
+    const flow_allocator *allocator = &carrier->arena.allocator;
+    flow_map names = {0};
+    bool *taken = flow_arena_take(&carrier->arena, count, sizeof *taken);
+    if (!taken || !flow_map_reserve(allocator, &names, count))
+        return flow_refuse_memory(carrier->scene);
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name = *(const char *const *)((const char *)sources + i * size);
+        flow_map_set(allocator, &names, flow_name_hash(name) + 1, i + 1);
+    }
+    for (uint32_t i = 0; i < target_count; i++) {
+        uint32_t old = look_up(&names, targets[i].was);
+        bool follows = old != FLOW_NONE && !taken[old] && targets[i].name &&
+                       look_up(&names, targets[i].name) == FLOW_NONE;
+        targets[i].source = follows ? old : FLOW_NONE;
+        if (follows) taken[old] = true;
+    }
+    for (uint32_t i = 0; i < target_count; i++) {
+        uint32_t same = look_up(&names, targets[i].name);
+        if (same == FLOW_NONE || taken[same]) continue;
+        targets[i].source = same;
+        taken[same] = true;
+    }
+    flow_map_free(allocator, &names);
+    return FLOW_OK;
+}
+
+/* ---- Columns -------------------------------------------------------------------------------- */
+
+flow_status flow_carry_rows(flow_carrier *carrier, flow_table *table, uint32_t rows,
+                            const void *const fixed[FLOW_FIXED_COLUMNS]) {
+    if (!flow_table_reserve(carrier->scene, table, rows)) return flow_refuse_memory(carrier->scene);
+    table->count = rows;
+    for (int i = 0; rows && i < FLOW_FIXED_COLUMNS; i++)
+        memcpy(table->columns[i].data, fixed[i], (size_t)rows * table->columns[i].size);
+    return FLOW_OK;
+}
+
+static bool is_scalar_number(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
+
+/* Returns whether every living row kept its value. */
+static bool fill_from(flow_table *table, uint32_t column, const flow_source *source) {
+    const flow_column *first = &table->columns[column];
+    flow_type type = (flow_type)first->type;
+    for (uint32_t i = 0; i < flow_type_words(type); i++) {
+        if (source && source->type == type)
+            memcpy(first[i].data, source->data[i], (size_t)table->count * first->size);
+        else
+            flow_fill_column(table, column + i);
+        flow_value *words = flow_kind_of(type) == FLOW_KIND_N ? first[i].data : NULL;
+        for (uint32_t row = 0; words && row < table->count; row++)
+            words[row] = flow_untagged(words[row]);
+    }
+    if (!source || source->type == type) return true;
+    if (!is_scalar_number(type) || !is_scalar_number(source->type)) return false;
+    size_t size = source->type == FLOW_INT ? sizeof(int32_t) : sizeof(double);
+    bool whole = true;
+    for (uint32_t row = 0; row < table->count; row++) {
+        flow_value value = {0};
+        memcpy(&value, (const char *)source->data[0] + row * size, size);
+        if (flow_convert(&value, source->type, type))
+            flow_store(table, column, row, value);
+        else if (flow_row_entity(table, row))
+            whole = false;
+    }
+    return whole;
+}
+
+flow_status flow_carry_columns(flow_carrier *carrier, flow_table *table, const flow_source *sources,
+                               uint32_t count) {
+    if (!table->count) return FLOW_OK;
+    target *targets = flow_arena_take(&carrier->arena, table->column_count, sizeof *targets);
+    bool *kept = flow_arena_take(&carrier->arena, count, sizeof *kept);
+    if (!targets || !kept) return flow_refuse_memory(carrier->scene);
+    for (uint32_t i = 0; i < table->column_count; i++)
+        targets[i] = (target){table->columns[i].name, table->columns[i].was, FLOW_NONE};
+    FLOW_TRY(match(carrier, sources, sizeof *sources, count, targets, table->column_count));
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        uint32_t source = targets[i].source;
+        if (source != FLOW_NONE)
+            kept[source] = fill_from(table, i, &sources[source]);
+        else if (targets[i].name)
+            fill_from(table, i, NULL);
+    }
+    flow_table_recount(table);
+    for (uint32_t i = 0; table->living && i < count; i++)
+        if (!kept[i]) flow_note_dropped(carrier, "%s", sources[i].name);
+    return FLOW_OK;
+}
+
+/* ---- Records and timers --------------------------------------------------------------------- */
+
+flow_status flow_match_pins(flow_carrier *carrier, flow_passage *passage, flow_pins pins,
+                            bool by_position) {
+    flow_pins old = passage->pins;
+    passage->new_pins = pins;
+    passage->from = flow_arena_take(&carrier->arena, pins.count, sizeof *passage->from);
+    if (!passage->from) return flow_refuse_memory(carrier->scene);
+    by_position &= old.count == pins.count;
+    size_t named = 0;
+    for (uint32_t i = 0; i < pins.count; i++) {
+        flow_type type = pins.items[i].type;
+        by_position = by_position && old.items[i].type == type;
+        passage->from[i] = FLOW_NONE;
+        for (uint32_t k = 0; k < old.count && passage->from[i] == FLOW_NONE; k++)
+            if (strcmp(old.items[k].name, pins.items[i].name) == 0 &&
+                (old.items[k].type == type ||
+                 (old.items[k].type == FLOW_INT && type == FLOW_NUMBER)))
+                passage->from[i] = k;
+        named += passage->from[i] != FLOW_NONE;
+    }
+    for (uint32_t i = 0; by_position && named < pins.count && i < pins.count; i++)
+        passage->from[i] = i;
+    return FLOW_OK;
+}
+
+flow_status flow_match_move(flow_carrier *carrier, flow_move *move) {
+    const flow_table *table = move->table;
+    target *targets = flow_arena_take(
+        &carrier->arena, (size_t)table->resume_count + table->request_count, sizeof *targets);
+    if (!targets) return flow_refuse_memory(carrier->scene);
+    for (uint32_t i = 0; i < table->resume_count; i++)
+        targets[i] = (target){table->resumes[i].name, table->resumes[i].was, FLOW_NONE};
+    FLOW_TRY(match(carrier, move->resumes.items, sizeof(flow_passage), move->resumes.count, targets,
+                   table->resume_count));
+    for (uint32_t i = 0; i < table->resume_count; i++) {
+        if (targets[i].source == FLOW_NONE) continue;
+        flow_passage *passage = &move->resumes.items[targets[i].source];
+        passage->code = FLOW_CODE_RESUME + i;
+        FLOW_TRY(flow_match_pins(carrier, passage, table->resumes[i].args, false));
+    }
+    for (uint32_t i = 0; i < table->request_count; i++)
+        targets[i] = (target){table->requests[i].name, table->requests[i].was, FLOW_NONE};
+    FLOW_TRY(match(carrier, move->requests.items, sizeof(flow_passage), move->requests.count,
+                   targets, table->request_count));
+    for (uint32_t i = 0; i < table->request_count; i++) {
+        if (targets[i].source == FLOW_NONE) continue;
+        flow_passage *passage = &move->requests.items[targets[i].source];
+        if (passage->shape == table->requests[i].shape &&
+            passage->words == table->requests[i].words)
+            passage->code = FLOW_CODE_REQUEST + i;
+    }
+    return FLOW_OK;
+}
+
+static void note_losses(flow_carrier *carrier, flow_passage *passage, const char *kind) {
+    passage->met = true;
+    const char *space = *kind ? " \"" : "", *quote = *kind ? "\"" : "";
+    if (!passage->code) flow_note_dropped(carrier, "%s%s%s%s", kind, space, passage->name, quote);
+    for (uint32_t old = 0; passage->from && old < passage->pins.count; old++) {
+        bool kept = false;
+        for (size_t i = 0; i < passage->new_pins.count; i++) kept |= passage->from[i] == old;
+        if (!kept)
+            flow_note_dropped(carrier, "%s%s%s%s: value \"%s\"", kind, space, passage->name, quote,
+                              passage->pins.items[old].name);
+    }
+}
+
+static uint32_t move_values(const flow_passage *passage, const flow_value *args,
+                            flow_value *moved) {
+    uint32_t words = 0;
+    for (size_t i = 0; i < passage->new_pins.count; i++) {
+        flow_type type = passage->new_pins.items[i].type;
+        uint32_t old = passage->from[i];
+        flow_value *value = moved + words;
+        words += flow_type_words(type);
+        memset(value, 0, flow_type_words(type) * sizeof *value);
+        if (old == FLOW_NONE) continue;
+        flow_copy_words(value, args + flow_pins_words((flow_pins){passage->pins.items, old}),
+                        flow_type_words(type));
+        flow_convert(value, passage->pins.items[old].type, type);
+        if (type == FLOW_BOOL) *value = flow_word_B(flow_read_B(*value));
+    }
+    return words;
+}
+
+/* A record as it is in the new state. It is dropped if its code is 0. */
+typedef struct carried {
+    uint32_t code, words;
+    const flow_value *args;
+    flow_value moved[FLOW_MAX_SERVICE_WORDS];
+} carried;
+
+/* NULL where codes stand as they are. Labels of resumes and requests say their kind themselves. */
+static flow_passages *passages_for(flow_carrier *carrier, uint32_t code, flow_prefab prefab,
+                                   const char **kind) {
+    flow_move *move = &carrier->moves[prefab];
+    flow_passages *passages = &carrier->events;
+    *kind = "";
+    switch (code & ~(uint32_t)FLOW_CODE_INDEX) {
+    case FLOW_CODE_RESUME: return move->table ? &move->resumes : NULL;
+    case FLOW_CODE_REQUEST: return move->table ? &move->requests : NULL;
+    case FLOW_CODE_CHANGE: *kind = "change of", passages = &carrier->changes; break;
+    case FLOW_CODE_TRANSACTION: *kind = "request", passages = &carrier->transactions; break;
+    default: *kind = "event";
+    }
+    return passages->items ? passages : NULL;
+}
+
+static flow_status translate(flow_carrier *carrier, flow_value head, flow_entity entity,
+                             const flow_value *args, carried *record) {
+    uint32_t index = head.head.event & FLOW_CODE_INDEX;
+    flow_prefab prefab = flow_locate(carrier->world, entity).prefab;
+    const char *kind = NULL;
+    flow_passages *passages = passages_for(carrier, head.head.event, prefab, &kind);
+    record->code = prefab ? head.head.event : 0;
+    record->words = head.head.words;
+    record->args = args;
+    if (!prefab || !passages) return FLOW_OK;
+    if (index >= passages->count || passages->items[index].words != head.head.words)
+        return flow_refuse(carrier->scene, FLOW_ERROR_DAMAGED,
+                           "the save is damaged: a record is of no known kind");
+    flow_passage *passage = &passages->items[index];
+    if (!passage->met) note_losses(carrier, passage, kind);
+    record->code = passage->code;
+    if (passage->from) {
+        record->words = move_values(passage, args, record->moved);
+        args = record->moved;
+    }
+
+    for (uint32_t i = 0; record->code && i < record->words; i++)
+        record->moved[i] = flow_untagged(args[i]);
+    record->args = record->moved;
+    return FLOW_OK;
+}
+
+flow_status flow_carry_record(flow_carrier *carrier, flow_records *records, flow_value head,
+                              flow_entity entity, const flow_value *args) {
+    carried record;
+    FLOW_TRY(translate(carrier, head, entity, args, &record));
+    if (!record.code) return FLOW_OK;
+    return flow_append(carrier->scene, records, record.code, entity, record.args, record.words);
+}
+
+flow_status flow_carry_timer(flow_carrier *carrier, const flow_timer *timer, const flow_value *args,
+                             uint64_t period) {
+    carried record;
+    FLOW_TRY(
+        translate(carrier, flow_head(timer->code, timer->words), timer->entity, args, &record));
+    if (!record.code) return FLOW_OK;
+    flow_timer head = {.due = timer->due,
+                       .entity = timer->entity,
+                       .code = record.code,
+                       .words = (uint16_t)record.words};
+    return flow_timers_add(carrier->scene, &carrier->timers, carrier->world->clock, &head,
+                           record.args, period);
+}
+
+/* ---- Committing ----------------------------------------------------------------------------- */
+
+static void keep_profiles(flow_table *table, const flow_table *old) {
+    for (uint32_t i = 0; i < table->attachment_count; i++) {
+        flow_attachment *to = &table->attachments[i];
+        const flow_attachment *from = &old->attachments[i];
+        if (!from->profile || to->graph != from->graph) continue;
+        size_t count = to->graph->blob->traces.count;
+        if (!to->profile) to->profile = flow_arena_take(&table->arena, count, sizeof(uint64_t));
+        if (to->profile) memcpy(to->profile, from->profile, count * sizeof(uint64_t));
+    }
+}
+
+/* Leaves the old table in the move. */
+static void swap_table(flow_scene *scene, flow_move *move) {
+    flow_table *table = move->table, *old = scene->tables.items[table->prefab];
+    for (uint32_t i = FLOW_FIXED_COLUMNS; i < old->column_count; i++) {
+        void **cells = scene->properties.items[old->columns[i].property].cells;
+        for (size_t k = 0; cells && k < flow_type_words((flow_type)old->columns[i].type); k++)
+            cells[k * scene->prefab_room + old->prefab] = NULL;
+    }
+    keep_profiles(table, old);
+    scene->tables.items[table->prefab] = table;
+    move->table = old;
+    flow_table_publish(scene, table);
+}
+
+static void swap_records(flow_records *a, flow_records *b) {
+    flow_records first = *a;
+    *a = *b;
+    *b = first;
+}
+
+static void commit(flow_carrier *carrier) {
+    flow_scene *scene = carrier->scene;
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
+        if (carrier->moves[prefab].table) swap_table(scene, &carrier->moves[prefab]);
+    flow_timers timers = scene->timers;
+    scene->timers = carrier->timers;
+    carrier->timers = timers;
+    /* The new timers are numbered from the start, and none of them is cancelled. */
+    for (uint32_t i = 0; i < scene->events.count; i++) scene->events.items[i].cancelled = 0;
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
+        for (uint32_t i = 0; i < scene->tables.items[prefab]->resume_count; i++)
+            scene->tables.items[prefab]->cancelled[i] = 0;
+    swap_records(&scene->queue, &carrier->queue);
+    swap_records(&scene->posted, &carrier->posted);
+    swap_records(&scene->requests, &carrier->requests);
+}
+
+void flow_carrier_finish(flow_carrier *carrier, flow_status status, flow_dropped_fn dropped,
+                         void *user) {
+    flow_scene *scene = carrier->scene;
+    const flow_allocator *allocator = &scene->def.allocator;
+    if (status == FLOW_OK) commit(carrier);
+    for (uint32_t prefab = 1; carrier->moves && prefab < scene->tables.count; prefab++)
+        flow_table_free(scene, carrier->moves[prefab].table);
+    if (status != FLOW_OK) flow_declarations_undo(scene, carrier->mark);
+    flow_link(scene);
+    flow_timers_free(scene, &carrier->timers);
+    flow_array_free(allocator, &carrier->queue);
+    flow_array_free(allocator, &carrier->posted);
+    flow_array_free(allocator, &carrier->requests);
+    flow_map_free(allocator, &carrier->noted);
+    flow_arena_free(&carrier->arena);
+    const flow_text *notes = &carrier->dropped;
+    for (size_t at = 0; status == FLOW_OK && dropped && at < notes->size;
+         at += strlen(notes->bytes + at) + 1)
+        dropped(user, notes->bytes + at);
+    flow_text_free(&carrier->dropped);
+}

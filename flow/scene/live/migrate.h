@@ -1,0 +1,81 @@
+/* Carrying state, by name, from a save or from running tables into tables built anew. All of it is
+ * made aside, so that a failure leaves the scene as it was. */
+#ifndef FLOW_SCENE_LIVE_MIGRATE_H
+#define FLOW_SCENE_LIVE_MIGRATE_H
+
+#include "base/buffer.h"
+#include "scene/core.h"
+
+/* A column of the old state. Its cells need not be aligned. */
+typedef struct flow_source {
+    const char *name;
+    flow_type type;
+    const void *data[3];
+} flow_source;
+
+/* An old kind of record, such as an event or a delay's timer, and what becomes of it. */
+typedef struct flow_passage {
+    const char *name;
+    flow_pins pins; /* for events and resumes; the words of the rest are carried as they are */
+    uint64_t shape; /* for the rest */
+    uint32_t words;
+    uint32_t code; /* the new one, or 0 if its records are dropped */
+    flow_pins new_pins;
+    uint32_t *from; /* [new pin]: the old pin, or FLOW_NONE */
+    bool met;       /* a record has passed, and what it lost has been noted */
+} flow_passage;
+
+typedef struct flow_passages {
+    flow_passage *items;
+    uint32_t count;
+} flow_passages;
+
+/* A prefab's part. Without a `table`, the prefab stays as it is. */
+typedef struct flow_move {
+    flow_table *table;
+    flow_passages resumes, requests;
+} flow_move;
+
+typedef struct flow_carrier {
+    flow_scene *scene;
+    const flow_world *world; /* in which the carried handles are alive or dead */
+    flow_arena arena;
+    flow_move *moves; /* [prefab] */
+    /* By old number. With no items, as in a reload, the numbers stand. */
+    flow_passages events, changes, transactions;
+    flow_timers timers;
+    flow_records queue, posted, requests;
+    flow_text dropped; /* notes, each with its NUL */
+    flow_map noted;
+    flow_mark mark;
+} flow_carrier;
+
+/* Whatever this returns, flow_carrier_finish() must follow. */
+flow_status flow_carrier_start(flow_carrier *carrier, flow_scene *scene);
+/* Puts the new tables, timers and records in the scene if `status` is FLOW_OK, tells `dropped`,
+ * and frees the rest. */
+void flow_carrier_finish(flow_carrier *carrier, flow_status status, flow_dropped_fn dropped,
+                         void *user);
+/* Notes something that has no place any more, once however often it is said. */
+void flow_note_dropped(flow_carrier *carrier, const char *format, ...) FLOW_PRINTF(2, 3);
+/* The last step that can fail. */
+flow_status flow_check_notes(flow_carrier *carrier);
+
+/* Gives the table `rows` rows, with these fixed columns. */
+flow_status flow_carry_rows(flow_carrier *carrier, flow_table *table, uint32_t rows,
+                            const void *const fixed[FLOW_FIXED_COLUMNS]);
+flow_status flow_carry_columns(flow_carrier *carrier, flow_table *table, const flow_source *sources,
+                               uint32_t count);
+/* Finds the new code of each of the move's resumes and requests. */
+flow_status flow_match_move(flow_carrier *carrier, flow_move *move);
+/* Sends a passage's values to `pins` by name; or by position, if the types are the same. */
+flow_status flow_match_pins(flow_carrier *carrier, flow_passage *passage, flow_pins pins,
+                            bool by_position);
+
+/* Both take old codes, and refuse one that has no passage or other words as FLOW_ERROR_DAMAGED. */
+flow_status flow_carry_record(flow_carrier *carrier, flow_records *records, flow_value head,
+                              flow_entity entity, const flow_value *args);
+flow_status flow_carry_timer(flow_carrier *carrier, const flow_timer *timer, const flow_value *args,
+                             uint64_t period);
+
+#endif

@@ -1,0 +1,25 @@
+/* The save format, which docs/live.md lays out in full. It is little-endian and has no padding.
+ *
+ *   +--------+-------+-------+-------+-------+---------+--------------+--------+---------------+
+ *   | header | clock | names | kinds | slots | prefabs | entity names | timers | three queues  |
+ *   +--------+-------+-------+-------+-------+---------+--------------+--------+---------------+
+ */
+#ifndef FLOW_SCENE_LIVE_SAVE_H
+#define FLOW_SCENE_LIVE_SAVE_H
+
+#include <stdint.h>
+
+#define FLOW_SAVE_MAGIC                                                                            \
+    "\x89"                                                                                         \
+    "FLOWS\r\n"
+
+enum { FLOW_SAVE_FORMAT = 1 };
+
+typedef struct flow_save_header {
+    char magic[8];
+    uint64_t checksum; /* flow_hash() of all that follows it */
+    uint32_t size, format;
+} flow_save_header;
+_Static_assert(sizeof(flow_save_header) == 24, "the same in every format");
+
+#endif

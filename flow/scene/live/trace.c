@@ -1,0 +1,193 @@
+/* Seeing what graphs do: the log, the trace and the profile. */
+#include "base/buffer.h"
+#include "scene/core.h"
+
+#include <stdlib.h>
+
+/* A hook may read the scene but not change it. Returns whether it was frozen before. */
+static bool begin_hook(flow_scene *scene) {
+    bool frozen = scene->frozen;
+    scene->frozen = scene->hooked = true;
+    return frozen;
+}
+
+static void end_hook(flow_scene *scene, bool frozen) {
+    scene->frozen = frozen;
+    scene->hooked = false;
+}
+
+/* ---- The log -------------------------------------------------------------------------------- */
+
+void flow_set_log(flow_scene *scene, flow_log_fn log, void *user) {
+    scene->log = log;
+    scene->log_user = user;
+}
+
+static void print_entity(const flow_scene *scene, flow_text *text, flow_entity entity) {
+    const char *prefab = flow_prefab_name(scene, flow_prefab_of(scene, entity));
+    if (prefab)
+        flow_text_print(text, "%s#%llu", prefab,
+                        (unsigned long long)flow_spawn_number(scene, entity));
+    else
+        flow_text_print(text, "%s", entity ? "dead" : "nil");
+}
+
+static void print_value(const flow_scene *scene, flow_text *text, flow_type type,
+                        const flow_value *value) {
+    switch (type) {
+    case FLOW_BOOL: flow_text_print(text, "%s", flow_read_B(*value) ? "true" : "false"); break;
+    case FLOW_INT: flow_text_print(text, "%ld", (long)flow_read_I(*value)); break;
+    case FLOW_NAME: flow_text_print(text, "%s", flow_name_text(scene, value->name)); break;
+    case FLOW_ENTITY: print_entity(scene, text, value->entity); break;
+    case FLOW_NUMBER:
+    case FLOW_VEC3:
+        for (uint32_t i = 0; i < flow_type_words(type); i++) {
+            flow_digits digits = flow_number_text(value[i].number);
+            flow_text_print(text, "%s%s", i ? ", " : type == FLOW_VEC3 ? "(" : "", digits.text);
+        }
+        if (type == FLOW_VEC3) flow_text_print(text, ")");
+    }
+}
+
+bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                      uint32_t count) {
+    (void)count;
+    flow_scene *scene = flow_scene_of(context);
+    if (!scene->log) return true;
+    const flow_blob *blob = context->blob;
+    const flow_blob_site *site = &flow_blob_sites(blob)[index];
+    flow_text text = {.allocator = scene->def.allocator};
+    flow_text_print(&text, "%s", flow_blob_text(blob, site->subject));
+    for (uint32_t i = 0; i < site->pins.count; i++) {
+        const flow_blob_pin *pin = &flow_blob_pins(blob)[site->pins.first + i];
+        flow_text_print(&text, "%s%s=", text.size ? " " : "", flow_blob_text(blob, pin->name));
+        print_value(scene, &text, (flow_type)pin->type, values);
+        values += flow_type_words((flow_type)pin->type);
+    }
+    bool failed = text.failed, frozen = begin_hook(scene);
+    if (!failed) scene->log(scene, flow_self(context, row), text.bytes, scene->log_user);
+    end_hook(scene, frozen);
+    flow_text_free(&text);
+    return !failed || flow_record(scene, flow_refuse_memory(scene));
+}
+
+/* ---- The trace ------------------------------------------------------------------------------ */
+
+bool flow_service_trace(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                        uint32_t count) {
+    (void)count;
+    flow_scene *scene = flow_scene_of(context);
+    const flow_attachment *attachment = context->attachment;
+    if (scene->profiling) attachment->profile[index]++;
+    if (!scene->trace) return true;
+    const flow_blob *blob = context->blob;
+    const flow_blob_site *site = &flow_blob_traces(blob)[index];
+    flow_pin pins[FLOW_MAX_SERVICE_WORDS];
+    flow_trace trace = {.self = flow_self(context, row),
+                        .behaviour = attachment->text,
+                        .node = flow_blob_text(blob, site->node),
+                        .type = flow_blob_text(blob, site->type),
+                        .event = flow_blob_text(blob, site->event),
+                        .subject = flow_blob_text(blob, site->subject),
+                        .file = flow_blob_text(blob, site->file),
+                        .line = site->line,
+                        .pins = flow_pins_of(blob, site->pins, pins),
+                        .values = values};
+    bool frozen = begin_hook(scene);
+    scene->trace(scene, &trace, scene->trace_user);
+    end_hook(scene, frozen);
+    return true;
+}
+
+flow_status flow_set_trace(flow_scene *scene, flow_trace_fn hook, void *user) {
+    if (scene->busy) return flow_refuse_busy(scene, "switch the trace");
+    scene->trace = hook;
+    scene->trace_user = user;
+    scene->tracing = hook != NULL;
+    flow_choose_variants(scene);
+    return FLOW_OK;
+}
+
+/* ---- The profile ---------------------------------------------------------------------------- */
+
+flow_status flow_prepare_profile(flow_scene *scene, flow_table *table) {
+    for (uint32_t i = 0; i < table->attachment_count; i++) {
+        flow_attachment *attachment = &table->attachments[i];
+        if (!attachment->graph || attachment->profile) continue;
+        attachment->profile =
+            flow_arena_take(&table->arena, attachment->graph->blob->traces.count, sizeof(uint64_t));
+        if (!attachment->profile) return flow_refuse_memory(scene);
+    }
+    return FLOW_OK;
+}
+
+static void each_profile(flow_scene *scene, void (*visit)(void *user, flow_attachment *attachment),
+                         void *user) {
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        flow_table *table = scene->tables.items[prefab];
+        for (uint32_t i = 0; i < table->attachment_count; i++)
+            if (table->attachments[i].profile) visit(user, &table->attachments[i]);
+    }
+}
+
+static void clear_counts(void *user, flow_attachment *attachment) {
+    (void)user;
+    memset(attachment->profile, 0, attachment->graph->blob->traces.count * sizeof(uint64_t));
+}
+
+flow_status flow_set_profile(flow_scene *scene, bool on) {
+    if (scene->busy) return flow_refuse_busy(scene, "switch the profile");
+    for (uint32_t prefab = 1; on && prefab < scene->tables.count; prefab++)
+        FLOW_TRY(flow_prepare_profile(scene, scene->tables.items[prefab]));
+    if (on) each_profile(scene, clear_counts, NULL);
+    scene->profiling = on;
+    flow_choose_variants(scene);
+    return FLOW_OK;
+}
+
+/* A node has a count for each of its in events, in each prefab. */
+typedef struct tally {
+    const char *behaviour, *node;
+    uint64_t count;
+} tally;
+
+typedef struct tallies {
+    const flow_allocator *allocator;
+    FLOW_ARRAY(tally) list;
+    bool failed;
+} tallies;
+
+static void gather_counts(void *user, flow_attachment *attachment) {
+    tallies *all = user;
+    const flow_blob *blob = attachment->graph->blob;
+    for (uint32_t i = 0; i < blob->traces.count; i++) {
+        tally one = {attachment->text, flow_blob_text(blob, flow_blob_traces(blob)[i].node),
+                     attachment->profile[i]};
+        if (one.count && !flow_push(all->allocator, &all->list, one)) all->failed = true;
+    }
+}
+
+static int compare_tallies(const void *a, const void *b) {
+    const tally *x = a, *y = b;
+    int order = strcmp(x->behaviour, y->behaviour);
+    return order ? order : strcmp(x->node, y->node);
+}
+
+flow_status flow_read_profile(flow_scene *scene,
+                              void (*visit)(void *user, const char *behaviour, const char *node,
+                                            uint64_t count),
+                              void *user) {
+    tallies all = {.allocator = &scene->def.allocator};
+    each_profile(scene, gather_counts, &all);
+    tally *items = all.list.items;
+    uint32_t count = all.failed ? 0 : all.list.count;
+    if (count) qsort(items, count, sizeof *items, compare_tallies);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + 1 < count && compare_tallies(&items[i], &items[i + 1]) == 0)
+            items[i + 1].count += items[i].count;
+        else
+            visit(user, items[i].behaviour, items[i].node, items[i].count);
+    }
+    flow_array_free(all.allocator, &all.list);
+    return all.failed ? flow_refuse_memory(scene) : FLOW_OK;
+}

@@ -1,0 +1,97 @@
+/* Passes on several threads, with the result that one thread gives. A graph's are in sweep.c. */
+#include "scene/parallel/host_pass.h"
+
+uint32_t flow_count_ticking(const flow_bitset *ticking, uint32_t limit, uint32_t enough) {
+    uint32_t count = 0;
+    for (uint32_t first = 0, end; count < enough && flow_bitset_run(ticking, limit, &first, &end);
+         first = end)
+        count += end - first;
+    return count;
+}
+
+uint32_t flow_offer_indexes(flow_scene *scene, flow_search *searches, uint32_t count) {
+    uint32_t most = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!flow_search_link(scene, &searches[i])) return UINT32_MAX;
+        flow_index_offer(scene, searches[i].index);
+        uint32_t rows = flow_index_rows(searches[i].index);
+        most = rows > most ? rows : most;
+    }
+    return most;
+}
+
+bool flow_prepare_worker(flow_scene *scene, flow_worker *worker) {
+    worker->ready = false;
+    worker->spent = 0;
+    worker->budget = scene->budget;
+    worker->failed_row = UINT32_MAX;
+    return scene->phase != FLOW_PHASE_EFFECT || flow_ledger_reserve(scene, worker);
+}
+
+/* ---- A host's effect tick ------------------------------------------------------------------- */
+
+typedef struct pass {
+    flow_scene *scene;
+    flow_attachment *attachment;
+    double dt;
+    uint32_t rows;
+} pass;
+
+static void note_failure(flow_worker *worker, uint32_t row, flow_status status) {
+    if (status == FLOW_OK || row >= worker->failed_row) return;
+    worker->failed_row = row;
+    worker->failure = worker->view.error;
+    if (worker->failure.status != status)
+        flow_error_set(&worker->failure, status, "%s", flow_status_text(status));
+}
+
+static void run_host_piece(void *work, flow_worker *worker, uint32_t first, uint32_t limit) {
+    const pass *p = work;
+    const flow_tick_def *tick = &p->attachment->def->ticks[FLOW_PHASE_EFFECT];
+    if (!worker->ready) {
+        worker->view = *p->scene;
+        worker->view.worker = worker;
+        worker->ready = true;
+    }
+    for (uint32_t end;
+         flow_bitset_run(&p->attachment->ticks[FLOW_PHASE_EFFECT].rows, limit, &first, &end);
+         first = end) {
+        flow_rows rows = flow_table_rows(p->attachment->table, first, end);
+        if (tick->rows)
+            note_failure(worker, first, tick->rows(&worker->view, &rows, p->dt, tick->user));
+        for (uint32_t i = 0; !tick->rows && i < rows.count; i++)
+            note_failure(worker, first + i,
+                         tick->each(&worker->view, rows.entities[i], p->dt, tick->user));
+    }
+}
+
+static bool run_host(pass *p) {
+    flow_scene *scene = p->scene;
+    flow_army *army = scene->army;
+    flow_worker *end = army->workers + scene->def.threads, *first_to_fail = army->workers;
+    uint32_t most = flow_offer_indexes(scene, army->searches.items, army->searches.count);
+    if (most == UINT32_MAX) return false;
+    for (flow_worker *worker = army->workers; worker < end; worker++)
+        if (!flow_prepare_worker(scene, worker) ||
+            !flow_list_reserve(&scene->def.allocator, &worker->selection, most))
+            return false;
+    flow_threads_share(scene, p->rows, run_host_piece, p);
+    for (flow_worker *worker = army->workers; worker < end; worker++)
+        if (worker->failed_row < first_to_fail->failed_row) first_to_fail = worker;
+    if (first_to_fail->failed_row == UINT32_MAX) return true;
+    scene->error = first_to_fail->failure;
+    flow_record(scene, scene->error.status);
+    return true;
+}
+
+flow_attachment *flow_run_parallel(flow_scene *scene, flow_attachment *first, double dt) {
+    if (scene->tracing || scene->profiling) return NULL;
+    if (first->graph) return flow_sweep(scene, first, dt);
+    if (scene->def.threads < 2 || scene->phase != FLOW_PHASE_EFFECT ||
+        !first->def->ticks[FLOW_PHASE_EFFECT].parallel)
+        return NULL;
+    pass p = {scene, first, dt, flow_tick_end(scene, first->table)};
+    bool enough = flow_count_ticking(&first->ticks[FLOW_PHASE_EFFECT].rows, p.rows,
+                                     FLOW_PIECE_ROWS + 1) > FLOW_PIECE_ROWS;
+    return enough && flow_threads_start(scene) && run_host(&p) ? first : NULL;
+}

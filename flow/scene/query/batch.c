@@ -1,0 +1,159 @@
+/* Queries and loops for a block of rows. Single calls go first until one has opened the short cut,
+ * so plans are chosen as they always are. A volley takes the rest, but for those that it declines.
+ */
+#include "scene/army.h"
+#include "scene/query/ball_batch_avx2.h"
+
+static bool volley_is_due(const flow_search *search, const flow_bulk *call, uint32_t next) {
+    enum { FEWEST = 8 }; /* lanes that repay a volley's preparations */
+    return call->count - next >= FEWEST && flow_direct_is_open(search);
+}
+
+static void book(flow_search *search, const flow_bulk *call, uint32_t asks) {
+    if (asks) flow_search_book(search, call->context->worker, asks);
+}
+
+/* Fills in a lane for any entity, or none. */
+static void note_found(const flow_bulk *call, const flow_search *search, flow_found *found,
+                       size_t lane, flow_entity entity) {
+    const flow_scene *scene = flow_scene_of(call->context);
+    flow_slot slot = found->slots[lane] = flow_locate(&scene->world, entity);
+    const flow_table *table = scene->tables.items[slot.prefab];
+    uint32_t column = flow_column_of(table, search->subject.position);
+    found->entities[lane] = entity;
+    for (size_t axis = 0; axis < 3; axis++)
+        found->positions[axis][lane] =
+            column ? ((const double *)table->columns[column + axis].data)[slot.row] : 0;
+}
+
+static bool ask_singly(const flow_bulk *call, const flow_search *search, size_t lane) {
+    if (!flow_bulk_single(call, FLOW_SERVICE_QUERY, lane)) return false;
+    if (call->nearest) note_found(call, search, call->nearest, lane, call->nearest->entities[lane]);
+    return true;
+}
+
+static bool query(const flow_bulk *call) {
+    flow_search *search = flow_search_of(call->context, call->index);
+    bool suits = search->fold == FLOW_FOLD_COUNT || search->fold == FLOW_FOLD_NEAREST;
+    uint32_t next = 0;
+    for (; next < call->count && !(suits && volley_is_due(search, call, next)); next++)
+        if (!ask_singly(call, search, call->list[next])) return false;
+    if (next == call->count) return true;
+    flow_declined declined;
+    (search->fold == FLOW_FOLD_COUNT ? flow_volley_count : flow_volley_nearest)(search, call, next,
+                                                                                &declined);
+    book(search, call, call->count - next - declined.count);
+    for (uint32_t i = 0; i < declined.count; i++)
+        if (!ask_singly(call, search, declined.lanes[i])) return false;
+    return true;
+}
+
+/* ---- Loops ---------------------------------------------------------------------------------- */
+
+typedef struct loop {
+    const flow_bulk *call;
+    flow_search *search;
+    flow_pairs *pairs;
+    flow_pairs_fn visit;
+    void *user;
+    flow_tally *tallies; /* by lane, if the loop folds */
+} loop;
+
+static void start_values(const loop *l) {
+    flow_pairs *pairs = l->pairs;
+    double(*positions)[FLOW_BLOCK] = pairs->members.positions;
+    double *const axes[3] = {positions[0], positions[1], positions[2]};
+    memset(pairs->values, 0, sizeof pairs->values);
+    if (l->search->shape != FLOW_BALL || l->search->fold == FLOW_FOLD_COUNT) return;
+    for (uint32_t i = 0; i < pairs->count; i++) {
+        double center[3];
+        for (size_t axis = 0; axis < 3; axis++)
+            center[axis] =
+                flow_strand_read(l->call->in[FLOW_ASK_CENTER + axis], pairs->owners[i]).number;
+        pairs->values[0][i] = flow_distance_squared(axes, i, center);
+    }
+}
+
+static void fold_kept(const loop *l) {
+    const flow_scene *scene = flow_scene_of(l->call->context);
+    const flow_pairs *pairs = l->pairs;
+    for (size_t word = 0; word < FLOW_BLOCK_WORDS; word++) {
+        for (uint64_t bits = pairs->kept.words[word]; bits; bits &= bits - 1) {
+            size_t i = 64 * word + (size_t)__builtin_ctzll(bits);
+            flow_member member = {pairs->members.entities[i],
+                                  {pairs->values[0][i], pairs->values[1][i], pairs->values[2][i]}};
+            flow_tally_add(scene, &l->tallies[pairs->owners[i]], &member);
+        }
+    }
+}
+
+static bool flush(void *user) {
+    const loop *l = user;
+    if (l->tallies) start_values(l);
+    if (!l->visit(l->user)) return false;
+    if (l->tallies) fold_kept(l);
+    l->pairs->count = 0;
+    return true;
+}
+
+/* A single SELECT charges for its own members, and these are a volley's. */
+static bool charge(const loop *l, uint32_t members) {
+    flow_context *context = l->call->context;
+    return !(l->search->flags & FLOW_QUERY_CHARGED) || context->services->charge(context, members);
+}
+
+static bool charge_and_flush(void *user) { return charge(user, FLOW_BLOCK) && flush(user); }
+
+static bool select_singly(loop *l, uint8_t lane) {
+    flow_context *context = l->call->context;
+    if (!flow_bulk_single(l->call, FLOW_SERVICE_SELECT, lane)) return false;
+    for (uint32_t i = 0; i < context->list->count; i++) {
+        l->pairs->owners[l->pairs->count] = lane;
+        note_found(l->call, l->search, &l->pairs->members, l->pairs->count++,
+                   context->list->items[i].entity);
+        if (l->pairs->count == FLOW_BLOCK && !flush(l)) return false;
+    }
+    return flow_service_drop(context, 0, 0, NULL, 0);
+}
+
+static bool run_loop(loop *l) {
+    const flow_bulk *call = l->call;
+    uint32_t next = 0;
+    l->pairs->count = 0;
+    for (; next < call->count && !volley_is_due(l->search, call, next); next++)
+        if (!select_singly(l, call->list[next])) return false;
+    if (next < call->count) {
+        flow_declined declined;
+        if ((l->pairs->count && !flush(l)) ||
+            !flow_volley_pairs(l->search, call, next, &declined, l->pairs, charge_and_flush, l) ||
+            !charge(l, l->pairs->count))
+            return false;
+        book(l->search, call, call->count - next - declined.count);
+        for (uint32_t i = 0; i < declined.count; i++)
+            if (!select_singly(l, declined.lanes[i])) return false;
+    }
+    return !l->pairs->count || flush(l);
+}
+
+static FLOW_NOINLINE bool fold_loop(loop l) {
+    const flow_bulk *call = l.call;
+    flow_tally tallies[FLOW_BLOCK];
+    for (uint32_t i = 0; i < call->count; i++)
+        tallies[call->list[i]] = (flow_tally){.fold = l.search->fold};
+    l.tallies = tallies;
+    if (!run_loop(&l)) return false;
+    for (uint32_t i = 0; i < call->count; i++) {
+        flow_value words[FLOW_ANSWER_WORDS];
+        flow_put_folded(words, flow_tally_result(&tallies[call->list[i]]));
+        for (size_t k = 0; k < FLOW_ANSWER_WORDS; k++)
+            flow_strand_write(call->out[k], call->list[i], words[k]);
+    }
+    return true;
+}
+
+static bool select_all(const flow_bulk *call, flow_pairs *pairs, flow_pairs_fn visit, void *user) {
+    loop l = {call, flow_search_of(call->context, call->index), pairs, visit, user, NULL};
+    return call->out_count ? fold_loop(l) : run_loop(&l);
+}
+
+const flow_bulk_services flow_scene_bulk = {query, flow_affect_bulk, select_all};

@@ -1,0 +1,367 @@
+/* Queries as hosts and graphs ask them. */
+#include "scene/army.h"
+
+#include "base/hash.h"
+#include "scene/query/ball_avx2.h"
+
+bool flow_list_reserve(const flow_allocator *allocator, flow_list_room *room, size_t count) {
+    return count <= room->capacity ||
+           flow_grow(allocator, &room->list.items, &room->capacity, count, sizeof(flow_member));
+}
+
+bool flow_search_link(flow_scene *scene, flow_search *search) {
+    if (search->index && search->index->linked) return true;
+    search->index = flow_index_for(scene, &search->subject);
+    search->direct = flow_direct_suits(scene, search);
+    return search->index;
+}
+
+/* No point is inside a ball whose radius is negative or NaN. */
+static inline bool set_ball(flow_ask *ask, double x, double y, double z, double radius) {
+    ask->region.center[0] = x;
+    ask->region.center[1] = y;
+    ask->region.center[2] = z;
+    ask->region.limit = radius * radius;
+    return radius >= 0;
+}
+
+static inline void begin(flow_ask *ask, flow_scene *scene, const flow_worker *worker,
+                         flow_search *search, flow_fold fold) {
+    ask->scene = scene;
+    ask->search = search;
+    ask->parallel = worker->parallel;
+    ask->out = NULL;
+    ask->ordered = false;
+    ask->tally = (flow_tally){.fold = fold};
+}
+
+static inline bool run(flow_ask *ask) {
+    const flow_index *index = ask->search->index;
+    if (FLOW_UNLIKELY(!index || !index->linked) && !flow_search_link(ask->scene, ask->search))
+        return false;
+    return flow_search_run(ask);
+}
+
+static inline bool book(flow_search *search, bool parallel) {
+    flow_search_book(search, parallel, 1);
+    return true;
+}
+
+static inline bool fold_directly(const flow_scene *scene, flow_search *search, bool parallel,
+                                 flow_fold fold, flow_value *words) {
+    if (fold == FLOW_FOLD_COUNT)
+        return flow_direct_count(scene, search, words) && book(search, parallel);
+    return fold == FLOW_FOLD_NEAREST && flow_direct_nearest(scene, search, words) &&
+           book(search, parallel);
+}
+
+static inline bool list_directly(flow_search *search, bool parallel, const flow_value *words,
+                                 flow_list_room *out) {
+    return flow_direct_list(search, words, out) && book(search, parallel);
+}
+
+/* ---- Hosts ---------------------------------------------------------------------------------- */
+
+static flow_status find_property(flow_scene *scene, const char *name, flow_property *property,
+                                 flow_type *type) {
+    *property = flow_find_property(scene, name);
+    if (!*property)
+        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "query: no property is named \"%s\"", name);
+    *type = scene->properties.items[*property].info.type;
+    return FLOW_OK;
+}
+
+static flow_status refuse_type(flow_scene *scene, const char *name, flow_type type,
+                               const char *rule) {
+    return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: \"%s\" has type %s, but %s", name,
+                       flow_type_text(type), rule);
+}
+
+static bool is_numeric(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
+
+static flow_status read_tests(flow_scene *scene, const flow_query_def *def, flow_search *search) {
+    for (uint32_t i = 0; i < FLOW_MAX_TESTS; i++) {
+        const char *name = def->tests[i].property;
+        if (!name) continue;
+        flow_test test = {.comparison = def->tests[i].comparison, .argument = i};
+        flow_status status = find_property(scene, name, &test.property, &test.type);
+        if (status != FLOW_OK) return status;
+        if ((unsigned)test.comparison > FLOW_AT_LEAST)
+            return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such comparison");
+        if (test.type == FLOW_VEC3)
+            return refuse_type(scene, name, test.type, "a test compares one value");
+        if (test.comparison >= FLOW_LESS && !is_numeric(test.type))
+            return refuse_type(scene, name, test.type, "only ints and numbers have an order");
+        search->tests[search->test_count++] = test;
+    }
+    return FLOW_OK;
+}
+
+static flow_status read_properties(flow_scene *scene, const flow_query_def *def,
+                                   flow_search *search) {
+    if (def->shape != FLOW_EVERYWHERE) {
+        const char *name = def->position ? def->position : "position";
+        flow_type type = FLOW_VEC3;
+        flow_status status = find_property(scene, name, &search->subject.position, &type);
+        if (status != FLOW_OK) return status;
+        if (type != FLOW_VEC3) return refuse_type(scene, name, type, "a position is a vec3");
+    }
+    if (def->value) {
+        flow_status status = find_property(scene, def->value, &search->value, &search->value_type);
+        if (status != FLOW_OK) return status;
+        if (!is_numeric(search->value_type) && search->value_type != FLOW_VEC3)
+            return refuse_type(scene, def->value, search->value_type,
+                               "only ints, numbers and vec3s are aggregated");
+    }
+    return read_tests(scene, def, search);
+}
+
+flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow_query *query) {
+    if (scene->worker)
+        return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot define a query");
+    if (!def || !query || !def->prefab == !def->behaviour)
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: give a prefab or a behaviour");
+    if ((unsigned)def->shape > FLOW_BOX)
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such shape");
+    flow_search search = {.shape = def->shape, .value_type = FLOW_NUMBER};
+    search.subject.population = flow_name_hash(def->prefab ? def->prefab : def->behaviour);
+    search.subject.by_prefab = def->prefab != NULL;
+    flow_status status = read_properties(scene, def, &search);
+    if (status != FLOW_OK) return status;
+    flow_search_settle(&search);
+    flow_army *army = scene->army;
+    if (army->searches.count == FLOW_MAX_DECLARED)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene has at most %d queries",
+                           FLOW_MAX_DECLARED);
+    if (!flow_push(&scene->def.allocator, &army->searches, search))
+        return flow_refuse_memory(scene);
+    flow_army_watch(scene, &search);
+    *query = army->searches.count;
+    return FLOW_OK;
+}
+
+static flow_status find_search(flow_scene *scene, flow_query query, const flow_query_args *args,
+                               flow_search **search) {
+    if (query - 1 >= scene->army->searches.count)
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no query %u", (unsigned)query);
+    *search = &scene->army->searches.items[query - 1];
+    if (!args && ((*search)->shape != FLOW_EVERYWHERE || (*search)->test_count))
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "this query needs arguments");
+    return FLOW_OK;
+}
+
+static inline flow_value *put_question(flow_value *words, const flow_search *search,
+                                       const flow_query_args *args) {
+    uint32_t test = search->tests[0].argument;
+    words[FLOW_ASK_EXCEPT].entity = args->except;
+    for (int axis = 0; axis < 3; axis++) words[FLOW_ASK_CENTER + axis].number = args->center[axis];
+    words[FLOW_ASK_RADIUS].number = args->radius;
+    words[FLOW_ASK_TESTS + test] = args->tests[test];
+    return words;
+}
+
+/* False when out of memory. */
+static bool ask_for_host(flow_ask *ask, const flow_query_args *args) {
+    ask->except = args ? args->except : 0;
+    if (!args) return run(ask);
+    ask->arguments = args->tests;
+    if (ask->search->shape == FLOW_BALL)
+        return !set_ball(ask, args->center[0], args->center[1], args->center[2], args->radius) ||
+               run(ask);
+    memcpy(ask->region.min, args->min, sizeof args->min);
+    memcpy(ask->region.max, args->max, sizeof args->max);
+    return run(ask);
+}
+
+flow_status flow_select(flow_scene *scene, flow_query query, const flow_query_args *args,
+                        bool ordered, const flow_entity **members, size_t *count) {
+    flow_search *search = NULL;
+    *members = NULL;
+    *count = 0;
+    flow_status status = find_search(scene, query, args, &search);
+    if (!search || status != FLOW_OK) return status;
+    flow_worker *worker = flow_worker_of(scene, scene->worker);
+    flow_members *list = &worker->selection.list;
+    flow_ask ask;
+    begin(&ask, scene, worker, search, FLOW_FOLD_COUNT);
+    ask.out = &worker->selection;
+    ask.ordered = ordered;
+    list->count = 0;
+    flow_value words[FLOW_ASK_TESTS + FLOW_MAX_TESTS];
+    bool listed =
+        !ordered && args && flow_direct_is_open(search) &&
+        list_directly(search, worker->parallel, put_question(words, search, args), ask.out);
+    if (!listed && !ask_for_host(&ask, args)) return flow_refuse_memory(scene);
+    /* The handles close ranks at the front of the list's own memory. */
+    char *packed = (char *)list->items;
+    for (size_t i = 0; i < list->count; i++)
+        memmove(packed + i * sizeof(flow_entity), &list->items[i].entity, sizeof(flow_entity));
+    *members = (const flow_entity *)(void *)packed;
+    *count = list->count;
+    return FLOW_OK;
+}
+
+static const char *fold_fault(const flow_search *search, flow_fold fold) {
+    if ((unsigned)fold > FLOW_FOLD_NEAREST) return "no such aggregate";
+    if (fold == FLOW_FOLD_COUNT) return NULL;
+    if (fold == FLOW_FOLD_NEAREST)
+        return search->shape == FLOW_BALL ? NULL : "the nearest needs a center and a radius";
+    if (!search->value) return "this aggregate needs a value property";
+    if (search->value_type == FLOW_VEC3 && !flow_fold_sums(fold))
+        return "vec3s have no minimum or maximum";
+    return NULL;
+}
+
+flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
+                           const flow_query_args *args, flow_folded *result) {
+    flow_search *search = NULL;
+    *result = (flow_folded){0};
+    flow_status status = find_search(scene, query, args, &search);
+    if (!search || status != FLOW_OK) return status;
+    const char *fault = fold_fault(search, fold);
+    if (fault) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: %s", fault);
+    flow_value words[FLOW_ASK_TESTS + FLOW_MAX_TESTS];
+    if (args && flow_direct_is_open(search) &&
+        fold_directly(scene, search, scene->worker, fold, put_question(words, search, args))) {
+        result->count = flow_read_I(words[FLOW_ANSWER_COUNT]);
+        result->entity = words[FLOW_ANSWER_ENTITY].entity;
+        result->value[0] = sqrt(words[FLOW_ANSWER_VALUE].number);
+        return FLOW_OK;
+    }
+    flow_ask ask;
+    begin(&ask, scene, flow_worker_of(scene, scene->worker), search, fold);
+    if (!ask_for_host(&ask, args)) return flow_refuse_memory(scene);
+    *result = flow_tally_result(&ask.tally);
+    if (fold == FLOW_FOLD_NEAREST) result->value[0] = sqrt(result->value[0]);
+    return FLOW_OK;
+}
+
+/* ---- Graphs --------------------------------------------------------------------------------- */
+
+void flow_search_bind(flow_search *search, const flow_attachment *attachment,
+                      const flow_blob_query *query) {
+    const flow_blob *blob = attachment->graph->blob;
+    const flow_blob_foreign *foreigns = flow_blob_foreigns(blob);
+    search->subject.population = flow_name_hash(flow_blob_text(blob, query->population));
+    search->subject.by_prefab = query->flags & FLOW_QUERY_PREFAB;
+    search->shape = (flow_shape)query->shape;
+    search->fold = (flow_fold)query->fold;
+    search->flags = query->flags;
+    search->value_type = FLOW_NUMBER;
+    if (query->position != FLOW_NONE)
+        search->subject.position = attachment->foreigns[query->position];
+    if (query->value != FLOW_NONE) {
+        search->value = attachment->foreigns[query->value];
+        search->value_type = (flow_type)foreigns[query->value].type;
+    }
+    search->test_count = query->test_count;
+    for (uint32_t i = 0; i < query->test_count; i++) {
+        uint32_t foreign = query->tests[i].property;
+        search->tests[i] =
+            (flow_test){attachment->foreigns[foreign], (flow_type)foreigns[foreign].type,
+                        (flow_comparison)query->tests[i].comparison, i};
+    }
+    flow_search_settle(search);
+}
+
+/* A trace shows the order, whatever the loop does. */
+static inline bool needs_order(const flow_scene *scene, const flow_search *search) {
+    return search->flags & FLOW_QUERY_ORDERED || scene->tracing;
+}
+
+/* `out` is NULL to fold. */
+static inline bool ask_for_graph(flow_ask *ask, flow_context *context, uint32_t index,
+                                 const flow_value *values, flow_list_room *out) {
+    flow_scene *scene = flow_scene_of(context);
+    flow_search *search = flow_search_of(context, index);
+    begin(ask, scene, flow_worker_of(scene, context->worker), search, search->fold);
+    ask->out = out;
+    ask->ordered = out && needs_order(scene, search);
+    ask->except = values[0].entity;
+    ask->arguments = values + 1;
+    if (search->shape == FLOW_BALL) {
+        ask->arguments += 4;
+        if (!set_ball(ask, values[1].number, values[2].number, values[3].number, values[4].number))
+            return true;
+    } else if (search->shape == FLOW_BOX) {
+        ask->arguments += 6;
+        for (int axis = 0; axis < 3; axis++) {
+            ask->region.min[axis] = values[1 + axis].number;
+            ask->region.max[axis] = values[4 + axis].number;
+        }
+    }
+    if (run(ask)) return true;
+    return !ask->parallel && flow_record(scene, flow_refuse_memory(scene));
+}
+
+/* This and the next stand apart, so that the short cut does not pay for their frames. */
+static __attribute__((noinline)) bool fold_for_graph(flow_context *context, uint32_t index,
+                                                     flow_value *values) {
+    flow_ask ask;
+    if (!ask_for_graph(&ask, context, index, values, NULL)) return false;
+    flow_put_folded(values, flow_tally_result(&ask.tally));
+    return true;
+}
+
+static __attribute__((noinline)) bool list_for_graph(flow_context *context, uint32_t index,
+                                                     const flow_value *values,
+                                                     flow_list_room *room) {
+    flow_ask ask;
+    room->list.count = 0;
+    return ask_for_graph(&ask, context, index, values, room);
+}
+
+/* Whether the short cut is open. */
+static inline bool approach(const flow_context *context, uint32_t row, const flow_search *search,
+                            const flow_value *words) {
+    if (!flow_direct_is_open(search)) return false;
+    const flow_worker *worker = context->worker;
+    if (FLOW_UNLIKELY(search->index->scattered) && !(worker && worker->gathered))
+        flow_direct_foresee(search, words, ((const flow_attachment *)context->attachment)->table,
+                            row);
+    return true;
+}
+
+bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                        uint32_t count) {
+    (void)count;
+    flow_search *search = flow_search_of(context, index);
+    return (approach(context, row, search, values) &&
+            fold_directly(flow_scene_of(context), search, context->worker, search->fold, values)) ||
+           fold_for_graph(context, index, values);
+}
+
+bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                         uint32_t count) {
+    (void)count;
+    flow_worker *worker = flow_worker_of(flow_scene_of(context), context->worker);
+    flow_list_room *room = &worker->lists[worker->depth++];
+    flow_search *search = flow_search_of(context, index);
+    context->list = &room->list;
+    bool listed = !needs_order(flow_scene_of(context), search) &&
+                  approach(context, row, search, values) &&
+                  list_directly(search, worker->parallel, values, room);
+    if (!listed && !list_for_graph(context, index, values, room)) return false;
+    return !(search->flags & FLOW_QUERY_CHARGED) ||
+           context->services->charge(context, room->list.count);
+}
+
+bool flow_service_drop(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                       uint32_t count) {
+    (void)row, (void)index, (void)values, (void)count;
+    flow_worker *worker = flow_worker_of(flow_scene_of(context), context->worker);
+    context->list = --worker->depth ? &worker->lists[worker->depth - 1].list : NULL;
+    return true;
+}
+
+bool flow_service_fold(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
+                       uint32_t count) {
+    flow_fold fold = flow_search_of(context, index)->fold;
+    flow_put_folded(values, flow_fold_members(flow_scene_of(context), fold, context->list));
+    return flow_service_drop(context, row, index, values, count);
+}
+
+void flow_army_unwind(flow_context *context) {
+    flow_worker_of(flow_scene_of(context), context->worker)->depth = 0;
+    context->list = NULL;
+}

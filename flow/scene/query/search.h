@@ -1,0 +1,129 @@
+/* Finding a query's members. The grid or a scan yields batches of candidates that are inside the
+ * shape; the tests winnow each batch; and what is left is counted, folded or listed. */
+#ifndef FLOW_SCENE_QUERY_SEARCH_H
+#define FLOW_SCENE_QUERY_SEARCH_H
+
+#include "scene/query/aggregate.h"
+#include "scene/query/spatial_index.h"
+
+typedef struct flow_test {
+    flow_property property;
+    flow_type type;
+    flow_comparison comparison;
+    uint32_t argument; /* which of the asker's values it compares with */
+} flow_test;
+
+/* A graph's or a host's query, in the numbers of one scene. */
+typedef struct flow_search {
+    flow_subject subject;
+    flow_index *index; /* NULL before its first use */
+    flow_shape shape;
+    bool direct;    /* it may take the short cut of direct.h */
+    flow_fold fold; /* this and the flags are a blob's */
+    uint32_t flags;
+    flow_property value;
+    flow_type value_type;
+    uint32_t test_count;
+    flow_test tests[FLOW_MAX_TESTS]; /* the one on the subject's key comes first */
+    atomic_uint verdict;             /* the last flow_verdict */
+} flow_search;
+
+typedef struct flow_list_room {
+    flow_members list;
+    uint32_t capacity;
+} flow_list_room;
+
+/* One use of a query. */
+typedef struct flow_ask {
+    flow_scene *scene;
+    flow_search *search;
+    bool parallel;
+    flow_entity except;
+    const flow_value *arguments;
+    flow_region region;  /* the limit shrinks as the nearest is looked for */
+    flow_list_room *out; /* where to list the members, or NULL to fold them */
+    bool ordered;
+    flow_tally tally;
+    /* The search's own. */
+    bool failed;
+    uint32_t first_test; /* 1 if the choice of groups settles the first */
+    unsigned groups;     /* bits */
+} flow_ask;
+
+/* Candidates: places in a grid, or rows of a table. */
+typedef struct flow_batch {
+    double *const *axes;    /* by place; NULL if the query has no shape */
+    const flow_spot *spots; /* by place; NULL in a table */
+    const flow_table *table;
+    uint32_t first_row; /* of place 0 in a table */
+    uint32_t *places;
+    uint32_t count;
+} flow_batch;
+
+enum { FLOW_BATCH_SIZE = 1024 };
+
+/* Writes only a change, so that threads do not fight over the cache line. */
+static inline void flow_search_note(flow_search *search, flow_verdict verdict) {
+    if (atomic_load_explicit(&search->verdict, memory_order_relaxed) != verdict)
+        atomic_store_explicit(&search->verdict, verdict, memory_order_relaxed);
+}
+
+/* Books uses of a short cut, as flow_search_run() does its own. */
+static inline void flow_search_book(flow_search *search, bool parallel, uint32_t asks) {
+    flow_index_book(search->index, parallel, asks);
+    flow_search_note(search, FLOW_USES_GRID);
+}
+
+/* Chooses the key among the tests, once the rest of the search is filled in. */
+void flow_search_settle(flow_search *search);
+/* Fills ask->out or ask->tally. The search's index must be linked. False when out of memory. */
+bool flow_search_run(flow_ask *ask);
+
+/* For a search with no test but on its key: whether the entity is a member. A count leaves out the
+ * excepted entity by asking this once, and not by looking at whom it counts. */
+bool flow_search_finds(const flow_scene *scene, const flow_search *search,
+                       const flow_region *region, const flow_value *arguments, flow_entity entity);
+
+/* Drops the candidates that are excepted or fail a test. */
+void flow_batch_winnow(const flow_ask *ask, flow_batch *batch);
+/* Winnows the batch and hands what is left to the asker. */
+void flow_batch_take(flow_ask *ask, flow_batch *batch);
+
+/* The two plans. A `massed` walk takes whole groups, without looking cells up. */
+void flow_scan(flow_ask *ask);
+void flow_walk(flow_ask *ask, bool massed);
+
+/* A word with the bits that its type does not use cleared, as a column's cell reads. */
+static inline uint64_t flow_clean_bits(flow_type type, flow_value value) {
+    return type == FLOW_BOOL  ? value.bits & 1
+           : type == FLOW_INT ? (uint32_t)value.bits
+                              : value.bits;
+}
+
+static inline double flow_as_number(flow_type type, flow_value value) {
+    return type == FLOW_INT ? flow_read_I(value) : value.number;
+}
+
+/* Without a branch, as it is asked of each candidate. */
+static inline bool flow_compares(double a, flow_comparison comparison, double b) {
+    enum { BELOW = 1 << 1, SAME = 1 << 2, ABOVE = 1 << 4, UNORDERED = 1 << 0 };
+    static const uint8_t holds[] = {
+        [FLOW_EQUAL] = SAME,    [FLOW_NOT_EQUAL] = BELOW | ABOVE | UNORDERED,
+        [FLOW_LESS] = BELOW,    [FLOW_AT_MOST] = BELOW | SAME,
+        [FLOW_GREATER] = ABOVE, [FLOW_AT_LEAST] = ABOVE | SAME};
+    return holds[comparison] >> ((a < b) | ((a >= b) & (a <= b)) << 1 | (a > b) << 2) & 1;
+}
+
+/* The grid's groups that pass the test on its key, as bits. */
+static inline unsigned flow_search_groups(const flow_search *search, const flow_value *arguments) {
+    const flow_index *index = search->index;
+    unsigned all = (1U << index->grid.group_count) - 1, equal = 0;
+    if (!index->grouped) return all;
+    const flow_test *test = &search->tests[0];
+    uint64_t key = flow_clean_bits(test->type, arguments[test->argument]);
+    for (uint32_t group = 0; group < index->grid.group_count; group++)
+        equal |= (unsigned)(index->keys[group] == key) << group;
+    return test->comparison == FLOW_EQUAL ? equal : all & ~equal;
+}
+
+#endif

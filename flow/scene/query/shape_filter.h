@@ -1,0 +1,67 @@
+/* The inner loops of queries: which points of some runs lie in a ball or a box. Scans run them over
+ * a table's columns, and grids over their own sorted copy. */
+#ifndef FLOW_SCENE_QUERY_SHAPE_FILTER_H
+#define FLOW_SCENE_QUERY_SHAPE_FILTER_H
+
+#include "flow/army.h"
+
+#include <math.h>
+
+/* A vector sieve takes this many points at a time. So it reads, and ignores, the points that round
+ * a run up to a multiple of it, and writes as far past the end of its list. */
+enum { FLOW_SIEVE_STEP = 8 };
+
+/* Points [first, end). */
+typedef struct flow_run {
+    uint32_t first, end;
+} flow_run;
+
+/* Where to look. */
+typedef struct flow_region {
+    double center[3], limit; /* a ball: the limit is its radius squared */
+    double min[3], max[3];   /* a box */
+} flow_region;
+
+typedef enum flow_mesh {
+    FLOW_MESH_YZ, /* these three are balls, where every point has the center's other coordinate */
+    FLOW_MESH_XZ,
+    FLOW_MESH_XY,
+    FLOW_MESH_BALL,
+    FLOW_MESH_BOX,
+    FLOW_MESH_COUNT
+} flow_mesh;
+
+/* Returns how many points are inside. One that lists also writes their numbers, in order. */
+typedef uint32_t (*flow_sieve_fn)(double *const axes[3], const flow_region *region,
+                                  const flow_run *runs, uint32_t run_count, uint32_t *places);
+
+typedef struct flow_sieve {
+    flow_sieve_fn count, list;
+} flow_sieve;
+
+/* These take one point at a time, and stay within their runs and lists. */
+extern const flow_sieve flow_portable_sieves[FLOW_MESH_COUNT];
+/* The fastest that this machine has, or with FLOW_PORTABLE=1 in the environment the ones above. */
+const flow_sieve *flow_choose_sieves(void);
+
+static inline double flow_distance_squared(double *const axes[3], uint32_t place,
+                                           const double center[3]) {
+    double dx = axes[0][place] - center[0], dy = axes[1][place] - center[1];
+    double dz = axes[2][place] - center[2];
+    return dx * dx + dy * dy + dz * dz;
+}
+
+static inline bool flow_axis_is_open(const flow_region *box, int axis) {
+    return (box->min[axis] == -INFINITY) & (box->max[axis] == INFINITY);
+}
+
+static inline bool flow_in_box(double *const axes[3], uint32_t place, const flow_region *box) {
+    bool inside = true;
+    for (int axis = 0; axis < 3; axis++) {
+        double at = axes[axis][place];
+        inside &= ((box->min[axis] <= at) & (at <= box->max[axis])) | flow_axis_is_open(box, axis);
+    }
+    return inside;
+}
+
+#endif

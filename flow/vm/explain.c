@@ -1,0 +1,129 @@
+/* flow_graph_explain(): how ticks run and what loops look for, in words. */
+#include "base/buffer.h"
+#include "vm/graph.h"
+
+static const char *foreign_name(const flow_blob *blob, uint32_t index) {
+    return flow_blob_text(blob, flow_blob_foreigns(blob)[index].name);
+}
+
+static const char *name_of_foreign_cell(const flow_blob *blob, uint32_t cell) {
+    uint32_t index = blob->foreigns.count - 1;
+    while (flow_blob_foreigns(blob)[index].cell > cell) index--;
+    return foreign_name(blob, index);
+}
+
+static const char *deed_of(uint32_t service) {
+    switch (service) {
+    case FLOW_SERVICE_LOG: return "writes to the log";
+    case FLOW_SERVICE_SPAWN: return "spawns an entity";
+    case FLOW_SERVICE_ENABLE: return "switches a behaviour";
+    case FLOW_SERVICE_SET_NAME: return "names an entity";
+    case FLOW_SERVICE_RANDOM_OF: return "draws from another entity's random stream";
+    case FLOW_SERVICE_SET: return "sets a property of another entity";
+    default: return "calls the game";
+    }
+}
+
+static void explain_obstacle(flow_text *text, const flow_blob *blob, const flow_tick_plan *plan) {
+    const flow_instruction *at = &flow_blob_instructions(blob)[plan->culprit];
+    flow_string origin = blob->origins.count ? flow_blob_origins(blob)[plan->culprit] : 0;
+    if (origin)
+        flow_text_print(text, ", because node \"%s\" ", flow_blob_text(blob, origin));
+    else
+        flow_text_print(text, ", because a node ");
+    const char *deed = "keeps too many values at once";
+    switch (plan->obstacle) {
+    case FLOW_ACTS_IN_TURN: deed = deed_of(at->flags); break;
+    case FLOW_DEFERS_TOO_MUCH: deed = "sends events or starts timers in a loop, or too many"; break;
+    case FLOW_REPEATS: deed = "repeats"; break;
+    case FLOW_LOOPS_IN_ORDER: deed = "loops over members whose order its body can tell"; break;
+    case FLOW_CALLS_ROUTINE: deed = "leads into a part that is shared or very long"; break;
+    case FLOW_READS_OUT_OF_SCOPE:
+        deed = "reads a value from a branch or loop that has ended";
+        break;
+    case FLOW_READS_WHAT_IT_WRITES:
+        if (at->code == FLOW_OP_SERVICE) {
+            deed = "searches by a property that this tick writes";
+        } else {
+            flow_text_print(text, "reads another entity's \"%s\"",
+                            name_of_foreign_cell(blob, at->b));
+            deed = ", which this tick writes";
+        }
+        break;
+    default: break;
+    }
+    flow_text_print(text, "%s", deed);
+}
+
+static const char *manner_of(const flow_graph *graph, const flow_tick_plan *plan) {
+    if (!plan->independent) return "one entity at a time, in order";
+    if (plan->batched) return "batched";
+    if (graph->executor == FLOW_NATIVE) return "one native loop over the entities";
+    if (graph->executor == FLOW_STEPPED) return "stepped, as asked; the entities are independent";
+    return "not batched";
+}
+
+static void explain_tick(flow_text *text, const flow_graph *graph, flow_phase phase) {
+    static const char *const names[] = {"tick", "effect", "update"};
+    const flow_tick_plan *plan = &graph->ticks[phase][FLOW_PLAIN];
+    const flow_tick_plan *watched = &graph->ticks[phase][FLOW_WATCHED];
+    flow_text_print(text, "  %s phase: %s", names[phase], manner_of(graph, plan));
+    if (plan->obstacle) explain_obstacle(text, graph->blob, plan);
+    if (plan->independent && phase != FLOW_PHASE_TICK)
+        flow_text_print(text, "; parallel if the scene has threads");
+    if (watched->obstacle && !plan->obstacle)
+        flow_text_print(text, "; %s while what it writes is watched", manner_of(graph, watched));
+    flow_text_print(text, "\n");
+}
+
+static void explain_query(flow_text *text, const flow_blob *blob, const flow_blob_query *query) {
+    static const char *const comparisons[] = {"==", "~=", "<", "<=", ">", ">="};
+    flow_text_print(text, "  loop \"%s\": over %s \"%s\"", flow_blob_text(blob, query->node),
+                    query->flags & FLOW_QUERY_PREFAB ? "prefab" : "behaviour",
+                    flow_blob_text(blob, query->population));
+    if (query->shape != FLOW_EVERYWHERE)
+        flow_text_print(text, ", with \"%s\" %s%s", foreign_name(blob, query->position),
+                        query->shape == FLOW_BALL ? "within a radius" : "in a box",
+                        query->flags & FLOW_QUERY_FOUND ? " (found in its condition)" : "");
+    for (uint32_t i = 0; i < query->test_count; i++)
+        flow_text_print(text, ", \"%s\" %s a value", foreign_name(blob, query->tests[i].property),
+                        comparisons[query->tests[i].comparison]);
+    flow_text_print(text, "; %s%s\n",
+                    query->shape == FLOW_EVERYWHERE ? "a scan"
+                                                    : "a grid or a scan, as the scene finds best",
+                    query->flags & FLOW_QUERY_ORDERED ? "; in spawn order" : "");
+}
+
+/* The table also holds queries that only traced code asks. */
+static void explain_queries(flow_text *text, const flow_graph *graph) {
+    const flow_blob *blob = graph->blob;
+    bool *asked = flow_allocate(&graph->allocator, blob->queries.count, sizeof *asked);
+    text->failed |= !asked;
+    for (uint32_t i = 0; asked && i < blob->routines.count; i++) {
+        flow_span code = flow_blob_routines(blob)[i].bodies[FLOW_PLAIN].code;
+        const flow_instruction *at = flow_blob_instructions(blob) + code.first;
+        for (; at->code != FLOW_OP_RETURN; at++)
+            if (at->code == FLOW_OP_SERVICE &&
+                (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT))
+                asked[at->d] = true;
+    }
+    for (uint32_t i = 0; asked && i < blob->queries.count; i++)
+        if (asked[i]) explain_query(text, blob, &flow_blob_queries(blob)[i]);
+    flow_release(&graph->allocator, asked, blob->queries.count, sizeof *asked);
+}
+
+flow_status flow_graph_explain(const flow_graph *graph, flow_write_fn write, void *user,
+                               flow_error *error) {
+    if (!graph || !write)
+        return flow_error_set(error, FLOW_ERROR_ARGUMENT,
+                              "flow_graph_explain: an argument is NULL");
+    const flow_blob *blob = graph->blob;
+    flow_text text = {.allocator = graph->allocator};
+    flow_text_print(&text, "%s\n", flow_graph_name(graph));
+    uint32_t heading = text.size;
+    for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++)
+        if (blob->ticks[phase].routine != FLOW_NONE) explain_tick(&text, graph, phase);
+    if (text.size == heading) flow_text_print(&text, "  no tick: it runs only on events\n");
+    explain_queries(&text, graph);
+    return flow_text_finish(&text, write, user, error);
+}

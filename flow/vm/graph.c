@@ -1,0 +1,178 @@
+/* Opening a blob: verifying it, and choosing a function for each thing to run. */
+#include "vm/graph.h"
+
+#include "abi/native_module.h"
+#include "base/error.h"
+#include "blob/analysis.h"
+#include "blob/identity.h"
+#include "blob/verify.h"
+#include "vm/batch/executor.h"
+#include "vm/stepped.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert((int)FLOW_NATIVE_VARIANTS == FLOW_TRACED &&
+                   (int)FLOW_NATIVE_PHASES == FLOW_PHASE_COUNT,
+               "generated C counts variants and phases as blobs do");
+
+static bool may_use_avx2(const flow_graph_options *options) {
+    const char *portable = getenv("FLOW_PORTABLE");
+    if (options->portable || (portable && *portable && strcmp(portable, "0") != 0)) return false;
+#ifdef FLOW_AVX2
+    return __builtin_cpu_supports("avx2");
+#else
+    return false;
+#endif
+}
+
+static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant) {
+    const flow_blob *blob = graph->blob;
+    const flow_blob_body *body =
+        &flow_blob_routines(blob)[blob->ticks[phase].routine].bodies[variant];
+    flow_tick_plan *plan = &graph->ticks[phase][variant];
+    if (!flow_analyse_tick(graph, phase, variant, plan)) return false;
+    if (!plan->independent) return true;
+    plan->run = flow_stepped_run_range;
+    plan->data = body;
+    if (graph->executor != FLOW_BATCHED || variant == FLOW_TRACED) return true;
+    if (variant == FLOW_WATCHED && flow_same_body(body, body - 1) && !plan[-1].obstacle) {
+        *plan = plan[-1];
+        return true;
+    }
+    return flow_batch_tick(graph, body, plan);
+}
+
+static flow_status prepare(flow_graph *graph, size_t size, const flow_native *native,
+                           flow_error *error) {
+    flow_blob_facts facts;
+    flow_status status = flow_verify(graph->blob, size, &graph->arena, &facts, error);
+    if (status != FLOW_OK) return status;
+    graph->stored = facts.stored;
+    graph->own_cells = facts.own_cells;
+    for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
+        if (graph->blob->ticks[phase].routine == FLOW_NONE) continue;
+        for (flow_variant variant = 0; variant < FLOW_VARIANT_COUNT; variant++)
+            if (!plan_tick(graph, phase, variant)) return flow_error_memory(error);
+    }
+    return native ? flow_graph_link(graph, native, error) : FLOW_OK;
+}
+
+static void release(flow_graph *graph, size_t blob_size) {
+    flow_allocator allocator = graph->allocator;
+    if (graph->library) graph->close_library(graph->library);
+    flow_arena_free(&graph->arena);
+    flow_release(&allocator, graph->blob, blob_size, 1);
+    flow_release(&allocator, graph, 1, sizeof *graph);
+}
+
+static const char *misuse(const void *bytes, size_t size, const flow_graph_options *options) {
+    if (!bytes && size) return "flow_graph_open: `bytes` is NULL";
+    if ((unsigned)options->executor > FLOW_NATIVE) return "unknown executor";
+    if (options->executor == FLOW_NATIVE && !options->native)
+        return "flow_graph_open builds no native code: set `native` to the generated C, or use "
+               "flow_graph_load";
+    return NULL;
+}
+
+flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_options *options,
+                            flow_graph **graph, flow_error *error) {
+    static const flow_graph_options defaults;
+    if (!options) options = &defaults;
+    if (!graph)
+        return flow_error_set(error, FLOW_ERROR_ARGUMENT, "flow_graph_open: `graph` is NULL");
+    *graph = NULL;
+    const char *wrong = misuse(bytes, size, options);
+    if (wrong) return flow_error_set(error, FLOW_ERROR_ARGUMENT, "%s", wrong);
+    if (size < sizeof(flow_blob_envelope)) return flow_verify_envelope(bytes, size, error);
+
+    flow_graph *made = flow_allocate(&options->allocator, 1, sizeof *made);
+    if (!made) return flow_error_memory(error);
+    made->allocator = made->arena.allocator = options->allocator;
+    made->executor = options->native ? FLOW_NATIVE : options->executor;
+    made->avx2 = may_use_avx2(options);
+    made->scratch_size = FLOW_STEPPED_SCRATCH;
+    atomic_init(&made->holds, 1);
+    /* The copy is what is verified: it is aligned, and nobody else can change it. */
+    void *copy = flow_resize(&made->allocator, NULL, 0, size);
+    if (copy) made->blob = memcpy(copy, bytes, size);
+    flow_status status =
+        copy ? prepare(made, size, options->native, error) : flow_error_memory(error);
+    if (status == FLOW_OK)
+        *graph = made;
+    else
+        release(made, size);
+    return status;
+}
+
+/* A tick that searches spends its time in the scene, which answers a block of rows much sooner than
+ * one row after another. So it is batched if it can be. False when out of memory. */
+static bool link_tick(flow_graph *graph, flow_phase phase, flow_variant variant) {
+    const flow_range_fn *ranges = graph->native->ranges[phase][variant];
+    flow_range_fn run = graph->avx2 && ranges[1] ? ranges[1] : ranges[0];
+    flow_tick_plan *plan = &graph->ticks[phase][variant];
+    if (!run) return true;
+    if (plan->searches && graph->avx2 && !plan->batched) {
+        const flow_blob *blob = graph->blob;
+        const flow_blob_routine *tick = &flow_blob_routines(blob)[blob->ticks[phase].routine];
+        if (!flow_batch_tick(graph, &tick->bodies[variant], plan)) return false;
+    }
+    plan->obstacle = FLOW_NO_OBSTACLE;
+    plan->batched &= plan->searches && graph->avx2;
+    if (!plan->batched) plan->run = run;
+    return true;
+}
+
+flow_status flow_graph_link(flow_graph *graph, const flow_native *native, flow_error *error) {
+    if (native->revision != FLOW_BLOB_REVISION ||
+        strncmp(native->version, FLOW_VERSION, sizeof native->version) != 0)
+        return flow_error_set(error, FLOW_ERROR_VERSION,
+                              "the native code of \"%s\" was made by Flow %.16s (revision %u), and "
+                              "this is %s (revision %d): run `flowc emit-c` again",
+                              native->name, native->version, (unsigned)native->revision,
+                              FLOW_VERSION, FLOW_BLOB_REVISION);
+    if (native->identity != flow_blob_identity(graph->blob))
+        return flow_error_set(error, FLOW_ERROR_VERSION,
+                              "the native code of \"%s\" was made from another graph than this "
+                              "\"%s\": run `flowc emit-c` again",
+                              native->name, flow_graph_name(graph));
+    graph->native = native;
+    graph->executor = FLOW_NATIVE;
+    for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++)
+        for (flow_variant variant = 0; variant < FLOW_TRACED; variant++)
+            if (!link_tick(graph, phase, variant)) return flow_error_memory(error);
+    return FLOW_OK;
+}
+
+void flow_graph_free(flow_graph *graph) {
+    if (graph && atomic_fetch_sub(&graph->holds, 1) == 1)
+        release(graph, graph->blob->envelope.size);
+}
+
+flow_entry flow_graph_entry(const flow_graph *graph, uint32_t routine, flow_variant variant) {
+    if (graph->native && variant != FLOW_TRACED) {
+        const flow_linked_routine *native = &graph->native->routines[routine][variant];
+        return (flow_entry){native->run, NULL, native->burst};
+    }
+    return (flow_entry){flow_stepped_run, &flow_blob_routines(graph->blob)[routine].bodies[variant],
+                        flow_stepped_run_burst};
+}
+
+const char *flow_graph_name(const flow_graph *graph) {
+    return flow_blob_text(graph->blob, graph->blob->name);
+}
+
+flow_executor flow_graph_executor(const flow_graph *graph) { return graph->executor; }
+
+const void *flow_graph_blob(const flow_graph *graph, size_t *size) {
+    if (size) *size = graph->blob->envelope.size;
+    return graph->blob;
+}
+
+const char *flow_graph_source(const flow_graph *graph, size_t index) {
+    return flow_blob_file_at(graph->blob, index).path;
+}
+
+const char *flow_graph_dispatch(const flow_graph *graph) {
+    return graph->avx2 ? "avx2" : "portable";
+}

@@ -1,0 +1,76 @@
+/* An open graph, as the scene sees it: a verified blob, and a function for each thing to run. */
+#ifndef FLOW_VM_GRAPH_H
+#define FLOW_VM_GRAPH_H
+
+#include "base/memory.h"
+#include "blob/blob.h"
+
+#include <stdatomic.h>
+
+/* Call as entry.run(context, row, args, entry.data). */
+typedef struct flow_entry {
+    flow_routine_fn run;
+    const void *data;
+    flow_burst_fn burst; /* may be NULL */
+} flow_entry;
+
+/* Why a tick is not independent or, from FLOW_REPEATS on, why an independent one is not batched. */
+typedef enum flow_obstacle {
+    FLOW_NO_OBSTACLE,
+    FLOW_ACTS_IN_TURN,
+    FLOW_READS_WHAT_IT_WRITES,
+    FLOW_DEFERS_TOO_MUCH,
+    FLOW_REPEATS,
+    FLOW_LOOPS_IN_ORDER,
+    FLOW_CALLS_ROUTINE,
+    FLOW_READS_OUT_OF_SCOPE,
+    FLOW_TOO_WIDE
+} flow_obstacle;
+
+/* How one variant of a tick can be run. It is worked out from the code, never taken on trust. */
+typedef struct flow_tick_plan {
+    /* No row can tell whether another has run, so rows may be spread over threads as long as
+     * DEFERRED services are replayed in order. Otherwise the scene calls the entry row by row. */
+    bool independent;
+    bool local;              /* it only reads and writes its own row */
+    bool charges;            /* it can spend budget */
+    bool draws;              /* it uses the row's random stream */
+    bool searches;           /* it asks something that suits a bulk call */
+    bool batched;            /* `run` is the batched executor */
+    uint32_t deferred_calls; /* at most, for one row of an independent tick */
+    uint32_t deferred_words; /* in all of those calls */
+    flow_range_fn run;       /* if independent */
+    const void *data;
+    flow_obstacle obstacle;
+    uint32_t culprit; /* the instruction that is the obstacle */
+} flow_tick_plan;
+
+struct flow_graph {
+    const flow_blob *blob;
+    flow_allocator allocator;
+    flow_executor executor;
+    bool avx2;
+    atomic_uint holds;
+    size_t scratch_size; /* what flow_context's scratch needs; it keeps nothing between calls */
+    flow_tick_plan ticks[FLOW_PHASE_COUNT][FLOW_VARIANT_COUNT];
+    const bool *stored;        /* [field]: whether any routine stores to it */
+    const uint32_t *own_cells; /* see flow_blob_facts */
+    flow_arena arena;          /* holds those two and the ticks' data */
+    const flow_native *native;
+    void *library; /* what `native` was loaded from, if anything */
+    void (*close_library)(void *library);
+};
+
+/* Adds a hold, which flow_graph_free() gives up. */
+static inline flow_graph *flow_graph_hold(flow_graph *graph) {
+    atomic_fetch_add(&graph->holds, 1);
+    return graph;
+}
+
+/* For a routine that a handler, a resume or a tick names. */
+flow_entry flow_graph_entry(const flow_graph *graph, uint32_t routine, flow_variant variant);
+
+/* Makes a graph that nothing shares yet run as this native code, if it was made from it. */
+flow_status flow_graph_link(flow_graph *graph, const flow_native *native, flow_error *error);
+
+#endif

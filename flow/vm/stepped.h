@@ -1,0 +1,28 @@
+/* The stepped executor: one row at a time, straight from the blob. */
+#ifndef FLOW_VM_STEPPED_H
+#define FLOW_VM_STEPPED_H
+
+#include "vm/graph.h"
+
+/* What it needs of the context's scratch: room for a service's words. */
+enum { FLOW_STEPPED_SCRATCH = FLOW_MAX_SERVICE_WORDS * sizeof(flow_value) };
+
+/* Row `last`, and then those that follow it below `end`. With `ticking`, only those in that word of
+ * 64 rows, each as it stands at its turn, and only until the world is interrupted; `last` is then
+ * left at the last that ran. */
+typedef struct flow_stepped_rows {
+    uint32_t last, end;
+    const uint64_t *ticking;
+} flow_stepped_rows;
+
+/* All take a flow_blob_body of context->blob as their data. */
+const flow_value *flow_stepped_run_burst(flow_context *context, uint32_t row, const flow_value *at,
+                                         const void *body, const flow_value *last);
+bool flow_stepped_run(flow_context *context, uint32_t row, const flow_value *args,
+                      const void *body);
+bool flow_stepped_run_rows(flow_context *context, flow_stepped_rows *rows, const flow_value *args,
+                           const void *body);
+bool flow_stepped_run_range(flow_context *context, uint32_t first, uint32_t end,
+                            const flow_value *args, const void *body);
+
+#endif

@@ -1,0 +1,122 @@
+/* Events, timers and listeners. */
+#include "core/callbacks.h"
+
+/* Reads the event at `index` and the values after it. */
+BINDING_INLINE flow_event check_event(lua_State *L, binding *scene, int index, flow_value *words) {
+    const symbol *event = check_symbol(L, scene, index, ROLE_EVENT);
+    check_values(L, scene, index + 1, event->event_shape, words);
+    return event->event;
+}
+
+static int scene_send(lua_State *L) {
+    binding *scene = binding_self(L);
+    flow_value words[FLOW_MAX_WORDS];
+    flow_entity entity = check_entity(L, 2);
+    flow_event event = check_event(L, scene, 3, words);
+    if (scene->shelter) {
+        binding_check(L, scene, flow_send(scene->scene, entity, event, words));
+        return 0;
+    }
+    entry call;
+    begin_running(L, scene, &call, 1);
+    end_running(scene, &call, flow_send(scene->scene, entity, event, words));
+    return 0;
+}
+
+static int scene_broadcast(lua_State *L) {
+    binding *scene = binding_self(L);
+    flow_value words[FLOW_MAX_WORDS];
+    flow_name behaviour = check_symbol(L, scene, 2, ROLE_NAME)->name;
+    flow_event event = check_event(L, scene, 3, words);
+    entry call;
+    begin_running(L, scene, &call, 1);
+    end_running(scene, &call, flow_broadcast(scene->scene, behaviour, event, words));
+    return 0;
+}
+
+static int scene_post(lua_State *L) {
+    binding *scene = binding_self(L);
+    flow_value words[FLOW_MAX_WORDS];
+    flow_entity entity = check_entity(L, 2);
+    flow_event event = check_event(L, scene, 3, words);
+    binding_check(L, scene, flow_post(scene->scene, entity, event, words));
+    return 0;
+}
+
+BINDING_INLINE int start_timer(lua_State *L, bool periodic) {
+    binding *scene = binding_self(L);
+    flow_value words[FLOW_MAX_WORDS];
+    double seconds = check_number(L, 2, "a number of seconds");
+    flow_entity entity = check_entity(L, 3);
+    flow_event event = check_event(L, scene, 4, words);
+    binding_check(
+        L, scene,
+        (periodic ? flow_every : flow_after)(scene->scene, seconds, entity, event, words));
+    return 0;
+}
+
+static int scene_after(lua_State *L) { return start_timer(L, false); }
+
+static int scene_every(lua_State *L) { return start_timer(L, true); }
+
+static int scene_cancel(lua_State *L) {
+    binding *scene = binding_self(L);
+    flow_entity entity = check_entity(L, 2);
+    flow_event event = check_symbol(L, scene, 3, ROLE_EVENT)->event;
+    binding_check(L, scene, flow_cancel(scene->scene, entity, event));
+    return 0;
+}
+
+/* The number that Lua knows a listener by is its own, and is booked before libflow hears of the
+ * listener, so that running out of memory never leaves one that cannot be removed. */
+static int add_listener(lua_State *L, bool of_change) {
+    binding *scene = binding_method(L, of_change ? "on_change" : "on", 2);
+    symbol *subject = check_symbol(L, scene, 2, of_change ? ROLE_PROPERTY : ROLE_EVENT);
+    if (!lua_isfunction(L, 3)) flow_binding_raise_argument(L, 3, "a function");
+    lua_settop(L, 3);
+    callback *listener = flow_binding_new_callback(L, scene, subject);
+    listener->of_change = of_change;
+    flow_binding_expect_callbacks(scene);
+    int64_t number = ++scene->last_listener;
+    lua_rawgeti(L, ANCHORS, ANCHOR_LISTENERS);
+    push_whole(L, number);
+    lua_pushlightuserdata(L, listener);
+    lua_rawset(L, -3);
+    flow_scene *inner = binding_open(L, scene);
+    flow_listener *id = &listener->listener;
+    binding_check(
+        L, scene,
+        of_change ? flow_listen_change(inner, subject->property, flow_binding_deliver, listener, id)
+                  : flow_listen(inner, subject->event, flow_binding_deliver, listener, id));
+    push_whole(L, number);
+    return 1;
+}
+
+static int scene_on(lua_State *L) { return add_listener(L, false); }
+
+static int scene_on_change(lua_State *L) { return add_listener(L, true); }
+
+static int scene_off(lua_State *L) {
+    binding *scene = binding_method(L, "off", 1);
+    check_number(L, 2, "a listener, as `on` returns it,");
+    lua_rawgeti(L, ANCHORS, ANCHOR_LISTENERS);
+    lua_pushvalue(L, 2);
+    lua_rawget(L, -2);
+    callback *listener = lua_touserdata(L, -1);
+    if (listener) {
+        flow_unlisten(scene->scene, listener->listener);
+        flow_binding_release_callback(L, scene, listener);
+        lua_pushvalue(L, 2);
+        lua_pushnil(L);
+        lua_rawset(L, -4);
+    }
+    lua_pushboolean(L, listener != NULL);
+    return 1;
+}
+
+const luaL_Reg flow_binding_event_methods[] = {
+    {"send", scene_send},   {"broadcast", scene_broadcast}, {"post", scene_post},
+    {"after", scene_after}, {"every", scene_every},         {"cancel", scene_cancel},
+    {"on", scene_on},       {"on_change", scene_on_change}, {"off", scene_off},
+    {NULL, NULL},
+};

@@ -1,0 +1,173 @@
+/* Saves, reloading, the log, tracing and profiles. */
+#include "core/buffer.h"
+#include "core/callbacks.h"
+
+#include <stdio.h>
+
+static int scene_save(lua_State *L) {
+    binding_limit(L, "save", 0);
+    buffer *save = flow_binding_push_buffer(L);
+    const binding *scene = binding_self(L);
+    flow_status status = flow_save(scene->scene, flow_binding_write, save);
+    if (!save->failed) binding_check(L, scene, status);
+    flow_binding_push_bytes(L, save);
+    return 1;
+}
+
+/* Bad data is a result; only a call at the wrong time is misuse. */
+static int push_dropped(lua_State *L, const binding *scene, flow_status status, buffer *dropped) {
+    if (status == FLOW_ERROR_PHASE) flow_binding_raise_failure(L, scene);
+    if (status != FLOW_OK) {
+        lua_pushnil(L);
+        lua_pushstring(L, flow_scene_error(scene->scene)->message);
+        return 2;
+    }
+    flow_binding_push_texts(L, dropped);
+    return 1;
+}
+
+static int scene_restore(lua_State *L) {
+    const binding *scene = binding_method(L, "restore", 1);
+    if (lua_type(L, 2) != LUA_TSTRING) flow_binding_raise_argument(L, 2, "a save, as a string,");
+    size_t size;
+    const char *save = lua_tolstring(L, 2, &size);
+    buffer *dropped = flow_binding_push_buffer(L);
+    flow_status status =
+        flow_restore(binding_open(L, scene), save, size, flow_binding_write_text, dropped);
+    return push_dropped(L, scene, status, dropped);
+}
+
+static int scene_reload(lua_State *L) {
+    binding_limit(L, "reload", 2);
+    lua_settop(L, 3);
+    buffer *dropped = flow_binding_push_buffer(L);
+    binding *scene = binding_self(L);
+    flow_graph *old_graph = flow_binding_check_graph(L, 2),
+               *new_graph = flow_binding_check_graph(L, 3);
+    flow_status status =
+        flow_reload(scene->scene, old_graph, new_graph, flow_binding_write_text, dropped);
+    if (status == FLOW_OK) flow_binding_refresh_properties(L, scene);
+    return push_dropped(L, scene, status, dropped);
+}
+
+/* ---- Hooks ---------------------------------------------------------------------------------- */
+
+/* A hook cannot fail, so its error waits for the call that RUNS to end. */
+static void run_hook(binding *scene, binding_job *job, void *data) {
+    bool frozen = scene->frozen;
+    scene->frozen = true;
+    if (scene->entry && flow_binding_protect(scene, job, data, 0) != FLOW_OK)
+        scene->entry->hook_failed = true;
+    scene->frozen = frozen;
+}
+
+typedef struct log_line {
+    flow_entity self;
+    const char *text;
+} log_line;
+
+static void write_line(lua_State *L, binding *scene, void *data) {
+    const log_line *line = data;
+    lua_rawgeti(L, ANCHORS, scene->log->slot);
+    push_entity(L, line->self);
+    lua_pushstring(L, line->text);
+    lua_call(L, 2, 0);
+}
+
+void flow_binding_log(flow_scene *unused, flow_entity self, const char *text, void *user) {
+    (void)unused;
+    binding *scene = user;
+    if (scene->log)
+        run_hook(scene, write_line, &(log_line){self, text});
+    else
+        fprintf(stderr, "%s\n", text);
+}
+
+static int scene_on_log(lua_State *L) {
+    binding *scene = binding_method(L, "on_log", 1);
+    scene->silent = !flow_binding_set_callback(L, scene, 2, &scene->log, NULL);
+    flow_set_log(binding_open(L, scene), scene->silent ? NULL : flow_binding_log, scene);
+    return 0;
+}
+
+static int scene_log(lua_State *L) {
+    binding *scene = binding_method(L, "log", 2);
+    flow_entity self = check_entity(L, 2);
+    if (lua_type(L, 3) != LUA_TSTRING) flow_binding_raise_argument(L, 3, "a string");
+    if (scene->silent) return 0;
+    if (scene->log)
+        write_line(L, scene, &(log_line){self, lua_tostring(L, 3)});
+    else
+        flow_binding_log(scene->scene, self, lua_tostring(L, 3), scene);
+    return 0;
+}
+
+static void report_trace(lua_State *L, binding *scene, void *data) {
+    const flow_trace *trace = data;
+    const char *const texts[][2] = {{"behaviour", trace->behaviour}, {"node", trace->node},
+                                    {"type", trace->type},           {"event", trace->event},
+                                    {"subject", trace->subject},     {"file", trace->file}};
+    lua_rawgeti(L, ANCHORS, scene->trace->slot);
+    lua_createtable(L, 0, 9);
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        lua_pushstring(L, texts[i][1]);
+        lua_setfield(L, -2, texts[i][0]);
+    }
+    push_entity(L, trace->self);
+    lua_setfield(L, -2, "self");
+    push_whole(L, trace->line);
+    lua_setfield(L, -2, "line");
+    lua_newtable(L);
+    flow_binding_set_fields(L, scene, trace->pins, trace->values);
+    lua_setfield(L, -2, "values");
+    lua_call(L, 1, 0);
+}
+
+static void hear_trace(flow_scene *unused, const flow_trace *trace, void *user) {
+    (void)unused;
+    run_hook(user, report_trace, (void *)trace);
+}
+
+static int scene_trace(lua_State *L) {
+    binding *scene = binding_method(L, "trace", 1);
+    if (flow_scene_busy(scene->scene))
+        flow_binding_raise(L, "the trace cannot be switched from one of the scene's callbacks");
+    flow_trace_fn hook =
+        flow_binding_set_callback(L, scene, 2, &scene->trace, NULL) ? hear_trace : NULL;
+    binding_check(L, scene, flow_set_trace(binding_open(L, scene), hook, scene));
+    return 0;
+}
+
+/* ---- Profiles ------------------------------------------------------------------------------- */
+
+static int scene_profile(lua_State *L) {
+    const binding *scene = binding_method(L, "profile", 1);
+    binding_check(L, scene, flow_set_profile(scene->scene, check_boolean(L, 2)));
+    return 0;
+}
+
+static void write_count(void *user, const char *behaviour, const char *node, uint64_t count) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%llu", (unsigned long long)count);
+    flow_binding_write_text(user, behaviour);
+    flow_binding_write_text(user, node);
+    flow_binding_write_text(user, digits);
+}
+
+/* Returns a flat list of texts: a behaviour, a node and a count for each. */
+static int list_profile(lua_State *L) {
+    buffer *counts = flow_binding_push_buffer(L);
+    const binding *scene = binding_of(L);
+    binding_check(L, scene, flow_read_profile(scene->scene, write_count, counts));
+    flow_binding_push_texts(L, counts);
+    return 1;
+}
+
+const luaL_Reg flow_binding_live_methods[] = {
+    {"save", scene_save},       {"restore", scene_restore},
+    {"reload", scene_reload},   {"on_log", scene_on_log},
+    {"log", scene_log},         {"trace", scene_trace},
+    {"profile", scene_profile}, {NULL, NULL},
+};
+
+const luaL_Reg flow_binding_live_privates[] = {{"list_profile", list_profile}, {NULL, NULL}};

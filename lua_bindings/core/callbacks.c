@@ -1,0 +1,154 @@
+#include "core/callbacks.h"
+
+#include <string.h>
+
+/* Errors that are not strings pass as they are. */
+int flow_binding_traceback(lua_State *L) {
+    if (lua_type(L, 1) != LUA_TSTRING) return 1;
+    const char *message = lua_tostring(L, 1);
+    if (strstr(message, "\nstack traceback:")) return 1;
+    if (strstr(message, "attempt to yield"))
+        message = lua_pushfstring(L, "%s: a callback of a scene cannot yield", message);
+    luaL_traceback(L, L, message, 1);
+    return 1;
+}
+
+flow_status flow_binding_keep_error(binding *scene, entry *call) {
+    lua_State *L = call->L;
+    bool is_text = lua_type(L, -1) == LUA_TSTRING;
+    flow_status status =
+        flow_fail(scene->scene, is_text ? lua_tostring(L, -1) : "a Lua callback raised an error");
+    if (call->error)
+        lua_pop(L, 1);
+    else
+        call->error = lua_gettop(L);
+    return status;
+}
+
+void flow_binding_raise_from(const entry *call, const binding *scene, flow_status status) {
+    bool from_lua = call->error && (status == FLOW_ERROR_CALLBACK || status == FLOW_OK);
+    if (!from_lua) flow_binding_raise_failure(call->L, scene);
+    lua_pushvalue(call->L, call->error);
+    lua_error(call->L);
+    __builtin_unreachable();
+}
+
+int flow_binding_run_job(lua_State *L) {
+    binding *scene = binding_of(L);
+    scene->job(L, scene, scene->job_data);
+    return 0;
+}
+
+flow_status flow_binding_protect(binding *scene, binding_job *job, void *data, int arguments) {
+    entry *call = scene->entry;
+    if (!call)
+        return flow_fail(scene->scene, "a Lua callback was reached from outside Lua: C must run "
+                                       "this scene through flow_lua_run()");
+    lua_State *L = call->L;
+    lua_rawgeti(L, call->anchors, ANCHOR_PROTECTED);
+    lua_pushvalue(L, call->scene);
+    if (arguments) {
+        lua_insert(L, -2 - arguments);
+        lua_insert(L, -2 - arguments);
+    }
+    scene->job = job;
+    scene->job_data = data;
+    return call_lua(scene, call, 1 + arguments, 0);
+}
+
+callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subject) {
+    callback *made = scene->free_callbacks;
+    int slot;
+    if (made) {
+        scene->free_callbacks = made->next_free;
+        slot = made->slot;
+        lua_rawseti(L, ANCHORS, slot);
+    } else {
+        made = flow_binding_allocate(L, scene, sizeof *made);
+        slot = flow_binding_anchor(L, scene);
+    }
+    *made = (callback){.owner = scene, .slot = slot, .subject = subject};
+    return made;
+}
+
+bool flow_binding_set_callback(lua_State *L, binding *scene, int index, callback **kept,
+                               symbol *subject) {
+    bool given = !lua_isnoneornil(L, index);
+    if (given && !lua_isfunction(L, index))
+        flow_binding_raise_argument(L, index, "a function or nil");
+    if (!given && !*kept) return false;
+    lua_settop(L, index);
+    if (*kept)
+        lua_rawseti(L, ANCHORS, (*kept)->slot);
+    else
+        *kept = flow_binding_new_callback(L, scene, subject);
+    flow_binding_expect_callbacks(scene);
+    return given;
+}
+
+void flow_binding_release_callback(lua_State *L, binding *scene, callback *released) {
+    lua_pushboolean(L, false);
+    lua_rawseti(L, ANCHORS, released->slot);
+    released->next_free = scene->free_callbacks;
+    scene->free_callbacks = released;
+}
+
+/* ---- Events --------------------------------------------------------------------------------- */
+
+/* Pushes the function and the arguments before the event's values, and counts the latter. */
+BINDING_INLINE int push_receiver(lua_State *L, const callback *handler, int scene_index,
+                                 int anchors, const flow_message *message) {
+    lua_rawgeti(L, anchors, handler->slot);
+    if (handler->takes_scene) lua_pushvalue(L, scene_index);
+    push_whole(L, message->self);
+    if (handler->takes_source) push_whole(L, message->source);
+    return 1 + handler->takes_scene + handler->takes_source;
+}
+
+/* A behaviour's events exist only once a prefab has declared them, so this waits for the first. */
+static void find_shape(lua_State *L, binding *scene, callback *handler) {
+    symbol *subject = handler->subject;
+    if (handler->of_change) {
+        flow_type type = flow_binding_resolve(L, scene, subject, ROLE_PROPERTY)->property_type;
+        if (!subject->change_shape) {
+            const flow_pin pins[] = {{NULL, type}, {NULL, type}};
+            subject->change_shape =
+                flow_binding_shape_of(L, scene, "property", subject->text, (flow_pins){pins, 2});
+        }
+        handler->inputs = subject->change_shape;
+    } else {
+        handler->inputs = flow_binding_resolve(L, scene, subject, ROLE_EVENT)->event_shape;
+    }
+    handler->quick = handler->inputs->words <= QUICK_WORDS;
+}
+
+typedef struct delivery {
+    callback *handler;
+    const flow_message *message;
+} delivery;
+
+static void deliver_protected(lua_State *L, binding *scene, void *data) {
+    const delivery *job = data;
+    if (!job->handler->inputs) find_shape(L, scene, job->handler);
+    int count = push_receiver(L, job->handler, 1, ANCHORS, job->message);
+    count += flow_binding_push_values(L, scene, job->handler->inputs, job->message->args);
+    lua_call(L, count, 0);
+}
+
+flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message, void *user) {
+    (void)unused;
+    callback *handler = user;
+    binding *scene = handler->owner;
+    entry *call = scene->entry;
+    if (call && handler->quick) {
+        lua_State *L = call->L;
+        const shape *values = handler->inputs;
+        int before = push_receiver(L, handler, call->scene, call->anchors, message), i = 0;
+        while (i < values->words &&
+               try_push(L, scene, call->anchors, values->items[i].type, message->args[i]))
+            i++;
+        if (i == values->words) return call_lua(scene, call, before + i, 0);
+        lua_pop(L, 1 + before + i);
+    }
+    return flow_binding_protect(scene, deliver_protected, &(delivery){handler, message}, 0);
+}

@@ -1,0 +1,74 @@
+/* From libflow back into Lua. No error ever unwinds through libflow: a callback's is caught and
+ * left in the frame of the call that RUNS, which raises it once libflow has returned. */
+#ifndef FLOW_LUA_CORE_CALLBACKS_H
+#define FLOW_LUA_CORE_CALLBACKS_H
+
+#include "core/values.h"
+
+/* A C function has LUA_MINSTACK free slots, which this leaves enough of. */
+enum { QUICK_WORDS = 10 };
+
+/* Around a call that RUNS. `index` is where the scene's table stands in this frame. Nothing between
+ * the two may raise. */
+BINDING_INLINE void begin_running(lua_State *L, binding *scene, entry *call, int index) {
+    lua_rawgeti(L, ANCHORS, ANCHOR_TRACEBACK);
+    *call = (entry){.L = L, .scene = index, .anchors = ANCHORS, .handler = lua_gettop(L)};
+    scene->entry = call;
+}
+
+BINDING_RAISES void flow_binding_raise_from(const entry *call, const binding *scene,
+                                            flow_status status);
+
+BINDING_INLINE void end_running(binding *scene, const entry *call, flow_status status) {
+    scene->entry = NULL;
+    if (status != FLOW_OK || call->hook_failed) flow_binding_raise_from(call, scene, status);
+}
+
+BINDING_COLD flow_status flow_binding_keep_error(binding *scene, entry *call);
+
+/* Calls the function below `arguments` on the stack, and leaves its results if it succeeds. */
+BINDING_INLINE flow_status call_lua(binding *scene, entry *call, int arguments, int results) {
+    scene->entry = NULL;
+    scene->shelter++;
+    int failed = lua_pcall(call->L, arguments, results, call->handler);
+    scene->shelter--;
+    scene->entry = call;
+    return failed ? flow_binding_keep_error(scene, call) : FLOW_OK;
+}
+
+/* For a callback that must allocate or may raise. The job's frame holds the scene's table, then
+ * `arguments` values taken from the top of the stack. */
+typedef void binding_job(lua_State *L, binding *scene, void *data);
+flow_status flow_binding_protect(binding *scene, binding_job *job, void *data, int arguments);
+
+int flow_binding_traceback(lua_State *L);
+int flow_binding_run_job(lua_State *L);
+
+/* Pops a function into a new callback. */
+callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subject);
+/* Puts the last argument, a function or nil, into `*kept`. Returns whether it is a function. */
+bool flow_binding_set_callback(lua_State *L, binding *scene, int index, callback **kept,
+                               symbol *subject);
+void flow_binding_release_callback(lua_State *L, binding *scene, callback *released);
+
+/* The flow_event_fn of handlers and listeners. */
+flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message, void *user);
+
+/* ---- ticks.c -------------------------------------------------------------------------------- */
+
+flow_status flow_binding_tick_each(flow_scene *unused, const flow_rows *rows, double dt,
+                                   void *user);
+flow_status flow_binding_tick_rows(flow_scene *unused, const flow_rows *rows, double dt,
+                                   void *user);
+
+/* ---- live.c --------------------------------------------------------------------------------- */
+
+/* The flow_log_fn of every scene. */
+void flow_binding_log(flow_scene *unused, flow_entity self, const char *text, void *user);
+
+/* ---- functions.c ---------------------------------------------------------------------------- */
+
+/* The slot of the Lua function that a call may go to without passing through libflow, or 0. */
+int flow_binding_shortcut(const binding *scene, const symbol *function);
+
+#endif

@@ -1,0 +1,131 @@
+/* Opens the module, and serves hosts that embed Lua. */
+#include "core/binding.h"
+
+#include <string.h>
+
+#define OPTIONS_KEY "flow.options"
+
+/* The files of lua/, and those of ffi/ with "ffi_" before their names. */
+static const struct part {
+    const char *name;
+    const unsigned char *source;
+} parts[] = {
+#include "lua_parts.h"
+};
+
+flow_lua_options flow_binding_options(lua_State *L) {
+    lua_getfield(L, LUA_REGISTRYINDEX, OPTIONS_KEY);
+    const flow_lua_options *options = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return options ? *options : (flow_lua_options){0};
+}
+
+void flow_lua_configure(lua_State *L, const flow_lua_options *options) {
+    flow_lua_options *kept = flow_binding_push_memory(L, sizeof *kept);
+    if (options) *kept = *options;
+    lua_setfield(L, LUA_REGISTRYINDEX, OPTIONS_KEY);
+}
+
+flow_scene *flow_lua_to_scene(lua_State *L, int index) {
+    binding *scene = flow_binding_at(L, index);
+    if (!scene) return NULL;
+    /* The host may add callbacks that enter Lua by ways of their own. */
+    if (!scene->leaf_callbacks) flow_binding_expect_callbacks(scene);
+    return scene->scene;
+}
+
+void flow_lua_push_behaviour(lua_State *L, const flow_behaviour_def *def) {
+    luaL_checkstack(L, 4, NULL);
+    *(const flow_behaviour_def **)flow_binding_push_memory(L, sizeof def) = def;
+    luaL_newmetatable(L, C_BEHAVIOUR_METATABLE);
+    lua_setmetatable(L, -2);
+}
+
+int flow_lua_run(lua_State *L, int index, flow_status (*body)(flow_scene *scene, void *user),
+                 void *user) {
+    binding *scene = flow_binding_at(L, index);
+    if (!scene) {
+        lua_pushliteral(L, "flow_lua_run() needs a scene");
+        return LUA_ERRRUN;
+    }
+    index = lua_absindex(L, index);
+    entry *outer = scene->entry;
+    lua_getfield(L, index, "_run");
+    lua_pushvalue(L, index);
+    scene->host = &(host_body){body, user};
+    int result = lua_pcall(L, 1, 0, 0);
+    scene->host = NULL;
+    scene->entry = outer;
+    return result;
+}
+
+typedef struct frame {
+    double dt;
+    const flow_value *records;
+    size_t words;
+} frame;
+
+static flow_status update_frame(flow_scene *scene, void *user) {
+    const frame *next = user;
+    return flow_update_with(scene, next->dt, next->records, next->words);
+}
+
+int flow_lua_update_with(lua_State *L, int index, double dt, const flow_value *records,
+                         size_t words) {
+    return flow_lua_run(L, index, update_frame, &(frame){dt, records, words});
+}
+
+/* Whether a userdata is something that a prefab can list. */
+static int is_attachable(lua_State *L) {
+    lua_pushboolean(L, luaL_testudata(L, 1, GRAPH_METATABLE) ||
+                           luaL_testudata(L, 1, C_BEHAVIOUR_METATABLE));
+    return 1;
+}
+
+static void push_native(lua_State *L) {
+    lua_newtable(L);
+    const luaL_Reg functions[] = {{"new_scene", flow_binding_new_scene},
+                                  {"is_attachable", is_attachable},
+                                  {"relay", flow_binding_relay},
+                                  {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+    flow_binding_open_graphs(L);
+    flow_binding_open_direct(L);
+    lua_pushstring(L, flow_version());
+    lua_setfield(L, -2, "version");
+    lua_pushstring(L, flow_emit_c_flags());
+    lua_setfield(L, -2, "native_flags");
+    push_whole(L, FLOW_CLOCK_RATE);
+    lua_setfield(L, -2, "clock_rate");
+}
+
+/* The __index of the table of parts: runs a file of lua/ when it is first asked for, and gives it
+ * that table. */
+static int load_part(lua_State *L) {
+    const char *name = luaL_checkstring(L, 2);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        if (strcmp(parts[i].name, name) != 0) continue;
+        const char *source = (const char *)parts[i].source;
+        if (luaL_loadbuffer(L, source, strlen(source), lua_pushfstring(L, "=flow.%s", name)))
+            return lua_error(L);
+        lua_pushvalue(L, 1);
+        lua_call(L, 1, 1);
+        if (lua_isnil(L, -1)) lua_pushboolean(L, true);
+        lua_pushvalue(L, -1);
+        lua_setfield(L, 1, name);
+        return 1;
+    }
+    return 0;
+}
+
+__attribute__((visibility("default"))) int luaopen_flow(lua_State *L) {
+    lua_newtable(L);
+    push_native(L);
+    lua_setfield(L, -2, "native");
+    lua_newtable(L);
+    lua_pushcfunction(L, load_part);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
+    lua_getfield(L, -1, "module");
+    return 1;
+}

@@ -1,0 +1,144 @@
+#include "core/values.h"
+
+#include <stdio.h>
+
+void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name) {
+    symbol *found = flow_binding_symbol_of(L, scene, flow_name_text(binding_open(L, scene), name));
+    lua_rawgeti(L, ANCHORS, flow_binding_resolve(L, scene, found, ROLE_NAME)->slot);
+}
+
+int flow_binding_push_values(lua_State *L, binding *scene, const shape *values,
+                             const flow_value *words) {
+    if (values->words > 4) luaL_checkstack(L, values->words, NULL);
+    for (int i = 0; i < values->words; i++) push_word(L, scene, values->items[i].type, words[i]);
+    return values->words;
+}
+
+/* Pushes what the value is, alike on both VMs. */
+static const char *describe(lua_State *L, int index) {
+    int type = lua_type(L, index);
+    if (type == LUA_TNONE || type == LUA_TNIL) return lua_pushfstring(L, "nil");
+    if (type == LUA_TSTRING) return lua_pushfstring(L, "the string \"%s\"", lua_tostring(L, index));
+    if (type != LUA_TNUMBER) return lua_pushfstring(L, "a %s", lua_typename(L, type));
+    char text[32];
+    snprintf(text, sizeof text, "%.16g", lua_tonumber(L, index));
+    return lua_pushfstring(L, "%s", text);
+}
+
+void flow_binding_raise_argument(lua_State *L, int index, const char *needed) {
+    luaL_checkstack(L, 4, NULL);
+    flow_binding_raise(L, "%s is needed, but got %s", needed, describe(L, index));
+}
+
+static BINDING_RAISES void raise_word(lua_State *L, int index, const shape *values, int word,
+                                      const char *needed) {
+    luaL_checkstack(L, 4, NULL);
+    const char *label = values->items[word].label, *got = describe(L, index);
+    if (!label)
+        flow_binding_raise(L, "%s \"%s\" needs %s, but got %s", values->kind, values->name, needed,
+                           got);
+    flow_binding_raise(L, "%s \"%s\": \"%s\" needs %s, but got %s", values->kind, values->name,
+                       label, needed, got);
+}
+
+void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape *values, int word,
+                            flow_value *value) {
+    static const char *const needs[] = {
+        [FLOW_BOOL] = "a bool",      [FLOW_INT] = "an int (a whole number of 32 bits)",
+        [FLOW_NUMBER] = "a number",  [FLOW_VEC3] = "a vec3 (three numbers)",
+        [FLOW_ENTITY] = "an entity", [FLOW_NAME] = "a name (a string)",
+    };
+    flow_type type = values->items[word].type;
+    if (type != FLOW_NAME || lua_type(L, index) != LUA_TSTRING)
+        raise_word(L, index, values, word, needs[type]);
+    value->name = flow_binding_resolve_at(L, scene, index, ROLE_NAME)->name;
+}
+
+void flow_binding_raise_count(lua_State *L, const shape *values, int count) {
+    luaL_Buffer list;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    luaL_buffinit(L, &list);
+    for (int i = 0; i < values->words; i += (int)flow_type_words(values->items[i].type)) {
+        luaL_addstring(&list, i ? ", " : " (");
+        if (values->items[i].label) {
+            luaL_addstring(&list, values->items[i].label);
+            luaL_addstring(&list, ": ");
+        }
+        luaL_addstring(&list, flow_type_text(values->items[i].type));
+    }
+    if (values->words) luaL_addchar(&list, ')');
+    luaL_pushresult(&list);
+    flow_binding_raise(L, "%s \"%s\" takes %d value%s%s, but got %d", values->kind, values->name,
+                       values->words, values->words == 1 ? "" : "s", lua_tostring(L, -1),
+                       count < 0 ? 0 : count);
+}
+
+void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
+                             flow_value *value) {
+    flow_type type = values->items[word].type;
+    if (type != FLOW_VEC3) {
+        if (!try_read(L, scene, -1, type, value))
+            flow_binding_read_word(L, scene, lua_gettop(L), values, word, value);
+        return;
+    }
+    if (!lua_istable(L, -1) || lua_rawlen(L, -1) != 3)
+        raise_word(L, lua_gettop(L), values, word, "a vec3, as { x, y, z }");
+    for (int i = 0; i < 3; i++) {
+        lua_rawgeti(L, -1, i + 1);
+        if (!try_read(L, scene, -1, type, &value[i]))
+            flow_binding_read_word(L, scene, lua_gettop(L), values, word, &value[i]);
+        lua_pop(L, 1);
+    }
+}
+
+static void fill_vector(lua_State *L, const flow_value *value) {
+    for (int i = 0; i < 3; i++) {
+        lua_pushnumber(L, value[i].number);
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static void push_field(lua_State *L, binding *scene, flow_type type, const flow_value *value) {
+    if (type == FLOW_VEC3) {
+        lua_createtable(L, 3, 0);
+        fill_vector(L, value);
+    } else {
+        push_word(L, scene, type, *value);
+    }
+}
+
+void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins,
+                             const flow_value *words) {
+    for (size_t i = 0; i < pins.count; words += flow_type_words(pins.items[i++].type)) {
+        flow_pin pin = pins.items[i];
+        lua_getfield(L, -1, pin.name);
+        if (pin.type == FLOW_VEC3 && lua_istable(L, -1)) {
+            fill_vector(L, words);
+        } else {
+            lua_pop(L, 1);
+            push_field(L, scene, pin.type, words);
+        }
+        lua_setfield(L, -2, pin.name);
+    }
+}
+
+const char *flow_binding_text_field(lua_State *L, const char *key) {
+    lua_getfield(L, -1, key);
+    const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
+    lua_pop(L, 1);
+    return text;
+}
+
+double flow_binding_number_field(lua_State *L, const char *key) {
+    lua_getfield(L, -1, key);
+    double number = lua_tonumber(L, -1);
+    lua_pop(L, 1);
+    return number;
+}
+
+bool flow_binding_flag_field(lua_State *L, const char *key) {
+    lua_getfield(L, -1, key);
+    bool flag = lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    return flag;
+}

@@ -1,0 +1,125 @@
+/* Values between the Lua stack and words. A function named try_... neither allocates nor raises, so
+ * that a callback may use it outside a protected call; it returns false where it would have to. */
+#ifndef FLOW_LUA_CORE_VALUES_H
+#define FLOW_LUA_CORE_VALUES_H
+
+#include "core/symbols.h"
+
+BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow_type type,
+                             flow_value *value) {
+    int64_t whole;
+    if (type == FLOW_NUMBER || type == FLOW_VEC3) {
+        if (lua_type(L, index) != LUA_TNUMBER) return false;
+        value->number = lua_tonumber(L, index);
+    } else if (type == FLOW_NAME) {
+        const symbol *found = symbol_at(L, scene, index);
+        if (!found || !found->interned) return false;
+        value->name = found->name;
+    } else if (type == FLOW_BOOL) {
+        if (lua_type(L, index) != LUA_TBOOLEAN) return false;
+        *value = (flow_value){0};
+        value->boolean = lua_toboolean(L, index);
+    } else if (lua_type(L, index) != LUA_TNUMBER) {
+        value->entity = 0;
+        return type == FLOW_ENTITY && lua_isnoneornil(L, index);
+    } else if (type == FLOW_INT) {
+        if (!to_whole(L, index, &whole) || whole < INT32_MIN || whole > INT32_MAX) return false;
+        *value = (flow_value){0};
+        value->integer = (int32_t)whole;
+    } else {
+        if (!to_whole(L, index, &whole) || (uint64_t)whole > BINDING_MAX_WHOLE) return false;
+        value->entity = (flow_entity)whole;
+    }
+    return true;
+}
+
+BINDING_INLINE void push_entity(lua_State *L, flow_entity entity) {
+    if (entity)
+        push_whole(L, entity);
+    else
+        lua_pushnil(L);
+}
+
+BINDING_INLINE bool try_push(lua_State *L, const binding *scene, int anchors, flow_type type,
+                             flow_value value) {
+    if (type == FLOW_NUMBER || type == FLOW_VEC3) {
+        lua_pushnumber(L, value.number);
+    } else if (type == FLOW_ENTITY) {
+        push_entity(L, value.entity);
+    } else if (type == FLOW_INT) {
+        push_whole(L, value.integer);
+    } else if (type == FLOW_BOOL) {
+        lua_pushboolean(L, value.boolean);
+    } else {
+        const symbol *found = symbol_named(scene, value.name);
+        if (!found) return false;
+        lua_rawgeti(L, anchors, found->slot);
+    }
+    return true;
+}
+
+BINDING_COLD void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name);
+
+BINDING_INLINE void push_word(lua_State *L, binding *scene, flow_type type, flow_value value) {
+    if (!try_push(L, scene, ANCHORS, type, value)) flow_binding_push_new_name(L, scene, value.name);
+}
+
+/* Returns how many it pushed. */
+int flow_binding_push_values(lua_State *L, binding *scene, const shape *values,
+                             const flow_value *words);
+
+/* Reads a name that is new to the scene, or else raises what is wrong with one word of a shape. */
+BINDING_COLD void flow_binding_read_word(lua_State *L, binding *scene, int index,
+                                         const shape *values, int word, flow_value *value);
+BINDING_RAISES void flow_binding_raise_count(lua_State *L, const shape *values, int count);
+
+BINDING_INLINE void read_values(lua_State *L, binding *scene, int first, const shape *values,
+                                flow_value *words) {
+    for (int i = 0; i < values->words; i++)
+        if (!try_read(L, scene, first + i, values->items[i].type, &words[i]))
+            flow_binding_read_word(L, scene, first + i, values, i, &words[i]);
+}
+
+/* The same, for values that must be all of the remaining arguments. */
+BINDING_INLINE void check_values(lua_State *L, binding *scene, int first, const shape *values,
+                                 flow_value *words) {
+    int count = lua_gettop(L) - first + 1;
+    if (count != values->words) flow_binding_raise_count(L, values, count);
+    read_values(L, scene, first, values, words);
+}
+
+/* Raises that the argument at `index` is not `needed`, as in "a number of seconds". */
+BINDING_RAISES void flow_binding_raise_argument(lua_State *L, int index, const char *needed);
+
+/* The entity that a call is about: 0 for nil. */
+BINDING_INLINE flow_entity check_entity(lua_State *L, int index) {
+    int64_t whole;
+    if (to_whole(L, index, &whole) && (uint64_t)whole <= BINDING_MAX_WHOLE)
+        return (flow_entity)whole;
+    if (!lua_isnoneornil(L, index)) flow_binding_raise_argument(L, index, "an entity");
+    return 0;
+}
+
+BINDING_INLINE double check_number(lua_State *L, int index, const char *needed) {
+    if (lua_type(L, index) != LUA_TNUMBER) flow_binding_raise_argument(L, index, needed);
+    return lua_tonumber(L, index);
+}
+
+static inline bool check_boolean(lua_State *L, int index) {
+    if (!lua_isboolean(L, index)) flow_binding_raise_argument(L, index, "true or false");
+    return lua_toboolean(L, index);
+}
+
+/* Reads the value on top as the one that starts at `word`. As in any table, a vec3 is
+ * `{ x, y, z }`. */
+void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
+                             flow_value *value);
+/* Sets each pin's field in the table on top, using again the arrays that hold its vectors. */
+void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins, const flow_value *words);
+
+/* Fields of the table on top that the Lua side has checked. A missing text is NULL. */
+const char *flow_binding_text_field(lua_State *L, const char *key);
+double flow_binding_number_field(lua_State *L, const char *key);
+bool flow_binding_flag_field(lua_State *L, const char *key);
+
+#endif

@@ -1,0 +1,87 @@
+-- Puts a scene on the FFI: see shared.lua.
+local parts = ...
+local ffi = require "ffi"
+local calls, relay, shapes = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.shapes
+local C, methods, state_of = calls.C, calls.methods, calls.state_of
+local direct = { armies = parts.ffi_armies }
+
+-- These add their methods as they load.
+assert(parts.ffi_properties and parts.ffi_events and parts.ffi_entities)
+
+local NAME, PROPERTY, EVENT, FUNCTION, EFFECT, PREFAB = 1, 2, 3, 4, 5, 6 -- as in symbols.h
+
+local TICK_LOOP = [[
+local chunk, ticking, cast = ...
+local address, switches
+return function(tick, scene, count, dt, where, before)
+  if where ~= address then address, switches = where, cast("const int32_t *", where) end
+  local now = switches
+  for i = 1, count do
+    chunk[0] = i - 1
+    if now[0] == before or ticking(scene._binding, chunk[i]) then tick(scene, chunk[i], dt) end
+  end
+end]]
+
+---A table that finds what it lacks. A trace gives up at a miss, which is rare, rather than break there.
+local function cache(find)
+  local function miss(found, key)
+    local value = find(key)
+    if value ~= nil then found[key] = value end
+    return value
+  end
+  return setmetatable({}, { __index = miss })
+end
+
+local function typed(look_up, role)
+  return cache(function(name)
+    local number, text = look_up(role, name)
+    if not number then return nil end
+    local shape = shapes[text]
+    local kind = tonumber(text:sub(1, 1))
+    return { number = number, type = kind, count = shape.count, pack = shape.pack, unpack = shape.unpack }
+  end)
+end
+
+local function relayed(name)
+  return function(self, ...) return relay(state_of(self).classic[name], self, ...) end
+end
+
+---Puts a scene on the FFI. Returns the function that makes the loop of a tick.
+function direct.install(scene, private)
+  local binding, look_up, classic = scene._binding, private.look_up, {}
+  for name, closure in pairs(scene) do
+    if type(closure) == "function" and name ~= "_run" then
+      methods[name] = methods[name] or relayed(name)
+      classic[name], scene[name] = closure, methods[name]
+    end
+  end
+  scene._state = {
+    binding = binding,
+    shelter = ffi.cast("const int32_t *", binding),
+    classic = classic,
+    anchors = private.anchors,
+    raise_failure = private.raise_failure,
+    check_results = private.check_results,
+    properties = typed(look_up, PROPERTY),
+    events = typed(look_up, EVENT),
+    effects = typed(look_up, EFFECT),
+    names = cache(function(text) return (look_up(NAME, text)) end),
+    texts = cache(private.name_text),
+    prefabs = cache(function(name) return (look_up(PREFAB, name)) end),
+    prefab_names = {},
+    functions = cache(function(name)
+      local symbol, inputs, outputs = look_up(FUNCTION, name)
+      return symbol and { symbol = ffi.cast("void *", symbol), inputs = shapes[inputs], outputs = shapes[outputs] }
+    end),
+    describe = function(closure)
+      local made, shape = relay(private.describe_prepared, closure)
+      return ffi.cast("void *", made), shapes[shape]
+    end,
+  }
+  -- Each tick gets a loop of its own, and so a trace of its own.
+  return function() return assert(load(TICK_LOOP, "=flow.tick"))(C.chunk(binding), C.ticking, ffi.cast) end
+end
+
+for _, cold in ipairs { cache, typed, direct.install } do jit.off(cold, true) end
+
+return direct
