@@ -81,7 +81,7 @@ typedef enum flow_order {
     X(ENABLE,     enable,     SERIAL)   /* none:      entity, behaviour's name, on (B) */ \
     X(SET_NAME,   set_name,   SERIAL)   /* none:      entity, name */ \
     X(RANDOM_OF,  random_of,  SERIAL)   /* none:      entity -> number, 0 if it is dead */ \
-    X(SET,        set,        CLOBBERS) /* foreigns:  entity, value */ \
+    X(SET,        set,        CLOBBERS) /* remotes:  entity, value */ \
     X(CALL,       call,       CLOBBERS) /* functions: inputs -> outputs */ \
     X(NODE,       node,       CLOBBERS) /* customs:   in event (I), outputs, state, inputs */ \
                                         /*            -> fire (I), outputs, state */ \
@@ -126,7 +126,7 @@ struct flow_context {
     void *scratch;               /* flow_graph's scratch_size bytes, aligned to 64 */
     const flow_entity *entities; /* by row */
     uint32_t *streams;           /* by row */
-    void *const *const *foreign; /* [foreign cell][prefab]: that prefab's column, or NULL */
+    void *const *const *remote;  /* [remote cell][prefab]: that prefab's column, or NULL */
     flow_members *list;          /* the one that the last SELECT to be still open pushed */
     /* What executors append to. A worker's have no room, so that its calls can be held back. */
     flow_records *queue, *posted, *requests;
@@ -184,12 +184,12 @@ static inline bool flow_only_appends(uint32_t service) {
 /* X(kind) for each kind of column. */
 #define FLOW_KINDS(X) X(B) X(I) X(N) X(W)
 
-/* flow_fetch_N(context, foreign cell, entity): any entity's property, or zero. */
+/* flow_fetch_N(context, remote cell, entity): any entity's property, or zero. */
 #define FLOW_FETCH(K)                                                                              \
     static inline flow_##K flow_fetch_##K(const flow_context *context, uint32_t cell,              \
                                           flow_entity entity) {                                    \
         flow_slot slot = flow_locate(context->world, entity);                                      \
-        const flow_##K *column = context->foreign[cell][slot.prefab];                              \
+        const flow_##K *column = context->remote[cell][slot.prefab];                               \
         return column ? column[slot.row] : 0;                                                      \
     }
 FLOW_KINDS(FLOW_FETCH)

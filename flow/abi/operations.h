@@ -10,19 +10,19 @@
 
 /* What a register or a column holds: a Bool, an Int, a Number, or a Word (an entity, a name or a
  * clock reading). O marks an operand that an operation does not have. */
-typedef enum flow_kind {
+typedef enum flow_machine_type {
     FLOW_KIND_O,
     FLOW_KIND_B,
     FLOW_KIND_I,
     FLOW_KIND_N,
     FLOW_KIND_W
-} flow_kind;
+} flow_machine_type;
 typedef bool flow_B;
 typedef int32_t flow_I;
 typedef double flow_N;
 typedef uint64_t flow_W;
 
-static inline flow_kind flow_kind_of(flow_type type) {
+static inline flow_machine_type flow_machine_type_of(flow_type type) {
     return type == FLOW_BOOL                          ? FLOW_KIND_B
            : type == FLOW_INT                         ? FLOW_KIND_I
            : type == FLOW_NUMBER || type == FLOW_VEC3 ? FLOW_KIND_N

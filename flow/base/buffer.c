@@ -7,21 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool make_room(flow_text *text, size_t size) {
+static bool make_room(flow_buffer *text, size_t size) {
     size_t needed = text->size + size + 1;
     if (!text->failed && needed > text->capacity)
         text->failed = !flow_grow(&text->allocator, &text->bytes, &text->capacity, needed, 1);
     return !text->failed;
 }
 
-void flow_text_add(flow_text *text, const void *bytes, size_t size) {
+void flow_buffer_add(flow_buffer *text, const void *bytes, size_t size) {
     if (!make_room(text, size)) return;
     if (size) memcpy(text->bytes + text->size, bytes, size);
     text->size += (uint32_t)size;
     text->bytes[text->size] = 0;
 }
 
-void flow_text_print_list(flow_text *text, const char *format, va_list args) {
+void flow_buffer_print_list(flow_buffer *text, const char *format, va_list args) {
     va_list again;
     va_copy(again, args);
     int size = vsnprintf(NULL, 0, format, args);
@@ -32,25 +32,26 @@ void flow_text_print_list(flow_text *text, const char *format, va_list args) {
     va_end(again);
 }
 
-void flow_text_print(flow_text *text, const char *format, ...) {
+void flow_buffer_print(flow_buffer *text, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    flow_text_print_list(text, format, args);
+    flow_buffer_print_list(text, format, args);
     va_end(args);
 }
 
-void flow_text_free(flow_text *text) {
+void flow_buffer_free(flow_buffer *text) {
     flow_release(&text->allocator, text->bytes, text->capacity, 1);
-    *text = (flow_text){.allocator = text->allocator};
+    *text = (flow_buffer){.allocator = text->allocator};
 }
 
-flow_status flow_text_finish(flow_text *text, flow_write_fn write, void *user, flow_error *error) {
+flow_status flow_buffer_finish(flow_buffer *text, flow_write_fn write, void *user,
+                               flow_error *error) {
     flow_status status = FLOW_OK;
     if (text->failed)
         status = flow_error_memory(error);
     else if (text->size && !write(user, text->bytes, text->size))
         status = flow_error_set(error, FLOW_ERROR_FILE, "the output could not be written");
-    flow_text_free(text);
+    flow_buffer_free(text);
     return status;
 }
 

@@ -6,20 +6,21 @@
 
 /* Set `allocator` and zero the rest. After a failure it ignores what is added, so check `failed`
  * once, at the end. `bytes` ends in a NUL once anything has been added. */
-typedef struct flow_text {
+typedef struct flow_buffer {
     flow_allocator allocator;
     char *bytes;
     uint32_t size, capacity;
     bool failed;
-} flow_text;
+} flow_buffer;
 
-void flow_text_add(flow_text *text, const void *bytes, size_t size);
+void flow_buffer_add(flow_buffer *text, const void *bytes, size_t size);
 /* Not for floating point, which would follow the locale: see flow_number_text(). */
-void flow_text_print(flow_text *text, const char *format, ...) FLOW_PRINTF(2, 3);
-void flow_text_print_list(flow_text *text, const char *format, va_list args) FLOW_PRINTF(2, 0);
-void flow_text_free(flow_text *text);
+void flow_buffer_print(flow_buffer *text, const char *format, ...) FLOW_PRINTF(2, 3);
+void flow_buffer_print_list(flow_buffer *text, const char *format, va_list args) FLOW_PRINTF(2, 0);
+void flow_buffer_free(flow_buffer *text);
 /* Hands the text to `write` and frees it. */
-flow_status flow_text_finish(flow_text *text, flow_write_fn write, void *user, flow_error *error);
+flow_status flow_buffer_finish(flow_buffer *text, flow_write_fn write, void *user,
+                               flow_error *error);
 
 typedef struct flow_digits {
     char text[32];

@@ -10,14 +10,14 @@ static flow_status too_large(const char *path, flow_error *error) {
                           FLOW_MAX_FILE_SIZE >> 20);
 }
 
-static flow_status read_from_disk(const char *path, flow_text *text, flow_error *error) {
+static flow_status read_from_disk(const char *path, flow_buffer *text, flow_error *error) {
     FILE *file = fopen(path, "rb");
     if (!file) return flow_error_set(error, FLOW_ERROR_FILE, "%s: %s", path, strerror(errno));
     char piece[8192];
     size_t total = 0, size;
     do {
         size = fread(piece, 1, sizeof piece, file);
-        flow_text_add(text, piece, size);
+        flow_buffer_add(text, piece, size);
         total += size;
     } while (size == sizeof piece && total <= FLOW_MAX_FILE_SIZE && !text->failed);
     flow_status status = FLOW_OK;
@@ -29,7 +29,7 @@ static flow_status read_from_disk(const char *path, flow_text *text, flow_error 
     return status;
 }
 
-flow_status flow_file_read(const char *path, const flow_graph_options *options, flow_text *text,
+flow_status flow_file_read(const char *path, const flow_graph_options *options, flow_buffer *text,
                            flow_error *error) {
     if (options && options->read) {
         const void *bytes = NULL;
@@ -37,7 +37,7 @@ flow_status flow_file_read(const char *path, const flow_graph_options *options, 
         if (!options->read(options->user, path, &bytes, &size))
             return flow_error_set(error, FLOW_ERROR_FILE, "%s: no such file", path);
         if (size > FLOW_MAX_FILE_SIZE) return too_large(path, error);
-        flow_text_add(text, bytes, size);
+        flow_buffer_add(text, bytes, size);
     } else {
         flow_status status = read_from_disk(path, text, error);
         if (status != FLOW_OK) return status;

@@ -14,12 +14,12 @@ enum {
 };
 
 typedef struct helper {
-    flow_crew *crew;
+    flow_thread_pool *pool;
     pthread_t thread;
     uint32_t index;
 } helper;
 
-struct flow_crew {
+struct flow_thread_pool {
     atomic_uint round, door, sleepers;
     atomic_bool ending;
     flow_task_fn task;
@@ -31,7 +31,7 @@ struct flow_crew {
     helper helpers[FLOW_MAX_THREADS];
 };
 
-void flow_crew_pause(uint32_t *turns) {
+void flow_thread_pool_pause(uint32_t *turns) {
     if (++*turns > BUSY_TURNS) {
         sched_yield();
         return;
@@ -41,48 +41,48 @@ void flow_crew_pause(uint32_t *turns) {
 #endif
 }
 
-static unsigned await_round(flow_crew *crew, unsigned seen) {
-    for (uint32_t turns = 0; turns < AWAKE_TURNS; flow_crew_pause(&turns))
-        if (atomic_load(&crew->round) != seen) return atomic_load(&crew->round);
-    pthread_mutex_lock(&crew->lock);
-    atomic_fetch_add(&crew->sleepers, 1);
-    while (atomic_load(&crew->round) == seen) pthread_cond_wait(&crew->wake, &crew->lock);
-    atomic_fetch_sub(&crew->sleepers, 1);
-    pthread_mutex_unlock(&crew->lock);
-    return atomic_load(&crew->round);
+static unsigned await_round(flow_thread_pool *pool, unsigned seen) {
+    for (uint32_t turns = 0; turns < AWAKE_TURNS; flow_thread_pool_pause(&turns))
+        if (atomic_load(&pool->round) != seen) return atomic_load(&pool->round);
+    pthread_mutex_lock(&pool->lock);
+    atomic_fetch_add(&pool->sleepers, 1);
+    while (atomic_load(&pool->round) == seen) pthread_cond_wait(&pool->wake, &pool->lock);
+    atomic_fetch_sub(&pool->sleepers, 1);
+    pthread_mutex_unlock(&pool->lock);
+    return atomic_load(&pool->round);
 }
 
-static void start_round(flow_crew *crew) {
-    atomic_fetch_add(&crew->round, 1);
-    if (!atomic_load(&crew->sleepers)) return;
-    pthread_mutex_lock(&crew->lock);
-    pthread_cond_broadcast(&crew->wake);
-    pthread_mutex_unlock(&crew->lock);
+static void start_round(flow_thread_pool *pool) {
+    atomic_fetch_add(&pool->round, 1);
+    if (!atomic_load(&pool->sleepers)) return;
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(&pool->wake);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-static bool enter(flow_crew *crew) {
-    unsigned door = atomic_load(&crew->door);
+static bool enter(flow_thread_pool *pool) {
+    unsigned door = atomic_load(&pool->door);
     while (door & OPEN)
-        if (atomic_compare_exchange_weak(&crew->door, &door, door + 1)) return true;
+        if (atomic_compare_exchange_weak(&pool->door, &door, door + 1)) return true;
     return false;
 }
 
 static void *help(void *argument) {
     const helper *self = argument;
-    flow_crew *crew = self->crew;
+    flow_thread_pool *pool = self->pool;
     for (unsigned seen = 0;;) {
-        seen = await_round(crew, seen);
-        if (atomic_load(&crew->ending)) return NULL;
-        if (!enter(crew)) continue;
-        crew->task(crew->work, self->index);
-        atomic_fetch_sub(&crew->door, 1);
+        seen = await_round(pool, seen);
+        if (atomic_load(&pool->ending)) return NULL;
+        if (!enter(pool)) continue;
+        pool->task(pool->work, self->index);
+        atomic_fetch_sub(&pool->door, 1);
     }
 }
 
-static bool make_locks(flow_crew *crew) {
-    if (pthread_mutex_init(&crew->lock, NULL)) return false;
-    if (!pthread_cond_init(&crew->wake, NULL)) return true;
-    pthread_mutex_destroy(&crew->lock);
+static bool make_locks(flow_thread_pool *pool) {
+    if (pthread_mutex_init(&pool->lock, NULL)) return false;
+    if (!pthread_cond_init(&pool->wake, NULL)) return true;
+    pthread_mutex_destroy(&pool->lock);
     return false;
 }
 
@@ -95,39 +95,39 @@ static bool start_helper(helper *next) {
     return started;
 }
 
-flow_crew *flow_crew_new(const flow_allocator *allocator, uint32_t helpers) {
-    flow_crew *crew = flow_allocate(allocator, 1, sizeof *crew);
-    if (!crew || !make_locks(crew)) {
-        flow_release(allocator, crew, 1, sizeof *crew);
+flow_thread_pool *flow_thread_pool_new(const flow_allocator *allocator, uint32_t helpers) {
+    flow_thread_pool *pool = flow_allocate(allocator, 1, sizeof *pool);
+    if (!pool || !make_locks(pool)) {
+        flow_release(allocator, pool, 1, sizeof *pool);
         return NULL;
     }
-    crew->allocator = *allocator;
-    for (; crew->count < helpers; crew->count++) {
-        helper *next = &crew->helpers[crew->count];
-        next->crew = crew;
-        next->index = crew->count + 1;
+    pool->allocator = *allocator;
+    for (; pool->count < helpers; pool->count++) {
+        helper *next = &pool->helpers[pool->count];
+        next->pool = pool;
+        next->index = pool->count + 1;
         if (!start_helper(next)) break;
     }
-    return crew;
+    return pool;
 }
 
-void flow_crew_free(flow_crew *crew) {
-    if (!crew) return;
-    atomic_store(&crew->ending, true);
-    start_round(crew);
-    for (uint32_t i = 0; i < crew->count; i++) pthread_join(crew->helpers[i].thread, NULL);
-    pthread_cond_destroy(&crew->wake);
-    pthread_mutex_destroy(&crew->lock);
-    flow_allocator allocator = crew->allocator;
-    flow_release(&allocator, crew, 1, sizeof *crew);
+void flow_thread_pool_free(flow_thread_pool *pool) {
+    if (!pool) return;
+    atomic_store(&pool->ending, true);
+    start_round(pool);
+    for (uint32_t i = 0; i < pool->count; i++) pthread_join(pool->helpers[i].thread, NULL);
+    pthread_cond_destroy(&pool->wake);
+    pthread_mutex_destroy(&pool->lock);
+    flow_allocator allocator = pool->allocator;
+    flow_release(&allocator, pool, 1, sizeof *pool);
 }
 
-void flow_crew_run(flow_crew *crew, flow_task_fn task, void *work) {
-    crew->task = task;
-    crew->work = work;
-    atomic_store(&crew->door, OPEN);
-    start_round(crew);
+void flow_thread_pool_run(flow_thread_pool *pool, flow_task_fn task, void *work) {
+    pool->task = task;
+    pool->work = work;
+    atomic_store(&pool->door, OPEN);
+    start_round(pool);
     task(work, 0);
-    atomic_fetch_sub(&crew->door, OPEN);
-    for (uint32_t turns = 0; atomic_load(&crew->door);) flow_crew_pause(&turns);
+    atomic_fetch_sub(&pool->door, OPEN);
+    for (uint32_t turns = 0; atomic_load(&pool->door);) flow_thread_pool_pause(&turns);
 }

@@ -31,16 +31,16 @@ static void depend(analysis *a, flow_obstacle obstacle, uint32_t instruction) {
     a->plan->culprit = instruction;
 }
 
-static void note_read(analysis *a, uint32_t foreign_cell, uint32_t instruction) {
-    uint32_t cell = a->graph->own_cells[foreign_cell];
+static void note_read(analysis *a, uint32_t remote_cell, uint32_t instruction) {
+    uint32_t cell = a->graph->own_cells[remote_cell];
     if (cell != FLOW_NONE) a->readers[cell] = instruction + 1;
 }
 
 static void note_property(analysis *a, uint32_t index, uint32_t instruction) {
     if (index == FLOW_NONE) return;
-    const flow_blob_foreign *foreign = &flow_blob_foreigns(a->blob)[index];
-    for (uint32_t i = 0; i < flow_type_words(foreign->type); i++)
-        note_read(a, foreign->cell + i, instruction);
+    const flow_blob_remote *remote = &flow_blob_remotes(a->blob)[index];
+    for (uint32_t i = 0; i < flow_type_words(remote->type); i++)
+        note_read(a, remote->cell + i, instruction);
 }
 
 static void note_query(analysis *a, const flow_instruction *at, uint32_t instruction) {

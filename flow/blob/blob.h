@@ -62,11 +62,11 @@ typedef struct flow_blob_field {
 } flow_blob_field;
 
 /* Every declared property, own or not, and each other behaviour's variable that is used: what is
- * reached through a handle. Foreign cells are numbered as cells are. */
-typedef struct flow_blob_foreign {
+ * reached through a handle. Remote cells are numbered as cells are. */
+typedef struct flow_blob_remote {
     flow_string name;
     uint32_t type, cell;
-} flow_blob_foreign;
+} flow_blob_remote;
 
 /* Every declared event. "spawned" and "destroyed" stand here if the graph handles them. */
 typedef struct flow_blob_event {
@@ -118,7 +118,7 @@ typedef enum flow_hearing { FLOW_HEARS_SELF, FLOW_HEARS_ANY, FLOW_HEARS_NAMED } 
  * one), and then, unless it hears only itself, the entity that the event was sent to. */
 typedef struct flow_blob_handler {
     uint32_t event;  /* or FLOW_NONE for a change */
-    uint32_t change; /* foreigns, or FLOW_NONE */
+    uint32_t change; /* remotes, or FLOW_NONE */
     uint32_t hearing;
     flow_string entity; /* for FLOW_HEARS_NAMED */
     uint32_t routine;
@@ -144,13 +144,13 @@ typedef struct flow_blob_custom {
 } flow_blob_custom;
 
 typedef struct flow_blob_step {
-    uint32_t property; /* foreigns */
+    uint32_t property; /* remotes */
     uint32_t kind;     /* flow_step_kind */
 } flow_blob_step;
 
 typedef struct flow_blob_check {
     double limit;
-    uint32_t property, limit_property; /* foreigns; the second may be FLOW_NONE */
+    uint32_t property, limit_property; /* remotes; the second may be FLOW_NONE */
     uint32_t comparison, unused;
 } flow_blob_check;
 
@@ -171,7 +171,7 @@ enum {
 typedef struct flow_blob_query {
     flow_string node, population;
     uint32_t flags, shape, fold;
-    uint32_t position, value; /* foreigns, or FLOW_NONE */
+    uint32_t position, value; /* remotes, or FLOW_NONE */
     uint32_t test_count;
     struct {
         uint32_t property, comparison;
@@ -188,7 +188,7 @@ typedef struct flow_blob_site {
 /* X(name, item) */
 #define FLOW_BLOB_TABLES(X)                                                                        \
     X(fields, flow_blob_field)                                                                     \
-    X(foreigns, flow_blob_foreign)                                                                 \
+    X(remotes, flow_blob_remote)                                                                   \
     X(events, flow_blob_event)                                                                     \
     X(functions, flow_blob_function)                                                               \
     X(effects, flow_blob_effect)                                                                   \
@@ -230,7 +230,7 @@ enum { FLOW_TICK_ALWAYS = 1 }; /* some tick node of the phase is never switched 
 typedef struct flow_blob {
     flow_blob_envelope envelope;
     flow_string name;
-    uint32_t cell_count, foreign_cell_count, unused;
+    uint32_t cell_count, remote_cell_count, unused;
     struct {
         uint32_t routine; /* takes dt; FLOW_NONE if there is no tick in this phase */
         uint32_t flags;

@@ -35,9 +35,9 @@ static void add_fields(hasher *h, const flow_blob_field *field) {
     add_bytes(h, field->value, flow_type_words(field->type) * sizeof *field->value);
 }
 
-static void add_foreigns(hasher *h, const flow_blob_foreign *foreign) {
-    add_text(h, foreign->name);
-    add(h, foreign->type);
+static void add_remotes(hasher *h, const flow_blob_remote *remote) {
+    add_text(h, remote->name);
+    add(h, remote->type);
 }
 
 static void add_events(hasher *h, const flow_blob_event *event) {
@@ -134,7 +134,7 @@ uint64_t flow_blob_identity(const flow_blob *blob) {
     add(&h, blob->name.count);                                                                     \
     for (uint32_t i = 0; i < blob->name.count; i++) add_##name(&h, &flow_blob_##name(blob)[i]);
     /* clang-format off */
-    EACH(fields) EACH(foreigns) EACH(events) EACH(functions) EACH(effects) EACH(node_types)
+    EACH(fields) EACH(remotes) EACH(events) EACH(functions) EACH(effects) EACH(node_types)
     EACH(handlers) EACH(resumes) EACH(spawns) EACH(customs) EACH(requests)
     EACH(sites) EACH(routines)
 #undef EACH

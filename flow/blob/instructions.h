@@ -15,7 +15,7 @@
  *   an operation  r[d] = function(r[a], r[b], r[c]); operands that it lacks are 0
  *   LOAD_k        r[d] = columns[a][row]
  *   STORE_k       columns[d][row] = r[a]
- *   FETCH_k       r[d] = foreign cell b of entity r[a]
+ *   FETCH_k       r[d] = remote cell b of entity r[a]
  *   SELF, CLOCK   r[d] = the row's entity; the clock
  *   RANDOM        r[d] = a draw from the row's stream
  *   ALIVE         r[d] = whether entity r[a] is alive
@@ -81,11 +81,11 @@ static inline bool flow_is_call(const flow_instruction *at, uint32_t service) {
 static inline uint32_t flow_cell_used(const flow_instruction *at) {
     return flow_code_loads(at->code) ? at->a : flow_code_stores(at->code) ? at->d : UINT32_MAX;
 }
-static inline flow_kind flow_kind_used(const flow_instruction *at) {
-    return (flow_kind)(FLOW_KIND_B + (at->code - FLOW_OP_LOAD_B) % 4);
+static inline flow_machine_type flow_kind_used(const flow_instruction *at) {
+    return (flow_machine_type)(FLOW_KIND_B + (at->code - FLOW_OP_LOAD_B) % 4);
 }
 
-static inline size_t flow_kind_size(flow_kind kind) {
+static inline size_t flow_machine_size(flow_machine_type kind) {
     return kind == FLOW_KIND_B   ? sizeof(flow_B)
            : kind == FLOW_KIND_I ? sizeof(flow_I)
                                  : sizeof(flow_W);
@@ -102,7 +102,7 @@ static inline flow_value flow_untagged(flow_value word) {
 /* What an operation's row says. */
 typedef struct flow_operation {
     const char *function;
-    uint8_t result, operands[3]; /* flow_kind */
+    uint8_t result, operands[3]; /* flow_machine_type */
     uint8_t cost;
 } flow_operation;
 

@@ -21,7 +21,7 @@ typedef struct flow_verifier {
     flow_arena work;
     flow_blob_facts facts;
     flow_cell_facts *cells;
-    uint8_t *foreign_kinds;      /* [foreign cell] */
+    uint8_t *remote_kinds;       /* [remote cell] */
     uint32_t spawned, destroyed; /* events, or FLOW_NONE */
     /* Where it is looking, and what it found wrong there. No fault means that memory ran out. */
     const char *table, *fault;
@@ -39,29 +39,31 @@ static inline bool flow_span_within(flow_span span, uint32_t count) {
 }
 
 /* Registers that are held against the kinds expected of them, one after another. */
-typedef struct flow_signature {
+typedef struct flow_operand_check {
     const uint8_t *kinds;
     const uint32_t *registers; /* NULL for registers 0, 1, 2 ... */
     uint32_t count, next;
     bool differs;
-} flow_signature;
+} flow_operand_check;
 
-static inline void flow_expect(flow_signature *words, flow_kind kind) {
+static inline void flow_expect_kind(flow_operand_check *words, flow_machine_type kind) {
     uint32_t at = words->next++;
     words->differs |=
         at >= words->count || words->kinds[words->registers ? words->registers[at] : at] != kind;
 }
 
-static inline void flow_expect_type(flow_signature *words, uint32_t type) {
-    for (uint32_t i = flow_type_words(type); i > 0; i--) flow_expect(words, flow_kind_of(type));
+static inline void flow_expect_type(flow_operand_check *words, uint32_t type) {
+    for (uint32_t i = flow_type_words(type); i > 0; i--)
+        flow_expect_kind(words, flow_machine_type_of(type));
 }
 
-static inline void flow_expect_pins(flow_signature *words, const flow_blob *blob, flow_span pins) {
+static inline void flow_expect_pins(flow_operand_check *words, const flow_blob *blob,
+                                    flow_span pins) {
     for (uint32_t i = 0; i < pins.count; i++)
         flow_expect_type(words, flow_blob_pins(blob)[pins.first + i].type);
 }
 
-static inline bool flow_signature_met(const flow_signature *words) {
+static inline bool flow_operands_match(const flow_operand_check *words) {
     return !words->differs && words->next == words->count;
 }
 

@@ -111,7 +111,7 @@ static const char *layout_fault(const flow_blob *blob) {
     if (blob->origins.count && blob->origins.count != blob->instructions.count)
         return "instructions and origins differ in number";
     if (blob->cell_count > 3 * (uint64_t)blob->fields.count ||
-        blob->foreign_cell_count > 3 * (uint64_t)blob->foreigns.count)
+        blob->remote_cell_count > 3 * (uint64_t)blob->remotes.count)
         return "it has more cells than its fields need";
     return NULL;
 }
@@ -120,10 +120,10 @@ static bool make_room(flow_verifier *verifier, flow_arena *arena) {
     const flow_blob *blob = verifier->blob;
     flow_blob_facts *facts = &verifier->facts;
     facts->stored = flow_arena_take(arena, blob->fields.count, sizeof *facts->stored);
-    facts->own_cells = flow_arena_take(arena, blob->foreign_cell_count, sizeof *facts->own_cells);
+    facts->own_cells = flow_arena_take(arena, blob->remote_cell_count, sizeof *facts->own_cells);
     verifier->cells = flow_arena_take(&verifier->work, blob->cell_count, sizeof *verifier->cells);
-    verifier->foreign_kinds = flow_arena_take(&verifier->work, blob->foreign_cell_count, 1);
-    return facts->stored && facts->own_cells && verifier->cells && verifier->foreign_kinds;
+    verifier->remote_kinds = flow_arena_take(&verifier->work, blob->remote_cell_count, 1);
+    return facts->stored && facts->own_cells && verifier->cells && verifier->remote_kinds;
 }
 
 static void note_stored_fields(flow_verifier *verifier) {

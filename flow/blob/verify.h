@@ -11,7 +11,7 @@
 /* What verifying finds out along the way. */
 typedef struct flow_blob_facts {
     bool *stored;        /* [field]: whether any routine stores to it */
-    uint32_t *own_cells; /* [foreign cell]: the cell that is the same column, or FLOW_NONE */
+    uint32_t *own_cells; /* [remote cell]: the cell that is the same column, or FLOW_NONE */
 } flow_blob_facts;
 
 /* Checks what every version shares: magic, size, checksum and sources. `bytes` need not be aligned.

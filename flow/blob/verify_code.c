@@ -49,11 +49,11 @@ static void raise_to(uint32_t *most, uint32_t value) {
     if (*most < value) *most = value;
 }
 
-static bool reads(walk *w, uint32_t reg, flow_kind kind) {
+static bool reads(walk *w, uint32_t reg, flow_machine_type kind) {
     return require(w, reg < w->body->registers.count && w->kinds[reg] == kind, bad_register);
 }
 
-static bool writes(walk *w, uint32_t reg, flow_kind kind) {
+static bool writes(walk *w, uint32_t reg, flow_machine_type kind) {
     return reads(w, reg, kind) &&
            require(w, reg >= w->body->arguments + w->body->constants, bad_result);
 }
@@ -128,10 +128,10 @@ __attribute__((noinline)) static const flow_instruction *check_straight(walk *w)
 }
 
 static bool check_fetch(walk *w, const flow_instruction *at) {
-    flow_kind kind = FLOW_KIND_B + (at->code - FLOW_OP_FETCH_B);
+    flow_machine_type kind = FLOW_KIND_B + (at->code - FLOW_OP_FETCH_B);
     return require(w,
-                   at->b < w->blob->foreign_cell_count && w->verifier->foreign_kinds[at->b] == kind,
-                   "a foreign cell is out of range or of the wrong kind") &&
+                   at->b < w->blob->remote_cell_count && w->verifier->remote_kinds[at->b] == kind,
+                   "a remote cell is out of range or of the wrong kind") &&
            reads(w, at->a, FLOW_KIND_W) && writes(w, at->d, kind);
 }
 
@@ -375,35 +375,35 @@ static bool check_routine(walk *w) {
 }
 
 /* Starts on the arguments of a routine that the scene will call. */
-static bool open_entry(walk *w, uint32_t routine, uint32_t banned, flow_signature *args) {
+static bool open_entry(walk *w, uint32_t routine, uint32_t banned, flow_operand_check *args) {
     if (!require(w, routine < w->blob->routines.count, "unknown routine")) return false;
     const flow_blob_body *body = flow_blob_routines(w->blob)[routine].bodies;
-    *args = (flow_signature){.kinds = flow_blob_kinds(w->blob) + body->registers.first,
-                             .count = body->arguments};
+    *args = (flow_operand_check){.kinds = flow_blob_kinds(w->blob) + body->registers.first,
+                                 .count = body->arguments};
     return require(w, !(w->summaries[routine].uses & banned), "it does what its phase forbids");
 }
 
-static bool close_entry(walk *w, const flow_signature *args) {
-    return require(w, flow_signature_met(args), "its routine takes other arguments");
+static bool close_entry(walk *w, const flow_operand_check *args) {
+    return require(w, flow_operands_match(args), "its routine takes other arguments");
 }
 
 static bool check_handler(walk *w, uint32_t index) {
     const flow_blob_handler *handler = &flow_blob_handlers(w->blob)[index];
-    flow_signature args;
+    flow_operand_check args;
     if (!open_entry(w, handler->routine, FLOW_USES_AFFECT, &args)) return false;
     if (handler->event == FLOW_NONE) {
-        flow_expect_type(&args, flow_blob_foreigns(w->blob)[handler->change].type);
-        flow_expect_type(&args, flow_blob_foreigns(w->blob)[handler->change].type);
+        flow_expect_type(&args, flow_blob_remotes(w->blob)[handler->change].type);
+        flow_expect_type(&args, flow_blob_remotes(w->blob)[handler->change].type);
     } else {
         flow_expect_pins(&args, w->blob, flow_blob_events(w->blob)[handler->event].values);
     }
-    if (handler->hearing != FLOW_HEARS_SELF) flow_expect(&args, FLOW_KIND_W);
+    if (handler->hearing != FLOW_HEARS_SELF) flow_expect_kind(&args, FLOW_KIND_W);
     return close_entry(w, &args);
 }
 
 static bool check_resume(walk *w, uint32_t index) {
     const flow_blob_resume *resume = &flow_blob_resumes(w->blob)[index];
-    flow_signature args;
+    flow_operand_check args;
     if (!open_entry(w, resume->routine, FLOW_USES_AFFECT, &args)) return false;
     flow_expect_pins(&args, w->blob, resume->args);
     return close_entry(w, &args);
@@ -412,11 +412,11 @@ static bool check_resume(walk *w, uint32_t index) {
 static bool check_tick(walk *w, uint32_t phase) {
     uint32_t routine = w->blob->ticks[phase].routine;
     uint32_t banned = phase == FLOW_PHASE_EFFECT ? FLOW_USES_STATE : FLOW_USES_AFFECT;
-    flow_signature args;
+    flow_operand_check args;
     if (!require(w, w->blob->ticks[phase].flags <= FLOW_TICK_ALWAYS, "unknown flags")) return false;
     if (routine == FLOW_NONE) return true;
     if (!open_entry(w, routine, banned, &args)) return false;
-    flow_expect(&args, FLOW_KIND_N);
+    flow_expect_kind(&args, FLOW_KIND_N);
     return close_entry(w, &args);
 }
 

@@ -17,7 +17,7 @@ static uint32_t index_count(const flow_blob *blob, uint32_t service) {
     case FLOW_SERVICE_LOG: return blob->sites.count;
     case FLOW_SERVICE_TRACE: return blob->traces.count;
     case FLOW_SERVICE_SPAWN: return blob->spawns.count;
-    case FLOW_SERVICE_SET: return blob->foreigns.count;
+    case FLOW_SERVICE_SET: return blob->remotes.count;
     case FLOW_SERVICE_CALL: return blob->functions.count;
     case FLOW_SERVICE_NODE: return blob->customs.count;
     case FLOW_SERVICE_AFFECT: return blob->effects.count;
@@ -62,31 +62,31 @@ static const struct {
 #undef N
 #undef W
 
-static void expect_request(flow_signature *in, const flow_blob *blob, uint32_t index) {
+static void expect_request(flow_operand_check *in, const flow_blob *blob, uint32_t index) {
     const flow_blob_request *request = &flow_blob_requests(blob)[index];
     const flow_blob_step *steps = flow_blob_steps(blob) + request->steps.first;
     for (uint32_t i = 0; i < request->steps.count; i++) {
-        flow_expect(in, FLOW_KIND_W);
-        flow_expect_type(in, flow_blob_foreigns(blob)[steps[i].property].type);
+        flow_expect_kind(in, FLOW_KIND_W);
+        flow_expect_type(in, flow_blob_remotes(blob)[steps[i].property].type);
     }
     flow_expect_pins(in, blob, flow_blob_resumes(blob)[request->accepted].args);
 }
 
-static void expect_query(flow_signature *in, const flow_blob *blob, uint32_t index) {
+static void expect_query(flow_operand_check *in, const flow_blob *blob, uint32_t index) {
     const flow_blob_query *query = &flow_blob_queries(blob)[index];
     if (query->shape != FLOW_EVERYWHERE) {
         flow_expect_type(in, FLOW_VEC3);
         flow_expect_type(in, query->shape == FLOW_BALL ? FLOW_NUMBER : FLOW_VEC3);
     }
     for (uint32_t i = 0; i < query->test_count; i++)
-        flow_expect_type(in, flow_blob_foreigns(blob)[query->tests[i].property].type);
+        flow_expect_type(in, flow_blob_remotes(blob)[query->tests[i].property].type);
 }
 
 static const flow_blob_node_type *type_of_custom(const flow_blob *blob, uint32_t index) {
     return &flow_blob_node_types(blob)[flow_blob_customs(blob)[index].type];
 }
 
-static void expect_node(flow_signature *in, flow_signature *out, const flow_blob *blob,
+static void expect_node(flow_operand_check *in, flow_operand_check *out, const flow_blob *blob,
                         uint32_t index) {
     const flow_blob_node_type *type = type_of_custom(blob, index);
     flow_expect_pins(in, blob, type->outputs);
@@ -97,7 +97,7 @@ static void expect_node(flow_signature *in, flow_signature *out, const flow_blob
 }
 
 /* The words that depend on the index. */
-static void expect_declared(flow_signature *in, flow_signature *out, const flow_blob *blob,
+static void expect_declared(flow_operand_check *in, flow_operand_check *out, const flow_blob *blob,
                             uint32_t service, uint32_t index) {
     switch (service) {
     case FLOW_SERVICE_SEND:
@@ -117,7 +117,7 @@ static void expect_declared(flow_signature *in, flow_signature *out, const flow_
     case FLOW_SERVICE_SPAWN:
         flow_expect_pins(in, blob, flow_blob_spawns(blob)[index].properties);
         break;
-    case FLOW_SERVICE_SET: flow_expect_type(in, flow_blob_foreigns(blob)[index].type); break;
+    case FLOW_SERVICE_SET: flow_expect_type(in, flow_blob_remotes(blob)[index].type); break;
     case FLOW_SERVICE_CALL:
         flow_expect_pins(in, blob, flow_blob_functions(blob)[index].inputs);
         flow_expect_pins(out, blob, flow_blob_functions(blob)[index].outputs);
@@ -196,13 +196,13 @@ bool flow_verify_service(flow_verifier *verifier, const flow_blob_body *body,
         return false;
     const uint8_t *kinds = flow_blob_kinds(blob) + body->registers.first;
     const uint32_t *operands = flow_blob_operands(blob) + at->a;
-    flow_signature in = {.kinds = kinds, .registers = operands, .count = at->b};
-    flow_signature out = {.kinds = kinds, .registers = operands + at->b, .count = at->c};
-    for (const uint8_t *kind = leading[at->flags].in; *kind; kind++) flow_expect(&in, *kind);
-    for (const uint8_t *kind = leading[at->flags].out; *kind; kind++) flow_expect(&out, *kind);
+    flow_operand_check in = {.kinds = kinds, .registers = operands, .count = at->b};
+    flow_operand_check out = {.kinds = kinds, .registers = operands + at->b, .count = at->c};
+    for (const uint8_t *kind = leading[at->flags].in; *kind; kind++) flow_expect_kind(&in, *kind);
+    for (const uint8_t *kind = leading[at->flags].out; *kind; kind++) flow_expect_kind(&out, *kind);
     expect_declared(&in, &out, blob, at->flags, at->d);
     *uses |= uses_of(blob, at);
-    return flow_require(verifier, flow_signature_met(&in) && flow_signature_met(&out),
+    return flow_require(verifier, flow_operands_match(&in) && flow_operands_match(&out),
                         "the operands are not what the service takes and gives") &&
            flow_require(verifier, suits(verifier, body, at), "the service cannot be used on that");
 }

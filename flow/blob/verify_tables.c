@@ -7,7 +7,7 @@
 
 /* Names are unique within a space. A field's space is its role. */
 enum {
-    SPACE_FOREIGN = FLOW_ROLE_EFFECT_COUNT + 1,
+    SPACE_REMOTE = FLOW_ROLE_EFFECT_COUNT + 1,
     SPACE_EVENT,
     SPACE_FUNCTION,
     SPACE_EFFECT,
@@ -116,9 +116,9 @@ static bool same_types(const flow_blob *blob, flow_span a, flow_span b) {
     return same;
 }
 
-/* The type of a foreign, or 0 if there is no such one. */
-static uint32_t foreign_type(const tables *t, uint32_t foreign) {
-    return foreign < t->blob->foreigns.count ? flow_blob_foreigns(t->blob)[foreign].type : 0;
+/* The type of a remote, or 0 if there is no such one. */
+static uint32_t remote_type(const tables *t, uint32_t remote) {
+    return remote < t->blob->remotes.count ? flow_blob_remotes(t->blob)[remote].type : 0;
 }
 
 static bool is_scalar(uint32_t type) { return type == FLOW_INT || type == FLOW_NUMBER; }
@@ -130,23 +130,23 @@ static bool check_pins(tables *t, const flow_blob_pin *pin) {
 
 static bool check_names(tables *t, const flow_string *name) { return check_string(t, *name); }
 
-/* Whether a field's or foreign's cells start at `next`, and the last one's end the list. */
+/* Whether a field's or remote's cells start at `next`, and the last one's end the list. */
 static bool check_cells(tables *t, uint32_t cell, uint32_t type, uint32_t next, bool last,
                         uint32_t count) {
     uint64_t end = (uint64_t)cell + flow_type_words(type);
     return require(t, cell == next && (last ? end == count : end < count), "its cells are wrong");
 }
 
-static bool check_foreigns(tables *t, const flow_blob_foreign *foreign) {
+static bool check_remotes(tables *t, const flow_blob_remote *remote) {
     uint32_t index = t->verifier->item;
-    uint32_t next = index ? foreign[-1].cell + flow_type_words(foreign[-1].type) : 0;
-    if (!declare(t, SPACE_FOREIGN, foreign->name) || !check_type(t, foreign->type) ||
-        !check_cells(t, foreign->cell, foreign->type, next, index + 1 == t->blob->foreigns.count,
-                     t->blob->foreign_cell_count))
+    uint32_t next = index ? remote[-1].cell + flow_type_words(remote[-1].type) : 0;
+    if (!declare(t, SPACE_REMOTE, remote->name) || !check_type(t, remote->type) ||
+        !check_cells(t, remote->cell, remote->type, next, index + 1 == t->blob->remotes.count,
+                     t->blob->remote_cell_count))
         return false;
-    for (uint32_t i = 0; i < flow_type_words(foreign->type); i++) {
-        t->verifier->foreign_kinds[foreign->cell + i] = (uint8_t)flow_kind_of(foreign->type);
-        t->verifier->facts.own_cells[foreign->cell + i] = FLOW_NONE;
+    for (uint32_t i = 0; i < flow_type_words(remote->type); i++) {
+        t->verifier->remote_kinds[remote->cell + i] = (uint8_t)flow_machine_type_of(remote->type);
+        t->verifier->facts.own_cells[remote->cell + i] = FLOW_NONE;
     }
     return true;
 }
@@ -171,7 +171,7 @@ static bool check_effects(tables *t, const flow_blob_effect *effect) {
 static bool check_role(tables *t, const flow_blob_field *field) {
     const char *name = flow_blob_text(t->blob, field->name);
     if (field->role == FLOW_ROLE_PROPERTY)
-        return require(t, find(t, SPACE_FOREIGN, name) != FLOW_NONE, "it is not declared");
+        return require(t, find(t, SPACE_REMOTE, name) != FLOW_NONE, "it is not declared");
     if (field->role < FLOW_ROLE_EFFECT) return true;
     uint32_t index = find(t, SPACE_EFFECT, name);
     if (!require(t, index != FLOW_NONE, "its effect is not declared")) return false;
@@ -193,14 +193,14 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
                      t->blob->cell_count))
         return false;
     for (uint32_t i = 0; i < flow_type_words(field->type); i++)
-        t->verifier->cells[field->cell + i] =
-            (flow_cell_facts){(uint8_t)flow_kind_of(field->type), (uint8_t)field->role, false};
+        t->verifier->cells[field->cell + i] = (flow_cell_facts){
+            (uint8_t)flow_machine_type_of(field->type), (uint8_t)field->role, false};
     return true;
 }
 
-/* Finds the field, if any, that is the same column as a foreign. */
-static bool match_foreigns(tables *t, const flow_blob_foreign *foreign) {
-    const char *name = flow_blob_text(t->blob, foreign->name);
+/* Finds the field, if any, that is the same column as a remote property. */
+static bool match_remotes(tables *t, const flow_blob_remote *remote) {
+    const char *name = flow_blob_text(t->blob, remote->name);
     const char *behaviour = flow_blob_text(t->blob, t->blob->name), *rest = name;
     while (*behaviour && *behaviour == *rest) behaviour++, rest++;
     uint32_t index = find(t, FLOW_ROLE_PROPERTY, name);
@@ -210,9 +210,9 @@ static bool match_foreigns(tables *t, const flow_blob_foreign *foreign) {
     }
     if (index == FLOW_NONE) return true;
     const flow_blob_field *field = &flow_blob_fields(t->blob)[index];
-    if (!require(t, field->type == foreign->type, "it disagrees with its field")) return false;
+    if (!require(t, field->type == remote->type, "it disagrees with its field")) return false;
     for (uint32_t i = 0; i < flow_type_words(field->type); i++)
-        t->verifier->facts.own_cells[foreign->cell + i] = field->cell + i;
+        t->verifier->facts.own_cells[remote->cell + i] = field->cell + i;
     return true;
 }
 
@@ -246,7 +246,7 @@ static bool check_node_types(tables *t, const flow_blob_node_type *type) {
 
 static bool check_handlers(tables *t, const flow_blob_handler *handler) {
     bool known = handler->event == FLOW_NONE
-                     ? handler->change < t->blob->foreigns.count
+                     ? handler->change < t->blob->remotes.count
                      : handler->event < t->blob->events.count && handler->change == FLOW_NONE;
     return require(t, known, "it hears neither an event nor a change") &&
            require(t, handler->hearing <= FLOW_HEARS_NAMED, "unknown hearing") &&
@@ -282,7 +282,7 @@ static bool check_customs(tables *t, const flow_blob_custom *custom) {
 }
 
 static bool check_steps(tables *t, const flow_blob_step *step) {
-    uint32_t type = foreign_type(t, step->property);
+    uint32_t type = remote_type(t, step->property);
     return require(
         t, type && (step->kind == FLOW_STEP_ADD ? can_add(type) : step->kind < FLOW_STEP_ADD),
         "it does not suit its property");
@@ -290,9 +290,9 @@ static bool check_steps(tables *t, const flow_blob_step *step) {
 
 static bool check_checks(tables *t, const flow_blob_check *check) {
     bool limited =
-        check->limit_property == FLOW_NONE || is_scalar(foreign_type(t, check->limit_property));
+        check->limit_property == FLOW_NONE || is_scalar(remote_type(t, check->limit_property));
     return require(t,
-                   limited && is_scalar(foreign_type(t, check->property)) &&
+                   limited && is_scalar(remote_type(t, check->property)) &&
                        check->comparison <= FLOW_AT_LEAST,
                    "it does not compare two numbers");
 }
@@ -321,7 +321,7 @@ static bool check_requests(tables *t, const flow_blob_request *request) {
 static bool check_tests(tables *t, const flow_blob_query *query) {
     if (!require(t, query->test_count <= FLOW_MAX_TESTS, "it has too many tests")) return false;
     for (uint32_t i = 0; i < query->test_count; i++) {
-        uint32_t type = foreign_type(t, query->tests[i].property);
+        uint32_t type = remote_type(t, query->tests[i].property);
         uint32_t last = is_scalar(type) ? FLOW_AT_LEAST : FLOW_NOT_EQUAL;
         if (!require(t, type && type != FLOW_VEC3 && query->tests[i].comparison <= last,
                      "a test does not suit its property"))
@@ -331,8 +331,8 @@ static bool check_tests(tables *t, const flow_blob_query *query) {
 }
 
 static bool check_queries(tables *t, const flow_blob_query *query) {
-    uint32_t value = foreign_type(t, query->value);
-    bool placed = foreign_type(t, query->position) == FLOW_VEC3 ||
+    uint32_t value = remote_type(t, query->value);
+    bool placed = remote_type(t, query->position) == FLOW_VEC3 ||
                   (query->position == FLOW_NONE && query->shape == FLOW_EVERYWHERE);
     bool ranks = query->fold == FLOW_FOLD_MIN || query->fold == FLOW_FOLD_MAX;
     return check_string(t, query->node) && check_name(t, query->population) &&
@@ -379,7 +379,7 @@ static bool check_origins_and_kinds(tables *t) {
 
 static bool make_name_table(tables *t) {
     const flow_blob *blob = t->blob;
-    size_t count = (size_t)blob->fields.count + blob->foreigns.count + blob->events.count +
+    size_t count = (size_t)blob->fields.count + blob->remotes.count + blob->events.count +
                    blob->functions.count + blob->effects.count + blob->node_types.count +
                    blob->resumes.count + blob->customs.count + blob->requests.count;
     t->mask = 7;
@@ -401,8 +401,8 @@ bool flow_verify_tables(flow_verifier *verifier) {
     }
     /* A table comes after those that it refers to. */
     /* clang-format off */
-    EACH(check, pins) EACH(check, names) EACH(check, foreigns) EACH(check, effects)
-    EACH(check, fields) EACH(match, foreigns) EACH(match, effects) EACH(check, events)
+    EACH(check, pins) EACH(check, names) EACH(check, remotes) EACH(check, effects)
+    EACH(check, fields) EACH(match, remotes) EACH(match, effects) EACH(check, events)
     EACH(check, functions) EACH(check, node_types) EACH(check, handlers) EACH(check, resumes)
     EACH(check, spawns) EACH(check, customs) EACH(check, steps) EACH(check, checks)
     EACH(check, requests) EACH(check, queries) EACH(check, sites) EACH(check, traces)

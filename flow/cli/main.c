@@ -39,7 +39,7 @@ typedef struct job {
     unsigned faults, warnings;
     flow_graph_options options;
     flow_error error;
-    flow_text result;
+    flow_buffer result;
 } job;
 
 static FLOW_PRINTF(1, 2) int wrong_call(const char *format, ...) {
@@ -59,7 +59,7 @@ static void report(void *user, const flow_diagnostic *diagnostic) {
 }
 
 static bool collect(void *text, const void *bytes, size_t size) {
-    flow_text_add(text, bytes, size);
+    flow_buffer_add(text, bytes, size);
     return true;
 }
 
@@ -80,18 +80,18 @@ static int with_graph(job *j, flow_status (*use)(job *j, const flow_graph *graph
 }
 
 static int with_model(job *j, void (*use)(flow_model *model, void *user), void *user) {
-    flow_text file = {.size = 0};
+    flow_buffer file = {.size = 0};
     flow_status status = flow_file_read(j->input, NULL, &file, &j->error);
     if (status == FLOW_OK)
         status = flow_model_run(file.bytes, file.size, j->input, &j->options, use, user, &j->error);
-    flow_text_free(&file);
+    flow_buffer_free(&file);
     return outcome(j, status);
 }
 
 static flow_status take_blob(job *j, const flow_graph *graph) {
     size_t size;
     const void *blob = flow_graph_blob(graph, &size);
-    flow_text_add(&j->result, blob, size);
+    flow_buffer_add(&j->result, blob, size);
     return FLOW_OK;
 }
 
@@ -120,10 +120,10 @@ static int draw(job *j) {
     if (ends_with(j->output, ".dot")) return with_model(j, write_picture, &j->result);
     if (has_extension(j->output) && !ends_with(j->output, ".svg"))
         return wrong_call("draw writes .svg or .dot, not %s", j->output);
-    flow_text dot = {.size = 0};
+    flow_buffer dot = {.size = 0};
     int status = with_model(j, write_picture, &dot);
     if (status == DONE && (dot.failed || !output_render(&dot, &j->result))) status = WRONG_CALL;
-    flow_text_free(&dot);
+    flow_buffer_free(&dot);
     return status;
 }
 
@@ -170,7 +170,7 @@ static int run_on(const struct command *command, job j, const char *input) {
     if (status == DONE && command->run != check &&
         !output_write(j.output, j.result.bytes, j.result.size))
         status = WRONG_CALL;
-    flow_text_free(&j.result);
+    flow_buffer_free(&j.result);
     return status;
 }
 

@@ -40,14 +40,14 @@ static bool move(const char *from, const char *to) { return rename(from, to) == 
 #endif
 
 static bool replace(const char *path, const void *bytes, size_t size) {
-    flow_text name = {.size = 0};
-    flow_text_print(&name, "%s.%ld.part", path, (long)getpid());
+    flow_buffer name = {.size = 0};
+    flow_buffer_print(&name, "%s.%ld.part", path, (long)getpid());
     FILE *file = name.failed ? NULL : fopen(name.bytes, "wb");
     bool done = file && fill(file, bytes, size) && settle(file);
     if (file && fclose(file) != 0) done = false;
     done = (done && move(name.bytes, path)) || complain(path);
     if (file && !done) remove(name.bytes);
-    flow_text_free(&name);
+    flow_buffer_free(&name);
     return done;
 }
 
@@ -62,7 +62,7 @@ bool output_is_same_file(const char *a, const char *b) {
            !lstrcmpiA(first, second);
 }
 
-bool output_render(const flow_text *dot, flow_text *svg) {
+bool output_render(const flow_buffer *dot, flow_buffer *svg) {
     (void)dot;
     (void)svg;
     fputs("flowc: on Windows, write a .dot file and give it to Graphviz: dot -Tsvg\n", stderr);
@@ -113,14 +113,14 @@ static bool run_dot(FILE *in, FILE *out) {
     return false;
 }
 
-bool output_render(const flow_text *dot, flow_text *svg) {
+bool output_render(const flow_buffer *dot, flow_buffer *svg) {
     FILE *in = tmpfile(), *out = tmpfile();
     bool done = (in && out && fill(in, dot->bytes, dot->size) && fseek(in, 0, SEEK_SET) == 0) ||
                 complain("a temporary file");
     done = done && run_dot(in, out) && fseek(out, 0, SEEK_SET) == 0;
     char piece[4096];
     for (size_t size; done && (size = fread(piece, 1, sizeof piece, out));)
-        flow_text_add(svg, piece, size);
+        flow_buffer_add(svg, piece, size);
     if (in) fclose(in);
     if (out) fclose(out);
     return done;

@@ -4,11 +4,11 @@
 
 #include "compiler/graph/model.h"
 
-/* The main file's nodes in the DOT language. `text` is a flow_text. */
+/* The main file's nodes in the DOT language. `text` is a flow_buffer. */
 void write_picture(flow_model *model, void *text);
 /* The node reference, in Markdown. */
-void write_reference(flow_text *text);
+void write_reference(flow_buffer *text);
 /* A JSON Schema of graph files, for text editors. */
-void write_schema(flow_text *text);
+void write_schema(flow_buffer *text);
 
 #endif

@@ -11,32 +11,32 @@ enum { LINE_WIDTH = 34, LONGEST_TEXT = 170 };
 typedef struct picture {
     flow_model *model;
     const flow_scope *scope;
-    flow_text *text;
-    flow_text edges;
-    FLOW_ARRAY(flow_source) pending;
+    flow_buffer *text;
+    flow_buffer edges;
+    FLOW_ARRAY(flow_wire) pending;
 } picture;
 
 /* As text in an HTML-like label, broken at spaces. */
-static void put(flow_text *out, const char *text) {
+static void put(flow_buffer *out, const char *text) {
     for (size_t at = 0, column = 0; text[at]; at++, column++) {
         unsigned char c = (unsigned char)text[at];
         if (at >= LONGEST_TEXT && (c & 0xC0) != 0x80) {
-            flow_text_print(out, "...");
+            flow_buffer_print(out, "...");
             break;
         }
         if (c == ' ' && column >= LINE_WIDTH) {
-            flow_text_print(out, "<br align=\"left\"/>    ");
+            flow_buffer_print(out, "<br align=\"left\"/>    ");
             column = 0;
         } else if (c == '\\' || c == '"' || c == '&' || c == '<' || c == '>' || c == '[' ||
                    c == ']') {
-            flow_text_print(out, c == '\\' ? "&#%d;&#8203;" : "&#%d;", c);
+            flow_buffer_print(out, c == '\\' ? "&#%d;&#8203;" : "&#%d;", c);
         } else {
-            flow_text_add(out, c < ' ' ? " " : text + at, 1);
+            flow_buffer_add(out, c < ' ' ? " " : text + at, 1);
         }
     }
 }
 
-static void put_value(flow_text *out, const flow_item *item) {
+static void put_value(flow_buffer *out, const flow_item *item) {
     if (item->form == FLOW_FORM_OBJECT) put(out, item->items->text);
     if (item->form == FLOW_FORM_NULL) put(out, "nil");
     if (item->form == FLOW_FORM_BOOL) put(out, item->boolean ? "true" : "false");
@@ -47,8 +47,8 @@ static void put_value(flow_text *out, const flow_item *item) {
         put(out, "'");
     }
     for (uint32_t i = 0; item->form == FLOW_FORM_LIST && i < 3; i++)
-        flow_text_print(out, "%s%s%s", i ? ", " : "(", flow_number_text(item->items[i].number).text,
-                        i == 2 ? ")" : "");
+        flow_buffer_print(out, "%s%s%s", i ? ", " : "(",
+                          flow_number_text(item->items[i].number).text, i == 2 ? ")" : "");
 }
 
 static long number_of(const picture *p, const flow_node *node) {
@@ -56,46 +56,46 @@ static long number_of(const picture *p, const flow_node *node) {
 }
 
 /* The output of a node in the picture that stands for this source, if one does. */
-static flow_source shown_as(const picture *p, flow_source source) {
+static flow_wire shown_as(const picture *p, flow_wire source) {
     if (source.node->item) return source;
     bool aliased = source.node->row == &flow_row_pass || source.node->row == &flow_row_member;
     for (uint32_t i = 0; aliased && i < p->scope->table->count; i++)
         for (uint32_t j = 0; j < p->scope->nodes[i].outputs.count; j++)
             if (p->scope->nodes[i].outputs.items[j].alias == source.node)
-                return (flow_source){&p->scope->nodes[i], j};
-    return (flow_source){0};
+                return (flow_wire){&p->scope->nodes[i], j};
+    return (flow_wire){0};
 }
 
 /* One wire from each output that the input's wire or expression reads. */
 static void add_wires(picture *p, const flow_node *node, uint32_t port, const flow_input *input) {
     flow_work *work = &p->model->work;
     flow_lookup drawn = {0};
-    flow_append(work, &p->pending, input->source);
+    flow_compilation_push(work, &p->pending, input->source);
     while (p->pending.count) {
-        flow_source source = p->pending.items[--p->pending.count],
-                    from = source.node ? shown_as(p, source) : source;
+        flow_wire source = p->pending.items[--p->pending.count],
+                  from = source.node ? shown_as(p, source) : source;
         for (uint32_t i = 0; source.node && !from.node && i < source.node->inputs.count; i++)
-            flow_append(work, &p->pending, source.node->inputs.items[i].source);
+            flow_compilation_push(work, &p->pending, source.node->inputs.items[i].source);
         if (!from.node || from.node == node) continue;
         const char *tail = flow_format(work, "n%ld:w%u", number_of(p, from.node), from.output);
         if (flow_lookup_get(&drawn, tail, strlen(tail))) continue;
         flow_lookup_put(work, &drawn, tail, strlen(tail), 1);
-        flow_text_print(&p->edges,
-                        "  %s:e -> n%ld:v%u:w [style=dashed color=\"" WIRE_COLOUR
-                        "\" arrowhead=odot weight=0];\n",
-                        tail, number_of(p, node), port);
+        flow_buffer_print(&p->edges,
+                          "  %s:e -> n%ld:v%u:w [style=dashed color=\"" WIRE_COLOUR
+                          "\" arrowhead=odot weight=0];\n",
+                          tail, number_of(p, node), port);
     }
 }
 
 static void add_input(picture *p, const flow_node *node, uint32_t port, const flow_input *input) {
     if (!input->item) return;
-    flow_text_print(
+    flow_buffer_print(
         p->text,
         "<tr><td colspan=\"2\" align=\"left\" port=\"v%u\"><font color=\"" WIRE_COLOUR "\">", port);
     put(p->text, input->name);
-    flow_text_print(p->text, "</font> = ");
+    flow_buffer_print(p->text, "</font> = ");
     put_value(p->text, input->item);
-    flow_text_print(p->text, "<br align=\"left\"/></td></tr>");
+    flow_buffer_print(p->text, "<br align=\"left\"/></td></tr>");
     add_wires(p, node, port, input);
 }
 
@@ -109,18 +109,18 @@ static void add_events(picture *p, const flow_node *node) {
             in++;
         while (out < node->outs.count && !is_shown(p, &node->outs.items[out])) out++;
         if (in >= node->ins.count && out >= node->outs.count) return;
-        flow_text_print(p->text, "<tr><td align=\"left\" port=\"i%u\">", in);
+        flow_buffer_print(p->text, "<tr><td align=\"left\" port=\"i%u\">", in);
         if (in < node->ins.count) put(p->text, node->ins.items[in].name);
-        flow_text_print(p->text, "</td><td align=\"right\" port=\"o%u\">", out);
+        flow_buffer_print(p->text, "</td><td align=\"right\" port=\"o%u\">", out);
         if (out < node->outs.count) put(p->text, node->outs.items[out].name);
-        flow_text_print(p->text, "</td></tr>");
+        flow_buffer_print(p->text, "</td></tr>");
         for (uint32_t i = 0; out < node->outs.count && i < node->outs.items[out].links.count; i++) {
             const flow_in_event *target = node->outs.items[out].links.items[i];
-            flow_text_print(&p->edges, "  n%ld:o%u:e -> n%ld:i%ld:w", number_of(p, node), out,
-                            number_of(p, target->node), (long)(target - target->node->ins.items));
+            flow_buffer_print(&p->edges, "  n%ld:o%u:e -> n%ld:i%ld:w", number_of(p, node), out,
+                              number_of(p, target->node), (long)(target - target->node->ins.items));
             if (node->outs.items[out].links.count > 1)
-                flow_text_print(&p->edges, " [label=\"%u\"]", i + 1);
-            flow_text_print(&p->edges, ";\n");
+                flow_buffer_print(&p->edges, " [label=\"%u\"]", i + 1);
+            flow_buffer_print(&p->edges, ";\n");
         }
     }
 }
@@ -130,16 +130,16 @@ static void add_node(picture *p, const flow_node *node) {
                          : node->query                      ? "#d6e6f7"
                          : node->inner                      ? "#dcefd8"
                                                             : "#e7e7ea";
-    flow_text_print(p->text,
-                    "  n%ld [label=<<table border=\"1\" color=\"#77777f\" cellborder=\"0\" "
-                    "cellspacing=\"0\" cellpadding=\"3\" bgcolor=\"white\">"
-                    "<tr><td colspan=\"2\" bgcolor=\"%s\"><b>",
-                    number_of(p, node), colour);
+    flow_buffer_print(p->text,
+                      "  n%ld [label=<<table border=\"1\" color=\"#77777f\" cellborder=\"0\" "
+                      "cellspacing=\"0\" cellpadding=\"3\" bgcolor=\"white\">"
+                      "<tr><td colspan=\"2\" bgcolor=\"%s\"><b>",
+                      number_of(p, node), colour);
     put(p->text, node->id);
-    flow_text_print(p->text, "</b><br/>");
+    flow_buffer_print(p->text, "</b><br/>");
     put(p->text, flow_item_find(node->item, "type")->text);
     put(p->text, node->subject ? flow_concat(&p->model->work, " ", node->subject, "") : "");
-    flow_text_print(p->text, "</td></tr>");
+    flow_buffer_print(p->text, "</td></tr>");
     add_events(p, node);
     uint32_t port = 0;
     for (; port < node->inputs.count; port++) add_input(p, node, port, &node->inputs.items[port]);
@@ -150,24 +150,24 @@ static void add_node(picture *p, const flow_node *node) {
         if (p->scope->output_passes[i]->id == node->id)
             add_input(p, node, port++, p->scope->output_passes[i]->inputs.items);
     for (uint32_t i = 0; i < node->outputs.count; i++) {
-        flow_text_print(
+        flow_buffer_print(
             p->text,
             "<tr><td colspan=\"2\" align=\"right\" port=\"w%u\"><font color=\"" WIRE_COLOUR "\">",
             i);
         put(p->text, node->outputs.items[i].name);
-        flow_text_print(p->text, "</font></td></tr>");
+        flow_buffer_print(p->text, "</font></td></tr>");
     }
-    flow_text_print(p->text, "</table>>];\n");
+    flow_buffer_print(p->text, "</table>>];\n");
 }
 
 void write_picture(flow_model *model, void *text) {
     picture p = {model, model->unknown->scope, text, {.allocator = model->work.allocator}, {0}};
-    flow_text_print(
+    flow_buffer_print(
         text, "digraph flow {\n  rankdir=LR; nodesep=0.25; ranksep=0.45;\n"
               "  node [shape=plain fontname=\"Helvetica\" fontsize=11];\n"
               "  edge [color=\"#26262b\" arrowsize=0.7 fontname=\"Helvetica\" fontsize=9];\n");
     for (uint32_t i = 0; p.scope->table && i < p.scope->table->count; i++)
         add_node(&p, &p.scope->nodes[i]);
-    flow_text_add(text, p.edges.bytes, p.edges.size);
-    flow_text_print(text, "}\n");
+    flow_buffer_add(text, p.edges.bytes, p.edges.size);
+    flow_buffer_print(text, "}\n");
 }

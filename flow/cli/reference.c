@@ -4,40 +4,40 @@
 #include <string.h>
 
 /* Starts the next entry of a line such as "- In events: `in`, `reset`". */
-static void entry(flow_text *text, const char *title, bool first, const char *name) {
-    if (first) flow_text_print(text, "\n- %s: ", title);
-    flow_text_print(text, "%s`%s`", first ? "" : ", ", name);
+static void entry(flow_buffer *text, const char *title, bool first, const char *name) {
+    if (first) flow_buffer_print(text, "\n- %s: ", title);
+    flow_buffer_print(text, "%s`%s`", first ? "" : ", ", name);
 }
 
-static void write_settings(flow_text *text, const flow_row *row) {
+static void write_settings(flow_buffer *text, const flow_node_def *row) {
     static const char *const kinds[] = {
         "text", "true or false", "", "a list of names", "name → input", "name → targets", "a list"};
     for (const flow_setting_row *setting = row->settings; setting->name; setting++) {
         entry(text, "Settings", setting == row->settings, setting->name);
-        flow_text_print(text, " (%s", kinds[setting->kind]);
+        flow_buffer_print(text, " (%s", kinds[setting->kind]);
         for (size_t i = 0; setting->choices && setting->choices[i]; i++)
-            flow_text_print(text, i ? ", `%s`" : "`%s` by default", setting->choices[i]);
-        flow_text_print(text, setting->required ? ", required)" : ")");
+            flow_buffer_print(text, i ? ", `%s`" : "`%s` by default", setting->choices[i]);
+        flow_buffer_print(text, setting->required ? ", required)" : ")");
     }
 }
 
-static void write_pins(flow_text *text, const char *title, const flow_pin_row *pins) {
+static void write_pins(flow_buffer *text, const char *title, const flow_pin_row *pins) {
     for (const flow_pin_row *pin = pins; pin->name; pin++) {
         entry(text, title, pin == pins, pin->name);
-        if (pin->type) flow_text_print(text, " %s", flow_type_text(pin->type));
-        if (pin->fallback == FLOW_OPTIONAL) flow_text_print(text, " (optional)");
-        if (pin->fallback == FLOW_OR_SELF) flow_text_print(text, " = self");
+        if (pin->type) flow_buffer_print(text, " %s", flow_type_text(pin->type));
+        if (pin->fallback == FLOW_OPTIONAL) flow_buffer_print(text, " (optional)");
+        if (pin->fallback == FLOW_OR_SELF) flow_buffer_print(text, " = self");
         if (pin->fallback == FLOW_OR_VALUE)
-            flow_text_print(text, " = %s",
-                            pin->type != FLOW_BOOL ? flow_number_text(pin->value).text
-                            : pin->value != 0      ? "true"
-                                                   : "false");
+            flow_buffer_print(text, " = %s",
+                              pin->type != FLOW_BOOL ? flow_number_text(pin->value).text
+                              : pin->value != 0      ? "true"
+                                                     : "false");
     }
 }
 
-static void write_section(flow_text *text, const flow_row *row) {
-    flow_text_print(text, "\n### `%s`%s\n\n%s\n", row->name,
-                    row->flags & FLOW_ROW_QUERY ? " (query)" : "", row->about);
+static void write_section(flow_buffer *text, const flow_node_def *row) {
+    flow_buffer_print(text, "\n### `%s`%s\n\n%s\n", row->name,
+                      row->flags & FLOW_ROW_QUERY ? " (query)" : "", row->about);
     write_settings(text, row);
     if (flow_row_is_plain(row)) entry(text, "In events", true, "in");
     for (const flow_in_row *in = row->ins; in->name; in++)
@@ -47,48 +47,48 @@ static void write_section(flow_text *text, const flow_row *row) {
     for (const char *const *out = row->outs; *out; out++)
         entry(text, "Out events", out == row->outs, *out);
     write_pins(text, "Outputs", row->outputs);
-    flow_text_print(text, "\n");
+    flow_buffer_print(text, "\n");
 }
 
-static void write_line(flow_text *text, const flow_row *row) {
-    flow_text_print(text, "| `%s(", row->name);
+static void write_line(flow_buffer *text, const flow_node_def *row) {
+    flow_buffer_print(text, "| `%s(", row->name);
     for (const flow_pin_row *pin = row->inputs; pin->name; pin++)
-        flow_text_print(text, "%s%s", pin == row->inputs ? "" : ", ", pin->name);
-    flow_text_print(text, ")` | ");
+        flow_buffer_print(text, "%s%s", pin == row->inputs ? "" : ", ", pin->name);
+    flow_buffer_print(text, ")` | ");
     for (const char *at = row->overloads; *at; at++) {
         bool follows = at > row->overloads && at[-1] != ' ' && at[-1] != ':';
         if (*at == ':' || *at == ' ')
-            flow_text_print(text, *at == ' ' ? "; " : follows ? " → " : "→ ");
+            flow_buffer_print(text, *at == ' ' ? "; " : follows ? " → " : "→ ");
         else
-            flow_text_print(text, "%s%s", follows ? ", " : "",
-                            flow_type_text(flow_letter_type(*at)));
+            flow_buffer_print(text, "%s%s", follows ? ", " : "",
+                              flow_type_text(flow_letter_type(*at)));
     }
-    flow_text_print(text, " | ");
+    flow_buffer_print(text, " | ");
     for (const char *at = row->about; *at; at++)
-        flow_text_print(text, *at == '|' ? "\\%c" : "%c", *at);
-    flow_text_print(text, " |\n");
+        flow_buffer_print(text, *at == '|' ? "\\%c" : "%c", *at);
+    flow_buffer_print(text, " |\n");
 }
 
-void write_reference(flow_text *text) {
-    flow_text_print(text, "# Nodes\n\n"
-                          "`flowc nodes` prints this page. [Writing graphs](graphs.md) explains "
-                          "how nodes are joined.\n"
-                          "An input with neither a default nor \"optional\" must be given. The "
-                          "queries in tables are nodes with\n"
-                          "the inputs shown and the one output `value`, and also functions in "
-                          "expressions. An int is taken\n"
-                          "wherever a number is.\n");
+void write_reference(flow_buffer *text) {
+    flow_buffer_print(text, "# Nodes\n\n"
+                            "`flowc nodes` prints this page. [Writing graphs](graphs.md) explains "
+                            "how nodes are joined.\n"
+                            "An input with neither a default nor \"optional\" must be given. The "
+                            "queries in tables are nodes with\n"
+                            "the inputs shown and the one output `value`, and also functions in "
+                            "expressions. An int is taken\n"
+                            "wherever a number is.\n");
     for (const flow_row_group *const *group = flow_catalog; *group; group++) {
-        const flow_row *rows = (*group)->rows, *end = rows + (*group)->count;
+        const flow_node_def *rows = (*group)->rows, *end = rows + (*group)->count;
         bool first = true;
-        flow_text_print(text, "\n## %s\n", (*group)->title);
-        for (const flow_row *row = rows; row < end; row++) {
+        flow_buffer_print(text, "\n## %s\n", (*group)->title);
+        for (const flow_node_def *row = rows; row < end; row++) {
             if (!row->overloads) continue;
-            if (first) flow_text_print(text, "\n| query | types | gives |\n|---|---|---|\n");
+            if (first) flow_buffer_print(text, "\n| query | types | gives |\n|---|---|---|\n");
             write_line(text, row);
             first = false;
         }
-        for (const flow_row *row = rows; row < end; row++)
+        for (const flow_node_def *row = rows; row < end; row++)
             if (!row->overloads) write_section(text, row);
     }
 }

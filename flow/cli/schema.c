@@ -2,14 +2,14 @@
 #include "cli/pages.h"
 
 /* Single quotes keep the text here readable, and come out as double ones. */
-static void put(flow_text *text, const char *json) {
-    for (; *json; json++) flow_text_add(text, *json == '\'' ? "\"" : json, 1);
+static void put(flow_buffer *text, const char *json) {
+    for (; *json; json++) flow_buffer_add(text, *json == '\'' ? "\"" : json, 1);
 }
 
-static void put_string(flow_text *text, const char *string) {
+static void put_string(flow_buffer *text, const char *string) {
     put(text, "'");
     for (; *string; string++)
-        flow_text_print(text, *string == '"' || *string == '\\' ? "\\%c" : "%c", *string);
+        flow_buffer_print(text, *string == '"' || *string == '\\' ? "\\%c" : "%c", *string);
     put(text, "'");
 }
 
@@ -56,14 +56,14 @@ static const char *const head[] = {
 };
 /* clang-format on */
 
-static void put_key(flow_text *text, const char *key, const char *schema) {
+static void put_key(flow_buffer *text, const char *key, const char *schema) {
     put(text, ", ");
     put_string(text, key);
     put(text, ": ");
     put(text, schema);
 }
 
-static void put_setting(flow_text *text, const flow_setting_row *setting) {
+static void put_setting(flow_buffer *text, const flow_setting_row *setting) {
     static const char *const kinds[] = {TEXT,
                                         FLAG,
                                         "{'enum': [",
@@ -78,7 +78,7 @@ static void put_setting(flow_text *text, const flow_setting_row *setting) {
     }
 }
 
-static void put_choice(flow_text *text, const flow_row *row) {
+static void put_choice(flow_buffer *text, const flow_node_def *row) {
     put(text, "      {'const': ");
     put_string(text, row->name);
     put(text, ", 'description': ");
@@ -86,7 +86,7 @@ static void put_choice(flow_text *text, const flow_row *row) {
     put(text, "},\n");
 }
 
-static void put_case(flow_text *text, const flow_row *row) {
+static void put_case(flow_buffer *text, const flow_node_def *row) {
     put(text, "    {'if': {'required': ['type'], 'properties': {'type': {'const': ");
     put_string(text, row->name);
     put(text, "}}}, 'then': {'additionalProperties': false, 'properties': {'type': {}, 'note': {}, "
@@ -100,12 +100,13 @@ static void put_case(flow_text *text, const flow_row *row) {
     put(text, "}}},\n");
 }
 
-static void put_rows(flow_text *text, void (*put_row)(flow_text *text, const flow_row *row)) {
+static void put_rows(flow_buffer *text,
+                     void (*put_row)(flow_buffer *text, const flow_node_def *row)) {
     for (const flow_row_group *const *group = flow_catalog; *group; group++)
         for (size_t i = 0; i < (*group)->count; i++) put_row(text, &(*group)->rows[i]);
 }
 
-void write_schema(flow_text *text) {
+void write_schema(flow_buffer *text) {
     for (size_t i = 0; i < FLOW_COUNT_OF(head); i++) put(text, head[i]);
     put_rows(text, put_choice);
     put(text,

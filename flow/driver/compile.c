@@ -66,10 +66,10 @@ flow_status flow_graph_load(const char *path, const flow_graph_options *options,
         return flow_error_set(error, FLOW_ERROR_ARGUMENT,
                               "flow_graph_load needs a path, and a place for the graph");
     *graph = NULL;
-    flow_text text = {.allocator = options ? options->allocator : (flow_allocator){NULL, NULL}};
+    flow_buffer text = {.allocator = options ? options->allocator : (flow_allocator){NULL, NULL}};
     flow_status status = flow_file_read(path, options, &text, error);
     if (status == FLOW_OK)
         status = flow_graph_compile(text.bytes, text.size, path, options, graph, error);
-    flow_text_free(&text);
+    flow_buffer_free(&text);
     return status;
 }

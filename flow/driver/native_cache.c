@@ -46,8 +46,8 @@ typedef struct builder {
     flow_graph *graph;
     const flow_graph_options *options;
     flow_error *error;
-    flow_text source, symbol;
-    flow_text folder, path, draft;
+    flow_buffer source, symbol;
+    flow_buffer folder, path, draft;
     uid_t folder_owner;
     uint64_t key;
 } builder;
@@ -63,7 +63,7 @@ static flow_status fail_on(const builder *b, const char *verb, const char *path)
 }
 
 static bool keep_source(void *source, const void *bytes, size_t size) {
-    flow_text_add(source, bytes, size);
+    flow_buffer_add(source, bytes, size);
     return true;
 }
 
@@ -89,17 +89,17 @@ static flow_status choose_folder(builder *b, const char *given) {
         return flow_error_set(b->error, FLOW_ERROR_NATIVE,
                               "native code needs a cache folder: set FLOW_CACHE or HOME");
     b->folder.size = b->path.size = b->draft.size = 0;
-    flow_text_print(&b->folder, "%s%s%s", *folder == '/' ? "" : "./", folder, rest);
+    flow_buffer_print(&b->folder, "%s%s%s", *folder == '/' ? "" : "./", folder, rest);
     if (b->folder.failed) return flow_error_memory(b->error);
-    flow_text_print(&b->path, "%s/", b->folder.bytes);
+    flow_buffer_print(&b->path, "%s/", b->folder.bytes);
     flow_write_identifier(&b->path, flow_graph_name(b->graph), 40);
-    flow_text_print(&b->path, "-%016llx.so", (unsigned long long)b->key);
+    flow_buffer_print(&b->path, "-%016llx.so", (unsigned long long)b->key);
     if (b->path.failed) return flow_error_memory(b->error);
     /* The builder's address tells threads apart, and its clock processes in other containers. */
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
-    flow_text_print(&b->draft, "%s.%ld.%llx", b->path.bytes, (long)getpid(),
-                    (unsigned long long)flow_mix((uintptr_t)b ^ (uint64_t)now.tv_nsec << 32));
+    flow_buffer_print(&b->draft, "%s.%ld.%llx", b->path.bytes, (long)getpid(),
+                      (unsigned long long)flow_mix((uintptr_t)b ^ (uint64_t)now.tv_nsec << 32));
     return b->draft.failed ? flow_error_memory(b->error) : FLOW_OK;
 }
 
@@ -139,7 +139,7 @@ static flow_status check_entry(const builder *b) {
     if (stat(b->path.bytes, &entry) != 0 || !S_ISREG(entry.st_mode) || entry.st_mode & S_IWOTH ||
         !(is_trusted(entry.st_uid) || entry.st_uid == b->folder_owner))
         return FLOW_ERROR_DAMAGED;
-    flow_text bytes = {.allocator = b->graph->allocator};
+    flow_buffer bytes = {.allocator = b->graph->allocator};
     flow_status status = flow_file_read(b->path.bytes, NULL, &bytes, NULL);
     bool whole = status == FLOW_OK && bytes.size > sizeof(seal);
     if (whole) {
@@ -147,17 +147,17 @@ static flow_status check_entry(const builder *b) {
         seal expected = {b->key, flow_hash(bytes.bytes, size)};
         whole = !memcmp(bytes.bytes + size, &expected, sizeof expected);
     }
-    flow_text_free(&bytes);
+    flow_buffer_free(&bytes);
     if (status == FLOW_ERROR_MEMORY) return flow_error_memory(b->error);
     return whole ? FLOW_OK : FLOW_ERROR_DAMAGED;
 }
 
 static flow_status publish_draft(const builder *b) {
     const char *draft = b->draft.bytes;
-    flow_text bytes = {.allocator = b->graph->allocator};
+    flow_buffer bytes = {.allocator = b->graph->allocator};
     flow_status status = flow_file_read(draft, NULL, &bytes, b->error);
     seal made = {b->key, status == FLOW_OK ? flow_hash(bytes.bytes, bytes.size) : 0};
-    flow_text_free(&bytes);
+    flow_buffer_free(&bytes);
     if (status != FLOW_OK) return status;
     int file = open(draft, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0) return fail_on(b, "write", draft);
@@ -212,7 +212,7 @@ static flow_status look_in(builder *b, const char *given) {
 flow_status flow_build_native(flow_graph *graph, const flow_graph_options *options,
                               flow_error *error) {
     static const flow_graph_options defaults;
-    const flow_text empty = {.allocator = graph->allocator};
+    const flow_buffer empty = {.allocator = graph->allocator};
     flow_error failure = {0};
     builder b = {
         graph, options ? options : &defaults, &failure, empty, empty, empty, empty, empty, 0, 0};
@@ -223,8 +223,8 @@ flow_status flow_build_native(flow_graph *graph, const flow_graph_options *optio
         status = look_in(&b, NULL);
     if (status == FLOW_ERROR_DAMAGED && (status = build_entry(&b)) == FLOW_OK)
         status = load_entry(&b);
-    flow_text *texts[] = {&b.source, &b.symbol, &b.folder, &b.path, &b.draft};
-    for (size_t i = 0; i < FLOW_COUNT_OF(texts); i++) flow_text_free(texts[i]);
+    flow_buffer *texts[] = {&b.source, &b.symbol, &b.folder, &b.path, &b.draft};
+    for (size_t i = 0; i < FLOW_COUNT_OF(texts); i++) flow_buffer_free(texts[i]);
     if (status != FLOW_OK && error) *error = failure;
     return status;
 }

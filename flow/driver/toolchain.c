@@ -84,7 +84,7 @@ static flow_status compile(char **words, int input, int messages, const char *ou
                           size > 0 ? ":\n" : "", complaint);
 }
 
-static flow_status compile_source(char **words, const flow_text *source, const char *output,
+static flow_status compile_source(char **words, const flow_buffer *source, const char *output,
                                   flow_error *error) {
     unlink(output);
     int input = open_nameless(output), messages = input < 0 ? -1 : open_nameless(output);
@@ -98,15 +98,15 @@ static flow_status compile_source(char **words, const flow_text *source, const c
     return status;
 }
 
-flow_status flow_compile_library(const char *compiler, const flow_text *source, bool huge,
+flow_status flow_compile_library(const char *compiler, const flow_buffer *source, bool huge,
                                  const char *output, flow_error *error) {
     char *words[MAX_WORDS + 1] = {0}, ending[] = "-x c - -lm";
     size_t count = 0;
     bool is_path = strchr(compiler, '/') && access(compiler, X_OK) == 0;
     if (is_path) words[count++] = (char *)compiler;
-    flow_text line = {.allocator = source->allocator};
-    flow_text_print(&line, "%s %s %s -std=c11 -shared -fPIC -o", is_path ? "" : compiler,
-                    flow_emit_c_flags(), huge ? "-O0" : "");
+    flow_buffer line = {.allocator = source->allocator};
+    flow_buffer_print(&line, "%s %s %s -std=c11 -shared -fPIC -o", is_path ? "" : compiler,
+                      flow_emit_c_flags(), huge ? "-O0" : "");
     flow_status status = line.failed ? flow_error_memory(error) : FLOW_OK;
     if (status == FLOW_OK) {
         count = add_words(words, count, line.bytes);
@@ -116,7 +116,7 @@ flow_status flow_compile_library(const char *compiler, const flow_text *source, 
                      : flow_error_set(error, FLOW_ERROR_NATIVE,
                                       "the C compiler's command has too many words");
     }
-    flow_text_free(&line);
+    flow_buffer_free(&line);
     return status;
 }
 #endif

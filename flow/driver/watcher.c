@@ -28,7 +28,7 @@ struct flow_watcher {
 typedef struct attempt {
     const flow_graph_options *options;
     file_set read;
-    flow_text text;
+    flow_buffer text;
 } attempt;
 
 static void free_files(file_set *set) {
@@ -36,7 +36,7 @@ static void free_files(file_set *set) {
     flow_arena_free(&set->arena);
 }
 
-static flow_status read_file(const flow_graph_options *options, const char *path, flow_text *text,
+static flow_status read_file(const flow_graph_options *options, const char *path, flow_buffer *text,
                              uint64_t *hash, flow_error *error) {
     text->size = 0;
     flow_status status = flow_file_read(path, options, text, error);
@@ -44,7 +44,7 @@ static flow_status read_file(const flow_graph_options *options, const char *path
     return status;
 }
 
-static flow_status read_and_note(attempt *work, const char *path, flow_text *text,
+static flow_status read_and_note(attempt *work, const char *path, flow_buffer *text,
                                  flow_error *error) {
     file_set *set = &work->read;
     watched_file file = {flow_arena_text(&set->arena, path, strlen(path)), 0};
@@ -78,7 +78,7 @@ static attempt start_attempt(const flow_watcher *watcher) {
 /* What it read becomes what is watched, unless memory ran out: then the next poll tries again. */
 static flow_status end_attempt(flow_watcher *watcher, attempt *work, flow_status status,
                                flow_error *error) {
-    flow_text_free(&work->text);
+    flow_buffer_free(&work->text);
     if (work->read.failed || status == FLOW_ERROR_MEMORY) {
         free_files(&work->read);
         return flow_error_memory(error);
@@ -101,16 +101,16 @@ static size_t folder_size(const char *path) {
 static flow_status note_sources(flow_watcher *watcher, flow_error *error) {
     attempt work = start_attempt(watcher);
     flow_status status = read_and_note(&work, watcher->path, &work.text, error);
-    flow_text path = {.allocator = watcher->arena.allocator};
+    flow_buffer path = {.allocator = watcher->arena.allocator};
     for (size_t i = 1; status == FLOW_OK && flow_graph_source(watcher->graph, i); i++) {
         const char *source = flow_graph_source(watcher->graph, i);
         path.size = 0;
-        flow_text_add(&path, watcher->path, *source == '/' ? 0 : folder_size(watcher->path));
-        flow_text_add(&path, source, strlen(source));
+        flow_buffer_add(&path, watcher->path, *source == '/' ? 0 : folder_size(watcher->path));
+        flow_buffer_add(&path, source, strlen(source));
         work.read.failed |= path.failed;
         if (!path.failed) read_and_note(&work, path.bytes, &work.text, NULL);
     }
-    flow_text_free(&path);
+    flow_buffer_free(&path);
     return end_attempt(watcher, &work, status, error);
 }
 
@@ -145,7 +145,7 @@ flow_status flow_watcher_new(flow_scene *scene, flow_graph *graph, const char *p
 }
 
 static flow_status find_change(const flow_watcher *watcher, bool *changed, flow_error *error) {
-    flow_text text = {.allocator = watcher->arena.allocator};
+    flow_buffer text = {.allocator = watcher->arena.allocator};
     for (uint32_t i = 0; i < watcher->seen.files.count && !*changed && !text.failed; i++) {
         const watched_file *file = &watcher->seen.files.items[i];
         uint64_t hash = 0;
@@ -153,7 +153,7 @@ static flow_status find_change(const flow_watcher *watcher, bool *changed, flow_
         *changed = hash != file->hash;
     }
     bool failed = text.failed;
-    flow_text_free(&text);
+    flow_buffer_free(&text);
     return failed ? flow_error_memory(error) : FLOW_OK;
 }
 
@@ -163,12 +163,12 @@ static flow_status compile(const flow_watcher *watcher, attempt *work, flow_grap
     options.read = read_for_compiler;
     options.report = report_for_compiler;
     options.user = work;
-    flow_text text = {.allocator = watcher->arena.allocator};
+    flow_buffer text = {.allocator = watcher->arena.allocator};
     flow_status status = read_and_note(work, watcher->path, &text, error);
     if (status == FLOW_OK)
         status = flow_graph_compile(text.bytes ? text.bytes : "", text.size, watcher->path,
                                     &options, graph, error);
-    flow_text_free(&text);
+    flow_buffer_free(&text);
     return work->read.failed ? FLOW_ERROR_MEMORY : status;
 }
 

@@ -40,14 +40,14 @@ uint32_t flow_ir_block_end(const flow_ir *ir, uint32_t place) {
     }
 }
 
-flow_ref flow_constant_new(flow_compiler *c, flow_kind kind, flow_value value) {
+flow_ref flow_constant_new(flow_compiler *c, flow_machine_type kind, flow_value value) {
     /* Machines differ in the NaN that they make, and a blob must not. */
     if (kind == FLOW_KIND_N && isnan(value.number)) value.bits = 0x7FF8000000000000;
     flow_constant constant = {value.bits, kind};
     uint32_t place = flow_lookup_get(&c->constant_places, &constant, sizeof constant);
     if (!place) {
         flow_constant *key = flow_take(c->work, flow_constant, 1);
-        flow_append(c->work, &c->constants, *key = constant);
+        flow_compilation_push(c->work, &c->constants, *key = constant);
         place = c->constants.count;
         flow_lookup_put(c->work, &c->constant_places, key, sizeof *key, place);
     }

@@ -34,17 +34,17 @@ typedef struct flow_constant {
     uint64_t bits, kind;
 } flow_constant;
 
-typedef struct flow_field {
+typedef struct flow_ir_field {
     const char *name, *was, *own_name;
     flow_type type;
     flow_role role;
     flow_value value[3];
     uint32_t switches;
-    uint32_t number;         /* in order of making */
-    struct flow_field *next; /* of the same node */
-    bool dropped;            /* nothing reads it */
-    uint32_t index, cell;    /* in the blob */
-} flow_field;
+    uint32_t number;            /* in order of making */
+    struct flow_ir_field *next; /* of the same node */
+    bool dropped;               /* nothing reads it */
+    uint32_t index, cell;       /* in the blob */
+} flow_ir_field;
 
 /* An entry that the scene calls, or an in event that is compiled apart and reached by GOSUB. */
 typedef struct flow_routine {
@@ -74,7 +74,7 @@ struct flow_compiler {
     flow_work *work;
     FLOW_ARRAY(flow_constant) constants;
     flow_lookup constant_places, string_places;
-    FLOW_ARRAY(flow_field *) fields;
+    FLOW_ARRAY(flow_ir_field *) fields;
     FLOW_ARRAY(flow_routine *) routines;
     FLOW_ARRAY(flow_trace_point) trace_points;
     flow_slot_note *notes; /* [slot] */
@@ -111,7 +111,7 @@ flow_ref flow_ir_add(flow_compiler *c, flow_ir *ir, flow_op op);
 flow_op flow_op_renamed(flow_compiler *c, flow_op op, const flow_ref *map);
 /* The place of the ELSE, END or NEXT that ends the block opened at `place`. */
 uint32_t flow_ir_block_end(const flow_ir *ir, uint32_t place);
-flow_ref flow_constant_new(flow_compiler *c, flow_kind kind, flow_value value);
+flow_ref flow_constant_new(flow_compiler *c, flow_machine_type kind, flow_value value);
 /* Makes room for a note on every slot. */
 void flow_notes_fit(flow_compiler *c);
 
@@ -119,9 +119,10 @@ static inline bool flow_is_constant(flow_ref ref) { return ref & FLOW_CONSTANT; 
 static inline flow_value flow_constant_value(const flow_compiler *c, flow_ref ref) {
     return (flow_value){.bits = c->constants.items[ref & ~FLOW_CONSTANT].bits};
 }
-static inline flow_kind flow_ref_kind(const flow_compiler *c, const flow_ir *ir, flow_ref ref) {
-    return flow_is_constant(ref) ? (flow_kind)c->constants.items[ref & ~FLOW_CONSTANT].kind
-                                 : (flow_kind)ir->ops[ref].kind;
+static inline flow_machine_type flow_ref_kind(const flow_compiler *c, const flow_ir *ir,
+                                              flow_ref ref) {
+    return flow_is_constant(ref) ? (flow_machine_type)c->constants.items[ref & ~FLOW_CONSTANT].kind
+                                 : (flow_machine_type)ir->ops[ref].kind;
 }
 /* The op that defines `ref` if it has this code, else NULL. */
 static inline const flow_op *flow_defined_by(const flow_ir *ir, flow_ref ref, unsigned code) {
@@ -135,7 +136,7 @@ static inline flow_ref flow_operand(const flow_op *op, uint32_t i) {
 }
 
 /* Codes with a kind stand in the order of the kinds. */
-static inline uint8_t flow_code_for(flow_code first, flow_kind kind) {
+static inline uint8_t flow_code_for(flow_code first, flow_machine_type kind) {
     return (uint8_t)(first + kind - FLOW_KIND_B);
 }
 static inline bool flow_is_load(const flow_op *op) { return flow_code_loads(op->code); }
@@ -165,7 +166,7 @@ static inline flow_declaration *flow_property_at(const flow_compiler *c, uint32_
     return c->model->sections[FLOW_PROPERTIES].all.items[slot / 3];
 }
 /* The instance's own field for a property, or NULL. */
-static inline flow_field *flow_own_field(const flow_declaration *property) {
+static inline flow_ir_field *flow_own_field(const flow_declaration *property) {
     return property->variable ? property->variable->field : property->field;
 }
 

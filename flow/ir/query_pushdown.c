@@ -7,7 +7,7 @@
 
 /* A SET writes one property, though perhaps on this very entity. */
 static void note_assignment(flow_compiler *c, const flow_op *set, flow_writes *writes) {
-    const flow_field *own = flow_own_field(flow_property_at(c, 3 * set->index));
+    const flow_ir_field *own = flow_own_field(flow_property_at(c, 3 * set->index));
     if (!own) writes->assigned |= (uint64_t)1 << set->index % 64;
     for (uint32_t i = 0; own && i < 3; i++) c->notes[3 * own->number + i].stamp = writes->stamp;
 }
@@ -26,8 +26,8 @@ flow_writes flow_writes_of(flow_compiler *c, const flow_ir *ir, uint32_t first, 
 }
 
 bool flow_stays_same(const flow_compiler *c, flow_writes writes, const flow_op *op) {
-    const flow_field *field = flow_is_load(op) ? c->fields.items[op->index / 3]
-                                               : flow_own_field(flow_property_at(c, op->index));
+    const flow_ir_field *field = flow_is_load(op) ? c->fields.items[op->index / 3]
+                                                  : flow_own_field(flow_property_at(c, op->index));
     if (writes.all || (writes.visible && (!field || field->role <= FLOW_ROLE_VARIABLE)))
         return false;
     if (!field) return !(writes.assigned >> op->index / 3 % 64 & 1);

@@ -19,9 +19,9 @@ typedef struct pass {
     uint32_t open[FLOW_MAX_NESTING + 32], depth; /* instructions that wait for their distance */
 } pass;
 
-static uint32_t new_register(pass *p, flow_kind kind, flow_value start) {
-    flow_append(p->c->work, &p->c->tables.registers, start);
-    flow_append(p->c->work, &p->c->tables.kinds, (uint8_t)kind);
+static uint32_t new_register(pass *p, flow_machine_type kind, flow_value start) {
+    flow_compilation_push(p->c->work, &p->c->tables.registers, start);
+    flow_compilation_push(p->c->work, &p->c->tables.kinds, (uint8_t)kind);
     return p->body.registers.count++;
 }
 
@@ -117,10 +117,10 @@ static void describe_service(pass *p, uint32_t at, flow_instruction *made) {
     made->a = c->tables.operands.count;
     made->b = op->count;
     for (uint32_t i = 0; i < op->count; i++)
-        flow_append(c->work, &c->tables.operands, register_of(p, op->words[i]));
+        flow_compilation_push(c->work, &c->tables.operands, register_of(p, op->words[i]));
     for (; ++at < p->ir->count && p->ir->ops[at].code == FLOW_IR_RESULT; made->c++) {
         uint32_t reg = define(p, at);
-        flow_append(c->work, &c->tables.operands, reg);
+        flow_compilation_push(c->work, &c->tables.operands, reg);
     }
 }
 
@@ -151,7 +151,7 @@ static void translate(pass *p, uint32_t at) {
         if (p->values[at].next_store > p->values[at].last) made.flags = FLOW_STEADY;
     }
     if (flow_is_store(op)) made.d = c->fields.items[op->index / 3]->cell + op->index % 3;
-    if (flow_is_fetch(op)) made.b = c->tables.foreigns.items[op->index / 3].cell + op->index % 3;
+    if (flow_is_fetch(op)) made.b = c->tables.remotes.items[op->index / 3].cell + op->index % 3;
     switch (op->code) {
     case FLOW_OP_ELSE: land(p, here + 1)->flags = FLOW_HAS_ELSE; break;
     case FLOW_OP_NEXT: made.d = land(p, here + 1)->d - 1; break;
@@ -165,8 +165,8 @@ static void translate(pass *p, uint32_t at) {
     }
     if (op->code == FLOW_OP_IF || op->code == FLOW_OP_ELSE || flow_is_loop(op))
         p->open[p->depth++] = here;
-    flow_append(c->work, &c->tables.instructions, made);
-    flow_append(c->work, &c->origins, op->origin);
+    flow_compilation_push(c->work, &c->tables.instructions, made);
+    flow_compilation_push(c->work, &c->origins, op->origin);
 }
 
 flow_blob_body flow_schedule(flow_compiler *c, const flow_ir *ir) {
@@ -180,8 +180,9 @@ flow_blob_body flow_schedule(flow_compiler *c, const flow_ir *ir) {
         translate(&p, at);
         release(&p, at);
     }
-    flow_append(c->work, &c->tables.instructions, (flow_instruction){.code = FLOW_OP_RETURN});
-    flow_append(c->work, &c->origins, NULL);
+    flow_compilation_push(c->work, &c->tables.instructions,
+                          (flow_instruction){.code = FLOW_OP_RETURN});
+    flow_compilation_push(c->work, &c->origins, NULL);
     p.body.code.count = c->tables.instructions.count - p.body.code.first;
     flow_instruction *code = c->tables.instructions.items + p.body.code.first;
     for (uint32_t i = 0; i < p.body.code.count; i++)

@@ -184,7 +184,7 @@ static flow_ref load(pass *p, flow_op op) {
 
 /* The entity may be this one, so a store to the instance's own field voids a fetch too. */
 static flow_ref fetch(pass *p, flow_op op) {
-    const flow_field *own = flow_own_field(flow_property_at(p->c, op.index));
+    const flow_ir_field *own = flow_own_field(flow_property_at(p->c, op.index));
     uint32_t slot = own ? 3 * own->number + op.index % 3 : 0, version = p->visible_floor;
     if (own && flow_defined_by(&p->out, op.in[0], FLOW_OP_SELF))
         return load(p, (flow_op){.code = flow_code_for(FLOW_OP_LOAD_B, op.kind),

@@ -3,7 +3,7 @@
 bool flow_army_new(flow_scene *scene) {
     flow_army *army = scene->army = flow_allocate(&scene->def.allocator, 1, sizeof *army);
     if (!army) return false;
-    army->sieves = flow_choose_sieves();
+    army->filters = flow_choose_filters();
     army->arena.allocator = scene->def.allocator;
     return true;
 }
@@ -16,7 +16,7 @@ static void free_worker(const flow_allocator *allocator, flow_worker *worker) {
     for (size_t i = 0; i < FLOW_COUNT_OF(worker->lists); i++)
         free_list(allocator, &worker->lists[i]);
     free_list(allocator, &worker->selection);
-    flow_array_free(allocator, &worker->ledger_block);
+    flow_array_free(allocator, &worker->accumulator_block);
     flow_array_free(allocator, &worker->block);
 }
 
@@ -31,9 +31,9 @@ void flow_army_free(flow_scene *scene) {
     for (flow_index *index = army->indexes; index; index = index->next)
         flow_index_unlink(scene, index);
     flow_array_free(allocator, &army->searches);
-    flow_array_free(allocator, &army->deals);
-    flow_array_free(allocator, &army->turns);
-    flow_array_free(allocator, &army->accounts);
+    flow_array_free(allocator, &army->plans);
+    flow_array_free(allocator, &army->pending);
+    flow_array_free(allocator, &army->spans);
     flow_array_free(allocator, &army->tapes);
     flow_array_free(allocator, &army->tape_lengths);
     flow_array_free(allocator, &army->order);
@@ -60,14 +60,15 @@ static bool attach_graph(flow_attachment *attachment) {
     flow_army_attachment *bound = flow_arena_take(arena, 1, sizeof *bound);
     if (!bound) return false;
     bound->searches = flow_arena_take(arena, blob->queries.count, sizeof *bound->searches);
-    flow_deal *deals = flow_arena_take(arena, blob->requests.count, sizeof *deals);
-    if (!bound->searches || !deals) return false;
+    flow_transaction_plan *plans = flow_arena_take(arena, blob->requests.count, sizeof *plans);
+    if (!bound->searches || !plans) return false;
     bound->most_lists = most_lists(blob);
     for (uint32_t i = 0; i < blob->queries.count; i++)
         flow_search_bind(&bound->searches[i], attachment, &flow_blob_queries(blob)[i]);
     for (uint32_t i = 0; i < blob->requests.count; i++) {
-        attachment->table->requests[attachment->first_request + i].deal = &deals[i];
-        if (!flow_deal_bind(&deals[i], attachment, &flow_blob_requests(blob)[i])) return false;
+        attachment->table->requests[attachment->first_request + i].plan = &plans[i];
+        if (!flow_transaction_plan_bind(&plans[i], attachment, &flow_blob_requests(blob)[i]))
+            return false;
     }
     attachment->army = bound;
     return true;
@@ -95,11 +96,12 @@ static void watch_property(flow_scene *scene, flow_property property) {
         if (!flow_column_of(table, property)) continue;
         if (table->pins && !scene->frozen) table->exposed = true;
         for (uint32_t i = 0; i < table->attachment_count; i++)
-            scene->army->unheard |= scene->busy && !scene->frozen && table->attachments[i].moves;
+            scene->army->unreported_moves |=
+                scene->busy && !scene->frozen && table->attachments[i].moves;
     }
 }
 
-void flow_army_watch(flow_scene *scene, const flow_search *search) {
+void flow_army_watch(flow_scene *scene, const flow_bound_query *search) {
     if (search->shape == FLOW_EVERYWHERE || scene->def.plan == FLOW_PLAN_SCAN) return;
     watch_property(scene, search->subject.position);
     watch_property(scene, search->subject.key);
@@ -120,12 +122,12 @@ void flow_army_link(flow_scene *scene) {
 }
 
 void flow_army_update(flow_scene *scene, double dt) {
-    scene->army->unheard = false;
+    scene->army->unreported_moves = false;
     if (scene->tickers[FLOW_PHASE_EFFECT] || scene->effects.count > 1) {
         if (flow_effects_open(scene))
             flow_run_phase(scene, FLOW_PHASE_EFFECT, dt);
         else
-            flow_record(scene, flow_refuse_memory(scene));
+            flow_keep_error(scene, flow_refuse_memory(scene));
         flow_effects_close(scene);
     }
     flow_run_phase(scene, FLOW_PHASE_UPDATE, dt);

@@ -8,26 +8,26 @@
 #include "vm/batch/services.h"
 
 /* A transaction's step or check, or the whole, in the numbers of one scene. Their `cells` are by
- * prefab, and hold while the deal's `links` is the scene's. */
-typedef struct flow_step {
+ * prefab, and hold while the plan's `links` is the scene's. */
+typedef struct flow_transaction_step {
     void *const *cells;
     uint32_t action; /* see admission.c */
     flow_property property;
     flow_type type;
     flow_step_kind kind;
-} flow_step;
+} flow_transaction_step;
 
-typedef struct flow_check {
+typedef struct flow_transaction_check {
     void *const *cells, *const *limit_cells;
     bool is_int, limit_is_int;
     flow_property property, limit_property;
     flow_comparison comparison;
     double limit;
-} flow_check;
+} flow_transaction_check;
 
-typedef struct flow_deal {
-    flow_step *steps;
-    flow_check *checks;
+typedef struct flow_transaction_plan {
+    flow_transaction_step *steps;
+    flow_transaction_check *checks;
     uint32_t step_count, check_count;
     uint32_t operand_words, argument_words;
     uint32_t accepted, rejected; /* codes of records, or 0 */
@@ -35,18 +35,18 @@ typedef struct flow_deal {
     bool noticed;     /* a watcher or an index must hear of some change */
     const char *name; /* this and the next are set for a host's */
     uint64_t shape;
-} flow_deal;
+} flow_transaction_plan;
 
 /* A waiting request: its requester's spawn number and prefab, and its record in scene->requests. */
-typedef struct flow_turn {
+typedef struct flow_pending_request {
     uint64_t rank;
     uint32_t record;
     flow_prefab prefab;
-} flow_turn;
+} flow_pending_request;
 
 typedef struct flow_army_attachment {
-    flow_search *searches; /* by the blob's queries */
-    uint32_t most_lists;   /* open at once */
+    flow_bound_query *searches; /* by the blob's queries */
+    uint32_t most_lists;        /* open at once */
 } flow_army_attachment;
 
 /* A table that some index takes in points to the army's one, which turns the table's hooks on. */
@@ -54,22 +54,23 @@ typedef struct flow_army_table {
     char unused;
 } flow_army_table;
 
-/* Where a prefab's rows start in a ledger, and the words of each: 0 if it does not receive the
- * effect. */
-typedef struct flow_account {
+/* Where a prefab's rows start in an accumulator, and the words of each: 0 if it does not receive
+ * the effect. */
+typedef struct flow_accumulator_span {
     size_t start, words;
-} flow_account;
+} flow_accumulator_span;
 
 /* What one thread writes while it runs scripts. */
 typedef struct flow_worker {
     bool parallel;
-    uint64_t affected; /* flow_effect_bit() of each effect that `ledger` may not be all zeros for */
+    uint64_t
+        affected; /* flow_effect_bit() of each effect that `accumulator` may not be all zeros for */
     uint32_t depth;
     flow_list_room lists[FLOW_MAX_LOOPS], selection;
-    uint64_t *ledger; /* contributions to effects: see ledger.h */
-    bool *marks;      /* [page of the ledger]: an entry that starts there may not be zeros */
-    size_t ledger_room;
-    FLOW_ARRAY(uint64_t) ledger_block;
+    uint64_t *accumulator; /* contributions to effects: see accumulator.h */
+    bool *marks; /* [page of the accumulator]: an entry that starts there may not be zeros */
+    size_t accumulator_room;
+    FLOW_ARRAY(uint64_t) accumulator_block;
 
     /* The rest is for parallel passes. */
     uint64_t budget, spent;
@@ -87,21 +88,21 @@ typedef struct flow_worker {
 } flow_worker;
 
 typedef struct flow_army {
-    const flow_sieve *sieves;
+    const flow_shape_filter *filters;
     flow_index *indexes;
     flow_army_table hooked;
-    bool unheard; /* a running graph may be storing to an indexed column without telling */
-    FLOW_ARRAY(flow_search) searches; /* the host's; number n is item n - 1 */
-    FLOW_ARRAY(flow_deal) deals;      /* likewise */
-    FLOW_ARRAY(flow_turn) turns;
+    bool unreported_moves; /* a running graph may be storing to an indexed column without telling */
+    FLOW_ARRAY(flow_bound_query) searches;   /* the host's; number n is item n - 1 */
+    FLOW_ARRAY(flow_transaction_plan) plans; /* likewise */
+    FLOW_ARRAY(flow_pending_request) pending;
     flow_arena arena;
 
-    FLOW_ARRAY(flow_account) accounts; /* [effect][prefab] */
-    size_t ledger_size;
+    FLOW_ARRAY(flow_accumulator_span) spans; /* [effect][prefab] */
+    size_t accumulator_size;
 
     flow_worker serial;   /* runs all that is not part of a parallel pass */
     flow_worker *workers; /* [threads], from the first parallel pass on */
-    flow_crew *crew;
+    flow_thread_pool *pool;
     flow_services services; /* a worker's */
     FLOW_ARRAY(flow_value) tapes;
     FLOW_ARRAY(uint32_t) tape_lengths;
@@ -116,21 +117,21 @@ static inline flow_worker *flow_worker_of(const flow_scene *scene, void *worker)
 
 /* ---- queries.c ------------------------------------------------------------------------------ */
 
-static inline flow_search *flow_search_of(const flow_context *context, uint32_t index) {
+static inline flow_bound_query *flow_search_of(const flow_context *context, uint32_t index) {
     return &((const flow_attachment *)context->attachment)->army->searches[index];
 }
 
 /* Fills in a search from one of the attachment's blob's queries. */
-void flow_search_bind(flow_search *search, const flow_attachment *attachment,
+void flow_search_bind(flow_bound_query *search, const flow_attachment *attachment,
                       const flow_blob_query *query);
 /* Finds and links the search's index if need be. False when out of memory. */
-bool flow_search_link(flow_scene *scene, flow_search *search);
+bool flow_search_link(flow_scene *scene, flow_bound_query *search);
 bool flow_list_reserve(const flow_allocator *allocator, flow_list_room *room, size_t count);
 
 /* ---- army.c --------------------------------------------------------------------------------- */
 
 /* Has the scene report changes to what the search's index is sorted by. */
-void flow_army_watch(flow_scene *scene, const flow_search *search);
+void flow_army_watch(flow_scene *scene, const flow_bound_query *search);
 
 /* ---- effects.c ------------------------------------------------------------------------------ */
 
@@ -138,16 +139,18 @@ static inline uint64_t flow_effect_bit(flow_effect effect) { return (uint64_t)1 
 
 bool flow_affect_bulk(const flow_bulk *call);
 
-/* ---- ledgers.c ------------------------------------------------------------------------------ */
+/* ---- accumulators.c
+ * ------------------------------------------------------------------------------ */
 
-/* Lays the ledgers out for this update's rows. Both give false when out of memory. */
+/* Lays the accumulators out for this update's rows. Both give false when out of memory. */
 bool flow_effects_open(flow_scene *scene);
-bool flow_ledger_reserve(flow_scene *scene, flow_worker *worker);
-/* Moves the workers' contributions to these effects into the serial ledger, or throws them away. */
+bool flow_accumulator_reserve(flow_scene *scene, flow_worker *worker);
+/* Moves the workers' contributions to these effects into the serial accumulator, or throws them
+ * away. */
 void flow_effects_collect(flow_scene *scene, uint64_t effects);
 void flow_effects_discard(flow_scene *scene, uint64_t effects);
-/* Writes the combined values to the tables and clears the ledgers. If they could not be opened,
- * every effect takes its default. */
+/* Writes the combined values to the tables and clears the accumulators. If they could not be
+ * opened, every effect takes its default. */
 void flow_effects_close(flow_scene *scene);
 
 /* ---- threads.c ------------------------------------------------------------------------------ */
@@ -175,8 +178,9 @@ static inline flow_run flow_part_of(uint32_t rows, uint32_t part, uint32_t parts
 
 /* ---- transactions.c ------------------------------------------------------------------------- */
 
-/* Fills in a deal from one of the attachment's blob's requests. False when out of memory. */
-bool flow_deal_bind(flow_deal *deal, flow_attachment *attachment, const flow_blob_request *request);
+/* Fills in a plan from one of the attachment's blob's requests. False when out of memory. */
+bool flow_transaction_plan_bind(flow_transaction_plan *plan, flow_attachment *attachment,
+                                const flow_blob_request *request);
 
 /* ---- admission.c ---------------------------------------------------------------------------- */
 

@@ -13,7 +13,7 @@
 
 /* For services: true, or false with the failure recorded. */
 static inline bool flow_succeeded(flow_scene *scene, flow_status status) {
-    return status == FLOW_OK || flow_record(scene, status);
+    return status == FLOW_OK || flow_keep_error(scene, status);
 }
 
 static inline flow_entity flow_handle(uint32_t index, uint16_t generation) {
@@ -111,14 +111,15 @@ const flow_handler *flow_own_handler(const flow_table *table, uint32_t code);
 
 /* ---- events.c ------------------------------------------------------------------------------- */
 
-/* Routes: to nobody; to the handler that is the data, those after it and the audience; and to the
- * audience of the event whose number is the data. The last two get the prefab's `context`. */
+/* Routes: to nobody; to the handler that is the data, those after it and the subscribers; and to
+ * the subscribers of the event whose number is the data. The last two get the prefab's `context`.
+ */
 bool flow_deliver_nothing(flow_context *context, uint32_t row, const flow_value *args,
                           const void *data);
 bool flow_deliver_handlers(flow_context *context, uint32_t row, const flow_value *args,
                            const void *data);
-bool flow_deliver_audience(flow_context *context, uint32_t row, const flow_value *args,
-                           const void *data);
+bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_value *args,
+                              const void *data);
 
 /* And to the resume that is the data, if its behaviour is on in that row. */
 bool flow_deliver_if_enabled(flow_context *context, uint32_t row, const flow_value *args,
@@ -132,21 +133,21 @@ static inline const flow_route *flow_route_of(const flow_scene *scene, uint32_t 
                : &scene->tables.items[prefab]->resumes[code - FLOW_CODE_RESUME].route;
 }
 
-static inline void flow_follow(const flow_route *route, flow_entity entity, uint32_t row,
-                               const flow_value *args) {
+static inline void flow_dispatch(const flow_route *route, flow_entity entity, uint32_t row,
+                                 const flow_value *args) {
     flow_context *context = route->context;
     context->self = entity;
     if (FLOW_UNLIKELY(!route->run(context, row, args, route->data))) flow_army_unwind(context);
 }
 
 /* Runs the record at `at`, and more of its kind if the route can, up to `end`. Returns the next. */
-static inline const flow_value *flow_follow_many(flow_scene *scene, const flow_route *route,
-                                                 uint32_t row, const flow_value *at,
-                                                 const flow_value *end) {
+static inline const flow_value *flow_dispatch_burst(flow_scene *scene, const flow_route *route,
+                                                    uint32_t row, const flow_value *at,
+                                                    const flow_value *end) {
     size_t size = 2 + (size_t)at->head.words;
     flow_context *context = route->context;
     if (!route->burst) {
-        flow_follow(route, at[1].entity, row, at + 2);
+        flow_dispatch(route, at[1].entity, row, at + 2);
         return at + size;
     }
     scene->world.interrupted = false;

@@ -81,7 +81,7 @@ bool flow_service_call(flow_context *context, uint32_t row, uint32_t index, flow
     flow_call made = {flow_self(context, row), function, values, &output};
     flow_status status = entry->info.run(scene, &made, entry->info.user);
     values[0] = output;
-    return !FLOW_UNLIKELY(status != FLOW_OK) || flow_record(scene, status);
+    return !FLOW_UNLIKELY(status != FLOW_OK) || flow_keep_error(scene, status);
 }
 
 flow_status flow_call_function(flow_scene *scene, flow_entity self, flow_function function,
@@ -156,7 +156,8 @@ flow_status flow_node_fire(flow_scene *scene, flow_node_ref ref, uint32_t event,
     if (outputs) flow_copy_words(args + 1, outputs, entry->output_words);
     uint32_t code = FLOW_CODE_RESUME + site->later + event;
     if (scene->busy)
-        return flow_append(scene, &scene->queue, code, ref.entity, args, 1 + entry->output_words);
+        return flow_records_append(scene, &scene->queue, code, ref.entity, args,
+                                   1 + entry->output_words);
     flow_enter(scene);
     flow_deliver(scene, code, ref.entity, args);
     return flow_leave(scene);

@@ -29,7 +29,7 @@ flow_status flow_refuse_dead(flow_scene *scene, flow_entity entity) {
     return flow_refuse(scene, FLOW_ERROR_DEAD, "entity %llu is dead", (unsigned long long)entity);
 }
 
-bool flow_record(flow_scene *scene, flow_status status) {
+bool flow_keep_error(flow_scene *scene, flow_status status) {
     if (scene->failure.status != FLOW_OK) return false;
     if (scene->error.status == status)
         scene->failure = scene->error;
@@ -210,9 +210,9 @@ flow_scene *flow_scene_new(const flow_scene_def *def) {
 static void free_declarations(flow_scene *scene) {
     const flow_allocator *allocator = &scene->def.allocator;
     for (uint32_t i = 0; i < scene->events.count; i++)
-        flow_array_free(allocator, &scene->events.items[i].audience.listeners);
+        flow_array_free(allocator, &scene->events.items[i].subscribers.listeners);
     for (uint32_t i = 0; i < scene->properties.count; i++)
-        flow_array_free(allocator, &scene->properties.items[i].audience.listeners);
+        flow_array_free(allocator, &scene->properties.items[i].subscribers.listeners);
     flow_array_free(allocator, &scene->tables);
     flow_array_free(allocator, &scene->events);
     flow_array_free(allocator, &scene->properties);

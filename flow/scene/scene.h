@@ -44,18 +44,18 @@ typedef struct flow_listening {
 } flow_listening;
 
 /* Who hears an event or a change of any entity. */
-typedef struct flow_audience {
-    flow_handler *hearers;
+typedef struct flow_subscribers {
+    flow_handler *subscribers;
     FLOW_ARRAY(flow_listening) listeners;
-} flow_audience;
+} flow_subscribers;
 
 typedef struct flow_event_entry {
     flow_value head;    /* of its records */
     flow_route *routes; /* [prefab below the scene's prefab_room] */
     uint64_t cancelled; /* as in flow_table */
-    flow_audience audience;
+    flow_subscribers subscribers;
     flow_event_def def;
-    bool overheard; /* it had hearers when it was last routed */
+    bool overheard; /* it had subscribers when it was last routed */
 } flow_event_entry;
 
 typedef struct flow_property_entry {
@@ -63,7 +63,7 @@ typedef struct flow_property_entry {
     bool indexed;           /* see flow_index_property() */
     flow_property replaces; /* the variable of this name before a reload changed its type */
     void **cells;           /* [component][prefab_room], for graphs; NULL if none declares it */
-    flow_audience audience;
+    flow_subscribers subscribers;
 } flow_property_entry;
 
 typedef struct flow_function_entry {
@@ -190,7 +190,7 @@ FLOW_COLD flow_status flow_refuse_frozen(flow_scene *scene, const char *call);
 FLOW_COLD flow_status flow_refuse_busy(flow_scene *scene, const char *call);
 FLOW_COLD flow_status flow_refuse_dead(flow_scene *scene, flow_entity entity);
 /* Keeps the scene's error for the outermost call to return, if it is the first. Returns false. */
-FLOW_COLD bool flow_record(flow_scene *scene, flow_status status);
+FLOW_COLD bool flow_keep_error(flow_scene *scene, flow_status status);
 
 /* The number of a prefab, a property and so on, or 0. */
 static inline uint32_t flow_number_of(const flow_scene *scene, flow_space space, flow_name name) {
@@ -230,8 +230,9 @@ flow_status flow_assign(flow_scene *scene, flow_table *table, uint32_t column, u
 FLOW_COLD flow_status flow_records_grow(flow_scene *scene, flow_records *records, size_t more);
 
 /* Adds a record, as to scene->queue. */
-static inline flow_status flow_append(flow_scene *scene, flow_records *records, uint32_t code,
-                                      flow_entity entity, const flow_value *args, uint32_t words) {
+static inline flow_status flow_records_append(flow_scene *scene, flow_records *records,
+                                              uint32_t code, flow_entity entity,
+                                              const flow_value *args, uint32_t words) {
     if (FLOW_UNLIKELY(records->count + words + 2 > records->capacity)) {
         flow_status status = flow_records_grow(scene, records, words + 2);
         if (status != FLOW_OK) return status;

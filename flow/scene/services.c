@@ -11,7 +11,7 @@ static inline flow_attachment *attachment_of(const flow_context *context) {
 }
 
 static inline bool deferred(flow_context *context, flow_status status) {
-    if (FLOW_UNLIKELY(status != FLOW_OK)) flow_record(flow_scene_of(context), status);
+    if (FLOW_UNLIKELY(status != FLOW_OK)) flow_keep_error(flow_scene_of(context), status);
     return true;
 }
 
@@ -19,8 +19,9 @@ static inline bool deferred(flow_context *context, flow_status status) {
 
 static bool append(flow_context *context, flow_records *records, uint32_t index,
                    const flow_value *values, uint32_t count) {
-    return deferred(context, flow_append(flow_scene_of(context), records, context->events[index],
-                                         values[0].entity, values + 1, count - 1));
+    return deferred(context,
+                    flow_records_append(flow_scene_of(context), records, context->events[index],
+                                        values[0].entity, values + 1, count - 1));
 }
 
 SERVICE(send) {
@@ -77,7 +78,7 @@ SERVICE(set) {
     flow_scene *scene = flow_scene_of(context);
     flow_slot slot = flow_locate(context->world, values[0].entity);
     flow_table *table = scene->tables.items[slot.prefab];
-    uint32_t column = flow_column_of(table, attachment_of(context)->foreigns[index]);
+    uint32_t column = flow_column_of(table, attachment_of(context)->remotes[index]);
     return !column ||
            flow_succeeded(scene, flow_assign(scene, table, column, slot.row, values + 1));
 }

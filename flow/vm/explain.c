@@ -2,14 +2,14 @@
 #include "base/buffer.h"
 #include "vm/graph.h"
 
-static const char *foreign_name(const flow_blob *blob, uint32_t index) {
-    return flow_blob_text(blob, flow_blob_foreigns(blob)[index].name);
+static const char *remote_name(const flow_blob *blob, uint32_t index) {
+    return flow_blob_text(blob, flow_blob_remotes(blob)[index].name);
 }
 
-static const char *name_of_foreign_cell(const flow_blob *blob, uint32_t cell) {
-    uint32_t index = blob->foreigns.count - 1;
-    while (flow_blob_foreigns(blob)[index].cell > cell) index--;
-    return foreign_name(blob, index);
+static const char *name_of_remote_cell(const flow_blob *blob, uint32_t cell) {
+    uint32_t index = blob->remotes.count - 1;
+    while (flow_blob_remotes(blob)[index].cell > cell) index--;
+    return remote_name(blob, index);
 }
 
 static const char *deed_of(uint32_t service) {
@@ -24,13 +24,13 @@ static const char *deed_of(uint32_t service) {
     }
 }
 
-static void explain_obstacle(flow_text *text, const flow_blob *blob, const flow_tick_plan *plan) {
+static void explain_obstacle(flow_buffer *text, const flow_blob *blob, const flow_tick_plan *plan) {
     const flow_instruction *at = &flow_blob_instructions(blob)[plan->culprit];
     flow_string origin = blob->origins.count ? flow_blob_origins(blob)[plan->culprit] : 0;
     if (origin)
-        flow_text_print(text, ", because node \"%s\" ", flow_blob_text(blob, origin));
+        flow_buffer_print(text, ", because node \"%s\" ", flow_blob_text(blob, origin));
     else
-        flow_text_print(text, ", because a node ");
+        flow_buffer_print(text, ", because a node ");
     const char *deed = "keeps too many values at once";
     switch (plan->obstacle) {
     case FLOW_ACTS_IN_TURN: deed = deed_of(at->flags); break;
@@ -45,14 +45,14 @@ static void explain_obstacle(flow_text *text, const flow_blob *blob, const flow_
         if (at->code == FLOW_OP_SERVICE) {
             deed = "searches by a property that this tick writes";
         } else {
-            flow_text_print(text, "reads another entity's \"%s\"",
-                            name_of_foreign_cell(blob, at->b));
+            flow_buffer_print(text, "reads another entity's \"%s\"",
+                              name_of_remote_cell(blob, at->b));
             deed = ", which this tick writes";
         }
         break;
     default: break;
     }
-    flow_text_print(text, "%s", deed);
+    flow_buffer_print(text, "%s", deed);
 }
 
 static const char *manner_of(const flow_graph *graph, const flow_tick_plan *plan) {
@@ -63,39 +63,39 @@ static const char *manner_of(const flow_graph *graph, const flow_tick_plan *plan
     return "not batched";
 }
 
-static void explain_tick(flow_text *text, const flow_graph *graph, flow_phase phase) {
+static void explain_tick(flow_buffer *text, const flow_graph *graph, flow_phase phase) {
     static const char *const names[] = {"tick", "effect", "update"};
     const flow_tick_plan *plan = &graph->ticks[phase][FLOW_PLAIN];
     const flow_tick_plan *watched = &graph->ticks[phase][FLOW_WATCHED];
-    flow_text_print(text, "  %s phase: %s", names[phase], manner_of(graph, plan));
+    flow_buffer_print(text, "  %s phase: %s", names[phase], manner_of(graph, plan));
     if (plan->obstacle) explain_obstacle(text, graph->blob, plan);
     if (plan->independent && phase != FLOW_PHASE_TICK)
-        flow_text_print(text, "; parallel if the scene has threads");
+        flow_buffer_print(text, "; parallel if the scene has threads");
     if (watched->obstacle && !plan->obstacle)
-        flow_text_print(text, "; %s while what it writes is watched", manner_of(graph, watched));
-    flow_text_print(text, "\n");
+        flow_buffer_print(text, "; %s while what it writes is watched", manner_of(graph, watched));
+    flow_buffer_print(text, "\n");
 }
 
-static void explain_query(flow_text *text, const flow_blob *blob, const flow_blob_query *query) {
+static void explain_query(flow_buffer *text, const flow_blob *blob, const flow_blob_query *query) {
     static const char *const comparisons[] = {"==", "~=", "<", "<=", ">", ">="};
-    flow_text_print(text, "  loop \"%s\": over %s \"%s\"", flow_blob_text(blob, query->node),
-                    query->flags & FLOW_QUERY_PREFAB ? "prefab" : "behaviour",
-                    flow_blob_text(blob, query->population));
+    flow_buffer_print(text, "  loop \"%s\": over %s \"%s\"", flow_blob_text(blob, query->node),
+                      query->flags & FLOW_QUERY_PREFAB ? "prefab" : "behaviour",
+                      flow_blob_text(blob, query->population));
     if (query->shape != FLOW_EVERYWHERE)
-        flow_text_print(text, ", with \"%s\" %s%s", foreign_name(blob, query->position),
-                        query->shape == FLOW_BALL ? "within a radius" : "in a box",
-                        query->flags & FLOW_QUERY_FOUND ? " (found in its condition)" : "");
+        flow_buffer_print(text, ", with \"%s\" %s%s", remote_name(blob, query->position),
+                          query->shape == FLOW_BALL ? "within a radius" : "in a box",
+                          query->flags & FLOW_QUERY_FOUND ? " (found in its condition)" : "");
     for (uint32_t i = 0; i < query->test_count; i++)
-        flow_text_print(text, ", \"%s\" %s a value", foreign_name(blob, query->tests[i].property),
-                        comparisons[query->tests[i].comparison]);
-    flow_text_print(text, "; %s%s\n",
-                    query->shape == FLOW_EVERYWHERE ? "a scan"
-                                                    : "a grid or a scan, as the scene finds best",
-                    query->flags & FLOW_QUERY_ORDERED ? "; in spawn order" : "");
+        flow_buffer_print(text, ", \"%s\" %s a value", remote_name(blob, query->tests[i].property),
+                          comparisons[query->tests[i].comparison]);
+    flow_buffer_print(text, "; %s%s\n",
+                      query->shape == FLOW_EVERYWHERE ? "a scan"
+                                                      : "a grid or a scan, as the scene finds best",
+                      query->flags & FLOW_QUERY_ORDERED ? "; in spawn order" : "");
 }
 
 /* The table also holds queries that only traced code asks. */
-static void explain_queries(flow_text *text, const flow_graph *graph) {
+static void explain_queries(flow_buffer *text, const flow_graph *graph) {
     const flow_blob *blob = graph->blob;
     bool *asked = flow_allocate(&graph->allocator, blob->queries.count, sizeof *asked);
     text->failed |= !asked;
@@ -118,12 +118,12 @@ flow_status flow_graph_explain(const flow_graph *graph, flow_write_fn write, voi
         return flow_error_set(error, FLOW_ERROR_ARGUMENT,
                               "flow_graph_explain: an argument is NULL");
     const flow_blob *blob = graph->blob;
-    flow_text text = {.allocator = graph->allocator};
-    flow_text_print(&text, "%s\n", flow_graph_name(graph));
+    flow_buffer text = {.allocator = graph->allocator};
+    flow_buffer_print(&text, "%s\n", flow_graph_name(graph));
     uint32_t heading = text.size;
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++)
         if (blob->ticks[phase].routine != FLOW_NONE) explain_tick(&text, graph, phase);
-    if (text.size == heading) flow_text_print(&text, "  no tick: it runs only on events\n");
+    if (text.size == heading) flow_buffer_print(&text, "  no tick: it runs only on events\n");
     explain_queries(&text, graph);
-    return flow_text_finish(&text, write, user, error);
+    return flow_buffer_finish(&text, write, user, error);
 }

@@ -13,7 +13,7 @@ static int scene_send(lua_State *L) {
     flow_value words[FLOW_MAX_WORDS];
     flow_entity entity = check_entity(L, 2);
     flow_event event = check_event(L, scene, 3, words);
-    if (scene->shelter) {
+    if (scene->no_lua_callbacks) {
         binding_check(L, scene, flow_send(scene->scene, entity, event, words));
         return 0;
     }

@@ -75,7 +75,7 @@ static int scene_bind(lua_State *L) {
 
 /* C may have bound the name anew, so libflow is asked each time. */
 int flow_binding_shortcut(const binding *scene, const symbol *function) {
-    if (!function->bound || !scene->shelter) return 0;
+    if (!function->bound || !scene->no_lua_callbacks) return 0;
     const flow_function_info *info = flow_describe_function(scene->scene, function->function);
     return info->run == serve && info->user == function->bound ? function->bound->slot : 0;
 }

@@ -108,7 +108,7 @@ enum { TICK_CHUNK = 256 };
 struct binding {
     /* Positive while a call that RUNS cannot reach Lua: the Lua callbacks in progress, which keep
      * the scene busy, plus one until the first callback is made. ffi/install.lua reads it here. */
-    int32_t shelter;
+    int32_t no_lua_callbacks;
     bool has_callbacks, leaf_callbacks;
     bool frozen;       /* in a tick of the effect phase, or in a hook */
     flow_scene *scene; /* NULL once closed */

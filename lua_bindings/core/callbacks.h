@@ -29,9 +29,9 @@ BINDING_COLD flow_status flow_binding_keep_error(binding *scene, entry *call);
 /* Calls the function below `arguments` on the stack, and leaves its results if it succeeds. */
 BINDING_INLINE flow_status call_lua(binding *scene, entry *call, int arguments, int results) {
     scene->entry = NULL;
-    scene->shelter++;
+    scene->no_lua_callbacks++;
     int failed = lua_pcall(call->L, arguments, results, call->handler);
-    scene->shelter--;
+    scene->no_lua_callbacks--;
     scene->entry = call;
     return failed ? flow_binding_keep_error(scene, call) : FLOW_OK;
 }

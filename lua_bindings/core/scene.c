@@ -88,7 +88,7 @@ void flow_binding_push_closure(lua_State *L, lua_CFunction function, void *data)
 }
 
 void flow_binding_expect_callbacks(binding *scene) {
-    if (!scene->has_callbacks) scene->shelter--;
+    if (!scene->has_callbacks) scene->no_lua_callbacks--;
     scene->has_callbacks = true;
 }
 
@@ -214,7 +214,7 @@ int flow_binding_new_scene(lua_State *L) {
                           .plan = (flow_plan)flow_binding_number_field(L, "plan"),
                           .threads = (uint32_t)flow_binding_number_field(L, "threads")};
     binding *scene = flow_binding_push_memory(L, sizeof *scene);
-    scene->shelter = 1;
+    scene->no_lua_callbacks = 1;
     scene->leaf_callbacks = host.leaf_functions;
     luaL_newmetatable(L, BINDING_METATABLE);
     lua_pushcfunction(L, collect);

@@ -38,7 +38,7 @@ end
 
 function methods.spawn(self, name, properties, ...)
   local state = state_of(self)
-  local prefab = state.shelter[0] > 0 and state.prefabs[name]
+  local prefab = state.no_lua_callbacks[0] > 0 and state.prefabs[name]
   local count = prefab and (properties == nil and 0 or type(properties) == "table" and add_overrides(state, properties))
   if count then
     local result = C.spawn(state.binding, prefab, count, numbers)
@@ -50,7 +50,7 @@ end
 
 local function spawner(state, classic, made, shape)
   return function(...)
-    if state.shelter[0] > 0 and select("#", ...) == shape.count and shape.pack(state, 0, ...) then
+    if state.no_lua_callbacks[0] > 0 and select("#", ...) == shape.count and shape.pack(state, 0, ...) then
       local result = C.run_spawner(state.binding, made, numbers)
       if result == 0 then return numbers[0] end
       if result == FAILED then return relay(state.raise_failure) end
@@ -68,7 +68,7 @@ end
 
 function methods.destroy(self, entity, ...)
   local state = state_of(self)
-  if state.shelter[0] > 0 then
+  if state.no_lua_callbacks[0] > 0 then
     local result = C.destroy(state.binding, handle(entity))
     if result == 0 then return end
     if result == FAILED then return relay(state.raise_failure) end

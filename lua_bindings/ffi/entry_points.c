@@ -1,5 +1,6 @@
 /* What LuaJIT calls through the FFI. None of it can reach Lua: ffi/install.lua makes a call that
- * RUNS only while the scene is sheltered, and a callback finds no `entry` to run in regardless.
+ * RUNS only while the scene is no_lua_callbacksed, and a callback finds no `entry` to run in
+ * regardless.
  *
  * A function returns 0 if it is done, or DECLINED if it has changed nothing, in which case the
  * classic method is called and raises the error, so that both paths fail alike. FAILED is for a
@@ -52,7 +53,7 @@ static int set(binding *scene, double number, flow_property property, flow_value
 /* An event that may reach Lua is only STAGED, which spares send_staged() all reading of values. */
 static int send(binding *scene, double number, flow_event event, flow_value *words, int count) {
     REQUIRE_ENTITY(entity, number);
-    if (scene->shelter) return begun(flow_send(scene->scene, entity, event, words));
+    if (scene->no_lua_callbacks) return begun(flow_send(scene->scene, entity, event, words));
     scene->staged.entity = entity;
     scene->staged.event = event;
     for (int i = 0; i < count; i++) scene->staged.words[i] = words[i];
@@ -214,7 +215,7 @@ static int route(binding *scene, double number, const symbol *function) {
     flow_entity self;
     if (!scene->scene || !to_entity(number, &self)) return 0;
     if (function->bound) return flow_binding_shortcut(scene, function);
-    return scene->leaf_callbacks && scene->shelter ? -1 : 0;
+    return scene->leaf_callbacks && scene->no_lua_callbacks ? -1 : 0;
 }
 
 static int call_in_c(binding *scene, double number, const symbol *function, flow_value *words) {

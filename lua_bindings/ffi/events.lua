@@ -20,7 +20,7 @@ end
 
 function methods.broadcast(self, behaviour, name, ...)
   local state = state_of(self)
-  local event, hearers = state.shelter[0] > 0 and state.events[name], state.names[behaviour]
+  local event, hearers = state.no_lua_callbacks[0] > 0 and state.events[name], state.names[behaviour]
   if event and hearers and select("#", ...) == event.count and event.pack(state, 0, ...) then
     local result = C.broadcast(state.binding, hearers, event.number, numbers)
     if result == 0 then return end
@@ -59,7 +59,7 @@ end
 
 function methods.update(self, dt, ...)
   local state = state_of(self)
-  if state.shelter[0] > 0 and type(dt) == "number" then
+  if state.no_lua_callbacks[0] > 0 and type(dt) == "number" then
     local result = C.update(state.binding, dt)
     if result == 0 then return end
     if result == FAILED then return relay(state.raise_failure) end

@@ -57,7 +57,7 @@ function direct.install(scene, private)
   end
   scene._state = {
     binding = binding,
-    shelter = ffi.cast("const int32_t *", binding),
+    no_lua_callbacks = ffi.cast("const int32_t *", binding),
     classic = classic,
     anchors = private.anchors,
     raise_failure = private.raise_failure,

@@ -9,28 +9,28 @@
 
 /* `nodes` has ' for ", and the tick leads to the node "a". */
 static flow_graph *compile(const char *nodes, flow_graph_options options) {
-    flow_text text = {0};
-    flow_text_print(&text,
-                    "{'flow': 1, 'properties': {'x': {'type': 'number'}, 'y': {'type': 'number'},"
-                    " 'other': {'type': 'entity'}, 'position': {'type': 'vec3'}},"
-                    " 'events': {'tell': [{'name': 'x', 'type': 'number'}]},"
-                    " 'nodes': {'tick': {'type': 'tick', 'out': 'a'}, %s}}",
-                    nodes);
+    flow_buffer text = {0};
+    flow_buffer_print(&text,
+                      "{'flow': 1, 'properties': {'x': {'type': 'number'}, 'y': {'type': 'number'},"
+                      " 'other': {'type': 'entity'}, 'position': {'type': 'vec3'}},"
+                      " 'events': {'tell': [{'name': 'x', 'type': 'number'}]},"
+                      " 'nodes': {'tick': {'type': 'tick', 'out': 'a'}, %s}}",
+                      nodes);
     for (char *quote = text.bytes; (quote = strchr(quote, '\''));) *quote = '"';
     flow_graph *graph = NULL;
     flow_error error;
     if (flow_graph_compile(text.bytes, text.size, NULL, &options, &graph, &error))
         fail_msg("%s", error.message);
-    flow_text_free(&text);
+    flow_buffer_free(&text);
     return graph;
 }
 
 static void assert_explains(const char *nodes, const char *words) {
     flow_graph *graph = compile(nodes, (flow_graph_options){.executor = FLOW_BATCHED});
-    flow_text text = {0};
+    flow_buffer text = {0};
     assert_int_equal(flow_graph_explain(graph, add_to_text, &text, NULL), FLOW_OK);
     if (!strstr(text.bytes, words)) fail_msg("no \"%s\" in:\n%s", words, text.bytes);
-    flow_text_free(&text);
+    flow_buffer_free(&text);
     flow_graph_free(graph);
 }
 

@@ -16,26 +16,26 @@
 enum { GRAPHS = 12, TRIES = 100 };
 
 typedef void (*sample_fn)(const random_graph *text, flow_graph *graph, uint8_t seed,
-                          flow_text *sample);
+                          flow_buffer *sample);
 
 static void text_sample(const random_graph *text, flow_graph *graph, uint8_t seed,
-                        flow_text *sample) {
+                        flow_buffer *sample) {
     (void)graph, (void)seed;
-    flow_text_print(sample, "%s\f%s", text->main.bytes, text->part.bytes);
+    flow_buffer_print(sample, "%s\f%s", text->main.bytes, text->part.bytes);
 }
 
 static void blob_sample(const random_graph *text, flow_graph *graph, uint8_t seed,
-                        flow_text *sample) {
+                        flow_buffer *sample) {
     (void)text, (void)seed;
     size_t size;
     const void *blob = flow_graph_blob(graph, &size);
-    flow_text_add(sample, blob, size);
+    flow_buffer_add(sample, blob, size);
 }
 
 static void save_sample(const random_graph *text, flow_graph *graph, uint8_t seed,
-                        flow_text *sample) {
+                        flow_buffer *sample) {
     (void)text;
-    flow_text_add(sample, &seed, 1);
+    flow_buffer_add(sample, &seed, 1);
     play(graph, &(play_options){.seed = seed, .restored = true, .save = sample});
 }
 
@@ -51,7 +51,7 @@ static void try_damage(sample_fn make_sample, void (*mutate)(void *, size_t, uin
     for (uint32_t seed = 0; seed < GRAPHS; seed++) {
         random_graph text;
         flow_graph *graph = NULL;
-        flow_text sample = {0}, copy = {0};
+        flow_buffer sample = {0}, copy = {0};
         assert_true(random_graph_make(&text, seed));
         assert_int_equal(
             random_graph_compile(&text, (flow_graph_options){.strip = seed & 1}, &graph, NULL),
@@ -60,12 +60,12 @@ static void try_damage(sample_fn make_sample, void (*mutate)(void *, size_t, uin
         assert_true(target(sample.bytes, sample.size));
         for (uint64_t i = 0; i < TRIES; i++) {
             copy.size = 0;
-            flow_text_add(&copy, sample.bytes, sample.size);
+            flow_buffer_add(&copy, sample.bytes, sample.size);
             mutate(copy.bytes, copy.size, flow_mix(i << 8 | seed));
             accepted += target(copy.bytes, copy.size);
         }
-        flow_text_free(&copy);
-        flow_text_free(&sample);
+        flow_buffer_free(&copy);
+        flow_buffer_free(&sample);
         flow_graph_free(graph);
         random_graph_free(&text);
     }

@@ -153,7 +153,7 @@ static void a_failed_build_says_why_and_leaves_nothing(void **state) {
 }
 
 /* As a game would: with its own warnings on, and without our headers. */
-static void *link_generated(const char *text, const char *symbol, flow_text *source) {
+static void *link_generated(const char *text, const char *symbol, flow_buffer *source) {
     char path[300];
     flow_graph *graph = compile(text, (flow_graph_options){.executor = FLOW_STEPPED});
     if (!graph) fail_msg("%s", error.message);
@@ -170,7 +170,7 @@ static void *link_generated(const char *text, const char *symbol, flow_text *sou
 
 static void linked_code_fits_its_own_graph_and_version_only(void **state) {
     (void)state;
-    flow_text source = {0};
+    flow_buffer source = {0};
     void *library = link_generated(mover, NULL, &source);
     const flow_native *native = dlsym(library, "flow_native_mover");
     assert_non_null(native);
@@ -189,14 +189,14 @@ static void linked_code_fits_its_own_graph_and_version_only(void **state) {
     older.revision++;
     assert_refused(compile(mover, options), FLOW_ERROR_VERSION, "revision");
     dlclose(library);
-    flow_text_free(&source);
+    flow_buffer_free(&source);
 }
 
 static void hostile_names_stay_text_in_generated_c(void **state) {
     (void)state;
 #define HOSTILE "*\\u005c \\\" %s %n ?\?! <script> \\u202e T\xC3\xBCr *"
     static const char text[] = GRAPH("*/ #error " HOSTILE, HOSTILE, "0.1");
-    flow_text source = {0};
+    flow_buffer source = {0};
     void *library = link_generated(text, "given", &source);
     const flow_native *native = dlsym(library, "given");
     flow_graph *graph = compile(text, (flow_graph_options){.native = native});
@@ -209,7 +209,7 @@ static void hostile_names_stay_text_in_generated_c(void **state) {
     assert_true(works(graph, text));
     assert_true(works(build(text, NULL), text));
     dlclose(library);
-    flow_text_free(&source);
+    flow_buffer_free(&source);
 }
 
 static void opening_a_blob_builds_nothing(void **state) {

@@ -66,7 +66,7 @@ static void the_stored_save_still_opens_and_goes_on_the_same(void **state) {
     OK(castle_play(stage, STORED_FRAME, LAST_FRAME));
     assert_int_equal(flow_checksum(stage), STORED_CHECKSUM);
 
-    flow_text file = {0};
+    flow_buffer file = {0};
     OK(flow_file_read("tests/compatibility/save/keep.save", NULL, &file, NULL));
     open_castle(FLOW_BATCHED, 0);
     restore((stage_bytes){file.bytes, file.size});

@@ -21,7 +21,7 @@ typedef struct sample {
     flow_blob header;
 #define TABLE(item, name, count) _Alignas(8) item name[count]
     TABLE(flow_blob_field, fields, 3);
-    TABLE(flow_blob_foreign, foreigns, 1);
+    TABLE(flow_blob_remote, remotes, 1);
     TABLE(flow_blob_event, events, 2);
     TABLE(flow_blob_effect, effects, 1);
     TABLE(flow_blob_handler, handlers, 1);
@@ -54,12 +54,12 @@ static void start(void) {
         .header = {.envelope = {.revision = FLOW_BLOB_REVISION, .version = FLOW_VERSION},
                    .name = TEST,
                    .cell_count = 3,
-                   .foreign_cell_count = 1,
+                   .remote_cell_count = 1,
                    .ticks = {{FLOW_NONE, 0}, {FLOW_NONE, 0}, {FLOW_NONE, 0}}},
         .fields = {{.name = HEALTH, .type = FLOW_NUMBER},
                    {.name = STATE, .type = FLOW_BOOL, .role = FLOW_ROLE_STATE, .cell = 1},
                    {.name = HARM, .type = FLOW_NUMBER, .role = FLOW_ROLE_EFFECT, .cell = 2}},
-        .foreigns = {{HEALTH, FLOW_NUMBER, 0}},
+        .remotes = {{HEALTH, FLOW_NUMBER, 0}},
         .events = {{PING, {0, 1}}, {DESTROYED, {0, 0}}},
         .effects = {{.name = HARM, .type = FLOW_NUMBER}},
         .handlers = {{.change = FLOW_NONE}},
@@ -72,7 +72,7 @@ static void start(void) {
     for (size_t i = 0; i < FLOW_COUNT_OF(s.pins); i++) s.pins[i].type = FLOW_NUMBER;
 #define PLACE(name) s.header.name = (flow_span){offsetof(sample, name), FLOW_COUNT_OF(s.name)};
     /* clang-format off */
-    PLACE(fields) PLACE(foreigns) PLACE(events) PLACE(effects) PLACE(handlers) PLACE(queries)
+    PLACE(fields) PLACE(remotes) PLACE(events) PLACE(effects) PLACE(handlers) PLACE(queries)
     PLACE(pins) PLACE(routines) PLACE(instructions) PLACE(operands) PLACE(registers) PLACE(kinds)
     PLACE(strings)
     s.header.routines.count = s.header.instructions.count = 0;
@@ -192,7 +192,7 @@ static void tables_are_checked(void **state) {
     WITH_DATA("default is not", s.fields[0].value[0].bits = UINT64_MAX);
     WITH_DATA("NaN with a payload", s.registers[1].bits = UINT64_MAX);
     WITH_DATA("cannot switch a tick", s.fields[0].switches = 1);
-    WITH_DATA("disagrees with its field", s.foreigns[0].type = FLOW_INT);
+    WITH_DATA("disagrees with its field", s.remotes[0].type = FLOW_INT);
     WITH_DATA("disagrees with its effect", s.fields[2].type = FLOW_INT);
     WITH_DATA("has no field", s.fields[2].role = FLOW_ROLE_STATE);
     WITH_DATA("cannot be combined", s.effects[0].combine = FLOW_COMBINE_ANY);
@@ -230,7 +230,7 @@ static void instructions_are_typed(void **state) {
     WITH_CODE("a cell is", DO(LOAD_N, .d = N, .a = STATE_CELL));
     WITH_CODE("a cell is", DO(STORE_N, .d = 3, .a = N));
     WITH_CODE("stores to an effect", DO(STORE_N, .d = HARM_CELL, .a = N));
-    WITH_CODE("a foreign cell is", DO(FETCH_W, .d = W, .a = W));
+    WITH_CODE("a remote cell is", DO(FETCH_W, .d = W, .a = W));
     WITH_CODE("", SEND(0));
     WITH_CODE("unknown service or index", SEND(2));
     WITH_CODE("unknown service or index", DO(SERVICE, .flags = FLOW_SERVICE_COUNT));

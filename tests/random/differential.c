@@ -142,7 +142,7 @@ static void count_features(const trial *t, tally *total) {
     }
 }
 
-static bool prepare(const settings *s, trial *t, flow_text *source) {
+static bool prepare(const settings *s, trial *t, flow_buffer *source) {
     flow_error error = {.message = "out of memory"};
     char symbol[32];
     snprintf(symbol, sizeof symbol, "graph_%llu", (unsigned long long)t->seed);
@@ -159,7 +159,7 @@ static bool prepare(const settings *s, trial *t, flow_text *source) {
     return ready || fail(s, t, "compiling", error.message);
 }
 
-static void *build_group(const settings *s, const flow_text *source, uint64_t first) {
+static void *build_group(const settings *s, const flow_buffer *source, uint64_t first) {
     char path[4096];
     flow_error error;
     snprintf(path, sizeof path, "%s/%llu-%ld.so", s->folder, (unsigned long long)first,
@@ -179,9 +179,9 @@ static void *build_group(const settings *s, const flow_text *source, uint64_t fi
 static void write_samples(const settings *s, const trial *t) {
     size_t size;
     const void *blob = flow_graph_blob(t->seed % 4 ? t->stripped : t->stepped, &size);
-    flow_text save = {0};
+    flow_buffer save = {0};
     /* The fuzzer restores the rest of its input into the graph whose seed the first byte is. */
-    flow_text_add(&save, &(uint8_t){(uint8_t)t->seed}, 1);
+    flow_buffer_add(&save, &(uint8_t){(uint8_t)t->seed}, 1);
     play(t->stepped,
          &(play_options){.seed = t->seed, .brief = t->seed % 4, .restored = true, .save = &save});
     FILE *text = create(s, "text/", t->seed, ".flow");
@@ -190,7 +190,7 @@ static void write_samples(const settings *s, const trial *t) {
     fclose(text);
     write_file(create(s, "blob/", t->seed, ".flowb"), blob, size);
     write_file(create(s, "save/", t->seed, ".save"), save.bytes, save.size);
-    flow_text_free(&save);
+    flow_buffer_free(&save);
 }
 
 static bool write_pairs_sample(const settings *s) {
@@ -211,7 +211,7 @@ static bool write_pairs_sample(const settings *s) {
 static void run_group(const settings *s, uint64_t first, size_t count, tally *total) {
     trial trials[GROUP] = {0};
     bool ready[GROUP];
-    flow_text source = {0};
+    flow_buffer source = {0};
     for (size_t i = 0; i < count; i++) {
         trials[i].seed = first + i;
         ready[i] = prepare(s, &trials[i], &source);
@@ -235,7 +235,7 @@ static void run_group(const settings *s, uint64_t first, size_t count, tally *to
         random_graph_free(&t->text);
     }
     if (library) dlclose(library);
-    flow_text_free(&source);
+    flow_buffer_free(&source);
 }
 
 static bool is_complete(const tally *total) {

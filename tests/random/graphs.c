@@ -20,7 +20,7 @@ typedef struct node {
 
 typedef struct maker {
     dice *dice;
-    flow_text *text;
+    flow_buffer *text;
     node nodes[MAX_NODES];
     uint32_t count, at; /* `at` is being written */
     bool heavy, army;
@@ -67,7 +67,7 @@ static bool write_output(maker *m, char type, const char *before, const char *af
         int size = 0;
         const char *word = pick_word(m, m->nodes[source].template->outputs, type, &size);
         if (!word || !can_read(m, source)) continue;
-        flow_text_print(m->text, "%sn%u.%.*s%s", before, source, size - 2, word + 2, after);
+        flow_buffer_print(m->text, "%sn%u.%.*s%s", before, source, size - 2, word + 2, after);
         return true;
     }
     return false;
@@ -93,9 +93,9 @@ static void write_input(maker *m, char type) {
     if (place && one_in(m->dice, 6)) {
         expand(m, literals[place - types], strlen(literals[place - types]), 0);
     } else if (!one_in(m->dice, 4) || !write_output(m, type, "{\"from\": \"", "\"}")) {
-        flow_text_print(m->text, "{\"expr\": \"");
+        flow_buffer_print(m->text, "{\"expr\": \"");
         write_expression(m, type, 0);
-        flow_text_print(m->text, "\"}");
+        flow_buffer_print(m->text, "\"}");
     }
 }
 
@@ -113,11 +113,11 @@ static void write_target(maker *m, uint32_t target, bool other_event, uint32_t *
     if ((*written)++) write_template(m, ", ");
     m->nodes[target].linked |= !event;
     if (event)
-        flow_text_print(m->text, "\"n%u.%.*s\"", target, size, event);
+        flow_buffer_print(m->text, "\"n%u.%.*s\"", target, size, event);
     else if (m->corridor_length && target == m->corridor_end)
         write_template(m, "`c0`{{|, `c0`|, `c5`}}");
     else
-        flow_text_print(m->text, "\"n%u\"", target);
+        flow_buffer_print(m->text, "\"n%u\"", target);
 }
 
 /* In events that fire nothing may be reached from later nodes, and from other regions. */
@@ -131,7 +131,7 @@ static void write_control(maker *m, uint32_t *written) {
     const node_template *template = m->nodes[target].template;
     if (!strstr(template->in_events, event) || strstr(template->in_events, "restart")) return;
     if (from->region == IN_EFFECT && !(template->flags & HEAVY)) return;
-    flow_text_print(m->text, "%s\"n%u.%s\"", (*written)++ ? ", " : "", target, event);
+    flow_buffer_print(m->text, "%s\"n%u.%s\"", (*written)++ ? ", " : "", target, event);
 }
 
 static void write_links(maker *m, bool may_go_back) {
@@ -139,7 +139,7 @@ static void write_links(maker *m, bool may_go_back) {
     uint32_t written = 0, next = m->at + 1;
     /* What fires later is outside the update phase, and so could not read effects. */
     bool leads_nowhere = may_go_back && from->region == IN_UPDATE;
-    flow_text_print(m->text, leads_nowhere ? "[]" : "[");
+    flow_buffer_print(m->text, leads_nowhere ? "[]" : "[");
     if (leads_nowhere) return;
     while (next < from->end && (m->nodes[next].linked || !takes_impulses(&m->nodes[next]))) next++;
     if (next < from->end) write_target(m, next, false, &written);
@@ -153,8 +153,8 @@ static void write_links(maker *m, bool may_go_back) {
     }
     write_control(m, &written);
     if (from->region == IN_PART && one_in(m->dice, 5))
-        flow_text_print(m->text, "%s\"exit.left\"", written ? ", " : "");
-    flow_text_print(m->text, "]");
+        flow_buffer_print(m->text, "%s\"exit.left\"", written ? ", " : "");
+    flow_buffer_print(m->text, "]");
 }
 
 /* Expands one of the choices that `template` starts with, and returns their length. */
@@ -182,9 +182,9 @@ static void expand(maker *m, const char *template, size_t size, uint32_t depth) 
         if (at[0] == '{' && at[1] == '{')
             at += expand_choice(m, at, depth) - 1;
         else if (*at != '$')
-            flow_text_add(m->text, *at == '`' ? "\"" : at, 1);
+            flow_buffer_add(m->text, *at == '`' ? "\"" : at, 1);
         else if (*++at == '@')
-            flow_text_print(m->text, "n%u", m->at);
+            flow_buffer_print(m->text, "n%u", m->at);
         else if (*at == 'o' || *at == 'l')
             write_links(m, *at == 'l');
         else if (isupper((unsigned char)*at))
@@ -223,9 +223,9 @@ static void write_file(maker *m, const char *head, const char *last_node) {
         write_template(m, "},\n");
     }
     for (uint32_t i = 1; i <= m->corridor_length; i++)
-        flow_text_print(m->text, "  \"c%u\": {\"type\": \"sequence\", \"out\": \"%s%u\"},\n", i - 1,
-                        i < m->corridor_length ? "c" : "n",
-                        i < m->corridor_length ? i : m->corridor_end);
+        flow_buffer_print(m->text, "  \"c%u\": {\"type\": \"sequence\", \"out\": \"%s%u\"},\n",
+                          i - 1, i < m->corridor_length ? "c" : "n",
+                          i < m->corridor_length ? i : m->corridor_end);
     write_template(m, last_node);
     write_template(m, "}\n}\n");
 }
@@ -260,8 +260,8 @@ bool random_graph_make(random_graph *graph, uint64_t seed) {
 }
 
 void random_graph_free(random_graph *graph) {
-    flow_text_free(&graph->main);
-    flow_text_free(&graph->part);
+    flow_buffer_free(&graph->main);
+    flow_buffer_free(&graph->part);
 }
 
 static bool read_part(void *user, const char *path, const void **bytes, size_t *size) {

@@ -6,9 +6,9 @@
 #include "flow.h"
 
 typedef struct random_graph {
-    flow_text main, part; /* "random.flow", and its subgraph "part.flow" */
-    bool light;           /* nothing in it visits or spawns entities, so it may have many */
-    bool army;            /* its ticks ask about neighbours, and nothing in it multiplies */
+    flow_buffer main, part; /* "random.flow", and its subgraph "part.flow" */
+    bool light;             /* nothing in it visits or spawns entities, so it may have many */
+    bool army;              /* its ticks ask about neighbours, and nothing in it multiplies */
 } random_graph;
 
 /* The same seed gives the same graph everywhere. Returns false if out of memory. */

@@ -25,8 +25,8 @@ typedef struct player {
 static const char *const names[] = {"", "red", "blue", "green"};
 
 bool add_to_text(void *text, const void *bytes, size_t size) {
-    flow_text_add(text, bytes, size);
-    return !((flow_text *)text)->failed;
+    flow_buffer_add(text, bytes, size);
+    return !((flow_buffer *)text)->failed;
 }
 
 static void observe(player *p, const char *what, uint64_t word) {
@@ -37,7 +37,7 @@ static void observe(player *p, const char *what, uint64_t word) {
 
 /* Only the bits that the type uses, and all NaNs as one. */
 static uint64_t bits_of(flow_type type, flow_value value) {
-    switch (flow_kind_of(type)) {
+    switch (flow_machine_type_of(type)) {
     case FLOW_KIND_B: return flow_read_B(value);
     case FLOW_KIND_I: return (uint32_t)value.integer;
     case FLOW_KIND_N: return isnan(value.number) ? UINT64_MAX : value.bits;
@@ -297,13 +297,13 @@ static void observe_entities(player *p) {
 static void count_dropped(void *user, const char *what) { observe(user, what, 1); }
 
 static bool move_to_new_scene(player *p) {
-    flow_text own = {0}, *save = p->options->save ? p->options->save : &own;
+    flow_buffer own = {0}, *save = p->options->save ? p->options->save : &own;
     uint32_t start = save->size;
     bool moved = note_failure(p, flow_save(p->scene, add_to_text, save));
     flow_scene_free(p->scene);
     moved &= open_scene(p) && note_failure(p, flow_restore(p->scene, save->bytes + start,
                                                            save->size - start, count_dropped, p));
-    flow_text_free(&own);
+    flow_buffer_free(&own);
     return moved;
 }
 

@@ -17,11 +17,11 @@ typedef struct play_options {
     bool traced;
     bool parallel; /* on a job system that runs the tasks from last to first */
     flow_plan plan;
-    bool restored;          /* is saved part-way, and goes on in a new scene */
-    flow_graph *reloaded;   /* takes the graph's place part-way */
-    flow_text *save;        /* has the save that `restored` made added to it */
-    const flow_text *start; /* a save, perhaps damaged, to restore before the first frame */
-    FILE *story;            /* gets everything that goes into the digest */
+    bool restored;            /* is saved part-way, and goes on in a new scene */
+    flow_graph *reloaded;     /* takes the graph's place part-way */
+    flow_buffer *save;        /* has the save that `restored` made added to it */
+    const flow_buffer *start; /* a save, perhaps damaged, to restore before the first frame */
+    FILE *story;              /* gets everything that goes into the digest */
 } play_options;
 
 typedef struct play_result {
@@ -35,7 +35,7 @@ typedef struct play_result {
 
 play_result play(flow_graph *graph, const play_options *options);
 
-/* A flow_write_fn that adds to a flow_text. */
+/* A flow_write_fn that adds to a flow_buffer. */
 bool add_to_text(void *text, const void *bytes, size_t size);
 
 #endif

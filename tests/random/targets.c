@@ -32,7 +32,7 @@ static void describe(const flow_graph *graph) {
 
 /* What follows a form feed in the input is the file "part.flow". */
 static bool read_rest(void *user, const char *path, const void **bytes, size_t *size) {
-    const flow_text *part = user;
+    const flow_buffer *part = user;
     *bytes = part->bytes;
     *size = part->size;
     return part->size && !strcmp(path, "part.flow");
@@ -41,8 +41,8 @@ static bool read_rest(void *user, const char *path, const void **bytes, size_t *
 bool try_text(const void *bytes, size_t size) {
     const char *feed = size ? memchr(bytes, '\f', size) : NULL;
     size_t main_size = feed ? (size_t)(feed - (const char *)bytes) : size;
-    flow_text part = {.bytes = feed ? (char *)feed + 1 : NULL,
-                      .size = feed ? (uint32_t)(size - main_size - 1) : 0};
+    flow_buffer part = {.bytes = feed ? (char *)feed + 1 : NULL,
+                        .size = feed ? (uint32_t)(size - main_size - 1) : 0};
     flow_graph_options options = {.read = read_rest, .user = &part};
     flow_graph *graph = NULL;
     flow_error error = {0};
@@ -103,7 +103,7 @@ static flow_graph *graph_of_seed(uint8_t seed) {
 bool try_save(const void *bytes, size_t size) {
     if (!size) return false;
     uint8_t seed = *(const uint8_t *)bytes;
-    flow_text save = {.bytes = malloc(size), .size = (uint32_t)size - 1};
+    flow_buffer save = {.bytes = malloc(size), .size = (uint32_t)size - 1};
     insist(save.bytes != NULL, "malloc", "failed");
     memmove(save.bytes + 1, (const char *)bytes + 1, save.size);
     char *block = save.bytes++; /* so that the save ends where the block does */

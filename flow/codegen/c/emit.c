@@ -127,7 +127,7 @@ static void write_burst(flow_writer *w) {
         } else if (flow_code_fetches(at->code) && at->a < w->body->arguments && !fetches) {
             flow_write(w, "    flow_slot other = flow_guess_slot(context, args[%u]);\n", at->a);
             flow_write(w,
-                       "    FLOW_AHEAD(flow_%k, context->foreign[%u][other.prefab], other.row);\n",
+                       "    FLOW_AHEAD(flow_%k, context->remote[%u][other.prefab], other.row);\n",
                        w->kinds[at->d], at->b);
             fetches = true;
         }
@@ -176,7 +176,7 @@ static void list_part(flow_writer *w) {
 
 static void write_table_of_parts(flow_writer *w) {
     each_body(w, declare_part);
-    flow_write(w, "\nstatic const flow_part_fn %s_parts[] = {\n", w->symbol);
+    flow_write(w, "\nstatic const flow_tail_fn %s_parts[] = {\n", w->symbol);
     each_body(w, list_part);
     flow_write(w, "};\n\n");
 }
@@ -252,8 +252,8 @@ static void write_symbol(flow_writer *w) {
     flow_write(w, "const struct flow_native %s = {\n", w->symbol);
     flow_write(w, "    .version = \"%s\",\n    .revision = %u,\n    .name = \"%t\",\n",
                FLOW_VERSION, FLOW_BLOB_REVISION, w->blob->name);
-    flow_text_print(&w->text, "    .identity = UINT64_C(0x%016llX),\n",
-                    (unsigned long long)flow_blob_identity(w->blob));
+    flow_buffer_print(&w->text, "    .identity = UINT64_C(0x%016llX),\n",
+                      (unsigned long long)flow_blob_identity(w->blob));
     flow_write(w, "    .routines = %s_routines,\n", w->symbol);
     for (uint32_t phase = 0; phase < FLOW_PHASE_COUNT; phase++)
         for (flow_variant variant = 0; variant < FLOW_TRACED; variant++) {
@@ -272,7 +272,7 @@ static void write_file(flow_writer *w) {
     flow_write(w, " * %s\n * and give &%s as flow_graph_options.native. */\n%s",
                flow_emit_c_flags(), w->symbol, preamble);
     for (size_t i = 0; i < FLOW_COUNT_OF(carried_headers); i++)
-        flow_text_add(&w->text, carried_headers[i], strlen(carried_headers[i]));
+        flow_buffer_add(&w->text, carried_headers[i], strlen(carried_headers[i]));
     flow_write(w, "\n/* ---- %t ---- */\n\n", w->blob->name);
     find_uses(w);
     if (plan_calls(w)) write_table_of_parts(w);
@@ -295,7 +295,7 @@ flow_status flow_graph_emit_c(const flow_graph *graph, const char *symbol, flow_
     if (symbol && !is_identifier(symbol))
         return flow_error_set(error, FLOW_ERROR_ARGUMENT, "the symbol \"%s\" is not a C identifier",
                               symbol);
-    flow_text default_symbol = {.allocator = graph->allocator};
+    flow_buffer default_symbol = {.allocator = graph->allocator};
     flow_default_symbol(graph, &default_symbol);
     flow_writer w = {.text = {.allocator = graph->allocator}, .graph = graph, .blob = graph->blob};
     w.symbol = symbol ? symbol : default_symbol.bytes;
@@ -305,6 +305,6 @@ flow_status flow_graph_emit_c(const flow_graph *graph, const char *symbol, flow_
     else
         w.text.failed = true;
     flow_release(&graph->allocator, w.functions, w.blob->routines.count, sizeof *w.functions);
-    flow_text_free(&default_symbol);
-    return flow_text_finish(&w.text, write, user, error);
+    flow_buffer_free(&default_symbol);
+    return flow_buffer_finish(&w.text, write, user, error);
 }

@@ -63,11 +63,11 @@ enum { FLOW_HELD_ROWS = 128 };
 
 /* What GOSUBs lead to. It returns false, true, or FLOW_GO_ON plus the place in the file's table of
  * a routine to go on with, so that a chain of any length takes no room on the stack. */
-typedef uint32_t (*flow_part_fn)(flow_context *context, uint32_t row);
+typedef uint32_t (*flow_tail_fn)(flow_context *context, uint32_t row);
 enum { FLOW_GO_ON = 2 };
 
-static inline bool flow_follow(const flow_part_fn *parts, flow_context *context, uint32_t row,
-                               uint32_t next) {
+static inline bool flow_trampoline(const flow_tail_fn *parts, flow_context *context, uint32_t row,
+                                   uint32_t next) {
     while (next >= FLOW_GO_ON) next = parts[next - FLOW_GO_ON](context, row);
     return next;
 }

@@ -50,7 +50,7 @@ static void write_gosub(flow_writer *w, const flow_instruction *at, bool as_part
     }
     flow_write(w, tail ? "return " : "if (!");
     if (callee->goes_on)
-        flow_write(w, "flow_follow(%s_parts, context, row, %f_part(context, row))", w->symbol,
+        flow_write(w, "flow_trampoline(%s_parts, context, row, %f_part(context, row))", w->symbol,
                    at->d);
     else
         flow_write(w, "%f_part(context, row)", at->d);

@@ -41,7 +41,7 @@ static bool note_instruction(const flow_writer *w, survey *s, const flow_instruc
     if (at->code <= FLOW_OP_STORE_W) return note_column(s, at->d, w->kinds[at->a], true);
     if (at->code == FLOW_OP_SERVICE) {
         for (uint32_t i = 0; i < at->b; i++)
-            s->held_words += !flow_is_constant(w, flow_blob_operands(w->blob)[at->a + i]);
+            s->held_words += !flow_register_is_constant(w, flow_blob_operands(w->blob)[at->a + i]);
         return flow_service_orders[at->flags] == FLOW_DEFERRED && ++s->calls <= MAX_CALLS &&
                s->held_words <= MAX_HELD_WORDS;
     }
@@ -103,7 +103,7 @@ static void write_hold(flow_writer *w, const flow_instruction *at, uint32_t when
     const uint32_t *operands = flow_blob_operands(w->blob) + at->a;
     flow_write(w, "calls |= (uint64_t)when%u << %u;\n", when, done->calls++);
     for (uint32_t i = 0; i < at->b; i++)
-        if (!flow_is_constant(w, operands[i]))
+        if (!flow_register_is_constant(w, operands[i]))
             flow_write(w,
                        w->kinds[operands[i]] == FLOW_KIND_B ? "held->word%u[i] = %r ? 1 : 0;\n"
                                                             : "held->word%u[i] = %r;\n",
@@ -175,7 +175,7 @@ static void write_held(flow_writer *w) {
     for (const flow_instruction *at = w->code; at->code != FLOW_OP_RETURN; at++)
         for (uint32_t i = 0; at->code == FLOW_OP_SERVICE && i < at->b; i++) {
             uint32_t reg = flow_blob_operands(w->blob)[at->a + i];
-            if (!flow_is_constant(w, reg))
+            if (!flow_register_is_constant(w, reg))
                 flow_write(w, "    flow_%k word%u[FLOW_HELD_ROWS];\n",
                            w->kinds[reg] == FLOW_KIND_B ? FLOW_KIND_W : w->kinds[reg], word++);
         }
@@ -183,7 +183,7 @@ static void write_held(flow_writer *w) {
 }
 
 static void write_bounds(flow_writer *w) {
-    for (uint32_t reg = w->body->arguments; flow_is_constant(w, reg); reg++) {
+    for (uint32_t reg = w->body->arguments; flow_register_is_constant(w, reg); reg++) {
         const flow_instruction *at = w->code;
         while (at->code != FLOW_OP_RETURN && !flow_is_bound(w, at, reg)) at++;
         if (at->code != FLOW_OP_RETURN)
@@ -219,7 +219,7 @@ static void write_calls(flow_writer *w) {
         for (uint32_t i = 0; i < at->b; i++) {
             uint32_t reg = flow_blob_operands(w->blob)[at->a + i];
             flow_write(w, "    words[%u] = flow_word_%k(", i, w->kinds[reg]);
-            if (flow_is_constant(w, reg))
+            if (flow_register_is_constant(w, reg))
                 flow_write(w, "%r);\n", reg);
             else
                 flow_write(w, "held.word%u[i]);\n", word++);

@@ -5,17 +5,17 @@
 
 enum { LONGEST_TEXT = 200, LONGEST_NAME = 40, DEEPEST_INDENT = 16 };
 
-void flow_write_identifier(flow_text *text, const char *name, size_t most) {
+void flow_write_identifier(flow_buffer *text, const char *name, size_t most) {
     for (size_t i = 0; name[i] && i < most; i++) {
         char c = name[i];
         bool fits = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-        flow_text_add(text, fits ? &c : "_", 1);
+        flow_buffer_add(text, fits ? &c : "_", 1);
     }
 }
 
 /* Beside what ends a comment or a string, this escapes trigraphs, and the characters that control
  * a terminal or turn text around. */
-static void write_text(flow_text *text, const char *string) {
+static void write_text(flow_buffer *text, const char *string) {
     const unsigned char *at = (const unsigned char *)string, *start = at;
     for (bool escaped = false; *at; at++) {
         if ((*at & 0xC0) != 0x80) {
@@ -25,69 +25,69 @@ static void write_text(flow_text *text, const char *string) {
             escaped = true;
         }
         if (escaped)
-            flow_text_print(text, "\\%03o", *at);
+            flow_buffer_print(text, "\\%03o", *at);
         else
-            flow_text_add(text, at, 1);
+            flow_buffer_add(text, at, 1);
     }
 }
 
-static void write_number(flow_text *text, flow_value value) {
+static void write_number(flow_buffer *text, flow_value value) {
     if (value.bits && !isnormal(value.number)) {
-        flow_text_print(text, "flow_read_N(flow_word_W(0x%016llXU))",
-                        (unsigned long long)value.bits);
+        flow_buffer_print(text, "flow_read_N(flow_word_W(0x%016llXU))",
+                          (unsigned long long)value.bits);
         return;
     }
     flow_digits digits = flow_number_text(value.number);
-    flow_text_print(text, "%s%s", digits.text, strpbrk(digits.text, ".e") ? "" : ".0");
+    flow_buffer_print(text, "%s%s", digits.text, strpbrk(digits.text, ".e") ? "" : ".0");
 }
 
 static void write_register(flow_writer *w, uint32_t reg) {
-    flow_text *text = &w->text;
-    if (!flow_is_constant(w, reg)) {
-        flow_text_print(text, "%c%u", "obinw"[w->kinds[reg]], (unsigned)reg);
+    flow_buffer *text = &w->text;
+    if (!flow_register_is_constant(w, reg)) {
+        flow_buffer_print(text, "%c%u", "obinw"[w->kinds[reg]], (unsigned)reg);
         return;
     }
     flow_value value = flow_blob_registers(w->blob)[w->body->registers.first + reg];
     switch (w->kinds[reg]) {
-    case FLOW_KIND_B: flow_text_print(text, "%s", flow_read_B(value) ? "true" : "false"); break;
-    case FLOW_KIND_I: flow_text_print(text, "%ld", (long)flow_read_I(value)); break;
+    case FLOW_KIND_B: flow_buffer_print(text, "%s", flow_read_B(value) ? "true" : "false"); break;
+    case FLOW_KIND_I: flow_buffer_print(text, "%ld", (long)flow_read_I(value)); break;
     case FLOW_KIND_N: write_number(text, value); break;
-    default: flow_text_print(text, "UINT64_C(%llu)", (unsigned long long)value.bits); break;
+    default: flow_buffer_print(text, "UINT64_C(%llu)", (unsigned long long)value.bits); break;
     }
 }
 
 static void write_function(flow_writer *w, uint32_t routine) {
     bool watched = w->variant == FLOW_WATCHED && !w->functions[routine][FLOW_WATCHED].shared;
-    flow_text_print(&w->text, "%s_", w->symbol);
+    flow_buffer_print(&w->text, "%s_", w->symbol);
     flow_write_identifier(
         &w->text, flow_blob_text(w->blob, flow_blob_routines(w->blob)[routine].name), LONGEST_NAME);
-    flow_text_print(&w->text, "_%u%s", (unsigned)routine, watched ? "_watched" : "");
+    flow_buffer_print(&w->text, "_%u%s", (unsigned)routine, watched ? "_watched" : "");
 }
 
 static void write_item(flow_writer *w, char letter, uint32_t item) {
     switch (letter) {
-    case 'k': flow_text_print(&w->text, "%c", flow_kind_letter(item)); break;
+    case 'k': flow_buffer_print(&w->text, "%c", flow_kind_letter(item)); break;
     case 'r': write_register(w, item); break;
     case 't': write_text(&w->text, flow_blob_text(w->blob, item)); break;
     case 'i': flow_write_identifier(&w->text, flow_blob_text(w->blob, item), LONGEST_NAME); break;
     case 'f': write_function(w, item); break;
-    default: flow_text_print(&w->text, "%u", (unsigned)item); break;
+    default: flow_buffer_print(&w->text, "%u", (unsigned)item); break;
     }
 }
 
 void flow_write(flow_writer *w, const char *format, ...) {
-    flow_text *text = &w->text;
+    flow_buffer *text = &w->text;
     va_list args;
     va_start(args, format);
     while (*format) {
         if (*format != '\n' && text->size && text->bytes[text->size - 1] == '\n')
             for (uint32_t i = 0; i < w->indent && i < DEEPEST_INDENT; i++)
-                flow_text_add(text, "    ", 4);
+                flow_buffer_add(text, "    ", 4);
         size_t size = *format == '%' ? 2 : *format == '\n' ? 1 : strcspn(format, "%\n");
         if (*format != '%')
-            flow_text_add(text, format, size);
+            flow_buffer_add(text, format, size);
         else if (format[1] == 's')
-            flow_text_print(text, "%s", va_arg(args, const char *));
+            flow_buffer_print(text, "%s", va_arg(args, const char *));
         else
             write_item(w, format[1], va_arg(args, uint32_t));
         format += size;
@@ -154,7 +154,7 @@ const char *flow_service_code(uint32_t service) {
     return codes[service];
 }
 
-void flow_default_symbol(const flow_graph *graph, flow_text *symbol) {
-    flow_text_print(symbol, "flow_native_");
+void flow_default_symbol(const flow_graph *graph, flow_buffer *symbol) {
+    flow_buffer_print(symbol, "flow_native_");
     flow_write_identifier(symbol, flow_graph_name(graph), LONGEST_TEXT);
 }

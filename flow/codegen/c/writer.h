@@ -8,14 +8,14 @@
 /* What one variant of a routine becomes. */
 typedef struct flow_function_plan {
     bool entry;     /* the scene starts it: a flow_routine_fn */
-    bool part;      /* a GOSUB leads to it: a flow_part_fn */
+    bool part;      /* a GOSUB leads to it: a flow_tail_fn */
     bool goes_on;   /* as a part, it may return FLOW_GO_ON */
     bool shared;    /* the watched variant is the plain one's function */
     uint32_t place; /* 1 + where it is in the table of parts, or 0 */
 } flow_function_plan;
 
 typedef struct flow_writer {
-    flow_text text;
+    flow_buffer text;
     const flow_graph *graph;
     const flow_blob *blob;
     const char *symbol;
@@ -34,7 +34,7 @@ typedef struct flow_writer {
 
 static inline char flow_kind_letter(uint32_t kind) { return "OBINW"[kind]; }
 
-static inline bool flow_is_constant(const flow_writer *writer, uint32_t reg) {
+static inline bool flow_register_is_constant(const flow_writer *writer, uint32_t reg) {
     return reg - writer->body->arguments < writer->body->constants;
 }
 
@@ -42,7 +42,7 @@ static inline bool flow_is_constant(const flow_writer *writer, uint32_t reg) {
 static inline bool flow_is_bound(const flow_writer *writer, const flow_instruction *at,
                                  uint32_t reg) {
     return (at->code == FLOW_OP_MIN_N || at->code == FLOW_OP_MAX_N) &&
-           (reg == at->a || reg == at->b) && flow_is_constant(writer, reg);
+           (reg == at->a || reg == at->b) && flow_register_is_constant(writer, reg);
 }
 
 /* Like printf, with only these:
@@ -53,7 +53,7 @@ static inline bool flow_is_bound(const flow_writer *writer, const flow_instructi
  *   %f  the function of a routine, in the variant in hand, without its suffix
  * Each line is indented. */
 void flow_write(flow_writer *writer, const char *format, ...);
-void flow_write_identifier(flow_text *text, const char *name, size_t most);
+void flow_write_identifier(flow_buffer *text, const char *name, size_t most);
 void flow_take_body(flow_writer *writer, uint32_t routine, flow_variant variant);
 /* A comment with the instruction's node, if that is not the last one's. */
 void flow_write_origin(flow_writer *writer, uint32_t index);
@@ -70,6 +70,6 @@ bool flow_suits_vectors(const flow_writer *writer);
 void flow_write_vector_loop(flow_writer *writer);
 
 /* flow_native_NAME, in `symbol`. */
-void flow_default_symbol(const flow_graph *graph, flow_text *symbol);
+void flow_default_symbol(const flow_graph *graph, flow_buffer *symbol);
 
 #endif

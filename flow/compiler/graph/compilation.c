@@ -49,10 +49,10 @@ static void *resize_array(void *user, void *block, size_t old_size, size_t new_s
 }
 
 const char *flow_format(flow_work *work, const char *format, ...) {
-    flow_text text = {.allocator = work->allocator};
+    flow_buffer text = {.allocator = work->allocator};
     va_list args;
     va_start(args, format);
-    flow_text_print_list(&text, format, args);
+    flow_buffer_print_list(&text, format, args);
     va_end(args);
     return text.bytes ? text.bytes : "";
 }
@@ -73,13 +73,14 @@ const char *flow_slice(flow_work *work, const char *text, size_t size) {
 
 static void add_diagnostic(flow_work *work, bool warning, const char *file, uint32_t line,
                            const char *subject, const char *format, va_list args) {
-    flow_text text = {.allocator = work->allocator};
-    flow_text_print(&text, "%s:%u: %s%s", file, line, warning ? "warning: " : "", subject);
-    flow_text_print_list(&text, format, args);
+    flow_buffer text = {.allocator = work->allocator};
+    flow_buffer_print(&text, "%s:%u: %s%s", file, line, warning ? "warning: " : "", subject);
+    flow_buffer_print_list(&text, format, args);
     /* A diagnostic is one line, whatever the names in it hold. */
     for (uint32_t i = 0; i < text.size; i++)
         if ((unsigned char)text.bytes[i] < ' ') text.bytes[i] = ' ';
-    flow_append(work, &work->diagnostics, (flow_diagnostic){warning, file, line, text.bytes});
+    flow_compilation_push(work, &work->diagnostics,
+                          (flow_diagnostic){warning, file, line, text.bytes});
     ++*(warning ? &work->warnings : &work->faults);
 }
 

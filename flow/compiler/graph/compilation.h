@@ -48,7 +48,8 @@ void *flow_work_take(flow_work *work, flow_arena *arena, size_t count, size_t si
     ((type *)flow_work_take(work, &(work)->arena, count, sizeof(type)))
 #define flow_borrow(work, type, count)                                                             \
     ((type *)flow_work_take(work, &(work)->scratch, count, sizeof(type)))
-#define flow_append(work, array, ...) ((void)flow_push(&(work)->allocator, array, __VA_ARGS__))
+#define flow_compilation_push(work, array, ...)                                                    \
+    ((void)flow_push(&(work)->allocator, array, __VA_ARGS__))
 
 const char *flow_format(flow_work *work, const char *format, ...) FLOW_PRINTF(2, 3);
 /* The three in a row; much faster than formatting them. */

@@ -23,17 +23,18 @@ static uint32_t capped(uint64_t count) {
 }
 
 static void report_cycle(walk *w, const flow_in_event *again) {
-    flow_text path = {.allocator = w->model->work.allocator};
+    flow_buffer path = {.allocator = w->model->work.allocator};
     uint32_t first = 0;
     while (first < w->stack.count && w->stack.items[first].in != again) first++;
     for (uint32_t i = first; i < w->stack.count; i++) {
         const flow_in_event *in = w->stack.items[i].in;
         if (path.size > 400) {
-            flow_text_print(&path, "... -> ");
+            flow_buffer_print(&path, "... -> ");
             break;
         }
         bool plain = !in->name || !strcmp(in->name, "in");
-        flow_text_print(&path, "%s%s%s -> ", in->node->id, plain ? "" : ".", plain ? "" : in->name);
+        flow_buffer_print(&path, "%s%s%s -> ", in->node->id, plain ? "" : ".",
+                          plain ? "" : in->name);
     }
     flow_node_fault(
         w->model, again->node, NULL,
@@ -81,14 +82,14 @@ static void finish(walk *w, flow_in_event *in) {
     in->depth = after ? after->depth + 1 : 0;
     in->order = w->finished.count;
     in->mark = DONE;
-    flow_append(&w->model->work, &w->finished, in);
+    flow_compilation_push(&w->model->work, &w->finished, in);
 }
 
 static void descend(walk *w, flow_in_event *in) {
     if (in->mark == OPEN) report_cycle(w, in);
     if (in->mark != UNSEEN) return;
     in->mark = OPEN;
-    flow_append(&w->model->work, &w->stack, (frame){in, 0, 0});
+    flow_compilation_push(&w->model->work, &w->stack, (frame){in, 0, 0});
 }
 
 static void search(walk *w, flow_in_event *start) {
@@ -146,7 +147,7 @@ static void check_inputs(flow_model *model, const flow_in_event *in) {
     }
 }
 
-static bool is_self(flow_source source) {
+static bool is_self(flow_wire source) {
     while (source.node->row == &flow_row_pass) source = source.node->inputs.items[0].source;
     return source.node->row == &flow_row_self || !flow_source_type(source);
 }
@@ -175,7 +176,7 @@ static void check_phases(flow_model *model, const flow_in_event *in) {
 static void reach(walk *w, flow_node *node) {
     if (!node || node->reached) return;
     node->reached = true;
-    flow_append(&w->model->work, &w->pending, node);
+    flow_compilation_push(&w->model->work, &w->pending, node);
 }
 
 /* A subgraph is judged as if all its in events were used, and all its outputs. */

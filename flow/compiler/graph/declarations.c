@@ -62,7 +62,7 @@ static flow_type read_type(const reading *r, const flow_item *object) {
 }
 
 flow_name flow_name_use(flow_model *model, const char *text) {
-    if (*text) flow_append(&model->work, &model->names, text);
+    if (*text) flow_compilation_push(&model->work, &model->names, text);
     return flow_name_hash(text);
 }
 
@@ -260,7 +260,7 @@ static flow_declaration *add(flow_model *model, flow_section section,
     flow_work *work = &model->work;
     flow_declaration *kept = flow_take(work, flow_declaration, 1);
     *kept = *made;
-    flow_append(work, &model->sections[section].all, kept);
+    flow_compilation_push(work, &model->sections[section].all, kept);
     flow_lookup_put(work, &model->sections[section].places, kept->name, strlen(kept->name),
                     model->sections[section].all.count);
     return kept;

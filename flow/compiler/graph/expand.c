@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const flow_row *flow_row_find(const flow_model *model, const char *name) {
+const flow_node_def *flow_row_find(const flow_model *model, const char *name) {
     uint32_t place = flow_lookup_get(&model->row_places, name, strlen(name));
     return place ? model->rows.items[place - 1] : NULL;
 }
@@ -36,7 +36,7 @@ static void add_node(flow_model *model, flow_scope *scope, flow_node *node, cons
                         .line = item->line};
     if (is_text(was) || strcmp(scope->prefix, scope->old_prefix) != 0)
         node->was = flow_concat(work, scope->old_prefix, is_text(was) ? was->text : item->key, "");
-    flow_append(work, &model->nodes, node);
+    flow_compilation_push(work, &model->nodes, node);
     if (!*item->key) flow_node_fault(model, node, NULL, "an id cannot be empty");
 }
 
@@ -102,15 +102,16 @@ static int by_id(const void *a, const void *b) {
 void flow_model_expand(flow_model *model) {
     flow_work *work = &model->work;
     for (const flow_row_group *const *group = flow_catalog; *group; group++) {
-        for (const flow_row *row = (*group)->rows; row < (*group)->rows + (*group)->count; row++) {
-            flow_append(work, &model->rows, row);
+        for (const flow_node_def *row = (*group)->rows; row < (*group)->rows + (*group)->count;
+             row++) {
+            flow_compilation_push(work, &model->rows, row);
             flow_lookup_put(work, &model->row_places, row->name, strlen(row->name),
                             model->rows.count);
         }
     }
     flow_file *file = model->files.items[0];
     model->name = read_name(model, file);
-    flow_append(work, &model->chain, file);
+    flow_compilation_push(work, &model->chain, file);
     expand(model, file, NULL);
 
     flow_node **nodes = model->nodes.items;

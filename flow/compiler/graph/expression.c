@@ -29,16 +29,16 @@ static const struct binary {
 };
 enum { UNARY = 12 };
 
-static flow_source unknown(const parser *p) { return (flow_source){p->model->unknown, 0}; }
+static flow_wire unknown(const parser *p) { return (flow_wire){p->model->unknown, 0}; }
 
-static flow_source fail(parser *p, const char *message) {
+static flow_wire fail(parser *p, const char *message) {
     if (!p->failed)
         flow_node_fault(p->model, p->node, p->text, "input \"%s\": %s", p->input->name, message);
     p->failed = true;
     return unknown(p);
 }
 
-static flow_source expected(parser *p, const char *what) {
+static flow_wire expected(parser *p, const char *what) {
     flow_work *work = &p->model->work;
     size_t length = 0;
     while (p->at[length] && length < 24) length += flow_utf8_length(p->at + length);
@@ -87,27 +87,26 @@ static const char *take_word(parser *p) {
     return length ? flow_slice(&p->model->work, p->at - length, length) : NULL;
 }
 
-static flow_node *part(parser *p, const flow_row *row) {
+static flow_node *part(parser *p, const flow_node_def *row) {
     flow_node *made = flow_part_new(p->model, p->node, p->input->name, row, NULL);
     made->line = p->text->line;
     return made;
 }
 
-static flow_source apply(parser *p, const char *row, const char *spelling, flow_source a,
-                         flow_source b) {
+static flow_wire apply(parser *p, const char *row, const char *spelling, flow_wire a, flow_wire b) {
     flow_node *made = part(p, flow_row_find(p->model, row));
     made->subject = spelling;
     made->inputs.items[0].source = a;
     if (b.node) made->inputs.items[1].source = b;
-    return (flow_source){made, 0};
+    return (flow_wire){made, 0};
 }
 
-static flow_source literal(parser *p, flow_type type, flow_value value) {
+static flow_wire literal(parser *p, flow_type type, flow_value value) {
     return flow_literal_new(p->model, p->node, p->input->name, type, (flow_value[3]){value});
 }
 
 /* As in Lua, 5 is an int and 5.0 a number, and so is a whole number too large for an int. */
-static flow_source read_number(parser *p, double number, size_t length) {
+static flow_wire read_number(parser *p, double number, size_t length) {
     bool whole = strspn(p->at, "0123456789") == length && number <= INT32_MAX;
     if (!strncmp(p->at, "0x", 2) && strspn(p->at + 2, "0123456789abcdefABCDEF")) {
         char *end;
@@ -121,7 +120,7 @@ static flow_source read_number(parser *p, double number, size_t length) {
                  : literal(p, FLOW_NUMBER, flow_word_N(number));
 }
 
-static flow_source read_name(parser *p) {
+static flow_wire read_name(parser *p) {
     const char *start = p->at + 1, *end = strchr(start, *p->at);
     if (!end) return fail(p, "a name's quote is not closed");
     p->at = end + 1;
@@ -130,7 +129,7 @@ static flow_source read_name(parser *p) {
     return literal(p, FLOW_NAME, (flow_value){.name = name});
 }
 
-static bool is_function(const flow_row *row) {
+static bool is_function(const flow_node_def *row) {
     return row && row->flags & FLOW_ROW_QUERY && !row->settings[0].name;
 }
 
@@ -138,7 +137,7 @@ static bool is_function(const flow_row *row) {
 static flow_node *new_call(parser *p, const char *name) {
     flow_model *model = p->model;
     flow_declaration *function = flow_declaration_find(model, FLOW_FUNCTIONS, name);
-    const flow_row *row = flow_row_find(model, name);
+    const flow_node_def *row = flow_row_find(model, name);
     if (function && function->query && function->lists[FLOW_LIST_OUTPUTS].count) {
         const flow_signature *inputs = &function->lists[FLOW_LIST_INPUTS];
         flow_node *call = part(p, flow_row_find(model, "call"));
@@ -164,17 +163,17 @@ static flow_node *new_call(parser *p, const char *name) {
     return NULL;
 }
 
-static flow_source read_binary(parser *p, int strength);
+static flow_wire read_binary(parser *p, int strength);
 
 /* NOLINTBEGIN(misc-no-recursion): at most FLOW_MAX_EXPRESSION_DEPTH deep */
-static flow_source read_call(parser *p, const char *name) {
+static flow_wire read_call(parser *p, const char *name) {
     flow_node *call = new_call(p, name);
     if (!call) return unknown(p);
     uint32_t count = 0, wanted = call->inputs.count;
     for (bool more = !sees(p, ")"); more; more = takes(p, ",")) {
-        flow_source operand = read_binary(p, 0);
+        flow_wire operand = read_binary(p, 0);
         if (count == wanted && call->row->flags & FLOW_ROW_VARIADIC)
-            call = apply(p, name, NULL, (flow_source){call, 0}, operand).node;
+            call = apply(p, name, NULL, (flow_wire){call, 0}, operand).node;
         else if (count++ < wanted)
             call->inputs.items[count - 1].source = operand;
     }
@@ -185,7 +184,7 @@ static flow_source read_call(parser *p, const char *name) {
         call->inputs.items[i].source = unknown(p);
         missing = true;
     }
-    if (!missing && count <= wanted) return (flow_source){call, 0};
+    if (!missing && count <= wanted) return (flow_wire){call, 0};
     const char *pins = "";
     for (uint32_t i = 0; i < wanted; i++)
         pins = flow_concat(&p->model->work, pins, i ? ", " : "", call->inputs.items[i].name);
@@ -193,23 +192,23 @@ static flow_source read_call(parser *p, const char *name) {
                                wanted, wanted == 1 ? "" : "s", count));
 }
 
-static flow_source read_output(parser *p, flow_node *from) {
+static flow_wire read_output(parser *p, flow_node *from) {
     const char *name = takes(p, ".") ? take_word(p) : NULL;
-    flow_source source = name ? flow_output_find(from, name) : (flow_source){0};
+    flow_wire source = name ? flow_output_find(from, name) : (flow_wire){0};
     if (source.node) return source;
     p->failed = true;
     return flow_output_missing(p->model, p->node, p->input, from, name);
 }
 
-static flow_source read_declared(parser *p, const char *row, flow_declaration *declaration) {
+static flow_wire read_declared(parser *p, const char *row, flow_declaration *declaration) {
     if (!declaration) return unknown(p);
     flow_node *made = part(p, flow_row_find(p->model, row));
     made->declaration = declaration;
     made->outputs.items[0].type = declaration->type;
-    return (flow_source){made, 0};
+    return (flow_wire){made, 0};
 }
 
-static flow_source unknown_word(parser *p, const char *word) {
+static flow_wire unknown_word(parser *p, const char *word) {
     static const char *const words[] = {"self", "true", "false", "nil", "pi"};
     flow_model *model = p->model;
     const flow_scope *scope = p->node->scope;
@@ -227,10 +226,10 @@ static flow_source unknown_word(parser *p, const char *word) {
                                flow_guess_hint(&model->work, &guess)));
 }
 
-static flow_source read_word(parser *p, const char *word) {
+static flow_wire read_word(parser *p, const char *word) {
     flow_model *model = p->model;
     if (takes(p, "(")) return read_call(p, word);
-    if (!strcmp(word, "self")) return (flow_source){part(p, &flow_row_self), 0};
+    if (!strcmp(word, "self")) return (flow_wire){part(p, &flow_row_self), 0};
     if (!strcmp(word, "nil")) return literal(p, FLOW_ENTITY, flow_word_W(0));
     if (!strcmp(word, "true") || !strcmp(word, "false"))
         return literal(p, FLOW_BOOL, flow_word_B(*word == 't'));
@@ -246,9 +245,9 @@ static flow_source read_word(parser *p, const char *word) {
                          flow_declaration_need(model, p->node, p->text, FLOW_EFFECTS, name));
 }
 
-static flow_source read_primary(parser *p) {
+static flow_wire read_primary(parser *p) {
     if (takes(p, "(")) {
-        flow_source inner = read_binary(p, 0);
+        flow_wire inner = read_binary(p, 0);
         return takes(p, ")") ? inner : expected(p, "an operator or )");
     }
     double number;
@@ -271,8 +270,8 @@ static const char *take_property(parser *p) {
 }
 
 /* What `.word` means depends on the type before it, which is not known yet. */
-static flow_source read_dots(parser *p) {
-    flow_source value = read_primary(p);
+static flow_wire read_dots(parser *p) {
+    flow_wire value = read_primary(p);
     while (takes(p, ".")) {
         flow_node *dot = part(p, &flow_row_dot);
         dot->inputs.items[0].source = value;
@@ -281,28 +280,28 @@ static flow_source read_dots(parser *p) {
             dot->inputs.items[0].source = unknown(p);
             return expected(p, "a property, or x, y or z");
         }
-        value = (flow_source){dot, 0};
+        value = (flow_wire){dot, 0};
     }
     return value;
 }
 
-static flow_source read_unary(parser *p) {
+static flow_wire read_unary(parser *p) {
     static const struct binary unaries[] = {
         {"not", "not", 0, 0}, {"-", "negate", 0, 0}, {"~", "bit_not", 0, 0}};
     for (size_t i = 0; i < FLOW_COUNT_OF(unaries); i++)
         if (takes(p, unaries[i].token))
             return apply(p, unaries[i].row, unaries[i].token, read_binary(p, UNARY),
-                         (flow_source){0});
+                         (flow_wire){0});
     return read_dots(p);
 }
 
-static flow_source read_binary(parser *p, int strength) {
+static flow_wire read_binary(parser *p, int strength) {
     if (p->failed) return unknown(p);
     if (p->depth == FLOW_MAX_EXPRESSION_DEPTH)
         return fail(p, flow_format(&p->model->work, "the expression is nested past the limit of %d",
                                    FLOW_MAX_EXPRESSION_DEPTH));
     p->depth++;
-    flow_source left = read_unary(p);
+    flow_wire left = read_unary(p);
     for (;;) {
         const struct binary *found = binaries, *end = binaries + FLOW_COUNT_OF(binaries);
         while (found < end && !sees(p, found->token)) found++;
@@ -315,10 +314,10 @@ static flow_source read_binary(parser *p, int strength) {
 }
 /* NOLINTEND(misc-no-recursion) */
 
-flow_source flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
-                                 const flow_item *text) {
+flow_wire flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
+                               const flow_item *text) {
     parser p = {model, node, input, text, text->text, 0, false};
-    flow_source value = read_binary(&p, 0);
+    flow_wire value = read_binary(&p, 0);
     if (*p.at) expected(&p, "an operator");
     return p.failed ? unknown(&p) : value;
 }

@@ -86,7 +86,7 @@ flow_file *flow_file_add(flow_model *model, const char *relative, const void *by
     flow_file *file = flow_take(work, flow_file, 1);
     *file = (flow_file){
         .path = path_of(model, relative), .relative = relative, .bytes = bytes, .size = size};
-    flow_append(work, &model->files, file);
+    flow_compilation_push(work, &model->files, file);
     if (!flow_lookup_get(&model->file_places, relative, strlen(relative)))
         flow_lookup_put(work, &model->file_places, relative, strlen(relative), model->files.count);
     parse(model, file);
@@ -106,13 +106,13 @@ static flow_file *open_file(flow_model *model, const flow_file *from, const flow
     const char *path = path_of(model, relative);
     if (model->options->read) path = tidy(work, path);
     /* Not in the arena: a jump out of the read would leave the file open. */
-    flow_text text = {.allocator = model->options->allocator};
+    flow_buffer text = {.allocator = model->options->allocator};
     flow_error error = {FLOW_ERROR_FILE, "the blob does not carry it"};
     flow_status status =
         model->sealed ? error.status : flow_file_read(path, model->options, &text, &error);
     size_t size = text.size;
     const char *bytes = status == FLOW_OK ? flow_arena_text(&work->arena, text.bytes, size) : NULL;
-    flow_text_free(&text);
+    flow_buffer_free(&text);
     if (bytes) return flow_file_add(model, relative, bytes, size);
     if (status == FLOW_OK || status == FLOW_ERROR_MEMORY) flow_work_stop(work, FLOW_ERROR_MEMORY);
     flow_file_fault(model, from, item->line, "cannot read \"%s\": %s", item->text, error.message);
@@ -136,7 +136,7 @@ flow_file *flow_file_enter(flow_model *model, const flow_file *from, const flow_
                         file->relative);
         return NULL;
     }
-    flow_append(work, &model->chain, file);
+    flow_compilation_push(work, &model->chain, file);
     return file;
 }
 

@@ -69,8 +69,8 @@ typedef struct flow_declaration {
     bool own, has_default, query;
     flow_combine combine;
     flow_signature lists[FLOW_LIST_COUNT];
-    struct flow_declaration *variable;      /* for the property "this_behaviour.variable" */
-    struct flow_field *field, *count_field; /* the compiler's */
+    struct flow_declaration *variable;         /* for the property "this_behaviour.variable" */
+    struct flow_ir_field *field, *count_field; /* the compiler's */
 } flow_declaration;
 
 /* One use of a file: the main one, or a subgraph. */
@@ -83,10 +83,10 @@ typedef struct flow_scope {
     flow_node **input_passes, **output_passes; /* in step with the file's interface */
 } flow_scope;
 
-typedef struct flow_source {
+typedef struct flow_wire {
     flow_node *node; /* NULL: an optional input that was left out */
     uint32_t output;
-} flow_source;
+} flow_wire;
 
 typedef struct flow_input {
     const char *name;
@@ -94,7 +94,7 @@ typedef struct flow_input {
     bool lazy;
     uint32_t turn; /* the input that is evaluated in this one's place in the order */
     const flow_item *item;
-    flow_source source;
+    flow_wire source;
 } flow_input;
 
 typedef struct flow_output {
@@ -132,7 +132,7 @@ typedef struct flow_out_event {
 } flow_out_event;
 
 struct flow_node {
-    const flow_row *row; /* NULL after a fault */
+    const flow_node_def *row; /* NULL after a fault */
     const char *id, *was;
     flow_scope *scope;
     const flow_item *item; /* NULL for a part of another node's input */
@@ -155,8 +155,8 @@ struct flow_node {
     bool query, ticks, watches, draws, draws_for_others, reads_effects, reached;
     uint8_t mark;
     /* The compiler's. */
-    struct flow_field *fields;
-    flow_term *values;
+    struct flow_ir_field *fields;
+    flow_typed_ref *values;
     uint32_t action, member, record;
 };
 
@@ -172,7 +172,7 @@ struct flow_model {
         FLOW_ARRAY(flow_declaration *) all;
         flow_lookup places;
     } sections[FLOW_SECTION_COUNT];
-    FLOW_ARRAY(const flow_row *) rows;
+    FLOW_ARRAY(const flow_node_def *) rows;
     flow_lookup row_places;
     FLOW_ARRAY(flow_node *) nodes; /* those that files name, by id */
     FLOW_ARRAY(flow_node *) parts; /* the rest */
@@ -224,13 +224,13 @@ const char *flow_literal_mismatch(flow_model *model, const flow_item *item, flow
 
 /* ---- Nodes, for rows' `shape` and `check` ---------------------------------------------------- */
 
-const flow_row *flow_row_find(const flow_model *model, const char *name);
+const flow_node_def *flow_row_find(const flow_model *model, const char *name);
 flow_node *flow_node_find(const flow_scope *scope, const char *id);
 /* A query that is a part of `owner`, with the pins of its row, and `item` for its first input. */
-flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin, const flow_row *row,
-                         const flow_item *item);
-flow_source flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
-                             const flow_value value[3]);
+flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin,
+                         const flow_node_def *row, const flow_item *item);
+flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
+                           const flow_value value[3]);
 flow_input *flow_add_input(flow_model *model, flow_node *node, const flow_pin_row *pin,
                            const flow_item *item);
 flow_output *flow_add_output(flow_model *model, flow_node *node, const char *name, flow_type type);
@@ -255,19 +255,19 @@ uint32_t flow_setting_choice(const flow_node *node, const char *name);
 flow_declaration *flow_setting_declared(flow_model *model, flow_node *node, const char *name,
                                         flow_section section);
 
-static inline flow_type flow_source_type(flow_source source) {
+static inline flow_type flow_source_type(flow_wire source) {
     return source.node ? source.node->outputs.items[source.output].type : 0;
 }
 static inline flow_type flow_input_type(const flow_node *node, uint32_t input) {
     return flow_source_type(node->inputs.items[input].source);
 }
 /* The output of that name, through any alias; a NULL node if there is none. */
-flow_source flow_output_find(flow_node *node, const char *name);
+flow_wire flow_output_find(flow_node *node, const char *name);
 /* Reports a missing output of `from` on `node`, and gives model->unknown. */
-flow_source flow_output_missing(flow_model *model, flow_node *node, const flow_input *input,
-                                const flow_node *from, const char *name);
-flow_source flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
-                                 const flow_item *text);
+flow_wire flow_output_missing(flow_model *model, flow_node *node, const flow_input *input,
+                              const flow_node *from, const char *name);
+flow_wire flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
+                               const flow_item *text);
 
 /* ---- Stages --------------------------------------------------------------------------------- */
 

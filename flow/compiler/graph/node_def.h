@@ -8,7 +8,7 @@
 typedef struct flow_model flow_model;
 typedef struct flow_node flow_node;
 typedef struct flow_compiler flow_compiler;
-typedef struct flow_term flow_term;
+typedef struct flow_typed_ref flow_typed_ref;
 
 typedef enum flow_setting_kind {
     FLOW_SETTING_TEXT,
@@ -67,7 +67,7 @@ enum {
 
 /* Each list ends at its first entry without a name. An action that lists no events has `in` and
  * `out`, and its `act` does not fire: `out` follows by itself. */
-typedef struct flow_row {
+typedef struct flow_node_def {
     const char *name, *about;
     uint32_t flags;
     flow_setting_row settings[5];
@@ -78,8 +78,8 @@ typedef struct flow_row {
     /* For a query: its inputs' types and its result's, in letters (bool, int, number, vec3, entity,
      * text for a name), as in "ii:i nn:n". The first that fits is taken. */
     const char *overloads;
-    /* For a query with no `evaluate`: 1 + the operation for each flow_kind of its last input,
-     * applied to each component. */
+    /* For a query with no `evaluate`: 1 + the operation for each flow_machine_type of its last
+     * input, applied to each component. */
     uint8_t operations[5];
 
     /* Adds the pins that depend on settings. */
@@ -87,11 +87,12 @@ typedef struct flow_row {
     /* Runs once the inputs' types are known; a query may set its outputs' types here. */
     void (*check)(flow_model *model, flow_node *node);
     /* The node's meaning. `in` holds the inputs' values. */
-    void (*evaluate)(flow_compiler *c, flow_node *node, const flow_term *in, flow_term *out);
-    void (*act)(flow_compiler *c, flow_node *node, uint32_t event, const flow_term *in);
+    void (*evaluate)(flow_compiler *c, flow_node *node, const flow_typed_ref *in,
+                     flow_typed_ref *out);
+    void (*act)(flow_compiler *c, flow_node *node, uint32_t event, const flow_typed_ref *in);
     /* Starts an impulse at out event `out`. By default `in` becomes the outputs, and it fires. */
-    void (*start)(flow_compiler *c, flow_node *node, uint32_t out, const flow_term *in);
-} flow_row;
+    void (*start)(flow_compiler *c, flow_node *node, uint32_t out, const flow_typed_ref *in);
+} flow_node_def;
 
 /* The type that a letter of `overloads` stands for. */
 static inline flow_type flow_letter_type(char letter) {
@@ -101,14 +102,14 @@ static inline flow_type flow_letter_type(char letter) {
 }
 
 /* Whether it is an action with just `in` and `out`. */
-static inline bool flow_row_is_plain(const flow_row *row) {
+static inline bool flow_row_is_plain(const flow_node_def *row) {
     return !(row->flags & (FLOW_ROW_QUERY | FLOW_ROW_OWN_EVENTS)) && !row->ins[0].name &&
            !row->outs[0];
 }
 
 typedef struct flow_row_group {
     const char *title;
-    const flow_row *rows;
+    const flow_node_def *rows;
     size_t count;
 } flow_row_group;
 
@@ -116,7 +117,7 @@ typedef struct flow_row_group {
 extern const flow_row_group *const flow_catalog[];
 
 /* Rows that no file names. */
-extern const flow_row flow_row_literal, flow_row_self, flow_row_pass, flow_row_dot, flow_row_member,
-    flow_row_custom;
+extern const flow_node_def flow_row_literal, flow_row_self, flow_row_pass, flow_row_dot,
+    flow_row_member, flow_row_custom;
 
 #endif

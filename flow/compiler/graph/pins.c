@@ -20,7 +20,7 @@ static void *doubled(flow_model *model, const void *items, uint32_t *capacity, s
     } while (0)
 
 static flow_node *new_part(flow_model *model, flow_node *owner, const char *pin,
-                           const flow_row *row) {
+                           const flow_node_def *row) {
     if (model->parts.count + model->nodes.count >= FLOW_MAX_TERMS)
         flow_work_limit(&model->work, owner->scope->file->path, owner->line,
                         "the graph has more than the limit of %d nodes, literals and operators",
@@ -33,7 +33,7 @@ static flow_node *new_part(flow_model *model, flow_node *owner, const char *pin,
                         .pin = pin,
                         .owner = owner,
                         .query = true};
-    flow_append(&model->work, &model->parts, part);
+    flow_compilation_push(&model->work, &model->parts, part);
     return part;
 }
 
@@ -44,8 +44,8 @@ static void add_row_outputs(flow_model *model, flow_node *node) {
         flow_add_output(model, node, "value", 0);
 }
 
-flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin, const flow_row *row,
-                         const flow_item *item) {
+flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin,
+                         const flow_node_def *row, const flow_item *item) {
     flow_node *part = new_part(model, owner, pin, row);
     for (const flow_pin_row *input = row->inputs; input->name; input++)
         flow_add_input(model, part, input, input == row->inputs ? item : NULL);
@@ -53,17 +53,17 @@ flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin, c
     return part;
 }
 
-flow_source flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
-                             const flow_value value[3]) {
+flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
+                           const flow_value value[3]) {
     flow_node *literal = flow_part_new(model, owner, pin, &flow_row_literal, NULL);
     literal->outputs.items[0].type = type;
     memcpy(literal->value, value, flow_type_words(type) * sizeof *value);
-    return (flow_source){literal, 0};
+    return (flow_wire){literal, 0};
 }
 
-static flow_source fall_back(flow_model *model, flow_node *node, const flow_pin_row *pin) {
+static flow_wire fall_back(flow_model *model, flow_node *node, const flow_pin_row *pin) {
     if (pin->fallback == FLOW_OR_SELF)
-        return (flow_source){flow_part_new(model, node, pin->name, &flow_row_self, NULL), 0};
+        return (flow_wire){flow_part_new(model, node, pin->name, &flow_row_self, NULL), 0};
     if (pin->fallback == FLOW_OR_VALUE) {
         flow_type type = pin->type ? pin->type : FLOW_NUMBER;
         flow_value value[3] = {type == FLOW_BOOL  ? flow_word_B(pin->value != 0)
@@ -72,9 +72,9 @@ static flow_source fall_back(flow_model *model, flow_node *node, const flow_pin_
         return flow_literal_new(model, node, pin->name, type, value);
     }
     /* A part's inputs are fed by whoever made it. */
-    if (pin->fallback == FLOW_OPTIONAL || !node->item) return (flow_source){0};
+    if (pin->fallback == FLOW_OPTIONAL || !node->item) return (flow_wire){0};
     flow_node_fault(model, node, NULL, "input \"%s\" is missing", pin->name);
-    return (flow_source){model->unknown, 0};
+    return (flow_wire){model->unknown, 0};
 }
 
 flow_input *flow_add_input(flow_model *model, flow_node *node, const flow_pin_row *pin,
@@ -243,7 +243,7 @@ static void check_setting(flow_model *model, flow_node *node, const flow_setting
 }
 
 static void check_keys(flow_model *model, flow_node *node) {
-    const flow_row *row = node->row;
+    const flow_node_def *row = node->row;
     const char *keys[32] = {"type", "note", "at", "was"}, **end = keys + 4;
     for (const flow_setting_row *setting = row->settings; setting->name; setting++) {
         *end++ = setting->name;
@@ -270,7 +270,7 @@ static void check_keys(flow_model *model, flow_node *node) {
 }
 
 /* A game's own type comes first, so that a later release's new node cannot take its name. */
-static const flow_row *find_row(flow_model *model, flow_node *node) {
+static const flow_node_def *find_row(flow_model *model, flow_node *node) {
     const flow_file *file = node->scope->file;
     const flow_item *type = flow_item_find(node->item, "type");
     if (node->item->form != FLOW_FORM_OBJECT) {
@@ -287,7 +287,8 @@ static const flow_row *find_row(flow_model *model, flow_node *node) {
         return NULL;
     }
     node->declaration = flow_declaration_find(model, FLOW_NODE_TYPES, type->text);
-    const flow_row *row = node->declaration ? &flow_row_custom : flow_row_find(model, type->text);
+    const flow_node_def *row =
+        node->declaration ? &flow_row_custom : flow_row_find(model, type->text);
     if (row) return row;
     flow_guess guess = {.given = type->text};
     for (uint32_t i = 0; i < model->rows.count; i++)
@@ -300,7 +301,7 @@ static const flow_row *find_row(flow_model *model, flow_node *node) {
 }
 
 static void shape(flow_model *model, flow_node *node) {
-    const flow_row *row = node->row = find_row(model, node);
+    const flow_node_def *row = node->row = find_row(model, node);
     if (!row) return;
     node->query = row->flags & FLOW_ROW_QUERY;
     for (const flow_in_row *in = row->ins; in->name; in++) flow_add_in(model, node, *in);

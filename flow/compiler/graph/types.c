@@ -74,24 +74,24 @@ static void settle_query(flow_model *model, flow_node *node) {
 }
 
 /* A query's types depend on all its inputs; an action's output on one of them, at most. */
-static uint8_t *mark_of(flow_source source) {
+static uint8_t *mark_of(flow_wire source) {
     return source.node->query ? &source.node->mark
                               : &source.node->outputs.items[source.output].mark;
 }
 
 typedef struct frame {
-    flow_source source;
+    flow_wire source;
     uint32_t next, end;
 } frame;
 
-static frame frame_of(flow_source source) {
+static frame frame_of(flow_wire source) {
     *mark_of(source) = OPEN;
     if (source.node->query) return (frame){source, 0, source.node->inputs.count};
     uint32_t like = source.node->outputs.items[source.output].like;
     return (frame){source, like ? like - 1 : 0, like};
 }
 
-static void settle(flow_model *model, flow_source source) {
+static void settle(flow_model *model, flow_wire source) {
     *mark_of(source) = DONE;
     if (source.node->query) {
         settle_query(model, source.node);
@@ -103,9 +103,8 @@ static void settle(flow_model *model, flow_source source) {
     if (output->widens && output->type == FLOW_INT) output->type = FLOW_NUMBER;
 }
 
-static void report_cycle(flow_model *model, const frame *frames, uint32_t count,
-                         flow_source again) {
-    flow_text path = {.allocator = model->work.allocator};
+static void report_cycle(flow_model *model, const frame *frames, uint32_t count, flow_wire again) {
+    flow_buffer path = {.allocator = model->work.allocator};
     const char *last = NULL;
     bool action = false;
     uint32_t first = count - 1;
@@ -113,7 +112,7 @@ static void report_cycle(flow_model *model, const frame *frames, uint32_t count,
     for (uint32_t i = first; i < count && path.size < 400; i++) {
         const flow_node *node = frames[i].source.node;
         action |= !node->query;
-        if (node->id != last) flow_text_print(&path, "%s <- ", last = node->id);
+        if (node->id != last) flow_buffer_print(&path, "%s <- ", last = node->id);
     }
     flow_node_fault(model, again.node, NULL, "a cycle of wires: %s%s%s", path.bytes, again.node->id,
                     action ? "; its type cannot be worked out, so keep the value in a variable"
@@ -122,9 +121,9 @@ static void report_cycle(flow_model *model, const frame *frames, uint32_t count,
 
 typedef FLOW_ARRAY(frame) frames;
 
-static void infer(flow_model *model, frames *stack, flow_source start) {
+static void infer(flow_model *model, frames *stack, flow_wire start) {
     if (*mark_of(start) != UNSEEN) return;
-    flow_append(&model->work, stack, frame_of(start));
+    flow_compilation_push(&model->work, stack, frame_of(start));
     while (stack->count) {
         frame *top = &stack->items[stack->count - 1];
         if (top->next == top->end) {
@@ -132,13 +131,13 @@ static void infer(flow_model *model, frames *stack, flow_source start) {
             stack->count--;
             continue;
         }
-        flow_source *from = &top->source.node->inputs.items[top->next++].source;
+        flow_wire *from = &top->source.node->inputs.items[top->next++].source;
         if (!from->node || *mark_of(*from) == DONE) continue;
         if (*mark_of(*from) == UNSEEN) {
-            flow_append(&model->work, stack, frame_of(*from));
+            flow_compilation_push(&model->work, stack, frame_of(*from));
         } else {
             report_cycle(model, stack->items, stack->count, *from);
-            *from = (flow_source){model->unknown, 0};
+            *from = (flow_wire){model->unknown, 0};
         }
     }
 }
@@ -172,7 +171,7 @@ void flow_model_type(flow_model *model) {
     for (uint32_t i = 0; i < count; i++) {
         flow_node *node = node_at(model, i);
         for (uint32_t j = 0; j < (node->query ? 1 : node->outputs.count); j++)
-            infer(model, &stack, (flow_source){node, j});
+            infer(model, &stack, (flow_wire){node, j});
     }
     for (uint32_t i = 0; i < count; i++) {
         flow_node *node = node_at(model, i);

@@ -67,22 +67,22 @@ static void link_to(flow_model *model, flow_node *node, flow_out_event *out,
     flow_node_fault(model, node, item, "out event \"%s\": %s", out->name, fault);
 }
 
-flow_source flow_output_find(flow_node *node, const char *name) {
+flow_wire flow_output_find(flow_node *node, const char *name) {
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         const flow_output *output = &node->outputs.items[i];
         if (!strcmp(output->name, name))
-            return output->alias ? (flow_source){output->alias, 0} : (flow_source){node, i};
+            return output->alias ? (flow_wire){output->alias, 0} : (flow_wire){node, i};
     }
-    return (flow_source){0};
+    return (flow_wire){0};
 }
 
-flow_source flow_output_missing(flow_model *model, flow_node *node, const flow_input *input,
-                                const flow_node *from, const char *name) {
+flow_wire flow_output_missing(flow_model *model, flow_node *node, const flow_input *input,
+                              const flow_node *from, const char *name) {
     flow_guess guess = {.given = name ? name : ""};
     const char *id = from->item->key;
     for (uint32_t i = 0; i < from->outputs.count; i++)
         flow_guess_offer(&guess, from->outputs.items[i].name);
-    if (is_broken(from)) return (flow_source){model->unknown, 0};
+    if (is_broken(from)) return (flow_wire){model->unknown, 0};
     if (!guess.count)
         flow_node_fault(model, node, input->item, "input \"%s\": node \"%s\" has no outputs",
                         input->name, id);
@@ -94,14 +94,14 @@ flow_source flow_output_missing(flow_model *model, flow_node *node, const flow_i
         flow_node_fault(model, node, input->item,
                         "input \"%s\": node \"%s\" has no output \"%s\"%s", input->name, id, name,
                         flow_guess_hint(&model->work, &guess));
-    return (flow_source){model->unknown, 0};
+    return (flow_wire){model->unknown, 0};
 }
 
-static flow_source read_wire(flow_model *model, flow_node *node, const flow_input *input,
-                             const char *text) {
+static flow_wire read_wire(flow_model *model, flow_node *node, const flow_input *input,
+                           const char *text) {
     const char *output = NULL;
     flow_node *from = split(model, node->scope, text, &output);
-    flow_source source = from ? flow_output_find(from, output) : (flow_source){0};
+    flow_wire source = from ? flow_output_find(from, output) : (flow_wire){0};
     if (source.node) return source;
     if (from) return flow_output_missing(model, node, input, from, output);
     from = flow_node_find(node->scope, text);
@@ -111,10 +111,10 @@ static flow_source read_wire(flow_model *model, flow_node *node, const flow_inpu
                     expression
                         ? "\"from\" names a node's output; for self or a variable, write \"expr\""
                         : no_such_node(model, node->scope, text));
-    return (flow_source){model->unknown, 0};
+    return (flow_wire){model->unknown, 0};
 }
 
-static flow_source read_input(flow_model *model, flow_node *node, const flow_input *input) {
+static flow_wire read_input(flow_model *model, flow_node *node, const flow_input *input) {
     static const char *const keys[] = {"from", "expr", NULL};
     const flow_item *item = input->item;
     if (item->form != FLOW_FORM_OBJECT) {
@@ -123,7 +123,7 @@ static flow_source read_input(flow_model *model, flow_node *node, const flow_inp
         if (type) return flow_literal_new(model, node, input->name, type, value);
         flow_node_fault(model, node, item, "input \"%s\" %s", input->name,
                         flow_literal_mismatch(model, item, input->type));
-        return (flow_source){model->unknown, 0};
+        return (flow_wire){model->unknown, 0};
     }
     if (item->count == 1 && item->items->form == FLOW_FORM_TEXT) {
         if (!strcmp(item->items->key, "from"))
@@ -136,7 +136,7 @@ static flow_source read_input(flow_model *model, flow_node *node, const flow_inp
     if (flow_expect_keys(model, node->scope->file, item, keys, what))
         flow_file_fault(model, node->scope->file, item->line,
                         "%s needs either \"from\" or \"expr\", with text", what);
-    return (flow_source){model->unknown, 0};
+    return (flow_wire){model->unknown, 0};
 }
 
 static void connect_inputs(flow_model *model, flow_node *node) {

@@ -25,11 +25,11 @@ flow_string flow_string_of(flow_compiler *c, const char *text) {
     return string;
 }
 
-flow_span flow_pins_of(flow_compiler *c, const flow_signature *signature) {
+flow_span flow_write_pins(flow_compiler *c, const flow_signature *signature) {
     flow_span span = {c->tables.pins.count, signature->count};
     for (uint32_t i = 0; i < signature->count; i++) {
         flow_blob_pin pin = {flow_string_of(c, signature->items[i].name), signature->items[i].type};
-        flow_append(c->work, &c->tables.pins, pin);
+        flow_compilation_push(c->work, &c->tables.pins, pin);
     }
     return span;
 }
@@ -62,7 +62,7 @@ flow_blob_site flow_site_of(flow_compiler *c, const flow_node *node, const char 
                                                                 : node->row->name);
     site.event = flow_string_of(c, event);
     site.subject = flow_string_of(c, node->subject);
-    site.pins = flow_pins_of(c, pins);
+    site.pins = flow_write_pins(c, pins);
     return site;
 }
 
@@ -70,19 +70,19 @@ static int by_name(const void *a, const void *b) {
     return strcmp((*(flow_declaration *const *)a)->name, (*(flow_declaration *const *)b)->name);
 }
 
-static flow_field *declared_field(flow_compiler *c, const flow_declaration *declared,
-                                  flow_role role) {
-    flow_field field = {.name = declared->name, .type = declared->type, .role = role};
+static flow_ir_field *declared_field(flow_compiler *c, const flow_declaration *declared,
+                                     flow_role role) {
+    flow_ir_field field = {.name = declared->name, .type = declared->type, .role = role};
     if (declared->was && strcmp(declared->was, declared->name) != 0) field.was = declared->was;
     memcpy(field.value, declared->value, sizeof field.value);
     return flow_field_new(c, field);
 }
 
 static void table_property(flow_compiler *c, flow_declaration *property) {
-    flow_blob_foreign foreign = {flow_string_of(c, property->name), property->type,
-                                 c->head.foreign_cell_count};
-    flow_append(c->work, &c->tables.foreigns, foreign);
-    c->head.foreign_cell_count += flow_type_words(property->type);
+    flow_blob_remote remote = {flow_string_of(c, property->name), property->type,
+                               c->head.remote_cell_count};
+    flow_compilation_push(c->work, &c->tables.remotes, remote);
+    c->head.remote_cell_count += flow_type_words(property->type);
     if (property->own) property->field = declared_field(c, property, FLOW_ROLE_PROPERTY);
 }
 
@@ -92,29 +92,31 @@ static void table_effect(flow_compiler *c, flow_declaration *effect) {
                              .combine = effect->combine,
                              .foreign = !effect->own};
     memcpy(made.value, effect->value, sizeof made.value);
-    flow_append(c->work, &c->tables.effects, made);
+    flow_compilation_push(c->work, &c->tables.effects, made);
     if (!effect->own) return;
     effect->field = declared_field(c, effect, FLOW_ROLE_EFFECT);
     effect->count_field = flow_field_new(
-        c, (flow_field){.name = effect->name, .type = FLOW_INT, .role = FLOW_ROLE_EFFECT_COUNT});
+        c, (flow_ir_field){.name = effect->name, .type = FLOW_INT, .role = FLOW_ROLE_EFFECT_COUNT});
 }
 
 static void table_signatures(flow_compiler *c, flow_section section,
                              const flow_declaration *declared) {
     flow_string name = flow_string_of(c, declared->name);
     flow_span s[FLOW_LIST_COUNT];
-    for (size_t i = 0; i < FLOW_LIST_COUNT; i++) s[i] = flow_pins_of(c, &declared->lists[i]);
+    for (size_t i = 0; i < FLOW_LIST_COUNT; i++) s[i] = flow_write_pins(c, &declared->lists[i]);
     if (section == FLOW_EVENTS)
-        flow_append(c->work, &c->tables.events, (flow_blob_event){name, s[FLOW_LIST_INPUTS]});
+        flow_compilation_push(c->work, &c->tables.events,
+                              (flow_blob_event){name, s[FLOW_LIST_INPUTS]});
     else if (section == FLOW_FUNCTIONS)
-        flow_append(
+        flow_compilation_push(
             c->work, &c->tables.functions,
             (flow_blob_function){name, s[FLOW_LIST_INPUTS], s[FLOW_LIST_OUTPUTS], declared->query});
     else
-        flow_append(c->work, &c->tables.node_types,
-                    (flow_blob_node_type){name, s[FLOW_LIST_IN_EVENTS], s[FLOW_LIST_OUT_EVENTS],
-                                          s[FLOW_LIST_LATER], s[FLOW_LIST_INPUTS],
-                                          s[FLOW_LIST_OUTPUTS], s[FLOW_LIST_STATE]});
+        flow_compilation_push(c->work, &c->tables.node_types,
+                              (flow_blob_node_type){name, s[FLOW_LIST_IN_EVENTS],
+                                                    s[FLOW_LIST_OUT_EVENTS], s[FLOW_LIST_LATER],
+                                                    s[FLOW_LIST_INPUTS], s[FLOW_LIST_OUTPUTS],
+                                                    s[FLOW_LIST_STATE]});
 }
 
 static int by_text(const void *a, const void *b) {
@@ -127,12 +129,13 @@ static void table_names(flow_compiler *c) {
     qsort(names, c->model->names.count, sizeof *names, by_text);
     for (uint32_t i = 0; i < c->model->names.count; i++) {
         flow_string name = flow_string_of(c, names[i]);
-        if (!i || strcmp(names[i - 1], names[i]) != 0) flow_append(c->work, &c->tables.names, name);
+        if (!i || strcmp(names[i - 1], names[i]) != 0)
+            flow_compilation_push(c->work, &c->tables.names, name);
     }
 }
 
 void flow_table_declarations(flow_compiler *c) {
-    flow_append(c->work, &c->tables.strings, 0);
+    flow_compilation_push(c->work, &c->tables.strings, 0);
     c->head.name = flow_string_of(c, c->model->name);
     for (flow_section section = 0; section < FLOW_SECTION_COUNT; section++) {
         uint32_t count = c->model->sections[section].all.count;
@@ -158,19 +161,19 @@ void flow_table_declarations(flow_compiler *c) {
 }
 
 static int by_field_name(const void *a, const void *b) {
-    const flow_field *x = *(flow_field *const *)a, *y = *(flow_field *const *)b;
+    const flow_ir_field *x = *(flow_ir_field *const *)a, *y = *(flow_ir_field *const *)b;
     int order = strcmp(x->name, y->name);
     return order ? order : (int)x->role - (int)y->role;
 }
 
 void flow_table_fields(flow_compiler *c) {
-    flow_field **kept = flow_take(c->work, flow_field *, c->fields.count);
+    flow_ir_field **kept = flow_take(c->work, flow_ir_field *, c->fields.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < c->fields.count; i++)
         if (!c->fields.items[i]->dropped) kept[count++] = c->fields.items[i];
-    qsort(kept, count, sizeof(flow_field *), by_field_name);
+    qsort(kept, count, sizeof(flow_ir_field *), by_field_name);
     for (uint32_t i = 0; i < count; i++) {
-        flow_field *field = kept[i];
+        flow_ir_field *field = kept[i];
         if (i && !by_field_name(&kept[i - 1], &kept[i]))
             flow_work_limit(c->work, c->work->path, 1,
                             "two nodes keep state under the name \"%s\": rename one", field->name);
@@ -184,7 +187,7 @@ void flow_table_fields(flow_compiler *c) {
                                 .switches = field->switches};
         made.was = flow_string_of(c, field->was);
         memcpy(made.value, field->value, sizeof made.value);
-        flow_append(c->work, &c->tables.fields, made);
+        flow_compilation_push(c->work, &c->tables.fields, made);
     }
 }
 
@@ -206,7 +209,7 @@ void flow_table_traces(flow_compiler *c) {
         flow_blob_site site = flow_site_of(c, node, point->event, &pins);
         site.file = flow_string_of(c, node->scope->file->relative);
         site.line = node->line;
-        flow_append(c->work, &c->tables.traces, site);
+        flow_compilation_push(c->work, &c->tables.traces, site);
     }
     const flow_node *last = NULL;
     flow_string id = 0;
@@ -214,7 +217,7 @@ void flow_table_traces(flow_compiler *c) {
         const flow_node *node = c->origins.items[i];
         if (node != last) id = node ? flow_string_of(c, node->id) : 0;
         last = node;
-        flow_append(c->work, &c->tables.origins, id);
+        flow_compilation_push(c->work, &c->tables.origins, id);
     }
 }
 

@@ -6,7 +6,7 @@
 
 /* Takes NULL. */
 flow_string flow_string_of(flow_compiler *c, const char *text);
-flow_span flow_pins_of(flow_compiler *c, const flow_signature *signature);
+flow_span flow_write_pins(flow_compiler *c, const flow_signature *signature);
 /* The node's outputs, after a bool if `flagged`. */
 flow_signature flow_outputs_signature(flow_compiler *c, const flow_node *node, bool flagged);
 /* The inputs from `first` on that are given and evaluated beforehand, up to FLOW_MAX_PINS. */

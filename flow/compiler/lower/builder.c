@@ -9,20 +9,21 @@ flow_ref flow_emit(flow_compiler *c, flow_op op) {
 }
 
 /* Fills the places that a value of this type does not use. */
-static flow_term whole(flow_term term) {
+static flow_typed_ref whole(flow_typed_ref term) {
     return term.type == FLOW_VEC3 ? term : flow_scalar(term.type, term.at[0]);
 }
 
-flow_term flow_emit_select(flow_compiler *c, flow_ref condition, flow_term yes, flow_term no) {
+flow_typed_ref flow_emit_select(flow_compiler *c, flow_ref condition, flow_typed_ref yes,
+                                flow_typed_ref no) {
     static const uint8_t codes[] = {0, FLOW_OP_SELECT_B, FLOW_OP_SELECT_I, FLOW_OP_SELECT_N,
                                     FLOW_OP_SELECT_W};
     for (uint32_t i = 0; i < flow_type_words(yes.type); i++)
-        yes.at[i] = flow_emit(c, (flow_op){.code = codes[flow_kind_of(yes.type)],
+        yes.at[i] = flow_emit(c, (flow_op){.code = codes[flow_machine_type_of(yes.type)],
                                            .in = {condition, yes.at[i], no.at[i]}});
     return whole(yes);
 }
 
-flow_term flow_emit_lerp(flow_compiler *c, flow_term a, flow_term b, flow_ref t) {
+flow_typed_ref flow_emit_lerp(flow_compiler *c, flow_typed_ref a, flow_typed_ref b, flow_ref t) {
     for (uint32_t i = 0; i < flow_type_words(a.type); i++)
         a.at[i] = FLOW_DO(ADD_N, a.at[i], FLOW_DO(MUL_N, FLOW_DO(SUB_N, b.at[i], a.at[i]), t));
     return whole(a);
@@ -56,34 +57,34 @@ void flow_next(flow_compiler *c) {
     c->nesting--;
 }
 
-flow_field *flow_field_new(flow_compiler *c, flow_field field) {
-    flow_field *made = flow_take(c->work, flow_field, 1);
+flow_ir_field *flow_field_new(flow_compiler *c, flow_ir_field field) {
+    flow_ir_field *made = flow_take(c->work, flow_ir_field, 1);
     *made = field;
     made->number = c->fields.count;
-    flow_append(c->work, &c->fields, made);
+    flow_compilation_push(c->work, &c->fields, made);
     return made;
 }
 
-flow_field *flow_state(flow_compiler *c, flow_node *node, const char *name, flow_type type) {
-    for (flow_field *field = node->fields; field; field = field->next)
+flow_ir_field *flow_state(flow_compiler *c, flow_node *node, const char *name, flow_type type) {
+    for (flow_ir_field *field = node->fields; field; field = field->next)
         if (!strcmp(field->own_name, name)) return field;
-    flow_field field = {.name = flow_concat(c->work, node->id, ".", name),
-                        .own_name = name,
-                        .type = type,
-                        .role = FLOW_ROLE_STATE,
-                        .next = node->fields};
+    flow_ir_field field = {.name = flow_concat(c->work, node->id, ".", name),
+                           .own_name = name,
+                           .type = type,
+                           .role = FLOW_ROLE_STATE,
+                           .next = node->fields};
     if (node->was) field.was = flow_concat(c->work, node->was, ".", name);
     return node->fields = flow_field_new(c, field);
 }
 
-flow_field *flow_output_field(flow_compiler *c, flow_node *node, uint32_t output) {
+flow_ir_field *flow_output_field(flow_compiler *c, flow_node *node, uint32_t output) {
     return flow_state(c, node, node->outputs.items[output].name, node->outputs.items[output].type);
 }
 
-static flow_term read_cells(flow_compiler *c, flow_code first, flow_type type, uint32_t number,
-                            flow_ref entity) {
-    flow_term term = {.type = type};
-    flow_kind kind = flow_kind_of(type);
+static flow_typed_ref read_cells(flow_compiler *c, flow_code first, flow_type type, uint32_t number,
+                                 flow_ref entity) {
+    flow_typed_ref term = {.type = type};
+    flow_machine_type kind = flow_machine_type_of(type);
     for (uint32_t i = 0; i < flow_type_words(type); i++)
         term.at[i] = flow_emit(c, (flow_op){.code = flow_code_for(first, kind),
                                             .kind = (uint8_t)kind,
@@ -92,21 +93,21 @@ static flow_term read_cells(flow_compiler *c, flow_code first, flow_type type, u
     return whole(term);
 }
 
-flow_term flow_load(flow_compiler *c, const flow_field *field) {
+flow_typed_ref flow_emit_load(flow_compiler *c, const flow_ir_field *field) {
     return read_cells(c, FLOW_OP_LOAD_B, field->type, field->number, 0);
 }
 
-flow_term flow_fetch(flow_compiler *c, const flow_declaration *property, flow_ref entity) {
+flow_typed_ref flow_fetch(flow_compiler *c, const flow_declaration *property, flow_ref entity) {
     return read_cells(c, FLOW_OP_FETCH_B, property->type, property->index, entity);
 }
 
-static void report_change(flow_compiler *c, const flow_field *field, flow_term value,
-                          flow_term previous) {
+static void report_change(flow_compiler *c, const flow_ir_field *field, flow_typed_ref value,
+                          flow_typed_ref previous) {
     static const uint8_t differs[] = {0, FLOW_OP_NE_B, FLOW_OP_NE_I, FLOW_OP_DIFFER_N,
                                       FLOW_OP_NE_W};
     flow_ref changed = 0;
     for (uint32_t i = 0; i < flow_type_words(field->type); i++) {
-        flow_ref one = flow_emit(c, (flow_op){.code = differs[flow_kind_of(field->type)],
+        flow_ref one = flow_emit(c, (flow_op){.code = differs[flow_machine_type_of(field->type)],
                                               .in = {value.at[i], previous.at[i]}});
         changed = i ? FLOW_DO(OR_B, changed, one) : one;
     }
@@ -117,23 +118,24 @@ static void report_change(flow_compiler *c, const flow_field *field, flow_term v
     flow_end(c);
 }
 
-void flow_store(flow_compiler *c, const flow_field *field, flow_term value) {
+void flow_emit_store(flow_compiler *c, const flow_ir_field *field, flow_typed_ref value) {
     bool visible = field->role != FLOW_ROLE_STATE;
-    flow_term previous = visible ? flow_load(c, field) : value;
+    flow_typed_ref previous = visible ? flow_emit_load(c, field) : value;
     for (uint32_t i = 0; i < flow_type_words(field->type); i++)
-        flow_emit(c, (flow_op){.code = flow_code_for(FLOW_OP_STORE_B, flow_kind_of(field->type)),
-                               .index = 3 * field->number + i,
-                               .in = {value.at[i]}});
+        flow_emit(
+            c, (flow_op){.code = flow_code_for(FLOW_OP_STORE_B, flow_machine_type_of(field->type)),
+                         .index = 3 * field->number + i,
+                         .in = {value.at[i]}});
     if (visible) report_change(c, field, value, previous);
 }
 
-void flow_put(flow_compiler *c, flow_ref ref) { flow_append(c->work, &c->words, ref); }
+void flow_put(flow_compiler *c, flow_ref ref) { flow_compilation_push(c->work, &c->words, ref); }
 
-void flow_put_term(flow_compiler *c, flow_term term) {
+void flow_put_term(flow_compiler *c, flow_typed_ref term) {
     for (uint32_t i = 0; i < flow_type_words(term.type); i++) flow_put(c, term.at[i]);
 }
 
-void flow_put_args(flow_compiler *c, const flow_node *node, const flow_term *in) {
+void flow_put_args(flow_compiler *c, const flow_node *node, const flow_typed_ref *in) {
     for (uint32_t i = node->args; i < node->inputs.count; i++) flow_put_term(c, in[i]);
 }
 
@@ -149,10 +151,10 @@ void flow_serve(flow_compiler *c, unsigned service, uint32_t index) {
     flow_emit(c, op);
 }
 
-flow_term flow_result(flow_compiler *c, flow_type type) {
-    flow_term term = {.type = type};
+flow_typed_ref flow_result(flow_compiler *c, flow_type type) {
+    flow_typed_ref term = {.type = type};
     for (uint32_t i = 0; i < flow_type_words(type); i++)
-        term.at[i] =
-            flow_emit(c, (flow_op){.code = FLOW_IR_RESULT, .kind = (uint8_t)flow_kind_of(type)});
+        term.at[i] = flow_emit(
+            c, (flow_op){.code = FLOW_IR_RESULT, .kind = (uint8_t)flow_machine_type_of(type)});
     return whole(term);
 }

@@ -24,28 +24,30 @@ static void spend(flow_compiler *c, const flow_node *node) {
                         node->id, MAX_EFFORT);
 }
 
-static flow_term read_input(flow_compiler *c, const flow_input *input) {
+static flow_typed_ref read_input(flow_compiler *c, const flow_input *input) {
     flow_node *from = input->source.node;
-    if (!from) return (flow_term){0};
-    flow_term term = from->query ? from->values[input->source.output]
-                     : from->member
-                         ? flow_scalar(FLOW_ENTITY, from->member)
-                         : flow_load(c, flow_output_field(c, from, input->source.output));
+    if (!from) return (flow_typed_ref){0};
+    flow_typed_ref term = from->query ? from->values[input->source.output]
+                          : from->member
+                              ? flow_scalar(FLOW_ENTITY, from->member)
+                              : flow_emit_load(c, flow_output_field(c, from, input->source.output));
     return term.type == FLOW_INT && input->type == FLOW_NUMBER
                ? flow_scalar(FLOW_NUMBER, FLOW_DO(WIDEN, term.at[0]))
                : term;
 }
 
-static flow_term *read_inputs(flow_compiler *c, const flow_node *node) {
-    flow_term *in = flow_borrow(c->work, flow_term, node->inputs.count);
+static flow_typed_ref *read_inputs(flow_compiler *c, const flow_node *node) {
+    flow_typed_ref *in = flow_borrow(c->work, flow_typed_ref, node->inputs.count);
     for (uint32_t i = 0; i < node->inputs.count; i++)
         if (!node->inputs.items[i].lazy) in[i] = read_input(c, &node->inputs.items[i]);
     return in;
 }
 
-static flow_term apply_to_each(flow_compiler *c, const flow_node *node, const flow_term *in) {
-    flow_term out = {.type = node->outputs.items[0].type};
-    flow_op op = {.code = node->row->operations[flow_kind_of(in[node->inputs.count - 1].type)] - 1};
+static flow_typed_ref apply_to_each(flow_compiler *c, const flow_node *node,
+                                    const flow_typed_ref *in) {
+    flow_typed_ref out = {.type = node->outputs.items[0].type};
+    flow_op op = {
+        .code = node->row->operations[flow_machine_type_of(in[node->inputs.count - 1].type)] - 1};
     for (uint32_t i = 0; i < 3; i++) {
         for (uint32_t j = 0; j < node->inputs.count; j++) op.in[j] = in[j].at[i];
         out.at[i] = i < flow_type_words(out.type) ? flow_emit(c, op) : out.at[0];
@@ -55,20 +57,20 @@ static flow_term apply_to_each(flow_compiler *c, const flow_node *node, const fl
 
 static void evaluate_node(flow_compiler *c, flow_node *node) {
     spend(c, node);
-    const flow_term *in = read_inputs(c, node);
-    if (!node->values) node->values = flow_take(c->work, flow_term, node->outputs.count);
+    const flow_typed_ref *in = read_inputs(c, node);
+    if (!node->values) node->values = flow_take(c->work, flow_typed_ref, node->outputs.count);
     if (node->row->evaluate)
         node->row->evaluate(c, node, in, node->values);
     else
         node->values[0] = apply_to_each(c, node, in);
     node->action = c->action;
-    flow_append(c->work, &c->evaluated, node);
+    flow_compilation_push(c->work, &c->evaluated, node);
 }
 
 static void want(flow_compiler *c, const flow_input *input) {
     flow_node *from = input->source.node;
     if (from && from->query && from->action != c->action)
-        flow_append(c->work, &c->pending, (struct flow_pending){from, 0});
+        flow_compilation_push(c->work, &c->pending, (struct flow_pending){from, 0});
 }
 
 /* Evaluates the queries behind an input, each after its own inputs and once for this action. */
@@ -88,7 +90,7 @@ static void evaluate_behind(flow_compiler *c, const flow_input *input) {
     }
 }
 
-flow_term flow_evaluate_input(flow_compiler *c, const flow_node *node, uint32_t input) {
+flow_typed_ref flow_evaluate_input(flow_compiler *c, const flow_node *node, uint32_t input) {
     evaluate_behind(c, &node->inputs.items[input]);
     return read_input(c, &node->inputs.items[input]);
 }
@@ -98,10 +100,10 @@ void flow_forget(flow_compiler *c, uint32_t mark) {
 }
 
 static void trace(flow_compiler *c, flow_trace_point point, uint32_t *known,
-                  const flow_term *values, uint32_t count) {
+                  const flow_typed_ref *values, uint32_t count) {
     if (!point.event) return;
     if (!*known) {
-        flow_append(c->work, &c->trace_points, point);
+        flow_compilation_push(c->work, &c->trace_points, point);
         *known = c->trace_points.count;
     }
     for (uint32_t i = 0, shown = 0; i < count && shown < FLOW_MAX_PINS; i++) {
@@ -116,7 +118,7 @@ flow_routine *flow_routine_new(flow_compiler *c, flow_routine routine) {
     flow_routine *made = flow_take(c->work, flow_routine, 1);
     *made = routine;
     made->number = c->routines.count;
-    flow_append(c->work, &c->routines, made);
+    flow_compilation_push(c->work, &c->routines, made);
     return made;
 }
 
@@ -156,7 +158,7 @@ static void act(flow_compiler *c, flow_in_event *in, flow_in_event *until) {
         const flow_input *input = &node->inputs.items[node->inputs.items[i].turn];
         if (!input->lazy) evaluate_behind(c, input);
     }
-    const flow_term *values = in->reads ? read_inputs(c, node) : NULL;
+    const flow_typed_ref *values = in->reads ? read_inputs(c, node) : NULL;
     trace(c, (flow_trace_point){node, in->name, false}, &in->trace, values,
           values ? node->inputs.count : 0);
     c->until = join ? join : until;
@@ -185,15 +187,15 @@ void flow_fire(flow_compiler *c, flow_node *node, uint32_t out) {
 }
 /* NOLINTEND(misc-no-recursion) */
 
-void flow_start(flow_compiler *c, flow_node *node, uint32_t out, const flow_term *in) {
+void flow_start(flow_compiler *c, flow_node *node, uint32_t out, const flow_typed_ref *in) {
     flow_out_event *event = &node->outs.items[out];
     for (uint32_t i = 0; i < node->outputs.count; i++)
-        flow_store(c, flow_output_field(c, node, i), in[i]);
+        flow_emit_store(c, flow_output_field(c, node, i), in[i]);
     trace(c, (flow_trace_point){node, event->name, true}, &event->trace, in, node->outputs.count);
     flow_fire(c, node, out);
 }
 
-uint32_t flow_resume(flow_compiler *c, flow_node *node, uint32_t out) {
+uint32_t flow_resume_index(flow_compiler *c, flow_node *node, uint32_t out) {
     flow_out_event *event = &node->outs.items[out];
     if (event->resume) return event->resume - 1;
     flow_node **nodes = flow_take(c->work, flow_node *, 1);
@@ -203,12 +205,12 @@ uint32_t flow_resume(flow_compiler *c, flow_node *node, uint32_t out) {
         .name = flow_string_of(c, flow_concat(c->work, node->id, ".", event->name))};
     if (node->was)
         resume.was = flow_string_of(c, flow_concat(c->work, node->was, ".", event->name));
-    resume.args = flow_pins_of(c, &arguments);
+    resume.args = flow_write_pins(c, &arguments);
     resume.routine =
         flow_routine_new(
             c, (flow_routine){.nodes = nodes, .node_count = 1, .out = out, .arguments = arguments})
             ->number;
-    flow_append(c->work, &c->tables.resumes, resume);
+    flow_compilation_push(c->work, &c->tables.resumes, resume);
     event->resume = c->tables.resumes.count;
     return event->resume - 1;
 }
@@ -217,7 +219,7 @@ flow_ir flow_lower(flow_compiler *c, flow_routine *routine) {
     c->ir = flow_ir_new(c, 64);
     c->looped = routine->in && routine->in->looped;
     c->origin = routine->in ? routine->in->node : routine->nodes[0];
-    flow_term *in = flow_borrow(c->work, flow_term, routine->arguments.count);
+    flow_typed_ref *in = flow_borrow(c->work, flow_typed_ref, routine->arguments.count);
     for (uint32_t i = 0; i < routine->arguments.count; i++) {
         /* Arguments are numbered as a service's results are. */
         uint32_t first = c->ir.count;

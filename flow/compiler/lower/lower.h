@@ -6,13 +6,13 @@
 #include "ir/ir.h"
 
 /* A typed value. One that is not a vec3 stands in all three places, so that it can scale one. */
-struct flow_term {
+struct flow_typed_ref {
     flow_type type;
     flow_ref at[3];
 };
 
-static inline flow_term flow_scalar(flow_type type, flow_ref ref) {
-    return (flow_term){type, {ref, ref, ref}};
+static inline flow_typed_ref flow_scalar(flow_type type, flow_ref ref) {
+    return (flow_typed_ref){type, {ref, ref, ref}};
 }
 
 /* Adds one step, of `kind` unless it is an operation. */
@@ -42,9 +42,10 @@ static inline flow_ref flow_emit_draw(flow_compiler *c) {
 }
 
 /* `yes` if the condition holds, else `no`. */
-flow_term flow_emit_select(flow_compiler *c, flow_ref condition, flow_term yes, flow_term no);
+flow_typed_ref flow_emit_select(flow_compiler *c, flow_ref condition, flow_typed_ref yes,
+                                flow_typed_ref no);
 /* a + (b - a) * t */
-flow_term flow_emit_lerp(flow_compiler *c, flow_term a, flow_term b, flow_ref t);
+flow_typed_ref flow_emit_lerp(flow_compiler *c, flow_typed_ref a, flow_typed_ref b, flow_ref t);
 
 void flow_if(flow_compiler *c, flow_ref condition);
 void flow_else(flow_compiler *c);
@@ -55,37 +56,37 @@ void flow_next(flow_compiler *c);
 
 /* ---- Fields --------------------------------------------------------------------------------- */
 
-flow_field *flow_field_new(flow_compiler *c, flow_field field);
+flow_ir_field *flow_field_new(flow_compiler *c, flow_ir_field field);
 /* A piece of the node's state in each instance, made on first use. It starts at zero. A reading
  * of the clock is kept as a FLOW_NAME, which saves copy as they find it. */
-flow_field *flow_state(flow_compiler *c, flow_node *node, const char *name, flow_type type);
-flow_term flow_load(flow_compiler *c, const flow_field *field);
+flow_ir_field *flow_state(flow_compiler *c, flow_node *node, const char *name, flow_type type);
+flow_typed_ref flow_emit_load(flow_compiler *c, const flow_ir_field *field);
 /* A property or variable reports its change too. */
-void flow_store(flow_compiler *c, const flow_field *field, flow_term value);
-static inline flow_ref flow_load_one(flow_compiler *c, const flow_field *field) {
-    return flow_load(c, field).at[0];
+void flow_emit_store(flow_compiler *c, const flow_ir_field *field, flow_typed_ref value);
+static inline flow_ref flow_load_one(flow_compiler *c, const flow_ir_field *field) {
+    return flow_emit_load(c, field).at[0];
 }
-static inline void flow_store_one(flow_compiler *c, const flow_field *field, flow_ref ref) {
-    flow_store(c, field, flow_scalar(field->type, ref));
+static inline void flow_store_one(flow_compiler *c, const flow_ir_field *field, flow_ref ref) {
+    flow_emit_store(c, field, flow_scalar(field->type, ref));
 }
-flow_term flow_fetch(flow_compiler *c, const flow_declaration *property, flow_ref entity);
+flow_typed_ref flow_fetch(flow_compiler *c, const flow_declaration *property, flow_ref entity);
 /* The field that keeps an action's output. It exists only if some later impulse reads it. */
-flow_field *flow_output_field(flow_compiler *c, flow_node *node, uint32_t output);
+flow_ir_field *flow_output_field(flow_compiler *c, flow_node *node, uint32_t output);
 
 /* ---- Services: put the operands, call, then take the results at once. -------------------------
  */
 
 void flow_put(flow_compiler *c, flow_ref ref);
-void flow_put_term(flow_compiler *c, flow_term term);
+void flow_put_term(flow_compiler *c, flow_typed_ref term);
 /* The node's `args` or `properties`. */
-void flow_put_args(flow_compiler *c, const flow_node *node, const flow_term *in);
+void flow_put_args(flow_compiler *c, const flow_node *node, const flow_typed_ref *in);
 void flow_serve(flow_compiler *c, unsigned service, uint32_t index);
-flow_term flow_result(flow_compiler *c, flow_type type);
+flow_typed_ref flow_result(flow_compiler *c, flow_type type);
 
 /* ---- Impulses ------------------------------------------------------------------------------- */
 
 /* Evaluates a lazy input, for the member that node->member holds. */
-flow_term flow_evaluate_input(flow_compiler *c, const flow_node *node, uint32_t input);
+flow_typed_ref flow_evaluate_input(flow_compiler *c, const flow_node *node, uint32_t input);
 /* Forgets the queries evaluated since c->evaluated.count was `mark`, as their block has ended. */
 void flow_forget(flow_compiler *c, uint32_t mark);
 void flow_fire(flow_compiler *c, flow_node *node, uint32_t out);
@@ -96,10 +97,10 @@ static inline void flow_fire_if(flow_compiler *c, flow_ref condition, flow_node 
     flow_end(c);
 }
 /* Makes `in` the node's outputs and fires: what starting an impulse does by default. */
-void flow_start(flow_compiler *c, flow_node *node, uint32_t out, const flow_term *in);
+void flow_start(flow_compiler *c, flow_node *node, uint32_t out, const flow_typed_ref *in);
 /* The blob's resume for an out event that starts impulses. It takes the node's outputs, after a
  * bool for a game's node. */
-uint32_t flow_resume(flow_compiler *c, flow_node *node, uint32_t out);
+uint32_t flow_resume_index(flow_compiler *c, flow_node *node, uint32_t out);
 flow_routine *flow_routine_new(flow_compiler *c, flow_routine routine);
 flow_ir flow_lower(flow_compiler *c, flow_routine *routine);
 

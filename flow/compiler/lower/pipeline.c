@@ -23,7 +23,7 @@ static void add_handlers(flow_compiler *c) {
     FLOW_ARRAY(flow_node *) nodes = {0};
     for (uint32_t i = 0; i < model->nodes.count; i++)
         if (model->nodes.items[i]->row->flags & FLOW_ROW_SOURCE && !model->nodes.items[i]->ticks)
-            flow_append(c->work, &nodes, model->nodes.items[i]);
+            flow_compilation_push(c->work, &nodes, model->nodes.items[i]);
     if (!nodes.items) return;
     qsort(nodes.items, nodes.count, sizeof(flow_node *), by_running_order);
     for (uint32_t first = 0, end = 1; first < nodes.count; first = end++) {
@@ -38,7 +38,7 @@ static void add_handlers(flow_compiler *c) {
                                      flow_string_of(c, node->heard),
                                      flow_routine_new(c, routine)->number};
         *(node->watches ? &handler.change : &handler.event) = node->declaration->index;
-        flow_append(c->work, &c->tables.handlers, handler);
+        flow_compilation_push(c->work, &c->tables.handlers, handler);
     }
 }
 
@@ -48,7 +48,7 @@ static void add_tick(flow_compiler *c, flow_phase phase) {
     FLOW_ARRAY(flow_node *) nodes = {0};
     for (uint32_t i = 0; i < c->model->nodes.count; i++)
         if (c->model->nodes.items[i]->ticks && c->model->nodes.items[i]->phase == phase)
-            flow_append(c->work, &nodes, c->model->nodes.items[i]);
+            flow_compilation_push(c->work, &nodes, c->model->nodes.items[i]);
     flow_routine routine = {.nodes = nodes.items, .node_count = nodes.count, .arguments = {dt, 1}};
     c->head.ticks[phase].routine = nodes.count ? flow_routine_new(c, routine)->number : FLOW_NONE;
 }
@@ -70,7 +70,7 @@ static void keep(flow_compiler *c, flow_routine *routine, flow_ir ir) {
 /* An output that is read only where its value is still at hand needs no room in the instance. */
 static void drop_unread_fields(flow_compiler *c) {
     for (uint32_t i = 0; i < c->fields.count; i++) {
-        flow_field *field = c->fields.items[i];
+        flow_ir_field *field = c->fields.items[i];
         field->dropped = (field->role == FLOW_ROLE_STATE && !field->switches) ||
                          field->role == FLOW_ROLE_EFFECT_COUNT;
     }
@@ -129,7 +129,7 @@ static void schedule_all(flow_compiler *c) {
                                         ? schedule_variant(c, routine, FLOW_WATCHED)
                                         : made.bodies[FLOW_PLAIN];
         made.bodies[FLOW_TRACED] = made.bodies[FLOW_WATCHED];
-        flow_append(c->work, &c->tables.routines, made);
+        flow_compilation_push(c->work, &c->tables.routines, made);
     }
     if (c->model->options->strip) return;
     for (uint32_t i = 0; i < c->routines.count; i++)

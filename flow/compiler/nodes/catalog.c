@@ -19,7 +19,7 @@ FLOW_EVALUATE(literal) {
     out->type = node->outputs.items[0].type;
     for (uint32_t i = 0; i < 3; i++)
         out->at[i] = i < flow_type_words(out->type)
-                         ? flow_constant_new(c, flow_kind_of(out->type), node->value[i])
+                         ? flow_constant_new(c, flow_machine_type_of(out->type), node->value[i])
                          : out->at[0];
 }
 
@@ -56,22 +56,22 @@ FLOW_EVALUATE(member) {
     *out = flow_scalar(FLOW_ENTITY, node->owner->member ? node->owner->member : flow_word(c, 0));
 }
 
-const flow_row flow_row_literal = {.name = "literal",
-                                   .flags = FLOW_ROW_QUERY,
-                                   .outputs = {FLOW_PIN("value", 0)},
-                                   .evaluate = literal};
-const flow_row flow_row_self = {.name = "self",
-                                .flags = FLOW_ROW_QUERY,
-                                .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
-                                .evaluate = self};
-const flow_row flow_row_pass = {
+const flow_node_def flow_row_literal = {.name = "literal",
+                                        .flags = FLOW_ROW_QUERY,
+                                        .outputs = {FLOW_PIN("value", 0)},
+                                        .evaluate = literal};
+const flow_node_def flow_row_self = {.name = "self",
+                                     .flags = FLOW_ROW_QUERY,
+                                     .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
+                                     .evaluate = self};
+const flow_node_def flow_row_pass = {
     .name = "pass", FLOW_UNARY, .outputs = {FLOW_PIN("value", 0)}, .evaluate = pass};
-const flow_row flow_row_dot = {.name = "dot",
-                               FLOW_UNARY,
-                               .outputs = {FLOW_PIN("value", 0)},
-                               .check = check_dot,
-                               .evaluate = dot};
-const flow_row flow_row_member = {.name = "member",
-                                  .flags = FLOW_ROW_QUERY,
-                                  .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
-                                  .evaluate = member};
+const flow_node_def flow_row_dot = {.name = "dot",
+                                    FLOW_UNARY,
+                                    .outputs = {FLOW_PIN("value", 0)},
+                                    .check = check_dot,
+                                    .evaluate = dot};
+const flow_node_def flow_row_member = {.name = "member",
+                                       .flags = FLOW_ROW_QUERY,
+                                       .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
+                                       .evaluate = member};

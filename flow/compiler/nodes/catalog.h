@@ -20,10 +20,10 @@ extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nod
     static void name(FLOW_UNUSED flow_model *model, FLOW_UNUSED flow_node *node)
 #define FLOW_ACT(name)                                                                             \
     static void name(flow_compiler *c, FLOW_UNUSED flow_node *node, FLOW_UNUSED uint32_t event,    \
-                     FLOW_UNUSED const flow_term *in)
+                     FLOW_UNUSED const flow_typed_ref *in)
 #define FLOW_EVALUATE(name)                                                                        \
     static void name(FLOW_UNUSED flow_compiler *c, FLOW_UNUSED flow_node *node,                    \
-                     FLOW_UNUSED const flow_term *in, flow_term *out)
+                     FLOW_UNUSED const flow_typed_ref *in, flow_typed_ref *out)
 
 /* Settings and pins that many rows share. */
 #define FLOW_NAMED(name)                                                                           \

@@ -9,7 +9,7 @@ enum { LONGEST_CHAIN = 12, MAX_GATES = 30 };
 
 /* Fires out event `first` + i where labels[i] equals the value, and otherwise `fallback`, unless
  * that is FLOW_NONE. A few tests are chained; many stand in a row, which does not nest. */
-static void fire_matching(flow_compiler *c, flow_node *node, flow_term value,
+static void fire_matching(flow_compiler *c, flow_node *node, flow_typed_ref value,
                           const flow_ref *labels, uint32_t first, uint32_t fallback) {
     uint32_t count = node->outs.count - first;
     bool chained = count <= LONGEST_CHAIN;
@@ -93,8 +93,8 @@ FLOW_SHAPE(shape_multi_gate) {
 }
 
 FLOW_ACT(multi_gate) {
-    const flow_field *fired = flow_state(c, node, "fired", FLOW_INT),
-                     *used = flow_state(c, node, "used", FLOW_INT);
+    const flow_ir_field *fired = flow_state(c, node, "fired", FLOW_INT),
+                        *used = flow_state(c, node, "used", FLOW_INT);
     flow_ref zero = flow_int(c, 0), one = flow_int(c, 1),
              total = flow_int(c, (int32_t)node->outs.count);
     if (event) {
@@ -154,7 +154,7 @@ FLOW_ACT(random_branch) {
 
 static const char *const orders[] = {"in_order", "random", NULL};
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "switch",
      .about = "Fires the case whose label is the value, an int or a name, and otherwise `default`. "
               "`cases` maps labels to targets.",

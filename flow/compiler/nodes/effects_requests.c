@@ -28,8 +28,8 @@ FLOW_SHAPE(check_effect) {
 }
 
 FLOW_EVALUATE(effect) {
-    out[0] = flow_load(c, node->declaration->field);
-    out[1] = flow_load(c, node->declaration->count_field);
+    out[0] = flow_emit_load(c, node->declaration->field);
+    out[1] = flow_emit_load(c, node->declaration->count_field);
 }
 
 /* In the order of flow_step_kind. Each entry of "steps" has an input for its entity, and then one
@@ -124,7 +124,7 @@ static flow_span table_checks(flow_compiler *c, const flow_item *names) {
             flow_blob_check made = {
                 named ? 0 : bound->number, property_index(c, flow_item_find(check, "property")),
                 named ? property_index(c, bound) : FLOW_NONE, j ? FLOW_AT_LEAST : FLOW_AT_MOST, 0};
-            flow_append(c->work, &c->tables.checks, made);
+            flow_compilation_push(c->work, &c->tables.checks, made);
         }
     }
     return (flow_span){first, c->tables.checks.count - first};
@@ -133,7 +133,7 @@ static flow_span table_checks(flow_compiler *c, const flow_item *names) {
 FLOW_ACT(request) {
     const flow_item *steps = flow_setting(node, "steps");
     flow_blob_request made = {.steps = {c->tables.steps.count, 0}};
-    const flow_term *next = in;
+    const flow_typed_ref *next = in;
     for (uint32_t i = 0; steps && i < steps->count; i++) {
         flow_ref entity = next++->at[0];
         for (uint32_t kind = 0; kind < FLOW_COUNT_OF(step_kinds); kind++) {
@@ -141,7 +141,7 @@ FLOW_ACT(request) {
             flow_put(c, entity);
             flow_put_term(c, *next++);
             if (!node->record)
-                flow_append(
+                flow_compilation_push(
                     c->work, &c->tables.steps,
                     (flow_blob_step){
                         property_index(c, flow_item_find(&steps->items[i], "property")), kind});
@@ -152,9 +152,9 @@ FLOW_ACT(request) {
         made.node = flow_string_of(c, node->id);
         made.was = flow_string_of(c, node->was);
         made.checks = table_checks(c, flow_setting(node, "checks"));
-        made.accepted = flow_resume(c, node, 1);
-        made.rejected = flow_resume(c, node, 2);
-        flow_append(c->work, &c->tables.requests, made);
+        made.accepted = flow_resume_index(c, node, 1);
+        made.rejected = flow_resume_index(c, node, 2);
+        flow_compilation_push(c->work, &c->tables.requests, made);
         node->record = c->tables.requests.count;
     }
     flow_put_args(c, node, in);
@@ -162,7 +162,7 @@ FLOW_ACT(request) {
     flow_fire(c, node, 0);
 }
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "affect",
      .about = "In the effect phase, contributes to an entity's effect. `priority` counts for an "
               "effect that is combined by it.",

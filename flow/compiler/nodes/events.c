@@ -53,8 +53,8 @@ FLOW_SHAPE(shape_broadcast) {
     flow_subject_name(model, node, "behaviour");
 }
 
-static void deliver(flow_compiler *c, const flow_node *node, const flow_term *in, unsigned service,
-                    flow_ref to) {
+static void deliver(flow_compiler *c, const flow_node *node, const flow_typed_ref *in,
+                    unsigned service, flow_ref to) {
     flow_put(c, to);
     flow_put_args(c, node, in);
     flow_serve(c, service, node->declaration->index);
@@ -99,10 +99,10 @@ FLOW_EVALUATE(ask) {
 }
 
 FLOW_ACT(call) {
-    flow_term *out = flow_borrow(c->work, flow_term, node->outputs.count);
+    flow_typed_ref *out = flow_borrow(c->work, flow_typed_ref, node->outputs.count);
     ask(c, node, in, out);
     for (uint32_t i = 0; i < node->outputs.count; i++)
-        flow_store(c, flow_output_field(c, node, i), out[i]);
+        flow_emit_store(c, flow_output_field(c, node, i), out[i]);
 }
 
 FLOW_SHAPE(shape_log) {
@@ -116,7 +116,7 @@ FLOW_ACT(write_log) {
     flow_signature pins = flow_inputs_signature(c, node, 0);
     if (!node->record) {
         flow_blob_site site = flow_site_of(c, node, "in", &pins);
-        flow_append(c->work, &c->tables.sites, site);
+        flow_compilation_push(c->work, &c->tables.sites, site);
         node->record = c->tables.sites.count;
     }
     flow_put_args(c, node, in);
@@ -126,7 +126,7 @@ FLOW_ACT(write_log) {
 #define HEARING                                                                                    \
     {"any", FLOW_SETTING_FLAG, false, NULL}, { "entity", FLOW_SETTING_TEXT, false, NULL }
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "on",
      .about = "Fires when the entity gets the event, and gives the event's values as outputs. With "
               "`any` it hears every entity instead, and with `entity` the one of that name; the "

@@ -6,7 +6,7 @@ FLOW_EVALUATE(not_equal) {
     flow_ref any = flow_bool(c, false);
     for (uint32_t i = 0; i < flow_type_words(in[0].type); i++)
         any = FLOW_DO(OR_B, any,
-                      flow_emit(c, (flow_op){.code = codes[flow_kind_of(in[0].type)],
+                      flow_emit(c, (flow_op){.code = codes[flow_machine_type_of(in[0].type)],
                                              .in = {in[0].at[i], in[1].at[i]}}));
     *out = flow_scalar(FLOW_BOOL, any);
 }
@@ -18,7 +18,7 @@ FLOW_EVALUATE(equal) {
 
 /* The row's own operation, with the operands the other way round. */
 FLOW_EVALUATE(reversed) {
-    uint8_t code = node->row->operations[flow_kind_of(in[0].type)] - 1;
+    uint8_t code = node->row->operations[flow_machine_type_of(in[0].type)] - 1;
     *out = flow_scalar(FLOW_BOOL,
                        flow_emit(c, (flow_op){.code = code, .in = {in[1].at[0], in[0].at[0]}}));
 }
@@ -31,7 +31,7 @@ FLOW_EVALUATE(reversed) {
     .flags = FLOW_ROW_QUERY | FLOW_ROW_CONDITIONAL, FLOW_PAIR, .overloads = "bb:b",                \
     .operations = {FLOW_BY(B, code##_B)}
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "equal", .about = "`a == b`. NaN equals nothing.", ANY_TWO, .evaluate = equal},
     {.name = "not_equal", .about = "`a ~= b`, or `a != b`.", ANY_TWO, .evaluate = not_equal},
     {.name = "less", .about = "`a < b`.", ORDERED(LT)},

@@ -35,7 +35,7 @@ static void find_position(flow_model *model, flow_node *node) {
 
 /* A ball is around the entity itself unless it is given a center. */
 static void center_on_self(flow_model *model, flow_node *node) {
-    flow_source center = {model->unknown, 0};
+    flow_wire center = {model->unknown, 0};
     if (node->declaration && node->declaration->type == FLOW_VEC3) {
         center.node = flow_part_new(model, node, "center", flow_row_find(model, "get"), NULL);
         center.node->declaration = node->declaration;
@@ -80,7 +80,7 @@ FLOW_SHAPE(check_value) {
 }
 
 /* Pushes the members that pass `where`, each with its `value`. Returns the query's place. */
-static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_term *in) {
+static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_typed_ref *in) {
     flow_blob_query query = {.node = flow_string_of(c, node->id),
                              .fold = fold_of(node),
                              .position = FLOW_NONE,
@@ -91,7 +91,7 @@ static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_ter
     query.shape = has(node, RADIUS) ? FLOW_BALL : has(node, MIN) ? FLOW_BOX : FLOW_EVERYWHERE;
     if (node->declaration) query.position = node->declaration->index;
     uint32_t index = c->tables.queries.count, mark = c->evaluated.count;
-    flow_append(c->work, &c->tables.queries, query);
+    flow_compilation_push(c->work, &c->tables.queries, query);
     flow_put(c, flow_word(c, 0));
     for (uint32_t i = CENTER; i <= MAX; i++)
         if (has(node, i)) flow_put_term(c, in[i]);
@@ -102,7 +102,7 @@ static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_ter
     flow_if(c, has(node, WHERE) ? flow_evaluate_input(c, node, WHERE).at[0] : flow_bool(c, true));
     flow_op keep = {.code = FLOW_OP_KEEP};
     if (has(node, VALUE)) {
-        flow_term value = flow_evaluate_input(c, node, VALUE);
+        flow_typed_ref value = flow_evaluate_input(c, node, VALUE);
         keep.index = flow_type_words(value.type);
         memcpy(keep.in, value.at, keep.index * sizeof(flow_ref));
     }
@@ -115,7 +115,7 @@ static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_ter
 }
 
 FLOW_ACT(for_each) {
-    const flow_field *stopped =
+    const flow_ir_field *stopped =
         node->ins.items[1].links ? flow_state(c, node, "stopped", FLOW_BOOL) : NULL;
     if (stopped) flow_store_one(c, stopped, flow_bool(c, event));
     if (event) return;
@@ -131,8 +131,8 @@ FLOW_ACT(for_each) {
 FLOW_EVALUATE(aggregate) {
     flow_fold fold = fold_of(node);
     flow_serve(c, FLOW_SERVICE_FOLD, select_members(c, node, in));
-    flow_term count = flow_result(c, FLOW_INT), entity = flow_result(c, FLOW_ENTITY),
-              value = flow_result(c, FLOW_VEC3);
+    flow_typed_ref count = flow_result(c, FLOW_INT), entity = flow_result(c, FLOW_ENTITY),
+                   value = flow_result(c, FLOW_VEC3);
     flow_type type = node->outputs.items[RESULT].type;
     if (fold == FLOW_FOLD_NEAREST) value.at[0] = FLOW_DO(SQRT_N, value.at[0]);
     if (type == FLOW_INT)
@@ -159,7 +159,7 @@ FLOW_EVALUATE(aggregate) {
     FLOW_PIN("each", FLOW_ENTITY), FLOW_PIN("value", type), FLOW_PIN("count", FLOW_INT)
 #define WHO FLOW_PIN("entity", FLOW_ENTITY)
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "repeat",
      .about = "Fires `body` `count` times, with `index` from 0, then `done`. The whole count is "
               "charged to the budget first.",

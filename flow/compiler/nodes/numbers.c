@@ -2,7 +2,7 @@
  * ones. A step's operands are made in separate statements, as C leaves their order open. */
 #include "compiler/nodes/catalog.h"
 
-static flow_term one(const flow_node *node, flow_ref ref) {
+static flow_typed_ref one(const flow_node *node, flow_ref ref) {
     return flow_scalar(node->outputs.items[0].type, ref);
 }
 
@@ -42,7 +42,8 @@ FLOW_EVALUATE(sign) {
     *out = one(node, FLOW_DO(SELECT_N, above, flow_number(c, 1), rest));
 }
 
-static flow_term clamped(flow_compiler *c, flow_term value, flow_term low, flow_term high) {
+static flow_typed_ref clamped(flow_compiler *c, flow_typed_ref value, flow_typed_ref low,
+                              flow_typed_ref high) {
     if (value.type == FLOW_INT)
         return flow_scalar(FLOW_INT,
                            FLOW_DO(MIN_I, FLOW_DO(MAX_I, value.at[0], low.at[0]), high.at[0]));
@@ -62,7 +63,7 @@ FLOW_EVALUATE(inverse_lerp) {
 }
 
 FLOW_EVALUATE(approach) {
-    flow_term low = one(node, FLOW_DO(SUB_N, in[0].at[0], in[2].at[0]));
+    flow_typed_ref low = one(node, FLOW_DO(SUB_N, in[0].at[0], in[2].at[0]));
     *out = clamped(c, in[1], low, one(node, FLOW_DO(ADD_N, in[0].at[0], in[2].at[0])));
 }
 
@@ -85,7 +86,7 @@ FLOW_EVALUATE(shift_right) {
 #define THREE(a, b, c)                                                                             \
     .flags = FLOW_ROW_QUERY, .inputs = {FLOW_PIN(a, 0), FLOW_PIN(b, 0), FLOW_PIN(c, 0)}
 
-static const flow_row numbers[] = {
+static const flow_node_def numbers[] = {
     {.name = "add",
      .about = "`a + b`. Ints wrap.",
      FLOW_BINARY,
@@ -237,7 +238,7 @@ FLOW_EVALUATE(draw_of) {
 
 #define DRAWS .flags = FLOW_ROW_QUERY | FLOW_ROW_DRAWS
 
-static const flow_row randoms[] = {
+static const flow_node_def randoms[] = {
     {.name = "random",
      .about = "The next number r of this entity's stream, from 0 up to but not including 1.",
      DRAWS,

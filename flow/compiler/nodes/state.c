@@ -14,12 +14,12 @@ FLOW_SHAPE(shape_set) {
 }
 
 FLOW_EVALUATE(get) { *out = flow_fetch(c, node->declaration, in[0].at[0]); }
-FLOW_EVALUATE(get_variable) { *out = flow_load(c, node->declaration->field); }
+FLOW_EVALUATE(get_variable) { *out = flow_emit_load(c, node->declaration->field); }
 
 FLOW_ACT(set) {
-    const flow_field *own = flow_own_field(node->declaration);
+    const flow_ir_field *own = flow_own_field(node->declaration);
     if (own && flow_defined_by(&c->ir, in[0].at[0], FLOW_OP_SELF)) {
-        flow_store(c, own, in[1]);
+        flow_emit_store(c, own, in[1]);
         return;
     }
     flow_put(c, in[0].at[0]);
@@ -27,10 +27,10 @@ FLOW_ACT(set) {
     flow_serve(c, FLOW_SERVICE_SET, node->declaration->index);
 }
 
-FLOW_ACT(set_variable) { flow_store(c, node->declaration->field, in[0]); }
+FLOW_ACT(set_variable) { flow_emit_store(c, node->declaration->field, in[0]); }
 
 FLOW_SHAPE(shape_let) { node->outputs.items[0].like = 1; }
-FLOW_ACT(let) { flow_store(c, flow_output_field(c, node, 0), in[0]); }
+FLOW_ACT(let) { flow_emit_store(c, flow_output_field(c, node, 0), in[0]); }
 
 /* The scene checks the properties that the graph does not declare, at the first spawn. */
 FLOW_SHAPE(shape_spawn) {
@@ -50,8 +50,8 @@ FLOW_ACT(spawn) {
     if (!node->record) {
         flow_signature properties = flow_inputs_signature(c, node, 0);
         flow_blob_spawn made = {.prefab = flow_string_of(c, node->subject)};
-        made.properties = flow_pins_of(c, &properties);
-        flow_append(c->work, &c->tables.spawns, made);
+        made.properties = flow_write_pins(c, &properties);
+        flow_compilation_push(c->work, &c->tables.spawns, made);
         node->record = c->tables.spawns.count;
     }
     flow_put_args(c, node, in);
@@ -97,7 +97,7 @@ FLOW_EVALUATE(find) {
     *out = flow_result(c, FLOW_ENTITY);
 }
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "get",
      .about = "An entity's property. A dead entity, or one that lacks it, gives the type's zero.",
      .flags = FLOW_ROW_QUERY,

@@ -78,7 +78,7 @@ FLOW_SHAPE(shape_output) {
 
 #define RELAY (FLOW_ROW_ONE_OF | FLOW_ROW_READ_ONLY | FLOW_ROW_OWN_EVENTS)
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "subgraph",
      .about =
          "Another `file`, used as one node with the pins of its `interface`. `args` feeds its "
@@ -125,8 +125,8 @@ static uint32_t custom_record(flow_compiler *c, flow_node *node) {
     made.was = flow_string_of(c, node->was);
     for (uint32_t out = node->declaration->lists[FLOW_LIST_OUT_EVENTS].count;
          out < node->outs.count; out++)
-        flow_resume(c, node, out);
-    flow_append(c->work, &c->tables.customs, made);
+        flow_resume_index(c, node, out);
+    flow_compilation_push(c->work, &c->tables.customs, made);
     node->record = c->tables.customs.count;
     return node->record - 1;
 }
@@ -134,37 +134,38 @@ static uint32_t custom_record(flow_compiler *c, flow_node *node) {
 FLOW_ACT(custom) {
     const flow_signature *state = &node->declaration->lists[FLOW_LIST_STATE];
     uint32_t outputs = node->outputs.count, count = outputs + state->count;
-    flow_field **kept = flow_borrow(c->work, flow_field *, count);
-    flow_term *results = flow_borrow(c->work, flow_term, count);
+    flow_ir_field **kept = flow_borrow(c->work, flow_ir_field *, count);
+    flow_typed_ref *results = flow_borrow(c->work, flow_typed_ref, count);
     flow_put(c, flow_int(c, (int32_t)event));
     for (uint32_t i = 0; i < count; i++) {
         kept[i] = i < outputs ? flow_output_field(c, node, i)
                               : flow_state(c, node, state->items[i - outputs].name,
                                            state->items[i - outputs].type);
-        flow_put_term(c, flow_load(c, kept[i]));
+        flow_put_term(c, flow_emit_load(c, kept[i]));
     }
     flow_put_args(c, node, in);
     flow_serve(c, FLOW_SERVICE_NODE, custom_record(c, node));
     flow_ref fire = flow_result(c, FLOW_INT).at[0];
     for (uint32_t i = 0; i < count; i++) results[i] = flow_result(c, kept[i]->type);
-    for (uint32_t i = 0; i < count; i++) flow_store(c, kept[i], results[i]);
+    for (uint32_t i = 0; i < count; i++) flow_emit_store(c, kept[i], results[i]);
     for (uint32_t out = 0; out < node->ins.items[event].count; out++) {
         flow_ref bit = FLOW_DO(AND_I, fire, flow_int(c, (int32_t)(1U << out)));
         flow_fire_if(c, FLOW_DO(NE_I, bit, flow_int(c, 0)), node, out);
     }
 }
 
-static void start_custom(flow_compiler *c, flow_node *node, uint32_t out, const flow_term *in) {
-    flow_term *outputs = flow_borrow(c->work, flow_term, node->outputs.count);
+static void start_custom(flow_compiler *c, flow_node *node, uint32_t out,
+                         const flow_typed_ref *in) {
+    flow_typed_ref *outputs = flow_borrow(c->work, flow_typed_ref, node->outputs.count);
     for (uint32_t i = 0; i < node->outputs.count; i++)
         outputs[i] = flow_emit_select(c, in[0].at[0], in[1 + i],
-                                      flow_load(c, flow_output_field(c, node, i)));
+                                      flow_emit_load(c, flow_output_field(c, node, i)));
     flow_start(c, node, out, outputs);
 }
 
-const flow_row flow_row_custom = {.name = "custom",
-                                  .flags = FLOW_ROW_OWN_EVENTS,
-                                  .settings = {FLOW_ARGS, FLOW_OUT_EVENTS},
-                                  .shape = shape_custom,
-                                  .act = custom,
-                                  .start = start_custom};
+const flow_node_def flow_row_custom = {.name = "custom",
+                                       .flags = FLOW_ROW_OWN_EVENTS,
+                                       .settings = {FLOW_ARGS, FLOW_OUT_EVENTS},
+                                       .shape = shape_custom,
+                                       .act = custom,
+                                       .start = start_custom};

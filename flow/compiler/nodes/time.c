@@ -1,8 +1,8 @@
 /* Nodes that act as the clock moves. */
 #include "compiler/nodes/catalog.h"
 
-static flow_field *tick_switch(flow_compiler *c, flow_node *node) {
-    flow_field *on = flow_state(c, node, "on", FLOW_BOOL);
+static flow_ir_field *tick_switch(flow_compiler *c, flow_node *node) {
+    flow_ir_field *on = flow_state(c, node, "on", FLOW_BOOL);
     on->switches = 1 + node->phase;
     return on;
 }
@@ -20,14 +20,14 @@ FLOW_SHAPE(shape_tick) {
 
 FLOW_ACT(switch_tick) { set_switch(c, node, event == 0); }
 
-static void start_tick(flow_compiler *c, flow_node *node, uint32_t out, const flow_term *in) {
+static void start_tick(flow_compiler *c, flow_node *node, uint32_t out, const flow_typed_ref *in) {
     bool starts_on = flow_setting_flag(node, "start_on", true);
     if (starts_on && !node->ins.items[0].links && !node->ins.items[1].links) {
         c->head.ticks[node->phase].flags |= FLOW_TICK_ALWAYS;
         flow_start(c, node, out, in);
         return;
     }
-    flow_field *on = tick_switch(c, node);
+    flow_ir_field *on = tick_switch(c, node);
     on->value[0] = flow_word_B(starts_on);
     flow_if(c, flow_load_one(c, on));
     flow_start(c, node, out, in);
@@ -37,14 +37,14 @@ static void start_tick(flow_compiler *c, flow_node *node, uint32_t out, const fl
 FLOW_EVALUATE(now) { *out = flow_scalar(FLOW_NUMBER, FLOW_DO(SECONDS, flow_emit_clock(c))); }
 
 static void cancel_timers(flow_compiler *c, flow_node *node) {
-    flow_serve(c, FLOW_SERVICE_CANCEL, flow_resume(c, node, 0));
+    flow_serve(c, FLOW_SERVICE_CANCEL, flow_resume_index(c, node, 0));
 }
 
-static void start_timer(flow_compiler *c, flow_node *node, const flow_term *in, bool repeats) {
+static void start_timer(flow_compiler *c, flow_node *node, const flow_typed_ref *in, bool repeats) {
     flow_put(c, FLOW_DO(UNITS, in[0].at[0]));
     flow_put(c, flow_bool(c, repeats));
     if (!repeats) flow_put_args(c, node, in);
-    flow_serve(c, FLOW_SERVICE_START, flow_resume(c, node, 0));
+    flow_serve(c, FLOW_SERVICE_START, flow_resume_index(c, node, 0));
 }
 
 FLOW_ACT(delay) {
@@ -60,7 +60,7 @@ FLOW_ACT(timer) {
 }
 
 FLOW_ACT(cooldown) {
-    const flow_field *ready = flow_state(c, node, "ready", FLOW_NAME);
+    const flow_ir_field *ready = flow_state(c, node, "ready", FLOW_NAME);
     if (event) {
         flow_store_one(c, ready, flow_word(c, 0));
         return;
@@ -143,40 +143,40 @@ FLOW_SHAPE(check_tween) {
 }
 
 /* What an input was when the tween began. A literal needs no room in the instance. */
-static flow_term tween_input(flow_compiler *c, flow_node *node, uint32_t i) {
+static flow_typed_ref tween_input(flow_compiler *c, flow_node *node, uint32_t i) {
     const flow_input *input = &node->inputs.items[i];
     if (input->source.node->row != &flow_row_literal)
-        return flow_load(c, flow_state(c, node, input->name, input->type));
+        return flow_emit_load(c, flow_state(c, node, input->name, input->type));
     c->action++;
     return flow_evaluate_input(c, node, i);
 }
 
 FLOW_ACT(tween) {
     for (uint32_t i = 0; !event && i < 3; i++)
-        flow_store(c, flow_state(c, node, node->inputs.items[i].name, in[i].type), in[i]);
+        flow_emit_store(c, flow_state(c, node, node->inputs.items[i].name, in[i].type), in[i]);
     if (!event) flow_store_one(c, flow_state(c, node, "began", FLOW_NAME), flow_emit_clock(c));
-    if (!event) flow_store(c, flow_output_field(c, node, 0), in[1]);
+    if (!event) flow_emit_store(c, flow_output_field(c, node, 0), in[1]);
     set_switch(c, node, !event);
 }
 
 /* With no time to take, t is infinite or NaN, and the first step is the last. */
 static void step_tween(flow_compiler *c, flow_node *node, FLOW_UNUSED uint32_t out,
-                       FLOW_UNUSED const flow_term *in) {
+                       FLOW_UNUSED const flow_typed_ref *in) {
     flow_if(c, flow_load_one(c, tick_switch(c, node)));
     flow_ref seconds = tween_input(c, node, 0).at[0], zero = flow_number(c, 0);
     flow_ref began = flow_load_one(c, flow_state(c, node, "began", FLOW_NAME));
     flow_ref passed = FLOW_DO(SINCE, flow_emit_clock(c), began);
     flow_ref t = FLOW_DO(DIV_N, passed, FLOW_DO(MAX_N, zero, seconds));
-    flow_term end = tween_input(c, node, 2);
+    flow_typed_ref end = tween_input(c, node, 2);
     flow_if(c, FLOW_DO(LT_N, t, flow_number(c, 1)));
-    flow_term start = tween_input(c, node, 1);
-    flow_term value =
+    flow_typed_ref start = tween_input(c, node, 1);
+    flow_typed_ref value =
         flow_emit_lerp(c, start, end, ease(c, flow_setting_choice(node, "easing"), t));
     flow_start(c, node, 0, &value);
     flow_else(c);
     set_switch(c, node, false);
     flow_start(c, node, 0, &end);
-    value = flow_load(c, flow_output_field(c, node, 0));
+    value = flow_emit_load(c, flow_output_field(c, node, 0));
     flow_start(c, node, 1, &value);
     flow_end(c);
     flow_end(c);
@@ -190,7 +190,7 @@ static const char *const phases[] = {"tick", "effect", "update", NULL};
 #define STOPS(name)                                                                                \
     { name, 0, 0, false }
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "tick",
      .about = "Fires in every update while it is on, as it is at first unless `start_on` is false. "
               "It costs nothing while off.",

@@ -1,18 +1,18 @@
 /* Queries on vec3s. Sums run from x to z, so that Lua can give the same bits. */
 #include "compiler/nodes/catalog.h"
 
-static flow_ref dot_product(flow_compiler *c, flow_term a, flow_term b) {
+static flow_ref dot_product(flow_compiler *c, flow_typed_ref a, flow_typed_ref b) {
     flow_ref sum = FLOW_DO(MUL_N, a.at[0], b.at[0]);
     for (size_t i = 1; i < 3; i++) sum = FLOW_DO(ADD_N, sum, FLOW_DO(MUL_N, a.at[i], b.at[i]));
     return sum;
 }
 
-static flow_term difference(flow_compiler *c, flow_term a, flow_term b) {
+static flow_typed_ref difference(flow_compiler *c, flow_typed_ref a, flow_typed_ref b) {
     for (size_t i = 0; i < 3; i++) a.at[i] = FLOW_DO(SUB_N, a.at[i], b.at[i]);
     return a;
 }
 
-FLOW_EVALUATE(make) { *out = (flow_term){FLOW_VEC3, {in[0].at[0], in[1].at[0], in[2].at[0]}}; }
+FLOW_EVALUATE(make) { *out = (flow_typed_ref){FLOW_VEC3, {in[0].at[0], in[1].at[0], in[2].at[0]}}; }
 
 FLOW_EVALUATE(split) {
     for (size_t i = 0; i < 3; i++) out[i] = flow_scalar(FLOW_NUMBER, in[0].at[i]);
@@ -22,7 +22,7 @@ FLOW_EVALUATE(dot) { *out = flow_scalar(FLOW_NUMBER, dot_product(c, in[0], in[1]
 
 /* Of one operand, or of the difference of two. */
 FLOW_EVALUATE(squared) {
-    flow_term v = node->inputs.count == 2 ? difference(c, in[0], in[1]) : in[0];
+    flow_typed_ref v = node->inputs.count == 2 ? difference(c, in[0], in[1]) : in[0];
     *out = flow_scalar(FLOW_NUMBER, dot_product(c, v, v));
 }
 
@@ -50,7 +50,7 @@ FLOW_EVALUATE(cross) {
 
 FLOW_EVALUATE(reflect) {
     flow_ref along = dot_product(c, in[0], in[1]), twice = FLOW_DO(ADD_N, along, along);
-    flow_term push = in[1];
+    flow_typed_ref push = in[1];
     for (size_t i = 0; i < 3; i++) push.at[i] = FLOW_DO(MUL_N, push.at[i], twice);
     *out = difference(c, in[0], push);
 }
@@ -58,7 +58,7 @@ FLOW_EVALUATE(reflect) {
 FLOW_EVALUATE(clamp_length) {
     flow_ref size = FLOW_DO(SQRT_N, dot_product(c, in[0], in[0])),
              scale = FLOW_DO(DIV_N, in[1].at[0], size);
-    flow_term shorter = in[0];
+    flow_typed_ref shorter = in[0];
     for (size_t i = 0; i < 3; i++) shorter.at[i] = FLOW_DO(MUL_N, shorter.at[i], scale);
     *out = flow_emit_select(c, FLOW_DO(LT_N, in[1].at[0], size), shorter, in[0]);
 }
@@ -66,7 +66,7 @@ FLOW_EVALUATE(clamp_length) {
 #define XYZ                                                                                        \
     { FLOW_PIN("x", FLOW_NUMBER), FLOW_PIN("y", FLOW_NUMBER), FLOW_PIN("z", FLOW_NUMBER) }
 
-static const flow_row rows[] = {
+static const flow_node_def rows[] = {
     {.name = "vec3",
      .about = "A vec3 from three numbers.",
      .flags = FLOW_ROW_QUERY,

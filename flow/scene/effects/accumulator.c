@@ -1,44 +1,45 @@
-/* Laying the ledgers out, and combining them when the effect phase ends. */
+/* Laying the accumulators out, and combining them when the effect phase ends. */
 #include "scene/effects/accumulator.h"
 
-/* Accounts start on cache lines, so that most entries lie within one. */
+/* Spans start on cache lines, so that most entries lie within one. */
 enum { LINE_WORDS = 8 };
 
 static size_t count_pages(const flow_army *army) {
-    return army->ledger_size / FLOW_LEDGER_PAGE + 1;
+    return army->accumulator_size / FLOW_ACCUMULATOR_PAGE + 1;
 }
 
-/* The size changes only between updates, so a ledger that grows is empty. Its marks come first. */
-bool flow_ledger_reserve(flow_scene *scene, flow_worker *worker) {
-    size_t size = scene->army->ledger_size;
-    if (worker->ledger && size <= worker->ledger_room) return true;
-    size_t room = size + size / 4, marks = room / FLOW_LEDGER_PAGE / sizeof(uint64_t) + 1;
-    if (!flow_reserve(&scene->def.allocator, &worker->ledger_block, marks + LINE_WORDS + room))
+/* The size changes only between updates, so an accumulator that grows is empty. Its marks come
+ * first. */
+bool flow_accumulator_reserve(flow_scene *scene, flow_worker *worker) {
+    size_t size = scene->army->accumulator_size;
+    if (worker->accumulator && size <= worker->accumulator_room) return true;
+    size_t room = size + size / 4, marks = room / FLOW_ACCUMULATOR_PAGE / sizeof(uint64_t) + 1;
+    if (!flow_reserve(&scene->def.allocator, &worker->accumulator_block, marks + LINE_WORDS + room))
         return false;
-    uint64_t *block = worker->ledger_block.items;
+    uint64_t *block = worker->accumulator_block.items;
     memset(block, 0, (marks + LINE_WORDS + room) * sizeof *block);
     worker->marks = (bool *)block;
-    worker->ledger = block + marks + -(uintptr_t)(block + marks) / sizeof *block % LINE_WORDS;
-    worker->ledger_room = room;
+    worker->accumulator = block + marks + -(uintptr_t)(block + marks) / sizeof *block % LINE_WORDS;
+    worker->accumulator_room = room;
     return true;
 }
 
 bool flow_effects_open(flow_scene *scene) {
     flow_army *army = scene->army;
     size_t prefabs = scene->tables.count, count = scene->effects.count * prefabs, size = 0;
-    if (!flow_reserve(&scene->def.allocator, &army->accounts, count + 1)) return false;
-    memset(army->accounts.items, 0, count * sizeof *army->accounts.items);
+    if (!flow_reserve(&scene->def.allocator, &army->spans, count + 1)) return false;
+    memset(army->spans.items, 0, count * sizeof *army->spans.items);
     for (size_t prefab = 1; prefab < prefabs; prefab++) {
         const flow_table *table = scene->tables.items[prefab];
         for (uint32_t i = 0; i < table->effect_count; i++) {
             flow_effect effect = table->effects[i].effect;
             uint32_t words = flow_entry_words(&scene->effects.items[effect]);
-            army->accounts.items[effect * prefabs + prefab] = (flow_account){size, words};
+            army->spans.items[effect * prefabs + prefab] = (flow_accumulator_span){size, words};
             size += ((size_t)table->count * words + LINE_WORDS - 1) / LINE_WORDS * LINE_WORDS;
         }
     }
-    army->ledger_size = size;
-    return flow_ledger_reserve(scene, &army->serial);
+    army->accumulator_size = size;
+    return flow_accumulator_reserve(scene, &army->serial);
 }
 
 void flow_effects_discard(flow_scene *scene, uint64_t effects) {
@@ -48,9 +49,9 @@ void flow_effects_discard(flow_scene *scene, uint64_t effects) {
         for (flow_effect effect = 1; effect < scene->effects.count; effect++) {
             if (!(worker->affected & effects & flow_effect_bit(effect))) continue;
             for (size_t prefab = 1; prefab < scene->tables.count; prefab++) {
-                flow_account account = flow_accounts_of(scene, effect)[prefab];
-                memset(worker->ledger + account.start, 0,
-                       scene->tables.items[prefab]->count * account.words * sizeof(uint64_t));
+                flow_accumulator_span span = flow_spans_of(scene, effect)[prefab];
+                memset(worker->accumulator + span.start, 0,
+                       scene->tables.items[prefab]->count * span.words * sizeof(uint64_t));
             }
         }
         worker->affected &= ~effects;
@@ -59,11 +60,11 @@ void flow_effects_discard(flow_scene *scene, uint64_t effects) {
 
 /* ---- Combining ------------------------------------------------------------------------------ */
 
-/* One pass over the tables' entries for some effects, which moves all ledgers into one. */
+/* One pass over the tables' entries for some effects, which moves all accumulators into one. */
 typedef struct merge {
     const flow_scene *scene;
     uint64_t effects;
-    bool publishes; /* and then that one into the tables; else it is the serial ledger */
+    bool publishes; /* and then that one into the tables; else it is the serial accumulator */
     uint32_t worker_count;
     const flow_worker *workers[1 + FLOW_MAX_THREADS];
 } merge;
@@ -145,12 +146,12 @@ static void merge_effect(const merge *m, const flow_table *table, flow_received 
     for (uint32_t i = 0; i < m->worker_count; i++) {
         if (!(m->workers[i]->affected & flow_effect_bit(received.effect))) continue;
         size_t start =
-            flow_accounts_of(m->scene, received.effect)[table->prefab].start + first * words;
-        size_t page = start / FLOW_LEDGER_PAGE,
-               pages = (start + size - 1) / FLOW_LEDGER_PAGE - page + 1;
-        /* The serial ledger, which is the first, also takes in the others' without a mark. */
+            flow_spans_of(m->scene, received.effect)[table->prefab].start + first * words;
+        size_t page = start / FLOW_ACCUMULATOR_PAGE,
+               pages = (start + size - 1) / FLOW_ACCUMULATOR_PAGE - page + 1;
+        /* The serial accumulator, which is the first, also takes in the others' without a mark. */
         if (i && !memchr(m->workers[i]->marks + page, true, pages)) continue;
-        uint64_t *more = m->workers[i]->ledger + start;
+        uint64_t *more = m->workers[i]->accumulator + start;
         if (!entries) {
             entries = more;
             continue;
@@ -178,7 +179,7 @@ static void merge_part(void *work, uint32_t part, uint32_t parts) {
     }
 }
 
-static void merge_ledgers(flow_scene *scene, uint64_t effects, bool publishes) {
+static void merge_accumulators(flow_scene *scene, uint64_t effects, bool publishes) {
     flow_army *army = scene->army;
     merge m = {scene, effects, publishes, 1, {&army->serial}};
     uint64_t shared = 0;
@@ -196,14 +197,14 @@ static void merge_ledgers(flow_scene *scene, uint64_t effects, bool publishes) {
 }
 
 void flow_effects_collect(flow_scene *scene, uint64_t effects) {
-    merge_ledgers(scene, effects, false);
+    merge_accumulators(scene, effects, false);
 }
 
 void flow_effects_close(flow_scene *scene) {
     flow_army *army = scene->army;
-    merge_ledgers(scene, UINT64_MAX, true);
+    merge_accumulators(scene, UINT64_MAX, true);
     army->serial.affected = 0;
     for (uint32_t i = 0; army->workers && i < scene->def.threads; i++)
-        if (army->workers[i].ledger_room >= army->ledger_size && army->workers[i].marks)
+        if (army->workers[i].accumulator_room >= army->accumulator_size && army->workers[i].marks)
             memset(army->workers[i].marks, 0, count_pages(army));
 }

@@ -1,7 +1,8 @@
-/* Contributions gather in ledgers, one for each worker, and are combined when the effect phase
+/* Contributions gather in accumulators, one for each worker, and are combined when the effect phase
  * ends. Combining is associative and commutative, so it does not matter who wrote what where.
  *
- * A ledger has an entry for each row that receives each effect. It is all zeros between updates.
+ * An accumulator has an entry for each row that receives each effect. It is all zeros between
+ * updates.
  *
  *   entry:  | count | value: 1 or 3 words | priority | giver's spawn number |
  *                                          only for FLOW_COMBINE_PRIORITY */
@@ -49,20 +50,22 @@ static inline void flow_absorb(const flow_effect_def *def, uint64_t *entry, cons
     }
 }
 
-/* A thread mostly affects its own stretch of an army, so the rest of its ledger need not be read.
+/* A thread mostly affects its own stretch of an army, so the rest of its accumulator need not be
+ * read.
  */
-enum { FLOW_LEDGER_PAGE = 256 }; /* words */
+enum { FLOW_ACCUMULATOR_PAGE = 256 }; /* words */
 
-static inline uint64_t *flow_open_entry(uint64_t *ledger, bool *marks, flow_account account,
-                                        size_t row) {
-    size_t start = account.start + row * account.words;
-    marks[start / FLOW_LEDGER_PAGE] = true;
-    return ledger + start;
+static inline uint64_t *flow_open_entry(uint64_t *accumulator, bool *marks,
+                                        flow_accumulator_span span, size_t row) {
+    size_t start = span.start + row * span.words;
+    marks[start / FLOW_ACCUMULATOR_PAGE] = true;
+    return accumulator + start;
 }
 
 /* [prefab] */
-static inline const flow_account *flow_accounts_of(const flow_scene *scene, flow_effect effect) {
-    return scene->army->accounts.items + (size_t)effect * scene->tables.count;
+static inline const flow_accumulator_span *flow_spans_of(const flow_scene *scene,
+                                                         flow_effect effect) {
+    return scene->army->spans.items + (size_t)effect * scene->tables.count;
 }
 
 #endif

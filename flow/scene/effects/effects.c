@@ -9,7 +9,7 @@ static void claim(const flow_scene *scene, const flow_effect_def *def, flow_enti
                   const flow_value *value, double priority, uint64_t *entry) {
     uint32_t words = flow_type_words(def->type);
     for (uint32_t i = 0; i < words; i++) {
-        bool nan = flow_kind_of(def->type) == FLOW_KIND_N && isnan(value[i].number);
+        bool nan = flow_machine_type_of(def->type) == FLOW_KIND_N && isnan(value[i].number);
         entry[1 + i] = nan ? 0x7FF8000000000000U : flow_clean_bits(def->type, value[i]);
     }
     entry[1 + words] = flow_to_rank(priority, FLOW_COMBINE_MAX);
@@ -39,10 +39,10 @@ static inline uint64_t *entry_of(const flow_scene *scene, void *thread, flow_eff
                                  flow_entity target) {
     flow_worker *worker = flow_worker_of(scene, thread);
     flow_slot slot = flow_locate(&scene->world, target);
-    flow_account account = flow_accounts_of(scene, effect)[slot.prefab];
-    if (!account.words) return NULL;
+    flow_accumulator_span span = flow_spans_of(scene, effect)[slot.prefab];
+    if (!span.words) return NULL;
     worker->affected |= flow_effect_bit(effect);
-    return flow_open_entry(worker->ledger, worker->marks, account, slot.row);
+    return flow_open_entry(worker->accumulator, worker->marks, span, slot.row);
 }
 
 /* All but FLOW_COMBINE_PRIORITY. */
@@ -93,7 +93,8 @@ flow_status flow_affect(flow_scene *scene, flow_entity giver, flow_entity target
 
 static FLOW_COLD bool affect_out_of_phase(const flow_context *context, flow_effect effect) {
     flow_scene *scene = flow_scene_of(context);
-    return !context->worker && flow_record(scene, refuse_phase(scene, "given", effect, "effect"));
+    return !context->worker &&
+           flow_keep_error(scene, refuse_phase(scene, "given", effect, "effect"));
 }
 
 bool flow_service_affect(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
@@ -126,14 +127,14 @@ FLOW_AVX2 static void fix_lanes_avx2(uint64_t *terms, const double *values, size
 }
 #endif
 
-static void fix_strand(const flow_bulk *call, flow_strand values, uint64_t *terms) {
+static void fix_operand(const flow_bulk *call, flow_batch_operand values, uint64_t *terms) {
     if (!values.mask) {
-        uint64_t term = flow_to_fixed(flow_strand_read(values, 0).number);
+        uint64_t term = flow_to_fixed(flow_batch_operand_read(values, 0).number);
         for (size_t lane = 0; lane < call->size; lane++) terms[lane] = term;
         return;
     }
 #ifdef FLOW_AVX2_INLINE
-    if (flow_scene_of(call->context)->army->sieves != flow_portable_sieves) {
+    if (flow_scene_of(call->context)->army->filters != flow_portable_filters) {
         fix_lanes_avx2(terms, values.lanes, call->size);
         return;
     }
@@ -142,7 +143,7 @@ static void fix_strand(const flow_bulk *call, flow_strand values, uint64_t *term
 }
 
 /* Where one lane's target lies, by the quickest way that the call allows. */
-INLINED flow_slot slot_of(const flow_bulk *call, flow_strand targets, const uint32_t *rows,
+INLINED flow_slot slot_of(const flow_bulk *call, flow_batch_operand targets, const uint32_t *rows,
                           size_t lane) {
     if (targets.slots) return targets.slots[lane];
     if (!targets.own)
@@ -157,17 +158,17 @@ static void find_entries(const flow_bulk *restrict call, flow_effect effect, uin
                          uint64_t **restrict entries) {
     const flow_scene *scene = flow_scene_of(call->context);
     flow_worker *worker = flow_worker_of(scene, call->context->worker);
-    const flow_account *accounts = flow_accounts_of(scene, effect);
-    const flow_strand targets = call->in[0];
+    const flow_accumulator_span *spans = flow_spans_of(scene, effect);
+    const flow_batch_operand targets = call->in[0];
     const uint32_t *rows = worker->gathered;
     const uint8_t *list = call->list;
-    uint64_t *ledger = worker->ledger;
+    uint64_t *accumulator = worker->accumulator;
     bool *marks = worker->marks;
     worker->affected |= flow_effect_bit(effect);
     for (size_t i = 0, count = call->count; i < count; i++) {
         flow_slot slot = slot_of(call, targets, rows, list[i]);
-        flow_account account = accounts[slot.prefab];
-        entries[i] = account.words ? flow_open_entry(ledger, marks, account, slot.row) : nowhere;
+        flow_accumulator_span span = spans[slot.prefab];
+        entries[i] = span.words ? flow_open_entry(accumulator, marks, span, slot.row) : nowhere;
         FLOW_PREFETCH(entries[i]);
     }
 }
@@ -175,7 +176,7 @@ static void find_entries(const flow_bulk *restrict call, flow_effect effect, uin
 INLINED void add_terms(const flow_bulk *call, size_t words, uint64_t *const *entries) {
     uint64_t terms[3][FLOW_BLOCK];
     const uint8_t *list = call->list;
-    for (size_t k = 0; k < words; k++) fix_strand(call, call->in[2 + k], terms[k]);
+    for (size_t k = 0; k < words; k++) fix_operand(call, call->in[2 + k], terms[k]);
     for (size_t i = 0, count = call->count; i < count; i++) {
         size_t lane = list[i];
         uint64_t *entry = entries[i];
@@ -201,12 +202,12 @@ bool flow_affect_bulk(const flow_bulk *call) {
     } else {
         for (size_t i = 0; i < call->count; i++) {
             size_t lane = call->list[i];
-            flow_value value[3] = {flow_strand_read(call->in[2], lane)};
+            flow_value value[3] = {flow_batch_operand_read(call->in[2], lane)};
             for (size_t k = 1; def.type == FLOW_VEC3 && k < 3; k++)
-                value[k] = flow_strand_read(call->in[2 + k], lane);
+                value[k] = flow_batch_operand_read(call->in[2 + k], lane);
             if (def.combine == FLOW_COMBINE_PRIORITY)
                 contend(scene, &def, flow_self(context, flow_bulk_row(call, lane)), value,
-                        flow_strand_read(call->in[1], lane).number, entries[i]);
+                        flow_batch_operand_read(call->in[1], lane).number, entries[i]);
             else
                 contribute(&def, value, entries[i]);
         }
@@ -243,8 +244,8 @@ flow_status flow_get_effect(flow_scene *scene, flow_entity entity, flow_effect e
     if (!column)
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN,
                            "prefab \"%s\" does not receive effect \"%s\"", table->name, def->name);
-    for (uint32_t i = 0; i < words; i++) value[i] = flow_load(table, column + i, slot.row);
-    if (count) *count = flow_read_I(flow_load(table, column + words, slot.row));
+    for (uint32_t i = 0; i < words; i++) value[i] = flow_cell_load(table, column + i, slot.row);
+    if (count) *count = flow_read_I(flow_cell_load(table, column + words, slot.row));
     return FLOW_OK;
 }
 

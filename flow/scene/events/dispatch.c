@@ -6,7 +6,7 @@
 static inline void call_back(flow_scene *scene, flow_event_fn run, const flow_message *message,
                              void *user) {
     flow_status status = run(scene, message, user);
-    if (FLOW_UNLIKELY(status != FLOW_OK)) flow_record(scene, status);
+    if (FLOW_UNLIKELY(status != FLOW_OK)) flow_keep_error(scene, status);
 }
 
 static inline void run_handler(flow_scene *scene, const flow_handler *handler, uint32_t row,
@@ -14,44 +14,45 @@ static inline void run_handler(flow_scene *scene, const flow_handler *handler, u
     if (handler->run)
         call_back(scene, handler->run, message, handler->user);
     else
-        flow_follow(&(flow_route){handler->entry.run, handler->attachment->context,
-                                  .data = handler->entry.data},
-                    message->self, row, message->args);
+        flow_dispatch(&(flow_route){handler->entry.run, handler->attachment->context,
+                                    .data = handler->entry.data},
+                      message->self, row, message->args);
 }
 
 /* A graph that hears another entity takes that entity after the event's words. */
-static void tell_hearers(flow_scene *scene, const flow_handler *hearer, flow_message message,
-                         uint32_t words) {
+static void tell_subscribers(flow_scene *scene, const flow_handler *subscriber,
+                             flow_message message, uint32_t words) {
     flow_value args[FLOW_MAX_WORDS + 1];
     if (words) memcpy(args, message.args, words * sizeof *args);
     args[words].entity = message.source;
     message.args = args;
     uint64_t newest = scene->spawn_count;
-    for (; hearer; hearer = hearer->next_hearer) {
-        if (hearer->hearing == FLOW_HEARS_NAMED &&
-            flow_find_entity(scene, hearer->entity) != message.source)
+    for (; subscriber; subscriber = subscriber->next_subscriber) {
+        if (subscriber->hearing == FLOW_HEARS_NAMED &&
+            flow_find_entity(scene, subscriber->entity) != message.source)
             continue;
-        const flow_table *table = hearer->attachment->table;
-        /* This is a loop like any other: hearers that spawn hearers would double without end. */
+        const flow_table *table = subscriber->attachment->table;
+        /* This is a loop like any other: subscribers that spawn subscribers would double without
+         * end. */
         uint32_t end = flow_rows_up_to(table, newest);
-        if (!flow_charge(scene, end, hearer->attachment->text)) continue;
+        if (!flow_charge(scene, end, subscriber->attachment->text)) continue;
         for (uint32_t row = 0; row < end; row++) {
-            if (!flow_row_enabled(hearer->attachment, row)) continue;
+            if (!flow_row_enabled(subscriber->attachment, row)) continue;
             message.self = flow_row_entity(table, row);
-            run_handler(scene, hearer, row, &message);
+            run_handler(scene, subscriber, row, &message);
         }
     }
 }
 
 /* Listeners come and go meanwhile, but always stand in the order of their ids. */
-static inline void tell_listeners(flow_scene *scene, const flow_audience *audience,
+static inline void tell_listeners(flow_scene *scene, const flow_subscribers *subscribers,
                                   const flow_message *message, flow_listener newest) {
-    for (uint32_t i = 0; i < audience->listeners.count;) {
-        flow_listening listener = audience->listeners.items[i++];
+    for (uint32_t i = 0; i < subscribers->listeners.count;) {
+        flow_listening listener = subscribers->listeners.items[i++];
         if (listener.id > newest) return;
         call_back(scene, listener.run, message, listener.user);
-        if (i > audience->listeners.count) i = audience->listeners.count;
-        while (i && audience->listeners.items[i - 1].id > listener.id) i--;
+        if (i > subscribers->listeners.count) i = subscribers->listeners.count;
+        while (i && subscribers->listeners.items[i - 1].id > listener.id) i--;
     }
 }
 
@@ -76,9 +77,9 @@ static inline void tell_all(flow_context *context, uint32_t row, flow_event even
     flow_listener newest = scene->last_listener;
     if (own) tell_own(scene, own, row, &message);
     const flow_event_entry *entry = &scene->events.items[event];
-    if (entry->audience.hearers)
-        tell_hearers(scene, entry->audience.hearers, message, entry->head.head.words);
-    tell_listeners(scene, &entry->audience, &message, newest);
+    if (entry->subscribers.subscribers)
+        tell_subscribers(scene, entry->subscribers.subscribers, message, entry->head.head.words);
+    tell_listeners(scene, &entry->subscribers, &message, newest);
 }
 
 bool flow_deliver_nothing(flow_context *context, uint32_t row, const flow_value *args,
@@ -94,8 +95,8 @@ bool flow_deliver_handlers(flow_context *context, uint32_t row, const flow_value
     return true;
 }
 
-bool flow_deliver_audience(flow_context *context, uint32_t row, const flow_value *args,
-                           const void *data) {
+bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_value *args,
+                              const void *data) {
     tell_all(context, row, (flow_event)(uintptr_t)data, args, NULL);
     return true;
 }
@@ -116,16 +117,16 @@ FLOW_NOINLINE static void deliver_change(flow_scene *scene, uint32_t code, flow_
     flow_message message = {entity, entity, 0, words};
     flow_listener newest = scene->last_listener;
     if (own) tell_own(scene, own, slot.row, &message);
-    if (entry->audience.hearers)
-        tell_hearers(scene, entry->audience.hearers, message,
-                     2 * flow_type_words(entry->info.type));
-    tell_listeners(scene, &entry->audience, &message, newest);
+    if (entry->subscribers.subscribers)
+        tell_subscribers(scene, entry->subscribers.subscribers, message,
+                         2 * flow_type_words(entry->info.type));
+    tell_listeners(scene, &entry->subscribers, &message, newest);
 }
 
 static inline void deliver_event(flow_scene *scene, flow_event event, flow_entity entity,
                                  const flow_value *args) {
     flow_slot slot = flow_locate(&scene->world, entity);
-    flow_follow(&scene->events.items[event].routes[slot.prefab], entity, slot.row, args);
+    flow_dispatch(&scene->events.items[event].routes[slot.prefab], entity, slot.row, args);
 }
 
 static inline void deliver(flow_scene *scene, uint32_t code, flow_entity entity,
@@ -136,7 +137,7 @@ static inline void deliver(flow_scene *scene, uint32_t code, flow_entity entity,
         deliver_change(scene, code, entity, slot, args);
         return;
     }
-    flow_follow(flow_route_of(scene, code, slot.prefab), entity, slot.row, args);
+    flow_dispatch(flow_route_of(scene, code, slot.prefab), entity, slot.row, args);
     if (code == FLOW_DESTROYED) flow_kill(scene, entity);
 }
 
@@ -153,8 +154,8 @@ const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity en
     if (code - index == FLOW_CODE_RESUME) return table->resumes[index].attachment->text;
     const flow_handler *handler = flow_own_handler(table, code);
     if (!handler)
-        handler = code == index ? scene->events.items[index].audience.hearers
-                                : scene->properties.items[index].audience.hearers;
+        handler = code == index ? scene->events.items[index].subscribers.subscribers
+                                : scene->properties.items[index].subscribers.subscribers;
     return handler ? handler->attachment->text : NULL;
 }
 
@@ -267,7 +268,7 @@ flow_status flow_check_event(flow_scene *scene, const char *call, flow_event eve
 static inline flow_status append_event(flow_scene *scene, flow_records *records, flow_entity entity,
                                        flow_event event, const flow_value *args) {
     uint32_t words = args ? scene->events.items[event].head.head.words : 0;
-    return flow_append(scene, records, event, entity, args, words);
+    return flow_records_append(scene, records, event, entity, args, words);
 }
 
 flow_status flow_send(flow_scene *scene, flow_entity entity, flow_event event,

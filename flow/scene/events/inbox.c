@@ -13,8 +13,8 @@ FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record,
         fault = "names no event that can be sent";
     else if (record->bits != scene->events.items[event].head.bits)
         fault = "has the wrong number of words for its event";
-    flow_record(scene, flow_refuse(scene, FLOW_ERROR_ARGUMENT, "the record at word %llu %s",
-                                   (unsigned long long)offset, fault));
+    flow_keep_error(scene, flow_refuse(scene, FLOW_ERROR_ARGUMENT, "the record at word %llu %s",
+                                       (unsigned long long)offset, fault));
 }
 
 /* The record's routes by prefab, or NULL if it is malformed. */
@@ -46,14 +46,14 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
         if (!slot.prefab) break;
         *last++ = (delivery){&routes[slot.prefab], at + 2, slot.row};
-        if (large && flow_needs_foresight(scene, &routes[slot.prefab]))
-            flow_foresee_row(&routes[slot.prefab], slot.row);
+        if (large && flow_needs_prefetch(scene, &routes[slot.prefab]))
+            flow_prefetch_row(&routes[slot.prefab], slot.row);
     }
     uint32_t deaths = scene->deaths.count;
     for (const delivery *next = list; next < last; next++) {
         flow_entity entity = next->args[-1].entity;
         if (FLOW_UNLIKELY(scene->deaths.count != deaths) && !flow_alive(scene, entity)) continue;
-        flow_follow(next->route, entity, next->row, next->args);
+        flow_dispatch(next->route, entity, next->row, next->args);
         if (scene->queue.count) flow_drain(scene);
     }
     return at;
@@ -61,7 +61,7 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
 
 void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words) {
     if (!words) return;
-    const flow_value *end = records + words, *foreseen = flow_is_large(scene) ? records : end;
+    const flow_value *end = records + words, *prefetched = flow_is_large(scene) ? records : end;
     for (const flow_value *at = records; at < end;) {
         const flow_route *routes = routes_of(scene, at, end);
         if (!routes) {
@@ -73,8 +73,8 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         const flow_route *route = &routes[slot.prefab];
         /* Native code, which has no data, prefetches for itself. */
         bool native = route->burst && !route->data;
-        if (!native && at >= foreseen) foreseen = flow_foresee_burst(scene, route, at, end);
-        at = flow_follow_many(scene, route, slot.row, at, native ? end : foreseen);
+        if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);
+        at = flow_dispatch_burst(scene, route, slot.row, at, native ? end : prefetched);
         if (scene->queue.count)
             flow_drain(scene);
         else if (at - first < SHORT_BURST * (2 + (ptrdiff_t)first->head.words))

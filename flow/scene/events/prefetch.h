@@ -6,7 +6,7 @@
 
 #include "scene/scene.h"
 
-flow_touches flow_touches_of(const flow_blob *blob, const flow_blob_body *body);
+flow_prefetch_set flow_prefetch_set_of(const flow_blob *blob, const flow_blob_body *body);
 
 static inline bool flow_is_large(const flow_scene *scene) {
     return scene->world.slot_count >= FLOW_CACHED_SLOTS;
@@ -14,31 +14,31 @@ static inline bool flow_is_large(const flow_scene *scene) {
 
 /* Native code is short, so that the processor looks far ahead by itself, and it prefetches within a
  * burst. It has no `data`. */
-static inline bool flow_needs_foresight(const flow_scene *scene, const flow_route *route) {
+static inline bool flow_needs_prefetch(const flow_scene *scene, const flow_route *route) {
     return route->data || scene->world.slot_count >= 64 * FLOW_CACHED_SLOTS;
 }
 
 /* It need not point at anything. */
-static inline uintptr_t flow_touched_column(const flow_route *route, size_t number) {
+static inline uintptr_t flow_prefetched_column(const flow_route *route, size_t number) {
     uintptr_t column;
-    memcpy(&column, (const char *)route->context + route->touches.cells[number].offset,
+    memcpy(&column, (const char *)route->context + route->prefetch.cells[number].offset,
            sizeof column);
     return column;
 }
 
-static inline void flow_foresee_cell(uintptr_t column, size_t size, size_t row) {
+static inline void flow_prefetch_cell(uintptr_t column, size_t size, size_t row) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     FLOW_PREFETCH((const void *)(column + row * size));
 }
 
-static inline void flow_foresee_row(const flow_route *route, size_t row) {
-    for (size_t i = 0; i < FLOW_MOST_TOUCHES; i++)
-        flow_foresee_cell(flow_touched_column(route, i), route->touches.cells[i].size, row);
+static inline void flow_prefetch_row(const flow_route *route, size_t row) {
+    for (size_t i = 0; i < FLOW_MOST_PREFETCHED; i++)
+        flow_prefetch_cell(flow_prefetched_column(route, i), route->prefetch.cells[i].size, row);
 }
 
 /* For the whole record at `at` and a few dozen that follow with its head, taking them all to go by
  * its route. Returns where those end. */
-const flow_value *flow_foresee_burst(const flow_scene *scene, const flow_route *route,
-                                     const flow_value *at, const flow_value *end);
+const flow_value *flow_prefetch_burst(const flow_scene *scene, const flow_route *route,
+                                      const flow_value *at, const flow_value *end);
 
 #endif

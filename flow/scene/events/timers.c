@@ -130,7 +130,7 @@ static void heap_list(flow_timers *timers, uint32_t list) {
 
 static void sweep(flow_scene *scene) {
     flow_timers *timers = &scene->timers;
-    if (!timers->littered || !timers->wheel) return;
+    if (!timers->has_stale || !timers->wheel) return;
     for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) sweep_list(scene, &timers->wheel[i]);
     sweep_list(scene, &timers->due);
     if (timers->firing) void_stale(scene, timers->firing);
@@ -139,7 +139,7 @@ static void sweep(flow_scene *scene) {
     sweep_list(scene, &far);
     heap_list(timers, far);
     flow_map_clear(&timers->cancels);
-    timers->littered = false;
+    timers->has_stale = false;
 }
 
 /* ---- Starting and cancelling ---------------------------------------------------------------- */
@@ -277,7 +277,7 @@ flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t c
     timers->cancels.count += !entry->key;
     *entry = (flow_map_entry){key, timers->sequence};
     *last_cancel(scene, prefab, code) = timers->sequence;
-    timers->littered = scene->world.interrupted = true;
+    timers->has_stale = scene->world.interrupted = true;
     return FLOW_OK;
 }
 
@@ -346,24 +346,24 @@ static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const
     if (is_stale(scene, sequence, at, slot.prefab)) return next;
     const flow_route *route = flow_route_of(scene, code, slot.prefab);
     if (next < end && sequence > *last_cancel(scene, slot.prefab, code))
-        return flow_follow_many(scene, route, slot.row, at, end);
-    flow_follow(route, at[1].entity, slot.row, at + 2);
+        return flow_dispatch_burst(scene, route, slot.row, at, end);
+    flow_dispatch(route, at[1].entity, slot.row, at + 2);
     return next;
 }
 
 /* Records with one head are taken to be of one prefab, if the first two are. */
-static void foresee(const flow_scene *scene, const flow_value *at, const flow_value *end) {
+static void prefetch(const flow_scene *scene, const flow_value *at, const flow_value *end) {
     for (const flow_value *next; at < end; at = next) {
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
         next = at + 2 + at->head.words;
         if (!slot.prefab) continue;
         const flow_route *route = flow_route_of(scene, at->head.event, slot.prefab);
-        if (!flow_needs_foresight(scene, route)) return;
+        if (!flow_needs_prefetch(scene, route)) return;
         if (next < end && next->bits == at->bits &&
             flow_locate(&scene->world, next[1].entity).prefab == slot.prefab)
-            next = flow_foresee_burst(scene, route, at, end);
+            next = flow_prefetch_burst(scene, route, at, end);
         else
-            flow_foresee_row(route, slot.row);
+            flow_prefetch_row(route, slot.row);
     }
 }
 
@@ -391,7 +391,7 @@ void flow_fire_timers(flow_scene *scene) {
             repeat(scene, link, period);
         else
             release(timers, link);
-        if (copy.timer.count > 2 && flow_is_large(scene)) foresee(scene, records, end);
+        if (copy.timer.count > 2 && flow_is_large(scene)) prefetch(scene, records, end);
         for (const flow_value *at = records; at < end;) {
             at = fire(scene, copy.timer.sequence, at, end);
             if (scene->queue.count) flow_drain(scene);

@@ -19,7 +19,7 @@ typedef struct flow_timers {
     FLOW_ARRAY(flow_value) pool;
     uint32_t *wheel; /* each list has the newest first */
     uint32_t heap, due, count;
-    bool littered;     /* something died or was cancelled since the last sweep */
+    bool has_stale;    /* something died or was cancelled since the last sweep */
     uint64_t sequence; /* of the last one started */
     flow_map cancels;  /* an entity and a code: the sequence at their last cancel */
     /* By a hash of the due time, the newest group for it, which more timers may join. */

@@ -15,16 +15,16 @@ static bool make_arrays(flow_attachment *attachment, const flow_blob *blob) {
     flow_arena *arena = &attachment->table->arena;
     attachment->context = flow_arena_take(arena, 1, flow_context_size(blob));
     attachment->cells = flow_arena_take(arena, blob->cell_count, sizeof(uint32_t));
-    attachment->foreigns = flow_arena_take(arena, blob->foreigns.count, sizeof(flow_property));
+    attachment->remotes = flow_arena_take(arena, blob->remotes.count, sizeof(flow_property));
     attachment->events = flow_arena_take(arena, blob->events.count, sizeof(flow_event));
     attachment->functions = flow_arena_take(arena, blob->functions.count, sizeof(flow_function));
     attachment->effects = flow_arena_take(arena, blob->effects.count, sizeof(flow_effect));
     attachment->spawns = flow_arena_take(arena, blob->spawns.count, sizeof(flow_spawn_site));
-    attachment->foreign_cells = flow_arena_take(arena, blob->foreign_cell_count, sizeof(void *));
+    attachment->remote_cells = flow_arena_take(arena, blob->remote_cell_count, sizeof(void *));
     flow_value *registers = flow_arena_take(arena, blob->registers.count, sizeof *registers);
-    if (!attachment->context || !attachment->cells || !attachment->foreigns ||
-        !attachment->events || !attachment->functions || !attachment->effects ||
-        !attachment->spawns || !attachment->foreign_cells || !registers)
+    if (!attachment->context || !attachment->cells || !attachment->remotes || !attachment->events ||
+        !attachment->functions || !attachment->effects || !attachment->spawns ||
+        !attachment->remote_cells || !registers)
         return false;
     attachment->context->registers =
         memcpy(registers, flow_blob_registers(blob), blob->registers.count * sizeof *registers);
@@ -45,11 +45,11 @@ static flow_status declare_properties(flow_scene *scene, flow_attachment *attach
         FLOW_TRY(flow_declare_property(scene, name, (flow_type)field->type,
                                        &attachment->cells[field->cell]));
     }
-    for (uint32_t i = 0; i < blob->foreigns.count; i++) {
-        const flow_blob_foreign *foreign = &flow_blob_foreigns(blob)[i];
-        FLOW_TRY(flow_declare_property(scene, flow_blob_text(blob, foreign->name),
-                                       (flow_type)foreign->type, &attachment->foreigns[i]));
-        FLOW_TRY(flow_share_property(scene, attachment->foreigns[i]));
+    for (uint32_t i = 0; i < blob->remotes.count; i++) {
+        const flow_blob_remote *remote = &flow_blob_remotes(blob)[i];
+        FLOW_TRY(flow_declare_property(scene, flow_blob_text(blob, remote->name),
+                                       (flow_type)remote->type, &attachment->remotes[i]));
+        FLOW_TRY(flow_share_property(scene, attachment->remotes[i]));
     }
     return FLOW_OK;
 }
@@ -178,7 +178,7 @@ static void add_handlers(flow_attachment *attachment, const flow_blob *blob) {
         const flow_blob_handler *handler = &flow_blob_handlers(blob)[i];
         attachment->table->handlers[attachment->table->handler_count++] =
             (flow_handler){.code = handler->event == FLOW_NONE
-                                       ? FLOW_CODE_CHANGE + attachment->foreigns[handler->change]
+                                       ? FLOW_CODE_CHANGE + attachment->remotes[handler->change]
                                        : attachment->events[handler->event],
                            .hearing = (flow_hearing)handler->hearing,
                            .entity = flow_name_hash(flow_blob_text(blob, handler->entity)),
@@ -207,7 +207,7 @@ static void measure_request(flow_request_site *site, const flow_blob *blob,
                             const flow_blob_request *request, flow_pins args) {
     for (uint32_t i = 0; i < request->steps.count; i++) {
         const flow_blob_step *step = &flow_blob_steps(blob)[request->steps.first + i];
-        const flow_blob_foreign *property = &flow_blob_foreigns(blob)[step->property];
+        const flow_blob_remote *property = &flow_blob_remotes(blob)[step->property];
         site->shape = flow_mix(site->shape + flow_name_hash(flow_blob_text(blob, property->name)));
         site->shape = flow_mix(site->shape + (step->kind << 8 | property->type));
         site->words += 1 + flow_type_words((flow_type)property->type);
@@ -310,7 +310,7 @@ flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
     context->services = &flow_scene_services;
     context->world = &scene->world;
     context->blob = blob;
-    context->foreign = attachment->foreign_cells;
+    context->remote = attachment->remote_cells;
     context->attachment = attachment;
     context->queue = &scene->queue;
     context->posted = &scene->posted;

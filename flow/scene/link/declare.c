@@ -85,25 +85,25 @@ static bool same_pins(flow_pins a, flow_pins b) {
     return true;
 }
 
-static void print_pins(flow_text *text, flow_pins pins) {
-    flow_text_print(text, "(");
+static void print_pins(flow_buffer *text, flow_pins pins) {
+    flow_buffer_print(text, "(");
     for (size_t i = 0; i < pins.count; i++) {
-        flow_text_print(text, "%s%s", i ? ", " : "", pins.items[i].name);
-        if (pins.items[i].type) flow_text_print(text, ": %s", flow_type_text(pins.items[i].type));
+        flow_buffer_print(text, "%s%s", i ? ", " : "", pins.items[i].name);
+        if (pins.items[i].type) flow_buffer_print(text, ": %s", flow_type_text(pins.items[i].type));
     }
-    flow_text_print(text, ")");
+    flow_buffer_print(text, ")");
 }
 
 static flow_status agree(flow_scene *scene, const char *kind, const char *name, const char *list,
                          flow_pins here, flow_pins known) {
     if (same_pins(here, known)) return FLOW_OK;
-    flow_text text = {.allocator = scene->def.allocator};
+    flow_buffer text = {.allocator = scene->def.allocator};
     print_pins(&text, here);
-    flow_text_print(&text, " here, but ");
+    flow_buffer_print(&text, " here, but ");
     print_pins(&text, known);
     flow_refuse(scene, FLOW_ERROR_CLASH, "%s \"%s\" has the %s %s elsewhere in the scene", kind,
                 name, list, text.failed ? "that differ from those" : text.bytes);
-    flow_text_free(&text);
+    flow_buffer_free(&text);
     return FLOW_ERROR_CLASH;
 }
 
@@ -119,8 +119,8 @@ static bool def_declares(const flow_behaviour_def *def, const char *name) {
 static bool declares(const flow_attachment *attachment, flow_property property, const char *name) {
     if (attachment->def) return def_declares(attachment->def, name);
     const flow_blob *blob = attachment->graph->blob;
-    for (uint32_t i = 0; i < blob->foreigns.count; i++)
-        if (attachment->foreigns[i] == property) return true;
+    for (uint32_t i = 0; i < blob->remotes.count; i++)
+        if (attachment->remotes[i] == property) return true;
     for (uint32_t i = 0; i < blob->cell_count; i++)
         if (attachment->table->columns[attachment->cells[i]].property == property) return true;
     return false;
@@ -130,7 +130,8 @@ static bool declares(const flow_attachment *attachment, flow_property property, 
  * so that a host which kept the old one cannot read it as the wrong type. */
 static bool may_change_type(const flow_scene *scene, flow_property property) {
     const flow_property_entry *entry = &scene->properties.items[property];
-    if (!scene->leaving || !entry->info.variable || entry->audience.listeners.count) return false;
+    if (!scene->leaving || !entry->info.variable || entry->subscribers.listeners.count)
+        return false;
     bool leaves = false;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *table = scene->tables.items[prefab];

@@ -4,13 +4,13 @@
 #include "scene/core.h"
 #include "scene/events/prefetch.h"
 
-static flow_audience *audience_of(flow_scene *scene, uint32_t code) {
-    return code < FLOW_CODE_CHANGE ? &scene->events.items[code].audience
-                                   : &scene->properties.items[code - FLOW_CODE_CHANGE].audience;
+static flow_subscribers *subscribers_of(flow_scene *scene, uint32_t code) {
+    return code < FLOW_CODE_CHANGE ? &scene->events.items[code].subscribers
+                                   : &scene->properties.items[code - FLOW_CODE_CHANGE].subscribers;
 }
 
-static bool heard(const flow_audience *audience) {
-    return audience->hearers || audience->listeners.count;
+static bool heard(const flow_subscribers *subscribers) {
+    return subscribers->subscribers || subscribers->listeners.count;
 }
 
 const flow_handler *flow_own_handler(const flow_table *table, uint32_t code) {
@@ -32,26 +32,26 @@ const flow_handler *flow_own_handler(const flow_table *table, uint32_t code) {
 static flow_route route_of(flow_scene *scene, const flow_table *table, flow_event event) {
     const flow_handler *own = flow_own_handler(table, event);
     flow_event_entry *entry = &scene->events.items[event];
-    if (!table->prefab || (!own && !heard(&entry->audience)))
+    if (!table->prefab || (!own && !heard(&entry->subscribers)))
         return (flow_route){.run = flow_deliver_nothing, .context = scene->nowhere};
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     const void *number = (const void *)(uintptr_t)event;
     if (!own)
         return (flow_route){
-            .run = flow_deliver_audience, .context = table->context, .data = number};
+            .run = flow_deliver_subscribers, .context = table->context, .data = number};
     bool alone = own[1].code != event || own[1].hearing != FLOW_HEARS_SELF;
-    if (alone && !own->run && !own->attachment->switched && !heard(&entry->audience))
+    if (alone && !own->run && !own->attachment->switched && !heard(&entry->subscribers))
         return (flow_route){own->entry.run, own->attachment->context, own->entry.data,
-                            own->entry.burst, own->touches};
+                            own->entry.burst, own->prefetch};
     return (flow_route){.run = flow_deliver_handlers, .context = table->context, .data = own};
 }
 
 static flow_route route_of_resume(const flow_resume *resume) {
     flow_context *context = resume->attachment->context;
     if (resume->attachment->switched)
-        return (flow_route){flow_deliver_if_enabled, context, resume, NULL, resume->touches};
+        return (flow_route){flow_deliver_if_enabled, context, resume, NULL, resume->prefetch};
     return (flow_route){resume->entry.run, context, resume->entry.data, resume->entry.burst,
-                        resume->touches};
+                        resume->prefetch};
 }
 
 void flow_route_event(flow_scene *scene, flow_event event) {
@@ -77,8 +77,8 @@ static void mark_columns(flow_scene *scene, flow_table *table) {
         if (!column->property) continue;
         const flow_property_entry *entry = &scene->properties.items[column->property];
         column->indexed = entry->indexed;
-        column->watched =
-            heard(&entry->audience) || flow_own_handler(table, FLOW_CODE_CHANGE + column->property);
+        column->watched = heard(&entry->subscribers) ||
+                          flow_own_handler(table, FLOW_CODE_CHANGE + column->property);
     }
 }
 
@@ -102,20 +102,20 @@ static bool routine_moves(const flow_attachment *attachment, uint32_t routine) {
 }
 
 static void look_up(const flow_attachment *attachment, uint32_t routine, flow_entry *entry,
-                    flow_touches *touches) {
+                    flow_prefetch_set *prefetch) {
     const flow_blob *blob = attachment->graph->blob;
     *entry = flow_graph_entry(attachment->graph, routine, attachment->variant);
-    *touches = flow_touches_of(blob, &flow_blob_routines(blob)[routine].bodies[FLOW_PLAIN]);
+    *prefetch = flow_prefetch_set_of(blob, &flow_blob_routines(blob)[routine].bodies[FLOW_PLAIN]);
 }
 
 static void look_up_entries(flow_attachment *attachment) {
     flow_table *table = attachment->table;
     for (flow_handler *at = table->handlers; at < table->handlers + table->handler_count; at++)
         if (at->attachment == attachment)
-            look_up(attachment, at->routine, &at->entry, &at->touches);
+            look_up(attachment, at->routine, &at->entry, &at->prefetch);
     flow_resume *resumes = table->resumes + attachment->first_resume;
     for (uint32_t i = 0; i < attachment->graph->blob->resumes.count; i++)
-        look_up(attachment, resumes[i].routine, &resumes[i].entry, &resumes[i].touches);
+        look_up(attachment, resumes[i].routine, &resumes[i].entry, &resumes[i].prefetch);
     table->routed = false;
 }
 
@@ -168,17 +168,17 @@ static void link_graph(flow_scene *scene, flow_attachment *attachment) {
     const flow_blob *blob = attachment->graph->blob;
     attachment->context->scratch = scene->scratch;
     attachment->context->prefab = attachment->table->prefab;
-    for (uint32_t i = 0; i < blob->foreigns.count; i++) {
-        const flow_property_entry *entry = &scene->properties.items[attachment->foreigns[i]];
+    for (uint32_t i = 0; i < blob->remotes.count; i++) {
+        const flow_property_entry *entry = &scene->properties.items[attachment->remotes[i]];
         for (size_t k = 0; k < flow_type_words(entry->info.type); k++)
-            attachment->foreign_cells[flow_blob_foreigns(blob)[i].cell + k] =
+            attachment->remote_cells[flow_blob_remotes(blob)[i].cell + k] =
                 entry->cells + k * scene->prefab_room;
     }
     for (uint32_t i = 0; i < blob->spawns.count; i++) attachment->spawns[i].table = NULL;
     for (uint32_t i = 0; i < blob->queries.count; i++) {
         const flow_blob_query *query = &flow_blob_queries(blob)[i];
         if (query->shape != FLOW_EVERYWHERE && query->position != FLOW_NONE)
-            scene->properties.items[attachment->foreigns[query->position]].indexed = true;
+            scene->properties.items[attachment->remotes[query->position]].indexed = true;
     }
 }
 
@@ -198,9 +198,9 @@ static void link_table(flow_scene *scene, flow_table *table) {
     }
     for (uint32_t i = table->handler_count; i-- && table->handlers[i].hearing != FLOW_HEARS_SELF;) {
         flow_handler *handler = &table->handlers[i];
-        flow_audience *audience = audience_of(scene, handler->code);
-        handler->next_hearer = audience->hearers;
-        audience->hearers = handler;
+        flow_subscribers *subscribers = subscribers_of(scene, handler->code);
+        handler->next_subscriber = subscribers->subscribers;
+        subscribers->subscribers = handler;
     }
 }
 
@@ -208,23 +208,23 @@ void flow_link(flow_scene *scene) {
     for (uint32_t i = 0; i < scene->behaviours.count; i++) scene->behaviours.items[i] = NULL;
     for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) scene->tickers[phase] = NULL;
     for (uint32_t i = 0; i < scene->properties.count; i++)
-        scene->properties.items[i].audience.hearers = NULL;
+        scene->properties.items[i].subscribers.subscribers = NULL;
     for (uint32_t i = 0; i < scene->events.count; i++)
-        scene->events.items[i].audience.hearers = NULL;
+        scene->events.items[i].subscribers.subscribers = NULL;
     for (uint32_t prefab = scene->tables.count; --prefab;)
         link_table(scene, scene->tables.items[prefab]);
     flow_choose_variants(scene);
     for (flow_event event = 1; event < scene->events.count; event++) {
         flow_event_entry *entry = &scene->events.items[event];
-        if (entry->overheard != !!entry->audience.hearers) flow_route_event(scene, event);
-        entry->overheard = entry->audience.hearers != NULL;
+        if (entry->overheard != !!entry->subscribers.subscribers) flow_route_event(scene, event);
+        entry->overheard = entry->subscribers.subscribers != NULL;
     }
     flow_army_link(scene);
 }
 
 /* ---- Listeners ------------------------------------------------------------------------------ */
 
-static void audience_changed(flow_scene *scene, uint32_t code) {
+static void subscribers_changed(flow_scene *scene, uint32_t code) {
     if (code < FLOW_CODE_CHANGE)
         flow_route_event(scene, code);
     else
@@ -235,13 +235,13 @@ static flow_status add_listener(flow_scene *scene, uint32_t code, flow_event_fn 
                                 flow_listener *listener) {
     if (scene->frozen) return flow_refuse_frozen(scene, "add a listener");
     if (!run) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a listener needs a function");
-    flow_audience *audience = audience_of(scene, code);
-    if (!flow_push(&scene->def.allocator, &audience->listeners,
+    flow_subscribers *subscribers = subscribers_of(scene, code);
+    if (!flow_push(&scene->def.allocator, &subscribers->listeners,
                    (flow_listening){scene->last_listener + 1, run, user}))
         return flow_refuse_memory(scene);
     scene->last_listener++;
     if (listener) *listener = scene->last_listener;
-    if (audience->listeners.count == 1) audience_changed(scene, code);
+    if (subscribers->listeners.count == 1) subscribers_changed(scene, code);
     return FLOW_OK;
 }
 
@@ -260,12 +260,12 @@ flow_status flow_listen_change(flow_scene *scene, flow_property property, flow_e
 }
 
 static bool remove_listener(flow_scene *scene, uint32_t code, flow_listener listener) {
-    flow_audience *audience = audience_of(scene, code);
-    flow_listening *items = audience->listeners.items;
-    for (uint32_t i = 0; i < audience->listeners.count; i++) {
+    flow_subscribers *subscribers = subscribers_of(scene, code);
+    flow_listening *items = subscribers->listeners.items;
+    for (uint32_t i = 0; i < subscribers->listeners.count; i++) {
         if (items[i].id != listener) continue;
-        memmove(items + i, items + i + 1, (--audience->listeners.count - i) * sizeof *items);
-        if (!audience->listeners.count) audience_changed(scene, code);
+        memmove(items + i, items + i + 1, (--subscribers->listeners.count - i) * sizeof *items);
+        if (!subscribers->listeners.count) subscribers_changed(scene, code);
         return true;
     }
     return false;

@@ -2,7 +2,7 @@
 #include "scene/live/migrate.h"
 
 typedef struct reload {
-    flow_carrier carrier;
+    flow_migration migration;
     flow_graph *old_graph, *new_graph;
     bool failed; /* a name could not be made */
 } reload;
@@ -14,7 +14,7 @@ static const char *renamed(reload *work, const char *text, char separator) {
     if (strcmp(old, name) == 0 || strncmp(text, old, size) != 0 || text[size] != separator)
         return text;
     size_t rest = strlen(text + size) + 1;
-    char *made = flow_arena_take(&work->carrier.arena, name_size + rest, 1);
+    char *made = flow_arena_take(&work->migration.arena, name_size + rest, 1);
     work->failed |= !made;
     if (!made) return text;
     memcpy(made, name, name_size + 1);
@@ -24,10 +24,10 @@ static const char *renamed(reload *work, const char *text, char separator) {
 
 static flow_status rebuild(reload *work, const flow_table *old, flow_table **table) {
     flow_prefab_def def = old->def;
-    flow_arena *arena = &work->carrier.arena;
+    flow_arena *arena = &work->migration.arena;
     flow_behaviour *behaviours = flow_arena_take(arena, def.behaviour_count, sizeof *behaviours);
     flow_field_def *values = flow_arena_take(arena, def.property_count, sizeof *values);
-    if (!behaviours || !values) return flow_refuse_memory(work->carrier.scene);
+    if (!behaviours || !values) return flow_refuse_memory(work->migration.scene);
     for (size_t i = 0; i < def.behaviour_count; i++) {
         behaviours[i] = def.behaviours[i];
         if (behaviours[i].graph == work->old_graph) behaviours[i].graph = work->new_graph;
@@ -38,33 +38,33 @@ static flow_status rebuild(reload *work, const flow_table *old, flow_table **tab
     }
     def.behaviours = behaviours;
     def.properties = values;
-    return flow_table_build(work->carrier.scene, &def, old->prefab, old->parent, table);
+    return flow_table_build(work->migration.scene, &def, old->prefab, old->parent, table);
 }
 
 static flow_status move_rows(reload *work, const flow_table *old, flow_table *table) {
     const flow_column *columns = old->columns;
-    flow_source *sources =
-        flow_arena_take(&work->carrier.arena, old->column_count, sizeof *sources);
-    if (!sources) return flow_refuse_memory(work->carrier.scene);
+    flow_old_column *sources =
+        flow_arena_take(&work->migration.arena, old->column_count, sizeof *sources);
+    if (!sources) return flow_refuse_memory(work->migration.scene);
     uint32_t count = 0;
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < old->column_count; i++) {
         if (!columns[i].type) continue;
-        flow_source *source = &sources[count++];
+        flow_old_column *source = &sources[count++];
         source->name = renamed(work, columns[i].name, ':');
         source->type = (flow_type)columns[i].type;
         for (uint32_t k = 0; k < flow_type_words(source->type); k++)
             source->data[k] = columns[i + k].data;
     }
     const void *fixed[] = {columns[0].data, columns[1].data, columns[2].data};
-    FLOW_TRY(flow_carry_rows(&work->carrier, table, old->count, fixed));
-    return flow_carry_columns(&work->carrier, table, sources, count);
+    FLOW_TRY(flow_migrate_rows(&work->migration, table, old->count, fixed));
+    return flow_migrate_columns(&work->migration, table, sources, count);
 }
 
 static flow_status move_kinds(reload *work, const flow_table *old, flow_move *move) {
-    flow_arena *arena = &work->carrier.arena;
+    flow_arena *arena = &work->migration.arena;
     flow_passage *resumes = flow_arena_take(arena, old->resume_count, sizeof *resumes);
     flow_passage *requests = flow_arena_take(arena, old->request_count, sizeof *requests);
-    if (!resumes || !requests) return flow_refuse_memory(work->carrier.scene);
+    if (!resumes || !requests) return flow_refuse_memory(work->migration.scene);
     for (uint32_t i = 0; i < old->resume_count; i++)
         resumes[i] = (flow_passage){.name = renamed(work, old->resumes[i].name, ':'),
                                     .pins = old->resumes[i].args,
@@ -75,18 +75,18 @@ static flow_status move_kinds(reload *work, const flow_table *old, flow_move *mo
                                      .words = old->requests[i].words};
     move->resumes = (flow_passages){resumes, old->resume_count};
     move->requests = (flow_passages){requests, old->request_count};
-    return flow_match_move(&work->carrier, move);
+    return flow_match_move(&work->migration, move);
 }
 
-static flow_status move_timer(void *carrier, const flow_timer *timer) {
-    return flow_carry_timer(carrier, timer, timer->args, flow_timer_period(timer));
+static flow_status move_timer(void *migration, const flow_timer *timer) {
+    return flow_migrate_timer(migration, timer, timer->args, flow_timer_period(timer));
 }
 
-static flow_status move_records(flow_carrier *carrier, const flow_records *old,
+static flow_status move_records(flow_migration *migration, const flow_records *old,
                                 flow_records *records) {
     for (uint32_t at = 0; at < old->count; at += 2 + old->items[at].head.words)
-        FLOW_TRY(flow_carry_record(carrier, records, old->items[at], old->items[at + 1].entity,
-                                   old->items + at + 2));
+        FLOW_TRY(flow_migrate_record(migration, records, old->items[at], old->items[at + 1].entity,
+                                     old->items + at + 2));
     return FLOW_OK;
 }
 
@@ -103,21 +103,21 @@ bool flow_runs_graph(const flow_scene *scene, const flow_graph *graph) {
 }
 
 static flow_status move_all(reload *work) {
-    flow_carrier *carrier = &work->carrier;
-    flow_scene *scene = carrier->scene;
+    flow_migration *migration = &work->migration;
+    flow_scene *scene = migration->scene;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *old = scene->tables.items[prefab];
-        flow_move *move = &carrier->moves[prefab];
+        flow_move *move = &migration->moves[prefab];
         if (!lists(old, work->old_graph)) continue;
         FLOW_TRY(rebuild(work, old, &move->table));
         FLOW_TRY(move_rows(work, old, move->table));
         FLOW_TRY(move_kinds(work, old, move));
     }
-    FLOW_TRY(flow_each_timer(scene, move_timer, carrier));
-    FLOW_TRY(move_records(carrier, &scene->queue, &carrier->queue));
-    FLOW_TRY(move_records(carrier, &scene->posted, &carrier->posted));
-    FLOW_TRY(move_records(carrier, &scene->requests, &carrier->requests));
-    return work->failed ? flow_refuse_memory(scene) : flow_check_notes(carrier);
+    FLOW_TRY(flow_each_timer(scene, move_timer, migration));
+    FLOW_TRY(move_records(migration, &scene->queue, &migration->queue));
+    FLOW_TRY(move_records(migration, &scene->posted, &migration->posted));
+    FLOW_TRY(move_records(migration, &scene->requests, &migration->requests));
+    return work->failed ? flow_refuse_memory(scene) : flow_check_notes(migration);
 }
 
 flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *new_graph,
@@ -130,10 +130,10 @@ flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *ne
                            "no prefab of this scene runs that version of the graph \"%s\"",
                            flow_graph_name(old_graph));
     reload work = {.old_graph = old_graph, .new_graph = new_graph};
-    flow_status status = flow_carrier_start(&work.carrier, scene);
+    flow_status status = flow_migration_start(&work.migration, scene);
     scene->leaving = old_graph;
     if (status == FLOW_OK) status = move_all(&work);
     scene->leaving = NULL;
-    flow_carrier_finish(&work.carrier, status, dropped, user);
+    flow_migration_finish(&work.migration, status, dropped, user);
     return status;
 }

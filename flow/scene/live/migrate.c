@@ -1,33 +1,33 @@
 #include "scene/live/migrate.h"
 
-flow_status flow_carrier_start(flow_carrier *carrier, flow_scene *scene) {
-    *carrier = (flow_carrier){.scene = scene,
-                              .world = &scene->world,
-                              .arena.allocator = scene->def.allocator,
-                              .dropped.allocator = scene->def.allocator,
-                              .mark = flow_declarations_mark(scene)};
-    carrier->moves = flow_arena_take(&carrier->arena, scene->tables.count, sizeof(flow_move));
-    return carrier->moves ? FLOW_OK : flow_refuse_memory(scene);
+flow_status flow_migration_start(flow_migration *migration, flow_scene *scene) {
+    *migration = (flow_migration){.scene = scene,
+                                  .world = &scene->world,
+                                  .arena.allocator = scene->def.allocator,
+                                  .dropped.allocator = scene->def.allocator,
+                                  .mark = flow_declarations_mark(scene)};
+    migration->moves = flow_arena_take(&migration->arena, scene->tables.count, sizeof(flow_move));
+    return migration->moves ? FLOW_OK : flow_refuse_memory(scene);
 }
 
-void flow_note_dropped(flow_carrier *carrier, const char *format, ...) {
-    flow_text *notes = &carrier->dropped;
+void flow_note_dropped(flow_migration *migration, const char *format, ...) {
+    flow_buffer *notes = &migration->dropped;
     uint32_t start = notes->size;
     va_list args;
     va_start(args, format);
-    flow_text_print_list(notes, format, args);
+    flow_buffer_print_list(notes, format, args);
     va_end(args);
-    flow_text_add(notes, "", 1);
+    flow_buffer_add(notes, "", 1);
     if (notes->failed) return;
     uint64_t key = flow_name_hash(notes->bytes + start) + 1;
-    if (flow_map_get(&carrier->noted, key))
+    if (flow_map_get(&migration->noted, key))
         notes->size = start;
-    else if (!flow_map_set(&notes->allocator, &carrier->noted, key, 1))
+    else if (!flow_map_set(&notes->allocator, &migration->noted, key, 1))
         notes->failed = true;
 }
 
-flow_status flow_check_notes(flow_carrier *carrier) {
-    return carrier->dropped.failed ? flow_refuse_memory(carrier->scene) : FLOW_OK;
+flow_status flow_check_notes(flow_migration *migration) {
+    return migration->dropped.failed ? flow_refuse_memory(migration->scene) : FLOW_OK;
 }
 
 /* ---- Matching names ------------------------------------------------------------------------- */
@@ -44,13 +44,13 @@ static uint32_t look_up(const flow_map *map, const char *name) {
 
 /* A target takes the source that it `was` unless one has its present name, which shows that the
  * source dates from after the renaming. `sources` are structures that start with a name. */
-static flow_status match(flow_carrier *carrier, const void *sources, size_t size, uint32_t count,
-                         target *targets, uint32_t target_count) {
-    const flow_allocator *allocator = &carrier->arena.allocator;
+static flow_status match(flow_migration *migration, const void *sources, size_t size,
+                         uint32_t count, target *targets, uint32_t target_count) {
+    const flow_allocator *allocator = &migration->arena.allocator;
     flow_map names = {0};
-    bool *taken = flow_arena_take(&carrier->arena, count, sizeof *taken);
+    bool *taken = flow_arena_take(&migration->arena, count, sizeof *taken);
     if (!taken || !flow_map_reserve(allocator, &names, count))
-        return flow_refuse_memory(carrier->scene);
+        return flow_refuse_memory(migration->scene);
     for (uint32_t i = 0; i < count; i++) {
         const char *name = *(const char *const *)((const char *)sources + i * size);
         flow_map_set(allocator, &names, flow_name_hash(name) + 1, i + 1);
@@ -74,9 +74,10 @@ static flow_status match(flow_carrier *carrier, const void *sources, size_t size
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
-flow_status flow_carry_rows(flow_carrier *carrier, flow_table *table, uint32_t rows,
-                            const void *const fixed[FLOW_FIXED_COLUMNS]) {
-    if (!flow_table_reserve(carrier->scene, table, rows)) return flow_refuse_memory(carrier->scene);
+flow_status flow_migrate_rows(flow_migration *migration, flow_table *table, uint32_t rows,
+                              const void *const fixed[FLOW_FIXED_COLUMNS]) {
+    if (!flow_table_reserve(migration->scene, table, rows))
+        return flow_refuse_memory(migration->scene);
     table->count = rows;
     for (int i = 0; rows && i < FLOW_FIXED_COLUMNS; i++)
         memcpy(table->columns[i].data, fixed[i], (size_t)rows * table->columns[i].size);
@@ -86,7 +87,7 @@ flow_status flow_carry_rows(flow_carrier *carrier, flow_table *table, uint32_t r
 static bool is_scalar_number(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
 
 /* Returns whether every living row kept its value. */
-static bool fill_from(flow_table *table, uint32_t column, const flow_source *source) {
+static bool fill_from(flow_table *table, uint32_t column, const flow_old_column *source) {
     const flow_column *first = &table->columns[column];
     flow_type type = (flow_type)first->type;
     for (uint32_t i = 0; i < flow_type_words(type); i++) {
@@ -94,7 +95,7 @@ static bool fill_from(flow_table *table, uint32_t column, const flow_source *sou
             memcpy(first[i].data, source->data[i], (size_t)table->count * first->size);
         else
             flow_fill_column(table, column + i);
-        flow_value *words = flow_kind_of(type) == FLOW_KIND_N ? first[i].data : NULL;
+        flow_value *words = flow_machine_type_of(type) == FLOW_KIND_N ? first[i].data : NULL;
         for (uint32_t row = 0; words && row < table->count; row++)
             words[row] = flow_untagged(words[row]);
     }
@@ -106,22 +107,22 @@ static bool fill_from(flow_table *table, uint32_t column, const flow_source *sou
         flow_value value = {0};
         memcpy(&value, (const char *)source->data[0] + row * size, size);
         if (flow_convert(&value, source->type, type))
-            flow_store(table, column, row, value);
+            flow_cell_store(table, column, row, value);
         else if (flow_row_entity(table, row))
             whole = false;
     }
     return whole;
 }
 
-flow_status flow_carry_columns(flow_carrier *carrier, flow_table *table, const flow_source *sources,
-                               uint32_t count) {
+flow_status flow_migrate_columns(flow_migration *migration, flow_table *table,
+                                 const flow_old_column *sources, uint32_t count) {
     if (!table->count) return FLOW_OK;
-    target *targets = flow_arena_take(&carrier->arena, table->column_count, sizeof *targets);
-    bool *kept = flow_arena_take(&carrier->arena, count, sizeof *kept);
-    if (!targets || !kept) return flow_refuse_memory(carrier->scene);
+    target *targets = flow_arena_take(&migration->arena, table->column_count, sizeof *targets);
+    bool *kept = flow_arena_take(&migration->arena, count, sizeof *kept);
+    if (!targets || !kept) return flow_refuse_memory(migration->scene);
     for (uint32_t i = 0; i < table->column_count; i++)
         targets[i] = (target){table->columns[i].name, table->columns[i].was, FLOW_NONE};
-    FLOW_TRY(match(carrier, sources, sizeof *sources, count, targets, table->column_count));
+    FLOW_TRY(match(migration, sources, sizeof *sources, count, targets, table->column_count));
     for (uint32_t i = 0; i < table->column_count; i++) {
         uint32_t source = targets[i].source;
         if (source != FLOW_NONE)
@@ -131,18 +132,18 @@ flow_status flow_carry_columns(flow_carrier *carrier, flow_table *table, const f
     }
     flow_table_recount(table);
     for (uint32_t i = 0; table->living && i < count; i++)
-        if (!kept[i]) flow_note_dropped(carrier, "%s", sources[i].name);
+        if (!kept[i]) flow_note_dropped(migration, "%s", sources[i].name);
     return FLOW_OK;
 }
 
 /* ---- Records and timers --------------------------------------------------------------------- */
 
-flow_status flow_match_pins(flow_carrier *carrier, flow_passage *passage, flow_pins pins,
+flow_status flow_match_pins(flow_migration *migration, flow_passage *passage, flow_pins pins,
                             bool by_position) {
     flow_pins old = passage->pins;
     passage->new_pins = pins;
-    passage->from = flow_arena_take(&carrier->arena, pins.count, sizeof *passage->from);
-    if (!passage->from) return flow_refuse_memory(carrier->scene);
+    passage->from = flow_arena_take(&migration->arena, pins.count, sizeof *passage->from);
+    if (!passage->from) return flow_refuse_memory(migration->scene);
     by_position &= old.count == pins.count;
     size_t named = 0;
     for (uint32_t i = 0; i < pins.count; i++) {
@@ -161,24 +162,24 @@ flow_status flow_match_pins(flow_carrier *carrier, flow_passage *passage, flow_p
     return FLOW_OK;
 }
 
-flow_status flow_match_move(flow_carrier *carrier, flow_move *move) {
+flow_status flow_match_move(flow_migration *migration, flow_move *move) {
     const flow_table *table = move->table;
     target *targets = flow_arena_take(
-        &carrier->arena, (size_t)table->resume_count + table->request_count, sizeof *targets);
-    if (!targets) return flow_refuse_memory(carrier->scene);
+        &migration->arena, (size_t)table->resume_count + table->request_count, sizeof *targets);
+    if (!targets) return flow_refuse_memory(migration->scene);
     for (uint32_t i = 0; i < table->resume_count; i++)
         targets[i] = (target){table->resumes[i].name, table->resumes[i].was, FLOW_NONE};
-    FLOW_TRY(match(carrier, move->resumes.items, sizeof(flow_passage), move->resumes.count, targets,
-                   table->resume_count));
+    FLOW_TRY(match(migration, move->resumes.items, sizeof(flow_passage), move->resumes.count,
+                   targets, table->resume_count));
     for (uint32_t i = 0; i < table->resume_count; i++) {
         if (targets[i].source == FLOW_NONE) continue;
         flow_passage *passage = &move->resumes.items[targets[i].source];
         passage->code = FLOW_CODE_RESUME + i;
-        FLOW_TRY(flow_match_pins(carrier, passage, table->resumes[i].args, false));
+        FLOW_TRY(flow_match_pins(migration, passage, table->resumes[i].args, false));
     }
     for (uint32_t i = 0; i < table->request_count; i++)
         targets[i] = (target){table->requests[i].name, table->requests[i].was, FLOW_NONE};
-    FLOW_TRY(match(carrier, move->requests.items, sizeof(flow_passage), move->requests.count,
+    FLOW_TRY(match(migration, move->requests.items, sizeof(flow_passage), move->requests.count,
                    targets, table->request_count));
     for (uint32_t i = 0; i < table->request_count; i++) {
         if (targets[i].source == FLOW_NONE) continue;
@@ -190,16 +191,16 @@ flow_status flow_match_move(flow_carrier *carrier, flow_move *move) {
     return FLOW_OK;
 }
 
-static void note_losses(flow_carrier *carrier, flow_passage *passage, const char *kind) {
+static void note_losses(flow_migration *migration, flow_passage *passage, const char *kind) {
     passage->met = true;
     const char *space = *kind ? " \"" : "", *quote = *kind ? "\"" : "";
-    if (!passage->code) flow_note_dropped(carrier, "%s%s%s%s", kind, space, passage->name, quote);
+    if (!passage->code) flow_note_dropped(migration, "%s%s%s%s", kind, space, passage->name, quote);
     for (uint32_t old = 0; passage->from && old < passage->pins.count; old++) {
         bool kept = false;
         for (size_t i = 0; i < passage->new_pins.count; i++) kept |= passage->from[i] == old;
         if (!kept)
-            flow_note_dropped(carrier, "%s%s%s%s: value \"%s\"", kind, space, passage->name, quote,
-                              passage->pins.items[old].name);
+            flow_note_dropped(migration, "%s%s%s%s: value \"%s\"", kind, space, passage->name,
+                              quote, passage->pins.items[old].name);
     }
 }
 
@@ -229,36 +230,36 @@ typedef struct carried {
 } carried;
 
 /* NULL where codes stand as they are. Labels of resumes and requests say their kind themselves. */
-static flow_passages *passages_for(flow_carrier *carrier, uint32_t code, flow_prefab prefab,
+static flow_passages *passages_for(flow_migration *migration, uint32_t code, flow_prefab prefab,
                                    const char **kind) {
-    flow_move *move = &carrier->moves[prefab];
-    flow_passages *passages = &carrier->events;
+    flow_move *move = &migration->moves[prefab];
+    flow_passages *passages = &migration->events;
     *kind = "";
     switch (code & ~(uint32_t)FLOW_CODE_INDEX) {
     case FLOW_CODE_RESUME: return move->table ? &move->resumes : NULL;
     case FLOW_CODE_REQUEST: return move->table ? &move->requests : NULL;
-    case FLOW_CODE_CHANGE: *kind = "change of", passages = &carrier->changes; break;
-    case FLOW_CODE_TRANSACTION: *kind = "request", passages = &carrier->transactions; break;
+    case FLOW_CODE_CHANGE: *kind = "change of", passages = &migration->changes; break;
+    case FLOW_CODE_TRANSACTION: *kind = "request", passages = &migration->transactions; break;
     default: *kind = "event";
     }
     return passages->items ? passages : NULL;
 }
 
-static flow_status translate(flow_carrier *carrier, flow_value head, flow_entity entity,
+static flow_status translate(flow_migration *migration, flow_value head, flow_entity entity,
                              const flow_value *args, carried *record) {
     uint32_t index = head.head.event & FLOW_CODE_INDEX;
-    flow_prefab prefab = flow_locate(carrier->world, entity).prefab;
+    flow_prefab prefab = flow_locate(migration->world, entity).prefab;
     const char *kind = NULL;
-    flow_passages *passages = passages_for(carrier, head.head.event, prefab, &kind);
+    flow_passages *passages = passages_for(migration, head.head.event, prefab, &kind);
     record->code = prefab ? head.head.event : 0;
     record->words = head.head.words;
     record->args = args;
     if (!prefab || !passages) return FLOW_OK;
     if (index >= passages->count || passages->items[index].words != head.head.words)
-        return flow_refuse(carrier->scene, FLOW_ERROR_DAMAGED,
+        return flow_refuse(migration->scene, FLOW_ERROR_DAMAGED,
                            "the save is damaged: a record is of no known kind");
     flow_passage *passage = &passages->items[index];
-    if (!passage->met) note_losses(carrier, passage, kind);
+    if (!passage->met) note_losses(migration, passage, kind);
     record->code = passage->code;
     if (passage->from) {
         record->words = move_values(passage, args, record->moved);
@@ -271,25 +272,26 @@ static flow_status translate(flow_carrier *carrier, flow_value head, flow_entity
     return FLOW_OK;
 }
 
-flow_status flow_carry_record(flow_carrier *carrier, flow_records *records, flow_value head,
-                              flow_entity entity, const flow_value *args) {
+flow_status flow_migrate_record(flow_migration *migration, flow_records *records, flow_value head,
+                                flow_entity entity, const flow_value *args) {
     carried record;
-    FLOW_TRY(translate(carrier, head, entity, args, &record));
+    FLOW_TRY(translate(migration, head, entity, args, &record));
     if (!record.code) return FLOW_OK;
-    return flow_append(carrier->scene, records, record.code, entity, record.args, record.words);
+    return flow_records_append(migration->scene, records, record.code, entity, record.args,
+                               record.words);
 }
 
-flow_status flow_carry_timer(flow_carrier *carrier, const flow_timer *timer, const flow_value *args,
-                             uint64_t period) {
+flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *timer,
+                               const flow_value *args, uint64_t period) {
     carried record;
     FLOW_TRY(
-        translate(carrier, flow_head(timer->code, timer->words), timer->entity, args, &record));
+        translate(migration, flow_head(timer->code, timer->words), timer->entity, args, &record));
     if (!record.code) return FLOW_OK;
     flow_timer head = {.due = timer->due,
                        .entity = timer->entity,
                        .code = record.code,
                        .words = (uint16_t)record.words};
-    return flow_timers_add(carrier->scene, &carrier->timers, carrier->world->clock, &head,
+    return flow_timers_add(migration->scene, &migration->timers, migration->world->clock, &head,
                            record.args, period);
 }
 
@@ -326,41 +328,41 @@ static void swap_records(flow_records *a, flow_records *b) {
     *b = first;
 }
 
-static void commit(flow_carrier *carrier) {
-    flow_scene *scene = carrier->scene;
+static void commit(flow_migration *migration) {
+    flow_scene *scene = migration->scene;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
-        if (carrier->moves[prefab].table) swap_table(scene, &carrier->moves[prefab]);
+        if (migration->moves[prefab].table) swap_table(scene, &migration->moves[prefab]);
     flow_timers timers = scene->timers;
-    scene->timers = carrier->timers;
-    carrier->timers = timers;
+    scene->timers = migration->timers;
+    migration->timers = timers;
     /* The new timers are numbered from the start, and none of them is cancelled. */
     for (uint32_t i = 0; i < scene->events.count; i++) scene->events.items[i].cancelled = 0;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
         for (uint32_t i = 0; i < scene->tables.items[prefab]->resume_count; i++)
             scene->tables.items[prefab]->cancelled[i] = 0;
-    swap_records(&scene->queue, &carrier->queue);
-    swap_records(&scene->posted, &carrier->posted);
-    swap_records(&scene->requests, &carrier->requests);
+    swap_records(&scene->queue, &migration->queue);
+    swap_records(&scene->posted, &migration->posted);
+    swap_records(&scene->requests, &migration->requests);
 }
 
-void flow_carrier_finish(flow_carrier *carrier, flow_status status, flow_dropped_fn dropped,
-                         void *user) {
-    flow_scene *scene = carrier->scene;
+void flow_migration_finish(flow_migration *migration, flow_status status, flow_dropped_fn dropped,
+                           void *user) {
+    flow_scene *scene = migration->scene;
     const flow_allocator *allocator = &scene->def.allocator;
-    if (status == FLOW_OK) commit(carrier);
-    for (uint32_t prefab = 1; carrier->moves && prefab < scene->tables.count; prefab++)
-        flow_table_free(scene, carrier->moves[prefab].table);
-    if (status != FLOW_OK) flow_declarations_undo(scene, carrier->mark);
+    if (status == FLOW_OK) commit(migration);
+    for (uint32_t prefab = 1; migration->moves && prefab < scene->tables.count; prefab++)
+        flow_table_free(scene, migration->moves[prefab].table);
+    if (status != FLOW_OK) flow_declarations_undo(scene, migration->mark);
     flow_link(scene);
-    flow_timers_free(scene, &carrier->timers);
-    flow_array_free(allocator, &carrier->queue);
-    flow_array_free(allocator, &carrier->posted);
-    flow_array_free(allocator, &carrier->requests);
-    flow_map_free(allocator, &carrier->noted);
-    flow_arena_free(&carrier->arena);
-    const flow_text *notes = &carrier->dropped;
+    flow_timers_free(scene, &migration->timers);
+    flow_array_free(allocator, &migration->queue);
+    flow_array_free(allocator, &migration->posted);
+    flow_array_free(allocator, &migration->requests);
+    flow_map_free(allocator, &migration->noted);
+    flow_arena_free(&migration->arena);
+    const flow_buffer *notes = &migration->dropped;
     for (size_t at = 0; status == FLOW_OK && dropped && at < notes->size;
          at += strlen(notes->bytes + at) + 1)
         dropped(user, notes->bytes + at);
-    flow_text_free(&carrier->dropped);
+    flow_buffer_free(&migration->dropped);
 }

@@ -7,11 +7,11 @@
 #include "scene/core.h"
 
 /* A column of the old state. Its cells need not be aligned. */
-typedef struct flow_source {
+typedef struct flow_old_column {
     const char *name;
     flow_type type;
     const void *data[3];
-} flow_source;
+} flow_old_column;
 
 /* An old kind of record, such as an event or a delay's timer, and what becomes of it. */
 typedef struct flow_passage {
@@ -36,7 +36,7 @@ typedef struct flow_move {
     flow_passages resumes, requests;
 } flow_move;
 
-typedef struct flow_carrier {
+typedef struct flow_migration {
     flow_scene *scene;
     const flow_world *world; /* in which the carried handles are alive or dead */
     flow_arena arena;
@@ -45,37 +45,37 @@ typedef struct flow_carrier {
     flow_passages events, changes, transactions;
     flow_timers timers;
     flow_records queue, posted, requests;
-    flow_text dropped; /* notes, each with its NUL */
+    flow_buffer dropped; /* notes, each with its NUL */
     flow_map noted;
     flow_mark mark;
-} flow_carrier;
+} flow_migration;
 
-/* Whatever this returns, flow_carrier_finish() must follow. */
-flow_status flow_carrier_start(flow_carrier *carrier, flow_scene *scene);
+/* Whatever this returns, flow_migration_finish() must follow. */
+flow_status flow_migration_start(flow_migration *migration, flow_scene *scene);
 /* Puts the new tables, timers and records in the scene if `status` is FLOW_OK, tells `dropped`,
  * and frees the rest. */
-void flow_carrier_finish(flow_carrier *carrier, flow_status status, flow_dropped_fn dropped,
-                         void *user);
+void flow_migration_finish(flow_migration *migration, flow_status status, flow_dropped_fn dropped,
+                           void *user);
 /* Notes something that has no place any more, once however often it is said. */
-void flow_note_dropped(flow_carrier *carrier, const char *format, ...) FLOW_PRINTF(2, 3);
+void flow_note_dropped(flow_migration *migration, const char *format, ...) FLOW_PRINTF(2, 3);
 /* The last step that can fail. */
-flow_status flow_check_notes(flow_carrier *carrier);
+flow_status flow_check_notes(flow_migration *migration);
 
 /* Gives the table `rows` rows, with these fixed columns. */
-flow_status flow_carry_rows(flow_carrier *carrier, flow_table *table, uint32_t rows,
-                            const void *const fixed[FLOW_FIXED_COLUMNS]);
-flow_status flow_carry_columns(flow_carrier *carrier, flow_table *table, const flow_source *sources,
-                               uint32_t count);
+flow_status flow_migrate_rows(flow_migration *migration, flow_table *table, uint32_t rows,
+                              const void *const fixed[FLOW_FIXED_COLUMNS]);
+flow_status flow_migrate_columns(flow_migration *migration, flow_table *table,
+                                 const flow_old_column *sources, uint32_t count);
 /* Finds the new code of each of the move's resumes and requests. */
-flow_status flow_match_move(flow_carrier *carrier, flow_move *move);
+flow_status flow_match_move(flow_migration *migration, flow_move *move);
 /* Sends a passage's values to `pins` by name; or by position, if the types are the same. */
-flow_status flow_match_pins(flow_carrier *carrier, flow_passage *passage, flow_pins pins,
+flow_status flow_match_pins(flow_migration *migration, flow_passage *passage, flow_pins pins,
                             bool by_position);
 
 /* Both take old codes, and refuse one that has no passage or other words as FLOW_ERROR_DAMAGED. */
-flow_status flow_carry_record(flow_carrier *carrier, flow_records *records, flow_value head,
-                              flow_entity entity, const flow_value *args);
-flow_status flow_carry_timer(flow_carrier *carrier, const flow_timer *timer, const flow_value *args,
-                             uint64_t period);
+flow_status flow_migrate_record(flow_migration *migration, flow_records *records, flow_value head,
+                                flow_entity entity, const flow_value *args);
+flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *timer,
+                               const flow_value *args, uint64_t period);
 
 #endif

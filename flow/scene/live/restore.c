@@ -6,7 +6,7 @@
 enum { SLOT_FREE = UINT16_MAX, SLOT_DROPPED = UINT16_MAX - 1 };
 
 typedef struct restore {
-    flow_carrier carrier;
+    flow_migration migration;
     const char *at;
     size_t left;
     bool cut; /* something lay past the end; from then on all reads as zeros and empty lists */
@@ -18,7 +18,7 @@ typedef struct restore {
 } restore;
 
 static flow_status damaged(restore *work, const char *fault) {
-    return flow_refuse(work->carrier.scene, FLOW_ERROR_DAMAGED, "the save is damaged: %s",
+    return flow_refuse(work->migration.scene, FLOW_ERROR_DAMAGED, "the save is damaged: %s",
                        work->cut ? "a list runs past its end" : fault);
 }
 
@@ -69,8 +69,8 @@ static flow_status take_type(restore *work, flow_type *type) {
 static flow_status take_signature(restore *work, flow_passage *passage) {
     uint32_t count = take_count(work, 5);
     if (count > FLOW_MAX_WORDS + 1) return damaged(work, "a record has too many values");
-    flow_pin *pins = flow_arena_take(&work->carrier.arena, count, sizeof *pins);
-    if (!pins) return flow_refuse_memory(work->carrier.scene);
+    flow_pin *pins = flow_arena_take(&work->migration.arena, count, sizeof *pins);
+    if (!pins) return flow_refuse_memory(work->migration.scene);
     for (uint32_t i = 0; i < count; i++) {
         pins[i].name = take_text(work);
         FLOW_TRY(take_type(work, &pins[i].type));
@@ -87,17 +87,17 @@ static flow_status take_shape(restore *work, flow_passage *passage) {
 }
 
 static flow_status take_event(restore *work, flow_passage *passage) {
-    flow_scene *scene = work->carrier.scene;
+    flow_scene *scene = work->migration.scene;
     FLOW_TRY(take_signature(work, passage));
     flow_event event = flow_find_event(scene, passage->name);
     if (event <= FLOW_DESTROYED) return FLOW_OK;
     passage->code = event;
-    return flow_match_pins(&work->carrier, passage, scene->events.items[event].def.values, true);
+    return flow_match_pins(&work->migration, passage, scene->events.items[event].def.values, true);
 }
 
 static flow_status take_change(restore *work, flow_passage *passage) {
-    flow_scene *scene = work->carrier.scene;
-    flow_pin *pins = flow_arena_take(&work->carrier.arena, 2, sizeof *pins);
+    flow_scene *scene = work->migration.scene;
+    flow_pin *pins = flow_arena_take(&work->migration.arena, 2, sizeof *pins);
     if (!pins) return flow_refuse_memory(scene);
     flow_type type = FLOW_BOOL;
     FLOW_TRY(take_type(work, &type));
@@ -108,13 +108,13 @@ static flow_status take_change(restore *work, flow_passage *passage) {
     flow_property property = flow_find_property(scene, passage->name);
     if (scene->properties.items[property].info.type != type) return FLOW_OK;
     passage->code = FLOW_CODE_CHANGE + property;
-    return flow_match_pins(&work->carrier, passage, passage->pins, true);
+    return flow_match_pins(&work->migration, passage, passage->pins, true);
 }
 
 static flow_status take_transaction(restore *work, flow_passage *passage) {
     FLOW_TRY(take_shape(work, passage));
     flow_request_site site = {0};
-    for (uint32_t i = 1; !passage->code && flow_army_transaction(work->carrier.scene, i, &site);
+    for (uint32_t i = 1; !passage->code && flow_army_transaction(work->migration.scene, i, &site);
          i++)
         if (strcmp(site.name ? site.name : "", passage->name) == 0 &&
             site.shape == passage->shape && site.words == passage->words)
@@ -126,8 +126,8 @@ static flow_status take_transaction(restore *work, flow_passage *passage) {
 static flow_status take_passages(restore *work, flow_passages *passages, uint32_t first,
                                  flow_status (*take_rest)(restore *work, flow_passage *passage)) {
     uint32_t count = first + take_count(work, 5);
-    flow_passage *items = flow_arena_take(&work->carrier.arena, count, sizeof *items);
-    if (!items) return flow_refuse_memory(work->carrier.scene);
+    flow_passage *items = flow_arena_take(&work->migration.arena, count, sizeof *items);
+    if (!items) return flow_refuse_memory(work->migration.scene);
     *passages = (flow_passages){items, count};
     /* No record has this many words. */
     if (first) items[0].words = UINT32_MAX;
@@ -144,9 +144,9 @@ static flow_status take_slots(restore *work) {
     flow_world *world = &work->world;
     uint32_t count = take_count(work, 2);
     if (count > FLOW_MAX_ENTITIES) return damaged(work, "it has too many entities");
-    if (!flow_grow(&work->carrier.arena.allocator, &world->slots, &work->slot_capacity, count + 1,
+    if (!flow_grow(&work->migration.arena.allocator, &world->slots, &work->slot_capacity, count + 1,
                    sizeof(flow_slot)))
-        return flow_refuse_memory(work->carrier.scene);
+        return flow_refuse_memory(work->migration.scene);
     world->slot_count = count + 1;
     world->slots[0] = (flow_slot){0};
     for (uint32_t i = 1; i <= count; i++)
@@ -206,21 +206,21 @@ static flow_status take_deaths(restore *work, flow_table *table, uint32_t dead) 
     if (!table) return take(work, dead, 4) ? FLOW_OK : damaged(work, "");
     for (uint32_t row = 0; dead && row < table->count; row++)
         if (!flow_row_entity(table, row))
-            flow_store(table, FLOW_COLUMN_SPAWN_NUMBER, row, unlisted);
+            flow_cell_store(table, FLOW_COLUMN_SPAWN_NUMBER, row, unlisted);
     for (; dead; dead--) {
         uint32_t row = take_32(work);
         if (row >= table->count ||
-            flow_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits != unlisted.bits)
+            flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits != unlisted.bits)
             return damaged(work, "its list of the dead is wrong");
-        flow_store(table, FLOW_COLUMN_SPAWN_NUMBER, row, flow_word_W(work->deaths.count));
-        if (!flow_push(&work->carrier.arena.allocator, &work->deaths,
+        flow_cell_store(table, FLOW_COLUMN_SPAWN_NUMBER, row, flow_word_W(work->deaths.count));
+        if (!flow_push(&work->migration.arena.allocator, &work->deaths,
                        (flow_death){table->prefab, row}))
-            return flow_refuse_memory(work->carrier.scene);
+            return flow_refuse_memory(work->migration.scene);
     }
     return FLOW_OK;
 }
 
-static flow_status take_source(restore *work, flow_source *source, uint32_t rows) {
+static flow_status take_source(restore *work, flow_old_column *source, uint32_t rows) {
     source->name = take_text(work);
     FLOW_TRY(take_type(work, &source->type));
     for (uint32_t i = 0; i < flow_type_words(source->type); i++)
@@ -234,16 +234,16 @@ static flow_status take_source(restore *work, flow_source *source, uint32_t rows
 
 static flow_status take_fields(restore *work, flow_table *table, uint32_t rows) {
     uint32_t count = take_count(work, 5);
-    flow_source *sources = flow_arena_take(&work->carrier.arena, count, sizeof *sources);
-    if (!sources) return flow_refuse_memory(work->carrier.scene);
+    flow_old_column *sources = flow_arena_take(&work->migration.arena, count, sizeof *sources);
+    if (!sources) return flow_refuse_memory(work->migration.scene);
     for (uint32_t i = 0; i < count; i++) FLOW_TRY(take_source(work, &sources[i], rows));
-    return table ? flow_carry_columns(&work->carrier, table, sources, count) : FLOW_OK;
+    return table ? flow_migrate_columns(&work->migration, table, sources, count) : FLOW_OK;
 }
 
 static flow_status take_table(restore *work) {
     const char *name = take_text(work);
-    flow_prefab prefab = flow_find_prefab(work->carrier.scene, name);
-    flow_move gone = {0}, *move = prefab ? &work->carrier.moves[prefab] : &gone;
+    flow_prefab prefab = flow_find_prefab(work->migration.scene, name);
+    flow_move gone = {0}, *move = prefab ? &work->migration.moves[prefab] : &gone;
     uint32_t rows = take_count(work, 20), living = 0;
     const void *fixed[FLOW_FIXED_COLUMNS];
     for (int i = 0; i < FLOW_FIXED_COLUMNS; i++)
@@ -251,22 +251,22 @@ static flow_status take_table(restore *work) {
     if (work->cut || move->resumes.items) return damaged(work, "a prefab stands in it twice");
     if (rows > FLOW_MAX_ENTITIES) return damaged(work, "it has too many entities");
     FLOW_TRY(claim_slots(work, fixed, rows, prefab, &living));
-    if (prefab) FLOW_TRY(flow_carry_rows(&work->carrier, move->table, rows, fixed));
+    if (prefab) FLOW_TRY(flow_migrate_rows(&work->migration, move->table, rows, fixed));
     FLOW_TRY(take_deaths(work, move->table, rows - living));
     FLOW_TRY(take_fields(work, move->table, rows));
     FLOW_TRY(take_passages(work, &move->resumes, 0, take_signature));
     FLOW_TRY(take_passages(work, &move->requests, 0, take_shape));
-    if (prefab) return flow_match_move(&work->carrier, move);
-    if (living) flow_note_dropped(&work->carrier, "prefab \"%s\"", name);
+    if (prefab) return flow_match_move(&work->migration, move);
+    if (living) flow_note_dropped(&work->migration, "prefab \"%s\"", name);
     return FLOW_OK;
 }
 
 static flow_status take_tables(restore *work) {
-    flow_scene *scene = work->carrier.scene;
+    flow_scene *scene = work->migration.scene;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *old = scene->tables.items[prefab];
         FLOW_TRY(flow_table_build(scene, &old->def, prefab, old->parent,
-                                  &work->carrier.moves[prefab].table));
+                                  &work->migration.moves[prefab].table));
     }
     for (uint32_t count = take_count(work, 21); count; count--) FLOW_TRY(take_table(work));
     settle_slots(work);
@@ -280,8 +280,8 @@ static flow_status take_entity_names(restore *work) {
         flow_name name = take_64(work);
         flow_entity entity = take_64(work);
         if (!name) return damaged(work, "an entity's name is empty");
-        if (!flow_map_set(&work->carrier.arena.allocator, &work->entity_names, name, entity))
-            return flow_refuse_memory(work->carrier.scene);
+        if (!flow_map_set(&work->migration.arena.allocator, &work->entity_names, name, entity))
+            return flow_refuse_memory(work->migration.scene);
     }
     return FLOW_OK;
 }
@@ -317,7 +317,7 @@ static flow_status take_timers(restore *work) {
                             .entity = taken.entity,
                             .code = taken.head.head.event,
                             .words = (uint16_t)taken.head.head.words};
-        FLOW_TRY(flow_carry_timer(&work->carrier, &timer, taken.args, period));
+        FLOW_TRY(flow_migrate_timer(&work->migration, &timer, taken.args, period));
     }
     return FLOW_OK;
 }
@@ -327,7 +327,8 @@ static flow_status take_records(restore *work, flow_records *records, uint32_t o
     for (uint32_t count = take_count(work, 16); count; count--) {
         record taken;
         FLOW_TRY(take_record(work, &taken, one, other));
-        FLOW_TRY(flow_carry_record(&work->carrier, records, taken.head, taken.entity, taken.args));
+        FLOW_TRY(
+            flow_migrate_record(&work->migration, records, taken.head, taken.entity, taken.args));
     }
     return FLOW_OK;
 }
@@ -355,26 +356,26 @@ static flow_status check_header(flow_scene *scene, const char *bytes, size_t siz
 }
 
 static flow_status take_all(restore *work) {
-    flow_carrier *carrier = &work->carrier;
+    flow_migration *migration = &work->migration;
     work->world.clock = take_64(work);
     work->spawn_count = take_64(work);
     work->seed = take_32(work);
     if (work->world.clock >= FLOW_FOREVER || work->spawn_count >> 53)
         return damaged(work, "its clock or count of spawns is wrong");
     for (uint32_t count = take_count(work, 1); count; count--)
-        FLOW_TRY(flow_intern(carrier->scene, take_text(work), NULL));
-    FLOW_TRY(take_passages(work, &carrier->events, 1, take_event));
-    FLOW_TRY(take_passages(work, &carrier->changes, 1, take_change));
-    FLOW_TRY(take_passages(work, &carrier->transactions, 1, take_transaction));
+        FLOW_TRY(flow_intern(migration->scene, take_text(work), NULL));
+    FLOW_TRY(take_passages(work, &migration->events, 1, take_event));
+    FLOW_TRY(take_passages(work, &migration->changes, 1, take_change));
+    FLOW_TRY(take_passages(work, &migration->transactions, 1, take_transaction));
     FLOW_TRY(take_slots(work));
     FLOW_TRY(take_tables(work));
     FLOW_TRY(take_entity_names(work));
     FLOW_TRY(take_timers(work));
-    FLOW_TRY(take_records(work, &carrier->queue, FLOW_CODE_CHANGE, FLOW_CODE_CHANGE));
-    FLOW_TRY(take_records(work, &carrier->posted, 0, 0));
-    FLOW_TRY(take_records(work, &carrier->requests, FLOW_CODE_REQUEST, FLOW_CODE_TRANSACTION));
+    FLOW_TRY(take_records(work, &migration->queue, FLOW_CODE_CHANGE, FLOW_CODE_CHANGE));
+    FLOW_TRY(take_records(work, &migration->posted, 0, 0));
+    FLOW_TRY(take_records(work, &migration->requests, FLOW_CODE_REQUEST, FLOW_CODE_TRANSACTION));
     if (work->cut || work->left) return damaged(work, "it goes on past its end");
-    return flow_check_notes(carrier);
+    return flow_check_notes(migration);
 }
 
 static void free_entities(const flow_allocator *allocator, flow_slot *slots, uint32_t capacity,
@@ -404,14 +405,14 @@ flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow
     const flow_allocator *allocator = &scene->def.allocator;
     restore work = {.at = (const char *)bytes + sizeof(flow_save_header),
                     .left = size - sizeof(flow_save_header)};
-    flow_status status = flow_carrier_start(&work.carrier, scene);
-    work.carrier.world = &work.world;
+    flow_status status = flow_migration_start(&work.migration, scene);
+    work.migration.world = &work.world;
     if (status == FLOW_OK) status = take_all(&work);
     if (status == FLOW_OK)
         replace_entities(scene, &work);
     else
         free_entities(allocator, work.world.slots, work.slot_capacity, &work.deaths,
                       &work.entity_names);
-    flow_carrier_finish(&work.carrier, status, dropped, user);
+    flow_migration_finish(&work.migration, status, dropped, user);
     return status;
 }

@@ -6,20 +6,20 @@
 
 #include <stdlib.h>
 
-static void put_32(flow_text *out, uint32_t word) { flow_text_add(out, &word, sizeof word); }
-static void put_64(flow_text *out, uint64_t word) { flow_text_add(out, &word, sizeof word); }
+static void put_32(flow_buffer *out, uint32_t word) { flow_buffer_add(out, &word, sizeof word); }
+static void put_64(flow_buffer *out, uint64_t word) { flow_buffer_add(out, &word, sizeof word); }
 
-static void put_text(flow_text *out, const char *text) {
-    flow_text_add(out, text, strlen(text) + 1);
+static void put_text(flow_buffer *out, const char *text) {
+    flow_buffer_add(out, text, strlen(text) + 1);
 }
 
 /* A list whose length is known only once it is written. */
 typedef struct list {
-    flow_text *out;
+    flow_buffer *out;
     uint32_t at, count;
 } list;
 
-static list open_list(flow_text *out) {
+static list open_list(flow_buffer *out) {
     list opened = {out, out->size, 0};
     put_32(out, 0);
     return opened;
@@ -30,7 +30,7 @@ static void close_list(const list *closed) {
         memcpy(closed->out->bytes + closed->at, &closed->count, sizeof closed->count);
 }
 
-static void put_pins(flow_text *out, flow_pins pins) {
+static void put_pins(flow_buffer *out, flow_pins pins) {
     put_32(out, (uint32_t)pins.count);
     for (size_t i = 0; i < pins.count; i++) {
         put_text(out, pins.items[i].name);
@@ -38,7 +38,7 @@ static void put_pins(flow_text *out, flow_pins pins) {
     }
 }
 
-static void put_request_site(flow_text *out, const flow_request_site *site) {
+static void put_request_site(flow_buffer *out, const flow_request_site *site) {
     put_text(out, site->name ? site->name : "");
     put_64(out, site->shape);
     put_32(out, site->words);
@@ -50,7 +50,7 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 /* In order of key, so that equal scenes give equal saves. */
-static void put_map(const flow_scene *scene, flow_text *out, const flow_map *map, bool entities) {
+static void put_map(const flow_scene *scene, flow_buffer *out, const flow_map *map, bool entities) {
     flow_map_entry *entries = flow_allocate(&out->allocator, map->count, sizeof *entries);
     out->failed |= !entries;
     if (!entries) return;
@@ -62,14 +62,14 @@ static void put_map(const flow_scene *scene, flow_text *out, const flow_map *map
     put_32(out, count);
     for (uint32_t i = 0; i < count; i++) {
         if (entities)
-            flow_text_add(out, &entries[i], sizeof *entries);
+            flow_buffer_add(out, &entries[i], sizeof *entries);
         else
             put_text(out, flow_name_text(scene, entries[i].key));
     }
     flow_release(&out->allocator, entries, map->count, sizeof *entries);
 }
 
-static void put_kinds(const flow_scene *scene, flow_text *out) {
+static void put_kinds(const flow_scene *scene, flow_buffer *out) {
     put_32(out, scene->events.count - 1);
     for (uint32_t i = 1; i < scene->events.count; i++) {
         put_text(out, scene->events.items[i].def.name);
@@ -87,22 +87,22 @@ static void put_kinds(const flow_scene *scene, flow_text *out) {
     close_list(&transactions);
 }
 
-static void put_slots(const flow_scene *scene, flow_text *out) {
+static void put_slots(const flow_scene *scene, flow_buffer *out) {
     const flow_slot *slots = scene->world.slots;
     put_32(out, scene->world.slot_count - 1);
     for (uint32_t i = 1; i < scene->world.slot_count; i++)
-        flow_text_add(out, &slots[i].generation, sizeof slots[i].generation);
+        flow_buffer_add(out, &slots[i].generation, sizeof slots[i].generation);
     list unused = open_list(out);
     for (uint32_t i = scene->free_slot; i; i = slots[i].row, unused.count++) put_32(out, i);
     close_list(&unused);
 }
 
-static void put_cells(flow_text *out, const flow_table *table, uint32_t column) {
-    flow_text_add(out, table->columns[column].data,
-                  (size_t)table->count * table->columns[column].size);
+static void put_cells(flow_buffer *out, const flow_table *table, uint32_t column) {
+    flow_buffer_add(out, table->columns[column].data,
+                    (size_t)table->count * table->columns[column].size);
 }
 
-static void put_table(const flow_scene *scene, flow_text *out, const flow_table *table) {
+static void put_table(const flow_scene *scene, flow_buffer *out, const flow_table *table) {
     put_text(out, table->name);
     put_32(out, table->count);
     for (uint32_t i = 0; i < FLOW_FIXED_COLUMNS; i++) put_cells(out, table, i);
@@ -128,7 +128,7 @@ static void put_table(const flow_scene *scene, flow_text *out, const flow_table 
     for (uint32_t i = 0; i < table->request_count; i++) put_request_site(out, &table->requests[i]);
 }
 
-static void put_tables(const flow_scene *scene, flow_text *out) {
+static void put_tables(const flow_scene *scene, flow_buffer *out) {
     list tables = open_list(out);
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         if (!scene->tables.items[prefab]->count) continue;
@@ -145,22 +145,22 @@ static flow_status put_timer(void *user, const flow_timer *timer) {
     put_64(timers->out, flow_timer_period(timer));
     put_64(timers->out, flow_head(timer->code, timer->words).bits);
     put_64(timers->out, timer->entity);
-    flow_text_add(timers->out, timer->args, timer->words * sizeof(flow_value));
+    flow_buffer_add(timers->out, timer->args, timer->words * sizeof(flow_value));
     return FLOW_OK;
 }
 
-static void put_records(const flow_scene *scene, flow_text *out, const flow_records *records) {
+static void put_records(const flow_scene *scene, flow_buffer *out, const flow_records *records) {
     list written = open_list(out);
     for (uint32_t at = 0, size; at < records->count; at += size) {
         size = 2 + records->items[at].head.words;
         if (!flow_alive(scene, records->items[at + 1].entity)) continue;
         written.count++;
-        flow_text_add(out, records->items + at, size * sizeof(flow_value));
+        flow_buffer_add(out, records->items + at, size * sizeof(flow_value));
     }
     close_list(&written);
 }
 
-static void seal(flow_text *out) {
+static void seal(flow_buffer *out) {
     flow_save_header header = {.size = out->size, .format = FLOW_SAVE_FORMAT};
     size_t start = offsetof(flow_save_header, size);
     memcpy(header.magic, FLOW_SAVE_MAGIC, sizeof header.magic);
@@ -172,8 +172,8 @@ static void seal(flow_text *out) {
 flow_status flow_save(flow_scene *scene, flow_write_fn write, void *user) {
     if (scene->busy) return flow_refuse_busy(scene, "save");
     if (!write) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no function to write to");
-    flow_text out = {.allocator = scene->def.allocator};
-    flow_text_add(&out, &(flow_save_header){0}, sizeof(flow_save_header));
+    flow_buffer out = {.allocator = scene->def.allocator};
+    flow_buffer_add(&out, &(flow_save_header){0}, sizeof(flow_save_header));
     put_64(&out, scene->world.clock);
     put_64(&out, scene->spawn_count);
     put_32(&out, scene->def.seed);
@@ -189,5 +189,5 @@ flow_status flow_save(flow_scene *scene, flow_write_fn write, void *user) {
     put_records(scene, &out, &scene->posted);
     put_records(scene, &out, &scene->requests);
     if (!out.failed) seal(&out);
-    return flow_text_finish(&out, write, user, &scene->error);
+    return flow_buffer_finish(&out, write, user, &scene->error);
 }

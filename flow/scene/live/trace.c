@@ -23,29 +23,29 @@ void flow_set_log(flow_scene *scene, flow_log_fn log, void *user) {
     scene->log_user = user;
 }
 
-static void print_entity(const flow_scene *scene, flow_text *text, flow_entity entity) {
+static void print_entity(const flow_scene *scene, flow_buffer *text, flow_entity entity) {
     const char *prefab = flow_prefab_name(scene, flow_prefab_of(scene, entity));
     if (prefab)
-        flow_text_print(text, "%s#%llu", prefab,
-                        (unsigned long long)flow_spawn_number(scene, entity));
+        flow_buffer_print(text, "%s#%llu", prefab,
+                          (unsigned long long)flow_spawn_number(scene, entity));
     else
-        flow_text_print(text, "%s", entity ? "dead" : "nil");
+        flow_buffer_print(text, "%s", entity ? "dead" : "nil");
 }
 
-static void print_value(const flow_scene *scene, flow_text *text, flow_type type,
+static void print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
                         const flow_value *value) {
     switch (type) {
-    case FLOW_BOOL: flow_text_print(text, "%s", flow_read_B(*value) ? "true" : "false"); break;
-    case FLOW_INT: flow_text_print(text, "%ld", (long)flow_read_I(*value)); break;
-    case FLOW_NAME: flow_text_print(text, "%s", flow_name_text(scene, value->name)); break;
+    case FLOW_BOOL: flow_buffer_print(text, "%s", flow_read_B(*value) ? "true" : "false"); break;
+    case FLOW_INT: flow_buffer_print(text, "%ld", (long)flow_read_I(*value)); break;
+    case FLOW_NAME: flow_buffer_print(text, "%s", flow_name_text(scene, value->name)); break;
     case FLOW_ENTITY: print_entity(scene, text, value->entity); break;
     case FLOW_NUMBER:
     case FLOW_VEC3:
         for (uint32_t i = 0; i < flow_type_words(type); i++) {
             flow_digits digits = flow_number_text(value[i].number);
-            flow_text_print(text, "%s%s", i ? ", " : type == FLOW_VEC3 ? "(" : "", digits.text);
+            flow_buffer_print(text, "%s%s", i ? ", " : type == FLOW_VEC3 ? "(" : "", digits.text);
         }
-        if (type == FLOW_VEC3) flow_text_print(text, ")");
+        if (type == FLOW_VEC3) flow_buffer_print(text, ")");
     }
 }
 
@@ -56,19 +56,19 @@ bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_
     if (!scene->log) return true;
     const flow_blob *blob = context->blob;
     const flow_blob_site *site = &flow_blob_sites(blob)[index];
-    flow_text text = {.allocator = scene->def.allocator};
-    flow_text_print(&text, "%s", flow_blob_text(blob, site->subject));
+    flow_buffer text = {.allocator = scene->def.allocator};
+    flow_buffer_print(&text, "%s", flow_blob_text(blob, site->subject));
     for (uint32_t i = 0; i < site->pins.count; i++) {
         const flow_blob_pin *pin = &flow_blob_pins(blob)[site->pins.first + i];
-        flow_text_print(&text, "%s%s=", text.size ? " " : "", flow_blob_text(blob, pin->name));
+        flow_buffer_print(&text, "%s%s=", text.size ? " " : "", flow_blob_text(blob, pin->name));
         print_value(scene, &text, (flow_type)pin->type, values);
         values += flow_type_words((flow_type)pin->type);
     }
     bool failed = text.failed, frozen = begin_hook(scene);
     if (!failed) scene->log(scene, flow_self(context, row), text.bytes, scene->log_user);
     end_hook(scene, frozen);
-    flow_text_free(&text);
-    return !failed || flow_record(scene, flow_refuse_memory(scene));
+    flow_buffer_free(&text);
+    return !failed || flow_keep_error(scene, flow_refuse_memory(scene));
 }
 
 /* ---- The trace ------------------------------------------------------------------------------ */

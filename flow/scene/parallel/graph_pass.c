@@ -43,7 +43,7 @@ static const flow_tick_plan *plan_of(const flow_scene *scene, const flow_attachm
     return &at->graph->ticks[scene->phase][at->ticks[scene->phase].variant];
 }
 
-static bool is_sociable(const flow_scene *scene, const flow_attachment *at) {
+static bool can_share_pass(const flow_scene *scene, const flow_attachment *at) {
     if (!at->graph || scene->phase == FLOW_PHASE_TICK) return false;
     const flow_tick_plan *plan = plan_of(scene, at);
     return plan->independent && !plan->deferred_calls &&
@@ -52,8 +52,8 @@ static bool is_sociable(const flow_scene *scene, const flow_attachment *at) {
 
 /* Two passes over one table would have to draw in their order. */
 static bool may_join(const sweep *s, const flow_attachment *at) {
-    if (s->count == MOST_PASSES || !is_sociable(s->scene, s->passes[0].attachment) ||
-        !is_sociable(s->scene, at))
+    if (s->count == MOST_PASSES || !can_share_pass(s->scene, s->passes[0].attachment) ||
+        !can_share_pass(s->scene, at))
         return false;
     for (const pass *p = s->passes; p < s->passes + s->count; p++)
         if (p->attachment->table == at->table && p->plan->draws && plan_of(s->scene, at)->draws)
@@ -78,7 +78,7 @@ static bool has_threads(const flow_scene *scene) {
 }
 
 /* A batch cannot tell in which row the budget ends, so even on one thread it is only tried. */
-static bool pays(const sweep *s) {
+static bool worth_running(const sweep *s) {
     bool shares = has_threads(s->scene), tries = false;
     uint32_t rows = 0, searching = 0;
     for (const pass *p = s->passes; p < s->passes + s->count; p++) {
@@ -276,7 +276,8 @@ static void run_piece(void *work, flow_worker *worker, uint32_t first, uint32_t 
 static bool run(sweep *s) {
     flow_scene *scene = s->scene;
     const flow_army *army = scene->army;
-    /* Undoing empties the workers' ledgers, so what earlier passes wrote must be out of them. */
+    /* Undoing empties the workers' accumulators, so what earlier passes wrote must be out of them.
+     */
     if (s->charges) flow_effects_collect(scene, effects_given(s));
     for (const pass *p = s->passes; p < s->passes + s->count; p++)
         if (p->gathers) copy_columns(s, p, (flow_run){0, p->rows}, false);
@@ -305,6 +306,6 @@ flow_attachment *flow_sweep(flow_scene *scene, flow_attachment *first, double dt
     for (flow_attachment *at = first->ticks[scene->phase].next; at && may_join(&s, at);
          at = at->ticks[scene->phase].next)
         add_pass(&s, at);
-    bool ran = pays(&s) && flow_threads_start(scene) && prepare(&s) && run(&s);
+    bool ran = worth_running(&s) && flow_threads_start(scene) && prepare(&s) && run(&s);
     return ran ? s.passes[s.count - 1].attachment : NULL;
 }

@@ -9,7 +9,7 @@ uint32_t flow_count_ticking(const flow_bitset *ticking, uint32_t limit, uint32_t
     return count;
 }
 
-uint32_t flow_offer_indexes(flow_scene *scene, flow_search *searches, uint32_t count) {
+uint32_t flow_offer_indexes(flow_scene *scene, flow_bound_query *searches, uint32_t count) {
     uint32_t most = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (!flow_search_link(scene, &searches[i])) return UINT32_MAX;
@@ -25,7 +25,7 @@ bool flow_prepare_worker(flow_scene *scene, flow_worker *worker) {
     worker->spent = 0;
     worker->budget = scene->budget;
     worker->failed_row = UINT32_MAX;
-    return scene->phase != FLOW_PHASE_EFFECT || flow_ledger_reserve(scene, worker);
+    return scene->phase != FLOW_PHASE_EFFECT || flow_accumulator_reserve(scene, worker);
 }
 
 /* ---- A host's effect tick ------------------------------------------------------------------- */
@@ -80,7 +80,7 @@ static bool run_host(pass *p) {
         if (worker->failed_row < first_to_fail->failed_row) first_to_fail = worker;
     if (first_to_fail->failed_row == UINT32_MAX) return true;
     scene->error = first_to_fail->failure;
-    flow_record(scene, scene->error.status);
+    flow_keep_error(scene, scene->error.status);
     return true;
 }
 

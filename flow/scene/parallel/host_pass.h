@@ -10,7 +10,7 @@
 /* How many rows below `limit` tick, counting no further than `enough`. */
 uint32_t flow_count_ticking(const flow_bitset *ticking, uint32_t limit, uint32_t enough);
 /* Returns the most members that one of the searches can have, or UINT32_MAX when out of memory. */
-uint32_t flow_offer_indexes(flow_scene *scene, flow_search *searches, uint32_t count);
+uint32_t flow_offer_indexes(flow_scene *scene, flow_bound_query *searches, uint32_t count);
 /* False when out of memory. */
 bool flow_prepare_worker(flow_scene *scene, flow_worker *worker);
 

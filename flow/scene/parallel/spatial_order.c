@@ -6,7 +6,7 @@ flow_index *flow_scattered_index(const flow_attachment *attachment) {
     for (uint32_t i = 0; i < attachment->graph->blob->queries.count; i++) {
         flow_index *index = attachment->army->searches[i].index;
         if (index && index->linked && index->scattered &&
-            flow_index_source(index, attachment->table->prefab))
+            flow_index_table_of(index, attachment->table->prefab))
             return index;
     }
     return NULL;

@@ -13,9 +13,9 @@ bool flow_threads_start(flow_scene *scene) {
     flow_army *army = scene->army;
     uint32_t count = scene->def.threads;
     if (army->workers) return true;
-    if (count > 1 && !scene->def.run_tasks && !army->crew) {
-        army->crew = flow_crew_new(&scene->def.allocator, count - 1);
-        if (!army->crew) return false;
+    if (count > 1 && !scene->def.run_tasks && !army->pool) {
+        army->pool = flow_thread_pool_new(&scene->def.allocator, count - 1);
+        if (!army->pool) return false;
     }
     army->workers = flow_allocate(&scene->def.allocator, count, sizeof *army->workers);
     for (uint32_t i = 0; army->workers && i < count; i++) army->workers[i].parallel = true;
@@ -24,7 +24,7 @@ bool flow_threads_start(flow_scene *scene) {
 
 void flow_threads_stop(flow_scene *scene) {
     flow_army *army = scene->army;
-    flow_crew_free(army->crew);
+    flow_thread_pool_free(army->pool);
     flow_release(&scene->def.allocator, army->workers, scene->def.threads, sizeof *army->workers);
 }
 
@@ -51,7 +51,7 @@ void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, voi
     else if (scene->def.run_tasks)
         scene->def.run_tasks(scene->def.user, take_pieces, &s, s.worker_count);
     else
-        flow_crew_run(scene->army->crew, take_pieces, &s);
+        flow_thread_pool_run(scene->army->pool, take_pieces, &s);
 }
 
 typedef struct division {

@@ -3,8 +3,8 @@
 #include "base/avx2.h"
 #include "scene/army.h"
 
-bool flow_direct_suits(const flow_scene *scene, const flow_search *search) {
-    return scene->army->sieves != flow_portable_sieves && search->shape == FLOW_BALL &&
+bool flow_ball_suits(const flow_scene *scene, const flow_bound_query *search) {
+    return scene->army->filters != flow_portable_filters && search->shape == FLOW_BALL &&
            search->test_count == (search->subject.key != 0);
 }
 
@@ -59,10 +59,10 @@ FLOW_AVX2_INLINE uint64_t cell_at(const flow_patch *leaf, __m128d at) {
     return (uint64_t)_mm_cvtsi128_si64(_mm_cvttpd_epi32(cell));
 }
 
-/* Adds the points within the ball to those `found`. A list that could pass FLOW_BATCH_SIZE, or a
- * ball that crosses more than `most_lines`, gives SIZE_MAX. */
-FLOW_AVX2_INLINE size_t sift(bool level, const view *v, double limit, double radius,
-                             uint32_t most_lines, bool lists, uint32_t *places, size_t found) {
+/* Adds the points within the ball to those `found`. A list that could pass FLOW_MOST_CANDIDATES, or
+ * a ball that crosses more than `most_lines`, gives SIZE_MAX. */
+FLOW_AVX2_INLINE size_t filter(bool level, const view *v, double limit, double radius,
+                               uint32_t most_lines, bool lists, uint32_t *places, size_t found) {
     __m128d reach = _mm_set1_pd(flow_grid_reach(radius));
     __m256d most = _mm256_set1_pd(limit);
     uint64_t low = cell_at(v->leaf, _mm_sub_pd(v->middle, reach));
@@ -72,8 +72,8 @@ FLOW_AVX2_INLINE size_t sift(bool level, const view *v, double limit, double rad
     const uint32_t *cell = v->leaf->starts + (low >> 32) * stride + (uint32_t)low;
     for (;; cell += stride) {
         size_t at = cell[0], end = cell[width];
-        if (lists && found + (end - at) > FLOW_BATCH_SIZE) return SIZE_MAX;
-        for (; at + FLOW_SIEVE_STEP < end; at += FLOW_SIEVE_STEP)
+        if (lists && found + (end - at) > FLOW_MOST_CANDIDATES) return SIZE_MAX;
+        for (; at + FLOW_FILTER_STEP < end; at += FLOW_FILTER_STEP)
             found = flow_take_eight(lists, places, found, inside(level, v, most, at), at);
         found = flow_take_eight(lists, places, found,
                                 _bzhi_u32(inside(level, v, most, at), (unsigned)(end - at)), at);
@@ -82,7 +82,7 @@ FLOW_AVX2_INLINE size_t sift(bool level, const view *v, double limit, double rad
 }
 
 /* flow_search_groups(), with all keys compared at once. */
-FLOW_AVX2_INLINE unsigned groups_of(const flow_search *search, const flow_value *words) {
+FLOW_AVX2_INLINE unsigned groups_of(const flow_bound_query *search, const flow_value *words) {
     _Static_assert(FLOW_MAX_GROUPS == 8, "two vectors of keys");
     if (!search->test_count) return 1;
     const flow_test *test = &search->tests[0];
@@ -96,8 +96,8 @@ FLOW_AVX2_INLINE unsigned groups_of(const flow_search *search, const flow_value 
                      search->index->grid.group_count);
 }
 
-FLOW_AVX2_INLINE size_t sift_groups(const flow_search *search, const flow_value *words, bool lists,
-                                    uint32_t *places) {
+FLOW_AVX2_INLINE size_t filter_groups(const flow_bound_query *search, const flow_value *words,
+                                      bool lists, uint32_t *places) {
     const flow_grid *grid = &search->index->grid;
     const flow_value *center = words + FLOW_ASK_CENTER;
     double radius = words[FLOW_ASK_RADIUS].number, limit = radius * radius;
@@ -108,10 +108,10 @@ FLOW_AVX2_INLINE size_t sift_groups(const flow_search *search, const flow_value 
         const flow_patch *leaf = &grid->patches[__builtin_ctz(groups)];
         if (is_level(leaf, center)) {
             view v = view_of(true, grid, leaf, center);
-            found = sift(true, &v, limit, radius, UINT32_MAX, lists, places, found);
+            found = filter(true, &v, limit, radius, UINT32_MAX, lists, places, found);
         } else {
             view v = view_of(false, grid, leaf, center);
-            found = sift(false, &v, limit, radius, UINT32_MAX, lists, places, found);
+            found = filter(false, &v, limit, radius, UINT32_MAX, lists, places, found);
         }
     }
     return found;
@@ -126,7 +126,7 @@ static inline bool answer(flow_value *words, size_t count, flow_entity entity, d
 }
 
 static __attribute__((noinline)) bool
-finds_exception(const flow_scene *scene, const flow_search *search, const flow_value *words) {
+finds_exception(const flow_scene *scene, const flow_bound_query *search, const flow_value *words) {
     flow_region ball;
     memcpy(ball.center, words + FLOW_ASK_CENTER, sizeof ball.center);
     ball.limit = words[FLOW_ASK_RADIUS].number * words[FLOW_ASK_RADIUS].number;
@@ -134,18 +134,18 @@ finds_exception(const flow_scene *scene, const flow_search *search, const flow_v
                              words[FLOW_ASK_EXCEPT].entity);
 }
 
-FLOW_AVX2 bool flow_direct_count(const flow_scene *scene, const flow_search *search,
-                                 flow_value *words) {
-    size_t found = sift_groups(search, words, false, NULL);
+FLOW_AVX2 bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search,
+                               flow_value *words) {
+    size_t found = filter_groups(search, words, false, NULL);
     if (found == SIZE_MAX) return false;
     if (words[FLOW_ASK_EXCEPT].entity && found) found -= finds_exception(scene, search, words);
     return answer(words, found, 0, 0);
 }
 
-FLOW_AVX2 bool flow_direct_list(const flow_search *search, const flow_value *words,
-                                flow_list_room *out) {
-    uint32_t places[FLOW_BATCH_SIZE + FLOW_SIEVE_STEP];
-    size_t found = sift_groups(search, words, true, places);
+FLOW_AVX2 bool flow_ball_list(const flow_bound_query *search, const flow_value *words,
+                              flow_list_room *out) {
+    uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
+    size_t found = filter_groups(search, words, true, places);
     if (found > out->capacity) return false;
     const flow_grid *grid = &search->index->grid;
     const flow_spot *spots = grid->spots;
@@ -173,8 +173,8 @@ FLOW_AVX2_INLINE const uint32_t *cell_of_row(const flow_patch *leaf, const flow_
     return leaf->starts + (at >> 32) * leaf->cells[0] + (uint32_t)at;
 }
 
-FLOW_AVX2 void flow_direct_foresee(const flow_search *search, const flow_value *words,
-                                   const flow_table *table, uint32_t row) {
+FLOW_AVX2 void flow_ball_prefetch(const flow_bound_query *search, const flow_value *words,
+                                  const flow_table *table, uint32_t row) {
     enum {
         NEAR = 2,
         FAR = 4
@@ -191,11 +191,11 @@ FLOW_AVX2 void flow_direct_foresee(const flow_search *search, const flow_value *
     for (int line = 0; line < 2; line++) {
         size_t place = *near > 3 ? *near - 3 : 0;
         FLOW_PREFETCH(far);
-        for (size_t at = place; at <= place + FLOW_SIEVE_STEP; at += FLOW_SIEVE_STEP) {
+        for (size_t at = place; at <= place + FLOW_FILTER_STEP; at += FLOW_FILTER_STEP) {
             FLOW_PREFETCH(leaf->along + at);
             FLOW_PREFETCH(leaf->across + at);
         }
-        for (size_t at = place; at <= place + FLOW_SIEVE_STEP; at += 4)
+        for (size_t at = place; at <= place + FLOW_FILTER_STEP; at += 4)
             FLOW_PREFETCH(grid->spots + at);
         far += far < last ? leaf->cells[0] : 0;
         near += near < last ? leaf->cells[0] : 0;
@@ -208,8 +208,8 @@ FLOW_AVX2_INLINE double guess(bool level, const view *v, bool skips_zero) {
     const flow_patch *leaf = v->leaf;
     uint64_t at = cell_at(leaf, v->middle);
     const uint32_t *cell = leaf->starts + (at >> 32) * leaf->cells[0] + (uint32_t)at;
-    int64_t first = ((int64_t)cell[0] + cell[1] - FLOW_SIEVE_STEP) / 2;
-    int64_t last = (int64_t)leaf->places.end - FLOW_SIEVE_STEP;
+    int64_t first = ((int64_t)cell[0] + cell[1] - FLOW_FILTER_STEP) / 2;
+    int64_t last = (int64_t)leaf->places.end - FLOW_FILTER_STEP;
     first = first < last ? first : last;
     first = first > leaf->places.first ? first : leaf->places.first;
     __m256d low = squares(level, v, (size_t)first), high = squares(level, v, (size_t)first + 4);
@@ -230,15 +230,15 @@ FLOW_AVX2_INLINE size_t close_in(bool level, const flow_grid *grid, const flow_p
     view v = view_of(level, grid, leaf, words + FLOW_ASK_CENTER);
     *limit = flow_min_n(*limit, guess(level, &v, words[FLOW_ASK_EXCEPT].entity != 0));
     if (!(*limit < INFINITY)) return SIZE_MAX;
-    return sift(level, &v, *limit, sqrt(*limit), FLOW_MOST_LINES, true, places, found);
+    return filter(level, &v, *limit, sqrt(*limit), FLOW_MOST_LINES, true, places, found);
 }
 
 /* A guess may be of a point that is no member, so only finding one within it proves it. */
-FLOW_AVX2 bool flow_direct_nearest(const flow_scene *scene, const flow_search *search,
-                                   flow_value *words) {
+FLOW_AVX2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search,
+                                 flow_value *words) {
     const flow_grid *grid = &search->index->grid;
     const flow_value *at = words + FLOW_ASK_CENTER;
-    uint32_t places[FLOW_BATCH_SIZE + FLOW_SIEVE_STEP];
+    uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
     double radius = words[FLOW_ASK_RADIUS].number, limit = radius * radius;
     size_t found = radius >= 0 ? 0 : SIZE_MAX;
     for (unsigned groups = groups_of(search, words); groups && found != SIZE_MAX;
@@ -268,22 +268,22 @@ FLOW_AVX2 bool flow_direct_nearest(const flow_scene *scene, const flow_search *s
 
 #else
 
-void flow_direct_foresee(const flow_search *search, const flow_value *words,
-                         const flow_table *table, uint32_t row) {
+void flow_ball_prefetch(const flow_bound_query *search, const flow_value *words,
+                        const flow_table *table, uint32_t row) {
     (void)search, (void)words, (void)table, (void)row;
 }
 
-bool flow_direct_count(const flow_scene *scene, const flow_search *search, flow_value *words) {
+bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search, flow_value *words) {
     (void)scene, (void)search, (void)words;
     return false;
 }
 
-bool flow_direct_nearest(const flow_scene *scene, const flow_search *search, flow_value *words) {
+bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search, flow_value *words) {
     (void)scene, (void)search, (void)words;
     return false;
 }
 
-bool flow_direct_list(const flow_search *search, const flow_value *words, flow_list_room *out) {
+bool flow_ball_list(const flow_bound_query *search, const flow_value *words, flow_list_room *out) {
     (void)search, (void)words, (void)out;
     return false;
 }

@@ -12,21 +12,21 @@ enum { FLOW_ANSWER_COUNT, FLOW_ANSWER_ENTITY, FLOW_ANSWER_VALUE, FLOW_ANSWER_WOR
 enum { FLOW_MOST_LINES = 6 }; /* past this many, the nearest is found sooner by trimming them */
 
 /* Whether the search, once settled, is of that kind. */
-bool flow_direct_suits(const flow_scene *scene, const flow_search *search);
+bool flow_ball_suits(const flow_scene *scene, const flow_bound_query *search);
 
-static inline bool flow_direct_is_open(const flow_search *search) {
+static inline bool flow_ball_is_open(const flow_bound_query *search) {
     return search->direct && search->index &&
            atomic_load_explicit(&search->index->state, memory_order_acquire) == FLOW_INDEX_SIMPLE;
 }
 
 /* While it is open. Each may decline, by returning false; else the first two have replaced the
  * question with the answer, and the third has filled the list, in no order. */
-bool flow_direct_count(const flow_scene *scene, const flow_search *search, flow_value *words);
-bool flow_direct_nearest(const flow_scene *scene, const flow_search *search, flow_value *words);
-bool flow_direct_list(const flow_search *search, const flow_value *words, flow_list_room *out);
+bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search, flow_value *words);
+bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search, flow_value *words);
+bool flow_ball_list(const flow_bound_query *search, const flow_value *words, flow_list_room *out);
 
 /* A tick mostly asks around each row in turn, so this fetches what the next rows will read. */
-void flow_direct_foresee(const flow_search *search, const flow_value *words,
-                         const flow_table *table, uint32_t row);
+void flow_ball_prefetch(const flow_bound_query *search, const flow_value *words,
+                        const flow_table *table, uint32_t row);
 
 #endif

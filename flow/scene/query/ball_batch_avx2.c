@@ -6,19 +6,19 @@
 #if defined(__x86_64__)
 
 enum {
-    MOST_FOUND = FLOW_BLOCK * FLOW_SIEVE_STEP, /* in one round of steps */
+    MOST_FOUND = FLOW_BLOCK * FLOW_FILTER_STEP, /* in one round of steps */
     /* A run is a word: its lane, the points that are left, and the place of the next. */
     RUN_LEFT = 8,
     RUN_PLACE = 36
 };
 
-typedef struct volley volley;
+typedef struct ball_batch ball_batch;
 typedef struct target target;
 /* Takes `found` points, with the lanes whose balls they are in. */
-typedef bool (*catch_fn)(volley *v, const target *t, size_t found);
+typedef bool (*catch_fn)(ball_batch *v, const target *t, size_t found);
 
-struct volley {
-    const flow_search *search;
+struct ball_batch {
+    const flow_bound_query *search;
     const flow_bulk *call;
     const flow_grid *grid;
     catch_fn catch_points; /* NULL to count them */
@@ -39,13 +39,14 @@ struct volley {
     flow_pairs *pairs;
     flow_pairs_fn flush;
     void *user;
-    /* In a large grid, the ledger entries that the loop will add to are asked for on the way. */
-    const flow_account *accounts;
-    const uint64_t *ledger;
+    /* In a large grid, the accumulator entries that the loop will add to are asked for on the way.
+     */
+    const flow_accumulator_span *spans;
+    const uint64_t *accumulator;
 
     flow_value spread[5][FLOW_BLOCK]; /* operands that are the same for every lane */
-    uint32_t places[MOST_FOUND + FLOW_SIEVE_STEP];
-    uint8_t owners[MOST_FOUND + FLOW_SIEVE_STEP];
+    uint32_t places[MOST_FOUND + FLOW_FILTER_STEP];
+    uint8_t owners[MOST_FOUND + FLOW_FILTER_STEP];
 };
 
 /* One group of the grid, and the lanes that look in it. If all of their centers are level with its
@@ -60,25 +61,25 @@ struct target {
 
 /* ---- Questions ------------------------------------------------------------------------------ */
 
-FLOW_AVX2_INLINE const void *spread_operand(volley *v, size_t index) {
-    flow_strand strand = v->call->in[index];
-    if (strand.mask) return strand.lanes;
-    uint64_t word = flow_strand_read(strand, 0).bits;
+FLOW_AVX2_INLINE const void *spread_operand(ball_batch *v, size_t index) {
+    flow_batch_operand operand = v->call->in[index];
+    if (operand.mask) return operand.lanes;
+    uint64_t word = flow_batch_operand_read(operand, 0).bits;
     for (size_t lane = 0; lane < FLOW_BLOCK; lane++) v->spread[index][lane].bits = word;
     return v->spread[index];
 }
 
-FLOW_AVX2_INLINE void read_keys(volley *v) {
-    flow_strand strand = v->call->in[FLOW_ASK_TESTS];
+FLOW_AVX2_INLINE void read_keys(ball_batch *v) {
+    flow_batch_operand operand = v->call->in[FLOW_ASK_TESTS];
     size_t size = v->call->size;
-    if (strand.mask && strand.kind == FLOW_KIND_I)
-        for (size_t i = 0; i < size; i++) v->keys[i] = ((const uint32_t *)strand.lanes)[i];
+    if (operand.mask && operand.kind == FLOW_KIND_I)
+        for (size_t i = 0; i < size; i++) v->keys[i] = ((const uint32_t *)operand.lanes)[i];
     else
-        for (size_t i = 0; i < size; i++) v->keys[i] = flow_strand_read(strand, i).bits;
+        for (size_t i = 0; i < size; i++) v->keys[i] = flow_batch_operand_read(operand, i).bits;
 }
 
 /* It declines a ball whose square is not below `widest`, unless that is NaN. */
-FLOW_AVX2 static void load(volley *v, const flow_search *search, const flow_bulk *call,
+FLOW_AVX2 static void load(ball_batch *v, const flow_bound_query *search, const flow_bulk *call,
                            uint32_t first, double widest) {
     v->search = search;
     v->call = call;
@@ -106,7 +107,7 @@ FLOW_AVX2 static void load(volley *v, const flow_search *search, const flow_bulk
     }
 }
 
-static void list_declined(const volley *v, uint32_t first, flow_declined *declined) {
+static void list_declined(const ball_batch *v, uint32_t first, flow_declined *declined) {
     declined->count = 0;
     if (!memchr(v->declined, true, sizeof v->declined)) return;
     for (uint32_t i = first; i < v->call->count; i++)
@@ -114,7 +115,7 @@ static void list_declined(const volley *v, uint32_t first, flow_declined *declin
 }
 
 /* Returns whether any lane looks in the group. */
-FLOW_AVX2 static bool aim(const volley *v, uint32_t group, target *restrict t) {
+FLOW_AVX2 static bool aim(const ball_batch *v, uint32_t group, target *restrict t) {
     size_t count = v->asking_count;
     if (v->search->test_count) {
         uint64_t key = v->search->index->keys[group];
@@ -143,7 +144,8 @@ FLOW_AVX2 static bool aim(const volley *v, uint32_t group, target *restrict t) {
     return true;
 }
 
-/* ---- Sifting -------------------------------------------------------------------------------- */
+/* ---- Filtering --------------------------------------------------------------------------------
+ */
 
 /* A target's arrays, where the compiler can see that nothing writes them. */
 typedef struct sight {
@@ -167,11 +169,11 @@ FLOW_AVX2_INLINE __m256d squares(bool level, const sight *s, size_t lane, size_t
 }
 
 /* Takes a step along each run, and keeps those that go on. Returns how many points it listed. */
-FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, volley *restrict v, const target *t,
+FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, ball_batch *restrict v, const target *t,
                                   uint64_t *restrict runs, size_t *count) {
     const sight s = sight_of(t);
     const uint64_t onward =
-        ((uint64_t)FLOW_SIEVE_STEP << RUN_PLACE) - (FLOW_SIEVE_STEP << RUN_LEFT);
+        ((uint64_t)FLOW_FILTER_STEP << RUN_PLACE) - (FLOW_FILTER_STEP << RUN_LEFT);
     const flow_spot *spots = v->grid->spots;
     uint64_t *kept = runs;
     size_t found = 0;
@@ -179,13 +181,13 @@ FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, volley *restrict v, co
         size_t lane = (uint8_t)*run, at = *run >> RUN_PLACE;
         uint32_t left = (uint32_t)(*run >> RUN_LEFT) & ((1U << (RUN_PLACE - RUN_LEFT)) - 1);
         *kept = *run + onward;
-        kept += left > FLOW_SIEVE_STEP;
+        kept += left > FLOW_FILTER_STEP;
         __m256d limit = _mm256_set1_pd(v->limit[lane]);
         __m256d low = _mm256_cmp_pd(squares(level, &s, lane, at), limit, _CMP_LE_OQ);
         __m256d high = _mm256_cmp_pd(squares(level, &s, lane, at + 4), limit, _CMP_LE_OQ);
         unsigned inside =
             _bzhi_u32((unsigned)(_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4),
-                      left < FLOW_SIEVE_STEP ? left : FLOW_SIEVE_STEP);
+                      left < FLOW_FILTER_STEP ? left : FLOW_FILTER_STEP);
         if (lists) {
             FLOW_PREFETCH(spots + at + 2);
             FLOW_PREFETCH(spots + at + 6);
@@ -200,7 +202,7 @@ FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, volley *restrict v, co
     return found;
 }
 
-FLOW_AVX2 static bool sift_runs(volley *v, const target *t, uint64_t *runs, size_t count) {
+FLOW_AVX2 static bool filter_runs(ball_batch *v, const target *t, uint64_t *runs, size_t count) {
     while (count && !v->catch_points) {
         if (t->level)
             step_runs(true, false, v, t, runs, &count);
@@ -220,7 +222,7 @@ typedef struct reach {
     int32_t first[FLOW_BLOCK], width[FLOW_BLOCK], lines[FLOW_BLOCK];
 } reach;
 
-FLOW_AVX2_INLINE void find_reach(const volley *v, const target *t, reach *restrict r) {
+FLOW_AVX2_INLINE void find_reach(const ball_batch *v, const target *t, reach *restrict r) {
     const flow_patch leaf = *t->leaf;
     const double *along = v->center[leaf.axes[0]], *across = v->center[leaf.axes[1]];
     const double *radius = v->radius;
@@ -234,7 +236,7 @@ FLOW_AVX2_INLINE void find_reach(const volley *v, const target *t, reach *restri
     }
 }
 
-FLOW_AVX2 static bool sift(volley *v, target *t) {
+FLOW_AVX2 static bool filter(ball_batch *v, target *t) {
     reach r;
     uint64_t runs[FLOW_BLOCK + 1];
     find_reach(v, t, &r);
@@ -258,16 +260,16 @@ FLOW_AVX2 static bool sift(volley *v, target *t) {
             runs[i] = at << RUN_PLACE | left << RUN_LEFT | lane;
             kept += r.lines[lane] > line;
         }
-        if (!sift_runs(v, t, runs, count)) return false;
+        if (!filter_runs(v, t, runs, count)) return false;
         count = kept;
     }
     return true;
 }
 
-FLOW_AVX2 static bool sift_groups(volley *v) {
+FLOW_AVX2 static bool filter_groups(ball_batch *v) {
     target t;
     for (uint32_t group = 0; group < v->grid->group_count; group++)
-        if (aim(v, group, &t) && !sift(v, &t)) return false;
+        if (aim(v, group, &t) && !filter(v, &t)) return false;
     return true;
 }
 
@@ -302,17 +304,17 @@ FLOW_AVX2_INLINE flow_entity hand_out(const source *s, size_t place, flow_found 
 }
 
 /* Fills one result of each lane that was not declined. `words` is NULL for zeros. */
-static void answer(const volley *v, size_t result, const uint64_t *words) {
-    const flow_strand strand = v->call->out[result];
-    for (size_t i = 0, count = strand.lanes ? v->asking_count : 0; i < count; i++) {
+static void answer(const ball_batch *v, size_t result, const uint64_t *words) {
+    const flow_batch_operand operand = v->call->out[result];
+    for (size_t i = 0, count = operand.lanes ? v->asking_count : 0; i < count; i++) {
         size_t lane = v->asking[i];
-        flow_strand_write(strand, lane, flow_word_W(words ? words[lane] : 0));
+        flow_batch_operand_write(operand, lane, flow_word_W(words ? words[lane] : 0));
     }
 }
 
 /* ---- Counts --------------------------------------------------------------------------------- */
 
-static bool finds_exception(const volley *v, size_t lane) {
+static bool finds_exception(const ball_batch *v, size_t lane) {
     flow_region ball;
     for (size_t axis = 0; axis < 3; axis++) ball.center[axis] = v->center[axis][lane];
     ball.limit = v->limit[lane];
@@ -321,13 +323,13 @@ static bool finds_exception(const volley *v, size_t lane) {
                              v->except[lane]);
 }
 
-FLOW_AVX2 void flow_volley_count(const flow_search *search, const flow_bulk *call, uint32_t first,
-                                 flow_declined *declined) {
-    volley v;
+FLOW_AVX2 void flow_ball_batch_count(const flow_bound_query *search, const flow_bulk *call,
+                                     uint32_t first, flow_declined *declined) {
+    ball_batch v;
     load(&v, search, call, first, search->index->grid.span / 2);
     v.catch_points = NULL;
     memset(v.best, 0, sizeof v.best);
-    sift_groups(&v);
+    filter_groups(&v);
     bool excepts = call->in[FLOW_ASK_EXCEPT].mask || v.except[0];
     for (size_t i = 0; excepts && i < v.asking_count; i++) {
         size_t lane = v.asking[i];
@@ -342,18 +344,18 @@ FLOW_AVX2 void flow_volley_count(const flow_search *search, const flow_bulk *cal
 
 /* Shrinks each ball to the nearest, other than the asker's own 0, of the eight points that lie
  * around its center's cell in memory. */
-FLOW_AVX2_INLINE void guess(bool level, volley *restrict v, const target *t) {
+FLOW_AVX2_INLINE void guess(bool level, ball_batch *restrict v, const target *t) {
     const flow_patch leaf = *t->leaf;
     const double *along = v->center[leaf.axes[0]], *across = v->center[leaf.axes[1]];
     const sight s = sight_of(t);
     int32_t cells[FLOW_BLOCK];
     for (size_t lane = t->lanes[0], last = t->lanes[t->count - 1]; lane <= last; lane++)
         cells[lane] = flow_leaf_cell(&leaf, along[lane], across[lane]);
-    const int64_t least = leaf.places.first, most = (int64_t)leaf.places.end - FLOW_SIEVE_STEP;
+    const int64_t least = leaf.places.first, most = (int64_t)leaf.places.end - FLOW_FILTER_STEP;
     for (size_t i = 0, count = t->count; i < count; i++) {
         size_t lane = t->lanes[i];
         const uint32_t *cell = leaf.starts + cells[lane];
-        int64_t at = ((int64_t)cell[0] + cell[1] - FLOW_SIEVE_STEP) >> 1;
+        int64_t at = ((int64_t)cell[0] + cell[1] - FLOW_FILTER_STEP) >> 1;
         at = at < most ? at : most;
         at = at > least ? at : least;
         __m256d low = squares(level, &s, lane, (size_t)at);
@@ -370,13 +372,13 @@ FLOW_AVX2_INLINE void guess(bool level, volley *restrict v, const target *t) {
     }
 }
 
-FLOW_NOINLINE static bool wins_tie(const volley *v, uint32_t place, uint32_t other) {
+FLOW_NOINLINE static bool wins_tie(const ball_batch *v, uint32_t place, uint32_t other) {
     const flow_scene *scene = flow_scene_of(v->call->context);
     return flow_spawn_number(scene, v->grid->spots[place].entity) <
            flow_spawn_number(scene, v->grid->spots[other].entity);
 }
 
-FLOW_AVX2_INLINE void catch_nearest_as(bool level, volley *restrict v, const target *t,
+FLOW_AVX2_INLINE void catch_nearest_as(bool level, ball_batch *restrict v, const target *t,
                                        size_t found) {
     const sight s = sight_of(t);
     const flow_entity *except = v->except;
@@ -398,7 +400,7 @@ FLOW_AVX2_INLINE void catch_nearest_as(bool level, volley *restrict v, const tar
     }
 }
 
-FLOW_AVX2 static bool catch_nearest(volley *v, const target *t, size_t found) {
+FLOW_AVX2 static bool catch_nearest(ball_batch *v, const target *t, size_t found) {
     if (t->level)
         catch_nearest_as(true, v, t, found);
     else
@@ -406,7 +408,7 @@ FLOW_AVX2 static bool catch_nearest(volley *v, const target *t, size_t found) {
     return true;
 }
 
-FLOW_AVX2 static void answer_nearest(volley *restrict v, const double *asked) {
+FLOW_AVX2 static void answer_nearest(ball_batch *restrict v, const double *asked) {
     const source s = source_of(v->grid);
     flow_found *found = v->call->nearest;
     uint64_t counts[FLOW_BLOCK];
@@ -436,9 +438,9 @@ FLOW_AVX2 static void answer_nearest(volley *restrict v, const double *asked) {
 }
 
 /* A guess may be of a point that is no member, so only finding one within it proves it. */
-FLOW_AVX2 void flow_volley_nearest(const flow_search *search, const flow_bulk *call, uint32_t first,
-                                   flow_declined *declined) {
-    volley v;
+FLOW_AVX2 void flow_ball_batch_nearest(const flow_bound_query *search, const flow_bulk *call,
+                                       uint32_t first, flow_declined *declined) {
+    ball_batch v;
     target t;
     load(&v, search, call, first, NAN);
     for (uint32_t group = 0; group < v.grid->group_count; group++) {
@@ -458,7 +460,7 @@ FLOW_AVX2 void flow_volley_nearest(const flow_search *search, const flow_bulk *c
     v.radius = guessed;
     v.most_lines = FLOW_MOST_LINES;
     v.catch_points = catch_nearest;
-    sift_groups(&v);
+    filter_groups(&v);
     answer_nearest(&v, asked);
     list_declined(&v, first, declined);
 }
@@ -466,7 +468,7 @@ FLOW_AVX2 void flow_volley_nearest(const flow_search *search, const flow_bulk *c
 /* ---- Pairs ---------------------------------------------------------------------------------- */
 
 /* Adds the points from `next` on until the pairs are full, and returns the first that is left. */
-FLOW_AVX2_INLINE size_t add_pairs(bool foresees, const volley *v, flow_pairs *restrict pairs,
+FLOW_AVX2_INLINE size_t add_pairs(bool prefetches, const ball_batch *v, flow_pairs *restrict pairs,
                                   size_t next, size_t found) {
     const source s = source_of(v->grid);
     const flow_entity *except = v->except;
@@ -474,9 +476,9 @@ FLOW_AVX2_INLINE size_t add_pairs(bool foresees, const volley *v, flow_pairs *re
     for (; next < found && count < FLOW_BLOCK; next++) {
         size_t lane = pairs->owners[count] = v->owners[next];
         const flow_spot *spot = &s.spots[v->places[next]];
-        if (foresees) {
-            const flow_account *account = &v->accounts[spot->prefab];
-            FLOW_PREFETCH(v->ledger + account->start + spot->row * account->words);
+        if (prefetches) {
+            const flow_accumulator_span *span = &v->spans[spot->prefab];
+            FLOW_PREFETCH(v->accumulator + span->start + spot->row * span->words);
         }
         count += hand_out(&s, v->places[next], &pairs->members, count) != except[lane];
     }
@@ -484,56 +486,56 @@ FLOW_AVX2_INLINE size_t add_pairs(bool foresees, const volley *v, flow_pairs *re
     return next;
 }
 
-FLOW_AVX2 static bool catch_pairs(volley *v, const target *t, size_t found) {
+FLOW_AVX2 static bool catch_pairs(ball_batch *v, const target *t, size_t found) {
     (void)t;
     for (size_t next = 0; next < found;) {
-        next = v->ledger ? add_pairs(true, v, v->pairs, next, found)
-                         : add_pairs(false, v, v->pairs, next, found);
+        next = v->accumulator ? add_pairs(true, v, v->pairs, next, found)
+                              : add_pairs(false, v, v->pairs, next, found);
         if (v->pairs->count == FLOW_BLOCK && !v->flush(v->user)) return false;
     }
     return true;
 }
 
-FLOW_AVX2 bool flow_volley_pairs(const flow_search *search, const flow_bulk *call, uint32_t first,
-                                 flow_declined *declined, flow_pairs *pairs, flow_pairs_fn flush,
-                                 void *user) {
-    volley v;
+FLOW_AVX2 bool flow_ball_batch_pairs(const flow_bound_query *search, const flow_bulk *call,
+                                     uint32_t first, flow_declined *declined, flow_pairs *pairs,
+                                     flow_pairs_fn flush, void *user) {
+    ball_batch v;
     load(&v, search, call, first, search->index->grid.span / 2);
     v.catch_points = catch_pairs;
     v.pairs = pairs;
     v.flush = flush;
     v.user = user;
-    v.ledger = NULL;
+    v.accumulator = NULL;
     const flow_scene *scene = flow_scene_of(call->context);
     if (call->affects != FLOW_NONE && scene->phase == FLOW_PHASE_EFFECT &&
         v.grid->count >= FLOW_CACHED_POINTS) {
         const flow_attachment *attachment = call->context->attachment;
-        v.accounts = flow_accounts_of(scene, attachment->effects[call->affects]);
-        v.ledger = flow_worker_of(scene, call->context->worker)->ledger;
+        v.spans = flow_spans_of(scene, attachment->effects[call->affects]);
+        v.accumulator = flow_worker_of(scene, call->context->worker)->accumulator;
     }
     list_declined(&v, first, declined);
-    return sift_groups(&v);
+    return filter_groups(&v);
 }
 
 #else
 
-void flow_volley_count(const flow_search *search, const flow_bulk *call, uint32_t first,
-                       flow_declined *declined) {
+void flow_ball_batch_count(const flow_bound_query *search, const flow_bulk *call, uint32_t first,
+                           flow_declined *declined) {
     (void)search;
     declined->count = call->count - first;
     memcpy(declined->lanes, call->list + first, declined->count);
 }
 
-void flow_volley_nearest(const flow_search *search, const flow_bulk *call, uint32_t first,
-                         flow_declined *declined) {
-    flow_volley_count(search, call, first, declined);
+void flow_ball_batch_nearest(const flow_bound_query *search, const flow_bulk *call, uint32_t first,
+                             flow_declined *declined) {
+    flow_ball_batch_count(search, call, first, declined);
 }
 
-bool flow_volley_pairs(const flow_search *search, const flow_bulk *call, uint32_t first,
-                       flow_declined *declined, flow_pairs *pairs, flow_pairs_fn flush,
-                       void *user) {
+bool flow_ball_batch_pairs(const flow_bound_query *search, const flow_bulk *call, uint32_t first,
+                           flow_declined *declined, flow_pairs *pairs, flow_pairs_fn flush,
+                           void *user) {
     (void)pairs, (void)flush, (void)user;
-    flow_volley_count(search, call, first, declined);
+    flow_ball_batch_count(search, call, first, declined);
     return true;
 }
 

@@ -1,20 +1,21 @@
 /* Queries and loops for a block of rows. Single calls go first until one has opened the short cut,
- * so plans are chosen as they always are. A volley takes the rest, but for those that it declines.
+ * so plans are chosen as they always are. A ball_batch takes the rest, but for those that it
+ * declines.
  */
 #include "scene/army.h"
 #include "scene/query/ball_batch_avx2.h"
 
-static bool volley_is_due(const flow_search *search, const flow_bulk *call, uint32_t next) {
-    enum { FEWEST = 8 }; /* lanes that repay a volley's preparations */
-    return call->count - next >= FEWEST && flow_direct_is_open(search);
+static bool batch_is_due(const flow_bound_query *search, const flow_bulk *call, uint32_t next) {
+    enum { FEWEST = 8 }; /* lanes that repay a ball_batch's preparations */
+    return call->count - next >= FEWEST && flow_ball_is_open(search);
 }
 
-static void book(flow_search *search, const flow_bulk *call, uint32_t asks) {
+static void book(flow_bound_query *search, const flow_bulk *call, uint32_t asks) {
     if (asks) flow_search_book(search, call->context->worker, asks);
 }
 
 /* Fills in a lane for any entity, or none. */
-static void note_found(const flow_bulk *call, const flow_search *search, flow_found *found,
+static void note_found(const flow_bulk *call, const flow_bound_query *search, flow_found *found,
                        size_t lane, flow_entity entity) {
     const flow_scene *scene = flow_scene_of(call->context);
     flow_slot slot = found->slots[lane] = flow_locate(&scene->world, entity);
@@ -26,22 +27,22 @@ static void note_found(const flow_bulk *call, const flow_search *search, flow_fo
             column ? ((const double *)table->columns[column + axis].data)[slot.row] : 0;
 }
 
-static bool ask_singly(const flow_bulk *call, const flow_search *search, size_t lane) {
+static bool ask_singly(const flow_bulk *call, const flow_bound_query *search, size_t lane) {
     if (!flow_bulk_single(call, FLOW_SERVICE_QUERY, lane)) return false;
     if (call->nearest) note_found(call, search, call->nearest, lane, call->nearest->entities[lane]);
     return true;
 }
 
 static bool query(const flow_bulk *call) {
-    flow_search *search = flow_search_of(call->context, call->index);
+    flow_bound_query *search = flow_search_of(call->context, call->index);
     bool suits = search->fold == FLOW_FOLD_COUNT || search->fold == FLOW_FOLD_NEAREST;
     uint32_t next = 0;
-    for (; next < call->count && !(suits && volley_is_due(search, call, next)); next++)
+    for (; next < call->count && !(suits && batch_is_due(search, call, next)); next++)
         if (!ask_singly(call, search, call->list[next])) return false;
     if (next == call->count) return true;
     flow_declined declined;
-    (search->fold == FLOW_FOLD_COUNT ? flow_volley_count : flow_volley_nearest)(search, call, next,
-                                                                                &declined);
+    (search->fold == FLOW_FOLD_COUNT ? flow_ball_batch_count
+                                     : flow_ball_batch_nearest)(search, call, next, &declined);
     book(search, call, call->count - next - declined.count);
     for (uint32_t i = 0; i < declined.count; i++)
         if (!ask_singly(call, search, declined.lanes[i])) return false;
@@ -52,7 +53,7 @@ static bool query(const flow_bulk *call) {
 
 typedef struct loop {
     const flow_bulk *call;
-    flow_search *search;
+    flow_bound_query *search;
     flow_pairs *pairs;
     flow_pairs_fn visit;
     void *user;
@@ -69,7 +70,8 @@ static void start_values(const loop *l) {
         double center[3];
         for (size_t axis = 0; axis < 3; axis++)
             center[axis] =
-                flow_strand_read(l->call->in[FLOW_ASK_CENTER + axis], pairs->owners[i]).number;
+                flow_batch_operand_read(l->call->in[FLOW_ASK_CENTER + axis], pairs->owners[i])
+                    .number;
         pairs->values[0][i] = flow_distance_squared(axes, i, center);
     }
 }
@@ -96,7 +98,7 @@ static bool flush(void *user) {
     return true;
 }
 
-/* A single SELECT charges for its own members, and these are a volley's. */
+/* A single SELECT charges for its own members, and these are a ball_batch's. */
 static bool charge(const loop *l, uint32_t members) {
     flow_context *context = l->call->context;
     return !(l->search->flags & FLOW_QUERY_CHARGED) || context->services->charge(context, members);
@@ -120,12 +122,13 @@ static bool run_loop(loop *l) {
     const flow_bulk *call = l->call;
     uint32_t next = 0;
     l->pairs->count = 0;
-    for (; next < call->count && !volley_is_due(l->search, call, next); next++)
+    for (; next < call->count && !batch_is_due(l->search, call, next); next++)
         if (!select_singly(l, call->list[next])) return false;
     if (next < call->count) {
         flow_declined declined;
         if ((l->pairs->count && !flush(l)) ||
-            !flow_volley_pairs(l->search, call, next, &declined, l->pairs, charge_and_flush, l) ||
+            !flow_ball_batch_pairs(l->search, call, next, &declined, l->pairs, charge_and_flush,
+                                   l) ||
             !charge(l, l->pairs->count))
             return false;
         book(l->search, call, call->count - next - declined.count);
@@ -146,7 +149,7 @@ static FLOW_NOINLINE bool fold_loop(loop l) {
         flow_value words[FLOW_ANSWER_WORDS];
         flow_put_folded(words, flow_tally_result(&tallies[call->list[i]]));
         for (size_t k = 0; k < FLOW_ANSWER_WORDS; k++)
-            flow_strand_write(call->out[k], call->list[i], words[k]);
+            flow_batch_operand_write(call->out[k], call->list[i], words[k]);
     }
     return true;
 }

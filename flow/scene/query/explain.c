@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-static const char *const verdicts[] = {
+static const char *const choices[] = {
     [FLOW_NOT_ASKED] = "not asked yet, so no index is built for it",
     [FLOW_USES_GRID] = "grid",
     [FLOW_SCANS_SHAPELESS] = "scan, as it has no ball or box to look in",
@@ -15,25 +15,26 @@ static const char *const verdicts[] = {
     [FLOW_SCANS_NO_MEMORY] = "scan, as there was no memory for a grid"};
 
 static bool add_text(void *user, const void *bytes, size_t size) {
-    flow_text_add(user, bytes, size);
+    flow_buffer_add(user, bytes, size);
     return true;
 }
 
-static void explain_search(const flow_scene *scene, const flow_search *search, flow_text *text) {
-    flow_verdict verdict = atomic_load(&search->verdict);
+static void explain_search(const flow_scene *scene, const flow_bound_query *search,
+                           flow_buffer *text) {
+    flow_plan_choice choice = atomic_load(&search->choice);
     const flow_index *index = search->index;
-    flow_text_print(text, "%s", verdicts[verdict]);
-    if (verdict == FLOW_USES_GRID && index && index->linked) {
+    flow_buffer_print(text, "%s", choices[choice]);
+    if (choice == FLOW_USES_GRID && index && index->linked) {
         const flow_grid *grid = &index->grid;
         uint32_t leaves = (grid->patch_count + grid->group_count) / 2;
-        flow_text_print(text, " of %u members in %u %s", (unsigned)grid->sorted, (unsigned)leaves,
-                        leaves == 1 ? "patch" : "patches");
+        flow_buffer_print(text, " of %u members in %u %s", (unsigned)grid->sorted, (unsigned)leaves,
+                          leaves == 1 ? "patch" : "patches");
         if (index->grouped)
-            flow_text_print(text, ", grouped by %s",
-                            scene->properties.items[index->subject.key].info.name);
-        flow_text_print(text, "; sorts so far: %llu", (unsigned long long)index->sorts);
+            flow_buffer_print(text, ", grouped by %s",
+                              scene->properties.items[index->subject.key].info.name);
+        flow_buffer_print(text, "; sorts so far: %llu", (unsigned long long)index->sorts);
     }
-    flow_text_print(text, "\n");
+    flow_buffer_print(text, "\n");
 }
 
 /* A node has a query in each variant and each copy of its routine. Those that have been asked are
@@ -41,23 +42,23 @@ static void explain_search(const flow_scene *scene, const flow_search *search, f
 static bool speaks_for_node(const flow_attachment *attachment, uint32_t index) {
     const flow_blob *blob = attachment->graph->blob;
     const flow_blob_query *queries = flow_blob_queries(blob);
-    const flow_search *searches = attachment->army->searches;
-    if (atomic_load(&searches[index].verdict) != FLOW_NOT_ASKED) return true;
+    const flow_bound_query *searches = attachment->army->searches;
+    if (atomic_load(&searches[index].choice) != FLOW_NOT_ASKED) return true;
     for (uint32_t i = 0; i < blob->queries.count; i++)
         if (queries[i].node == queries[index].node &&
-            (i < index || atomic_load(&searches[i].verdict) != FLOW_NOT_ASKED))
+            (i < index || atomic_load(&searches[i].choice) != FLOW_NOT_ASKED))
             return false;
     return true;
 }
 
 static void explain_graph(const flow_scene *scene, const flow_attachment *attachment,
-                          flow_text *text) {
+                          flow_buffer *text) {
     const flow_blob *blob = attachment->graph->blob;
-    flow_text_print(text, "prefab \"%s\": ", attachment->table->name);
+    flow_buffer_print(text, "prefab \"%s\": ", attachment->table->name);
     if (flow_graph_explain(attachment->graph, add_text, text, NULL) != FLOW_OK) text->failed = true;
     for (uint32_t i = 0; i < blob->queries.count; i++) {
         if (!speaks_for_node(attachment, i)) continue;
-        flow_text_print(
+        flow_buffer_print(
             text, "  plan of \"%s\": ", flow_blob_text(blob, flow_blob_queries(blob)[i].node));
         explain_search(scene, &attachment->army->searches[i], text);
     }
@@ -66,15 +67,15 @@ static void explain_graph(const flow_scene *scene, const flow_attachment *attach
 flow_status flow_scene_explain(flow_scene *scene, flow_write_fn write, void *user) {
     if (scene->worker)
         return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot explain the scene");
-    flow_text text = {.allocator = scene->def.allocator};
+    flow_buffer text = {.allocator = scene->def.allocator};
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *table = scene->tables.items[prefab];
         for (uint32_t i = 0; i < table->attachment_count; i++)
             if (table->attachments[i].graph) explain_graph(scene, &table->attachments[i], &text);
     }
     for (uint32_t i = 0; i < scene->army->searches.count; i++) {
-        flow_text_print(&text, "plan of query %u: ", (unsigned)i + 1);
+        flow_buffer_print(&text, "plan of query %u: ", (unsigned)i + 1);
         explain_search(scene, &scene->army->searches.items[i], &text);
     }
-    return flow_text_finish(&text, write, user, &scene->error);
+    return flow_buffer_finish(&text, write, user, &scene->error);
 }

@@ -2,7 +2,7 @@
  *
  * Points fall into a few groups, such as teams, and each group into a tree of patches: one, unless
  * its points bunch up far apart. A leaf is a grid of cells, sorted line by line, so the cells of a
- * line that a search touches are one run for a sieve. A line costs a search about as much as a few
+ * line that a search touches are one run for a filter. A line costs a search about as much as a few
  * dozen points do, and a cell within it nothing. So lines are several spacings apart and cells are
  * narrow, whatever radius is asked for.
  *

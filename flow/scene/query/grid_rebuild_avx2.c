@@ -34,7 +34,7 @@ typedef struct resort {
 
 /* Some rows of one table. */
 typedef struct stretch {
-    const flow_source *source;
+    const flow_index_table *source;
     size_t first, count;
     const double *axes[3];
     uint32_t *groups, *cells;
@@ -307,9 +307,9 @@ static bool read_first(resort *r) {
     return any;
 }
 
-bool flow_index_resort(flow_scene *scene, flow_index *index, uint32_t threads) {
+bool flow_index_rebuild(flow_scene *scene, flow_index *index, uint32_t threads) {
     resort r = {.index = index, .grid = &index->grid};
-    if (scene->army->sieves == flow_portable_sieves || !read_first(&r)) return false;
+    if (scene->army->filters == flow_portable_filters || !read_first(&r)) return false;
     uint32_t parts = flow_index_rows(index) < SMALLEST_SHARED ? 1
                      : threads < MOST_PARTS                   ? threads
                                                               : MOST_PARTS;
@@ -328,7 +328,7 @@ bool flow_index_resort(flow_scene *scene, flow_index *index, uint32_t threads) {
 
 #else
 
-bool flow_index_resort(flow_scene *scene, flow_index *index, uint32_t threads) {
+bool flow_index_rebuild(flow_scene *scene, flow_index *index, uint32_t threads) {
     (void)scene, (void)index, (void)threads;
     return false;
 }

@@ -1,5 +1,5 @@
-/* The grid plan: from a shape to the runs of cells that it touches. Every bound here errs on the
- * wide side, and the sieves have the last word, so rounding never decides who is a member. */
+/* The grid plan: from a shape to the runs of cells that it prefetch. Every bound here errs on the
+ * wide side, and the filters have the last word, so rounding never decides who is a member. */
 #include "scene/army.h"
 
 #define INLINED static inline __attribute__((always_inline))
@@ -13,21 +13,21 @@ enum {
 };
 
 typedef struct walk {
-    flow_ask *ask;
+    flow_query_call *ask;
     const flow_grid *grid;
-    const flow_sieve *sieves, *sieve;
-    bool counts, nearest; /* `counts`: the sieve's count is the answer, and no list is needed */
-    uint32_t run_count, pending; /* runs that wait for the sieve, and their points */
+    const flow_shape_filter *filters, *filter;
+    bool counts, nearest; /* `counts`: the filter's count is the answer, and no list is needed */
+    uint32_t run_count, pending; /* runs that wait for the filter, and their points */
     flow_run runs[MOST_RUNS];
 } walk;
 
 /* ---- Runs ----------------------------------------------------------------------------------- */
 
 static void take(walk *w, const flow_run *runs, uint32_t count, bool strays) {
-    uint32_t places[FLOW_BATCH_SIZE + FLOW_SIEVE_STEP];
+    uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
     const flow_grid *grid = w->grid;
-    flow_batch batch = {.axes = grid->axes, .spots = grid->spots, .places = places};
-    batch.count = w->sieve->list(grid->axes, &w->ask->region, runs, count, places);
+    flow_candidates batch = {.axes = grid->axes, .spots = grid->spots, .places = places};
+    batch.count = w->filter->list(grid->axes, &w->ask->region, runs, count, places);
     if (strays) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < batch.count; i++) {
@@ -39,13 +39,14 @@ static void take(walk *w, const flow_run *runs, uint32_t count, bool strays) {
     if (strays && w->counts)
         w->ask->tally.count += batch.count;
     else if (batch.count)
-        flow_batch_take(w->ask, &batch);
+        flow_candidates_take(w->ask, &batch);
 }
 
 static void take_long(walk *w, flow_run run, bool strays) {
-    for (; run.first < run.end; run.first += FLOW_BATCH_SIZE) {
+    for (; run.first < run.end; run.first += FLOW_MOST_CANDIDATES) {
         flow_run part = run;
-        if (part.end - part.first > FLOW_BATCH_SIZE) part.end = part.first + FLOW_BATCH_SIZE;
+        if (part.end - part.first > FLOW_MOST_CANDIDATES)
+            part.end = part.first + FLOW_MOST_CANDIDATES;
         take(w, &part, 1, strays);
     }
 }
@@ -53,8 +54,8 @@ static void take_long(walk *w, flow_run run, bool strays) {
 INLINED void flush(walk *w) {
     if (w->counts)
         w->ask->tally.count +=
-            w->sieve->count(w->grid->axes, &w->ask->region, w->runs, w->run_count, NULL);
-    else if (w->pending <= FLOW_BATCH_SIZE)
+            w->filter->count(w->grid->axes, &w->ask->region, w->runs, w->run_count, NULL);
+    else if (w->pending <= FLOW_MOST_CANDIDATES)
         take(w, w->runs, w->run_count, false);
     else
         for (uint32_t i = 0; i < w->run_count; i++) take_long(w, w->runs[i], false);
@@ -162,7 +163,7 @@ static void visit_box(walk *w, const flow_patch *leaf) {
 /* Shrinks the ball to the nearest of the points that lie beside the center's cell in memory. They
  * are its neighbours along the line, however many empty cells come between. */
 static bool seed(walk *w, const flow_patch *leaf) {
-    flow_ask *ask = w->ask;
+    flow_query_call *ask = w->ask;
     const double *center = ask->region.center;
     uint32_t line = flow_patch_cell(leaf, 1, center[leaf->axes[1]]);
     if (leaf->cells[2] > 1)
@@ -176,9 +177,9 @@ static bool seed(walk *w, const flow_patch *leaf) {
     first = first > row.first + SEEDS / 2 ? first - SEEDS / 2 : row.first;
     first = first < row.end - SEEDS ? first : row.end - SEEDS;
     for (uint32_t i = 0; i < SEEDS; i++) places[i] = first + i;
-    flow_batch batch = {w->grid->axes, w->grid->spots, .places = places, .count = SEEDS};
+    flow_candidates batch = {w->grid->axes, w->grid->spots, .places = places, .count = SEEDS};
     double least = INFINITY;
-    flow_batch_winnow(ask, &batch);
+    flow_candidates_filter(ask, &batch);
     for (uint32_t i = 0; i < batch.count; i++)
         least = flow_min_n(least, flow_distance_squared(batch.axes, places[i], center));
     ask->region.limit = flow_min_n(ask->region.limit, least);
@@ -187,7 +188,7 @@ static bool seed(walk *w, const flow_patch *leaf) {
 
 /* No seed passed the tests: tries larger and larger balls. Returns whether one held a member. */
 static bool grope(walk *w, const flow_patch *leaf) {
-    flow_ask *ask = w->ask;
+    flow_query_call *ask = w->ask;
     double limit = ask->region.limit;
     if (leaf->cells[1] == 1) return false;
     for (uint32_t lines = 1; lines < leaf->cells[1]; lines *= 4) {
@@ -228,12 +229,12 @@ static bool meets_box(const walk *w, const flow_patch *patch) {
 }
 
 /* Most games are flat, and their third coordinate need not be read. */
-INLINED const flow_sieve *ball_sieve(const walk *w, const flow_patch *patch) {
+INLINED const flow_shape_filter *ball_filter(const walk *w, const flow_patch *patch) {
     int axis = patch->axes[2];
     double at = w->ask->region.center[axis];
     bool flat =
         patch->low[axis] == at && patch->high[axis] == at && !(w->grid->drifted_axes >> axis & 1);
-    return &w->sieves[flat ? FLOW_MESH_YZ + axis : FLOW_MESH_BALL];
+    return &w->filters[flat ? FLOW_FILTER_YZ + axis : FLOW_FILTER_BALL];
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree */
@@ -246,7 +247,7 @@ static void descend_ball(walk *w, const flow_patch *patch) {
         descend_ball(w, &halves[!second]);
         return;
     }
-    w->sieve = ball_sieve(w, patch);
+    w->filter = ball_filter(w, patch);
     if (w->nearest && !seed(w, patch) && grope(w, patch)) return;
     visit_ball(w, patch);
 }
@@ -263,14 +264,14 @@ static void descend_box(walk *w, const flow_patch *patch) {
 }
 
 static void sweep(walk *w, const flow_patch *patch) {
-    if (w->ask->search->shape == FLOW_BALL) w->sieve = ball_sieve(w, patch);
+    if (w->ask->search->shape == FLOW_BALL) w->filter = ball_filter(w, patch);
     add_run(w, patch->places.first, patch->places.end);
     flush(w);
 }
 
 /* ---- The whole ------------------------------------------------------------------------------ */
 
-void flow_walk(flow_ask *ask, bool massed) {
+void flow_walk(flow_query_call *ask, bool massed) {
     const flow_index *index = ask->search->index;
     const flow_grid *grid = &index->grid;
     bool ball = ask->search->shape == FLOW_BALL;
@@ -279,8 +280,8 @@ void flow_walk(flow_ask *ask, bool massed) {
     walk w;
     w.ask = ask;
     w.grid = grid;
-    w.sieves = ask->scene->army->sieves;
-    w.sieve = &w.sieves[FLOW_MESH_BOX];
+    w.filters = ask->scene->army->filters;
+    w.filter = &w.filters[FLOW_FILTER_BOX];
     w.nearest = !ask->out && ask->tally.fold == FLOW_FOLD_NEAREST;
     w.counts = !ask->out && ask->tally.fold == FLOW_FOLD_COUNT &&
                ask->first_test == ask->search->test_count;
@@ -295,7 +296,7 @@ void flow_walk(flow_ask *ask, bool massed) {
             descend_box(&w, root);
     }
     if (grid->count > grid->sorted) {
-        w.sieve = &w.sieves[ball ? FLOW_MESH_BALL : FLOW_MESH_BOX];
+        w.filter = &w.filters[ball ? FLOW_FILTER_BALL : FLOW_FILTER_BOX];
         take_long(&w, (flow_run){grid->sorted, grid->count}, true);
     }
     if (w.counts && ask->except && ask->tally.count)

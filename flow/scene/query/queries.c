@@ -9,15 +9,15 @@ bool flow_list_reserve(const flow_allocator *allocator, flow_list_room *room, si
            flow_grow(allocator, &room->list.items, &room->capacity, count, sizeof(flow_member));
 }
 
-bool flow_search_link(flow_scene *scene, flow_search *search) {
+bool flow_search_link(flow_scene *scene, flow_bound_query *search) {
     if (search->index && search->index->linked) return true;
     search->index = flow_index_for(scene, &search->subject);
-    search->direct = flow_direct_suits(scene, search);
+    search->direct = flow_ball_suits(scene, search);
     return search->index;
 }
 
 /* No point is inside a ball whose radius is negative or NaN. */
-static inline bool set_ball(flow_ask *ask, double x, double y, double z, double radius) {
+static inline bool set_ball(flow_query_call *ask, double x, double y, double z, double radius) {
     ask->region.center[0] = x;
     ask->region.center[1] = y;
     ask->region.center[2] = z;
@@ -25,8 +25,8 @@ static inline bool set_ball(flow_ask *ask, double x, double y, double z, double 
     return radius >= 0;
 }
 
-static inline void begin(flow_ask *ask, flow_scene *scene, const flow_worker *worker,
-                         flow_search *search, flow_fold fold) {
+static inline void begin(flow_query_call *ask, flow_scene *scene, const flow_worker *worker,
+                         flow_bound_query *search, flow_fold fold) {
     ask->scene = scene;
     ask->search = search;
     ask->parallel = worker->parallel;
@@ -35,29 +35,29 @@ static inline void begin(flow_ask *ask, flow_scene *scene, const flow_worker *wo
     ask->tally = (flow_tally){.fold = fold};
 }
 
-static inline bool run(flow_ask *ask) {
+static inline bool run(flow_query_call *ask) {
     const flow_index *index = ask->search->index;
     if (FLOW_UNLIKELY(!index || !index->linked) && !flow_search_link(ask->scene, ask->search))
         return false;
     return flow_search_run(ask);
 }
 
-static inline bool book(flow_search *search, bool parallel) {
+static inline bool book(flow_bound_query *search, bool parallel) {
     flow_search_book(search, parallel, 1);
     return true;
 }
 
-static inline bool fold_directly(const flow_scene *scene, flow_search *search, bool parallel,
+static inline bool fold_directly(const flow_scene *scene, flow_bound_query *search, bool parallel,
                                  flow_fold fold, flow_value *words) {
     if (fold == FLOW_FOLD_COUNT)
-        return flow_direct_count(scene, search, words) && book(search, parallel);
-    return fold == FLOW_FOLD_NEAREST && flow_direct_nearest(scene, search, words) &&
+        return flow_ball_count(scene, search, words) && book(search, parallel);
+    return fold == FLOW_FOLD_NEAREST && flow_ball_nearest(scene, search, words) &&
            book(search, parallel);
 }
 
-static inline bool list_directly(flow_search *search, bool parallel, const flow_value *words,
+static inline bool list_directly(flow_bound_query *search, bool parallel, const flow_value *words,
                                  flow_list_room *out) {
-    return flow_direct_list(search, words, out) && book(search, parallel);
+    return flow_ball_list(search, words, out) && book(search, parallel);
 }
 
 /* ---- Hosts ---------------------------------------------------------------------------------- */
@@ -79,7 +79,8 @@ static flow_status refuse_type(flow_scene *scene, const char *name, flow_type ty
 
 static bool is_numeric(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
 
-static flow_status read_tests(flow_scene *scene, const flow_query_def *def, flow_search *search) {
+static flow_status read_tests(flow_scene *scene, const flow_query_def *def,
+                              flow_bound_query *search) {
     for (uint32_t i = 0; i < FLOW_MAX_TESTS; i++) {
         const char *name = def->tests[i].property;
         if (!name) continue;
@@ -98,7 +99,7 @@ static flow_status read_tests(flow_scene *scene, const flow_query_def *def, flow
 }
 
 static flow_status read_properties(flow_scene *scene, const flow_query_def *def,
-                                   flow_search *search) {
+                                   flow_bound_query *search) {
     if (def->shape != FLOW_EVERYWHERE) {
         const char *name = def->position ? def->position : "position";
         flow_type type = FLOW_VEC3;
@@ -123,7 +124,7 @@ flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: give a prefab or a behaviour");
     if ((unsigned)def->shape > FLOW_BOX)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such shape");
-    flow_search search = {.shape = def->shape, .value_type = FLOW_NUMBER};
+    flow_bound_query search = {.shape = def->shape, .value_type = FLOW_NUMBER};
     search.subject.population = flow_name_hash(def->prefab ? def->prefab : def->behaviour);
     search.subject.by_prefab = def->prefab != NULL;
     flow_status status = read_properties(scene, def, &search);
@@ -141,7 +142,7 @@ flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow
 }
 
 static flow_status find_search(flow_scene *scene, flow_query query, const flow_query_args *args,
-                               flow_search **search) {
+                               flow_bound_query **search) {
     if (query - 1 >= scene->army->searches.count)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no query %u", (unsigned)query);
     *search = &scene->army->searches.items[query - 1];
@@ -150,7 +151,7 @@ static flow_status find_search(flow_scene *scene, flow_query query, const flow_q
     return FLOW_OK;
 }
 
-static inline flow_value *put_question(flow_value *words, const flow_search *search,
+static inline flow_value *put_question(flow_value *words, const flow_bound_query *search,
                                        const flow_query_args *args) {
     uint32_t test = search->tests[0].argument;
     words[FLOW_ASK_EXCEPT].entity = args->except;
@@ -161,7 +162,7 @@ static inline flow_value *put_question(flow_value *words, const flow_search *sea
 }
 
 /* False when out of memory. */
-static bool ask_for_host(flow_ask *ask, const flow_query_args *args) {
+static bool ask_for_host(flow_query_call *ask, const flow_query_args *args) {
     ask->except = args ? args->except : 0;
     if (!args) return run(ask);
     ask->arguments = args->tests;
@@ -175,21 +176,21 @@ static bool ask_for_host(flow_ask *ask, const flow_query_args *args) {
 
 flow_status flow_select(flow_scene *scene, flow_query query, const flow_query_args *args,
                         bool ordered, const flow_entity **members, size_t *count) {
-    flow_search *search = NULL;
+    flow_bound_query *search = NULL;
     *members = NULL;
     *count = 0;
     flow_status status = find_search(scene, query, args, &search);
     if (!search || status != FLOW_OK) return status;
     flow_worker *worker = flow_worker_of(scene, scene->worker);
     flow_members *list = &worker->selection.list;
-    flow_ask ask;
+    flow_query_call ask;
     begin(&ask, scene, worker, search, FLOW_FOLD_COUNT);
     ask.out = &worker->selection;
     ask.ordered = ordered;
     list->count = 0;
     flow_value words[FLOW_ASK_TESTS + FLOW_MAX_TESTS];
     bool listed =
-        !ordered && args && flow_direct_is_open(search) &&
+        !ordered && args && flow_ball_is_open(search) &&
         list_directly(search, worker->parallel, put_question(words, search, args), ask.out);
     if (!listed && !ask_for_host(&ask, args)) return flow_refuse_memory(scene);
     /* The handles close ranks at the front of the list's own memory. */
@@ -201,7 +202,7 @@ flow_status flow_select(flow_scene *scene, flow_query query, const flow_query_ar
     return FLOW_OK;
 }
 
-static const char *fold_fault(const flow_search *search, flow_fold fold) {
+static const char *fold_fault(const flow_bound_query *search, flow_fold fold) {
     if ((unsigned)fold > FLOW_FOLD_NEAREST) return "no such aggregate";
     if (fold == FLOW_FOLD_COUNT) return NULL;
     if (fold == FLOW_FOLD_NEAREST)
@@ -214,21 +215,21 @@ static const char *fold_fault(const flow_search *search, flow_fold fold) {
 
 flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
                            const flow_query_args *args, flow_folded *result) {
-    flow_search *search = NULL;
+    flow_bound_query *search = NULL;
     *result = (flow_folded){0};
     flow_status status = find_search(scene, query, args, &search);
     if (!search || status != FLOW_OK) return status;
     const char *fault = fold_fault(search, fold);
     if (fault) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: %s", fault);
     flow_value words[FLOW_ASK_TESTS + FLOW_MAX_TESTS];
-    if (args && flow_direct_is_open(search) &&
+    if (args && flow_ball_is_open(search) &&
         fold_directly(scene, search, scene->worker, fold, put_question(words, search, args))) {
         result->count = flow_read_I(words[FLOW_ANSWER_COUNT]);
         result->entity = words[FLOW_ANSWER_ENTITY].entity;
         result->value[0] = sqrt(words[FLOW_ANSWER_VALUE].number);
         return FLOW_OK;
     }
-    flow_ask ask;
+    flow_query_call ask;
     begin(&ask, scene, flow_worker_of(scene, scene->worker), search, fold);
     if (!ask_for_host(&ask, args)) return flow_refuse_memory(scene);
     *result = flow_tally_result(&ask.tally);
@@ -238,10 +239,10 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
 
 /* ---- Graphs --------------------------------------------------------------------------------- */
 
-void flow_search_bind(flow_search *search, const flow_attachment *attachment,
+void flow_search_bind(flow_bound_query *search, const flow_attachment *attachment,
                       const flow_blob_query *query) {
     const flow_blob *blob = attachment->graph->blob;
-    const flow_blob_foreign *foreigns = flow_blob_foreigns(blob);
+    const flow_blob_remote *remotes = flow_blob_remotes(blob);
     search->subject.population = flow_name_hash(flow_blob_text(blob, query->population));
     search->subject.by_prefab = query->flags & FLOW_QUERY_PREFAB;
     search->shape = (flow_shape)query->shape;
@@ -249,31 +250,30 @@ void flow_search_bind(flow_search *search, const flow_attachment *attachment,
     search->flags = query->flags;
     search->value_type = FLOW_NUMBER;
     if (query->position != FLOW_NONE)
-        search->subject.position = attachment->foreigns[query->position];
+        search->subject.position = attachment->remotes[query->position];
     if (query->value != FLOW_NONE) {
-        search->value = attachment->foreigns[query->value];
-        search->value_type = (flow_type)foreigns[query->value].type;
+        search->value = attachment->remotes[query->value];
+        search->value_type = (flow_type)remotes[query->value].type;
     }
     search->test_count = query->test_count;
     for (uint32_t i = 0; i < query->test_count; i++) {
-        uint32_t foreign = query->tests[i].property;
-        search->tests[i] =
-            (flow_test){attachment->foreigns[foreign], (flow_type)foreigns[foreign].type,
-                        (flow_comparison)query->tests[i].comparison, i};
+        uint32_t remote = query->tests[i].property;
+        search->tests[i] = (flow_test){attachment->remotes[remote], (flow_type)remotes[remote].type,
+                                       (flow_comparison)query->tests[i].comparison, i};
     }
     flow_search_settle(search);
 }
 
 /* A trace shows the order, whatever the loop does. */
-static inline bool needs_order(const flow_scene *scene, const flow_search *search) {
+static inline bool needs_order(const flow_scene *scene, const flow_bound_query *search) {
     return search->flags & FLOW_QUERY_ORDERED || scene->tracing;
 }
 
 /* `out` is NULL to fold. */
-static inline bool ask_for_graph(flow_ask *ask, flow_context *context, uint32_t index,
+static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, uint32_t index,
                                  const flow_value *values, flow_list_room *out) {
     flow_scene *scene = flow_scene_of(context);
-    flow_search *search = flow_search_of(context, index);
+    flow_bound_query *search = flow_search_of(context, index);
     begin(ask, scene, flow_worker_of(scene, context->worker), search, search->fold);
     ask->out = out;
     ask->ordered = out && needs_order(scene, search);
@@ -291,13 +291,13 @@ static inline bool ask_for_graph(flow_ask *ask, flow_context *context, uint32_t 
         }
     }
     if (run(ask)) return true;
-    return !ask->parallel && flow_record(scene, flow_refuse_memory(scene));
+    return !ask->parallel && flow_keep_error(scene, flow_refuse_memory(scene));
 }
 
 /* This and the next stand apart, so that the short cut does not pay for their frames. */
 static __attribute__((noinline)) bool fold_for_graph(flow_context *context, uint32_t index,
                                                      flow_value *values) {
-    flow_ask ask;
+    flow_query_call ask;
     if (!ask_for_graph(&ask, context, index, values, NULL)) return false;
     flow_put_folded(values, flow_tally_result(&ask.tally));
     return true;
@@ -306,26 +306,26 @@ static __attribute__((noinline)) bool fold_for_graph(flow_context *context, uint
 static __attribute__((noinline)) bool list_for_graph(flow_context *context, uint32_t index,
                                                      const flow_value *values,
                                                      flow_list_room *room) {
-    flow_ask ask;
+    flow_query_call ask;
     room->list.count = 0;
     return ask_for_graph(&ask, context, index, values, room);
 }
 
 /* Whether the short cut is open. */
-static inline bool approach(const flow_context *context, uint32_t row, const flow_search *search,
-                            const flow_value *words) {
-    if (!flow_direct_is_open(search)) return false;
+static inline bool approach(const flow_context *context, uint32_t row,
+                            const flow_bound_query *search, const flow_value *words) {
+    if (!flow_ball_is_open(search)) return false;
     const flow_worker *worker = context->worker;
     if (FLOW_UNLIKELY(search->index->scattered) && !(worker && worker->gathered))
-        flow_direct_foresee(search, words, ((const flow_attachment *)context->attachment)->table,
-                            row);
+        flow_ball_prefetch(search, words, ((const flow_attachment *)context->attachment)->table,
+                           row);
     return true;
 }
 
 bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                         uint32_t count) {
     (void)count;
-    flow_search *search = flow_search_of(context, index);
+    flow_bound_query *search = flow_search_of(context, index);
     return (approach(context, row, search, values) &&
             fold_directly(flow_scene_of(context), search, context->worker, search->fold, values)) ||
            fold_for_graph(context, index, values);
@@ -336,7 +336,7 @@ bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, fl
     (void)count;
     flow_worker *worker = flow_worker_of(flow_scene_of(context), context->worker);
     flow_list_room *room = &worker->lists[worker->depth++];
-    flow_search *search = flow_search_of(context, index);
+    flow_bound_query *search = flow_search_of(context, index);
     context->list = &room->list;
     bool listed = !needs_order(flow_scene_of(context), search) &&
                   approach(context, row, search, values) &&

@@ -5,7 +5,7 @@ static bool can_be_key(const flow_test *test) {
            (test->comparison == FLOW_EQUAL || test->comparison == FLOW_NOT_EQUAL);
 }
 
-void flow_search_settle(flow_search *search) {
+void flow_search_settle(flow_bound_query *search) {
     if (search->shape == FLOW_EVERYWHERE) {
         search->subject.position = 0;
         return;
@@ -20,10 +20,10 @@ void flow_search_settle(flow_search *search) {
     }
 }
 
-bool flow_search_finds(const flow_scene *scene, const flow_search *search,
+bool flow_search_finds(const flow_scene *scene, const flow_bound_query *search,
                        const flow_region *region, const flow_value *arguments, flow_entity entity) {
     flow_slot slot = flow_locate(&scene->world, entity);
-    const flow_source *source = flow_index_source(search->index, slot.prefab);
+    const flow_index_table *source = flow_index_table_of(search->index, slot.prefab);
     if (!source || !flow_is_member(source, slot.row)) return false;
     if (search->test_count) {
         const flow_test *test = &search->tests[0];
@@ -41,22 +41,22 @@ bool flow_search_finds(const flow_scene *scene, const flow_search *search,
 
 /* ---- Batches -------------------------------------------------------------------------------- */
 
-static inline flow_entity entity_at(const flow_batch *batch, uint32_t place) {
+static inline flow_entity entity_at(const flow_candidates *batch, uint32_t place) {
     return batch->spots ? batch->spots[place].entity
                         : flow_row_entity(batch->table, batch->first_row + place);
 }
 
-static inline const flow_table *table_at(const flow_ask *ask, const flow_batch *batch,
+static inline const flow_table *table_at(const flow_query_call *ask, const flow_candidates *batch,
                                          uint32_t place) {
     return batch->spots ? ask->scene->tables.items[batch->spots[place].prefab] : batch->table;
 }
 
-static inline uint32_t row_at(const flow_batch *batch, uint32_t place) {
+static inline uint32_t row_at(const flow_candidates *batch, uint32_t place) {
     return batch->spots ? batch->spots[place].row : batch->first_row + place;
 }
 
 /* The one table that all candidates are in, if its columns can be indexed directly. */
-static const flow_table *sole_table(const flow_ask *ask, const flow_batch *batch) {
+static const flow_table *sole_table(const flow_query_call *ask, const flow_candidates *batch) {
     const flow_index *index = ask->search->index;
     if (batch->spots && index->sources.count > 1) return NULL;
     const flow_table *table = batch->spots ? index->sources.items[0].table : batch->table;
@@ -65,9 +65,9 @@ static const flow_table *sole_table(const flow_ask *ask, const flow_batch *batch
 
 /* Reads one word of a property for each candidate. Grids copy only positions, so that they need not
  * hear of changes to anything else. Returns how many there are. */
-static uint32_t fetch(const flow_ask *ask, const flow_batch *candidates, flow_property property,
-                      uint32_t component, flow_value *restrict words) {
-    const flow_batch batch = *candidates;
+static uint32_t fetch(const flow_query_call *ask, const flow_candidates *candidates,
+                      flow_property property, uint32_t component, flow_value *restrict words) {
+    const flow_candidates batch = *candidates;
     const flow_table *table = sole_table(ask, &batch);
     if (table && flow_column_of(table, property)) {
         const flow_column column = table->columns[flow_column_of(table, property) + component];
@@ -86,8 +86,8 @@ static uint32_t fetch(const flow_ask *ask, const flow_batch *candidates, flow_pr
     return batch.count;
 }
 
-static void apply_test(const flow_ask *ask, flow_batch *batch, flow_test test) {
-    flow_value words[FLOW_BATCH_SIZE], given = ask->arguments[test.argument];
+static void apply_test(const flow_query_call *ask, flow_candidates *batch, flow_test test) {
+    flow_value words[FLOW_MOST_CANDIDATES], given = ask->arguments[test.argument];
     uint32_t kept = 0, *places = batch->places, count = fetch(ask, batch, test.property, 0, words);
     if (can_be_key(&test)) {
         uint64_t bits = flow_clean_bits(test.type, given);
@@ -105,12 +105,12 @@ static void apply_test(const flow_ask *ask, flow_batch *batch, flow_test test) {
     batch->count = kept;
 }
 
-void flow_batch_winnow(const flow_ask *ask, flow_batch *batch) {
-    const flow_search *search = ask->search;
+void flow_candidates_filter(const flow_query_call *ask, flow_candidates *batch) {
+    const flow_bound_query *search = ask->search;
     for (uint32_t i = ask->first_test; i < search->test_count && batch->count; i++)
         apply_test(ask, batch, search->tests[i]);
     if (!ask->except) return;
-    const flow_batch all = *batch;
+    const flow_candidates all = *batch;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < all.count; i++) {
         uint32_t place = all.places[kept] = all.places[i];
@@ -119,8 +119,8 @@ void flow_batch_winnow(const flow_ask *ask, flow_batch *batch) {
     batch->count = kept;
 }
 
-static void list(flow_ask *ask, const flow_batch *candidates) {
-    const flow_batch batch = *candidates;
+static void list(flow_query_call *ask, const flow_candidates *candidates) {
+    const flow_candidates batch = *candidates;
     flow_members *out = &ask->out->list;
     size_t needed = (size_t)out->count + batch.count;
     if (FLOW_UNLIKELY(needed > ask->out->capacity) &&
@@ -138,14 +138,15 @@ static void list(flow_ask *ask, const flow_batch *candidates) {
     }
     for (uint32_t i = 0; ask->ordered && i < batch.count; i++) {
         uint32_t place = batch.places[i], row = row_at(&batch, place);
-        flow_value number = flow_load(table_at(ask, &batch, place), FLOW_COLUMN_SPAWN_NUMBER, row);
+        flow_value number =
+            flow_cell_load(table_at(ask, &batch, place), FLOW_COLUMN_SPAWN_NUMBER, row);
         members[i].value[1] = (double)(int64_t)number.bits;
     }
 }
 
-static void fold_values(flow_ask *ask, const flow_batch *batch) {
-    const flow_search *search = ask->search;
-    flow_value words[FLOW_BATCH_SIZE];
+static void fold_values(flow_query_call *ask, const flow_candidates *batch) {
+    const flow_bound_query *search = ask->search;
+    flow_value words[FLOW_MOST_CANDIDATES];
     flow_tally tally = ask->tally;
     if (flow_fold_sums(tally.fold)) {
         tally.count += batch->count;
@@ -163,7 +164,7 @@ static void fold_values(flow_ask *ask, const flow_batch *batch) {
     ask->tally = tally;
 }
 
-static void fold_nearest(flow_ask *ask, const flow_batch *batch) {
+static void fold_nearest(flow_query_call *ask, const flow_candidates *batch) {
     for (uint32_t i = 0; i < batch->count; i++) {
         uint32_t place = batch->places[i];
         flow_tally_rival(ask->scene, &ask->tally, entity_at(batch, place),
@@ -172,8 +173,9 @@ static void fold_nearest(flow_ask *ask, const flow_batch *batch) {
     ask->region.limit = ask->tally.best;
 }
 
-void flow_batch_take(flow_ask *ask, flow_batch *batch) {
-    if (ask->except || ask->first_test < ask->search->test_count) flow_batch_winnow(ask, batch);
+void flow_candidates_take(flow_query_call *ask, flow_candidates *batch) {
+    if (ask->except || ask->first_test < ask->search->test_count)
+        flow_candidates_filter(ask, batch);
     if (!batch->count) return;
     if (ask->out)
         list(ask, batch);
@@ -187,23 +189,23 @@ void flow_batch_take(flow_ask *ask, flow_batch *batch) {
 
 /* ---- The scan ------------------------------------------------------------------------------- */
 
-static void sift_rows(const flow_ask *ask, flow_batch *batch, uint32_t rows) {
+static void filter_rows(const flow_query_call *ask, flow_candidates *batch, uint32_t rows) {
     flow_shape shape = ask->search->shape;
     if (shape == FLOW_EVERYWHERE) {
         for (uint32_t i = 0; i < rows; i++) batch->places[i] = i;
         batch->count = rows;
         return;
     }
-    flow_mesh mesh = shape == FLOW_BALL ? FLOW_MESH_BALL : FLOW_MESH_BOX;
-    flow_run whole = {0, rows / FLOW_SIEVE_STEP * FLOW_SIEVE_STEP}, rest = {whole.end, rows};
+    flow_filter_shape form = shape == FLOW_BALL ? FLOW_FILTER_BALL : FLOW_FILTER_BOX;
+    flow_run whole = {0, rows / FLOW_FILTER_STEP * FLOW_FILTER_STEP}, rest = {whole.end, rows};
     batch->count =
-        ask->scene->army->sieves[mesh].list(batch->axes, &ask->region, &whole, 1, batch->places);
+        ask->scene->army->filters[form].list(batch->axes, &ask->region, &whole, 1, batch->places);
     if (rest.first < rest.end)
-        batch->count += flow_portable_sieves[mesh].list(batch->axes, &ask->region, &rest, 1,
-                                                        batch->places + batch->count);
+        batch->count += flow_portable_filters[form].list(batch->axes, &ask->region, &rest, 1,
+                                                         batch->places + batch->count);
 }
 
-static void keep_members(const flow_source *source, flow_batch *batch) {
+static void keep_members(const flow_index_table *source, flow_candidates *batch) {
     if (flow_all_are_members(source)) return;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
@@ -214,28 +216,30 @@ static void keep_members(const flow_source *source, flow_batch *batch) {
 }
 
 /* Rows [first, end), whose cells follow each other in memory. */
-static void scan_rows(flow_ask *ask, const flow_source *source, uint32_t first, uint32_t end) {
-    static const double origin[FLOW_BATCH_SIZE];
-    uint32_t places[FLOW_BATCH_SIZE + FLOW_SIEVE_STEP];
+static void scan_rows(flow_query_call *ask, const flow_index_table *source, uint32_t first,
+                      uint32_t end) {
+    static const double origin[FLOW_MOST_CANDIDATES];
+    uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
     uint32_t column = flow_column_of(source->table, ask->search->subject.position);
     double *axes[3];
     for (uint32_t axis = 0; axis < 3; axis++)
         axes[axis] = column ? flow_cell(source->table, column + axis, first) : (double *)origin;
-    flow_batch batch = {.axes = axes, .table = source->table, .first_row = first, .places = places};
-    sift_rows(ask, &batch, end - first);
+    flow_candidates batch = {
+        .axes = axes, .table = source->table, .first_row = first, .places = places};
+    filter_rows(ask, &batch, end - first);
     keep_members(source, &batch);
-    flow_batch_take(ask, &batch);
+    flow_candidates_take(ask, &batch);
 }
 
-void flow_scan(flow_ask *ask) {
+void flow_scan(flow_query_call *ask) {
     const flow_index *index = ask->search->index;
     ask->first_test = 0;
     for (uint32_t i = 0; i < index->sources.count; i++) {
-        const flow_source *source = &index->sources.items[i];
+        const flow_index_table *source = &index->sources.items[i];
         uint32_t rows = source->table->count, capacity = source->table->capacity;
         uint32_t direct = rows < capacity ? rows : capacity;
         for (uint32_t first = 0, end; first < rows; first = end) {
-            end = first + FLOW_BATCH_SIZE < direct ? first + FLOW_BATCH_SIZE : direct;
+            end = first + FLOW_MOST_CANDIDATES < direct ? first + FLOW_MOST_CANDIDATES : direct;
             if (first >= direct) end = first + 1;
             scan_rows(ask, source, first, end);
         }
@@ -245,7 +249,7 @@ void flow_scan(flow_ask *ask) {
 /* ---- Choosing between them ------------------------------------------------------------------ */
 
 /* Whether the shape is so large that cells would rule out little. */
-static bool is_massed(const flow_ask *ask, const flow_grid *grid) {
+static bool covers_most_cells(const flow_query_call *ask, const flow_grid *grid) {
     if (ask->scene->def.plan != FLOW_PLAN_ADAPTIVE) return false;
     const flow_region *region = &ask->region;
     if (ask->search->shape == FLOW_BALL)
@@ -257,7 +261,7 @@ static bool is_massed(const flow_ask *ask, const flow_grid *grid) {
 }
 
 /* A grid cannot place such a ball, nor tell its gone points from members in such a box. */
-static bool is_boundless(const flow_ask *ask) {
+static bool is_boundless(const flow_query_call *ask) {
     const flow_region *region = &ask->region;
     if (ask->search->shape == FLOW_BALL) return !flow_grid_holds(region->center);
     return ask->search->shape == FLOW_EVERYWHERE ||
@@ -265,19 +269,19 @@ static bool is_boundless(const flow_ask *ask) {
             flow_axis_is_open(region, 2));
 }
 
-bool flow_search_run(flow_ask *ask) {
-    flow_search *search = ask->search;
-    flow_verdict verdict = is_boundless(ask)
-                               ? FLOW_SCANS_SHAPELESS
-                               : flow_index_consult(ask->scene, search->index, ask->parallel);
-    bool massed = verdict == FLOW_USES_GRID && is_massed(ask, &search->index->grid);
+bool flow_search_run(flow_query_call *ask) {
+    flow_bound_query *search = ask->search;
+    flow_plan_choice choice = is_boundless(ask)
+                                  ? FLOW_SCANS_SHAPELESS
+                                  : flow_index_consult(ask->scene, search->index, ask->parallel);
+    bool massed = choice == FLOW_USES_GRID && covers_most_cells(ask, &search->index->grid);
     ask->failed = false;
     /* Rows are mostly in spawn order already, which the grid's copy is not. */
-    if (verdict == FLOW_USES_GRID && !(massed && ask->ordered))
+    if (choice == FLOW_USES_GRID && !(massed && ask->ordered))
         flow_walk(ask, massed);
     else
         flow_scan(ask);
-    flow_search_note(search, massed ? FLOW_SCANS_MASSED : verdict);
+    flow_search_note(search, massed ? FLOW_SCANS_MASSED : choice);
     if (ask->ordered) flow_order_members(&ask->out->list);
     return !ask->failed;
 }

@@ -1,5 +1,5 @@
 /* Finding a query's members. The grid or a scan yields batches of candidates that are inside the
- * shape; the tests winnow each batch; and what is left is counted, folded or listed. */
+ * shape; the tests filter each batch; and what is left is counted, folded or listed. */
 #ifndef FLOW_SCENE_QUERY_SEARCH_H
 #define FLOW_SCENE_QUERY_SEARCH_H
 
@@ -14,7 +14,7 @@ typedef struct flow_test {
 } flow_test;
 
 /* A graph's or a host's query, in the numbers of one scene. */
-typedef struct flow_search {
+typedef struct flow_bound_query {
     flow_subject subject;
     flow_index *index; /* NULL before its first use */
     flow_shape shape;
@@ -25,8 +25,8 @@ typedef struct flow_search {
     flow_type value_type;
     uint32_t test_count;
     flow_test tests[FLOW_MAX_TESTS]; /* the one on the subject's key comes first */
-    atomic_uint verdict;             /* the last flow_verdict */
-} flow_search;
+    atomic_uint choice;              /* the last flow_plan_choice */
+} flow_bound_query;
 
 typedef struct flow_list_room {
     flow_members list;
@@ -34,9 +34,9 @@ typedef struct flow_list_room {
 } flow_list_room;
 
 /* One use of a query. */
-typedef struct flow_ask {
+typedef struct flow_query_call {
     flow_scene *scene;
-    flow_search *search;
+    flow_bound_query *search;
     bool parallel;
     flow_entity except;
     const flow_value *arguments;
@@ -48,50 +48,50 @@ typedef struct flow_ask {
     bool failed;
     uint32_t first_test; /* 1 if the choice of groups settles the first */
     unsigned groups;     /* bits */
-} flow_ask;
+} flow_query_call;
 
 /* Candidates: places in a grid, or rows of a table. */
-typedef struct flow_batch {
+typedef struct flow_candidates {
     double *const *axes;    /* by place; NULL if the query has no shape */
     const flow_spot *spots; /* by place; NULL in a table */
     const flow_table *table;
     uint32_t first_row; /* of place 0 in a table */
     uint32_t *places;
     uint32_t count;
-} flow_batch;
+} flow_candidates;
 
-enum { FLOW_BATCH_SIZE = 1024 };
+enum { FLOW_MOST_CANDIDATES = 1024 };
 
 /* Writes only a change, so that threads do not fight over the cache line. */
-static inline void flow_search_note(flow_search *search, flow_verdict verdict) {
-    if (atomic_load_explicit(&search->verdict, memory_order_relaxed) != verdict)
-        atomic_store_explicit(&search->verdict, verdict, memory_order_relaxed);
+static inline void flow_search_note(flow_bound_query *search, flow_plan_choice choice) {
+    if (atomic_load_explicit(&search->choice, memory_order_relaxed) != choice)
+        atomic_store_explicit(&search->choice, choice, memory_order_relaxed);
 }
 
 /* Books uses of a short cut, as flow_search_run() does its own. */
-static inline void flow_search_book(flow_search *search, bool parallel, uint32_t asks) {
+static inline void flow_search_book(flow_bound_query *search, bool parallel, uint32_t asks) {
     flow_index_book(search->index, parallel, asks);
     flow_search_note(search, FLOW_USES_GRID);
 }
 
 /* Chooses the key among the tests, once the rest of the search is filled in. */
-void flow_search_settle(flow_search *search);
+void flow_search_settle(flow_bound_query *search);
 /* Fills ask->out or ask->tally. The search's index must be linked. False when out of memory. */
-bool flow_search_run(flow_ask *ask);
+bool flow_search_run(flow_query_call *ask);
 
 /* For a search with no test but on its key: whether the entity is a member. A count leaves out the
  * excepted entity by asking this once, and not by looking at whom it counts. */
-bool flow_search_finds(const flow_scene *scene, const flow_search *search,
+bool flow_search_finds(const flow_scene *scene, const flow_bound_query *search,
                        const flow_region *region, const flow_value *arguments, flow_entity entity);
 
 /* Drops the candidates that are excepted or fail a test. */
-void flow_batch_winnow(const flow_ask *ask, flow_batch *batch);
-/* Winnows the batch and hands what is left to the asker. */
-void flow_batch_take(flow_ask *ask, flow_batch *batch);
+void flow_candidates_filter(const flow_query_call *ask, flow_candidates *batch);
+/* Filters the batch and hands what is left to the asker. */
+void flow_candidates_take(flow_query_call *ask, flow_candidates *batch);
 
 /* The two plans. A `massed` walk takes whole groups, without looking cells up. */
-void flow_scan(flow_ask *ask);
-void flow_walk(flow_ask *ask, bool massed);
+void flow_scan(flow_query_call *ask);
+void flow_walk(flow_query_call *ask, bool massed);
 
 /* A word with the bits that its type does not use cleared, as a column's cell reads. */
 static inline uint64_t flow_clean_bits(flow_type type, flow_value value) {
@@ -115,7 +115,8 @@ static inline bool flow_compares(double a, flow_comparison comparison, double b)
 }
 
 /* The grid's groups that pass the test on its key, as bits. */
-static inline unsigned flow_search_groups(const flow_search *search, const flow_value *arguments) {
+static inline unsigned flow_search_groups(const flow_bound_query *search,
+                                          const flow_value *arguments) {
     const flow_index *index = search->index;
     unsigned all = (1U << index->grid.group_count) - 1, equal = 0;
     if (!index->grouped) return all;

@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-/* A vector sieve takes this many points at a time. So it reads, and ignores, the points that round
+/* A vector filter takes this many points at a time. So it reads, and ignores, the points that round
  * a run up to a multiple of it, and writes as far past the end of its list. */
-enum { FLOW_SIEVE_STEP = 8 };
+enum { FLOW_FILTER_STEP = 8 };
 
 /* Points [first, end). */
 typedef struct flow_run {
@@ -22,27 +22,27 @@ typedef struct flow_region {
     double min[3], max[3];   /* a box */
 } flow_region;
 
-typedef enum flow_mesh {
-    FLOW_MESH_YZ, /* these three are balls, where every point has the center's other coordinate */
-    FLOW_MESH_XZ,
-    FLOW_MESH_XY,
-    FLOW_MESH_BALL,
-    FLOW_MESH_BOX,
-    FLOW_MESH_COUNT
-} flow_mesh;
+typedef enum flow_filter_shape {
+    FLOW_FILTER_YZ, /* these three are balls, where every point has the center's other coordinate */
+    FLOW_FILTER_XZ,
+    FLOW_FILTER_XY,
+    FLOW_FILTER_BALL,
+    FLOW_FILTER_BOX,
+    FLOW_FILTER_COUNT
+} flow_filter_shape;
 
 /* Returns how many points are inside. One that lists also writes their numbers, in order. */
-typedef uint32_t (*flow_sieve_fn)(double *const axes[3], const flow_region *region,
-                                  const flow_run *runs, uint32_t run_count, uint32_t *places);
+typedef uint32_t (*flow_filter_fn)(double *const axes[3], const flow_region *region,
+                                   const flow_run *runs, uint32_t run_count, uint32_t *places);
 
-typedef struct flow_sieve {
-    flow_sieve_fn count, list;
-} flow_sieve;
+typedef struct flow_shape_filter {
+    flow_filter_fn count, list;
+} flow_shape_filter;
 
 /* These take one point at a time, and stay within their runs and lists. */
-extern const flow_sieve flow_portable_sieves[FLOW_MESH_COUNT];
+extern const flow_shape_filter flow_portable_filters[FLOW_FILTER_COUNT];
 /* The fastest that this machine has, or with FLOW_PORTABLE=1 in the environment the ones above. */
-const flow_sieve *flow_choose_sieves(void);
+const flow_shape_filter *flow_choose_filters(void);
 
 static inline double flow_distance_squared(double *const axes[3], uint32_t place,
                                            const double center[3]) {

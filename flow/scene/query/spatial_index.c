@@ -35,7 +35,7 @@ static bool link_tables(flow_scene *scene, flow_index *index) {
     flow_prefab wanted = flow_number_of(scene, FLOW_SPACE_PREFAB, subject->population);
     index->sources.count = 0;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        flow_source source = {.table = scene->tables.items[prefab]};
+        flow_index_table source = {.table = scene->tables.items[prefab]};
         if (subject->by_prefab) {
             if (!wanted || !flow_table_is(scene, source.table, wanted)) continue;
         } else {
@@ -92,7 +92,7 @@ static uint32_t find_groups(flow_index *index, flow_property key, uint32_t *size
     uint64_t keys[FLOW_MAX_GROUPS] = {0};
     memset(sizes, 0, FLOW_MAX_GROUPS * sizeof *sizes);
     for (uint32_t i = 0; i < index->sources.count; i++) {
-        const flow_source source = index->sources.items[i];
+        const flow_index_table source = index->sources.items[i];
         const flow_table *table = source.table;
         uint32_t at = flow_column_of(table, key), rows = table->count;
         const char *cells = at ? table->columns[at].data : (const void *)&(const uint64_t){0};
@@ -156,7 +156,7 @@ static void sort_fully(flow_index *index) {
 /* The grid has room. */
 static void sort(flow_scene *scene, flow_index *index, uint32_t threads) {
     bool was_simple = index->grid.count && is_simple(index);
-    if (!was_simple || !flow_index_resort(scene, index, threads)) sort_fully(index);
+    if (!was_simple || !flow_index_rebuild(scene, index, threads)) sort_fully(index);
     index->born_strays = index->grid.count - index->grid.sorted;
     index->mapped = false;
     index->scattered = flow_grid_is_scattered(&index->grid);
@@ -169,10 +169,10 @@ static void sort(flow_scene *scene, flow_index *index, uint32_t threads) {
 /* ---- Choosing the plan ---------------------------------------------------------------------- */
 
 /* What stands against a grid, however often it is asked. */
-static flow_verdict obstacle(const flow_scene *scene, const flow_index *index) {
+static flow_plan_choice obstacle(const flow_scene *scene, const flow_index *index) {
     if (!index->subject.position) return FLOW_SCANS_SHAPELESS;
     if (scene->def.plan == FLOW_PLAN_SCAN) return FLOW_SCANS_FIXED;
-    if (scene->army->unheard && scene->busy) return FLOW_SCANS_EXPOSED;
+    if (scene->army->unreported_moves && scene->busy) return FLOW_SCANS_EXPOSED;
     uint32_t living = 0;
     for (uint32_t i = 0; i < index->sources.count; i++) {
         const flow_table *table = index->sources.items[i].table;
@@ -199,21 +199,21 @@ void flow_index_offer(flow_scene *scene, flow_index *index) {
     sort(scene, index, scene->def.threads);
 }
 
-static flow_verdict refresh_in_parallel(flow_scene *scene, flow_index *index) {
+static flow_plan_choice refresh_in_parallel(flow_scene *scene, flow_index *index) {
     if (!index->offered) {
-        flow_verdict verdict = obstacle(scene, index);
-        return verdict == FLOW_USES_GRID ? FLOW_SCANS_NO_MEMORY : verdict;
+        flow_plan_choice choice = obstacle(scene, index);
+        return choice == FLOW_USES_GRID ? FLOW_SCANS_NO_MEMORY : choice;
     }
     unsigned expected = FLOW_INDEX_STALE;
     if (atomic_compare_exchange_strong(&index->state, &expected, FLOW_INDEX_SORTING))
         sort(scene, index, 1);
     flow_index_book(index, true, 1);
     for (uint32_t turns = 0; atomic_load(&index->state) < FLOW_INDEX_FRESH;)
-        flow_crew_pause(&turns);
+        flow_thread_pool_pause(&turns);
     return FLOW_USES_GRID;
 }
 
-flow_verdict flow_index_refresh(flow_scene *scene, flow_index *index, bool parallel) {
+flow_plan_choice flow_index_refresh(flow_scene *scene, flow_index *index, bool parallel) {
     if (parallel) return refresh_in_parallel(scene, index);
     index->asks++;
     if (is_fresh(index)) {
@@ -225,8 +225,8 @@ flow_verdict flow_index_refresh(flow_scene *scene, flow_index *index, bool paral
         if (index->waste <= (uint64_t)TESTS_PER_SORT * index->grid.count) return FLOW_USES_GRID;
         make_stale(index);
     }
-    flow_verdict verdict = obstacle(scene, index);
-    if (verdict != FLOW_USES_GRID) return verdict;
+    flow_plan_choice choice = obstacle(scene, index);
+    if (choice != FLOW_USES_GRID) return choice;
     if (scene->def.plan == FLOW_PLAN_ADAPTIVE && !index->eager && index->asks <= SCANS_PER_SORT)
         return FLOW_SCANS_SELDOM;
     if (!flow_grid_reserve(&index->grid, &scene->def.allocator, flow_index_rows(index)))
@@ -237,7 +237,7 @@ flow_verdict flow_index_refresh(flow_scene *scene, flow_index *index, bool paral
 
 /* ---- Following changes ---------------------------------------------------------------------- */
 
-static bool cover_rows(flow_scene *scene, flow_source *source) {
+static bool cover_rows(flow_scene *scene, flow_index_table *source) {
     uint32_t rows = source->table->count;
     if (!flow_reserve(&scene->def.allocator, &source->places, rows - source->places.count))
         return false;
@@ -245,8 +245,8 @@ static bool cover_rows(flow_scene *scene, flow_source *source) {
     return true;
 }
 
-static flow_source *source_of(flow_index *index, const flow_table *table) {
-    return (flow_source *)flow_index_source(index, table->prefab);
+static flow_index_table *source_of(flow_index *index, const flow_table *table) {
+    return (flow_index_table *)flow_index_table_of(index, table->prefab);
 }
 
 /* Most grids go stale before any single row changes, so rows find their places only now. */
@@ -257,7 +257,7 @@ static bool map_rows(flow_scene *scene, flow_index *index) {
     }
     for (uint32_t place = 0; place < index->grid.count; place++) {
         flow_spot spot = index->grid.spots[place];
-        flow_index_source(index, spot.prefab)->places.items[spot.row] = place;
+        flow_index_table_of(index, spot.prefab)->places.items[spot.row] = place;
     }
     return index->mapped = true;
 }
@@ -276,7 +276,7 @@ static bool read_point(const flow_index *index, const flow_table *table, uint32_
 }
 
 /* False if the grid cannot follow, or has not been asked for so long that it should not. */
-static bool follow(flow_scene *scene, flow_index *index, flow_source *source, uint32_t row) {
+static bool follow(flow_scene *scene, flow_index *index, flow_index_table *source, uint32_t row) {
     atomic_store_explicit(&index->state, FLOW_INDEX_FRESH, memory_order_relaxed);
     for (int axis = 0; axis < 3; axis++) index->grid.varies[axis] = true;
     /* A sort is cheaper than following more than this. */
@@ -297,7 +297,7 @@ static bool follow(flow_scene *scene, flow_index *index, flow_source *source, ui
 
 void flow_army_row_changed(flow_scene *scene, flow_table *table, uint32_t row) {
     for (flow_index *index = scene->army->indexes; index; index = index->next) {
-        flow_source *source = is_fresh(index) ? source_of(index, table) : NULL;
+        flow_index_table *source = is_fresh(index) ? source_of(index, table) : NULL;
         if (source && !follow(scene, index, source, row)) make_stale(index);
     }
 }

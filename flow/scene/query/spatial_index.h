@@ -15,11 +15,11 @@ typedef struct flow_subject {
 } flow_subject;
 
 /* The part of a population that is in one table. */
-typedef struct flow_source {
+typedef struct flow_index_table {
     flow_table *table;
     const flow_attachment *attachment; /* whose switch decides membership; NULL for a prefab */
     FLOW_ARRAY(uint32_t) places;       /* [row], while the index is `mapped` */
-} flow_source;
+} flow_index_table;
 
 /* A simple grid is fresh too, and has no strays, no drift, and one layer of cells to each group. */
 enum { FLOW_INDEX_STALE, FLOW_INDEX_SORTING, FLOW_INDEX_FRESH, FLOW_INDEX_SIMPLE };
@@ -45,12 +45,12 @@ typedef struct flow_index {
     uint64_t waste;   /* points tested only because of strays and drift */
     uint64_t sorts;
     flow_subject subject;
-    FLOW_ARRAY(flow_source) sources;
+    FLOW_ARRAY(flow_index_table) sources;
     struct flow_index *next;
 } flow_index;
 
 /* Why a query scans. */
-typedef enum flow_verdict {
+typedef enum flow_plan_choice {
     FLOW_NOT_ASKED,
     FLOW_USES_GRID,
     FLOW_SCANS_SHAPELESS,
@@ -60,7 +60,7 @@ typedef enum flow_verdict {
     FLOW_SCANS_MASSED,
     FLOW_SCANS_EXPOSED,
     FLOW_SCANS_NO_MEMORY
-} flow_verdict;
+} flow_plan_choice;
 
 /* The subject's index, linked. NULL when out of memory. */
 flow_index *flow_index_for(flow_scene *scene, const flow_subject *subject);
@@ -73,9 +73,9 @@ uint32_t flow_index_rows(const flow_index *index);
 void flow_index_offer(flow_scene *scene, flow_index *index);
 /* Sorts a grid that was simple, and has room, on that many threads. If it returns false, only a
  * full sort will do. */
-bool flow_index_resort(flow_scene *scene, flow_index *index, uint32_t threads);
+bool flow_index_rebuild(flow_scene *scene, flow_index *index, uint32_t threads);
 /* Sorts the grid if it is time to. Queries go through flow_index_consult(). */
-flow_verdict flow_index_refresh(flow_scene *scene, flow_index *index, bool parallel);
+flow_plan_choice flow_index_refresh(flow_scene *scene, flow_index *index, bool parallel);
 
 static inline void flow_index_book(flow_index *index, bool parallel, uint32_t asks) {
     if (!parallel)
@@ -84,7 +84,8 @@ static inline void flow_index_book(flow_index *index, bool parallel, uint32_t as
         atomic_store_explicit(&index->shared, true, memory_order_relaxed);
 }
 
-static inline flow_verdict flow_index_consult(flow_scene *scene, flow_index *index, bool parallel) {
+static inline flow_plan_choice flow_index_consult(flow_scene *scene, flow_index *index,
+                                                  bool parallel) {
     if (atomic_load_explicit(&index->state, memory_order_acquire) < FLOW_INDEX_FRESH ||
         (index->changes && !parallel))
         return flow_index_refresh(scene, index, parallel);
@@ -92,12 +93,12 @@ static inline flow_verdict flow_index_consult(flow_scene *scene, flow_index *ind
     return FLOW_USES_GRID;
 }
 
-static inline bool flow_is_member(const flow_source *source, uint32_t row) {
+static inline bool flow_is_member(const flow_index_table *source, uint32_t row) {
     return source->attachment ? flow_row_enabled(source->attachment, row)
                               : flow_row_entity(source->table, row) != 0;
 }
 
-static inline bool flow_all_are_members(const flow_source *source) {
+static inline bool flow_all_are_members(const flow_index_table *source) {
     return source->table->living == source->table->count &&
            !(source->attachment && source->attachment->switched);
 }
@@ -106,10 +107,11 @@ static inline bool flow_all_are_members(const flow_source *source) {
 static inline flow_value flow_peek(const flow_table *table, flow_property property,
                                    uint32_t component, uint32_t row) {
     uint32_t column = flow_column_of(table, property);
-    return column ? flow_load(table, column + component, row) : (flow_value){0};
+    return column ? flow_cell_load(table, column + component, row) : (flow_value){0};
 }
 
-static inline const flow_source *flow_index_source(const flow_index *index, flow_prefab prefab) {
+static inline const flow_index_table *flow_index_table_of(const flow_index *index,
+                                                          flow_prefab prefab) {
     for (uint32_t i = 0; i < index->sources.count; i++)
         if (index->sources.items[i].table->prefab == prefab) return &index->sources.items[i];
     return NULL;

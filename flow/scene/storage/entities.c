@@ -41,21 +41,21 @@ FLOW_COLD static void fill_overflow_row(flow_table *table, flow_entity entity, u
                                         uint32_t stream) {
     const uint64_t fixed[FLOW_FIXED_COLUMNS] = {entity, number, stream};
     for (uint32_t i = 0; i < table->column_count; i++)
-        flow_store(table, i, table->count - 1,
-                   i < FLOW_FIXED_COLUMNS ? flow_word_W(fixed[i]) : table->columns[i].initial);
+        flow_cell_store(table, i, table->count - 1,
+                        i < FLOW_FIXED_COLUMNS ? flow_word_W(fixed[i]) : table->columns[i].initial);
 }
 
 static inline void fill_row(flow_table *table, flow_entity entity, uint64_t number,
                             uint32_t stream) {
     size_t row = table->count - 1;
-    const flow_lane *lane = table->wide, *narrow = table->narrow, *bools = table->bools,
-                    *end = table->lanes_end;
-    ((flow_entity *)lane++->data)[row] = entity;
-    ((uint64_t *)lane++->data)[row] = number;
-    for (; lane < narrow; lane++) ((flow_value *)lane->data)[row] = lane->initial;
-    ((uint32_t *)lane++->data)[row] = stream;
-    for (; lane < bools; lane++) ((int32_t *)lane->data)[row] = flow_read_I(lane->initial);
-    for (; lane < end; lane++) ((bool *)lane->data)[row] = flow_read_B(lane->initial);
+    const flow_sized_column *sized = table->wide, *narrow = table->narrow, *bools = table->bools,
+                            *end = table->sized_end;
+    ((flow_entity *)sized++->data)[row] = entity;
+    ((uint64_t *)sized++->data)[row] = number;
+    for (; sized < narrow; sized++) ((flow_value *)sized->data)[row] = sized->initial;
+    ((uint32_t *)sized++->data)[row] = stream;
+    for (; sized < bools; sized++) ((int32_t *)sized->data)[row] = flow_read_I(sized->initial);
+    for (; sized < end; sized++) ((bool *)sized->data)[row] = flow_read_B(sized->initial);
 }
 
 flow_status flow_begin_spawn(flow_scene *scene, flow_table *table, flow_entity *entity) {
@@ -89,7 +89,8 @@ static bool announce(flow_scene *scene, flow_table *table) {
 }
 
 void flow_end_spawn(flow_scene *scene, flow_table *table, flow_entity entity) {
-    if (announce(scene, table)) flow_append(scene, &scene->queue, FLOW_SPAWNED, entity, NULL, 0);
+    if (announce(scene, table))
+        flow_records_append(scene, &scene->queue, FLOW_SPAWNED, entity, NULL, 0);
 }
 
 static flow_status check_overrides(flow_scene *scene, const flow_table *table,
@@ -109,7 +110,7 @@ static flow_status spawn_with(flow_scene *scene, flow_table *table, const flow_o
     for (size_t i = 0; i < count; i++) {
         uint32_t column = flow_column_of(table, overrides[i].property);
         for (uint32_t k = 0; k < flow_type_words((flow_type)table->columns[column].type); k++)
-            flow_store(table, column + k, table->count - 1, overrides[i].value[k]);
+            flow_cell_store(table, column + k, table->count - 1, overrides[i].value[k]);
     }
     return FLOW_OK;
 }
@@ -148,7 +149,7 @@ static flow_status make_death_room(flow_scene *scene) {
 flow_status flow_queue_destroy(flow_scene *scene, flow_entity entity) {
     if (!flow_locate(&scene->world, entity).prefab) return FLOW_OK;
     FLOW_TRY(make_death_room(scene));
-    return flow_append(scene, &scene->queue, FLOW_DESTROYED, entity, NULL, 0);
+    return flow_records_append(scene, &scene->queue, FLOW_DESTROYED, entity, NULL, 0);
 }
 
 flow_status flow_destroy(flow_scene *scene, flow_entity entity) {
@@ -171,7 +172,7 @@ void flow_kill(flow_scene *scene, flow_entity entity) {
     for (uint32_t i = 0; i < table->attachment_count; i++)
         ((bool *)table->columns[table->attachments[i].enabled_column].data)[row] = false;
     table->living--;
-    scene->timers.littered = true;
+    scene->timers.has_stale = true;
     /* A slot whose generations are used up is never used again. */
     if (slot->generation == UINT16_MAX) {
         *slot = (flow_slot){0, 0, UINT16_MAX};
@@ -184,16 +185,17 @@ void flow_kill(flow_scene *scene, flow_entity entity) {
 }
 
 static void move_row(flow_scene *scene, flow_table *table, size_t from, uint32_t to) {
-    const flow_lane *lane = table->wide, *narrow = table->narrow, *bools = table->bools,
-                    *end = table->lanes_end;
-    for (; lane < narrow; lane++) ((flow_value *)lane->data)[to] = ((flow_value *)lane->data)[from];
-    for (; lane < bools; lane++) ((int32_t *)lane->data)[to] = ((int32_t *)lane->data)[from];
-    for (; lane < end; lane++) ((bool *)lane->data)[to] = ((bool *)lane->data)[from];
+    const flow_sized_column *sized = table->wide, *narrow = table->narrow, *bools = table->bools,
+                            *end = table->sized_end;
+    for (; sized < narrow; sized++)
+        ((flow_value *)sized->data)[to] = ((flow_value *)sized->data)[from];
+    for (; sized < bools; sized++) ((int32_t *)sized->data)[to] = ((int32_t *)sized->data)[from];
+    for (; sized < end; sized++) ((bool *)sized->data)[to] = ((bool *)sized->data)[from];
     flow_entity entity = ((const flow_entity *)table->wide[FLOW_COLUMN_ENTITY].data)[to];
     if (entity)
         scene->world.slots[(uint32_t)entity].row = to;
     else
-        scene->deaths.items[flow_load(table, FLOW_COLUMN_SPAWN_NUMBER, to).bits].row = to;
+        scene->deaths.items[flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, to).bits].row = to;
     for (uint32_t i = 0; table->ticks && i < table->attachment_count; i++)
         for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
             flow_bitset *rows = &table->attachments[i].ticks[phase].rows;
@@ -224,7 +226,7 @@ flow_prefab flow_prefab_of(const flow_scene *scene, flow_entity entity) {
 }
 
 FLOW_COLD static uint64_t overflow_spawn_number(const flow_table *table, uint32_t row) {
-    return flow_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits;
+    return flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits;
 }
 
 uint64_t flow_spawn_number(const flow_scene *scene, flow_entity entity) {
@@ -278,7 +280,7 @@ flow_entity flow_find_entity(const flow_scene *scene, flow_name name) {
 void flow_switch_behaviour(flow_scene *scene, flow_attachment *attachment, uint32_t row, bool on) {
     flow_table *table = attachment->table;
     if (flow_row_enabled(attachment, row) == on) return;
-    flow_store(table, attachment->enabled_column, row, flow_word_B(on));
+    flow_cell_store(table, attachment->enabled_column, row, flow_word_B(on));
     table->switches++;
     for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++)
         flow_note_switches(attachment, (flow_phase)phase, row);
@@ -329,7 +331,7 @@ flow_status flow_set_ticking(flow_scene *scene, flow_entity entity, flow_name be
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "behaviour \"%s\" has no tick in that phase",
                            attachment->text);
     uint32_t row = flow_locate(&scene->world, entity).row;
-    flow_store(attachment->table, attachment->ticks[phase].switches[0], row, flow_word_B(on));
+    flow_cell_store(attachment->table, attachment->ticks[phase].switches[0], row, flow_word_B(on));
     flow_note_switches(attachment, phase, row);
     attachment->table->switches++;
     return FLOW_OK;

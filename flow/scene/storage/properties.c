@@ -19,7 +19,7 @@ FLOW_COLD static flow_status refuse_property(flow_scene *scene, flow_entity enti
 FLOW_COLD static flow_status get_overflow(const flow_table *table, uint32_t column, uint32_t row,
                                           flow_value *value) {
     for (uint32_t i = 0; i < flow_type_words((flow_type)table->columns[column].type); i++)
-        value[i] = flow_load(table, column + i, row);
+        value[i] = flow_cell_load(table, column + i, row);
     return FLOW_OK;
 }
 
@@ -42,7 +42,7 @@ flow_status flow_get(flow_scene *scene, flow_entity entity, flow_property proper
 /* To a watcher all NaNs are one value, and -0 is 0. A grid hands out its copies, and needs the
  * bits. */
 static inline bool is_news(flow_type type, const flow_value *values) {
-    if (flow_kind_of(type) != FLOW_KIND_N) return true;
+    if (flow_machine_type_of(type) != FLOW_KIND_N) return true;
     for (uint32_t i = 0, words = flow_type_words(type); i < words; i++) {
         double value = values[i].number, old = values[words + i].number;
         if (value != old && !(isnan(value) && isnan(old))) return true;
@@ -55,9 +55,9 @@ flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t co
     const flow_column *changed = &table->columns[column];
     if (changed->indexed && table->army) flow_army_row_changed(scene, table, row);
     if (!changed->watched || !is_news((flow_type)changed->type, values)) return FLOW_OK;
-    return flow_append(scene, &scene->queue, FLOW_CODE_CHANGE + changed->property,
-                       flow_row_entity(table, row), values,
-                       2 * flow_type_words((flow_type)changed->type));
+    return flow_records_append(scene, &scene->queue, FLOW_CODE_CHANGE + changed->property,
+                               flow_row_entity(table, row), values,
+                               2 * flow_type_words((flow_type)changed->type));
 }
 
 /* Makes room in the queue first, so that no store goes unreported. */
@@ -70,9 +70,9 @@ static flow_status assign_noticed(flow_scene *scene, flow_table *table, uint32_t
         FLOW_TRY(flow_records_grow(scene, &scene->queue, 8));
     bool changed = false;
     for (uint32_t i = 0; i < words; i++) {
-        flow_value old = values[words + i] = flow_load(table, column + i, row);
-        flow_store(table, column + i, row, value[i]);
-        values[i] = flow_load(table, column + i, row);
+        flow_value old = values[words + i] = flow_cell_load(table, column + i, row);
+        flow_cell_store(table, column + i, row, value[i]);
+        values[i] = flow_cell_load(table, column + i, row);
         changed |= values[i].bits != old.bits;
     }
     return changed ? flow_report_change(scene, table, column, row, values) : FLOW_OK;
@@ -124,13 +124,13 @@ void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property p
 
 static uint64_t canonical(const flow_scene *scene, flow_type type, flow_value value) {
     if (type == FLOW_ENTITY) return flow_spawn_number(scene, value.entity);
-    if (flow_kind_of(type) != FLOW_KIND_N) return value.bits;
+    if (flow_machine_type_of(type) != FLOW_KIND_N) return value.bits;
     if (isnan(value.number)) return 0x7FF8000000000000U;
     return value.number == 0 ? 0 : value.bits;
 }
 
 static uint64_t row_key(const flow_table *table, uint32_t row, uint64_t salt) {
-    return flow_mix(salt + flow_mix(flow_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits));
+    return flow_mix(salt + flow_mix(flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits));
 }
 
 static uint64_t sum_property(const flow_scene *scene, const flow_table *table, uint32_t column) {
@@ -140,7 +140,8 @@ static uint64_t sum_property(const flow_scene *scene, const flow_table *table, u
         if (!flow_row_entity(table, row)) continue;
         uint64_t hash = row_key(table, row, name);
         for (uint32_t i = 0; i < flow_type_words(info->type); i++)
-            hash = flow_mix(hash + canonical(scene, info->type, flow_load(table, column + i, row)));
+            hash = flow_mix(hash +
+                            canonical(scene, info->type, flow_cell_load(table, column + i, row)));
         sum += hash;
     }
     return sum;

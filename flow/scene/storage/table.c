@@ -156,16 +156,17 @@ void flow_table_free_rows(flow_scene *scene, flow_table *table) {
             free_bitset(&scene->def.allocator, &table->attachments[i].ticks[phase].rows);
 }
 
-static flow_lane *fill_lanes(const flow_table *table, flow_lane *lane, uint8_t size) {
+static flow_sized_column *list_by_size(const flow_table *table, flow_sized_column *sized,
+                                       uint8_t size) {
     for (const flow_column *at = table->columns; at < table->columns + table->column_count; at++)
-        if (at->size == size) *lane++ = (flow_lane){at->data, at->initial};
-    return lane;
+        if (at->size == size) *sized++ = (flow_sized_column){at->data, at->initial};
+    return sized;
 }
 
 void flow_table_publish(flow_scene *scene, flow_table *table) {
-    table->narrow = fill_lanes(table, table->wide, 8);
-    table->bools = fill_lanes(table, table->narrow, 4);
-    table->lanes_end = fill_lanes(table, table->bools, 1);
+    table->narrow = list_by_size(table, table->wide, 8);
+    table->bools = list_by_size(table, table->narrow, 4);
+    table->sized_end = list_by_size(table, table->bools, 1);
     const flow_column *columns = table->columns;
     table->context->entities = columns[FLOW_COLUMN_ENTITY].data;
     for (uint32_t i = 0; i < table->attachment_count; i++) {
@@ -223,7 +224,7 @@ void flow_table_unpin(flow_scene *scene, flow_table *table) {
 uint32_t flow_rows_up_to(const flow_table *table, uint64_t spawn_number) {
     uint32_t end = table->count;
     while (end && flow_row_entity(table, end - 1) &&
-           flow_load(table, FLOW_COLUMN_SPAWN_NUMBER, end - 1).bits > spawn_number)
+           flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, end - 1).bits > spawn_number)
         end--;
     return end;
 }
@@ -241,7 +242,7 @@ void flow_table_recount(flow_table *table) {
         table->living += alive;
         for (uint32_t i = 0; i < table->attachment_count; i++) {
             flow_attachment *attachment = &table->attachments[i];
-            if (!alive) flow_store(table, attachment->enabled_column, row, flow_word_B(false));
+            if (!alive) flow_cell_store(table, attachment->enabled_column, row, flow_word_B(false));
             attachment->switched |= alive && !flow_row_enabled(attachment, row);
         }
         if (table->ticks) flow_note_row(table, row);

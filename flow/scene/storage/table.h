@@ -29,10 +29,10 @@ typedef struct flow_column {
 } flow_column;
 
 /* The columns again, sorted by size, so that whole rows are filled and moved in tight loops. */
-typedef struct flow_lane {
+typedef struct flow_sized_column {
     void *data;
     flow_value initial;
-} flow_lane;
+} flow_sized_column;
 
 /* The rows that tick. A bit of `summary` is set where a word of `words` is not zero. */
 typedef struct flow_bitset {
@@ -41,12 +41,12 @@ typedef struct flow_bitset {
 } flow_bitset;
 
 /* The first few columns that a routine uses. Zeroed, it is harmless. */
-enum { FLOW_MOST_TOUCHES = 4 };
-typedef struct flow_touches {
+enum { FLOW_MOST_PREFETCHED = 4 };
+typedef struct flow_prefetch_set {
     struct {
         uint16_t offset, size; /* of the column's pointer in the context, and of a cell */
-    } cells[FLOW_MOST_TOUCHES];
-} flow_touches;
+    } cells[FLOW_MOST_PREFETCHED];
+} flow_prefetch_set;
 
 /* What delivers an event or a resume to one prefab: a graph's routine, which reads its
  * arguments before it acts, if nothing else is to be done. */
@@ -55,7 +55,7 @@ typedef struct flow_route {
     flow_context *context;
     const void *data;
     flow_burst_fn burst; /* may be NULL */
-    flow_touches touches;
+    flow_prefetch_set prefetch;
 } flow_route;
 
 /* What an event or a change runs: a routine of a graph, or a C function. */
@@ -66,17 +66,17 @@ typedef struct flow_handler {
     flow_attachment *attachment;
     uint32_t routine, order;
     flow_entry entry;
-    flow_touches touches;
+    flow_prefetch_set prefetch;
     flow_event_fn run;
     void *user;
-    struct flow_handler *next_hearer;
+    struct flow_handler *next_subscriber;
 } flow_handler;
 
 /* A blob's resume. They are numbered across the prefab, from each attachment's first_resume. */
 typedef struct flow_resume {
     flow_route route;
     flow_entry entry;
-    flow_touches touches;
+    flow_prefetch_set prefetch;
     flow_attachment *attachment;
 
     uint32_t routine;
@@ -90,7 +90,7 @@ typedef struct flow_request_site {
     const char *name, *was;
     uint64_t shape; /* a hash of what the words of its records mean */
     uint32_t words;
-    struct flow_deal *deal;
+    struct flow_transaction_plan *plan;
 } flow_request_site;
 
 /* One use of a game's node. */
@@ -135,14 +135,14 @@ struct flow_attachment {
     uint32_t first_resume, first_request, first_node;
 
     /* By the blob's tables. */
-    uint32_t *cells;         /* columns */
-    flow_property *foreigns; /* properties */
+    uint32_t *cells;        /* columns */
+    flow_property *remotes; /* properties */
     flow_event *events;
     flow_function *functions;
     flow_effect *effects;
     flow_spawn_site *spawns;
     uint64_t *profile; /* [trace], or NULL before the first profile */
-    void *const **foreign_cells;
+    void *const **remote_cells;
 
     flow_name name;
     const char *text;
@@ -174,7 +174,7 @@ struct flow_table {
     uint32_t pins;     /* callbacks that hold raw columns */
     uint64_t switches; /* see flow_rows */
     /* Those of 8, 4 and 1 bytes start here. The fixed columns of each size come first. */
-    flow_lane *wide, *narrow, *bools, *lanes_end;
+    flow_sized_column *wide, *narrow, *bools, *sized_end;
     flow_block *block, *overflow;
     flow_context
         *context; /* for routes that are not a graph's own; its `attachment` is the table */
@@ -229,12 +229,13 @@ static inline void flow_cell_write(void *cell, uint32_t size, flow_value value) 
         *(bool *)cell = flow_read_B(value);
 }
 
-static inline flow_value flow_load(const flow_table *table, uint32_t column, uint32_t row) {
+static inline flow_value flow_cell_load(const flow_table *table, uint32_t column, uint32_t row) {
     return flow_cell_read(flow_cell(table, column, row), table->columns[column].size);
 }
 
 /* Tells no watcher and no index: see flow_assign(). */
-static inline void flow_store(flow_table *table, uint32_t column, uint32_t row, flow_value value) {
+static inline void flow_cell_store(flow_table *table, uint32_t column, uint32_t row,
+                                   flow_value value) {
     flow_cell_write(flow_cell(table, column, row), table->columns[column].size, value);
 }
 

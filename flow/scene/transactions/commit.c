@@ -6,13 +6,14 @@
 
 /* A stable sort by the bytes of the rank in which some differ. Returns whichever array holds the
  * result. */
-static flow_turn *sort_turns(flow_turn *turns, flow_turn *spare, size_t count, uint64_t differing) {
+static flow_pending_request *sort_turns(flow_pending_request *turns, flow_pending_request *spare,
+                                        size_t count, uint64_t differing) {
     for (int shift = 0; shift < 64 && differing >> shift; shift += 8) {
         uint32_t starts[257] = {0};
         for (size_t i = 0; i < count; i++) starts[(turns[i].rank >> shift & 255) + 1]++;
         for (int digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
         for (size_t i = 0; i < count; i++) spare[starts[turns[i].rank >> shift & 255]++] = turns[i];
-        flow_turn *was = turns;
+        flow_pending_request *was = turns;
         turns = spare;
         spare = was;
     }
@@ -20,7 +21,7 @@ static flow_turn *sort_turns(flow_turn *turns, flow_turn *spare, size_t count, u
 }
 
 /* The requests of the living, in order. NULL when out of memory. */
-static const flow_turn *list_turns(flow_scene *scene, size_t *count) {
+static const flow_pending_request *list_turns(flow_scene *scene, size_t *count) {
     flow_army *army = scene->army;
     const flow_records requests = scene->requests;
     const flow_world world = scene->world;
@@ -31,21 +32,21 @@ static const flow_turn *list_turns(flow_scene *scene, size_t *count) {
     for (uint32_t at = 0; at < requests.count; at += 2 + requests.items[at].head.words) {
         flow_slot slot = flow_locate(&world, requests.items[at + 1].entity);
         if (!slot.prefab) continue;
-        if (FLOW_UNLIKELY(2 * listed + 2 > army->turns.capacity) &&
-            !flow_reserve(&scene->def.allocator, &army->turns, 2 * listed + 2))
+        if (FLOW_UNLIKELY(2 * listed + 2 > army->pending.capacity) &&
+            !flow_reserve(&scene->def.allocator, &army->pending, 2 * listed + 2))
             return NULL;
         const uint64_t *numbers = tables[slot.prefab]->columns[FLOW_COLUMN_SPAWN_NUMBER].data;
         uint64_t rank = numbers[slot.row];
-        army->turns.items[listed++] = (flow_turn){rank, at, slot.prefab};
+        army->pending.items[listed++] = (flow_pending_request){rank, at, slot.prefab};
         ones |= rank;
         common &= rank;
         sorted &= previous <= rank;
         previous = rank;
     }
-    static const flow_turn none;
+    static const flow_pending_request none;
     *count = listed;
     if (!listed) return &none;
-    return sort_turns(army->turns.items, army->turns.items + listed, listed,
+    return sort_turns(army->pending.items, army->pending.items + listed, listed,
                       sorted ? 0 : ones ^ common);
 }
 
@@ -66,11 +67,11 @@ static bool is_noticed(const flow_scene *scene, flow_property property) {
     return false;
 }
 
-FLOW_COLD static void link_deal(const flow_scene *scene, flow_deal *deal) {
+FLOW_COLD static void link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
     const flow_property_entry *properties = scene->properties.items;
-    deal->links = scene->links;
-    deal->noticed = false;
-    for (flow_step *step = deal->steps; step < deal->steps + deal->step_count; step++) {
+    plan->links = scene->links;
+    plan->noticed = false;
+    for (flow_transaction_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         uint32_t sort = step->type == FLOW_BOOL     ? BOOLS
                         : step->type == FLOW_INT    ? INTS
                         : step->type == FLOW_NUMBER ? NUMBERS
@@ -78,9 +79,10 @@ FLOW_COLD static void link_deal(const flow_scene *scene, flow_deal *deal) {
                                                     : WORDS;
         step->action = 3 * sort + step->kind;
         step->cells = properties[step->property].cells;
-        deal->noticed |= is_noticed(scene, step->property);
+        plan->noticed |= is_noticed(scene, step->property);
     }
-    for (flow_check *check = deal->checks; check < deal->checks + deal->check_count; check++) {
+    for (flow_transaction_check *check = plan->checks; check < plan->checks + plan->check_count;
+         check++) {
         check->cells = properties[check->property].cells;
         check->is_int = properties[check->property].info.type == FLOW_INT;
         check->limit_cells = check->limit_property ? properties[check->limit_property].cells : NULL;
@@ -92,7 +94,7 @@ FLOW_COLD static void link_deal(const flow_scene *scene, flow_deal *deal) {
 typedef struct change {
     void *cell;
     flow_value old;
-    const flow_step *step;
+    const flow_transaction_step *step;
     uint32_t row, prefab;
 } change;
 
@@ -105,7 +107,7 @@ typedef struct change {
     } while (0)
 
 /* Returns the end of the changes, and in `holds` whether every step could be taken. */
-static inline change *take_vector_step(const flow_scene *scene, const flow_step *step,
+static inline change *take_vector_step(const flow_scene *scene, const flow_transaction_step *step,
                                        flow_slot slot, const flow_value *value, change *next,
                                        bool *holds) {
     for (size_t axis = 0; axis < 3; axis++) {
@@ -120,12 +122,12 @@ static inline change *take_vector_step(const flow_scene *scene, const flow_step 
 }
 
 /* Likewise. `words` holds an entity and a value for each step. */
-static inline change *take_steps(const flow_scene *scene, const flow_deal *deal,
+static inline change *take_steps(const flow_scene *scene, const flow_transaction_plan *plan,
                                  const flow_value *words, change *next, bool *holds) {
     const flow_world world = scene->world;
     *holds = false;
-    for (const flow_step *step = deal->steps, *end = step + deal->step_count; step < end;
-         step++, words += 2) {
+    for (const flow_transaction_step *step = plan->steps, *end = step + plan->step_count;
+         step < end; step++, words += 2) {
         flow_slot slot = flow_locate(&world, words[0].entity);
         void *column = step->cells[slot.prefab];
         const flow_value value = words[1];
@@ -158,7 +160,8 @@ static inline double measure(const void *column, bool is_int, size_t row) {
     return is_int ? ((const int32_t *)column)[row] : ((const double *)column)[row];
 }
 
-static inline bool passes(const flow_check *check, const change *first, const change *end) {
+static inline bool passes(const flow_transaction_check *check, const change *first,
+                          const change *end) {
     for (const change *c = first; c < end; c++) {
         const void *column = check->cells[c->prefab];
         if (!column) continue;
@@ -193,51 +196,52 @@ FLOW_NOINLINE static void announce(flow_scene *scene, const change *first, const
     }
 }
 
-static inline const flow_deal *deal_of(const flow_scene *scene, uint32_t code, flow_prefab prefab) {
+static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint32_t code,
+                                                   flow_prefab prefab) {
     uint32_t index = code & FLOW_CODE_INDEX;
-    flow_deal *deal = code >= FLOW_CODE_TRANSACTION
-                          ? &scene->army->deals.items[index - 1]
-                          : scene->tables.items[prefab]->requests[index].deal;
-    if (FLOW_UNLIKELY(deal->links != scene->links)) link_deal(scene, deal);
-    return deal;
+    flow_transaction_plan *plan = code >= FLOW_CODE_TRANSACTION
+                                      ? &scene->army->plans.items[index - 1]
+                                      : scene->tables.items[prefab]->requests[index].plan;
+    if (FLOW_UNLIKELY(plan->links != scene->links)) link_plan(scene, plan);
+    return plan;
 }
 
 /* The queue's room is taken first, so that a request is never left half done or unanswered. */
 static inline flow_status settle(flow_scene *scene, const flow_value *record, flow_prefab prefab) {
     enum { CHANGE_WORDS = 2 + 2 * 3 };
-    const flow_deal *deal = deal_of(scene, record->head.event, prefab);
-    uint32_t words = record[0].head.words - deal->operand_words;
-    size_t room = 2 + words + (size_t)deal->step_count * CHANGE_WORDS;
+    const flow_transaction_plan *plan = plan_of(scene, record->head.event, prefab);
+    uint32_t words = record[0].head.words - plan->operand_words;
+    size_t room = 2 + words + (size_t)plan->step_count * CHANGE_WORDS;
     if (FLOW_UNLIKELY(scene->queue.count + room > scene->queue.capacity)) {
         flow_status status = flow_records_grow(scene, &scene->queue, room);
         if (status != FLOW_OK) return status;
     }
     change changes[3 * FLOW_MAX_STEPS];
     bool accepted;
-    const change *end = take_steps(scene, deal, record + 2, changes, &accepted);
-    for (uint32_t i = 0; accepted && i < deal->check_count; i++)
-        accepted = passes(&deal->checks[i], changes, end);
+    const change *end = take_steps(scene, plan, record + 2, changes, &accepted);
+    for (uint32_t i = 0; accepted && i < plan->check_count; i++)
+        accepted = passes(&plan->checks[i], changes, end);
     if (!accepted) undo(changes, end);
-    if (accepted && deal->noticed) announce(scene, changes, end);
-    uint32_t outcome = accepted ? deal->accepted : deal->rejected;
+    if (accepted && plan->noticed) announce(scene, changes, end);
+    uint32_t outcome = accepted ? plan->accepted : plan->rejected;
     if (!outcome) return FLOW_OK;
-    return flow_append(scene, &scene->queue, outcome, record[1].entity,
-                       record + 2 + deal->operand_words, words);
+    return flow_records_append(scene, &scene->queue, outcome, record[1].entity,
+                               record + 2 + plan->operand_words, words);
 }
 
 /* If memory runs out, the requests that have not been tried wait for the next update. */
 void flow_admit_requests(flow_scene *scene) {
     size_t count = 0;
-    const flow_turn *turns = list_turns(scene, &count);
+    const flow_pending_request *turns = list_turns(scene, &count);
     if (!turns) {
-        flow_record(scene, flow_refuse_memory(scene));
+        flow_keep_error(scene, flow_refuse_memory(scene));
         return;
     }
     for (size_t i = 0; i < count; i++) {
         flow_value *record = scene->requests.items + turns[i].record;
         flow_status status = settle(scene, record, turns[i].prefab);
         if (status != FLOW_OK) {
-            flow_record(scene, status);
+            flow_keep_error(scene, status);
             return;
         }
         record[1].entity = 0;

@@ -10,41 +10,43 @@ static uint32_t outcome_code(const flow_attachment *attachment, uint32_t resume)
     return resume == FLOW_NONE ? 0 : FLOW_CODE_RESUME + attachment->first_resume + resume;
 }
 
-bool flow_deal_bind(flow_deal *deal, flow_attachment *attachment,
-                    const flow_blob_request *request) {
+bool flow_transaction_plan_bind(flow_transaction_plan *plan, flow_attachment *attachment,
+                                const flow_blob_request *request) {
     const flow_blob *blob = attachment->graph->blob;
     flow_arena *arena = &attachment->table->arena;
-    deal->steps = flow_arena_take(arena, request->steps.count, sizeof *deal->steps);
-    deal->checks = flow_arena_take(arena, request->checks.count, sizeof *deal->checks);
-    if (!deal->steps || !deal->checks) return false;
-    for (; deal->step_count < request->steps.count; deal->step_count++) {
-        flow_blob_step step = flow_blob_steps(blob)[request->steps.first + deal->step_count];
-        flow_type type = (flow_type)flow_blob_foreigns(blob)[step.property].type;
-        deal->steps[deal->step_count] = (flow_step){.property = attachment->foreigns[step.property],
-                                                    .type = type,
-                                                    .kind = (flow_step_kind)step.kind};
-        deal->operand_words += 1 + flow_type_words(type);
+    plan->steps = flow_arena_take(arena, request->steps.count, sizeof *plan->steps);
+    plan->checks = flow_arena_take(arena, request->checks.count, sizeof *plan->checks);
+    if (!plan->steps || !plan->checks) return false;
+    for (; plan->step_count < request->steps.count; plan->step_count++) {
+        flow_blob_step step = flow_blob_steps(blob)[request->steps.first + plan->step_count];
+        flow_type type = (flow_type)flow_blob_remotes(blob)[step.property].type;
+        plan->steps[plan->step_count] =
+            (flow_transaction_step){.property = attachment->remotes[step.property],
+                                    .type = type,
+                                    .kind = (flow_step_kind)step.kind};
+        plan->operand_words += 1 + flow_type_words(type);
     }
-    for (; deal->check_count < request->checks.count; deal->check_count++) {
-        flow_blob_check check = flow_blob_checks(blob)[request->checks.first + deal->check_count];
-        deal->checks[deal->check_count] = (flow_check){
-            .property = attachment->foreigns[check.property],
+    for (; plan->check_count < request->checks.count; plan->check_count++) {
+        flow_blob_check check = flow_blob_checks(blob)[request->checks.first + plan->check_count];
+        plan->checks[plan->check_count] = (flow_transaction_check){
+            .property = attachment->remotes[check.property],
             .limit_property =
-                check.limit_property == FLOW_NONE ? 0 : attachment->foreigns[check.limit_property],
+                check.limit_property == FLOW_NONE ? 0 : attachment->remotes[check.limit_property],
             .comparison = (flow_comparison)check.comparison,
             .limit = check.limit};
     }
-    deal->accepted = outcome_code(attachment, request->accepted);
-    deal->rejected = outcome_code(attachment, request->rejected);
+    plan->accepted = outcome_code(attachment, request->accepted);
+    plan->rejected = outcome_code(attachment, request->rejected);
     return true;
 }
 
 bool flow_service_request(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                           uint32_t count) {
     flow_scene *scene = flow_scene_of(context);
-    flow_status status = flow_append(scene, &scene->requests, context->first_request + index,
-                                     flow_self(context, row), values, count);
-    if (status != FLOW_OK) flow_record(scene, status);
+    flow_status status =
+        flow_records_append(scene, &scene->requests, context->first_request + index,
+                            flow_self(context, row), values, count);
+    if (status != FLOW_OK) flow_keep_error(scene, status);
     return true;
 }
 
@@ -54,7 +56,7 @@ bool flow_service_request(flow_context *context, uint32_t row, uint32_t index, f
 typedef struct draft {
     flow_scene *scene;
     const flow_transaction_def *def;
-    flow_deal deal;
+    flow_transaction_plan plan;
     flow_status status;
 } draft;
 
@@ -65,7 +67,7 @@ static bool fail(draft *d, flow_status status, const char *fault, const char *su
 }
 
 static void add_to_shape(draft *d, uint64_t word) {
-    d->deal.shape = flow_mix(d->deal.shape + word + 1);
+    d->plan.shape = flow_mix(d->plan.shape + word + 1);
 }
 
 static bool find_property(draft *d, const char *name, flow_property *property, flow_type *type) {
@@ -75,7 +77,7 @@ static bool find_property(draft *d, const char *name, flow_property *property, f
     return (d->status = flow_share_property(d->scene, *property)) == FLOW_OK;
 }
 
-static bool read_step(draft *d, const flow_step_def *def, flow_step *step) {
+static bool read_step(draft *d, const flow_step_def *def, flow_transaction_step *step) {
     if (!find_property(d, def->property, &step->property, &step->type)) return false;
     step->kind = def->kind;
     if ((unsigned)def->kind > FLOW_STEP_ADD)
@@ -84,7 +86,7 @@ static bool read_step(draft *d, const flow_step_def *def, flow_step *step) {
     if (def->kind == FLOW_STEP_ADD && !adds)
         return fail(d, FLOW_ERROR_ARGUMENT, "a step adds to an int, a number or a vec3, not to",
                     def->property);
-    d->deal.operand_words += 1 + flow_type_words(step->type);
+    d->plan.operand_words += 1 + flow_type_words(step->type);
     add_to_shape(d, flow_name_hash(def->property));
     add_to_shape(d, (uint64_t)step->type << 8 | step->kind);
     return true;
@@ -97,8 +99,8 @@ static bool find_measure(draft *d, const char *name, flow_property *property) {
            fail(d, FLOW_ERROR_ARGUMENT, "a check compares ints or numbers, not", name);
 }
 
-static bool read_check(draft *d, const flow_check_def *def, flow_check *check) {
-    *check = (flow_check){.comparison = def->comparison, .limit = def->limit};
+static bool read_check(draft *d, const flow_check_def *def, flow_transaction_check *check) {
+    *check = (flow_transaction_check){.comparison = def->comparison, .limit = def->limit};
     if (!find_measure(d, def->property, &check->property)) return false;
     if ((unsigned)def->comparison > FLOW_AT_LEAST)
         return fail(d, FLOW_ERROR_ARGUMENT, "no such comparison for", def->property);
@@ -114,31 +116,31 @@ static bool find_outcome(draft *d, const char *name, uint32_t *event) {
 }
 
 static bool read_outcomes(draft *d) {
-    flow_deal *deal = &d->deal;
-    if (!find_outcome(d, d->def->accepted, &deal->accepted) ||
-        !find_outcome(d, d->def->rejected, &deal->rejected))
+    flow_transaction_plan *plan = &d->plan;
+    if (!find_outcome(d, d->def->accepted, &plan->accepted) ||
+        !find_outcome(d, d->def->rejected, &plan->rejected))
         return false;
-    if (!deal->accepted && !deal->rejected) return true;
+    if (!plan->accepted && !plan->rejected) return true;
     const flow_event_entry *events = d->scene->events.items;
-    flow_pins pins = events[deal->accepted ? deal->accepted : deal->rejected].def.values;
-    flow_pins others = deal->rejected ? events[deal->rejected].def.values : pins;
+    flow_pins pins = events[plan->accepted ? plan->accepted : plan->rejected].def.values;
+    flow_pins others = plan->rejected ? events[plan->rejected].def.values : pins;
     bool same = pins.count == others.count;
     for (size_t i = 0; same && i < pins.count; i++) {
         same = pins.items[i].type == others.items[i].type;
         add_to_shape(d, pins.items[i].type);
     }
-    deal->argument_words = flow_pins_words(pins);
+    plan->argument_words = flow_pins_words(pins);
     return same || fail(d, FLOW_ERROR_CLASH, "its two outcomes carry different values", NULL);
 }
 
-static bool read_deal(draft *d) {
+static bool read_plan(draft *d) {
     const flow_transaction_def *def = d->def;
-    flow_deal *deal = &d->deal;
-    for (; deal->step_count < def->step_count; deal->step_count++)
-        if (!read_step(d, &def->steps[deal->step_count], &deal->steps[deal->step_count]))
+    flow_transaction_plan *plan = &d->plan;
+    for (; plan->step_count < def->step_count; plan->step_count++)
+        if (!read_step(d, &def->steps[plan->step_count], &plan->steps[plan->step_count]))
             return false;
-    for (; deal->check_count < def->check_count; deal->check_count++)
-        if (!read_check(d, &def->checks[deal->check_count], &deal->checks[deal->check_count]))
+    for (; plan->check_count < def->check_count; plan->check_count++)
+        if (!read_check(d, &def->checks[plan->check_count], &plan->checks[plan->check_count]))
             return false;
     return read_outcomes(d);
 }
@@ -147,12 +149,12 @@ static bool fits(draft *d) {
     const flow_army *army = d->scene->army;
     const flow_transaction_def *def = d->def;
     if (def->step_count > FLOW_MAX_STEPS || def->check_count > FLOW_MAX_DECLARED ||
-        army->deals.count == FLOW_MAX_DECLARED)
+        army->plans.count == FLOW_MAX_DECLARED)
         return fail(d, FLOW_ERROR_LIMIT, "too many steps, checks or transactions", NULL);
     if ((def->step_count && !def->steps) || (def->check_count && !def->checks))
         return fail(d, FLOW_ERROR_ARGUMENT, "its steps or checks are missing", NULL);
-    for (uint32_t i = 0; i < army->deals.count; i++)
-        if (!strcmp(army->deals.items[i].name, def->name))
+    for (uint32_t i = 0; i < army->plans.count; i++)
+        if (!strcmp(army->plans.items[i].name, def->name))
             return fail(d, FLOW_ERROR_CLASH, "it is already defined", NULL);
     return true;
 }
@@ -166,42 +168,42 @@ flow_status flow_define_transaction(flow_scene *scene, const flow_transaction_de
     flow_army *army = scene->army;
     draft d = {.scene = scene, .def = def};
     if (!fits(&d)) return d.status;
-    d.deal.name = flow_arena_text(&army->arena, def->name, strlen(def->name));
-    d.deal.steps = flow_arena_take(&army->arena, def->step_count, sizeof *d.deal.steps);
-    d.deal.checks = flow_arena_take(&army->arena, def->check_count, sizeof *d.deal.checks);
-    if (!d.deal.name || !d.deal.steps || !d.deal.checks) return flow_refuse_memory(scene);
-    if (!read_deal(&d)) return d.status;
-    if (!flow_push(&scene->def.allocator, &army->deals, d.deal)) return flow_refuse_memory(scene);
-    *transaction = army->deals.count;
+    d.plan.name = flow_arena_text(&army->arena, def->name, strlen(def->name));
+    d.plan.steps = flow_arena_take(&army->arena, def->step_count, sizeof *d.plan.steps);
+    d.plan.checks = flow_arena_take(&army->arena, def->check_count, sizeof *d.plan.checks);
+    if (!d.plan.name || !d.plan.steps || !d.plan.checks) return flow_refuse_memory(scene);
+    if (!read_plan(&d)) return d.status;
+    if (!flow_push(&scene->def.allocator, &army->plans, d.plan)) return flow_refuse_memory(scene);
+    *transaction = army->plans.count;
     return FLOW_OK;
 }
 
 bool flow_army_transaction(const flow_scene *scene, flow_transaction transaction,
                            flow_request_site *described) {
-    if (transaction - 1 >= scene->army->deals.count) return false;
-    const flow_deal *deal = &scene->army->deals.items[transaction - 1];
-    *described = (flow_request_site){.name = deal->name,
-                                     .shape = deal->shape,
-                                     .words = deal->operand_words + deal->argument_words};
+    if (transaction - 1 >= scene->army->plans.count) return false;
+    const flow_transaction_plan *plan = &scene->army->plans.items[transaction - 1];
+    *described = (flow_request_site){.name = plan->name,
+                                     .shape = plan->shape,
+                                     .words = plan->operand_words + plan->argument_words};
     return true;
 }
 
 flow_status flow_request(flow_scene *scene, flow_entity requester, flow_transaction transaction,
                          const flow_value *operands, const flow_value *args) {
     if (scene->frozen) return flow_refuse_frozen(scene, "request");
-    if (transaction - 1 >= scene->army->deals.count)
+    if (transaction - 1 >= scene->army->plans.count)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no transaction %u",
                            (unsigned)transaction);
-    const flow_deal *deal = &scene->army->deals.items[transaction - 1];
-    if ((deal->operand_words && !operands) || (deal->argument_words && !args))
+    const flow_transaction_plan *plan = &scene->army->plans.items[transaction - 1];
+    if ((plan->operand_words && !operands) || (plan->argument_words && !args))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
                            "transaction \"%s\": its operands or its outcome's values are missing",
-                           deal->name);
+                           plan->name);
     if (!flow_locate(&scene->world, requester).prefab) return FLOW_OK;
     flow_value words[4 * FLOW_MAX_STEPS + FLOW_MAX_WORDS];
     uint32_t count = 0;
-    for (uint32_t i = 0; i < deal->operand_words; i++) words[count++] = operands[i];
-    for (uint32_t i = 0; i < deal->argument_words; i++) words[count++] = args[i];
-    return flow_append(scene, &scene->requests, FLOW_CODE_TRANSACTION + transaction, requester,
-                       words, count);
+    for (uint32_t i = 0; i < plan->operand_words; i++) words[count++] = operands[i];
+    for (uint32_t i = 0; i < plan->argument_words; i++) words[count++] = args[i];
+    return flow_records_append(scene, &scene->requests, FLOW_CODE_TRANSACTION + transaction,
+                               requester, words, count);
 }

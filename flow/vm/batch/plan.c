@@ -168,7 +168,7 @@ static void note_found(planner *p, const flow_instruction *at, value *made) {
         if (!entity->found) return;
         const flow_blob_query *query = &flow_blob_queries(blob)[entity->query];
         if (query->shape == FLOW_EVERYWHERE) return;
-        size_t axis = at->b - flow_blob_foreigns(blob)[query->position].cell;
+        size_t axis = at->b - flow_blob_remotes(blob)[query->position].cell;
         if (axis < 3)
             made->found = entity->found + (uint32_t)(offsetof(flow_found, positions) +
                                                      axis * FLOW_BLOCK * sizeof(double));
@@ -249,7 +249,7 @@ static uint32_t follow_values(planner *p) {
 
 /* ---- Places --------------------------------------------------------------------------------- */
 
-static uint32_t add_place(planner *p, flow_home home, flow_kind kind, uint32_t index) {
+static uint32_t add_place(planner *p, flow_home home, flow_machine_type kind, uint32_t index) {
     if (home <= FLOW_IN_UNIFORM) {
         index = take_scratch(p, sizeof(flow_value) *
                                     (home == FLOW_IN_UNIFORM ? FLOW_CHUNK : FLOW_BLOCK));
@@ -260,7 +260,7 @@ static uint32_t add_place(planner *p, flow_home home, flow_kind kind, uint32_t i
     return p->batch.place_count++;
 }
 
-static uint32_t column_place(planner *p, uint32_t cell, flow_kind kind) {
+static uint32_t column_place(planner *p, uint32_t cell, flow_machine_type kind) {
     uint32_t *place = &p->columns[cell].place;
     if (!*place) *place = 1 + add_place(p, FLOW_IN_COLUMN, kind, cell);
     return *place - 1;

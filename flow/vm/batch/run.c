@@ -98,15 +98,15 @@ static void split(run *r, const flow_batch_step *step, branch *open) {
     open->other_count = open->count - block->count;
 }
 
-static flow_strand strand_of(const run *r, uint32_t index) {
-    if (index == FLOW_NONE) return (flow_strand){0};
+static flow_batch_operand operand_of(const run *r, uint32_t index) {
+    if (index == FLOW_NONE) return (flow_batch_operand){0};
     const flow_place *place = &r->batch->places[index];
-    flow_strand strand = {r->block.places[index],
-                          place->home == FLOW_IN_UNIFORM ? 0 : FLOW_BLOCK - 1, place->kind,
-                          place->home == FLOW_IN_ENTITIES, NULL};
+    flow_batch_operand operand = {r->block.places[index],
+                                  place->home == FLOW_IN_UNIFORM ? 0 : FLOW_BLOCK - 1, place->kind,
+                                  place->home == FLOW_IN_ENTITIES, NULL};
     if (place->home == FLOW_IN_FOUND && place->kind == FLOW_KIND_W)
-        strand.slots = ((const flow_found *)strand.lanes)->slots;
-    return strand;
+        operand.slots = ((const flow_found *)operand.lanes)->slots;
+    return operand;
 }
 
 /* The results are those of step `end`, which for a loop is not the one that asks. */
@@ -124,9 +124,9 @@ static void describe_call(const run *r, const flow_batch_step *step, const flow_
         step->nearest ? (void *)((char *)block->context->scratch + step->nearest - 1) : NULL;
     call->in_count = step->source->b;
     call->out_count = end->source->c;
-    for (size_t i = 0; i < call->in_count; i++) call->in[i] = strand_of(r, step->operands[i]);
+    for (size_t i = 0; i < call->in_count; i++) call->in[i] = operand_of(r, step->operands[i]);
     for (size_t i = 0; i < call->out_count; i++)
-        call->out[i] = strand_of(r, end->operands[end->source->b + i]);
+        call->out[i] = operand_of(r, end->operands[end->source->b + i]);
 }
 
 static bool serve(const run *r, const flow_batch_step *step) {
@@ -149,7 +149,7 @@ static void hold(run *r, const flow_batch_step *step) {
         flow_value *record = r->held + lane * r->batch->held_words + r->held_words[lane];
         record[0].bits = (uint64_t)(step - r->batch->steps);
         for (size_t k = 0; k < count; k++)
-            record[1 + k] = flow_strand_read(strand_of(r, step->operands[k]), lane);
+            record[1 + k] = flow_batch_operand_read(operand_of(r, step->operands[k]), lane);
         r->held_words[lane] += 1 + count;
     }
     for (size_t i = 0; i < FLOW_BLOCK_WORDS; i++) r->holding.words[i] |= r->block.active.words[i];
@@ -278,9 +278,9 @@ static void start_range(run *r, flow_value dt) {
         if (place->home >= FLOW_IN_COLUMN) continue;
         r->block.places[i] = (char *)r->block.context->scratch + place->index;
         if (place->home != FLOW_IN_UNIFORM) continue;
-        flow_strand all = strand_of(r, i);
+        flow_batch_operand all = operand_of(r, i);
         flow_value value = i == batch->dt ? dt : place->value;
-        for (size_t lane = 0; lane < FLOW_CHUNK; lane++) flow_strand_write(all, lane, value);
+        for (size_t lane = 0; lane < FLOW_CHUNK; lane++) flow_batch_operand_write(all, lane, value);
     }
     activate_all(r, 0, FLOW_CHUNK);
     run_steps(r, batch->steps, batch->steps + batch->uniform_steps);
@@ -292,7 +292,8 @@ static void start_block(run *r, uint32_t first, uint32_t size) {
         const flow_place *place = &r->batch->places[r->batch->moving[i]];
         char *column = place->home == FLOW_IN_COLUMN ? context->columns[place->index]
                                                      : (void *)context->entities;
-        r->block.places[r->batch->moving[i]] = column + (size_t)first * flow_kind_size(place->kind);
+        r->block.places[r->batch->moving[i]] =
+            column + (size_t)first * flow_machine_size(place->kind);
     }
     activate_all(r, first, size);
 }

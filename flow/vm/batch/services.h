@@ -35,30 +35,31 @@ typedef union flow_lanes {
 } flow_lanes;
 
 /* One operand of a call, for every lane. */
-typedef struct flow_strand {
+typedef struct flow_batch_operand {
     void *lanes;  /* NULL for a result that nothing reads */
     uint8_t mask; /* of a lane's number: 0 if the first lane stands for all */
     uint8_t kind;
     bool own;               /* they are the rows' own entities */
     const flow_slot *slots; /* they are entities that a search found, and lie here; or NULL */
-} flow_strand;
+} flow_batch_operand;
 
-static inline flow_value flow_strand_read(flow_strand strand, size_t lane) {
-    lane &= strand.mask;
-    if (strand.kind >= FLOW_KIND_N) return ((const flow_value *)strand.lanes)[lane];
-    return strand.kind == FLOW_KIND_I
-               ? flow_word_I(((const flow_lane_I *)strand.lanes)[lane])
-               : flow_word_B(flow_from_lane_B(((const flow_lane_B *)strand.lanes)[lane]));
+static inline flow_value flow_batch_operand_read(flow_batch_operand operand, size_t lane) {
+    lane &= operand.mask;
+    if (operand.kind >= FLOW_KIND_N) return ((const flow_value *)operand.lanes)[lane];
+    return operand.kind == FLOW_KIND_I
+               ? flow_word_I(((const flow_lane_I *)operand.lanes)[lane])
+               : flow_word_B(flow_from_lane_B(((const flow_lane_B *)operand.lanes)[lane]));
 }
 
-static inline void flow_strand_write(flow_strand strand, size_t lane, flow_value word) {
-    if (!strand.lanes) return;
-    if (strand.kind >= FLOW_KIND_N)
-        ((flow_value *)strand.lanes)[lane] = word;
-    else if (strand.kind == FLOW_KIND_I)
-        ((flow_lane_I *)strand.lanes)[lane] = flow_read_I(word);
+static inline void flow_batch_operand_write(flow_batch_operand operand, size_t lane,
+                                            flow_value word) {
+    if (!operand.lanes) return;
+    if (operand.kind >= FLOW_KIND_N)
+        ((flow_value *)operand.lanes)[lane] = word;
+    else if (operand.kind == FLOW_KIND_I)
+        ((flow_lane_I *)operand.lanes)[lane] = flow_read_I(word);
     else
-        ((flow_lane_B *)strand.lanes)[lane] = flow_to_lane_B(flow_read_B(word));
+        ((flow_lane_B *)operand.lanes)[lane] = flow_to_lane_B(flow_read_B(word));
 }
 
 /* An entity that a search has found, for each lane. */
@@ -89,7 +90,7 @@ typedef struct flow_bulk {
     flow_found *nearest;     /* for a QUERY of the nearest: where its entities go */
     uint32_t affects;        /* for a loop: an effect that its members may get, or FLOW_NONE */
     uint32_t in_count, out_count;
-    flow_strand in[FLOW_BULK_INPUTS], out[FLOW_BULK_OUTPUTS];
+    flow_batch_operand in[FLOW_BULK_INPUTS], out[FLOW_BULK_OUTPUTS];
 } flow_bulk;
 
 static inline uint32_t flow_bulk_row(const flow_bulk *call, size_t lane) {
@@ -99,12 +100,13 @@ static inline uint32_t flow_bulk_row(const flow_bulk *call, size_t lane) {
 /* Makes the single call for one lane. */
 static inline bool flow_bulk_single(const flow_bulk *call, uint32_t service, size_t lane) {
     flow_value words[FLOW_BULK_INPUTS];
-    for (size_t i = 0; i < call->in_count; i++) words[i] = flow_strand_read(call->in[i], lane);
+    for (size_t i = 0; i < call->in_count; i++)
+        words[i] = flow_batch_operand_read(call->in[i], lane);
     if (!call->context->services->run[service](call->context, flow_bulk_row(call, lane),
                                                call->index, words, call->in_count))
         return false;
     for (size_t i = 0; service != FLOW_SERVICE_SELECT && i < call->out_count; i++)
-        flow_strand_write(call->out[i], lane, words[i]);
+        flow_batch_operand_write(call->out[i], lane, words[i]);
     return true;
 }
 
@@ -128,7 +130,7 @@ static inline bool flow_suits_bulk(const flow_blob *blob, const flow_instruction
     if (query->shape != FLOW_BALL || query->test_count > 1) return false;
     if (query->test_count &&
         (query->tests[0].comparison > FLOW_NOT_EQUAL ||
-         flow_blob_foreigns(blob)[query->tests[0].property].type == FLOW_NUMBER))
+         flow_blob_remotes(blob)[query->tests[0].property].type == FLOW_NUMBER))
         return false;
     return at->flags == FLOW_SERVICE_SELECT || query->fold == FLOW_FOLD_COUNT ||
            query->fold == FLOW_FOLD_NEAREST;
