@@ -20,16 +20,6 @@ static inline flow_entity flow_handle(uint32_t index, uint16_t generation) {
     return (flow_entity)generation << 32 | index;
 }
 
-static inline uint32_t flow_lowest_bit(uint64_t word) {
-#if defined(__GNUC__)
-    return (uint32_t)__builtin_ctzll(word);
-#else
-    uint32_t place = 0;
-    while (!(word >> place & 1)) place++;
-    return place;
-#endif
-}
-
 /* ---- scene.c -------------------------------------------------------------------------------- */
 
 /* Interns the text and replaces it with the scene's copy. `name` may be NULL. */

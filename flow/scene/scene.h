@@ -2,23 +2,10 @@
 #ifndef FLOW_SCENE_SCENE_H
 #define FLOW_SCENE_SCENE_H
 
+#include "base/attributes.h"
 #include "base/error.h"
 #include "scene/events/timers.h"
 #include "scene/storage/table.h"
-
-#if defined(__GNUC__)
-#define FLOW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define FLOW_PREFETCH(address) __builtin_prefetch(address)
-#define FLOW_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
-#define FLOW_NOINLINE __attribute__((noinline))
-#define FLOW_COLD __attribute__((cold, noinline))
-#else
-#define FLOW_UNLIKELY(condition) (condition)
-#define FLOW_PREFETCH(address) ((void)(address))
-#define FLOW_ASSUME(condition) ((void)0)
-#define FLOW_NOINLINE
-#define FLOW_COLD
-#endif
 
 enum {
     FLOW_MAX_ENTITIES = (1 << 26) - 1,
