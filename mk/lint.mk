@@ -11,7 +11,7 @@ lua_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1))
 # The analyser follows fewer paths than by default, which keeps a run from nothing to minutes.
 TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=15000
 
-.PHONY: lint lint-all lint-format lint-c lint-lua lint-lua-types format
+.PHONY: lint lint-all lint-format lint-c lint-layers lint-lua lint-lua-types format
 
 lint:
 	tools/dependencies lint
@@ -45,3 +45,10 @@ lint-lua:
 lint-lua-types:
 	$(SAY) LINT 'Lua, with lua-language-server'
 	tools/check-lua-types $(BUILD)/lint/lua-language-server
+
+# Which folder may use which. It takes the whole tree, whatever FILES says.
+lint-layers: library lua
+	$(SAY) LINT 'the layers, against tools/layers.txt'
+	CC=$(call quote,$(CC)) CFLAGS=$(call quote,-std=c11 $(WARNINGS) -I$(BUILD)/generated) \
+		$(LUA54) tools/check-layers.lua tools/layers.txt \
+		$(LIBRARY_OBJECTS) $(FLOWC_OBJECTS) $(LUA54_OBJECTS) $(LUAJIT_OBJECTS)
