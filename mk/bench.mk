@@ -12,13 +12,20 @@ WORKERS := $(BENCH_HOME)/worker-lua5.4 $(BENCH_HOME)/worker-luajit
 BENCH_LINKS := $(addprefix $(BENCH_HOME)/,scenarios claims template lua include/flowbench.h include/flow.h include/flow)
 PREBUILT := $(patsubst %/scenario.lua,$(BUILD)/obj/prebuilt/%,$(wildcard scripts/*/scenario.lua bench/claims/*/scenario.lua))
 
-.PHONY: bench-tools bench-home run-bench
+.PHONY: bench-tools bench-home run-bench publish-results
 all: $(BUILD)/flowbench bench-home
 bench-tools: $(BUILD)/flowbench $(WORKERS) $(BENCH_LINKS) $(BENCH_HOME)/commit
 bench-home: $(WORKERS) $(BENCH_LINKS) $(BENCH_HOME)/commit $(PREBUILT)
 
 run-bench: all
 	$(BUILD)/flowbench run
+
+RUN = results/latest
+publish-results:
+	tools/dependencies test
+	tools/publish-results $(call quote,$(RUN)) results/reference
+
+test-shell-reference_run: $(BUILD)/flowbench
 
 $(BUILD)/obj/bench/%.o: bench/%.c
 	$(SAY) CC $<
