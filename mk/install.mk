@@ -30,7 +30,7 @@ install: install-library all
 	$(call put,644,lua_bindings/include/flow_lua.h,$(INCLUDEDIR))
 	install -m 644 $(BUILD)/lua5.4/libflow_lua.a $(call staged,$(LIBDIR)/libflow_lua5.4.a)
 	install -m 644 $(BUILD)/luajit/libflow_lua.a $(call staged,$(LIBDIR)/libflow_luajit.a)
-	$(call put,644,$(wildcard README.md) LICENSE,$(DOCDIR))
+	$(call put,644,README.md CHANGELOG.md LICENSE,$(DOCDIR))
 	$(call put,644,$(MANUAL),$(DOCDIR)/docs)
 	rm -rf $(call staged,$(BENCH_HOME_DIR))
 	install -d $(call staged,$(BENCH_HOME_DIR))
@@ -73,7 +73,7 @@ uninstall:
 	$(call take,flow.so,$(LUA54_MODULE_DIR))
 	$(call take,flow.so,$(LUAJIT_MODULE_DIR))
 	$(call take,$(wildcard lua_bindings/definitions/*.lua),$(LUA_DEFINITIONS_DIR))
-	$(call take,README.md LICENSE,$(DOCDIR))
+	$(call take,README.md CHANGELOG.md LICENSE,$(DOCDIR))
 	$(call take,$(MANUAL),$(DOCDIR)/docs)
 	rmdir $(call staged,$(INCLUDEDIR)/flow) $(call staged,$(DOCDIR)/docs) $(call staged,$(DOCDIR)) \
 		$(call staged,$(LUA_DEFINITIONS_DIR)) $(call staged,$(PREFIX)/share/flow) 2>/dev/null || true

@@ -48,7 +48,7 @@ $(SHELL_TESTS): test-shell-%: library
 	$(TEST_ENVIRONMENT) BUILD=$(BUILD) CC=$(call quote,$(CC)) sh tests/shell/test_$*.sh
 
 # The manual's examples. `make test-docs PAGES=docs/lua.md` runs one page's.
-PAGES = README.md $(wildcard docs/*.md)
+PAGES = README.md CHANGELOG.md $(wildcard docs/*.md)
 PAGE_TESTS := $(addprefix test-page-,$(wildcard $(PAGES)))
 .PHONY: test-docs $(PAGE_TESTS)
 test-suites: test-docs
