@@ -4,7 +4,7 @@
 #ifndef FLOW_SCENE_ARMY_HOOKS_H
 #define FLOW_SCENE_ARMY_HOOKS_H
 
-#include "scene/scene.h"
+#include "scene/core/scene.h"
 
 /* Sets scene->army. False when out of memory; flow_army_free() is called in any case. */
 bool flow_army_new(flow_scene *scene);

@@ -1,5 +1,5 @@
 /* Prefabs, entities, properties and managers. */
-#include "scene/scene.h"
+#include "scene/core/scene.h"
 #include "stage.h"
 
 #include <math.h>

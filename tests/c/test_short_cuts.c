@@ -3,7 +3,7 @@
 #include "stage.h"
 
 #include "base/hash.h"
-#include "scene/scene.h"
+#include "scene/core/scene.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "abi/operations.h"
 #include "dice.h"
-#include "scene/scene.h"
+#include "scene/core/scene.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #ifndef FLOW_SCENE_EVENTS_PREFETCH_H
 #define FLOW_SCENE_EVENTS_PREFETCH_H
 
-#include "scene/scene.h"
+#include "scene/core/scene.h"
 
 flow_prefetch_set flow_prefetch_set_of(const flow_blob *blob, const flow_blob_body *body);
 

@@ -3,8 +3,8 @@
 #ifndef FLOW_SCENE_QUERY_AGGREGATE_H
 #define FLOW_SCENE_QUERY_AGGREGATE_H
 
-#include "scene/effects/fixed_point.h"
-#include "scene/scene.h"
+#include "scene/core/fixed_point.h"
+#include "scene/core/scene.h"
 
 /* Set `fold` and zero the rest. */
 typedef struct flow_tally {

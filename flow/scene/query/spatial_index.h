@@ -4,7 +4,7 @@
 #define FLOW_SCENE_QUERY_SPATIAL_INDEX_H
 
 #include "scene/query/grid.h"
-#include "scene/scene.h"
+#include "scene/core/scene.h"
 
 /* Queries that agree in all of this share an index. */
 typedef struct flow_subject {

@@ -2,8 +2,8 @@
  * apart, and every search and neighbour would miss the cache. No row can tell the order of that
  * phase, so its rows are taken as the grid has them, a piece at a time, and copied into short
  * columns on which any executor runs as it does on a table. */
-#ifndef FLOW_SCENE_PARALLEL_SPATIAL_ORDER_H
-#define FLOW_SCENE_PARALLEL_SPATIAL_ORDER_H
+#ifndef FLOW_SCENE_TICKS_SPATIAL_ORDER_H
+#define FLOW_SCENE_TICKS_SPATIAL_ORDER_H
 
 #include "scene/army.h"
 

@@ -1,5 +1,5 @@
 /* A worker's services. It records DEFERRED calls on a tape, and counts what it spends. */
-#include "scene/parallel/host_pass.h"
+#include "scene/ticks/host_pass.h"
 
 static inline bool record(flow_context *context, uint32_t service, uint32_t row, uint32_t index,
                           const flow_value *values, uint32_t count) {

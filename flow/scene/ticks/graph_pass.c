@@ -6,8 +6,8 @@
  * DEFERRED calls are recorded, and replayed in row order. Each worker may spend all of the budget
  * that is left; if together they spend more, the sweep is undone. Its passes then run row by row,
  * which finds the row where the budget ends. */
-#include "scene/parallel/host_pass.h"
-#include "scene/parallel/spatial_order.h"
+#include "scene/ticks/host_pass.h"
+#include "scene/ticks/spatial_order.h"
 
 enum {
     MOST_PASSES = 8,

@@ -1,7 +1,7 @@
 /* Timers, in order of due time and then of starting. Near ones hang in a wheel and far ones in a
  * heap. A timer whose entity died or that was cancelled stays until it is due or swept. */
-#ifndef FLOW_SCENE_EVENTS_TIMERS_H
-#define FLOW_SCENE_EVENTS_TIMERS_H
+#ifndef FLOW_SCENE_TIMERS_TIMERS_H
+#define FLOW_SCENE_TIMERS_TIMERS_H
 
 #include "abi/timer_group.h"
 #include "base/map.h"

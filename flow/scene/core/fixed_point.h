@@ -1,6 +1,6 @@
 /* The fixed-point format of sums, as flow/army.h states it. Totals wrap beyond 2^47. */
-#ifndef FLOW_SCENE_EFFECTS_FIXED_POINT_H
-#define FLOW_SCENE_EFFECTS_FIXED_POINT_H
+#ifndef FLOW_SCENE_CORE_FIXED_POINT_H
+#define FLOW_SCENE_CORE_FIXED_POINT_H
 
 #include "abi/operations.h"
 

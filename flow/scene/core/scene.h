@@ -1,10 +1,10 @@
 /* The inside of a scene. */
-#ifndef FLOW_SCENE_SCENE_H
-#define FLOW_SCENE_SCENE_H
+#ifndef FLOW_SCENE_CORE_SCENE_H
+#define FLOW_SCENE_CORE_SCENE_H
 
 #include "base/attributes.h"
 #include "base/error.h"
-#include "scene/events/timers.h"
+#include "scene/timers/timers.h"
 #include "scene/storage/table.h"
 
 enum {

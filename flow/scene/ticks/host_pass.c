@@ -1,5 +1,5 @@
 /* Passes on several threads, with the result that one thread gives. A graph's are in sweep.c. */
-#include "scene/parallel/host_pass.h"
+#include "scene/ticks/host_pass.h"
 
 uint32_t flow_count_ticking(const flow_bitset *ticking, uint32_t limit, uint32_t enough) {
     uint32_t count = 0;

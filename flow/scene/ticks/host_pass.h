@@ -1,7 +1,7 @@
 /* What passes on workers share. Workers never allocate: all that they could need is reserved
  * first. */
-#ifndef FLOW_SCENE_PARALLEL_HOST_PASS_H
-#define FLOW_SCENE_PARALLEL_HOST_PASS_H
+#ifndef FLOW_SCENE_TICKS_HOST_PASS_H
+#define FLOW_SCENE_TICKS_HOST_PASS_H
 
 #include "scene/army.h"
 

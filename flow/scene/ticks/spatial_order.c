@@ -1,6 +1,6 @@
-#include "scene/parallel/spatial_order.h"
+#include "scene/ticks/spatial_order.h"
 
-#include "scene/parallel/host_pass.h"
+#include "scene/ticks/host_pass.h"
 
 flow_index *flow_scattered_index(const flow_attachment *attachment) {
     for (uint32_t i = 0; i < attachment->graph->blob->queries.count; i++) {
