@@ -1,7 +1,13 @@
 /* Keeping a graph in step with its files. It compares their contents, since archives have no dates
  * and two saves may share one. */
+#include "base/error.h"
 #include "base/file.h"
-#include "scene/core.h"
+#include "base/hash.h"
+#include "scene/core/errors.h"
+#include "scene/live/hot_reload.h"
+#include "scene/storage/table.h"
+
+#include <string.h>
 
 typedef struct watched_file {
     const char *path;

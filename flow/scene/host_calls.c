@@ -1,7 +1,13 @@
-/* Host functions, and the nodes that a game defines. */
-#include "scene/core.h"
+#include "scene/host_calls.h"
 
-/* ---- Binding -------------------------------------------------------------------------------- */
+#include "scene/core/errors.h"
+#include "scene/core/names.h"
+#include "scene/events/dispatch.h"
+#include "scene/link/sites.h"
+
+#include <string.h>
+
+/* ---- Binding --------------------------------------------------------------------------------- */
 
 /* NULL after a refusal. */
 static flow_binding *binding_for(flow_scene *scene, const char *text) {
@@ -46,7 +52,7 @@ flow_status flow_bind_node(flow_scene *scene, const char *type, flow_node_fn run
     return FLOW_OK;
 }
 
-/* ---- Functions ------------------------------------------------------------------------------ */
+/* ---- Functions ------------------------------------------------------------------------------- */
 
 static inline flow_status call(flow_scene *scene, const flow_function_entry *entry,
                                const flow_call *made) {
@@ -100,7 +106,7 @@ flow_status flow_call_function(flow_scene *scene, flow_entity self, flow_functio
     return flow_leave(scene);
 }
 
-/* ---- Nodes ---------------------------------------------------------------------------------- */
+/* ---- Nodes ----------------------------------------------------------------------------------- */
 
 bool flow_service_node(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                        uint32_t count) {

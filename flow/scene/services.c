@@ -1,10 +1,23 @@
-/* What graphs ask of the scene. nodes/context.h says what each service takes and gives. A DEFERRED
+/* What graphs ask of the scene. abi/context.h says what each service takes and gives. A DEFERRED
  * service records its failure and lets the impulse go on. */
-#include "scene/core.h"
+#include "scene/services.h"
 
-#define SERVICE(name)                                                                              \
-    static bool flow_service_##name(flow_context *context, uint32_t row, uint32_t index,           \
-                                    flow_value *values, uint32_t count)
+#include "scene/core/budget.h"
+#include "scene/core/errors.h"
+#include "scene/effects/effects.h"
+#include "scene/entities.h"
+#include "scene/events/dispatch.h"
+#include "scene/host_calls.h"
+#include "scene/link/sites.h"
+#include "scene/live/trace.h"
+#include "scene/query/batch.h"
+#include "scene/query/queries.h"
+#include "scene/storage/properties.h"
+#include "scene/storage/slots.h"
+#include "scene/timers/timers.h"
+#include "scene/transactions/transactions.h"
+
+#define SERVICE(name) static FLOW_SERVICE(name)
 
 static inline flow_attachment *attachment_of(const flow_context *context) {
     return context->attachment;
@@ -15,7 +28,7 @@ static inline bool deferred(flow_context *context, flow_status status) {
     return true;
 }
 
-/* ---- Events and timers ---------------------------------------------------------------------- */
+/* ---- Events and timers ----------------------------------------------------------------------- */
 
 static bool append(flow_context *context, flow_records *records, uint32_t index,
                    const flow_value *values, uint32_t count) {
@@ -61,7 +74,7 @@ SERVICE(cancel) {
                                                 context->first_resume + index));
 }
 
-/* ---- Properties and switches ---------------------------------------------------------------- */
+/* ---- Properties and switches ----------------------------------------------------------------- */
 
 SERVICE(changed) {
     (void)count;
@@ -110,7 +123,7 @@ SERVICE(enabled) {
     return true;
 }
 
-/* ---- Entities ------------------------------------------------------------------------------- */
+/* ---- Entities -------------------------------------------------------------------------------- */
 
 SERVICE(destroy) {
     (void)row, (void)index, (void)count;
@@ -205,13 +218,8 @@ static inline flow_status spawn(flow_context *context, uint32_t index, flow_valu
     FLOW_TRY(flow_begin_spawn(scene, table, &entity));
     size_t row = table->count - 1;
     const uint32_t *column = site->columns;
-    for (const flow_value *value = values; value < values + count; column++) {
-        const flow_column *at = &table->columns[*column];
-        if (at->type == FLOW_VEC3)
-            for (int i = 0; i < 3; i++) ((double *)at[i].data)[row] = value++->number;
-        else
-            flow_cell_write((char *)at->data + row * at->size, at->size, *value++);
-    }
+    for (const flow_value *value = values; value < values + count; column++)
+        value = flow_value_store(table, *column, row, value);
     flow_end_spawn(scene, table, entity);
     values[0].entity = entity;
     return FLOW_OK;
@@ -226,7 +234,9 @@ static bool charge(flow_context *context, uint32_t iterations) {
     return flow_charge(flow_scene_of(context), iterations, attachment_of(context)->text);
 }
 
+static const flow_bulk_services bulk = {flow_query_bulk, flow_affect_bulk, flow_loop_bulk};
+
 #define ENTRY(code, name, order) [FLOW_SERVICE_##code] = flow_service_##name,
 const flow_services flow_scene_services = {
-    .run = {FLOW_SERVICES(ENTRY)}, .charge = charge, .bulk = &flow_scene_bulk};
+    .run = {FLOW_SERVICES(ENTRY)}, .charge = charge, .bulk = &bulk};
 #undef ENTRY

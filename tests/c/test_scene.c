@@ -1,5 +1,5 @@
 /* Prefabs, entities, properties and managers. */
-#include "scene/core/scene.h"
+#include "scene/storage/layout.h"
 #include "stage.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "stage.h"
 
 #include "base/hash.h"
-#include "scene/core/scene.h"
+#include "scene/storage/layout.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "abi/operations.h"
 #include "dice.h"
-#include "scene/core/scene.h"
+#include "scene/storage/layout.h"
 
 #include <string.h>
 

@@ -1,27 +1,23 @@
-/* The inside of a scene. */
+/* The inside of a scene. It only names the state of the parts above it, each of which has a folder.
+ */
 #ifndef FLOW_SCENE_CORE_SCENE_H
 #define FLOW_SCENE_CORE_SCENE_H
 
-#include "base/attributes.h"
-#include "base/error.h"
-#include "scene/timers/timers.h"
-#include "scene/storage/table.h"
+#include "base/map.h"
+#include "flow/live.h"
+#include "vm/graph.h"
+
+typedef struct flow_table flow_table; /* storage/table.h */
+typedef struct flow_attachment flow_attachment;
+typedef struct flow_route flow_route; /* events/route.h */
+typedef struct flow_handler flow_handler;
+typedef struct flow_resume flow_resume;
 
 enum {
     FLOW_MAX_ENTITIES = (1 << 26) - 1,
     FLOW_MAX_PREFABS = 16383,
     FLOW_MAX_DECLARED = (1 << 20) - 1, /* of each kind in a scene; columns or resumes in a prefab */
     FLOW_MAX_RECORD_WORDS = 1 << 26,   /* in the queue, in posted events, in requests */
-};
-
-/* A record is a head, an entity and words. The head's `event` is a code: an event's number, or one
- * of these plus an index. */
-enum {
-    FLOW_CODE_INDEX = (1 << 20) - 1,
-    FLOW_CODE_RESUME = 1 << 20,     /* in the resumes of the entity's table */
-    FLOW_CODE_CHANGE = 2 << 20,     /* a property */
-    FLOW_CODE_REQUEST = 3 << 20,    /* in the requests of the entity's table */
-    FLOW_CODE_TRANSACTION = 4 << 20 /* a flow_transaction */
 };
 
 typedef struct flow_listening {
@@ -78,18 +74,6 @@ typedef struct flow_death {
 
 typedef FLOW_ARRAY(flow_death) flow_deaths;
 
-/* The name spaces of `numbers`. */
-typedef enum flow_space {
-    FLOW_SPACE_PREFAB = 1,
-    FLOW_SPACE_PROPERTY,
-    FLOW_SPACE_EVENT,
-    FLOW_SPACE_FUNCTION,
-    FLOW_SPACE_EFFECT,
-    FLOW_SPACE_NODE_TYPE,
-    FLOW_SPACE_BINDING,
-    FLOW_SPACE_BEHAVIOUR
-} flow_space;
-
 /* Item 0 of each numbered array is unused; tables.items[0] has no rows and no properties. A shallow
  * copy of a frozen scene is good for the public calls that only read. */
 struct flow_scene {
@@ -123,11 +107,19 @@ struct flow_scene {
     uint32_t dying;     /* `destroyed` events in the queue, for which `deaths` has room */
     flow_deaths deaths; /* a dead row's spawn number is its index here */
     flow_map entity_names;
-    flow_timers timers;
+    bool has_stale_timers; /* something died or was cancelled since timers were last swept */
+
+    struct flow_timers *timers;
+    struct flow_threads *threads;
+    struct flow_queries *queries;
+    struct flow_accumulators *accumulators;
+    struct flow_transactions *transactions;
+    struct flow_sweeps *sweeps;
+    const flow_services *services;
+    bool avx2; /* see flow_cpu_has_avx2() */
 
     flow_context *nowhere; /* for routes to nobody */
-    struct flow_army *army;
-    void *worker; /* the army's, in a copy of the scene that it hands to another thread */
+    void *worker; /* a flow_worker, in a copy of the scene that is handed to another thread */
     void *scratch_block, *scratch;
     size_t scratch_size;
     flow_listener last_listener;
@@ -151,112 +143,9 @@ static inline size_t flow_context_size(const flow_blob *blob) {
     return sizeof(flow_context) + blob->cell_count * sizeof(void *);
 }
 
-static inline flow_value flow_head(uint32_t code, uint32_t words) {
-    return (flow_value){.head = {code, words}};
-}
-
-/* Most events have few words, which a call of memcpy or a vector loop would dwarf. Without a call,
- * its callers also save no registers. */
-static inline void flow_copy_words(flow_value *to, const flow_value *from, uint32_t words) {
-    for (size_t left = words; left; left--) {
-        uint64_t word = from[left - 1].bits;
-#if defined(__GNUC__)
-        __asm__("" : "+r"(word));
-#endif
-        to[left - 1].bits = word;
-    }
-}
-
-/* ---- scene.c -------------------------------------------------------------------------------- */
-
-/* These set the scene's error and return its status. */
-FLOW_COLD flow_status flow_refuse(flow_scene *scene, flow_status status, const char *format, ...)
-    FLOW_PRINTF(3, 4);
-FLOW_COLD flow_status flow_refuse_memory(flow_scene *scene);
-FLOW_COLD flow_status flow_refuse_frozen(flow_scene *scene, const char *call);
-FLOW_COLD flow_status flow_refuse_busy(flow_scene *scene, const char *call);
-FLOW_COLD flow_status flow_refuse_dead(flow_scene *scene, flow_entity entity);
-/* Keeps the scene's error for the outermost call to return, if it is the first. Returns false. */
-FLOW_COLD bool flow_keep_error(flow_scene *scene, flow_status status);
-
-/* The number of a prefab, a property and so on, or 0. */
-static inline uint32_t flow_number_of(const flow_scene *scene, flow_space space, flow_name name) {
-    return name >> 52 ? 0 : (uint32_t)flow_map_get(&scene->numbers, name | (uint64_t)space << 52);
-}
-uint32_t flow_number_by_text(const flow_scene *scene, flow_space space, const char *text);
-bool flow_set_number(flow_scene *scene, flow_space space, flow_name name, uint32_t number);
-
-/* The first attachment of a behaviour, or NULL; the rest follow by next_of_name. */
-static inline flow_attachment *flow_first_attachment(const flow_scene *scene, flow_name behaviour) {
-    return scene->behaviours.items[flow_number_of(scene, FLOW_SPACE_BEHAVIOUR, behaviour)];
-}
-
-/* Whether the table's prefab is `prefab` or extends it. */
-bool flow_table_is(const flow_scene *scene, const flow_table *table, flow_prefab prefab);
-
-static inline uint32_t flow_pins_words(flow_pins pins) {
-    uint32_t words = 0;
-    for (size_t i = 0; i < pins.count; i++) words += flow_type_words(pins.items[i].type);
-    return words;
-}
-
-/* ---- routes.c ------------------------------------------------------------------------------- */
-
-/* From now on the army hears of stores to the property. A graph that is running at this moment
- * does not report those of its present impulse. */
-void flow_index_property(flow_scene *scene, flow_property property);
-
-/* ---- properties.c --------------------------------------------------------------------------- */
-
-/* Stores a property by its first column, and tells watchers and indexes. */
-flow_status flow_assign(flow_scene *scene, flow_table *table, uint32_t column, uint32_t row,
-                        const flow_value *value);
-
-/* ---- events.c ------------------------------------------------------------------------------- */
-
-FLOW_COLD flow_status flow_records_grow(flow_scene *scene, flow_records *records, size_t more);
-
-/* Adds a record, as to scene->queue. */
-static inline flow_status flow_records_append(flow_scene *scene, flow_records *records,
-                                              uint32_t code, flow_entity entity,
-                                              const flow_value *args, uint32_t words) {
-    if (FLOW_UNLIKELY(records->count + words + 2 > records->capacity)) {
-        flow_status status = flow_records_grow(scene, records, words + 2);
-        if (status != FLOW_OK) return status;
-    }
-    flow_value *record = records->items + records->count;
-    records->count += words + 2;
-    if (records == &scene->queue) scene->world.interrupted = true;
-    record[0] = flow_head(code, words);
-    record[1].entity = entity;
-    flow_copy_words(record + 2, args, words);
-    return FLOW_OK;
-}
-
-/* Delivers all that is queued. Only where no behaviour is running. */
-void flow_drain(flow_scene *scene);
-/* Takes from the budget, or records that `behaviour` has spent it and returns false. */
-bool flow_charge(flow_scene *scene, uint64_t amount, const char *behaviour);
-
-/* ---- update.c ------------------------------------------------------------------------------- */
-
-/* Rows from here on were spawned after this update's ticks began. */
-static inline uint32_t flow_tick_end(const flow_scene *scene, const flow_table *table) {
-    return table->born_in == scene->passes ? table->tick_end : table->count;
-}
-
-/* Every behaviour's pass in that phase, with the queue drained after each. */
-void flow_run_phase(flow_scene *scene, flow_phase phase, double dt);
-
-/* ---- table.c -------------------------------------------------------------------------------- */
-
-/* Rows [first, end), which lie in one block. Pin the table while a callback has them. */
-flow_rows flow_table_rows(const flow_table *table, uint32_t first, uint32_t end);
-static inline void flow_table_pin(flow_table *table) { table->pins++; }
-void flow_table_unpin(flow_scene *scene, flow_table *table);
-
-/* ---- services.c ----------------------------------------------------------------------------- */
-
-extern const flow_services flow_scene_services;
+/* Declares or defines one of FLOW_SERVICES. */
+#define FLOW_SERVICE(name)                                                                         \
+    bool flow_service_##name(flow_context *context, uint32_t row, uint32_t index,                  \
+                             flow_value *values, uint32_t count)
 
 #endif

@@ -1,17 +1,22 @@
 /* Laying the accumulators out, and combining them when the effect phase ends. */
 #include "scene/effects/accumulator.h"
 
+#include "scene/core/fixed_point.h"
+#include "scene/storage/layout.h"
+
+#include <string.h>
+
 /* Spans start on cache lines, so that most entries lie within one. */
 enum { LINE_WORDS = 8 };
 
-static size_t count_pages(const flow_army *army) {
-    return army->accumulator_size / FLOW_ACCUMULATOR_PAGE + 1;
+static size_t count_pages(const flow_scene *scene) {
+    return scene->accumulators->size / FLOW_ACCUMULATOR_PAGE + 1;
 }
 
 /* The size changes only between updates, so an accumulator that grows is empty. Its marks come
  * first. */
 bool flow_accumulator_reserve(flow_scene *scene, flow_worker *worker) {
-    size_t size = scene->army->accumulator_size;
+    size_t size = scene->accumulators->size;
     if (worker->accumulator && size <= worker->accumulator_room) return true;
     size_t room = size + size / 4, marks = room / FLOW_ACCUMULATOR_PAGE / sizeof(uint64_t) + 1;
     if (!flow_reserve(&scene->def.allocator, &worker->accumulator_block, marks + LINE_WORDS + room))
@@ -25,27 +30,26 @@ bool flow_accumulator_reserve(flow_scene *scene, flow_worker *worker) {
 }
 
 bool flow_effects_open(flow_scene *scene) {
-    flow_army *army = scene->army;
     size_t prefabs = scene->tables.count, count = scene->effects.count * prefabs, size = 0;
-    if (!flow_reserve(&scene->def.allocator, &army->spans, count + 1)) return false;
-    memset(army->spans.items, 0, count * sizeof *army->spans.items);
+    if (!flow_reserve(&scene->def.allocator, &scene->accumulators->spans, count + 1)) return false;
+    memset(scene->accumulators->spans.items, 0, count * sizeof *scene->accumulators->spans.items);
     for (size_t prefab = 1; prefab < prefabs; prefab++) {
         const flow_table *table = scene->tables.items[prefab];
         for (uint32_t i = 0; i < table->effect_count; i++) {
             flow_effect effect = table->effects[i].effect;
             uint32_t words = flow_entry_words(&scene->effects.items[effect]);
-            army->spans.items[effect * prefabs + prefab] = (flow_accumulator_span){size, words};
+            scene->accumulators->spans.items[effect * prefabs + prefab] =
+                (flow_accumulator_span){size, words};
             size += ((size_t)table->count * words + LINE_WORDS - 1) / LINE_WORDS * LINE_WORDS;
         }
     }
-    army->accumulator_size = size;
-    return flow_accumulator_reserve(scene, &army->serial);
+    scene->accumulators->size = size;
+    return flow_accumulator_reserve(scene, &scene->threads->serial);
 }
 
 void flow_effects_discard(flow_scene *scene, uint64_t effects) {
-    flow_army *army = scene->army;
-    for (flow_worker *worker = army->workers; worker < army->workers + scene->def.threads;
-         worker++) {
+    for (flow_worker *worker = scene->threads->workers;
+         worker < scene->threads->workers + scene->def.threads; worker++) {
         for (flow_effect effect = 1; effect < scene->effects.count; effect++) {
             if (!(worker->affected & effects & flow_effect_bit(effect))) continue;
             for (size_t prefab = 1; prefab < scene->tables.count; prefab++) {
@@ -58,7 +62,7 @@ void flow_effects_discard(flow_scene *scene, uint64_t effects) {
     }
 }
 
-/* ---- Combining ------------------------------------------------------------------------------ */
+/* ---- Combining ------------------------------------------------------------------------------- */
 
 /* One pass over the tables' entries for some effects, which moves all accumulators into one. */
 typedef struct merge {
@@ -87,19 +91,17 @@ static inline flow_value combined(const flow_effect_def *def, const uint64_t *en
 }
 
 /* Inlined for each common kind of effect, which is then a constant. */
-static inline __attribute__((always_inline)) void publish_as(flow_type type, flow_combine combine,
-                                                             const flow_column *columns,
-                                                             const uint64_t *entry, size_t first,
-                                                             size_t end) {
+FLOW_INLINED void publish_as(flow_type type, flow_combine combine, const flow_table *table,
+                             uint32_t column, const uint64_t *entry, size_t first, size_t end) {
     const flow_effect_def def = {.type = type, .combine = combine};
     size_t words = flow_type_words(type), stride = flow_entry_words(&def);
-    uint32_t size = type == FLOW_BOOL ? 1 : type == FLOW_INT ? 4 : 8;
-    int32_t *counts = columns[words].data;
+    uint32_t size = flow_cell_size(type);
+    int32_t *counts = flow_column_cells(table, column + (uint32_t)words);
     char *cells[3] = {0};
     uint64_t otherwise[3] = {0};
     for (size_t i = 0; i < words; i++) {
-        cells[i] = columns[i].data;
-        otherwise[i] = columns[i].initial.bits;
+        cells[i] = flow_column_cells(table, column + (uint32_t)i);
+        otherwise[i] = table->columns[column + i].initial.bits;
     }
     for (size_t row = first; row < end; row++, entry += stride) {
         uint64_t count = entry[0], given = -(uint64_t)(count != 0); /* a branch would be a guess */
@@ -112,20 +114,20 @@ static inline __attribute__((always_inline)) void publish_as(flow_type type, flo
 }
 
 /* `entries` are those of rows [first, end), which are at most FLOW_PIECE_ROWS. */
-static void publish(const flow_effect_def *def, const flow_column *columns, const uint64_t *entries,
-                    uint32_t first, uint32_t end) {
+static void publish(const flow_effect_def *def, const flow_table *table, uint32_t column,
+                    const uint64_t *entries, uint32_t first, uint32_t end) {
     static const uint64_t empty[FLOW_MOST_ENTRY_WORDS * FLOW_PIECE_ROWS];
     if (!entries) entries = empty;
     if (def->type == FLOW_VEC3 && def->combine == FLOW_COMBINE_SUM)
-        publish_as(FLOW_VEC3, FLOW_COMBINE_SUM, columns, entries, first, end);
+        publish_as(FLOW_VEC3, FLOW_COMBINE_SUM, table, column, entries, first, end);
     else if (def->type == FLOW_NUMBER && def->combine == FLOW_COMBINE_SUM)
-        publish_as(FLOW_NUMBER, FLOW_COMBINE_SUM, columns, entries, first, end);
+        publish_as(FLOW_NUMBER, FLOW_COMBINE_SUM, table, column, entries, first, end);
     else if (def->type == FLOW_NUMBER)
-        publish_as(FLOW_NUMBER, def->combine, columns, entries, first, end);
+        publish_as(FLOW_NUMBER, def->combine, table, column, entries, first, end);
     else if (def->type == FLOW_INT)
-        publish_as(FLOW_INT, def->combine, columns, entries, first, end);
+        publish_as(FLOW_INT, def->combine, table, column, entries, first, end);
     else
-        publish_as(def->type, def->combine, columns, entries, first, end);
+        publish_as(def->type, def->combine, table, column, entries, first, end);
 }
 
 static void absorb_all(const flow_effect_def *effect, uint64_t *restrict entries,
@@ -160,7 +162,7 @@ static void merge_effect(const merge *m, const flow_table *table, flow_received 
         memset(more, 0, size * sizeof *more);
     }
     if (!m->publishes) return;
-    publish(def, &table->columns[received.column], entries, first, end);
+    publish(def, table, received.column, entries, first, end);
     if (entries) memset(entries, 0, size * sizeof *entries);
 }
 
@@ -180,20 +182,19 @@ static void merge_part(void *work, uint32_t part, uint32_t parts) {
 }
 
 static void merge_accumulators(flow_scene *scene, uint64_t effects, bool publishes) {
-    flow_army *army = scene->army;
-    merge m = {scene, effects, publishes, 1, {&army->serial}};
+    merge m = {scene, effects, publishes, 1, {&scene->threads->serial}};
     uint64_t shared = 0;
-    for (uint32_t i = 0; army->workers && i < scene->def.threads; i++) {
-        m.workers[m.worker_count++] = &army->workers[i];
-        shared |= army->workers[i].affected & effects;
+    for (uint32_t i = 0; scene->threads->workers && i < scene->def.threads; i++) {
+        m.workers[m.worker_count++] = &scene->threads->workers[i];
+        shared |= scene->threads->workers[i].affected & effects;
     }
-    if (!publishes) army->serial.affected |= m.effects = shared;
+    if (!publishes) scene->threads->serial.affected |= m.effects = shared;
     if (shared)
         flow_threads_divide(scene, scene->def.threads, merge_part, &m);
     else if (publishes)
         merge_part(&m, 0, 1);
     for (uint32_t i = 0; shared && i < scene->def.threads; i++)
-        army->workers[i].affected &= ~effects;
+        scene->threads->workers[i].affected &= ~effects;
 }
 
 void flow_effects_collect(flow_scene *scene, uint64_t effects) {
@@ -201,10 +202,23 @@ void flow_effects_collect(flow_scene *scene, uint64_t effects) {
 }
 
 void flow_effects_close(flow_scene *scene) {
-    flow_army *army = scene->army;
     merge_accumulators(scene, UINT64_MAX, true);
-    army->serial.affected = 0;
-    for (uint32_t i = 0; army->workers && i < scene->def.threads; i++)
-        if (army->workers[i].accumulator_room >= army->accumulator_size && army->workers[i].marks)
-            memset(army->workers[i].marks, 0, count_pages(army));
+    scene->threads->serial.affected = 0;
+    for (uint32_t i = 0; scene->threads->workers && i < scene->def.threads; i++)
+        if (scene->threads->workers[i].accumulator_room >= scene->accumulators->size &&
+            scene->threads->workers[i].marks)
+            memset(scene->threads->workers[i].marks, 0, count_pages(scene));
+}
+
+bool flow_accumulators_new(flow_scene *scene) {
+    scene->accumulators = flow_allocate(&scene->def.allocator, 1, sizeof *scene->accumulators);
+    return scene->accumulators;
+}
+
+void flow_accumulators_free(flow_scene *scene) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_accumulators *accumulators = scene->accumulators;
+    if (!accumulators) return;
+    flow_array_free(allocator, &accumulators->spans);
+    flow_release(allocator, accumulators, 1, sizeof *accumulators);
 }

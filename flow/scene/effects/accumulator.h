@@ -9,7 +9,37 @@
 #ifndef FLOW_SCENE_EFFECTS_ACCUMULATOR_H
 #define FLOW_SCENE_EFFECTS_ACCUMULATOR_H
 
-#include "scene/army.h"
+#include "scene/threads/workers.h"
+
+/* Where a prefab's rows start in an accumulator, and the words of each: 0 if it does not receive
+ * the effect. */
+typedef struct flow_accumulator_span {
+    size_t start, words;
+} flow_accumulator_span;
+
+typedef struct flow_accumulators {
+    FLOW_ARRAY(flow_accumulator_span) spans; /* [effect][prefab] */
+    size_t size;                             /* of each accumulator, in words */
+} flow_accumulators;
+
+/* Sets scene->accumulators. False when out of memory. */
+bool flow_accumulators_new(flow_scene *scene);
+void flow_accumulators_free(flow_scene *scene);
+
+/* Lays the accumulators out for this update's rows. Both give false when out of memory. */
+bool flow_effects_open(flow_scene *scene);
+bool flow_accumulator_reserve(flow_scene *scene, flow_worker *worker);
+
+/* Moves the workers' contributions to these effects into the serial accumulator, or throws them
+ * away. */
+void flow_effects_collect(flow_scene *scene, uint64_t effects);
+void flow_effects_discard(flow_scene *scene, uint64_t effects);
+
+/* Writes the combined values to the tables and clears the accumulators. If they could not be
+ * opened, every effect takes its default. */
+void flow_effects_close(flow_scene *scene);
+
+static inline uint64_t flow_effect_bit(flow_effect effect) { return (uint64_t)1 << effect % 64; }
 
 enum { FLOW_MOST_ENTRY_WORDS = 6 };
 
@@ -65,7 +95,7 @@ static inline uint64_t *flow_open_entry(uint64_t *accumulator, bool *marks,
 /* [prefab] */
 static inline const flow_accumulator_span *flow_spans_of(const flow_scene *scene,
                                                          flow_effect effect) {
-    return scene->army->spans.items + (size_t)effect * scene->tables.count;
+    return scene->accumulators->spans.items + (size_t)effect * scene->tables.count;
 }
 
 #endif

@@ -1,8 +1,13 @@
 /* Giving and reading effects. */
-#include "base/avx2.h"
-#include "scene/effects/accumulator.h"
+#include "scene/effects/effects.h"
 
-/* ---- Contributing --------------------------------------------------------------------------- */
+#include "base/avx2.h"
+#include "scene/core/errors.h"
+#include "scene/core/names.h"
+#include "scene/effects/accumulator.h"
+#include "scene/query/search.h"
+
+/* ---- Contributing ---------------------------------------------------------------------------- */
 
 /* The entry of a lone contribution by priority. Executors may differ in the bits of a NaN. */
 static void claim(const flow_scene *scene, const flow_effect_def *def, flow_entity giver,
@@ -17,9 +22,9 @@ static void claim(const flow_scene *scene, const flow_effect_def *def, flow_enti
 }
 
 /* Apart from the commoner cases, so that they need no frame. */
-static __attribute__((noinline)) void contend(const flow_scene *scene, const flow_effect_def *def,
-                                              flow_entity giver, const flow_value *value,
-                                              double priority, uint64_t *entry) {
+FLOW_NOINLINE static void contend(const flow_scene *scene, const flow_effect_def *def,
+                                  flow_entity giver, const flow_value *value, double priority,
+                                  uint64_t *entry) {
     uint64_t more[FLOW_MOST_ENTRY_WORDS] = {1};
     if (isnan(priority)) return;
     claim(scene, def, giver, value, priority, more);
@@ -46,8 +51,7 @@ static inline uint64_t *entry_of(const flow_scene *scene, void *thread, flow_eff
 }
 
 /* All but FLOW_COMBINE_PRIORITY. */
-static inline __attribute__((always_inline)) void
-contribute(const flow_effect_def *def, const flow_value *value, uint64_t *entry) {
+FLOW_INLINED void contribute(const flow_effect_def *def, const flow_value *value, uint64_t *entry) {
     if (def->combine == FLOW_COMBINE_MIN || def->combine == FLOW_COMBINE_MAX) {
         add_extreme(def, *value, entry);
         return;
@@ -112,12 +116,10 @@ bool flow_service_affect(flow_context *context, uint32_t row, uint32_t index, fl
     return true;
 }
 
-/* ---- A block of rows at once ---------------------------------------------------------------- */
-
-#define INLINED static inline __attribute__((always_inline))
+/* ---- A block of rows at once ----------------------------------------------------------------- */
 
 /* The terms of a sum for every lane, in a vector loop. */
-INLINED void fix_lanes(uint64_t *restrict terms, const double *values, size_t size) {
+FLOW_INLINED void fix_lanes(uint64_t *restrict terms, const double *values, size_t size) {
     for (size_t lane = 0; lane < size; lane++) terms[lane] = flow_to_fixed(values[lane]);
 }
 
@@ -134,7 +136,7 @@ static void fix_operand(const flow_bulk *call, flow_batch_operand values, uint64
         return;
     }
 #ifdef FLOW_AVX2_INLINE
-    if (flow_scene_of(call->context)->army->filters != flow_portable_filters) {
+    if (flow_scene_of(call->context)->avx2) {
         fix_lanes_avx2(terms, values.lanes, call->size);
         return;
     }
@@ -143,8 +145,8 @@ static void fix_operand(const flow_bulk *call, flow_batch_operand values, uint64
 }
 
 /* Where one lane's target lies, by the quickest way that the call allows. */
-INLINED flow_slot slot_of(const flow_bulk *call, flow_batch_operand targets, const uint32_t *rows,
-                          size_t lane) {
+FLOW_INLINED flow_slot slot_of(const flow_bulk *call, flow_batch_operand targets,
+                               const uint32_t *rows, size_t lane) {
     if (targets.slots) return targets.slots[lane];
     if (!targets.own)
         return flow_locate(call->context->world,
@@ -173,7 +175,7 @@ static void find_entries(const flow_bulk *restrict call, flow_effect effect, uin
     }
 }
 
-INLINED void add_terms(const flow_bulk *call, size_t words, uint64_t *const *entries) {
+FLOW_INLINED void add_terms(const flow_bulk *call, size_t words, uint64_t *const *entries) {
     uint64_t terms[3][FLOW_BLOCK];
     const uint8_t *list = call->list;
     for (size_t k = 0; k < words; k++) fix_operand(call, call->in[2 + k], terms[k]);
@@ -215,7 +217,7 @@ bool flow_affect_bulk(const flow_bulk *call) {
     return true;
 }
 
-/* ---- Reading -------------------------------------------------------------------------------- */
+/* ---- Reading --------------------------------------------------------------------------------- */
 
 flow_effect flow_find_effect(const flow_scene *scene, const char *name) {
     return name ? flow_number_by_text(scene, FLOW_SPACE_EFFECT, name) : 0;

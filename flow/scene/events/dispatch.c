@@ -1,7 +1,14 @@
-/* Delivering events, the queue and the budget. */
-#include "scene/core.h"
+#include "scene/events/dispatch.h"
 
-/* ---- One event ------------------------------------------------------------------------------ */
+#include "scene/core/budget.h"
+#include "scene/core/errors.h"
+#include "scene/core/names.h"
+#include "scene/storage/layout.h"
+#include "scene/storage/slots.h"
+
+#include <string.h>
+
+/* ---- One event ------------------------------------------------------------------------------- */
 
 static inline void call_back(flow_scene *scene, flow_event_fn run, const flow_message *message,
                              void *user) {
@@ -145,7 +152,7 @@ void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const fl
     deliver(scene, code, entity, args);
 }
 
-/* ---- The budget ----------------------------------------------------------------------------- */
+/* ---- The budget ------------------------------------------------------------------------------ */
 
 const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity entity) {
     const flow_table *table = scene->tables.items[flow_locate(&scene->world, entity).prefab];
@@ -159,21 +166,6 @@ const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity en
     return handler ? handler->attachment->text : NULL;
 }
 
-FLOW_COLD static bool overspent(flow_scene *scene, const char *kind, const char *name) {
-    scene->budget = 0;
-    if (scene->failure.status == FLOW_OK)
-        flow_error_set(&scene->failure, FLOW_ERROR_BUDGET,
-                       "%s \"%s\": the budget of %llu queued events and loop iterations is spent",
-                       kind, name, (unsigned long long)scene->def.budget);
-    return false;
-}
-
-bool flow_charge(flow_scene *scene, uint64_t amount, const char *behaviour) {
-    if (amount > scene->budget) return overspent(scene, "behaviour", behaviour ? behaviour : "");
-    scene->budget -= amount;
-    return true;
-}
-
 /* Blames the first behaviour that was waiting, or else the listeners of the first record. */
 FLOW_COLD static void drop_records(flow_scene *scene, const flow_value *first,
                                    const flow_value *end) {
@@ -181,35 +173,20 @@ FLOW_COLD static void drop_records(flow_scene *scene, const flow_value *first,
         const char *receiver = scene->failure.status == FLOW_OK
                                    ? flow_receiver(scene, at->head.event, at[1].entity)
                                    : NULL;
-        if (receiver) overspent(scene, "behaviour", receiver);
+        if (receiver) flow_overspent(scene, "behaviour", receiver);
         if (at->head.event == FLOW_DESTROYED && flow_alive(scene, at[1].entity))
             flow_kill(scene, at[1].entity);
     }
     uint32_t code = first->head.event;
     if (code >= FLOW_CODE_CHANGE)
-        overspent(scene, "changes of", scene->properties.items[code - FLOW_CODE_CHANGE].info.name);
+        flow_overspent(scene, "changes of",
+                       scene->properties.items[code - FLOW_CODE_CHANGE].info.name);
     else
-        overspent(scene, "event",
-                  code < FLOW_CODE_RESUME ? scene->events.items[code].def.name : "");
+        flow_overspent(scene, "event",
+                       code < FLOW_CODE_RESUME ? scene->events.items[code].def.name : "");
 }
 
-/* ---- The queue ------------------------------------------------------------------------------ */
-
-flow_status flow_records_grow(flow_scene *scene, flow_records *records, size_t more) {
-    size_t needed = records->count + more;
-    size_t wanted = needed + needed / 2 + 256;
-    if (needed > FLOW_MAX_RECORD_WORDS)
-        return flow_refuse(scene, FLOW_ERROR_LIMIT,
-                           "too many events or requests are waiting: the limit is %d words",
-                           FLOW_MAX_RECORD_WORDS);
-    if (wanted > FLOW_MAX_RECORD_WORDS) wanted = FLOW_MAX_RECORD_WORDS;
-    flow_value *items = flow_resize(&scene->def.allocator, records->items,
-                                    records->capacity * sizeof *items, wanted * sizeof *items);
-    if (!items) return flow_refuse_memory(scene);
-    records->items = items;
-    records->capacity = (uint32_t)wanted;
-    return FLOW_OK;
-}
+/* ---- The queue ------------------------------------------------------------------------------- */
 
 /* What has been delivered is dropped from the front whenever that frees most of the queue. */
 FLOW_COLD static void shorten_queue(flow_records *queue, uint32_t delivered) {
@@ -240,7 +217,7 @@ void flow_drain(flow_scene *scene) {
     scene->dying = 0;
 }
 
-/* ---- Events from the host ------------------------------------------------------------------ */
+/* ---- Events from the host -------------------------------------------------------------------- */
 
 FLOW_COLD static flow_status refuse_event(flow_scene *scene, const char *call, flow_event event) {
     if (scene->frozen) return flow_refuse_frozen(scene, call);

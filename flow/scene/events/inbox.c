@@ -1,7 +1,10 @@
 /* Delivering a row of events from outside. Records of one kind for one prefab go to the graph as a
  * burst. Where kinds are mixed, the end of each burst would be a wrong guess for the processor, so
  * a stretch of them is looked up first and then delivered one by one. */
-#include "scene/core.h"
+#include "scene/events/inbox.h"
+
+#include "scene/core/errors.h"
+#include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
 
 enum { STRETCH = 32, SHORT_BURST = 4 }; /* records */

@@ -1,29 +1,10 @@
 #include "scene/events/prefetch.h"
 
-flow_prefetch_set flow_prefetch_set_of(const flow_blob *blob, const flow_blob_body *body) {
-    flow_prefetch_set prefetch = {0};
-    uint32_t count = 0;
-    const flow_instruction *at = flow_blob_instructions(blob) + body->code.first;
-    for (; at->code != FLOW_OP_RETURN && count < FLOW_MOST_PREFETCHED; at++) {
-        size_t offset = offsetof(flow_context, streams), size = sizeof(uint32_t);
-        if (flow_cell_used(at) != FLOW_NONE) {
-            offset = offsetof(flow_context, columns) + flow_cell_used(at) * sizeof(void *);
-            size = flow_machine_size(flow_kind_used(at));
-        } else if (at->code != FLOW_OP_RANDOM) {
-            continue;
-        }
-        bool skip = offset > UINT16_MAX;
-        for (uint32_t i = 0; i < count; i++) skip |= prefetch.cells[i].offset == offset;
-        if (skip) continue;
-        prefetch.cells[count].offset = (uint16_t)offset;
-        prefetch.cells[count++].size = (uint16_t)size;
-    }
-    return prefetch;
-}
+#include "blob/usage.h"
 
-static inline __attribute__((always_inline)) const flow_value *
-prefetch(size_t count, const flow_scene *scene, const flow_route *route, const flow_value *at,
-         const flow_value *last) {
+FLOW_INLINED const flow_value *prefetch(size_t count, const flow_scene *scene,
+                                        const flow_route *route, const flow_value *at,
+                                        const flow_value *last) {
     const uint64_t head = at->bits;
     const size_t step = 2 + (size_t)at->head.words;
     const flow_world world = scene->world;
@@ -51,4 +32,21 @@ const flow_value *flow_prefetch_burst(const flow_scene *scene, const flow_route 
     if (!route->prefetch.cells[2].size) return prefetch(2, scene, route, at, last);
     if (!route->prefetch.cells[3].size) return prefetch(3, scene, route, at, last);
     return prefetch(FLOW_MOST_PREFETCHED, scene, route, at, last);
+}
+
+flow_prefetch_set flow_prefetch_set_of(const flow_blob *blob, uint32_t routine) {
+    flow_prefetch_set set = {0};
+    uint32_t count = 0;
+    const flow_instruction *at = flow_code_of(blob, routine, FLOW_PLAIN);
+    for (flow_use use; count < FLOW_MOST_PREFETCHED && flow_next_use(&at, &use);) {
+        size_t offset = use.what == FLOW_USES_STREAM
+                            ? offsetof(flow_context, streams)
+                            : offsetof(flow_context, columns) + use.cell * sizeof(void *);
+        bool skip = use.what == FLOW_USES_ROUTINE || offset > UINT16_MAX;
+        for (uint32_t i = 0; i < count; i++) skip |= set.cells[i].offset == offset;
+        if (skip) continue;
+        set.cells[count].offset = (uint16_t)offset;
+        set.cells[count++].size = use.size;
+    }
+    return set;
 }

@@ -4,9 +4,11 @@
 #ifndef FLOW_SCENE_EVENTS_PREFETCH_H
 #define FLOW_SCENE_EVENTS_PREFETCH_H
 
-#include "scene/core/scene.h"
+#include "scene/events/route.h"
 
-flow_prefetch_set flow_prefetch_set_of(const flow_blob *blob, const flow_blob_body *body);
+#include <string.h>
+
+flow_prefetch_set flow_prefetch_set_of(const flow_blob *blob, uint32_t routine);
 
 static inline bool flow_is_large(const flow_scene *scene) {
     return scene->world.slot_count >= FLOW_CACHED_SLOTS;

@@ -1,5 +1,19 @@
-/* Attaching a graph: from its blob's tables to the scene's numbers and the prefab's columns. */
-#include "scene/core.h"
+#include "scene/link/attach_graph.h"
+
+#include "base/hash.h"
+#include "blob/usage.h"
+#include "scene/core/errors.h"
+#include "scene/core/names.h"
+#include "scene/events/route.h"
+#include "scene/link/bind_queries.h"
+#include "scene/link/columns.h"
+#include "scene/link/declare.h"
+#include "scene/link/sites.h"
+#include "scene/storage/layout.h"
+#include "scene/timers/timers.h"
+#include "scene/transactions/transactions.h"
+
+#include <string.h>
 
 static flow_status take_pins(flow_scene *scene, flow_attachment *attachment, flow_span span,
                              flow_pins *pins) {
@@ -9,7 +23,7 @@ static flow_status take_pins(flow_scene *scene, flow_attachment *attachment, flo
     return FLOW_OK;
 }
 
-/* ---- Declaring ------------------------------------------------------------------------------ */
+/* ---- Declaring ------------------------------------------------------------------------------- */
 
 static bool make_arrays(flow_attachment *attachment, const flow_blob *blob) {
     flow_arena *arena = &attachment->table->arena;
@@ -107,7 +121,7 @@ flow_status flow_declare_graph(flow_scene *scene, flow_attachment *attachment) {
     return FLOW_OK;
 }
 
-/* ---- Attaching ------------------------------------------------------------------------------ */
+/* ---- Attaching ------------------------------------------------------------------------------- */
 
 /* Sets `*label` unless the name is empty. False when out of memory. */
 static bool label_of(flow_attachment *attachment, const char *kind, flow_string name,
@@ -281,21 +295,12 @@ static bool reserve_scratch(flow_scene *scene, size_t size) {
     return true;
 }
 
-/* The services take for granted that no graph sends a built-in event. */
-static bool sends_built_in(const flow_attachment *attachment, const flow_blob *blob) {
-    for (uint32_t i = 0; i < blob->instructions.count; i++) {
-        const flow_instruction *at = &flow_blob_instructions(blob)[i];
-        if (at->code == FLOW_OP_SERVICE && at->flags <= FLOW_SERVICE_UNSCHEDULE &&
-            at->d < blob->events.count && attachment->events[at->d] <= FLOW_DESTROYED)
-            return true;
-    }
-    return false;
-}
-
 flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
     const flow_blob *blob = attachment->graph->blob;
-    if (sends_built_in(attachment, blob))
-        return flow_refuse(scene, FLOW_ERROR_DAMAGED, "it sends a built-in event");
+    /* The services take for granted that no graph sends a built-in event. */
+    for (uint32_t i = 0; i < blob->events.count; i++)
+        if (attachment->events[i] <= FLOW_DESTROYED && flow_sends_event(blob, i))
+            return flow_refuse(scene, FLOW_ERROR_DAMAGED, "it sends a built-in event");
     for (uint32_t i = 0; i < blob->fields.count; i++)
         FLOW_TRY(add_field(scene, attachment, &flow_blob_fields(blob)[i]));
     for (uint32_t phase = 0; phase < FLOW_PHASE_COUNT; phase++)
@@ -304,10 +309,11 @@ flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
     FLOW_TRY(add_resumes(scene, attachment, blob));
     FLOW_TRY(add_nodes(scene, attachment, blob));
     if (!add_requests(attachment, blob) || !add_spawns(attachment, blob) ||
+        !flow_bind_queries(attachment) || !flow_bind_requests(attachment) ||
         !reserve_scratch(scene, attachment->graph->scratch_size))
         return flow_refuse_memory(scene);
     flow_context *context = attachment->context;
-    context->services = &flow_scene_services;
+    context->services = scene->services;
     context->world = &scene->world;
     context->blob = blob;
     context->remote = attachment->remote_cells;
@@ -315,8 +321,8 @@ flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
     context->queue = &scene->queue;
     context->posted = &scene->posted;
     context->requests = &scene->requests;
-    context->open_groups = scene->timers.open;
-    context->timer_count = &scene->timers.count;
+    context->open_groups = scene->timers->open;
+    context->timer_count = &scene->timers->count;
     context->cancelled = attachment->table->cancelled + attachment->first_resume;
     context->events = attachment->events;
     context->first_resume = FLOW_CODE_RESUME + attachment->first_resume;

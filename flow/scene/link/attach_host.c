@@ -1,5 +1,14 @@
 /* Attaching a behaviour that is written in C. */
-#include "scene/core.h"
+#include "scene/link/attach_host.h"
+
+#include "base/hash.h"
+#include "scene/core/errors.h"
+#include "scene/core/names.h"
+#include "scene/events/route.h"
+#include "scene/link/columns.h"
+#include "scene/link/declare.h"
+
+#include <string.h>
 
 static void *copy_list(flow_table *table, const void *items, size_t count, size_t size) {
     void *copy = flow_arena_take(&table->arena, count, size);

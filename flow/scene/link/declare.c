@@ -1,6 +1,14 @@
-/* The scene's declarations: one type for each property, one signature for each other name. */
+#include "scene/link/declare.h"
+
 #include "base/buffer.h"
-#include "scene/core.h"
+#include "base/hash.h"
+#include "scene/core/errors.h"
+#include "scene/core/names.h"
+#include "scene/events/route.h"
+#include "scene/link/routes.h"
+#include "scene/storage/layout.h"
+
+#include <string.h>
 
 flow_mark flow_declarations_mark(const flow_scene *scene) {
     return (flow_mark){scene->properties.count, scene->events.count, scene->functions.count,
@@ -28,7 +36,7 @@ void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
                  scene->node_types.items[--scene->node_types.count].type->name, 0);
 }
 
-/* ---- Names and pins ------------------------------------------------------------------------- */
+/* ---- Names and pins -------------------------------------------------------------------------- */
 
 static flow_status keep_name(flow_scene *scene, const char *kind, const char **text,
                              flow_name *name) {
@@ -107,7 +115,7 @@ static flow_status agree(flow_scene *scene, const char *kind, const char *name, 
     return FLOW_ERROR_CLASH;
 }
 
-/* ---- Properties ----------------------------------------------------------------------------- */
+/* ---- Properties ------------------------------------------------------------------------------ */
 
 static bool def_declares(const flow_behaviour_def *def, const char *name) {
     for (size_t i = 0; i < def->property_count; i++)
@@ -164,22 +172,7 @@ flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type
     return FLOW_OK;
 }
 
-flow_status flow_share_property(flow_scene *scene, flow_property property) {
-    flow_property_entry *entry = &scene->properties.items[property];
-    if (entry->cells) return FLOW_OK;
-    size_t words = flow_type_words(entry->info.type);
-    entry->cells = flow_arena_take(&scene->by_prefab, words * scene->prefab_room, sizeof(void *));
-    if (!entry->cells) return flow_refuse_memory(scene);
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *table = scene->tables.items[prefab];
-        uint32_t column = flow_column_of(table, property);
-        for (size_t i = 0; column && i < words; i++)
-            entry->cells[i * scene->prefab_room + prefab] = table->columns[column + i].data;
-    }
-    return FLOW_OK;
-}
-
-/* ---- Events, functions, effects and node types ---------------------------------------------- */
+/* ---- Events, functions, effects and node types ----------------------------------------------- */
 
 flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flow_event *event) {
     flow_event_entry entry = {.def = *def};
@@ -319,20 +312,15 @@ flow_status flow_declare_node_type(flow_scene *scene, const flow_node_type *type
     return FLOW_OK;
 }
 
-/* ---- Arrays by prefab ----------------------------------------------------------------------- */
-
-static size_t shared_words(const flow_property_entry *entry) {
-    return entry->cells ? flow_type_words(entry->info.type) : 0;
-}
+/* ---- Arrays by prefab ------------------------------------------------------------------------ */
 
 flow_status flow_make_prefab_room(flow_scene *scene) {
-    size_t old = scene->prefab_room, room = old ? 2 * old : 8, words = 0;
+    size_t old = scene->prefab_room, room = old ? 2 * old : 8;
     if (scene->tables.count < old) return FLOW_OK;
-    for (uint32_t i = 1; i < scene->properties.count; i++)
-        words += shared_words(&scene->properties.items[i]);
+
     flow_arena arena = {.allocator = scene->def.allocator};
     flow_route *routes = flow_arena_take(&arena, scene->events.count, room * sizeof *routes);
-    void **cells = flow_arena_take(&arena, words, room * sizeof *cells);
+    void **cells = flow_arena_take(&arena, flow_shared_words(scene), room * sizeof *cells);
     if (!routes || !cells) {
         flow_arena_free(&arena);
         return flow_refuse_memory(scene);
@@ -340,14 +328,7 @@ flow_status flow_make_prefab_room(flow_scene *scene) {
     for (uint32_t i = 1; i < scene->events.count; i++, routes += room)
         scene->events.items[i].routes =
             memcpy(routes, scene->events.items[i].routes, old * sizeof *routes);
-    for (uint32_t i = 1; i < scene->properties.count; i++) {
-        flow_property_entry *entry = &scene->properties.items[i];
-        words = shared_words(entry);
-        for (size_t k = 0; k < words; k++)
-            memcpy(cells + k * room, entry->cells + k * old, old * sizeof *cells);
-        if (words) entry->cells = cells;
-        cells += words * room;
-    }
+    flow_move_shared(scene, cells, room);
     flow_arena_free(&scene->by_prefab);
     scene->by_prefab = arena;
     scene->prefab_room = (uint32_t)room;

@@ -1,77 +1,21 @@
-/* From a prefab's definition to its table. */
-#include "scene/core.h"
+#include "scene/link/prefab.h"
+
+#include "scene/core/errors.h"
+#include "scene/core/names.h"
+#include "scene/events/route.h"
+#include "scene/link/attach_graph.h"
+#include "scene/link/attach_host.h"
+#include "scene/link/columns.h"
+#include "scene/link/declare.h"
+#include "scene/link/routes.h"
+#include "scene/link/sites.h"
+#include "scene/query/spatial_index.h"
+#include "scene/transactions/transactions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* ---- Columns -------------------------------------------------------------------------------- */
-
-const char *flow_join(flow_table *table, const char *piece, ...) {
-    va_list args;
-    size_t size = 1;
-    va_start(args, piece);
-    for (const char *at = piece; at; at = va_arg(args, const char *)) size += strlen(at);
-    va_end(args);
-    char *joined = flow_arena_take(&table->arena, size, 1), *end = joined;
-    if (!joined) return NULL;
-    va_start(args, piece);
-    for (const char *at = piece; at; at = va_arg(args, const char *))
-        while (*at) *end++ = *at++;
-    va_end(args);
-    return joined;
-}
-
-const char *flow_label(flow_table *table, const char *behaviour, const char *kind,
-                       const char *name) {
-    return flow_join(table, behaviour, *behaviour ? ": " : "", kind, " \"", name, "\"",
-                     (const char *)NULL);
-}
-
-uint32_t flow_add_column(flow_table *table, const char *label, flow_type type,
-                         const flow_value *initial) {
-    if (!label) return 0;
-    uint32_t first = table->column_count;
-    uint8_t size = flow_cell_size(type);
-    for (uint32_t i = 0; i < flow_type_words(type); i++)
-        table->columns[table->column_count++] = (flow_column){.initial = initial[i], .size = size};
-    table->columns[first].type = (uint8_t)type;
-    table->columns[first].name = label;
-    return first;
-}
-
-static const char *property_label(flow_table *table, const flow_property_info *info) {
-    for (uint32_t i = 0; info->variable && i < table->attachment_count; i++) {
-        const char *behaviour = table->attachments[i].text;
-        size_t size = strlen(behaviour);
-        if (strncmp(info->name, behaviour, size) == 0 && info->name[size] == '.')
-            return flow_label(table, behaviour, "variable", info->name + size + 1);
-    }
-    return flow_label(table, "", "property", info->name);
-}
-
-uint32_t flow_add_property(flow_scene *scene, flow_table *table, flow_property property,
-                           const flow_value *initial) {
-    if (table->column_of[property]) return table->column_of[property];
-    const flow_property_info *info = &scene->properties.items[property].info;
-    uint32_t column = flow_add_column(table, property_label(table, info), info->type, initial);
-    if (column) table->columns[column].property = property;
-    return table->column_of[property] = column;
-}
-
-uint32_t flow_add_effect(flow_scene *scene, flow_table *table, flow_effect effect,
-                         const flow_value *initial) {
-    for (uint32_t i = 0; i < table->effect_count; i++)
-        if (table->effects[i].effect == effect) return table->effects[i].column;
-    const flow_effect_def *def = &scene->effects.items[effect];
-    uint32_t column =
-        flow_add_column(table, flow_label(table, "", "effect", def->name), def->type, initial);
-    if (!column || !flow_add_column(table, flow_label(table, "", "effect count", def->name),
-                                    FLOW_INT, &(flow_value){0}))
-        return 0;
-    table->effects[table->effect_count++] = (flow_received){effect, column};
-    return column;
-}
-
-/* ---- Declaring ------------------------------------------------------------------------------ */
+/* ---- Declaring ------------------------------------------------------------------------------- */
 
 /* Puts where a failure happened before its message. */
 static flow_status within(flow_scene *scene, flow_status status, const char *kind,
@@ -141,7 +85,7 @@ static flow_status declare_all(flow_scene *scene, flow_table *table) {
     return flow_declare_fields(scene, def->properties, def->property_count, true);
 }
 
-/* ---- Laying out ----------------------------------------------------------------------------- */
+/* ---- Laying out ------------------------------------------------------------------------------ */
 
 /* Bounds on what a table holds. */
 typedef struct needs {
@@ -226,6 +170,17 @@ static int compare_handlers(const void *a, const void *b) {
     return (handler_key(a) > handler_key(b)) - (handler_key(a) < handler_key(b));
 }
 
+flow_status flow_prepare_profile(flow_scene *scene, flow_table *table) {
+    for (uint32_t i = 0; i < table->attachment_count; i++) {
+        flow_attachment *attachment = &table->attachments[i];
+        if (!attachment->graph || attachment->profile) continue;
+        attachment->profile =
+            flow_arena_take(&table->arena, attachment->graph->blob->traces.count, sizeof(uint64_t));
+        if (!attachment->profile) return flow_refuse_memory(scene);
+    }
+    return FLOW_OK;
+}
+
 static flow_status lay_out(flow_scene *scene, flow_table *table) {
     FLOW_TRY(make_arrays(scene, table));
     for (uint32_t i = 0; i < table->attachment_count; i++) {
@@ -244,8 +199,7 @@ static flow_status lay_out(flow_scene *scene, flow_table *table) {
     for (uint32_t i = 0; i < table->handler_count; i++) table->handlers[i].order = i;
     qsort(table->handlers, table->handler_count, sizeof *table->handlers, compare_handlers);
     FLOW_TRY(apply_values(scene, table));
-    if (scene->profiling) FLOW_TRY(flow_prepare_profile(scene, table));
-    return flow_army_attach(scene, table);
+    return scene->profiling ? flow_prepare_profile(scene, table) : FLOW_OK;
 }
 
 flow_status flow_table_build(flow_scene *scene, const flow_prefab_def *def, flow_prefab prefab,
@@ -266,7 +220,7 @@ flow_status flow_table_build(flow_scene *scene, const flow_prefab_def *def, flow
 
 void flow_table_free(flow_scene *scene, flow_table *table) {
     if (!table) return;
-    flow_army_detach(scene, table);
+    flow_indexes_unlink(scene, table);
     flow_table_free_rows(scene, table);
     for (uint32_t i = 0; i < table->attachment_count; i++)
         flow_graph_free(table->attachments[i].graph);
@@ -274,7 +228,7 @@ void flow_table_free(flow_scene *scene, flow_table *table) {
     flow_arena_free(&arena);
 }
 
-/* ---- Defining ------------------------------------------------------------------------------- */
+/* ---- Defining -------------------------------------------------------------------------------- */
 
 static flow_status check_def(flow_scene *scene, const flow_prefab_def *def) {
     if (scene->tables.count > FLOW_MAX_PREFABS)

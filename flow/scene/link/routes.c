@@ -1,33 +1,20 @@
 /* What follows from the scene's tables and listeners: who ticks, who hears what, which variant of
- * each graph runs, and the route of each event to each prefab. Nothing but a new listener
+ * each graph runs, and the route of each event to each prefab. Nothing
  * allocates here, so a change of the scene can be committed by it. */
-#include "scene/core.h"
-#include "scene/events/prefetch.h"
+#include "scene/link/routes.h"
 
-static flow_subscribers *subscribers_of(flow_scene *scene, uint32_t code) {
-    return code < FLOW_CODE_CHANGE ? &scene->events.items[code].subscribers
-                                   : &scene->properties.items[code - FLOW_CODE_CHANGE].subscribers;
-}
+#include "blob/usage.h"
+#include "scene/link/sites.h"
+#include "scene/core/names.h"
+#include "scene/events/dispatch.h"
+#include "scene/events/prefetch.h"
+#include "scene/link/bind_queries.h"
 
 static bool heard(const flow_subscribers *subscribers) {
     return subscribers->subscribers || subscribers->listeners.count;
 }
 
-const flow_handler *flow_own_handler(const flow_table *table, uint32_t code) {
-    uint32_t low = 0, high = table->handler_count;
-    while (low < high) {
-        const flow_handler *middle = &table->handlers[(low + high) / 2];
-        if (middle->hearing == FLOW_HEARS_SELF && middle->code < code)
-            low = (low + high) / 2 + 1;
-        else
-            high = (low + high) / 2;
-    }
-    if (low == table->handler_count) return NULL;
-    const flow_handler *found = &table->handlers[low];
-    return found->code == code && found->hearing == FLOW_HEARS_SELF ? found : NULL;
-}
-
-/* ---- Routes --------------------------------------------------------------------------------- */
+/* ---- Routes ---------------------------------------------------------------------------------- */
 
 static flow_route route_of(flow_scene *scene, const flow_table *table, flow_event event) {
     const flow_handler *own = flow_own_handler(table, event);
@@ -69,7 +56,7 @@ void flow_route_table(flow_scene *scene, flow_table *table) {
     table->routed = scene->world.interrupted = true;
 }
 
-/* ---- Variants ------------------------------------------------------------------------------- */
+/* ---- Variants -------------------------------------------------------------------------------- */
 
 static void mark_columns(flow_scene *scene, flow_table *table) {
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
@@ -90,22 +77,18 @@ static const flow_column *column_of_cell(const flow_attachment *attachment, uint
 }
 
 static bool routine_moves(const flow_attachment *attachment, uint32_t routine) {
-    const flow_blob *blob = attachment->graph->blob;
-    flow_span code = flow_blob_routines(blob)[routine].bodies[FLOW_PLAIN].code;
-    for (uint32_t i = 0; i < code.count; i++) {
-        const flow_instruction *at = &flow_blob_instructions(blob)[code.first + i];
-        if (at->code == FLOW_OP_GOSUB ||
-            (flow_code_stores(at->code) && column_of_cell(attachment, at->d)->indexed))
+    const flow_instruction *at = flow_code_of(attachment->graph->blob, routine, FLOW_PLAIN);
+    for (flow_use use; flow_next_use(&at, &use);)
+        if (use.what == FLOW_USES_ROUTINE ||
+            (use.stores && column_of_cell(attachment, use.cell)->indexed))
             return true;
-    }
     return false;
 }
 
 static void look_up(const flow_attachment *attachment, uint32_t routine, flow_entry *entry,
                     flow_prefetch_set *prefetch) {
-    const flow_blob *blob = attachment->graph->blob;
     *entry = flow_graph_entry(attachment->graph, routine, attachment->variant);
-    *prefetch = flow_prefetch_set_of(blob, &flow_blob_routines(blob)[routine].bodies[FLOW_PLAIN]);
+    *prefetch = flow_prefetch_set_of(attachment->graph->blob, routine);
 }
 
 static void look_up_entries(flow_attachment *attachment) {
@@ -162,7 +145,7 @@ void flow_index_property(flow_scene *scene, flow_property property) {
     flow_choose_variants(scene);
 }
 
-/* ---- Linking -------------------------------------------------------------------------------- */
+/* ---- Linking --------------------------------------------------------------------------------- */
 
 static void link_graph(flow_scene *scene, flow_attachment *attachment) {
     const flow_blob *blob = attachment->graph->blob;
@@ -198,7 +181,7 @@ static void link_table(flow_scene *scene, flow_table *table) {
     }
     for (uint32_t i = table->handler_count; i-- && table->handlers[i].hearing != FLOW_HEARS_SELF;) {
         flow_handler *handler = &table->handlers[i];
-        flow_subscribers *subscribers = subscribers_of(scene, handler->code);
+        flow_subscribers *subscribers = flow_subscribers_of(scene, handler->code);
         handler->next_subscriber = subscribers->subscribers;
         subscribers->subscribers = handler;
     }
@@ -219,63 +202,5 @@ void flow_link(flow_scene *scene) {
         if (entry->overheard != !!entry->subscribers.subscribers) flow_route_event(scene, event);
         entry->overheard = entry->subscribers.subscribers != NULL;
     }
-    flow_army_link(scene);
-}
-
-/* ---- Listeners ------------------------------------------------------------------------------ */
-
-static void subscribers_changed(flow_scene *scene, uint32_t code) {
-    if (code < FLOW_CODE_CHANGE)
-        flow_route_event(scene, code);
-    else
-        flow_choose_variants(scene);
-}
-
-static flow_status add_listener(flow_scene *scene, uint32_t code, flow_event_fn run, void *user,
-                                flow_listener *listener) {
-    if (scene->frozen) return flow_refuse_frozen(scene, "add a listener");
-    if (!run) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a listener needs a function");
-    flow_subscribers *subscribers = subscribers_of(scene, code);
-    if (!flow_push(&scene->def.allocator, &subscribers->listeners,
-                   (flow_listening){scene->last_listener + 1, run, user}))
-        return flow_refuse_memory(scene);
-    scene->last_listener++;
-    if (listener) *listener = scene->last_listener;
-    if (subscribers->listeners.count == 1) subscribers_changed(scene, code);
-    return FLOW_OK;
-}
-
-flow_status flow_listen(flow_scene *scene, flow_event event, flow_event_fn run, void *user,
-                        flow_listener *listener) {
-    if (!flow_describe_event(scene, event))
-        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "there is no event number %u", event);
-    return add_listener(scene, event, run, user, listener);
-}
-
-flow_status flow_listen_change(flow_scene *scene, flow_property property, flow_event_fn run,
-                               void *user, flow_listener *listener) {
-    if (!flow_describe_property(scene, property))
-        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "there is no property number %u", property);
-    return add_listener(scene, FLOW_CODE_CHANGE + property, run, user, listener);
-}
-
-static bool remove_listener(flow_scene *scene, uint32_t code, flow_listener listener) {
-    flow_subscribers *subscribers = subscribers_of(scene, code);
-    flow_listening *items = subscribers->listeners.items;
-    for (uint32_t i = 0; i < subscribers->listeners.count; i++) {
-        if (items[i].id != listener) continue;
-        memmove(items + i, items + i + 1, (--subscribers->listeners.count - i) * sizeof *items);
-        if (!subscribers->listeners.count) subscribers_changed(scene, code);
-        return true;
-    }
-    return false;
-}
-
-bool flow_unlisten(flow_scene *scene, flow_listener listener) {
-    if (scene->worker) return false;
-    for (uint32_t i = 1; i < scene->events.count; i++)
-        if (remove_listener(scene, i, listener)) return true;
-    for (uint32_t i = 1; i < scene->properties.count; i++)
-        if (remove_listener(scene, FLOW_CODE_CHANGE + i, listener)) return true;
-    return false;
+    flow_link_queries(scene);
 }

@@ -1,5 +1,14 @@
 /* Hot reload: each prefab that lists the old graph gets a new table, and its state is carried. */
+#include "scene/live/hot_reload.h"
+
+#include "scene/transactions/transactions.h"
+#include "scene/core/errors.h"
+#include "scene/events/route.h"
+#include "scene/link/prefab.h"
 #include "scene/live/migrate.h"
+#include "scene/storage/layout.h"
+
+#include <string.h>
 
 typedef struct reload {
     flow_migration migration;
@@ -53,9 +62,10 @@ static flow_status move_rows(reload *work, const flow_table *old, flow_table *ta
         source->name = renamed(work, columns[i].name, ':');
         source->type = (flow_type)columns[i].type;
         for (uint32_t k = 0; k < flow_type_words(source->type); k++)
-            source->data[k] = columns[i + k].data;
+            source->data[k] = flow_column_cells(old, i + k);
     }
-    const void *fixed[] = {columns[0].data, columns[1].data, columns[2].data};
+    const void *fixed[FLOW_FIXED_COLUMNS];
+    for (uint32_t i = 0; i < FLOW_FIXED_COLUMNS; i++) fixed[i] = flow_column_cells(old, i);
     FLOW_TRY(flow_migrate_rows(&work->migration, table, old->count, fixed));
     return flow_migrate_columns(&work->migration, table, sources, count);
 }

@@ -1,5 +1,15 @@
 #include "scene/live/migrate.h"
 
+#include "base/hash.h"
+#include "scene/core/errors.h"
+#include "scene/events/route.h"
+#include "scene/link/prefab.h"
+#include "scene/link/routes.h"
+#include "scene/storage/layout.h"
+#include "scene/transactions/transactions.h"
+
+#include <string.h>
+
 flow_status flow_migration_start(flow_migration *migration, flow_scene *scene) {
     *migration = (flow_migration){.scene = scene,
                                   .world = &scene->world,
@@ -30,7 +40,7 @@ flow_status flow_check_notes(flow_migration *migration) {
     return migration->dropped.failed ? flow_refuse_memory(migration->scene) : FLOW_OK;
 }
 
-/* ---- Matching names ------------------------------------------------------------------------- */
+/* ---- Matching names -------------------------------------------------------------------------- */
 
 /* Something new that state may go to. One with no name takes none. */
 typedef struct target {
@@ -72,15 +82,15 @@ static flow_status match(flow_migration *migration, const void *sources, size_t 
     return FLOW_OK;
 }
 
-/* ---- Columns -------------------------------------------------------------------------------- */
+/* ---- Columns --------------------------------------------------------------------------------- */
 
 flow_status flow_migrate_rows(flow_migration *migration, flow_table *table, uint32_t rows,
                               const void *const fixed[FLOW_FIXED_COLUMNS]) {
     if (!flow_table_reserve(migration->scene, table, rows))
         return flow_refuse_memory(migration->scene);
     table->count = rows;
-    for (int i = 0; rows && i < FLOW_FIXED_COLUMNS; i++)
-        memcpy(table->columns[i].data, fixed[i], (size_t)rows * table->columns[i].size);
+    for (uint32_t i = 0; i < FLOW_FIXED_COLUMNS; i++)
+        flow_cells_write(table, i, (flow_run){0, rows}, fixed[i]);
     return FLOW_OK;
 }
 
@@ -88,14 +98,14 @@ static bool is_scalar_number(flow_type type) { return type == FLOW_INT || type =
 
 /* Returns whether every living row kept its value. */
 static bool fill_from(flow_table *table, uint32_t column, const flow_old_column *source) {
-    const flow_column *first = &table->columns[column];
-    flow_type type = (flow_type)first->type;
+    flow_type type = (flow_type)table->columns[column].type;
     for (uint32_t i = 0; i < flow_type_words(type); i++) {
         if (source && source->type == type)
-            memcpy(first[i].data, source->data[i], (size_t)table->count * first->size);
+            flow_cells_write(table, column + i, (flow_run){0, table->count}, source->data[i]);
         else
             flow_fill_column(table, column + i);
-        flow_value *words = flow_machine_type_of(type) == FLOW_KIND_N ? first[i].data : NULL;
+        flow_value *words =
+            flow_machine_type_of(type) == FLOW_KIND_N ? flow_column_cells(table, column + i) : NULL;
         for (uint32_t row = 0; words && row < table->count; row++)
             words[row] = flow_untagged(words[row]);
     }
@@ -136,7 +146,7 @@ flow_status flow_migrate_columns(flow_migration *migration, flow_table *table,
     return FLOW_OK;
 }
 
-/* ---- Records and timers --------------------------------------------------------------------- */
+/* ---- Records and timers ---------------------------------------------------------------------- */
 
 flow_status flow_match_pins(flow_migration *migration, flow_passage *passage, flow_pins pins,
                             bool by_position) {
@@ -295,7 +305,7 @@ flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *time
                            record.args, period);
 }
 
-/* ---- Committing ----------------------------------------------------------------------------- */
+/* ---- Committing ------------------------------------------------------------------------------ */
 
 static void keep_profiles(flow_table *table, const flow_table *old) {
     for (uint32_t i = 0; i < table->attachment_count; i++) {
@@ -311,11 +321,7 @@ static void keep_profiles(flow_table *table, const flow_table *old) {
 /* Leaves the old table in the move. */
 static void swap_table(flow_scene *scene, flow_move *move) {
     flow_table *table = move->table, *old = scene->tables.items[table->prefab];
-    for (uint32_t i = FLOW_FIXED_COLUMNS; i < old->column_count; i++) {
-        void **cells = scene->properties.items[old->columns[i].property].cells;
-        for (size_t k = 0; cells && k < flow_type_words((flow_type)old->columns[i].type); k++)
-            cells[k * scene->prefab_room + old->prefab] = NULL;
-    }
+    flow_table_withdraw(scene, old);
     keep_profiles(table, old);
     scene->tables.items[table->prefab] = table;
     move->table = old;
@@ -332,8 +338,8 @@ static void commit(flow_migration *migration) {
     flow_scene *scene = migration->scene;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
         if (migration->moves[prefab].table) swap_table(scene, &migration->moves[prefab]);
-    flow_timers timers = scene->timers;
-    scene->timers = migration->timers;
+    flow_timers timers = *scene->timers;
+    *scene->timers = migration->timers;
     migration->timers = timers;
     /* The new timers are numbered from the start, and none of them is cancelled. */
     for (uint32_t i = 0; i < scene->events.count; i++) scene->events.items[i].cancelled = 0;

@@ -4,7 +4,9 @@
 #define FLOW_SCENE_LIVE_MIGRATE_H
 
 #include "base/buffer.h"
-#include "scene/core.h"
+#include "scene/link/declare.h"
+#include "scene/storage/table.h"
+#include "scene/timers/timers.h"
 
 /* A column of the old state. Its cells need not be aligned. */
 typedef struct flow_old_column {

@@ -1,6 +1,15 @@
 /* Reading a save. It comes from disk, so nothing in it is taken on trust. */
+#include "base/hash.h"
+#include "scene/core/errors.h"
+#include "scene/core/records.h"
+#include "scene/link/prefab.h"
 #include "scene/live/migrate.h"
 #include "scene/live/save.h"
+#include "scene/storage/layout.h"
+#include "scene/storage/slots.h"
+#include "scene/transactions/transactions.h"
+
+#include <string.h>
 
 /* What a slot's prefab says while the save is read, beyond any prefab's number. */
 enum { SLOT_FREE = UINT16_MAX, SLOT_DROPPED = UINT16_MAX - 1 };
@@ -22,7 +31,7 @@ static flow_status damaged(restore *work, const char *fault) {
                        work->cut ? "a list runs past its end" : fault);
 }
 
-/* ---- Reading -------------------------------------------------------------------------------- */
+/* ---- Reading --------------------------------------------------------------------------------- */
 
 /* NULL past the end. */
 static const char *take(restore *work, size_t count, size_t size) {
@@ -64,7 +73,7 @@ static flow_status take_type(restore *work, flow_type *type) {
     return FLOW_OK;
 }
 
-/* ---- Kinds of record ------------------------------------------------------------------------ */
+/* ---- Kinds of record ------------------------------------------------------------------------- */
 
 static flow_status take_signature(restore *work, flow_passage *passage) {
     uint32_t count = take_count(work, 5);
@@ -114,8 +123,8 @@ static flow_status take_change(restore *work, flow_passage *passage) {
 static flow_status take_transaction(restore *work, flow_passage *passage) {
     FLOW_TRY(take_shape(work, passage));
     flow_request_site site = {0};
-    for (uint32_t i = 1; !passage->code && flow_army_transaction(work->migration.scene, i, &site);
-         i++)
+    for (uint32_t i = 1;
+         !passage->code && flow_describe_transaction(work->migration.scene, i, &site); i++)
         if (strcmp(site.name ? site.name : "", passage->name) == 0 &&
             site.shape == passage->shape && site.words == passage->words)
             passage->code = FLOW_CODE_TRANSACTION + i;
@@ -138,7 +147,7 @@ static flow_status take_passages(restore *work, flow_passages *passages, uint32_
     return FLOW_OK;
 }
 
-/* ---- Slots ---------------------------------------------------------------------------------- */
+/* ---- Slots ----------------------------------------------------------------------------------- */
 
 static flow_status take_slots(restore *work) {
     flow_world *world = &work->world;
@@ -175,7 +184,7 @@ static void settle_slots(restore *work) {
     }
 }
 
-/* ---- Tables --------------------------------------------------------------------------------- */
+/* ---- Tables ---------------------------------------------------------------------------------- */
 
 static flow_status claim_slots(restore *work, const void *const fixed[FLOW_FIXED_COLUMNS],
                                uint32_t rows, flow_prefab prefab, uint32_t *living) {
@@ -273,7 +282,7 @@ static flow_status take_tables(restore *work) {
     return FLOW_OK;
 }
 
-/* ---- Names, timers and records -------------------------------------------------------------- */
+/* ---- Names, timers and records --------------------------------------------------------------- */
 
 static flow_status take_entity_names(restore *work) {
     for (uint32_t count = take_count(work, 16); count; count--) {
@@ -333,7 +342,7 @@ static flow_status take_records(restore *work, flow_records *records, uint32_t o
     return FLOW_OK;
 }
 
-/* ---- The whole ------------------------------------------------------------------------------ */
+/* ---- The whole ------------------------------------------------------------------------------- */
 
 static flow_status check_header(flow_scene *scene, const char *bytes, size_t size) {
     flow_save_header header;

@@ -2,9 +2,15 @@
 #include "scene/live/save.h"
 
 #include "base/buffer.h"
-#include "scene/core.h"
+#include "base/hash.h"
+#include "scene/core/errors.h"
+#include "scene/events/route.h"
+#include "scene/storage/layout.h"
+#include "scene/timers/timers.h"
+#include "scene/transactions/transactions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void put_32(flow_buffer *out, uint32_t word) { flow_buffer_add(out, &word, sizeof word); }
 static void put_64(flow_buffer *out, uint64_t word) { flow_buffer_add(out, &word, sizeof word); }
@@ -82,7 +88,7 @@ static void put_kinds(const flow_scene *scene, flow_buffer *out) {
     }
     list transactions = open_list(out);
     flow_request_site site = {0};
-    for (; flow_army_transaction(scene, transactions.count + 1, &site); transactions.count++)
+    for (; flow_describe_transaction(scene, transactions.count + 1, &site); transactions.count++)
         put_request_site(out, &site);
     close_list(&transactions);
 }
@@ -98,7 +104,7 @@ static void put_slots(const flow_scene *scene, flow_buffer *out) {
 }
 
 static void put_cells(flow_buffer *out, const flow_table *table, uint32_t column) {
-    flow_buffer_add(out, table->columns[column].data,
+    flow_buffer_add(out, flow_column_cells(table, column),
                     (size_t)table->count * table->columns[column].size);
 }
 

@@ -1,8 +1,15 @@
 /* Seeing what graphs do: the log, the trace and the profile. */
+#include "scene/live/trace.h"
+
 #include "base/buffer.h"
-#include "scene/core.h"
+#include "scene/core/errors.h"
+#include "scene/core/values.h"
+#include "scene/link/prefab.h"
+#include "scene/link/routes.h"
+#include "scene/storage/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A hook may read the scene but not change it. Returns whether it was frozen before. */
 static bool begin_hook(flow_scene *scene) {
@@ -16,7 +23,7 @@ static void end_hook(flow_scene *scene, bool frozen) {
     scene->hooked = false;
 }
 
-/* ---- The log -------------------------------------------------------------------------------- */
+/* ---- The log --------------------------------------------------------------------------------- */
 
 void flow_set_log(flow_scene *scene, flow_log_fn log, void *user) {
     scene->log = log;
@@ -71,7 +78,7 @@ bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_
     return !failed || flow_keep_error(scene, flow_refuse_memory(scene));
 }
 
-/* ---- The trace ------------------------------------------------------------------------------ */
+/* ---- The trace ------------------------------------------------------------------------------- */
 
 bool flow_service_trace(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                         uint32_t count) {
@@ -108,18 +115,7 @@ flow_status flow_set_trace(flow_scene *scene, flow_trace_fn hook, void *user) {
     return FLOW_OK;
 }
 
-/* ---- The profile ---------------------------------------------------------------------------- */
-
-flow_status flow_prepare_profile(flow_scene *scene, flow_table *table) {
-    for (uint32_t i = 0; i < table->attachment_count; i++) {
-        flow_attachment *attachment = &table->attachments[i];
-        if (!attachment->graph || attachment->profile) continue;
-        attachment->profile =
-            flow_arena_take(&table->arena, attachment->graph->blob->traces.count, sizeof(uint64_t));
-        if (!attachment->profile) return flow_refuse_memory(scene);
-    }
-    return FLOW_OK;
-}
+/* ---- The profile ----------------------------------------------------------------------------- */
 
 static void each_profile(flow_scene *scene, void (*visit)(void *user, flow_attachment *attachment),
                          void *user) {

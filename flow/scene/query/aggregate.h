@@ -3,6 +3,7 @@
 #ifndef FLOW_SCENE_QUERY_AGGREGATE_H
 #define FLOW_SCENE_QUERY_AGGREGATE_H
 
+#include "base/attributes.h"
 #include "scene/core/fixed_point.h"
 #include "scene/core/scene.h"
 

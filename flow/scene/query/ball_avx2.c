@@ -1,10 +1,11 @@
 #include "scene/query/ball_avx2.h"
 
 #include "base/avx2.h"
-#include "scene/army.h"
+
+#include <string.h>
 
 bool flow_ball_suits(const flow_scene *scene, const flow_bound_query *search) {
-    return scene->army->filters != flow_portable_filters && search->shape == FLOW_BALL &&
+    return scene->avx2 && search->shape == FLOW_BALL &&
            search->test_count == (search->subject.key != 0);
 }
 
@@ -125,8 +126,8 @@ static inline bool answer(flow_value *words, size_t count, flow_entity entity, d
     return true;
 }
 
-static __attribute__((noinline)) bool
-finds_exception(const flow_scene *scene, const flow_bound_query *search, const flow_value *words) {
+FLOW_NOINLINE static bool finds_exception(const flow_scene *scene, const flow_bound_query *search,
+                                          const flow_value *words) {
     flow_region ball;
     memcpy(ball.center, words + FLOW_ASK_CENTER, sizeof ball.center);
     ball.limit = words[FLOW_ASK_RADIUS].number * words[FLOW_ASK_RADIUS].number;
@@ -166,9 +167,10 @@ FLOW_AVX2 bool flow_ball_list(const flow_bound_query *search, const flow_value *
 }
 
 /* The start of the cell that a row is in, on the lower of the two lines nearest to it. */
-FLOW_AVX2_INLINE const uint32_t *cell_of_row(const flow_patch *leaf, const flow_column *position,
-                                             size_t row) {
-    const double *along = position[leaf->axes[0]].data, *across = position[leaf->axes[1]].data;
+FLOW_AVX2_INLINE const uint32_t *cell_of_row(const flow_patch *leaf, const flow_table *table,
+                                             uint32_t position, size_t row) {
+    const double *along = flow_column_cells(table, position + leaf->axes[0]),
+                 *across = flow_column_cells(table, position + leaf->axes[1]);
     uint64_t at = cell_at(leaf, _mm_set_pd(across[row] - leaf->side[1] / 2, along[row]));
     return leaf->starts + (at >> 32) * leaf->cells[0] + (uint32_t)at;
 }
@@ -185,8 +187,8 @@ FLOW_AVX2 void flow_ball_prefetch(const flow_bound_query *search, const flow_val
     if (!column || !groups || row + FAR >= table->count) return;
     const flow_patch *leaf = &grid->patches[__builtin_ctz(groups)];
     if (leaf->cells[1] < 2) return;
-    const uint32_t *far = cell_of_row(leaf, &table->columns[column], row + FAR);
-    const uint32_t *near = cell_of_row(leaf, &table->columns[column], row + NEAR);
+    const uint32_t *far = cell_of_row(leaf, table, column, row + FAR);
+    const uint32_t *near = cell_of_row(leaf, table, column, row + NEAR);
     const uint32_t *last = leaf->starts + (size_t)leaf->cells[0] * (leaf->cells[1] - 1);
     for (int line = 0; line < 2; line++) {
         size_t place = *near > 3 ? *near - 3 : 0;

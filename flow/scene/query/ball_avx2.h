@@ -5,6 +5,8 @@
 
 #include "scene/query/search.h"
 
+#include <stdatomic.h>
+
 /* A ball's question has the words of the QUERY service, and so has an answer. */
 enum { FLOW_ASK_EXCEPT, FLOW_ASK_CENTER, FLOW_ASK_RADIUS = 4, FLOW_ASK_TESTS };
 enum { FLOW_ANSWER_COUNT, FLOW_ANSWER_ENTITY, FLOW_ANSWER_VALUE, FLOW_ANSWER_WORDS = 5 };

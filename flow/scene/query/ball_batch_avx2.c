@@ -2,6 +2,9 @@
 
 #include "base/avx2.h"
 #include "scene/effects/accumulator.h"
+#include "scene/query/ball_avx2.h"
+
+#include <string.h>
 
 #if defined(__x86_64__)
 
@@ -59,7 +62,7 @@ struct target {
     uint8_t lanes[FLOW_BLOCK + 1];
 };
 
-/* ---- Questions ------------------------------------------------------------------------------ */
+/* ---- Questions ------------------------------------------------------------------------------- */
 
 FLOW_AVX2_INLINE const void *spread_operand(ball_batch *v, size_t index) {
     flow_batch_operand operand = v->call->in[index];
@@ -312,7 +315,7 @@ static void answer(const ball_batch *v, size_t result, const uint64_t *words) {
     }
 }
 
-/* ---- Counts --------------------------------------------------------------------------------- */
+/* ---- Counts ---------------------------------------------------------------------------------- */
 
 static bool finds_exception(const ball_batch *v, size_t lane) {
     flow_region ball;
@@ -340,7 +343,7 @@ FLOW_AVX2 void flow_ball_batch_count(const flow_bound_query *search, const flow_
     list_declined(&v, first, declined);
 }
 
-/* ---- The nearest ---------------------------------------------------------------------------- */
+/* ---- The nearest ----------------------------------------------------------------------------- */
 
 /* Shrinks each ball to the nearest, other than the asker's own 0, of the eight points that lie
  * around its center's cell in memory. */
@@ -465,7 +468,7 @@ FLOW_AVX2 void flow_ball_batch_nearest(const flow_bound_query *search, const flo
     list_declined(&v, first, declined);
 }
 
-/* ---- Pairs ---------------------------------------------------------------------------------- */
+/* ---- Pairs ----------------------------------------------------------------------------------- */
 
 /* Adds the points from `next` on until the pairs are full, and returns the first that is left. */
 FLOW_AVX2_INLINE size_t add_pairs(bool prefetches, const ball_batch *v, flow_pairs *restrict pairs,

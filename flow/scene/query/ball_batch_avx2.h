@@ -8,7 +8,7 @@
 #ifndef FLOW_SCENE_QUERY_BALL_BATCH_AVX2_H
 #define FLOW_SCENE_QUERY_BALL_BATCH_AVX2_H
 
-#include "scene/query/ball_avx2.h"
+#include "scene/query/search.h"
 #include "vm/batch/services.h"
 
 /* The lanes that a ball_batch leaves to single calls. */

@@ -1,12 +1,17 @@
 /* Queries and loops for a block of rows. Single calls go first until one has opened the short cut,
- * so plans are chosen as they always are. A ball_batch takes the rest, but for those that it
+ * so plans are chosen as they always are. One batch takes the rest, but for those that it
  * declines.
  */
-#include "scene/army.h"
+#include "scene/query/batch.h"
+
+#include "scene/query/ball_avx2.h"
 #include "scene/query/ball_batch_avx2.h"
+#include "scene/query/queries.h"
+
+#include <string.h>
 
 static bool batch_is_due(const flow_bound_query *search, const flow_bulk *call, uint32_t next) {
-    enum { FEWEST = 8 }; /* lanes that repay a ball_batch's preparations */
+    enum { FEWEST = 8 }; /* lanes that repay a batch's preparations */
     return call->count - next >= FEWEST && flow_ball_is_open(search);
 }
 
@@ -24,7 +29,7 @@ static void note_found(const flow_bulk *call, const flow_bound_query *search, fl
     found->entities[lane] = entity;
     for (size_t axis = 0; axis < 3; axis++)
         found->positions[axis][lane] =
-            column ? ((const double *)table->columns[column + axis].data)[slot.row] : 0;
+            column ? ((const double *)flow_column_cells(table, column + axis))[slot.row] : 0;
 }
 
 static bool ask_singly(const flow_bulk *call, const flow_bound_query *search, size_t lane) {
@@ -33,7 +38,7 @@ static bool ask_singly(const flow_bulk *call, const flow_bound_query *search, si
     return true;
 }
 
-static bool query(const flow_bulk *call) {
+bool flow_query_bulk(const flow_bulk *call) {
     flow_bound_query *search = flow_search_of(call->context, call->index);
     bool suits = search->fold == FLOW_FOLD_COUNT || search->fold == FLOW_FOLD_NEAREST;
     uint32_t next = 0;
@@ -49,7 +54,7 @@ static bool query(const flow_bulk *call) {
     return true;
 }
 
-/* ---- Loops ---------------------------------------------------------------------------------- */
+/* ---- Loops ----------------------------------------------------------------------------------- */
 
 typedef struct loop {
     const flow_bulk *call;
@@ -98,7 +103,7 @@ static bool flush(void *user) {
     return true;
 }
 
-/* A single SELECT charges for its own members, and these are a ball_batch's. */
+/* A single SELECT charges for its own members, and these are a batch's. */
 static bool charge(const loop *l, uint32_t members) {
     flow_context *context = l->call->context;
     return !(l->search->flags & FLOW_QUERY_CHARGED) || context->services->charge(context, members);
@@ -154,9 +159,7 @@ static FLOW_NOINLINE bool fold_loop(loop l) {
     return true;
 }
 
-static bool select_all(const flow_bulk *call, flow_pairs *pairs, flow_pairs_fn visit, void *user) {
+bool flow_loop_bulk(const flow_bulk *call, flow_pairs *pairs, flow_pairs_fn visit, void *user) {
     loop l = {call, flow_search_of(call->context, call->index), pairs, visit, user, NULL};
     return call->out_count ? fold_loop(l) : run_loop(&l);
 }
-
-const flow_bulk_services flow_scene_bulk = {query, flow_affect_bulk, select_all};

@@ -1,7 +1,7 @@
 /* The plans that a scene's loops and queries are using, for people. */
-#include "scene/army.h"
-
 #include "base/buffer.h"
+#include "scene/core/errors.h"
+#include "scene/query/queries.h"
 
 static const char *const choices[] = {
     [FLOW_NOT_ASKED] = "not asked yet, so no index is built for it",
@@ -42,7 +42,7 @@ static void explain_search(const flow_scene *scene, const flow_bound_query *sear
 static bool speaks_for_node(const flow_attachment *attachment, uint32_t index) {
     const flow_blob *blob = attachment->graph->blob;
     const flow_blob_query *queries = flow_blob_queries(blob);
-    const flow_bound_query *searches = attachment->army->searches;
+    const flow_bound_query *searches = attachment->searches;
     if (atomic_load(&searches[index].choice) != FLOW_NOT_ASKED) return true;
     for (uint32_t i = 0; i < blob->queries.count; i++)
         if (queries[i].node == queries[index].node &&
@@ -60,7 +60,7 @@ static void explain_graph(const flow_scene *scene, const flow_attachment *attach
         if (!speaks_for_node(attachment, i)) continue;
         flow_buffer_print(
             text, "  plan of \"%s\": ", flow_blob_text(blob, flow_blob_queries(blob)[i].node));
-        explain_search(scene, &attachment->army->searches[i], text);
+        explain_search(scene, &attachment->searches[i], text);
     }
 }
 
@@ -73,9 +73,9 @@ flow_status flow_scene_explain(flow_scene *scene, flow_write_fn write, void *use
         for (uint32_t i = 0; i < table->attachment_count; i++)
             if (table->attachments[i].graph) explain_graph(scene, &table->attachments[i], &text);
     }
-    for (uint32_t i = 0; i < scene->army->searches.count; i++) {
+    for (uint32_t i = 0; i < scene->queries->searches.count; i++) {
         flow_buffer_print(&text, "plan of query %u: ", (unsigned)i + 1);
-        explain_search(scene, &scene->army->searches.items[i], &text);
+        explain_search(scene, &scene->queries->searches.items[i], &text);
     }
     return flow_buffer_finish(&text, write, user, &scene->error);
 }

@@ -1,5 +1,7 @@
 #include "scene/query/grid.h"
 
+#include "scene/query/shape_filter.h"
+
 #include <string.h>
 
 enum {
@@ -71,7 +73,7 @@ static void put(flow_grid *grid, uint32_t place, const flow_point *point) {
     grid->spots[place] = point->spot;
 }
 
-/* ---- Sorting -------------------------------------------------------------------------------- */
+/* ---- Sorting --------------------------------------------------------------------------------- */
 
 static void bound(flow_patch *patch, const flow_point *points, uint32_t count) {
     double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
@@ -290,7 +292,7 @@ bool flow_grid_is_scattered(const flow_grid *grid) {
     return apart > SAMPLES * 3 / 4;
 }
 
-/* ---- Changes between sorts ------------------------------------------------------------------ */
+/* ---- Changes between sorts ------------------------------------------------------------------- */
 
 uint32_t flow_grid_add(flow_grid *grid, const flow_point *point) {
     if (grid->count == grid->capacity) return UINT32_MAX;

@@ -15,7 +15,9 @@
 #define FLOW_SCENE_QUERY_GRID_H
 
 #include "base/memory.h"
-#include "scene/query/shape_filter.h"
+#include "scene/core/run.h"
+
+#include <math.h>
 
 enum {
     FLOW_MAX_GROUPS = 8,

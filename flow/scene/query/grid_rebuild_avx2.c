@@ -2,7 +2,10 @@
  * fineness that the last full sort chose, reads the tables' columns in vector loops, and shares
  * every step among threads. It gives up if the points no longer suit that choice. */
 #include "base/avx2.h"
-#include "scene/army.h"
+#include "scene/query/spatial_index.h"
+#include "scene/threads/workers.h"
+
+#include <string.h>
 
 #if defined(__x86_64__)
 
@@ -47,13 +50,13 @@ static void each_stretch(resort *r, uint32_t number, uint32_t parts, stretch_fn 
     for (uint32_t i = 0, before = 0; i < index->sources.count; i++) {
         stretch s = {.source = &index->sources.items[i]};
         const flow_table *table = s.source->table;
-        const flow_column *position =
-            &table->columns[flow_column_of(table, index->subject.position)];
+        uint32_t position = flow_column_of(table, index->subject.position);
         flow_run rows = flow_part_of(table->count, number, parts);
         for (s.first = rows.first; s.first < rows.end; s.first += s.count) {
             s.count = rows.end - s.first < STRETCH ? rows.end - s.first : STRETCH;
             for (int axis = 0; axis < 3; axis++)
-                s.axes[axis] = (const double *)position[axis].data + s.first;
+                s.axes[axis] =
+                    (const double *)flow_column_cells(table, position + (uint32_t)axis) + s.first;
             s.groups = r->grid->order + before + s.first;
             s.cells = r->grid->cells + before + s.first;
             visit(r, &r->parts[number], &s);
@@ -62,23 +65,24 @@ static void each_stretch(resort *r, uint32_t number, uint32_t parts, stretch_fn 
     }
 }
 
-/* ---- Groups and bounds ---------------------------------------------------------------------- */
+/* ---- Groups and bounds ----------------------------------------------------------------------- */
 
 #define MATCH(type)                                                                                \
     for (size_t i = 0; i < count; i++)                                                             \
-    groups[i] = ((const type *)column->data)[s->first + i] == (type)key ? group : groups[i]
+    groups[i] = ((const type *)cells)[s->first + i] == (type)key ? group : groups[i]
 
 FLOW_AVX2_INLINE void find_groups(const flow_index *index, part *p, const stretch *s) {
     const flow_table *table = s->source->table;
-    const flow_column *column = &table->columns[flow_column_of(table, index->subject.key)];
+    uint32_t column = flow_column_of(table, index->subject.key), size = table->columns[column].size;
+    const void *cells = flow_column_cells(table, column);
     uint32_t *restrict groups = s->groups;
     size_t count = s->count;
     for (size_t i = 0; i < count; i++) groups[i] = index->grouped ? NO_GROUP : 0;
     for (uint32_t group = 0; index->grouped && group < index->grid.group_count; group++) {
         uint64_t key = index->keys[group];
-        if (column->size == 8) MATCH(uint64_t);
-        if (column->size == 4) MATCH(uint32_t);
-        if (column->size == 1) MATCH(uint8_t);
+        if (size == 8) MATCH(uint64_t);
+        if (size == 4) MATCH(uint32_t);
+        if (size == 1) MATCH(uint8_t);
     }
     p->members += (uint32_t)count;
     if (flow_all_are_members(s->source)) return;
@@ -183,7 +187,7 @@ static bool rule_groups(resort *r, uint32_t parts) {
     return members == grid->count;
 }
 
-/* ---- A counting sort ------------------------------------------------------------------------ */
+/* ---- A counting sort ------------------------------------------------------------------------- */
 
 static flow_run slice_of(const flow_grid *grid, uint32_t number, uint32_t parts) {
     return flow_part_of(grid->cell_count, number, parts);
@@ -255,7 +259,7 @@ FLOW_AVX2 static void find_starts(void *work, uint32_t slice, uint32_t parts) {
 FLOW_AVX2 static void place_stretch(const resort *r, part *p, const stretch *s) {
     enum { AHEAD = 24 };
     const flow_table *table = s->source->table;
-    const flow_entity *entities = table->columns[FLOW_COLUMN_ENTITY].data;
+    const flow_entity *entities = flow_column_cells(table, FLOW_COLUMN_ENTITY);
     const uint32_t *cells = s->cells, *groups = s->groups, nowhere = r->grid->cell_count;
     uint32_t places[STRETCH + AHEAD], *restrict next = p->counts;
     flow_spot *restrict spots = r->grid->spots;
@@ -309,7 +313,7 @@ static bool read_first(resort *r) {
 
 bool flow_index_rebuild(flow_scene *scene, flow_index *index, uint32_t threads) {
     resort r = {.index = index, .grid = &index->grid};
-    if (scene->army->filters == flow_portable_filters || !read_first(&r)) return false;
+    if (!scene->avx2 || !read_first(&r)) return false;
     uint32_t parts = flow_index_rows(index) < SMALLEST_SHARED ? 1
                      : threads < MOST_PARTS                   ? threads
                                                               : MOST_PARTS;

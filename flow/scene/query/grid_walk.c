@@ -1,8 +1,7 @@
 /* The grid plan: from a shape to the runs of cells that it prefetch. Every bound here errs on the
  * wide side, and the filters have the last word, so rounding never decides who is a member. */
-#include "scene/army.h"
+#include "scene/query/queries.h"
 
-#define INLINED static inline __attribute__((always_inline))
 #define WIDER (1 + 1e-9)
 #define NARROWER (1 - 1e-9)
 
@@ -21,7 +20,7 @@ typedef struct walk {
     flow_run runs[MOST_RUNS];
 } walk;
 
-/* ---- Runs ----------------------------------------------------------------------------------- */
+/* ---- Runs ------------------------------------------------------------------------------------ */
 
 static void take(walk *w, const flow_run *runs, uint32_t count, bool strays) {
     uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
@@ -51,7 +50,7 @@ static void take_long(walk *w, flow_run run, bool strays) {
     }
 }
 
-INLINED void flush(walk *w) {
+FLOW_INLINED void flush(walk *w) {
     if (w->counts)
         w->ask->tally.count +=
             w->filter->count(w->grid->axes, &w->ask->region, w->runs, w->run_count, NULL);
@@ -62,29 +61,31 @@ INLINED void flush(walk *w) {
     w->run_count = w->pending = 0;
 }
 
-INLINED void add_run(walk *w, uint32_t first, uint32_t end) {
+FLOW_INLINED void add_run(walk *w, uint32_t first, uint32_t end) {
     w->runs[w->run_count++] = (flow_run){first, end};
     w->pending += end - first;
     if (FLOW_UNLIKELY(w->run_count == MOST_RUNS)) flush(w);
 }
 
-/* ---- Leaves --------------------------------------------------------------------------------- */
+/* ---- Leaves ---------------------------------------------------------------------------------- */
 
 /* Cells [first, last] along one of a leaf's axes. */
 typedef struct cells {
     uint32_t first, last;
 } cells;
 
-INLINED cells cells_between(const flow_patch *leaf, int rank, double low, double high) {
+FLOW_INLINED cells cells_between(const flow_patch *leaf, int rank, double low, double high) {
     return (cells){flow_patch_cell(leaf, rank, low), flow_patch_cell(leaf, rank, high)};
 }
 
-INLINED cells cells_around(const flow_patch *leaf, int rank, const double *center, double reach) {
+FLOW_INLINED cells cells_around(const flow_patch *leaf, int rank, const double *center,
+                                double reach) {
     double at = center[leaf->axes[rank]];
     return cells_between(leaf, rank, at - reach, at + reach);
 }
 
-INLINED void add_block(walk *w, const flow_patch *leaf, cells along, cells lines, cells layers) {
+FLOW_INLINED void add_block(walk *w, const flow_patch *leaf, cells along, cells lines,
+                            cells layers) {
     for (uint32_t layer = layers.first; layer <= layers.last; layer++) {
         const uint32_t *line =
             leaf->starts + ((size_t)layer * leaf->cells[1] + lines.first) * leaf->cells[0];
@@ -94,7 +95,7 @@ INLINED void add_block(walk *w, const flow_patch *leaf, cells along, cells lines
 }
 
 /* How far along one axis a member can have been sorted, if the others leave it this square. */
-INLINED double reach_of(const walk *w, double square) {
+FLOW_INLINED double reach_of(const walk *w, double square) {
     return flow_grid_reach(sqrt(square) + w->grid->drift);
 }
 
@@ -136,7 +137,7 @@ static void trim_layers(walk *w, const flow_patch *leaf) {
     }
 }
 
-INLINED void visit_ball(walk *w, const flow_patch *leaf) {
+FLOW_INLINED void visit_ball(walk *w, const flow_patch *leaf) {
     const flow_region *ball = &w->ask->region;
     double reach = reach_of(w, ball->limit);
     cells lines = cells_around(leaf, 1, ball->center, reach), layers = {0, 0};
@@ -202,10 +203,10 @@ static bool grope(walk *w, const flow_patch *leaf) {
     return false;
 }
 
-/* ---- Trees ---------------------------------------------------------------------------------- */
+/* ---- Trees ----------------------------------------------------------------------------------- */
 
 /* At most the square of the distance from the center to a point of the patch. */
-INLINED double patch_gap(const walk *w, const flow_patch *patch) {
+FLOW_INLINED double patch_gap(const walk *w, const flow_patch *patch) {
     const double *center = w->ask->region.center;
     double square = 0, drift = w->grid->drift * WIDER;
     for (int axis = 0; axis < 3; axis++) {
@@ -229,7 +230,7 @@ static bool meets_box(const walk *w, const flow_patch *patch) {
 }
 
 /* Most games are flat, and their third coordinate need not be read. */
-INLINED const flow_shape_filter *ball_filter(const walk *w, const flow_patch *patch) {
+FLOW_INLINED const flow_shape_filter *ball_filter(const walk *w, const flow_patch *patch) {
     int axis = patch->axes[2];
     double at = w->ask->region.center[axis];
     bool flat =
@@ -269,7 +270,7 @@ static void sweep(walk *w, const flow_patch *patch) {
     flush(w);
 }
 
-/* ---- The whole ------------------------------------------------------------------------------ */
+/* ---- The whole ------------------------------------------------------------------------------- */
 
 void flow_walk(flow_query_call *ask, bool massed) {
     const flow_index *index = ask->search->index;
@@ -280,7 +281,7 @@ void flow_walk(flow_query_call *ask, bool massed) {
     walk w;
     w.ask = ask;
     w.grid = grid;
-    w.filters = ask->scene->army->filters;
+    w.filters = ask->scene->queries->filters;
     w.filter = &w.filters[FLOW_FILTER_BOX];
     w.nearest = !ask->out && ask->tally.fold == FLOW_FOLD_NEAREST;
     w.counts = !ask->out && ask->tally.fold == FLOW_FOLD_COUNT &&

@@ -1,13 +1,9 @@
-/* Queries as hosts and graphs ask them. */
-#include "scene/army.h"
+#include "scene/query/queries.h"
 
-#include "base/hash.h"
+#include "scene/core/errors.h"
 #include "scene/query/ball_avx2.h"
 
-bool flow_list_reserve(const flow_allocator *allocator, flow_list_room *room, size_t count) {
-    return count <= room->capacity ||
-           flow_grow(allocator, &room->list.items, &room->capacity, count, sizeof(flow_member));
-}
+#include <string.h>
 
 bool flow_search_link(flow_scene *scene, flow_bound_query *search) {
     if (search->index && search->index->linked) return true;
@@ -60,92 +56,13 @@ static inline bool list_directly(flow_bound_query *search, bool parallel, const 
     return flow_ball_list(search, words, out) && book(search, parallel);
 }
 
-/* ---- Hosts ---------------------------------------------------------------------------------- */
-
-static flow_status find_property(flow_scene *scene, const char *name, flow_property *property,
-                                 flow_type *type) {
-    *property = flow_find_property(scene, name);
-    if (!*property)
-        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "query: no property is named \"%s\"", name);
-    *type = scene->properties.items[*property].info.type;
-    return FLOW_OK;
-}
-
-static flow_status refuse_type(flow_scene *scene, const char *name, flow_type type,
-                               const char *rule) {
-    return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: \"%s\" has type %s, but %s", name,
-                       flow_type_text(type), rule);
-}
-
-static bool is_numeric(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
-
-static flow_status read_tests(flow_scene *scene, const flow_query_def *def,
-                              flow_bound_query *search) {
-    for (uint32_t i = 0; i < FLOW_MAX_TESTS; i++) {
-        const char *name = def->tests[i].property;
-        if (!name) continue;
-        flow_test test = {.comparison = def->tests[i].comparison, .argument = i};
-        flow_status status = find_property(scene, name, &test.property, &test.type);
-        if (status != FLOW_OK) return status;
-        if ((unsigned)test.comparison > FLOW_AT_LEAST)
-            return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such comparison");
-        if (test.type == FLOW_VEC3)
-            return refuse_type(scene, name, test.type, "a test compares one value");
-        if (test.comparison >= FLOW_LESS && !is_numeric(test.type))
-            return refuse_type(scene, name, test.type, "only ints and numbers have an order");
-        search->tests[search->test_count++] = test;
-    }
-    return FLOW_OK;
-}
-
-static flow_status read_properties(flow_scene *scene, const flow_query_def *def,
-                                   flow_bound_query *search) {
-    if (def->shape != FLOW_EVERYWHERE) {
-        const char *name = def->position ? def->position : "position";
-        flow_type type = FLOW_VEC3;
-        flow_status status = find_property(scene, name, &search->subject.position, &type);
-        if (status != FLOW_OK) return status;
-        if (type != FLOW_VEC3) return refuse_type(scene, name, type, "a position is a vec3");
-    }
-    if (def->value) {
-        flow_status status = find_property(scene, def->value, &search->value, &search->value_type);
-        if (status != FLOW_OK) return status;
-        if (!is_numeric(search->value_type) && search->value_type != FLOW_VEC3)
-            return refuse_type(scene, def->value, search->value_type,
-                               "only ints, numbers and vec3s are aggregated");
-    }
-    return read_tests(scene, def, search);
-}
-
-flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow_query *query) {
-    if (scene->worker)
-        return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot define a query");
-    if (!def || !query || !def->prefab == !def->behaviour)
-        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: give a prefab or a behaviour");
-    if ((unsigned)def->shape > FLOW_BOX)
-        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such shape");
-    flow_bound_query search = {.shape = def->shape, .value_type = FLOW_NUMBER};
-    search.subject.population = flow_name_hash(def->prefab ? def->prefab : def->behaviour);
-    search.subject.by_prefab = def->prefab != NULL;
-    flow_status status = read_properties(scene, def, &search);
-    if (status != FLOW_OK) return status;
-    flow_search_settle(&search);
-    flow_army *army = scene->army;
-    if (army->searches.count == FLOW_MAX_DECLARED)
-        return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene has at most %d queries",
-                           FLOW_MAX_DECLARED);
-    if (!flow_push(&scene->def.allocator, &army->searches, search))
-        return flow_refuse_memory(scene);
-    flow_army_watch(scene, &search);
-    *query = army->searches.count;
-    return FLOW_OK;
-}
+/* ---- Hosts ----------------------------------------------------------------------------------- */
 
 static flow_status find_search(flow_scene *scene, flow_query query, const flow_query_args *args,
                                flow_bound_query **search) {
-    if (query - 1 >= scene->army->searches.count)
+    if (query - 1 >= scene->queries->searches.count)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no query %u", (unsigned)query);
-    *search = &scene->army->searches.items[query - 1];
+    *search = &scene->queries->searches.items[query - 1];
     if (!args && ((*search)->shape != FLOW_EVERYWHERE || (*search)->test_count))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "this query needs arguments");
     return FLOW_OK;
@@ -237,32 +154,7 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
     return FLOW_OK;
 }
 
-/* ---- Graphs --------------------------------------------------------------------------------- */
-
-void flow_search_bind(flow_bound_query *search, const flow_attachment *attachment,
-                      const flow_blob_query *query) {
-    const flow_blob *blob = attachment->graph->blob;
-    const flow_blob_remote *remotes = flow_blob_remotes(blob);
-    search->subject.population = flow_name_hash(flow_blob_text(blob, query->population));
-    search->subject.by_prefab = query->flags & FLOW_QUERY_PREFAB;
-    search->shape = (flow_shape)query->shape;
-    search->fold = (flow_fold)query->fold;
-    search->flags = query->flags;
-    search->value_type = FLOW_NUMBER;
-    if (query->position != FLOW_NONE)
-        search->subject.position = attachment->remotes[query->position];
-    if (query->value != FLOW_NONE) {
-        search->value = attachment->remotes[query->value];
-        search->value_type = (flow_type)remotes[query->value].type;
-    }
-    search->test_count = query->test_count;
-    for (uint32_t i = 0; i < query->test_count; i++) {
-        uint32_t remote = query->tests[i].property;
-        search->tests[i] = (flow_test){attachment->remotes[remote], (flow_type)remotes[remote].type,
-                                       (flow_comparison)query->tests[i].comparison, i};
-    }
-    flow_search_settle(search);
-}
+/* ---- Graphs ---------------------------------------------------------------------------------- */
 
 /* A trace shows the order, whatever the loop does. */
 static inline bool needs_order(const flow_scene *scene, const flow_bound_query *search) {
@@ -295,17 +187,16 @@ static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, ui
 }
 
 /* This and the next stand apart, so that the short cut does not pay for their frames. */
-static __attribute__((noinline)) bool fold_for_graph(flow_context *context, uint32_t index,
-                                                     flow_value *values) {
+FLOW_NOINLINE static bool fold_for_graph(flow_context *context, uint32_t index,
+                                         flow_value *values) {
     flow_query_call ask;
     if (!ask_for_graph(&ask, context, index, values, NULL)) return false;
     flow_put_folded(values, flow_tally_result(&ask.tally));
     return true;
 }
 
-static __attribute__((noinline)) bool list_for_graph(flow_context *context, uint32_t index,
-                                                     const flow_value *values,
-                                                     flow_list_room *room) {
+FLOW_NOINLINE static bool list_for_graph(flow_context *context, uint32_t index,
+                                         const flow_value *values, flow_list_room *room) {
     flow_query_call ask;
     room->list.count = 0;
     return ask_for_graph(&ask, context, index, values, room);
@@ -361,7 +252,20 @@ bool flow_service_fold(flow_context *context, uint32_t row, uint32_t index, flow
     return flow_service_drop(context, row, index, values, count);
 }
 
-void flow_army_unwind(flow_context *context) {
-    flow_worker_of(flow_scene_of(context), context->worker)->depth = 0;
-    context->list = NULL;
+bool flow_queries_new(flow_scene *scene) {
+    scene->queries = flow_allocate(&scene->def.allocator, 1, sizeof *scene->queries);
+    if (scene->queries)
+        *scene->queries = (flow_queries){.filters = flow_choose_filters(scene->avx2),
+                                         .arena.allocator = scene->def.allocator};
+    return scene->queries;
+}
+
+void flow_queries_free(flow_scene *scene) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_queries *queries = scene->queries;
+    if (!queries) return;
+    flow_indexes_unlink(scene, NULL);
+    flow_array_free(allocator, &queries->searches);
+    flow_arena_free(&queries->arena);
+    flow_release(allocator, queries, 1, sizeof *queries);
 }

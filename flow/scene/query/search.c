@@ -1,4 +1,7 @@
-#include "scene/army.h"
+#include "scene/query/search.h"
+
+#include "scene/core/values.h"
+#include "scene/query/queries.h"
 
 static bool can_be_key(const flow_test *test) {
     return test->type != FLOW_NUMBER &&
@@ -39,7 +42,7 @@ bool flow_search_finds(const flow_scene *scene, const flow_bound_query *search,
     return flow_distance_squared(axes, 0, region->center) <= region->limit;
 }
 
-/* ---- Batches -------------------------------------------------------------------------------- */
+/* ---- Batches --------------------------------------------------------------------------------- */
 
 static inline flow_entity entity_at(const flow_candidates *batch, uint32_t place) {
     return batch->spots ? batch->spots[place].entity
@@ -60,7 +63,7 @@ static const flow_table *sole_table(const flow_query_call *ask, const flow_candi
     const flow_index *index = ask->search->index;
     if (batch->spots && index->sources.count > 1) return NULL;
     const flow_table *table = batch->spots ? index->sources.items[0].table : batch->table;
-    return table->count <= table->capacity ? table : NULL;
+    return flow_dense_rows(table) == table->count ? table : NULL;
 }
 
 /* Reads one word of a property for each candidate. Grids copy only positions, so that they need not
@@ -70,11 +73,12 @@ static uint32_t fetch(const flow_query_call *ask, const flow_candidates *candida
     const flow_candidates batch = *candidates;
     const flow_table *table = sole_table(ask, &batch);
     if (table && flow_column_of(table, property)) {
-        const flow_column column = table->columns[flow_column_of(table, property) + component];
-        const char *cells = column.data;
+        uint32_t column = flow_column_of(table, property) + component,
+                 size = table->columns[column].size;
+        const char *cells = flow_column_cells(table, column);
         for (uint32_t i = 0; i < batch.count; i++) {
             size_t row = row_at(&batch, batch.places[i]);
-            words[i] = flow_cell_read(cells + row * column.size, column.size);
+            words[i] = flow_cell_read(cells + row * size, size);
         }
         return batch.count;
     }
@@ -187,7 +191,7 @@ void flow_candidates_take(flow_query_call *ask, flow_candidates *batch) {
         fold_values(ask, batch);
 }
 
-/* ---- The scan ------------------------------------------------------------------------------- */
+/* ---- The scan -------------------------------------------------------------------------------- */
 
 static void filter_rows(const flow_query_call *ask, flow_candidates *batch, uint32_t rows) {
     flow_shape shape = ask->search->shape;
@@ -198,8 +202,8 @@ static void filter_rows(const flow_query_call *ask, flow_candidates *batch, uint
     }
     flow_filter_shape form = shape == FLOW_BALL ? FLOW_FILTER_BALL : FLOW_FILTER_BOX;
     flow_run whole = {0, rows / FLOW_FILTER_STEP * FLOW_FILTER_STEP}, rest = {whole.end, rows};
-    batch->count =
-        ask->scene->army->filters[form].list(batch->axes, &ask->region, &whole, 1, batch->places);
+    batch->count = ask->scene->queries->filters[form].list(batch->axes, &ask->region, &whole, 1,
+                                                           batch->places);
     if (rest.first < rest.end)
         batch->count += flow_portable_filters[form].list(batch->axes, &ask->region, &rest, 1,
                                                          batch->places + batch->count);
@@ -236,8 +240,7 @@ void flow_scan(flow_query_call *ask) {
     ask->first_test = 0;
     for (uint32_t i = 0; i < index->sources.count; i++) {
         const flow_index_table *source = &index->sources.items[i];
-        uint32_t rows = source->table->count, capacity = source->table->capacity;
-        uint32_t direct = rows < capacity ? rows : capacity;
+        uint32_t rows = source->table->count, direct = flow_dense_rows(source->table);
         for (uint32_t first = 0, end; first < rows; first = end) {
             end = first + FLOW_MOST_CANDIDATES < direct ? first + FLOW_MOST_CANDIDATES : direct;
             if (first >= direct) end = first + 1;
@@ -246,7 +249,7 @@ void flow_scan(flow_query_call *ask) {
     }
 }
 
-/* ---- Choosing between them ------------------------------------------------------------------ */
+/* ---- Choosing between them ------------------------------------------------------------------- */
 
 /* Whether the shape is so large that cells would rule out little. */
 static bool covers_most_cells(const flow_query_call *ask, const flow_grid *grid) {

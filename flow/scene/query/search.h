@@ -4,7 +4,11 @@
 #define FLOW_SCENE_QUERY_SEARCH_H
 
 #include "scene/query/aggregate.h"
+#include "scene/query/shape_filter.h"
 #include "scene/query/spatial_index.h"
+#include "scene/threads/workers.h"
+
+#include <stdatomic.h>
 
 typedef struct flow_test {
     flow_property property;
@@ -27,11 +31,6 @@ typedef struct flow_bound_query {
     flow_test tests[FLOW_MAX_TESTS]; /* the one on the subject's key comes first */
     atomic_uint choice;              /* the last flow_plan_choice */
 } flow_bound_query;
-
-typedef struct flow_list_room {
-    flow_members list;
-    uint32_t capacity;
-} flow_list_room;
 
 /* One use of a query. */
 typedef struct flow_query_call {
@@ -102,16 +101,6 @@ static inline uint64_t flow_clean_bits(flow_type type, flow_value value) {
 
 static inline double flow_as_number(flow_type type, flow_value value) {
     return type == FLOW_INT ? flow_read_I(value) : value.number;
-}
-
-/* Without a branch, as it is asked of each candidate. */
-static inline bool flow_compares(double a, flow_comparison comparison, double b) {
-    enum { BELOW = 1 << 1, SAME = 1 << 2, ABOVE = 1 << 4, UNORDERED = 1 << 0 };
-    static const uint8_t holds[] = {
-        [FLOW_EQUAL] = SAME,    [FLOW_NOT_EQUAL] = BELOW | ABOVE | UNORDERED,
-        [FLOW_LESS] = BELOW,    [FLOW_AT_MOST] = BELOW | SAME,
-        [FLOW_GREATER] = ABOVE, [FLOW_AT_LEAST] = ABOVE | SAME};
-    return holds[comparison] >> ((a < b) | ((a >= b) & (a <= b)) << 1 | (a > b) << 2) & 1;
 }
 
 /* The grid's groups that pass the test on its key, as bits. */

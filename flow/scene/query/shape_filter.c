@@ -1,18 +1,16 @@
 #include "scene/query/shape_filter.h"
 
+#include "base/attributes.h"
 #include "base/avx2.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define INLINED static inline __attribute__((always_inline))
-
 /* The two axes of a flat shape. Leaving out a term that is 0 changes no bit of the sum. */
-INLINED int first_axis(flow_filter_shape shape) { return shape == FLOW_FILTER_YZ ? 1 : 0; }
-INLINED int second_axis(flow_filter_shape shape) { return shape == FLOW_FILTER_XY ? 1 : 2; }
+FLOW_INLINED int first_axis(flow_filter_shape shape) { return shape == FLOW_FILTER_YZ ? 1 : 0; }
+FLOW_INLINED int second_axis(flow_filter_shape shape) { return shape == FLOW_FILTER_XY ? 1 : 2; }
 
-INLINED bool inside(flow_filter_shape shape, double *const axes[3], const flow_region *region,
-                    uint32_t at) {
+FLOW_INLINED bool inside(flow_filter_shape shape, double *const axes[3], const flow_region *region,
+                         uint32_t at) {
     if (shape == FLOW_FILTER_BOX) return flow_in_box(axes, at, region);
     if (shape == FLOW_FILTER_BALL)
         return flow_distance_squared(axes, at, region->center) <= region->limit;
@@ -21,9 +19,9 @@ INLINED bool inside(flow_filter_shape shape, double *const axes[3], const flow_r
     return a * a + b * b <= region->limit;
 }
 
-INLINED uint32_t filter_portable(flow_filter_shape shape, bool lists, double *const axes[3],
-                                 const flow_region *region, const flow_run *runs,
-                                 uint32_t run_count, uint32_t *restrict places) {
+FLOW_INLINED uint32_t filter_portable(flow_filter_shape shape, bool lists, double *const axes[3],
+                                      const flow_region *region, const flow_run *runs,
+                                      uint32_t run_count, uint32_t *restrict places) {
     uint32_t found = 0;
     for (const flow_run *run = runs; run < runs + run_count; run++) {
         for (uint32_t at = run->first, end = run->end; at < end; at++) {
@@ -117,12 +115,12 @@ FLOW_AVX2_INLINE uint32_t filter_avx2(flow_filter_shape shape, bool lists, doubl
 SHAPES(FILTERS, avx2)
 static const flow_shape_filter avx2_filters[FLOW_FILTER_COUNT] = {SHAPES(ROW, avx2)};
 
-const flow_shape_filter *flow_choose_filters(void) {
-    const char *portable = getenv("FLOW_PORTABLE");
-    if (portable && !strcmp(portable, "1")) return flow_portable_filters;
-    bool able = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-    return able ? avx2_filters : flow_portable_filters;
+const flow_shape_filter *flow_choose_filters(bool avx2) {
+    return avx2 ? avx2_filters : flow_portable_filters;
 }
 #else
-const flow_shape_filter *flow_choose_filters(void) { return flow_portable_filters; }
+const flow_shape_filter *flow_choose_filters(bool avx2) {
+    (void)avx2;
+    return flow_portable_filters;
+}
 #endif

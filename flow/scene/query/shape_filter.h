@@ -4,17 +4,13 @@
 #define FLOW_SCENE_QUERY_SHAPE_FILTER_H
 
 #include "flow/army.h"
+#include "scene/core/run.h"
 
 #include <math.h>
 
 /* A vector filter takes this many points at a time. So it reads, and ignores, the points that round
  * a run up to a multiple of it, and writes as far past the end of its list. */
 enum { FLOW_FILTER_STEP = 8 };
-
-/* Points [first, end). */
-typedef struct flow_run {
-    uint32_t first, end;
-} flow_run;
 
 /* Where to look. */
 typedef struct flow_region {
@@ -41,8 +37,8 @@ typedef struct flow_shape_filter {
 
 /* These take one point at a time, and stay within their runs and lists. */
 extern const flow_shape_filter flow_portable_filters[FLOW_FILTER_COUNT];
-/* The fastest that this machine has, or with FLOW_PORTABLE=1 in the environment the ones above. */
-const flow_shape_filter *flow_choose_filters(void);
+/* Those, or the ones for AVX2. */
+const flow_shape_filter *flow_choose_filters(bool avx2);
 
 static inline double flow_distance_squared(double *const axes[3], uint32_t place,
                                            const double center[3]) {

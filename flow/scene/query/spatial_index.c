@@ -1,4 +1,9 @@
-#include "scene/army.h"
+#include "scene/query/spatial_index.h"
+
+#include "scene/core/names.h"
+#include "scene/query/queries.h"
+
+#include <string.h>
 
 /* Plans are chosen by counting work, never by the clock. */
 enum {
@@ -18,9 +23,9 @@ static void make_stale(flow_index *index) {
     atomic_store_explicit(&index->state, FLOW_INDEX_STALE, memory_order_relaxed);
 }
 
-/* ---- Populations ---------------------------------------------------------------------------- */
+/* ---- Populations ----------------------------------------------------------------------------- */
 
-void flow_index_unlink(flow_scene *scene, flow_index *index) {
+static void unlink_index(flow_scene *scene, flow_index *index) {
     const flow_allocator *allocator = &scene->def.allocator;
     make_stale(index);
     for (uint32_t i = 0; i < index->sources.count; i++)
@@ -29,6 +34,17 @@ void flow_index_unlink(flow_scene *scene, flow_index *index) {
     flow_grid_free(&index->grid, allocator);
     index->linked = false;
 }
+
+void flow_indexes_unlink(flow_scene *scene, const flow_table *table) {
+    for (flow_index *index = scene->queries->indexes; index; index = index->next) {
+        const flow_index_table *source = table ? flow_index_table_of(index, table->prefab) : NULL;
+        if (!table || (source && source->table == table)) unlink_index(scene, index);
+    }
+}
+
+static void row_changed(flow_scene *scene, flow_table *table, uint32_t row);
+static void table_changed(flow_scene *scene, flow_table *table);
+static const flow_table_observer observer = {row_changed, table_changed};
 
 static bool link_tables(flow_scene *scene, flow_index *index) {
     const flow_subject *subject = &index->subject;
@@ -43,7 +59,7 @@ static bool link_tables(flow_scene *scene, flow_index *index) {
             if (!source.attachment) continue;
         }
         if (!flow_push(&scene->def.allocator, &index->sources, source)) return false;
-        if (subject->position) source.table->army = &scene->army->hooked;
+        if (subject->position) source.table->observer = &observer;
     }
     return index->linked = true;
 }
@@ -54,15 +70,14 @@ static bool same_subject(const flow_subject *a, const flow_subject *b) {
 }
 
 flow_index *flow_index_for(flow_scene *scene, const flow_subject *subject) {
-    flow_army *army = scene->army;
-    flow_index *index = army->indexes;
+    flow_index *index = scene->queries->indexes;
     while (index && !same_subject(&index->subject, subject)) index = index->next;
     if (!index) {
-        index = flow_arena_take(&army->arena, 1, sizeof *index);
+        index = flow_arena_take(&scene->queries->arena, 1, sizeof *index);
         if (!index) return NULL;
         index->subject = *subject;
-        index->next = army->indexes;
-        army->indexes = index;
+        index->next = scene->queries->indexes;
+        scene->queries->indexes = index;
     }
     return index->linked || link_tables(scene, index) ? index : NULL;
 }
@@ -74,7 +89,7 @@ uint32_t flow_index_rows(const flow_index *index) {
     return rows;
 }
 
-/* ---- Sorting -------------------------------------------------------------------------------- */
+/* ---- Sorting --------------------------------------------------------------------------------- */
 
 enum { NO_MEMBER = FLOW_MAX_GROUPS };
 
@@ -95,7 +110,7 @@ static uint32_t find_groups(flow_index *index, flow_property key, uint32_t *size
         const flow_index_table source = index->sources.items[i];
         const flow_table *table = source.table;
         uint32_t at = flow_column_of(table, key), rows = table->count;
-        const char *cells = at ? table->columns[at].data : (const void *)&(const uint64_t){0};
+        const char *cells = at ? flow_column_cells(table, at) : (const void *)&(const uint64_t){0};
         size_t size = table->columns[at].size, stride = at ? size : 0;
         bool all = flow_all_are_members(&source);
         for (uint32_t row = 0; row < rows; row++, groups++) {
@@ -118,11 +133,12 @@ static void gather(flow_index *index, flow_run *runs) {
     flow_point *points = index->grid.points;
     for (uint32_t i = 0; i < index->sources.count; i++) {
         const flow_table *table = index->sources.items[i].table;
-        const flow_entity *entities = table->columns[FLOW_COLUMN_ENTITY].data;
+        const flow_entity *entities = flow_column_cells(table, FLOW_COLUMN_ENTITY);
         uint32_t column = flow_column_of(table, index->subject.position), rows = table->count;
         uint16_t prefab = (uint16_t)table->prefab;
         const double *axes[3];
-        for (uint32_t axis = 0; axis < 3; axis++) axes[axis] = table->columns[column + axis].data;
+        for (uint32_t axis = 0; axis < 3; axis++)
+            axes[axis] = flow_column_cells(table, column + axis);
         for (uint32_t row = 0; row < rows; row++) {
             uint32_t group = *groups++;
             if (group == NO_MEMBER) continue;
@@ -166,17 +182,17 @@ static void sort(flow_scene *scene, flow_index *index, uint32_t threads) {
                           memory_order_release);
 }
 
-/* ---- Choosing the plan ---------------------------------------------------------------------- */
+/* ---- Choosing the plan ----------------------------------------------------------------------- */
 
 /* What stands against a grid, however often it is asked. */
 static flow_plan_choice obstacle(const flow_scene *scene, const flow_index *index) {
     if (!index->subject.position) return FLOW_SCANS_SHAPELESS;
     if (scene->def.plan == FLOW_PLAN_SCAN) return FLOW_SCANS_FIXED;
-    if (scene->army->unreported_moves && scene->busy) return FLOW_SCANS_EXPOSED;
+    if (scene->queries->unreported_moves && scene->busy) return FLOW_SCANS_EXPOSED;
     uint32_t living = 0;
     for (uint32_t i = 0; i < index->sources.count; i++) {
         const flow_table *table = index->sources.items[i].table;
-        if (table->exposed || table->count > table->capacity) return FLOW_SCANS_EXPOSED;
+        if (table->exposed || flow_dense_rows(table) < table->count) return FLOW_SCANS_EXPOSED;
         living += table->living;
     }
     bool small = scene->def.plan == FLOW_PLAN_ADAPTIVE && living < SMALLEST_GRID;
@@ -235,7 +251,7 @@ flow_plan_choice flow_index_refresh(flow_scene *scene, flow_index *index, bool p
     return FLOW_USES_GRID;
 }
 
-/* ---- Following changes ---------------------------------------------------------------------- */
+/* ---- Following changes ----------------------------------------------------------------------- */
 
 static bool cover_rows(flow_scene *scene, flow_index_table *source) {
     uint32_t rows = source->table->count;
@@ -295,19 +311,15 @@ static bool follow(flow_scene *scene, flow_index *index, flow_index_table *sourc
     return *place != UINT32_MAX;
 }
 
-void flow_army_row_changed(flow_scene *scene, flow_table *table, uint32_t row) {
-    for (flow_index *index = scene->army->indexes; index; index = index->next) {
+static void row_changed(flow_scene *scene, flow_table *table, uint32_t row) {
+    for (flow_index *index = scene->queries->indexes; index; index = index->next) {
         flow_index_table *source = is_fresh(index) ? source_of(index, table) : NULL;
         if (source && !follow(scene, index, source, row)) make_stale(index);
     }
 }
 
-void flow_army_table_changed(flow_scene *scene, flow_table *table) {
+static void table_changed(flow_scene *scene, flow_table *table) {
     if (scene->phase == FLOW_PHASE_EFFECT) return; /* nothing moves there */
-    for (flow_index *index = scene->army->indexes; index; index = index->next)
+    for (flow_index *index = scene->queries->indexes; index; index = index->next)
         if (source_of(index, table)) make_stale(index);
-}
-
-void flow_army_table_exposed(flow_scene *scene, flow_table *table) {
-    flow_army_table_changed(scene, table);
 }

@@ -4,7 +4,9 @@
 #define FLOW_SCENE_QUERY_SPATIAL_INDEX_H
 
 #include "scene/query/grid.h"
-#include "scene/core/scene.h"
+#include "scene/storage/layout.h"
+
+#include <stdatomic.h>
 
 /* Queries that agree in all of this share an index. */
 typedef struct flow_subject {
@@ -64,8 +66,9 @@ typedef enum flow_plan_choice {
 
 /* The subject's index, linked. NULL when out of memory. */
 flow_index *flow_index_for(flow_scene *scene, const flow_subject *subject);
-/* Lets go of the tables and the grid. */
-void flow_index_unlink(flow_scene *scene, flow_index *index);
+/* Each index that takes the table in, or with NULL every one, lets go of its tables and its grid.
+ */
+void flow_indexes_unlink(flow_scene *scene, const flow_table *table);
 /* Rows that could be members. */
 uint32_t flow_index_rows(const flow_index *index);
 

@@ -1,81 +1,11 @@
-/* A table's memory: one block for all its columns, and a set of ticking rows for each tick. */
-#include "scene/core.h"
+#include "scene/storage/layout.h"
 
-/* ---- Sets of rows --------------------------------------------------------------------------- */
+#include "base/assert.h"
+#include "scene/core/errors.h"
 
-static size_t words_for(size_t bits) { return (bits + 63) / 64; }
+#include <string.h>
 
-static size_t bitset_words(uint32_t capacity) {
-    return words_for(capacity) + words_for(words_for(capacity));
-}
-
-static void free_bitset(const flow_allocator *allocator, flow_bitset *set) {
-    flow_release(allocator, set->words, bitset_words(set->capacity), sizeof *set->words);
-    *set = (flow_bitset){0};
-}
-
-static bool grow_bitset(const flow_allocator *allocator, flow_bitset *set, uint32_t capacity) {
-    if (capacity <= set->capacity) return true;
-    uint64_t *words = flow_allocate(allocator, bitset_words(capacity), sizeof *words);
-    if (!words) return false;
-    flow_bitset grown = {words, words + words_for(capacity), set->count, capacity};
-    if (set->capacity) {
-        size_t old = words_for(set->capacity);
-        memcpy(grown.words, set->words, old * sizeof *words);
-        memcpy(grown.summary, set->summary, words_for(old) * sizeof *words);
-    }
-    free_bitset(allocator, set);
-    *set = grown;
-    return true;
-}
-
-void flow_bitset_put(flow_bitset *set, uint32_t row, bool on) {
-    uint64_t *word = &set->words[row / 64], *summary = &set->summary[row / 4096];
-    if ((*word >> row % 64 & 1) == on) return;
-    *word ^= (uint64_t)1 << row % 64;
-    set->count = on ? set->count + 1 : set->count - 1;
-    uint64_t bit = (uint64_t)1 << row / 64 % 64;
-    *summary = *word ? *summary | bit : *summary & ~bit;
-}
-
-/* The first bit from `from` on that is set once flipped, or at least `limit`. */
-static uint32_t scan(const uint64_t *words, uint64_t flip, uint32_t from, uint32_t limit) {
-    for (; from < limit; from = (from | 63) + 1) {
-        uint64_t word = (words[from / 64] ^ flip) >> from % 64;
-        if (word) return from + flow_lowest_bit(word);
-    }
-    return from;
-}
-
-bool flow_bitset_run(const flow_bitset *set, uint32_t limit, uint32_t *first, uint32_t *end) {
-    uint32_t at = *first;
-    if (at >= limit || !set->count) return false;
-    if (!(set->words[at / 64] >> at % 64))
-        at = 64 * scan(set->summary, 0, at / 64 + 1, (uint32_t)words_for(limit));
-    at = scan(set->words, 0, at, limit);
-    if (at >= limit) return false;
-    uint32_t stop = scan(set->words, UINT64_MAX, at, limit);
-    *first = at;
-    *end = stop < limit ? stop : limit;
-    return true;
-}
-
-void flow_note_switches(flow_attachment *attachment, flow_phase phase, uint32_t row) {
-    flow_ticker *ticker = &attachment->ticks[phase];
-    if (!ticker->present) return;
-    bool on = ticker->always;
-    for (uint32_t i = 0; !on && i < ticker->switch_count; i++)
-        on = *(const bool *)flow_cell(attachment->table, ticker->switches[i], row);
-    flow_bitset_put(&ticker->rows, row, on && flow_row_enabled(attachment, row));
-}
-
-void flow_note_row(flow_table *table, uint32_t row) {
-    for (uint32_t i = 0; i < table->attachment_count; i++)
-        for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++)
-            flow_note_switches(&table->attachments[i], (flow_phase)phase, row);
-}
-
-/* ---- Blocks --------------------------------------------------------------------------------- */
+/* ---- Blocks ---------------------------------------------------------------------------------- */
 
 /* A long column takes an odd number of cache lines, so that one row's cells fall in different sets
  * of the cache. */
@@ -137,7 +67,7 @@ bool flow_table_reserve(flow_scene *scene, flow_table *table, uint32_t rows) {
     for (uint32_t i = 0; i < table->attachment_count; i++)
         for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
             flow_ticker *ticker = &table->attachments[i].ticks[phase];
-            if (ticker->present && !grow_bitset(&scene->def.allocator, &ticker->rows, room))
+            if (ticker->present && !flow_bitset_grow(&scene->def.allocator, &ticker->rows, room))
                 return false;
         }
     flow_block **end = &table->overflow;
@@ -153,7 +83,7 @@ void flow_table_free_rows(flow_scene *scene, flow_table *table) {
     free_block(&scene->def.allocator, table->block);
     for (uint32_t i = 0; i < table->attachment_count; i++)
         for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++)
-            free_bitset(&scene->def.allocator, &table->attachments[i].ticks[phase].rows);
+            flow_bitset_free(&scene->def.allocator, &table->attachments[i].ticks[phase].rows);
 }
 
 static flow_sized_column *list_by_size(const flow_table *table, flow_sized_column *sized,
@@ -202,7 +132,7 @@ uint32_t flow_block_end(const flow_table *table, uint32_t row) {
     return block_of(table, row)->capacity;
 }
 
-/* ---- Rows ----------------------------------------------------------------------------------- */
+/* ---- Rows ------------------------------------------------------------------------------------ */
 
 flow_rows flow_table_rows(const flow_table *table, uint32_t first, uint32_t end) {
     return (flow_rows){.prefab = table->prefab,
@@ -215,18 +145,11 @@ flow_rows flow_table_rows(const flow_table *table, uint32_t first, uint32_t end)
 }
 
 void flow_table_unpin(flow_scene *scene, flow_table *table) {
+    FLOW_ASSERT(table->pins);
     if (--table->pins) return;
     if (table->overflow) merge_blocks(scene, table);
-    if (table->exposed && table->army) flow_army_table_changed(scene, table);
+    if (table->exposed) flow_table_changed(scene, table);
     table->exposed = false;
-}
-
-uint32_t flow_rows_up_to(const flow_table *table, uint64_t spawn_number) {
-    uint32_t end = table->count;
-    while (end && flow_row_entity(table, end - 1) &&
-           flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, end - 1).bits > spawn_number)
-        end--;
-    return end;
 }
 
 void flow_fill_column(flow_table *table, uint32_t column) {
@@ -235,22 +158,99 @@ void flow_fill_column(flow_table *table, uint32_t column) {
         flow_cell_write((char *)filled.data + row * filled.size, filled.size, filled.initial);
 }
 
-void flow_table_recount(flow_table *table) {
-    table->living = 0;
-    for (uint32_t row = 0; row < table->count; row++) {
-        bool alive = flow_row_entity(table, row) != 0;
-        table->living += alive;
-        for (uint32_t i = 0; i < table->attachment_count; i++) {
-            flow_attachment *attachment = &table->attachments[i];
-            if (!alive) flow_cell_store(table, attachment->enabled_column, row, flow_word_B(false));
-            attachment->switched |= alive && !flow_row_enabled(attachment, row);
-        }
-        if (table->ticks) flow_note_row(table, row);
+void flow_fill_overflow_row(flow_table *table, flow_entity entity, uint64_t number,
+                            uint32_t stream) {
+    const uint64_t fixed[FLOW_FIXED_COLUMNS] = {entity, number, stream};
+    for (uint32_t i = 0; i < table->column_count; i++)
+        flow_cell_store(table, i, table->count - 1,
+                        i < FLOW_FIXED_COLUMNS ? flow_word_W(fixed[i]) : table->columns[i].initial);
+}
+
+/* ---- Packed copies --------------------------------------------------------------------------- */
+
+void flow_cells_read(const flow_table *table, uint32_t column, flow_run rows, void *packed) {
+    const flow_column *at = &table->columns[column];
+    FLOW_ASSERT(rows.end <= table->capacity || rows.first >= rows.end);
+    if (rows.first < rows.end)
+        memcpy(packed, (const char *)at->data + (size_t)rows.first * at->size,
+               (size_t)(rows.end - rows.first) * at->size);
+}
+
+void flow_cells_write(flow_table *table, uint32_t column, flow_run rows, const void *packed) {
+    const flow_column *at = &table->columns[column];
+    FLOW_ASSERT(rows.end <= table->capacity || rows.first >= rows.end);
+    if (rows.first < rows.end)
+        memcpy((char *)at->data + (size_t)rows.first * at->size, packed,
+               (size_t)(rows.end - rows.first) * at->size);
+}
+
+#define COPY(type, to, from)                                                                       \
+    for (size_t i = 0; i < count; i++) ((type *)target)[to] = ((const type *)source)[from]
+
+void flow_cells_gather(const flow_table *table, uint32_t column, const uint32_t *rows, size_t count,
+                       void *packed) {
+    const void *source = table->columns[column].data;
+    void *target = packed;
+    uint8_t size = table->columns[column].size;
+    if (size == 8) COPY(flow_value, i, rows[i]);
+    if (size == 4) COPY(uint32_t, i, rows[i]);
+    if (size == 1) COPY(bool, i, rows[i]);
+}
+
+void flow_cells_scatter(flow_table *table, uint32_t column, const uint32_t *rows, size_t count,
+                        const void *packed) {
+    const void *source = packed;
+    void *target = table->columns[column].data;
+    uint8_t size = table->columns[column].size;
+    if (size == 8) COPY(flow_value, rows[i], i);
+    if (size == 4) COPY(uint32_t, rows[i], i);
+    if (size == 1) COPY(bool, rows[i], i);
+}
+
+/* ---- Shared properties ----------------------------------------------------------------------- */
+
+flow_status flow_share_property(flow_scene *scene, flow_property property) {
+    flow_property_entry *entry = &scene->properties.items[property];
+    if (entry->cells) return FLOW_OK;
+    size_t words = flow_type_words(entry->info.type);
+    entry->cells = flow_arena_take(&scene->by_prefab, words * scene->prefab_room, sizeof(void *));
+    if (!entry->cells) return flow_refuse_memory(scene);
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        uint32_t column = flow_column_of(table, property);
+        for (size_t i = 0; column && i < words; i++)
+            entry->cells[i * scene->prefab_room + prefab] = table->columns[column + i].data;
+    }
+    return FLOW_OK;
+}
+
+static size_t shared_words(const flow_property_entry *entry) {
+    return entry->cells ? flow_type_words(entry->info.type) : 0;
+}
+
+void flow_table_withdraw(flow_scene *scene, const flow_table *table) {
+    for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
+        const flow_property_entry *entry = &scene->properties.items[table->columns[i].property];
+        for (size_t k = 0; k < shared_words(entry); k++)
+            entry->cells[k * scene->prefab_room + table->prefab] = NULL;
     }
 }
 
-flow_attachment *flow_table_attachment(const flow_table *table, flow_name behaviour) {
-    for (uint32_t i = 0; i < table->attachment_count; i++)
-        if (table->attachments[i].name == behaviour) return &table->attachments[i];
-    return NULL;
+size_t flow_shared_words(const flow_scene *scene) {
+    size_t words = 0;
+    for (uint32_t i = 1; i < scene->properties.count; i++)
+        words += shared_words(&scene->properties.items[i]);
+    return words;
+}
+
+void flow_move_shared(flow_scene *scene, void **cells, size_t room) {
+    size_t old = scene->prefab_room;
+    for (uint32_t i = 1; i < scene->properties.count; i++) {
+        flow_property_entry *entry = &scene->properties.items[i];
+        size_t words = shared_words(entry);
+        for (size_t k = 0; k < words; k++)
+            memcpy(cells + k * room, entry->cells + k * old, old * sizeof *cells);
+        if (words) entry->cells = cells;
+        cells += words * room;
+    }
 }

@@ -1,5 +1,9 @@
-/* Reading and writing properties, reporting their changes, and the checksum over them. */
-#include "scene/core.h"
+/* Reading and writing properties, and reporting their changes. */
+#include "scene/storage/properties.h"
+
+#include "scene/core/errors.h"
+#include "scene/core/records.h"
+#include "scene/storage/layout.h"
 
 FLOW_COLD static flow_status refuse_property(flow_scene *scene, flow_entity entity,
                                              flow_property property) {
@@ -31,11 +35,7 @@ flow_status flow_get(flow_scene *scene, flow_entity entity, flow_property proper
     if (FLOW_UNLIKELY(!column)) return refuse_property(scene, entity, property);
     if (FLOW_UNLIKELY(slot.row >= table->capacity))
         return get_overflow(table, column, slot.row, value);
-    const flow_column *at = &table->columns[column];
-    if (at->type == FLOW_VEC3)
-        for (int i = 0; i < 3; i++) value[i].number = ((const double *)at[i].data)[slot.row];
-    else
-        *value = flow_cell_read((const char *)at->data + (size_t)slot.row * at->size, at->size);
+    flow_value_load(table, column, slot.row, value);
     return FLOW_OK;
 }
 
@@ -53,7 +53,7 @@ static inline bool is_news(flow_type type, const flow_value *values) {
 flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t column, uint32_t row,
                                const flow_value *values) {
     const flow_column *changed = &table->columns[column];
-    if (changed->indexed && table->army) flow_army_row_changed(scene, table, row);
+    if (changed->indexed) flow_row_changed(scene, table, row);
     if (!changed->watched || !is_news((flow_type)changed->type, values)) return FLOW_OK;
     return flow_records_append(scene, &scene->queue, FLOW_CODE_CHANGE + changed->property,
                                flow_row_entity(table, row), values,
@@ -83,10 +83,7 @@ static inline flow_status assign(flow_scene *scene, flow_table *table, uint32_t 
     const flow_column *at = &table->columns[column];
     if (FLOW_UNLIKELY(at->watched || at->indexed || row >= table->capacity))
         return assign_noticed(scene, table, column, row, value);
-    if (at->type == FLOW_VEC3)
-        for (int i = 0; i < 3; i++) ((double *)at[i].data)[row] = value[i].number;
-    else
-        flow_cell_write((char *)at->data + (size_t)row * at->size, at->size, *value);
+    flow_value_store(table, column, row, value);
     return FLOW_OK;
 }
 
@@ -115,51 +112,7 @@ void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property p
         return NULL;
     if (!scene->frozen && table->columns[column].indexed) {
         table->exposed = true;
-        if (table->army) flow_army_table_exposed(scene, table);
+        flow_table_changed(scene, table);
     }
     return flow_cell(table, column + component, rows->first);
-}
-
-/* ---- The checksum --------------------------------------------------------------------------- */
-
-static uint64_t canonical(const flow_scene *scene, flow_type type, flow_value value) {
-    if (type == FLOW_ENTITY) return flow_spawn_number(scene, value.entity);
-    if (flow_machine_type_of(type) != FLOW_KIND_N) return value.bits;
-    if (isnan(value.number)) return 0x7FF8000000000000U;
-    return value.number == 0 ? 0 : value.bits;
-}
-
-static uint64_t row_key(const flow_table *table, uint32_t row, uint64_t salt) {
-    return flow_mix(salt + flow_mix(flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits));
-}
-
-static uint64_t sum_property(const flow_scene *scene, const flow_table *table, uint32_t column) {
-    const flow_property_info *info = &scene->properties.items[table->columns[column].property].info;
-    uint64_t sum = 0, name = flow_name_hash(info->name);
-    for (uint32_t row = 0; row < table->count; row++) {
-        if (!flow_row_entity(table, row)) continue;
-        uint64_t hash = row_key(table, row, name);
-        for (uint32_t i = 0; i < flow_type_words(info->type); i++)
-            hash = flow_mix(hash +
-                            canonical(scene, info->type, flow_cell_load(table, column + i, row)));
-        sum += hash;
-    }
-    return sum;
-}
-
-/* A sum of hashes, so that no order of rows, columns or prefabs matters. */
-uint64_t flow_checksum(const flow_scene *scene) {
-    uint64_t sum = 0;
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *table = scene->tables.items[prefab];
-        uint64_t salt = ~flow_name_hash(table->name);
-        for (uint32_t row = 0; row < table->count; row++)
-            if (flow_row_entity(table, row)) sum += row_key(table, row, salt);
-        for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
-            flow_property property = table->columns[i].property;
-            if (property && !scene->properties.items[property].info.variable)
-                sum += sum_property(scene, table, i);
-        }
-    }
-    return flow_mix(sum + 1);
 }

@@ -5,21 +5,18 @@
 #ifndef FLOW_SCENE_STORAGE_TABLE_H
 #define FLOW_SCENE_STORAGE_TABLE_H
 
-#include "base/memory.h"
 #include "flow/live.h"
-#include "vm/graph.h"
+#include "scene/core/scene.h"
+#include "scene/storage/bitset.h"
 
 #include <string.h>
-
-typedef struct flow_table flow_table;
-typedef struct flow_attachment flow_attachment;
 
 /* Every table starts with these. */
 enum { FLOW_COLUMN_ENTITY, FLOW_COLUMN_SPAWN_NUMBER, FLOW_COLUMN_STREAM, FLOW_FIXED_COLUMNS };
 
 /* A vec3 is three columns in a row, and the first speaks for all. */
 typedef struct flow_column {
-    void *data;
+    void *data; /* only layout.h and layout.c read or write this */
     flow_value initial;
     uint8_t size;           /* of one cell: 1, 4 or 8 bytes */
     uint8_t type;           /* flow_type; 0 for the fixed columns and for a vec3's y and z */
@@ -33,80 +30,6 @@ typedef struct flow_sized_column {
     void *data;
     flow_value initial;
 } flow_sized_column;
-
-/* The rows that tick. A bit of `summary` is set where a word of `words` is not zero. */
-typedef struct flow_bitset {
-    uint64_t *words, *summary;
-    uint32_t count, capacity; /* in bits */
-} flow_bitset;
-
-/* The first few columns that a routine uses. Zeroed, it is harmless. */
-enum { FLOW_MOST_PREFETCHED = 4 };
-typedef struct flow_prefetch_set {
-    struct {
-        uint16_t offset, size; /* of the column's pointer in the context, and of a cell */
-    } cells[FLOW_MOST_PREFETCHED];
-} flow_prefetch_set;
-
-/* What delivers an event or a resume to one prefab: a graph's routine, which reads its
- * arguments before it acts, if nothing else is to be done. */
-typedef struct flow_route {
-    flow_routine_fn run;
-    flow_context *context;
-    const void *data;
-    flow_burst_fn burst; /* may be NULL */
-    flow_prefetch_set prefetch;
-} flow_route;
-
-/* What an event or a change runs: a routine of a graph, or a C function. */
-typedef struct flow_handler {
-    uint32_t code; /* see FLOW_CODE_CHANGE */
-    flow_hearing hearing;
-    flow_name entity; /* for FLOW_HEARS_NAMED */
-    flow_attachment *attachment;
-    uint32_t routine, order;
-    flow_entry entry;
-    flow_prefetch_set prefetch;
-    flow_event_fn run;
-    void *user;
-    struct flow_handler *next_subscriber;
-} flow_handler;
-
-/* A blob's resume. They are numbered across the prefab, from each attachment's first_resume. */
-typedef struct flow_resume {
-    flow_route route;
-    flow_entry entry;
-    flow_prefetch_set prefetch;
-    flow_attachment *attachment;
-
-    uint32_t routine;
-    const char *name, *was;
-    flow_pins args;
-} flow_resume;
-
-/* A blob's request, numbered likewise from first_request. */
-typedef struct flow_request_site {
-    flow_attachment *attachment;
-    const char *name, *was;
-    uint64_t shape; /* a hash of what the words of its records mean */
-    uint32_t words;
-    struct flow_transaction_plan *plan;
-} flow_request_site;
-
-/* One use of a game's node. */
-typedef struct flow_node_site {
-    flow_attachment *attachment;
-    flow_name name, was;
-    uint32_t type;  /* in the scene's node_types */
-    uint32_t later; /* in the table's resumes */
-} flow_node_site;
-
-/* A spawn node. It is resolved at first use, as its prefab may be defined later. */
-typedef struct flow_spawn_site {
-    flow_table *table;
-    uint32_t *columns; /* [pin] */
-    bool converts;     /* some pin's type is not its property's */
-} flow_spawn_site;
 
 /* An effect that the prefab receives: its value's columns, then an int column of counts. */
 typedef struct flow_received {
@@ -140,7 +63,7 @@ struct flow_attachment {
     flow_event *events;
     flow_function *functions;
     flow_effect *effects;
-    flow_spawn_site *spawns;
+    struct flow_spawn_site *spawns;
     uint64_t *profile; /* [trace], or NULL before the first profile */
     void *const **remote_cells;
 
@@ -150,7 +73,8 @@ struct flow_attachment {
     const flow_behaviour_def *def; /* the table's copy; NULL for a graph */
     flow_attachment *next_of_name; /* in order of prefab */
     flow_ticker ticks[FLOW_PHASE_COUNT];
-    struct flow_army_attachment *army;
+    struct flow_bound_query *searches; /* by the blob's queries */
+    uint32_t most_lists;               /* open at once */
 };
 
 /* Holds the rows that were spawned past the capacity of a pinned table, at their final index. */
@@ -160,6 +84,14 @@ typedef struct flow_block {
     uint32_t capacity;
     void *columns[];
 } flow_block;
+
+/* How a table tells the spatial indexes of its changes. */
+typedef struct flow_table_observer {
+    /* The row was spawned, died or had a behaviour switched, or an indexed column of it changed. */
+    void (*row_changed)(flow_scene *scene, flow_table *table, uint32_t row);
+    /* Indexed columns changed in any rows or were handed out, or rows were removed and moved. */
+    void (*table_changed)(flow_scene *scene, flow_table *table);
+} flow_table_observer;
 
 struct flow_table {
     flow_column *columns;
@@ -183,8 +115,8 @@ struct flow_table {
     flow_handler *handlers; /* by code, those that hear only their own entity first */
     flow_resume *resumes;
     uint64_t *cancelled; /* [resume]: the last timer started before any cancel of it */
-    flow_request_site *requests;
-    flow_node_site *nodes;
+    struct flow_request_site *requests;
+    struct flow_node_site *nodes;
     flow_received *effects;
     uint32_t attachment_count, handler_count, resume_count, request_count, node_count, effect_count;
     bool ticks;   /* some attachment does */
@@ -194,53 +126,11 @@ struct flow_table {
     const char *name;
     flow_prefab_def def; /* with what it inherits, and every guess settled */
     flow_arena arena;
-    struct flow_army_table *army;
+    const flow_table_observer *observer; /* NULL until some index takes the table in */
 };
-
-void *flow_overflow_cell(const flow_table *table, uint32_t column, uint32_t row);
-
-/* Good for any row. While a graph runs, or below `capacity`, `data` may be indexed directly. */
-static inline void *flow_cell(const flow_table *table, uint32_t column, uint32_t row) {
-    if (row >= table->capacity) return flow_overflow_cell(table, column, row);
-    return (char *)table->columns[column].data + (size_t)row * table->columns[column].size;
-}
 
 static inline uint8_t flow_cell_size(flow_type type) {
     return type == FLOW_BOOL ? 1 : type == FLOW_INT ? 4 : 8;
-}
-
-static inline flow_value flow_cell_read(const void *cell, uint32_t size) {
-    flow_value value = {0};
-    if (size == 8)
-        memcpy(&value, cell, 8);
-    else if (size == 4)
-        value.bits = *(const uint32_t *)cell;
-    else
-        value.bits = *(const bool *)cell;
-    return value;
-}
-
-static inline void flow_cell_write(void *cell, uint32_t size, flow_value value) {
-    if (size == 8)
-        memcpy(cell, &value, 8);
-    else if (size == 4)
-        *(uint32_t *)cell = (uint32_t)value.bits;
-    else
-        *(bool *)cell = flow_read_B(value);
-}
-
-static inline flow_value flow_cell_load(const flow_table *table, uint32_t column, uint32_t row) {
-    return flow_cell_read(flow_cell(table, column, row), table->columns[column].size);
-}
-
-/* Tells no watcher and no index: see flow_assign(). */
-static inline void flow_cell_store(flow_table *table, uint32_t column, uint32_t row,
-                                   flow_value value) {
-    flow_cell_write(flow_cell(table, column, row), table->columns[column].size, value);
-}
-
-static inline flow_entity flow_row_entity(const flow_table *table, uint32_t row) {
-    return *(const flow_entity *)flow_cell(table, FLOW_COLUMN_ENTITY, row);
 }
 
 /* 0 if the prefab lacks the property. */
@@ -248,19 +138,33 @@ static inline uint32_t flow_column_of(const flow_table *table, flow_property pro
     return property < table->property_limit ? table->column_of[property] : 0;
 }
 
-/* Whether the row is alive and has the behaviour on. */
-static inline bool flow_row_enabled(const flow_attachment *attachment, uint32_t row) {
-    return *(const bool *)flow_cell(attachment->table, attachment->enabled_column, row);
-}
-
 /* NULL if the prefab has no behaviour of that name. */
 flow_attachment *flow_table_attachment(const flow_table *table, flow_name behaviour);
 
-static inline bool flow_bitset_has(const flow_bitset *set, uint32_t row) {
-    return set->words[row / 64] >> row % 64 & 1;
+/* Whether the table's prefab is `prefab` or extends it. */
+bool flow_table_is(const flow_scene *scene, const flow_table *table, flow_prefab prefab);
+
+/* Rows from here on were spawned after this update's ticks began. */
+static inline uint32_t flow_tick_end(const flow_scene *scene, const flow_table *table) {
+    return table->born_in == scene->passes ? table->tick_end : table->count;
 }
 
-/* Finds the first run of set bits in [*first, limit), as [*first, *end). */
-bool flow_bitset_run(const flow_bitset *set, uint32_t limit, uint32_t *first, uint32_t *end);
+/* How many rows there were when the last spawn had this number, if none has died since. */
+uint32_t flow_rows_up_to(const flow_table *table, uint64_t spawn_number);
+
+/* Sets whether the row ticks, from its switches: in one phase, or in all for every behaviour. */
+void flow_note_switches(flow_attachment *attachment, flow_phase phase, uint32_t row);
+void flow_note_row(flow_table *table, uint32_t row);
+
+/* After columns were filled wholesale: works out `living`, `switched` and which rows tick. */
+void flow_table_recount(flow_table *table);
+
+static inline void flow_row_changed(flow_scene *scene, flow_table *table, uint32_t row) {
+    if (table->observer) table->observer->row_changed(scene, table, row);
+}
+
+static inline void flow_table_changed(flow_scene *scene, flow_table *table) {
+    if (table->observer) table->observer->table_changed(scene, table);
+}
 
 #endif

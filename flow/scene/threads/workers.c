@@ -1,6 +1,6 @@
 /* Sharing rows among the scene's threads or the game's. Each worker starts on the same stretch of a
  * table in every pass, which its cache may still hold, and then helps with the others'. */
-#include "scene/army.h"
+#include "scene/threads/workers.h"
 
 typedef struct share {
     flow_worker *workers;
@@ -10,22 +10,17 @@ typedef struct share {
 } share;
 
 bool flow_threads_start(flow_scene *scene) {
-    flow_army *army = scene->army;
     uint32_t count = scene->def.threads;
-    if (army->workers) return true;
-    if (count > 1 && !scene->def.run_tasks && !army->pool) {
-        army->pool = flow_thread_pool_new(&scene->def.allocator, count - 1);
-        if (!army->pool) return false;
+    if (scene->threads->workers) return true;
+    if (count > 1 && !scene->def.run_tasks && !scene->threads->pool) {
+        scene->threads->pool = flow_thread_pool_new(&scene->def.allocator, count - 1);
+        if (!scene->threads->pool) return false;
     }
-    army->workers = flow_allocate(&scene->def.allocator, count, sizeof *army->workers);
-    for (uint32_t i = 0; army->workers && i < count; i++) army->workers[i].parallel = true;
-    return army->workers;
-}
-
-void flow_threads_stop(flow_scene *scene) {
-    flow_army *army = scene->army;
-    flow_thread_pool_free(army->pool);
-    flow_release(&scene->def.allocator, army->workers, scene->def.threads, sizeof *army->workers);
+    scene->threads->workers =
+        flow_allocate(&scene->def.allocator, count, sizeof *scene->threads->workers);
+    for (uint32_t i = 0; scene->threads->workers && i < count; i++)
+        scene->threads->workers[i].parallel = true;
+    return scene->threads->workers;
 }
 
 static void take_pieces(void *work, uint32_t index) {
@@ -40,7 +35,7 @@ static void take_pieces(void *work, uint32_t index) {
 }
 
 void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, void *work) {
-    share s = {scene->army->workers, scene->def.threads, rows, run, work};
+    share s = {scene->threads->workers, scene->def.threads, rows, run, work};
     uint32_t pieces = (rows + FLOW_PIECE_ROWS - 1) / FLOW_PIECE_ROWS;
     for (uint32_t i = 0; i < s.worker_count; i++) {
         atomic_store(&s.workers[i].next, pieces * i / s.worker_count);
@@ -51,7 +46,7 @@ void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, voi
     else if (scene->def.run_tasks)
         scene->def.run_tasks(scene->def.user, take_pieces, &s, s.worker_count);
     else
-        flow_thread_pool_run(scene->army->pool, take_pieces, &s);
+        flow_thread_pool_run(scene->threads->pool, take_pieces, &s);
 }
 
 typedef struct division {
@@ -71,4 +66,43 @@ void flow_threads_divide(flow_scene *scene, uint32_t parts, flow_part_fn run, vo
         run(work, 0, 1);
     else
         flow_threads_share(scene, parts * FLOW_PIECE_ROWS, run_part, &(division){run, work, parts});
+}
+
+bool flow_list_reserve(const flow_allocator *allocator, flow_list_room *room, size_t count) {
+    return count <= room->capacity ||
+           flow_grow(allocator, &room->list.items, &room->capacity, count, sizeof(flow_member));
+}
+
+void flow_close_lists(flow_context *context) {
+    flow_worker_of(flow_scene_of(context), context->worker)->depth = 0;
+    context->list = NULL;
+}
+
+static void free_list(const flow_allocator *allocator, flow_list_room *room) {
+    flow_release(allocator, room->list.items, room->capacity, sizeof *room->list.items);
+}
+
+static void free_worker(const flow_allocator *allocator, flow_worker *worker) {
+    for (size_t i = 0; i < FLOW_COUNT_OF(worker->lists); i++)
+        free_list(allocator, &worker->lists[i]);
+    free_list(allocator, &worker->selection);
+    flow_array_free(allocator, &worker->accumulator_block);
+    flow_array_free(allocator, &worker->block);
+}
+
+bool flow_threads_new(flow_scene *scene) {
+    scene->threads = flow_allocate(&scene->def.allocator, 1, sizeof *scene->threads);
+    return scene->threads;
+}
+
+void flow_threads_free(flow_scene *scene) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_threads *threads = scene->threads;
+    if (!threads) return;
+    flow_thread_pool_free(threads->pool);
+    for (uint32_t i = 0; threads->workers && i < scene->def.threads; i++)
+        free_worker(allocator, &threads->workers[i]);
+    flow_release(allocator, threads->workers, scene->def.threads, sizeof *threads->workers);
+    free_worker(allocator, &threads->serial);
+    flow_release(allocator, threads, 1, sizeof *threads);
 }

@@ -1,5 +1,7 @@
-/* A worker's services. It records DEFERRED calls on a tape, and counts what it spends. */
-#include "scene/ticks/host_pass.h"
+#include "scene/ticks/deferred_calls.h"
+
+#include "scene/core/records.h"
+#include "scene/threads/workers.h"
 
 static inline bool record(flow_context *context, uint32_t service, uint32_t row, uint32_t index,
                           const flow_value *values, uint32_t count) {
@@ -29,8 +31,8 @@ static bool charge(flow_context *context, uint32_t iterations) {
     return worker->spent <= worker->budget;
 }
 
-void flow_worker_services(flow_services *services) {
-    *services = flow_scene_services;
+void flow_worker_services(const flow_scene *scene, flow_services *services) {
+    *services = *scene->services;
     services->charge = charge;
 #define USE_RECORDER(code, name, order)                                                            \
     IF_##order(services->run[FLOW_SERVICE_##code] = record_##name;)
@@ -41,6 +43,6 @@ void flow_replay(flow_context *context, flow_value *call, size_t words) {
     context->self = 0;
     for (const flow_value *end = call + words; call < end;
          call += FLOW_CALL_WORDS + call->head.words)
-        flow_scene_services.run[call->head.event](context, call[1].head.event, call[1].head.words,
-                                                  call + FLOW_CALL_WORDS, call->head.words);
+        context->services->run[call->head.event](context, call[1].head.event, call[1].head.words,
+                                                 call + FLOW_CALL_WORDS, call->head.words);
 }

@@ -6,8 +6,15 @@
  * DEFERRED calls are recorded, and replayed in row order. Each worker may spend all of the budget
  * that is left; if together they spend more, the sweep is undone. Its passes then run row by row,
  * which finds the row where the budget ends. */
-#include "scene/ticks/host_pass.h"
+#include "scene/ticks/graph_pass.h"
+
+#include "scene/effects/accumulator.h"
+#include "scene/ticks/deferred_calls.h"
+#include "scene/ticks/prepare.h"
 #include "scene/ticks/spatial_order.h"
+#include "vm/batch/services.h"
+
+#include <string.h>
 
 enum {
     MOST_PASSES = 8,
@@ -21,7 +28,7 @@ typedef struct pass {
     const flow_bitset *ticking;
     uint32_t rows;
     size_t context;      /* where its context and registers lie in a worker's block */
-    flow_run saved;      /* its columns, in the army's `written` */
+    flow_run saved;      /* its columns, in `written` */
     flow_index *gathers; /* in whose order it runs, or NULL */
     flow_gathering gathering;
 } pass;
@@ -37,7 +44,7 @@ typedef struct sweep {
     pass passes[MOST_PASSES];
 } sweep;
 
-/* ---- Which passes --------------------------------------------------------------------------- */
+/* ---- Which passes ---------------------------------------------------------------------------- */
 
 static const flow_tick_plan *plan_of(const flow_scene *scene, const flow_attachment *at) {
     return &at->graph->ticks[scene->phase][at->ticks[scene->phase].variant];
@@ -88,43 +95,45 @@ static bool worth_running(const sweep *s) {
     }
     if (!shares && !tries && searching < 2) return false;
     for (const pass *p = s->passes; p < s->passes + s->count; p++)
-        rows += flow_count_ticking(p->ticking, p->rows, FLOW_PIECE_ROWS + 1);
+        rows += flow_bitset_count(p->ticking, p->rows, FLOW_PIECE_ROWS + 1);
     return rows >= (tries ? FEWEST_IN_TRIAL : FLOW_PIECE_ROWS + 1);
 }
 
-/* ---- Undoing -------------------------------------------------------------------------------- */
+/* ---- Undoing --------------------------------------------------------------------------------- */
 
 /* Lists the columns that the pass could write. */
 static bool list_written(const sweep *s, pass *p) {
-    flow_army *army = s->scene->army;
+    flow_sweeps *sweeps = s->scene->sweeps;
     const flow_graph *graph = p->attachment->graph;
-    p->saved = (flow_run){army->written.count, army->written.count};
+    p->saved = (flow_run){sweeps->written.count, sweeps->written.count};
     if (!s->charges) return true;
-    if (!flow_reserve(&s->scene->def.allocator, &army->written,
+    if (!flow_reserve(&s->scene->def.allocator, &sweeps->written,
                       (size_t)graph->blob->cell_count + 1))
         return false;
-    if (p->plan->draws) army->written.items[army->written.count++] = FLOW_COLUMN_STREAM;
+    if (p->plan->draws) sweeps->written.items[sweeps->written.count++] = FLOW_COLUMN_STREAM;
     for (uint32_t i = 0; i < graph->blob->fields.count; i++) {
         const flow_blob_field *field = &flow_blob_fields(graph->blob)[i];
         bool frozen = s->scene->phase == FLOW_PHASE_EFFECT && field->role != FLOW_ROLE_STATE;
         if (!graph->stored[i] || frozen) continue;
         for (uint32_t part = 0; part < flow_type_words((flow_type)field->type); part++)
-            army->written.items[army->written.count++] = p->attachment->cells[field->cell + part];
+            sweeps->written.items[sweeps->written.count++] =
+                p->attachment->cells[field->cell + part];
     }
-    p->saved.end = army->written.count;
+    p->saved.end = sweeps->written.count;
     return true;
 }
 
 static void copy_columns(const sweep *s, const pass *p, flow_run rows, bool back) {
-    const flow_army *army = s->scene->army;
+    const flow_sweeps *sweeps = s->scene->sweeps;
     for (size_t i = p->saved.first; i < p->saved.end; i++) {
-        const flow_column *column = &p->attachment->table->columns[army->written.items[i]];
-        size_t offset = (size_t)rows.first * column->size;
-        char *cells = (char *)column->data + offset;
-        char *copy = army->undo.items + i * s->longest * sizeof(flow_value) + offset;
-        if (rows.first < rows.end)
-            memcpy(back ? cells : copy, back ? copy : cells,
-                   (size_t)(rows.end - rows.first) * column->size);
+        flow_table *table = p->attachment->table;
+        uint32_t column = sweeps->written.items[i];
+        size_t offset = (size_t)rows.first * table->columns[column].size;
+        char *copy = sweeps->undo.items + i * s->longest * sizeof(flow_value) + offset;
+        if (back)
+            flow_cells_write(table, column, rows, copy);
+        else
+            flow_cells_read(table, column, rows, copy);
     }
 }
 
@@ -137,7 +146,7 @@ static uint64_t effects_given(const sweep *s) {
     return effects;
 }
 
-/* ---- Preparing ------------------------------------------------------------------------------ */
+/* ---- Preparing ------------------------------------------------------------------------------- */
 
 static size_t whole_lines(size_t size) { return (size + 63) & ~(size_t)63; }
 
@@ -146,16 +155,16 @@ static size_t registers_size(const flow_blob *blob) {
 }
 
 static bool plan_gathering(sweep *s) {
-    flow_army *army = s->scene->army;
+    flow_sweeps *sweeps = s->scene->sweeps;
     size_t sizes[MOST_PASSES], total = 0;
     for (size_t i = 0; i < s->count; i++)
         total += sizes[i] = s->passes[i].gathers ? flow_gather_plan_size(s->passes[i].gathers) : 0;
-    bool room = flow_reserve(&s->scene->def.allocator, &army->order, total), any = false;
+    bool room = flow_reserve(&s->scene->def.allocator, &sweeps->order, total), any = false;
     for (size_t i = 0, used = 0; i < s->count; used += sizes[i++]) {
         pass *p = &s->passes[i];
         if (!room || !p->gathers ||
             !flow_gather_plan(&p->gathering, s->scene, p->attachment, p->gathers,
-                              army->order.items + used))
+                              sweeps->order.items + used))
             p->gathers = NULL;
         any |= p->gathers != NULL;
     }
@@ -164,21 +173,21 @@ static bool plan_gathering(sweep *s) {
 
 static bool prepare_workers(const sweep *s, size_t block_size, uint32_t lists, uint32_t members) {
     flow_scene *scene = s->scene;
-    flow_army *army = scene->army;
-    for (flow_worker *worker = army->workers; worker < army->workers + scene->def.threads;
-         worker++) {
+    flow_sweeps *sweeps = scene->sweeps;
+    for (flow_worker *worker = scene->threads->workers;
+         worker < scene->threads->workers + scene->def.threads; worker++) {
         if (!flow_prepare_worker(scene, worker) ||
             !flow_reserve(&scene->def.allocator, &worker->block, block_size + 64))
             return false;
         for (uint32_t i = 0; i < lists; i++)
             if (!flow_list_reserve(&scene->def.allocator, &worker->lists[i], members)) return false;
     }
-    if (!army->services.charge) flow_worker_services(&army->services);
+    if (!sweeps->services.charge) flow_worker_services(scene, &sweeps->services);
     return true;
 }
 
 static bool prepare(sweep *s) {
-    flow_army *army = s->scene->army;
+    flow_sweeps *sweeps = s->scene->sweeps;
     const flow_allocator *allocator = &s->scene->def.allocator;
     const flow_tick_plan *first = s->passes[0].plan;
     uint64_t stride = (uint64_t)first->deferred_calls * FLOW_CALL_WORDS + first->deferred_words;
@@ -186,10 +195,10 @@ static bool prepare(sweep *s) {
     s->tape_stride = (size_t)stride;
     uint32_t lists = 0, members = 0;
     size_t scratch_size = 0;
-    army->written.count = 0;
+    sweeps->written.count = 0;
     for (pass *p = s->passes; p < s->passes + s->count; p++) {
         const flow_graph *graph = p->attachment->graph;
-        const flow_army_attachment *bound = p->attachment->army;
+        const flow_attachment *bound = p->attachment;
         uint32_t most = flow_offer_indexes(s->scene, bound->searches, graph->blob->queries.count);
         if (most == UINT32_MAX || !list_written(s, p)) return false;
         if (members < most) members = most;
@@ -200,14 +209,14 @@ static bool prepare(sweep *s) {
             whole_lines(flow_context_size(graph->blob)) + whole_lines(registers_size(graph->blob));
     }
     s->room = s->scratch + whole_lines(scratch_size);
-    return flow_reserve(allocator, &army->undo,
-                        (size_t)army->written.count * s->longest * sizeof(flow_value)) &&
-           flow_reserve(allocator, &army->tapes, s->tape_stride * s->longest + 1) &&
-           flow_reserve(allocator, &army->tape_lengths, s->longest / FLOW_PIECE_ROWS + 1) &&
+    return flow_reserve(allocator, &sweeps->undo,
+                        (size_t)sweeps->written.count * s->longest * sizeof(flow_value)) &&
+           flow_reserve(allocator, &sweeps->tapes, s->tape_stride * s->longest + 1) &&
+           flow_reserve(allocator, &sweeps->tape_lengths, s->longest / FLOW_PIECE_ROWS + 1) &&
            prepare_workers(s, s->room + (plan_gathering(s) ? FLOW_GATHER_ROOM : 0), lists, members);
 }
 
-/* ---- Running -------------------------------------------------------------------------------- */
+/* ---- Running --------------------------------------------------------------------------------- */
 
 static char *block_of(const flow_worker *worker) {
     return worker->block.items + (-(uintptr_t)worker->block.items & 63);
@@ -222,7 +231,7 @@ static void copy_contexts(const sweep *s, flow_worker *worker) {
         context->registers = memcpy(block + whole_lines(flow_context_size(blob)),
                                     flow_blob_registers(blob), registers_size(blob));
         context->scratch = block_of(worker) + s->scratch;
-        context->services = &s->scene->army->services;
+        context->services = &s->scene->sweeps->services;
         context->worker = worker;
         context->queue = context->posted = context->requests = &worker->no_room;
         context->open_groups = no_groups;
@@ -264,18 +273,18 @@ static void run_share(sweep *s, const pass *p, flow_worker *worker, flow_run pie
 
 static void run_piece(void *work, flow_worker *worker, uint32_t first, uint32_t end) {
     sweep *s = work;
-    const flow_army *army = s->scene->army;
-    flow_value *tape = worker->tape = army->tapes.items + first * s->tape_stride;
+    const flow_sweeps *sweeps = s->scene->sweeps;
+    flow_value *tape = worker->tape = sweeps->tapes.items + first * s->tape_stride;
     if (!worker->ready) copy_contexts(s, worker);
     for (const pass *p = s->passes; p < s->passes + s->count; p++)
         run_share(s, p, worker, (flow_run){first, end});
     if (s->tape_stride)
-        army->tape_lengths.items[first / FLOW_PIECE_ROWS] = (uint32_t)(worker->tape - tape);
+        sweeps->tape_lengths.items[first / FLOW_PIECE_ROWS] = (uint32_t)(worker->tape - tape);
 }
 
 static bool run(sweep *s) {
     flow_scene *scene = s->scene;
-    const flow_army *army = scene->army;
+    const flow_sweeps *sweeps = scene->sweeps;
     /* Undoing empties the workers' accumulators, so what earlier passes wrote must be out of them.
      */
     if (s->charges) flow_effects_collect(scene, effects_given(s));
@@ -283,7 +292,7 @@ static bool run(sweep *s) {
         if (p->gathers) copy_columns(s, p, (flow_run){0, p->rows}, false);
     flow_threads_share(scene, s->longest, run_piece, s);
     uint64_t spent = 0;
-    for (uint32_t i = 0; i < scene->def.threads; i++) spent += army->workers[i].spent;
+    for (uint32_t i = 0; i < scene->def.threads; i++) spent += scene->threads->workers[i].spent;
     if (atomic_load(&s->failed) || spent > scene->budget) {
         for (const pass *p = s->passes; p < s->passes + s->count; p++)
             copy_columns(s, p, (flow_run){0, p->rows}, true);
@@ -292,8 +301,8 @@ static bool run(sweep *s) {
     }
     scene->budget -= spent;
     for (uint32_t first = 0; s->tape_stride && first < s->longest; first += FLOW_PIECE_ROWS)
-        flow_replay(s->passes[0].attachment->context, army->tapes.items + first * s->tape_stride,
-                    army->tape_lengths.items[first / FLOW_PIECE_ROWS]);
+        flow_replay(s->passes[0].attachment->context, sweeps->tapes.items + first * s->tape_stride,
+                    sweeps->tape_lengths.items[first / FLOW_PIECE_ROWS]);
     return true;
 }
 
@@ -308,4 +317,21 @@ flow_attachment *flow_sweep(flow_scene *scene, flow_attachment *first, double dt
         add_pass(&s, at);
     bool ran = worth_running(&s) && flow_threads_start(scene) && prepare(&s) && run(&s);
     return ran ? s.passes[s.count - 1].attachment : NULL;
+}
+
+bool flow_sweeps_new(flow_scene *scene) {
+    scene->sweeps = flow_allocate(&scene->def.allocator, 1, sizeof *scene->sweeps);
+    return scene->sweeps;
+}
+
+void flow_sweeps_free(flow_scene *scene) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_sweeps *sweeps = scene->sweeps;
+    if (!sweeps) return;
+    flow_array_free(allocator, &sweeps->tapes);
+    flow_array_free(allocator, &sweeps->tape_lengths);
+    flow_array_free(allocator, &sweeps->order);
+    flow_array_free(allocator, &sweeps->undo);
+    flow_array_free(allocator, &sweeps->written);
+    flow_release(allocator, sweeps, 1, sizeof *sweeps);
 }

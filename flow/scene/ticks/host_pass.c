@@ -1,34 +1,10 @@
-/* Passes on several threads, with the result that one thread gives. A graph's are in sweep.c. */
 #include "scene/ticks/host_pass.h"
 
-uint32_t flow_count_ticking(const flow_bitset *ticking, uint32_t limit, uint32_t enough) {
-    uint32_t count = 0;
-    for (uint32_t first = 0, end; count < enough && flow_bitset_run(ticking, limit, &first, &end);
-         first = end)
-        count += end - first;
-    return count;
-}
+#include "scene/core/errors.h"
+#include "scene/query/queries.h"
+#include "scene/ticks/prepare.h"
 
-uint32_t flow_offer_indexes(flow_scene *scene, flow_bound_query *searches, uint32_t count) {
-    uint32_t most = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (!flow_search_link(scene, &searches[i])) return UINT32_MAX;
-        flow_index_offer(scene, searches[i].index);
-        uint32_t rows = flow_index_rows(searches[i].index);
-        most = rows > most ? rows : most;
-    }
-    return most;
-}
-
-bool flow_prepare_worker(flow_scene *scene, flow_worker *worker) {
-    worker->ready = false;
-    worker->spent = 0;
-    worker->budget = scene->budget;
-    worker->failed_row = UINT32_MAX;
-    return scene->phase != FLOW_PHASE_EFFECT || flow_accumulator_reserve(scene, worker);
-}
-
-/* ---- A host's effect tick ------------------------------------------------------------------- */
+/* ---- A host's effect tick -------------------------------------------------------------------- */
 
 typedef struct pass {
     flow_scene *scene;
@@ -67,16 +43,17 @@ static void run_host_piece(void *work, flow_worker *worker, uint32_t first, uint
 
 static bool run_host(pass *p) {
     flow_scene *scene = p->scene;
-    flow_army *army = scene->army;
-    flow_worker *end = army->workers + scene->def.threads, *first_to_fail = army->workers;
-    uint32_t most = flow_offer_indexes(scene, army->searches.items, army->searches.count);
+    flow_worker *end = scene->threads->workers + scene->def.threads,
+                *first_to_fail = scene->threads->workers;
+    uint32_t most =
+        flow_offer_indexes(scene, scene->queries->searches.items, scene->queries->searches.count);
     if (most == UINT32_MAX) return false;
-    for (flow_worker *worker = army->workers; worker < end; worker++)
+    for (flow_worker *worker = scene->threads->workers; worker < end; worker++)
         if (!flow_prepare_worker(scene, worker) ||
             !flow_list_reserve(&scene->def.allocator, &worker->selection, most))
             return false;
     flow_threads_share(scene, p->rows, run_host_piece, p);
-    for (flow_worker *worker = army->workers; worker < end; worker++)
+    for (flow_worker *worker = scene->threads->workers; worker < end; worker++)
         if (worker->failed_row < first_to_fail->failed_row) first_to_fail = worker;
     if (first_to_fail->failed_row == UINT32_MAX) return true;
     scene->error = first_to_fail->failure;
@@ -84,14 +61,13 @@ static bool run_host(pass *p) {
     return true;
 }
 
-flow_attachment *flow_run_parallel(flow_scene *scene, flow_attachment *first, double dt) {
-    if (scene->tracing || scene->profiling) return NULL;
-    if (first->graph) return flow_sweep(scene, first, dt);
+flow_attachment *flow_share_host_pass(flow_scene *scene, flow_attachment *first, double dt) {
+
     if (scene->def.threads < 2 || scene->phase != FLOW_PHASE_EFFECT ||
         !first->def->ticks[FLOW_PHASE_EFFECT].parallel)
         return NULL;
     pass p = {scene, first, dt, flow_tick_end(scene, first->table)};
-    bool enough = flow_count_ticking(&first->ticks[FLOW_PHASE_EFFECT].rows, p.rows,
-                                     FLOW_PIECE_ROWS + 1) > FLOW_PIECE_ROWS;
+    bool enough = flow_bitset_count(&first->ticks[FLOW_PHASE_EFFECT].rows, p.rows,
+                                    FLOW_PIECE_ROWS + 1) > FLOW_PIECE_ROWS;
     return enough && flow_threads_start(scene) && run_host(&p) ? first : NULL;
 }

@@ -1,10 +1,11 @@
 #include "scene/ticks/spatial_order.h"
 
-#include "scene/ticks/host_pass.h"
+#include "scene/query/queries.h"
+#include "blob/usage.h"
 
 flow_index *flow_scattered_index(const flow_attachment *attachment) {
     for (uint32_t i = 0; i < attachment->graph->blob->queries.count; i++) {
-        flow_index *index = attachment->army->searches[i].index;
+        flow_index *index = attachment->searches[i].index;
         if (index && index->linked && index->scattered &&
             flow_index_table_of(index, attachment->table->prefab))
             return index;
@@ -14,21 +15,18 @@ flow_index *flow_scattered_index(const flow_attachment *attachment) {
 
 static bool list_cells(flow_gathering *g, uint32_t position) {
     const flow_blob *blob = g->attachment->graph->blob;
-    const flow_blob_routine *tick =
-        &flow_blob_routines(blob)[blob->ticks[FLOW_PHASE_EFFECT].routine];
-    const flow_instruction *at =
-        flow_blob_instructions(blob) +
-        tick->bodies[g->attachment->ticks[FLOW_PHASE_EFFECT].variant].code.first;
-    for (; at->code != FLOW_OP_RETURN; at++) {
-        if (at->code == FLOW_OP_GOSUB) return false;
-        uint32_t cell = flow_cell_used(at), place = 0;
-        if (cell == FLOW_NONE) continue;
+    const flow_instruction *at = flow_code_of(blob, blob->ticks[FLOW_PHASE_EFFECT].routine,
+                                              g->attachment->ticks[FLOW_PHASE_EFFECT].variant);
+    for (flow_use use; flow_next_use(&at, &use);) {
+        if (use.what == FLOW_USES_ROUTINE) return false;
+        if (use.what != FLOW_USES_CELL) continue;
+        uint32_t cell = use.cell, place = 0;
         while (place < g->cell_count && g->cells[place].cell != cell) place++;
         if (place == FLOW_MOST_GATHERED) return false;
         if (place == g->cell_count)
             g->cells[g->cell_count++] = (struct flow_gathered){
                 cell, position ? g->attachment->cells[cell] - position : 3, false};
-        g->cells[place].stored |= flow_code_stores(at->code);
+        g->cells[place].stored |= use.stores;
     }
     return true;
 }
@@ -98,7 +96,7 @@ bool flow_gather_plan(flow_gathering *g, flow_scene *scene, const flow_attachmen
         flow_index_consult(scene, index, true) != FLOW_USES_GRID)
         return false;
     uint32_t wanted =
-        flow_count_ticking(&attachment->ticks[FLOW_PHASE_EFFECT].rows, rows, UINT32_MAX);
+        flow_bitset_count(&attachment->ticks[FLOW_PHASE_EFFECT].rows, rows, UINT32_MAX);
     g->grid = &index->grid;
     /* Just after a sort, if all rows of the only table are members and tick. */
     bool whole = !index->mapped && index->sources.count == 1 &&
@@ -107,25 +105,6 @@ bool flow_gather_plan(flow_gathering *g, flow_scene *scene, const flow_attachmen
     g->order = whole ? NULL : memory;
     g->count = whole ? wanted : put_in_order(g, rows, memory);
     return g->count == wanted;
-}
-
-#define COPY(type, to, from)                                                                       \
-    for (size_t i = 0; i < count; i++) ((type *)target)[to] = ((const type *)source)[from]
-
-static void *collect(void *target, const flow_column *column, const uint32_t *rows, size_t count) {
-    const void *source = column->data;
-    if (column->size == 8) COPY(flow_value, i, rows[i]);
-    if (column->size == 4) COPY(uint32_t, i, rows[i]);
-    if (column->size == 1) COPY(bool, i, rows[i]);
-    return target;
-}
-
-static void spread(const flow_column *column, const void *source, const uint32_t *rows,
-                   size_t count) {
-    void *target = column->data;
-    if (column->size == 8) COPY(flow_value, rows[i], i);
-    if (column->size == 4) COPY(uint32_t, rows[i], i);
-    if (column->size == 1) COPY(bool, rows[i], i);
 }
 
 static bool draws(const flow_attachment *attachment) {
@@ -147,30 +126,33 @@ void flow_gather(const flow_gathering *g, flow_context *context, void *room, uin
     ((flow_worker *)context->worker)->gathered = rows;
     context->entities = entities;
     if (draws(g->attachment))
-        context->streams = collect(*columns++, &table->columns[FLOW_COLUMN_STREAM], rows, count);
+        flow_cells_gather(table, FLOW_COLUMN_STREAM, rows, count,
+                          context->streams = (void *)*columns++);
     for (const struct flow_gathered *at = g->cells; at < g->cells + g->cell_count; at++) {
-        const flow_column *column = &table->columns[g->attachment->cells[at->cell]];
-        if (at->axis >= 3)
-            context->columns[at->cell] = collect(*columns++, column, rows, count);
-        else if (g->order)
-            context->columns[at->cell] = collect(
-                *columns++, &(flow_column){g->grid->axes[at->axis], .size = 8}, places, count);
-        else
+        if (at->axis >= 3) {
+            flow_cells_gather(table, g->attachment->cells[at->cell], rows, count,
+                              context->columns[at->cell] = *columns++);
+        } else if (g->order) {
+            const double *axis = g->grid->axes[at->axis];
+            double *copy = context->columns[at->cell] = *columns++;
+            for (size_t i = 0; i < count; i++) copy[i] = axis[places[i]];
+        } else {
             context->columns[at->cell] = g->grid->axes[at->axis] + first;
+        }
     }
 }
 
 void flow_scatter(const flow_gathering *g, const flow_context *context, uint32_t count) {
-    const flow_table *table = g->attachment->table;
+    flow_table *table = g->attachment->table;
     flow_worker *worker = context->worker;
     const uint32_t *rows = worker->gathered;
     worker->gathered = NULL;
     if (draws(g->attachment))
-        spread(&table->columns[FLOW_COLUMN_STREAM], context->streams, rows, count);
+        flow_cells_scatter(table, FLOW_COLUMN_STREAM, rows, count, context->streams);
     for (uint32_t i = 0; i < g->cell_count; i++) {
         uint32_t cell = g->cells[i].cell;
         if (g->cells[i].stored)
-            spread(&table->columns[g->attachment->cells[cell]], context->columns[cell], rows,
-                   count);
+            flow_cells_scatter(table, g->attachment->cells[cell], rows, count,
+                               context->columns[cell]);
     }
 }

@@ -5,7 +5,8 @@
 #ifndef FLOW_SCENE_TICKS_SPATIAL_ORDER_H
 #define FLOW_SCENE_TICKS_SPATIAL_ORDER_H
 
-#include "scene/army.h"
+#include "scene/query/spatial_index.h"
+#include "scene/threads/workers.h"
 
 enum { FLOW_MOST_GATHERED = 32 }; /* cells */
 

@@ -1,9 +1,14 @@
 /* Timers. Every list and the heap are threaded through the records, so that only starting a timer
  * can need memory. */
-#include "scene/core.h"
+#include "scene/timers/timers.h"
+
+#include "scene/core/budget.h"
+#include "scene/core/errors.h"
+#include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FIRST_POOL = 2048, FIRST_CANCELS = 4096 };
 
@@ -11,7 +16,7 @@ static inline flow_value *records_of(flow_timer *timer) {
     return (flow_value *)(void *)timer + FLOW_TIMER_HEAD;
 }
 
-/* ---- The heap, a pairing heap --------------------------------------------------------------- */
+/* ---- The heap, a pairing heap ---------------------------------------------------------------- */
 
 static uint32_t meld(flow_value *pool, uint32_t a, uint32_t b) {
     if (!a || !b) return a ? a : b;
@@ -67,7 +72,7 @@ static inline void place(flow_timers *timers, uint64_t clock, uint32_t link) {
     timers->wheel[bucket % FLOW_WHEEL_SIZE] = link;
 }
 
-/* ---- Stale timers --------------------------------------------------------------------------- */
+/* ---- Stale timers ---------------------------------------------------------------------------- */
 
 static inline void release(flow_timers *timers, uint32_t link) {
     flow_timer *timer = flow_timer_at(timers->pool.items, link);
@@ -92,7 +97,7 @@ static inline uint64_t *last_cancel(flow_scene *scene, flow_prefab prefab, uint3
 static inline bool is_stale(flow_scene *scene, uint64_t sequence, const flow_value *record,
                             flow_prefab prefab) {
     return !prefab || (sequence <= *last_cancel(scene, prefab, record->head.event) &&
-                       sequence <= flow_map_get(&scene->timers.cancels,
+                       sequence <= flow_map_get(&scene->timers->cancels,
                                                 cancel_key(record[1].entity, record->head.event)));
 }
 
@@ -111,10 +116,10 @@ static uint32_t void_stale(flow_scene *scene, flow_timer *timer) {
 static void sweep_list(flow_scene *scene, uint32_t *list) {
     while (*list) {
         uint32_t link = *list;
-        flow_timer *timer = flow_timer_at(scene->timers.pool.items, link);
+        flow_timer *timer = flow_timer_at(scene->timers->pool.items, link);
         if (!void_stale(scene, timer)) {
             *list = timer->next;
-            release(&scene->timers, link);
+            release(scene->timers, link);
         } else {
             list = &timer->next;
         }
@@ -129,8 +134,8 @@ static void heap_list(flow_timers *timers, uint32_t list) {
 }
 
 static void sweep(flow_scene *scene) {
-    flow_timers *timers = &scene->timers;
-    if (!timers->has_stale || !timers->wheel) return;
+    flow_timers *timers = scene->timers;
+    if (!scene->has_stale_timers || !timers->wheel) return;
     for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) sweep_list(scene, &timers->wheel[i]);
     sweep_list(scene, &timers->due);
     if (timers->firing) void_stale(scene, timers->firing);
@@ -139,10 +144,10 @@ static void sweep(flow_scene *scene) {
     sweep_list(scene, &far);
     heap_list(timers, far);
     flow_map_clear(&timers->cancels);
-    timers->has_stale = false;
+    scene->has_stale_timers = false;
 }
 
-/* ---- Starting and cancelling ---------------------------------------------------------------- */
+/* ---- Starting and cancelling ----------------------------------------------------------------- */
 
 /* The pool grows unless a sweep frees half of it, so that sweeps stay rare. */
 FLOW_COLD static flow_status make_room(flow_scene *scene, flow_timers *timers, uint32_t size) {
@@ -150,7 +155,7 @@ FLOW_COLD static flow_status make_room(flow_scene *scene, flow_timers *timers, u
     uint32_t count = timers->count;
     if (!timers->wheel) timers->wheel = flow_allocate(allocator, FLOW_WHEEL_SIZE, sizeof(uint32_t));
     if (!timers->wheel) return flow_refuse_memory(scene);
-    if (timers == &scene->timers) sweep(scene);
+    if (timers == scene->timers) sweep(scene);
     if (timers->count >= FLOW_MAX_TIMERS)
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene holds at most %d timers",
                            FLOW_MAX_TIMERS);
@@ -212,7 +217,7 @@ static inline flow_status start_group(flow_scene *scene, flow_entity entity, flo
                                       uint64_t delay, bool periodic, const flow_value *args) {
     if (delay >= FLOW_FOREVER) return FLOW_OK;
     if (periodic && delay < FLOW_SHORTEST_PERIOD) delay = FLOW_SHORTEST_PERIOD;
-    flow_timers *timers = &scene->timers;
+    flow_timers *timers = scene->timers;
     flow_timer first = {.due = scene->world.clock + delay,
                         .entity = entity,
                         .code = head.head.event,
@@ -228,7 +233,7 @@ static inline flow_status start_group(flow_scene *scene, flow_entity entity, flo
 static inline flow_status start(flow_scene *scene, flow_entity entity, flow_value head,
                                 uint64_t cancelled, uint64_t delay, bool periodic,
                                 const flow_value *args) {
-    flow_timers *timers = &scene->timers;
+    flow_timers *timers = scene->timers;
     flow_timer *group =
         periodic ? NULL
                  : flow_group_for(timers->open, timers->count, scene->world.clock + delay,
@@ -256,7 +261,7 @@ bool flow_service_start(flow_context *context, uint32_t row, uint32_t index, flo
 
 /* A sweep empties the map. The map grows while that would cost more than a few steps a cancel. */
 FLOW_COLD static bool make_cancel_room(flow_scene *scene) {
-    flow_timers *timers = &scene->timers;
+    flow_timers *timers = scene->timers;
     size_t wanted = FIRST_CANCELS + 2 * (size_t)timers->count;
     if (timers->cancels.capacity < wanted &&
         flow_map_reserve(&scene->def.allocator, &timers->cancels, timers->cancels.count + 64))
@@ -266,7 +271,7 @@ FLOW_COLD static bool make_cancel_room(flow_scene *scene) {
 }
 
 flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code) {
-    flow_timers *timers = &scene->timers;
+    flow_timers *timers = scene->timers;
     flow_prefab prefab = flow_locate(&scene->world, entity).prefab;
     /* The group that is firing has left the count, but its later timers can still be cancelled. */
     if (!prefab || (!timers->count && !timers->firing)) return FLOW_OK;
@@ -277,7 +282,7 @@ flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t c
     timers->cancels.count += !entry->key;
     *entry = (flow_map_entry){key, timers->sequence};
     *last_cancel(scene, prefab, code) = timers->sequence;
-    timers->has_stale = scene->world.interrupted = true;
+    scene->has_stale_timers = scene->world.interrupted = true;
     return FLOW_OK;
 }
 
@@ -303,7 +308,7 @@ flow_status flow_cancel(flow_scene *scene, flow_entity entity, flow_event event)
     return flow_cancel_timers(scene, entity, event);
 }
 
-/* ---- Firing --------------------------------------------------------------------------------- */
+/* ---- Firing ---------------------------------------------------------------------------------- */
 
 /* Takes the next timer that is due, or gives 0. What the heap holds was far off when it started,
  * or is catching up, so it is never due in the update that started it. */
@@ -321,7 +326,7 @@ static inline uint32_t take_due(flow_timers *timers, uint64_t clock) {
 }
 
 static void repeat(flow_scene *scene, uint32_t link, uint64_t period) {
-    flow_timers *timers = &scene->timers;
+    flow_timers *timers = scene->timers;
     flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint64_t clock = scene->world.clock;
     timer->due += period;
@@ -369,7 +374,7 @@ static void prefetch(const flow_scene *scene, const flow_value *at, const flow_v
 
 /* A handler may move the pool, so a group is fired from a copy. */
 void flow_fire_timers(flow_scene *scene) {
-    flow_timers *timers = &scene->timers;
+    flow_timers *timers = scene->timers;
     if (!timers->due && !timers->heap) return;
     union {
         flow_timer timer;
@@ -400,7 +405,7 @@ void flow_fire_timers(flow_scene *scene) {
     timers->firing = NULL;
 }
 
-/* ---- All of them ---------------------------------------------------------------------------- */
+/* ---- All of them ----------------------------------------------------------------------------- */
 
 static int compare_starts(const void *a, const void *b) {
     uint64_t x = (*(const flow_timer *const *)a)->sequence;
@@ -432,7 +437,7 @@ static flow_status visit_group(const flow_timer *group,
 
 flow_status flow_each_timer(flow_scene *scene,
                             flow_status (*visit)(void *user, const flow_timer *timer), void *user) {
-    flow_timers *timers = &scene->timers;
+    flow_timers *timers = scene->timers;
     sweep(scene);
     size_t total = timers->count;
     if (!total) return FLOW_OK;

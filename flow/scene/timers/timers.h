@@ -3,9 +3,8 @@
 #ifndef FLOW_SCENE_TIMERS_TIMERS_H
 #define FLOW_SCENE_TIMERS_TIMERS_H
 
-#include "abi/timer_group.h"
-#include "base/map.h"
 #include "flow/behaviour.h"
+#include "scene/core/scene.h"
 
 #include <string.h>
 
@@ -19,7 +18,6 @@ typedef struct flow_timers {
     FLOW_ARRAY(flow_value) pool;
     uint32_t *wheel; /* each list has the newest first */
     uint32_t heap, due, count;
-    bool has_stale;    /* something died or was cancelled since the last sweep */
     uint64_t sequence; /* of the last one started */
     flow_map cancels;  /* an entity and a code: the sequence at their last cancel */
     /* By a hash of the due time, the newest group for it, which more timers may join. */
@@ -38,6 +36,27 @@ static inline void flow_timers_close_groups(flow_timers *timers) {
 
 static inline bool flow_timer_precedes(const flow_timer *a, const flow_timer *b) {
     return a->due < b->due || (a->due == b->due && a->sequence < b->sequence);
+}
+
+enum { FLOW_SHORTEST_PERIOD = FLOW_CLOCK_RATE / 1000 };
+
+/* `head` gives the due time, entity, code and words; a `period` of 0 fires once. */
+flow_status flow_timers_add(flow_scene *scene, flow_timers *timers, uint64_t clock,
+                            const flow_timer *head, const flow_value *args, uint64_t period);
+
+flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event event,
+                             uint64_t delay, bool periodic, const flow_value *args);
+flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code);
+void flow_fire_timers(flow_scene *scene);
+
+/* Calls `visit` for each timer that may still fire, in order of starting, up to a failure. */
+flow_status flow_each_timer(flow_scene *scene,
+                            flow_status (*visit)(void *user, const flow_timer *timer), void *user);
+void flow_timers_free(flow_scene *scene, flow_timers *timers);
+FLOW_SERVICE(start);
+
+static inline uint64_t flow_timer_period(const flow_timer *timer) {
+    return timer->periodic ? timer->args[timer->words].bits : 0;
 }
 
 #endif

@@ -1,28 +1,37 @@
 /* The transaction step. Each request writes straight into the columns and keeps what it overwrote,
  * so that a failed step or check can put all of it back before anyone has seen it. */
-#include "scene/army.h"
+#include "scene/transactions/commit.h"
 
-/* ---- The order ------------------------------------------------------------------------------ */
+#include "scene/core/errors.h"
+#include "scene/core/records.h"
+#include "scene/storage/layout.h"
+#include "scene/storage/properties.h"
+#include "scene/transactions/transactions.h"
 
-/* A stable sort by the bytes of the rank in which some differ. Returns whichever array holds the
+#include <string.h>
+
+/* ---- The order ------------------------------------------------------------------------------- */
+
+/* A stable sort by the bytes of the rank in which some differ. Repending whichever array holds the
  * result. */
-static flow_pending_request *sort_turns(flow_pending_request *turns, flow_pending_request *spare,
-                                        size_t count, uint64_t differing) {
+static flow_pending_request *sort_pending(flow_pending_request *pending,
+                                          flow_pending_request *spare, size_t count,
+                                          uint64_t differing) {
     for (int shift = 0; shift < 64 && differing >> shift; shift += 8) {
         uint32_t starts[257] = {0};
-        for (size_t i = 0; i < count; i++) starts[(turns[i].rank >> shift & 255) + 1]++;
+        for (size_t i = 0; i < count; i++) starts[(pending[i].rank >> shift & 255) + 1]++;
         for (int digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++) spare[starts[turns[i].rank >> shift & 255]++] = turns[i];
-        flow_pending_request *was = turns;
-        turns = spare;
+        for (size_t i = 0; i < count; i++)
+            spare[starts[pending[i].rank >> shift & 255]++] = pending[i];
+        flow_pending_request *was = pending;
+        pending = spare;
         spare = was;
     }
-    return turns;
+    return pending;
 }
 
 /* The requests of the living, in order. NULL when out of memory. */
-static const flow_pending_request *list_turns(flow_scene *scene, size_t *count) {
-    flow_army *army = scene->army;
+static const flow_pending_request *list_pending(flow_scene *scene, size_t *count) {
     const flow_records requests = scene->requests;
     const flow_world world = scene->world;
     flow_table *const *tables = scene->tables.items;
@@ -32,12 +41,13 @@ static const flow_pending_request *list_turns(flow_scene *scene, size_t *count) 
     for (uint32_t at = 0; at < requests.count; at += 2 + requests.items[at].head.words) {
         flow_slot slot = flow_locate(&world, requests.items[at + 1].entity);
         if (!slot.prefab) continue;
-        if (FLOW_UNLIKELY(2 * listed + 2 > army->pending.capacity) &&
-            !flow_reserve(&scene->def.allocator, &army->pending, 2 * listed + 2))
+        if (FLOW_UNLIKELY(2 * listed + 2 > scene->transactions->pending.capacity) &&
+            !flow_reserve(&scene->def.allocator, &scene->transactions->pending, 2 * listed + 2))
             return NULL;
-        const uint64_t *numbers = tables[slot.prefab]->columns[FLOW_COLUMN_SPAWN_NUMBER].data;
+        const uint64_t *numbers = flow_column_cells(tables[slot.prefab], FLOW_COLUMN_SPAWN_NUMBER);
         uint64_t rank = numbers[slot.row];
-        army->pending.items[listed++] = (flow_pending_request){rank, at, slot.prefab};
+        scene->transactions->pending.items[listed++] =
+            (flow_pending_request){rank, at, slot.prefab};
         ones |= rank;
         common &= rank;
         sorted &= previous <= rank;
@@ -46,11 +56,12 @@ static const flow_pending_request *list_turns(flow_scene *scene, size_t *count) 
     static const flow_pending_request none;
     *count = listed;
     if (!listed) return &none;
-    return sort_turns(army->pending.items, army->pending.items + listed, listed,
-                      sorted ? 0 : ones ^ common);
+    return sort_pending(scene->transactions->pending.items,
+                        scene->transactions->pending.items + listed, listed,
+                        sorted ? 0 : ones ^ common);
 }
 
-/* ---- One request ---------------------------------------------------------------------------- */
+/* ---- One request ----------------------------------------------------------------------------- */
 
 /* What a step does: its kind, on cells of one sort. */
 enum { BOOLS, INTS, NUMBERS, VECTORS, WORDS };
@@ -106,12 +117,12 @@ typedef struct change {
         *cell = (value);                                                                           \
     } while (0)
 
-/* Returns the end of the changes, and in `holds` whether every step could be taken. */
+/* Repending the end of the changes, and in `holds` whether every step could be taken. */
 static inline change *take_vector_step(const flow_scene *scene, const flow_transaction_step *step,
                                        flow_slot slot, const flow_value *value, change *next,
                                        bool *holds) {
     for (size_t axis = 0; axis < 3; axis++) {
-        double *column = step->cells[axis * scene->prefab_room + slot.prefab];
+        double *column = flow_shared_column(scene, step->cells, axis, slot.prefab);
         if (step->kind == FLOW_STEP_EXPECT)
             *holds &= column[slot.row] == value[axis].number;
         else
@@ -129,7 +140,7 @@ static inline change *take_steps(const flow_scene *scene, const flow_transaction
     for (const flow_transaction_step *step = plan->steps, *end = step + plan->step_count;
          step < end; step++, words += 2) {
         flow_slot slot = flow_locate(&world, words[0].entity);
-        void *column = step->cells[slot.prefab];
+        void *column = flow_shared_column(scene, step->cells, 0, slot.prefab);
         const flow_value value = words[1];
         bool met = true;
         int32_t sum;
@@ -160,14 +171,14 @@ static inline double measure(const void *column, bool is_int, size_t row) {
     return is_int ? ((const int32_t *)column)[row] : ((const double *)column)[row];
 }
 
-static inline bool passes(const flow_transaction_check *check, const change *first,
-                          const change *end) {
+static inline bool passes(const flow_scene *scene, const flow_transaction_check *check,
+                          const change *first, const change *end) {
     for (const change *c = first; c < end; c++) {
-        const void *column = check->cells[c->prefab];
+        const void *column = flow_shared_column(scene, check->cells, 0, c->prefab);
         if (!column) continue;
         double value = measure(column, check->is_int, c->row), limit = check->limit;
         if (check->limit_cells) {
-            column = check->limit_cells[c->prefab];
+            column = flow_shared_column(scene, check->limit_cells, 0, c->prefab);
             if (!column) continue;
             limit = measure(column, check->limit_is_int, c->row);
         }
@@ -200,7 +211,7 @@ static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint
                                                    flow_prefab prefab) {
     uint32_t index = code & FLOW_CODE_INDEX;
     flow_transaction_plan *plan = code >= FLOW_CODE_TRANSACTION
-                                      ? &scene->army->plans.items[index - 1]
+                                      ? &scene->transactions->plans.items[index - 1]
                                       : scene->tables.items[prefab]->requests[index].plan;
     if (FLOW_UNLIKELY(plan->links != scene->links)) link_plan(scene, plan);
     return plan;
@@ -220,7 +231,7 @@ static inline flow_status settle(flow_scene *scene, const flow_value *record, fl
     bool accepted;
     const change *end = take_steps(scene, plan, record + 2, changes, &accepted);
     for (uint32_t i = 0; accepted && i < plan->check_count; i++)
-        accepted = passes(&plan->checks[i], changes, end);
+        accepted = passes(scene, &plan->checks[i], changes, end);
     if (!accepted) undo(changes, end);
     if (accepted && plan->noticed) announce(scene, changes, end);
     uint32_t outcome = accepted ? plan->accepted : plan->rejected;
@@ -232,14 +243,14 @@ static inline flow_status settle(flow_scene *scene, const flow_value *record, fl
 /* If memory runs out, the requests that have not been tried wait for the next update. */
 void flow_admit_requests(flow_scene *scene) {
     size_t count = 0;
-    const flow_pending_request *turns = list_turns(scene, &count);
-    if (!turns) {
+    const flow_pending_request *pending = list_pending(scene, &count);
+    if (!pending) {
         flow_keep_error(scene, flow_refuse_memory(scene));
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        flow_value *record = scene->requests.items + turns[i].record;
-        flow_status status = settle(scene, record, turns[i].prefab);
+        flow_value *record = scene->requests.items + pending[i].record;
+        flow_status status = settle(scene, record, pending[i].prefab);
         if (status != FLOW_OK) {
             flow_keep_error(scene, status);
             return;

@@ -1,17 +1,21 @@
 /* Declaring transactions, and gathering requests for them. */
-#include "scene/army.h"
+#include "scene/transactions/transactions.h"
 
 #include "base/hash.h"
-#include "scene/core.h"
+#include "scene/core/errors.h"
+#include "scene/core/records.h"
+#include "scene/storage/layout.h"
 
-/* ---- Graphs --------------------------------------------------------------------------------- */
+#include <string.h>
+
+/* ---- Graphs ---------------------------------------------------------------------------------- */
 
 static uint32_t outcome_code(const flow_attachment *attachment, uint32_t resume) {
     return resume == FLOW_NONE ? 0 : FLOW_CODE_RESUME + attachment->first_resume + resume;
 }
 
-bool flow_transaction_plan_bind(flow_transaction_plan *plan, flow_attachment *attachment,
-                                const flow_blob_request *request) {
+static bool bind_plan(flow_transaction_plan *plan, flow_attachment *attachment,
+                      const flow_blob_request *request) {
     const flow_blob *blob = attachment->graph->blob;
     flow_arena *arena = &attachment->table->arena;
     plan->steps = flow_arena_take(arena, request->steps.count, sizeof *plan->steps);
@@ -50,7 +54,7 @@ bool flow_service_request(flow_context *context, uint32_t row, uint32_t index, f
     return true;
 }
 
-/* ---- Hosts ---------------------------------------------------------------------------------- */
+/* ---- Hosts ----------------------------------------------------------------------------------- */
 
 /* A transaction while its definition is read. */
 typedef struct draft {
@@ -146,15 +150,15 @@ static bool read_plan(draft *d) {
 }
 
 static bool fits(draft *d) {
-    const flow_army *army = d->scene->army;
+    const flow_scene *scene = d->scene;
     const flow_transaction_def *def = d->def;
     if (def->step_count > FLOW_MAX_STEPS || def->check_count > FLOW_MAX_DECLARED ||
-        army->plans.count == FLOW_MAX_DECLARED)
+        scene->transactions->plans.count == FLOW_MAX_DECLARED)
         return fail(d, FLOW_ERROR_LIMIT, "too many steps, checks or transactions", NULL);
     if ((def->step_count && !def->steps) || (def->check_count && !def->checks))
         return fail(d, FLOW_ERROR_ARGUMENT, "its steps or checks are missing", NULL);
-    for (uint32_t i = 0; i < army->plans.count; i++)
-        if (!strcmp(army->plans.items[i].name, def->name))
+    for (uint32_t i = 0; i < scene->transactions->plans.count; i++)
+        if (!strcmp(scene->transactions->plans.items[i].name, def->name))
             return fail(d, FLOW_ERROR_CLASH, "it is already defined", NULL);
     return true;
 }
@@ -165,23 +169,25 @@ flow_status flow_define_transaction(flow_scene *scene, const flow_transaction_de
         return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot define a transaction");
     if (!def || !def->name || !*def->name || !transaction)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a transaction needs a name");
-    flow_army *army = scene->army;
     draft d = {.scene = scene, .def = def};
     if (!fits(&d)) return d.status;
-    d.plan.name = flow_arena_text(&army->arena, def->name, strlen(def->name));
-    d.plan.steps = flow_arena_take(&army->arena, def->step_count, sizeof *d.plan.steps);
-    d.plan.checks = flow_arena_take(&army->arena, def->check_count, sizeof *d.plan.checks);
+    d.plan.name = flow_arena_text(&scene->transactions->arena, def->name, strlen(def->name));
+    d.plan.steps =
+        flow_arena_take(&scene->transactions->arena, def->step_count, sizeof *d.plan.steps);
+    d.plan.checks =
+        flow_arena_take(&scene->transactions->arena, def->check_count, sizeof *d.plan.checks);
     if (!d.plan.name || !d.plan.steps || !d.plan.checks) return flow_refuse_memory(scene);
     if (!read_plan(&d)) return d.status;
-    if (!flow_push(&scene->def.allocator, &army->plans, d.plan)) return flow_refuse_memory(scene);
-    *transaction = army->plans.count;
+    if (!flow_push(&scene->def.allocator, &scene->transactions->plans, d.plan))
+        return flow_refuse_memory(scene);
+    *transaction = scene->transactions->plans.count;
     return FLOW_OK;
 }
 
-bool flow_army_transaction(const flow_scene *scene, flow_transaction transaction,
-                           flow_request_site *described) {
-    if (transaction - 1 >= scene->army->plans.count) return false;
-    const flow_transaction_plan *plan = &scene->army->plans.items[transaction - 1];
+bool flow_describe_transaction(const flow_scene *scene, flow_transaction transaction,
+                               flow_request_site *described) {
+    if (transaction - 1 >= scene->transactions->plans.count) return false;
+    const flow_transaction_plan *plan = &scene->transactions->plans.items[transaction - 1];
     *described = (flow_request_site){.name = plan->name,
                                      .shape = plan->shape,
                                      .words = plan->operand_words + plan->argument_words};
@@ -191,10 +197,10 @@ bool flow_army_transaction(const flow_scene *scene, flow_transaction transaction
 flow_status flow_request(flow_scene *scene, flow_entity requester, flow_transaction transaction,
                          const flow_value *operands, const flow_value *args) {
     if (scene->frozen) return flow_refuse_frozen(scene, "request");
-    if (transaction - 1 >= scene->army->plans.count)
+    if (transaction - 1 >= scene->transactions->plans.count)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no transaction %u",
                            (unsigned)transaction);
-    const flow_transaction_plan *plan = &scene->army->plans.items[transaction - 1];
+    const flow_transaction_plan *plan = &scene->transactions->plans.items[transaction - 1];
     if ((plan->operand_words && !operands) || (plan->argument_words && !args))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
                            "transaction \"%s\": its operands or its outcome's values are missing",
@@ -206,4 +212,31 @@ flow_status flow_request(flow_scene *scene, flow_entity requester, flow_transact
     for (uint32_t i = 0; i < plan->argument_words; i++) words[count++] = args[i];
     return flow_records_append(scene, &scene->requests, FLOW_CODE_TRANSACTION + transaction,
                                requester, words, count);
+}
+
+bool flow_bind_requests(flow_attachment *attachment) {
+    const flow_blob *blob = attachment->graph->blob;
+    flow_transaction_plan *plans =
+        flow_arena_take(&attachment->table->arena, blob->requests.count, sizeof *plans);
+    for (uint32_t i = 0; plans && i < blob->requests.count; i++) {
+        attachment->table->requests[attachment->first_request + i].plan = &plans[i];
+        if (!bind_plan(&plans[i], attachment, &flow_blob_requests(blob)[i])) return false;
+    }
+    return plans;
+}
+
+bool flow_transactions_new(flow_scene *scene) {
+    scene->transactions = flow_allocate(&scene->def.allocator, 1, sizeof *scene->transactions);
+    if (scene->transactions) scene->transactions->arena.allocator = scene->def.allocator;
+    return scene->transactions;
+}
+
+void flow_transactions_free(flow_scene *scene) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_transactions *transactions = scene->transactions;
+    if (!transactions) return;
+    flow_array_free(allocator, &transactions->plans);
+    flow_array_free(allocator, &transactions->pending);
+    flow_arena_free(&transactions->arena);
+    flow_release(allocator, transactions, 1, sizeof *transactions);
 }

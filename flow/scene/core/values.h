@@ -1,0 +1,47 @@
+/* Copying, converting and comparing words. */
+#ifndef FLOW_SCENE_CORE_VALUES_H
+#define FLOW_SCENE_CORE_VALUES_H
+
+#include "blob/blob.h"
+
+/* Most events have few words, which a call of memcpy or a vector loop would dwarf. Without a call,
+ * its callers also save no registers. */
+static inline void flow_copy_words(flow_value *to, const flow_value *from, uint32_t words) {
+    for (size_t left = words; left; left--) {
+        uint64_t word = from[left - 1].bits;
+#if defined(__GNUC__)
+        __asm__("" : "+r"(word));
+#endif
+        to[left - 1].bits = word;
+    }
+}
+
+static inline uint32_t flow_pins_words(flow_pins pins) {
+    uint32_t words = 0;
+    for (size_t i = 0; i < pins.count; i++) words += flow_type_words(pins.items[i].type);
+    return words;
+}
+
+/* Changes a value to another type if that loses nothing. */
+bool flow_convert(flow_value *value, flow_type from, flow_type to);
+
+/* Fills `pins`, which has room for the span, and returns them. */
+static inline flow_pins flow_pins_of(const flow_blob *blob, flow_span span, flow_pin *pins) {
+    for (uint32_t i = 0; i < span.count; i++) {
+        const flow_blob_pin *pin = &flow_blob_pins(blob)[span.first + i];
+        pins[i] = (flow_pin){flow_blob_text(blob, pin->name), (flow_type)pin->type};
+    }
+    return (flow_pins){pins, span.count};
+}
+
+/* Without a branch, as it is asked of each candidate. */
+static inline bool flow_compares(double a, flow_comparison comparison, double b) {
+    enum { BELOW = 1 << 1, SAME = 1 << 2, ABOVE = 1 << 4, UNORDERED = 1 << 0 };
+    static const uint8_t holds[] = {
+        [FLOW_EQUAL] = SAME,    [FLOW_NOT_EQUAL] = BELOW | ABOVE | UNORDERED,
+        [FLOW_LESS] = BELOW,    [FLOW_AT_MOST] = BELOW | SAME,
+        [FLOW_GREATER] = ABOVE, [FLOW_AT_LEAST] = ABOVE | SAME};
+    return holds[comparison] >> ((a < b) | ((a >= b) & (a <= b)) << 1 | (a > b) << 2) & 1;
+}
+
+#endif

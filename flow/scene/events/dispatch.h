@@ -1,0 +1,80 @@
+/* Delivering events, and draining the queue. */
+#ifndef FLOW_SCENE_EVENTS_DISPATCH_H
+#define FLOW_SCENE_EVENTS_DISPATCH_H
+
+#include "scene/events/route.h"
+#include "scene/threads/workers.h"
+
+/* Routes: to nobody; to the handler that is the data, those after it and the subscribers; and to
+ * the subscribers of the event whose number is the data. The last two get the prefab's `context`.
+ */
+bool flow_deliver_nothing(flow_context *context, uint32_t row, const flow_value *args,
+                          const void *data);
+
+bool flow_deliver_handlers(flow_context *context, uint32_t row, const flow_value *args,
+                           const void *data);
+
+bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_value *args,
+                              const void *data);
+
+/* And to the resume that is the data, if its behaviour is on in that row. */
+bool flow_deliver_if_enabled(flow_context *context, uint32_t row, const flow_value *args,
+                             const void *data);
+
+static inline void flow_dispatch(const flow_route *route, flow_entity entity, uint32_t row,
+                                 const flow_value *args) {
+    flow_context *context = route->context;
+    context->self = entity;
+    if (FLOW_UNLIKELY(!route->run(context, row, args, route->data))) flow_close_lists(context);
+}
+
+/* Runs the record at `at`, and more of its kind if the route can, up to `end`. Returns the next. */
+static inline const flow_value *flow_dispatch_burst(flow_scene *scene, const flow_route *route,
+                                                    uint32_t row, const flow_value *at,
+                                                    const flow_value *end) {
+    size_t size = 2 + (size_t)at->head.words;
+    flow_context *context = route->context;
+    if (!route->burst) {
+        flow_dispatch(route, at[1].entity, row, at + 2);
+        return at + size;
+    }
+    scene->world.interrupted = false;
+    context->self = at[1].entity;
+    at = route->burst(context, row, at, route->data, end - size);
+    if (FLOW_UNLIKELY(context->list)) flow_close_lists(context);
+    return at;
+}
+
+/* Delivers all that is queued. Only where no behaviour is running. */
+void flow_drain(flow_scene *scene);
+
+/* Around the outermost call that RUNS. Both deliver what is queued. */
+static inline void flow_enter(flow_scene *scene) {
+    scene->busy = 1;
+    scene->budget = scene->def.budget;
+    if (scene->queue.count) flow_drain(scene);
+}
+
+static inline flow_status flow_leave(flow_scene *scene) {
+    if (scene->queue.count) flow_drain(scene);
+    scene->busy = 0;
+    if (scene->failure.status == FLOW_OK) return FLOW_OK;
+    scene->error = scene->failure;
+    scene->failure.status = FLOW_OK;
+    return scene->error.status;
+}
+
+/* Runs what a record says, now. */
+void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args);
+
+/* The behaviour that `code` would run first on the entity, for messages; or NULL. */
+const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity entity);
+
+/* Refuses an event that hosts may not send now, with `call` in the message. */
+flow_status flow_check_event(flow_scene *scene, const char *call, flow_event event,
+                             const flow_value *args);
+
+flow_status flow_queue_broadcast(flow_scene *scene, flow_name behaviour, flow_event event,
+                                 const flow_value *args);
+
+#endif

@@ -1,0 +1,69 @@
+/* What an event runs: the handlers of a prefab, and the route by which a record reaches them. */
+#ifndef FLOW_SCENE_EVENTS_ROUTE_H
+#define FLOW_SCENE_EVENTS_ROUTE_H
+
+#include "scene/core/records.h"
+#include "scene/storage/table.h"
+
+/* The first few columns that a routine uses. Zeroed, it is harmless. */
+enum { FLOW_MOST_PREFETCHED = 4 };
+
+typedef struct flow_prefetch_set {
+    struct {
+        uint16_t offset, size; /* of the column's pointer in the context, and of a cell */
+    } cells[FLOW_MOST_PREFETCHED];
+} flow_prefetch_set;
+
+/* What delivers an event or a resume to one prefab: a graph's routine, which reads its
+ * arguments before it acts, if nothing else is to be done. */
+struct flow_route {
+    flow_routine_fn run;
+    flow_context *context;
+    const void *data;
+    flow_burst_fn burst; /* may be NULL */
+    flow_prefetch_set prefetch;
+};
+
+/* What an event or a change runs: a routine of a graph, or a C function. */
+struct flow_handler {
+    uint32_t code; /* see FLOW_CODE_CHANGE */
+    flow_hearing hearing;
+    flow_name entity; /* for FLOW_HEARS_NAMED */
+    flow_attachment *attachment;
+    uint32_t routine, order;
+    flow_entry entry;
+    flow_prefetch_set prefetch;
+    flow_event_fn run;
+    void *user;
+    struct flow_handler *next_subscriber;
+};
+
+/* A blob's resume. They are numbered across the prefab, from each attachment's first_resume. */
+struct flow_resume {
+    flow_route route;
+    flow_entry entry;
+    flow_prefetch_set prefetch;
+    flow_attachment *attachment;
+
+    uint32_t routine;
+    const char *name, *was;
+    flow_pins args;
+};
+
+/* The first of the table's handlers for its own entities' `code`, or NULL. */
+const flow_handler *flow_own_handler(const flow_table *table, uint32_t code);
+
+/* For an event or a resume. Only an event may be asked for with prefab 0. */
+static inline const flow_route *flow_route_of(const flow_scene *scene, uint32_t code,
+                                              flow_prefab prefab) {
+    return code < FLOW_CODE_RESUME
+               ? &scene->events.items[code].routes[prefab]
+               : &scene->tables.items[prefab]->resumes[code - FLOW_CODE_RESUME].route;
+}
+
+static inline flow_subscribers *flow_subscribers_of(flow_scene *scene, uint32_t code) {
+    return code < FLOW_CODE_CHANGE ? &scene->events.items[code].subscribers
+                                   : &scene->properties.items[code - FLOW_CODE_CHANGE].subscribers;
+}
+
+#endif

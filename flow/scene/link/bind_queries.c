@@ -1,0 +1,153 @@
+#include "scene/link/bind_queries.h"
+
+#include "base/hash.h"
+#include "blob/usage.h"
+#include "scene/core/errors.h"
+#include "scene/link/routes.h"
+#include "scene/query/queries.h"
+
+static flow_status find_property(flow_scene *scene, const char *name, flow_property *property,
+                                 flow_type *type) {
+    *property = flow_find_property(scene, name);
+    if (!*property)
+        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "query: no property is named \"%s\"", name);
+    *type = scene->properties.items[*property].info.type;
+    return FLOW_OK;
+}
+
+static flow_status refuse_type(flow_scene *scene, const char *name, flow_type type,
+                               const char *rule) {
+    return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: \"%s\" has type %s, but %s", name,
+                       flow_type_text(type), rule);
+}
+
+static bool is_numeric(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
+
+static flow_status read_tests(flow_scene *scene, const flow_query_def *def,
+                              flow_bound_query *search) {
+    for (uint32_t i = 0; i < FLOW_MAX_TESTS; i++) {
+        const char *name = def->tests[i].property;
+        if (!name) continue;
+        flow_test test = {.comparison = def->tests[i].comparison, .argument = i};
+        flow_status status = find_property(scene, name, &test.property, &test.type);
+        if (status != FLOW_OK) return status;
+        if ((unsigned)test.comparison > FLOW_AT_LEAST)
+            return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such comparison");
+        if (test.type == FLOW_VEC3)
+            return refuse_type(scene, name, test.type, "a test compares one value");
+        if (test.comparison >= FLOW_LESS && !is_numeric(test.type))
+            return refuse_type(scene, name, test.type, "only ints and numbers have an order");
+        search->tests[search->test_count++] = test;
+    }
+    return FLOW_OK;
+}
+
+static flow_status read_properties(flow_scene *scene, const flow_query_def *def,
+                                   flow_bound_query *search) {
+    if (def->shape != FLOW_EVERYWHERE) {
+        const char *name = def->position ? def->position : "position";
+        flow_type type = FLOW_VEC3;
+        flow_status status = find_property(scene, name, &search->subject.position, &type);
+        if (status != FLOW_OK) return status;
+        if (type != FLOW_VEC3) return refuse_type(scene, name, type, "a position is a vec3");
+    }
+    if (def->value) {
+        flow_status status = find_property(scene, def->value, &search->value, &search->value_type);
+        if (status != FLOW_OK) return status;
+        if (!is_numeric(search->value_type) && search->value_type != FLOW_VEC3)
+            return refuse_type(scene, def->value, search->value_type,
+                               "only ints, numbers and vec3s are aggregated");
+    }
+    return read_tests(scene, def, search);
+}
+
+static void watch_property(flow_scene *scene, flow_property property) {
+    if (!property || scene->properties.items[property].indexed) return;
+    flow_index_property(scene, property);
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        flow_table *table = scene->tables.items[prefab];
+        if (!flow_column_of(table, property)) continue;
+        if (table->pins && !scene->frozen) table->exposed = true;
+        for (uint32_t i = 0; i < table->attachment_count; i++)
+            scene->queries->unreported_moves |=
+                scene->busy && !scene->frozen && table->attachments[i].moves;
+    }
+}
+
+/* Has the scene report changes to what the search's index is sorted by. */
+static void watch(flow_scene *scene, const flow_bound_query *search) {
+    if (search->shape == FLOW_EVERYWHERE || scene->def.plan == FLOW_PLAN_SCAN) return;
+    watch_property(scene, search->subject.position);
+    watch_property(scene, search->subject.key);
+}
+
+flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow_query *query) {
+    if (scene->worker)
+        return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot define a query");
+    if (!def || !query || !def->prefab == !def->behaviour)
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: give a prefab or a behaviour");
+    if ((unsigned)def->shape > FLOW_BOX)
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such shape");
+    flow_bound_query search = {.shape = def->shape, .value_type = FLOW_NUMBER};
+    search.subject.population = flow_name_hash(def->prefab ? def->prefab : def->behaviour);
+    search.subject.by_prefab = def->prefab != NULL;
+    flow_status status = read_properties(scene, def, &search);
+    if (status != FLOW_OK) return status;
+    flow_search_settle(&search);
+    if (scene->queries->searches.count == FLOW_MAX_DECLARED)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene has at most %d queries",
+                           FLOW_MAX_DECLARED);
+    if (!flow_push(&scene->def.allocator, &scene->queries->searches, search))
+        return flow_refuse_memory(scene);
+    watch(scene, &search);
+    *query = scene->queries->searches.count;
+    return FLOW_OK;
+}
+
+static void bind(flow_bound_query *search, const flow_attachment *attachment,
+                 const flow_blob_query *query) {
+    const flow_blob *blob = attachment->graph->blob;
+    const flow_blob_remote *remotes = flow_blob_remotes(blob);
+    search->subject.population = flow_name_hash(flow_blob_text(blob, query->population));
+    search->subject.by_prefab = query->flags & FLOW_QUERY_PREFAB;
+    search->shape = (flow_shape)query->shape;
+    search->fold = (flow_fold)query->fold;
+    search->flags = query->flags;
+    search->value_type = FLOW_NUMBER;
+    if (query->position != FLOW_NONE)
+        search->subject.position = attachment->remotes[query->position];
+    if (query->value != FLOW_NONE) {
+        search->value = attachment->remotes[query->value];
+        search->value_type = (flow_type)remotes[query->value].type;
+    }
+    search->test_count = query->test_count;
+    for (uint32_t i = 0; i < query->test_count; i++) {
+        uint32_t remote = query->tests[i].property;
+        search->tests[i] = (flow_test){attachment->remotes[remote], (flow_type)remotes[remote].type,
+                                       (flow_comparison)query->tests[i].comparison, i};
+    }
+    flow_search_settle(search);
+}
+
+void flow_link_queries(flow_scene *scene) {
+    flow_indexes_unlink(scene, NULL);
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (const flow_attachment *attachment = table->attachments;
+             attachment < table->attachments + table->attachment_count; attachment++) {
+            uint32_t count = attachment->graph ? attachment->graph->blob->queries.count : 0;
+            for (uint32_t i = 0; i < count; i++) watch(scene, &attachment->searches[i]);
+        }
+    }
+}
+
+bool flow_bind_queries(flow_attachment *attachment) {
+    const flow_blob *blob = attachment->graph->blob;
+    attachment->searches = flow_arena_take(&attachment->table->arena, blob->queries.count,
+                                           sizeof *attachment->searches);
+    if (!attachment->searches) return false;
+    attachment->most_lists = flow_most_lists(blob);
+    for (uint32_t i = 0; i < blob->queries.count; i++)
+        bind(&attachment->searches[i], attachment, &flow_blob_queries(blob)[i]);
+    return true;
+}

@@ -1,0 +1,28 @@
+/* The scene's declarations: one type for each property, one signature for each other name. */
+#ifndef FLOW_SCENE_LINK_DECLARE_H
+#define FLOW_SCENE_LINK_DECLARE_H
+
+#include "scene/core/scene.h"
+
+/* How much had been declared at some moment. */
+typedef struct flow_mark {
+    uint32_t properties, events, functions, effects, node_types;
+} flow_mark;
+
+flow_mark flow_declarations_mark(const flow_scene *scene);
+void flow_declarations_undo(flow_scene *scene, flow_mark mark);
+
+/* Each finds or adds a declaration, and refuses one that disagrees with the scene's. */
+flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type type,
+                                  flow_property *property);
+flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flow_event *event);
+
+flow_status flow_declare_function(flow_scene *scene, const flow_function_def *def,
+                                  flow_function *function);
+flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def, flow_effect *effect);
+flow_status flow_declare_node_type(flow_scene *scene, const flow_node_type *type, uint32_t *number);
+
+/* Makes room in every array that is indexed by prefab for one more. */
+flow_status flow_make_prefab_room(flow_scene *scene);
+
+#endif

@@ -1,0 +1,31 @@
+/* Queries as hosts and graphs ask them. */
+#ifndef FLOW_SCENE_QUERY_QUERIES_H
+#define FLOW_SCENE_QUERY_QUERIES_H
+
+#include "scene/query/search.h"
+
+typedef struct flow_queries {
+    const flow_shape_filter *filters;
+    flow_index *indexes;
+    bool unreported_moves; /* a running graph may be storing to an indexed column without telling */
+    FLOW_ARRAY(flow_bound_query) searches; /* the host's; number n is item n - 1 */
+    flow_arena arena;                      /* holds the indexes */
+} flow_queries;
+
+/* Sets scene->queries. False when out of memory. */
+bool flow_queries_new(flow_scene *scene);
+void flow_queries_free(flow_scene *scene);
+
+static inline flow_bound_query *flow_search_of(const flow_context *context, uint32_t index) {
+    return &((const flow_attachment *)context->attachment)->searches[index];
+}
+
+/* Finds and links the search's index if need be. False when out of memory. */
+bool flow_search_link(flow_scene *scene, flow_bound_query *search);
+
+FLOW_SERVICE(query);
+FLOW_SERVICE(select);
+FLOW_SERVICE(fold);
+FLOW_SERVICE(drop);
+
+#endif

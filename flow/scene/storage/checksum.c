@@ -1,0 +1,45 @@
+/* The checksum over all properties: see docs/execution.md. */
+#include "base/hash.h"
+#include "scene/storage/layout.h"
+
+static uint64_t canonical(const flow_scene *scene, flow_type type, flow_value value) {
+    if (type == FLOW_ENTITY) return flow_spawn_number(scene, value.entity);
+    if (flow_machine_type_of(type) != FLOW_KIND_N) return value.bits;
+    if (isnan(value.number)) return 0x7FF8000000000000U;
+    return value.number == 0 ? 0 : value.bits;
+}
+
+static uint64_t row_key(const flow_table *table, uint32_t row, uint64_t salt) {
+    return flow_mix(salt + flow_mix(flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits));
+}
+
+static uint64_t sum_property(const flow_scene *scene, const flow_table *table, uint32_t column) {
+    const flow_property_info *info = &scene->properties.items[table->columns[column].property].info;
+    uint64_t sum = 0, name = flow_name_hash(info->name);
+    for (uint32_t row = 0; row < table->count; row++) {
+        if (!flow_row_entity(table, row)) continue;
+        uint64_t hash = row_key(table, row, name);
+        for (uint32_t i = 0; i < flow_type_words(info->type); i++)
+            hash = flow_mix(hash +
+                            canonical(scene, info->type, flow_cell_load(table, column + i, row)));
+        sum += hash;
+    }
+    return sum;
+}
+
+/* A sum of hashes, so that no order of rows, columns or prefabs matters. */
+uint64_t flow_checksum(const flow_scene *scene) {
+    uint64_t sum = 0;
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        uint64_t salt = ~flow_name_hash(table->name);
+        for (uint32_t row = 0; row < table->count; row++)
+            if (flow_row_entity(table, row)) sum += row_key(table, row, salt);
+        for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
+            flow_property property = table->columns[i].property;
+            if (property && !scene->properties.items[property].info.variable)
+                sum += sum_property(scene, table, i);
+        }
+    }
+    return flow_mix(sum + 1);
+}

@@ -1,0 +1,170 @@
+/* Where a cell lies: no other module of the scene works out an address.
+ *
+ *   block:  | head | column 0: a cell for each row | column 1 | ... |
+ *
+ * A table has one block. While a callback holds its columns it is pinned, and rows that are spawned
+ * past its capacity go to overflow blocks, which are merged when the last pin is gone. */
+#ifndef FLOW_SCENE_STORAGE_LAYOUT_H
+#define FLOW_SCENE_STORAGE_LAYOUT_H
+
+#include "base/attributes.h"
+#include "scene/core/run.h"
+#include "scene/storage/table.h"
+
+#include <string.h>
+
+void *flow_overflow_cell(const flow_table *table, uint32_t column, uint32_t row);
+
+/* Good for any row. While a graph runs, or below `capacity`, `data` may be indexed directly. */
+static inline void *flow_cell(const flow_table *table, uint32_t column, uint32_t row) {
+    if (row >= table->capacity) return flow_overflow_cell(table, column, row);
+    return (char *)table->columns[column].data + (size_t)row * table->columns[column].size;
+}
+
+static inline flow_value flow_cell_read(const void *cell, uint32_t size) {
+    flow_value value = {0};
+    if (size == 8)
+        memcpy(&value, cell, 8);
+    else if (size == 4)
+        value.bits = *(const uint32_t *)cell;
+    else
+        value.bits = *(const bool *)cell;
+    return value;
+}
+
+static inline void flow_cell_write(void *cell, uint32_t size, flow_value value) {
+    if (size == 8)
+        memcpy(cell, &value, 8);
+    else if (size == 4)
+        *(uint32_t *)cell = (uint32_t)value.bits;
+    else
+        *(bool *)cell = flow_read_B(value);
+}
+
+static inline flow_value flow_cell_load(const flow_table *table, uint32_t column, uint32_t row) {
+    return flow_cell_read(flow_cell(table, column, row), table->columns[column].size);
+}
+
+/* Tells no watcher and no index: see flow_assign(). */
+static inline void flow_cell_store(flow_table *table, uint32_t column, uint32_t row,
+                                   flow_value value) {
+    flow_cell_write(flow_cell(table, column, row), table->columns[column].size, value);
+}
+
+static inline flow_entity flow_row_entity(const flow_table *table, uint32_t row) {
+    return *(const flow_entity *)flow_cell(table, FLOW_COLUMN_ENTITY, row);
+}
+
+/* Whether the row is alive and has the behaviour on. */
+static inline bool flow_row_enabled(const flow_attachment *attachment, uint32_t row) {
+    return *(const bool *)flow_cell(attachment->table, attachment->enabled_column, row);
+}
+
+/* ---- Whole columns --------------------------------------------------------------------------- */
+
+/* How many rows from the first on flow_column_cells() reaches: all, unless the table is pinned. */
+static inline uint32_t flow_dense_rows(const flow_table *table) {
+    return table->count < table->capacity ? table->count : table->capacity;
+}
+
+/* A column as an array, for a loop that sweeps it. */
+static inline void *flow_column_cells(const flow_table *table, uint32_t column) {
+    return table->columns[column].data;
+}
+
+/* These copy cells between a column and a packed array: a run of rows, or a list of them. */
+void flow_cells_read(const flow_table *table, uint32_t column, flow_run rows, void *packed);
+void flow_cells_write(flow_table *table, uint32_t column, flow_run rows, const void *packed);
+void flow_cells_gather(const flow_table *table, uint32_t column, const uint32_t *rows, size_t count,
+                       void *packed);
+void flow_cells_scatter(flow_table *table, uint32_t column, const uint32_t *rows, size_t count,
+                        const void *packed);
+void flow_fill_column(flow_table *table, uint32_t column);
+
+/* ---- Whole values, by their first column, in a row below the capacity ------------------------ */
+
+static inline void flow_value_load(const flow_table *table, uint32_t column, size_t row,
+                                   flow_value *value) {
+    const flow_column *at = &table->columns[column];
+    if (at->type == FLOW_VEC3)
+        for (int i = 0; i < 3; i++) value[i].number = ((const double *)at[i].data)[row];
+    else
+        *value = flow_cell_read((const char *)at->data + row * at->size, at->size);
+}
+
+/* Returns the word after the value. */
+static inline const flow_value *flow_value_store(flow_table *table, uint32_t column, size_t row,
+                                                 const flow_value *value) {
+    const flow_column *at = &table->columns[column];
+    if (at->type == FLOW_VEC3)
+        for (int i = 0; i < 3; i++) ((double *)at[i].data)[row] = value++->number;
+    else
+        flow_cell_write((char *)at->data + row * at->size, at->size, *value++);
+    return value;
+}
+
+/* ---- Whole rows ------------------------------------------------------------------------------ */
+
+/* Each gives the table's last row its fixed cells and the initial value of every other. */
+FLOW_COLD void flow_fill_overflow_row(flow_table *table, flow_entity entity, uint64_t number,
+                                      uint32_t stream);
+
+static inline void flow_fill_row(flow_table *table, flow_entity entity, uint64_t number,
+                                 uint32_t stream) {
+    size_t row = table->count - 1;
+    const flow_sized_column *sized = table->wide, *narrow = table->narrow, *bools = table->bools,
+                            *end = table->sized_end;
+    ((flow_entity *)sized++->data)[row] = entity;
+    ((uint64_t *)sized++->data)[row] = number;
+    for (; sized < narrow; sized++) ((flow_value *)sized->data)[row] = sized->initial;
+    ((uint32_t *)sized++->data)[row] = stream;
+    for (; sized < bools; sized++) ((int32_t *)sized->data)[row] = flow_read_I(sized->initial);
+    for (; sized < end; sized++) ((bool *)sized->data)[row] = flow_read_B(sized->initial);
+}
+
+static inline void flow_copy_row(flow_table *table, size_t from, size_t to) {
+    const flow_sized_column *sized = table->wide, *narrow = table->narrow, *bools = table->bools,
+                            *end = table->sized_end;
+    for (; sized < narrow; sized++)
+        ((flow_value *)sized->data)[to] = ((flow_value *)sized->data)[from];
+    for (; sized < bools; sized++) ((int32_t *)sized->data)[to] = ((int32_t *)sized->data)[from];
+    for (; sized < end; sized++) ((bool *)sized->data)[to] = ((bool *)sized->data)[from];
+}
+
+/* ---- Memory ---------------------------------------------------------------------------------- */
+
+/* Makes room for `rows` rows in all. */
+bool flow_table_reserve(flow_scene *scene, flow_table *table, uint32_t rows);
+void flow_table_free_rows(flow_scene *scene, flow_table *table);
+
+/* Where the block that holds `row` ends. */
+uint32_t flow_block_end(const flow_table *table, uint32_t row);
+
+/* Rows [first, end), which lie in one block. Pin the table while a callback has them. */
+flow_rows flow_table_rows(const flow_table *table, uint32_t first, uint32_t end);
+
+static inline void flow_table_pin(flow_table *table) { table->pins++; }
+
+void flow_table_unpin(flow_scene *scene, flow_table *table);
+
+/* ---- Reaching cells through a handle: flow_property_entry's `cells` -------------------------- */
+
+/* Lets graphs reach the property through a handle. */
+flow_status flow_share_property(flow_scene *scene, flow_property property);
+
+/* Points the table's contexts at its columns, and if it is the scene's, every graph's fetches. */
+void flow_table_publish(flow_scene *scene, flow_table *table);
+/* Before the table leaves the scene: no graph fetches from it any more. */
+void flow_table_withdraw(flow_scene *scene, const flow_table *table);
+/* How many pointers all shared properties take for each prefab. */
+size_t flow_shared_words(const flow_scene *scene);
+/* Moves them to zeroed `cells`, which has that many for each of `room` prefabs. */
+void flow_move_shared(flow_scene *scene, void **cells, size_t room);
+
+/* One word's column of a shared property in one prefab, or NULL. */
+static inline void *flow_shared_column(const flow_scene *scene, void *const *cells, size_t word,
+                                       size_t prefab) {
+    return cells[word * scene->prefab_room + prefab];
+}
+
+#endif

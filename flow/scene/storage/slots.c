@@ -1,0 +1,161 @@
+#include "scene/storage/slots.h"
+
+#include "base/assert.h"
+#include "scene/core/errors.h"
+#include "scene/core/records.h"
+#include "scene/storage/layout.h"
+
+/* Bob Jenkins's six-shift hash, which Lua can inline. */
+uint32_t flow_mix_stream(uint32_t x) {
+    x = (x + 0x7ed55d16U) + (x << 12);
+    x = (x ^ 0xc761c23cU) ^ (x >> 19);
+    x = (x + 0x165667b1U) + (x << 5);
+    x = (x + 0xd3a2646cU) ^ (x << 9);
+    x = (x + 0xfd7046c5U) + (x << 3);
+    return (x ^ 0xb55a4f09U) ^ (x >> 16);
+}
+
+FLOW_COLD static flow_status make_spawn_room(flow_scene *scene, flow_table *table) {
+    flow_world *world = &scene->world;
+    if ((!scene->free_slot && world->slot_count > FLOW_MAX_ENTITIES) ||
+        table->count >= FLOW_MAX_ENTITIES)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene holds at most %d entities",
+                           FLOW_MAX_ENTITIES);
+    if (scene->queue.count + 2 > scene->queue.capacity)
+        FLOW_TRY(flow_records_grow(scene, &scene->queue, 2));
+    if (!scene->free_slot && world->slot_count == scene->slot_capacity &&
+        !flow_grow(&scene->def.allocator, &world->slots, &scene->slot_capacity,
+                   (size_t)world->slot_count + 1, sizeof(flow_slot)))
+        return flow_refuse_memory(scene);
+    return flow_table_reserve(scene, table, table->count + 1) ? FLOW_OK : flow_refuse_memory(scene);
+}
+
+static inline flow_entity take_slot(flow_scene *scene, flow_prefab prefab, uint32_t row) {
+    uint32_t index = scene->free_slot ? scene->free_slot : scene->world.slot_count++;
+    flow_slot *slot = &scene->world.slots[index];
+    uint16_t generation = scene->free_slot ? slot->generation : 0;
+    if (scene->free_slot) scene->free_slot = slot->row;
+    *slot = (flow_slot){row, (uint16_t)prefab, generation};
+    return flow_handle(index, generation);
+}
+
+flow_status flow_begin_spawn(flow_scene *scene, flow_table *table, flow_entity *entity) {
+    uint32_t row = table->count, slots = scene->world.slot_count;
+    if (FLOW_UNLIKELY(
+            row >= table->room || row >= FLOW_MAX_ENTITIES ||
+            scene->queue.count + 2 > scene->queue.capacity ||
+            (!scene->free_slot && (slots == scene->slot_capacity || slots > FLOW_MAX_ENTITIES))))
+        FLOW_TRY(make_spawn_room(scene, table));
+    if (table->born_in != scene->passes) {
+        table->born_in = scene->passes;
+        table->tick_end = row;
+    }
+    table->count++;
+    table->living++;
+    *entity = take_slot(scene, table->prefab, row);
+    uint32_t stream = flow_mix_stream(scene->mixed_seed + (uint32_t)++scene->spawn_count);
+    if (!stream) stream = 1;
+    if (FLOW_UNLIKELY(row >= table->capacity))
+        flow_fill_overflow_row(table, *entity, scene->spawn_count, stream);
+    else
+        flow_fill_row(table, *entity, scene->spawn_count, stream);
+    return FLOW_OK;
+}
+
+void flow_kill(flow_scene *scene, flow_entity entity) {
+    flow_slot *slot = &scene->world.slots[(uint32_t)entity];
+    flow_table *table = scene->tables.items[slot->prefab];
+    uint32_t row = slot->row;
+    FLOW_ASSERT(slot->prefab && flow_handle((uint32_t)entity, slot->generation) == entity);
+    FLOW_ASSERT(!table->pins && scene->deaths.count < scene->deaths.capacity);
+    ((flow_entity *)flow_column_cells(table, FLOW_COLUMN_ENTITY))[row] = 0;
+    ((uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row] = scene->deaths.count;
+    scene->deaths.items[scene->deaths.count++] = (flow_death){table->prefab, row};
+    for (uint32_t i = 0; i < table->attachment_count; i++)
+        ((bool *)table->columns[table->attachments[i].enabled_column].data)[row] = false;
+    table->living--;
+    scene->has_stale_timers = true;
+    /* A slot whose generations are used up is never used again. */
+    if (slot->generation == UINT16_MAX) {
+        *slot = (flow_slot){0, 0, UINT16_MAX};
+    } else {
+        *slot = (flow_slot){scene->free_slot, 0, (uint16_t)(slot->generation + 1)};
+        scene->free_slot = (uint32_t)entity;
+    }
+    if (table->ticks) flow_note_row(table, row);
+    flow_row_changed(scene, table, row);
+}
+
+static void move_row(flow_scene *scene, flow_table *table, size_t from, uint32_t to) {
+    flow_copy_row(table, from, to);
+    flow_entity entity = ((const flow_entity *)flow_column_cells(table, FLOW_COLUMN_ENTITY))[to];
+    if (entity)
+        scene->world.slots[(uint32_t)entity].row = to;
+    else
+        scene->deaths.items[flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, to).bits].row = to;
+    for (uint32_t i = 0; table->ticks && i < table->attachment_count; i++)
+        for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
+            flow_bitset *rows = &table->attachments[i].ticks[phase].rows;
+            if (!rows->count || !flow_bitset_has(rows, (uint32_t)from)) continue;
+            flow_bitset_put(rows, (uint32_t)from, false);
+            flow_bitset_put(rows, to, true);
+        }
+}
+
+void flow_remove_dead_rows(flow_scene *scene) {
+    for (uint32_t i = 0; i < scene->deaths.count; i++) {
+        flow_death death = scene->deaths.items[i];
+        flow_table *table = scene->tables.items[death.prefab];
+        if (death.row != --table->count) move_row(scene, table, table->count, death.row);
+        if (table->count == table->living) flow_table_changed(scene, table);
+    }
+    scene->deaths.count = 0;
+}
+
+bool flow_alive(const flow_scene *scene, flow_entity entity) {
+    return flow_locate(&scene->world, entity).prefab != 0;
+}
+
+flow_prefab flow_prefab_of(const flow_scene *scene, flow_entity entity) {
+    return flow_locate(&scene->world, entity).prefab;
+}
+
+FLOW_COLD static uint64_t overflow_spawn_number(const flow_table *table, uint32_t row) {
+    return flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits;
+}
+
+uint64_t flow_spawn_number(const flow_scene *scene, flow_entity entity) {
+    uint32_t index = (uint32_t)entity;
+    if (index >= scene->world.slot_count) return 0;
+    const flow_slot *slot = &scene->world.slots[index];
+    if (slot->generation != entity >> 32 || !slot->prefab) return 0;
+    const flow_table *table = scene->tables.items[slot->prefab];
+    if (FLOW_UNLIKELY(slot->row >= table->capacity)) return overflow_spawn_number(table, slot->row);
+    return ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[slot->row];
+}
+
+flow_status flow_random(flow_scene *scene, flow_entity entity, double *number) {
+    flow_slot slot = flow_locate(&scene->world, entity);
+    if (!slot.prefab) return flow_refuse_dead(scene, entity);
+    if (scene->hooked) return flow_refuse_frozen(scene, "draw a random number");
+    *number = flow_draw(flow_cell(scene->tables.items[slot.prefab], FLOW_COLUMN_STREAM, slot.row));
+    return FLOW_OK;
+}
+
+flow_status flow_name_entity(flow_scene *scene, flow_entity entity, flow_name name) {
+    if (name && !flow_map_set(&scene->def.allocator, &scene->entity_names, name, entity))
+        return flow_refuse_memory(scene);
+    return FLOW_OK;
+}
+
+flow_status flow_set_name(flow_scene *scene, flow_entity entity, flow_name name) {
+    if (scene->frozen) return flow_refuse_frozen(scene, "name an entity");
+    if (entity && !flow_alive(scene, entity)) return flow_refuse_dead(scene, entity);
+    if (!name) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "an entity's name cannot be empty");
+    return flow_name_entity(scene, entity, name);
+}
+
+flow_entity flow_find_entity(const flow_scene *scene, flow_name name) {
+    flow_entity entity = name ? flow_map_get(&scene->entity_names, name) : 0;
+    return flow_alive(scene, entity) ? entity : 0;
+}

@@ -1,0 +1,158 @@
+#include "scene/ticks/phase.h"
+
+#include "scene/core/errors.h"
+#include "scene/events/dispatch.h"
+#include "scene/storage/layout.h"
+#include "scene/ticks/graph_pass.h"
+#include "scene/ticks/host_pass.h"
+#include "vm/stepped.h"
+
+/* Runs `row` and, unless the entry is native, others of its word. Returns the last. */
+static inline uint32_t run_from(flow_entry entry, flow_context *context, const uint64_t *word,
+                                uint32_t row, uint32_t limit, const flow_value *args) {
+    if (!entry.data) {
+        if (!entry.run(context, row, args, NULL)) flow_close_lists(context);
+        return row;
+    }
+    flow_stepped_rows rows = {row, limit, word};
+    context->world->interrupted = false;
+    if (!flow_stepped_run_rows(context, &rows, args, entry.data)) flow_close_lists(context);
+    return rows.last;
+}
+
+/* Each row is looked at when its turn comes, since an earlier one may switch it, or by spawning
+ * move the set. */
+static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t limit,
+                     const flow_value *args) {
+    const flow_ticker *ticker = &attachment->ticks[phase];
+    const flow_graph *graph = attachment->graph;
+    flow_context *context = attachment->context;
+    flow_entry entry = flow_graph_entry(graph, graph->blob->ticks[phase].routine, ticker->variant);
+    flow_variant variant = ticker->variant;
+    context->self = 0;
+    for (uint32_t first = 0, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);) {
+        /* On from the start of the run, until a word has no bit set. */
+        for (uint32_t word = first / 64; word * 64 < limit && ticker->rows.words[word]; word++) {
+            uint64_t ahead = word < limit / 64 ? UINT64_MAX : ~(UINT64_MAX << limit % 64);
+            for (uint64_t bits; (bits = ticker->rows.words[word] & ahead);) {
+                uint32_t last = run_from(entry, context, &ticker->rows.words[word],
+                                         word * 64 + flow_lowest_bit(bits), limit, args);
+                ahead &= (UINT64_MAX - 1) << last % 64;
+                /* A host function may have begun to listen for changes. */
+                if (FLOW_UNLIKELY(variant != ticker->variant)) {
+                    variant = ticker->variant;
+                    entry = flow_graph_entry(graph, graph->blob->ticks[phase].routine, variant);
+                }
+            }
+            first = word * 64 + 64;
+        }
+    }
+}
+
+/* A tick that can spend budget goes row by row, so that a failure ends only its own impulse. */
+static void run_graph(flow_attachment *attachment, flow_phase phase, uint32_t limit, double dt) {
+    const flow_ticker *ticker = &attachment->ticks[phase];
+    const flow_tick_plan *plan = &attachment->graph->ticks[phase][ticker->variant];
+    const flow_value args = {.number = dt};
+    if (!plan->independent || plan->charges) {
+        run_rows(attachment, phase, limit, &args);
+        return;
+    }
+    attachment->context->self = 0;
+    for (uint32_t first = 0, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);
+         first = end)
+        if (!plan->run(attachment->context, first, end, &args, plan->data))
+            flow_close_lists(attachment->context);
+}
+
+static void run_def(flow_scene *scene, flow_attachment *attachment, flow_phase phase,
+                    uint32_t limit, double dt) {
+    const flow_tick_def *tick = &attachment->def->ticks[phase];
+    const flow_bitset *ticking = &attachment->ticks[phase].rows;
+    flow_table *table = attachment->table;
+    for (uint32_t first = 0, end = 0; flow_bitset_run(ticking, limit, &first, &end); first = end) {
+        if (tick->rows) {
+            flow_rows rows = flow_table_rows(table, first, end);
+            flow_table_pin(table);
+            flow_succeeded(scene, tick->rows(scene, &rows, dt, tick->user));
+            flow_table_unpin(scene, table);
+            continue;
+        }
+        for (uint32_t row = first; row < end; row++)
+            if (flow_bitset_has(ticking, row))
+                flow_succeeded(scene,
+                               tick->each(scene, table->context->entities[row], dt, tick->user));
+    }
+}
+
+static void run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt) {
+    uint32_t limit = flow_tick_end(scene, attachment->table);
+    if (attachment->graph)
+        run_graph(attachment, phase, limit, dt);
+    else
+        run_def(scene, attachment, phase, limit, dt);
+}
+
+/* Tells indexes what an unwatched tick may have moved, and drains the queue. */
+static void end_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase) {
+    const flow_ticker *ticker = &attachment->ticks[phase];
+    if (ticker->moves && ticker->variant == FLOW_PLAIN)
+        flow_table_changed(scene, attachment->table);
+    if (scene->queue.count) flow_drain(scene);
+}
+
+static const flow_tick_plan *local_plan(const flow_attachment *at) {
+    const flow_ticker *ticker = &at->ticks[FLOW_PHASE_TICK];
+    const flow_tick_plan *plan =
+        at->graph ? &at->graph->ticks[FLOW_PHASE_TICK][ticker->variant] : NULL;
+    return plan && plan->independent && plan->local && ticker->rows.count == at->table->count
+               ? plan
+               : NULL;
+}
+
+/* A prefab's ticks that keep to their own rows take turns on a stretch while it is in the nearest
+ * cache. Returns the last of them, or NULL if there are not two. */
+static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, double dt) {
+    enum { STRETCH = 512 };
+    flow_attachment *last = first;
+    for (flow_attachment *at = first; at && at->table == first->table && local_plan(at);
+         at = at->ticks[FLOW_PHASE_TICK].next) {
+        at->context->self = 0;
+        last = at;
+    }
+    if (last == first) return NULL;
+    const flow_attachment *end = last->ticks[FLOW_PHASE_TICK].next;
+    const flow_value args = {.number = dt};
+    for (uint32_t row = 0, limit = flow_tick_end(scene, first->table); row < limit;
+         row += STRETCH) {
+        for (const flow_attachment *at = first; at != end; at = at->ticks[FLOW_PHASE_TICK].next) {
+            const flow_tick_plan *plan =
+                &at->graph->ticks[FLOW_PHASE_TICK][at->ticks[FLOW_PHASE_TICK].variant];
+            plan->run(at->context, row, limit - row > STRETCH ? row + STRETCH : limit, &args,
+                      plan->data);
+        }
+    }
+    return last;
+}
+
+/* Runs the pass of `first` on all threads, in a better order or in batches. It may take passes that
+ * follow too, and returns the last. If it returns NULL it has changed nothing. */
+static flow_attachment *run_on_workers(flow_scene *scene, flow_attachment *first, double dt) {
+    if (scene->tracing || scene->profiling) return NULL;
+    return first->graph ? flow_sweep(scene, first, dt) : flow_share_host_pass(scene, first, dt);
+}
+
+void flow_run_phase(flow_scene *scene, flow_phase phase, double dt) {
+    scene->phase = phase;
+    scene->frozen = phase == FLOW_PHASE_EFFECT;
+    for (flow_attachment *at = scene->tickers[phase]; at; at = at->ticks[phase].next) {
+        if (!at->ticks[phase].rows.count) continue;
+        flow_attachment *last = phase == FLOW_PHASE_TICK ? run_together(scene, at, dt) : NULL;
+        if (!last) last = run_on_workers(scene, at, dt);
+        if (!last) run_pass(scene, last = at, phase, dt);
+        for (; at != last; at = at->ticks[phase].next) end_pass(scene, at, phase);
+        end_pass(scene, at, phase);
+    }
+    scene->frozen = false;
+    scene->phase = FLOW_PHASE_COUNT;
+}

@@ -1,0 +1,10 @@
+/* The invariants of the timers. Only with FLOW_ASSERTIONS. */
+#ifndef FLOW_SCENE_TIMERS_VALIDATE_H
+#define FLOW_SCENE_TIMERS_VALIDATE_H
+
+#include "scene/core/scene.h"
+
+/* What is wrong between two updates, or NULL. */
+const char *flow_timers_fault(const flow_scene *scene);
+
+#endif

@@ -1,0 +1,75 @@
+/* Transactions: what a graph's request node or a host's definition asks, as a plan in one scene. */
+#ifndef FLOW_SCENE_TRANSACTIONS_TRANSACTIONS_H
+#define FLOW_SCENE_TRANSACTIONS_TRANSACTIONS_H
+
+#include "scene/core/scene.h"
+
+/* A transaction's step or check, or the whole, in the numbers of one scene. Their `cells` are by
+ * prefab, and hold while the plan's `links` is the scene's. */
+typedef struct flow_transaction_step {
+    void *const *cells;
+    uint32_t action; /* see commit.c */
+    flow_property property;
+    flow_type type;
+    flow_step_kind kind;
+} flow_transaction_step;
+
+typedef struct flow_transaction_check {
+    void *const *cells, *const *limit_cells;
+    bool is_int, limit_is_int;
+    flow_property property, limit_property;
+    flow_comparison comparison;
+    double limit;
+} flow_transaction_check;
+
+typedef struct flow_transaction_plan {
+    flow_transaction_step *steps;
+    flow_transaction_check *checks;
+    uint32_t step_count, check_count;
+    uint32_t operand_words, argument_words;
+    uint32_t accepted, rejected; /* codes of records, or 0 */
+    uint64_t links;
+    bool noticed;     /* a watcher or an index must hear of some change */
+    const char *name; /* this and the next are set for a host's */
+    uint64_t shape;
+} flow_transaction_plan;
+
+/* A waiting request: its requester's spawn number and prefab, and its record in scene->requests. */
+typedef struct flow_pending_request {
+    uint64_t rank;
+    uint32_t record;
+    flow_prefab prefab;
+} flow_pending_request;
+
+/* A blob's request, numbered likewise from first_request. */
+typedef struct flow_request_site {
+    flow_attachment *attachment;
+    const char *name, *was;
+    uint64_t shape; /* a hash of what the words of its records mean */
+    uint32_t words;
+    struct flow_transaction_plan *plan;
+} flow_request_site;
+
+typedef struct flow_transactions {
+    FLOW_ARRAY(flow_transaction_plan) plans; /* the host's; number n is item n - 1 */
+    FLOW_ARRAY(flow_pending_request) pending;
+    flow_arena arena; /* holds the plans' names, steps and checks */
+} flow_transactions;
+
+/* Sets scene->transactions. False when out of memory. */
+bool flow_transactions_new(flow_scene *scene);
+void flow_transactions_free(flow_scene *scene);
+
+/* Gives the attachment's request sites their plans. False when out of memory. */
+bool flow_bind_requests(flow_attachment *attachment);
+
+/* Appends to scene->requests under FLOW_CODE_REQUEST + first_request + index, with the service's
+ * words as they came. */
+FLOW_SERVICE(request);
+
+/* For saves: a host's transaction by its name, a hash of what its records' words mean (names and
+ * types, never numbers), and how many words they have. False past the last. */
+bool flow_describe_transaction(const flow_scene *scene, flow_transaction transaction,
+                               flow_request_site *described);
+
+#endif
