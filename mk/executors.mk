@@ -7,7 +7,7 @@ $(BUILD)/generated/carried_headers.inc: $(CARRIED_HEADERS)
 	@mkdir -p $(@D)
 	sed -e '/^#include "/d' -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n",/' $(CARRIED_HEADERS) > $@
 
-$(BUILD)/obj/flow/codegen/c/emit.o: $(BUILD)/generated/carried_headers.inc
+$(BUILD)/obj/flow/codegen/c/emit.o $(BUILD)/checked/flow/codegen/c/emit.o: $(BUILD)/generated/carried_headers.inc
 
 # Random graphs, played in every executor (docs/limits.md).
 RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play repair targets)
@@ -19,7 +19,7 @@ $(BUILD)/obj/tests/random/%.o: tests/random/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -Iflow -O1 -c $< -o $@
 
-$(DIFFERENTIAL): $(BUILD)/obj/tests/random/differential.o $(RANDOM_OBJECTS) $(LIBRARY)
+$(DIFFERENTIAL): $(BUILD)/obj/tests/random/differential.o $(RANDOM_OBJECTS) $(CHECKED_LIBRARY)
 	$(SAY) LINK $@
 	@mkdir -p $(@D) $(BUILD)/differences
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
@@ -44,7 +44,7 @@ differential: $(DIFFERENTIAL)
 FUZZ_TARGETS = text blob save
 FUZZ_SECONDS ?= 600
 FUZZER := $(BUILD)/fuzz/tests/fuzzer
-FUZZ_FLAGS = -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+FUZZ_FLAGS = -O1 -g1 $(ASSERTIONS) -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize-coverage=trace-cmp
 
 $(BUILD)/tests/fuzzer: $(BUILD)/obj/tests/random/fuzzer.o $(RANDOM_OBJECTS) $(LIBRARY)

@@ -47,3 +47,22 @@ endif
 $(FLOWC): $(FLOWC_OBJECTS) $(LIBRARY)
 	$(SAY) LINK $@
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
+
+# The library that tests link has its assertions and validators on. The interpreter has none and is
+# slow to compile, so its objects are the release's.
+ASSERTIONS = -DFLOW_ASSERTIONS
+ifeq ($(filter $(ASSERTIONS),$(CFLAGS)),)
+CHECKED_LIBRARY := $(BUILD)/checked/libflow.a
+$(CHECKED_LIBRARY): $(filter $(BUILD)/obj/flow/vm/%,$(LIBRARY_OBJECTS)) \
+		$(patsubst %.c,$(BUILD)/checked/%.o,$(filter-out flow/vm/%,$(LIBRARY_SOURCES)))
+	$(SAY) AR $@
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/checked/%.o: %.c
+	$(SAY) CC '$< (with assertions)'
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LIBRARY_CFLAGS) $(ASSERTIONS) -c $< -o $@
+else
+CHECKED_LIBRARY := $(LIBRARY)
+endif

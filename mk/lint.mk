@@ -5,7 +5,7 @@ LINTED = $(sort $(shell find $(FILES) -type f -name '$1'))
 LINT_C := $(call LINTED,*.c)
 LINT_LUA = $(call LINTED,*.lua) $(wildcard *.rockspec)
 
-LINT_CFLAGS += -std=c11 $(WARNINGS) -Werror $(MATH_FLAGS) -Iflow/include -Iflow -Ibench -Ibench/include \
+LINT_CFLAGS += -std=c11 $(WARNINGS) $(ASSERTIONS) -Werror $(MATH_FLAGS) -Iflow/include -Iflow -Ibench -Ibench/include \
 	-Ilua_bindings -Iscripts -I$(BUILD)/generated -DTEST_BUILD='"$(BUILD)"'
 lua_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1))
 # The analyser follows fewer paths than by default, which keeps a run from nothing to minutes.

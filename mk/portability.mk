@@ -9,7 +9,7 @@ SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recove
 
 # The stock VMs are not built with ASan, so its runtime has to be loaded first, but not into the C compiler.
 test-sanitizers:
-	$(MAKE) BUILD=$(BUILD)/sanitizers CC=gcc CFLAGS='-O1 -g1 $(SANITIZE)' \
+	$(MAKE) BUILD=$(BUILD)/sanitizers CC=gcc CFLAGS='-O1 -g1 $(ASSERTIONS) $(SANITIZE)' \
 		LUA_RUN="env LD_PRELOAD=$$(gcc -print-file-name=libasan.so) CC='env -u LD_PRELOAD gcc'" \
 		test-c test-lua
 

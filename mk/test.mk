@@ -36,9 +36,9 @@ $(TEST_HELPERS): $(TEST_HELPER_SOURCES:%.c=$(BUILD)/obj/%.o)
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(C_TESTS:%=$(BUILD)/tests/test_%): $(BUILD)/tests/%: $(BUILD)/obj/tests/c/%.o $(TEST_HELPERS) $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter-out $(LIBRARY),$(filter %.a,$^)) $(LIBRARY) \
-		$(TEST_LIBS) $(LIBRARY_LIBS) -o $@
+$(C_TESTS:%=$(BUILD)/tests/test_%): $(BUILD)/tests/%: $(BUILD)/obj/tests/c/%.o $(TEST_HELPERS) $(CHECKED_LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter-out $(CHECKED_LIBRARY),$(filter %.a,$^)) \
+		$(CHECKED_LIBRARY) $(TEST_LIBS) $(LIBRARY_LIBS) -o $@
 
 # Each tests/shell/test_TOPIC.sh tries the built programs as a user would: `make test-shell-TOPIC`.
 SHELL_TESTS := $(patsubst tests/shell/test_%.sh,test-shell-%,$(wildcard tests/shell/test_*.sh))

@@ -8,8 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#define FLOW_AVX2 __attribute__((target("avx2,bmi2,popcnt")))
-#define FLOW_AVX2_INLINE static inline __attribute__((always_inline)) FLOW_AVX2
+#define FLOW_AVX2_BMI2 __attribute__((target("avx2,bmi2,popcnt")))
+#define FLOW_AVX2_INLINE static inline __attribute__((always_inline)) FLOW_AVX2_BMI2
 
 FLOW_AVX2_INLINE size_t flow_list_four(uint32_t *places, size_t found, unsigned mask, size_t at) {
     /* The numbers of the set bits of each mask. */

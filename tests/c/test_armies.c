@@ -5,6 +5,7 @@
 #include "base/hash.h"
 
 #include "scene/query/queries.h"
+#include "scene/ticks/graph_pass.h"
 
 #include <stdlib.h>
 
@@ -129,7 +130,7 @@ static uint64_t play_army(uint32_t many, flow_executor executor, flow_scene_def 
     }
     for (int frame = 0; frame < 3; frame++)
         assert_int_equal(flow_update(scene, 0.1), def.budget ? FLOW_ERROR_BUDGET : FLOW_OK);
-    assert_int_equal(scene->queries->order.capacity >= many, !by_rows);
+    assert_int_equal(scene->sweeps->order.capacity >= many, !by_rows);
     uint64_t checksum = flow_checksum(scene);
     flow_scene_free(scene);
     return checksum;

@@ -1,5 +1,6 @@
 /* Prefabs, entities, properties and managers. */
 #include "scene/storage/layout.h"
+#include "scene/timers/timers.h"
 #include "stage.h"
 
 #include <math.h>
@@ -247,9 +248,9 @@ static void each_limit_is_a_clear_refusal_that_changes_nothing(void **state) {
     stage->posted.count = FLOW_MAX_RECORD_WORDS - 1;
     REFUSED(flow_post(stage, entity, ring, NULL), FLOW_ERROR_LIMIT, "67108864 words");
     stage->posted.count = 0;
-    stage->timers.count = FLOW_MAX_TIMERS;
+    stage->timers->count = FLOW_MAX_TIMERS;
     REFUSED(flow_after(stage, 1, entity, ring, NULL), FLOW_ERROR_LIMIT, "16777216 timers");
-    stage->timers.count = 0;
+    stage->timers->count = 0;
     OK(flow_listen(stage, ring, stage_tell, "ring", NULL));
     stage_run(1, 2);
     assert_int_equal(flow_count(stage, 0), 1);

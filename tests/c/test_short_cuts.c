@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "scene/storage/layout.h"
+#include "scene/timers/timers.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -220,7 +221,7 @@ static void timers_join_their_groups_while_the_pool_grows(void) {
         stage_run(1, 1);
         assert_int_equal(rung, k * EACH);
     }
-    assert_int_equal(stage->timers.count, 0);
+    assert_int_equal(stage->timers->count, 0);
 }
 
 /* ---- Sparse ticks --------------------------------------------------------------------------- */

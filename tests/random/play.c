@@ -3,6 +3,7 @@
 #include "abi/operations.h"
 #include "dice.h"
 #include "scene/storage/layout.h"
+#include "scene/timers/timers.h"
 
 #include <string.h>
 
@@ -319,7 +320,7 @@ static void populate(player *p) {
 
 static bool is_crowded(const player *p) {
     size_t most = p->options->many || p->options->army ? CROWD : CROWD / 6;
-    return flow_count(p->scene, 0) > most || p->scene->timers.count > 4 * most ||
+    return flow_count(p->scene, 0) > most || p->scene->timers->count > 4 * most ||
            p->scene->posted.count > 8 * most;
 }
 

@@ -44,4 +44,15 @@ static inline bool flow_compares(double a, flow_comparison comparison, double b)
     return holds[comparison] >> ((a < b) | ((a >= b) & (a <= b)) << 1 | (a > b) << 2) & 1;
 }
 
+/* A word with the bits that its type does not use cleared, as a column's cell reads. */
+static inline uint64_t flow_clean_bits(flow_type type, flow_value value) {
+    return type == FLOW_BOOL  ? value.bits & 1
+           : type == FLOW_INT ? (uint32_t)value.bits
+                              : value.bits;
+}
+
+static inline double flow_as_number(flow_type type, flow_value value) {
+    return type == FLOW_INT ? flow_read_I(value) : value.number;
+}
+
 #endif

@@ -3,9 +3,11 @@
 
 #include "base/avx2.h"
 #include "scene/core/errors.h"
+#include "scene/core/fixed_point.h"
 #include "scene/core/names.h"
+#include "scene/core/values.h"
 #include "scene/effects/accumulator.h"
-#include "scene/query/search.h"
+#include "scene/storage/layout.h"
 
 /* ---- Contributing ---------------------------------------------------------------------------- */
 
@@ -124,7 +126,7 @@ FLOW_INLINED void fix_lanes(uint64_t *restrict terms, const double *values, size
 }
 
 #ifdef FLOW_AVX2_INLINE
-FLOW_AVX2 static void fix_lanes_avx2(uint64_t *terms, const double *values, size_t size) {
+FLOW_AVX2_BMI2 static void fix_lanes_avx2(uint64_t *terms, const double *values, size_t size) {
     fix_lanes(terms, values, size);
 }
 #endif

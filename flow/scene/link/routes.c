@@ -4,11 +4,11 @@
 #include "scene/link/routes.h"
 
 #include "blob/usage.h"
-#include "scene/link/sites.h"
 #include "scene/core/names.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
 #include "scene/link/bind_queries.h"
+#include "scene/link/sites.h"
 
 static bool heard(const flow_subscribers *subscribers) {
     return subscribers->subscribers || subscribers->listeners.count;

@@ -1,12 +1,12 @@
 /* Hot reload: each prefab that lists the old graph gets a new table, and its state is carried. */
 #include "scene/live/hot_reload.h"
 
-#include "scene/transactions/transactions.h"
 #include "scene/core/errors.h"
 #include "scene/events/route.h"
 #include "scene/link/prefab.h"
 #include "scene/live/migrate.h"
 #include "scene/storage/layout.h"
+#include "scene/transactions/transactions.h"
 
 #include <string.h>
 

@@ -135,16 +135,16 @@ FLOW_NOINLINE static bool finds_exception(const flow_scene *scene, const flow_bo
                              words[FLOW_ASK_EXCEPT].entity);
 }
 
-FLOW_AVX2 bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search,
-                               flow_value *words) {
+FLOW_AVX2_BMI2 bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search,
+                                    flow_value *words) {
     size_t found = filter_groups(search, words, false, NULL);
     if (found == SIZE_MAX) return false;
     if (words[FLOW_ASK_EXCEPT].entity && found) found -= finds_exception(scene, search, words);
     return answer(words, found, 0, 0);
 }
 
-FLOW_AVX2 bool flow_ball_list(const flow_bound_query *search, const flow_value *words,
-                              flow_list_room *out) {
+FLOW_AVX2_BMI2 bool flow_ball_list(const flow_bound_query *search, const flow_value *words,
+                                   flow_list_room *out) {
     uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
     size_t found = filter_groups(search, words, true, places);
     if (found > out->capacity) return false;
@@ -175,8 +175,8 @@ FLOW_AVX2_INLINE const uint32_t *cell_of_row(const flow_patch *leaf, const flow_
     return leaf->starts + (at >> 32) * leaf->cells[0] + (uint32_t)at;
 }
 
-FLOW_AVX2 void flow_ball_prefetch(const flow_bound_query *search, const flow_value *words,
-                                  const flow_table *table, uint32_t row) {
+FLOW_AVX2_BMI2 void flow_ball_prefetch(const flow_bound_query *search, const flow_value *words,
+                                       const flow_table *table, uint32_t row) {
     enum {
         NEAR = 2,
         FAR = 4
@@ -236,8 +236,8 @@ FLOW_AVX2_INLINE size_t close_in(bool level, const flow_grid *grid, const flow_p
 }
 
 /* A guess may be of a point that is no member, so only finding one within it proves it. */
-FLOW_AVX2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search,
-                                 flow_value *words) {
+FLOW_AVX2_BMI2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search,
+                                      flow_value *words) {
     const flow_grid *grid = &search->index->grid;
     const flow_value *at = words + FLOW_ASK_CENTER;
     uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];

@@ -82,8 +82,8 @@ FLOW_AVX2_INLINE void read_keys(ball_batch *v) {
 }
 
 /* It declines a ball whose square is not below `widest`, unless that is NaN. */
-FLOW_AVX2 static void load(ball_batch *v, const flow_bound_query *search, const flow_bulk *call,
-                           uint32_t first, double widest) {
+FLOW_AVX2_BMI2 static void load(ball_batch *v, const flow_bound_query *search,
+                                const flow_bulk *call, uint32_t first, double widest) {
     v->search = search;
     v->call = call;
     v->grid = &search->index->grid;
@@ -118,7 +118,7 @@ static void list_declined(const ball_batch *v, uint32_t first, flow_declined *de
 }
 
 /* Returns whether any lane looks in the group. */
-FLOW_AVX2 static bool aim(const ball_batch *v, uint32_t group, target *restrict t) {
+FLOW_AVX2_BMI2 static bool aim(const ball_batch *v, uint32_t group, target *restrict t) {
     size_t count = v->asking_count;
     if (v->search->test_count) {
         uint64_t key = v->search->index->keys[group];
@@ -205,7 +205,8 @@ FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, ball_batch *restrict v
     return found;
 }
 
-FLOW_AVX2 static bool filter_runs(ball_batch *v, const target *t, uint64_t *runs, size_t count) {
+FLOW_AVX2_BMI2 static bool filter_runs(ball_batch *v, const target *t, uint64_t *runs,
+                                       size_t count) {
     while (count && !v->catch_points) {
         if (t->level)
             step_runs(true, false, v, t, runs, &count);
@@ -239,7 +240,7 @@ FLOW_AVX2_INLINE void find_reach(const ball_batch *v, const target *t, reach *re
     }
 }
 
-FLOW_AVX2 static bool filter(ball_batch *v, target *t) {
+FLOW_AVX2_BMI2 static bool filter(ball_batch *v, target *t) {
     reach r;
     uint64_t runs[FLOW_BLOCK + 1];
     find_reach(v, t, &r);
@@ -269,7 +270,7 @@ FLOW_AVX2 static bool filter(ball_batch *v, target *t) {
     return true;
 }
 
-FLOW_AVX2 static bool filter_groups(ball_batch *v) {
+FLOW_AVX2_BMI2 static bool filter_groups(ball_batch *v) {
     target t;
     for (uint32_t group = 0; group < v->grid->group_count; group++)
         if (aim(v, group, &t) && !filter(v, &t)) return false;
@@ -326,8 +327,8 @@ static bool finds_exception(const ball_batch *v, size_t lane) {
                              v->except[lane]);
 }
 
-FLOW_AVX2 void flow_ball_batch_count(const flow_bound_query *search, const flow_bulk *call,
-                                     uint32_t first, flow_declined *declined) {
+FLOW_AVX2_BMI2 void flow_ball_batch_count(const flow_bound_query *search, const flow_bulk *call,
+                                          uint32_t first, flow_declined *declined) {
     ball_batch v;
     load(&v, search, call, first, search->index->grid.span / 2);
     v.catch_points = NULL;
@@ -403,7 +404,7 @@ FLOW_AVX2_INLINE void catch_nearest_as(bool level, ball_batch *restrict v, const
     }
 }
 
-FLOW_AVX2 static bool catch_nearest(ball_batch *v, const target *t, size_t found) {
+FLOW_AVX2_BMI2 static bool catch_nearest(ball_batch *v, const target *t, size_t found) {
     if (t->level)
         catch_nearest_as(true, v, t, found);
     else
@@ -411,7 +412,7 @@ FLOW_AVX2 static bool catch_nearest(ball_batch *v, const target *t, size_t found
     return true;
 }
 
-FLOW_AVX2 static void answer_nearest(ball_batch *restrict v, const double *asked) {
+FLOW_AVX2_BMI2 static void answer_nearest(ball_batch *restrict v, const double *asked) {
     const source s = source_of(v->grid);
     flow_found *found = v->call->nearest;
     uint64_t counts[FLOW_BLOCK];
@@ -441,8 +442,8 @@ FLOW_AVX2 static void answer_nearest(ball_batch *restrict v, const double *asked
 }
 
 /* A guess may be of a point that is no member, so only finding one within it proves it. */
-FLOW_AVX2 void flow_ball_batch_nearest(const flow_bound_query *search, const flow_bulk *call,
-                                       uint32_t first, flow_declined *declined) {
+FLOW_AVX2_BMI2 void flow_ball_batch_nearest(const flow_bound_query *search, const flow_bulk *call,
+                                            uint32_t first, flow_declined *declined) {
     ball_batch v;
     target t;
     load(&v, search, call, first, NAN);
@@ -489,7 +490,7 @@ FLOW_AVX2_INLINE size_t add_pairs(bool prefetches, const ball_batch *v, flow_pai
     return next;
 }
 
-FLOW_AVX2 static bool catch_pairs(ball_batch *v, const target *t, size_t found) {
+FLOW_AVX2_BMI2 static bool catch_pairs(ball_batch *v, const target *t, size_t found) {
     (void)t;
     for (size_t next = 0; next < found;) {
         next = v->accumulator ? add_pairs(true, v, v->pairs, next, found)
@@ -499,9 +500,9 @@ FLOW_AVX2 static bool catch_pairs(ball_batch *v, const target *t, size_t found) 
     return true;
 }
 
-FLOW_AVX2 bool flow_ball_batch_pairs(const flow_bound_query *search, const flow_bulk *call,
-                                     uint32_t first, flow_declined *declined, flow_pairs *pairs,
-                                     flow_pairs_fn flush, void *user) {
+FLOW_AVX2_BMI2 bool flow_ball_batch_pairs(const flow_bound_query *search, const flow_bulk *call,
+                                          uint32_t first, flow_declined *declined,
+                                          flow_pairs *pairs, flow_pairs_fn flush, void *user) {
     ball_batch v;
     load(&v, search, call, first, search->index->grid.span / 2);
     v.catch_points = catch_pairs;

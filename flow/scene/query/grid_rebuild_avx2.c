@@ -117,7 +117,7 @@ FLOW_AVX2_INLINE void bound(const stretch *s, uint32_t group, int axis, double *
     }
 }
 
-FLOW_AVX2 static void survey_stretch(const resort *r, part *p, const stretch *s) {
+FLOW_AVX2_BMI2 static void survey_stretch(const resort *r, part *p, const stretch *s) {
     const double *x = s->axes[0], *y = s->axes[1], *z = s->axes[2];
     size_t count = s->count;
     uint64_t strays = 0, varies[3] = {0};
@@ -194,7 +194,7 @@ static flow_run slice_of(const flow_grid *grid, uint32_t number, uint32_t parts)
 }
 
 /* What is no member goes to one more cell. */
-FLOW_AVX2 static void count_stretch(const resort *r, part *p, const stretch *s) {
+FLOW_AVX2_BMI2 static void count_stretch(const resort *r, part *p, const stretch *s) {
     uint32_t *restrict cells = s->cells, *restrict counts = p->counts;
     const uint32_t *groups = s->groups;
     size_t count = s->count;
@@ -211,7 +211,7 @@ FLOW_AVX2 static void count_stretch(const resort *r, part *p, const stretch *s) 
     for (size_t i = 0; i < count; i++) counts[cells[i]]++;
 }
 
-FLOW_AVX2 static void count_points(void *work, uint32_t number, uint32_t parts) {
+FLOW_AVX2_BMI2 static void count_points(void *work, uint32_t number, uint32_t parts) {
     resort *r = work;
     part *p = &r->parts[number];
     size_t room = (size_t)r->grid->cell_count + 1;
@@ -246,7 +246,7 @@ FLOW_AVX2_INLINE void find_starts_of(resort *r, uint32_t slice, uint32_t parts) 
     r->parts[slice].squares = squares;
 }
 
-FLOW_AVX2 static void find_starts(void *work, uint32_t slice, uint32_t parts) {
+FLOW_AVX2_BMI2 static void find_starts(void *work, uint32_t slice, uint32_t parts) {
     if (parts == 1)
         find_starts_of(work, 0, 1);
     else if (parts == 2)
@@ -256,7 +256,7 @@ FLOW_AVX2 static void find_starts(void *work, uint32_t slice, uint32_t parts) {
 }
 
 /* Stores that miss the cache wait for each other, so their lines are asked for some rows ahead. */
-FLOW_AVX2 static void place_stretch(const resort *r, part *p, const stretch *s) {
+FLOW_AVX2_BMI2 static void place_stretch(const resort *r, part *p, const stretch *s) {
     enum { AHEAD = 24 };
     const flow_table *table = s->source->table;
     const flow_entity *entities = flow_column_cells(table, FLOW_COLUMN_ENTITY);
@@ -284,7 +284,7 @@ FLOW_AVX2 static void place_stretch(const resort *r, part *p, const stretch *s) 
     }
 }
 
-FLOW_AVX2 static void place_points(void *work, uint32_t number, uint32_t parts) {
+FLOW_AVX2_BMI2 static void place_points(void *work, uint32_t number, uint32_t parts) {
     resort *r = work;
     flow_run places = flow_part_of(r->grid->count, number, parts);
     for (int axis = 0; axis < 3; axis++) {

@@ -3,6 +3,7 @@
 #ifndef FLOW_SCENE_QUERY_SEARCH_H
 #define FLOW_SCENE_QUERY_SEARCH_H
 
+#include "scene/core/values.h"
 #include "scene/query/aggregate.h"
 #include "scene/query/shape_filter.h"
 #include "scene/query/spatial_index.h"
@@ -91,17 +92,6 @@ void flow_candidates_take(flow_query_call *ask, flow_candidates *batch);
 /* The two plans. A `massed` walk takes whole groups, without looking cells up. */
 void flow_scan(flow_query_call *ask);
 void flow_walk(flow_query_call *ask, bool massed);
-
-/* A word with the bits that its type does not use cleared, as a column's cell reads. */
-static inline uint64_t flow_clean_bits(flow_type type, flow_value value) {
-    return type == FLOW_BOOL  ? value.bits & 1
-           : type == FLOW_INT ? (uint32_t)value.bits
-                              : value.bits;
-}
-
-static inline double flow_as_number(flow_type type, flow_value value) {
-    return type == FLOW_INT ? flow_read_I(value) : value.number;
-}
 
 /* The grid's groups that pass the test on its key, as bits. */
 static inline unsigned flow_search_groups(const flow_bound_query *search,

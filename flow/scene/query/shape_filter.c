@@ -47,7 +47,7 @@ SHAPES(FILTERS, portable)
 const flow_shape_filter flow_portable_filters[FLOW_FILTER_COUNT] = {SHAPES(ROW, portable)};
 
 #if defined(__x86_64__)
-#define TARGET_avx2 FLOW_AVX2
+#define TARGET_avx2 FLOW_AVX2_BMI2
 
 /* The region in registers. For a ball, `low` is the center and high[0] the limit. */
 typedef struct spread {

@@ -1,7 +1,7 @@
 #include "scene/ticks/spatial_order.h"
 
-#include "scene/query/queries.h"
 #include "blob/usage.h"
+#include "scene/query/queries.h"
 
 flow_index *flow_scattered_index(const flow_attachment *attachment) {
     for (uint32_t i = 0; i < attachment->graph->blob->queries.count; i++) {
