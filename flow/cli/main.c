@@ -2,6 +2,8 @@
 #include "base/file.h"
 #include "cli/output.h"
 #include "cli/pages.h"
+#include "compiler/graph/files.h"
+#include "compiler/nodes/catalog.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -83,7 +85,8 @@ static int with_model(job *j, void (*use)(flow_model *model, void *user), void *
     flow_buffer file = {.size = 0};
     flow_status status = flow_file_read(j->input, NULL, &file, &j->error);
     if (status == FLOW_OK)
-        status = flow_model_run(file.bytes, file.size, j->input, &j->options, use, user, &j->error);
+        status = flow_model_run(&flow_catalog, file.bytes, file.size, j->input, &j->options, use,
+                                user, &j->error);
     flow_buffer_free(&file);
     return outcome(j, status);
 }

@@ -1,6 +1,7 @@
 /* A node is a box with its in events and inputs on the left, and its out events and outputs on the
  * right. Links are solid and dark; wires are dashed and blue. */
 #include "cli/pages.h"
+#include "compiler/nodes/catalog.h"
 
 #include <string.h>
 
@@ -70,12 +71,12 @@ static flow_wire shown_as(const picture *p, flow_wire source) {
 static void add_wires(picture *p, const flow_node *node, uint32_t port, const flow_input *input) {
     flow_work *work = &p->model->work;
     flow_lookup drawn = {0};
-    flow_compilation_push(work, &p->pending, input->source);
+    flow_work_push(work, &p->pending, input->source);
     while (p->pending.count) {
         flow_wire source = p->pending.items[--p->pending.count],
                   from = source.node ? shown_as(p, source) : source;
         for (uint32_t i = 0; source.node && !from.node && i < source.node->inputs.count; i++)
-            flow_compilation_push(work, &p->pending, source.node->inputs.items[i].source);
+            flow_work_push(work, &p->pending, source.node->inputs.items[i].source);
         if (!from.node || from.node == node) continue;
         const char *tail = flow_format(work, "n%ld:w%u", number_of(p, from.node), from.output);
         if (flow_lookup_get(&drawn, tail, strlen(tail))) continue;

@@ -1,5 +1,6 @@
 /* The node reference. */
 #include "cli/pages.h"
+#include "compiler/nodes/catalog.h"
 
 #include <string.h>
 
@@ -78,7 +79,7 @@ void write_reference(flow_buffer *text) {
                             "the inputs shown and the one output `value`, and also functions in "
                             "expressions. An int is taken\n"
                             "wherever a number is.\n");
-    for (const flow_row_group *const *group = flow_catalog; *group; group++) {
+    for (const flow_row_group *const *group = flow_catalog.groups; *group; group++) {
         const flow_node_def *rows = (*group)->rows, *end = rows + (*group)->count;
         bool first = true;
         flow_buffer_print(text, "\n## %s\n", (*group)->title);

@@ -1,5 +1,6 @@
 /* The JSON Schema. It is for completion and for catching typing slips: flowc check is the judge. */
 #include "cli/pages.h"
+#include "compiler/nodes/catalog.h"
 
 /* Single quotes keep the text here readable, and come out as double ones. */
 static void put(flow_buffer *text, const char *json) {
@@ -102,7 +103,7 @@ static void put_case(flow_buffer *text, const flow_node_def *row) {
 
 static void put_rows(flow_buffer *text,
                      void (*put_row)(flow_buffer *text, const flow_node_def *row)) {
-    for (const flow_row_group *const *group = flow_catalog; *group; group++)
+    for (const flow_row_group *const *group = flow_catalog.groups; *group; group++)
         for (size_t i = 0; i < (*group)->count; i++) put_row(text, &(*group)->rows[i]);
 }
 

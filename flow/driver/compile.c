@@ -1,6 +1,8 @@
 /* The compiler's public face. */
 #include "base/file.h"
+#include "compiler/graph/files.h"
 #include "compiler/lower/pipeline.h"
+#include "compiler/nodes/catalog.h"
 #include "driver/native_cache.h"
 
 #include <string.h>
@@ -19,7 +21,7 @@ static void compile_and_open(flow_model *model, void *user) {
         flow_graph_open(blob, blob->envelope.size, &o->options, o->graph, o->error);
     /* Only the verifier follows GOSUBs, so it is what finds a graph nested or spread too far. */
     if (status == FLOW_ERROR_LIMIT)
-        flow_work_limit(&model->work, model->work.path, 1, "%s", o->error->message);
+        flow_work_limit(&model->work, model->work.log->path, 1, "%s", o->error->message);
     if (status != FLOW_OK) flow_work_stop(&model->work, status);
 }
 
@@ -47,8 +49,8 @@ flow_status flow_graph_compile(const void *bytes, size_t size, const char *path,
     if (!blob || (again && has_source(bytes, size))) {
         flow_graph_free(*graph);
         *graph = NULL;
-        status =
-            flow_model_run(bytes ? bytes : "", size, path, &given, compile_and_open, &o, o.error);
+        status = flow_model_run(&flow_catalog, bytes ? bytes : "", size, path, &given,
+                                compile_and_open, &o, o.error);
     } else if (status != FLOW_OK && path) {
         flow_error_set(o.error, status, "%s: %s", path, o.error->message);
     }

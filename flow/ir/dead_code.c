@@ -1,9 +1,11 @@
 /* One pass backward that finds what has an effect, and one forward that keeps it. A loop stays even
  * with nothing in it, since it is charged to the budget alike in every variant. */
-#include "ir/ir.h"
+#include "ir/dead_code.h"
+
+#include "ir/validate.h"
 
 typedef struct pass {
-    flow_compiler *c;
+    flow_ir_context *c;
     const flow_ir *ir;
     flow_variant variant;
     bool *live;
@@ -11,7 +13,7 @@ typedef struct pass {
     struct {
         uint32_t end, otherwise;
         bool then_used, else_used;
-    } open[FLOW_MAX_NESTING + 32];
+    } open[FLOW_IR_MAX_NESTING];
     uint32_t depth;
 } pass;
 
@@ -32,7 +34,7 @@ static bool store_matters(pass *p, const flow_op *op) {
     flow_slot_note *note = &p->c->notes[op->index];
     bool overwritten = note->stamp == p->barrier;
     note->stamp = p->barrier;
-    return !overwritten && !p->c->fields.items[op->index / 3]->dropped;
+    return !overwritten && !p->c->fields.items[op->index / 3].dropped;
 }
 
 static bool branch_matters(pass *p) {
@@ -78,7 +80,7 @@ static void mark(pass *p, uint32_t at) {
         if (!flow_is_constant(flow_operand(op, i))) p->live[flow_operand(op, i)] = true;
 }
 
-flow_ir flow_prune(flow_compiler *c, const flow_ir *ir, flow_variant variant) {
+flow_ir flow_prune(flow_ir_context *c, const flow_ir *ir, flow_variant variant) {
     flow_notes_fit(c);
     pass p = {.c = c,
               .ir = ir,
@@ -94,5 +96,5 @@ flow_ir flow_prune(flow_compiler *c, const flow_ir *ir, flow_variant variant) {
         if (ir->ops[at].code == FLOW_IR_RESULT) p.live[at] = p.live[at - 1];
         if (p.live[at]) map[at] = flow_ir_add(c, &out, flow_op_renamed(c, ir->ops[at], map));
     }
-    return out;
+    return flow_ir_checked(c, out);
 }

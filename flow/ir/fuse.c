@@ -1,6 +1,8 @@
 /* Joins common chains of operations into single ones, which round at the same points. The executors
  * that interpret then take fewer steps, and keep fewer values in memory. */
-#include "ir/ir.h"
+#include "ir/fuse.h"
+
+#include "ir/validate.h"
 
 typedef struct pass {
     flow_ir ir;
@@ -48,7 +50,7 @@ static void fuse(pass *p, flow_op *op) {
     }
 }
 
-flow_ir flow_fuse(flow_compiler *c, const flow_ir *ir) {
+flow_ir flow_fuse(flow_ir_context *c, const flow_ir *ir) {
     pass p = {flow_ir_new(c, ir->count), flow_borrow(c->work, uint32_t, ir->count), 0};
     for (uint32_t at = 1; at < ir->count; at++) {
         const flow_op *op = &ir->ops[at];
@@ -70,5 +72,5 @@ flow_ir flow_fuse(flow_compiler *c, const flow_ir *ir) {
         map[at] = count++;
     }
     p.ir.count = count;
-    return p.ir;
+    return flow_ir_checked(c, p.ir);
 }

@@ -1,27 +1,37 @@
-/* A routine between the model and the blob: a list of steps, each of which defines at most one
- * value, named by its place. Branches and loops nest, and a value is used only inside the block
- * that defines it; whatever must outlive a block goes through a field. */
+/* A routine as a list of steps, each of which defines at most one value, named by its place.
+ * Branches and loops nest, and a value is used only inside the block that defines it; whatever must
+ * outlive a block goes through a field. A loop's index or member belongs to its body.
+ *
+ * The compiler lowers nodes to this form, and from_blob.h lifts a blob's code to it. Each pass
+ * returns a new routine, in the work's scratch memory, and leaves the old one as it was. */
 #ifndef FLOW_IR_IR_H
 #define FLOW_IR_IR_H
 
-#include "compiler/graph/model.h"
+#include "blob/blob.h"
+#include "ir/work.h"
 
-/* 0 is none. With FLOW_CONSTANT set, the rest is a place among the compiler's constants. */
+/* 0 is none. With FLOW_CONSTANT set, the rest is a place among the context's constants. */
 typedef uint32_t flow_ref;
 #define FLOW_CONSTANT 0x80000000U
 
-/* Besides the blob's codes. RESULTs follow their SERVICE directly, and END closes an IF. */
+/* Besides the blob's codes. ARGUMENTs come first, RESULTs follow their SERVICE directly, and END
+ * closes an IF. There is no RETURN. */
 enum { FLOW_IR_ARGUMENT = FLOW_CODE_COUNT, FLOW_IR_RESULT, FLOW_IR_END };
 
+/* Above what a blob may have, so that it is the verifier that refuses a graph nested too deeply. */
+enum { FLOW_IR_MAX_NESTING = FLOW_MAX_NESTING + 32 };
+
 /* `index` is a slot for a LOAD or STORE (3 * field + component) and for a FETCH (3 * property +
- * component), the service's index, an EACH's query, a KEEP's count or a GOSUB's routine. */
+ * component), the service's index, an EACH's query, a KEEP's count or a GOSUB's routine.
+ * `flags` is a SERVICE's service, an EACH's FLOW_FILTERS, or a GOSUB's FLOW_TAIL, with which the
+ * routine ends there. `kind` is that of the value, or 0. */
 typedef struct flow_op {
     uint8_t code, kind, flags;
     uint32_t index;
     flow_ref in[3];
     uint32_t count; /* a service's operands */
     flow_ref *words;
-    const flow_node *origin;
+    const char *origin; /* the id of the node that it came from, or NULL */
 } flow_op;
 
 /* In scratch memory. Place 0 is unused. */
@@ -34,28 +44,20 @@ typedef struct flow_constant {
     uint64_t bits, kind;
 } flow_constant;
 
+/* What the passes know of something that each instance has. */
 typedef struct flow_ir_field {
-    const char *name, *was, *own_name;
     flow_type type;
     flow_role role;
-    flow_value value[3];
-    uint32_t switches;
-    uint32_t number;            /* in order of making */
-    struct flow_ir_field *next; /* of the same node */
-    bool dropped;               /* nothing reads it */
-    uint32_t index, cell;       /* in the blob */
+    bool dropped;         /* nothing reads it */
+    uint32_t index, cell; /* in the blob */
 } flow_ir_field;
 
-/* An entry that the scene calls, or an in event that is compiled apart and reached by GOSUB. */
-typedef struct flow_routine {
-    flow_node **nodes; /* an entry starts at out event `out` of each */
-    uint32_t node_count, out;
-    flow_signature arguments;
-    flow_in_event *in, *until;
-    struct flow_routine *next; /* for the same in event */
-    flow_ir ir;
-    uint32_t number, index; /* in order of making, and in the blob */
-} flow_routine;
+/* And of something that is reached through a handle: one of the blob's remotes. */
+typedef struct flow_ir_property {
+    flow_type type;
+    uint32_t own;  /* the field that it is on the instance itself, or FLOW_NONE */
+    uint32_t cell; /* its first remote cell */
+} flow_ir_property;
 
 /* What is known of a slot while one routine is worked on. Stamps only rise, so nothing is reset. */
 typedef struct flow_slot_note {
@@ -63,63 +65,41 @@ typedef struct flow_slot_note {
     flow_ref value;
 } flow_slot_note;
 
-typedef struct flow_trace_point {
-    const flow_node *node;
-    const char *event;
-    bool starts;
-} flow_trace_point;
-
-struct flow_compiler {
-    flow_model *model;
+/* What the routines of one graph share. Set `work` and zero the rest. */
+typedef struct flow_ir_context {
     flow_work *work;
     FLOW_ARRAY(flow_constant) constants;
-    flow_lookup constant_places, string_places;
-    FLOW_ARRAY(flow_ir_field *) fields;
-    FLOW_ARRAY(flow_routine *) routines;
-    FLOW_ARRAY(flow_trace_point) trace_points;
-    flow_slot_note *notes; /* [slot] */
+    flow_lookup constant_places;
+    FLOW_ARRAY(flow_ir_field) fields;
+    FLOW_ARRAY(flow_ir_property) properties;
+    FLOW_ARRAY(flow_blob_query) queries;
+    uint32_t settled_queries; /* so many of the first are planned already, and stay as they are */
+    flow_slot_note *notes;    /* [slot] */
     uint32_t note_count, stamp;
-    uint32_t *registers; /* [constant], while a routine is scheduled */
+} flow_ir_context;
 
-    /* While a routine is lowered. */
-    flow_ir ir;
-    const flow_node *origin;
-    flow_in_event *until; /* where the paths being lowered join: the caller goes on from there */
-    FLOW_ARRAY(flow_ref) words;
-    FLOW_ARRAY(struct flow_pending {
-        flow_node *node;
-        uint32_t next;
-    })
-    pending;
-    FLOW_ARRAY(flow_node *) evaluated; /* for this action */
-    uint32_t action, depth, nesting, loops, allowance;
-    bool looped; /* the routine may be called from within a loop */
-    uint64_t effort;
-
-    flow_blob head;
-    FLOW_ARRAY(const flow_node *) origins;
-    struct {
-#define FLOW_GROWING_TABLE(name, item) FLOW_ARRAY(item) name;
-        FLOW_BLOB_TABLES(FLOW_GROWING_TABLE)
-#undef FLOW_GROWING_TABLE
-    } tables;
-};
-
-flow_ir flow_ir_new(flow_compiler *c, uint32_t room);
-flow_ref flow_ir_add(flow_compiler *c, flow_ir *ir, flow_op op);
+flow_ir flow_ir_new(flow_ir_context *c, uint32_t room);
+flow_ref flow_ir_add(flow_ir_context *c, flow_ir *ir, flow_op op);
 /* The op with its operands renamed by `map`, which is indexed by their places. */
-flow_op flow_op_renamed(flow_compiler *c, flow_op op, const flow_ref *map);
+flow_op flow_op_renamed(flow_ir_context *c, flow_op op, const flow_ref *map);
 /* The place of the ELSE, END or NEXT that ends the block opened at `place`. */
 uint32_t flow_ir_block_end(const flow_ir *ir, uint32_t place);
-flow_ref flow_constant_new(flow_compiler *c, flow_machine_type kind, flow_value value);
+flow_ref flow_constant_new(flow_ir_context *c, flow_machine_type kind, flow_value value);
 /* Makes room for a note on every slot. */
-void flow_notes_fit(flow_compiler *c);
+void flow_notes_fit(flow_ir_context *c);
+
+static inline flow_ref flow_ir_bool(flow_ir_context *c, bool x) {
+    return flow_constant_new(c, FLOW_KIND_B, flow_word_B(x));
+}
+static inline flow_ref flow_ir_number(flow_ir_context *c, double x) {
+    return flow_constant_new(c, FLOW_KIND_N, flow_word_N(x));
+}
 
 static inline bool flow_is_constant(flow_ref ref) { return ref & FLOW_CONSTANT; }
-static inline flow_value flow_constant_value(const flow_compiler *c, flow_ref ref) {
+static inline flow_value flow_constant_value(const flow_ir_context *c, flow_ref ref) {
     return (flow_value){.bits = c->constants.items[ref & ~FLOW_CONSTANT].bits};
 }
-static inline flow_machine_type flow_ref_kind(const flow_compiler *c, const flow_ir *ir,
+static inline flow_machine_type flow_ref_kind(const flow_ir_context *c, const flow_ir *ir,
                                               flow_ref ref) {
     return flow_is_constant(ref) ? (flow_machine_type)c->constants.items[ref & ~FLOW_CONSTANT].kind
                                  : (flow_machine_type)ir->ops[ref].kind;
@@ -162,26 +142,17 @@ static inline bool flow_clobbers(const flow_op *op) {
            (op->code == FLOW_OP_SERVICE && flow_service_orders[op->flags] == FLOW_CLOBBERS);
 }
 
-static inline flow_declaration *flow_property_at(const flow_compiler *c, uint32_t slot) {
-    return c->model->sections[FLOW_PROPERTIES].all.items[slot / 3];
+static inline const flow_ir_property *flow_property_at(const flow_ir_context *c, uint32_t slot) {
+    return &c->properties.items[slot / 3];
 }
-/* The instance's own field for a property, or NULL. */
-static inline flow_ir_field *flow_own_field(const flow_declaration *property) {
-    return property->variable ? property->variable->field : property->field;
+/* The instance's own slot that a FETCH of this one may read, or FLOW_NONE. */
+static inline uint32_t flow_own_slot(const flow_ir_context *c, uint32_t slot) {
+    uint32_t own = flow_property_at(c, slot)->own;
+    return own == FLOW_NONE ? FLOW_NONE : 3 * own + slot % 3;
 }
-
-/* ---- Passes: each returns a new routine and leaves the old one as it was. ---------------------
- */
-
-/* Folds constants, shares equal values, and forwards stores to loads. */
-flow_ir flow_simplify(flow_compiler *c, const flow_ir *ir);
-/* Removes what has no effect, and the services that `variant` does not call. */
-flow_ir flow_prune(flow_compiler *c, const flow_ir *ir, flow_variant variant);
-/* Hoists what loops do not change, and hands their tests to the scene's indexes. */
-flow_ir flow_plan_loops(flow_compiler *c, const flow_ir *ir);
-/* Joins chains of operations. Only the scheduler understands what it gives. */
-flow_ir flow_fuse(flow_compiler *c, const flow_ir *ir);
-/* Gives values registers and appends the instructions to the blob's tables. */
-flow_blob_body flow_schedule(flow_compiler *c, const flow_ir *ir);
+/* Whether the host, or a service that clobbers, can write the slot. */
+static inline bool flow_is_visible(const flow_ir_context *c, uint32_t slot) {
+    return c->fields.items[slot / 3].role <= FLOW_ROLE_VARIABLE;
+}
 
 #endif

@@ -1,7 +1,12 @@
 /* Loops over entities are lowered as a SELECT, an EACH that filters, an EACH for the body, and a
  * FOLD or DROP, with nothing between them. These passes keep it so, and make each as cheap as it
  * can be: invariants are hoisted, tests go to the scene, and loops left empty go away. */
+#include "ir/loop_hoist.h"
+
+#include "ir/dead_code.h"
 #include "ir/query_pushdown.h"
+#include "ir/simplify.h"
+#include "ir/validate.h"
 
 /* The last step of the REPEAT, or of the SELECT's loops, at `at`. */
 static uint32_t group_end(const flow_ir *ir, uint32_t at) {
@@ -12,7 +17,7 @@ static uint32_t group_end(const flow_ir *ir, uint32_t at) {
 
 /* A value that has a new name is outside the loop that is about to be copied.
  */
-static bool can_hoist(const flow_compiler *c, const flow_op *op, flow_writes writes,
+static bool can_hoist(const flow_ir_context *c, const flow_op *op, flow_writes writes,
                       const flow_ref *map) {
     if (!flow_is_harmless(op) || (!flow_is_pure(op) && !flow_stays_same(c, writes, op)))
         return false;
@@ -21,7 +26,7 @@ static bool can_hoist(const flow_compiler *c, const flow_op *op, flow_writes wri
     return true;
 }
 
-static flow_ir hoist(flow_compiler *c, const flow_ir *ir) {
+static flow_ir hoist(flow_ir_context *c, const flow_ir *ir) {
     flow_ir out = flow_ir_new(c, ir->count);
     flow_ref *map = flow_borrow(c->work, flow_ref, ir->count);
     for (uint32_t at = 1; at < ir->count; at++) {
@@ -36,28 +41,28 @@ static flow_ir hoist(flow_compiler *c, const flow_ir *ir) {
         }
         map[at] = flow_ir_add(c, &out, flow_op_renamed(c, ir->ops[at], map));
     }
-    return out;
+    return flow_ir_checked(c, out);
 }
 
-static flow_ir narrow(flow_compiler *c, const flow_ir *ir) {
-    c->ir = flow_ir_new(c, ir->count);
+static bool is_unplanned(const flow_ir_context *c, const flow_op *op) {
+    return flow_is_service(op, FLOW_SERVICE_SELECT) && op->index >= c->settled_queries;
+}
+
+static flow_ir narrow(flow_ir_context *c, const flow_ir *ir) {
+    flow_ir out = flow_ir_new(c, ir->count);
     flow_ref *map = flow_borrow(c->work, flow_ref, ir->count);
     for (uint32_t at = 1; at < ir->count; at++) {
-        const flow_op *op = &ir->ops[at];
-        c->origin = op->origin;
-        if (flow_is_service(op, FLOW_SERVICE_SELECT)) {
-            flow_narrow(c, ir, at, map);
-            flow_serve(c, FLOW_SERVICE_SELECT, op->index);
-        } else if (!map[at]) {
-            map[at] = flow_emit(c, flow_op_renamed(c, *op, map));
-        }
+        if (is_unplanned(c, &ir->ops[at]))
+            flow_narrow(c, ir, at, map, &out);
+        else if (!map[at])
+            map[at] = flow_ir_add(c, &out, flow_op_renamed(c, ir->ops[at], map));
     }
-    return c->ir;
+    return flow_ir_checked(c, out);
 }
 
 /* The property that a filter keeps for every member, if that is all it does: FLOW_NONE for no
  * property, and false if it does more. */
-static bool keeps_all(const flow_compiler *c, const flow_ir *ir, uint32_t each,
+static bool keeps_all(const flow_ir_context *c, const flow_ir *ir, uint32_t each,
                       uint32_t *property) {
     uint32_t end = flow_ir_block_end(ir, each);
     const flow_op *keep = &ir->ops[end - 1];
@@ -94,16 +99,16 @@ static bool order_shows(const flow_ir *ir, uint32_t at, uint32_t end) {
     return false;
 }
 
-static flow_ir collapse(flow_compiler *c, const flow_ir *ir) {
+static flow_ir collapse(flow_ir_context *c, const flow_ir *ir) {
     flow_ir out = flow_ir_new(c, ir->count);
     flow_ref *map = flow_borrow(c->work, flow_ref, ir->count);
     for (uint32_t at = 1; at < ir->count; at++) {
         flow_op op = flow_op_renamed(c, ir->ops[at], map);
-        if (!flow_is_service(&op, FLOW_SERVICE_SELECT)) {
+        if (!is_unplanned(c, &op)) {
             map[at] = flow_ir_add(c, &out, op);
             continue;
         }
-        flow_blob_query *query = &c->tables.queries.items[op.index];
+        flow_blob_query *query = &c->queries.items[op.index];
         if (order_shows(ir, at, group_end(ir, at))) query->flags |= FLOW_QUERY_ORDERED;
         if (flow_next_each(ir, at + 1) && ir->ops[at + 1].flags & FLOW_FILTERS &&
             keeps_all(c, ir, at + 1, &query->value))
@@ -117,15 +122,16 @@ static flow_ir collapse(flow_compiler *c, const flow_ir *ir) {
         }
         flow_ir_add(c, &out, op);
     }
-    return out;
+    return flow_ir_checked(c, out);
 }
 
-flow_ir flow_plan_loops(flow_compiler *c, const flow_ir *ir) {
+flow_ir flow_plan_loops(flow_ir_context *c, const flow_ir *ir) {
     bool any = false;
     for (uint32_t at = 1; at < ir->count; at++)
         any |= ir->ops[at].code == FLOW_OP_REPEAT ||
                flow_is_service(&ir->ops[at], FLOW_SERVICE_SELECT);
     if (!any) return *ir;
+    flow_notes_fit(c);
     flow_ir out = hoist(c, ir);
     out = flow_simplify(c, &out);
     out = narrow(c, &out);

@@ -6,13 +6,13 @@
 #include <string.h>
 
 /* A SET writes one property, though perhaps on this very entity. */
-static void note_assignment(flow_compiler *c, const flow_op *set, flow_writes *writes) {
-    const flow_ir_field *own = flow_own_field(flow_property_at(c, 3 * set->index));
-    if (!own) writes->assigned |= (uint64_t)1 << set->index % 64;
-    for (uint32_t i = 0; own && i < 3; i++) c->notes[3 * own->number + i].stamp = writes->stamp;
+static void note_assignment(flow_ir_context *c, const flow_op *set, flow_writes *writes) {
+    uint32_t own = flow_own_slot(c, 3 * set->index);
+    if (own == FLOW_NONE) writes->assigned |= (uint64_t)1 << set->index % 64;
+    for (uint32_t i = 0; own != FLOW_NONE && i < 3; i++) c->notes[own + i].stamp = writes->stamp;
 }
 
-flow_writes flow_writes_of(flow_compiler *c, const flow_ir *ir, uint32_t first, uint32_t end) {
+flow_writes flow_writes_of(flow_ir_context *c, const flow_ir *ir, uint32_t first, uint32_t end) {
     flow_writes writes = {.stamp = ++c->stamp};
     for (const flow_op *op = &ir->ops[first]; op < &ir->ops[end]; op++) {
         if (flow_is_store(op)) c->notes[op->index].stamp = writes.stamp;
@@ -25,13 +25,12 @@ flow_writes flow_writes_of(flow_compiler *c, const flow_ir *ir, uint32_t first, 
     return writes;
 }
 
-bool flow_stays_same(const flow_compiler *c, flow_writes writes, const flow_op *op) {
-    const flow_ir_field *field = flow_is_load(op) ? c->fields.items[op->index / 3]
-                                                  : flow_own_field(flow_property_at(c, op->index));
-    if (writes.all || (writes.visible && (!field || field->role <= FLOW_ROLE_VARIABLE)))
+bool flow_stays_same(const flow_ir_context *c, flow_writes writes, const flow_op *op) {
+    uint32_t slot = flow_is_load(op) ? op->index : flow_own_slot(c, op->index);
+    if (writes.all || (writes.visible && (slot == FLOW_NONE || flow_is_visible(c, slot))))
         return false;
-    if (!field) return !(writes.assigned >> op->index / 3 % 64 & 1);
-    return c->notes[3 * field->number + op->index % 3].stamp != writes.stamp;
+    if (slot == FLOW_NONE) return !(writes.assigned >> op->index / 3 % 64 & 1);
+    return c->notes[slot].stamp != writes.stamp;
 }
 
 uint32_t flow_next_each(const flow_ir *ir, uint32_t at) {
@@ -39,8 +38,9 @@ uint32_t flow_next_each(const flow_ir *ir, uint32_t at) {
 }
 
 typedef struct search {
-    flow_compiler *c;
+    flow_ir_context *c;
     const flow_ir *ir;
+    flow_ir *out;
     flow_ref *map;
     uint32_t select, each;
     flow_writes writes;
@@ -73,31 +73,38 @@ static const flow_op *offset(const search *s, flow_ref ref, flow_ref *center) {
     return NULL;
 }
 
-static flow_ref widened(flow_compiler *c, flow_ref radius) {
-    return FLOW_DO(ADD_N, FLOW_DO(MUL_N, radius, flow_number(c, 1 + 0x1p-40)),
-                   flow_number(c, 1e-150));
+/* Adds an operation to the routine being rebuilt. */
+static flow_ref compute(const search *s, flow_code code, flow_ref a, flow_ref b) {
+    flow_op op = {.code = (uint8_t)code, .in = {a, b}, .origin = s->ir->ops[s->select].origin};
+    return flow_ir_add(s->c, s->out, op);
+}
+
+static flow_ref widened(const search *s, flow_ref radius) {
+    flow_ref scaled = compute(s, FLOW_OP_MUL_N, radius, flow_ir_number(s->c, 1 + 0x1p-40));
+    return compute(s, FLOW_OP_ADD_N, scaled, flow_ir_number(s->c, 1e-150));
 }
 
 /* Bounds one axis; either bound may be 0. A NaN bound leaves the axis as it was. */
 static void bound(search *s, uint32_t slot, flow_ref low, flow_ref high) {
-    flow_compiler *c = s->c;
+    flow_ir_context *c = s->c;
     flow_blob_query *query = s->query;
     if (query->shape == FLOW_EVERYWHERE) {
         query->shape = FLOW_BOX;
         query->flags |= FLOW_QUERY_FOUND;
         query->position = slot / 3;
-        for (size_t i = 0; i < 6; i++) s->region[i] = flow_number(c, i < 3 ? -INFINITY : INFINITY);
+        for (size_t i = 0; i < 6; i++)
+            s->region[i] = flow_ir_number(c, i < 3 ? -INFINITY : INFINITY);
     }
     if (query->shape != FLOW_BOX || !(query->flags & FLOW_QUERY_FOUND) ||
         query->position != slot / 3)
         return;
-    if (low) s->region[slot % 3] = FLOW_DO(MAX_N, s->region[slot % 3], low);
-    if (high) s->region[3 + slot % 3] = FLOW_DO(MIN_N, s->region[3 + slot % 3], high);
+    if (low) s->region[slot % 3] = compute(s, FLOW_OP_MAX_N, s->region[slot % 3], low);
+    if (high) s->region[3 + slot % 3] = compute(s, FLOW_OP_MIN_N, s->region[3 + slot % 3], high);
 }
 
 static void bound_around(search *s, uint32_t slot, flow_ref center, flow_ref reach) {
-    flow_compiler *c = s->c;
-    bound(s, slot, FLOW_DO(SUB_N, center, reach), FLOW_DO(ADD_N, center, reach));
+    flow_ref high = compute(s, FLOW_OP_ADD_N, center, reach);
+    bound(s, slot, compute(s, FLOW_OP_SUB_N, center, reach), high);
 }
 
 /* Collects the axes of a sum of squared offsets, which must all be of one property. */
@@ -120,14 +127,13 @@ static bool squares(const search *s, flow_ref ref, int depth, flow_ref center[3]
 }
 
 static void within_distance(search *s, flow_ref measure, flow_ref limit) {
-    flow_compiler *c = s->c;
     flow_blob_query *query = s->query;
     const flow_op *root = flow_defined_by(s->ir, measure, FLOW_OP_SQRT_N);
     flow_ref center[3] = {0};
     uint32_t property = FLOW_NONE;
     if (!squares(s, root ? root->in[0] : measure, 0, center, &property) || property == FLOW_NONE)
         return;
-    flow_ref radius = widened(c, root ? limit : FLOW_DO(SQRT_N, limit));
+    flow_ref radius = widened(s, root ? limit : compute(s, FLOW_OP_SQRT_N, limit, 0));
     bool ball = center[0] && center[1] && center[2];
     if (ball && query->shape == FLOW_EVERYWHERE) {
         query->shape = FLOW_BALL;
@@ -137,7 +143,7 @@ static void within_distance(search *s, flow_ref measure, flow_ref limit) {
         s->region[3] = radius;
     } else if (ball && query->shape == FLOW_BALL && query->position == property &&
                !memcmp(s->region, center, sizeof center)) {
-        s->region[3] = FLOW_DO(MIN_N, s->region[3], radius);
+        s->region[3] = compute(s, FLOW_OP_MIN_N, s->region[3], radius);
     } else {
         for (uint32_t i = 0; i < 3; i++)
             if (center[i]) bound_around(s, 3 * property + i, center[i], radius);
@@ -156,7 +162,7 @@ static void find_region(search *s, flow_ref small, flow_ref large) {
     if (below && flow_property_at(s->c, below->index)->type == FLOW_VEC3)
         bound(s, below->index, 0, high);
     else if (axis)
-        bound_around(s, axis->index, center, widened(s->c, high));
+        bound_around(s, axis->index, center, widened(s, high));
     else
         within_distance(s, small, high);
 }
@@ -187,13 +193,13 @@ static bool find_test(search *s, flow_ref term) {
                                              {FLOW_OP_LE_I, FLOW_AT_MOST, FLOW_AT_LEAST}};
     const flow_op *op = &s->ir->ops[term];
     if (op->code == FLOW_OP_FETCH_B)
-        return add_test(s, of_member(s, term), FLOW_EQUAL, flow_bool(s->c, true));
+        return add_test(s, of_member(s, term), FLOW_EQUAL, flow_ir_bool(s->c, true));
     if (op->code == FLOW_OP_NOT_B)
-        return add_test(s, of_member(s, op->in[0]), FLOW_EQUAL, flow_bool(s->c, false));
+        return add_test(s, of_member(s, op->in[0]), FLOW_EQUAL, flow_ir_bool(s->c, false));
     for (size_t side = 0; side < 2; side++) {
         flow_ref other = invariant(s, op->in[1 - side]);
         if (op->code == FLOW_OP_NE_W && op->in[side] == s->each && other &&
-            s->except == flow_word(s->c, 0)) {
+            s->except == flow_constant_new(s->c, FLOW_KIND_W, flow_word_W(0))) {
             s->except = other;
             return true;
         }
@@ -216,7 +222,7 @@ static void find_in(search *s, flow_ref condition) {
             terms[count++] = op->in[0];
             terms[count++] = op->in[1];
         } else if (find_test(s, term)) {
-            s->map[term] = flow_bool(s->c, true);
+            s->map[term] = flow_ir_bool(s->c, true);
         } else if (op->code == FLOW_OP_LT_N || op->code == FLOW_OP_LE_N) {
             find_region(s, op->in[0], op->in[1]);
         }
@@ -259,9 +265,9 @@ static uint32_t region_words(flow_shape shape) {
     return shape == FLOW_BOX ? 6 : shape == FLOW_BALL ? 4 : 0;
 }
 
-void flow_narrow(flow_compiler *c, const flow_ir *ir, uint32_t at, flow_ref *map) {
+void flow_narrow(flow_ir_context *c, const flow_ir *ir, uint32_t at, flow_ref *map, flow_ir *out) {
     search s = {
-        .c = c, .ir = ir, .select = at, .query = &c->tables.queries.items[ir->ops[at].index]};
+        .c = c, .ir = ir, .out = out, .select = at, .query = &c->queries.items[ir->ops[at].index]};
     s.map = map;
     s.except = invariant(&s, ir->ops[at].words[0]);
     for (uint32_t i = 0; i < region_words(s.query->shape); i++)
@@ -272,7 +278,12 @@ void flow_narrow(flow_compiler *c, const flow_ir *ir, uint32_t at, flow_ref *map
         find_guards(&s, end);
         if (!only_filters(ir, s.each, end)) break;
     }
-    flow_put(c, s.except);
-    for (uint32_t i = 0; i < region_words(s.query->shape); i++) flow_put(c, s.region[i]);
-    for (uint32_t i = 0; i < s.query->test_count; i++) flow_put(c, s.tests[i]);
+    flow_op select = ir->ops[at];
+    uint32_t region = region_words(s.query->shape);
+    select.count = 1 + region + s.query->test_count;
+    select.words = flow_borrow(c->work, flow_ref, select.count);
+    select.words[0] = s.except;
+    memcpy(select.words + 1, s.region, region * sizeof(flow_ref));
+    memcpy(select.words + 1 + region, s.tests, s.query->test_count * sizeof(flow_ref));
+    flow_ir_add(c, out, select);
 }

@@ -1,5 +1,5 @@
 /* Turning a routine into instructions: a register for each value, and a distance for each jump. */
-#include "compiler/lower/blob_writer.h"
+#include "ir/regalloc.h"
 
 typedef struct value {
     uint32_t last; /* the place of its last use; a use in a loop lasts to that loop's end */
@@ -11,33 +11,33 @@ typedef struct value {
 } value;
 
 typedef struct pass {
-    flow_compiler *c;
+    flow_ir_context *c;
     const flow_ir *ir;
+    flow_ir_code *code;
     flow_blob_body body;
     value *values;
-    uint32_t *next_free, free[FLOW_KIND_W + 1];  /* lists of 1 + register */
-    uint32_t open[FLOW_MAX_NESTING + 32], depth; /* instructions that wait for their distance */
+    uint32_t *next_free, free[FLOW_KIND_W + 1]; /* lists of 1 + register */
+    uint32_t open[FLOW_IR_MAX_NESTING], depth;  /* instructions that wait for their distance */
 } pass;
 
 static uint32_t new_register(pass *p, flow_machine_type kind, flow_value start) {
-    flow_compilation_push(p->c->work, &p->c->tables.registers, start);
-    flow_compilation_push(p->c->work, &p->c->tables.kinds, (uint8_t)kind);
+    flow_work_push(p->c->work, &p->code->registers, start);
+    flow_work_push(p->c->work, &p->code->kinds, (uint8_t)kind);
     return p->body.registers.count++;
 }
 
-/* c->registers holds 1 + a place in the blob's table, which is this routine's if it is late enough.
- */
+/* A constant's last place in the table is this routine's if it is late enough. */
 static void give_constant_register(pass *p, flow_ref ref) {
-    uint32_t *known = &p->c->registers[ref & ~FLOW_CONSTANT];
+    uint32_t *known = &p->code->constant_places.items[ref & ~FLOW_CONSTANT];
     if (*known > p->body.registers.first) return;
     new_register(p, flow_ref_kind(p->c, p->ir, ref), flow_constant_value(p->c, ref));
-    *known = p->c->tables.registers.count;
+    *known = p->code->registers.count;
     p->body.constants++;
 }
 
 static uint32_t register_of(const pass *p, flow_ref ref) {
     if (flow_is_constant(ref))
-        return p->c->registers[ref & ~FLOW_CONSTANT] - 1 - p->body.registers.first;
+        return p->code->constant_places.items[ref & ~FLOW_CONSTANT] - 1 - p->body.registers.first;
     return p->values[ref].reg;
 }
 
@@ -73,7 +73,7 @@ static void find_uses(pass *p) {
 
 static void look_ahead(pass *p) {
     const flow_ir *ir = p->ir;
-    uint32_t stamp = ++p->c->stamp, ends[FLOW_MAX_NESTING + 32] = {0}, depth = 0;
+    uint32_t stamp = ++p->c->stamp, ends[FLOW_IR_MAX_NESTING] = {0}, depth = 0;
     p->values[ir->count].tail = true;
     for (uint32_t at = ir->count; --at;) {
         const flow_op *op = &ir->ops[at];
@@ -111,30 +111,30 @@ static void release(pass *p, uint32_t at) {
 }
 
 static void describe_service(pass *p, uint32_t at, flow_instruction *made) {
-    flow_compiler *c = p->c;
+    flow_ir_context *c = p->c;
     const flow_op *op = &p->ir->ops[at];
-    made->d = op->flags == FLOW_SERVICE_CHANGED ? c->fields.items[op->index]->index : op->index;
-    made->a = c->tables.operands.count;
+    made->d = op->flags == FLOW_SERVICE_CHANGED ? c->fields.items[op->index].index : op->index;
+    made->a = p->code->operands.count;
     made->b = op->count;
     for (uint32_t i = 0; i < op->count; i++)
-        flow_compilation_push(c->work, &c->tables.operands, register_of(p, op->words[i]));
+        flow_work_push(c->work, &p->code->operands, register_of(p, op->words[i]));
     for (; ++at < p->ir->count && p->ir->ops[at].code == FLOW_IR_RESULT; made->c++) {
         uint32_t reg = define(p, at);
-        flow_compilation_push(c->work, &c->tables.operands, reg);
+        flow_work_push(c->work, &p->code->operands, reg);
     }
 }
 
 /* Gives the innermost open instruction its distance to `target`, and closes it. */
 static flow_instruction *land(pass *p, uint32_t target) {
     uint32_t from = p->open[--p->depth];
-    p->c->tables.instructions.items[from].d = target - from;
-    return &p->c->tables.instructions.items[from];
+    p->code->instructions.items[from].d = target - from;
+    return &p->code->instructions.items[from];
 }
 
 static void translate(pass *p, uint32_t at) {
-    flow_compiler *c = p->c;
+    flow_ir_context *c = p->c;
     const flow_op *op = &p->ir->ops[at];
-    uint32_t here = c->tables.instructions.count;
+    uint32_t here = p->code->instructions.count;
     flow_instruction made = {.code = op->code,
                              .flags = op->flags,
                              .a = register_of(p, op->in[0]),
@@ -147,32 +147,35 @@ static void translate(pass *p, uint32_t at) {
     else if (op->kind)
         made.d = define(p, at);
     if (flow_is_load(op)) {
-        made.a = c->fields.items[op->index / 3]->cell + op->index % 3;
+        made.a = c->fields.items[op->index / 3].cell + op->index % 3;
         if (p->values[at].next_store > p->values[at].last) made.flags = FLOW_STEADY;
     }
-    if (flow_is_store(op)) made.d = c->fields.items[op->index / 3]->cell + op->index % 3;
-    if (flow_is_fetch(op)) made.b = c->tables.remotes.items[op->index / 3].cell + op->index % 3;
+    if (flow_is_store(op)) made.d = c->fields.items[op->index / 3].cell + op->index % 3;
+    if (flow_is_fetch(op)) made.b = flow_property_at(c, op->index)->cell + op->index % 3;
     switch (op->code) {
     case FLOW_OP_ELSE: land(p, here + 1)->flags = FLOW_HAS_ELSE; break;
     case FLOW_OP_NEXT: made.d = land(p, here + 1)->d - 1; break;
     case FLOW_OP_KEEP: made.d = op->index; break;
     case FLOW_OP_SERVICE: describe_service(p, at, &made); break;
     case FLOW_OP_GOSUB:
-        made.d = c->routines.items[op->index]->index;
-        made.flags = p->values[at + 1].tail ? FLOW_TAIL : 0;
+        made.d = p->code->routine_places ? p->code->routine_places[op->index] : op->index;
+        made.flags = p->values[at + 1].tail ? FLOW_TAIL : op->flags;
         break;
     default: break;
     }
     if (op->code == FLOW_OP_IF || op->code == FLOW_OP_ELSE || flow_is_loop(op))
         p->open[p->depth++] = here;
-    flow_compilation_push(c->work, &c->tables.instructions, made);
-    flow_compilation_push(c->work, &c->origins, op->origin);
+    flow_work_push(c->work, &p->code->instructions, made);
+    flow_work_push(c->work, &p->code->origins, op->origin);
 }
 
-flow_blob_body flow_schedule(flow_compiler *c, const flow_ir *ir) {
-    pass p = {.c = c, .ir = ir, .values = flow_borrow(c->work, value, ir->count + 1)};
-    p.body.code.first = c->tables.instructions.count;
-    p.body.registers.first = c->tables.registers.count;
+flow_blob_body flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_code *code) {
+    flow_notes_fit(c);
+    while (code->constant_places.count < c->constants.count)
+        flow_work_push(c->work, &code->constant_places, 0);
+    pass p = {.c = c, .ir = ir, .code = code, .values = flow_borrow(c->work, value, ir->count + 1)};
+    p.body.code.first = code->instructions.count;
+    p.body.registers.first = code->registers.count;
     find_uses(&p);
     look_ahead(&p);
     p.next_free = flow_borrow(c->work, uint32_t, p.body.registers.count + ir->count);
@@ -180,12 +183,11 @@ flow_blob_body flow_schedule(flow_compiler *c, const flow_ir *ir) {
         translate(&p, at);
         release(&p, at);
     }
-    flow_compilation_push(c->work, &c->tables.instructions,
-                          (flow_instruction){.code = FLOW_OP_RETURN});
-    flow_compilation_push(c->work, &c->origins, NULL);
-    p.body.code.count = c->tables.instructions.count - p.body.code.first;
-    flow_instruction *code = c->tables.instructions.items + p.body.code.first;
+    flow_work_push(c->work, &code->instructions, (flow_instruction){.code = FLOW_OP_RETURN});
+    flow_work_push(c->work, &code->origins, NULL);
+    p.body.code.count = code->instructions.count - p.body.code.first;
+    flow_instruction *made = code->instructions.items + p.body.code.first;
     for (uint32_t i = 0; i < p.body.code.count; i++)
-        code[i].step = flow_step_of(&code[i], p.body.code.count - i);
+        made[i].step = flow_step_of(&made[i], p.body.code.count - i);
     return p.body;
 }

@@ -1,7 +1,9 @@
 /* One pass forward that folds constants, shares equal values, and answers a load with the value
  * last stored. Every rewrite keeps the bits: x + 0 stays, since -0 + 0 is not -0. */
+#include "ir/simplify.h"
+
 #include "base/hash.h"
-#include "compiler/lower/lower.h"
+#include "ir/validate.h"
 
 #include <string.h>
 
@@ -11,7 +13,7 @@ typedef struct place {
 } place;
 
 typedef struct pass {
-    flow_compiler *c;
+    flow_ir_context *c;
     flow_ir out;
     flow_ref *table; /* of shared values, by hash */
     uint32_t mask;
@@ -19,7 +21,7 @@ typedef struct pass {
     struct {
         uint32_t block;
         bool decided; /* an IF on a constant, which is left out */
-    } open[FLOW_MAX_NESTING + 32];
+    } open[FLOW_IR_MAX_NESTING];
     uint32_t depth;
     uint32_t all_floor, visible_floor; /* older notes are void: all, or those a host can write */
 } pass;
@@ -86,7 +88,7 @@ static void divide_faster(const pass *p, flow_op *op) {
     if (!isnormal(divisor) || fabs(frexp(divisor, &exponent)) != 0.5 || !isnormal(1 / divisor))
         return;
     op->code = FLOW_OP_MUL_N;
-    op->in[1] = flow_number(p->c, 1 / divisor);
+    op->in[1] = flow_ir_number(p->c, 1 / divisor);
 }
 
 /* select(c, 2, 1) is an int, but is mostly wanted as a number. */
@@ -96,7 +98,7 @@ static void widen_choices(const pass *p, flow_op *op) {
     op->code = FLOW_OP_SELECT_N;
     op->in[0] = select->in[0];
     for (size_t i = 1; i < 3; i++)
-        op->in[i] = flow_number(p->c, flow_read_I(flow_constant_value(p->c, select->in[i])));
+        op->in[i] = flow_ir_number(p->c, flow_read_I(flow_constant_value(p->c, select->in[i])));
 }
 
 /* A value that the operation equals, or 0; it may also be rewritten as a cheaper one. */
@@ -118,7 +120,7 @@ static flow_ref simpler(const pass *p, flow_op *op) {
     case FLOW_OP_DIFFER_N:
     case FLOW_OP_NE_B:
     case FLOW_OP_NE_I:
-    case FLOW_OP_NE_W: return a == b ? flow_bool(p->c, false) : 0;
+    case FLOW_OP_NE_W: return a == b ? flow_ir_bool(p->c, false) : 0;
     case FLOW_OP_AND_B:
     case FLOW_OP_OR_B: return simpler_logic(p, op);
     case FLOW_OP_NOT_B: return simpler_not(p, op);
@@ -165,7 +167,7 @@ static flow_ref operate(pass *p, flow_op op) {
 
 static flow_ref known(const pass *p, uint32_t slot) {
     const flow_slot_note *note = &p->c->notes[slot];
-    bool visible = p->c->fields.items[slot / 3]->role <= FLOW_ROLE_VARIABLE;
+    bool visible = flow_is_visible(p->c, slot);
     return note->stamp > (visible ? p->visible_floor : p->all_floor) &&
                    is_open(p, note->depth, note->block)
                ? note->value
@@ -184,8 +186,8 @@ static flow_ref load(pass *p, flow_op op) {
 
 /* The entity may be this one, so a store to the instance's own field voids a fetch too. */
 static flow_ref fetch(pass *p, flow_op op) {
-    const flow_ir_field *own = flow_own_field(flow_property_at(p->c, op.index));
-    uint32_t slot = own ? 3 * own->number + op.index % 3 : 0, version = p->visible_floor;
+    uint32_t slot = flow_own_slot(p->c, op.index), version = p->visible_floor;
+    bool own = slot != FLOW_NONE;
     if (own && flow_defined_by(&p->out, op.in[0], FLOW_OP_SELF))
         return load(p, (flow_op){.code = flow_code_for(FLOW_OP_LOAD_B, op.kind),
                                  .kind = op.kind,
@@ -225,7 +227,7 @@ static uint32_t control(pass *p, const flow_ir *ir, uint32_t at, flow_op op, flo
     return at;
 }
 
-flow_ir flow_simplify(flow_compiler *c, const flow_ir *ir) {
+flow_ir flow_simplify(flow_ir_context *c, const flow_ir *ir) {
     flow_notes_fit(c);
     pass p = {.c = c, .out = flow_ir_new(c, ir->count), .mask = 15};
     while (p.mask < 2 * ir->count) p.mask += p.mask + 1;
@@ -250,5 +252,5 @@ flow_ir flow_simplify(flow_compiler *c, const flow_ir *ir) {
             learn(&p, op.index, op.in[0]);
         }
     }
-    return p.out;
+    return flow_ir_checked(c, p.out);
 }

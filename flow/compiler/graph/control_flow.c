@@ -1,6 +1,7 @@
 /* Following impulses along the links: cycles, fan-out, where paths join, which phase reaches which
  * node, and what nothing reaches. The vertices are in events, and no walk recurses. */
-#include "compiler/graph/model.h"
+#include "compiler/graph/control_flow.h"
+#include "compiler/graph/diagnostics.h"
 
 #include <string.h>
 
@@ -82,14 +83,14 @@ static void finish(walk *w, flow_in_event *in) {
     in->depth = after ? after->depth + 1 : 0;
     in->order = w->finished.count;
     in->mark = DONE;
-    flow_compilation_push(&w->model->work, &w->finished, in);
+    flow_work_push(&w->model->work, &w->finished, in);
 }
 
 static void descend(walk *w, flow_in_event *in) {
     if (in->mark == OPEN) report_cycle(w, in);
     if (in->mark != UNSEEN) return;
     in->mark = OPEN;
-    flow_compilation_push(&w->model->work, &w->stack, (frame){in, 0, 0});
+    flow_work_push(&w->model->work, &w->stack, (frame){in, 0, 0});
 }
 
 static void search(walk *w, flow_in_event *start) {
@@ -147,14 +148,15 @@ static void check_inputs(flow_model *model, const flow_in_event *in) {
     }
 }
 
-static bool is_self(flow_wire source) {
-    while (source.node->row == &flow_row_pass) source = source.node->inputs.items[0].source;
-    return source.node->row == &flow_row_self || !flow_source_type(source);
+static bool is_self(const flow_model *model, flow_wire source) {
+    while (source.node->row == model->catalog->pass) source = source.node->inputs.items[0].source;
+    return source.node->row == model->catalog->self || !flow_source_type(source);
 }
 
 static void check_phases(flow_model *model, const flow_in_event *in) {
     const flow_node *node = in->node;
-    const char *type = node->row == &flow_row_custom ? node->declaration->name : node->row->name;
+    const char *type =
+        node->row == model->catalog->custom ? node->declaration->name : node->row->name;
     if (in->phases & 1 << FLOW_PHASE_EFFECT && !(node->row->flags & FLOW_ROW_READ_ONLY))
         flow_node_fault(model, node, NULL,
                         "\"%s\" cannot act in the effect phase, where state is read-only: give an "
@@ -166,7 +168,7 @@ static void check_phases(flow_model *model, const flow_in_event *in) {
             "\"%s\" can act only in the effect phase: start from a tick with \"phase\": \"effect\"",
             type);
     if (in->phases & 1 << FLOW_PHASE_UPDATE && node->row->flags & FLOW_ROW_WRITES &&
-        !is_self(node->inputs.items[0].source))
+        !is_self(model, node->inputs.items[0].source))
         flow_node_fault(model, node, NULL,
                         "the update phase writes only its own entity's state: leave \"of\" out, "
                         "and give others an effect");
@@ -176,7 +178,7 @@ static void check_phases(flow_model *model, const flow_in_event *in) {
 static void reach(walk *w, flow_node *node) {
     if (!node || node->reached) return;
     node->reached = true;
-    flow_compilation_push(&w->model->work, &w->pending, node);
+    flow_work_push(&w->model->work, &w->pending, node);
 }
 
 /* A subgraph is judged as if all its in events were used, and all its outputs. */
@@ -189,7 +191,7 @@ static void warn_of_unreached(walk *w) {
         if (node->row->flags & FLOW_ROW_SOURCE || enters || node->inner) reach(w, node);
     }
     for (uint32_t i = 0; i < model->parts.count; i++)
-        if (model->parts.items[i]->row == &flow_row_pass) reach(w, model->parts.items[i]);
+        if (model->parts.items[i]->row == model->catalog->pass) reach(w, model->parts.items[i]);
     while (w->pending.count) {
         const flow_node *node = w->pending.items[--w->pending.count];
         for (uint32_t i = 0; i < node->outs.count; i++)
@@ -223,5 +225,5 @@ void flow_model_follow(flow_model *model) {
         check_phases(model, in);
     }
     /* A broken link would make all that follows it look unreached. */
-    if (!model->work.faults) warn_of_unreached(&w);
+    if (!model->work.log->faults) warn_of_unreached(&w);
 }

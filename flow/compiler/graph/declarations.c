@@ -1,7 +1,9 @@
 /* Properties, variables, events and the rest. All but variables are shared by every file of a
  * graph, so a name that two files declare must mean the same in both. */
+#include "compiler/graph/declarations.h"
 #include "base/hash.h"
-#include "compiler/graph/model.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/files.h"
 
 #include <math.h>
 #include <string.h>
@@ -62,7 +64,7 @@ static flow_type read_type(const reading *r, const flow_item *object) {
 }
 
 flow_name flow_name_use(flow_model *model, const char *text) {
-    if (*text) flow_compilation_push(&model->work, &model->names, text);
+    if (*text) flow_work_push(&model->work, &model->names, text);
     return flow_name_hash(text);
 }
 
@@ -260,7 +262,7 @@ static flow_declaration *add(flow_model *model, flow_section section,
     flow_work *work = &model->work;
     flow_declaration *kept = flow_take(work, flow_declaration, 1);
     *kept = *made;
-    flow_compilation_push(work, &model->sections[section].all, kept);
+    flow_work_push(work, &model->sections[section].all, kept);
     flow_lookup_put(work, &model->sections[section].places, kept->name, strlen(kept->name),
                     model->sections[section].all.count);
     return kept;

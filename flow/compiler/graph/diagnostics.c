@@ -1,5 +1,5 @@
 /* Saying what is wrong, and where. */
-#include "compiler/graph/model.h"
+#include "compiler/graph/diagnostics.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ void flow_node_fault(flow_model *model, const flow_node *node, const flow_item *
 }
 
 void flow_node_warning(flow_model *model, const flow_node *node, const char *format, ...) {
-    if (model->work.warnings == FLOW_MAX_FAULTS) return;
+    if (model->work.log->warnings == FLOW_MAX_FAULTS) return;
     const char *subject = subject_of(model, node);
     va_list args;
     va_start(args, format);

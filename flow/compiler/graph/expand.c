@@ -1,5 +1,9 @@
 /* Expanding a graph: a scope for each use of a file, and a node for each entry of its "nodes". */
-#include "compiler/graph/model.h"
+#include "compiler/graph/expand.h"
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/files.h"
+#include "compiler/graph/pins.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +24,7 @@ static bool is_text(const flow_item *item) { return item && item->form == FLOW_F
 static flow_node **new_passes(flow_model *model, flow_node *owner, const flow_signature *pins) {
     flow_node **passes = flow_take(&model->work, flow_node *, pins->count);
     for (uint32_t i = 0; i < pins->count; i++) {
-        passes[i] = flow_part_new(model, owner, NULL, &flow_row_pass, NULL);
+        passes[i] = flow_part_new(model, owner, NULL, model->catalog->pass, NULL);
         passes[i]->inputs.items[0].name = pins->items[i].name;
         passes[i]->inputs.items[0].type = passes[i]->outputs.items[0].type = pins->items[i].type;
     }
@@ -36,7 +40,7 @@ static void add_node(flow_model *model, flow_scope *scope, flow_node *node, cons
                         .line = item->line};
     if (is_text(was) || strcmp(scope->prefix, scope->old_prefix) != 0)
         node->was = flow_concat(work, scope->old_prefix, is_text(was) ? was->text : item->key, "");
-    flow_compilation_push(work, &model->nodes, node);
+    flow_work_push(work, &model->nodes, node);
     if (!*item->key) flow_node_fault(model, node, NULL, "an id cannot be empty");
 }
 
@@ -55,7 +59,7 @@ static flow_scope *expand(flow_model *model, flow_file *file, flow_node *use) {
     uint32_t count = scope->table ? scope->table->count : 0;
     if ((uint64_t)model->nodes.count + model->sections[FLOW_VARIABLES].all.count + count >
         FLOW_MAX_NODES)
-        flow_work_limit(work, work->path, 1,
+        flow_work_limit(work, work->log->path, 1,
                         "with its subgraphs expanded, the graph has more than the limit of %d "
                         "nodes and variables",
                         FLOW_MAX_NODES);
@@ -63,7 +67,7 @@ static flow_scope *expand(flow_model *model, flow_file *file, flow_node *use) {
     if (!use) {
         owner = flow_take(work, flow_node, 1);
         *owner = (flow_node){.id = "interface", .scope = scope, .line = 1};
-        model->unknown = flow_part_new(model, owner, NULL, &flow_row_literal, NULL);
+        model->unknown = flow_part_new(model, owner, NULL, model->catalog->literal, NULL);
     }
     scope->input_passes = new_passes(model, owner, &file->interface[FLOW_LIST_INPUTS]);
     scope->output_passes = new_passes(model, owner, &file->interface[FLOW_LIST_OUTPUTS]);
@@ -101,17 +105,17 @@ static int by_id(const void *a, const void *b) {
 
 void flow_model_expand(flow_model *model) {
     flow_work *work = &model->work;
-    for (const flow_row_group *const *group = flow_catalog; *group; group++) {
+    for (const flow_row_group *const *group = model->catalog->groups; *group; group++) {
         for (const flow_node_def *row = (*group)->rows; row < (*group)->rows + (*group)->count;
              row++) {
-            flow_compilation_push(work, &model->rows, row);
+            flow_work_push(work, &model->rows, row);
             flow_lookup_put(work, &model->row_places, row->name, strlen(row->name),
                             model->rows.count);
         }
     }
     flow_file *file = model->files.items[0];
     model->name = read_name(model, file);
-    flow_compilation_push(work, &model->chain, file);
+    flow_work_push(work, &model->chain, file);
     expand(model, file, NULL);
 
     flow_node **nodes = model->nodes.items;

@@ -1,5 +1,10 @@
 /* Expressions, parsed by precedence climbing straight into query nodes. */
-#include "compiler/graph/model.h"
+#include "compiler/graph/expression.h"
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/expand.h"
+#include "compiler/graph/pins.h"
+#include "compiler/graph/wires.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -229,7 +234,7 @@ static flow_wire unknown_word(parser *p, const char *word) {
 static flow_wire read_word(parser *p, const char *word) {
     flow_model *model = p->model;
     if (takes(p, "(")) return read_call(p, word);
-    if (!strcmp(word, "self")) return (flow_wire){part(p, &flow_row_self), 0};
+    if (!strcmp(word, "self")) return (flow_wire){part(p, p->model->catalog->self), 0};
     if (!strcmp(word, "nil")) return literal(p, FLOW_ENTITY, flow_word_W(0));
     if (!strcmp(word, "true") || !strcmp(word, "false"))
         return literal(p, FLOW_BOOL, flow_word_B(*word == 't'));
@@ -273,7 +278,7 @@ static const char *take_property(parser *p) {
 static flow_wire read_dots(parser *p) {
     flow_wire value = read_primary(p);
     while (takes(p, ".")) {
-        flow_node *dot = part(p, &flow_row_dot);
+        flow_node *dot = part(p, p->model->catalog->dot);
         dot->inputs.items[0].source = value;
         dot->subject = take_property(p);
         if (!dot->subject) {

@@ -1,7 +1,13 @@
 /* Finding and reading the files of a graph, and running the stages over them. */
+#include "compiler/graph/files.h"
 #include "base/file.h"
 #include "blob/verify.h"
-#include "compiler/graph/model.h"
+#include "compiler/graph/control_flow.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/expand.h"
+#include "compiler/graph/pins.h"
+#include "compiler/graph/types.h"
+#include "compiler/graph/wires.h"
 
 #include <string.h>
 
@@ -81,12 +87,12 @@ static const char *path_of(flow_model *model, const char *relative) {
 flow_file *flow_file_add(flow_model *model, const char *relative, const void *bytes, size_t size) {
     flow_work *work = &model->work;
     if (model->files.count == FLOW_MAX_FILES)
-        flow_work_limit(work, work->path, 1, "the graph is made of more than the limit of %d files",
-                        FLOW_MAX_FILES);
+        flow_work_limit(work, work->log->path, 1,
+                        "the graph is made of more than the limit of %d files", FLOW_MAX_FILES);
     flow_file *file = flow_take(work, flow_file, 1);
     *file = (flow_file){
         .path = path_of(model, relative), .relative = relative, .bytes = bytes, .size = size};
-    flow_compilation_push(work, &model->files, file);
+    flow_work_push(work, &model->files, file);
     if (!flow_lookup_get(&model->file_places, relative, strlen(relative)))
         flow_lookup_put(work, &model->file_places, relative, strlen(relative), model->files.count);
     parse(model, file);
@@ -136,7 +142,7 @@ flow_file *flow_file_enter(flow_model *model, const flow_file *from, const flow_
                         file->relative);
         return NULL;
     }
-    flow_compilation_push(work, &model->chain, file);
+    flow_work_push(work, &model->chain, file);
     return file;
 }
 
@@ -151,10 +157,11 @@ static void add_carried_files(flow_model *model, const void *bytes, size_t size,
     flow_error why;
     flow_status status = flow_verify_envelope(bytes, size, &why);
     if (status != FLOW_OK && status != FLOW_ERROR_VERSION)
-        flow_work_stop(work, flow_error_set(error, status, "%s: %s", work->path, why.message));
+        flow_work_stop(work, flow_error_set(error, status, "%s: %s", work->log->path, why.message));
     if (!flow_blob_file_at(bytes, 0).path)
-        flow_work_stop(work, flow_error_set(error, FLOW_ERROR_ARGUMENT,
-                                            "%s: the blob was stripped of its source", work->path));
+        flow_work_stop(work,
+                       flow_error_set(error, FLOW_ERROR_ARGUMENT,
+                                      "%s: the blob was stripped of its source", work->log->path));
     for (flow_blob_file file; (file = flow_blob_file_at(bytes, model->files.count)).path;) {
         flow_file_add(model, file.path, file.text, file.size);
     }
@@ -162,6 +169,7 @@ static void add_carried_files(flow_model *model, const void *bytes, size_t size,
 
 typedef struct job {
     flow_model model;
+    flow_log log;
     const void *bytes;
     size_t size;
     void (*use)(flow_model *model, void *user);
@@ -174,30 +182,33 @@ static void run_stages(void *user) {
     flow_model *model = &j->model;
     flow_work *work = &model->work;
     model->sealed = flow_is_blob(j->bytes, j->size);
-    model->folder = flow_slice(work, work->path, model->sealed ? 0 : folder_length(work->path));
+    model->folder =
+        flow_slice(work, work->log->path, model->sealed ? 0 : folder_length(work->log->path));
     if (model->sealed)
         add_carried_files(model, j->bytes, j->size, j->error);
     else
-        flow_file_add(model, work->path + folder_length(work->path), j->bytes, j->size);
+        flow_file_add(model, work->log->path + folder_length(work->log->path), j->bytes, j->size);
     if (model->files.items[0]->faulty) return;
     flow_model_expand(model);
     flow_model_shape(model);
     flow_model_connect(model);
     flow_model_type(model);
     flow_model_follow(model);
-    if (!work->faults) j->use(model, j->user);
+    if (!work->log->faults) j->use(model, j->user);
 }
 
-flow_status flow_model_run(const void *bytes, size_t size, const char *path,
-                           const flow_graph_options *options,
+flow_status flow_model_run(const flow_node_catalog *catalog, const void *bytes, size_t size,
+                           const char *path, const flow_graph_options *options,
                            void (*use)(flow_model *model, void *user), void *user,
                            flow_error *error) {
     job j = {.bytes = bytes, .size = size, .use = use, .user = user, .error = error};
     j.model.options = options;
-    j.model.work.path = path ? path : "graph";
+    j.model.catalog = catalog;
+    j.model.work.log = &j.log;
+    j.log.path = path ? path : "graph";
     if (size > FLOW_MAX_FILE_SIZE)
         return flow_error_set(error, FLOW_ERROR_LIMIT,
-                              "%s: the text is larger than the limit of %d MiB", j.model.work.path,
+                              "%s: the text is larger than the limit of %d MiB", j.log.path,
                               FLOW_MAX_FILE_SIZE >> 20);
-    return flow_work_run(&j.model.work, options, run_stages, &j, error);
+    return flow_compilation_run(&j.model.work, options, run_stages, &j, error);
 }

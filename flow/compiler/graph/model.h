@@ -1,5 +1,5 @@
 /* A graph as the checker sees it: subgraphs expanded, expressions and literals turned into query
- * nodes, and every link and wire resolved. The stages at the end of this file build it in order. */
+ * nodes, and every link and wire resolved. flow_model_run() builds it. */
 #ifndef FLOW_COMPILER_GRAPH_MODEL_H
 #define FLOW_COMPILER_GRAPH_MODEL_H
 
@@ -69,8 +69,8 @@ typedef struct flow_declaration {
     bool own, has_default, query;
     flow_combine combine;
     flow_signature lists[FLOW_LIST_COUNT];
-    struct flow_declaration *variable;         /* for the property "this_behaviour.variable" */
-    struct flow_ir_field *field, *count_field; /* the compiler's */
+    struct flow_declaration *variable;            /* for the property "this_behaviour.variable" */
+    struct flow_named_field *field, *count_field; /* the compiler's */
 } flow_declaration;
 
 /* One use of a file: the main one, or a subgraph. */
@@ -155,13 +155,14 @@ struct flow_node {
     bool query, ticks, watches, draws, draws_for_others, reads_effects, reached;
     uint8_t mark;
     /* The compiler's. */
-    struct flow_ir_field *fields;
+    struct flow_named_field *fields;
     flow_typed_ref *values;
     uint32_t action, member, record;
 };
 
 struct flow_model {
     flow_work work;
+    const flow_node_catalog *catalog;
     const flow_graph_options *options;
     const char *name;
     FLOW_ARRAY(flow_file *) files;
@@ -181,108 +182,11 @@ struct flow_model {
     flow_node *unknown;            /* stands in for what could not be resolved */
 };
 
-/* ---- Faults --------------------------------------------------------------------------------- */
-
-void flow_file_fault(flow_model *model, const flow_file *file, uint32_t line, const char *format,
-                     ...) FLOW_PRINTF(4, 5);
-/* At `where`, or with NULL at the node itself. */
-void flow_node_fault(flow_model *model, const flow_node *node, const flow_item *where,
-                     const char *format, ...) FLOW_PRINTF(4, 5);
-void flow_node_warning(flow_model *model, const flow_node *node, const char *format, ...)
-    FLOW_PRINTF(3, 4);
-/* Each reports a fault about `what` if it returns false. `keys` ends in NULL. */
-bool flow_expect(flow_model *model, const flow_file *file, const flow_item *item, flow_form form,
-                 const char *what);
-bool flow_expect_keys(flow_model *model, const flow_file *file, const flow_item *item,
-                      const char *const *keys, const char *what);
-/* The place of `item` among `choices`, or 0 if it is NULL or, with a fault, not one of them. */
-uint32_t flow_choose(flow_model *model, const flow_file *file, const flow_item *item,
-                     const char *const *choices, const char *what);
-
-/* ---- Files and declarations ----------------------------------------------------------------- */
-
-/* The first file added is the main one. The bytes must outlive the model. */
-flow_file *flow_file_add(flow_model *model, const char *relative, const void *bytes, size_t size);
-/* Opens the file that `item` names and puts it on model->chain, for the caller to take off. NULL
- * after a fault. */
-flow_file *flow_file_enter(flow_model *model, const flow_file *from, const flow_item *item);
-/* Takes in what the scope's file declares, and what the files that it uses do. */
-void flow_declare(flow_model *model, flow_scope *scope);
-flow_declaration *flow_declaration_find(const flow_model *model, flow_section section,
-                                        const char *name);
-/* The same, with a fault on the node if there is none. */
-flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, const flow_item *where,
-                                        flow_section section, const char *name);
-flow_declaration *flow_variable_find(flow_model *model, const flow_scope *scope, const char *name);
-/* The property by which the scene knows a variable. */
-flow_declaration *flow_variable_property(flow_model *model, flow_declaration *variable);
-/* A literal's type, or 0 if the item is none. */
-flow_type flow_literal_read(flow_model *model, const flow_item *item, flow_value value[3]);
-flow_name flow_name_use(flow_model *model, const char *text);
-/* Why a literal is not of this type, as in `needs a number, but "5" is text: ...`. */
-const char *flow_literal_mismatch(flow_model *model, const flow_item *item, flow_type wanted);
-
-/* ---- Nodes, for rows' `shape` and `check` ---------------------------------------------------- */
-
-const flow_node_def *flow_row_find(const flow_model *model, const char *name);
-flow_node *flow_node_find(const flow_scope *scope, const char *id);
-/* A query that is a part of `owner`, with the pins of its row, and `item` for its first input. */
-flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin,
-                         const flow_node_def *row, const flow_item *item);
-flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
-                           const flow_value value[3]);
-flow_input *flow_add_input(flow_model *model, flow_node *node, const flow_pin_row *pin,
-                           const flow_item *item);
-flow_output *flow_add_output(flow_model *model, flow_node *node, const char *name, flow_type type);
-void flow_add_outputs(flow_model *model, flow_node *node, const flow_signature *signature);
-void flow_add_in(flow_model *model, flow_node *node, flow_in_row in);
-void flow_add_out(flow_model *model, flow_node *node, const char *name, const flow_item *targets);
-/* One input for each parameter, from "args". */
-void flow_add_args(flow_model *model, flow_node *node, const flow_signature *signature);
-/* One input for each item of "args", and an output that hands it back. */
-void flow_add_carried(flow_model *model, flow_node *node);
-/* One out event for each name, linked by "out_events". */
-void flow_add_named_outs(flow_model *model, flow_node *node, const flow_signature *names);
-void flow_add_link(flow_model *model, flow_out_event *out, flow_in_event *in);
-/* Reports the keys of a setting that are in neither signature; the second may be NULL. */
-void flow_expect_named(flow_model *model, flow_node *node, const char *setting,
-                       const flow_signature *names, const flow_signature *more);
-/* NULL if it was left out or is of the wrong form. */
-const flow_item *flow_setting(const flow_node *node, const char *name);
-bool flow_setting_flag(const flow_node *node, const char *name, bool fallback);
-uint32_t flow_setting_choice(const flow_node *node, const char *name);
-/* Looks the setting up in a section, and makes it the node's subject and declaration. */
-flow_declaration *flow_setting_declared(flow_model *model, flow_node *node, const char *name,
-                                        flow_section section);
-
 static inline flow_type flow_source_type(flow_wire source) {
     return source.node ? source.node->outputs.items[source.output].type : 0;
 }
 static inline flow_type flow_input_type(const flow_node *node, uint32_t input) {
     return flow_source_type(node->inputs.items[input].source);
 }
-/* The output of that name, through any alias; a NULL node if there is none. */
-flow_wire flow_output_find(flow_node *node, const char *name);
-/* Reports a missing output of `from` on `node`, and gives model->unknown. */
-flow_wire flow_output_missing(flow_model *model, flow_node *node, const flow_input *input,
-                              const flow_node *from, const char *name);
-flow_wire flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
-                               const flow_item *text);
-
-/* ---- Stages --------------------------------------------------------------------------------- */
-
-void flow_model_expand(flow_model *model);  /* files, declarations and nodes */
-void flow_model_shape(flow_model *model);   /* pins */
-void flow_model_connect(flow_model *model); /* links, wires and expressions */
-void flow_model_type(flow_model *model);
-void flow_model_follow(flow_model *model); /* cycles, fan-out, phases and what never runs */
-
-/* Runs all the stages on text, or on the sources in a blob, and calls `use` if they find no fault.
- */
-flow_status flow_model_run(const void *bytes, size_t size, const char *path,
-                           const flow_graph_options *options,
-                           void (*use)(flow_model *model, void *user), void *user,
-                           flow_error *error);
-bool flow_is_blob(const void *bytes, size_t size);
 
 #endif

@@ -113,11 +113,10 @@ typedef struct flow_row_group {
     size_t count;
 } flow_row_group;
 
-/* Ends in NULL. */
-extern const flow_row_group *const flow_catalog[];
-
-/* Rows that no file names. */
-extern const flow_node_def flow_row_literal, flow_row_self, flow_row_pass, flow_row_dot,
-    flow_row_member, flow_row_custom;
+/* All the nodes there are. A model is handed them, and knows only these few by name. */
+typedef struct flow_node_catalog {
+    const flow_row_group *const *groups;                                /* ends in NULL */
+    const flow_node_def *literal, *self, *pass, *dot, *member, *custom; /* which no file names */
+} flow_node_catalog;
 
 #endif

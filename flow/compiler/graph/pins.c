@@ -1,5 +1,8 @@
 /* Giving each node its pins: those of its row, then those that depend on its settings. */
-#include "compiler/graph/model.h"
+#include "compiler/graph/pins.h"
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/expand.h"
 
 #include <string.h>
 
@@ -33,7 +36,7 @@ static flow_node *new_part(flow_model *model, flow_node *owner, const char *pin,
                         .pin = pin,
                         .owner = owner,
                         .query = true};
-    flow_compilation_push(&model->work, &model->parts, part);
+    flow_work_push(&model->work, &model->parts, part);
     return part;
 }
 
@@ -55,7 +58,7 @@ flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin,
 
 flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
                            const flow_value value[3]) {
-    flow_node *literal = flow_part_new(model, owner, pin, &flow_row_literal, NULL);
+    flow_node *literal = flow_part_new(model, owner, pin, model->catalog->literal, NULL);
     literal->outputs.items[0].type = type;
     memcpy(literal->value, value, flow_type_words(type) * sizeof *value);
     return (flow_wire){literal, 0};
@@ -63,7 +66,7 @@ flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin,
 
 static flow_wire fall_back(flow_model *model, flow_node *node, const flow_pin_row *pin) {
     if (pin->fallback == FLOW_OR_SELF)
-        return (flow_wire){flow_part_new(model, node, pin->name, &flow_row_self, NULL), 0};
+        return (flow_wire){flow_part_new(model, node, pin->name, model->catalog->self, NULL), 0};
     if (pin->fallback == FLOW_OR_VALUE) {
         flow_type type = pin->type ? pin->type : FLOW_NUMBER;
         flow_value value[3] = {type == FLOW_BOOL  ? flow_word_B(pin->value != 0)
@@ -288,7 +291,7 @@ static const flow_node_def *find_row(flow_model *model, flow_node *node) {
     }
     node->declaration = flow_declaration_find(model, FLOW_NODE_TYPES, type->text);
     const flow_node_def *row =
-        node->declaration ? &flow_row_custom : flow_row_find(model, type->text);
+        node->declaration ? model->catalog->custom : flow_row_find(model, type->text);
     if (row) return row;
     flow_guess guess = {.given = type->text};
     for (uint32_t i = 0; i < model->rows.count; i++)
@@ -323,8 +326,8 @@ static void shape(flow_model *model, flow_node *node) {
 
 void flow_model_shape(flow_model *model) {
     for (uint32_t i = 0; i < model->nodes.count; i++) {
-        uint32_t faults = model->work.faults;
+        uint32_t faults = model->work.log->faults;
         shape(model, model->nodes.items[i]);
-        model->nodes.items[i]->faulty |= model->work.faults > faults;
+        model->nodes.items[i]->faulty |= model->work.log->faults > faults;
     }
 }

@@ -1,6 +1,7 @@
 /* Working out every output's type, and checking every input against it. A type of 0 follows from
  * a fault that is already reported, and raises no more. */
-#include "compiler/graph/model.h"
+#include "compiler/graph/types.h"
+#include "compiler/graph/diagnostics.h"
 
 #include <string.h>
 
@@ -123,7 +124,7 @@ typedef FLOW_ARRAY(frame) frames;
 
 static void infer(flow_model *model, frames *stack, flow_wire start) {
     if (*mark_of(start) != UNSEEN) return;
-    flow_compilation_push(&model->work, stack, frame_of(start));
+    flow_work_push(&model->work, stack, frame_of(start));
     while (stack->count) {
         frame *top = &stack->items[stack->count - 1];
         if (top->next == top->end) {
@@ -134,7 +135,7 @@ static void infer(flow_model *model, frames *stack, flow_wire start) {
         flow_wire *from = &top->source.node->inputs.items[top->next++].source;
         if (!from->node || *mark_of(*from) == DONE) continue;
         if (*mark_of(*from) == UNSEEN) {
-            flow_compilation_push(&model->work, stack, frame_of(*from));
+            flow_work_push(&model->work, stack, frame_of(*from));
         } else {
             report_cycle(model, stack->items, stack->count, *from);
             *from = (flow_wire){model->unknown, 0};

@@ -1,5 +1,10 @@
 /* Resolving each out event's targets and each input's literal, wire or expression. */
-#include "compiler/graph/model.h"
+#include "compiler/graph/wires.h"
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/expand.h"
+#include "compiler/graph/expression.h"
+#include "compiler/graph/pins.h"
 
 #include <string.h>
 
@@ -160,7 +165,7 @@ static void connect_links(flow_model *model, flow_node *node) {
  * the subgraph's in events, and the rest its out events. */
 static void connect_port(flow_model *model, flow_node *port) {
     flow_node *use = port->scope->use;
-    if (!use || !use->row || use->row == &flow_row_custom) return;
+    if (!use || !use->row || use->row == model->catalog->custom) return;
     uint32_t entries = port->scope->file->interface[FLOW_LIST_IN_EVENTS].count;
     for (uint32_t i = 0; i < port->ins.count; i++) {
         if (port->ins.items[i].name)
@@ -191,7 +196,7 @@ void flow_model_connect(flow_model *model) {
     for (uint32_t i = 0, count = model->parts.count; i < count; i++) {
         flow_node *part = model->parts.items[i];
         connect_inputs(model, part);
-        if (part->row == &flow_row_pass) connect_pass(model, part);
+        if (part->row == model->catalog->pass) connect_pass(model, part);
     }
     check_outputs_given(model, model->unknown->scope);
     for (uint32_t i = 0; i < model->nodes.count; i++) {

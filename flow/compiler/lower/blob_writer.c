@@ -1,7 +1,7 @@
 #include "compiler/lower/blob_writer.h"
 
 #include "base/hash.h"
-#include "compiler/lower/lower.h"
+#include "compiler/lower/builder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +29,7 @@ flow_span flow_write_pins(flow_compiler *c, const flow_signature *signature) {
     flow_span span = {c->tables.pins.count, signature->count};
     for (uint32_t i = 0; i < signature->count; i++) {
         flow_blob_pin pin = {flow_string_of(c, signature->items[i].name), signature->items[i].type};
-        flow_compilation_push(c->work, &c->tables.pins, pin);
+        flow_work_push(c->work, &c->tables.pins, pin);
     }
     return span;
 }
@@ -58,8 +58,8 @@ flow_signature flow_inputs_signature(flow_compiler *c, const flow_node *node, ui
 flow_blob_site flow_site_of(flow_compiler *c, const flow_node *node, const char *event,
                             const flow_signature *pins) {
     flow_blob_site site = {.node = flow_string_of(c, node->id)};
-    site.type = flow_string_of(c, node->row == &flow_row_custom ? node->declaration->name
-                                                                : node->row->name);
+    site.type = flow_string_of(c, node->row == c->model->catalog->custom ? node->declaration->name
+                                                                         : node->row->name);
     site.event = flow_string_of(c, event);
     site.subject = flow_string_of(c, node->subject);
     site.pins = flow_write_pins(c, pins);
@@ -70,9 +70,9 @@ static int by_name(const void *a, const void *b) {
     return strcmp((*(flow_declaration *const *)a)->name, (*(flow_declaration *const *)b)->name);
 }
 
-static flow_ir_field *declared_field(flow_compiler *c, const flow_declaration *declared,
-                                     flow_role role) {
-    flow_ir_field field = {.name = declared->name, .type = declared->type, .role = role};
+static flow_named_field *declared_field(flow_compiler *c, const flow_declaration *declared,
+                                        flow_role role) {
+    flow_named_field field = {.name = declared->name, .type = declared->type, .role = role};
     if (declared->was && strcmp(declared->was, declared->name) != 0) field.was = declared->was;
     memcpy(field.value, declared->value, sizeof field.value);
     return flow_field_new(c, field);
@@ -81,7 +81,7 @@ static flow_ir_field *declared_field(flow_compiler *c, const flow_declaration *d
 static void table_property(flow_compiler *c, flow_declaration *property) {
     flow_blob_remote remote = {flow_string_of(c, property->name), property->type,
                                c->head.remote_cell_count};
-    flow_compilation_push(c->work, &c->tables.remotes, remote);
+    flow_work_push(c->work, &c->tables.remotes, remote);
     c->head.remote_cell_count += flow_type_words(property->type);
     if (property->own) property->field = declared_field(c, property, FLOW_ROLE_PROPERTY);
 }
@@ -92,11 +92,12 @@ static void table_effect(flow_compiler *c, flow_declaration *effect) {
                              .combine = effect->combine,
                              .foreign = !effect->own};
     memcpy(made.value, effect->value, sizeof made.value);
-    flow_compilation_push(c->work, &c->tables.effects, made);
+    flow_work_push(c->work, &c->tables.effects, made);
     if (!effect->own) return;
     effect->field = declared_field(c, effect, FLOW_ROLE_EFFECT);
     effect->count_field = flow_field_new(
-        c, (flow_ir_field){.name = effect->name, .type = FLOW_INT, .role = FLOW_ROLE_EFFECT_COUNT});
+        c,
+        (flow_named_field){.name = effect->name, .type = FLOW_INT, .role = FLOW_ROLE_EFFECT_COUNT});
 }
 
 static void table_signatures(flow_compiler *c, flow_section section,
@@ -105,18 +106,16 @@ static void table_signatures(flow_compiler *c, flow_section section,
     flow_span s[FLOW_LIST_COUNT];
     for (size_t i = 0; i < FLOW_LIST_COUNT; i++) s[i] = flow_write_pins(c, &declared->lists[i]);
     if (section == FLOW_EVENTS)
-        flow_compilation_push(c->work, &c->tables.events,
-                              (flow_blob_event){name, s[FLOW_LIST_INPUTS]});
+        flow_work_push(c->work, &c->tables.events, (flow_blob_event){name, s[FLOW_LIST_INPUTS]});
     else if (section == FLOW_FUNCTIONS)
-        flow_compilation_push(
+        flow_work_push(
             c->work, &c->tables.functions,
             (flow_blob_function){name, s[FLOW_LIST_INPUTS], s[FLOW_LIST_OUTPUTS], declared->query});
     else
-        flow_compilation_push(c->work, &c->tables.node_types,
-                              (flow_blob_node_type){name, s[FLOW_LIST_IN_EVENTS],
-                                                    s[FLOW_LIST_OUT_EVENTS], s[FLOW_LIST_LATER],
-                                                    s[FLOW_LIST_INPUTS], s[FLOW_LIST_OUTPUTS],
-                                                    s[FLOW_LIST_STATE]});
+        flow_work_push(c->work, &c->tables.node_types,
+                       (flow_blob_node_type){name, s[FLOW_LIST_IN_EVENTS], s[FLOW_LIST_OUT_EVENTS],
+                                             s[FLOW_LIST_LATER], s[FLOW_LIST_INPUTS],
+                                             s[FLOW_LIST_OUTPUTS], s[FLOW_LIST_STATE]});
 }
 
 static int by_text(const void *a, const void *b) {
@@ -130,12 +129,22 @@ static void table_names(flow_compiler *c) {
     for (uint32_t i = 0; i < c->model->names.count; i++) {
         flow_string name = flow_string_of(c, names[i]);
         if (!i || strcmp(names[i - 1], names[i]) != 0)
-            flow_compilation_push(c->work, &c->tables.names, name);
+            flow_work_push(c->work, &c->tables.names, name);
+    }
+}
+
+static void describe_properties(flow_compiler *c) {
+    for (uint32_t i = 0; i < c->tables.remotes.count; i++) {
+        const flow_blob_remote *remote = &c->tables.remotes.items[i];
+        const flow_named_field *own =
+            flow_own_field(c->model->sections[FLOW_PROPERTIES].all.items[i]);
+        flow_ir_property property = {remote->type, own ? own->number : FLOW_NONE, remote->cell};
+        flow_work_push(c->work, &c->context.properties, property);
     }
 }
 
 void flow_table_declarations(flow_compiler *c) {
-    flow_compilation_push(c->work, &c->tables.strings, 0);
+    flow_work_push(c->work, &c->tables.strings, 0);
     c->head.name = flow_string_of(c, c->model->name);
     for (flow_section section = 0; section < FLOW_SECTION_COUNT; section++) {
         uint32_t count = c->model->sections[section].all.count;
@@ -158,36 +167,38 @@ void flow_table_declarations(flow_compiler *c) {
         }
     }
     table_names(c);
+    describe_properties(c);
 }
 
 static int by_field_name(const void *a, const void *b) {
-    const flow_ir_field *x = *(flow_ir_field *const *)a, *y = *(flow_ir_field *const *)b;
+    const flow_named_field *x = *(flow_named_field *const *)a, *y = *(flow_named_field *const *)b;
     int order = strcmp(x->name, y->name);
     return order ? order : (int)x->role - (int)y->role;
 }
 
 void flow_table_fields(flow_compiler *c) {
-    flow_ir_field **kept = flow_take(c->work, flow_ir_field *, c->fields.count);
+    flow_named_field **kept = flow_take(c->work, flow_named_field *, c->fields.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < c->fields.count; i++)
-        if (!c->fields.items[i]->dropped) kept[count++] = c->fields.items[i];
-    qsort(kept, count, sizeof(flow_ir_field *), by_field_name);
+        if (!c->context.fields.items[i].dropped) kept[count++] = c->fields.items[i];
+    qsort(kept, count, sizeof(flow_named_field *), by_field_name);
     for (uint32_t i = 0; i < count; i++) {
-        flow_ir_field *field = kept[i];
+        flow_named_field *field = kept[i];
         if (i && !by_field_name(&kept[i - 1], &kept[i]))
-            flow_work_limit(c->work, c->work->path, 1,
+            flow_work_limit(c->work, c->work->log->path, 1,
                             "two nodes keep state under the name \"%s\": rename one", field->name);
-        field->index = i;
-        field->cell = c->head.cell_count;
+        flow_ir_field *placed = &c->context.fields.items[field->number];
+        placed->index = i;
+        placed->cell = c->head.cell_count;
         c->head.cell_count += flow_type_words(field->type);
         flow_blob_field made = {.name = flow_string_of(c, field->name),
                                 .type = field->type,
                                 .role = field->role,
-                                .cell = field->cell,
+                                .cell = placed->cell,
                                 .switches = field->switches};
         made.was = flow_string_of(c, field->was);
         memcpy(made.value, field->value, sizeof made.value);
-        flow_compilation_push(c->work, &c->tables.fields, made);
+        flow_work_push(c->work, &c->tables.fields, made);
     }
 }
 
@@ -209,15 +220,15 @@ void flow_table_traces(flow_compiler *c) {
         flow_blob_site site = flow_site_of(c, node, point->event, &pins);
         site.file = flow_string_of(c, node->scope->file->relative);
         site.line = node->line;
-        flow_compilation_push(c->work, &c->tables.traces, site);
+        flow_work_push(c->work, &c->tables.traces, site);
     }
-    const flow_node *last = NULL;
+    const char *last = NULL;
     flow_string id = 0;
-    for (uint32_t i = 0; i < c->origins.count; i++) {
-        const flow_node *node = c->origins.items[i];
-        if (node != last) id = node ? flow_string_of(c, node->id) : 0;
+    for (uint32_t i = 0; i < c->code.origins.count; i++) {
+        const char *node = c->code.origins.items[i];
+        if (node != last) id = flow_string_of(c, node);
         last = node;
-        flow_compilation_push(c->work, &c->tables.origins, id);
+        flow_work_push(c->work, &c->tables.origins, id);
     }
 }
 
@@ -249,6 +260,14 @@ static uint64_t lay_out(flow_compiler *c, char *block) {
 }
 
 const flow_blob *flow_assemble(flow_compiler *c) {
+#define ADOPT(from, name)                                                                          \
+    (c->tables.name.items = (from).name.items, c->tables.name.count = (from).name.count)
+    ADOPT(c->context, queries);
+    ADOPT(c->code, instructions);
+    ADOPT(c->code, operands);
+    ADOPT(c->code, registers);
+    ADOPT(c->code, kinds);
+#undef ADOPT
     uint64_t size = lay_out(c, NULL);
     if (size > INT32_MAX) flow_work_stop(c->work, FLOW_ERROR_LIMIT);
     flow_blob *blob = flow_work_take(c->work, &c->work->arena, (size_t)size, 1);

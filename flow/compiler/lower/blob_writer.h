@@ -2,7 +2,7 @@
 #ifndef FLOW_COMPILER_LOWER_BLOB_WRITER_H
 #define FLOW_COMPILER_LOWER_BLOB_WRITER_H
 
-#include "ir/ir.h"
+#include "compiler/lower/compiler.h"
 
 /* Takes NULL. */
 flow_string flow_string_of(flow_compiler *c, const char *text);

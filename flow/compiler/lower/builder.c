@@ -1,11 +1,11 @@
 /* Adding steps to the routine being lowered. */
-#include "compiler/lower/lower.h"
+#include "compiler/lower/builder.h"
 
 #include <string.h>
 
 flow_ref flow_emit(flow_compiler *c, flow_op op) {
-    op.origin = c->origin;
-    return flow_ir_add(c, &c->ir, op);
+    op.origin = c->origin->id;
+    return flow_ir_add(&c->context, &c->ir, op);
 }
 
 /* Fills the places that a value of this type does not use. */
@@ -57,27 +57,29 @@ void flow_next(flow_compiler *c) {
     c->nesting--;
 }
 
-flow_ir_field *flow_field_new(flow_compiler *c, flow_ir_field field) {
-    flow_ir_field *made = flow_take(c->work, flow_ir_field, 1);
+flow_named_field *flow_field_new(flow_compiler *c, flow_named_field field) {
+    flow_named_field *made = flow_take(c->work, flow_named_field, 1);
     *made = field;
     made->number = c->fields.count;
-    flow_compilation_push(c->work, &c->fields, made);
+    flow_work_push(c->work, &c->fields, made);
+    flow_work_push(c->work, &c->context.fields,
+                   (flow_ir_field){.type = field.type, .role = field.role});
     return made;
 }
 
-flow_ir_field *flow_state(flow_compiler *c, flow_node *node, const char *name, flow_type type) {
-    for (flow_ir_field *field = node->fields; field; field = field->next)
+flow_named_field *flow_state(flow_compiler *c, flow_node *node, const char *name, flow_type type) {
+    for (flow_named_field *field = node->fields; field; field = field->next)
         if (!strcmp(field->own_name, name)) return field;
-    flow_ir_field field = {.name = flow_concat(c->work, node->id, ".", name),
-                           .own_name = name,
-                           .type = type,
-                           .role = FLOW_ROLE_STATE,
-                           .next = node->fields};
+    flow_named_field field = {.name = flow_concat(c->work, node->id, ".", name),
+                              .own_name = name,
+                              .type = type,
+                              .role = FLOW_ROLE_STATE,
+                              .next = node->fields};
     if (node->was) field.was = flow_concat(c->work, node->was, ".", name);
     return node->fields = flow_field_new(c, field);
 }
 
-flow_ir_field *flow_output_field(flow_compiler *c, flow_node *node, uint32_t output) {
+flow_named_field *flow_output_field(flow_compiler *c, flow_node *node, uint32_t output) {
     return flow_state(c, node, node->outputs.items[output].name, node->outputs.items[output].type);
 }
 
@@ -93,7 +95,7 @@ static flow_typed_ref read_cells(flow_compiler *c, flow_code first, flow_type ty
     return whole(term);
 }
 
-flow_typed_ref flow_emit_load(flow_compiler *c, const flow_ir_field *field) {
+flow_typed_ref flow_emit_load(flow_compiler *c, const flow_named_field *field) {
     return read_cells(c, FLOW_OP_LOAD_B, field->type, field->number, 0);
 }
 
@@ -101,7 +103,7 @@ flow_typed_ref flow_fetch(flow_compiler *c, const flow_declaration *property, fl
     return read_cells(c, FLOW_OP_FETCH_B, property->type, property->index, entity);
 }
 
-static void report_change(flow_compiler *c, const flow_ir_field *field, flow_typed_ref value,
+static void report_change(flow_compiler *c, const flow_named_field *field, flow_typed_ref value,
                           flow_typed_ref previous) {
     static const uint8_t differs[] = {0, FLOW_OP_NE_B, FLOW_OP_NE_I, FLOW_OP_DIFFER_N,
                                       FLOW_OP_NE_W};
@@ -118,7 +120,7 @@ static void report_change(flow_compiler *c, const flow_ir_field *field, flow_typ
     flow_end(c);
 }
 
-void flow_emit_store(flow_compiler *c, const flow_ir_field *field, flow_typed_ref value) {
+void flow_emit_store(flow_compiler *c, const flow_named_field *field, flow_typed_ref value) {
     bool visible = field->role != FLOW_ROLE_STATE;
     flow_typed_ref previous = visible ? flow_emit_load(c, field) : value;
     for (uint32_t i = 0; i < flow_type_words(field->type); i++)
@@ -129,7 +131,7 @@ void flow_emit_store(flow_compiler *c, const flow_ir_field *field, flow_typed_re
     if (visible) report_change(c, field, value, previous);
 }
 
-void flow_put(flow_compiler *c, flow_ref ref) { flow_compilation_push(c->work, &c->words, ref); }
+void flow_put(flow_compiler *c, flow_ref ref) { flow_work_push(c->work, &c->words, ref); }
 
 void flow_put_term(flow_compiler *c, flow_typed_ref term) {
     for (uint32_t i = 0; i < flow_type_words(term.type); i++) flow_put(c, term.at[i]);

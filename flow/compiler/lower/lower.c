@@ -6,6 +6,7 @@
 #include "compiler/lower/lower.h"
 
 #include "compiler/lower/blob_writer.h"
+#include "ir/validate.h"
 
 enum {
     MAX_DEPTH = 400,      /* nodes in a row, which bounds this file's recursion */
@@ -64,13 +65,13 @@ static void evaluate_node(flow_compiler *c, flow_node *node) {
     else
         node->values[0] = apply_to_each(c, node, in);
     node->action = c->action;
-    flow_compilation_push(c->work, &c->evaluated, node);
+    flow_work_push(c->work, &c->evaluated, node);
 }
 
 static void want(flow_compiler *c, const flow_input *input) {
     flow_node *from = input->source.node;
     if (from && from->query && from->action != c->action)
-        flow_compilation_push(c->work, &c->pending, (struct flow_pending){from, 0});
+        flow_work_push(c->work, &c->pending, (struct flow_pending){from, 0});
 }
 
 /* Evaluates the queries behind an input, each after its own inputs and once for this action. */
@@ -103,7 +104,7 @@ static void trace(flow_compiler *c, flow_trace_point point, uint32_t *known,
                   const flow_typed_ref *values, uint32_t count) {
     if (!point.event) return;
     if (!*known) {
-        flow_compilation_push(c->work, &c->trace_points, point);
+        flow_work_push(c->work, &c->trace_points, point);
         *known = c->trace_points.count;
     }
     for (uint32_t i = 0, shown = 0; i < count && shown < FLOW_MAX_PINS; i++) {
@@ -118,7 +119,7 @@ flow_routine *flow_routine_new(flow_compiler *c, flow_routine routine) {
     flow_routine *made = flow_take(c->work, flow_routine, 1);
     *made = routine;
     made->number = c->routines.count;
-    flow_compilation_push(c->work, &c->routines, made);
+    flow_work_push(c->work, &c->routines, made);
     return made;
 }
 
@@ -200,7 +201,8 @@ uint32_t flow_resume_index(flow_compiler *c, flow_node *node, uint32_t out) {
     if (event->resume) return event->resume - 1;
     flow_node **nodes = flow_take(c->work, flow_node *, 1);
     *nodes = node;
-    flow_signature arguments = flow_outputs_signature(c, node, node->row == &flow_row_custom);
+    flow_signature arguments =
+        flow_outputs_signature(c, node, node->row == c->model->catalog->custom);
     flow_blob_resume resume = {
         .name = flow_string_of(c, flow_concat(c->work, node->id, ".", event->name))};
     if (node->was)
@@ -210,13 +212,13 @@ uint32_t flow_resume_index(flow_compiler *c, flow_node *node, uint32_t out) {
         flow_routine_new(
             c, (flow_routine){.nodes = nodes, .node_count = 1, .out = out, .arguments = arguments})
             ->number;
-    flow_compilation_push(c->work, &c->tables.resumes, resume);
+    flow_work_push(c->work, &c->tables.resumes, resume);
     event->resume = c->tables.resumes.count;
     return event->resume - 1;
 }
 
 flow_ir flow_lower(flow_compiler *c, flow_routine *routine) {
-    c->ir = flow_ir_new(c, 64);
+    c->ir = flow_ir_new(&c->context, 64);
     c->looped = routine->in && routine->in->looped;
     c->origin = routine->in ? routine->in->node : routine->nodes[0];
     flow_typed_ref *in = flow_borrow(c->work, flow_typed_ref, routine->arguments.count);
@@ -232,5 +234,5 @@ flow_ir flow_lower(flow_compiler *c, flow_routine *routine) {
         c->origin = node;
         (node->row->start ? node->row->start : flow_start)(c, node, routine->out, in);
     }
-    return c->ir;
+    return flow_ir_checked(&c->context, c->ir);
 }

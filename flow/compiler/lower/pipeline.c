@@ -2,6 +2,10 @@
 
 #include "compiler/lower/blob_writer.h"
 #include "compiler/lower/lower.h"
+#include "ir/dead_code.h"
+#include "ir/fuse.h"
+#include "ir/loop_hoist.h"
+#include "ir/simplify.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +27,7 @@ static void add_handlers(flow_compiler *c) {
     FLOW_ARRAY(flow_node *) nodes = {0};
     for (uint32_t i = 0; i < model->nodes.count; i++)
         if (model->nodes.items[i]->row->flags & FLOW_ROW_SOURCE && !model->nodes.items[i]->ticks)
-            flow_compilation_push(c->work, &nodes, model->nodes.items[i]);
+            flow_work_push(c->work, &nodes, model->nodes.items[i]);
     if (!nodes.items) return;
     qsort(nodes.items, nodes.count, sizeof(flow_node *), by_running_order);
     for (uint32_t first = 0, end = 1; first < nodes.count; first = end++) {
@@ -38,7 +42,7 @@ static void add_handlers(flow_compiler *c) {
                                      flow_string_of(c, node->heard),
                                      flow_routine_new(c, routine)->number};
         *(node->watches ? &handler.change : &handler.event) = node->declaration->index;
-        flow_compilation_push(c->work, &c->tables.handlers, handler);
+        flow_work_push(c->work, &c->tables.handlers, handler);
     }
 }
 
@@ -48,7 +52,7 @@ static void add_tick(flow_compiler *c, flow_phase phase) {
     FLOW_ARRAY(flow_node *) nodes = {0};
     for (uint32_t i = 0; i < c->model->nodes.count; i++)
         if (c->model->nodes.items[i]->ticks && c->model->nodes.items[i]->phase == phase)
-            flow_compilation_push(c->work, &nodes, c->model->nodes.items[i]);
+            flow_work_push(c->work, &nodes, c->model->nodes.items[i]);
     flow_routine routine = {.nodes = nodes.items, .node_count = nodes.count, .arguments = {dt, 1}};
     c->head.ticks[phase].routine = nodes.count ? flow_routine_new(c, routine)->number : FLOW_NONE;
 }
@@ -70,14 +74,15 @@ static void keep(flow_compiler *c, flow_routine *routine, flow_ir ir) {
 /* An output that is read only where its value is still at hand needs no room in the instance. */
 static void drop_unread_fields(flow_compiler *c) {
     for (uint32_t i = 0; i < c->fields.count; i++) {
-        flow_ir_field *field = c->fields.items[i];
-        field->dropped = (field->role == FLOW_ROLE_STATE && !field->switches) ||
-                         field->role == FLOW_ROLE_EFFECT_COUNT;
+        const flow_named_field *field = c->fields.items[i];
+        c->context.fields.items[i].dropped = (field->role == FLOW_ROLE_STATE && !field->switches) ||
+                                             field->role == FLOW_ROLE_EFFECT_COUNT;
     }
     for (uint32_t i = 0; i < c->routines.count; i++) {
         const flow_ir *ir = &c->routines.items[i]->ir;
         for (uint32_t at = 1; at < ir->count; at++)
-            if (flow_is_load(&ir->ops[at])) c->fields.items[ir->ops[at].index / 3]->dropped = false;
+            if (flow_is_load(&ir->ops[at]))
+                c->context.fields.items[ir->ops[at].index / 3].dropped = false;
     }
 }
 
@@ -95,10 +100,12 @@ static flow_routine **number_routines(flow_compiler *c) {
     if (!all) return sorted;
     memcpy(sorted, all, c->routines.count * sizeof(flow_routine *));
     qsort(sorted, c->routines.count, sizeof(flow_routine *), by_calling_order);
-    for (uint32_t i = 0; i < c->routines.count; i++) sorted[i]->index = i;
+    uint32_t *places = flow_take(c->work, uint32_t, c->routines.count);
+    for (uint32_t i = 0; i < c->routines.count; i++) places[sorted[i]->number] = i;
+    c->code.routine_places = places;
     /* Handlers and ticks were made first, so only resumes have moved. */
     for (uint32_t i = 0; i < c->tables.resumes.count; i++)
-        c->tables.resumes.items[i].routine = all[c->tables.resumes.items[i].routine]->index;
+        c->tables.resumes.items[i].routine = places[c->tables.resumes.items[i].routine];
     return sorted;
 }
 
@@ -110,16 +117,16 @@ static bool calls(const flow_ir *ir, unsigned service) {
 
 static flow_blob_body schedule_variant(flow_compiler *c, const flow_routine *routine,
                                        flow_variant variant) {
-    flow_ir ir = variant == FLOW_TRACED ? routine->ir : flow_prune(c, &routine->ir, variant);
-    ir = flow_fuse(c, &ir);
-    flow_blob_body body = flow_schedule(c, &ir);
+    flow_ir ir =
+        variant == FLOW_TRACED ? routine->ir : flow_prune(&c->context, &routine->ir, variant);
+    ir = flow_fuse(&c->context, &ir);
+    flow_blob_body body = flow_schedule(&c->context, &ir, &c->code);
     flow_arena_free(&c->work->scratch);
     return body;
 }
 
 static void schedule_all(flow_compiler *c) {
     flow_routine **sorted = number_routines(c);
-    c->registers = flow_take(c->work, uint32_t, c->constants.count);
     for (uint32_t i = 0; i < c->routines.count; i++) {
         const flow_routine *routine = sorted[i];
         flow_blob_routine made = {
@@ -129,7 +136,7 @@ static void schedule_all(flow_compiler *c) {
                                         ? schedule_variant(c, routine, FLOW_WATCHED)
                                         : made.bodies[FLOW_PLAIN];
         made.bodies[FLOW_TRACED] = made.bodies[FLOW_WATCHED];
-        flow_compilation_push(c->work, &c->tables.routines, made);
+        flow_work_push(c->work, &c->tables.routines, made);
     }
     if (c->model->options->strip) return;
     for (uint32_t i = 0; i < c->routines.count; i++)
@@ -140,22 +147,24 @@ static void schedule_all(flow_compiler *c) {
 
 const flow_blob *flow_compile_model(flow_model *model) {
     flow_compiler *c = flow_take(&model->work, flow_compiler, 1);
-    *c = (flow_compiler){
-        .model = model, .work = &model->work, .allowance = 2000 + model->nodes.count};
+    *c = (flow_compiler){.model = model,
+                         .work = &model->work,
+                         .context.work = &model->work,
+                         .allowance = 2000 + model->nodes.count};
     flow_table_declarations(c);
     add_handlers(c);
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) add_tick(c, phase);
     /* Lowering one routine may add more. */
     for (uint32_t i = 0; i < c->routines.count; i++) {
         flow_ir ir = flow_lower(c, c->routines.items[i]);
-        ir = flow_simplify(c, &ir);
-        keep(c, c->routines.items[i], flow_prune(c, &ir, FLOW_TRACED));
+        ir = flow_simplify(&c->context, &ir);
+        keep(c, c->routines.items[i], flow_prune(&c->context, &ir, FLOW_TRACED));
     }
-    if (model->work.faults) return NULL;
+    if (model->work.log->faults) return NULL;
     drop_unread_fields(c);
     for (uint32_t i = 0; i < c->routines.count; i++) {
-        flow_ir ir = flow_prune(c, &c->routines.items[i]->ir, FLOW_TRACED);
-        keep(c, c->routines.items[i], flow_plan_loops(c, &ir));
+        flow_ir ir = flow_prune(&c->context, &c->routines.items[i]->ir, FLOW_TRACED);
+        keep(c, c->routines.items[i], flow_plan_loops(&c->context, &ir));
     }
     flow_table_fields(c);
     schedule_all(c);

@@ -1,26 +1,29 @@
 /* The list of groups, and the rows that only the reader of expressions and subgraphs uses. */
 #include "compiler/nodes/catalog.h"
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
 
-const flow_row_group *const flow_catalog[] = {&flow_event_nodes,
-                                              &flow_state_nodes,
-                                              &flow_control_nodes,
-                                              &flow_choice_nodes,
-                                              &flow_time_nodes,
-                                              &flow_loop_nodes,
-                                              &flow_army_nodes,
-                                              &flow_subgraph_nodes,
-                                              &flow_number_nodes,
-                                              &flow_logic_nodes,
-                                              &flow_vector_nodes,
-                                              &flow_random_nodes,
-                                              NULL};
+static const flow_row_group *const groups[] = {&flow_event_nodes,
+                                               &flow_state_nodes,
+                                               &flow_control_nodes,
+                                               &flow_choice_nodes,
+                                               &flow_time_nodes,
+                                               &flow_loop_nodes,
+                                               &flow_army_nodes,
+                                               &flow_subgraph_nodes,
+                                               &flow_number_nodes,
+                                               &flow_logic_nodes,
+                                               &flow_vector_nodes,
+                                               &flow_random_nodes,
+                                               NULL};
 
 FLOW_EVALUATE(literal) {
     out->type = node->outputs.items[0].type;
     for (uint32_t i = 0; i < 3; i++)
-        out->at[i] = i < flow_type_words(out->type)
-                         ? flow_constant_new(c, flow_machine_type_of(out->type), node->value[i])
-                         : out->at[0];
+        out->at[i] =
+            i < flow_type_words(out->type)
+                ? flow_constant_new(&c->context, flow_machine_type_of(out->type), node->value[i])
+                : out->at[0];
 }
 
 FLOW_EVALUATE(self) { *out = flow_scalar(FLOW_ENTITY, flow_emit_self(c)); }
@@ -75,3 +78,7 @@ const flow_node_def flow_row_member = {.name = "member",
                                        .flags = FLOW_ROW_QUERY,
                                        .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
                                        .evaluate = member};
+
+const flow_node_catalog flow_catalog = {groups,          &flow_row_literal, &flow_row_self,
+                                        &flow_row_pass,  &flow_row_dot,     &flow_row_member,
+                                        &flow_row_custom};

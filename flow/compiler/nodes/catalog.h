@@ -3,6 +3,8 @@
 #ifndef FLOW_COMPILER_NODES_CATALOG_H
 #define FLOW_COMPILER_NODES_CATALOG_H
 
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/pins.h"
 #include "compiler/lower/blob_writer.h"
 #include "compiler/lower/lower.h"
 
@@ -10,6 +12,9 @@
 
 #define FLOW_GROUP(name, title, rows) const flow_row_group name = {title, rows, FLOW_COUNT_OF(rows)}
 
+extern const flow_node_catalog flow_catalog;
+extern const flow_node_def flow_row_literal, flow_row_self, flow_row_pass, flow_row_dot,
+    flow_row_member, flow_row_custom;
 extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nodes,
     flow_choice_nodes, flow_time_nodes, flow_loop_nodes, flow_army_nodes, flow_subgraph_nodes,
     flow_number_nodes, flow_logic_nodes, flow_vector_nodes, flow_random_nodes;

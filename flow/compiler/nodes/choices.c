@@ -2,6 +2,9 @@
 #include "compiler/nodes/catalog.h"
 
 #include "base/hash.h"
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/pins.h"
 
 #include <stdlib.h>
 
@@ -93,8 +96,8 @@ FLOW_SHAPE(shape_multi_gate) {
 }
 
 FLOW_ACT(multi_gate) {
-    const flow_ir_field *fired = flow_state(c, node, "fired", FLOW_INT),
-                        *used = flow_state(c, node, "used", FLOW_INT);
+    const flow_named_field *fired = flow_state(c, node, "fired", FLOW_INT),
+                           *used = flow_state(c, node, "used", FLOW_INT);
     flow_ref zero = flow_int(c, 0), one = flow_int(c, 1),
              total = flow_int(c, (int32_t)node->outs.count);
     if (event) {

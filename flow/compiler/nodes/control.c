@@ -1,4 +1,6 @@
 /* Nodes that let an impulse through, or hold it back. */
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
 static void fire_either(flow_compiler *c, flow_node *node, flow_ref first) {
@@ -12,7 +14,7 @@ static void fire_either(flow_compiler *c, flow_node *node, flow_ref first) {
 FLOW_ACT(branch) { fire_either(c, node, in[0].at[0]); }
 
 FLOW_ACT(once) {
-    const flow_ir_field *done = flow_state(c, node, "done", FLOW_BOOL);
+    const flow_named_field *done = flow_state(c, node, "done", FLOW_BOOL);
     if (event == 1) {
         flow_store_one(c, done, flow_bool(c, false));
         return;
@@ -25,7 +27,7 @@ FLOW_ACT(once) {
 
 FLOW_ACT(gate) {
     enum { IN, OPEN, CLOSE, TOGGLE };
-    flow_ir_field *open = flow_state(c, node, "open", FLOW_BOOL);
+    flow_named_field *open = flow_state(c, node, "open", FLOW_BOOL);
     open->value[0] = flow_word_B(flow_setting_flag(node, "start_open", true));
     if (event == IN)
         flow_fire_if(c, flow_load_one(c, open), node, 0);
@@ -36,7 +38,7 @@ FLOW_ACT(gate) {
 }
 
 FLOW_ACT(flip_flop) {
-    const flow_ir_field *flipped = flow_state(c, node, "flipped", FLOW_BOOL);
+    const flow_named_field *flipped = flow_state(c, node, "flipped", FLOW_BOOL);
     flow_ref first = FLOW_DO(NOT_B, flow_load_one(c, flipped));
     flow_store_one(c, flipped, first);
     fire_either(c, node, first);
@@ -83,7 +85,7 @@ FLOW_SHAPE(shape_wait_all) {
 }
 
 FLOW_ACT(wait_all) {
-    const flow_ir_field *arrived = flow_state(c, node, "arrived", FLOW_INT);
+    const flow_named_field *arrived = flow_state(c, node, "arrived", FLOW_INT);
     flow_ref zero = flow_int(c, 0);
     flow_ref now =
         event ? FLOW_DO(OR_I, flow_load_one(c, arrived), flow_int(c, (int32_t)(1U << (event - 1))))

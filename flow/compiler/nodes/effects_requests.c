@@ -1,4 +1,7 @@
 /* Nodes for effects and transactions. */
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
 FLOW_SHAPE(shape_affect) {
@@ -124,7 +127,7 @@ static flow_span table_checks(flow_compiler *c, const flow_item *names) {
             flow_blob_check made = {
                 named ? 0 : bound->number, property_index(c, flow_item_find(check, "property")),
                 named ? property_index(c, bound) : FLOW_NONE, j ? FLOW_AT_LEAST : FLOW_AT_MOST, 0};
-            flow_compilation_push(c->work, &c->tables.checks, made);
+            flow_work_push(c->work, &c->tables.checks, made);
         }
     }
     return (flow_span){first, c->tables.checks.count - first};
@@ -141,7 +144,7 @@ FLOW_ACT(request) {
             flow_put(c, entity);
             flow_put_term(c, *next++);
             if (!node->record)
-                flow_compilation_push(
+                flow_work_push(
                     c->work, &c->tables.steps,
                     (flow_blob_step){
                         property_index(c, flow_item_find(&steps->items[i], "property")), kind});
@@ -154,7 +157,7 @@ FLOW_ACT(request) {
         made.checks = table_checks(c, flow_setting(node, "checks"));
         made.accepted = flow_resume_index(c, node, 1);
         made.rejected = flow_resume_index(c, node, 2);
-        flow_compilation_push(c->work, &c->tables.requests, made);
+        flow_work_push(c->work, &c->tables.requests, made);
         node->record = c->tables.requests.count;
     }
     flow_put_args(c, node, in);

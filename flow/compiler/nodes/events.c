@@ -1,4 +1,8 @@
 /* Nodes that hear and send events, and those that call the game. */
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/pins.h"
+#include "compiler/graph/wires.h"
 #include "compiler/nodes/catalog.h"
 
 static void shape_hearing(flow_model *model, flow_node *node) {
@@ -116,7 +120,7 @@ FLOW_ACT(write_log) {
     flow_signature pins = flow_inputs_signature(c, node, 0);
     if (!node->record) {
         flow_blob_site site = flow_site_of(c, node, "in", &pins);
-        flow_compilation_push(c->work, &c->tables.sites, site);
+        flow_work_push(c->work, &c->tables.sites, site);
         node->record = c->tables.sites.count;
     }
     flow_put_args(c, node, in);

@@ -1,5 +1,9 @@
 /* Loops, and the aggregates that are loops inside a query. Each is written as the obvious loop;
  * flow/ir/loop_hoist.c then hands what it can to the scene. */
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/expand.h"
+#include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
 FLOW_ACT(repeat) {
@@ -90,8 +94,8 @@ static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_typ
                   (!node->query || c->loops || c->looped ? FLOW_QUERY_CHARGED : 0);
     query.shape = has(node, RADIUS) ? FLOW_BALL : has(node, MIN) ? FLOW_BOX : FLOW_EVERYWHERE;
     if (node->declaration) query.position = node->declaration->index;
-    uint32_t index = c->tables.queries.count, mark = c->evaluated.count;
-    flow_compilation_push(c->work, &c->tables.queries, query);
+    uint32_t index = c->context.queries.count, mark = c->evaluated.count;
+    flow_work_push(c->work, &c->context.queries, query);
     flow_put(c, flow_word(c, 0));
     for (uint32_t i = CENTER; i <= MAX; i++)
         if (has(node, i)) flow_put_term(c, in[i]);
@@ -115,7 +119,7 @@ static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_typ
 }
 
 FLOW_ACT(for_each) {
-    const flow_ir_field *stopped =
+    const flow_named_field *stopped =
         node->ins.items[1].links ? flow_state(c, node, "stopped", FLOW_BOOL) : NULL;
     if (stopped) flow_store_one(c, stopped, flow_bool(c, event));
     if (event) return;

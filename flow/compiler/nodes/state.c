@@ -1,4 +1,6 @@
 /* Nodes for properties, variables and entities. */
+#include "compiler/graph/declarations.h"
+#include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
 static flow_type declared_type(flow_model *model, flow_node *node) {
@@ -17,7 +19,7 @@ FLOW_EVALUATE(get) { *out = flow_fetch(c, node->declaration, in[0].at[0]); }
 FLOW_EVALUATE(get_variable) { *out = flow_emit_load(c, node->declaration->field); }
 
 FLOW_ACT(set) {
-    const flow_ir_field *own = flow_own_field(node->declaration);
+    const flow_named_field *own = flow_own_field(node->declaration);
     if (own && flow_defined_by(&c->ir, in[0].at[0], FLOW_OP_SELF)) {
         flow_emit_store(c, own, in[1]);
         return;
@@ -51,7 +53,7 @@ FLOW_ACT(spawn) {
         flow_signature properties = flow_inputs_signature(c, node, 0);
         flow_blob_spawn made = {.prefab = flow_string_of(c, node->subject)};
         made.properties = flow_write_pins(c, &properties);
-        flow_compilation_push(c->work, &c->tables.spawns, made);
+        flow_work_push(c->work, &c->tables.spawns, made);
         node->record = c->tables.spawns.count;
     }
     flow_put_args(c, node, in);

@@ -2,6 +2,8 @@
  *
  * A subgraph leaves no code behind. Its events are relayed through hidden pins, where in event i
  * fires out event i, and its values through `pass` queries. */
+#include "compiler/graph/diagnostics.h"
+#include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
 FLOW_ACT(relay) { flow_fire(c, node, event); }
@@ -126,7 +128,7 @@ static uint32_t custom_record(flow_compiler *c, flow_node *node) {
     for (uint32_t out = node->declaration->lists[FLOW_LIST_OUT_EVENTS].count;
          out < node->outs.count; out++)
         flow_resume_index(c, node, out);
-    flow_compilation_push(c->work, &c->tables.customs, made);
+    flow_work_push(c->work, &c->tables.customs, made);
     node->record = c->tables.customs.count;
     return node->record - 1;
 }
@@ -134,7 +136,7 @@ static uint32_t custom_record(flow_compiler *c, flow_node *node) {
 FLOW_ACT(custom) {
     const flow_signature *state = &node->declaration->lists[FLOW_LIST_STATE];
     uint32_t outputs = node->outputs.count, count = outputs + state->count;
-    flow_ir_field **kept = flow_borrow(c->work, flow_ir_field *, count);
+    flow_named_field **kept = flow_borrow(c->work, flow_named_field *, count);
     flow_typed_ref *results = flow_borrow(c->work, flow_typed_ref, count);
     flow_put(c, flow_int(c, (int32_t)event));
     for (uint32_t i = 0; i < count; i++) {

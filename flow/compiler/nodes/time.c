@@ -1,8 +1,9 @@
 /* Nodes that act as the clock moves. */
+#include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
-static flow_ir_field *tick_switch(flow_compiler *c, flow_node *node) {
-    flow_ir_field *on = flow_state(c, node, "on", FLOW_BOOL);
+static flow_named_field *tick_switch(flow_compiler *c, flow_node *node) {
+    flow_named_field *on = flow_state(c, node, "on", FLOW_BOOL);
     on->switches = 1 + node->phase;
     return on;
 }
@@ -27,7 +28,7 @@ static void start_tick(flow_compiler *c, flow_node *node, uint32_t out, const fl
         flow_start(c, node, out, in);
         return;
     }
-    flow_ir_field *on = tick_switch(c, node);
+    flow_named_field *on = tick_switch(c, node);
     on->value[0] = flow_word_B(starts_on);
     flow_if(c, flow_load_one(c, on));
     flow_start(c, node, out, in);
@@ -60,7 +61,7 @@ FLOW_ACT(timer) {
 }
 
 FLOW_ACT(cooldown) {
-    const flow_ir_field *ready = flow_state(c, node, "ready", FLOW_NAME);
+    const flow_named_field *ready = flow_state(c, node, "ready", FLOW_NAME);
     if (event) {
         flow_store_one(c, ready, flow_word(c, 0));
         return;

@@ -1,0 +1,21 @@
+/* What files declare, and literals. */
+#ifndef FLOW_COMPILER_GRAPH_DECLARATIONS_H
+#define FLOW_COMPILER_GRAPH_DECLARATIONS_H
+
+#include "compiler/graph/model.h"
+
+/* Takes in what the scope's file declares, and what the files that it uses do. */
+void flow_declare(flow_model *model, flow_scope *scope);
+flow_declaration *flow_declaration_find(const flow_model *model, flow_section section,
+                                        const char *name);
+/* The same, with a fault on the node if there is none. */
+flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, const flow_item *where,
+                                        flow_section section, const char *name);
+flow_declaration *flow_variable_find(flow_model *model, const flow_scope *scope, const char *name);
+/* The property by which the scene knows a variable. */
+flow_declaration *flow_variable_property(flow_model *model, flow_declaration *variable);
+/* A literal's type, or 0 if the item is none. */
+flow_type flow_literal_read(flow_model *model, const flow_item *item, flow_value value[3]);
+flow_name flow_name_use(flow_model *model, const char *text);
+
+#endif

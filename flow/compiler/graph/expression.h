@@ -1,0 +1,10 @@
+/* Reading an expression into query nodes. */
+#ifndef FLOW_COMPILER_GRAPH_EXPRESSION_H
+#define FLOW_COMPILER_GRAPH_EXPRESSION_H
+
+#include "compiler/graph/model.h"
+
+flow_wire flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
+                               const flow_item *text);
+
+#endif

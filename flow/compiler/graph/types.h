@@ -1,0 +1,9 @@
+/* Giving each pin its type. */
+#ifndef FLOW_COMPILER_GRAPH_TYPES_H
+#define FLOW_COMPILER_GRAPH_TYPES_H
+
+#include "compiler/graph/model.h"
+
+void flow_model_type(flow_model *model);
+
+#endif

@@ -1,0 +1,74 @@
+/* What lowering a model and writing its blob share. */
+#ifndef FLOW_COMPILER_LOWER_COMPILER_H
+#define FLOW_COMPILER_LOWER_COMPILER_H
+
+#include "compiler/graph/model.h"
+#include "ir/regalloc.h"
+
+/* A field, with what only the blob's table needs of it. */
+typedef struct flow_named_field {
+    const char *name, *was, *own_name;
+    flow_type type;
+    flow_role role;
+    flow_value value[3];
+    uint32_t switches;
+    uint32_t number;               /* in order of making */
+    struct flow_named_field *next; /* of the same node */
+} flow_named_field;
+
+/* An entry that the scene calls, or an in event that is compiled apart and reached by GOSUB. */
+typedef struct flow_routine {
+    flow_node **nodes; /* an entry starts at out event `out` of each */
+    uint32_t node_count, out;
+    flow_signature arguments;
+    flow_in_event *in, *until;
+    struct flow_routine *next; /* for the same in event */
+    flow_ir ir;
+    uint32_t number; /* in order of making */
+} flow_routine;
+
+typedef struct flow_trace_point {
+    const flow_node *node;
+    const char *event;
+    bool starts;
+} flow_trace_point;
+
+struct flow_compiler {
+    flow_model *model;
+    flow_work *work;
+    flow_ir_context context;
+    flow_lookup string_places;
+    FLOW_ARRAY(flow_named_field *) fields; /* in step with the context's */
+    FLOW_ARRAY(flow_routine *) routines;
+    FLOW_ARRAY(flow_trace_point) trace_points;
+
+    /* While a routine is lowered. */
+    flow_ir ir;
+    const flow_node *origin;
+    flow_in_event *until; /* where the paths being lowered join: the caller goes on from there */
+    FLOW_ARRAY(flow_ref) words;
+    FLOW_ARRAY(struct flow_pending {
+        flow_node *node;
+        uint32_t next;
+    })
+    pending;
+    FLOW_ARRAY(flow_node *) evaluated; /* for this action */
+    uint32_t action, depth, nesting, loops, allowance;
+    bool looped; /* the routine may be called from within a loop */
+    uint64_t effort;
+
+    flow_blob head;
+    flow_ir_code code; /* it and the context's queries join the tables last */
+    struct {
+#define FLOW_GROWING_TABLE(name, item) FLOW_ARRAY(item) name;
+        FLOW_BLOB_TABLES(FLOW_GROWING_TABLE)
+#undef FLOW_GROWING_TABLE
+    } tables;
+};
+
+/* The instance's own field for a property, or NULL. */
+static inline flow_named_field *flow_own_field(const flow_declaration *property) {
+    return property->variable ? property->variable->field : property->field;
+}
+
+#endif
