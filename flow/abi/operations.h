@@ -23,10 +23,10 @@ typedef double flow_N;
 typedef uint64_t flow_W;
 
 static inline flow_machine_type flow_machine_type_of(flow_type type) {
-    return type == FLOW_BOOL                          ? FLOW_KIND_B
-           : type == FLOW_INT                         ? FLOW_KIND_I
-           : type == FLOW_NUMBER || type == FLOW_VEC3 ? FLOW_KIND_N
-                                                      : FLOW_KIND_W;
+#define FLOW_ROW(code, name, phrase, word, words, machine, ...)                                    \
+    type == FLOW_##code ? FLOW_KIND_##machine:
+    return FLOW_TYPES(FLOW_ROW) FLOW_KIND_W;
+#undef FLOW_ROW
 }
 
 /* Words are written whole. A reader ignores the bits that its kind does not use, which a host may

@@ -15,14 +15,15 @@ const char *flow_status_text(flow_status status) {
 }
 
 const char *flow_type_text(flow_type type) {
-    static const char *const texts[] = {NULL, "bool", "int", "number", "vec3", "entity", "name"};
+#define NAME_OF(code, name, ...) [FLOW_##code] = (name),
+    static const char *const texts[] = {FLOW_TYPES(NAME_OF)};
     return (size_t)type < FLOW_COUNT_OF(texts) ? texts[type] : NULL;
 }
 
 const char *flow_type_phrase(flow_type type) {
-    static const char *const phrases[] = {"a value", "a bool",    "an int", "a number",
-                                          "a vec3",  "an entity", "a name"};
-    return phrases[flow_type_text(type) ? type : 0];
+#define PHRASE_OF(code, name, phrase, ...) [FLOW_##code] = (phrase),
+    static const char *const phrases[] = {FLOW_TYPES(PHRASE_OF)};
+    return flow_type_text(type) ? phrases[type] : "a value";
 }
 
 flow_status flow_error_set_list(flow_error *error, flow_status status, const char *format,

@@ -52,7 +52,7 @@ typedef enum flow_role {
 
 /* What each instance has. Field i's cells (one, or three for a vec3) follow field i - 1's. */
 typedef struct flow_blob_field {
-    flow_value value[3]; /* the template */
+    flow_value value[FLOW_MAX_VALUE_WORDS]; /* the template */
     flow_string name;
     flow_string was; /* its name before a node was renamed, or "" */
     uint32_t type, role, cell;
@@ -82,7 +82,7 @@ typedef struct flow_blob_function {
 
 /* Every declared effect. Each one that is received also has a FLOW_ROLE_EFFECT field. */
 typedef struct flow_blob_effect {
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     flow_string name;
     uint32_t type, combine, foreign;
 } flow_blob_effect;

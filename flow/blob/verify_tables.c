@@ -1,9 +1,12 @@
 /* The verifier's second stage: every table but the code. */
 #include "blob/verifier.h"
 
+#include "abi/types.h"
 #include "base/hash.h"
 
 #include <string.h>
+
+_Static_assert(FLOW_MAX_VALUE_WORDS == 3, "blobs of revision 3 hold defaults of three words");
 
 /* Names are unique within a space. A field's space is its role. */
 enum {
@@ -75,18 +78,14 @@ static bool declare(tables *t, uint32_t space, flow_string name) {
 }
 
 static bool check_type(tables *t, uint32_t type) {
-    return require(t, type >= FLOW_BOOL && type <= FLOW_NAME, "unknown type");
+    return require(t, flow_is_type(type), "unknown type");
 }
 
 static bool check_value(tables *t, uint32_t type, const flow_value *value) {
-    uint64_t most = type == FLOW_BOOL     ? 1
-                    : type == FLOW_INT    ? UINT32_MAX
-                    : type == FLOW_ENTITY ? 0
-                    : type == FLOW_NAME   ? ((uint64_t)1 << 52) - 1
-                                          : UINT64_MAX;
-    bool fits = value->bits <= most;
+    bool fits = true;
     for (uint32_t i = 0; i < flow_type_words((flow_type)type); i++)
-        fits &= flow_untagged(value[i]).bits == value[i].bits;
+        fits &=
+            value[i].bits <= flow_type_most(type) && flow_untagged(value[i]).bits == value[i].bits;
     return check_type(t, type) && require(t, fits, "its default is not of its type");
 }
 
@@ -121,11 +120,9 @@ static uint32_t remote_type(const tables *t, uint32_t remote) {
     return remote < t->blob->remotes.count ? flow_blob_remotes(t->blob)[remote].type : 0;
 }
 
-static bool is_scalar(uint32_t type) { return type == FLOW_INT || type == FLOW_NUMBER; }
-static bool can_add(uint32_t type) { return is_scalar(type) || type == FLOW_VEC3; }
-
 static bool check_pins(tables *t, const flow_blob_pin *pin) {
-    return check_string(t, pin->name) && require(t, pin->type <= FLOW_NAME, "unknown type");
+    return check_string(t, pin->name) &&
+           require(t, !pin->type || flow_is_type(pin->type), "unknown type");
 }
 
 static bool check_names(tables *t, const flow_string *name) { return check_string(t, *name); }
@@ -151,20 +148,9 @@ static bool check_remotes(tables *t, const flow_blob_remote *remote) {
     return true;
 }
 
-static bool can_combine(uint32_t type, uint32_t combine) {
-    switch (combine) {
-    case FLOW_COMBINE_SUM: return can_add(type);
-    case FLOW_COMBINE_MIN:
-    case FLOW_COMBINE_MAX: return is_scalar(type);
-    case FLOW_COMBINE_AVERAGE: return type == FLOW_NUMBER || type == FLOW_VEC3;
-    case FLOW_COMBINE_ANY: return type == FLOW_BOOL;
-    default: return combine == FLOW_COMBINE_PRIORITY;
-    }
-}
-
 static bool check_effects(tables *t, const flow_blob_effect *effect) {
     return declare(t, SPACE_EFFECT, effect->name) && check_value(t, effect->type, effect->value) &&
-           require(t, effect->foreign <= 1 && can_combine(effect->type, effect->combine),
+           require(t, effect->foreign <= 1 && flow_type_combines(effect->type, effect->combine),
                    "its type cannot be combined in that way");
 }
 
@@ -284,15 +270,16 @@ static bool check_customs(tables *t, const flow_blob_custom *custom) {
 static bool check_steps(tables *t, const flow_blob_step *step) {
     uint32_t type = remote_type(t, step->property);
     return require(
-        t, type && (step->kind == FLOW_STEP_ADD ? can_add(type) : step->kind < FLOW_STEP_ADD),
+        t,
+        type && (step->kind == FLOW_STEP_ADD ? flow_type_adds(type) : step->kind < FLOW_STEP_ADD),
         "it does not suit its property");
 }
 
 static bool check_checks(tables *t, const flow_blob_check *check) {
-    bool limited =
-        check->limit_property == FLOW_NONE || is_scalar(remote_type(t, check->limit_property));
+    bool limited = check->limit_property == FLOW_NONE ||
+                   flow_type_is_scalar(remote_type(t, check->limit_property));
     return require(t,
-                   limited && is_scalar(remote_type(t, check->property)) &&
+                   limited && flow_type_is_scalar(remote_type(t, check->property)) &&
                        check->comparison <= FLOW_AT_LEAST,
                    "it does not compare two numbers");
 }
@@ -322,8 +309,8 @@ static bool check_tests(tables *t, const flow_blob_query *query) {
     if (!require(t, query->test_count <= FLOW_MAX_TESTS, "it has too many tests")) return false;
     for (uint32_t i = 0; i < query->test_count; i++) {
         uint32_t type = remote_type(t, query->tests[i].property);
-        uint32_t last = is_scalar(type) ? FLOW_AT_LEAST : FLOW_NOT_EQUAL;
-        if (!require(t, type && type != FLOW_VEC3 && query->tests[i].comparison <= last,
+        uint32_t last = flow_type_is_scalar(type) ? FLOW_AT_LEAST : FLOW_NOT_EQUAL;
+        if (!require(t, flow_type_is_testable(type) && query->tests[i].comparison <= last,
                      "a test does not suit its property"))
             return false;
     }
@@ -341,7 +328,9 @@ static bool check_queries(tables *t, const flow_blob_query *query) {
                        query->fold <= FLOW_FOLD_NEAREST,
                    "unknown flags, shape or fold") &&
            require(t, placed, "its position is no vec3") &&
-           require(t, query->value == FLOW_NONE || (ranks ? is_scalar(value) : can_add(value)),
+           require(t,
+                   query->value == FLOW_NONE ||
+                       (ranks ? flow_type_is_scalar(value) : flow_type_adds(value)),
                    "its value cannot be folded") &&
            check_tests(t, query);
 }

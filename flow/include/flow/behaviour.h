@@ -14,7 +14,7 @@ typedef struct flow_scene flow_scene;
 typedef uint32_t flow_prefab, flow_property, flow_event, flow_function, flow_effect;
 
 /* The most values in one list of pins, and so the most words that one can take. */
-enum { FLOW_MAX_PINS = 32, FLOW_MAX_WORDS = 3 * FLOW_MAX_PINS };
+enum { FLOW_MAX_PINS = 32, FLOW_MAX_WORDS = FLOW_MAX_VALUE_WORDS * FLOW_MAX_PINS };
 
 typedef struct flow_pin {
     const char *name;
@@ -30,7 +30,7 @@ typedef struct flow_pins {
 typedef struct flow_field_def {
     const char *name;
     flow_type type;
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     bool foreign; /* used only on other entities: "own": false */
     /* `type` is a guess from a plain value. A type declared in the same prefab or earlier in the
      * scene wins, if the value converts exactly: a whole number to an int or an entity. */
@@ -64,8 +64,8 @@ typedef struct flow_effect_def {
     const char *name;
     flow_type type;
     flow_combine combine;
-    flow_value value[3]; /* what is read when nothing contributed */
-    bool foreign;        /* only given to other entities, never received */
+    flow_value value[FLOW_MAX_VALUE_WORDS]; /* what is read when nothing contributed */
+    bool foreign;                           /* only given to other entities, never received */
 } flow_effect_def;
 
 /* The three passes of an update, in order. */

@@ -111,7 +111,7 @@ FLOW_API bool flow_prefab_has(const flow_scene *scene, flow_prefab prefab, flow_
 /* A property's value for one spawn, in place of the prefab's. */
 typedef struct flow_override {
     flow_property property;
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
 } flow_override;
 
 /* RUNS `spawned`. If a handler fails, the entity exists all the same and `*entity` is set. */

@@ -16,6 +16,26 @@ typedef enum flow_type {
     FLOW_NAME = 6
 } flow_type;
 
+/* The table of types, in the order of their numbers: X(CODE, name, phrase, word, words, machine,
+ * adds, most). Every type's zero is words of zero bits.
+ *
+ *   word, words  A value is `words` words, each read, printed and saved as the type `word` is.
+ *   machine      What a register or a cell holds of one word: a Bool, Int, Number or Word.
+ *   adds         Whether values can be summed, word by word.
+ *   most         The greatest bits that a word of a default value may have. */
+/* clang-format off */
+#define FLOW_TYPES(X) \
+    X(BOOL,   "bool",   "a bool",    BOOL,   1, B, false, 1)                \
+    X(INT,    "int",    "an int",    INT,    1, I, true,  UINT32_MAX)       \
+    X(NUMBER, "number", "a number",  NUMBER, 1, N, true,  UINT64_MAX)       \
+    X(VEC3,   "vec3",   "a vec3",    NUMBER, 3, N, true,  UINT64_MAX)       \
+    X(ENTITY, "entity", "an entity", ENTITY, 1, W, false, 0)                \
+    X(NAME,   "name",   "a name",    NAME,   1, W, false, 0xFFFFFFFFFFFFFU)
+/* clang-format on */
+
+/* Types are numbered from 1 to FLOW_TYPE_COUNT, and none takes more than FLOW_MAX_VALUE_WORDS. */
+enum { FLOW_TYPE_COUNT = 6, FLOW_MAX_VALUE_WORDS = 3 };
+
 /* A generation-checked handle below 2^53. 0 is no entity. A stale one never reaches another. */
 typedef uint64_t flow_entity;
 
@@ -36,8 +56,30 @@ typedef union flow_value {
     } head;
 } flow_value;
 
+/* Each of these tests only for the rows that differ from its last answer, and loads nothing. */
+
 /* How many words a value of this type takes. */
-static inline uint32_t flow_type_words(flow_type type) { return type == FLOW_VEC3 ? 3 : 1; }
+static inline uint32_t flow_type_words(flow_type type) {
+#define FLOW_ROW(code, name, phrase, word, words, ...) (words) > 1 && type == FLOW_##code ? (words):
+    return FLOW_TYPES(FLOW_ROW) 1;
+#undef FLOW_ROW
+}
+
+/* The type of each of its words: a number for a vec3. */
+static inline flow_type flow_word_type(flow_type type) {
+#define FLOW_ROW(code, name, phrase, word, words, ...)                                             \
+    (words) > 1 && type == FLOW_##code ? FLOW_##word:
+    return FLOW_TYPES(FLOW_ROW) type;
+#undef FLOW_ROW
+}
+
+/* Whether its words are numbers. */
+static inline bool flow_holds_numbers(flow_type type) {
+#define FLOW_ROW(code, name, phrase, word, ...)                                                    \
+    (!(FLOW_##word - FLOW_NUMBER) && type == FLOW_##code) ||
+    return FLOW_TYPES(FLOW_ROW) false;
+#undef FLOW_ROW
+}
 
 /* The clock's units in one second. Every common frame rate divides it. */
 #define FLOW_CLOCK_RATE 705600000
