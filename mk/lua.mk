@@ -13,7 +13,7 @@ LUAJIT_CFLAGS ?= $(shell pkg-config --cflags luajit 2>/dev/null)
 LUAJIT_LIBS ?= $(shell pkg-config --libs luajit 2>/dev/null)
 endif
 
-BINDING_SOURCES := $(wildcard lua_bindings/*/*.c)
+BINDING_SOURCES := $(wildcard lua_bindings/*.c lua_bindings/*/*.c)
 BINDING_CFLAGS = -I$(BUILD)/generated -Ilua_bindings -Ilua_bindings/include -fPIC -fvisibility=hidden -fno-plt
 BINDING_PARTS := $(sort $(wildcard lua_bindings/lua/*.lua lua_bindings/ffi/*.lua))
 LUA54_OBJECTS := $(BINDING_SOURCES:%.c=$(BUILD)/obj/lua5.4/%.o)
@@ -36,8 +36,8 @@ $(BUILD)/generated/lua_parts.h: $(BINDING_PARTS)
 		od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g'; echo '0}},'; \
 	done > $@
 
-$(BUILD)/obj/lua5.4/lua_bindings/core/module.o $(BUILD)/obj/luajit/lua_bindings/core/module.o \
-$(BUILD)/lint/lua_bindings/core/module.c.passed: $(BUILD)/generated/lua_parts.h
+$(BUILD)/obj/lua5.4/lua_bindings/module.o $(BUILD)/obj/luajit/lua_bindings/module.o \
+$(BUILD)/lint/lua_bindings/module.c.passed: $(BUILD)/generated/lua_parts.h
 
 $(BUILD)/obj/lua5.4/lua_bindings/%.o: lua_bindings/%.c
 	$(SAY) CC '$< (Lua 5.4)'

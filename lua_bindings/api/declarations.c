@@ -1,6 +1,12 @@
 /* Declarations: from the lists that declare.lua has checked to libflow's descriptors.
  * Each reader takes the table on top of the stack. Descriptors point at the lists' strings, and
  * their memory is kept by the table at AT_KEEPER. */
+#include "api/declarations.h"
+
+#include "api/graph.h"
+#include "api/queries.h"
+#include "api/ticks.h"
+#include "api/transactions.h"
 #include "core/callbacks.h"
 
 enum { AT_DEF = 1, AT_KEEPER };
@@ -45,7 +51,8 @@ static flow_pins read_pins(lua_State *L, binding *scene, const char *key) {
 static void read_default(lua_State *L, binding *scene, flow_pin field, flow_value *value) {
     lua_getfield(L, -1, "default");
     if (!lua_isnil(L, -1)) {
-        shape *values = keep_memory(L, sizeof *values + 3 * sizeof *values->items);
+        shape *values =
+            keep_memory(L, sizeof *values + FLOW_MAX_VALUE_WORDS * sizeof *values->items);
         values->kind = "the value of";
         values->name = field.name;
         flow_binding_extend_shape(values, field.type, NULL);

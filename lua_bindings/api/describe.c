@@ -1,5 +1,7 @@
 /* What a scene knows by name, as Lua tables. Each `set_` fills a field of the table on top. */
-#include "core/binding.h"
+#include "api/describe.h"
+
+#include "core/errors.h"
 
 static void set_text(lua_State *L, const char *key, const char *text) {
     lua_pushstring(L, text);

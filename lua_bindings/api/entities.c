@@ -1,4 +1,6 @@
 /* Spawning, destroying, naming and switching entities. */
+#include "api/entities.h"
+
 #include "core/callbacks.h"
 #include "core/prepared.h"
 
@@ -59,8 +61,8 @@ static int scene_spawner(lua_State *L) {
     if (count > FLOW_MAX_PINS)
         flow_binding_raise(L, "a spawner takes at most %d properties", FLOW_MAX_PINS);
     spawner *made = flow_binding_allocate(L, scene, sizeof *made);
-    shape *values =
-        flow_binding_new_shape(L, scene, "the spawner of", prefab->text, 3 * (size_t)count);
+    shape *values = flow_binding_new_shape(L, scene, "the spawner of", prefab->text,
+                                           FLOW_MAX_VALUE_WORDS * (size_t)count);
     *made = (spawner){.values = values, .prefab = prefab->prefab, .count = (uint32_t)count};
     for (int i = 0; i < count; i++) {
         const symbol *property = check_symbol(L, scene, 3 + i, ROLE_PROPERTY);

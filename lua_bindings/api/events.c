@@ -1,4 +1,6 @@
 /* Events, timers and listeners. */
+#include "api/events.h"
+
 #include "core/callbacks.h"
 
 /* Reads the event at `index` and the values after it. */

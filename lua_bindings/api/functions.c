@@ -1,4 +1,6 @@
 /* Host functions: Lua's for graphs to call, and calling any of them from Lua. */
+#include "api/functions.h"
+
 #include "core/callbacks.h"
 
 typedef struct service {

@@ -1,6 +1,9 @@
 /* Graphs as Lua values. A graph is a userdata that holds a flow_graph, and whose user value is its
  * origin: a table in which the Lua side keeps its path, options and warnings. */
+#include "api/graph.h"
+
 #include "core/buffer.h"
+#include "core/options.h"
 #include "core/values.h"
 
 #include <stdio.h>

@@ -1,4 +1,7 @@
 /* Saves, reloading, the log, tracing and profiles. */
+#include "api/live.h"
+
+#include "api/graph.h"
 #include "core/buffer.h"
 #include "core/callbacks.h"
 

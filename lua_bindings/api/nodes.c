@@ -1,4 +1,6 @@
 /* Nodes that a game defines in Lua. */
+#include "api/nodes.h"
+
 #include "core/callbacks.h"
 
 #include <string.h>

@@ -1,4 +1,6 @@
 /* Reading and writing properties. */
+#include "api/properties.h"
+
 #include "core/values.h"
 
 static BINDING_RAISES void raise_access(lua_State *L, const binding *scene, flow_entity entity,
@@ -9,20 +11,21 @@ static BINDING_RAISES void raise_access(lua_State *L, const binding *scene, flow
 }
 
 BINDING_INLINE int get(lua_State *L, binding *scene, flow_entity entity, const symbol *property) {
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     if (flow_get(scene->scene, entity, property->property, value) != FLOW_OK)
         raise_access(L, scene, entity, property);
-    if (property->property_type != FLOW_VEC3) {
+    int words = (int)flow_type_words(property->property_type);
+    if (words == 1) {
         push_word(L, scene, property->property_type, value[0]);
         return 1;
     }
-    for (int i = 0; i < 3; i++) lua_pushnumber(L, value[i].number);
-    return 3;
+    for (int i = 0; i < words; i++) lua_pushnumber(L, value[i].number);
+    return words;
 }
 
 BINDING_INLINE int set(lua_State *L, binding *scene, flow_entity entity, const symbol *property,
                        int first) {
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     const shape *values = property->property_shape;
     int top = lua_gettop(L);
     /* As with any Lua function of fixed parameters, trailing nils are as good as none. */

@@ -1,10 +1,12 @@
 /* The columns behind rows.lua: where they are, and copies for where a raw pointer will not do. */
+#include "api/rows.h"
+
 #include "core/values.h"
 
 #include <string.h>
 
 /* What rows.lua asks for. Past the value types, the same numbers also name a column's type. */
-enum { STREAMS = FLOW_NAME + 1, SPAWN_NUMBERS, ENTITIES, PROPERTY, EFFECT };
+enum { STREAMS = FLOW_TYPE_COUNT + 1, SPAWN_NUMBERS, ENTITIES, PROPERTY, EFFECT };
 
 static size_t cell_size(int type) {
     return type == FLOW_BOOL ? sizeof(bool) : type == FLOW_INT || type == STREAMS ? 4 : 8;
@@ -114,7 +116,7 @@ BINDING_INLINE void store_changes(lua_State *L, binding *scene, int type, size_t
 static int copy_out(lua_State *L) {
     binding *scene = binding_of(L);
     int type = (int)lua_tointeger(L, AT_TYPE);
-    if (type == FLOW_NUMBER || type == FLOW_VEC3)
+    if (flow_holds_numbers((flow_type)type))
         store_changes(L, scene, FLOW_NUMBER, sizeof(double));
     else
         store_changes(L, scene, type, cell_size(type));

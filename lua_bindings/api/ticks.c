@@ -1,5 +1,7 @@
 /* Passes over many entities: ticks and managers. libflow hands over whole runs of rows, so that one
  * protected call serves many entities, and LuaJIT can compile the loop together with its body. */
+#include "api/ticks.h"
+
 #include "core/callbacks.h"
 
 typedef struct pass {

@@ -129,7 +129,7 @@ struct binding {
     open_rows *rows;
     const flow_entity *members; /* of the last selection */
 
-    /* The event that entry_points.c is about to send. */
+    /* The event that ffi/entry_points.c is about to send. */
     struct {
         flow_entity entity;
         flow_event event;
@@ -143,96 +143,5 @@ struct binding {
         double entities[TICK_CHUNK];
     } chunk;
 };
-
-/* ---- scene.c -------------------------------------------------------------------------------- */
-
-/* Raises a message at the caller's line. The format is lua_pushfstring's. */
-BINDING_RAISES void flow_binding_raise(lua_State *L, const char *format, ...);
-/* Raises the scene's last error. */
-BINDING_RAISES void flow_binding_raise_failure(lua_State *L, const binding *scene);
-BINDING_RAISES void flow_binding_raise_unusable(lua_State *L, const binding *scene);
-/* Raises unless every argument after `self` and `most` more is nil. */
-BINDING_COLD void flow_binding_check_surplus(lua_State *L, const char *method, int most);
-
-BINDING_INLINE void binding_limit(lua_State *L, const char *method, int most) {
-    if (lua_gettop(L) > 1 + most) flow_binding_check_surplus(L, method, most);
-}
-
-/* For a closure that takes no `self`. */
-BINDING_INLINE binding *binding_of(lua_State *L) {
-    binding *scene = lua_touserdata(L, lua_upvalueindex(1));
-    if (!scene->scene) flow_binding_raise_unusable(L, scene);
-    return scene;
-}
-
-/* For a method. */
-BINDING_INLINE binding *binding_self(lua_State *L) {
-    binding *scene = lua_touserdata(L, lua_upvalueindex(1));
-    if (lua_topointer(L, 1) != scene->self || !scene->scene) flow_binding_raise_unusable(L, scene);
-    return scene;
-}
-
-/* For a method that refuses more than `most` arguments. The hottest ones do not count theirs. */
-BINDING_INLINE binding *binding_method(lua_State *L, const char *method, int most) {
-    binding *scene = binding_self(L);
-    binding_limit(L, method, most);
-    return scene;
-}
-
-/* The flow_scene, for use after Lua has allocated: a finalizer may have closed it meanwhile. */
-BINDING_INLINE flow_scene *binding_open(lua_State *L, const binding *scene) {
-    if (!scene->scene) flow_binding_raise_unusable(L, scene);
-    return scene->scene;
-}
-
-BINDING_INLINE void binding_check(lua_State *L, const binding *scene, flow_status status) {
-    if (status != FLOW_OK) flow_binding_raise_failure(L, scene);
-}
-
-/* Pops a value into a new slot of the anchors, and returns the slot. */
-int flow_binding_anchor(lua_State *L, binding *scene);
-/* Pushes a zeroed userdata. */
-void *flow_binding_push_memory(lua_State *L, size_t size);
-/* Zeroed memory that lasts as long as the scene. */
-void *flow_binding_allocate(lua_State *L, binding *scene, size_t size);
-/* Memory that lasts until the next call of this. */
-void *flow_binding_scratch(lua_State *L, size_t size);
-/* Pushes a closure over the scene's two upvalues and, as the third, the anchored `data`. */
-void flow_binding_push_closure(lua_State *L, lua_CFunction function, void *data);
-/* Notes that from now on a call that RUNS may reach Lua. */
-void flow_binding_expect_callbacks(binding *scene);
-/* The binding behind a scene's table, or NULL. */
-binding *flow_binding_at(lua_State *L, int index);
-int flow_binding_new_scene(lua_State *L);
-/* Calls its first argument with the rest. LuaJIT builds a C function into any trace that ends at
- * it, so a scene's closures are called through this one, or a trace would keep the scene alive. */
-int flow_binding_relay(lua_State *L);
-
-/* Each file's part of a scene: its methods, and the private functions that the Lua parts call. */
-extern const luaL_Reg flow_binding_entity_methods[], flow_binding_property_methods[],
-    flow_binding_event_methods[], flow_binding_function_methods[], flow_binding_node_methods[],
-    flow_binding_army_methods[], flow_binding_live_methods[], flow_binding_manager_methods[],
-    flow_binding_describe_methods[];
-extern const luaL_Reg flow_binding_declaration_privates[], flow_binding_rows_privates[],
-    flow_binding_live_privates[], flow_binding_direct_privates[];
-
-/* ---- army.c --------------------------------------------------------------------------------- */
-
-/* Each defines the thing, and returns what Lua uses it by. */
-int flow_binding_push_query(lua_State *L, binding *scene, const flow_query_def *def);
-int flow_binding_push_transaction(lua_State *L, binding *scene, const flow_transaction_def *def);
-
-/* ---- module.c, graph.c and entry_points.c
- * --------------------------------------------------------- */
-
-#define GRAPH_METATABLE "flow.graph"
-#define C_BEHAVIOUR_METATABLE "flow.c_behaviour"
-
-flow_lua_options flow_binding_options(lua_State *L);
-/* Adds what graphs need to the table on top. */
-void flow_binding_open_graphs(lua_State *L);
-flow_graph *flow_binding_check_graph(lua_State *L, int index);
-/* Adds the addresses of the FFI's entry points to the table on top. */
-void flow_binding_open_direct(lua_State *L);
 
 #endif

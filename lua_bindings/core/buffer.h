@@ -2,7 +2,8 @@
 #ifndef FLOW_LUA_CORE_BUFFER_H
 #define FLOW_LUA_CORE_BUFFER_H
 
-#include "core/binding.h"
+#include "core/anchors.h"
+#include "core/errors.h"
 
 typedef struct buffer {
     char *bytes;

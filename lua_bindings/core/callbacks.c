@@ -56,6 +56,11 @@ flow_status flow_binding_protect(binding *scene, binding_job *job, void *data, i
     return call_lua(scene, call, 1 + arguments, 0);
 }
 
+void flow_binding_expect_callbacks(binding *scene) {
+    if (!scene->has_callbacks) scene->no_lua_callbacks--;
+    scene->has_callbacks = true;
+}
+
 callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subject) {
     callback *made = scene->free_callbacks;
     int slot;

@@ -44,6 +44,8 @@ flow_status flow_binding_protect(binding *scene, binding_job *job, void *data, i
 int flow_binding_traceback(lua_State *L);
 int flow_binding_run_job(lua_State *L);
 
+/* Notes that from now on a call that RUNS may reach Lua. */
+void flow_binding_expect_callbacks(binding *scene);
 /* Pops a function into a new callback. */
 callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subject);
 /* Puts the last argument, a function or nil, into `*kept`. Returns whether it is a function. */
@@ -53,22 +55,5 @@ void flow_binding_release_callback(lua_State *L, binding *scene, callback *relea
 
 /* The flow_event_fn of handlers and listeners. */
 flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message, void *user);
-
-/* ---- ticks.c -------------------------------------------------------------------------------- */
-
-flow_status flow_binding_tick_each(flow_scene *unused, const flow_rows *rows, double dt,
-                                   void *user);
-flow_status flow_binding_tick_rows(flow_scene *unused, const flow_rows *rows, double dt,
-                                   void *user);
-
-/* ---- live.c --------------------------------------------------------------------------------- */
-
-/* The flow_log_fn of every scene. */
-void flow_binding_log(flow_scene *unused, flow_entity self, const char *text, void *user);
-
-/* ---- functions.c ---------------------------------------------------------------------------- */
-
-/* The slot of the Lua function that a call may go to without passing through libflow, or 0. */
-int flow_binding_shortcut(const binding *scene, const symbol *function);
 
 #endif

@@ -55,7 +55,10 @@ typedef struct transaction {
     int operand_words;
 } transaction;
 
-enum { TRANSACTION_MAX_WORDS = 1 + 4 * FLOW_MAX_STEPS + FLOW_MAX_WORDS };
+enum {
+    STEP_MAX_WORDS = 1 + FLOW_MAX_VALUE_WORDS,
+    TRANSACTION_MAX_WORDS = 1 + STEP_MAX_WORDS * FLOW_MAX_STEPS + FLOW_MAX_WORDS
+};
 
 static inline flow_status transaction_request(flow_scene *scene, const transaction *made,
                                               const flow_value *words) {

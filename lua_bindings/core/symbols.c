@@ -91,7 +91,7 @@ void flow_binding_extend_shape(shape *values, flow_type type, const char *label)
 
 const shape *flow_binding_shape_of(lua_State *L, binding *scene, const char *kind, const char *name,
                                    flow_pins pins) {
-    shape *values = flow_binding_new_shape(L, scene, kind, name, 3 * pins.count);
+    shape *values = flow_binding_new_shape(L, scene, kind, name, FLOW_MAX_VALUE_WORDS * pins.count);
     for (size_t i = 0; i < pins.count; i++) {
         binding_open(L, scene);
         flow_pin pin = pins.items[i];
@@ -181,6 +181,11 @@ symbol *flow_binding_resolve(lua_State *L, binding *scene, symbol *found, symbol
     if (role == ROLE_PREFAB) flow_binding_raise(L, "unknown prefab \"%s\"", found->text);
     flow_binding_raise(L, "unknown %s \"%s\": no prefab of this scene declares it", kinds[role],
                        found->text);
+}
+
+symbol *flow_binding_resolve_text(lua_State *L, binding *scene, const char *text,
+                                  symbol_role role) {
+    return flow_binding_resolve(L, scene, flow_binding_symbol_of(L, scene, text), role);
 }
 
 symbol *flow_binding_resolve_at(lua_State *L, binding *scene, int index, symbol_role role) {

@@ -3,7 +3,8 @@
 #ifndef FLOW_LUA_CORE_SYMBOLS_H
 #define FLOW_LUA_CORE_SYMBOLS_H
 
-#include "core/binding.h"
+#include "core/anchors.h"
+#include "core/errors.h"
 
 static inline uint32_t symbol_hash(const void *address) {
     return (uint32_t)((uint64_t)(uintptr_t)address * 0x9E3779B97F4A7C15U >> 36);
@@ -45,6 +46,7 @@ bool flow_binding_find_role(lua_State *L, binding *scene, symbol *found, symbol_
 void flow_binding_refresh_properties(lua_State *L, binding *scene);
 /* Raises if it has not. */
 symbol *flow_binding_resolve(lua_State *L, binding *scene, symbol *found, symbol_role role);
+symbol *flow_binding_resolve_text(lua_State *L, binding *scene, const char *text, symbol_role role);
 BINDING_COLD symbol *flow_binding_resolve_at(lua_State *L, binding *scene, int index,
                                              symbol_role role);
 

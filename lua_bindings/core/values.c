@@ -30,6 +30,19 @@ void flow_binding_raise_argument(lua_State *L, int index, const char *needed) {
     flow_binding_raise(L, "%s is needed, but got %s", needed, describe(L, index));
 }
 
+/* How messages ask for each type. Only a type of several words is written otherwise in a table. */
+static const struct {
+    const char *as_arguments, *in_table;
+} needs[] = {
+    [FLOW_BOOL] = {"a bool", NULL},
+    [FLOW_INT] = {"an int (a whole number of 32 bits)", NULL},
+    [FLOW_NUMBER] = {"a number", NULL},
+    [FLOW_VEC3] = {"a vec3 (three numbers)", "a vec3, as { x, y, z }"},
+    [FLOW_ENTITY] = {"an entity", NULL},
+    [FLOW_NAME] = {"a name (a string)", NULL},
+};
+_Static_assert(sizeof needs / sizeof *needs == FLOW_TYPE_COUNT + 1, "each type needs a row");
+
 static BINDING_RAISES void raise_word(lua_State *L, int index, const shape *values, int word,
                                       const char *needed) {
     luaL_checkstack(L, 4, NULL);
@@ -43,14 +56,9 @@ static BINDING_RAISES void raise_word(lua_State *L, int index, const shape *valu
 
 void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape *values, int word,
                             flow_value *value) {
-    static const char *const needs[] = {
-        [FLOW_BOOL] = "a bool",      [FLOW_INT] = "an int (a whole number of 32 bits)",
-        [FLOW_NUMBER] = "a number",  [FLOW_VEC3] = "a vec3 (three numbers)",
-        [FLOW_ENTITY] = "an entity", [FLOW_NAME] = "a name (a string)",
-    };
     flow_type type = values->items[word].type;
     if (type != FLOW_NAME || lua_type(L, index) != LUA_TSTRING)
-        raise_word(L, index, values, word, needs[type]);
+        raise_word(L, index, values, word, needs[type].as_arguments);
     value->name = flow_binding_resolve_at(L, scene, index, ROLE_NAME)->name;
 }
 
@@ -76,14 +84,15 @@ void flow_binding_raise_count(lua_State *L, const shape *values, int count) {
 void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
                              flow_value *value) {
     flow_type type = values->items[word].type;
-    if (type != FLOW_VEC3) {
+    int words = (int)flow_type_words(type);
+    if (words == 1) {
         if (!try_read(L, scene, -1, type, value))
             flow_binding_read_word(L, scene, lua_gettop(L), values, word, value);
         return;
     }
-    if (!lua_istable(L, -1) || lua_rawlen(L, -1) != 3)
-        raise_word(L, lua_gettop(L), values, word, "a vec3, as { x, y, z }");
-    for (int i = 0; i < 3; i++) {
+    if (!lua_istable(L, -1) || lua_rawlen(L, -1) != (size_t)words)
+        raise_word(L, lua_gettop(L), values, word, needs[type].in_table);
+    for (int i = 0; i < words; i++) {
         lua_rawgeti(L, -1, i + 1);
         if (!try_read(L, scene, -1, type, &value[i]))
             flow_binding_read_word(L, scene, lua_gettop(L), values, word, &value[i]);
@@ -91,17 +100,18 @@ void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, 
     }
 }
 
-static void fill_vector(lua_State *L, const flow_value *value) {
-    for (int i = 0; i < 3; i++) {
+static void fill_vector(lua_State *L, flow_type type, const flow_value *value) {
+    int words = (int)flow_type_words(type);
+    for (int i = 0; i < words; i++) {
         lua_pushnumber(L, value[i].number);
         lua_rawseti(L, -2, i + 1);
     }
 }
 
 static void push_field(lua_State *L, binding *scene, flow_type type, const flow_value *value) {
-    if (type == FLOW_VEC3) {
-        lua_createtable(L, 3, 0);
-        fill_vector(L, value);
+    if (flow_type_words(type) > 1) {
+        lua_createtable(L, (int)flow_type_words(type), 0);
+        fill_vector(L, type, value);
     } else {
         push_word(L, scene, type, *value);
     }
@@ -112,8 +122,8 @@ void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins,
     for (size_t i = 0; i < pins.count; words += flow_type_words(pins.items[i++].type)) {
         flow_pin pin = pins.items[i];
         lua_getfield(L, -1, pin.name);
-        if (pin.type == FLOW_VEC3 && lua_istable(L, -1)) {
-            fill_vector(L, words);
+        if (flow_type_words(pin.type) > 1 && lua_istable(L, -1)) {
+            fill_vector(L, pin.type, words);
         } else {
             lua_pop(L, 1);
             push_field(L, scene, pin.type, words);

@@ -8,7 +8,7 @@
 BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow_type type,
                              flow_value *value) {
     int64_t whole;
-    if (type == FLOW_NUMBER || type == FLOW_VEC3) {
+    if (flow_holds_numbers(type)) {
         if (lua_type(L, index) != LUA_TNUMBER) return false;
         value->number = lua_tonumber(L, index);
     } else if (type == FLOW_NAME) {
@@ -42,7 +42,7 @@ BINDING_INLINE void push_entity(lua_State *L, flow_entity entity) {
 
 BINDING_INLINE bool try_push(lua_State *L, const binding *scene, int anchors, flow_type type,
                              flow_value value) {
-    if (type == FLOW_NUMBER || type == FLOW_VEC3) {
+    if (flow_holds_numbers(type)) {
         lua_pushnumber(L, value.number);
     } else if (type == FLOW_ENTITY) {
         push_entity(L, value.entity);

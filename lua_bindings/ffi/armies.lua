@@ -4,6 +4,9 @@ local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_ma
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, ints = type, select, parts.ffi_marshal.ints
 
+-- Where get_effect() leaves the count: after the longest value.
+local COUNT_AT = 2 * parts.native.constants.FLOW_MAX_VALUE_WORDS
+
 function methods.affect(self, giver, target, name, ...)
   local state = state_of(self)
   local effect = state.effects[name]
@@ -24,7 +27,7 @@ function methods.effect(self, entity, name)
   local state = state_of(self)
   local effect = state.effects[name]
   if effect and C.get_effect(state.binding, handle(entity), effect.number, numbers) == 0 then
-    local count = ints[6]
+    local count = ints[COUNT_AT]
     if effect.count == 3 then return numbers[0], numbers[1], numbers[2], count end
     return effect.unpack(state, 0), count
   end
@@ -78,7 +81,7 @@ end
 
 local armies = {}
 
----Puts a query, as army.c made it, on the FFI.
+---Puts a query, as api/queries.c made it, on the FFI.
 function armies.query(state, query, value_words, has_tests)
   local made, shape = state.describe(query.count)
   local classic = {}

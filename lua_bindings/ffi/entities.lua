@@ -4,6 +4,7 @@ local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_ma
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, next, FAILED, ints, c_draw = type, select, next, calls.FAILED, parts.ffi_marshal.ints, C.draw
 
+local OVERRIDE_WORDS = 1 + parts.native.constants.FLOW_MAX_VALUE_WORDS
 local PHASES = { tick = 0, effect = 1, update = 2 }
 
 ---Lays out the next of a table's properties as a flow_override. Returns its key, nil after the last,
@@ -28,11 +29,13 @@ end
 ---of its own.
 local function add_overrides(state, properties)
   local key, count = add_override(state, properties, nil, 0), 0
-  if key then key, count = add_override(state, properties, key, 4), 1 end
-  if key then key, count = add_override(state, properties, key, 8), 2 end
-  if key then key, count = add_override(state, properties, key, 12), 3 end
-  if key then key, count = add_override(state, properties, key, 16), 4 end
-  while key and count < 32 do key, count = add_override(state, properties, key, 4 * count + 4), count + 1 end
+  if key then key, count = add_override(state, properties, key, OVERRIDE_WORDS), 1 end
+  if key then key, count = add_override(state, properties, key, 2 * OVERRIDE_WORDS), 2 end
+  if key then key, count = add_override(state, properties, key, 3 * OVERRIDE_WORDS), 3 end
+  if key then key, count = add_override(state, properties, key, 4 * OVERRIDE_WORDS), 4 end
+  while key and count < 32 do
+    key, count = add_override(state, properties, key, (count + 1) * OVERRIDE_WORDS), count + 1
+  end
   return key == nil and count or nil
 end
 

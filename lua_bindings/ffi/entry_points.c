@@ -1,10 +1,13 @@
 /* What LuaJIT calls through the FFI. None of it can reach Lua: ffi/install.lua makes a call that
- * RUNS only while the scene is no_lua_callbacksed, and a callback finds no `entry` to run in
+ * RUNS only while the scene has `no_lua_callbacks`, and a callback finds no `entry` to run in
  * regardless.
  *
  * A function returns 0 if it is done, or DECLINED if it has changed nothing, in which case the
  * classic method is called and raises the error, so that both paths fail alike. FAILED is for a
  * call that went wrong after it had begun. Values travel as words, and an entity as a double. */
+#include "ffi/entry_points.h"
+
+#include "api/functions.h"
 #include "core/callbacks.h"
 #include "core/prepared.h"
 
@@ -114,10 +117,10 @@ static int spawn_into(binding *scene, flow_prefab prefab, const flow_override *o
     return begun(status);
 }
 
-/* The words hold `count` overrides, each a property and three words. */
+/* The words hold `count` overrides, each a property and room for any value. */
 static int spawn(binding *scene, flow_prefab prefab, int count, flow_value *words) {
-    _Static_assert(sizeof(flow_override) == 4 * sizeof(flow_value),
-                   "ffi/install.lua lays them out");
+    _Static_assert(sizeof(flow_override) == (1 + FLOW_MAX_VALUE_WORDS) * sizeof(flow_value),
+                   "ffi/entities.lua lays them out");
     return spawn_into(scene, prefab, (const flow_override *)words, (size_t)count, words);
 }
 
@@ -261,62 +264,96 @@ static int affect(binding *scene, double from, double to, flow_effect effect, do
     return (int)flow_affect(scene->scene, giver, target, effect, words, priority);
 }
 
-/* Leaves the value, and the count as an int in words[3]. */
+/* Leaves the value, and the count as an int after the longest value. */
 static int get_effect(binding *scene, double number, flow_effect effect, flow_value *words) {
     REQUIRE_ENTITY(entity, number);
-    return (int)flow_get_effect(scene->scene, entity, effect, words, &words[3].integer);
+    return (int)flow_get_effect(scene->scene, entity, effect, words,
+                                &words[FLOW_MAX_VALUE_WORDS].integer);
 }
 
 static int request(binding *scene, const transaction *made, flow_value *words) {
     return scene->scene ? (int)transaction_request(scene->scene, made, words) : DECLINED;
 }
 
-/* ---- What ffi/install.lua learns through the classic API
- * ------------------------------------------ */
+/* ---- The table of entry points --------------------------------------------------------------- */
 
+/* X(function, result, parameters). Each row is checked against the function's prototype, and gives
+ * the FFI its signature. TO(type) is a pointer, which the FFI passes as `void *`. ID is the number
+ * of a property, an event or the like, which it passes as an int, the cheapest to convert. */
+/* clang-format off */
+#define ENTRY_POINTS(X) \
+    X(get,            double,   (TO(binding), double, ID, ID)) \
+    X(get_vector,     int,      (TO(binding), double, ID, TO(flow_value))) \
+    X(set,            int,      (TO(binding), double, ID, TO(flow_value))) \
+    X(send,           int,      (TO(binding), double, ID, TO(flow_value), int)) \
+    X(post,           int,      (TO(binding), double, ID, TO(flow_value))) \
+    X(broadcast,      int,      (TO(binding), double, ID, TO(flow_value))) \
+    X(after,          int,      (TO(binding), double, double, ID, TO(flow_value))) \
+    X(every,          int,      (TO(binding), double, double, ID, TO(flow_value))) \
+    X(cancel,         int,      (TO(binding), double, ID)) \
+    X(update,         int,      (TO(binding), double)) \
+    X(spawn,          int,      (TO(binding), ID, int, TO(flow_value))) \
+    X(run_spawner,    int,      (TO(binding), TO(const spawner), TO(flow_value))) \
+    X(destroy,        int,      (TO(binding), double)) \
+    X(alive,          int,      (TO(binding), double, TO(flow_value))) \
+    X(count,          int,      (TO(binding), ID, TO(flow_value))) \
+    X(prefab_of,      int,      (TO(binding), double, TO(flow_value))) \
+    X(has,            int,      (TO(binding), double, ID, TO(flow_value))) \
+    X(spawn_number,   int,      (TO(binding), double, TO(flow_value))) \
+    X(draw,           int,      (TO(binding), double, TO(flow_value))) \
+    X(clock_time,     int,      (TO(binding), TO(flow_value))) \
+    X(busy,           int,      (TO(binding), TO(flow_value))) \
+    X(set_name,       int,      (TO(binding), double, double)) \
+    X(find,           int,      (TO(binding), double, TO(flow_value))) \
+    X(enable,         int,      (TO(binding), double, double, bool)) \
+    X(enabled,        int,      (TO(binding), double, double, TO(flow_value))) \
+    X(set_ticking,    int,      (TO(binding), double, double, int, bool)) \
+    X(ticking,        bool,     (TO(binding), double)) \
+    X(chunk,          double *, (TO(binding))) \
+    X(route,          int,      (TO(binding), double, TO(const symbol))) \
+    X(call_in_c,      int,      (TO(binding), double, TO(const symbol), TO(flow_value))) \
+    X(aggregate,      int,      (TO(binding), TO(const query), int, TO(flow_value))) \
+    X(select_members, int,      (TO(binding), TO(const query), bool, TO(flow_value))) \
+    X(member,         double,   (TO(binding), int)) \
+    X(affect,         int,      (TO(binding), double, double, ID, double, TO(flow_value))) \
+    X(get_effect,     int,      (TO(binding), double, ID, TO(flow_value))) \
+    X(request,        int,      (TO(binding), TO(const transaction), TO(flow_value)))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
+#define TO(type) type *
+#define ID uint32_t
+#define CHECK(name, result, parameters) \
+    _Static_assert(_Generic(&name, result (*) parameters: 1, default: 0), \
+                   #name "() differs from its row of ENTRY_POINTS");
+ENTRY_POINTS(CHECK)
+#undef TO
+#undef ID
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+#define TO(type) void *
+#define ID int
+#define TEXT(tokens) #tokens
 #define ENTRY(name, result, parameters)                                                            \
-    { #name, #result " (*)" #parameters, (void (*)(void))(name) }
+    {#name, #result " (*)" TEXT(parameters), (void (*)(void))(name)},
 
 static const struct entry_point {
     const char *name, *type;
     void (*function)(void);
-} entry_points[] = {
-    ENTRY(get, double, (void *, double, int, int)),
-    ENTRY(get_vector, int, (void *, double, int, void *)),
-    ENTRY(set, int, (void *, double, int, void *)),
-    ENTRY(send, int, (void *, double, int, void *, int)),
-    ENTRY(post, int, (void *, double, int, void *)),
-    ENTRY(broadcast, int, (void *, double, int, void *)),
-    ENTRY(after, int, (void *, double, double, int, void *)),
-    ENTRY(every, int, (void *, double, double, int, void *)),
-    ENTRY(cancel, int, (void *, double, int)),
-    ENTRY(update, int, (void *, double)),
-    ENTRY(spawn, int, (void *, int, int, void *)),
-    ENTRY(run_spawner, int, (void *, void *, void *)),
-    ENTRY(destroy, int, (void *, double)),
-    ENTRY(alive, int, (void *, double, void *)),
-    ENTRY(count, int, (void *, int, void *)),
-    ENTRY(prefab_of, int, (void *, double, void *)),
-    ENTRY(has, int, (void *, double, int, void *)),
-    ENTRY(spawn_number, int, (void *, double, void *)),
-    ENTRY(draw, int, (void *, double, void *)),
-    ENTRY(clock_time, int, (void *, void *)),
-    ENTRY(busy, int, (void *, void *)),
-    ENTRY(set_name, int, (void *, double, double)),
-    ENTRY(find, int, (void *, double, void *)),
-    ENTRY(enable, int, (void *, double, double, bool)),
-    ENTRY(enabled, int, (void *, double, double, void *)),
-    ENTRY(set_ticking, int, (void *, double, double, int, bool)),
-    ENTRY(ticking, bool, (void *, double)),
-    ENTRY(chunk, double *, (void *)),
-    ENTRY(route, int, (void *, double, void *)),
-    ENTRY(call_in_c, int, (void *, double, void *, void *)),
-    ENTRY(aggregate, int, (void *, void *, int, void *)),
-    ENTRY(select_members, int, (void *, void *, bool, void *)),
-    ENTRY(member, double, (void *, int)),
-    ENTRY(affect, int, (void *, double, double, int, double, void *)),
-    ENTRY(get_effect, int, (void *, double, int, void *)),
-    ENTRY(request, int, (void *, void *, void *)),
+} entry_points[] = {ENTRY_POINTS(ENTRY)};
+
+/* ---- What the Lua side learns through the classic API ---------------------------------------- */
+
+#define CONSTANT(name)                                                                             \
+    { #name, name }
+
+static const struct constant {
+    const char *name;
+    int value;
+} constants[] = {
+    CONSTANT(FAILED),        CONSTANT(STAGED),      CONSTANT(ROLE_NAME),
+    CONSTANT(ROLE_PROPERTY), CONSTANT(ROLE_EVENT),  CONSTANT(ROLE_FUNCTION),
+    CONSTANT(ROLE_EFFECT),   CONSTANT(ROLE_PREFAB), CONSTANT(FLOW_MAX_VALUE_WORDS),
 };
 
 void flow_binding_open_direct(lua_State *L) {
@@ -330,16 +367,22 @@ void flow_binding_open_direct(lua_State *L) {
         lua_setfield(L, -2, entry_points[i].name);
     }
     lua_setfield(L, -2, "entry_points");
+    lua_newtable(L);
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {
+        push_whole(L, constants[i].value);
+        lua_setfield(L, -2, constants[i].name);
+    }
+    lua_setfield(L, -2, "constants");
     const luaL_Reg functions[] = {
         {"send_staged", send_staged}, {"traceback", flow_binding_traceback}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }
 
-/* Pushes a shape as text, with a digit for each word's type. */
+/* Pushes a shape as text, with a byte for each word's type. */
 static void push_shape(lua_State *L, const shape *values) {
-    char digits[TRANSACTION_MAX_WORDS];
-    for (int i = 0; i < values->words; i++) digits[i] = (char)('0' + values->items[i].type);
-    lua_pushlstring(L, digits, (size_t)values->words);
+    char types[TRANSACTION_MAX_WORDS];
+    for (int i = 0; i < values->words; i++) types[i] = (char)values->items[i].type;
+    lua_pushlstring(L, types, (size_t)values->words);
 }
 
 /* Takes a role and a string. Returns nothing if the scene has no such thing, and otherwise its

@@ -8,7 +8,7 @@ local direct = { armies = parts.ffi_armies }
 -- These add their methods as they load.
 assert(parts.ffi_properties and parts.ffi_events and parts.ffi_entities)
 
-local NAME, PROPERTY, EVENT, FUNCTION, EFFECT, PREFAB = 1, 2, 3, 4, 5, 6 -- as in symbols.h
+local constants = parts.native.constants
 
 local TICK_LOOP = [[
 local chunk, ticking, cast = ...
@@ -37,8 +37,9 @@ local function typed(look_up, role)
     local number, text = look_up(role, name)
     if not number then return nil end
     local shape = shapes[text]
-    local kind = tonumber(text:sub(1, 1))
-    return { number = number, type = kind, count = shape.count, pack = shape.pack, unpack = shape.unpack }
+    -- The methods for properties and effects are written out for one word and for three.
+    if role ~= constants.ROLE_EVENT and not (shape.unpack and (shape.count == 1 or shape.count == 3)) then return end
+    return { number = number, type = text:byte(), count = shape.count, pack = shape.pack, unpack = shape.unpack }
   end)
 end
 
@@ -62,16 +63,17 @@ function direct.install(scene, private)
     anchors = private.anchors,
     raise_failure = private.raise_failure,
     check_results = private.check_results,
-    properties = typed(look_up, PROPERTY),
-    events = typed(look_up, EVENT),
-    effects = typed(look_up, EFFECT),
-    names = cache(function(text) return (look_up(NAME, text)) end),
+    properties = typed(look_up, constants.ROLE_PROPERTY),
+    events = typed(look_up, constants.ROLE_EVENT),
+    effects = typed(look_up, constants.ROLE_EFFECT),
+    names = cache(function(text) return (look_up(constants.ROLE_NAME, text)) end),
     texts = cache(private.name_text),
-    prefabs = cache(function(name) return (look_up(PREFAB, name)) end),
+    prefabs = cache(function(name) return (look_up(constants.ROLE_PREFAB, name)) end),
     prefab_names = {},
     functions = cache(function(name)
-      local symbol, inputs, outputs = look_up(FUNCTION, name)
-      return symbol and { symbol = ffi.cast("void *", symbol), inputs = shapes[inputs], outputs = shapes[outputs] }
+      local symbol, inputs, outputs = look_up(constants.ROLE_FUNCTION, name)
+      if not (symbol and shapes[outputs].unpack) then return nil end
+      return { symbol = ffi.cast("void *", symbol), inputs = shapes[inputs], outputs = shapes[outputs] }
     end),
     describe = function(closure)
       local made, shape = relay(private.describe_prepared, closure)

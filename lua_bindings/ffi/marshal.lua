@@ -1,25 +1,26 @@
--- Values to and from the words that the FFI passes to C. A shape is text with a digit for each word's
+-- Values to and from the words that the FFI passes to C. A shape is text with a byte for each word's
 -- type, and its two functions are written out without a loop, so that LuaJIT folds their checks into
 -- the trace of whoever calls. They are shared by all scenes, and hold none alive.
+local parts = ...
 local ffi = require "ffi"
+local types = parts.native.types
 
 -- A 64-bit integer would be boxed whenever the interpreter read it, so these read two halves.
 local HANDLE = "halves[2 * # + 1] * 4294967296 + halves[2 * #]"
 
--- In these, @ is the value and # the index of its word. A name is turned into its number first.
-local NUMBER = { wrong = 'type(@) ~= "number"', store = "numbers[#] = @", load = "local @ = numbers[#]" }
-local TYPES = {
-  { wrong = 'type(@) ~= "boolean"', store = "wholes[#] = @", load = "local @ = bytes[8 * #] ~= 0" },
-  { wrong = 'type(@) ~= "number" or tobit(@) ~= @', store = "wholes[#] = @", load = "local @ = ints[2 * #]" },
-  NUMBER,
-  NUMBER,
-  {
+-- By the type of a word. A value whose words have no row here is left to the classic methods.
+-- @ is the value and # the index of its word. A name is turned into its number first.
+local WORDS = {
+  bool = { wrong = 'type(@) ~= "boolean"', store = "wholes[#] = @", load = "local @ = bytes[8 * #] ~= 0" },
+  int = { wrong = 'type(@) ~= "number" or tobit(@) ~= @', store = "wholes[#] = @", load = "local @ = ints[2 * #]" },
+  number = { wrong = 'type(@) ~= "number"', store = "numbers[#] = @", load = "local @ = numbers[#]" },
+  entity = {
     first = "if @ == nil then @ = 0 end",
     wrong = 'type(@) ~= "number" or not (@ >= 0 and @ < 2 ^ 53) or floor(@) ~= @',
     store = "wholes[#] = @",
     load = "local @ = " .. HANDLE .. " if @ == 0 then @ = nil end",
   },
-  {
+  name = {
     first = "@ = state.names[@]",
     wrong = "not @",
     store = "wholes[#] = @",
@@ -53,16 +54,18 @@ local views = { ffi.cast("int64_t *", memory), ffi.cast("uint32_t *", memory), w
 local function lines(shape, part, format)
   local made = {}
   for i = 1, #shape do
-    local code = TYPES[tonumber(shape:sub(i, i))][part]
+    local code = WORDS[types[shape:byte(i)].word][part]
     if code then made[#made + 1] = format:format((code:gsub("@", "v" .. i):gsub("#", ("(at + %d)"):format(i - 1)))) end
   end
   return table.concat(made, "\n")
 end
 
 local function compile(shape)
-  if #shape > MAX_WORDS then return { count = #shape, pack = never } end
   local values = {}
-  for i = 1, #shape do values[i] = "v" .. i end
+  for i = 1, #shape do
+    if i > MAX_WORDS or not WORDS[types[shape:byte(i)].word] then return { count = #shape, pack = never } end
+    values[i] = "v" .. i
+  end
   local list = table.concat(values, ", ")
   local source = TEMPLATE:format(#shape > 0 and ", " .. list or "", lines(shape, "first", "  %s"),
     lines(shape, "wrong", "  if %s then return false end"), lines(shape, "store", "  %s"),

@@ -4,7 +4,9 @@ local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_ma
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, c_get, c_get_vector, c_set = type, select, C.get, C.get_vector, C.set
 
-local BOOL, INT, NUMBER, VEC3, ENTITY = 1, 2, 3, 4, 5 -- as in flow/value.h
+local types = parts.native.types
+local BOOL, INT, NUMBER = types.bool.number, types.int.number, types.number.number
+local VEC3, ENTITY = types.vec3.number, types.entity.number
 
 local function read_vector(binding, entity, number)
   if c_get_vector(binding, entity, number, numbers) == 0 then return numbers[0], numbers[1], numbers[2] end

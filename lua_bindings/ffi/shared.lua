@@ -9,7 +9,8 @@
 local parts = ...
 local ffi = require "ffi"
 local type = type
-local calls = { C = {}, methods = {}, FAILED = 2, STAGED = 3 } -- as in entry_points.c
+local constants = parts.native.constants
+local calls = { C = {}, methods = {}, FAILED = constants.FAILED, STAGED = constants.STAGED }
 
 -- On x86, LuaJIT may put off a load from C memory until the value is used, even past a call that
 -- overwrites it. It never moves one past a store, so each call starts with one.
@@ -23,7 +24,8 @@ end]]
 local fence = ffi.new("int32_t[1]")
 for name, point in pairs(parts.native.entry_points) do
   local _, commas = point.type:gsub(",", "")
-  local parameters = ("a, b, c, d, e, f"):sub(1, 3 * commas + 1)
+  local parameters = "a0"
+  for i = 1, commas do parameters = parameters .. ", a" .. i end
   local source = ENTRY_POINT:format(parameters, parameters)
   calls.C[name] = assert(load(source, "=flow." .. name))(ffi.cast(point.type, point.address), fence)
 end

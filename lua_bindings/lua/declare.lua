@@ -114,21 +114,29 @@ local function one_of(value, first, second, place)
   if (not value[first]) == (not value[second]) then fail('%s needs either "%s" or "%s"', place, first, second) end
 end
 
-local TYPES = { "bool", "int", "number", "vec3", "entity", "name" }
+local types, TYPES = parts.native.types, {}
+for number, row in ipairs(types) do TYPES[number] = row.name end
+
+-- What Lua holds a word in, where that is not a number.
+local HOLDERS = { bool = "boolean", name = "string" }
+local AXES = { "x", "y", "z" }
 local GUESSES = { boolean = "bool", number = "number", string = "name", table = "vec3" }
 
 local function type_of(word, place) return choice(word, TYPES, place .. ": the type") + 1 end
 
 local function default_of(value, kind, place)
   if value == nil then return nil end
-  local wanted = kind == "vec3" and "table" or kind == "bool" and "boolean" or kind == "name" and "string" or "number"
+  local words = types[kind].words
+  local wanted = words > 1 and "table" or HOLDERS[kind] or "number"
   if type(value) ~= wanted then fail("%s is of type %s, but its value is %s", place, kind, shown(value)) end
   if kind == "int" and not (value == math.floor(value) and value >= -2 ^ 31 and value < 2 ^ 31) then
     fail("%s is of type int, but its value is %s", place, shown(value))
   end
-  if kind ~= "vec3" then return value end
+  if words == 1 then return value end
   local vector = each_item(value, place, function(item, at) return expect(item, "number", at) end)
-  if #vector ~= 3 then fail("%s: a vec3 is { x, y, z }, but this has %d numbers", place, #vector) end
+  if #vector ~= words then
+    fail("%s: a %s is { %s }, but this has %d numbers", place, kind, table.concat(AXES, ", ", 1, words), #vector)
+  end
   return vector
 end
 

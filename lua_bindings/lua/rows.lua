@@ -3,12 +3,17 @@
 local parts = ...
 local relay = parts.native.relay
 
--- As in rows.c.
-local BOOL, INT, NUMBER, VEC3 = 1, 2, 3, 4
-local STREAMS, SPAWN_NUMBERS, ENTITIES, PROPERTY, EFFECT = 7, 8, 9, 10, 11
+local types = parts.native.types
 
-local POINTERS = { [BOOL] = "bool *", [INT] = "int32_t *", [NUMBER] = "double *", [VEC3] = "double *",
-  [STREAMS] = "uint32_t *" }
+-- As in api/rows.c.
+local STREAMS, SPAWN_NUMBERS, ENTITIES, PROPERTY, EFFECT = #types + 1, #types + 2, #types + 3, #types + 4, #types + 5
+
+-- By a column's type. One that has no pointer is copied.
+local POINTERS, WORDS = {}, {}
+for number, row in ipairs(types) do
+  POINTERS[number], WORDS[number] = ({ bool = "bool *", int = "int32_t *", number = "double *" })[row.word], row.words
+end
+POINTERS[STREAMS] = "uint32_t *"
 
 ---@type table<string, any>
 local Rows = { __name = "flow.rows" }
@@ -51,7 +56,7 @@ end
 for method, wanted in pairs { column = PROPERTY, effect = EFFECT } do
   Rows[method] = function(rows, name)
     local first, kind = fetch(rows, wanted, name, 0)
-    if kind ~= VEC3 then return first end
+    if WORDS[kind] == 1 then return first end
     return first, (fetch(rows, wanted, name, 1)), (fetch(rows, wanted, name, 2))
   end
 end

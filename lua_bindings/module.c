@@ -1,9 +1,11 @@
 /* Opens the module, and serves hosts that embed Lua. */
-#include "core/binding.h"
+#include "api/declarations.h"
+#include "api/graph.h"
+#include "core/callbacks.h"
+#include "ffi/entry_points.h"
+#include "new_scene.h"
 
 #include <string.h>
-
-#define OPTIONS_KEY "flow.options"
 
 /* The files of lua/, and those of ffi/ with "ffi_" before their names. */
 static const struct part {
@@ -12,19 +14,6 @@ static const struct part {
 } parts[] = {
 #include "lua_parts.h"
 };
-
-flow_lua_options flow_binding_options(lua_State *L) {
-    lua_getfield(L, LUA_REGISTRYINDEX, OPTIONS_KEY);
-    const flow_lua_options *options = lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return options ? *options : (flow_lua_options){0};
-}
-
-void flow_lua_configure(lua_State *L, const flow_lua_options *options) {
-    flow_lua_options *kept = flow_binding_push_memory(L, sizeof *kept);
-    if (options) *kept = *options;
-    lua_setfield(L, LUA_REGISTRYINDEX, OPTIONS_KEY);
-}
 
 flow_scene *flow_lua_to_scene(lua_State *L, int index) {
     binding *scene = flow_binding_at(L, index);
@@ -82,6 +71,26 @@ static int is_attachable(lua_State *L) {
     return 1;
 }
 
+/* FLOW_TYPES for the Lua parts: a list by number, whose rows are also found by name. */
+static void push_types(lua_State *L) {
+    lua_newtable(L);
+    for (int number = 1; number <= FLOW_TYPE_COUNT; number++) {
+        flow_type type = (flow_type)number;
+        lua_newtable(L);
+        lua_pushstring(L, flow_type_text(type));
+        lua_setfield(L, -2, "name");
+        push_whole(L, number);
+        lua_setfield(L, -2, "number");
+        push_whole(L, flow_type_words(type));
+        lua_setfield(L, -2, "words");
+        lua_pushstring(L, flow_type_text(flow_word_type(type)));
+        lua_setfield(L, -2, "word");
+        lua_pushvalue(L, -1);
+        lua_setfield(L, -3, flow_type_text(type));
+        lua_rawseti(L, -2, number);
+    }
+}
+
 static void push_native(lua_State *L) {
     lua_newtable(L);
     const luaL_Reg functions[] = {{"new_scene", flow_binding_new_scene},
@@ -91,6 +100,8 @@ static void push_native(lua_State *L) {
     luaL_setfuncs(L, functions, 0);
     flow_binding_open_graphs(L);
     flow_binding_open_direct(L);
+    push_types(L);
+    lua_setfield(L, -2, "types");
     lua_pushstring(L, flow_version());
     lua_setfield(L, -2, "version");
     lua_pushstring(L, flow_emit_c_flags());

@@ -1,13 +1,9 @@
-/* Queries, effects and transactions. */
+/* Queries, and the account of how the scene answers them. */
+#include "api/queries.h"
+
 #include "core/buffer.h"
 #include "core/prepared.h"
 #include "core/values.h"
-
-static const symbol *find(lua_State *L, binding *scene, const char *text, symbol_role role) {
-    return flow_binding_resolve(L, scene, flow_binding_symbol_of(L, scene, text), role);
-}
-
-/* ---- Queries -------------------------------------------------------------------------------- */
 
 BINDING_INLINE const query *check_query(lua_State *L, binding *scene, int first,
                                         flow_query_args *args) {
@@ -79,7 +75,8 @@ static const luaL_Reg query_methods[] = {
 };
 
 static const shape *query_shape(lua_State *L, binding *scene, const flow_query_def *def) {
-    const symbol *members = find(L, scene, def->prefab ? def->prefab : def->behaviour, ROLE_TEXT);
+    const symbol *members =
+        flow_binding_resolve_text(L, scene, def->prefab ? def->prefab : def->behaviour, ROLE_TEXT);
     shape *values =
         flow_binding_new_shape(L, scene, "a query over", members->text, QUERY_MAX_WORDS);
     if (def->shape == FLOW_BALL) {
@@ -91,9 +88,11 @@ static const shape *query_shape(lua_State *L, binding *scene, const flow_query_d
     }
     flow_binding_extend_shape(values, FLOW_ENTITY, "except");
     for (int i = 0; i < FLOW_MAX_TESTS && def->tests[i].property; i++) {
-        const symbol *tested = find(L, scene, def->tests[i].property, ROLE_PROPERTY);
-        if (tested->property_type == FLOW_VEC3)
-            flow_binding_raise(L, "a query cannot test \"%s\", which is a vec3", tested->text);
+        const symbol *tested =
+            flow_binding_resolve_text(L, scene, def->tests[i].property, ROLE_PROPERTY);
+        if (flow_type_words(tested->property_type) > 1)
+            flow_binding_raise(L, "a query cannot test \"%s\", which is a %s", tested->text,
+                               flow_type_text(tested->property_type));
         flow_binding_extend_shape(values, tested->property_type, tested->text);
     }
     return values;
@@ -105,7 +104,9 @@ int flow_binding_push_query(lua_State *L, binding *scene, const flow_query_def *
     made->form = def->shape;
     made->has_tests = def->tests[0].property;
     made->value_words =
-        def->value ? find(L, scene, def->value, ROLE_PROPERTY)->property_shape->words : 1;
+        def->value
+            ? flow_binding_resolve_text(L, scene, def->value, ROLE_PROPERTY)->property_shape->words
+            : 1;
     binding_check(L, scene, flow_define_query(binding_open(L, scene), def, &made->number));
     lua_newtable(L);
     made->self = lua_topointer(L, -1);
@@ -115,69 +116,6 @@ int flow_binding_push_query(lua_State *L, binding *scene, const flow_query_def *
     }
     push_whole(L, made->value_words);
     return 2;
-}
-
-/* ---- Transactions --------------------------------------------------------------------------- */
-
-static int run_request(lua_State *L) {
-    binding *scene = binding_of(L);
-    const transaction *made = lua_touserdata(L, lua_upvalueindex(3));
-    flow_value words[TRANSACTION_MAX_WORDS];
-    words[0].entity = 0;
-    check_values(L, scene, 1, made->values, words);
-    binding_check(L, scene, transaction_request(scene->scene, made, words));
-    return 0;
-}
-
-int flow_binding_push_transaction(lua_State *L, binding *scene, const flow_transaction_def *def) {
-    transaction *made = flow_binding_allocate(L, scene, sizeof *made);
-    binding_check(L, scene, flow_define_transaction(binding_open(L, scene), def, &made->number));
-    const char *outcome = def->accepted ? def->accepted : def->rejected;
-    const shape *args = outcome ? find(L, scene, outcome, ROLE_EVENT)->event_shape : NULL;
-    shape *values =
-        flow_binding_new_shape(L, scene, "transaction", find(L, scene, def->name, ROLE_TEXT)->text,
-                               1 + 4 * def->step_count + (args ? (size_t)args->words : 0));
-    flow_binding_extend_shape(values, FLOW_ENTITY, "requester");
-    for (size_t i = 0; i < def->step_count; i++) {
-        const symbol *property = find(L, scene, def->steps[i].property, ROLE_PROPERTY);
-        flow_binding_extend_shape(values, FLOW_ENTITY, "of");
-        flow_binding_extend_shape(values, property->property_type, property->text);
-    }
-    made->operand_words = values->words - 1;
-    for (int i = 0; args && i < args->words; i++) values->items[values->words++] = args->items[i];
-    made->values = values;
-    flow_binding_push_closure(L, run_request, made);
-    return 1;
-}
-
-/* ---- Effects -------------------------------------------------------------------------------- */
-
-static int scene_affect(lua_State *L) {
-    binding *scene = binding_self(L);
-    flow_value value[3];
-    flow_entity giver = check_entity(L, 2), target = check_entity(L, 3);
-    const symbol *effect = check_symbol(L, scene, 4, ROLE_EFFECT);
-    const shape *values = effect->effect_shape;
-    int count = lua_gettop(L) - 4;
-    if (count != values->words && count != values->words + 1)
-        flow_binding_raise_count(L, values, count);
-    read_values(L, scene, 5, values, value);
-    double priority = count > values->words ? check_number(L, 4 + count, "a priority") : 0;
-    binding_check(L, scene,
-                  flow_affect(scene->scene, giver, target, effect->effect, value, priority));
-    return 0;
-}
-
-static int scene_effect(lua_State *L) {
-    binding *scene = binding_self(L);
-    flow_value value[3];
-    int32_t count;
-    flow_entity entity = check_entity(L, 2);
-    const symbol *effect = check_symbol(L, scene, 3, ROLE_EFFECT);
-    binding_check(L, scene, flow_get_effect(scene->scene, entity, effect->effect, value, &count));
-    int words = flow_binding_push_values(L, scene, effect->effect_shape, value);
-    push_whole(L, count);
-    return words + 1;
 }
 
 static int scene_explain(lua_State *L) {
@@ -190,9 +128,4 @@ static int scene_explain(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg flow_binding_army_methods[] = {
-    {"affect", scene_affect},
-    {"effect", scene_effect},
-    {"explain", scene_explain},
-    {NULL, NULL},
-};
+const luaL_Reg flow_binding_query_methods[] = {{"explain", scene_explain}, {NULL, NULL}};

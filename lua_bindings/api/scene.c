@@ -1,0 +1,73 @@
+/* Updating and closing a scene, and what it says of itself as a whole. */
+#include "api/scene.h"
+
+#include "core/callbacks.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static int scene_close(lua_State *L) {
+    if (!((binding *)lua_touserdata(L, lua_upvalueindex(1)))->scene) return 0;
+    binding *scene = binding_method(L, "close", 0);
+    if (flow_scene_busy(scene->scene))
+        flow_binding_raise(L, "a scene cannot be closed from one of its own callbacks");
+    flow_scene_free(scene->scene);
+    scene->scene = NULL;
+    return 0;
+}
+
+static int scene_busy(lua_State *L) {
+    lua_pushboolean(L, flow_scene_busy(binding_self(L)->scene));
+    return 1;
+}
+
+static int scene_update(lua_State *L) {
+    binding *scene = binding_self(L);
+    double dt = check_number(L, 2, "a number of seconds");
+    entry call;
+    begin_running(L, scene, &call, 1);
+    end_running(scene, &call, flow_update(scene->scene, dt));
+    return 0;
+}
+
+static int scene_time(lua_State *L) {
+    lua_pushnumber(L, flow_time(binding_self(L)->scene));
+    return 1;
+}
+
+static int scene_checksum(lua_State *L) {
+    char text[17];
+    snprintf(text, sizeof text, "%016" PRIx64,
+             flow_checksum(binding_method(L, "checksum", 0)->scene));
+    lua_pushstring(L, text);
+    return 1;
+}
+
+/* Takes the scene. flow_lua_run() has left the host's function in `host`. */
+static int run_for_host(lua_State *L) {
+    binding *scene = binding_of(L);
+    const host_body *body = scene->host;
+    scene->host = NULL;
+    if (!body) flow_binding_raise(L, "only flow_lua_run() may call this");
+    entry call;
+    begin_running(L, scene, &call, 1);
+    end_running(scene, &call, body->run(scene->scene, body->user));
+    return 0;
+}
+
+/* Takes the functions of rows.lua and ffi/install.lua that C calls. */
+static int connect(lua_State *L) {
+    lua_settop(L, 3);
+    lua_rawseti(L, ANCHORS, ANCHOR_TICK_LOOP);
+    lua_rawseti(L, ANCHORS, ANCHOR_CLOSE_ROWS);
+    lua_rawseti(L, ANCHORS, ANCHOR_OPEN_ROWS);
+    return 0;
+}
+
+const luaL_Reg flow_binding_scene_methods[] = {
+    {"close", scene_close}, {"busy", scene_busy},         {"update", scene_update},
+    {"time", scene_time},   {"checksum", scene_checksum}, {"_run", run_for_host},
+    {NULL, NULL},
+};
+
+const luaL_Reg flow_binding_scene_privates[] = {{"connect", connect}, {NULL, NULL}};
