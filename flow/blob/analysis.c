@@ -1,7 +1,5 @@
 #include "blob/analysis.h"
 
-#include "vm/batch/services.h"
-
 /* A tick that could hold back more for one row runs in order instead. */
 enum { MAX_DEFERRED = 1 << 12 };
 
@@ -12,8 +10,8 @@ typedef struct reach {
 } reach;
 
 typedef struct analysis {
-    const flow_graph *graph;
     const flow_blob *blob;
+    const uint32_t *own_cells;
     flow_tick_plan *plan;
     reach *reached;    /* [routine] */
     bool *stored;      /* [cell] */
@@ -32,7 +30,7 @@ static void depend(analysis *a, flow_obstacle obstacle, uint32_t instruction) {
 }
 
 static void note_read(analysis *a, uint32_t remote_cell, uint32_t instruction) {
-    uint32_t cell = a->graph->own_cells[remote_cell];
+    uint32_t cell = a->own_cells[remote_cell];
     if (cell != FLOW_NONE) a->readers[cell] = instruction + 1;
 }
 
@@ -52,12 +50,24 @@ static void note_query(analysis *a, const flow_instruction *at, uint32_t instruc
     a->plan->charges |= at->flags == FLOW_SERVICE_SELECT && query->flags & FLOW_QUERY_CHARGED;
 }
 
+/* Whether a grid can answer a QUERY or SELECT for many rows at less cost than one by one. */
+static bool suits_bulk(const flow_blob *blob, const flow_instruction *at) {
+    const flow_blob_query *query = &flow_blob_queries(blob)[at->d];
+    if (query->shape != FLOW_BALL || query->test_count > 1) return false;
+    if (query->test_count &&
+        (query->tests[0].comparison > FLOW_NOT_EQUAL ||
+         flow_blob_remotes(blob)[query->tests[0].property].type == FLOW_NUMBER))
+        return false;
+    return at->flags == FLOW_SERVICE_SELECT || query->fold == FLOW_FOLD_COUNT ||
+           query->fold == FLOW_FOLD_NEAREST;
+}
+
 static void note_service(analysis *a, const flow_instruction *at, uint32_t instruction, reach how) {
     flow_order order = flow_service_orders[at->flags];
     flow_tick_plan *plan = a->plan;
     if (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT) {
         note_query(a, at, instruction);
-        plan->searches |= flow_suits_bulk(a->blob, at);
+        plan->searches |= suits_bulk(a->blob, at);
     } else if (order >= FLOW_SERIAL) {
         depend(a, FLOW_ACTS_IN_TURN, instruction);
     } else if (order == FLOW_DEFERRED) {
@@ -95,11 +105,10 @@ static void note_body(analysis *a, const flow_blob_body *body, reach entered) {
     }
 }
 
-bool flow_analyse_tick(const flow_graph *graph, flow_phase phase, flow_variant variant,
-                       flow_tick_plan *plan) {
-    const flow_blob *blob = graph->blob;
-    flow_arena work = {.allocator = graph->allocator};
-    analysis a = {.graph = graph, .blob = blob, .plan = plan};
+bool flow_analyse_tick(const flow_blob *blob, const uint32_t *own_cells, flow_phase phase,
+                       flow_variant variant, flow_allocator allocator, flow_tick_plan *plan) {
+    flow_arena work = {.allocator = allocator};
+    analysis a = {.blob = blob, .own_cells = own_cells, .plan = plan};
     a.reached = flow_arena_take(&work, blob->routines.count, sizeof *a.reached);
     a.stored = flow_arena_take(&work, blob->cell_count, sizeof *a.stored);
     a.readers = flow_arena_take(&work, blob->cell_count, sizeof *a.readers);

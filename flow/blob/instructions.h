@@ -8,7 +8,6 @@
 #define FLOW_INSTRUCTIONS_H
 
 #include "abi/context.h"
-#include "blob/superinstructions.h"
 
 /* r[] are registers, and "+ n" a distance in instructions from this one.
  *
@@ -59,7 +58,7 @@ enum {
 
 typedef struct flow_instruction {
     uint8_t code, flags;
-    uint16_t step; /* flow_step_of() this and what follows; only the stepped executor reads it */
+    uint16_t step; /* room for an executor, which sets it on opening and trusts no stored value */
     uint32_t d, a, b, c;
 } flow_instruction;
 _Static_assert(sizeof(flow_instruction) == 20, "part of the blob format");
@@ -108,50 +107,5 @@ typedef struct flow_operation {
 
 extern const flow_operation flow_operations[FLOW_OPERATION_COUNT];
 extern const uint8_t flow_service_orders[FLOW_SERVICE_COUNT]; /* flow_order */
-
-/* By code: the step of a pair's first with the earliest second; 1 + a second's place; else 0. */
-extern const uint16_t flow_first_steps[256];
-extern const uint8_t flow_second_steps[256];
-
-/* After the steps of single instructions come those of the services that only append a record,
- * those that change a cell, and the pairs. */
-#define FLOW_CHANGE_STEP_ENUM(K, code, function) FLOW_STEP_CHANGE_##code,
-enum {
-    FLOW_STEP_SEND = FLOW_CODE_COUNT,
-    FLOW_STEP_POST,
-    FLOW_STEP_REQUEST,
-    FLOW_STEP_START,
-    FLOW_CHANGE_STEPS(FLOW_CHANGE_STEP_ENUM) FLOW_FIRST_PAIR
-};
-#undef FLOW_CHANGE_STEP_ENUM
-
-/* For a load, with at least two instructions after it; 0 if they change no cell. */
-static inline uint16_t flow_change_step_of(const flow_instruction *at) {
-    if (at[2].code != at->code + FLOW_OP_STORE_B - FLOW_OP_LOAD_B || at[2].d != at->a ||
-        at[1].a != at->d || at[2].a != at[1].d)
-        return 0;
-#define FLOW_CHANGE_STEP_CASE(K, operation, function)                                              \
-    if (at->code == FLOW_OP_LOAD_##K && at[1].code == FLOW_OP_##operation)                         \
-        return FLOW_STEP_CHANGE_##operation;
-    FLOW_CHANGE_STEPS(FLOW_CHANGE_STEP_CASE)
-#undef FLOW_CHANGE_STEP_CASE
-    return 0;
-}
-
-/* The stepped executor's handler for the instruction at `at`, which may take in some of the `left`
- * - 1 that follow it in the routine. Those stay whole, so that a jump may land on them. */
-static inline uint16_t flow_step_of(const flow_instruction *at, uint32_t left) {
-    if (at->code == FLOW_OP_SERVICE)
-        return at->flags == FLOW_SERVICE_SEND      ? FLOW_STEP_SEND
-               : at->flags == FLOW_SERVICE_POST    ? FLOW_STEP_POST
-               : at->flags == FLOW_SERVICE_REQUEST ? FLOW_STEP_REQUEST
-               : at->flags == FLOW_SERVICE_START   ? FLOW_STEP_START
-                                                   : FLOW_OP_SERVICE;
-    if (left < 2) return at->code;
-    if (flow_code_loads(at->code) && left > 2 && flow_change_step_of(at))
-        return flow_change_step_of(at);
-    uint32_t first = flow_first_steps[at[0].code], second = flow_second_steps[at[1].code];
-    return (uint16_t)(first * second != 0 ? first + second - 1 : at->code);
-}
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef FLOW_VERIFY_H
 #define FLOW_VERIFY_H
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "blob/blob.h"
 
@@ -22,6 +23,15 @@ flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *err
  * `arena`. */
 flow_status flow_verify(const flow_blob *blob, size_t size, flow_arena *arena,
                         flow_blob_facts *facts, flow_error *error);
+
+/* What the envelope of a blob of this size should hold. */
+static inline uint64_t flow_blob_checksum(const void *bytes, size_t size) {
+    size_t skipped = offsetof(flow_blob_envelope, size);
+    return flow_hash((const char *)bytes + skipped, size - skipped);
+}
+static inline void flow_blob_seal(flow_blob *blob) {
+    blob->envelope.checksum = flow_blob_checksum(blob, blob->envelope.size);
+}
 
 typedef struct flow_blob_file {
     const char *path, *text;

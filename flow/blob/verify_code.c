@@ -99,7 +99,7 @@ static inline const char *store_fault(operands o, const flow_instruction *at, ui
     return cell->role >= FLOW_ROLE_EFFECT ? "it stores to an effect" : NULL;
 }
 
-/* Checks each instruction's step, and all of each operation, load and store: what needs no notion
+/* Checks each operation, load and store: what needs no notion
  * of blocks. Lists the others, and the final RETURN. Returns the faulty instruction, or NULL. */
 __attribute__((noinline)) static const flow_instruction *check_straight(walk *w) {
     const flow_blob_body *body = w->body;
@@ -109,9 +109,7 @@ __attribute__((noinline)) static const flow_instruction *check_straight(walk *w)
     const char *fault = NULL;
     uint32_t uses = 0;
     for (; at < last; at++) {
-        if (at->step != flow_step_of(at, (uint32_t)(last - at) + 1))
-            fault = "wrong step";
-        else if (at->code < FLOW_OPERATION_COUNT)
+        if (at->code < FLOW_OPERATION_COUNT)
             fault = operation_fault(o, at);
         else if (at->code <= FLOW_OP_LOAD_W)
             fault = load_fault(o, at, &uses);
@@ -122,7 +120,6 @@ __attribute__((noinline)) static const flow_instruction *check_straight(walk *w)
         if (fault) break;
     }
     *other = last;
-    if (!fault && last->step != flow_step_of(last, 1)) fault = "wrong step";
     w->summaries[w->routine].uses |= uses;
     return require(w, !fault, fault) ? NULL : at;
 }

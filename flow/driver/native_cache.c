@@ -21,8 +21,9 @@ flow_status flow_build_native(flow_graph *graph, const flow_graph_options *optio
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "codegen/c/writer.h"
+#include "codegen/c/emit.h"
 #include "driver/toolchain.h"
+#include "vm/graph.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -69,7 +70,7 @@ static bool keep_source(void *source, const void *bytes, size_t size) {
 
 /* The key leaves the compiler out: any gives the same bits, and a hit needs none. */
 static flow_status write_source(builder *b) {
-    flow_default_symbol(b->graph, &b->symbol);
+    flow_default_symbol(b->graph->blob, &b->symbol);
     flow_status status = flow_graph_emit_c(b->graph, NULL, keep_source, &b->source, b->error);
     if (status != FLOW_OK) return status;
     if (b->source.failed || b->symbol.failed) return flow_error_memory(b->error);

@@ -186,8 +186,5 @@ flow_blob_body flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_code
     flow_work_push(c->work, &code->instructions, (flow_instruction){.code = FLOW_OP_RETURN});
     flow_work_push(c->work, &code->origins, NULL);
     p.body.code.count = code->instructions.count - p.body.code.first;
-    flow_instruction *made = code->instructions.items + p.body.code.first;
-    for (uint32_t i = 0; i < p.body.code.count; i++)
-        made[i].step = flow_step_of(&made[i], p.body.code.count - i);
     return p.body;
 }

@@ -2,28 +2,25 @@
 #include "vm/graph.h"
 
 #include "abi/native_module.h"
+#include "base/cpu.h"
 #include "base/error.h"
 #include "blob/analysis.h"
 #include "blob/identity.h"
 #include "blob/verify.h"
 #include "vm/batch/executor.h"
 #include "vm/stepped.h"
+#include "vm/superinstructions.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 _Static_assert((int)FLOW_NATIVE_VARIANTS == FLOW_TRACED &&
                    (int)FLOW_NATIVE_PHASES == FLOW_PHASE_COUNT,
                "generated C counts variants and phases as blobs do");
 
-static bool may_use_avx2(const flow_graph_options *options) {
-    const char *portable = getenv("FLOW_PORTABLE");
-    if (options->portable || (portable && *portable && strcmp(portable, "0") != 0)) return false;
-#ifdef FLOW_AVX2
-    return __builtin_cpu_supports("avx2");
-#else
-    return false;
-#endif
+static bool batch_tick(flow_graph *graph, const flow_blob_body *body, flow_tick_plan *plan) {
+    flow_batch_target target = {graph->blob, &graph->arena, &graph->scratch_size,
+                                flow_stepped_run_range, graph->avx2};
+    return flow_batch_tick(&target, body, plan);
 }
 
 static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant) {
@@ -31,7 +28,8 @@ static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant)
     const flow_blob_body *body =
         &flow_blob_routines(blob)[blob->ticks[phase].routine].bodies[variant];
     flow_tick_plan *plan = &graph->ticks[phase][variant];
-    if (!flow_analyse_tick(graph, phase, variant, plan)) return false;
+    if (!flow_analyse_tick(blob, graph->own_cells, phase, variant, graph->allocator, plan))
+        return false;
     if (!plan->independent) return true;
     plan->run = flow_stepped_run_range;
     plan->data = body;
@@ -40,7 +38,7 @@ static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant)
         *plan = plan[-1];
         return true;
     }
-    return flow_batch_tick(graph, body, plan);
+    return batch_tick(graph, body, plan);
 }
 
 static flow_status prepare(flow_graph *graph, size_t size, const flow_native *native,
@@ -48,6 +46,7 @@ static flow_status prepare(flow_graph *graph, size_t size, const flow_native *na
     flow_blob_facts facts;
     flow_status status = flow_verify(graph->blob, size, &graph->arena, &facts, error);
     if (status != FLOW_OK) return status;
+    flow_choose_steps((flow_blob *)graph->blob);
     graph->stored = facts.stored;
     graph->own_cells = facts.own_cells;
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
@@ -90,7 +89,7 @@ flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_opt
     if (!made) return flow_error_memory(error);
     made->allocator = made->arena.allocator = options->allocator;
     made->executor = options->native ? FLOW_NATIVE : options->executor;
-    made->avx2 = may_use_avx2(options);
+    made->avx2 = !options->portable && flow_cpu_has_avx2();
     made->scratch_size = FLOW_STEPPED_SCRATCH;
     atomic_init(&made->holds, 1);
     /* The copy is what is verified: it is aligned, and nobody else can change it. */
@@ -115,7 +114,7 @@ static bool link_tick(flow_graph *graph, flow_phase phase, flow_variant variant)
     if (plan->searches && graph->avx2 && !plan->batched) {
         const flow_blob *blob = graph->blob;
         const flow_blob_routine *tick = &flow_blob_routines(blob)[blob->ticks[phase].routine];
-        if (!flow_batch_tick(graph, &tick->bodies[variant], plan)) return false;
+        if (!batch_tick(graph, &tick->bodies[variant], plan)) return false;
     }
     plan->obstacle = FLOW_NO_OBSTACLE;
     plan->batched &= plan->searches && graph->avx2;

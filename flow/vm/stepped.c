@@ -1,12 +1,12 @@
 /* Each instruction names its own typed handler, and each handler jumps straight to the next one.
  * Nothing is checked here: the verifier has done that. */
 #include "vm/stepped.h"
-
-#define HOT static inline __attribute__((always_inline))
+#include "base/attributes.h"
+#include "vm/superinstructions.h"
 
 /* step_CODE() does an instruction that neither loops nor calls, and returns the next. */
 #define STEP(code)                                                                                 \
-    HOT const flow_instruction *step_##code(                                                       \
+    FLOW_INLINED const flow_instruction *step_##code(                                              \
         const flow_instruction *at, __attribute__((unused)) flow_value *r,                         \
         __attribute__((unused)) flow_context *context, __attribute__((unused)) size_t row)
 
@@ -77,7 +77,8 @@ STEP(ELSE) { return at + at->d; }
 /* A few words are copied at a time here, and a vector loop would take longer to start. */
 #define SCALAR() __asm__ volatile("")
 
-HOT bool serve(const flow_instruction *at, flow_value *r, flow_context *context, size_t row) {
+FLOW_INLINED bool serve(const flow_instruction *at, flow_value *r, flow_context *context,
+                        size_t row) {
     flow_value *values = context->scratch;
     const uint32_t *operands = flow_blob_operands(context->blob) + at->a;
     for (size_t i = at->b; i--;) {
@@ -95,8 +96,8 @@ HOT bool serve(const flow_instruction *at, flow_value *r, flow_context *context,
 }
 
 /* False if the service must do it. */
-HOT bool append(const flow_instruction *at, uint32_t service, const flow_value *r,
-                flow_context *context, size_t row) {
+FLOW_INLINED bool append(const flow_instruction *at, uint32_t service, const flow_value *r,
+                         flow_context *context, size_t row) {
     const uint32_t *operands = flow_blob_operands(context->blob) + at->a;
     uint32_t count = at->b;
     flow_value *words;
@@ -121,7 +122,8 @@ typedef struct loop {
 } loop;
 
 /* Starts the loop's next iteration, or leaves it. */
-HOT const flow_instruction *iterate(const flow_instruction *head, flow_value *r, loop **top) {
+FLOW_INLINED const flow_instruction *iterate(const flow_instruction *head, flow_value *r,
+                                             loop **top) {
     loop *open = *top - 1;
     if (open->index < open->count) {
         r[head->b].bits = open->list ? open->list->items[open->index].entity : open->index;
@@ -132,7 +134,7 @@ HOT const flow_instruction *iterate(const flow_instruction *head, flow_value *r,
     return head + head->d;
 }
 
-HOT void keep(const flow_instruction *at, const flow_value *r, loop *open) {
+FLOW_INLINED void keep(const flow_instruction *at, const flow_value *r, loop *open) {
     if (open->kept > open->index) open->kept = open->index; /* the last KEEP of a member counts */
     flow_member *kept = &open->list->items[open->kept++];
     *kept = open->list->items[open->index];
@@ -141,7 +143,7 @@ HOT void keep(const flow_instruction *at, const flow_value *r, loop *open) {
     if (at->d > 2) kept->value[2] = r[at->c].number;
 }
 
-HOT bool next_of(flow_stepped_rows *rows, const flow_context *context, size_t *row) {
+FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, size_t *row) {
     if (!rows->ticking) return ++*row < rows->end;
     if (context->world->interrupted) return false;
     uint64_t later = *rows->ticking & (UINT64_MAX - 1) << *row % 64;

@@ -114,7 +114,7 @@ static void check_verdict(const char *said, const char *fault, int line) {
     do {                                                                                           \
         start();                                                                                   \
         __VA_ARGS__;                                                                               \
-        repair_blob(&s, sizeof s);                                                                 \
+        seal_blob(&s, sizeof s);                                                                   \
         check_verdict(verdict(sizeof s, FLOW_ERROR_DAMAGED), fault, __LINE__);                     \
     } while (0)
 #define WITH_DATA(fault, ...) AFTER(fault, CODE(ADD), __VA_ARGS__)
@@ -130,9 +130,20 @@ static void accidents_are_caught(void **state) {
         assert_string_not_equal(verdict(sizeof s, FLOW_ERROR_DAMAGED), "");
         ((char *)&s)[i] ^= 4;
     }
-    s.instructions[0].step++;
+}
+
+static void a_stored_step_is_replaced(void **state) {
+    (void)state;
+    WITH_CODE("", ADD);
+    s.instructions[0].step = UINT16_MAX;
     seal_blob(&s, sizeof s);
-    check_verdict(verdict(sizeof s, FLOW_ERROR_DAMAGED), "wrong step", __LINE__);
+    flow_graph *graph, *again;
+    assert_int_equal(flow_graph_open(&s, sizeof s, NULL, &graph, NULL), FLOW_OK);
+    const flow_blob *opened = flow_graph_blob(graph, NULL);
+    assert_int_not_equal(flow_blob_instructions(opened)[0].step, UINT16_MAX);
+    assert_int_equal(flow_graph_open(opened, sizeof s, NULL, &again, NULL), FLOW_OK);
+    flow_graph_free(again);
+    flow_graph_free(graph);
 }
 
 static void another_version_is_named(void **state) {
@@ -327,7 +338,7 @@ static void each_phase_keeps_to_what_it_allows(void **state) {
 static flow_tick_plan plan_of_tick(void) {
     flow_graph *graph = NULL;
     tick_in(FLOW_PHASE_TICK);
-    repair_blob(&s, sizeof s);
+    seal_blob(&s, sizeof s);
     assert_int_equal(flow_graph_open(&s, sizeof s, NULL, &graph, NULL), FLOW_OK);
     flow_tick_plan plan = graph->ticks[FLOW_PHASE_TICK][FLOW_PLAIN];
     flow_graph_free(graph);
@@ -359,6 +370,7 @@ static void independence_is_worked_out_from_the_code(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(accidents_are_caught),
+        cmocka_unit_test(a_stored_step_is_replaced),
         cmocka_unit_test(another_version_is_named),
         cmocka_unit_test(a_blob_need_not_be_aligned),
         cmocka_unit_test(layout_is_checked),

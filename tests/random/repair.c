@@ -18,16 +18,6 @@ static bool lies_within(flow_span table, size_t item_size, size_t size) {
            table.first + (uint64_t)table.count * item_size <= size;
 }
 
-void repair_blob(void *bytes, size_t size) {
-    flow_blob *blob = bytes;
-    if (size >= sizeof *blob && lies_within(blob->instructions, sizeof(flow_instruction), size)) {
-        flow_instruction *code = (flow_instruction *)flow_blob_instructions(blob);
-        for (uint32_t i = 0, count = blob->instructions.count; i < count; i++)
-            code[i].step = flow_step_of(&code[i], code[i].code == FLOW_OP_RETURN ? 1 : count - i);
-    }
-    seal_blob(blob, size);
-}
-
 static uint32_t mutate_word(dice *d, uint32_t word) {
     static const uint32_t edges[] = {0, 1, FLOW_NONE, INT32_MAX, 0x80000000U, 0x7FF00000U};
     switch (roll(d, 5)) {

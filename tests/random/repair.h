@@ -7,8 +7,6 @@
 
 /* `blob` is aligned to 8. Sets the size and the checksum. */
 void seal_blob(void *blob, size_t size);
-/* Likewise, after giving each instruction its right step. */
-void repair_blob(void *bytes, size_t size);
 /* Changes a few numbers in the header and the tables, as a fault in a compiler might. */
 void mutate_blob(void *bytes, size_t size, uint64_t seed);
 

@@ -66,7 +66,7 @@ bool try_blob(const void *bytes, size_t size) {
     void *blob = malloc(size + 1);
     insist(blob != NULL, "malloc", "failed");
     memcpy(blob, bytes, size);
-    repair_blob(blob, size);
+    seal_blob(blob, size);
     uint64_t seed = flow_hash(blob, size);
     flow_graph *graph = NULL, *again = NULL;
     flow_graph_open(blob, size, &(flow_graph_options){.portable = seed & 1}, &graph, NULL);

@@ -1,5 +1,7 @@
-/* flow_graph_emit_c(): the file as a whole. Routines are written from last to first, so that each
+/* The file as a whole. Routines are written from last to first, so that each
  * stands before those that call it. Every name starts with the symbol, so files can be joined. */
+#include "codegen/c/emit.h"
+
 #include "abi/native_module.h"
 #include "blob/identity.h"
 #include "blob/verify.h"
@@ -183,7 +185,7 @@ static void write_table_of_parts(flow_writer *w) {
 
 /* Takes up a tick's body, if it is independent. */
 static bool take_tick(flow_writer *w, uint32_t phase, flow_variant variant) {
-    if (!w->graph->ticks[phase][variant].independent) return false;
+    if (!w->ticks[phase][variant].independent) return false;
     flow_take_body(w, w->blob->ticks[phase].routine, variant);
     return true;
 }
@@ -283,28 +285,14 @@ static void write_file(flow_writer *w) {
     flow_write(w, "\n#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif\n");
 }
 
-static bool is_identifier(const char *text) {
-    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    return *text > '9' && !text[strspn(text, allowed)];
-}
-
-flow_status flow_graph_emit_c(const flow_graph *graph, const char *symbol, flow_write_fn write,
-                              void *user, flow_error *error) {
-    if (!graph || !write)
-        return flow_error_set(error, FLOW_ERROR_ARGUMENT, "flow_graph_emit_c: an argument is NULL");
-    if (symbol && !is_identifier(symbol))
-        return flow_error_set(error, FLOW_ERROR_ARGUMENT, "the symbol \"%s\" is not a C identifier",
-                              symbol);
-    flow_buffer default_symbol = {.allocator = graph->allocator};
-    flow_default_symbol(graph, &default_symbol);
-    flow_writer w = {.text = {.allocator = graph->allocator}, .graph = graph, .blob = graph->blob};
-    w.symbol = symbol ? symbol : default_symbol.bytes;
-    w.functions = flow_allocate(&graph->allocator, w.blob->routines.count, sizeof *w.functions);
-    if (w.functions && !default_symbol.failed)
+void flow_emit_c(const flow_blob *blob, const flow_tick_plan (*ticks)[FLOW_VARIANT_COUNT],
+                 const char *symbol, flow_buffer *text) {
+    flow_writer w = {.text = *text, .ticks = ticks, .blob = blob, .symbol = symbol};
+    w.functions = flow_allocate(&text->allocator, blob->routines.count, sizeof *w.functions);
+    if (w.functions)
         write_file(&w);
     else
         w.text.failed = true;
-    flow_release(&graph->allocator, w.functions, w.blob->routines.count, sizeof *w.functions);
-    flow_buffer_free(&default_symbol);
-    return flow_buffer_finish(&w.text, write, user, error);
+    flow_release(&text->allocator, w.functions, blob->routines.count, sizeof *w.functions);
+    *text = w.text;
 }

@@ -1,5 +1,6 @@
 /* Words of generated C: names, literals and comments. Any text from a blob may be hostile. */
 #include "codegen/c/writer.h"
+#include "codegen/c/emit.h"
 
 #include <string.h>
 
@@ -154,7 +155,7 @@ const char *flow_service_code(uint32_t service) {
     return codes[service];
 }
 
-void flow_default_symbol(const flow_graph *graph, flow_buffer *symbol) {
+void flow_default_symbol(const flow_blob *blob, flow_buffer *symbol) {
     flow_buffer_print(symbol, "flow_native_");
-    flow_write_identifier(symbol, flow_graph_name(graph), LONGEST_TEXT);
+    flow_write_identifier(symbol, flow_blob_text(blob, blob->name), LONGEST_TEXT);
 }

@@ -1,9 +1,9 @@
-/* What the parts of flow_graph_emit_c() share. */
+/* What the parts of flow_emit_c() share. */
 #ifndef FLOW_CODEGEN_C_WRITER_H
 #define FLOW_CODEGEN_C_WRITER_H
 
 #include "base/buffer.h"
-#include "vm/graph.h"
+#include "blob/analysis.h"
 
 /* What one variant of a routine becomes. */
 typedef struct flow_function_plan {
@@ -16,7 +16,7 @@ typedef struct flow_function_plan {
 
 typedef struct flow_writer {
     flow_buffer text;
-    const flow_graph *graph;
+    const flow_tick_plan (*ticks)[FLOW_VARIANT_COUNT];
     const flow_blob *blob;
     const char *symbol;
     flow_function_plan (*functions)[2]; /* [routine][variant] */
@@ -53,7 +53,6 @@ static inline bool flow_is_bound(const flow_writer *writer, const flow_instructi
  *   %f  the function of a routine, in the variant in hand, without its suffix
  * Each line is indented. */
 void flow_write(flow_writer *writer, const char *format, ...);
-void flow_write_identifier(flow_buffer *text, const char *name, size_t most);
 void flow_take_body(flow_writer *writer, uint32_t routine, flow_variant variant);
 /* A comment with the instruction's node, if that is not the last one's. */
 void flow_write_origin(flow_writer *writer, uint32_t index);
@@ -68,8 +67,5 @@ void flow_write_statements(flow_writer *writer, bool as_part);
 bool flow_suits_vectors(const flow_writer *writer);
 /* Writes the inline function "%f_rows", which takes (context, first, end, dt). */
 void flow_write_vector_loop(flow_writer *writer);
-
-/* flow_native_NAME, in `symbol`. */
-void flow_default_symbol(const flow_graph *graph, flow_buffer *symbol);
 
 #endif

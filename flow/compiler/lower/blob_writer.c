@@ -1,6 +1,6 @@
 #include "compiler/lower/blob_writer.h"
 
-#include "base/hash.h"
+#include "blob/verify.h"
 #include "compiler/lower/builder.h"
 
 #include <stdlib.h>
@@ -278,7 +278,6 @@ const flow_blob *flow_assemble(flow_compiler *c) {
     memcpy(envelope->version, FLOW_VERSION, sizeof FLOW_VERSION);
     envelope->size = (uint32_t)size;
     envelope->revision = FLOW_BLOB_REVISION;
-    size_t start = offsetof(flow_blob_envelope, size);
-    envelope->checksum = flow_hash((const char *)blob + start, (size_t)size - start);
+    flow_blob_seal(blob);
     return blob;
 }

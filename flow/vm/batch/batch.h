@@ -11,8 +11,8 @@
 #define FLOW_VM_BATCH_BATCH_H
 
 #include "abi/native_module.h"
+#include "blob/analysis.h"
 #include "vm/batch/services.h"
-#include "vm/graph.h"
 
 enum { FLOW_ALL_LANES = FLOW_BLOCK + 1 }; /* see `dense_from` */
 
@@ -84,6 +84,7 @@ typedef struct flow_place {
 /* Steps [0, uniform_steps) have uniform operands and results, and run once for each range. */
 typedef struct flow_batch {
     const flow_blob_body *body;
+    flow_range_fn row_by_row;
     const flow_kernels *kernels;
     const flow_batch_step *steps;
     const flow_place *places;

@@ -2,7 +2,7 @@
 #ifndef FLOW_VM_BATCH_ELIGIBILITY_H
 #define FLOW_VM_BATCH_ELIGIBILITY_H
 
-#include "vm/graph.h"
+#include "blob/analysis.h"
 
 typedef struct flow_census {
     size_t branches, service_operands, results;

@@ -2,10 +2,20 @@
 #ifndef FLOW_VM_BATCH_EXECUTOR_H
 #define FLOW_VM_BATCH_EXECUTOR_H
 
-#include "vm/graph.h"
+#include "blob/analysis.h"
 
-/* Points an independent tick's plan at the batched executor, and raises the graph's scratch_size
- * to suit; or else notes the obstacle. False if out of memory. */
-bool flow_batch_tick(flow_graph *graph, const flow_blob_body *body, flow_tick_plan *plan);
+/* What a tick is batched for. */
+typedef struct flow_batch_target {
+    const flow_blob *blob;
+    flow_arena *arena;        /* keeps the batch */
+    size_t *scratch_size;     /* is raised to what the batch needs of a context's scratch */
+    flow_range_fn row_by_row; /* takes the body as its data, for ranges too short to batch */
+    bool avx2;
+} flow_batch_target;
+
+/* Points an independent tick's plan at the batched executor, or else notes the obstacle. False if
+ * out of memory. */
+bool flow_batch_tick(const flow_batch_target *target, const flow_blob_body *body,
+                     flow_tick_plan *plan);
 
 #endif

@@ -40,7 +40,7 @@ typedef struct usage {
 } usage;
 
 typedef struct planner {
-    flow_graph *graph;
+    const flow_batch_target *target;
     const flow_blob_body *body;
     const flow_instruction *code;
     flow_arena work;
@@ -155,7 +155,7 @@ static void note_loop_end(planner *p, uint32_t now) {
 
 /* A member's position comes with it, from the grid. */
 static void note_found(planner *p, const flow_instruction *at, value *made) {
-    const flow_blob *blob = p->graph->blob;
+    const flow_blob *blob = p->target->blob;
     if (at->code == FLOW_OP_EACH) {
         made->found = 1 + offsetof(flow_pairs, members);
         made->query = p->code[p->loop.start - 1].d;
@@ -214,7 +214,7 @@ static uint32_t follow_values(planner *p) {
         const flow_instruction *at = &p->code[now - 1];
         bool service = at->code == FLOW_OP_SERVICE, uniform = true, in_branch = now < branch_end;
         const uint32_t abc[] = {at->a, at->b, at->c};
-        const uint32_t *registers = service ? flow_blob_operands(p->graph->blob) + at->a : abc;
+        const uint32_t *registers = service ? flow_blob_operands(p->target->blob) + at->a : abc;
         usage count = usage_of(at);
         for (uint32_t i = 0; i < count.reads; i++) {
             uint32_t until = p->values[p->current[registers[i]]].until;
@@ -291,7 +291,7 @@ static uint32_t place_of(planner *p, uint32_t index) {
     used->place = take_place(p, used);
     if (index < body->arguments + body->constants)
         p->places[used->place].value =
-            flow_blob_registers(p->graph->blob)[body->registers.first + index];
+            flow_blob_registers(p->target->blob)[body->registers.first + index];
     return used->place;
 }
 
@@ -413,7 +413,7 @@ static void write_steps(planner *p) {
 /* ---- The whole ------------------------------------------------------------------------------ */
 
 static bool make_room(planner *p, const flow_census *found) {
-    const flow_blob *blob = p->graph->blob;
+    const flow_blob *blob = p->target->blob;
     size_t registers = p->body->registers.count, instructions = p->body->code.count;
     size_t values = registers + found->results + found->loop_reads, places = values + instructions;
     p->values = flow_arena_take(&p->work, values, sizeof *p->values);
@@ -425,10 +425,10 @@ static bool make_room(planner *p, const flow_census *found) {
     p->next_free = flow_arena_take(&p->work, places, sizeof *p->next_free);
     p->imports = p->next_import =
         flow_arena_take(&p->work, found->loop_reads + 1, sizeof(uint32_t));
-    p->steps = flow_arena_take(&p->graph->arena, instructions + found->branches + found->loop_reads,
+    p->steps = flow_arena_take(p->target->arena, instructions + found->branches + found->loop_reads,
                                sizeof *p->steps);
     if (found->loops) take_scratch(p, sizeof(flow_pairs));
-    p->next_operand = flow_arena_take(&p->graph->arena, found->service_operands, sizeof(uint32_t));
+    p->next_operand = flow_arena_take(p->target->arena, found->service_operands, sizeof(uint32_t));
     if (!p->values || !p->current || !p->uses || !p->columns || !p->places || !p->next_free ||
         !p->imports || !p->steps || !p->next_operand)
         return false;
@@ -441,12 +441,12 @@ static bool make_room(planner *p, const flow_census *found) {
     return true;
 }
 
-/* Moves what the run needs into the graph. */
+/* Moves what the run needs into the target's arena. */
 static bool finish(planner *p, flow_tick_plan *plan) {
-    flow_graph *graph = p->graph;
-    flow_batch *batch = flow_arena_take(&graph->arena, 1, sizeof *batch);
-    flow_place *places = flow_arena_take(&graph->arena, p->batch.place_count, sizeof *places);
-    uint32_t *moving = flow_arena_take(&graph->arena, p->batch.moving_count, sizeof *moving);
+    const flow_batch_target *target = p->target;
+    flow_batch *batch = flow_arena_take(target->arena, 1, sizeof *batch);
+    flow_place *places = flow_arena_take(target->arena, p->batch.place_count, sizeof *places);
+    uint32_t *moving = flow_arena_take(target->arena, p->batch.moving_count, sizeof *moving);
     if (!batch || !places || !moving) return false;
     *batch = p->batch;
     batch->places = memcpy(places, p->places, batch->place_count * sizeof *places);
@@ -458,28 +458,30 @@ static bool finish(planner *p, flow_tick_plan *plan) {
     batch->places_offset = (uint32_t)p->scratch;
     batch->held_offset = batch->places_offset + batch->place_count * (uint32_t)sizeof(flow_value);
     size_t size = batch->held_offset + sizeof(flow_value) * FLOW_BLOCK * batch->held_words;
-    if (graph->scratch_size < size) graph->scratch_size = size;
+    if (*target->scratch_size < size) *target->scratch_size = size;
     plan->batched = true;
     plan->run = flow_batch_run;
     plan->data = batch;
     return true;
 }
 
-static const flow_kernels *kernels_of(const flow_graph *graph) {
+static const flow_kernels *kernels_of(const flow_batch_target *target) {
 #ifdef FLOW_AVX2
-    if (graph->avx2) return &flow_avx2_kernels;
+    if (target->avx2) return &flow_avx2_kernels;
 #endif
-    (void)graph;
+    (void)target;
     return &flow_portable_kernels;
 }
 
-bool flow_batch_tick(flow_graph *graph, const flow_blob_body *body, flow_tick_plan *plan) {
-    planner p = {.graph = graph, .body = body, .work = {.allocator = graph->allocator}};
-    p.code = flow_blob_instructions(graph->blob) + body->code.first;
-    p.batch = (flow_batch){.body = body, .kernels = kernels_of(graph)};
+bool flow_batch_tick(const flow_batch_target *target, const flow_blob_body *body,
+                     flow_tick_plan *plan) {
+    planner p = {.target = target, .body = body, .work = {.allocator = target->arena->allocator}};
+    p.code = flow_blob_instructions(target->blob) + body->code.first;
+    p.batch =
+        (flow_batch){.body = body, .kernels = kernels_of(target), .row_by_row = target->row_by_row};
     p.batch.held_words = plan->deferred_calls + plan->deferred_words;
     flow_census found;
-    plan->obstacle = flow_take_census(graph->blob, body, &found, &plan->culprit);
+    plan->obstacle = flow_take_census(target->blob, body, &found, &plan->culprit);
     if (!plan->obstacle && p.batch.held_words > MAX_HELD_WORDS) plan->obstacle = FLOW_TOO_WIDE;
     if (plan->obstacle) return true;
 

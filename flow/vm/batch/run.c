@@ -1,6 +1,5 @@
 /* Running a batch over a range of rows. */
 #include "vm/batch/batch.h"
-#include "vm/stepped.h"
 
 #include <string.h>
 
@@ -302,7 +301,7 @@ bool flow_batch_run(flow_context *context, uint32_t first, uint32_t end, const f
                     const void *data) {
     const flow_batch *batch = data;
     if (end - first < SHORTEST_RANGE)
-        return flow_stepped_run_range(context, first, end, args, batch->body);
+        return batch->row_by_row(context, first, end, args, batch->body);
     run r;
     r.batch = batch;
     r.block.context = context;

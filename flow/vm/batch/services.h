@@ -121,19 +121,4 @@ typedef struct flow_bulk_services {
     bool (*loop)(const flow_bulk *call, flow_pairs *pairs, flow_pairs_fn visit, void *user);
 } flow_bulk_services;
 
-/* Whether a grid can answer the call for many rows at less cost than one by one. */
-static inline bool flow_suits_bulk(const flow_blob *blob, const flow_instruction *at) {
-    if (at->code != FLOW_OP_SERVICE ||
-        (at->flags != FLOW_SERVICE_QUERY && at->flags != FLOW_SERVICE_SELECT))
-        return false;
-    const flow_blob_query *query = &flow_blob_queries(blob)[at->d];
-    if (query->shape != FLOW_BALL || query->test_count > 1) return false;
-    if (query->test_count &&
-        (query->tests[0].comparison > FLOW_NOT_EQUAL ||
-         flow_blob_remotes(blob)[query->tests[0].property].type == FLOW_NUMBER))
-        return false;
-    return at->flags == FLOW_SERVICE_SELECT || query->fold == FLOW_FOLD_COUNT ||
-           query->fold == FLOW_FOLD_NEAREST;
-}
-
 #endif

@@ -1,7 +1,9 @@
 /* Which instructions the stepped executor takes in one step. From FLOW_FIRST_PAIR on
  * there is, for each first, a step with each second and with RETURN. */
-#ifndef FLOW_BLOB_SUPERINSTRUCTIONS_H
-#define FLOW_BLOB_SUPERINSTRUCTIONS_H
+#ifndef FLOW_VM_SUPERINSTRUCTIONS_H
+#define FLOW_VM_SUPERINSTRUCTIONS_H
+
+#include "blob/blob.h"
 
 /* clang-format off */
 #define FLOW_FIRST_STEPS(X) \
@@ -20,5 +22,20 @@
 #define FLOW_CHANGE_STEPS(X) \
     X(I, ADD_I, flow_add_i) X(I, SUB_I, flow_sub_i) X(N, ADD_N, flow_add_n) X(N, SUB_N, flow_sub_n)
 /* clang-format on */
+
+/* After the steps of single instructions come those of the services that only append a record,
+ * those that change a cell, and the pairs. */
+#define FLOW_CHANGE_STEP_ENUM(K, code, function) FLOW_STEP_CHANGE_##code,
+enum {
+    FLOW_STEP_SEND = FLOW_CODE_COUNT,
+    FLOW_STEP_POST,
+    FLOW_STEP_REQUEST,
+    FLOW_STEP_START,
+    FLOW_CHANGE_STEPS(FLOW_CHANGE_STEP_ENUM) FLOW_FIRST_PAIR
+};
+#undef FLOW_CHANGE_STEP_ENUM
+
+/* Gives each instruction of a verified blob its handler, and keeps the checksum right. */
+void flow_choose_steps(flow_blob *blob);
 
 #endif
