@@ -6,7 +6,8 @@
 #include "abi/operations.h"
 #include "flow/behaviour.h"
 
-#define FLOW_ROW(code, name, phrase, word, words, ...)                                             \
+#define FLOW_ROW(code, name, phrase, word, words, machine, cell, ...)                              \
+    _Static_assert((cell) == sizeof(flow_##machine), "the cell does not suit " name);              \
     _Static_assert((int)FLOW_##code <= FLOW_TYPE_COUNT, "FLOW_TYPE_COUNT leaves out " name);       \
     _Static_assert((words) <= FLOW_MAX_VALUE_WORDS, "FLOW_MAX_VALUE_WORDS is too few for " name);
 FLOW_TYPES(FLOW_ROW)
@@ -16,7 +17,7 @@ FLOW_TYPES(FLOW_ROW)
 static inline bool flow_is_type(uint32_t number) { return number - 1 < FLOW_TYPE_COUNT; }
 
 static inline bool flow_type_adds(flow_type type) {
-#define FLOW_ROW(code, name, phrase, word, words, machine, adds, most)                             \
+#define FLOW_ROW(code, name, phrase, word, words, machine, cell, adds, most)                       \
     ((adds) && type == FLOW_##code) ||
     return FLOW_TYPES(FLOW_ROW) false;
 #undef FLOW_ROW
@@ -46,7 +47,7 @@ static inline bool flow_type_combines(flow_type type, uint32_t combine) {
 
 /* The greatest bits that a word of a default value may have. */
 static inline uint64_t flow_type_most(flow_type type) {
-#define FLOW_ROW(code, name, phrase, word, words, machine, adds, most) [FLOW_##code] = (most),
+#define FLOW_ROW(code, name, phrase, word, words, machine, cell, adds, most) [FLOW_##code] = (most),
     static const uint64_t limits[] = {FLOW_TYPES(FLOW_ROW)};
 #undef FLOW_ROW
     return flow_is_type(type) ? limits[type] : 0;

@@ -9,7 +9,8 @@
 enum { STREAMS = FLOW_TYPE_COUNT + 1, SPAWN_NUMBERS, ENTITIES, PROPERTY, EFFECT };
 
 static size_t cell_size(int type) {
-    return type == FLOW_BOOL ? sizeof(bool) : type == FLOW_INT || type == STREAMS ? 4 : 8;
+    if (type == SPAWN_NUMBERS) return sizeof(uint64_t);
+    return type == STREAMS ? sizeof(uint32_t) : flow_cell_size((flow_type)type);
 }
 
 static const flow_rows *check_rows(lua_State *L, const binding *scene) {

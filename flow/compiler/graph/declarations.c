@@ -1,6 +1,7 @@
 /* Properties, variables, events and the rest. All but variables are shared by every file of a
  * graph, so a name that two files declare must mean the same in both. */
 #include "compiler/graph/declarations.h"
+#include "abi/types.h"
 #include "base/hash.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/files.h"
@@ -53,9 +54,9 @@ static const flow_item *required(const reading *r, const flow_item *object, cons
 }
 
 static flow_type read_type(const reading *r, const flow_item *object) {
-    const char *names[FLOW_NAME + 1] = {NULL};
+    const char *names[FLOW_TYPE_COUNT + 1] = {NULL};
     const flow_item *item = required(r, object, "type", FLOW_FORM_TEXT);
-    for (flow_type type = FLOW_BOOL; item && type <= FLOW_NAME; type++) {
+    for (flow_type type = FLOW_BOOL; item && flow_is_type(type); type++) {
         names[type - 1] = flow_type_text(type);
         if (!strcmp(item->text, names[type - 1])) return type;
     }
@@ -68,8 +69,9 @@ flow_name flow_name_use(flow_model *model, const char *text) {
     return flow_name_hash(text);
 }
 
-flow_type flow_literal_read(flow_model *model, const flow_item *item, flow_value value[3]) {
-    value[0].bits = value[1].bits = value[2].bits = 0;
+flow_type flow_literal_read(flow_model *model, const flow_item *item,
+                            flow_value value[FLOW_MAX_VALUE_WORDS]) {
+    for (size_t i = 0; i < FLOW_MAX_VALUE_WORDS; i++) value[i].bits = 0;
     switch (item->form) {
     case FLOW_FORM_NULL: return FLOW_ENTITY;
     case FLOW_FORM_BOOL: value[0] = flow_word_B(item->boolean); return FLOW_BOOL;
@@ -82,18 +84,18 @@ flow_type flow_literal_read(flow_model *model, const flow_item *item, flow_value
         return is_int ? FLOW_INT : FLOW_NUMBER;
     }
     case FLOW_FORM_LIST:
-        if (item->count != 3) return 0;
-        for (size_t i = 0; i < 3; i++) {
+        if (!flow_vector_type(item->count)) return 0;
+        for (size_t i = 0; i < item->count; i++) {
             if (item->items[i].form != FLOW_FORM_NUMBER) return 0;
             value[i].number = item->items[i].number;
         }
-        return FLOW_VEC3;
+        return flow_vector_type(item->count);
     default: return 0;
     }
 }
 
 static const flow_item *read_default(const reading *r, const flow_item *object, flow_type type,
-                                     flow_value value[3]) {
+                                     flow_value value[FLOW_MAX_VALUE_WORDS]) {
     const flow_item *item = flow_item_find(object, "default");
     if (!item || !type) return NULL;
     flow_type given = flow_literal_read(r->model, item, value);
@@ -122,7 +124,7 @@ static bool read_parameter(const reading *r, const flow_item *item, flow_list_ki
     const flow_item *name =
         item->form == FLOW_FORM_OBJECT ? required(r, item, "name", FLOW_FORM_TEXT) : NULL;
     if (!name) return false;
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     *parameter = (struct flow_parameter){name->text, read_type(r, item), NULL};
     parameter->fallback = read_default(r, item, parameter->type, value);
     return true;
@@ -173,13 +175,10 @@ static bool flag(const reading *r, const flow_item *object, const char *key, boo
 
 static void read_combine(const reading *r, flow_declaration *effect) {
     static const char *const names[] = {"sum", "min", "max", "average", "any", "priority", NULL};
-    enum { INT = 1 << FLOW_INT, NUMBER = 1 << FLOW_NUMBER, VEC3 = 1 << FLOW_VEC3 };
-    static const unsigned takes[] = {INT | NUMBER | VEC3, INT | NUMBER,   INT | NUMBER,
-                                     NUMBER | VEC3,       1 << FLOW_BOOL, ~0U};
     const flow_item *item = required(r, effect->item, "combine", FLOW_FORM_TEXT);
     effect->combine = flow_choose(r->model, r->file, item, names, about(r, "combine"));
     if (item && effect->type && !strcmp(item->text, names[effect->combine]) &&
-        !(takes[effect->combine] >> effect->type & 1))
+        !flow_type_combines(effect->type, effect->combine))
         flow_file_fault(r->model, r->file, item->line, "%s: %s cannot be combined by \"%s\"",
                         r->what, flow_type_phrase(effect->type), item->text);
 }

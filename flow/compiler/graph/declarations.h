@@ -15,7 +15,8 @@ flow_declaration *flow_variable_find(flow_model *model, const flow_scope *scope,
 /* The property by which the scene knows a variable. */
 flow_declaration *flow_variable_property(flow_model *model, flow_declaration *variable);
 /* A literal's type, or 0 if the item is none. */
-flow_type flow_literal_read(flow_model *model, const flow_item *item, flow_value value[3]);
+flow_type flow_literal_read(flow_model *model, const flow_item *item,
+                            flow_value value[FLOW_MAX_VALUE_WORDS]);
 flow_name flow_name_use(flow_model *model, const char *text);
 
 #endif

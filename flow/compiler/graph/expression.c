@@ -107,7 +107,8 @@ static flow_wire apply(parser *p, const char *row, const char *spelling, flow_wi
 }
 
 static flow_wire literal(parser *p, flow_type type, flow_value value) {
-    return flow_literal_new(p->model, p->node, p->input->name, type, (flow_value[3]){value});
+    return flow_literal_new(p->model, p->node, p->input->name, type,
+                            (flow_value[FLOW_MAX_VALUE_WORDS]){value});
 }
 
 /* As in Lua, 5 is an int and 5.0 a number, and so is a whole number too large for an int. */

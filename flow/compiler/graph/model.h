@@ -65,7 +65,7 @@ typedef struct flow_declaration {
     const flow_item *item;
     uint32_t index; /* in its section, once that is sorted */
     flow_type type;
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     bool own, has_default, query;
     flow_combine combine;
     flow_signature lists[FLOW_LIST_COUNT];
@@ -145,11 +145,11 @@ struct flow_node {
     FLOW_ARRAY(flow_out_event) outs;
     uint32_t args; /* where its `args` or `properties` start among the inputs */
     flow_declaration *declaration;
-    const char *subject;  /* the name that it is about */
-    flow_scope *inner;    /* for a subgraph */
-    flow_value value[3];  /* for a literal */
-    flow_phase phase;     /* for a tick or tween */
-    flow_hearing hearing; /* for `on` and `on_change`, which `watches` */
+    const char *subject;                    /* the name that it is about */
+    flow_scope *inner;                      /* for a subgraph */
+    flow_value value[FLOW_MAX_VALUE_WORDS]; /* for a literal */
+    flow_phase phase;                       /* for a tick or tween */
+    flow_hearing hearing;                   /* for `on` and `on_change`, which `watches` */
     const char *heard;
     bool faulty; /* a fault was found in its type or settings, so it may lack pins */
     bool query, ticks, watches, draws, draws_for_others, reads_effects, reached;

@@ -96,8 +96,10 @@ typedef struct flow_node_def {
 
 /* The type that a letter of `overloads` stands for. */
 static inline flow_type flow_letter_type(char letter) {
+    static const char letters[] = " binvet";
+    _Static_assert(sizeof letters == FLOW_TYPE_COUNT + 2, "each type needs a letter");
     flow_type type = FLOW_BOOL;
-    while (type < FLOW_NAME && " binvet"[type] != letter) type++;
+    while ((int)type < FLOW_TYPE_COUNT && letters[type] != letter) type++;
     return type;
 }
 

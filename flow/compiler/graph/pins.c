@@ -57,7 +57,7 @@ flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin,
 }
 
 flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
-                           const flow_value value[3]) {
+                           const flow_value value[FLOW_MAX_VALUE_WORDS]) {
     flow_node *literal = flow_part_new(model, owner, pin, model->catalog->literal, NULL);
     literal->outputs.items[0].type = type;
     memcpy(literal->value, value, flow_type_words(type) * sizeof *value);
@@ -69,9 +69,10 @@ static flow_wire fall_back(flow_model *model, flow_node *node, const flow_pin_ro
         return (flow_wire){flow_part_new(model, node, pin->name, model->catalog->self, NULL), 0};
     if (pin->fallback == FLOW_OR_VALUE) {
         flow_type type = pin->type ? pin->type : FLOW_NUMBER;
-        flow_value value[3] = {type == FLOW_BOOL  ? flow_word_B(pin->value != 0)
-                               : type == FLOW_INT ? flow_word_I((int32_t)pin->value)
-                                                  : flow_word_N(pin->value)};
+        flow_value value[FLOW_MAX_VALUE_WORDS] = {type == FLOW_BOOL ? flow_word_B(pin->value != 0)
+                                                  : type == FLOW_INT
+                                                      ? flow_word_I((int32_t)pin->value)
+                                                      : flow_word_N(pin->value)};
         return flow_literal_new(model, node, pin->name, type, value);
     }
     /* A part's inputs are fed by whoever made it. */

@@ -8,7 +8,7 @@
 flow_node *flow_part_new(flow_model *model, flow_node *owner, const char *pin,
                          const flow_node_def *row, const flow_item *item);
 flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin, flow_type type,
-                           const flow_value value[3]);
+                           const flow_value value[FLOW_MAX_VALUE_WORDS]);
 flow_input *flow_add_input(flow_model *model, flow_node *node, const flow_pin_row *pin,
                            const flow_item *item);
 flow_output *flow_add_output(flow_model *model, flow_node *node, const char *name, flow_type type);

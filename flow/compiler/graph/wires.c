@@ -123,7 +123,7 @@ static flow_wire read_input(flow_model *model, flow_node *node, const flow_input
     static const char *const keys[] = {"from", "expr", NULL};
     const flow_item *item = input->item;
     if (item->form != FLOW_FORM_OBJECT) {
-        flow_value value[3];
+        flow_value value[FLOW_MAX_VALUE_WORDS];
         flow_type type = flow_literal_read(model, item, value);
         if (type) return flow_literal_new(model, node, input->name, type, value);
         flow_node_fault(model, node, item, "input \"%s\" %s", input->name,
@@ -179,7 +179,8 @@ static void connect_port(flow_model *model, flow_node *port) {
 static void connect_pass(flow_model *model, flow_node *pass) {
     flow_input *input = pass->inputs.items;
     if (input->item || input->source.node) return;
-    input->source = flow_literal_new(model, pass, input->name, input->type, (flow_value[3]){{0}});
+    input->source = flow_literal_new(model, pass, input->name, input->type,
+                                     (flow_value[FLOW_MAX_VALUE_WORDS]){{0}});
 }
 
 static void check_outputs_given(flow_model *model, const flow_scope *scope) {

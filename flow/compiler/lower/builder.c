@@ -10,7 +10,7 @@ flow_ref flow_emit(flow_compiler *c, flow_op op) {
 
 /* Fills the places that a value of this type does not use. */
 static flow_typed_ref whole(flow_typed_ref term) {
-    return term.type == FLOW_VEC3 ? term : flow_scalar(term.type, term.at[0]);
+    return flow_type_words(term.type) > 1 ? term : flow_scalar(term.type, term.at[0]);
 }
 
 flow_typed_ref flow_emit_select(flow_compiler *c, flow_ref condition, flow_typed_ref yes,

@@ -5,14 +5,16 @@
 
 #include "compiler/lower/compiler.h"
 
-/* A typed value. One that is not a vec3 stands in all three places, so that it can scale one. */
+/* A typed value. One of a single word stands in every place, so that it can scale a vector. */
 struct flow_typed_ref {
     flow_type type;
-    flow_ref at[3];
+    flow_ref at[FLOW_MAX_VALUE_WORDS];
 };
 
 static inline flow_typed_ref flow_scalar(flow_type type, flow_ref ref) {
-    return (flow_typed_ref){type, {ref, ref, ref}};
+    flow_typed_ref term = {.type = type};
+    for (uint32_t i = 0; i < FLOW_MAX_VALUE_WORDS; i++) term.at[i] = ref;
+    return term;
 }
 
 /* Adds one step, of `kind` unless it is an operation. */

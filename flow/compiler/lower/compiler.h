@@ -10,7 +10,7 @@ typedef struct flow_named_field {
     const char *name, *was, *own_name;
     flow_type type;
     flow_role role;
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     uint32_t switches;
     uint32_t number;               /* in order of making */
     struct flow_named_field *next; /* of the same node */

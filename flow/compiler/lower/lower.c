@@ -49,7 +49,7 @@ static flow_typed_ref apply_to_each(flow_compiler *c, const flow_node *node,
     flow_typed_ref out = {.type = node->outputs.items[0].type};
     flow_op op = {
         .code = node->row->operations[flow_machine_type_of(in[node->inputs.count - 1].type)] - 1};
-    for (uint32_t i = 0; i < 3; i++) {
+    for (uint32_t i = 0; i < FLOW_MAX_VALUE_WORDS; i++) {
         for (uint32_t j = 0; j < node->inputs.count; j++) op.in[j] = in[j].at[i];
         out.at[i] = i < flow_type_words(out.type) ? flow_emit(c, op) : out.at[0];
     }

@@ -57,8 +57,9 @@ FLOW_SHAPE(shape_loop) {
                         "give either \"prefab\" or \"behaviour\": the entities to look among");
     node->subject = prefab ? prefab->text : behaviour ? behaviour->text : NULL;
     if (nearest && !has(node, RADIUS))
-        node->inputs.items[RADIUS].source = flow_literal_new(model, node, "radius", FLOW_NUMBER,
-                                                             (flow_value[3]){{.number = INFINITY}});
+        node->inputs.items[RADIUS].source =
+            flow_literal_new(model, node, "radius", FLOW_NUMBER,
+                             (flow_value[FLOW_MAX_VALUE_WORDS]){{.number = INFINITY}});
     if (box && nearest)
         flow_node_fault(model, node, NULL,
                         "the nearest is found within a \"radius\": test for a box in \"where\"");

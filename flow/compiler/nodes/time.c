@@ -140,7 +140,8 @@ FLOW_SHAPE(check_tween) {
     flow_input *start = &node->inputs.items[1], *end = &node->inputs.items[2];
     start->type = end->type = flow_input_type(node, 2) == FLOW_VEC3 ? FLOW_VEC3 : FLOW_NUMBER;
     if (!start->item && start->type == FLOW_VEC3)
-        start->source = flow_literal_new(model, node, "start", FLOW_VEC3, (flow_value[3]){{0}});
+        start->source = flow_literal_new(model, node, "start", FLOW_VEC3,
+                                         (flow_value[FLOW_MAX_VALUE_WORDS]){{0}});
 }
 
 /* What an input was when the tween began. A literal needs no room in the instance. */

@@ -17,20 +17,21 @@ typedef enum flow_type {
 } flow_type;
 
 /* The table of types, in the order of their numbers: X(CODE, name, phrase, word, words, machine,
- * adds, most). Every type's zero is words of zero bits.
+ * cell, adds, most). Every type's zero is words of zero bits.
  *
  *   word, words  A value is `words` words, each read, printed and saved as the type `word` is.
  *   machine      What a register or a cell holds of one word: a Bool, Int, Number or Word.
+ *   cell         The bytes that one word takes in a column, and in a save.
  *   adds         Whether values can be summed, word by word.
  *   most         The greatest bits that a word of a default value may have. */
 /* clang-format off */
 #define FLOW_TYPES(X) \
-    X(BOOL,   "bool",   "a bool",    BOOL,   1, B, false, 1)                \
-    X(INT,    "int",    "an int",    INT,    1, I, true,  UINT32_MAX)       \
-    X(NUMBER, "number", "a number",  NUMBER, 1, N, true,  UINT64_MAX)       \
-    X(VEC3,   "vec3",   "a vec3",    NUMBER, 3, N, true,  UINT64_MAX)       \
-    X(ENTITY, "entity", "an entity", ENTITY, 1, W, false, 0)                \
-    X(NAME,   "name",   "a name",    NAME,   1, W, false, 0xFFFFFFFFFFFFFU)
+    X(BOOL,   "bool",   "a bool",    BOOL,   1, B, 1, false, 1)                \
+    X(INT,    "int",    "an int",    INT,    1, I, 4, true,  UINT32_MAX)       \
+    X(NUMBER, "number", "a number",  NUMBER, 1, N, 8, true,  UINT64_MAX)       \
+    X(VEC3,   "vec3",   "a vec3",    NUMBER, 3, N, 8, true,  UINT64_MAX)       \
+    X(ENTITY, "entity", "an entity", ENTITY, 1, W, 8, false, 0)                \
+    X(NAME,   "name",   "a name",    NAME,   1, W, 8, false, 0xFFFFFFFFFFFFFU)
 /* clang-format on */
 
 /* Types are numbered from 1 to FLOW_TYPE_COUNT, and none takes more than FLOW_MAX_VALUE_WORDS. */
@@ -62,6 +63,14 @@ typedef union flow_value {
 static inline uint32_t flow_type_words(flow_type type) {
 #define FLOW_ROW(code, name, phrase, word, words, ...) (words) > 1 && type == FLOW_##code ? (words):
     return FLOW_TYPES(FLOW_ROW) 1;
+#undef FLOW_ROW
+}
+
+/* How many bytes each of its words takes in a column. */
+static inline uint8_t flow_cell_size(flow_type type) {
+#define FLOW_ROW(code, name, phrase, word, words, machine, cell, ...)                              \
+    (cell) < 8 && type == FLOW_##code ? (cell):
+    return FLOW_TYPES(FLOW_ROW) 8;
 #undef FLOW_ROW
 }
 

@@ -2,6 +2,7 @@
 #ifndef FLOW_SCENE_CORE_VALUES_H
 #define FLOW_SCENE_CORE_VALUES_H
 
+#include "abi/types.h"
 #include "blob/blob.h"
 
 /* Most events have few words, which a call of memcpy or a vector loop would dwarf. Without a call,

@@ -97,8 +97,8 @@ FLOW_INLINED void publish_as(flow_type type, flow_combine combine, const flow_ta
     size_t words = flow_type_words(type), stride = flow_entry_words(&def);
     uint32_t size = flow_cell_size(type);
     int32_t *counts = flow_column_cells(table, column + (uint32_t)words);
-    char *cells[3] = {0};
-    uint64_t otherwise[3] = {0};
+    char *cells[FLOW_MAX_VALUE_WORDS] = {0};
+    uint64_t otherwise[FLOW_MAX_VALUE_WORDS] = {0};
     for (size_t i = 0; i < words; i++) {
         cells[i] = flow_column_cells(table, column + (uint32_t)i);
         otherwise[i] = table->columns[column + i].initial.bits;

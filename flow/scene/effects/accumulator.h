@@ -41,7 +41,7 @@ void flow_effects_close(flow_scene *scene);
 
 static inline uint64_t flow_effect_bit(flow_effect effect) { return (uint64_t)1 << effect % 64; }
 
-enum { FLOW_MOST_ENTRY_WORDS = 6 };
+enum { FLOW_MOST_ENTRY_WORDS = 1 + FLOW_MAX_VALUE_WORDS + 2 };
 
 static inline uint32_t flow_entry_words(const flow_effect_def *def) {
     return 1 + flow_type_words(def->type) + (def->combine == FLOW_COMBINE_PRIORITY ? 2 : 0);

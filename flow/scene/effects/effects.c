@@ -59,8 +59,9 @@ FLOW_INLINED void contribute(const flow_effect_def *def, const flow_value *value
         return;
     }
     entry[0]++;
-    if (def->type == FLOW_VEC3)
-        for (int i = 0; i < 3; i++) entry[1 + i] += flow_to_fixed(value[i].number);
+    uint32_t words = flow_type_words(def->type);
+    if (words > 1)
+        for (uint32_t i = 0; i < words; i++) entry[1 + i] += flow_to_fixed(value[i].number);
     else if (def->type == FLOW_NUMBER)
         entry[1] += flow_to_fixed(value->number);
     else if (def->type == FLOW_INT)
@@ -178,7 +179,7 @@ static void find_entries(const flow_bulk *restrict call, flow_effect effect, uin
 }
 
 FLOW_INLINED void add_terms(const flow_bulk *call, size_t words, uint64_t *const *entries) {
-    uint64_t terms[3][FLOW_BLOCK];
+    uint64_t terms[FLOW_MAX_VALUE_WORDS][FLOW_BLOCK];
     const uint8_t *list = call->list;
     for (size_t k = 0; k < words; k++) fix_operand(call, call->in[2 + k], terms[k]);
     for (size_t i = 0, count = call->count; i < count; i++) {
@@ -206,8 +207,8 @@ bool flow_affect_bulk(const flow_bulk *call) {
     } else {
         for (size_t i = 0; i < call->count; i++) {
             size_t lane = call->list[i];
-            flow_value value[3] = {flow_batch_operand_read(call->in[2], lane)};
-            for (size_t k = 1; def.type == FLOW_VEC3 && k < 3; k++)
+            flow_value value[FLOW_MAX_VALUE_WORDS] = {flow_batch_operand_read(call->in[2], lane)};
+            for (size_t k = 1; k < flow_type_words(def.type); k++)
                 value[k] = flow_batch_operand_read(call->in[2 + k], lane);
             if (def.combine == FLOW_COMBINE_PRIORITY)
                 contend(scene, &def, flow_self(context, flow_bulk_row(call, lane)), value,

@@ -119,7 +119,7 @@ FLOW_NOINLINE static void deliver_change(flow_scene *scene, uint32_t code, flow_
                                          flow_slot slot, const flow_value *args) {
     const flow_property_entry *entry = &scene->properties.items[code - FLOW_CODE_CHANGE];
     const flow_handler *own = flow_own_handler(scene->tables.items[slot.prefab], code);
-    flow_value words[2 * 3];
+    flow_value words[2 * FLOW_MAX_VALUE_WORDS];
     flow_copy_words(words, args, 2 * flow_type_words(entry->info.type));
     flow_message message = {entity, entity, 0, words};
     flow_listener newest = scene->last_listener;

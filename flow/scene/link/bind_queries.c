@@ -1,5 +1,6 @@
 #include "scene/link/bind_queries.h"
 
+#include "abi/types.h"
 #include "base/hash.h"
 #include "blob/usage.h"
 #include "scene/core/errors.h"
@@ -21,8 +22,6 @@ static flow_status refuse_type(flow_scene *scene, const char *name, flow_type ty
                        flow_type_text(type), rule);
 }
 
-static bool is_numeric(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
-
 static flow_status read_tests(flow_scene *scene, const flow_query_def *def,
                               flow_bound_query *search) {
     for (uint32_t i = 0; i < FLOW_MAX_TESTS; i++) {
@@ -33,9 +32,9 @@ static flow_status read_tests(flow_scene *scene, const flow_query_def *def,
         if (status != FLOW_OK) return status;
         if ((unsigned)test.comparison > FLOW_AT_LEAST)
             return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such comparison");
-        if (test.type == FLOW_VEC3)
+        if (!flow_type_is_testable(test.type))
             return refuse_type(scene, name, test.type, "a test compares one value");
-        if (test.comparison >= FLOW_LESS && !is_numeric(test.type))
+        if (test.comparison >= FLOW_LESS && !flow_type_is_scalar(test.type))
             return refuse_type(scene, name, test.type, "only ints and numbers have an order");
         search->tests[search->test_count++] = test;
     }
@@ -54,7 +53,7 @@ static flow_status read_properties(flow_scene *scene, const flow_query_def *def,
     if (def->value) {
         flow_status status = find_property(scene, def->value, &search->value, &search->value_type);
         if (status != FLOW_OK) return status;
-        if (!is_numeric(search->value_type) && search->value_type != FLOW_VEC3)
+        if (!flow_type_adds(search->value_type))
             return refuse_type(scene, def->value, search->value_type,
                                "only ints, numbers and vec3s are aggregated");
     }

@@ -1,5 +1,6 @@
 #include "scene/link/declare.h"
 
+#include "abi/types.h"
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
@@ -238,25 +239,13 @@ flow_status flow_declare_function(flow_scene *scene, const flow_function_def *de
     return FLOW_OK;
 }
 
-static bool can_combine(flow_combine combine, flow_type type) {
-    switch (combine) {
-    case FLOW_COMBINE_SUM: return type == FLOW_INT || type == FLOW_NUMBER || type == FLOW_VEC3;
-    case FLOW_COMBINE_MIN:
-    case FLOW_COMBINE_MAX: return type == FLOW_INT || type == FLOW_NUMBER;
-    case FLOW_COMBINE_AVERAGE: return type == FLOW_NUMBER || type == FLOW_VEC3;
-    case FLOW_COMBINE_ANY: return type == FLOW_BOOL;
-    case FLOW_COMBINE_PRIORITY: return true;
-    }
-    return false;
-}
-
 flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def,
                                 flow_effect *effect) {
     flow_effect_def kept = *def;
     flow_name name = 0;
     FLOW_TRY(keep_name(scene, "an effect", &kept.name, &name));
     FLOW_TRY(check_type(scene, def->name, def->type));
-    if (!can_combine(def->combine, def->type))
+    if (!flow_type_combines(def->type, def->combine))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
                            "effect \"%s\" is %s, which cannot be combined in that way", def->name,
                            flow_type_phrase(def->type));

@@ -93,11 +93,12 @@ typedef struct needs {
 } needs;
 
 static needs needs_of(const flow_table *table) {
-    needs all = {.columns = FLOW_FIXED_COLUMNS + 3 * table->def.property_count};
+    needs all = {.columns = FLOW_FIXED_COLUMNS + FLOW_MAX_VALUE_WORDS * table->def.property_count};
     for (uint32_t i = 0; i < table->attachment_count; i++) {
         const flow_behaviour_def *def = table->attachments[i].def;
         if (def) {
-            all.columns += 1 + FLOW_PHASE_COUNT + 3 * (def->property_count + def->variable_count);
+            all.columns += 1 + FLOW_PHASE_COUNT +
+                           FLOW_MAX_VALUE_WORDS * (def->property_count + def->variable_count);
             all.handlers += def->handler_count;
             all.effects += def->effect_count;
             continue;

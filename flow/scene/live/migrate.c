@@ -1,5 +1,6 @@
 #include "scene/live/migrate.h"
 
+#include "abi/types.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/events/route.h"
@@ -94,8 +95,6 @@ flow_status flow_migrate_rows(flow_migration *migration, flow_table *table, uint
     return FLOW_OK;
 }
 
-static bool is_scalar_number(flow_type type) { return type == FLOW_INT || type == FLOW_NUMBER; }
-
 /* Returns whether every living row kept its value. */
 static bool fill_from(flow_table *table, uint32_t column, const flow_old_column *source) {
     flow_type type = (flow_type)table->columns[column].type;
@@ -110,8 +109,8 @@ static bool fill_from(flow_table *table, uint32_t column, const flow_old_column 
             words[row] = flow_untagged(words[row]);
     }
     if (!source || source->type == type) return true;
-    if (!is_scalar_number(type) || !is_scalar_number(source->type)) return false;
-    size_t size = source->type == FLOW_INT ? sizeof(int32_t) : sizeof(double);
+    if (!flow_type_is_scalar(type) || !flow_type_is_scalar(source->type)) return false;
+    size_t size = flow_cell_size(source->type);
     bool whole = true;
     for (uint32_t row = 0; row < table->count; row++) {
         flow_value value = {0};

@@ -12,7 +12,7 @@
 typedef struct flow_old_column {
     const char *name;
     flow_type type;
-    const void *data[3];
+    const void *data[FLOW_MAX_VALUE_WORDS];
 } flow_old_column;
 
 /* An old kind of record, such as an event or a delay's timer, and what becomes of it. */

@@ -1,4 +1,5 @@
 /* Reading a save. It comes from disk, so nothing in it is taken on trust. */
+#include "abi/types.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
@@ -68,7 +69,7 @@ static const char *take_text(restore *work) {
 
 static flow_status take_type(restore *work, flow_type *type) {
     uint32_t number = take_32(work);
-    if (number < FLOW_BOOL || number > FLOW_NAME) return damaged(work, "a value has no type");
+    if (!flow_is_type(number)) return damaged(work, "a value has no type");
     *type = (flow_type)number;
     return FLOW_OK;
 }

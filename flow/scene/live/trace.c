@@ -39,21 +39,25 @@ static void print_entity(const flow_scene *scene, flow_buffer *text, flow_entity
         flow_buffer_print(text, "%s", entity ? "dead" : "nil");
 }
 
-static void print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
-                        const flow_value *value) {
-    switch (type) {
+static void print_word(const flow_scene *scene, flow_buffer *text, flow_type type,
+                       const flow_value *value) {
+    switch (flow_word_type(type)) {
     case FLOW_BOOL: flow_buffer_print(text, "%s", flow_read_B(*value) ? "true" : "false"); break;
     case FLOW_INT: flow_buffer_print(text, "%ld", (long)flow_read_I(*value)); break;
     case FLOW_NAME: flow_buffer_print(text, "%s", flow_name_text(scene, value->name)); break;
     case FLOW_ENTITY: print_entity(scene, text, value->entity); break;
-    case FLOW_NUMBER:
-    case FLOW_VEC3:
-        for (uint32_t i = 0; i < flow_type_words(type); i++) {
-            flow_digits digits = flow_number_text(value[i].number);
-            flow_buffer_print(text, "%s%s", i ? ", " : type == FLOW_VEC3 ? "(" : "", digits.text);
-        }
-        if (type == FLOW_VEC3) flow_buffer_print(text, ")");
+    default: flow_buffer_print(text, "%s", flow_number_text(value->number).text); break;
     }
+}
+
+static void print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
+                        const flow_value *value) {
+    uint32_t words = flow_type_words(type);
+    for (uint32_t i = 0; i < words; i++) {
+        if (words > 1) flow_buffer_print(text, "%s", i ? ", " : "(");
+        print_word(scene, text, type, value + i);
+    }
+    if (words > 1) flow_buffer_print(text, ")");
 }
 
 bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_value *values,

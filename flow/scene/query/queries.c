@@ -125,7 +125,7 @@ static const char *fold_fault(const flow_bound_query *search, flow_fold fold) {
     if (fold == FLOW_FOLD_NEAREST)
         return search->shape == FLOW_BALL ? NULL : "the nearest needs a center and a radius";
     if (!search->value) return "this aggregate needs a value property";
-    if (search->value_type == FLOW_VEC3 && !flow_fold_sums(fold))
+    if (flow_type_words(search->value_type) > 1 && !flow_fold_sums(fold))
         return "vec3s have no minimum or maximum";
     return NULL;
 }

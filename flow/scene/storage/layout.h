@@ -86,8 +86,9 @@ void flow_fill_column(flow_table *table, uint32_t column);
 static inline void flow_value_load(const flow_table *table, uint32_t column, size_t row,
                                    flow_value *value) {
     const flow_column *at = &table->columns[column];
-    if (at->type == FLOW_VEC3)
-        for (int i = 0; i < 3; i++) value[i].number = ((const double *)at[i].data)[row];
+    uint32_t words = flow_type_words((flow_type)at->type);
+    if (words > 1)
+        for (uint32_t i = 0; i < words; i++) value[i].number = ((const double *)at[i].data)[row];
     else
         *value = flow_cell_read((const char *)at->data + row * at->size, at->size);
 }
@@ -96,8 +97,9 @@ static inline void flow_value_load(const flow_table *table, uint32_t column, siz
 static inline const flow_value *flow_value_store(flow_table *table, uint32_t column, size_t row,
                                                  const flow_value *value) {
     const flow_column *at = &table->columns[column];
-    if (at->type == FLOW_VEC3)
-        for (int i = 0; i < 3; i++) ((double *)at[i].data)[row] = value++->number;
+    uint32_t words = flow_type_words((flow_type)at->type);
+    if (words > 1)
+        for (uint32_t i = 0; i < words; i++) ((double *)at[i].data)[row] = value++->number;
     else
         flow_cell_write((char *)at->data + row * at->size, at->size, *value++);
     return value;

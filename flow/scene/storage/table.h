@@ -129,10 +129,6 @@ struct flow_table {
     const flow_table_observer *observer; /* NULL until some index takes the table in */
 };
 
-static inline uint8_t flow_cell_size(flow_type type) {
-    return type == FLOW_BOOL ? 1 : type == FLOW_INT ? 4 : 8;
-}
-
 /* 0 if the prefab lacks the property. */
 static inline uint32_t flow_column_of(const flow_table *table, flow_property property) {
     return property < table->property_limit ? table->column_of[property] : 0;

@@ -196,7 +196,7 @@ static inline void undo(const change *first, const change *end) {
 
 /* Makes the changes again in the open, so that a watcher hears of each property's net change. */
 FLOW_NOINLINE static void announce(flow_scene *scene, const change *first, const change *end) {
-    flow_value values[3 * FLOW_MAX_STEPS];
+    flow_value values[FLOW_MAX_VALUE_WORDS * FLOW_MAX_STEPS];
     for (const change *c = first; c < end; c++)
         values[c - first] = flow_cell_read(c->cell, flow_cell_size(c->step->type));
     undo(first, end);
@@ -219,7 +219,7 @@ static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint
 
 /* The queue's room is taken first, so that a request is never left half done or unanswered. */
 static inline flow_status settle(flow_scene *scene, const flow_value *record, flow_prefab prefab) {
-    enum { CHANGE_WORDS = 2 + 2 * 3 };
+    enum { CHANGE_WORDS = 2 + 2 * FLOW_MAX_VALUE_WORDS };
     const flow_transaction_plan *plan = plan_of(scene, record->head.event, prefab);
     uint32_t words = record[0].head.words - plan->operand_words;
     size_t room = 2 + words + (size_t)plan->step_count * CHANGE_WORDS;
@@ -227,7 +227,7 @@ static inline flow_status settle(flow_scene *scene, const flow_value *record, fl
         flow_status status = flow_records_grow(scene, &scene->queue, room);
         if (status != FLOW_OK) return status;
     }
-    change changes[3 * FLOW_MAX_STEPS];
+    change changes[FLOW_MAX_VALUE_WORDS * FLOW_MAX_STEPS];
     bool accepted;
     const change *end = take_steps(scene, plan, record + 2, changes, &accepted);
     for (uint32_t i = 0; accepted && i < plan->check_count; i++)

@@ -1,6 +1,7 @@
 /* Declaring transactions, and gathering requests for them. */
 #include "scene/transactions/transactions.h"
 
+#include "abi/types.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
@@ -86,7 +87,7 @@ static bool read_step(draft *d, const flow_step_def *def, flow_transaction_step 
     step->kind = def->kind;
     if ((unsigned)def->kind > FLOW_STEP_ADD)
         return fail(d, FLOW_ERROR_ARGUMENT, "no such kind of step for", def->property);
-    bool adds = step->type == FLOW_INT || step->type == FLOW_NUMBER || step->type == FLOW_VEC3;
+    bool adds = flow_type_adds(step->type);
     if (def->kind == FLOW_STEP_ADD && !adds)
         return fail(d, FLOW_ERROR_ARGUMENT, "a step adds to an int, a number or a vec3, not to",
                     def->property);
@@ -99,7 +100,7 @@ static bool read_step(draft *d, const flow_step_def *def, flow_transaction_step 
 static bool find_measure(draft *d, const char *name, flow_property *property) {
     flow_type type = FLOW_NUMBER;
     if (!find_property(d, name, property, &type)) return false;
-    return type == FLOW_INT || type == FLOW_NUMBER ||
+    return flow_type_is_scalar(type) ||
            fail(d, FLOW_ERROR_ARGUMENT, "a check compares ints or numbers, not", name);
 }
 
