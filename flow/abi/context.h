@@ -60,43 +60,76 @@ typedef enum flow_order {
     FLOW_CLOBBERS  /* likewise, and may also write any property or variable */
 } flow_order;
 
-/* X(CODE, name, order). Each comment gives the blob table that `index` is in, the words that go in,
- * and the words that come back. */
+/* The table of services: X(CODE, name, order, table, in, out, phases). Blobs store a row's place.
+ *
+ *   name     The scene's flow_service_NAME() runs it.
+ *   order    A flow_order.
+ *   table    What `index` picks from: one of the blob's tables, the PHASES, or NOTHING.
+ *   in, out  The words that go in and come back. A letter is one word of that machine type, and a
+ *            star is the words that the item at `index` declares.
+ *   phases   ANY; EFFECT, for the effect phase alone; STATE, for anywhere but there; or DECLARED,
+ *            which is ANY for a function that is declared a query, and otherwise STATE.
+ *
+ * The comment above a row says what its words mean. */
 /* clang-format off */
 #define FLOW_SERVICES(X) \
-    X(SEND,       send,       DEFERRED) /* events:    to, args */ \
-    X(POST,       post,       DEFERRED) /* events:    to, args */ \
-    X(BROADCAST,  broadcast,  DEFERRED) /* events:    behaviour's name, args */ \
-    X(SCHEDULE,   schedule,   DEFERRED) /* events:    to, clock units, repeat (B), args */ \
-    X(UNSCHEDULE, unschedule, DEFERRED) /* events:    to */ \
-    X(START,      start,      DEFERRED) /* resumes:   clock units, repeat (B), args */ \
-    X(CANCEL,     cancel,     DEFERRED) /* resumes:   */ \
-    X(DESTROY,    destroy,    DEFERRED) /* none:      entity */ \
-    X(CHANGED,    changed,    DEFERRED) /* fields:    value, previous (after the store) */ \
-    X(TICKING,    ticking,    DEFERRED) /* a phase:   on (B) */ \
-    X(REQUEST,    request,    DEFERRED) /* requests:  entity and value for each step, args */ \
-    X(LOG,        log,        SERIAL)   /* sites:     the site's pins */ \
-    X(TRACE,      trace,      SERIAL)   /* traces:    the site's pins */ \
-    X(SPAWN,      spawn,      SERIAL)   /* spawns:    the pins -> entity */ \
-    X(ENABLE,     enable,     SERIAL)   /* none:      entity, behaviour's name, on (B) */ \
-    X(SET_NAME,   set_name,   SERIAL)   /* none:      entity, name */ \
-    X(RANDOM_OF,  random_of,  SERIAL)   /* none:      entity -> number, 0 if it is dead */ \
-    X(SET,        set,        CLOBBERS) /* remotes:  entity, value */ \
-    X(CALL,       call,       CLOBBERS) /* functions: inputs -> outputs */ \
-    X(NODE,       node,       CLOBBERS) /* customs:   in event (I), outputs, state, inputs */ \
-                                        /*            -> fire (I), outputs, state */ \
-    X(AFFECT,     affect,     COMMUTES) /* effects:   entity, priority (N), value */ \
-    X(ENABLED,    enabled,    READS)    /* none:      entity, behaviour's name -> B */ \
-    X(FIND,       find,       READS)    /* none:      name -> entity */ \
-    X(QUERY,      query,      READS)    /* queries:   as SELECT -> as FOLD, with no list between */ \
-    X(SELECT,     select,     READS)    /* queries:   except, center and radius or min and max, */ \
-                                        /*            a word for each test; pushes a list */ \
-    X(FOLD,       fold,       READS)    /* queries:   -> count (I), entity, 3 numbers; pops it */ \
-    X(DROP,       drop,       READS)    /* none:      pops it */
+    /* to, args */ \
+    X(SEND,       send,       DEFERRED, EVENTS,    "W*",   "",      STATE) \
+    /* to, args */ \
+    X(POST,       post,       DEFERRED, EVENTS,    "W*",   "",      STATE) \
+    /* behaviour's name, args */ \
+    X(BROADCAST,  broadcast,  DEFERRED, EVENTS,    "W*",   "",      STATE) \
+    /* to, clock units, repeat, args */ \
+    X(SCHEDULE,   schedule,   DEFERRED, EVENTS,    "WWB*", "",      STATE) \
+    /* to */ \
+    X(UNSCHEDULE, unschedule, DEFERRED, EVENTS,    "W",    "",      STATE) \
+    /* clock units, repeat, args */ \
+    X(START,      start,      DEFERRED, RESUMES,   "WB*",  "",      STATE) \
+    X(CANCEL,     cancel,     DEFERRED, RESUMES,   "",     "",      STATE) \
+    /* entity */ \
+    X(DESTROY,    destroy,    DEFERRED, NOTHING,   "W",    "",      STATE) \
+    /* value, previous (after the store) */ \
+    X(CHANGED,    changed,    DEFERRED, FIELDS,    "**",   "",      STATE) \
+    /* on */ \
+    X(TICKING,    ticking,    DEFERRED, PHASES,    "B",    "",      STATE) \
+    /* entity and value for each step, args */ \
+    X(REQUEST,    request,    DEFERRED, REQUESTS,  "*",    "",      STATE) \
+    /* the site's pins */ \
+    X(LOG,        log,        SERIAL,   SITES,     "*",    "",      ANY) \
+    /* the site's pins */ \
+    X(TRACE,      trace,      SERIAL,   TRACES,    "*",    "",      ANY) \
+    /* the pins -> entity */ \
+    X(SPAWN,      spawn,      SERIAL,   SPAWNS,    "*",    "W",     STATE) \
+    /* entity, behaviour's name, on */ \
+    X(ENABLE,     enable,     SERIAL,   NOTHING,   "WWB",  "",      STATE) \
+    /* entity, name */ \
+    X(SET_NAME,   set_name,   SERIAL,   NOTHING,   "WW",   "",      STATE) \
+    /* entity -> number, 0 if it is dead */ \
+    X(RANDOM_OF,  random_of,  SERIAL,   NOTHING,   "W",    "N",     ANY) \
+    /* entity, value */ \
+    X(SET,        set,        CLOBBERS, REMOTES,   "W*",   "",      STATE) \
+    /* inputs -> outputs */ \
+    X(CALL,       call,       CLOBBERS, FUNCTIONS, "*",    "*",     DECLARED) \
+    /* in event, outputs, state, inputs -> fire, outputs, state */ \
+    X(NODE,       node,       CLOBBERS, CUSTOMS,   "I*",   "I*",    STATE) \
+    /* entity, priority, value */ \
+    X(AFFECT,     affect,     COMMUTES, EFFECTS,   "WN*",  "",      EFFECT) \
+    /* entity, behaviour's name -> on */ \
+    X(ENABLED,    enabled,    READS,    NOTHING,   "WW",   "B",     ANY) \
+    /* name -> entity */ \
+    X(FIND,       find,       READS,    NOTHING,   "W",    "W",     ANY) \
+    /* as SELECT -> as FOLD, with no list between */ \
+    X(QUERY,      query,      READS,    QUERIES,   "W*",   "IWNNN", ANY) \
+    /* except, center and radius or min and max, a word for each test; pushes a list */ \
+    X(SELECT,     select,     READS,    QUERIES,   "W*",   "",      ANY) \
+    /* -> count, entity, 3 numbers; pops the list */ \
+    X(FOLD,       fold,       READS,    QUERIES,   "",     "IWNNN", ANY) \
+    /* pops the list */ \
+    X(DROP,       drop,       READS,    NOTHING,   "",     "",      ANY)
 /* clang-format on */
 
 enum {
-#define FLOW_SERVICE_ENUM(code, name, order) FLOW_SERVICE_##code,
+#define FLOW_SERVICE_ENUM(code, name, order, ...) FLOW_SERVICE_##code,
     FLOW_SERVICES(FLOW_SERVICE_ENUM)
 #undef FLOW_SERVICE_ENUM
         FLOW_SERVICE_COUNT

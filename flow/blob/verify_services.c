@@ -1,66 +1,53 @@
-/* What each service takes and gives, as FLOW_SERVICES describes it. */
+/* Holds each SERVICE instruction to its row of FLOW_SERVICES. */
 #include "blob/verifier.h"
 
-/* How many values the service's index may have. */
-static uint32_t index_count(const flow_blob *blob, uint32_t service) {
-    switch (service) {
-    case FLOW_SERVICE_SEND:
-    case FLOW_SERVICE_POST:
-    case FLOW_SERVICE_BROADCAST:
-    case FLOW_SERVICE_SCHEDULE:
-    case FLOW_SERVICE_UNSCHEDULE: return blob->events.count;
-    case FLOW_SERVICE_START:
-    case FLOW_SERVICE_CANCEL: return blob->resumes.count;
-    case FLOW_SERVICE_CHANGED: return blob->fields.count;
-    case FLOW_SERVICE_TICKING: return FLOW_PHASE_COUNT;
-    case FLOW_SERVICE_REQUEST: return blob->requests.count;
-    case FLOW_SERVICE_LOG: return blob->sites.count;
-    case FLOW_SERVICE_TRACE: return blob->traces.count;
-    case FLOW_SERVICE_SPAWN: return blob->spawns.count;
-    case FLOW_SERVICE_SET: return blob->remotes.count;
-    case FLOW_SERVICE_CALL: return blob->functions.count;
-    case FLOW_SERVICE_NODE: return blob->customs.count;
-    case FLOW_SERVICE_AFFECT: return blob->effects.count;
-    case FLOW_SERVICE_QUERY:
-    case FLOW_SERVICE_SELECT:
-    case FLOW_SERVICE_FOLD: return blob->queries.count;
-    default: return service < FLOW_SERVICE_COUNT;
-    }
-}
+typedef enum service_table {
+    IN_NOTHING,
+    IN_PHASES,
+    IN_EVENTS,
+    IN_RESUMES,
+    IN_FIELDS,
+    IN_REQUESTS,
+    IN_SITES,
+    IN_TRACES,
+    IN_SPAWNS,
+    IN_REMOTES,
+    IN_FUNCTIONS,
+    IN_CUSTOMS,
+    IN_EFFECTS,
+    IN_QUERIES
+} service_table;
 
-/* The kinds of the words that every call of a service starts with, and of its first results. */
-#define B FLOW_KIND_B
-#define I FLOW_KIND_I
-#define N FLOW_KIND_N
-#define W FLOW_KIND_W
-static const struct {
-    uint8_t in[4], out[6];
-} leading[FLOW_SERVICE_COUNT] = {
-    [FLOW_SERVICE_SEND] = {.in = {W}},
-    [FLOW_SERVICE_POST] = {.in = {W}},
-    [FLOW_SERVICE_BROADCAST] = {.in = {W}},
-    [FLOW_SERVICE_SCHEDULE] = {.in = {W, W, B}},
-    [FLOW_SERVICE_UNSCHEDULE] = {.in = {W}},
-    [FLOW_SERVICE_START] = {.in = {W, B}},
-    [FLOW_SERVICE_DESTROY] = {.in = {W}},
-    [FLOW_SERVICE_TICKING] = {.in = {B}},
-    [FLOW_SERVICE_SPAWN] = {.out = {W}},
-    [FLOW_SERVICE_ENABLE] = {.in = {W, W, B}},
-    [FLOW_SERVICE_SET_NAME] = {.in = {W, W}},
-    [FLOW_SERVICE_RANDOM_OF] = {.in = {W}, .out = {N}},
-    [FLOW_SERVICE_SET] = {.in = {W}},
-    [FLOW_SERVICE_NODE] = {.in = {I}, .out = {I}},
-    [FLOW_SERVICE_AFFECT] = {.in = {W, N}},
-    [FLOW_SERVICE_ENABLED] = {.in = {W, W}, .out = {B}},
-    [FLOW_SERVICE_FIND] = {.in = {W}, .out = {W}},
-    [FLOW_SERVICE_QUERY] = {.in = {W}, .out = {I, W, N, N, N}},
-    [FLOW_SERVICE_SELECT] = {.in = {W}},
-    [FLOW_SERVICE_FOLD] = {.out = {I, W, N, N, N}},
-};
-#undef B
-#undef I
-#undef N
-#undef W
+typedef enum service_phases { FOR_ANY, FOR_EFFECT, FOR_STATE, FOR_DECLARED } service_phases;
+
+typedef struct service {
+    service_table table;
+    char in[8], out[8];
+    service_phases phases;
+} service;
+
+#define ROW(code, name, order, table, in, out, phases) {IN_##table, in, out, FOR_##phases},
+static const service services[FLOW_SERVICE_COUNT] = {FLOW_SERVICES(ROW)};
+
+static uint32_t item_count(const flow_blob *blob, service_table table) {
+    switch (table) {
+    case IN_NOTHING: return 1;
+    case IN_PHASES: return FLOW_PHASE_COUNT;
+    case IN_EVENTS: return blob->events.count;
+    case IN_RESUMES: return blob->resumes.count;
+    case IN_FIELDS: return blob->fields.count;
+    case IN_REQUESTS: return blob->requests.count;
+    case IN_SITES: return blob->sites.count;
+    case IN_TRACES: return blob->traces.count;
+    case IN_SPAWNS: return blob->spawns.count;
+    case IN_REMOTES: return blob->remotes.count;
+    case IN_FUNCTIONS: return blob->functions.count;
+    case IN_CUSTOMS: return blob->customs.count;
+    case IN_EFFECTS: return blob->effects.count;
+    case IN_QUERIES: return blob->queries.count;
+    }
+    return 0;
+}
 
 static void expect_request(flow_operand_check *in, const flow_blob *blob, uint32_t index) {
     const flow_blob_request *request = &flow_blob_requests(blob)[index];
@@ -86,48 +73,57 @@ static const flow_blob_node_type *type_of_custom(const flow_blob *blob, uint32_t
     return &flow_blob_node_types(blob)[flow_blob_customs(blob)[index].type];
 }
 
-static void expect_node(flow_operand_check *in, flow_operand_check *out, const flow_blob *blob,
-                        uint32_t index) {
+static void expect_node(flow_operand_check *words, const flow_blob *blob, uint32_t index,
+                        bool results) {
     const flow_blob_node_type *type = type_of_custom(blob, index);
-    flow_expect_pins(in, blob, type->outputs);
-    flow_expect_pins(in, blob, type->state);
-    flow_expect_pins(in, blob, type->inputs);
-    flow_expect_pins(out, blob, type->outputs);
-    flow_expect_pins(out, blob, type->state);
+    flow_expect_pins(words, blob, type->outputs);
+    flow_expect_pins(words, blob, type->state);
+    if (!results) flow_expect_pins(words, blob, type->inputs);
 }
 
-/* The words that depend on the index. */
-static void expect_declared(flow_operand_check *in, flow_operand_check *out, const flow_blob *blob,
-                            uint32_t service, uint32_t index) {
-    switch (service) {
-    case FLOW_SERVICE_SEND:
-    case FLOW_SERVICE_POST:
-    case FLOW_SERVICE_BROADCAST:
-    case FLOW_SERVICE_SCHEDULE:
-        flow_expect_pins(in, blob, flow_blob_events(blob)[index].values);
+/* What a star stands for. */
+static void expect_declared(flow_operand_check *words, const flow_blob *blob, service_table table,
+                            uint32_t index, bool results) {
+    switch (table) {
+    case IN_NOTHING:
+    case IN_PHASES: break;
+    case IN_EVENTS: flow_expect_pins(words, blob, flow_blob_events(blob)[index].values); break;
+    case IN_RESUMES: flow_expect_pins(words, blob, flow_blob_resumes(blob)[index].args); break;
+    case IN_FIELDS: flow_expect_type(words, flow_blob_fields(blob)[index].type); break;
+    case IN_REQUESTS: expect_request(words, blob, index); break;
+    case IN_SITES: flow_expect_pins(words, blob, flow_blob_sites(blob)[index].pins); break;
+    case IN_TRACES: flow_expect_pins(words, blob, flow_blob_traces(blob)[index].pins); break;
+    case IN_SPAWNS: flow_expect_pins(words, blob, flow_blob_spawns(blob)[index].properties); break;
+    case IN_REMOTES: flow_expect_type(words, flow_blob_remotes(blob)[index].type); break;
+    case IN_FUNCTIONS: {
+        const flow_blob_function *function = &flow_blob_functions(blob)[index];
+        flow_expect_pins(words, blob, results ? function->outputs : function->inputs);
         break;
-    case FLOW_SERVICE_START: flow_expect_pins(in, blob, flow_blob_resumes(blob)[index].args); break;
-    case FLOW_SERVICE_CHANGED:
-        flow_expect_type(in, flow_blob_fields(blob)[index].type);
-        flow_expect_type(in, flow_blob_fields(blob)[index].type);
-        break;
-    case FLOW_SERVICE_REQUEST: expect_request(in, blob, index); break;
-    case FLOW_SERVICE_LOG: flow_expect_pins(in, blob, flow_blob_sites(blob)[index].pins); break;
-    case FLOW_SERVICE_TRACE: flow_expect_pins(in, blob, flow_blob_traces(blob)[index].pins); break;
-    case FLOW_SERVICE_SPAWN:
-        flow_expect_pins(in, blob, flow_blob_spawns(blob)[index].properties);
-        break;
-    case FLOW_SERVICE_SET: flow_expect_type(in, flow_blob_remotes(blob)[index].type); break;
-    case FLOW_SERVICE_CALL:
-        flow_expect_pins(in, blob, flow_blob_functions(blob)[index].inputs);
-        flow_expect_pins(out, blob, flow_blob_functions(blob)[index].outputs);
-        break;
-    case FLOW_SERVICE_NODE: expect_node(in, out, blob, index); break;
-    case FLOW_SERVICE_AFFECT: flow_expect_type(in, flow_blob_effects(blob)[index].type); break;
-    case FLOW_SERVICE_QUERY:
-    case FLOW_SERVICE_SELECT: expect_query(in, blob, index); break;
-    default: break;
     }
+    case IN_CUSTOMS: expect_node(words, blob, index, results); break;
+    case IN_EFFECTS: flow_expect_type(words, flow_blob_effects(blob)[index].type); break;
+    case IN_QUERIES: expect_query(words, blob, index); break;
+    }
+}
+
+/* Whether the instruction's inputs, or its results, are what its row spells. */
+static bool words_match(const flow_blob *blob, const flow_blob_body *body,
+                        const flow_instruction *at, bool results) {
+    const service *row = &services[at->flags];
+    flow_operand_check words = {.kinds = flow_blob_kinds(blob) + body->registers.first,
+                                .registers =
+                                    flow_blob_operands(blob) + at->a + (results ? at->b : 0),
+                                .count = results ? at->c : at->b};
+    for (const char *letter = results ? row->out : row->in; *letter; letter++) {
+        switch (*letter) {
+        case 'B': flow_expect_kind(&words, FLOW_KIND_B); break;
+        case 'I': flow_expect_kind(&words, FLOW_KIND_I); break;
+        case 'N': flow_expect_kind(&words, FLOW_KIND_N); break;
+        case 'W': flow_expect_kind(&words, FLOW_KIND_W); break;
+        default: expect_declared(&words, blob, row->table, at->d, results); break;
+        }
+    }
+    return flow_operands_match(&words);
 }
 
 /* The in event of a game's node is an index that the game will trust, so it must be a constant. */
@@ -148,31 +144,31 @@ static bool can_answer(const flow_blob_query *query) {
 static bool suits(const flow_verifier *verifier, const flow_blob_body *body,
                   const flow_instruction *at) {
     const flow_blob *blob = verifier->blob;
-    switch (at->flags) {
-    case FLOW_SERVICE_SEND:
-    case FLOW_SERVICE_POST:
-    case FLOW_SERVICE_BROADCAST:
-    case FLOW_SERVICE_SCHEDULE:
-    case FLOW_SERVICE_UNSCHEDULE: return at->d != verifier->spawned && at->d != verifier->destroyed;
-    case FLOW_SERVICE_START: return flow_blob_resumes(blob)[at->d].args.count <= FLOW_MAX_PINS;
-    case FLOW_SERVICE_CHANGED: return flow_blob_fields(blob)[at->d].role <= FLOW_ROLE_VARIABLE;
-    case FLOW_SERVICE_NODE: return names_in_event(blob, body, at);
-    case FLOW_SERVICE_QUERY: return can_answer(&flow_blob_queries(blob)[at->d]);
+    switch (services[at->flags].table) {
+    case IN_EVENTS: return at->d != verifier->spawned && at->d != verifier->destroyed;
+    case IN_RESUMES:
+        return at->flags != FLOW_SERVICE_START ||
+               flow_blob_resumes(blob)[at->d].args.count <= FLOW_MAX_PINS;
+    case IN_FIELDS: return flow_blob_fields(blob)[at->d].role <= FLOW_ROLE_VARIABLE;
+    case IN_CUSTOMS: return names_in_event(blob, body, at);
+    case IN_QUERIES:
+        return at->flags != FLOW_SERVICE_QUERY || can_answer(&flow_blob_queries(blob)[at->d]);
     default: return true;
     }
 }
 
-static uint32_t uses_of(const flow_blob *blob, const flow_instruction *at) {
-    switch (at->flags) {
-    case FLOW_SERVICE_LOG:
-    case FLOW_SERVICE_TRACE:
-    case FLOW_SERVICE_RANDOM_OF: return 0;
-    case FLOW_SERVICE_CALL: return flow_blob_functions(blob)[at->d].query ? 0 : FLOW_USES_STATE;
-    case FLOW_SERVICE_AFFECT: return FLOW_USES_AFFECT;
-    case FLOW_SERVICE_SELECT:
-        return flow_blob_queries(blob)[at->d].flags & FLOW_QUERY_CHARGED ? 0 : FLOW_USES_UNCHARGED;
-    default: return flow_service_orders[at->flags] == FLOW_READS ? 0 : FLOW_USES_STATE;
+static uint32_t phase_uses(const flow_blob *blob, const flow_instruction *at) {
+    switch (services[at->flags].phases) {
+    case FOR_ANY: return 0;
+    case FOR_EFFECT: return FLOW_USES_AFFECT;
+    case FOR_DECLARED: return flow_blob_functions(blob)[at->d].query ? 0 : FLOW_USES_STATE;
+    default: return FLOW_USES_STATE;
     }
+}
+
+static bool lists_uncharged(const flow_blob *blob, const flow_instruction *at) {
+    return at->flags == FLOW_SERVICE_SELECT &&
+           !(flow_blob_queries(blob)[at->d].flags & FLOW_QUERY_CHARGED);
 }
 
 static bool operands_fit(const flow_blob *blob, const flow_blob_body *body,
@@ -191,18 +187,14 @@ static bool operands_fit(const flow_blob *blob, const flow_blob_body *body,
 bool flow_verify_service(flow_verifier *verifier, const flow_blob_body *body,
                          const flow_instruction *at, uint32_t *uses) {
     const flow_blob *blob = verifier->blob;
-    if (!flow_require(verifier, at->d < index_count(blob, at->flags), "unknown service or index") ||
+    bool known =
+        at->flags < FLOW_SERVICE_COUNT && at->d < item_count(blob, services[at->flags].table);
+    if (!flow_require(verifier, known, "unknown service or index") ||
         !flow_require(verifier, operands_fit(blob, body, at), "an operand is out of range"))
         return false;
-    const uint8_t *kinds = flow_blob_kinds(blob) + body->registers.first;
-    const uint32_t *operands = flow_blob_operands(blob) + at->a;
-    flow_operand_check in = {.kinds = kinds, .registers = operands, .count = at->b};
-    flow_operand_check out = {.kinds = kinds, .registers = operands + at->b, .count = at->c};
-    for (const uint8_t *kind = leading[at->flags].in; *kind; kind++) flow_expect_kind(&in, *kind);
-    for (const uint8_t *kind = leading[at->flags].out; *kind; kind++) flow_expect_kind(&out, *kind);
-    expect_declared(&in, &out, blob, at->flags, at->d);
-    *uses |= uses_of(blob, at);
-    return flow_require(verifier, flow_operands_match(&in) && flow_operands_match(&out),
+    *uses |= phase_uses(blob, at) | (lists_uncharged(blob, at) ? FLOW_USES_UNCHARGED : 0);
+    return flow_require(verifier,
+                        words_match(blob, body, at, false) && words_match(blob, body, at, true),
                         "the operands are not what the service takes and gives") &&
            flow_require(verifier, suits(verifier, body, at), "the service cannot be used on that");
 }

@@ -236,7 +236,7 @@ static bool charge(flow_context *context, uint32_t iterations) {
 
 static const flow_bulk_services bulk = {flow_query_bulk, flow_affect_bulk, flow_loop_bulk};
 
-#define ENTRY(code, name, order) [FLOW_SERVICE_##code] = flow_service_##name,
+#define ENTRY(code, name, order, ...) [FLOW_SERVICE_##code] = flow_service_##name,
 const flow_services flow_scene_services = {
     .run = {FLOW_SERVICES(ENTRY)}, .charge = charge, .bulk = &bulk};
 #undef ENTRY

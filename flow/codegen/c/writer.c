@@ -149,7 +149,7 @@ void flow_write_operation(flow_writer *w, const flow_instruction *at) {
 }
 
 const char *flow_service_code(uint32_t service) {
-#define CODE(code, name, order) #code,
+#define CODE(code, name, order, ...) #code,
     static const char *const codes[] = {FLOW_SERVICES(CODE)};
 #undef CODE
     return codes[service];

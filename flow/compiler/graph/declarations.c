@@ -2,6 +2,7 @@
  * graph, so a name that two files declare must mean the same in both. */
 #include "compiler/graph/declarations.h"
 #include "abi/types.h"
+
 #include "base/hash.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/files.h"

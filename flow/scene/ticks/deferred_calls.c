@@ -18,7 +18,7 @@ static inline bool record(flow_context *context, uint32_t service, uint32_t row,
 #define IF_COMMUTES(...)
 #define IF_SERIAL(...)
 #define IF_CLOBBERS(...)
-#define RECORDER(code, name, order)                                                                \
+#define RECORDER(code, name, order, ...)                                                           \
     IF_##order(static bool record_##name(flow_context *context, uint32_t row, uint32_t index,      \
                                          flow_value *values, uint32_t count) {                     \
         return record(context, FLOW_SERVICE_##code, row, index, values, count);                    \
@@ -34,7 +34,7 @@ static bool charge(flow_context *context, uint32_t iterations) {
 void flow_worker_services(const flow_scene *scene, flow_services *services) {
     *services = *scene->services;
     services->charge = charge;
-#define USE_RECORDER(code, name, order)                                                            \
+#define USE_RECORDER(code, name, order, ...)                                                       \
     IF_##order(services->run[FLOW_SERVICE_##code] = record_##name;)
     FLOW_SERVICES(USE_RECORDER)
 }
