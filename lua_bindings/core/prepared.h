@@ -34,6 +34,7 @@ typedef struct query {
 
 enum { QUERY_MAX_WORDS = 7 + FLOW_MAX_TESTS };
 
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): the shape has the words for its form */
 static inline void query_fill(const query *made, const flow_value *words, flow_query_args *args) {
     const flow_value *end = words + made->values->words;
     *args = (flow_query_args){0};
@@ -47,6 +48,7 @@ static inline void query_fill(const query *made, const flow_value *words, flow_q
     args->except = words++->entity;
     for (int i = 0; i < FLOW_MAX_TESTS && words < end; i++) args->tests[i] = *words++;
 }
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
 /* Its values are the requester, the operands and the outcome's. */
 typedef struct transaction {

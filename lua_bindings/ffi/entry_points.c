@@ -319,7 +319,6 @@ static int request(binding *scene, const transaction *made, flow_value *words) {
     X(get_effect,     int,      (TO(binding), double, ID, TO(flow_value))) \
     X(request,        int,      (TO(binding), TO(const transaction), TO(flow_value)))
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define TO(type) type *
 #define ID uint32_t
 #define CHECK(name, result, parameters) \
@@ -328,7 +327,6 @@ static int request(binding *scene, const transaction *made, flow_value *words) {
 ENTRY_POINTS(CHECK)
 #undef TO
 #undef ID
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 #define TO(type) void *
