@@ -10,7 +10,7 @@ $(BUILD)/generated/carried_headers.inc: $(CARRIED_HEADERS)
 $(BUILD)/obj/flow/codegen/c/emit.o $(BUILD)/checked/flow/codegen/c/emit.o: $(BUILD)/generated/carried_headers.inc
 
 # Random graphs, played in every executor (docs/limits.md).
-RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play repair targets)
+RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play relift repair targets)
 DIFFERENTIAL := $(BUILD)/tests/differential
 DIFFERENTIAL_RUN = $(DIFFERENTIAL) --folder $(BUILD)/differences
 
@@ -24,7 +24,7 @@ $(DIFFERENTIAL): $(BUILD)/obj/tests/random/differential.o $(RANDOM_OBJECTS) $(CH
 	@mkdir -p $(@D) $(BUILD)/differences
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
-$(patsubst %,$(BUILD)/tests/test_%,verifier batching native hostile_input): $(RANDOM_OBJECTS)
+$(patsubst %,$(BUILD)/tests/test_%,verifier batching native hostile_input lifting): $(RANDOM_OBJECTS)
 
 .PHONY: test-differential differential fuzz
 test-suites: test-differential

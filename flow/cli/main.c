@@ -4,6 +4,8 @@
 #include "cli/pages.h"
 #include "compiler/graph/files.h"
 #include "compiler/nodes/catalog.h"
+#include "ir/dump.h"
+#include "vm/graph.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -19,6 +21,7 @@ static const char usage[] =
     "                                            write it as C, to link into a game\n"
     "       flowc draw FILE [-o OUT.svg]         draw it with Graphviz (or write OUT.dot)\n"
     "       flowc explain FILE                   say how its ticks and loops will run\n"
+    "       flowc dump FILE [--code VARIANT]     print its IR and its code, with node ids\n"
     "       flowc nodes [-o OUT.md]              print the node reference\n"
     "       flowc schema [-o OUT.json]           print a JSON Schema for text editors\n"
     "\n"
@@ -29,6 +32,7 @@ static const char usage[] =
     "      --strip        leave the source and what tracing needs out of the blob\n"
     "      --symbol NAME  the C name of the native code (default: flow_native_ and the graph's "
     "name)\n"
+    "      --code VARIANT which code to dump: plain (the default), watched or traced\n"
     "  -h, --help         show this\n"
     "  -V, --version      show the version\n"
     "\n"
@@ -38,6 +42,7 @@ static const char usage[] =
 typedef struct job {
     const char *input, *output, *symbol;
     bool strict;
+    flow_variant variant;
     unsigned faults, warnings;
     flow_graph_options options;
     flow_error error;
@@ -105,6 +110,11 @@ static flow_status take_explanation(job *j, const flow_graph *graph) {
     return flow_graph_explain(graph, collect, &j->result, &j->error);
 }
 
+static flow_status take_dump(job *j, const flow_graph *graph) {
+    flow_dump_blob(graph->blob, graph->own_cells, j->variant, &j->result);
+    return FLOW_OK;
+}
+
 static bool ends_with(const char *text, const char *end) {
     return text && strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
 }
@@ -118,6 +128,7 @@ static int check(job *j) { return with_graph(j, NULL); }
 static int build(job *j) { return with_graph(j, take_blob); }
 static int emit_c(job *j) { return with_graph(j, take_c); }
 static int explain(job *j) { return with_graph(j, take_explanation); }
+static int dump(job *j) { return with_graph(j, take_dump); }
 
 static int draw(job *j) {
     if (ends_with(j->output, ".dot")) return with_model(j, write_picture, &j->result);
@@ -148,18 +159,15 @@ static const struct command {
 } commands[] = {
     {"check", "W", 1, INT32_MAX, check}, {"build", "oWs", 1, 1, build},
     {"emit-c", "oWy", 1, 1, emit_c},     {"draw", "oW", 1, 1, draw},
-    {"explain", "oW", 1, 1, explain},    {"nodes", "o", 0, 0, nodes},
-    {"schema", "o", 0, 0, schema},
+    {"explain", "oW", 1, 1, explain},    {"dump", "oWv", 1, 1, dump},
+    {"nodes", "o", 0, 0, nodes},         {"schema", "o", 0, 0, schema},
 };
 
 static const struct option options[] = {
-    {"output", required_argument, NULL, 'o'},
-    {"strict", no_argument, NULL, 'W'},
-    {"strip", no_argument, NULL, 's'},
-    {"symbol", required_argument, NULL, 'y'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {NULL, 0, NULL, 0},
+    {"output", required_argument, NULL, 'o'}, {"strict", no_argument, NULL, 'W'},
+    {"strip", no_argument, NULL, 's'},        {"symbol", required_argument, NULL, 'y'},
+    {"code", required_argument, NULL, 'v'},   {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},      {NULL, 0, NULL, 0},
 };
 
 static int run_on(const struct command *command, job j, const char *input) {
@@ -195,6 +203,13 @@ static int run(const job *j, const bool *given, int count, char **words) {
     return worst;
 }
 
+static bool read_variant(const char *name, flow_variant *variant) {
+    static const char *const names[FLOW_VARIANT_COUNT] = {"plain", "watched", "traced"};
+    for (*variant = FLOW_PLAIN; *variant < FLOW_VARIANT_COUNT; ++*variant)
+        if (!strcmp(name, names[*variant])) return true;
+    return false;
+}
+
 int main(int argc, char **argv) {
     job j = {.options.executor = FLOW_BATCHED};
     bool given[128] = {false};
@@ -207,6 +222,8 @@ int main(int argc, char **argv) {
         given[option] = true;
         if (option == 'o') j.output = optarg;
         if (option == 'y') j.symbol = optarg;
+        if (option == 'v' && !read_variant(optarg, &j.variant))
+            return wrong_call("--code is plain, watched or traced, not \"%s\"", optarg);
     }
     static const char version[] = "flowc " FLOW_VERSION "\n";
     const char *answer = given['h'] ? usage : given['V'] ? version : NULL;

@@ -12,6 +12,7 @@ enum { MAX_GRAPHS = 8, MAX_ITEMS = 16, LINE_SIZE = 1024 };
 typedef struct player {
     transcript t;
     flow_graph_options options;
+    flow_graph *(*rewrite)(flow_graph *graph); /* may be NULL */
     char folder[LINE_SIZE];
     struct {
         char file[LINE_SIZE];
@@ -149,6 +150,7 @@ static flow_graph *load(player *p, const char *file) {
     flow_status status = flow_graph_load(path, &p->options, &p->graphs[i].graph, &error);
     if (status != FLOW_OK && status != FLOW_ERROR_GRAPH)
         fprintf(p->t.out, RESULT "error: %s\n", error.message);
+    if (status == FLOW_OK && p->rewrite) p->graphs[i].graph = p->rewrite(p->graphs[i].graph);
     return status == FLOW_OK ? p->graphs[i].graph : NULL;
 }
 
@@ -325,11 +327,17 @@ static void begin_case(player *p, const char *path) {
 }
 
 char *transcript_play(const char *path, flow_graph_options options) {
+    return transcript_play_rewritten(path, options, NULL);
+}
+
+char *transcript_play_rewritten(const char *path, flow_graph_options options,
+                                flow_graph *(*rewrite)(flow_graph *graph)) {
     char *text = NULL, line[LINE_SIZE];
     size_t size;
     player *p = calloc(1, sizeof *p);
     p->t.out = open_memstream(&text, &size);
     p->options = options;
+    p->rewrite = rewrite;
     p->options.report = on_diagnostic;
     p->options.user = p;
     const char *name = strrchr(path, '/') + 1;

@@ -19,6 +19,9 @@ typedef struct transcript {
 /* Both return text to be freed: the script's lines as written, and as they came out. */
 char *transcript_expected(const char *path);
 char *transcript_play(const char *path, flow_graph_options options);
+/* Likewise, with what `rewrite` makes of each graph in its place. It takes the graph over. */
+char *transcript_play_rewritten(const char *path, flow_graph_options options,
+                                flow_graph *(*rewrite)(flow_graph *graph));
 
 /* Values are written `true`, `3`, `0.5`, `1,2,3`, `#2` or `nil`, and `word` or `''`. */
 void transcript_write_value(transcript *t, flow_type type, const flow_value *value);

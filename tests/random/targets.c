@@ -3,7 +3,9 @@
 #include "base/hash.h"
 #include "blob/blob.h"
 #include "graphs.h"
+#include "ir/dump.h"
 #include "play.h"
+#include "relift.h"
 #include "repair.h"
 #include "scene/live/save.h"
 #include "vm/graph.h"
@@ -28,6 +30,21 @@ static void describe(const flow_graph *graph) {
     insist(!flow_graph_emit_c(graph, NULL, discard, NULL, &error), "writing C", error.message);
     for (size_t i = 0; i < 8 && flow_graph_source(graph, i); i++)
         flow_name_hash(flow_graph_source(graph, i));
+}
+
+/* Any blob that opens can be lifted, optimised and dumped, and its lifted code is a blob's again.
+ */
+static void lift(const flow_graph *graph, uint64_t seed) {
+    flow_graph *again;
+    flow_error error = {0};
+    const flow_graph_options options = {.executor = FLOW_STEPPED};
+    insist(!relift(graph, false, &options, &again, &error), "lifting", error.message);
+    flow_graph_free(again);
+    if (!relift(graph, true, &options, &again, NULL)) flow_graph_free(again);
+    flow_buffer text = {0};
+    flow_dump_blob(graph->blob, graph->own_cells, seed % FLOW_VARIANT_COUNT, &text);
+    insist(!text.failed, "dumping", "it failed");
+    flow_buffer_free(&text);
 }
 
 /* What follows a form feed in the input is the file "part.flow". */
@@ -74,6 +91,7 @@ bool try_blob(const void *bytes, size_t size) {
     free(blob);
     if (!graph) return false;
     if (seed & 64) describe(graph);
+    lift(graph, seed);
     bool asks = graph->blob->queries.count;
     play(graph, &(play_options){.seed = seed,
                                 .brief = true,

@@ -1,0 +1,110 @@
+#include "relift.h"
+
+#include "base/buffer.h"
+#include "blob/verify.h"
+#include "ir/dead_code.h"
+#include "ir/from_blob.h"
+#include "ir/fuse.h"
+#include "ir/loop_hoist.h"
+#include "ir/regalloc.h"
+#include "ir/simplify.h"
+#include "ir/validate.h"
+#include "vm/graph.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct job {
+    flow_work work;
+    const flow_graph *graph;
+    bool optimise;
+    flow_lifter lifter;
+    flow_ir_code code;
+    flow_blob *made;
+} job;
+
+static flow_ir valid(job *j, const char *stage, flow_ir ir) {
+    flow_ir_fault fault = flow_ir_validate(&j->lifter.context, &ir);
+    if (!fault.what) return ir;
+    fprintf(stderr, "after %s, at step %u: %s\n", stage, fault.place, fault.what);
+    abort();
+}
+
+static flow_blob_body remake_body(job *j, uint32_t routine, flow_variant variant) {
+    flow_ir_context *c = &j->lifter.context;
+    flow_ir ir = valid(j, "lifting", flow_lift(&j->lifter, routine, variant));
+    if (j->optimise) {
+        ir = valid(j, "simplifying", flow_simplify(c, &ir));
+        ir = valid(j, "pruning", flow_prune(c, &ir, variant));
+        ir = valid(j, "planning loops", flow_plan_loops(c, &ir));
+        ir = valid(j, "fusing", flow_fuse(c, &ir));
+    }
+    flow_blob_body body = flow_schedule(c, &ir, &j->code);
+    flow_arena_free(&j->work.scratch);
+    return body;
+}
+
+/* Adds a table to the block, and returns its offset. */
+static uint32_t place(flow_buffer *block, const void *items, size_t size) {
+    flow_buffer_add(block, (char[8]){0}, -block->size % 8);
+    uint32_t first = block->size;
+    if (size) flow_buffer_add(block, items, size);
+    return first;
+}
+
+static void remake(void *user) {
+    job *j = user;
+    flow_work *work = &j->work;
+    const flow_blob *old = j->graph->blob;
+    j->lifter = flow_lifter_new(work, old, j->graph->own_cells);
+    flow_blob_routine *routines = flow_take(work, flow_blob_routine, old->routines.count);
+    for (uint32_t i = 0; i < old->routines.count; i++) {
+        const flow_blob_body *bodies = flow_blob_routines(old)[i].bodies;
+        routines[i].name = flow_blob_routines(old)[i].name;
+        for (flow_variant v = 0; v < FLOW_VARIANT_COUNT; v++)
+            routines[i].bodies[v] = v && flow_same_body(&bodies[v], &bodies[v - 1])
+                                        ? routines[i].bodies[v - 1]
+                                        : remake_body(j, i, v);
+    }
+    flow_string *origins = flow_take(work, flow_string, j->code.origins.count);
+    for (uint32_t i = 0; i < j->code.origins.count; i++)
+        if (j->code.origins.items[i])
+            origins[i] = (flow_string)(j->code.origins.items[i] - flow_blob_strings(old));
+
+    flow_blob head = *old;
+#define POINTER(name, item) const item *name;
+#define OLD(name, item) flow_blob_##name(old),
+    struct {
+        FLOW_BLOB_TABLES(POINTER)
+    } tables = {FLOW_BLOB_TABLES(OLD)};
+#define REPLACE(name) (tables.name = j->code.name.items, head.name.count = j->code.name.count)
+    REPLACE(instructions), REPLACE(operands), REPLACE(registers), REPLACE(kinds);
+    tables.routines = routines;
+    tables.origins = origins;
+    if (head.origins.count) head.origins.count = j->code.origins.count;
+
+    flow_buffer block = {.allocator = work->allocator};
+    flow_buffer_add(&block, &head, sizeof head);
+#define PLACE(name, item)                                                                          \
+    head.name.first = place(&block, tables.name, head.name.count * sizeof(item));
+    FLOW_BLOB_TABLES(PLACE)
+    uint32_t sources =
+        old->envelope.sources.count ? old->envelope.sources.first : old->envelope.size;
+    head.envelope.sources.first =
+        place(&block, (const char *)old + sources, old->envelope.size - sources);
+    head.envelope.size = block.size;
+    j->made = memcpy(block.bytes, &head, sizeof head);
+    flow_blob_seal(j->made);
+}
+
+flow_status relift(const flow_graph *graph, bool optimise, const flow_graph_options *options,
+                   flow_graph **again, flow_error *error) {
+    job j = {.graph = graph, .optimise = optimise};
+    *again = NULL;
+    flow_status status = flow_work_try(&j.work, options->allocator, remake, &j);
+    if (status == FLOW_OK)
+        status = flow_graph_open(j.made, j.made->envelope.size, options, again, error);
+    flow_work_free(&j.work);
+    return status;
+}
