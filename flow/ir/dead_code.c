@@ -34,7 +34,7 @@ static bool store_matters(pass *p, const flow_op *op) {
     flow_slot_note *note = &p->c->notes[op->index];
     bool overwritten = note->stamp == p->barrier;
     note->stamp = p->barrier;
-    return !overwritten && !p->c->fields.items[op->index / 3].dropped;
+    return !overwritten && !p->c->fields.items[flow_slot_owner(op->index)].dropped;
 }
 
 static bool branch_matters(pass *p) {

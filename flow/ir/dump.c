@@ -14,9 +14,9 @@ static void write_value(flow_dump *dump, const flow_ir_context *c, const flow_ir
 
 /* A step's index as the blob has it. */
 static uint32_t blob_index(const flow_ir_context *c, const flow_op *op) {
-    if (flow_is_fetch(op)) return flow_property_at(c, op->index)->cell + op->index % 3;
+    if (flow_is_fetch(op)) return flow_property_at(c, op->index)->cell + flow_slot_word(op->index);
     if (flow_is_load(op) || flow_is_store(op))
-        return c->fields.items[op->index / 3].cell + op->index % 3;
+        return c->fields.items[flow_slot_owner(op->index)].cell + flow_slot_word(op->index);
     return flow_is_service(op, FLOW_SERVICE_CHANGED) ? c->fields.items[op->index].index : op->index;
 }
 

@@ -28,7 +28,7 @@ typedef struct pass {
 } pass;
 
 static void number_slots(uint32_t *slots, uint32_t number, flow_type type) {
-    for (uint32_t i = 0; i < flow_type_words(type); i++) slots[i] = 3 * number + i;
+    for (uint32_t i = 0; i < flow_type_words(type); i++) slots[i] = flow_slot_for(number, i);
 }
 
 flow_lifter flow_lifter_new(flow_work *work, const flow_blob *blob, const uint32_t *own_cells) {
@@ -47,8 +47,8 @@ flow_lifter flow_lifter_new(flow_work *work, const flow_blob *blob, const uint32
         const flow_blob_remote *remote = &flow_blob_remotes(blob)[i];
         uint32_t own = own_cells[remote->cell];
         number_slots(made.remote_slots + remote->cell, i, remote->type);
-        flow_ir_property known = {remote->type, own == FLOW_NONE ? own : made.slots[own] / 3,
-                                  remote->cell};
+        flow_ir_property known = {
+            remote->type, own == FLOW_NONE ? own : flow_slot_owner(made.slots[own]), remote->cell};
         flow_work_push(work, &made.context.properties, known);
     }
     for (uint32_t i = 0; i < blob->queries.count; i++)

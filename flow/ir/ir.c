@@ -55,7 +55,7 @@ flow_ref flow_constant_new(flow_ir_context *c, flow_machine_type kind, flow_valu
 }
 
 void flow_notes_fit(flow_ir_context *c) {
-    if (c->note_count > 3 * c->fields.count) return;
+    if (c->note_count > flow_slot_for(c->fields.count, 0)) return;
     c->note_count = 6 * c->fields.count + 3;
     c->notes = flow_take(c->work, flow_slot_note, c->note_count);
 }

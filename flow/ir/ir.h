@@ -21,8 +21,15 @@ enum { FLOW_IR_ARGUMENT = FLOW_CODE_COUNT, FLOW_IR_RESULT, FLOW_IR_END };
 /* Above what a blob may have, so that it is the verifier that refuses a graph nested too deeply. */
 enum { FLOW_IR_MAX_NESTING = FLOW_MAX_NESTING + 32 };
 
-/* `index` is a slot for a LOAD or STORE (3 * field + component) and for a FETCH (3 * property +
- * component), the service's index, an EACH's query, a KEEP's count or a GOSUB's routine.
+/* A slot is one word of its owner, which is a field or a property. */
+static inline uint32_t flow_slot_for(uint32_t owner, uint32_t word) {
+    return FLOW_MAX_VALUE_WORDS * owner + word;
+}
+static inline uint32_t flow_slot_owner(uint32_t slot) { return slot / FLOW_MAX_VALUE_WORDS; }
+static inline uint32_t flow_slot_word(uint32_t slot) { return slot % FLOW_MAX_VALUE_WORDS; }
+
+/* `index` is a field's slot for a LOAD or STORE, a property's slot for a FETCH,
+ * the service's index, an EACH's query, a KEEP's count or a GOSUB's routine.
  * `flags` is a SERVICE's service, an EACH's FLOW_FILTERS, or a GOSUB's FLOW_TAIL, with which the
  * routine ends there. `kind` is that of the value, or 0. */
 typedef struct flow_op {
@@ -143,16 +150,16 @@ static inline bool flow_clobbers(const flow_op *op) {
 }
 
 static inline const flow_ir_property *flow_property_at(const flow_ir_context *c, uint32_t slot) {
-    return &c->properties.items[slot / 3];
+    return &c->properties.items[flow_slot_owner(slot)];
 }
 /* The instance's own slot that a FETCH of this one may read, or FLOW_NONE. */
 static inline uint32_t flow_own_slot(const flow_ir_context *c, uint32_t slot) {
     uint32_t own = flow_property_at(c, slot)->own;
-    return own == FLOW_NONE ? FLOW_NONE : 3 * own + slot % 3;
+    return own == FLOW_NONE ? FLOW_NONE : flow_slot_for(own, flow_slot_word(slot));
 }
 /* Whether the host, or a service that clobbers, can write the slot. */
 static inline bool flow_is_visible(const flow_ir_context *c, uint32_t slot) {
-    return c->fields.items[slot / 3].role <= FLOW_ROLE_VARIABLE;
+    return c->fields.items[flow_slot_owner(slot)].role <= FLOW_ROLE_VARIABLE;
 }
 
 #endif

@@ -74,11 +74,11 @@ static bool keeps_all(const flow_ir_context *c, const flow_ir *ir, uint32_t each
         const flow_op *widen = flow_defined_by(ir, keep->in[i], FLOW_OP_WIDEN);
         const flow_op *fetch = flow_defined_by(ir, widen ? widen->in[0] : keep->in[i],
                                                widen ? FLOW_OP_FETCH_I : FLOW_OP_FETCH_N);
-        if (!fetch || fetch->in[0] != each || fetch->index % 3 != i ||
-            (i && fetch->index / 3 != *property))
+        if (!fetch || fetch->in[0] != each || flow_slot_word(fetch->index) != i ||
+            (i && flow_slot_owner(fetch->index) != *property))
             return false;
         if (flow_type_words(flow_property_at(c, fetch->index)->type) != keep->index) return false;
-        *property = fetch->index / 3;
+        *property = flow_slot_owner(fetch->index);
     }
     return true;
 }

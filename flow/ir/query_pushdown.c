@@ -7,9 +7,10 @@
 
 /* A SET writes one property, though perhaps on this very entity. */
 static void note_assignment(flow_ir_context *c, const flow_op *set, flow_writes *writes) {
-    uint32_t own = flow_own_slot(c, 3 * set->index);
+    uint32_t own = flow_own_slot(c, flow_slot_for(set->index, 0));
     if (own == FLOW_NONE) writes->assigned |= (uint64_t)1 << set->index % 64;
-    for (uint32_t i = 0; own != FLOW_NONE && i < 3; i++) c->notes[own + i].stamp = writes->stamp;
+    for (uint32_t i = 0; own != FLOW_NONE && i < FLOW_MAX_VALUE_WORDS; i++)
+        c->notes[own + i].stamp = writes->stamp;
 }
 
 flow_writes flow_writes_of(flow_ir_context *c, const flow_ir *ir, uint32_t first, uint32_t end) {
@@ -29,7 +30,7 @@ bool flow_stays_same(const flow_ir_context *c, flow_writes writes, const flow_op
     uint32_t slot = flow_is_load(op) ? op->index : flow_own_slot(c, op->index);
     if (writes.all || (writes.visible && (slot == FLOW_NONE || flow_is_visible(c, slot))))
         return false;
-    if (slot == FLOW_NONE) return !(writes.assigned >> op->index / 3 % 64 & 1);
+    if (slot == FLOW_NONE) return !(writes.assigned >> flow_slot_owner(op->index) % 64 & 1);
     return c->notes[slot].stamp != writes.stamp;
 }
 
@@ -91,15 +92,19 @@ static void bound(search *s, uint32_t slot, flow_ref low, flow_ref high) {
     if (query->shape == FLOW_EVERYWHERE) {
         query->shape = FLOW_BOX;
         query->flags |= FLOW_QUERY_FOUND;
-        query->position = slot / 3;
+        query->position = flow_slot_owner(slot);
         for (size_t i = 0; i < 6; i++)
             s->region[i] = flow_ir_number(c, i < 3 ? -INFINITY : INFINITY);
     }
     if (query->shape != FLOW_BOX || !(query->flags & FLOW_QUERY_FOUND) ||
-        query->position != slot / 3)
+        query->position != flow_slot_owner(slot))
         return;
-    if (low) s->region[slot % 3] = compute(s, FLOW_OP_MAX_N, s->region[slot % 3], low);
-    if (high) s->region[3 + slot % 3] = compute(s, FLOW_OP_MIN_N, s->region[3 + slot % 3], high);
+    if (low)
+        s->region[flow_slot_word(slot)] =
+            compute(s, FLOW_OP_MAX_N, s->region[flow_slot_word(slot)], low);
+    if (high)
+        s->region[3 + flow_slot_word(slot)] =
+            compute(s, FLOW_OP_MIN_N, s->region[3 + flow_slot_word(slot)], high);
 }
 
 static void bound_around(search *s, uint32_t slot, flow_ref center, flow_ref reach) {
@@ -120,9 +125,10 @@ static bool squares(const search *s, flow_ref ref, int depth, flow_ref center[3]
     flow_ref from;
     const flow_op *axis =
         square && square->in[0] == square->in[1] ? offset(s, square->in[0], &from) : NULL;
-    if (!axis || (*property != FLOW_NONE && *property != axis->index / 3)) return false;
-    *property = axis->index / 3;
-    center[axis->index % 3] = from;
+    if (!axis || (*property != FLOW_NONE && *property != flow_slot_owner(axis->index)))
+        return false;
+    *property = flow_slot_owner(axis->index);
+    center[flow_slot_word(axis->index)] = from;
     return true;
 }
 
@@ -146,7 +152,7 @@ static void within_distance(search *s, flow_ref measure, flow_ref limit) {
         s->region[3] = compute(s, FLOW_OP_MIN_N, s->region[3], radius);
     } else {
         for (uint32_t i = 0; i < 3; i++)
-            if (center[i]) bound_around(s, 3 * property + i, center[i], radius);
+            if (center[i]) bound_around(s, flow_slot_for(property, i), center[i], radius);
     }
 }
 
@@ -172,7 +178,7 @@ static bool add_test(search *s, const flow_op *fetch, flow_comparison comparison
     if (!fetch || !value || query->test_count == FLOW_MAX_TESTS ||
         flow_property_at(s->c, fetch->index)->type == FLOW_VEC3)
         return false;
-    query->tests[query->test_count].property = fetch->index / 3;
+    query->tests[query->test_count].property = flow_slot_owner(fetch->index);
     query->tests[query->test_count].comparison = comparison;
     s->tests[query->test_count++] = value;
     return true;

@@ -147,11 +147,13 @@ static void translate(pass *p, uint32_t at) {
     else if (op->kind)
         made.d = define(p, at);
     if (flow_is_load(op)) {
-        made.a = c->fields.items[op->index / 3].cell + op->index % 3;
+        made.a = c->fields.items[flow_slot_owner(op->index)].cell + flow_slot_word(op->index);
         if (p->values[at].next_store > p->values[at].last) made.flags = FLOW_STEADY;
     }
-    if (flow_is_store(op)) made.d = c->fields.items[op->index / 3].cell + op->index % 3;
-    if (flow_is_fetch(op)) made.b = flow_property_at(c, op->index)->cell + op->index % 3;
+    if (flow_is_store(op))
+        made.d = c->fields.items[flow_slot_owner(op->index)].cell + flow_slot_word(op->index);
+    if (flow_is_fetch(op))
+        made.b = flow_property_at(c, op->index)->cell + flow_slot_word(op->index);
     switch (op->code) {
     case FLOW_OP_ELSE: land(p, here + 1)->flags = FLOW_HAS_ELSE; break;
     case FLOW_OP_NEXT: made.d = land(p, here + 1)->d - 1; break;

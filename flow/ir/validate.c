@@ -76,10 +76,11 @@ static const char *operand_fault(const walk *w, uint32_t at) {
 
 static const char *slot_fault(const flow_ir_context *c, const flow_op *op) {
     bool remote = flow_is_fetch(op);
-    if (op->index / 3 >= (remote ? c->properties.count : c->fields.count)) return "unknown slot";
-    flow_type type =
-        remote ? flow_property_at(c, op->index)->type : c->fields.items[op->index / 3].type;
-    bool fits = op->index % 3 < flow_type_words(type) &&
+    if (flow_slot_owner(op->index) >= (remote ? c->properties.count : c->fields.count))
+        return "unknown slot";
+    flow_type type = remote ? flow_property_at(c, op->index)->type
+                            : c->fields.items[flow_slot_owner(op->index)].type;
+    bool fits = flow_slot_word(op->index) < flow_type_words(type) &&
                 flow_machine_type_of(type) == flow_kind_used(&(flow_instruction){.code = op->code});
     return fits ? NULL : "a slot is of the wrong kind";
 }

@@ -90,7 +90,7 @@ static flow_typed_ref read_cells(flow_compiler *c, flow_code first, flow_type ty
     for (uint32_t i = 0; i < flow_type_words(type); i++)
         term.at[i] = flow_emit(c, (flow_op){.code = flow_code_for(first, kind),
                                             .kind = (uint8_t)kind,
-                                            .index = 3 * number + i,
+                                            .index = flow_slot_for(number, i),
                                             .in = {entity}});
     return whole(term);
 }
@@ -126,7 +126,7 @@ void flow_emit_store(flow_compiler *c, const flow_named_field *field, flow_typed
     for (uint32_t i = 0; i < flow_type_words(field->type); i++)
         flow_emit(
             c, (flow_op){.code = flow_code_for(FLOW_OP_STORE_B, flow_machine_type_of(field->type)),
-                         .index = 3 * field->number + i,
+                         .index = flow_slot_for(field->number, i),
                          .in = {value.at[i]}});
     if (visible) report_change(c, field, value, previous);
 }

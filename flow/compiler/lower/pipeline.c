@@ -82,7 +82,7 @@ static void drop_unread_fields(flow_compiler *c) {
         const flow_ir *ir = &c->routines.items[i]->ir;
         for (uint32_t at = 1; at < ir->count; at++)
             if (flow_is_load(&ir->ops[at]))
-                c->context.fields.items[ir->ops[at].index / 3].dropped = false;
+                c->context.fields.items[flow_slot_owner(ir->ops[at].index)].dropped = false;
     }
 }
 
