@@ -17,7 +17,7 @@
     "\x89"                                                                                         \
     "FLOWB\r\n"
 
-/* Raise it with any change to this file, instructions.h, steps.h or the headers in nodes/. */
+/* Raise it with any change to this file, instructions.h or the headers in abi/. */
 enum { FLOW_BLOB_REVISION = 3 };
 
 enum {

@@ -68,8 +68,7 @@ flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *err
         return flow_error_set(error, FLOW_ERROR_DAMAGED,
                               "damaged blob: it has %zu bytes, but should have %u", size,
                               (unsigned)envelope.size);
-    size_t skipped = offsetof(flow_blob_envelope, size);
-    if (flow_hash((const char *)bytes + skipped, size - skipped) != envelope.checksum)
+    if (flow_blob_checksum(bytes, size) != envelope.checksum)
         return damaged(error, "its checksum is wrong");
     uint64_t offset = envelope.sources.first;
     for (uint32_t i = 0; i < envelope.sources.count; i++)

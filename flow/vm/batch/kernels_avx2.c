@@ -19,5 +19,5 @@ FLOW_AVX2 static void pack(const flow_lane_B *lanes, size_t stride, size_t chunk
 
 #define KERNEL FLOW_AVX2
 #define KERNELS flow_avx2_kernels
-#include "vm/batch/kernels.h"
+#include "vm/batch/kernels.inc"
 #endif

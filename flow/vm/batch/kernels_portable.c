@@ -11,4 +11,4 @@ static void pack(const flow_lane_B *lanes, size_t stride, size_t chunks, uint16_
 
 #define KERNEL
 #define KERNELS flow_portable_kernels
-#include "vm/batch/kernels.h"
+#include "vm/batch/kernels.inc"
