@@ -18,7 +18,7 @@ lint:
 	$(MAKE) $(JOBS) --keep-going --output-sync=target lint-all
 	@echo 'Lint passed.'
 
-lint-all: lint-format lint-lua lint-lua-types lint-c
+lint-all: lint-format lint-layers lint-lua lint-lua-types lint-c
 
 lint-format:
 	$(SAY) FORMAT 'C sources and headers'
