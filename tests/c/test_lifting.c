@@ -108,12 +108,13 @@ static void swap_register(dice *d, const flow_blob *blob, const flow_blob_body *
     if (other >= body->arguments + body->constants && kinds[other] == kinds[*reg]) *reg = other;
 }
 
-/* Reads and writes other temporaries of the same kinds, which the verifier allows. */
+/* Reads and writes other temporaries of the same kinds, which the verifier allows. The variants
+ * are made one, since optimising may change which of them the scene runs. */
 static void shuffle_registers(flow_blob *blob, uint64_t seed) {
     dice d = {seed};
     for (uint32_t i = 0; i < blob->routines.count; i++) {
-        const flow_blob_body *body =
-            &flow_blob_routines(blob)[i].bodies[roll(&d, FLOW_VARIANT_COUNT)];
+        flow_blob_body *body = (flow_blob_body *)flow_blob_routines(blob)[i].bodies;
+        body[FLOW_PLAIN] = body[FLOW_TRACED] = body[FLOW_WATCHED];
         flow_instruction *at = (flow_instruction *)flow_blob_instructions(blob) + body->code.first;
         for (; at->code != FLOW_OP_RETURN; at++) {
             if (flow_registers_read(at)) swap_register(&d, blob, body, &at->a);

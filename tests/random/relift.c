@@ -36,7 +36,7 @@ static flow_blob_body remake_body(job *j, uint32_t routine, flow_variant variant
     flow_ir ir = valid(j, "lifting", flow_lift(&j->lifter, routine, variant));
     if (j->optimise) {
         ir = valid(j, "simplifying", flow_simplify(c, &ir));
-        ir = valid(j, "pruning", flow_prune(c, &ir, variant));
+        ir = valid(j, "pruning", flow_prune(c, &ir, FLOW_TRACED));
         ir = valid(j, "planning loops", flow_plan_loops(c, &ir));
         ir = valid(j, "fusing", flow_fuse(c, &ir));
     }
