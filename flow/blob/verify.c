@@ -94,12 +94,29 @@ static bool table_fits(const flow_blob *blob, flow_span table, size_t item_size)
            table.first + (uint64_t)table.count * item_size <= blob->envelope.size;
 }
 
+/* An executor writes each instruction's `step` after verifying, which must change nothing else. */
+static bool instructions_stand_alone(const flow_blob *blob) {
+    uint64_t first = blob->instructions.first;
+    uint64_t end = first + (uint64_t)blob->instructions.count * sizeof(flow_instruction);
+    if (first == end) return true;
+    uint32_t overlapping = 0;
+#define COUNT(name, item)                                                                          \
+    overlapping += blob->name.count && blob->name.first < end &&                                   \
+                   first < blob->name.first + (uint64_t)blob->name.count * sizeof(item);
+    FLOW_BLOB_TABLES(COUNT)
+#undef COUNT
+    return overlapping == 1 &&
+           (!blob->envelope.sources.count || blob->envelope.sources.first >= end);
+}
+
 static const char *layout_fault(const flow_blob *blob) {
     if (blob->envelope.size < sizeof *blob) return "its header is cut short";
 #define FITS(name, item)                                                                           \
     if (!table_fits(blob, blob->name, sizeof(item))) return "the table of " #name " is misplaced";
     FLOW_BLOB_TABLES(FITS)
 #undef FITS
+    if (!instructions_stand_alone(blob))
+        return "its instructions overlap another table or its sources";
     const char *strings = flow_blob_strings(blob);
     if (!blob->strings.count || strings[0] || strings[blob->strings.count - 1])
         return "its strings do not begin and end with a NUL";

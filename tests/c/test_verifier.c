@@ -192,6 +192,7 @@ static void tables_are_checked(void **state) {
     (void)state;
     WITH_DATA("fields[1]: its name is used twice", s.fields[1].name = HEALTH, s.fields[1].role = 0);
     WITH_DATA("events[1]: its name is used twice", s.events[1].name = PING);
+    WITH_DATA("instructions overlap", s.header.operands.first = s.header.instructions.first);
     WITH_DATA("a string is out of range", s.fields[0].was = sizeof s.strings);
     WITH_DATA("a name is missing", s.events[0].name = 0);
     WITH_DATA("unknown type", s.fields[1].type = FLOW_NAME + 1);
