@@ -1,8 +1,8 @@
-/* A block of rows' questions to one simple grid, answered together: the short cut of direct.h for
- * the batched executor.
+/* A block of rows' questions to one simple grid, answered together: the short cut of ball_avx2.h
+ * for the batched executor.
  *
  * One search takes a line or two, and in each a few steps of eight points. How many is a matter of
- * chance, and the processor's wrong guesses cost more than the work. So a ball_batch goes in
+ * chance, and the processor's wrong guesses cost more than the work. So a batch goes in
  * rounds: every search's first line, then the second of those that have one; and likewise for the
  * steps. */
 #ifndef FLOW_SCENE_QUERY_BALL_BATCH_AVX2_H
@@ -11,7 +11,7 @@
 #include "scene/query/search.h"
 #include "vm/batch/services.h"
 
-/* The lanes that a ball_batch leaves to single calls. */
+/* The lanes that a batch leaves to single calls. */
 typedef struct flow_declined {
     uint32_t count;
     uint8_t lanes[FLOW_BLOCK];
@@ -19,7 +19,7 @@ typedef struct flow_declined {
 
 /* Each takes the call's lanes from list[first] on, while flow_ball_is_open(). The first two write
  * the results. The third adds to `pairs`, and calls `flush` to empty them whenever they are full;
- * if that returns false, the ball_batch ends. */
+ * if that returns false, the batch ends. */
 void flow_ball_batch_count(const flow_bound_query *search, const flow_bulk *call, uint32_t first,
                            flow_declined *declined);
 void flow_ball_batch_nearest(const flow_bound_query *search, const flow_bulk *call, uint32_t first,

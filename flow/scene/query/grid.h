@@ -83,8 +83,8 @@ void flow_grid_free(flow_grid *grid, const flow_allocator *allocator);
 /* Sorts `points`, of which those of group g are groups[g]. */
 void flow_grid_sort(flow_grid *grid, const flow_run *groups, uint32_t group_count);
 
-/* The steps of a sort that keeps its leaves: see resort.c. The second takes a leaf whose bounds are
- * set, and gives it the next `count` places and its cells. */
+/* The steps of a sort that keeps its leaves: see grid_rebuild_avx2.c. The second takes a leaf whose
+ * bounds are set, and gives it the next `count` places and its cells. */
 void flow_grid_begin(flow_grid *grid, uint32_t group_count);
 void flow_grid_rule_again(flow_grid *grid, flow_patch *leaf, uint32_t count);
 void flow_grid_measure(flow_grid *grid);

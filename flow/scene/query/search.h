@@ -23,7 +23,7 @@ typedef struct flow_bound_query {
     flow_subject subject;
     flow_index *index; /* NULL before its first use */
     flow_shape shape;
-    bool direct;    /* it may take the short cut of direct.h */
+    bool direct;    /* it may take the short cut of ball_avx2.h */
     flow_fold fold; /* this and the flags are a blob's */
     uint32_t flags;
     flow_property value;
