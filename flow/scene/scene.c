@@ -45,7 +45,7 @@ static bool open_scene(flow_scene *scene) {
     /* No record from outside can have the head of a built-in event. */
     scene->events.items[FLOW_SPAWNED].head = flow_head(0, 0);
     scene->events.items[FLOW_DESTROYED].head = flow_head(0, 0);
-    scene->timers = flow_arena_take(&scene->arena, 1, sizeof *scene->timers);
+    scene->timers = flow_allocate(&scene->def.allocator, 1, sizeof *scene->timers);
     return scene->timers && flow_threads_new(scene) && flow_queries_new(scene) &&
            flow_accumulators_new(scene) && flow_transactions_new(scene) && flow_sweeps_new(scene);
 }
@@ -102,6 +102,7 @@ void flow_scene_free(flow_scene *scene) {
     flow_transactions_free(scene);
     flow_sweeps_free(scene);
     if (scene->timers) flow_timers_free(scene, scene->timers);
+    flow_release(&allocator, scene->timers, 1, sizeof *scene->timers);
     flow_array_free(&allocator, &scene->queue);
     flow_array_free(&allocator, &scene->posted);
     flow_array_free(&allocator, &scene->posting);
