@@ -1,6 +1,10 @@
-/* The cache of native code. An entry is named after a hash of its C text, and is a shared library
- * followed by a seal. It is built under a private name and renamed, so that readers see a whole
- * entry or none, and two processes that build the same one do no harm. */
+/* The cache of native code. An entry is a shared library followed by a seal, and is named
+ *
+ *   GRAPH-KEY-COMMAND.so      KEY is a hash of its C text, and COMMAND of the compiler's command
+ *   GRAPH-KEY+COMMAND.so      if that command has flags
+ *
+ * It is built and loaded under a private name and then renamed, so that readers see a whole entry
+ * that works or none, and two processes that build the same one do no harm. */
 #define _POSIX_C_SOURCE 200809L
 #include "driver/native_cache.h"
 
@@ -25,6 +29,7 @@ flow_status flow_build_native(flow_graph *graph, const flow_graph_options *optio
 #include "driver/toolchain.h"
 #include "vm/graph.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -48,7 +53,8 @@ typedef struct builder {
     const flow_graph_options *options;
     flow_error *error;
     flow_buffer source, symbol;
-    flow_buffer folder, path, draft;
+    const char *compiler;
+    flow_buffer folder, stem, path, draft; /* the stem is GRAPH-KEY */
     uid_t folder_owner;
     uint64_t key;
 } builder;
@@ -68,7 +74,6 @@ static bool keep_source(void *source, const void *bytes, size_t size) {
     return true;
 }
 
-/* The key leaves the compiler out: any gives the same bits, and a hit needs none. */
 static flow_status write_source(builder *b) {
     flow_default_symbol(b->graph->blob, &b->symbol);
     flow_status status = flow_graph_emit_c(b->graph, NULL, keep_source, &b->source, b->error);
@@ -78,7 +83,9 @@ static flow_status write_source(builder *b) {
     uname(&system);
     b->key = flow_mix(flow_hash(b->source.bytes, b->source.size) + sizeof(void *)) ^
              flow_name_hash(system.machine);
-    return FLOW_OK;
+    flow_write_identifier(&b->stem, flow_graph_name(b->graph), 40);
+    flow_buffer_print(&b->stem, "-%016llx", (unsigned long long)b->key);
+    return b->stem.failed ? flow_error_memory(b->error) : FLOW_OK;
 }
 
 /* `given` is the host's choice, or NULL. A path never starts with "-", and always holds a "/". */
@@ -92,9 +99,9 @@ static flow_status choose_folder(builder *b, const char *given) {
     b->folder.size = b->path.size = b->draft.size = 0;
     flow_buffer_print(&b->folder, "%s%s%s", *folder == '/' ? "" : "./", folder, rest);
     if (b->folder.failed) return flow_error_memory(b->error);
-    flow_buffer_print(&b->path, "%s/", b->folder.bytes);
-    flow_write_identifier(&b->path, flow_graph_name(b->graph), 40);
-    flow_buffer_print(&b->path, "-%016llx.so", (unsigned long long)b->key);
+    bool has_flags = strstr(b->compiler, " -") || strstr(b->compiler, "\t-");
+    flow_buffer_print(&b->path, "%s/%s%c%016llx.so", b->folder.bytes, b->stem.bytes,
+                      has_flags ? '+' : '-', (unsigned long long)flow_name_hash(b->compiler));
     if (b->path.failed) return flow_error_memory(b->error);
     /* The builder's address tells threads apart, and its clock processes in other containers. */
     struct timespec now = {0};
@@ -135,13 +142,13 @@ static flow_status open_folder(builder *b, bool vouched) {
 }
 
 /* FLOW_ERROR_DAMAGED, with no message, means that the entry has to be built. */
-static flow_status check_entry(const builder *b) {
+static flow_status check_entry(const builder *b, const char *path) {
     struct stat entry;
-    if (stat(b->path.bytes, &entry) != 0 || !S_ISREG(entry.st_mode) || entry.st_mode & S_IWOTH ||
+    if (stat(path, &entry) != 0 || !S_ISREG(entry.st_mode) || entry.st_mode & S_IWOTH ||
         !(is_trusted(entry.st_uid) || entry.st_uid == b->folder_owner))
         return FLOW_ERROR_DAMAGED;
     flow_buffer bytes = {.allocator = b->graph->allocator};
-    flow_status status = flow_file_read(b->path.bytes, NULL, &bytes, NULL);
+    flow_status status = flow_file_read(path, NULL, &bytes, NULL);
     bool whole = status == FLOW_OK && bytes.size > sizeof(seal);
     if (whole) {
         size_t size = bytes.size - sizeof(seal);
@@ -175,19 +182,10 @@ static bool is_huge(const flow_blob *blob) {
     return instructions > HUGE_GRAPH;
 }
 
-static flow_status build_entry(const builder *b) {
-    const char *compiler = setting(b->options->compiler, "CC");
-    flow_status status = flow_compile_library(compiler ? compiler : "cc", &b->source,
-                                              is_huge(b->graph->blob), b->draft.bytes, b->error);
-    if (status == FLOW_OK) status = publish_draft(b);
-    if (status != FLOW_OK) unlink(b->draft.bytes);
-    return status;
-}
-
 static void close_library(void *library) { dlclose(library); }
 
-static flow_status load_entry(const builder *b) {
-    void *library = dlopen(b->path.bytes, RTLD_NOW | RTLD_LOCAL);
+static flow_status load_library(const builder *b, const char *path) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const flow_native *native = library ? dlsym(library, b->symbol.bytes) : NULL;
     flow_status status = native ? flow_graph_link(b->graph, native, b->error)
                                 : flow_error_set(b->error, FLOW_ERROR_NATIVE,
@@ -201,30 +199,68 @@ static flow_status load_entry(const builder *b) {
     return status;
 }
 
+static flow_status build_entry(const builder *b) {
+    flow_status status = flow_compile_library(b->compiler, &b->source, is_huge(b->graph->blob),
+                                              b->draft.bytes, b->error);
+    if (status == FLOW_OK) status = load_library(b, b->draft.bytes);
+    if (status == FLOW_OK) status = publish_draft(b);
+    if (status != FLOW_OK) unlink(b->draft.bytes);
+    return status;
+}
+
+static flow_status load_entry(const builder *b, const char *path) {
+    flow_status status = check_entry(b, path);
+    return status == FLOW_OK && load_library(b, path) != FLOW_OK ? FLOW_ERROR_DAMAGED : status;
+}
+
+/* Where nothing can be built, as on a player's machine, what another compiler made without flags
+ * will do. */
+static bool borrow_entry(builder b) {
+    flow_error ignored;
+    b.error = &ignored;
+    DIR *folder = opendir(b.folder.bytes);
+    if (!folder) return false;
+    flow_buffer path = {.allocator = b.graph->allocator};
+    bool loaded = false;
+    for (const struct dirent *file; !loaded && (file = readdir(folder));) {
+        if (strncmp(file->d_name, b.stem.bytes, b.stem.size) != 0 ||
+            file->d_name[b.stem.size] != '-')
+            continue;
+        path.size = 0;
+        flow_buffer_print(&path, "%s/%s", b.folder.bytes, file->d_name);
+        loaded = !path.failed && load_entry(&b, path.bytes) == FLOW_OK;
+    }
+    flow_buffer_free(&path);
+    closedir(folder);
+    return loaded;
+}
+
 /* FLOW_ERROR_DAMAGED means that the folder has no entry that loads. */
 static flow_status look_in(builder *b, const char *given) {
     flow_status status = choose_folder(b, given);
     if (status == FLOW_OK) status = open_folder(b, given && *given);
-    if (status == FLOW_OK) status = check_entry(b);
-    if (status == FLOW_OK && load_entry(b) != FLOW_OK) status = FLOW_ERROR_DAMAGED;
-    return status;
+    return status == FLOW_OK ? load_entry(b, b->path.bytes) : status;
 }
 
 flow_status flow_build_native(flow_graph *graph, const flow_graph_options *options,
                               flow_error *error) {
     static const flow_graph_options defaults;
-    const flow_buffer empty = {.allocator = graph->allocator};
     flow_error failure = {0};
-    builder b = {
-        graph, options ? options : &defaults, &failure, empty, empty, empty, empty, empty, 0, 0};
+    builder b = {.graph = graph, .options = options ? options : &defaults, .error = &failure};
+    b.source = b.symbol = b.folder = b.stem = b.path = b.draft =
+        (flow_buffer){.allocator = graph->allocator};
+    b.compiler = setting(b.options->compiler, "CC");
+    if (!b.compiler) b.compiler = "cc";
     flow_status status = write_source(&b);
     if (status == FLOW_OK) status = look_in(&b, b.options->cache);
     /* What an installed, read-only cache lacks goes into the user's. */
     if (status == FLOW_ERROR_DAMAGED && b.options->cache && access(b.folder.bytes, W_OK) != 0)
-        status = look_in(&b, NULL);
-    if (status == FLOW_ERROR_DAMAGED && (status = build_entry(&b)) == FLOW_OK)
-        status = load_entry(&b);
-    flow_buffer *texts[] = {&b.source, &b.symbol, &b.folder, &b.path, &b.draft};
+        status = borrow_entry(b) ? FLOW_OK : look_in(&b, NULL);
+    if (status == FLOW_ERROR_DAMAGED) {
+        status = build_entry(&b);
+        if (status == FLOW_ERROR_NATIVE && (graph->library || borrow_entry(b))) status = FLOW_OK;
+    }
+    flow_buffer *texts[] = {&b.source, &b.symbol, &b.folder, &b.stem, &b.path, &b.draft};
     for (size_t i = 0; i < FLOW_COUNT_OF(texts); i++) flow_buffer_free(texts[i]);
     if (status != FLOW_OK && error) *error = failure;
     return status;

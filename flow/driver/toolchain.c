@@ -105,8 +105,9 @@ flow_status flow_compile_library(const char *compiler, const flow_buffer *source
     bool is_path = strchr(compiler, '/') && access(compiler, X_OK) == 0;
     if (is_path) words[count++] = (char *)compiler;
     flow_buffer line = {.allocator = source->allocator};
-    flow_buffer_print(&line, "%s %s %s -std=c11 -shared -fPIC -o", is_path ? "" : compiler,
-                      flow_emit_c_flags(), huge ? "-O0" : "");
+    /* Clang does not announce unsafe optimisations, so generated C could not refuse them. */
+    flow_buffer_print(&line, "%s -fno-unsafe-math-optimizations %s %s -std=c11 -shared -fPIC -o",
+                      is_path ? "" : compiler, flow_emit_c_flags(), huge ? "-O0" : "");
     flow_status status = line.failed ? flow_error_memory(error) : FLOW_OK;
     if (status == FLOW_OK) {
         count = add_words(words, count, line.bytes);

@@ -123,6 +123,18 @@ static void a_damaged_or_half_written_entry_is_rebuilt(void **state) {
     }
 }
 
+static void one_compilers_entry_never_stands_in_for_another_that_works(void **state) {
+    (void)state;
+    char entry[512];
+    assert_refused(build(mover, "cc -ffinite-math-only"), FLOW_ERROR_NATIVE, "IEEE 754");
+    assert_true(works(build(mover, "cc -DODD"), mover));
+    assert_refused(build(mover, no_compiler), FLOW_ERROR_NATIVE, "cannot run the C compiler");
+    assert_true(works(build(mover, "cc"), mover));
+    assert_true(works(build(mover, "env cc"), mover));
+    assert_true(works(build(mover, no_compiler), mover));
+    assert_int_equal(list_cache(entry), 3);
+}
+
 static void processes_may_build_one_entry_at_once(void **state) {
     (void)state;
     pid_t children[3];
@@ -227,6 +239,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_hit_needs_no_compiler_and_no_write),
         TEST(a_damaged_or_half_written_entry_is_rebuilt),
+        TEST(one_compilers_entry_never_stands_in_for_another_that_works),
         TEST(processes_may_build_one_entry_at_once),
         TEST(a_failed_build_says_why_and_leaves_nothing),
         TEST(linked_code_fits_its_own_graph_and_version_only),
