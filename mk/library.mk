@@ -6,6 +6,14 @@ LIBRARY := $(BUILD)/libflow.a
 LIBRARY_CFLAGS = -Iflow -I$(BUILD)/generated -fPIC -fvisibility=hidden -DFLOW_EXPORT \
 	-fno-semantic-interposition
 
+# abi/operations.h refuses these too, but Clang defines no macro for some of them.
+INEXACT_FLAGS := $(filter -Ofast -ffast-math -ffp-model=fast -funsafe-math-optimizations -fassociative-math \
+	-freciprocal-math -ffinite-math-only -fno-signed-zeros -fno-honor-nans -fno-honor-infinities -fapprox-func, \
+	$(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS))
+ifneq ($(INEXACT_FLAGS),)
+$(error Flow needs IEEE 754 arithmetic: build it without $(INEXACT_FLAGS))
+endif
+
 # Rises when a public layout changes, since a program linked against an earlier libflow.so would break.
 ABI_VERSION = 0
 

@@ -6,7 +6,15 @@
 
 #include "flow/value.h"
 
+#include <float.h>
 #include <math.h>
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) ||           \
+    (defined(__GCC_IEC_559) && !__GCC_IEC_559)
+#error "Flow needs IEEE 754 arithmetic: compile it without -ffast-math, -Ofast or their parts"
+#elif defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0)
+#error "Flow needs doubles without excess precision: compile it with -msse2 -mfpmath=sse"
+#endif
 
 /* What a register or a column holds: a Bool, an Int, a Number, or a Word (an entity, a name or a
  * clock reading). O marks an operand that an operation does not have. */

@@ -17,9 +17,7 @@ static const char *const carried_headers[] = {
 };
 
 static const char preamble[] =
-    "#if defined(__FAST_MATH__)\n"
-    "#error \"fast-math would give other results than Flow's other executors\"\n"
-    "#elif defined(__clang__)\n"
+    "#if defined(__clang__)\n"
     "#pragma STDC FP_CONTRACT OFF\n"
     "#elif defined(__GNUC__) && defined(__FP_FAST_FMA) && !defined(__STRICT_ANSI__)\n"
     "#pragma GCC optimize(\"fp-contract=off\")\n"
