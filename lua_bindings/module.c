@@ -108,6 +108,13 @@ static void push_native(lua_State *L) {
     lua_setfield(L, -2, "native_flags");
     push_whole(L, FLOW_CLOCK_RATE);
     lua_setfield(L, -2, "clock_rate");
+#if LUA_VERSION_NUM == 501
+    /* Not from the global of that name, which a game may have hidden, or forbidden to read. */
+    lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
+    lua_getfield(L, -1, "jit");
+    lua_setfield(L, -3, "jit");
+    lua_pop(L, 1);
+#endif
 }
 
 /* The __index of the table of parts: runs a file of lua/ when it is first asked for, and gives it
@@ -130,6 +137,16 @@ static int load_part(lua_State *L) {
 }
 
 __attribute__((visibility("default"))) int luaopen_flow(lua_State *L) {
+#if LUA_VERSION_NUM == 504
+    /* Another Lua may have all the functions that the module calls, and mean other things by them.
+     */
+    int version = (int)lua_version(L);
+    if (version != LUA_VERSION_NUM)
+        return luaL_error(
+            L, "this build of the module flow is for Lua 5.4, and cannot run on Lua %d.%d",
+            version / 100, version % 100);
+    luaL_checkversion(L);
+#endif
     lua_newtable(L);
     push_native(L);
     lua_setfield(L, -2, "native");

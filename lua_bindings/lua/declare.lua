@@ -4,7 +4,7 @@ local parts = ...
 local declare = {}
 
 -- These run at set-up, and would only use up traces.
-if jit then jit.off(true, true) end
+if parts.native.jit then parts.native.jit.off(true, true) end
 
 ---@param format string
 local function fail(format, ...) error(format:format(...), 0) end

@@ -1,6 +1,7 @@
 -- The module's table, and the methods of a scene that are not in C.
 local parts = ...
 local native, declare, graphs = parts.native, parts.declare, parts.graphs
+local jit = native.jit
 
 -- These run at set-up, and would only use up traces.
 if jit then jit.off(true, true) end
