@@ -1,5 +1,6 @@
 /* The compiler's public face. */
 #include "base/file.h"
+#include "base/float_environment.h"
 #include "compiler/graph/files.h"
 #include "compiler/lower/pipeline.h"
 #include "compiler/nodes/catalog.h"
@@ -34,6 +35,8 @@ static bool has_source(const void *bytes, size_t size) {
 flow_status flow_graph_compile(const void *bytes, size_t size, const char *path,
                                const flow_graph_options *options, flow_graph **graph,
                                flow_error *error) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status,
+                             flow_graph_compile(bytes, size, path, options, graph, error));
     flow_error ignored;
     if (!graph || (!bytes && size))
         return flow_error_set(error, FLOW_ERROR_ARGUMENT,

@@ -1,4 +1,5 @@
 /* An open graph as C. */
+#include "base/float_environment.h"
 #include "codegen/c/emit.h"
 #include "vm/graph.h"
 
@@ -11,6 +12,7 @@ static bool is_identifier(const char *text) {
 
 flow_status flow_graph_emit_c(const flow_graph *graph, const char *symbol, flow_write_fn write,
                               void *user, flow_error *error) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_graph_emit_c(graph, symbol, write, user, error));
     if (!graph || !write)
         return flow_error_set(error, FLOW_ERROR_ARGUMENT, "flow_graph_emit_c: an argument is NULL");
     if (symbol && !is_identifier(symbol))

@@ -1,5 +1,6 @@
 /* The update, in the order that docs/execution.md gives. */
 #include "base/assert.h"
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/effects/accumulator.h"
 #include "scene/events/dispatch.h"
@@ -38,6 +39,7 @@ static void swap_posted(flow_scene *scene) {
 
 flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *records,
                              size_t words) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_update_with(scene, dt, records, words));
     if (scene->busy) return flow_refuse_busy(scene, "update");
     if (!(dt >= 0) || isinf(dt))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "dt must be finite and at least 0");
@@ -69,4 +71,7 @@ flow_status flow_update(flow_scene *scene, double dt) {
     return flow_update_with(scene, dt, NULL, 0);
 }
 
-double flow_time(const flow_scene *scene) { return flow_seconds(scene->world.clock); }
+double flow_time(const flow_scene *scene) {
+    FLOW_WITH_DEFAULT_FLOATS(double, flow_time(scene));
+    return flow_seconds(scene->world.clock);
+}

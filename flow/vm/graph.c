@@ -4,6 +4,7 @@
 #include "abi/native_module.h"
 #include "base/cpu.h"
 #include "base/error.h"
+#include "base/float_environment.h"
 #include "blob/analysis.h"
 #include "blob/identity.h"
 #include "blob/verify.h"
@@ -76,6 +77,7 @@ static const char *misuse(const void *bytes, size_t size, const flow_graph_optio
 
 flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_options *options,
                             flow_graph **graph, flow_error *error) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_graph_open(bytes, size, options, graph, error));
     static const flow_graph_options defaults;
     if (!options) options = &defaults;
     if (!graph)

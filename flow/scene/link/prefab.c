@@ -1,5 +1,6 @@
 #include "scene/link/prefab.h"
 
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
 #include "scene/events/route.h"
@@ -314,6 +315,7 @@ static flow_status add_table(flow_scene *scene, const flow_prefab_def *def, flow
 }
 
 flow_status flow_define_prefab(flow_scene *scene, const flow_prefab_def *def, flow_prefab *prefab) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_define_prefab(scene, def, prefab));
     if (scene->busy) return flow_refuse_busy(scene, "define a prefab");
     if (!def || !def->name || !*def->name)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a prefab has no name");

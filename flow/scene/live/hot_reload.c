@@ -1,6 +1,7 @@
 /* Hot reload: each prefab that lists the old graph gets a new table, and its state is carried. */
 #include "scene/live/hot_reload.h"
 
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/events/route.h"
 #include "scene/link/prefab.h"
@@ -132,6 +133,7 @@ static flow_status move_all(reload *work) {
 
 flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *new_graph,
                         flow_dropped_fn dropped, void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_reload(scene, old_graph, new_graph, dropped, user));
     if (scene->busy) return flow_refuse_busy(scene, "reload a graph");
     if (!old_graph || !new_graph)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a reload needs an old and a new graph");

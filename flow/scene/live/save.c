@@ -2,6 +2,7 @@
 #include "scene/live/save.h"
 
 #include "base/buffer.h"
+#include "base/float_environment.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/events/route.h"
@@ -176,6 +177,7 @@ static void seal(flow_buffer *out) {
 }
 
 flow_status flow_save(flow_scene *scene, flow_write_fn write, void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_save(scene, write, user));
     if (scene->busy) return flow_refuse_busy(scene, "save");
     if (!write) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no function to write to");
     flow_buffer out = {.allocator = scene->def.allocator};

@@ -1,5 +1,6 @@
 /* The plans that a scene's loops and queries are using, for people. */
 #include "base/buffer.h"
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/query/queries.h"
 
@@ -65,6 +66,7 @@ static void explain_graph(const flow_scene *scene, const flow_attachment *attach
 }
 
 flow_status flow_scene_explain(flow_scene *scene, flow_write_fn write, void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_scene_explain(scene, write, user));
     if (scene->worker)
         return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot explain the scene");
     flow_buffer text = {.allocator = scene->def.allocator};

@@ -1,6 +1,7 @@
 /* Reading and writing properties, and reporting their changes. */
 #include "scene/storage/properties.h"
 
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
 #include "scene/storage/layout.h"
@@ -63,6 +64,7 @@ flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t co
 /* Makes room in the queue first, so that no store goes unreported. */
 static flow_status assign_noticed(flow_scene *scene, flow_table *table, uint32_t column,
                                   uint32_t row, const flow_value *value) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, assign_noticed(scene, table, column, row, value));
     flow_type type = (flow_type)table->columns[column].type;
     uint32_t words = flow_type_words(type);
     flow_value values[6] = {0};
