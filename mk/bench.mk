@@ -26,6 +26,7 @@ publish-results:
 	tools/publish-results $(call quote,$(RUN)) results/reference
 
 test-shell-reference_run: $(BUILD)/flowbench
+test-shell-plain_lua: $(BUILD)/flowc bench-tools
 
 $(BUILD)/obj/bench/%.o: bench/%.c
 	$(SAY) CC $<

@@ -11,9 +11,10 @@
 #include <string.h>
 
 static const char HELP[] =
-    "Usage: flowbench new DIR\n"
+    "Usage: flowbench new DIR [--plain]\n"
     "Writes a small working scenario into DIR: scenario.lua, a graph and its Lua twin.\n"
-    "It never overwrites a file.\n";
+    "It never overwrites a file.\n\n"
+    "  --plain  write only a plain.lua, to time Lua that you already have\n";
 
 static bool is_free(const char *folder, const char *name) {
     char *path = text_format("%s/%s", folder, name);
@@ -40,13 +41,14 @@ static bool copy(const char *from, const char *to, const char *name) {
 }
 
 int command_new(int count, char **arguments) {
-    int status = options_parse_none(count, arguments, HELP);
+    bool plain = false;
+    int status = options_parse_flag(count, arguments, HELP, "plain", &plain);
     if (status != OPTIONS_PROCEED) return status;
     if (count - optind != 1 || !*arguments[optind])
         return complain("new needs one folder, as in `flowbench new my_scenario`");
     if (!home_folder()) return EXIT_CANNOT;
     const char *folder = arguments[optind];
-    char *template = text_format("%s/template", home_folder());
+    char *template = text_format("%s/template/%s", home_folder(), plain ? "plain" : "graph");
     json_t *names = folder_list(template);
     bool fine = json_array_size(names) > 0;
     if (!fine) complain("%s is missing", template);
@@ -54,7 +56,7 @@ int command_new(int count, char **arguments) {
         fine = is_free(folder, json_string_value(json_array_get(names, i)));
     for (size_t i = 0; fine && i < json_array_size(names); i++)
         fine = copy(template, folder, json_string_value(json_array_get(names, i)));
-    if (fine) puts("Edit them, then give that folder to `flowbench run`.");
+    if (fine) printf("Edit %s, then give that folder to `flowbench run`.\n", plain ? "it" : "them");
     json_decref(names);
     free(template);
     return fine ? EXIT_FINE : EXIT_CANNOT;

@@ -100,3 +100,12 @@ int options_parse_none(int count, char **arguments, const char *help) {
     static const struct option known[] = {{"help", no_argument, NULL, 'h'}, {0}};
     return answer(getopt_long(count, arguments, ":h", known, NULL), arguments, help);
 }
+
+int options_parse_flag(int count, char **arguments, const char *help, const char *flag,
+                       bool *given) {
+    const struct option known[] = {
+        {flag, no_argument, NULL, 'f'}, {"help", no_argument, NULL, 'h'}, {0}};
+    int option;
+    while ((option = getopt_long(count, arguments, ":h", known, NULL)) == 'f') *given = true;
+    return answer(option, arguments, help);
+}

@@ -31,5 +31,8 @@ int options_parse(int count, char **arguments, const char *help, bool timing, ru
 
 /* For commands that have no option but --help. */
 int options_parse_none(int count, char **arguments, const char *help);
+/* For those that also have one flag. */
+int options_parse_flag(int count, char **arguments, const char *help, const char *flag,
+                       bool *given);
 
 #endif

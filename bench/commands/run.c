@@ -28,19 +28,32 @@ static const char HELP[] =
     "  --no-claims       leave those out, as a FOLDER, --size or --only does\n"
     "  --out DIR         where to write (results/latest)\n";
 
-static const rounds_plan FULL = {.fewest = 3, .most = 15, .seconds = 14};
-static const rounds_plan CLAIM = {.fewest = 5, .most = 15, .seconds = 6};
+/* What measuring all that is shipped may take, which leaves `make bench` within five minutes. */
+enum { SHIPPED_SECONDS = 240 };
+
+static const rounds_plan FULL = {.fewest = 3, .most = 15, .seconds = 20};
+static const rounds_plan CLAIM = {.fewest = 5, .most = 15, .seconds = 7};
 static const rounds_plan QUICK = {.fewest = 3, .most = 7, .seconds = 1.5};
 
 typedef struct session {
     const run_options *options;
     size_t done, total;
     int status;
+    int64_t start;
+    double wanted; /* the seconds in the plans of the scenarios that have not begun */
 } session;
 
-static rounds_plan choose_plan(const run_options *options, rounds_plan full) {
+/* When the shipped scenarios are behind time, those that are left give up spare rounds alike. */
+static rounds_plan choose_plan(session *run, rounds_plan plan) {
+    const run_options *options = run->options;
     if (options->rounds) return (rounds_plan){(int)options->rounds, (int)options->rounds, 0};
-    return options->scenario.quick ? QUICK : full;
+    if (options->scenario.quick) return QUICK;
+    if (options->folder_count || options->sizes[0]) return plan;
+    double left = SHIPPED_SECONDS - (double)(clock_now() - run->start) / 1e9;
+    double share = fmin(1, left / run->wanted);
+    run->wanted -= plan.seconds;
+    plan.seconds *= share;
+    return plan;
 }
 
 static void measure(session *run, const char *folder, long size, rounds_plan plan, json_t *into) {
@@ -52,9 +65,10 @@ static void measure(session *run, const char *folder, long size, rounds_plan pla
     progress_step("preparing");
     scenario_options options = run->options->scenario;
     options.size = size;
+    plan = choose_plan(run, plan);
     scenario opened;
     if (scenario_open(&opened, folder, &options)) {
-        rounds_measure(&opened, choose_plan(run->options, plan));
+        rounds_measure(&opened, plan);
         if (!process_interrupted()) difference_explain(&opened);
     }
     progress_clear();
@@ -98,14 +112,17 @@ static bool publish(json_t *results, const char *folder) {
 
 static int run_all(const run_options *options, const json_t *scenarios, const json_t *claims) {
     size_t folders = json_array_size(scenarios) + json_array_size(claims);
-    session run = {.options = options, .total = folders * (size_t)options->size_count};
-    int64_t start = clock_now();
+    session run = {.options = options,
+                   .total = folders * (size_t)options->size_count,
+                   .start = clock_now(),
+                   .wanted = FULL.seconds * (double)json_array_size(scenarios) +
+                             CLAIM.seconds * (double)json_array_size(claims)};
     json_t *results = begin_results(options);
     json_t *measured = measure_all(&run, scenarios, FULL);
     json_t *tested = measure_all(&run, claims, CLAIM);
     bool empty = !json_array_size(measured) && !json_array_size(tested);
     json_object_update_new(results, json_pack("{sf so so}", "seconds",
-                                              round((double)(clock_now() - start) / 1e8) / 10,
+                                              round((double)(clock_now() - run.start) / 1e8) / 10,
                                               "scenarios", measured, "claims", tested));
     if (empty && !process_interrupted()) complain("no scenario has any of those contenders");
     if (empty || process_interrupted() || !publish(results, options->out)) run.status = EXIT_CANNOT;

@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "commands/options.h"
+#include "judge/results.h"
 #include "measure/difference.h"
 #include "measure/home.h"
 #include "measure/outcome.h"
@@ -24,6 +25,25 @@ static void run_once(scenario *opened) {
     difference_explain(opened);
 }
 
+static void print_agreement(const json_t *measured) {
+    const json_t *contenders = json_object_get(measured, "contenders");
+    const json_t *first = json_array_get(contenders, 0);
+    size_t count = json_array_size(contenders);
+    bool unobserved = json_is_true(json_object_get(first, "unobserved"));
+    printf("%s: %zu %s at size %.0f, ", text_at(measured, "name"), count,
+           count == 1   ? "contender ran"
+           : unobserved ? "contenders ran"
+                        : "contenders agree",
+           result_number(measured, "size"));
+    if (unobserved)
+        puts("but plain.lua has no `result` to compare");
+    else if (result_number(measured, "tolerance") > 0)
+        printf("within the tolerance of %g (the largest difference is %.2g)\n",
+               result_number(measured, "tolerance"), result_deviation(measured));
+    else
+        printf("checksum %s\n", result_checksum(first));
+}
+
 /* Adds to `ran` how many contenders the scenario had. */
 static int verify(const char *folder, const scenario_options *options, size_t *ran) {
     scenario opened;
@@ -32,11 +52,7 @@ static int verify(const char *folder, const scenario_options *options, size_t *r
     int status = process_interrupted() ? EXIT_CANNOT : outcome_of(opened.description, stdout);
     const json_t *contenders = json_object_get(opened.description, "contenders");
     size_t count = json_array_size(contenders);
-    if (status == EXIT_FINE && count)
-        printf("%s: %zu %s at size %lld, checksum %s\n", text_at(opened.description, "name"), count,
-               count == 1 ? "contender ran" : "contenders agree",
-               (long long)json_integer_value(json_object_get(opened.description, "size")),
-               text_at(json_array_get(contenders, 0), "checksum"));
+    if (status == EXIT_FINE && count) print_agreement(opened.description);
     fflush(stdout);
     *ran += count;
     scenario_close(&opened);

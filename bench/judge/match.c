@@ -48,7 +48,7 @@ outcome speed_outcome(ratio speed) {
 match match_contenders(const json_t *scenario, const json_t *subject, const json_t *against) {
     match m = {subject, against, ratio_alone(NAN), OUTCOME_NONE};
     if (subject == against || !result_ok(scenario) || !result_ok(subject) || !result_ok(against) ||
-        !result_is(subject, "checksum", result_text(against, "checksum")))
+        strcmp(result_checksum(subject), result_checksum(against)) != 0)
         return m;
     m.speed = rounds_ratio(against, subject, true);
     m.outcome = speed_outcome(m.speed);

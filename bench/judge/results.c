@@ -26,6 +26,19 @@ bool result_ok(const json_t *object) {
     return object && (!text_at(object, "status") || result_is(object, "status", "ok"));
 }
 
+const char *result_checksum(const json_t *contender) {
+    return result_text(contender, text_at(contender, "agrees_with") ? "agrees_with" : "checksum");
+}
+
+double result_deviation(const json_t *scenario) {
+    double largest = 0;
+    size_t i;
+    const json_t *contender;
+    json_array_foreach(json_object_get(scenario, "contenders"), i, contender) largest =
+        fmax(largest, result_number(contender, "deviation"));
+    return largest;
+}
+
 json_t *result_named(const json_t *object, const char *key, const char *name) {
     size_t i;
     json_t *item;

@@ -17,6 +17,10 @@ const char *result_text(const json_t *object, const char *key);
 bool result_is(const json_t *object, const char *key, const char *text);
 /* Whether a scenario or a contender ran, and a scenario's contenders agree. */
 bool result_ok(const json_t *object);
+/* A contender's own, or the one that it agrees with within the scenario's tolerance. */
+const char *result_checksum(const json_t *contender);
+/* The largest difference between a scenario's contenders that its tolerance let pass. */
+double result_deviation(const json_t *scenario);
 /* The first in the array under `key` that has this name, or NULL. */
 json_t *result_named(const json_t *object, const char *key, const char *name);
 

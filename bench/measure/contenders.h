@@ -4,7 +4,7 @@
 
 #include <flow/graph.h>
 
-typedef enum contender_kind { KIND_FLOW, KIND_LUA, KIND_TUNED, KIND_C } contender_kind;
+typedef enum contender_kind { KIND_FLOW, KIND_LUA, KIND_PLAIN, KIND_TUNED, KIND_C } contender_kind;
 typedef enum contender_vm { VM_LUA54, VM_LUAJIT, VM_LUAJIT_NOJIT, VM_COUNT } contender_vm;
 
 typedef struct contender {
@@ -15,7 +15,7 @@ typedef struct contender {
     const char *variant;    /* points into the parsed name; NULL for none */
 } contender;
 
-enum { CONTENDER_COUNT = 10 };
+enum { CONTENDER_COUNT = 14 };
 extern const contender CONTENDERS[CONTENDER_COUNT];
 extern const char *const KIND_NAMES[], *const VM_NAMES[];
 
@@ -23,5 +23,10 @@ extern const char *const KIND_NAMES[], *const VM_NAMES[];
 bool contender_parse(const char *name, contender *parsed);
 /* The name of the worker that runs it, in flowbench's home. */
 const char *contender_worker(const contender *parsed);
+
+/* plain.lua and tuned.lua keep all state themselves, and only copy the scene that `setup` made. */
+static inline bool contender_uses_scene(const contender *parsed) {
+    return parsed->kind != KIND_PLAIN && parsed->kind != KIND_TUNED;
+}
 
 #endif

@@ -1,12 +1,12 @@
-/* Two contenders are traced, for a digest of all that is observed after each frame, and then asked
- * for the facts of the first frame whose digests differ. A fact is a line of a sort key, the
- * entity, the subject and the value, with tabs between; both lists are in the order of their keys.
- */
+/* Without a tolerance, two contenders are traced, for a digest of all that is observed after each
+ * frame, and then asked for the facts of the first frame whose digests differ. With one, digests
+ * say nothing, so facts are compared throughout. */
 #include "measure/difference.h"
 
+#include "judge/results.h"
+#include "measure/fact_files.h"
 #include "measure/launch.h"
 #include "measure/progress.h"
-#include "system/files.h"
 #include "system/text.h"
 
 #include <stdlib.h>
@@ -16,12 +16,11 @@
  */
 enum { FIRST_REACH = 8, REACH_GROWTH = 6, NOT_FOUND = -1 };
 
-typedef struct fact {
-    const char *key, *entity, *subject, *value; /* `key` is NULL past the last */
-} fact;
+/* Numbers that differ by less than this differ by rounding. */
+#define ROUNDING 1e-6
 
 static bool same_checksum(const json_t *a, const json_t *b) {
-    return json_equal(json_object_get(a, "checksum"), json_object_get(b, "checksum"));
+    return text_at(a, "checksum") && strcmp(result_checksum(a), result_checksum(b)) == 0;
 }
 
 static const json_t *choose_reference(const json_t *contenders) {
@@ -31,7 +30,7 @@ static const json_t *choose_reference(const json_t *contenders) {
         size_t votes = 0;
         for (size_t k = 0; k < count; k++)
             votes += same_checksum(json_array_get(contenders, i), json_array_get(contenders, k));
-        if (votes <= most) continue;
+        if (votes <= most || text_at(json_array_get(contenders, i), "agrees_with")) continue;
         most = votes;
         reference = json_array_get(contenders, i);
     }
@@ -59,8 +58,45 @@ static long count_at(const json_t *object, const char *key) {
     return (long)json_integer_value(json_object_get(object, key));
 }
 
+static long last_frame(const scenario *opened) {
+    return count_at(opened->description, "warmup") + count_at(opened->description, "frames");
+}
+
+static bool has_tolerance(const scenario *opened) {
+    return result_number(opened->description, "tolerance") > 0;
+}
+
+/* What comparing all that the two observed found, which is kept by their checksums. */
+static const json_t *compare_whole_runs(const scenario *opened, const json_t *other,
+                                        const json_t *reference) {
+    char *key = text_format("%s %s", text_at(other, "checksum"), text_at(reference, "checksum"));
+    if (!json_object_get(opened->compared, key)) {
+        progress_step("comparing numbers");
+        fact_comparison found = facts_compare(opened, text_at(other, "name"),
+                                              text_at(reference, "name"), last_frame(opened), true);
+        json_object_set_new(opened->compared, key,
+                            json_pack("{sb sf so*}", "agrees", !found.failed && !found.place,
+                                      "deviation", found.deviation, "place", found.place));
+    }
+    const json_t *kept = json_object_get(opened->compared, key);
+    free(key);
+    return kept;
+}
+
+void difference_tolerate(const scenario *opened, json_t *contenders) {
+    const json_t *reference = choose_reference(contenders);
+    for (size_t i = 0; has_tolerance(opened) && i < json_array_size(contenders); i++) {
+        json_t *other = json_array_get(contenders, i);
+        if (!disagrees(other, reference)) continue;
+        const json_t *found = compare_whole_runs(opened, other, reference);
+        if (!json_is_true(json_object_get(found, "agrees"))) continue;
+        json_object_set_new(other, "agrees_with", json_string(result_checksum(reference)));
+        json_object_set(other, "deviation", json_object_get(found, "deviation"));
+    }
+}
+
 static long find_frame(const scenario *opened, const char *name, const char *reference) {
-    long last = count_at(opened->description, "warmup") + count_at(opened->description, "frames");
+    long last = last_frame(opened);
     for (long reach = FIRST_REACH;; reach *= REACH_GROWTH) {
         if (reach > last) reach = last;
         json_t *ours = launch_worker(opened, "trace", name, reach);
@@ -73,54 +109,58 @@ static long find_frame(const scenario *opened, const char *name, const char *ref
     }
 }
 
-static char *read_facts(const scenario *opened, const char *name, long frame) {
-    json_t *answer = launch_worker(opened, "facts", name, frame);
-    char *path = launch_path(opened, name, "facts");
-    char *facts = status_is(answer, "ok") ? file_read(path, NULL) : NULL;
-    free(path);
-    json_decref(answer);
-    return facts;
-}
-
-static fact next_fact(char **rest) {
-    char *line = strsep(rest, "\n");
-    fact next = {0};
-    if (!line || !*line) return next;
-    next.key = strsep(&line, "\t");
-    next.entity = strsep(&line, "\t");
-    next.subject = strsep(&line, "\t");
-    next.value = line;
-    return line ? next : (fact){0};
-}
-
-/* Adds the first fact that differs, or that one side lacks. */
-static void compare_facts(char *our_facts, char *their_facts, json_t *place) {
-    fact ours, theirs;
-    int order;
-    do {
-        ours = next_fact(&our_facts);
-        theirs = next_fact(&their_facts);
-        if (!ours.key && !theirs.key) return;
-        order = !ours.key ? 1 : !theirs.key ? -1 : strcmp(ours.key, theirs.key);
-    } while (!order && strcmp(ours.value, theirs.value) == 0);
-    fact first = order > 0 ? theirs : ours;
-    json_object_update_new(
-        place, json_pack("{sI so so so}", "entity", (json_int_t)strtoll(first.entity, NULL, 10),
-                         "subject", text_to_json(first.subject), "value",
-                         text_to_json(order > 0 ? "absent" : ours.value), "reference_value",
-                         text_to_json(order < 0 ? "absent" : theirs.value)));
-}
-
-static json_t *find_place(const scenario *opened, const char *name, const char *reference) {
-    json_t *place = json_object();
-    long frame = find_frame(opened, name, reference);
-    if (frame == NOT_FOUND) return place;
-    json_object_set_new(place, "frame", json_integer(frame));
-    char *ours = read_facts(opened, name, frame), *theirs = read_facts(opened, reference, frame);
-    if (ours && theirs) compare_facts(ours, theirs, place);
-    free(ours);
-    free(theirs);
+/* By halving, a frame that is beyond the tolerance and follows one that is within it. */
+static json_t *narrow_place(const scenario *opened, const char *name, const char *reference,
+                            json_t *place) {
+    for (long within = -1; place && count_at(place, "frame") > within + 1;) {
+        long middle = (within + count_at(place, "frame")) / 2;
+        fact_comparison found = facts_compare(opened, name, reference, middle, false);
+        if (found.failed) break;
+        if (found.place) {
+            json_decref(place);
+            place = found.place;
+        } else {
+            within = middle;
+        }
+    }
     return place;
+}
+
+static json_t *find_place(const scenario *opened, const json_t *other, const json_t *chosen) {
+    const char *name = text_at(other, "name"), *reference = text_at(chosen, "name");
+    json_t *place = NULL;
+    if (has_tolerance(opened)) {
+        place = json_incref(json_object_get(compare_whole_runs(opened, other, chosen), "place"));
+        place = narrow_place(opened, name, reference, place);
+    } else {
+        long frame = find_frame(opened, name, reference);
+        if (frame != NOT_FOUND) place = facts_compare(opened, name, reference, frame, false).place;
+    }
+    return place ? place : json_object();
+}
+
+static json_t *hint_for(const scenario *opened, const json_t *place, const json_t *other,
+                        const json_t *reference) {
+    double deviation = result_number(place, "deviation");
+    if (has_tolerance(opened) &&
+        deviation < ROUNDING + 10 * result_number(opened->description, "tolerance"))
+        return json_sprintf(
+            "They differ by %.2g, and the tolerance is %g. Rounding errors grow from frame to "
+            "frame: do the arithmetic in the same order in both, or raise the tolerance.",
+            deviation, result_number(opened->description, "tolerance"));
+    if (deviation < ROUNDING)
+        return json_string("Only the last digits differ, as when sums and products are taken in "
+                           "another order. To allow that, put `tolerance = 1e-9` in scenario.lua.");
+    if (result_is(other, "kind", result_text(reference, "kind")))
+        return json_string("The same code ran on both. The VMs differ in math.random (use the "
+                           "`random` that `setup` is given), the order of `pairs`, table.sort "
+                           "among equals, float `%`, and integers, which wrap on Lua 5.4.");
+    if (!count_at(place, "frame"))
+        return json_string("No frame had run. The usual causes are a default that differs, and "
+                           "objects made or random numbers drawn in another order.");
+    return json_string("The usual causes are events, timers and ticks in another order, a timer "
+                       "that fires a frame early or late, another random stream, `<` for `<=`, and "
+                       "a rounding error that tipped a comparison.");
 }
 
 static json_t *put_in_words(const json_t *place, const char *name, const char *reference) {
@@ -140,7 +180,8 @@ static json_t *put_in_words(const json_t *place, const char *name, const char *r
 }
 
 void difference_explain(scenario *opened) {
-    const json_t *contenders = json_object_get(opened->description, "contenders");
+    json_t *contenders = json_object_get(opened->description, "contenders");
+    difference_tolerate(opened, contenders);
     if (!difference_exists(contenders)) return;
     progress_step("finding a difference");
     const json_t *chosen = choose_reference(contenders);
@@ -151,11 +192,13 @@ void difference_explain(scenario *opened) {
         if (!disagrees(other, chosen)) continue;
         const char *name = text_at(other, "name"), *checksum = text_at(other, "checksum");
         if (!json_object_get(places, checksum))
-            json_object_set_new(places, checksum, find_place(opened, name, reference));
+            json_object_set_new(places, checksum, find_place(opened, other, chosen));
         json_t *place = json_object_get(places, checksum);
         json_t *difference = json_pack("{ss ss so}", "contender", name, "reference", reference,
                                        "text", put_in_words(place, name, reference));
         json_object_update(difference, place);
+        if (text_at(place, "subject") && !json_array_size(differences))
+            json_object_set_new(difference, "hint", hint_for(opened, place, other, chosen));
         json_array_append_new(differences, difference);
     }
     json_decref(places);

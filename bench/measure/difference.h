@@ -4,7 +4,11 @@
 
 #include "measure/scenario.h"
 
-/* Whether those of the contenders that ran have more than one checksum. */
+/* Gives `agrees_with` and `deviation` to each contender whose checksum is not the reference's, but
+ * whose numbers are all within the scenario's tolerance of it. */
+void difference_tolerate(const scenario *opened, json_t *contenders);
+
+/* Whether those of the contenders that ran disagree. */
 bool difference_exists(const json_t *contenders);
 
 /* If the description's contenders disagree, sets its status and its `differences`. The reference is

@@ -61,8 +61,17 @@ static json_t *scenarios_in(const char *part) {
 
 json_t *home_claims(void) { return scenarios_in("claims"); }
 
+bool folder_is_scenario(const char *folder) {
+    char *described = marked_folder("", folder, "scenario.lua");
+    char *plain = marked_folder("", folder, "plain.lua");
+    bool found = described || plain;
+    free(described);
+    free(plain);
+    return found;
+}
+
 static char *find_scenario(const char *name) {
-    char *folder = marked_folder("", name, "scenario.lua");
+    char *folder = folder_is_scenario(name) ? realpath(name, NULL) : NULL;
     if (!folder && !strchr(name, '/')) {
         char *shipped = text_format("%s/scenarios", home_folder());
         folder = marked_folder(shipped, name, "scenario.lua");
@@ -70,7 +79,9 @@ static char *find_scenario(const char *name) {
     }
     if (folder) return folder;
     if (folder_exists(name))
-        complain("%s holds no scenario.lua; `flowbench new DIR` writes a scenario to edit", name);
+        complain("%s holds no scenario.lua and no plain.lua; `flowbench new [--plain] DIR` writes "
+                 "one to edit",
+                 name);
     else if (file_exists(name))
         complain("%s is a file; give the scenario's folder", name);
     else

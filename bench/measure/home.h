@@ -4,12 +4,15 @@
 #define BENCH_HOME_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /* Absolute, and never freed. NULL, after a complaint, if there is none. */
 const char *home_folder(void);
 /* The path of the flowc that belongs to this flowbench, or else "flowc". Never freed. */
 const char *home_flowc(void);
 
+/* Whether it holds a scenario.lua, or a plain.lua, which needs none. */
+bool folder_is_scenario(const char *folder);
 /* The absolute folders of the scenarios that `names` give, each as a folder or as a shipped
  * scenario's name, or of all shipped ones if `count` is 0. NULL, after a complaint, if one is not a
  * scenario or two have the same name. */

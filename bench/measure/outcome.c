@@ -29,5 +29,7 @@ int outcome_of(const json_t *measured, FILE *out) {
         status = EXIT_DIFFERS;
         if (out) fprintf(out, "%s: %s\n", name, text_at(entry, "text"));
     }
+    const char *hint = text_at(json_array_get(json_object_get(measured, "differences"), 0), "hint");
+    if (out && hint) fprintf(out, "%s: hint: %s\n", name, hint);
     return status;
 }

@@ -134,6 +134,7 @@ static json_t *summarise(const field *all) {
 
 static bool all_agree(const field *all) {
     json_t *contenders = summarise(all);
+    difference_tolerate(all->opened, contenders);
     bool agree = !difference_exists(contenders);
     json_decref(contenders);
     return agree;

@@ -106,7 +106,8 @@ bool scenario_open(scenario *opened, const char *folder, const scenario_options 
     *opened = (scenario){.description =
                              json_pack("{so ss sI s[]}", "name", text_to_json(name), "status",
                                        "failed", "size", (json_int_t)options->size, "contenders"),
-                         .timeout = options->timeout ? options->timeout : DEFAULT_TIMEOUT};
+                         .timeout = options->timeout ? options->timeout : DEFAULT_TIMEOUT,
+                         .compared = json_object()};
     if (whole && make_work(opened, whole, options)) {
         json_t *answer = prepare(opened);
         if (status_is(answer, "ok"))
@@ -127,5 +128,6 @@ void scenario_close(scenario *opened) {
     if (opened->work) folder_remove(opened->work);
     free(opened->work);
     json_decref(opened->description);
+    json_decref(opened->compared);
     *opened = (scenario){0};
 }

@@ -19,6 +19,7 @@ typedef struct scenario {
     json_t *description;
     char *work; /* a temporary folder with the tape, and the workers' input and output */
     long timeout;
+    json_t *compared; /* what difference.c has found, so that it need not run contenders again */
 } scenario;
 
 /* Generates files, builds native code and C, and writes the tape. If that fails it returns false,

@@ -72,6 +72,17 @@ static void write_value(FILE *out, const worker *self, const subject *about, con
     if (bracketed) fputc(')', out);
 }
 
+/* A hash of what must be the same whatever the tolerance, then the numbers, which need not be. */
+static void write_parts(FILE *out, const subject *about, const double *words) {
+    uint64_t exact = about->hash;
+    for (uint32_t i = 0; i < about->words.count; i++)
+        if (about->words.types[i] != FLOW_NUMBER)
+            exact = hash_word(exact, (flow_value){.number = canonical(words[i])}.bits);
+    fprintf(out, "\t%" PRIx64 "\t", exact);
+    for (uint32_t i = 0; i < about->words.count; i++)
+        if (about->words.types[i] == FLOW_NUMBER) fprintf(out, " %a", canonical(words[i]));
+}
+
 static json_t *put_in_words(const worker *self, const subject *about, uint64_t entity,
                             uint64_t place, const double *words) {
     char *line = NULL;
@@ -83,6 +94,7 @@ static json_t *put_in_words(const worker *self, const subject *about, uint64_t e
     write_subject(out, about, place);
     fputc('\t', out);
     write_value(out, self, about, words);
+    write_parts(out, about, words);
     fclose(out);
     json_t *text = json_string_nocheck(line);
     free(line);
@@ -103,16 +115,13 @@ static int in_byte_order(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-bool facts_write(const facts *known, const char *path) {
-    FILE *out = fopen(path, "w");
-    if (!out) return false;
+void facts_flush(facts *known, long frame, FILE *out) {
     size_t count = json_array_size(known->lines);
     const char **lines = (const char **)allocated(calloc(count + 1, sizeof *lines));
     for (size_t i = 0; i < count; i++)
         lines[i] = json_string_value(json_array_get(known->lines, i));
     qsort((void *)lines, count, sizeof *lines, in_byte_order);
-    for (size_t i = 0; i < count; i++) fprintf(out, "%s\n", lines[i]);
+    for (size_t i = 0; i < count; i++) fprintf(out, "%09ld %s\n", frame, lines[i]);
     free((void *)lines);
-    bool written = !ferror(out);
-    return fclose(out) == 0 && written;
+    json_array_clear(known->lines);
 }

@@ -32,7 +32,7 @@ subject subject_new(fact_kind kind, const char *name, layout words);
 /* `place` tells apart one entity's facts of a kind that has an order, and is otherwise 0. */
 void facts_add(facts *known, const worker *self, const subject *about, uint64_t entity,
                uint64_t place, const double *words);
-/* Writes the lines as measure/difference.c reads them. */
-bool facts_write(const facts *known, const char *path);
+/* Writes the lines as measure/fact_files.c reads them, and forgets them. */
+void facts_flush(facts *known, long frame, FILE *out);
 
 #endif

@@ -10,12 +10,16 @@ enum { FIRST_COLUMN = 3 }; /* in SLOT_ARRAYS, after the events and the entities 
 
 static int array_count(const feed *events) { return FIRST_COLUMN - 1 + (int)events->source.widest; }
 
+/* Whether events and names come as texts, and bools as booleans. */
+static bool is_natural(feed_form form) { return form == FEED_GAMEPLAY || form == FEED_PLAIN; }
+
 static feed_form choose_form(const worker *self) {
     lua_State *L = self->L;
+    if (self->who.kind == KIND_PLAIN) return FEED_PLAIN;
     if (self->who.kind != KIND_TUNED)
         return lua_isnil(L, SLOT_FRAME) ? FEED_RECORDS : FEED_GAMEPLAY;
-    if (!vm_has(L, SLOT_TUNED, "tape")) return self->who.vm == VM_LUAJIT ? FEED_FFI : FEED_TABLES;
-    const char *asked = vm_text_at(L, SLOT_TUNED, "tape");
+    if (!vm_has(L, SLOT_MODULE, "tape")) return self->who.vm == VM_LUAJIT ? FEED_FFI : FEED_TABLES;
+    const char *asked = vm_text_at(L, SLOT_MODULE, "tape");
     if (asked && strcmp(asked, "tables") == 0) return FEED_TABLES;
     if (asked && strcmp(asked, "ffi") == 0 && self->who.vm != VM_LUA54) return FEED_FFI;
     vm_fail(L, "tuned.lua: `tape` must be \"tables\", or on LuaJIT \"ffi\"");
@@ -23,8 +27,8 @@ static feed_form choose_form(const worker *self) {
 
 /* Pushes tuned.lua's own number for an event or a name, if it has a table of them. */
 static bool push_chosen(lua_State *L, const char *table, const char *key) {
-    if (!vm_has(L, SLOT_TUNED, table)) return false;
-    lua_getfield(L, SLOT_TUNED, table);
+    if (!vm_has(L, SLOT_MODULE, table)) return false;
+    lua_getfield(L, SLOT_MODULE, table);
     if (!lua_istable(L, -1)) vm_fail(L, "tuned.lua: `%s` must be a table", table);
     lua_getfield(L, -1, key);
     lua_remove(L, -2);
@@ -38,7 +42,7 @@ static void map_events(const worker *self, const feed *events) {
     lua_newtable(L);
     for (size_t i = 0; i < events->source.event_count; i++) {
         const char *name = events->source.events[i].name;
-        if (events->form == FEED_GAMEPLAY) {
+        if (is_natural(events->form)) {
             lua_pushstring(L, name);
         } else if (!push_chosen(L, "events", name)) {
             if (i) vm_fail(L, "tuned.lua must return `events`, since the tape has several");
@@ -56,7 +60,7 @@ static void map_names(const worker *self, const feed *events) {
     json_t *unused;
     json_object_foreach((json_t *)events->source.names, text, unused) {
         word_push(L, FLOW_NAME, word_from_text(self, text));
-        if (events->form == FEED_GAMEPLAY)
+        if (is_natural(events->form))
             lua_pushstring(L, text);
         else if (!push_chosen(L, "names", text))
             lua_pushvalue(L, -1);
@@ -66,7 +70,7 @@ static void map_names(const worker *self, const feed *events) {
 }
 
 static void push_pointer(const worker *self, const char *type, void *pointer) {
-    vm_push_helper(self, "tuned_calls", "cast");
+    vm_push_helper(self, "run_calls", "cast");
     lua_pushstring(self->L, type);
     lua_pushlightuserdata(self->L, pointer);
     lua_call(self->L, 2, 1);
@@ -126,7 +130,7 @@ static void load_record(const worker *self, const tape_event *event, const doubl
 
 static void push_word(const worker *self, feed_form form, flow_type type, double word) {
     lua_State *L = self->L;
-    if (form == FEED_GAMEPLAY && type == FLOW_BOOL)
+    if (is_natural(form) && type == FLOW_BOOL)
         lua_pushboolean(L, word != 0);
     else if (form == FEED_GAMEPLAY && type == FLOW_ENTITY && word == 0)
         lua_pushnil(L);
@@ -205,9 +209,13 @@ flow_status feed_run_frame(const worker *self, const feed *events) {
         return flow_update_with(self->scene, self->dt, events->records, events->source.words);
     lua_State *L = self->L;
     lua_pushvalue(L, SLOT_FRAME);
-    lua_pushinteger(L, events->count);
-    push_arrays(L, events);
-    lua_call(L, 1 + array_count(events), 0);
+    int function = lua_gettop(L);
+    if (events->form == FEED_PLAIN) lua_pushnumber(L, self->dt);
+    if (!self->plain_only) {
+        lua_pushinteger(L, events->count);
+        push_arrays(L, events);
+    }
+    lua_call(L, lua_gettop(L) - function, 0);
     if (events->form == FEED_GAMEPLAY && flow_lua_update_with(L, SLOT_SCENE, self->dt, NULL, 0))
         lua_error(L);
     return FLOW_OK;

@@ -8,6 +8,7 @@
 typedef enum feed_form {
     FEED_RECORDS,  /* for flow_update_with() */
     FEED_GAMEPLAY, /* tables of what tape:post was given */
+    FEED_PLAIN,    /* the same, with entities as spawn numbers */
     FEED_TABLES,   /* for tuned.lua */
     FEED_FFI
 } feed_form;
@@ -21,7 +22,7 @@ typedef struct feed {
     double *columns;            /* one after the other, each of most_records + 1 */
 } feed;
 
-/* After the set-up, and for a tuned contender after tuned_start(). */
+/* After the set-up, and after sceneless_start() where that is called. */
 feed feed_open(const worker *self);
 void feed_load_frame(const worker *self, feed *events);
 /* The timed work of one frame. For FEED_RECORDS call it inside flow_lua_run(); the others raise

@@ -5,9 +5,9 @@
 #include "worker/counting.h"
 #include "worker/feed.h"
 #include "worker/log.h"
+#include "worker/sceneless.h"
 #include "worker/stage.h"
 #include "worker/state.h"
-#include "worker/tuned.h"
 #include "worker/vm.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static player begin(worker *self) {
     stage_read_scenario(self);
     stage_enter_generated(self, false);
     contender_kind kind = self->who.kind;
-    if (kind == KIND_TUNED)
+    if (!contender_uses_scene(&self->who))
         kind = json_is_true(json_object_get(self->prepared, "by_graphs")) ? KIND_FLOW : KIND_LUA;
     stage_load_behaviours(self, kind);
     stage_set_up(self);
@@ -48,10 +48,10 @@ static player begin(worker *self) {
         lua_pushnil(L);
         lua_replace(L, SLOT_WORLD);
     }
-    if (self->who.kind == KIND_TUNED)
-        tuned_start(self);
-    else
+    if (contender_uses_scene(&self->who))
         vm_live_bytes(L);
+    else
+        sceneless_start(self);
     player started = {.self = self, .events = feed_open(self)};
     log_drain(self, &(facts){0});
     return started;
@@ -162,6 +162,8 @@ static void add_state(const player *game, json_t *answer) {
     double entities = (double)state_add_facts(game->self, &state);
     json_object_set_new(answer, "checksum", checksum(game, &state));
     set_integer(answer, "entities", entities);
+    if (game->self->plain_only && !vm_has(game->self->L, SLOT_MODULE, "result"))
+        json_object_set_new(answer, "unobserved", json_true());
     json_object_set_new(answer, "bytes_per_instance",
                         json_real(round(10 * bytes_kept(game->self) / fmax(entities, 1)) / 10));
 }
@@ -205,12 +207,18 @@ json_t *worker_trace(worker *self, long last_frame) {
     return json_pack("{so}", "digests", digests);
 }
 
-json_t *worker_facts(worker *self, long frame) {
+json_t *worker_facts(worker *self, long frame, bool history) {
     player game = begin(self);
-    facts known = {.lines = json_array()};
-    for (long i = 1; i <= frame; i++) play_frame(&game, i == frame ? known.lines : NULL);
-    state_add_facts(self, &known);
     const char *path = lua_pushfstring(self->L, "%s/%s.facts", self->work, self->name);
-    if (!facts_write(&known, path)) vm_fail(self->L, "cannot write %s: %s", path, strerror(errno));
+    FILE *out = fopen(path, "w");
+    facts known = {.lines = json_array()};
+    for (long i = 1; out && i <= frame; i++) {
+        play_frame(&game, history || i == frame ? known.lines : NULL);
+        if (i < frame) facts_flush(&known, i, out);
+    }
+    if (out) state_add_facts(self, &known);
+    if (out) facts_flush(&known, frame, out);
+    if (!out || ferror(out) || fclose(out) != 0)
+        vm_fail(self->L, "cannot write %s: %s", path, strerror(errno));
     return json_object();
 }

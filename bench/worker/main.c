@@ -1,6 +1,6 @@
 /* flowbench's worker. In a work folder (see measure/launch.h) its modes are `prepare`, `measure`,
- * `count` (the same, under valgrind), `trace` and `facts`. Three more stand alone and print their
- * answer: `machine`, and in a scenario's folder `describe` and `prebuild`. */
+ * `count` (the same, under valgrind), `trace`, `facts` and `history`. Three more stand alone and
+ * print their answer: `machine`, and in a scenario's folder `describe` and `prebuild`. */
 #include "system/files.h"
 #include "system/text.h"
 #include "worker/stage.h"
@@ -54,7 +54,8 @@ static int work(lua_State *L) {
     if (mode_is("prepare")) answer = worker_prepare(&self);
     if (mode_is("measure") || mode_is("count")) answer = worker_measure(&self);
     if (mode_is("trace")) answer = worker_trace(&self, frame);
-    if (mode_is("facts")) answer = worker_facts(&self, frame);
+    if (mode_is("facts") || mode_is("history"))
+        answer = worker_facts(&self, frame, mode_is("history"));
     if (!answer) vm_fail(L, "a worker has no mode \"%s\"", mode);
     return 0;
 }

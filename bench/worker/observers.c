@@ -166,18 +166,40 @@ flow_event_fn observers_for_event(const log_source *source) {
     return callbacks_for(source).hear_event;
 }
 
-static int forward_from_lua(lua_State *L) {
-    const log_source *source = lua_touserdata(L, lua_upvalueindex(1));
-    uint32_t count = 1 + source->about.words.count;
-    double *record = log_append(source);
-    for (uint32_t i = 1; i <= count; i++) record[i] = lua_tonumberx(L, (int)i, NULL);
-    double result = call_host(source->host, count, record + 1);
+UNROLLED int call_for_lua(lua_State *L, const log_source *source, const double *record) {
+    double result = call_host(source->host, 1 + source->about.words.count, record + 1);
     if (!source->output) return 0;
     word_push(L, source->output, result);
     return 1;
 }
 
-void observers_push_function(lua_State *L, log_source *source) {
-    lua_pushlightuserdata(L, source);
-    lua_pushcclosure(L, forward_from_lua, 1);
+static int forward_from_tuned(lua_State *L) {
+    const log_source *source = lua_touserdata(L, lua_upvalueindex(1));
+    uint32_t count = 1 + source->about.words.count;
+    double *record = log_append(source);
+    for (uint32_t i = 1; i <= count; i++) record[i] = lua_tonumberx(L, (int)i, NULL);
+    return call_for_lua(L, source, record);
+}
+
+/* It also takes booleans, and names as texts. */
+static int forward_from_plain(lua_State *L) {
+    const log_source *source = lua_touserdata(L, lua_upvalueindex(1));
+    uint32_t count = 1 + source->about.words.count;
+    double *record = log_append(source);
+    for (uint32_t i = 1; i <= count; i++) {
+        int is_number;
+        record[i] = lua_tonumberx(L, (int)i, &is_number);
+        if (is_number) continue;
+        flow_type type = i > 1 ? source->about.words.types[i - 2] : FLOW_ENTITY;
+        if (!word_from_lua(lua_touserdata(L, lua_upvalueindex(2)), L, (int)i, type, &record[i]))
+            luaL_argerror(L, (int)i, "a number, a boolean or a name's text expected");
+    }
+    return call_for_lua(L, source, record);
+}
+
+void observers_push_function(const worker *self, log_source *source) {
+    lua_pushlightuserdata(self->L, source);
+    lua_pushlightuserdata(self->L, (void *)self);
+    lua_pushcclosure(self->L,
+                     self->who.kind == KIND_PLAIN ? forward_from_plain : forward_from_tuned, 2);
 }

@@ -12,6 +12,6 @@ void observers_index(const worker *self);
 flow_function_fn observers_for_call(const log_source *source);
 flow_event_fn observers_for_event(const log_source *source);
 /* Pushes a lua_CFunction for a function of host.c. */
-void observers_push_function(lua_State *L, log_source *source);
+void observers_push_function(const worker *self, log_source *source);
 
 #endif

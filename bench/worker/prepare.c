@@ -24,12 +24,13 @@ static forms find_forms(worker *self) {
     stage_enter_generated(self, true);
     vm_push_helper(self, "scenario_file", "forms");
     lua_pushvalue(L, SLOT_SCENARIO);
-    lua_call(L, 1, 2);
-    forms found = {{[KIND_FLOW] = lua_toboolean(L, -2),
-                    [KIND_LUA] = lua_toboolean(L, -1),
-                    [KIND_TUNED] = file_exists("tuned.lua"),
-                    [KIND_C] = file_exists("limit.c")}};
-    lua_pop(L, 2);
+    lua_call(L, 1, 3);
+    forms found = {{[KIND_FLOW] = lua_toboolean(L, -3),
+                    [KIND_LUA] = lua_toboolean(L, -2),
+                    [KIND_PLAIN] = lua_toboolean(L, -1),
+                    [KIND_TUNED] = !self->plain_only && file_exists("tuned.lua"),
+                    [KIND_C] = !self->plain_only && file_exists("limit.c")}};
+    lua_pop(L, 3);
     return found;
 }
 
@@ -111,13 +112,29 @@ static void describe_behaviours(const worker *self, json_t *description) {
     json_decref(names);
 }
 
-static json_t *describe(const worker *self, size_t events, json_t *contenders) {
+static void describe_sources(const worker *self, forms found, json_t *description) {
+    json_t *sources = json_array();
+    for (contender_kind kind = KIND_PLAIN; kind <= KIND_TUNED; kind++) {
+        if (!found.has[kind]) continue;
+        vm_push_helper(self, "scenario_file", "sources");
+        lua_pushstring(self->L, KIND_NAMES[kind]);
+        lua_call(self->L, 1, 1);
+        json_t *more = vm_to_json(self->L, lua_gettop(self->L));
+        json_array_extend(sources, more);
+        json_decref(more);
+        lua_pop(self->L, 1);
+    }
+    json_object_set_new(description, "sources", sources);
+}
+
+static json_t *describe(const worker *self, forms found, size_t events, json_t *contenders) {
     static const char *const keys[] = {"description", "size",  "frames", "warmup",
-                                       "dt",          "apart", "claim"};
+                                       "dt",          "apart", "claim",  "tolerance"};
     json_t *description = json_pack("{ss sI}", "status", "ok", "events", (json_int_t)events);
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         json_object_set_new(description, keys[i], vm_json_at(self->L, SLOT_SCENARIO, keys[i]));
     describe_behaviours(self, description);
+    describe_sources(self, found, description);
     json_object_set_new(description, "contenders", contenders);
     return description;
 }
@@ -145,7 +162,7 @@ json_t *worker_prepare(worker *self) {
     const char *path = lua_pushfstring(self->L, "%s/prepared.json", self->work);
     if (json_dump_file(self->prepared, path, 0) != 0)
         vm_fail(self->L, "cannot write %s: %s", path, strerror(errno));
-    return json_pack("{so}", "scenario", describe(self, events, contenders));
+    return json_pack("{so}", "scenario", describe(self, found, events, contenders));
 }
 
 json_t *worker_prebuild(worker *self) {

@@ -33,6 +33,7 @@ void stage_read_scenario(worker *self) {
     self->frames = (long)vm_number_at(L, SLOT_SCENARIO, "frames");
     self->warmup = (long)vm_number_at(L, SLOT_SCENARIO, "warmup");
     self->dt = vm_number_at(L, SLOT_SCENARIO, "dt");
+    self->plain_only = vm_has(L, SLOT_SCENARIO, "plain_only");
     vm_set_collector(L, vm_text_at(L, SLOT_SCENARIO, "collector"));
 }
 
@@ -217,6 +218,6 @@ bool stage_set_up(worker *self) {
     if (self->who.kind == KIND_C &&
         flow_lua_run(L, SLOT_SCENE, start_limit, modules_open(self, "limit")))
         lua_error(L);
-    bool gameplay = self->who.kind != KIND_TUNED && start_gameplay(self);
+    bool gameplay = contender_uses_scene(&self->who) && start_gameplay(self);
     return host_connect(self) || gameplay;
 }

@@ -21,7 +21,8 @@ typedef struct observed_prefab {
     size_t count;
 } observed_prefab;
 
-/* tuned.lua's `state` is called twice, since a property may name an entity that is put later. */
+/* plain.lua's or tuned.lua's `state` is called twice, since a property may name an entity that is
+ * put later. */
 typedef struct handover {
     const worker *self;
     facts *known; /* NULL the first time, which finds who lives */
@@ -155,13 +156,13 @@ static int put(lua_State *L) {
     return 0;
 }
 
-static size_t add_tuned(const worker *self, facts *known) {
+static size_t add_sceneless(const worker *self, facts *known) {
     lua_State *L = self->L;
     handover *state = lua_newuserdata(L, sizeof *state);
     *state = (handover){.self = self};
     lua_pushcclosure(L, put, 1);
     for (int pass = 0; pass < 2; pass++) {
-        lua_getfield(L, SLOT_TUNED, "state");
+        lua_getfield(L, SLOT_MODULE, "state");
         lua_pushvalue(L, -2);
         lua_call(L, 1, 0);
         state->known = known;
@@ -173,16 +174,29 @@ static size_t add_tuned(const worker *self, facts *known) {
     return count;
 }
 
+/* Of the table on top of the stack, since only a list's items are compared. */
+static void check_is_list(lua_State *L) {
+    size_t count = 0;
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) count++;
+    if (count != lua_rawlen(L, -1))
+        vm_fail(L,
+                "`result` must return a list such as { score, #enemies }, with no names or gaps");
+}
+
 static void add_result(const worker *self, facts *known) {
     lua_State *L = self->L;
-    bool tuned = self->who.kind == KIND_TUNED;
-    if (tuned && !vm_has(L, SLOT_TUNED, "result"))
-        vm_fail(L, "tuned.lua must return a `result`, since scenario.lua has one");
-    lua_getfield(L, tuned ? SLOT_TUNED : SLOT_SCENARIO, "result");
-    lua_pushvalue(L, SLOT_SCENE);
-    lua_pushvalue(L, SLOT_WORLD);
-    lua_call(L, 2, 1);
+    bool own = !contender_uses_scene(&self->who);
+    if (own && !vm_has(L, SLOT_MODULE, "result"))
+        vm_fail(L, "%s.lua must return a `result`, since scenario.lua has one",
+                KIND_NAMES[self->who.kind]);
+    lua_getfield(L, own ? SLOT_MODULE : SLOT_SCENARIO, "result");
+    if (self->who.kind != KIND_PLAIN) {
+        lua_pushvalue(L, SLOT_SCENE);
+        lua_pushvalue(L, SLOT_WORLD);
+    }
+    lua_call(L, self->who.kind != KIND_PLAIN ? 2 : 0, 1);
     if (!lua_istable(L, -1)) vm_fail(L, "`result` must return a list of numbers");
+    if (self->who.kind == KIND_PLAIN) check_is_list(L);
     subject about = {FACT_RESULT, "result", hash_text("result"), layout_of_type(FLOW_NUMBER)};
     for (int i = 1; i <= (int)lua_rawlen(L, -1); i++) {
         double word;
@@ -197,6 +211,8 @@ static void add_result(const worker *self, facts *known) {
 
 size_t state_add_facts(const worker *self, facts *known) {
     describe_prefabs(self);
-    if (vm_has(self->L, SLOT_SCENARIO, "result")) add_result(self, known);
-    return self->who.kind == KIND_TUNED ? add_tuned(self, known) : add_scene(self, known);
+    if (vm_has(self->L, self->plain_only ? SLOT_MODULE : SLOT_SCENARIO, "result"))
+        add_result(self, known);
+    if (self->plain_only) return 0;
+    return contender_uses_scene(&self->who) ? add_scene(self, known) : add_sceneless(self, known);
 }

@@ -18,8 +18,8 @@ enum {
     SLOT_BEHAVIOURS,
     SLOT_SCENE,
     SLOT_WORLD,
-    SLOT_TUNED,  /* what tuned.lua's function returned */
-    SLOT_FRAME,  /* tuned.lua's or the gameplay's function for a frame */
+    SLOT_MODULE, /* plain.lua's table, or the one that tuned.lua's function returned */
+    SLOT_FRAME,  /* that table's or the gameplay's function for a frame */
     SLOT_LOG,    /* run.log, when it is a table */
     SLOT_ARRAYS, /* the arrays that SLOT_FRAME takes */
     SLOT_EVENTS, /* what stands for each of the tape's events in those */
@@ -38,6 +38,7 @@ typedef struct worker {
     long size, frames, warmup;
     double dt;
     unsigned timeout;
+    bool plain_only; /* the scenario has no behaviours, so its scene stays empty */
     flow_scene *scene;
     flow_entity *spawned; /* [spawned_count + 1]: setup's entities by spawn number, 0 if dead */
     size_t spawned_count;
@@ -50,6 +51,7 @@ json_t *worker_prepare(worker *self);
 json_t *worker_prebuild(worker *self);
 json_t *worker_measure(worker *self);
 json_t *worker_trace(worker *self, long last_frame);
-json_t *worker_facts(worker *self, long frame);
+/* The state after `frame`, and the calls and events of that frame or, with `history`, of all. */
+json_t *worker_facts(worker *self, long frame, bool history);
 
 #endif

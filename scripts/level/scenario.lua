@@ -17,6 +17,7 @@ return {
       write(behaviour.name .. ".flow", graph(behaviour, plan.events))
       write(behaviour.name .. ".lua", lua_twin(behaviour))
     end
+    write("plain_props.lua", require "plain_twin"(behaviours))
     write("limit.c", require "c_twin"(behaviours))
   end,
 

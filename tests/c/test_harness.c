@@ -117,7 +117,7 @@ static double number_at(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
 
-static void all_ten_contenders_agree_and_are_timed(void **state) {
+static void all_contenders_agree_and_are_timed(void **state) {
     (void)state;
     copy_hive();
     assert_int_equal(FLOWBENCH("run", FOLDER, "--rounds", "2"), 0);
@@ -127,8 +127,8 @@ static void all_ten_contenders_agree_and_are_timed(void **state) {
         text_at(json_array_get(json_object_get(scenario_at(0), "behaviours"), 0), "graph"),
         FOLDER "/hive.flow");
     const json_t *contenders = json_object_get(scenario_at(0), "contenders");
-    assert_int_equal(json_array_size(contenders), 10);
-    for (size_t i = 0; i < 10; i++) {
+    assert_int_equal(json_array_size(contenders), 11);
+    for (size_t i = 0; i < 11; i++) {
         const json_t *each = json_array_get(contenders, i);
         assert_string_equal(text_at(each, "checksum"), text_at(contender_named("c"), "checksum"));
         assert_int_equal(json_array_size(json_object_get(each, "rounds")), 2);
@@ -378,7 +378,7 @@ static void ctrl_c_leaves_the_old_results_and_no_process(void **state) {
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup(name, start_afresh)
     const struct CMUnitTest tests[] = {
-        TEST(all_ten_contenders_agree_and_are_timed),
+        TEST(all_contenders_agree_and_are_timed),
         TEST(a_wrong_lua_behaviour_fails_the_run_at_its_first_frame),
         TEST(a_missing_call_is_found_and_the_majority_is_the_reference),
         TEST(tuned_lua_is_held_to_events_and_entities),

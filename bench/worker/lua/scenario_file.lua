@@ -115,6 +115,10 @@ local check_scenario = record {
     if type(value) == "number" and value >= 0 and value < math.huge then return value end
     fail("`%s` must be a number of seconds, not %s", key, show(value))
   end,
+  tolerance = function(value, key)
+    if type(value) == "number" and value >= 0 and value < 1 then return value end
+    fail("`%s` must be a fraction under 1, such as 1e-9, not %s", key, show(value))
+  end,
   collector = function(value, key)
     if value == "generational" or value == "incremental" then return value end
     fail('`%s` must be "generational" or "incremental", not %s', key, show(value))
@@ -135,11 +139,20 @@ local DEFAULTS = {
   quick = {}, observe = {}, scene = {}, variants = {},
 }
 
+---@param path string
+---@return string?
+local function read_file(path)
+  local file = io.open(path, "rb")
+  local text = file and file:read("*a")
+  if file then file:close() end
+  return text
+end
+
 ---@return table
 local function run_file()
-  local file = io.open("scenario.lua", "rb")
-  local start = file and file:read(2)
-  if file then file:close() end
+  local source = read_file("scenario.lua")
+  if not source and read_file("plain.lua") then return {} end
+  local start = source and source:sub(1, 2)
   if start == "\255\254" or start == "\254\255" then fail("Lua cannot read UTF-16; save it as UTF-8") end
   local chunk, fault = loadfile("scenario.lua")
   local scenario = (chunk or error(fault, 0))()
@@ -151,6 +164,15 @@ local function run_file()
   return scenario
 end
 
+---A plain.lua can run by itself, on a scene that stays empty.
+---@param scenario table
+local function leave_scene_empty(scenario)
+  for _, key in ipairs { "tape", "gameplay", "result" } do
+    if scenario[key] then fail("`%s` needs `behaviours` and `setup`; without them plain.lua does all the work", key) end
+  end
+  scenario.plain_only, scenario.behaviours, scenario.setup = true, {}, function() end
+end
+
 ---@param folder string the scenario's, which is also the current one
 ---@param home string flowbench's
 ---@param quick boolean
@@ -158,13 +180,19 @@ end
 ---@param frames integer
 ---@return table
 function scenario_file.read(folder, home, quick, size, frames)
-  package.path = ("./?.lua;%s/../?.lua;%s/scenarios/?.lua;%s"):format(folder, home, package.path)
+  package.path = ("./?.lua;./?/init.lua;%s/../?.lua;%s/../?/init.lua;%s/scenarios/?.lua;%s")
+    :format(folder, folder, home, package.path)
   local scenario = check_scenario(run_file(), "")
   for key, default in pairs(DEFAULTS) do
     if scenario[key] == nil then scenario[key] = default end
   end
-  if not scenario.setup then fail("it needs a `setup` function") end
-  if #(scenario.behaviours or {}) == 0 then fail("`behaviours` must name at least one") end
+  if not scenario.setup and not scenario.behaviours and read_file("plain.lua") then
+    leave_scene_empty(scenario)
+  elseif not scenario.setup then
+    fail("it needs a `setup` function")
+  elseif #(scenario.behaviours or {}) == 0 then
+    fail("`behaviours` must name at least one")
+  end
   if quick then
     scenario.size = scenario.quick.size or math.ceil(scenario.size / 10)
     scenario.frames = scenario.quick.frames or scenario.frames
@@ -201,12 +229,34 @@ local function all_have(behaviours, ending)
 end
 
 ---@param scenario table
----@return boolean graphs, boolean lua
+---@return boolean graphs, boolean lua, boolean plain
 function scenario_file.forms(scenario)
+  if scenario.plain_only then return false, false, true end
   local first = scenario.behaviours[1]
   local graphs, lua = all_have(scenario.behaviours, ".flow"), all_have(scenario.behaviours, ".lua")
   if not graphs and not lua then fail("it names %q, but there is no %s.flow or %s.lua", first, first, first) end
-  return graphs, lua
+  local plain = read_file("plain.lua") ~= nil
+  for _, name in ipairs(scenario.behaviours) do plain = plain and name ~= "plain" end
+  return graphs, lua, plain
+end
+
+local MOST_SOURCES, LONGEST_SOURCE = 8, 100000
+
+---For reports: the text of plain.lua or tuned.lua, then of the modules that it is seen to require.
+---@param form "plain"|"tuned"
+---@return { form: string, name: string, text: string }[]
+function scenario_file.sources(form)
+  local sources, seen = {}, {}
+  local function add(name, path)
+    local source = path and not seen[name] and #sources < MOST_SOURCES and read_file(path)
+    if not source or #source > LONGEST_SOURCE then return end
+    seen[name], sources[#sources + 1] = true, { form = form, name = name, text = source }
+    for module in source:gmatch("require[ (]*[\"']([%w_./-]+)") do
+      add(module:gsub("%.", "/") .. ".lua", package.searchpath(module, package.path))
+    end
+  end
+  add(form .. ".lua", form .. ".lua")
+  return sources
 end
 
 ---The names of the host functions that the behaviours declare.

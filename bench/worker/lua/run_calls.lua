@@ -1,8 +1,8 @@
 -- run.call, run.event, run.code and run.log, each by the best means of the VM (docs/scenarios.md).
 
-local tuned_calls = {}
+local run_calls = {}
 
----@class tuned_calls.Source
+---@class run_calls.Source
 ---@field name string
 ---@field kind "call"|"event"
 ---@field code integer 0 if it is not observed
@@ -14,10 +14,10 @@ local tuned_calls = {}
 ---@param type string
 ---@param address lightuserdata
 ---@return any
-function tuned_calls.cast(type, address) return require("ffi").cast(type, address) end
+function run_calls.cast(type, address) return require("ffi").cast(type, address) end
 
 ---The text of a function with no loop and no varargs, which a trace can take in whole.
----@param source tuned_calls.Source
+---@param source run_calls.Source
 ---@return string
 local function write_function(source)
   local parameters, body = { "self" }, {}
@@ -37,19 +37,19 @@ local function write_function(source)
 end
 
 ---@param run table
----@param sources tuned_calls.Source[]
+---@param sources run_calls.Source[]
 ---@param words lightuserdata the log that C reads
+---@param compiled boolean whether to use the FFI
 ---@return any log
-function tuned_calls.add(run, sources, words)
-  local compiled = run.vm == "luajit"
-  run.log = compiled and tuned_calls.cast("double *", words) or { 1 }
+function run_calls.add(run, sources, words, compiled)
+  run.log = compiled and run_calls.cast("double *", words) or { 1 }
   run.call, run.event, run.code = {}, {}, {}
   for _, source in ipairs(sources) do
     if source.address and not compiled then
       run.call[source.name] = source.classic
     else
       local type = ("double (*)(double%s)"):format((", double"):rep(source.words))
-      local host = source.address and tuned_calls.cast(type, source.address)
+      local host = source.address and run_calls.cast(type, source.address)
       run[source.kind][source.name] = assert(load(write_function(source), "=" .. source.name))(run.log, host)
     end
     if source.code > 0 then run.code[source.name] = source.code end
@@ -57,4 +57,4 @@ function tuned_calls.add(run, sources, words)
   return run.log
 end
 
-return tuned_calls
+return run_calls

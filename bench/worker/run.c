@@ -1,13 +1,10 @@
-/* The `run` that tuned.lua is given (docs/scenarios.md). */
-#include "worker/tuned.h"
+#include "worker/run.h"
 
-#include "system/clock.h"
 #include "system/text.h"
 #include "worker/observers.h"
 #include "worker/vm.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static uint32_t *streams; /* by spawn number */
 
@@ -74,8 +71,9 @@ static void set_text(lua_State *L, const char *key, const char *text) {
     lua_setfield(L, -2, key);
 }
 
-/* As a list of tuned_calls.Source. */
-static void push_sources(lua_State *L) {
+/* As a list of run_calls.Source. */
+static void push_sources(const worker *self) {
+    lua_State *L = self->L;
     lua_newtable(L);
     log_source *source;
     for (size_t i = 0; (source = log_source_at(i)); i++) {
@@ -88,17 +86,19 @@ static void push_sources(lua_State *L) {
         if (source->host) {
             lua_pushlightuserdata(L, (void *)source->host);
             lua_setfield(L, -2, "address");
-            observers_push_function(L, source);
+            observers_push_function(self, source);
             lua_setfield(L, -2, "classic");
         }
         lua_rawseti(L, -2, (int)i + 1);
     }
 }
 
-static void push_run(worker *self) {
+void run_push(worker *self) {
     static const luaL_Reg functions[] = {
         {"prefab", run_prefab}, {"get", run_get}, {"stream", run_stream}, {"name", run_name}, {0}};
     lua_State *L = self->L;
+    streams = allocated(calloc(self->spawned_count + 1, sizeof *streams));
+    vm_check(self, flow_each(self->scene, 0, copy_streams, NULL));
     lua_newtable(L);
     lua_pushlightuserdata(L, self);
     luaL_setfuncs(L, functions, 1);
@@ -112,50 +112,11 @@ static void push_run(worker *self) {
     lua_pushnumber(L, self->dt);
     lua_setfield(L, -2, "dt");
 
-    vm_push_helper(self, "tuned_calls", "add");
+    vm_push_helper(self, "run_calls", "add");
     lua_pushvalue(L, -2);
-    push_sources(L);
+    push_sources(self);
     lua_pushlightuserdata(L, log_words);
-    lua_call(L, 3, 1);
+    lua_pushboolean(L, self->who.kind == KIND_TUNED && self->who.vm == VM_LUAJIT);
+    lua_call(L, 4, 1);
     lua_replace(L, SLOT_LOG);
-}
-
-static void check_keys(lua_State *L) {
-    static const char *const known[] = {"events", "frame", "names", "result",
-                                        "state",  "tape",  NULL};
-    for (lua_pushnil(L); lua_next(L, SLOT_TUNED); lua_pop(L, 1)) {
-        if (lua_type(L, -2) != LUA_TSTRING)
-            vm_fail(L, "tuned.lua's table has a key that is a %s, not a name",
-                    luaL_typename(L, -2));
-        const char *key = lua_tostring(L, -2), *const *match = known;
-        while (*match && strcmp(*match, key) != 0) match++;
-        if (!*match)
-            vm_fail(L,
-                    "tuned.lua: unknown key `%s`; the keys are events, frame, names, result, "
-                    "state, tape",
-                    key);
-    }
-}
-
-void tuned_start(worker *self) {
-    lua_State *L = self->L;
-    streams = allocated(calloc(self->spawned_count + 1, sizeof *streams));
-    vm_check(self, flow_each(self->scene, 0, copy_streams, NULL));
-    int64_t start = clock_now();
-    if (luaL_loadfile(L, "tuned.lua")) lua_error(L);
-    lua_call(L, 0, 1);
-    self->load_ns = clock_now() - start;
-    if (!lua_isfunction(L, -1)) vm_fail(L, "tuned.lua must return a function");
-    push_run(self);
-    self->bytes_before = vm_live_bytes(L);
-    start = clock_now();
-    lua_call(L, 1, 1);
-    self->setup_ns += clock_now() - start;
-    lua_replace(L, SLOT_TUNED);
-    if (!lua_istable(L, SLOT_TUNED) || !vm_has(L, SLOT_TUNED, "frame") ||
-        !vm_has(L, SLOT_TUNED, "state"))
-        vm_fail(L, "tuned.lua's function must return a table with `frame` and `state`");
-    check_keys(L);
-    lua_getfield(L, SLOT_TUNED, "frame");
-    lua_replace(L, SLOT_FRAME);
 }

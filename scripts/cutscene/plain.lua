@@ -1,0 +1,158 @@
+-- Actors as objects, whose scene is a chain of callbacks from timers. Only the actors that are walking
+-- or fading are updated in a frame.
+local Timers = require "lib.timers"
+local random = require "lib.random"
+
+local FADE_SECONDS, BREATH_SECONDS = 0.5, 0.25
+
+local actors, walking, fading, timers = {}, {}, {}, nil
+local speak, announce_curtain
+
+---@class cutscene.Actor
+---@field id integer
+---@field stream integer
+---@field pace number
+---@field mark number[]
+local Actor = {}
+Actor.__index = Actor
+
+-- A line, a walk and a fade each call `done` with the actor when they end.
+
+function Actor:say(text, seconds, done)
+  self.subtitle = text
+  speak(self.id, text)
+  timers:after(seconds, Actor.fall_silent, self, done)
+end
+
+function Actor:fall_silent(done)
+  self.subtitle = "silence"
+  timers:after(BREATH_SECONDS, done, self)
+end
+
+function Actor:walk(x, y, z, seconds, done)
+  walking[#walking + 1] = {
+    actor = self, began = timers.frame, seconds = seconds, done = done,
+    from_x = self.x, from_y = self.y, from_z = self.z, to_x = x, to_y = y, to_z = z,
+  }
+end
+
+function Actor:fade(to, done)
+  fading[#fading + 1] = { actor = self, began = timers.frame, from = self.light, to = to, done = done }
+end
+
+-- Times are counted in frames, `rate` to a second, so that no error builds up. Both lists are walked
+-- backwards, so that the last tween can take the place of one that ends.
+
+local function step_walks(frame, rate)
+  for i = #walking, 1, -1 do
+    local walk = walking[i]
+    local actor, t = walk.actor, (frame - walk.began) / rate / walk.seconds
+    if t < 1 then
+      local eased, x, y, z = t * t * (3 - 2 * t), walk.from_x, walk.from_y, walk.from_z
+      actor.x = x + (walk.to_x - x) * eased
+      actor.y = y + (walk.to_y - y) * eased
+      actor.z = z + (walk.to_z - z) * eased
+    else
+      actor.x, actor.y, actor.z = walk.to_x, walk.to_y, walk.to_z
+      walking[i] = walking[#walking]
+      walking[#walking] = nil
+      walk.done(actor)
+    end
+  end
+end
+
+local function step_fades(frame, rate)
+  for i = #fading, 1, -1 do
+    local fade = fading[i]
+    local actor, t = fade.actor, (frame - fade.began) / rate / FADE_SECONDS
+    if t < 1 then
+      actor.light = fade.from + (fade.to - fade.from) * (t * (2 - t))
+    else
+      actor.light = fade.to
+      fading[i] = fading[#fading]
+      fading[#fading] = nil
+      fade.done(actor)
+    end
+  end
+end
+
+-- The scene.
+
+---@return boolean second whether this is the second of two things that the scene waits for
+function Actor:both()
+  self.halfway = not self.halfway
+  return not self.halfway
+end
+
+function Actor:cue()
+  if self.playing then return end
+  self.playing = true
+  self:fade(1.0, Actor.enter)
+end
+
+function Actor:enter()
+  local mark = self.mark
+  self:walk(mark[1] + 4, mark[2], mark[3] + 1, 1.5 * self.pace, Actor.on_stage)
+  self:say("who_goes_there", 1.25, Actor.on_stage)
+end
+
+function Actor:on_stage()
+  if self:both() then timers:after(0.5 + random(self), Actor.explain, self) end
+end
+
+function Actor:explain() self:say("the_bridge_is_out", 2.5, Actor.ask) end
+function Actor:ask() self:say("will_you_help", 1.5, Actor.listen) end
+function Actor:listen() self.listening = true end
+
+function Actor:answer()
+  if not self.listening then return end
+  self.listening = false
+  self:say("then_follow_me", 2, Actor.leave)
+end
+
+function Actor:leave()
+  local mark = self.mark
+  self:walk(mark[1], mark[2], mark[3], self.pace, Actor.off_stage)
+  timers:after(0.75, Actor.fade_out, self)
+end
+
+function Actor:fade_out() self:fade(0.0, Actor.off_stage) end
+
+function Actor:off_stage()
+  if not self:both() then return end
+  self.plays, self.playing = self.plays + 1, false
+  announce_curtain(self.id)
+end
+
+local game = {}
+
+function game.setup(_, _, run)
+  timers, speak, announce_curtain = Timers.new(run.dt), run.call.speak, run.event.curtain
+  for id = 1, run.count do
+    local x, y, z = run.get(id, "position")
+    actors[id] = setmetatable({
+      id = id, x = x, y = y, z = z, mark = { run.get(id, "mark") }, pace = run.get(id, "pace"), light = 0.0,
+      subtitle = "", plays = 0, playing = false, listening = false, halfway = false, stream = run.stream(id),
+    }, Actor)
+  end
+end
+
+function game.update(_, count, event, entity)
+  timers:advance()
+  for i = 1, count do
+    local actor = actors[entity[i]]
+    actor[event[i]](actor)
+  end
+  timers:fire()
+  step_walks(timers.frame, timers.rate)
+  step_fades(timers.frame, timers.rate)
+end
+
+function game.state(put)
+  for id, actor in ipairs(actors) do
+    local position = { actor.x, actor.y, actor.z }
+    put(id, { position = position, light = actor.light, subtitle = actor.subtitle, plays = actor.plays })
+  end
+end
+
+return game
