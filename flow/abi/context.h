@@ -138,14 +138,15 @@ enum {
 typedef struct flow_context flow_context;
 
 /* `values` holds `count` words and has room for the results, which replace them from the start.
- * Returns false to end the impulse; the scene has then recorded why. */
+ * Returns false to end the impulse; the scene has then recorded why. Before it calls a service or
+ * `charge`, running code stores the calling node's number in `context->node`. */
 typedef bool (*flow_service_fn)(flow_context *context, uint32_t row, uint32_t index,
                                 flow_value *values, uint32_t count);
 
 typedef struct flow_services {
     flow_service_fn run[FLOW_SERVICE_COUNT];
     /* Takes a repeat's iterations from the budget; SELECT charges for its own list. */
-    bool (*charge)(flow_context *context, uint32_t iterations);
+    bool (*charge)(flow_context *context, uint32_t row, uint32_t iterations);
     const struct flow_bulk_services *bulk; /* for the batched executor */
 } flow_services;
 
@@ -169,6 +170,7 @@ struct flow_context {
     const uint32_t *events;               /* the scene's numbers for the blob's */
     uint32_t first_request, first_resume; /* the codes of the blob's first */
     uint32_t prefab;
+    uint32_t node;             /* that is calling the scene, for messages; 0 if it is not known */
     flow_entity self;          /* whose event is being handled; 0 in a tick */
     void *attachment, *worker; /* the scene's own */
     void *columns[];           /* [cell] */

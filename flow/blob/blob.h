@@ -18,7 +18,7 @@
     "FLOWB\r\n"
 
 /* Raise it with any change to this file, instructions.h or the headers in abi/. */
-enum { FLOW_BLOB_REVISION = 3 };
+enum { FLOW_BLOB_REVISION = 4 };
 
 enum {
     FLOW_MAX_LOOPS = 8,           /* loops within loops, and open lists, across GOSUBs */
@@ -185,6 +185,12 @@ typedef struct flow_blob_site {
     flow_span pins;
 } flow_blob_site;
 
+/* Where a node stands in the graph's text. A stripped blob keeps nodes' numbers, but not these. */
+typedef struct flow_blob_node {
+    flow_string id, file;
+    uint32_t line;
+} flow_blob_node;
+
 /* X(name, item) */
 #define FLOW_BLOB_TABLES(X)                                                                        \
     X(fields, flow_blob_field)                                                                     \
@@ -207,7 +213,7 @@ typedef struct flow_blob_site {
     X(names, flow_string) /* every name that a constant or a default holds */                      \
     X(routines, flow_blob_routine)                                                                 \
     X(instructions, flow_instruction)                                                              \
-    X(origins, flow_string) /* the node that each instruction came from; empty if stripped */      \
+    X(nodes, flow_blob_node)                                                                       \
     X(operands, uint32_t)                                                                          \
     X(registers, flow_value)                                                                       \
     X(kinds, uint8_t)                                                                              \
@@ -250,6 +256,11 @@ FLOW_BLOB_TABLES(FLOW_BLOB_ITEMS)
 
 static inline const char *flow_blob_text(const flow_blob *blob, flow_string string) {
     return flow_blob_strings(blob) + string;
+}
+
+/* Nodes are numbered from 1. NULL for any number that the blob does not describe. */
+static inline const flow_blob_node *flow_blob_node_at(const flow_blob *blob, uint32_t number) {
+    return number - 1 < blob->nodes.count ? &flow_blob_nodes(blob)[number - 1] : NULL;
 }
 
 #endif

@@ -158,11 +158,13 @@ void flow_dump_begin_line(flow_dump *dump, uint32_t number, uint32_t depth) {
     PRINT("%6u  %*s", number, (int)(2 * depth), "");
 }
 
-void flow_dump_end_line(flow_dump *dump, const char *origin) {
-    if (origin && origin != dump->origin) {
+void flow_dump_end_line(flow_dump *dump, uint32_t node) {
+    const flow_blob_node *origin = flow_blob_node_at(dump->blob, node);
+    if (origin && node != dump->node) {
         uint32_t width = dump->text->size - dump->line;
         PRINT("%*s; ", width < ORIGIN_COLUMN ? (int)(ORIGIN_COLUMN - width) : 1, "");
-        write_text(dump, dump->origin = origin);
+        write_text(dump, flow_blob_text(dump->blob, origin->id));
+        dump->node = node;
     }
     PRINT("\n");
 }
@@ -251,10 +253,10 @@ static void write_instruction(flow_dump *dump, const flow_blob_body *body, uint3
 void flow_dump_code(flow_dump *dump, uint32_t routine, flow_variant variant) {
     const flow_blob_body *body = &flow_blob_routines(dump->blob)[routine].bodies[variant];
     PRINT("  code:\n");
-    dump->origin = NULL;
+    dump->node = 0;
     for (uint32_t i = 0; i < body->code.count; i++) {
         flow_dump_begin_line(dump, i, 0);
         write_instruction(dump, body, i);
-        flow_dump_end_line(dump, flow_origin_of(dump->blob, body->code.first + i));
+        flow_dump_end_line(dump, flow_blob_instructions(dump->blob)[body->code.first + i].node);
     }
 }

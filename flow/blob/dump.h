@@ -8,10 +8,10 @@
 
 typedef struct flow_dump {
     const flow_blob *blob;
-    flow_buffer *text;  /* fails if memory runs out */
-    flow_map names;     /* from a name to its flow_string */
-    uint32_t line;      /* where the line in hand starts */
-    const char *origin; /* the last that was shown */
+    flow_buffer *text; /* fails if memory runs out */
+    flow_map names;    /* from a name to its flow_string */
+    uint32_t line;     /* where the line in hand starts */
+    uint32_t node;     /* the last that was shown */
 } flow_dump;
 
 flow_dump flow_dump_new(const flow_blob *blob, flow_buffer *text);
@@ -26,7 +26,7 @@ void flow_dump_code(flow_dump *dump, uint32_t routine, flow_variant variant);
 
 /* A line ends with its node's id, unless that is the one last shown. */
 void flow_dump_begin_line(flow_dump *dump, uint32_t number, uint32_t depth);
-void flow_dump_end_line(flow_dump *dump, const char *origin);
+void flow_dump_end_line(flow_dump *dump, uint32_t node);
 /* The name of an instruction or service, and what it works on. `index` is a LOAD's or STORE's cell,
  * a FETCH's remote cell, a SERVICE's index or a GOSUB's routine. */
 void flow_dump_action(flow_dump *dump, uint32_t code, uint32_t flags, uint32_t index);

@@ -112,6 +112,7 @@ static void add_body(hasher *h, const flow_blob_body *body) {
         bool service = at->code == FLOW_OP_SERVICE;
         add_pair(h, (uint32_t)at->code << 8 | at->flags, at->d);
         add(h, ((uint64_t)at->b << 32 | at->c) ^ flow_mix(service ? 0 : at->a));
+        if (service || at->code == FLOW_OP_REPEAT) add(h, at->node);
         if (!service) continue;
         add_bytes(h, flow_blob_operands(blob) + at->a, (at->b + at->c) * sizeof(uint32_t));
         if (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT)

@@ -5,7 +5,7 @@
 #include "blob/blob.h"
 
 /* A hash of what a verified blob declares and does, which stripping it does not change: it leaves
- * out the sources, the origins, the traced code and where things lie. */
+ * out the sources, the table of nodes, the traced code and where things lie. */
 uint64_t flow_blob_identity(const flow_blob *blob);
 
 #endif

@@ -60,8 +60,9 @@ typedef struct flow_instruction {
     uint8_t code, flags;
     uint16_t step; /* room for an executor, which sets it on opening and trusts no stored value */
     uint32_t d, a, b, c;
+    uint32_t node; /* the number of the node that it came from: see flow_blob_node_at() */
 } flow_instruction;
-_Static_assert(sizeof(flow_instruction) == 20, "part of the blob format");
+_Static_assert(sizeof(flow_instruction) == 24, "part of the blob format");
 
 static inline bool flow_code_loads(uint32_t code) {
     return code >= FLOW_OP_LOAD_B && code <= FLOW_OP_LOAD_W;

@@ -15,10 +15,4 @@ static inline uint32_t flow_registers_read(const flow_instruction *at) {
            at->code == FLOW_OP_IF || at->code == FLOW_OP_REPEAT || at->code == FLOW_OP_STOP;
 }
 
-/* The id of the node that an instruction came from, or NULL. */
-static inline const char *flow_origin_of(const flow_blob *blob, uint32_t instruction) {
-    flow_string id = blob->origins.count ? flow_blob_origins(blob)[instruction] : 0;
-    return id ? flow_blob_text(blob, id) : NULL;
-}
-
 #endif

@@ -124,8 +124,6 @@ static const char *layout_fault(const flow_blob *blob) {
     if (!blob->name || blob->name >= blob->strings.count || !strings[blob->name])
         return "it has no name";
     if (blob->kinds.count != blob->registers.count) return "registers and kinds differ in number";
-    if (blob->origins.count && blob->origins.count != blob->instructions.count)
-        return "instructions and origins differ in number";
     if (blob->cell_count > FLOW_MAX_VALUE_WORDS * (uint64_t)blob->fields.count ||
         blob->remote_cell_count > FLOW_MAX_VALUE_WORDS * (uint64_t)blob->remotes.count)
         return "it has more cells than its fields need";

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-_Static_assert(FLOW_MAX_VALUE_WORDS == 3, "blobs of revision 3 hold defaults of three words");
+_Static_assert(FLOW_MAX_VALUE_WORDS == 3, "blobs hold defaults of three words");
 
 /* Names are unique within a space. A field's space is its role. */
 enum {
@@ -350,20 +350,19 @@ static bool check_traces(tables *t, const flow_blob_site *site) {
     return check_site(t, site, FLOW_MAX_SERVICE_WORDS);
 }
 
-/* The two longest tables of plain numbers, in loops that vectorise. */
-static bool check_origins_and_kinds(tables *t) {
-    const flow_blob *blob = t->blob;
-    const flow_string *origins = flow_blob_origins(blob);
-    const uint8_t *kinds = flow_blob_kinds(blob);
-    uint32_t bad_origin = 0;
+static bool check_nodes(tables *t, const flow_blob_node *node) {
+    return check_string(t, node->id) && check_string(t, node->file);
+}
+
+/* In a loop that vectorises. */
+static bool check_kinds(tables *t) {
+    const uint8_t *kinds = flow_blob_kinds(t->blob);
     uint8_t bad_kind = 0;
-    for (uint32_t i = 0; i < blob->origins.count; i++)
-        bad_origin |= origins[i] >= blob->strings.count;
-    for (uint32_t i = 0; i < blob->kinds.count; i++)
+    for (uint32_t i = 0; i < t->blob->kinds.count; i++)
         bad_kind |= (uint8_t)(kinds[i] - FLOW_KIND_B) > FLOW_KIND_W - FLOW_KIND_B;
-    t->verifier->table = bad_origin ? "origins" : "kinds";
+    t->verifier->table = "kinds";
     t->verifier->item = 0;
-    return require(t, !bad_origin && !bad_kind, "this or a later one is out of range");
+    return require(t, !bad_kind, "this or a later one is out of range");
 }
 
 static bool make_name_table(tables *t) {
@@ -395,7 +394,8 @@ bool flow_verify_tables(flow_verifier *verifier) {
     EACH(check, functions) EACH(check, node_types) EACH(check, handlers) EACH(check, resumes)
     EACH(check, spawns) EACH(check, customs) EACH(check, steps) EACH(check, checks)
     EACH(check, requests) EACH(check, queries) EACH(check, sites) EACH(check, traces)
+    EACH(check, nodes)
 #undef EACH
-    return check_origins_and_kinds(&t);
+    return check_kinds(&t);
     /* clang-format on */
 }

@@ -41,13 +41,13 @@ static void write_step(flow_dump *dump, const flow_ir_context *c, const flow_ir 
 
 void flow_dump_ir(flow_dump *dump, const flow_ir_context *c, const flow_ir *ir) {
     PRINT("  IR:\n");
-    dump->origin = NULL;
+    dump->node = 0;
     for (uint32_t at = 1, depth = 0; at < ir->count; at++) {
         const flow_op *op = &ir->ops[at];
         depth -= op->code == FLOW_OP_ELSE || op->code == FLOW_OP_NEXT || op->code == FLOW_IR_END;
         flow_dump_begin_line(dump, at, depth);
         write_step(dump, c, ir, at);
-        flow_dump_end_line(dump, op->origin);
+        flow_dump_end_line(dump, op->node);
         depth += op->code == FLOW_OP_IF || op->code == FLOW_OP_ELSE || flow_is_loop(op);
     }
 }

@@ -21,7 +21,7 @@ typedef struct pass {
     const flow_value *initial; /* [register] */
     const uint8_t *kinds;
     binding *bindings;
-    const char *origin;
+    uint32_t node;
     block open[FLOW_MAX_NESTING + 1];
     uint32_t lists[FLOW_MAX_LOOPS]; /* the query of each open one */
     uint32_t depth, list_count;
@@ -57,7 +57,7 @@ flow_lifter flow_lifter_new(flow_work *work, const flow_blob *blob, const uint32
 }
 
 static flow_ref add(pass *p, flow_op op) {
-    op.origin = p->origin;
+    op.node = p->node;
     return flow_ir_add(&p->lifter->context, &p->out, op);
 }
 
@@ -151,11 +151,11 @@ flow_ir flow_lift(flow_lifter *lifter, uint32_t routine, flow_variant variant) {
     for (uint32_t i = body->code.first;; i++) {
         const flow_instruction *at = &flow_blob_instructions(blob)[i];
         for (; p.open[p.depth].end == i; p.depth--) {
-            p.origin = p.out.ops[p.open[p.depth].start].origin;
+            p.node = p.out.ops[p.open[p.depth].start].node;
             add(&p, (flow_op){.code = FLOW_IR_END});
         }
         if (at->code == FLOW_OP_RETURN) return flow_ir_checked(&lifter->context, p.out);
-        p.origin = flow_origin_of(blob, i);
+        p.node = at->node;
         lift(&p, at, i);
     }
 }

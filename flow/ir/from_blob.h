@@ -10,7 +10,7 @@ typedef struct flow_lifter {
     uint32_t *slots, *remote_slots; /* [cell], [remote cell] */
 } flow_lifter;
 
-/* `own_cells` is the verifier's. The blob must outlive the routines, whose origins lie in it. */
+/* `own_cells` is the verifier's. */
 flow_lifter flow_lifter_new(flow_work *work, const flow_blob *blob, const uint32_t *own_cells);
 
 /* One variant of a routine, in scratch memory, in time linear in its size.

@@ -38,7 +38,7 @@ typedef struct flow_op {
     flow_ref in[3];
     uint32_t count; /* a service's operands */
     flow_ref *words;
-    const char *origin; /* the id of the node that it came from, or NULL */
+    uint32_t node; /* that it came from; a SERVICE or REPEAT stores it in flow_context's `node` */
 } flow_op;
 
 /* In scratch memory. Place 0 is unused. */

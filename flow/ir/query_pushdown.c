@@ -76,7 +76,7 @@ static const flow_op *offset(const search *s, flow_ref ref, flow_ref *center) {
 
 /* Adds an operation to the routine being rebuilt. */
 static flow_ref compute(const search *s, flow_code code, flow_ref a, flow_ref b) {
-    flow_op op = {.code = (uint8_t)code, .in = {a, b}, .origin = s->ir->ops[s->select].origin};
+    flow_op op = {.code = (uint8_t)code, .in = {a, b}, .node = s->ir->ops[s->select].node};
     return flow_ir_add(s->c, s->out, op);
 }
 

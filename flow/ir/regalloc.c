@@ -139,7 +139,8 @@ static void translate(pass *p, uint32_t at) {
                              .flags = op->flags,
                              .a = register_of(p, op->in[0]),
                              .b = register_of(p, op->in[1]),
-                             .c = register_of(p, op->in[2])};
+                             .c = register_of(p, op->in[2]),
+                             .node = op->node};
     if (op->code == FLOW_IR_END) land(p, here);
     if (op->code >= FLOW_CODE_COUNT) return;
     if (flow_is_loop(op))
@@ -168,7 +169,6 @@ static void translate(pass *p, uint32_t at) {
     if (op->code == FLOW_OP_IF || op->code == FLOW_OP_ELSE || flow_is_loop(op))
         p->open[p->depth++] = here;
     flow_work_push(c->work, &p->code->instructions, made);
-    flow_work_push(c->work, &p->code->origins, op->origin);
 }
 
 flow_blob_body flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_code *code) {
@@ -186,7 +186,6 @@ flow_blob_body flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_code
         release(&p, at);
     }
     flow_work_push(c->work, &code->instructions, (flow_instruction){.code = FLOW_OP_RETURN});
-    flow_work_push(c->work, &code->origins, NULL);
     p.body.code.count = code->instructions.count - p.body.code.first;
     return p.body;
 }

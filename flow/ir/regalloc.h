@@ -7,7 +7,6 @@
 /* The blob's tables of code, as they grow. Zeroed, they are empty. */
 typedef struct flow_ir_code {
     FLOW_ARRAY(flow_instruction) instructions;
-    FLOW_ARRAY(const char *) origins;
     FLOW_ARRAY(uint32_t) operands;
     FLOW_ARRAY(flow_value) registers;
     FLOW_ARRAY(uint8_t) kinds;

@@ -75,7 +75,7 @@ static flow_ref simpler_not(const pass *p, flow_op *op) {
         if (inner->code != pair[i % 2]) continue;
         *op = (flow_op){.code = pair[1 - i % 2],
                         .in = {inner->in[pair[2]], inner->in[1 - pair[2]]},
-                        .origin = op->origin};
+                        .node = op->node};
         break;
     }
     return 0;
@@ -115,7 +115,7 @@ static flow_ref simpler(const pass *p, flow_op *op) {
     case FLOW_OP_ADD_I: return is_bits(p, b, flow_word_W(0)) ? a : 0;
     case FLOW_OP_POW_N:
         if (is_bits(p, b, flow_word_N(2)))
-            *op = (flow_op){.code = FLOW_OP_MUL_N, .in = {a, a}, .origin = op->origin};
+            *op = (flow_op){.code = FLOW_OP_MUL_N, .in = {a, a}, .node = op->node};
         return 0;
     case FLOW_OP_DIFFER_N:
     case FLOW_OP_NE_B:
@@ -192,7 +192,7 @@ static flow_ref fetch(pass *p, flow_op op) {
         return load(p, (flow_op){.code = flow_code_for(FLOW_OP_LOAD_B, op.kind),
                                  .kind = op.kind,
                                  .index = slot,
-                                 .origin = op.origin});
+                                 .node = op.node});
     if (own && p->c->notes[slot].stamp > version) version = p->c->notes[slot].stamp;
     return share(p, op, version);
 }

@@ -2,6 +2,7 @@
 
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
+#include "scene/diagnostics/blame.h"
 #include "scene/events/dispatch.h"
 #include "scene/link/sites.h"
 
@@ -69,7 +70,7 @@ FLOW_NOINLINE static bool call_any(flow_context *context, uint32_t row, flow_fun
     const flow_function_entry *entry = &scene->functions.items[function];
     flow_value outputs[FLOW_MAX_WORDS];
     flow_call made = {flow_self(context, row), function, values, outputs};
-    if (!flow_succeeded(scene, call(scene, entry, &made))) return false;
+    if (!flow_node_succeeded(context, row, call(scene, entry, &made))) return false;
     flow_copy_words(values, outputs, entry->output_words);
     return true;
 }
@@ -87,7 +88,7 @@ bool flow_service_call(flow_context *context, uint32_t row, uint32_t index, flow
     flow_call made = {flow_self(context, row), function, values, &output};
     flow_status status = entry->info.run(scene, &made, entry->info.user);
     values[0] = output;
-    return !FLOW_UNLIKELY(status != FLOW_OK) || flow_keep_error(scene, status);
+    return !FLOW_UNLIKELY(status != FLOW_OK) || flow_node_failed(context, row, status);
 }
 
 flow_status flow_call_function(flow_scene *scene, flow_entity self, flow_function function,
@@ -131,7 +132,7 @@ bool flow_service_node(flow_context *context, uint32_t row, uint32_t index, flow
     else
         status = entry->run(scene, &made, entry->user);
     values[0].bits = made.fire;
-    return flow_succeeded(scene, status);
+    return flow_node_succeeded(context, row, status);
 }
 
 static const flow_node_site *site_of(const flow_scene *scene, flow_node_ref ref) {

@@ -4,6 +4,7 @@
 
 #include "scene/core/budget.h"
 #include "scene/core/errors.h"
+#include "scene/diagnostics/blame.h"
 #include "scene/effects/effects.h"
 #include "scene/entities.h"
 #include "scene/events/dispatch.h"
@@ -23,55 +24,52 @@ static inline flow_attachment *attachment_of(const flow_context *context) {
     return context->attachment;
 }
 
-static inline bool deferred(flow_context *context, flow_status status) {
-    if (FLOW_UNLIKELY(status != FLOW_OK)) flow_keep_error(flow_scene_of(context), status);
+static inline bool deferred(flow_context *context, uint32_t row, flow_status status) {
+    if (FLOW_UNLIKELY(status != FLOW_OK)) flow_node_failed(context, row, status);
     return true;
 }
 
 /* ---- Events and timers ----------------------------------------------------------------------- */
 
-static bool append(flow_context *context, flow_records *records, uint32_t index,
+static bool append(flow_context *context, uint32_t row, flow_records *records, uint32_t index,
                    const flow_value *values, uint32_t count) {
-    return deferred(context,
+    return deferred(context, row,
                     flow_records_append(flow_scene_of(context), records, context->events[index],
                                         values[0].entity, values + 1, count - 1));
 }
 
-SERVICE(send) {
-    (void)row;
-    return append(context, context->queue, index, values, count);
-}
+SERVICE(send) { return append(context, row, context->queue, index, values, count); }
 
-SERVICE(post) {
-    (void)row;
-    return append(context, context->posted, index, values, count);
-}
+SERVICE(post) { return append(context, row, context->posted, index, values, count); }
 
 SERVICE(broadcast) {
-    (void)row, (void)count;
-    return deferred(context,
+    (void)count;
+    return deferred(context, row,
                     flow_queue_broadcast(flow_scene_of(context), values[0].name,
                                          attachment_of(context)->events[index], values + 1));
 }
 
 SERVICE(schedule) {
-    (void)row, (void)count;
+    (void)count;
     if (!flow_locate(context->world, values[0].entity).prefab) return true;
-    return deferred(context, flow_start_timer(flow_scene_of(context), values[0].entity,
-                                              attachment_of(context)->events[index], values[1].bits,
-                                              flow_read_B(values[2]), values + 3));
+    return deferred(context, row,
+                    flow_start_timer(flow_scene_of(context), values[0].entity,
+                                     attachment_of(context)->events[index], values[1].bits,
+                                     flow_read_B(values[2]), values + 3));
 }
 
 SERVICE(unschedule) {
-    (void)row, (void)count;
-    return deferred(context, flow_cancel_timers(flow_scene_of(context), values[0].entity,
-                                                attachment_of(context)->events[index]));
+    (void)count;
+    return deferred(context, row,
+                    flow_cancel_timers(flow_scene_of(context), values[0].entity,
+                                       attachment_of(context)->events[index]));
 }
 
 SERVICE(cancel) {
     (void)values, (void)count;
-    return deferred(context, flow_cancel_timers(flow_scene_of(context), flow_self(context, row),
-                                                context->first_resume + index));
+    return deferred(context, row,
+                    flow_cancel_timers(flow_scene_of(context), flow_self(context, row),
+                                       context->first_resume + index));
 }
 
 /* ---- Properties and switches ----------------------------------------------------------------- */
@@ -82,18 +80,19 @@ SERVICE(changed) {
     uint32_t column = attachment->cells[flow_blob_fields(context->blob)[index].cell];
     const flow_column *changed = &attachment->table->columns[column];
     if (!changed->watched && !changed->indexed) return true;
-    return deferred(context, flow_report_change(flow_scene_of(context), attachment->table, column,
-                                                row, values));
+    return deferred(
+        context, row,
+        flow_report_change(flow_scene_of(context), attachment->table, column, row, values));
 }
 
 SERVICE(set) {
-    (void)row, (void)count;
+    (void)count;
     flow_scene *scene = flow_scene_of(context);
     flow_slot slot = flow_locate(context->world, values[0].entity);
     flow_table *table = scene->tables.items[slot.prefab];
     uint32_t column = flow_column_of(table, attachment_of(context)->remotes[index]);
-    return !column ||
-           flow_succeeded(scene, flow_assign(scene, table, column, slot.row, values + 1));
+    return !column || flow_node_succeeded(context, row,
+                                          flow_assign(scene, table, column, slot.row, values + 1));
 }
 
 SERVICE(ticking) {
@@ -126,15 +125,16 @@ SERVICE(enabled) {
 /* ---- Entities -------------------------------------------------------------------------------- */
 
 SERVICE(destroy) {
-    (void)row, (void)index, (void)count;
-    return deferred(context, flow_queue_destroy(flow_scene_of(context), values[0].entity));
+    (void)index, (void)count;
+    return deferred(context, row, flow_queue_destroy(flow_scene_of(context), values[0].entity));
 }
 
 SERVICE(set_name) {
-    (void)row, (void)index, (void)count;
+    (void)index, (void)count;
     flow_scene *scene = flow_scene_of(context);
     if (values[0].entity && !flow_alive(scene, values[0].entity)) return true;
-    return flow_succeeded(scene, flow_name_entity(scene, values[0].entity, values[1].name));
+    return flow_node_succeeded(context, row,
+                               flow_name_entity(scene, values[0].entity, values[1].name));
 }
 
 SERVICE(find) {
@@ -225,13 +225,14 @@ static inline flow_status spawn(flow_context *context, uint32_t index, flow_valu
     return FLOW_OK;
 }
 
-SERVICE(spawn) {
-    (void)row;
-    return flow_succeeded(flow_scene_of(context), spawn(context, index, values, count));
-}
+SERVICE(spawn) { return flow_node_succeeded(context, row, spawn(context, index, values, count)); }
 
-static bool charge(flow_context *context, uint32_t iterations) {
-    return flow_charge(flow_scene_of(context), iterations, attachment_of(context)->text);
+static bool charge(flow_context *context, uint32_t row, uint32_t iterations) {
+    flow_scene *scene = flow_scene_of(context);
+    bool first = scene->failure.status == FLOW_OK;
+    if (flow_charge(scene, iterations, attachment_of(context)->text)) return true;
+    if (first) flow_blame(scene, context->blob, context->node, flow_self(context, row));
+    return false;
 }
 
 static const flow_bulk_services bulk = {flow_query_bulk, flow_affect_bulk, flow_loop_bulk};

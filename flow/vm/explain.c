@@ -26,9 +26,9 @@ static const char *deed_of(uint32_t service) {
 
 static void explain_obstacle(flow_buffer *text, const flow_blob *blob, const flow_tick_plan *plan) {
     const flow_instruction *at = &flow_blob_instructions(blob)[plan->culprit];
-    flow_string origin = blob->origins.count ? flow_blob_origins(blob)[plan->culprit] : 0;
+    const flow_blob_node *origin = flow_blob_node_at(blob, at->node);
     if (origin)
-        flow_buffer_print(text, ", because node \"%s\" ", flow_blob_text(blob, origin));
+        flow_buffer_print(text, ", because node \"%s\" ", flow_blob_text(blob, origin->id));
     else
         flow_buffer_print(text, ", because a node ");
     const char *deed = "keeps too many values at once";

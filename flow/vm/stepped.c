@@ -85,6 +85,7 @@ FLOW_INLINED bool serve(const flow_instruction *at, flow_value *r, flow_context 
         values[i] = r[operands[i]];
         SCALAR();
     }
+    context->node = at->node;
     if (!context->services->run[at->flags](context, (uint32_t)row, at->d, values, at->b))
         return false;
     for (size_t i = at->c; i--;) {
@@ -230,7 +231,9 @@ next_row:
         /* clang-format on */
 
         handle_REPEAT : *top++ = (loop){.count = (uint32_t)flow_max_i(flow_read_I(r[at->a]), 0)};
-    if (top[-1].count && !context->services->charge(context, top[-1].count)) goto failed;
+    context->node = at->node;
+    if (top[-1].count && !context->services->charge(context, (uint32_t)row, top[-1].count))
+        goto failed;
     at = iterate(at, r, &top);
     DISPATCH();
 handle_EACH:

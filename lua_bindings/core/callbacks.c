@@ -29,6 +29,12 @@ void flow_binding_raise_from(const entry *call, const binding *scene, flow_statu
     bool from_lua = call->error && (status == FLOW_ERROR_CALLBACK || status == FLOW_OK);
     if (!from_lua) flow_binding_raise_failure(call->L, scene);
     lua_pushvalue(call->L, call->error);
+    const flow_error *failure = flow_scene_error(scene->scene);
+    if (status != FLOW_OK && failure->cause && lua_type(call->L, -1) == LUA_TSTRING) {
+        lua_pushlstring(call->L, failure->message, failure->cause);
+        lua_insert(call->L, -2);
+        lua_concat(call->L, 2);
+    }
     lua_error(call->L);
     __builtin_unreachable();
 }

@@ -62,7 +62,7 @@ static void graph_tests_play_as_written(void **state) {
     globfree(&found);
 }
 
-/* Nothing is lost: scheduling what was lifted gives the same instructions and origins. */
+/* Nothing is lost: scheduling what was lifted gives the same instructions. */
 static void lifting_undoes_scheduling(void **state) {
     (void)state;
     for (uint32_t seed = 0; seed < graph_count(); seed++) {
@@ -79,9 +79,6 @@ static void lifting_undoes_scheduling(void **state) {
                 flow_instruction is = flow_blob_instructions(b)[y->code.first + at];
                 if (was.code == FLOW_OP_SERVICE) is.a = was.a;
                 assert_memory_equal(&was, &is, sizeof was);
-                if (a->origins.count)
-                    assert_int_equal(flow_blob_origins(a)[x->code.first + at],
-                                     flow_blob_origins(b)[y->code.first + at]);
             }
         }
         flow_graph_free(again);

@@ -67,10 +67,6 @@ static void remake(void *user) {
                                         ? routines[i].bodies[v - 1]
                                         : remake_body(j, i, v);
     }
-    flow_string *origins = flow_take(work, flow_string, j->code.origins.count);
-    for (uint32_t i = 0; i < j->code.origins.count; i++)
-        if (j->code.origins.items[i])
-            origins[i] = (flow_string)(j->code.origins.items[i] - flow_blob_strings(old));
 
     flow_blob head = *old;
 #define POINTER(name, item) const item *name;
@@ -81,8 +77,6 @@ static void remake(void *user) {
 #define REPLACE(name) (tables.name = j->code.name.items, head.name.count = j->code.name.count)
     REPLACE(instructions), REPLACE(operands), REPLACE(registers), REPLACE(kinds);
     tables.routines = routines;
-    tables.origins = origins;
-    if (head.origins.count) head.origins.count = j->code.origins.count;
 
     flow_buffer block = {.allocator = work->allocator};
     flow_buffer_add(&block, &head, sizeof head);

@@ -6,8 +6,11 @@
 
 /* The column of a cell, at the row in hand. */
 #define FLOW_CELL(K, cell) (((flow_##K *)context->columns[cell])[row])
-#define FLOW_SERVE(service, row, index, count)                                                     \
-    context->services->run[FLOW_SERVICE_##service](context, row, index, words, count)
+#define FLOW_SERVE(service, row, index, count, caller)                                             \
+    (context->node = (caller),                                                                     \
+     context->services->run[FLOW_SERVICE_##service](context, row, index, words, count))
+#define FLOW_CHARGE(count, caller)                                                                 \
+    (context->node = (caller), context->services->charge(context, row, count))
 
 /* Where a record's words go: into the record itself, or else into `words` for the service. */
 #define FLOW_OPEN(service, index, count)                                                           \

@@ -32,7 +32,8 @@ static void write_service(flow_writer *w, const flow_instruction *at) {
     }
     for (uint32_t i = 0; i < at->b && i < recorded; i++)
         flow_write(w, "words[%u] = flow_word_%k(%r);\n", i, w->kinds[operands[i]], operands[i]);
-    flow_write(w, "if (!FLOW_SERVE(%s, row, %u, %u)) return false;\n", code, at->d, at->b);
+    flow_write(w, "if (!FLOW_SERVE(%s, row, %u, %u, %u)) return false;\n", code, at->d, at->b,
+               at->node);
     if (recorded != UINT32_MAX) close_block(w);
     for (uint32_t i = 0; i < at->c; i++) {
         uint32_t result = operands[at->b + i];
@@ -59,9 +60,8 @@ static void write_gosub(flow_writer *w, const flow_instruction *at, bool as_part
 
 static void open_repeat(flow_writer *w, const flow_instruction *at, uint32_t id) {
     flow_write(w, "flow_I count%u = %r;\n", id, at->a);
-    flow_write(w,
-               "if (count%u > 0 && !context->services->charge(context, count%u)) return false;\n",
-               id, id);
+    flow_write(w, "if (count%u > 0 && !FLOW_CHARGE(count%u, %u)) return false;\n", id, id,
+               at->node);
     flow_write(w, "for (flow_I at%u = 0; at%u < count%u; at%u++) {\n", id, id, id, id);
     w->indent++;
     flow_write(w, "%r = at%u;\n", at->b, id);

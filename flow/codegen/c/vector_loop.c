@@ -224,8 +224,8 @@ static void write_calls(flow_writer *w) {
             else
                 flow_write(w, "held.word%u[i]);\n", word++);
         }
-        flow_write(w, "    FLOW_SERVE(%s, first + i, %u, %u);\n}\n", flow_service_code(at->flags),
-                   at->d, at->b);
+        flow_write(w, "    FLOW_SERVE(%s, first + i, %u, %u, %u);\n}\n",
+                   flow_service_code(at->flags), at->d, at->b, at->node);
     }
 }
 

@@ -106,8 +106,8 @@ void flow_take_body(flow_writer *w, uint32_t routine, flow_variant variant) {
 }
 
 void flow_write_origin(flow_writer *w, uint32_t index) {
-    if (!w->blob->origins.count) return;
-    flow_string origin = flow_blob_origins(w->blob)[w->body->code.first + index];
+    const flow_blob_node *node = flow_blob_node_at(w->blob, w->code[index].node);
+    flow_string origin = node ? node->id : 0;
     if (origin && origin != w->origin) flow_write(w, "/* %t */\n", origin);
     w->origin = origin;
 }

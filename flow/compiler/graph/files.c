@@ -113,7 +113,7 @@ static flow_file *open_file(flow_model *model, const flow_file *from, const flow
     if (model->options->read) path = tidy(work, path);
     /* Not in the arena: a jump out of the read would leave the file open. */
     flow_buffer text = {.allocator = model->options->allocator};
-    flow_error error = {FLOW_ERROR_FILE, "the blob does not carry it"};
+    flow_error error = {.status = FLOW_ERROR_FILE, .message = "the blob does not carry it"};
     flow_status status =
         model->sealed ? error.status : flow_file_read(path, model->options, &text, &error);
     size_t size = text.size;

@@ -157,7 +157,7 @@ struct flow_node {
     /* The compiler's. */
     struct flow_named_field *fields;
     flow_typed_ref *values;
-    uint32_t action, member, record;
+    uint32_t action, member, record, number;
 };
 
 struct flow_model {

@@ -222,13 +222,11 @@ void flow_table_traces(flow_compiler *c) {
         site.line = node->line;
         flow_work_push(c->work, &c->tables.traces, site);
     }
-    const char *last = NULL;
-    flow_string id = 0;
-    for (uint32_t i = 0; i < c->code.origins.count; i++) {
-        const char *node = c->code.origins.items[i];
-        if (node != last) id = flow_string_of(c, node);
-        last = node;
-        flow_work_push(c->work, &c->tables.origins, id);
+    for (uint32_t i = 0; i < c->numbered.count; i++) {
+        const flow_node *node = c->numbered.items[i];
+        flow_blob_node made = {.id = flow_string_of(c, node->id), .line = node->line};
+        made.file = flow_string_of(c, node->scope->file->relative);
+        flow_work_push(c->work, &c->tables.nodes, made);
     }
 }
 

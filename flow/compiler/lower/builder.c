@@ -3,8 +3,18 @@
 
 #include <string.h>
 
+static uint32_t number_of(flow_compiler *c, flow_node *node) {
+    while (node->owner) node = node->owner;
+    if (!node->number) {
+        flow_work_push(c->work, &c->numbered, node);
+        node->number = c->numbered.count;
+    }
+    return node->number;
+}
+
+/* A query's arithmetic counts as its action's, but a call that can fail is its own. */
 flow_ref flow_emit(flow_compiler *c, flow_op op) {
-    op.origin = c->origin->id;
+    op.node = number_of(c, op.code == FLOW_OP_SERVICE && c->asking ? c->asking : c->origin);
     return flow_ir_add(&c->context, &c->ir, op);
 }
 

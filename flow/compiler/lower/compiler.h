@@ -41,10 +41,11 @@ struct flow_compiler {
     FLOW_ARRAY(flow_named_field *) fields; /* in step with the context's */
     FLOW_ARRAY(flow_routine *) routines;
     FLOW_ARRAY(flow_trace_point) trace_points;
+    FLOW_ARRAY(const flow_node *) numbered; /* node number n is item n - 1 */
 
     /* While a routine is lowered. */
     flow_ir ir;
-    const flow_node *origin;
+    flow_node *origin, *asking; /* the action in hand, and any query that is evaluated for it */
     flow_in_event *until; /* where the paths being lowered join: the caller goes on from there */
     FLOW_ARRAY(flow_ref) words;
     FLOW_ARRAY(struct flow_pending {

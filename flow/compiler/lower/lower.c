@@ -60,10 +60,13 @@ static void evaluate_node(flow_compiler *c, flow_node *node) {
     spend(c, node);
     const flow_typed_ref *in = read_inputs(c, node);
     if (!node->values) node->values = flow_take(c->work, flow_typed_ref, node->outputs.count);
+    flow_node *outer = c->asking;
+    c->asking = node;
     if (node->row->evaluate)
         node->row->evaluate(c, node, in, node->values);
     else
         node->values[0] = apply_to_each(c, node, in);
+    c->asking = outer;
     node->action = c->action;
     flow_work_push(c->work, &c->evaluated, node);
 }
@@ -147,7 +150,7 @@ static void enter(flow_compiler *c, flow_in_event *in, flow_in_event *until);
 
 static void act(flow_compiler *c, flow_in_event *in, flow_in_event *until) {
     flow_node *node = in->node;
-    const flow_node *outer = c->origin;
+    flow_node *outer = c->origin;
     flow_in_event *outer_until = c->until, *join = in->count > 1 ? in->after : NULL;
     spend(c, node);
     in->visits++;

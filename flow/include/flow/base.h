@@ -52,6 +52,9 @@ FLOW_API const char *flow_status_text(flow_status status);
 typedef struct flow_error {
     flow_status status;
     char message[1024];
+    /* A failure while a graph runs begins with the file, line, node and entity. This is where in
+     * `message` the rest starts; for any other failure it is 0. */
+    uint32_t cause;
 } flow_error;
 
 /* Where memory comes from; zeroed, it is realloc and free. `resize` works as lua_Alloc does: a

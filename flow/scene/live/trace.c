@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "scene/core/errors.h"
 #include "scene/core/values.h"
+#include "scene/diagnostics/blame.h"
 #include "scene/link/prefab.h"
 #include "scene/link/routes.h"
 #include "scene/storage/table.h"
@@ -79,7 +80,7 @@ bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_
     if (!failed) scene->log(scene, flow_self(context, row), text.bytes, scene->log_user);
     end_hook(scene, frozen);
     flow_buffer_free(&text);
-    return !failed || flow_keep_error(scene, flow_refuse_memory(scene));
+    return !failed || flow_node_failed(context, row, flow_refuse_memory(scene));
 }
 
 /* ---- The trace ------------------------------------------------------------------------------- */

@@ -106,7 +106,9 @@ static bool flush(void *user) {
 /* A single SELECT charges for its own members, and these are a batch's. */
 static bool charge(const loop *l, uint32_t members) {
     flow_context *context = l->call->context;
-    return !(l->search->flags & FLOW_QUERY_CHARGED) || context->services->charge(context, members);
+    context->node = l->call->node;
+    return !(l->search->flags & FLOW_QUERY_CHARGED) ||
+           context->services->charge(context, flow_bulk_row(l->call, l->call->list[0]), members);
 }
 
 static bool charge_and_flush(void *user) { return charge(user, FLOW_BLOCK) && flush(user); }

@@ -1,6 +1,7 @@
 #include "scene/query/queries.h"
 
 #include "scene/core/errors.h"
+#include "scene/diagnostics/blame.h"
 #include "scene/query/ball_avx2.h"
 
 #include <string.h>
@@ -162,8 +163,8 @@ static inline bool needs_order(const flow_scene *scene, const flow_bound_query *
 }
 
 /* `out` is NULL to fold. */
-static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, uint32_t index,
-                                 const flow_value *values, flow_list_room *out) {
+static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, uint32_t row,
+                                 uint32_t index, const flow_value *values, flow_list_room *out) {
     flow_scene *scene = flow_scene_of(context);
     flow_bound_query *search = flow_search_of(context, index);
     begin(ask, scene, flow_worker_of(scene, context->worker), search, search->fold);
@@ -183,23 +184,23 @@ static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, ui
         }
     }
     if (run(ask)) return true;
-    return !ask->parallel && flow_keep_error(scene, flow_refuse_memory(scene));
+    return !ask->parallel && flow_node_failed(context, row, flow_refuse_memory(scene));
 }
 
 /* This and the next stand apart, so that the short cut does not pay for their frames. */
-FLOW_NOINLINE static bool fold_for_graph(flow_context *context, uint32_t index,
+FLOW_NOINLINE static bool fold_for_graph(flow_context *context, uint32_t row, uint32_t index,
                                          flow_value *values) {
     flow_query_call ask;
-    if (!ask_for_graph(&ask, context, index, values, NULL)) return false;
+    if (!ask_for_graph(&ask, context, row, index, values, NULL)) return false;
     flow_put_folded(values, flow_tally_result(&ask.tally));
     return true;
 }
 
-FLOW_NOINLINE static bool list_for_graph(flow_context *context, uint32_t index,
+FLOW_NOINLINE static bool list_for_graph(flow_context *context, uint32_t row, uint32_t index,
                                          const flow_value *values, flow_list_room *room) {
     flow_query_call ask;
     room->list.count = 0;
-    return ask_for_graph(&ask, context, index, values, room);
+    return ask_for_graph(&ask, context, row, index, values, room);
 }
 
 /* Whether the short cut is open. */
@@ -219,7 +220,7 @@ bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flo
     flow_bound_query *search = flow_search_of(context, index);
     return (approach(context, row, search, values) &&
             fold_directly(flow_scene_of(context), search, context->worker, search->fold, values)) ||
-           fold_for_graph(context, index, values);
+           fold_for_graph(context, row, index, values);
 }
 
 bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
@@ -232,9 +233,9 @@ bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, fl
     bool listed = !needs_order(flow_scene_of(context), search) &&
                   approach(context, row, search, values) &&
                   list_directly(search, worker->parallel, values, room);
-    if (!listed && !list_for_graph(context, index, values, room)) return false;
+    if (!listed && !list_for_graph(context, row, index, values, room)) return false;
     return !(search->flags & FLOW_QUERY_CHARGED) ||
-           context->services->charge(context, room->list.count);
+           context->services->charge(context, row, room->list.count);
 }
 
 bool flow_service_drop(flow_context *context, uint32_t row, uint32_t index, flow_value *values,

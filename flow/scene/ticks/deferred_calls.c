@@ -6,7 +6,7 @@
 static inline bool record(flow_context *context, uint32_t service, uint32_t row, uint32_t index,
                           const flow_value *values, uint32_t count) {
     flow_worker *worker = context->worker;
-    worker->tape[0] = flow_head(service, count);
+    worker->tape[0] = flow_head(context->node << 8 | service, count);
     worker->tape[1] = flow_head(row, index);
     for (uint32_t i = 0; i < count; i++) worker->tape[FLOW_CALL_WORDS + i] = values[i];
     worker->tape += FLOW_CALL_WORDS + count;
@@ -25,7 +25,8 @@ static inline bool record(flow_context *context, uint32_t service, uint32_t row,
     })
 FLOW_SERVICES(RECORDER)
 
-static bool charge(flow_context *context, uint32_t iterations) {
+static bool charge(flow_context *context, uint32_t row, uint32_t iterations) {
+    (void)row;
     flow_worker *worker = context->worker;
     worker->spent += iterations;
     return worker->spent <= worker->budget;
@@ -42,7 +43,10 @@ void flow_worker_services(const flow_scene *scene, flow_services *services) {
 void flow_replay(flow_context *context, flow_value *call, size_t words) {
     context->self = 0;
     for (const flow_value *end = call + words; call < end;
-         call += FLOW_CALL_WORDS + call->head.words)
-        context->services->run[call->head.event](context, call[1].head.event, call[1].head.words,
-                                                 call + FLOW_CALL_WORDS, call->head.words);
+         call += FLOW_CALL_WORDS + call->head.words) {
+        context->node = call->head.event >> 8;
+        context->services->run[call->head.event & 0xFF](context, call[1].head.event,
+                                                        call[1].head.words, call + FLOW_CALL_WORDS,
+                                                        call->head.words);
+    }
 }

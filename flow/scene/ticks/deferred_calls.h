@@ -4,7 +4,8 @@
 
 #include "scene/core/scene.h"
 
-enum { FLOW_CALL_WORDS = 2 }; /* on a tape: the service and its word count, the row and the index */
+/* On a tape: the node and service (in the low byte) and the word count; the row and the index. */
+enum { FLOW_CALL_WORDS = 2 };
 
 void flow_worker_services(const flow_scene *scene, flow_services *services);
 

@@ -4,6 +4,7 @@
 
 #include "scene/core/budget.h"
 #include "scene/core/errors.h"
+#include "scene/diagnostics/blame.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
 
@@ -252,10 +253,10 @@ flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event e
 bool flow_service_start(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                         uint32_t count) {
     flow_scene *scene = flow_scene_of(context);
-    flow_succeeded(scene, start(scene, flow_self(context, row),
-                                flow_head(context->first_resume + index, count - 2),
-                                context->cancelled[index], values[0].bits, flow_read_B(values[1]),
-                                values + 2));
+    flow_node_succeeded(
+        context, row,
+        start(scene, flow_self(context, row), flow_head(context->first_resume + index, count - 2),
+              context->cancelled[index], values[0].bits, flow_read_B(values[1]), values + 2));
     return true;
 }
 

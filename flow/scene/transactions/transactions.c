@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
+#include "scene/diagnostics/blame.h"
 #include "scene/storage/layout.h"
 
 #include <string.h>
@@ -51,7 +52,7 @@ bool flow_service_request(flow_context *context, uint32_t row, uint32_t index, f
     flow_status status =
         flow_records_append(scene, &scene->requests, context->first_request + index,
                             flow_self(context, row), values, count);
-    if (status != FLOW_OK) flow_keep_error(scene, status);
+    if (status != FLOW_OK) flow_node_failed(context, row, status);
     return true;
 }
 

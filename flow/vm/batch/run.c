@@ -114,6 +114,7 @@ static void describe_call(const run *r, const flow_batch_step *step, const flow_
     const flow_batch_block *block = &r->block;
     call->context = block->context;
     call->index = step->source->d;
+    call->node = block->context->node = step->source->node;
     call->first = block->first;
     call->size = block->size;
     call->count = block->count;
@@ -162,6 +163,7 @@ static void commit(run *r) {
         flow_value *record = r->held + (size_t)lanes[i] * r->batch->held_words;
         for (flow_value *end = record + r->held_words[lanes[i]]; record < end;) {
             const flow_instruction *at = r->batch->steps[record->bits].source;
+            context->node = at->node;
             context->services->run[at->flags](context, r->block.first + lanes[i], at->d, record + 1,
                                               at->b);
             record += 1 + at->b;

@@ -81,7 +81,7 @@ typedef struct flow_pairs {
 /* A result may lie where an operand does, so a lane's results are written after its last read. */
 typedef struct flow_bulk {
     flow_context *context;
-    uint32_t index;
+    uint32_t index, node;
     uint32_t first;          /* the row of lane 0, or in a loop that of owner 0 */
     uint32_t size;           /* lanes that may be read */
     uint32_t count;          /* lanes that call */
@@ -102,6 +102,7 @@ static inline bool flow_bulk_single(const flow_bulk *call, uint32_t service, siz
     flow_value words[FLOW_BULK_INPUTS];
     for (size_t i = 0; i < call->in_count; i++)
         words[i] = flow_batch_operand_read(call->in[i], lane);
+    call->context->node = call->node;
     if (!call->context->services->run[service](call->context, flow_bulk_row(call, lane),
                                                call->index, words, call->in_count))
         return false;
