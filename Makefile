@@ -7,7 +7,9 @@ VERSION := $(shell sed -n 's/^.define FLOW_VERSION "\(.*\)"/\1/p' flow/include/f
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # The first two let loops vectorise, and the third keeps the executors' bits equal.
 MATH_FLAGS = -fno-math-errno -fno-trapping-math -ffp-contract=off
-ALL_CFLAGS = -std=c11 $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) $(MATH_FLAGS) -Iflow/include $(CPPFLAGS) -MMD -MP
+# valgrind before 3.20 gives up on the DWARF 5 that clang writes by default. This adds no -g itself.
+DEBUG_FORMAT := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),-fdebug-default-version=4)
+ALL_CFLAGS = -std=c11 $(DEBUG_FORMAT) $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) $(MATH_FLAGS) -Iflow/include $(CPPFLAGS) -MMD -MP
 
 # A recipe names its step with `$(SAY) CC $@`. V=1 shows the commands themselves.
 ifeq ($(V),1)
