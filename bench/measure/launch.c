@@ -35,8 +35,10 @@ static process_def compose(command *made, const scenario *opened, const char *mo
                       .counts = text_format("--callgrind-out-file=%s.counts", name),
                       .log = launch_path(opened, name, "log"),
                       .frame = text_format("%ld", frame)};
-    const char *counting[] = {"valgrind", "--tool=callgrind", "--quiet", COUNTING_OPTIONS,
-                              made->counts};
+    /* Neither $VALGRIND_OPTS nor a .valgrindrc has a say, and code made at run time is followed. */
+    const char *counting[] = {
+        "valgrind",  "--command-line-only=yes",  "--tool=callgrind", "--quiet",
+        "--vgdb=no", "--smc-check=all-non-file", COUNTING_OPTIONS,   made->counts};
     const char *worker[] = {made->program, mode, name, made->frame};
     size_t before = strcmp(mode, "count") == 0 ? sizeof counting / sizeof *counting : 0;
     memcpy((void *)made->arguments, (const void *)counting, before * sizeof *counting);
@@ -83,6 +85,14 @@ static json_t *failure(const scenario *opened, const char *name, process_result 
     return result;
 }
 
+/* Whatever could not be written, the tape, a compiler's file or the answer, this is the cause. */
+static void blame_full_folder(const scenario *opened, json_t *result) {
+    if (status_is(result, "ok") || process_interrupted()) return;
+    char *fault = temporary_fault(opened->work);
+    if (fault) json_object_set_new(result, "error", text_to_json(fault));
+    free(fault);
+}
+
 json_t *launch_collect(const scenario *opened, const char *name, process_result ended) {
     char *path = launch_path(opened, name, "json");
     json_t *answer = process_succeeded(ended) ? json_load_file(path, 0, NULL) : NULL;
@@ -96,6 +106,7 @@ json_t *launch_collect(const scenario *opened, const char *name, process_result 
         json_object_set_new(result, "vm", json_string(VM_NAMES[parsed.vm]));
     }
     json_object_update_new(result, answer);
+    blame_full_folder(opened, result);
     return result;
 }
 
@@ -117,6 +128,7 @@ static void add_instructions(const scenario *opened, const char *name, json_t *r
     else
         json_object_update_new(
             result, json_pack("{ss ss}", "status", "error", "error", "valgrind counted nothing"));
+    blame_full_folder(opened, result);
     unlink(path);
     free(text);
     free(path);

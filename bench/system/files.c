@@ -96,6 +96,12 @@ bool file_exists(const char *path) {
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
+const char *path_within(const char *path, const char *folder) {
+    size_t length = strlen(folder) - text_ends_with(folder, "/");
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/')) return NULL;
+    return path + length + (path[length] == '/');
+}
+
 bool folder_exists(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -111,12 +117,42 @@ bool folder_make(const char *path) {
     return false;
 }
 
-char *folder_make_temporary(void) {
+static const char *temporary_root(void) {
     const char *root = getenv("TMPDIR");
-    char *path = text_format("%s/flowbench-XXXXXX", root && *root ? root : "/tmp");
+    return root && *root ? root : "/tmp";
+}
+
+char *folder_make_temporary(void) {
+    char *path = text_format("%s/flowbench-XXXXXX", temporary_root());
     char *made = mkdtemp(path) ? realpath(path, NULL) : NULL;
     free(path);
     return made;
+}
+
+/* 0, or why a little more cannot be written there. It asks for more than a byte, since a compiler
+ * that runs out of room removes what it wrote. */
+static int try_writing(const char *folder) {
+    enum { PROBE_BYTES = 1 << 20 };
+    char *path = text_format("%s/room-XXXXXX", folder), *bytes = allocated(calloc(PROBE_BYTES, 1));
+    int file = mkstemp(path), cause = file >= 0 && write_all(file, bytes, PROBE_BYTES) ? 0 : errno;
+    if (file >= 0) {
+        close(file);
+        unlink(path);
+    }
+    free(bytes);
+    free(path);
+    return cause;
+}
+
+char *temporary_fault(const char *made) {
+    int cause = made ? try_writing(made) : errno;
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
+        return text_format(
+            "the temporary folder %s is full (%s); make room, or set TMPDIR to another",
+            temporary_root(), strerror(cause));
+    return made ? NULL
+                : text_format("cannot make a temporary folder in %s: %s; set TMPDIR to another",
+                              temporary_root(), strerror(cause));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {

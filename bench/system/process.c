@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -151,16 +152,15 @@ process_result process_run(const process_def *def) {
 }
 
 char *process_output(const char *const *arguments, const char *folder) {
-    char *scratch = folder_make_temporary();
-    if (!scratch) return NULL;
-    char *path = text_format("%s/output", scratch);
+    int kept = memfd_create("output", MFD_CLOEXEC); /* which a full $TMPDIR cannot cut short */
+    if (kept < 0) return NULL;
+    char *path = text_format("/proc/self/fd/%d", kept);
     process_def def = {.arguments = arguments, .folder = folder, .output = path};
     size_t size = 0;
     char *output = process_succeeded(process_run(&def)) ? file_read(path, &size) : NULL;
     while (output && size && output[size - 1] == '\n') output[--size] = 0;
-    folder_remove(scratch);
+    close(kept);
     free(path);
-    free(scratch);
     return output;
 }
 

@@ -5,6 +5,7 @@
 #include "worker/counting.h"
 #include "worker/feed.h"
 #include "worker/log.h"
+#include "worker/repeatable.h"
 #include "worker/sceneless.h"
 #include "worker/stage.h"
 #include "worker/state.h"
@@ -37,6 +38,7 @@ typedef struct jit_counts {
 static player begin(worker *self) {
     lua_State *L = self->L;
     stage_read_scenario(self);
+    repeatable_adapt_scenario(self);
     stage_enter_generated(self, false);
     contender_kind kind = self->who.kind;
     if (!contender_uses_scene(&self->who))

@@ -3,6 +3,7 @@
  * print their answer: `machine`, and in a scenario's folder `describe` and `prebuild`. */
 #include "system/files.h"
 #include "system/text.h"
+#include "worker/repeatable.h"
 #include "worker/stage.h"
 #include "worker/vm.h"
 
@@ -122,7 +123,7 @@ static int take_job(void) {
     signal(SIGALRM, SIG_DFL);
     alarm(self.timeout);
 
-    const char *error = run_protected();
+    const char *error = mode_is("count") ? repeatable_run(&self, run_protected) : run_protected();
     json_t *whole = json_pack("{ss so*}", "status", error ? "error" : "ok", "error",
                               error ? text_to_json(error) : NULL);
     json_object_update(whole, answer);

@@ -1,6 +1,7 @@
 #include "worker/vm.h"
 
 #include "system/text.h"
+#include "worker/repeatable.h"
 
 #include <lualib.h>
 #include <math.h>
@@ -50,7 +51,7 @@ static void *resize_for_lua(void *user, void *block, size_t old_size, size_t new
 }
 
 lua_State *vm_new(void) {
-    lua_State *L = allocated(luaL_newstate());
+    lua_State *L = allocated(repeatable_new_state());
     void *user = NULL;
 #if LUA_VERSION_NUM == 501
     own_allocator = lua_getallocf(L, &user);
@@ -91,6 +92,7 @@ void vm_push_helper(const worker *self, const char *file, const char *function) 
 void vm_start(worker *self) {
     lua_State *L = self->L;
     luaL_openlibs(L);
+    if (repeatable_is_on() && luaL_dostring(L, "math.randomseed(1)")) lua_error(L);
     lua_getglobal(L, "package");
     lua_getfield(L, -1, "preload");
     lua_pushcfunction(L, luaopen_flow);
