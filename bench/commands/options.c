@@ -93,6 +93,7 @@ int options_parse(int count, char **arguments, const char *help, bool timing,
     }
     options->folders = arguments + optind;
     options->folder_count = count - optind;
+    if (options->folder_count) options->scenario.absence = ABSENCE_FAILS;
     return OPTIONS_PROCEED;
 }
 

@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "commands/options.h"
+#include "judge/results.h"
 #include "measure/difference.h"
 #include "measure/home.h"
 #include "measure/outcome.h"
@@ -99,15 +100,28 @@ static json_t *begin_results(const run_options *options) {
                      "machine", machine);
 }
 
+/* The reports go first: drawing them takes long enough to be interrupted, and then nothing is
+ * saved. */
 static bool publish(json_t *results, const char *folder) {
     report_print(stdout, results);
+    bool drawn = report_write(results, folder);
+    if (!drawn && process_interrupted()) return false;
     char *path = text_format("%s/results.json", folder);
     bool written = file_write_json(path, results);
     if (!written) complain("cannot write %s: %s", path, strerror(errno));
     free(path);
-    if (!written || !report_write(results, folder)) return false;
+    if (!written || !drawn) return false;
     printf("\nWrote results.json, report.md and report.html in %s\n", folder);
     return true;
+}
+
+static bool any_ran(const json_t *measured) {
+    for (size_t i = 0; i < json_array_size(measured); i++) {
+        const json_t *contenders = json_object_get(json_array_get(measured, i), "contenders");
+        for (size_t k = 0; k < json_array_size(contenders); k++)
+            if (result_ok(json_array_get(contenders, k))) return true;
+    }
+    return false;
 }
 
 static int run_all(const run_options *options, const json_t *scenarios, const json_t *claims) {
@@ -120,11 +134,14 @@ static int run_all(const run_options *options, const json_t *scenarios, const js
     json_t *results = begin_results(options);
     json_t *measured = measure_all(&run, scenarios, FULL);
     json_t *tested = measure_all(&run, claims, CLAIM);
-    bool empty = !json_array_size(measured) && !json_array_size(tested);
+    bool empty = !any_ran(measured) && !any_ran(tested);
     json_object_update_new(results, json_pack("{sf so so}", "seconds",
                                               round((double)(clock_now() - run.start) / 1e8) / 10,
                                               "scenarios", measured, "claims", tested));
-    if (empty && !process_interrupted()) complain("no scenario has any of those contenders");
+    if (empty && !process_interrupted())
+        complain("%s, so %s is left as it was",
+                 run.status ? "nothing was measured" : "no scenario has any of those contenders",
+                 options->out);
     if (empty || process_interrupted() || !publish(results, options->out)) run.status = EXIT_CANNOT;
     json_decref(results);
     return run.status;

@@ -1,108 +1,33 @@
 #include "guard/commit.h"
 
+#include "guard/tree.h"
 #include "measure/home.h"
 #include "measure/progress.h"
 #include "system/files.h"
-#include "system/process.h"
 #include "system/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOG_TAIL = 2000 };
-
-/* Runs a step, and on failure shows the end of what it wrote. */
-static bool run_step(process_def def, const char *work, const char *what) {
-    char *path = text_format("%s/log", work);
-    def.errors = path;
-    bool done = process_succeeded(process_run(&def));
-    size_t size = 0;
-    char *log = done ? NULL : file_read(path, &size);
-    progress_clear();
-    if (!done && !process_interrupted())
-        complain("cannot %s:\n%s", what, log ? log + (size > LOG_TAIL ? size - LOG_TAIL : 0) : "");
-    free(log);
-    free(path);
-    return done;
-}
-
-/* The top of the repository that holds `folder`, to be freed. */
-static char *find_repository(const char *folder) {
-    char *top =
-        process_output((const char *[]){"git", "rev-parse", "--show-toplevel", NULL}, folder);
-    if (!top && !process_available("git"))
-        complain("--against needs git, which is not installed");
-    else if (!top)
-        complain("--against needs a git repository, and %s is in none", folder);
-    return top;
-}
-
-static char *resolve(const char *reference, const char *top) {
-    char *wanted = text_format("%s^{commit}", reference);
-    char *commit = process_output(
-        (const char *[]){"git", "rev-parse", "--verify", "--end-of-options", wanted, NULL}, top);
-    if (!commit)
-        complain("%s has no commit \"%s\"; a shallow clone needs `git fetch --unshallow`", top,
-                 reference);
-    free(wanted);
-    return commit;
-}
-
-/* Writes the files under `part` ("" for all) into `into`. Graphs, Lua and headers come too,
- * wherever they are, since a scenario may use a game's own from outside its folder. */
-static bool extract(const char *reference, const char *top, const char *part, const char *into,
-                    const char *work) {
-    char *commit = resolve(reference, top);
-    char *index = text_format("GIT_INDEX_FILE=%s/index", work),
-         *list = text_format("%s/list", work);
-    char *literal = text_format(":(literal)%s", *part ? part : ".");
-    char *prefix = text_format("--prefix=%s/", into);
-    const char *environment[] = {index, NULL};
-    const process_def steps[] = {
-        {.arguments = (const char *[]){"git", "read-tree", "--no-sparse-checkout", commit, NULL}},
-        {.arguments = (const char *[]){"git", "ls-files", "-z", "--", literal, "*.flow", "*.lua",
-                                       "*.h", NULL},
-         .output = list},
-        {.arguments =
-             (const char *[]){"git", "checkout-index", "-f", "-z", "--stdin", prefix, NULL},
-         .input = list},
-    };
-    bool done = commit != NULL;
-    for (size_t i = 0; done && i < sizeof steps / sizeof *steps; i++) {
-        process_def def = steps[i];
-        def.folder = top;
-        def.environment = environment;
-        done = run_step(def, work, "take the commit's files out of git");
-    }
-    free(prefix);
-    free(literal);
-    free(list);
-    free(index);
-    free(commit);
-    return done;
-}
-
 /* Prebuilt code is named by a hash of its inputs, so the commit's build takes what still fits. */
-static void lend_prebuilt(const char *tree) {
-    char *ours = text_format("%s/built", home_folder()),
-         *home = text_format("%s/build/bench", tree);
+static void lend_prebuilt(const char *top) {
+    char *ours = text_format("%s/built", home_folder()), *home = text_format("%s/build/bench", top);
     if (folder_exists(ours) && folder_make(home))
         process_run(&(process_def){.arguments = (const char *[]){"cp", "-R", ours, home, NULL}});
     free(home);
     free(ours);
 }
 
-static bool build(const char *reference, const char *tree, const char *work) {
-    char *rules = text_format("%s/mk/bench.mk", tree),
-         *jobs = text_format("-j%zu", process_cores());
+static bool build(const char *reference, const char *top, const char *work) {
+    char *rules = text_format("%s/mk/bench.mk", top), *jobs = text_format("-j%zu", process_cores());
     /* A calling make's variables, such as CC and CFLAGS, still arrive through the environment. */
     process_def def = {.arguments =
                            (const char *[]){"make", jobs, "BUILD=build", "bench-tools", NULL},
                        .environment = (const char *[]){"MAKEFLAGS", "MFLAGS", "MAKELEVEL", NULL},
-                       .folder = tree};
+                       .folder = top};
     bool built = file_exists(rules);
     if (built) {
-        lend_prebuilt(tree);
+        lend_prebuilt(top);
         progress_task("building %s", reference);
         built = run_step(def, work, "build that commit");
     } else {
@@ -116,57 +41,110 @@ static bool build(const char *reference, const char *tree, const char *work) {
 }
 
 char *commit_build(const char *reference, const char *work) {
-    char *top = find_repository("."), *tree = text_format("%s/flow", work);
-    bool built = top && extract(reference, top, "", tree, work) && build(reference, tree, work);
-    char *home = built ? text_format("%s/build/bench", tree) : NULL;
-    free(tree);
-    free(top);
+    char *here = allocated(realpath(".", NULL)), *home = NULL;
+    repository ours;
+    tree old = {0};
+    if (repository_find(&ours, here) && tree_extract(&old, &ours, reference, work, false) &&
+        build(reference, old.top, work))
+        home = text_format("%s/build/bench", old.top);
+    tree_free(&old);
+    repository_free(&ours);
+    free(here);
     return home;
 }
 
-/* Takes over `folder`. */
-static void add_if_scenario(json_t *folders, char *folder) {
-    char *mark = text_format("%s/scenario.lua", folder);
-    if (file_exists(mark)) json_array_append_new(folders, json_string_nocheck(folder));
-    free(mark);
+static const char *name_of(const char *folder) { return strrchr(folder, '/') + 1; }
+
+/* Adds `top/part` if it is a scenario, under the name that the folder or its link's target has. */
+static bool add_scenario(json_t *folders, const char *top, const char *part) {
+    char *path = text_format("%s/%s", top, part), *folder = realpath(path, NULL);
+    bool added = folder && folder_is_scenario(folder);
+    for (size_t i = 0; added && i < json_array_size(folders); i++)
+        added =
+            strcmp(name_of(json_string_value(json_array_get(folders, i))), name_of(folder)) != 0;
+    if (added) json_array_append_new(folders, json_string_nocheck(folder));
     free(folder);
+    free(path);
+    return added;
 }
 
 json_t *commit_shipped(const char *home) {
     char *root = text_format("%s/scenarios", home);
     json_t *names = folder_list(root), *folders = json_array(), *name;
     size_t i;
-    json_array_foreach(names, i, name)
-        add_if_scenario(folders, text_format("%s/%s", root, json_string_value(name)));
+    json_array_foreach(names, i, name) add_scenario(folders, root, json_string_value(name));
     json_decref(names);
     free(root);
     return folders;
 }
 
-static bool add_earlier(json_t *earlier, const char *reference, const char *folder, size_t number,
-                        const char *work) {
-    char *top = find_repository(folder);
-    if (!top) return false;
-    char *part =
-        process_output((const char *[]){"git", "rev-parse", "--show-prefix", NULL}, folder);
-    /* The repository keeps its name, which is the scenario's if that is at its top. */
-    char *into = text_format("%s/%zu%s", work, number, strrchr(top, '/'));
-    bool done = part && extract(reference, top, part, into, work);
-    if (done && *part) part[strlen(part) - 1] = '\0';
-    if (done) add_if_scenario(earlier, text_format("%s%s%s", into, *part ? "/" : "", part));
-    free(into);
-    free(part);
-    free(top);
+/* Whether `part` lies under the same top-level folder as `named`, or that has none. */
+static bool is_near(const char *part, const char *named) {
+    size_t length = strcspn(named, "/");
+    return !named[length] || strncmp(part, named, length + 1) == 0;
+}
+
+/* A shell's wildcard cannot name a scenario that was renamed or deleted, so they are looked for:
+ * near those that were named, and anywhere if one of those is new and so may have been moved. */
+static void add_vanished(json_t *earlier, const tree *old, const repository *from,
+                         const json_t *parts, bool anywhere) {
+    const char *part;
+    json_t *unused;
+    json_object_foreach(old->scenarios, part, unused) {
+        bool near = anywhere;
+        for (size_t i = 0; !near && i < json_array_size(parts); i++)
+            near = is_near(part, json_string_value(json_array_get(parts, i)));
+        char *now = text_format("%s/%s", from->top, part);
+        if (near && !folder_is_scenario(now)) add_scenario(earlier, old->top, part);
+        free(now);
+    }
+}
+
+/* Only what the commit holds: a folder that git does not track is there too, as a link. */
+static bool add_named(json_t *earlier, const tree *old, const repository *from, const char *part) {
+    char *path = text_format("%s/%s", old->top, part), *folder = realpath(path, NULL);
+    bool added = folder && !path_within(folder, from->top) && add_scenario(earlier, old->top, part);
+    free(folder);
+    free(path);
+    return added;
+}
+
+/* `parts` are the named folders' paths from the repository's top. */
+static bool add_earlier(json_t *earlier, const repository *from, const json_t *parts,
+                        const char *reference, const char *work) {
+    tree old;
+    bool done = tree_extract(&old, from, reference, work, true), any_new = false;
+    for (size_t i = 0; done && i < json_array_size(parts); i++)
+        any_new |= !add_named(earlier, &old, from, json_string_value(json_array_get(parts, i)));
+    if (done) add_vanished(earlier, &old, from, parts, any_new);
+    tree_free(&old);
     return done;
 }
 
 json_t *commit_folders(const char *reference, const json_t *folders, const char *work) {
+    size_t count = json_array_size(folders);
+    repository *holders = allocated(calloc(count + 1, sizeof *holders));
     json_t *earlier = json_array();
-    for (size_t i = 0; i < json_array_size(folders); i++) {
-        if (add_earlier(earlier, reference, json_string_value(json_array_get(folders, i)), i, work))
-            continue;
-        json_decref(earlier);
-        return NULL;
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++)
+        done = repository_find(&holders[i], json_string_value(json_array_get(folders, i)));
+    for (size_t i = 0; done && i < count; i++) {
+        if (!holders[i].top) continue; /* an earlier folder's repository was the same */
+        json_t *parts = json_array();
+        for (size_t k = i; k < count; k++) {
+            if (!holders[k].top || strcmp(holders[k].top, holders[i].top) != 0) continue;
+            const char *folder = json_string_value(json_array_get(folders, k));
+            json_array_append_new(parts, json_string_nocheck(path_within(folder, holders[i].top)));
+            if (k > i) repository_free(&holders[k]);
+        }
+        char *own = text_format("%s/%zu", work, i);
+        done = add_earlier(earlier, &holders[i], parts, reference, own);
+        free(own);
+        json_decref(parts);
     }
-    return earlier;
+    for (size_t i = 0; i < count; i++) repository_free(&holders[i]);
+    free(holders);
+    if (done) return earlier;
+    json_decref(earlier);
+    return NULL;
 }

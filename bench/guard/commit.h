@@ -11,7 +11,8 @@ char *commit_build(const char *reference, const char *work);
 /* The shipped scenarios' folders in such a build. */
 json_t *commit_shipped(const char *home);
 
-/* Those of the scenarios' folders that the commit has, as they were there. */
+/* Those of the scenarios' folders that the commit has, as they were there, and those of its
+ * scenarios that have since been renamed or deleted. */
 json_t *commit_folders(const char *reference, const json_t *folders, const char *work);
 
 #endif

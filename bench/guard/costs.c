@@ -1,5 +1,6 @@
 #include "guard/costs.h"
 
+#include "measure/difference.h"
 #include "measure/progress.h"
 #include "system/process.h"
 
@@ -28,7 +29,7 @@ static json_t *contender_names(const json_t *record) {
 
 static json_t *count_all(const scenario *opened) {
     static const char *const scenario_keys[] = {"name",   "size",  "frames", "warmup",
-                                                "status", "error", NULL};
+                                                "status", "error", "absent", NULL};
     static const char *const contender_keys[] = {
         "name", "status", "error", "checksum", "instructions", "allocations", "bytes_per_instance",
         NULL};
@@ -62,19 +63,25 @@ static void take_count(json_t *kept, const json_t *run, measure m, int side) {
         json_object_set(kept, key, json_object_get(run, key));
 }
 
-static void count_again(const scenario *opened, json_t *record, const json_t *names, int side) {
+/* Returns whether any count came out otherwise. */
+static bool count_again(const scenario *opened, json_t *record, const json_t *names, int side) {
+    bool varied = false;
     progress_step("counting again");
     json_t *runs = scenario_run_all(opened, names, true), *run;
     size_t i;
     json_array_foreach(runs, i, run) {
         json_t *kept = result_named(record, "contenders", result_text(run, "name"));
         if (!result_ok(run)) take_failure(kept, run);
-        for (measure m = 0; m < MEASURE_TIME && result_ok(run); m++) take_count(kept, run, m, side);
+        for (measure m = 0; m < MEASURE_TIME && result_ok(run); m++) {
+            varied |= result_number(run, MEASURES[m].key) != result_number(kept, MEASURES[m].key);
+            take_count(kept, run, m, side);
+        }
     }
     json_decref(runs);
+    return varied;
 }
 
-static json_t *suspects(const json_t *earlier, const json_t *later, double threshold) {
+static json_t *suspects(const json_t *earlier, const json_t *later, thresholds limits) {
     json_t *names = json_array();
     size_t i;
     const json_t *after;
@@ -82,7 +89,7 @@ static json_t *suspects(const json_t *earlier, const json_t *later, double thres
     json_array_foreach(json_object_get(later, "contenders"), i, after) {
         const json_t *before = result_named(earlier, "contenders", result_text(after, "name"));
         if (result_ok(before) && result_ok(after) &&
-            counts_regressed(before, after, result_number(later, "frames"), threshold))
+            counts_regressed(before, after, result_number(later, "frames"), limits))
             json_array_append(names, json_object_get(after, "name"));
     }
     return names;
@@ -90,19 +97,22 @@ static json_t *suspects(const json_t *earlier, const json_t *later, double thres
 
 json_t *costs_for_baseline(const scenario *opened) {
     json_t *record = count_all(opened);
-    for (int run = 1; run < COUNT_RUNS; run++) {
+    bool varied = true;
+    for (int run = 1; run < COUNT_RUNS && varied; run++) {
         json_t *names = contender_names(record);
-        count_again(opened, record, names, EARLIER);
+        varied = count_again(opened, record, names, EARLIER);
         json_decref(names);
     }
+    difference_tolerate(opened, json_object_get(record, "contenders"));
     return record;
 }
 
-json_t *costs_for_check(const scenario *opened, const json_t *earlier, double threshold) {
+json_t *costs_for_check(const scenario *opened, const json_t *earlier, thresholds limits) {
     json_t *record = count_all(opened);
-    for (int run = 1; run < COUNT_RUNS; run++) {
-        json_t *names = suspects(earlier, record, threshold);
-        count_again(opened, record, names, LATER);
+    bool varied = true;
+    for (int run = 1; run < COUNT_RUNS && varied; run++) {
+        json_t *names = suspects(earlier, record, limits);
+        varied = count_again(opened, record, names, LATER);
         json_decref(names);
     }
     return record;
@@ -134,10 +144,12 @@ static void time_rounds(const scenario sides[2], json_t *contenders[2], long cou
 
 void costs_for_pair(const scenario sides[2], json_t *records[2], thresholds limits, long rounds) {
     for (int side = EARLIER; side <= LATER; side++) records[side] = count_all(&sides[side]);
-    for (int run = 1; run < COUNT_RUNS; run++) {
-        json_t *names = suspects(records[EARLIER], records[LATER], limits.count);
+    bool varied = true;
+    for (int run = 1; run < COUNT_RUNS && varied; run++) {
+        json_t *names = suspects(records[EARLIER], records[LATER], limits);
+        varied = false;
         for (int side = EARLIER; side <= LATER; side++)
-            count_again(&sides[side], records[side], names, side);
+            varied |= count_again(&sides[side], records[side], names, side);
         json_decref(names);
     }
     if (!rounds || !same_workload(records[EARLIER], records[LATER])) return;

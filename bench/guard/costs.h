@@ -6,14 +6,14 @@
 #include "guard/findings.h"
 #include "measure/scenario.h"
 
-/* LuaJIT's counts vary a little with the addresses that a process is given. So the earlier side
- * keeps the range of this many runs, and the later side the lowest. */
+/* Counts repeat exactly, unless a scenario brings in chance of its own, as from a C library's
+ * clock. Then the earlier side keeps the range of this many runs, and the later side the lowest. */
 enum { COUNT_RUNS = 3 };
 
 /* Each returns a new record. */
 json_t *costs_for_baseline(const scenario *opened);
 /* Runs again only the contenders that seem to have regressed from `earlier`. */
-json_t *costs_for_check(const scenario *opened, const json_t *earlier, double threshold);
+json_t *costs_for_check(const scenario *opened, const json_t *earlier, thresholds limits);
 
 /* Both sides in one run, with `rounds` of interleaved timing if that is not 0. */
 void costs_for_pair(const scenario sides[2], json_t *records[2], thresholds limits, long rounds);

@@ -1,5 +1,6 @@
 #include "guard/findings.h"
 
+#include "measure/contenders.h"
 #include "system/text.h"
 
 #include <math.h>
@@ -22,12 +23,11 @@ static void add(findings *found, finding item) {
 }
 
 /* Takes over `text`. */
-static void remark(findings *found, finding_kind kind, const json_t *scenario,
-                   const json_t *contender, char *text) {
-    add(found, (finding){.kind = kind,
-                         .scenario = scenario,
-                         .contender = text_at(contender, "name"),
-                         .text = text});
+static void remark(findings *found, finding_kind kind, const json_t *scenario, const json_t *entry,
+                   char *text) {
+    add(found,
+        (finding){
+            .kind = kind, .scenario = scenario, .contender = text_at(entry, "name"), .text = text});
 }
 
 /* False if either is missing. From zero, any growth is more than the threshold. */
@@ -39,9 +39,9 @@ static bool grew(measure m, double before, double after, double frames, double t
     return growth > threshold * fabs(before);
 }
 
-double lowest_count(const json_t *contender, measure m) {
-    return fmin(result_number(contender, MEASURES[m].key),
-                result_number(json_object_get(contender, "lowest"), MEASURES[m].key));
+double lowest_count(const json_t *entry, measure m) {
+    return fmin(result_number(entry, MEASURES[m].key),
+                result_number(json_object_get(entry, "lowest"), MEASURES[m].key));
 }
 
 /* A count that varied between the earlier side's runs is allowed as much again. */
@@ -52,7 +52,15 @@ static bool count_regressed(measure m, const json_t *before, const json_t *after
                 threshold);
 }
 
-bool counts_regressed(const json_t *before, const json_t *after, double frames, double threshold) {
+static double threshold_for(const json_t *entry, thresholds limits) {
+    contender parsed;
+    bool runs_lua = contender_parse(result_text(entry, "name"), &parsed) &&
+                    ((parsed.kind != KIND_FLOW && parsed.kind != KIND_C) || parsed.vm != VM_LUA54);
+    return runs_lua ? fmax(limits.lua, limits.count) : limits.count;
+}
+
+bool counts_regressed(const json_t *before, const json_t *after, double frames, thresholds limits) {
+    double threshold = threshold_for(after, limits);
     for (measure m = 0; m < MEASURE_TIME; m++)
         if (count_regressed(m, before, after, frames, threshold)) return true;
     return false;
@@ -61,7 +69,8 @@ bool counts_regressed(const json_t *before, const json_t *after, double frames, 
 /* A time is left unsure here, since it is judged together with all the others. */
 static void compare_costs(findings *found, const json_t *scenario, const json_t *before,
                           const json_t *after, bool paired) {
-    double frames = result_number(scenario, "frames"), threshold = found->limits.count;
+    double frames = result_number(scenario, "frames"),
+           threshold = threshold_for(after, found->limits);
     for (measure m = 0; m < MEASURE_COUNT; m++) {
         finding item = {.scenario = scenario,
                         .contender = result_text(after, "name"),
@@ -86,7 +95,12 @@ static void compare_costs(findings *found, const json_t *scenario, const json_t 
 static void compare_contender(findings *found, const json_t *scenario, const json_t *before,
                               const json_t *after, bool paired) {
     if (!result_ok(after)) return;
-    if (!result_ok(before)) {
+    if (before && !result_ok(before)) {
+        remark(found, FINDING_FAILED, scenario, after,
+               text_format("did not run before: %s", result_text(before, "error")));
+        return;
+    }
+    if (!before) {
         remark(found, FINDING_NEW, scenario, after, text_format("has no earlier figures"));
         return;
     }
@@ -103,7 +117,9 @@ static void compare_scenario(findings *found, const json_t *before, const json_t
     size_t i;
     const json_t *each;
     json_array_foreach(json_object_get(before, "contenders"), i, each) {
-        if (!result_named(after, "contenders", result_text(each, "name")))
+        const char *name = result_text(each, "name");
+        if (!result_named(after, "contenders", name) &&
+            !json_object_get(json_object_get(after, "absent"), name))
             remark(found, FINDING_MISSING, after, each, text_format("is not in the new run"));
     }
     json_array_foreach(json_object_get(after, "contenders"), i, each) {
@@ -148,6 +164,13 @@ static void note_failures(findings *found, const json_t *scenario) {
         if (!result_ok(each))
             remark(found, FINDING_FAILED, scenario, each,
                    text_format("%s: %s", result_text(each, "status"), result_text(each, "error")));
+    }
+    const char *name;
+    json_object_foreach(json_object_get(scenario, "absent"), name, each) {
+        add(found, (finding){.kind = FINDING_MISSING,
+                             .scenario = scenario,
+                             .contender = name,
+                             .text = text_format("%s", json_string_value(each))});
     }
 }
 
@@ -206,7 +229,8 @@ findings findings_between(const json_t *before, const json_t *after, thresholds 
     json_array_foreach(json_object_get(after, "scenarios"), i, scenario) {
         note_failures(&found, scenario);
         if (result_is(scenario, "status", "differs"))
-            remark(&found, FINDING_CHANGED, scenario, NULL, text_format("its contenders disagree"));
+            remark(&found, FINDING_DISAGREE, scenario, NULL,
+                   text_format("its contenders disagree"));
         if (!result_named(before, "scenarios", result_text(scenario, "name")))
             remark(&found, FINDING_NEW, scenario, NULL, text_format("has no earlier figures"));
     }
@@ -221,11 +245,16 @@ void findings_free(findings *found) {
     *found = (findings){0};
 }
 
+bool findings_fail(const findings *found, finding_kind kind) {
+    if (kind == FINDING_CHANGED && found->allowed.changed) return false;
+    if (kind == FINDING_MISSING && found->allowed.missing) return false;
+    return kind <= FINDING_FAILED && found->counts[kind];
+}
+
 int findings_status(const findings *found) {
-    const size_t *counts = found->counts;
-    if (counts[FINDING_REGRESSED] || counts[FINDING_CHANGED] || counts[FINDING_MISSING])
-        return EXIT_DIFFERS;
-    return counts[FINDING_FAILED] || !found->compared ? EXIT_CANNOT : EXIT_FINE;
+    for (finding_kind kind = 0; kind < FINDING_FAILED; kind++)
+        if (findings_fail(found, kind)) return EXIT_DIFFERS;
+    return findings_fail(found, FINDING_FAILED) || !found->compared ? EXIT_CANNOT : EXIT_FINE;
 }
 
 char *machine_difference(const json_t *before, const json_t *after, bool times) {

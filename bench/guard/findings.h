@@ -8,11 +8,18 @@
 /* How much a cost may grow, as fractions. */
 typedef struct thresholds {
     double count, time;
+    double lua; /* in place of `count`, where that is less, for a contender that runs Lua */
 } thresholds;
+
+/* What is listed, but does not fail. */
+typedef struct allowances {
+    bool changed, missing;
+} allowances;
 
 typedef enum finding_kind {
     FINDING_REGRESSED,
     FINDING_CHANGED, /* the checksum */
+    FINDING_DISAGREE,
     FINDING_MISSING,
     FINDING_FAILED, /* it did not run, or cannot be compared */
     FINDING_UNSURE, /* slower by the clock, but not beyond the noise */
@@ -52,12 +59,15 @@ typedef struct findings {
     size_t count, counts[FINDING_KINDS];
     size_t compared; /* contenders that both sides have */
     thresholds limits;
+    allowances allowed; /* the caller's to set */
 } findings;
 
 /* With `paired`, the two sides' rounds were interleaved. */
 findings findings_between(const json_t *before, const json_t *after, thresholds limits,
                           bool paired);
 void findings_free(findings *found);
+/* Whether there are findings of this kind, and they fail the command. */
+bool findings_fail(const findings *found, finding_kind kind);
 int findings_status(const findings *found);
 
 /* The scenario of this name and size, or NULL. */
@@ -66,9 +76,9 @@ json_t *scenario_like(const json_t *results, const json_t *scenario);
 bool same_workload(const json_t *before, const json_t *after);
 /* A count that was taken several times is the highest, with the lowest beside it if that differs.
  */
-double lowest_count(const json_t *contender, measure m);
+double lowest_count(const json_t *entry, measure m);
 /* Whether any cost but time grew too much from one contender to the other. */
-bool counts_regressed(const json_t *before, const json_t *after, double frames, double threshold);
+bool counts_regressed(const json_t *before, const json_t *after, double frames, thresholds limits);
 
 /* How the machines differ in what decides instructions, or with `times` in what decides time too.
  * To be freed; NULL if they do not. */

@@ -26,13 +26,15 @@ static json_t *begin_measurement(const scenario_options *options) {
     json_t *workload =
         json_pack("{sb sI sI ss*}", "quick", options->quick, "size", (json_int_t)options->size,
                   "frames", (json_int_t)options->frames, "only", options->only);
-    return json_pack("{si ss so so s[]}", "format", RESULTS_FORMAT, "kind", "baseline", "machine",
-                     home_machine(options->home), "options", workload, "scenarios");
+    return json_pack("{si ss sb so so s[]}", "format", RESULTS_FORMAT, "kind", "baseline",
+                     "repeatable", true, "machine", home_machine(options->home), "options",
+                     workload, "scenarios");
 }
 
 /* Takes over the record. One that --only has left empty is dropped. */
 static void add_record(json_t *measurement, json_t *record) {
-    if (!result_ok(record) || json_array_size(json_object_get(record, "contenders")))
+    if (!result_ok(record) || json_object_get(record, "absent") ||
+        json_array_size(json_object_get(record, "contenders")))
         json_array_append(scenarios_of(measurement), record);
     json_decref(record);
 }
@@ -46,10 +48,18 @@ static void open_folder(scenario *opened, const json_t *folders, size_t i,
 
 /* NULL after a complaint. */
 static json_t *folders_to_count(const settings *chosen) {
-    if (process_available("valgrind"))
-        return home_scenarios(chosen->operands, chosen->operand_count);
-    complain("counting instructions needs valgrind, which is not installed");
-    return NULL;
+    if (!process_available("valgrind")) {
+        complain("counting instructions needs valgrind, which is not installed");
+        return NULL;
+    }
+    /* Without room the workers could not even say how they were built. */
+    char *trial = folder_make_temporary(), *fault = temporary_fault(trial);
+    if (trial) folder_remove(trial);
+    if (fault) complain("%s", fault);
+    json_t *folders = fault ? NULL : home_scenarios(chosen->operands, chosen->operand_count);
+    free(fault);
+    free(trial);
+    return folders;
 }
 
 static bool written(bool done, const char *path) {
@@ -84,7 +94,8 @@ static int judge(const settings *chosen, const json_t *before, const json_t *aft
                  const char *against) {
     progress_clear();
     if (process_interrupted()) return EXIT_CANNOT;
-    findings found = findings_between(before, after, chosen->limits, paired);
+    findings found = findings_between(before, after, settings_limits(chosen, before), paired);
+    found.allowed = chosen->allowed;
     findings_write(&(document){.out = stdout, .form = FORM_TERMINAL}, &found, against);
     int status = findings_status(&found);
     if (!save_markdown(chosen, &found, against) || !save_benchmark(chosen, after))
@@ -109,13 +120,17 @@ static int vet_record(const json_t *record) {
     const char *name = result_text(record, "name");
     if (!result_ok(record)) return complain("%s: %s", name, result_text(record, "error"));
     const json_t *contenders = json_object_get(record, "contenders"), *each;
+    const char *absent;
+    json_object_foreach(json_object_get(record, "absent"), absent, each) {
+        return complain("%s, %s: %s", name, absent, json_string_value(each));
+    }
     const json_t *first = json_array_get(contenders, 0);
     size_t i;
     json_array_foreach(contenders, i, each) {
         if (!result_ok(each))
             return complain("%s, %s: %s", name, result_text(each, "name"),
                             result_text(each, "error"));
-        if (result_is(each, "checksum", result_text(first, "checksum"))) continue;
+        if (strcmp(result_checksum(each), result_checksum(first)) == 0) continue;
         complain("%s: %s and %s disagree; `flowbench verify` shows where", name,
                  result_text(first, "name"), result_text(each, "name"));
         return EXIT_DIFFERS;
@@ -176,6 +191,7 @@ static int check_folders(const settings *chosen, const char *reference, const js
                          const json_t *old_folders, const char *old_home) {
     scenario_options old_options = chosen->scenario;
     old_options.home = old_home;
+    old_options.absence = ABSENCE_IGNORED;
     json_t *before = begin_measurement(&old_options), *after = begin_measurement(&chosen->scenario);
     char *difference = machine_difference(machine_of(before), machine_of(after), false);
     if (difference) complain("the two builds differ, which counts as a change: %s", difference);
@@ -196,7 +212,7 @@ static int check_folders(const settings *chosen, const char *reference, const js
         json_t *records[2];
         open_folder(&sides[1], folders, i, &chosen->scenario);
         scenario_open(&sides[0], json_string_value(old), &old_options);
-        costs_for_pair(sides, records, chosen->limits, chosen->rounds);
+        costs_for_pair(sides, records, settings_limits(chosen, before), chosen->rounds);
         for (int side = 0; side < 2; side++) {
             add_record(side ? after : before, records[side]);
             scenario_close(&sides[side]);
@@ -236,7 +252,7 @@ static int check_counts(const settings *chosen, const json_t *baseline, const js
         }
         scenario opened;
         open_folder(&opened, folders, i, &chosen->scenario);
-        add_record(after, costs_for_check(&opened, earlier, chosen->limits.count));
+        add_record(after, costs_for_check(&opened, earlier, settings_limits(chosen, baseline)));
         scenario_close(&opened);
     }
     int status = judge(chosen, baseline, after, false, chosen->baseline);
@@ -269,10 +285,12 @@ static void adopt_options(scenario_options *options, json_t *baseline) {
     options->quick = json_is_true(json_object_get(recorded, "quick"));
     options->size = (long)fmin(fmax(result_number(recorded, "size"), 0), 1e9);
     options->frames = (long)fmin(fmax(result_number(recorded, "frames"), 0), 1e9);
-    if (options->only)
+    if (options->only) {
         keep_only(baseline, options->only);
-    else
+    } else {
         options->only = text_at(recorded, "only");
+        options->absence = ABSENCE_IGNORED; /* what the baseline holds is missed by name */
+    }
 }
 
 static int check_baseline(settings *chosen, json_t *baseline, const json_t *folders) {

@@ -13,6 +13,7 @@ static const struct {
 } kinds[FINDING_KINDS] = {
     [FINDING_REGRESSED] = {"Regressed", "performance regressed"},
     [FINDING_CHANGED] = {"Changed behaviour", "behaviour changed"},
+    [FINDING_DISAGREE] = {"Contenders disagree", "contenders disagree"},
     [FINDING_MISSING] = {"Missing", "something is missing"},
     [FINDING_FAILED] = {"Not compared", "something could not be compared"},
     [FINDING_UNSURE] = {"Perhaps slower, but within the noise", NULL},
@@ -44,7 +45,8 @@ static void write_cost(document *d, const finding *item) {
 
 static void write_kind(document *d, const findings *found, finding_kind kind) {
     if (!found->counts[kind]) return;
-    document_heading(d, 3, "%s", kinds[kind].heading);
+    bool allowed = kinds[kind].summary && !findings_fail(found, kind);
+    document_heading(d, 3, "%s%s", kinds[kind].heading, allowed ? ", which is allowed" : "");
     document_table(d, "scenario|>size|contender|measure|>before|>after|>change");
     for (size_t i = 0; i < found->count; i++)
         if (found->items[i].kind == kind && !found->items[i].text) write_cost(d, &found->items[i]);
@@ -61,7 +63,7 @@ static void write_conclusion(document *d, const findings *found, const char *aga
     char faults[256] = "";
     for (finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
         size_t used = strlen(faults);
-        if (found->counts[kind] && kinds[kind].summary)
+        if (findings_fail(found, kind))
             snprintf(faults + used, sizeof faults - used, "%s%s", used ? "; " : "",
                      kinds[kind].summary);
     }
@@ -80,8 +82,15 @@ void findings_write(document *d, const findings *found, const char *against) {
     }
     for (int i = 0; i < FINDING_KINDS; i++)
         write_kind(d, found, (finding_kind)(terminal ? FINDING_KINDS - 1 - i : i));
-    document_paragraph(d, "Contenders compared: %zu. Thresholds: %g%% for counts, %g%% for times.",
-                       found->compared, 100 * found->limits.count, 100 * found->limits.time);
+    if (findings_fail(found, FINDING_CHANGED))
+        document_paragraph(d, "If the change of behaviour is meant, --allow-changed lets it pass.");
+    if (findings_fail(found, FINDING_MISSING))
+        document_paragraph(d, "If what is missing was meant to go, --allow-missing lets it pass.");
+    thresholds limits = found->limits;
+    document_paragraph(
+        d, "Contenders compared: %zu. Thresholds: %g%% for counts, %g%% for Lua's, %g%% for times.",
+        found->compared, 100 * limits.count, 100 * fmax(limits.lua, limits.count),
+        100 * limits.time);
     if (terminal) write_conclusion(d, found, against);
 }
 

@@ -7,7 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_THRESHOLD 0.02
+/* Half of the smallest slowdown that is to be caught. */
+#define GRAPH_THRESHOLD 0.005
+#define LUA_THRESHOLD 0.01
+/* For figures that were taken with random seeds: a timed run's, or a baseline of version 0.1.0. */
+#define LOOSE_THRESHOLD 0.02
 /* Two builds of the same code can differ by several percent in time, through alignment alone. */
 #define DEFAULT_TIME_THRESHOLD 0.1
 
@@ -20,7 +24,9 @@ static const struct known {
     {'b', RECORDING, "baseline", "FILE", "the baseline (results/baseline.json)"},
     {'a', GUARD_CHECK, "against", "GIT_REF", "compare with that commit, by the clock too"},
     {'f', GUARD_CHECK, "fallback", "GIT_REF", "do so only if the baseline is not comparable"},
-    {'t', JUDGING, "threshold", "PERCENT", "how much a count may grow (2)"},
+    {'t', JUDGING, "threshold", "PERCENT", "how much a count may grow (0.5; for Lua, 1)"},
+    {'c', JUDGING, "allow-changed", NULL, "list changed behaviour, and fail only for costs"},
+    {'M', JUDGING, "allow-missing", NULL, "likewise for a scenario or contender that is gone"},
     {'T', JUDGING, "time-threshold", "PERCENT", "how much a time may grow (10, or the threshold)"},
     {'r', GUARD_CHECK, "rounds", "N", "rounds of timing against a commit (3); 0 for none"},
     {'o', RECORDING, "only", "A[,B...]", "only these contenders"},
@@ -87,8 +93,10 @@ static bool read_option(settings *parsed, int letter, const char *name, const ch
     case 'q': each->quick = true; return true;
     case 'F': each->quick = false; return true;
     case 'o': each->only = value; return contenders_check(value);
-    case 't': return read_percent(name, value, &parsed->limits.count);
-    case 'T': return read_percent(name, value, &parsed->limits.time);
+    case 'c': parsed->allowed.changed = true; return true;
+    case 'M': parsed->allowed.missing = true; return true;
+    case 't': return read_percent(name, value, &parsed->threshold);
+    case 'T': return read_percent(name, value, &parsed->time_threshold);
     case 'r': return read_whole(name, value, 0, 250, &parsed->rounds);
     case 's': return read_whole(name, value, 1, 100000000, &each->size);
     case 'n': return read_whole(name, value, 1, 10000000, &each->frames);
@@ -104,7 +112,8 @@ int settings_parse(settings *parsed, guard_command command, int count, char **ar
                                       k->letter};
     *parsed = (settings){.baseline = "results/baseline.json",
                          .scenario = {.quick = true},
-                         .limits = {DEFAULT_THRESHOLD, NAN},
+                         .threshold = NAN,
+                         .time_threshold = NAN,
                          .rounds = 3};
     for (int letter, at = 0; (letter = getopt_long(count, arguments, ":h", options, &at)) != -1;) {
         if (letter == 'h') return print_help(command);
@@ -114,9 +123,18 @@ int settings_parse(settings *parsed, guard_command command, int count, char **ar
                             arguments[0]);
         if (!read_option(parsed, letter, options[at].name, optarg)) return EXIT_CANNOT;
     }
-    if (isnan(parsed->limits.time))
-        parsed->limits.time = fmax(DEFAULT_TIME_THRESHOLD, parsed->limits.count);
     parsed->operands = arguments + optind;
     parsed->operand_count = count - optind;
+    if (parsed->operand_count) parsed->scenario.absence = ABSENCE_FAILS;
     return SETTINGS_PROCEED;
+}
+
+thresholds settings_limits(const settings *chosen, const json_t *before) {
+    thresholds limits = {
+        .count = GRAPH_THRESHOLD, .lua = LUA_THRESHOLD, .time = chosen->time_threshold};
+    if (!json_is_true(json_object_get(before, "repeatable")))
+        limits.count = limits.lua = LOOSE_THRESHOLD;
+    if (!isnan(chosen->threshold)) limits.count = limits.lua = chosen->threshold;
+    if (isnan(limits.time)) limits.time = fmax(DEFAULT_TIME_THRESHOLD, limits.count);
+    return limits;
 }

@@ -13,8 +13,9 @@ typedef struct settings {
     const char *baseline, *against, *fallback;
     const char *markdown, *benchmark; /* files to write, or NULL */
     scenario_options scenario;
-    bool sized; /* --full, --size or --frames was given */
-    thresholds limits;
+    bool sized;                       /* --full, --size or --frames was given */
+    double threshold, time_threshold; /* NaN unless given */
+    allowances allowed;
     long rounds;
     char **operands;
     int operand_count;
@@ -22,5 +23,7 @@ typedef struct settings {
 
 /* Returns SETTINGS_PROCEED, or an exit status. */
 int settings_parse(settings *parsed, guard_command command, int count, char **arguments);
+/* The thresholds for a comparison with the measurement `before`. */
+thresholds settings_limits(const settings *chosen, const json_t *before);
 
 #endif

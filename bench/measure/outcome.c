@@ -25,6 +25,11 @@ int outcome_of(const json_t *measured, FILE *out) {
                     status_is(entry, "error") ? "failed" : text_at(entry, "status"),
                     text_at(entry, "error"));
     }
+    const char *absent;
+    json_object_foreach(json_object_get(measured, "absent"), absent, entry) {
+        status = EXIT_CANNOT;
+        if (out) fprintf(out, "%s: %s cannot run: %s\n", name, absent, json_string_value(entry));
+    }
     json_array_foreach(json_object_get(measured, "differences"), i, entry) {
         status = EXIT_DIFFERS;
         if (out) fprintf(out, "%s: %s\n", name, text_at(entry, "text"));

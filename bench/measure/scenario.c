@@ -1,8 +1,10 @@
 #include "measure/scenario.h"
 
+#include "judge/results.h"
 #include "measure/contenders.h"
 #include "measure/home.h"
 #include "measure/launch.h"
+#include "measure/progress.h"
 #include "system/files.h"
 #include "system/text.h"
 
@@ -100,6 +102,36 @@ static void shorten_paths(json_t *description) {
     free(here);
 }
 
+static void note_absent(json_t *description, const scenario_options *options) {
+    json_t *names = split(options->only), *absent = json_object();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        contender parsed;
+        if (result_named(description, "contenders", name) || !contender_parse(name, &parsed))
+            continue;
+        json_t *reason = json_sprintf("--only names it, but the scenario lacks its files%s (%s)",
+                                      parsed.variant ? " or its variant" : "", parsed.summary);
+        progress_clear();
+        if (options->absence == ABSENCE_NOTED)
+            complain("%s: %s is left out: %s", text_at(description, "name"), name,
+                     json_string_value(reason));
+        json_object_set_new(absent, name, reason);
+    }
+    if (options->absence == ABSENCE_FAILS && json_object_size(absent))
+        json_object_set(description, "absent", absent);
+    json_decref(absent);
+    json_decref(names);
+}
+
+static json_t *set_up_failure(const scenario *opened) {
+    int cause = errno;
+    char *fault = temporary_fault(opened->work);
+    json_t *error = fault ? text_to_json(fault)
+                          : json_sprintf("cannot set up a temporary folder: %s", strerror(cause));
+    free(fault);
+    return error;
+}
+
 bool scenario_open(scenario *opened, const char *folder, const scenario_options *options) {
     char *whole = realpath(folder, NULL);
     const char *name = whole ? strrchr(whole, '/') + 1 : folder;
@@ -117,11 +149,13 @@ bool scenario_open(scenario *opened, const char *folder, const scenario_options 
         json_decref(answer);
         shorten_paths(opened->description);
     } else {
-        json_object_set_new(opened->description, "error",
-                            json_sprintf("cannot set up a temporary folder: %s", strerror(errno)));
+        json_object_set_new(opened->description, "error", set_up_failure(opened));
     }
     free(whole);
-    return status_is(opened->description, "ok");
+    bool ready = status_is(opened->description, "ok");
+    if (ready && options->only && options->absence != ABSENCE_IGNORED)
+        note_absent(opened->description, options);
+    return ready;
 }
 
 void scenario_close(scenario *opened) {

@@ -5,10 +5,18 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+/* What becomes of a contender that `only` names and a scenario lacks. */
+typedef enum absence {
+    ABSENCE_NOTED,  /* on standard error */
+    ABSENCE_FAILS,  /* the description's `absent` maps its name to the reason */
+    ABSENCE_IGNORED /* the names are not the user's, or not meant for this side of a comparison */
+} absence;
+
 /* Zero means the default. */
 typedef struct scenario_options {
     const char *home; /* another build's BUILD/bench, to run with its workers and library */
-    const char *only; /* contenders, with commas between; those it lacks are left out */
+    const char *only; /* contenders, with commas between */
+    absence absence;
     bool quick;
     long size, frames;
     long timeout; /* seconds without a finished frame, after which a contender has hung */

@@ -102,7 +102,6 @@ static void write_body(document *d, const sources *from) {
 
 /* With no text, an earlier run's file goes, so that it is not taken for this one's. */
 static bool save(const char *folder, const char *name, const char *text) {
-    if (process_interrupted()) return false;
     char *path = text_format("%s/%s", folder, name);
     bool saved = text ? file_write(path, text, strlen(text)) : remove(path) == 0 || errno == ENOENT;
     if (!saved) complain("cannot write %s: %s", path, strerror(errno));
@@ -123,15 +122,22 @@ static char *render(const sources *from, document_form form) {
 
 bool report_write(const json_t *results, const char *folder) {
     char *work = folder_make_temporary();
-    if (!work) return !complain("cannot make a temporary folder: %s", strerror(errno));
+    char *fault = temporary_fault(work);
+    if (fault) {
+        complain("%s", fault);
+        if (work) folder_remove(work);
+        free(work);
+        free(fault);
+        return false;
+    }
     sources from = {.results = results,
                     .for_charts = process_available("gnuplot") ? work : NULL,
                     .for_graphs = process_available("dot") ? work : NULL};
     char *headline = from.for_charts ? chart_ratios(results, FASTEST, work) : NULL;
     from.headline = headline;
     char *markdown = render(&from, FORM_MARKDOWN), *html = render(&from, FORM_HTML);
-    bool saved = save(folder, "report.md", markdown) && save(folder, "report.html", html) &&
-                 save(folder, "headline.svg", headline);
+    bool saved = !process_interrupted() && save(folder, "report.md", markdown) &&
+                 save(folder, "report.html", html) && save(folder, "headline.svg", headline);
     folder_remove(work);
     free(work);
     free(headline);

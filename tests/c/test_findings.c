@@ -14,7 +14,7 @@
 
 #include <cmocka.h>
 
-static const thresholds usual = {0.02, 0.1};
+static const thresholds usual = {.count = 0.02, .time = 0.1};
 
 /* The two sides, which start the same, and what was last written about them. */
 static json_t *before, *after;
@@ -98,7 +98,7 @@ static void growth_within_the_threshold_passes(void **state) {
     assert_int_equal(judge(usual, false), 0);
     assert_int_equal(judged.compared, 4);
     assert_int_equal(compare_as_files(), 0);
-    assert_int_equal(judge((thresholds){0.01, 0.1}, false), 1);
+    assert_int_equal(judge((thresholds){.count = 0.01, .time = 0.1}, false), 1);
 }
 
 static void a_regression_is_named_and_exits_with_1(void **state) {
@@ -122,7 +122,7 @@ static void an_improvement_is_named_and_passes(void **state) {
 static void allocations_that_grow_from_zero_are_a_regression(void **state) {
     (void)state;
     set(after, "flow", "allocations", 1);
-    assert_int_equal(judge((thresholds){10, 10}, false), 1);
+    assert_int_equal(judge((thresholds){.count = 10, .time = 10}, false), 1);
     assert_written("from zero");
 }
 
@@ -242,7 +242,7 @@ static void many_comparisons_raise_few_false_alarms(void **state) {
         fill_times(before, 60, 1000, 1000, 0.15, &seed);
         fill_times(after, 60, 1000, 1000, 0.15, &seed);
         alarms += judge(usual, true) != 0;
-        alarms_without_least_effect += judge((thresholds){0.02, 0}, true) != 0;
+        alarms_without_least_effect += judge((thresholds){.count = 0.02, .time = 0}, true) != 0;
     }
     assert_in_range(alarms, 0, 1);
     assert_in_range(alarms_without_least_effect, 0, 6);

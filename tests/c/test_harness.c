@@ -212,7 +212,7 @@ static void only_graphs_or_only_lua(void **state) {
     assert_int_equal(rename("turret.flow", FOLDER "/turret.flow"), 0);
     assert_int_equal(unlink(FOLDER "/turret.lua"), 0);
     assert_int_equal(
-        FLOWBENCH("run", FOLDER, "--size", "50,1e2", "--rounds", "1", "--only", "flow,lua54"), 0);
+        FLOWBENCH("run", FOLDER, "--size", "50,1e2", "--rounds", "1", "--only", "flow"), 0);
     assert_string_equal(text_at(contender_named("flow"), "checksum"), checksum);
     assert_true(number_at(scenario_at(1), "size") == 100);
     free(checksum);
@@ -324,7 +324,7 @@ static void wrong_calls_exit_with_2(void **state) {
     assert_int_equal(FLOWBENCH("run", FOLDER, "--out", "said/under"), 2);
     assert_said("cannot write in said/under");
     assert_int_equal(FLOWBENCH("verify", FOLDER, "--size", "5", "--only", "c"), 2);
-    assert_said("no scenario has any of those contenders");
+    assert_said("c cannot run: --only names it");
     assert_int_equal(FLOWBENCH("verify", "--rounds", "3"), 2);
     assert_said("unknown option --rounds");
 }

@@ -107,6 +107,147 @@ a_wrong_commit_or_repository_is_explained() {
     holds err "name the scenarios' folders"
 }
 
+# against STATUS ARGUMENT...: counts a graph on both sides.
+against() {
+    wanted=$1
+    shift
+    exits "$wanted" "$flowbench" check "$@" --against HEAD --only flow --size 20 --frames 5 --rounds 0
+}
+slow_graph() { sed -i 's/sin(self.phase) +/sin(self.phase) + 0 * exp(sin(self.phase * 5)) +/' "$1"; }
+
+counts_repeat_exactly_wherever_they_are_taken() {
+    game
+    mkdir -p far/from/the/first/place
+    cp -R sway far/from/the/first/place
+    set -- --only lua54,luajit,flow@luajit --size 20
+    exits 0 "$flowbench" baseline sway "$@" --baseline one.json
+    echo --no-such-option >.valgrindrc
+    exits 0 env HOME="$PWD" TMPDIR="$PWD/far" PADDING="$(seq 99)" VALGRIND_OPTS='--leak-check=full --dump-every-bb=99' \
+        "$flowbench" baseline far/from/the/first/place/sway "$@" --baseline two.json
+    cmp one.json two.json
+    lacks one.json lowest
+}
+
+a_baseline_from_random_seeds_keeps_its_wider_threshold() {
+    game
+    sed -i '/"repeatable"/d' results/baseline.json
+    exits 0 "$flowbench" check sway --only flow
+    holds out 'Thresholds: 2% for counts'
+}
+
+a_renamed_or_deleted_scenario_is_missing_against_a_commit() {
+    game
+    mkdir perf
+    for name in a b c; do cp -R sway perf/$name; done
+    commit
+    against 0 perf/a
+    mv perf/b perf/renamed
+    rm -r perf/c
+    against 1 perf/*/
+    holds out 'b: is not in the new run'
+    holds out 'c: is not in the new run'
+    against 1 perf/*/ --allow-changed
+    against 0 perf/*/ --allow-missing
+}
+
+a_moved_scenario_is_compared_with_its_earlier_self() {
+    game
+    mkdir elsewhere
+    mv sway elsewhere
+    slow_graph elsewhere/sway/sway.flow
+    against 1 elsewhere/sway
+    holds out Regressed
+}
+
+allowing_a_change_still_compares_costs() {
+    game
+    sed -i 's|/ 4|/ 8|' sway/sway.flow
+    against 1 sway
+    against 0 sway --allow-changed
+    holds out 'Changed behaviour, which is allowed'
+    slow_graph sway/sway.flow
+    against 1 sway --allow-changed
+    holds out 'FAILED against HEAD: performance regressed.'
+}
+
+both_sides_find_whatever_files_a_scenario_uses() {
+    mkdir library repository outside
+    cp "$root/bench/sensitivity/sway/sway.flow" library
+    (cd library && git init -q && commit)
+    echo 1 >outside/near.txt
+    cd repository
+    git init -q
+    git -c protocol.file.allow=always submodule add -q ../library shared
+    mkdir -p perf/sway data built
+    printf 'out\nerr\nbuilt\n' >.gitignore
+    echo 2 >data/small.csv
+    seq 99999 >data/large.csv
+    echo 3 >built/ignored.bin
+    ln -s ../../data perf/sway/linked
+    ln -s "$PWD/shared/sway.flow" perf/sway/sway.flow
+    {
+        echo 'for path in ("linked/small.csv ../../data/large.csv ../../built/ignored.bin ../../../outside/near.txt"):gmatch "%S+" do'
+        echo '  assert(assert(io.open(path)):read "*n")'
+        echo 'end'
+        cat "$root/bench/sensitivity/sway/scenario.lua"
+    } >perf/sway/scenario.lua
+    commit
+    against 0 perf/sway
+    slow_graph shared/sway.flow
+    (cd shared && commit)
+    against 1 perf/sway
+    holds out Regressed
+    [ -f built/ignored.bin ] && [ -f ../outside/near.txt ]
+}
+
+a_hook_compares_as_a_shell_does() {
+    game
+    git worktree add -q second
+    printf '#!/bin/sh\nexec "%s" check sway --against HEAD --only flow --size 20 --rounds 0\n' \
+        "$flowbench" >.git/hooks/pre-commit
+    chmod +x .git/hooks/pre-commit
+    cd second
+    git config core.hooksPath "$PWD/../.git/hooks"
+    echo notes >notes
+    exits 0 commit
+    holds err 'Contenders compared: 1.'
+    slow_graph sway/sway.flow
+    exits 1 commit
+    holds err Regressed
+}
+
+a_named_contender_is_never_skipped() {
+    game
+    cp -R sway other
+    mv other/sway.flow other/swya.flow
+    set -- sway other --only flow,lua54 --size 5 --frames 2
+    exits 2 "$flowbench" verify "$@"
+    holds out 'other: flow cannot run'
+    exits 2 "$flowbench" baseline "$@"
+    commit
+    exits 1 "$flowbench" check "$@" --against HEAD --rounds 0
+    holds out 'other, flow: --only names it'
+}
+
+a_run_that_measures_nothing_leaves_the_old_results() {
+    game
+    set -- run sway --only lua54 --size 5 --rounds 1 --out kept
+    exits 0 "$flowbench" "$@"
+    cp -R kept before
+    sed -i 's/tick = function(scene, self, dt)/& error "broken"/' sway/sway.lua
+    exits 2 "$flowbench" "$@"
+    holds err 'nothing was measured'
+    diff -r before kept
+}
+
+a_full_temporary_folder_is_called_that() {
+    game
+    for command in 'check sway' 'verify sway --frames 9000'; do
+        exits 2 sh -c "ulimit -f 16; exec \"\$0\" $command" "$flowbench"
+        cat out err | grep -q 'the temporary folder .* is full'
+    done
+}
+
 an_idle_trap_takes_at_most_96_bytes() {
     exits 0 "$build/bench-library" traps "$root/bench/library/trap.flow"
     awk '$(NF - 1) > 96 { exit 1 } END { if (NR != 2) exit 1 }' out || fail "$(cat out)"
@@ -117,5 +258,10 @@ check unchanged_code_passes a_regression_exits_with_1_unless_the_threshold_allow
     a_baseline_is_not_recorded_while_contenders_disagree a_missing_scenario_is_reported \
     another_compiler_is_not_comparable_and_falls_back_to_a_commit \
     another_dispatch_path_is_not_comparable against_a_commit_takes_its_files_and_leaves_the_work_tree \
-    a_wrong_commit_or_repository_is_explained an_idle_trap_takes_at_most_96_bytes
+    a_wrong_commit_or_repository_is_explained an_idle_trap_takes_at_most_96_bytes \
+    counts_repeat_exactly_wherever_they_are_taken a_baseline_from_random_seeds_keeps_its_wider_threshold \
+    a_renamed_or_deleted_scenario_is_missing_against_a_commit a_moved_scenario_is_compared_with_its_earlier_self \
+    allowing_a_change_still_compares_costs both_sides_find_whatever_files_a_scenario_uses \
+    a_hook_compares_as_a_shell_does a_named_contender_is_never_skipped \
+    a_run_that_measures_nothing_leaves_the_old_results a_full_temporary_folder_is_called_that
 finish
