@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-/* A handle is `generation << 32 | index`, and is alive if slots[index] has its generation. A slot
- * that is not in use has prefab 0, which has no columns; slot 0 is never used. */
+/* A handle is `generation << 32 | index`, and reaches a row if slots[index] has its generation. A
+ * slot that is not in use has prefab 0, which has no columns; slot 0 is never used. */
 typedef struct flow_slot {
     uint32_t row;
     uint16_t prefab, generation;
@@ -26,6 +26,7 @@ typedef struct flow_world {
     uint32_t slot_count;
     bool interrupted; /* the scene has something to see to before the next event or row */
     uint64_t clock;
+    uint8_t *dying; /* [slot]: not 0 from `destroy` until the handle dies. It moves with `slots`. */
 } flow_world;
 
 /* With fewer slots than this, a scene stays in the cache with no prefetching. */
@@ -37,6 +38,12 @@ static inline flow_slot flow_locate(const flow_world *world, flow_entity entity)
     if (index < world->slot_count && world->slots[index].generation == entity >> 32)
         return world->slots[index];
     return (flow_slot){0, 0, 0};
+}
+
+/* ALIVE. A dying entity is not, though it can still be located. The answer may change at a DESTROY
+ * and in any CLOBBERS service. */
+static inline bool flow_lives(const flow_world *world, flow_entity entity) {
+    return flow_locate(world, entity).prefab && !world->dying[(uint32_t)entity];
 }
 
 /* What SELECT found. For a ball, value[0] starts as the square of the member's distance. */
@@ -86,7 +93,7 @@ typedef enum flow_order {
     /* clock units, repeat, args */ \
     X(START,      start,      DEFERRED, RESUMES,   "WB*",  "",      STATE) \
     X(CANCEL,     cancel,     DEFERRED, RESUMES,   "",     "",      STATE) \
-    /* entity */ \
+    /* entity; ALIVE, FIND and searches show it at once: see flow_analyse_tick() */ \
     X(DESTROY,    destroy,    DEFERRED, NOTHING,   "W",    "",      STATE) \
     /* value, previous (after the store) */ \
     X(CHANGED,    changed,    DEFERRED, FIELDS,    "**",   "",      STATE) \

@@ -13,9 +13,10 @@ typedef struct analysis {
     const flow_blob *blob;
     const uint32_t *own_cells;
     flow_tick_plan *plan;
-    reach *reached;    /* [routine] */
-    bool *stored;      /* [cell] */
-    uint32_t *readers; /* [cell]: 1 + an instruction that reads it on other entities, or 0 */
+    reach *reached;          /* [routine] */
+    bool *stored;            /* [cell] */
+    uint32_t *readers;       /* [cell]: 1 + an instruction that reads it on other entities, or 0 */
+    uint32_t asks_who_lives; /* 1 + an ALIVE or a FIND, or 0 */
 } analysis;
 
 static uint32_t add_capped(uint32_t sum, uint32_t more) {
@@ -47,6 +48,7 @@ static void note_query(analysis *a, const flow_instruction *at, uint32_t instruc
     note_property(a, query->value, instruction);
     for (uint32_t i = 0; i < query->test_count; i++)
         note_property(a, query->tests[i].property, instruction);
+    a->plan->queries |= (uint64_t)1 << at->d % 64;
     a->plan->charges |= at->flags == FLOW_SERVICE_SELECT && query->flags & FLOW_QUERY_CHARGED;
 }
 
@@ -68,6 +70,8 @@ static void note_service(analysis *a, const flow_instruction *at, uint32_t instr
     if (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT) {
         note_query(a, at, instruction);
         plan->searches |= suits_bulk(a->blob, at);
+    } else if (at->flags == FLOW_SERVICE_FIND) {
+        a->asks_who_lives = instruction + 1;
     } else if (order >= FLOW_SERIAL) {
         depend(a, FLOW_ACTS_IN_TURN, instruction);
     } else if (order == FLOW_DEFERRED) {
@@ -77,6 +81,35 @@ static void note_service(analysis *a, const flow_instruction *at, uint32_t instr
             plan->deferred_words > MAX_DEFERRED)
             depend(a, FLOW_DEFERS_TOO_MUCH, instruction);
     }
+}
+
+static bool writes_register(const flow_blob *blob, const flow_instruction *at, uint32_t target) {
+    if (at->code == FLOW_OP_REPEAT || at->code == FLOW_OP_EACH) return at->b == target;
+    if (at->code != FLOW_OP_SERVICE)
+        return at->code < FLOW_OP_IF && !flow_code_stores(at->code) && at->d == target;
+    for (uint32_t i = 0; i < at->c; i++)
+        if (flow_blob_operands(blob)[at->a + at->b + i] == target) return true;
+    return false;
+}
+
+static uint32_t end_of_block(const flow_blob *blob, const flow_blob_body *body, uint32_t place) {
+    for (uint32_t i = place; i-- > body->code.first;) {
+        const flow_instruction *at = &flow_blob_instructions(blob)[i];
+        bool opens = at->code >= FLOW_OP_IF && at->code <= FLOW_OP_EACH;
+        if (opens && i + at->d > place) return i + at->d;
+    }
+    return body->code.first + body->code.count;
+}
+
+/* Whether the DESTROY at `place` takes the result of a SELF that runs on every way to it. A loop
+ * could bring another value round, but no independent tick destroys in a loop. */
+static bool destroys_self(const flow_blob *blob, const flow_blob_body *body, uint32_t place) {
+    const flow_instruction *code = flow_blob_instructions(blob);
+    uint32_t entity = flow_blob_operands(blob)[code[place].a];
+    for (uint32_t i = place; i-- > body->code.first;)
+        if (writes_register(blob, &code[i], entity))
+            return code[i].code == FLOW_OP_SELF && end_of_block(blob, body, i) > place;
+    return false;
 }
 
 static void note_body(analysis *a, const flow_blob_body *body, reach entered) {
@@ -93,6 +126,12 @@ static void note_body(analysis *a, const flow_blob_body *body, reach entered) {
             note_read(a, at->b, i);
         } else if (at->code == FLOW_OP_SERVICE) {
             note_service(a, at, i, how);
+            if (at->flags != FLOW_SERVICE_DESTROY || !a->plan->independent) continue;
+            a->plan->destroys = true;
+            /* Another entity may be a later row, which then has no tick. */
+            if (!destroys_self(a->blob, body, i)) depend(a, FLOW_DESTROYS_ANOTHER, i);
+        } else if (at->code == FLOW_OP_ALIVE) {
+            a->asks_who_lives = i + 1;
         } else if (at->code == FLOW_OP_GOSUB) {
             reach *callee = &a->reached[at->d];
             *callee = (reach){add_capped(callee->times, how.times), callee->looped || how.looped};
@@ -122,6 +161,8 @@ bool flow_analyse_tick(const flow_blob *blob, const uint32_t *own_cells, flow_ph
         for (uint32_t cell = 0; cell < blob->cell_count; cell++)
             if (a.stored[cell] && a.readers[cell])
                 depend(&a, FLOW_READS_WHAT_IT_WRITES, a.readers[cell] - 1);
+        if (plan->destroys && a.asks_who_lives)
+            depend(&a, FLOW_SEES_ITS_DEATHS, a.asks_who_lives - 1);
     }
     flow_arena_free(&work);
     return made;

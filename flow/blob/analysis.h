@@ -11,6 +11,8 @@ typedef enum flow_obstacle {
     FLOW_ACTS_IN_TURN,
     FLOW_READS_WHAT_IT_WRITES,
     FLOW_DEFERS_TOO_MUCH,
+    FLOW_DESTROYS_ANOTHER,
+    FLOW_SEES_ITS_DEATHS,
     FLOW_REPEATS,
     FLOW_LOOPS_IN_ORDER,
     FLOW_CALLS_ROUTINE,
@@ -27,10 +29,14 @@ typedef struct flow_tick_plan {
     bool charges;            /* it can spend budget */
     bool draws;              /* it uses the row's random stream */
     bool searches;           /* it asks something that suits a bulk call */
+    bool destroys;           /* it may destroy its own entity */
     bool batched;            /* `run` is the batched executor */
     uint32_t deferred_calls; /* at most, for one row of an independent tick */
     uint32_t deferred_words; /* in all of those calls */
-    flow_range_fn run;       /* if independent */
+    /* A bit, modulo 64, for each query that it asks. If it `destroys`, it is independent only in a
+     * prefab that none of these takes in, which the scene must see to. */
+    uint64_t queries;
+    flow_range_fn run; /* if independent */
     const void *data;
     flow_obstacle obstacle;
     uint32_t culprit; /* the instruction that is the obstacle */

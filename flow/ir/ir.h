@@ -135,18 +135,22 @@ static inline bool flow_is_loop(const flow_op *op) {
 static inline bool flow_is_service(const flow_op *op, unsigned service) {
     return op->code == FLOW_OP_SERVICE && op->flags == service;
 }
-/* Its value depends on its operands alone. Nothing dies within an impulse. */
+/* Its value depends on its operands alone. */
 static inline bool flow_is_pure(const flow_op *op) {
-    return op->code < FLOW_OPERATION_COUNT || op->code == FLOW_OP_SELF ||
-           op->code == FLOW_OP_CLOCK || op->code == FLOW_OP_ALIVE;
+    return op->code < FLOW_OPERATION_COUNT || op->code == FLOW_OP_SELF || op->code == FLOW_OP_CLOCK;
 }
 /* It can be left out, or done without need. */
 static inline bool flow_is_harmless(const flow_op *op) {
-    return flow_is_pure(op) || flow_is_load(op) || flow_is_fetch(op);
+    return flow_is_pure(op) || flow_is_load(op) || flow_is_fetch(op) || op->code == FLOW_OP_ALIVE;
 }
 static inline bool flow_clobbers(const flow_op *op) {
     return op->code == FLOW_OP_GOSUB ||
            (op->code == FLOW_OP_SERVICE && flow_service_orders[op->flags] == FLOW_CLOBBERS);
+}
+/* Whether an ALIVE may give another answer after it. */
+static inline bool flow_may_destroy(const flow_op *op) {
+    return flow_is_service(op, FLOW_SERVICE_DESTROY) ||
+           (flow_clobbers(op) && !flow_is_service(op, FLOW_SERVICE_SET));
 }
 
 static inline const flow_ir_property *flow_property_at(const flow_ir_context *c, uint32_t slot) {

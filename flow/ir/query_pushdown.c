@@ -21,12 +21,14 @@ flow_writes flow_writes_of(flow_ir_context *c, const flow_ir *ir, uint32_t first
             note_assignment(c, op, &writes);
         else
             writes.visible |= flow_clobbers(op);
+        writes.destroys |= flow_may_destroy(op);
         writes.all |= op->code == FLOW_OP_GOSUB;
     }
     return writes;
 }
 
 bool flow_stays_same(const flow_ir_context *c, flow_writes writes, const flow_op *op) {
+    if (op->code == FLOW_OP_ALIVE) return !writes.destroys;
     uint32_t slot = flow_is_load(op) ? op->index : flow_own_slot(c, op->index);
     if (writes.all || (writes.visible && (slot == FLOW_NONE || flow_is_visible(c, slot))))
         return false;

@@ -24,6 +24,7 @@ typedef struct pass {
     } open[FLOW_IR_MAX_NESTING];
     uint32_t depth;
     uint32_t all_floor, visible_floor; /* older notes are void: all, or those a host can write */
+    uint32_t destroys;                 /* steps so far that may have destroyed an entity */
 } pass;
 
 static flow_value fold(flow_code code, const flow_value *v) {
@@ -199,6 +200,7 @@ static flow_ref fetch(pass *p, flow_op op) {
 
 static void void_notes(pass *p, const flow_op *op) {
     if (flow_is_store(op)) learn(p, op->index, 0);
+    p->destroys += flow_may_destroy(op);
     if (flow_clobbers(op)) p->visible_floor = ++p->c->stamp;
     if (op->code == FLOW_OP_GOSUB) p->all_floor = p->c->stamp;
 }
@@ -241,6 +243,8 @@ flow_ir flow_simplify(flow_ir_context *c, const flow_ir *ir) {
             map[at] = operate(&p, op);
         } else if (flow_is_pure(&op)) {
             map[at] = share(&p, op, 0);
+        } else if (op.code == FLOW_OP_ALIVE) {
+            map[at] = share(&p, op, p.destroys);
         } else if (flow_is_load(&op)) {
             map[at] = load(&p, op);
         } else if (flow_is_fetch(&op)) {

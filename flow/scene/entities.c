@@ -58,34 +58,40 @@ flow_status flow_spawn(flow_scene *scene, flow_prefab prefab, const flow_overrid
         return FLOW_OK;
     }
     flow_enter(scene);
-    if (flow_succeeded(scene, spawn_with(scene, table, overrides, count, entity)) &&
-        announce(scene, table))
-        flow_deliver(scene, FLOW_SPAWNED, *entity, NULL);
-    return flow_leave(scene);
+    flow_status status = spawn_with(scene, table, overrides, count, entity);
+    bool failed = !flow_succeeded(scene, status) ||
+                  (announce(scene, table) && !flow_deliver_spawned(scene, *entity));
+    if (failed) return flow_leave(scene);
+    /* Anyone else's failure waits for the next call, so that the caller keeps the handle. */
+    if (scene->queue.count) flow_drain(scene);
+    scene->busy = 0;
+    return FLOW_OK;
 }
 
 /* ---- Dying ----------------------------------------------------------------------------------- */
 
-static flow_status make_death_room(flow_scene *scene) {
-    if (!flow_reserve(&scene->def.allocator, &scene->deaths, (size_t)scene->dying + 1))
-        return flow_refuse_memory(scene);
-    scene->dying++;
-    return FLOW_OK;
+static inline flow_status make_death_room(flow_scene *scene) {
+    return flow_reserve(&scene->def.allocator, &scene->deaths, (size_t)scene->dying + 1)
+               ? FLOW_OK
+               : flow_refuse_memory(scene);
 }
 
 flow_status flow_queue_destroy(flow_scene *scene, flow_entity entity) {
-    if (!flow_locate(&scene->world, entity).prefab) return FLOW_OK;
+    if (!flow_lives(&scene->world, entity)) return FLOW_OK;
     FLOW_TRY(make_death_room(scene));
-    return flow_records_append(scene, &scene->queue, FLOW_DESTROYED, entity, NULL, 0);
+    FLOW_TRY(flow_records_append(scene, &scene->queue, FLOW_DESTROYED, entity, NULL, 0));
+    flow_doom(scene, entity);
+    return FLOW_OK;
 }
 
 flow_status flow_destroy(flow_scene *scene, flow_entity entity) {
     if (scene->frozen) return flow_refuse_frozen(scene, "destroy");
     if (scene->busy) return flow_queue_destroy(scene, entity);
     flow_enter(scene);
-    if (flow_succeeded(scene, make_death_room(scene)))
+    if (flow_lives(&scene->world, entity) && flow_succeeded(scene, make_death_room(scene))) {
+        flow_doom(scene, entity);
         flow_deliver(scene, FLOW_DESTROYED, entity, NULL);
-    if (!scene->queue.count) scene->dying = 0;
+    }
     return flow_leave(scene);
 }
 

@@ -6,7 +6,7 @@
 
 /* With no attachment, every living row is a member. */
 static bool is_member(const flow_table *table, const flow_attachment *attachment, uint32_t row) {
-    return attachment ? flow_row_enabled(attachment, row) : flow_row_entity(table, row) != 0;
+    return attachment ? flow_row_active(attachment, row) : flow_row_lives(table, row);
 }
 
 typedef struct visitor {

@@ -34,8 +34,8 @@ static bool open_arrays(flow_scene *scene) {
 }
 
 static bool open_scene(flow_scene *scene) {
-    if (!open_arrays(scene) || !flow_grow(&scene->def.allocator, &scene->world.slots,
-                                          &scene->slot_capacity, 1, sizeof(flow_slot)))
+    if (!open_arrays(scene) ||
+        !flow_slots_reserve(&scene->def.allocator, &scene->world, &scene->slot_capacity, 1))
         return false;
     scene->world.slots[scene->world.slot_count++] = (flow_slot){0};
     if (flow_make_prefab_room(scene) != FLOW_OK ||
@@ -109,7 +109,8 @@ void flow_scene_free(flow_scene *scene) {
     flow_array_free(&allocator, &scene->requests);
     flow_array_free(&allocator, &scene->deaths);
     flow_map_free(&allocator, &scene->entity_names);
-    flow_release(&allocator, scene->world.slots, scene->slot_capacity, sizeof(flow_slot));
+    flow_slots_free(&allocator, &scene->world, scene->slot_capacity);
+    flow_array_free(&allocator, &scene->spent_generations);
     flow_release(&allocator, scene->scratch_block, scene->scratch_size + 64, 1);
     free_declarations(scene);
     flow_release(&allocator, scene, 1, sizeof *scene);

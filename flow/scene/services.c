@@ -100,7 +100,7 @@ SERVICE(ticking) {
     flow_attachment *attachment = attachment_of(context);
     flow_ticker *ticker = &attachment->ticks[index];
     if (ticker->present && flow_read_B(values[0]))
-        flow_bitset_put(&ticker->rows, row, flow_row_enabled(attachment, row));
+        flow_bitset_put(&ticker->rows, row, flow_row_active(attachment, row));
     else
         flow_note_switches(attachment, (flow_phase)index, row);
     return true;
@@ -132,7 +132,7 @@ SERVICE(destroy) {
 SERVICE(set_name) {
     (void)index, (void)count;
     flow_scene *scene = flow_scene_of(context);
-    if (values[0].entity && !flow_alive(scene, values[0].entity)) return true;
+    if (values[0].entity && !flow_prefab_of(scene, values[0].entity)) return true;
     return flow_node_succeeded(context, row,
                                flow_name_entity(scene, values[0].entity, values[1].name));
 }

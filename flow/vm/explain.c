@@ -35,6 +35,8 @@ static void explain_obstacle(flow_buffer *text, const flow_blob *blob, const flo
     switch (plan->obstacle) {
     case FLOW_ACTS_IN_TURN: deed = deed_of(at->flags); break;
     case FLOW_DEFERS_TOO_MUCH: deed = "sends events or starts timers in a loop, or too many"; break;
+    case FLOW_DESTROYS_ANOTHER: deed = "destroys an entity that may have yet to tick"; break;
+    case FLOW_SEES_ITS_DEATHS: deed = "asks who is alive, which this tick changes"; break;
     case FLOW_REPEATS: deed = "repeats"; break;
     case FLOW_LOOPS_IN_ORDER: deed = "loops over members whose order its body can tell"; break;
     case FLOW_CALLS_ROUTINE: deed = "leads into a part that is shared or very long"; break;
@@ -71,6 +73,8 @@ static void explain_tick(flow_buffer *text, const flow_graph *graph, flow_phase 
     if (plan->obstacle) explain_obstacle(text, graph->blob, plan);
     if (plan->independent && phase != FLOW_PHASE_TICK)
         flow_buffer_print(text, "; parallel if the scene has threads");
+    if (plan->independent && plan->destroys && plan->queries)
+        flow_buffer_print(text, "; in order in a prefab that it searches, since it destroys");
     if (watched->obstacle && !plan->obstacle)
         flow_buffer_print(text, "; %s while what it writes is watched", manner_of(graph, watched));
     flow_buffer_print(text, "\n");

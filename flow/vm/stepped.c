@@ -61,7 +61,7 @@ STEP(RANDOM) {
 }
 
 STEP(ALIVE) {
-    r[at->d] = flow_word_B(flow_locate(context->world, r[at->a].entity).prefab != 0);
+    r[at->d] = flow_word_B(flow_lives(context->world, r[at->a].entity));
     return at + 1;
 }
 

@@ -127,8 +127,9 @@ static void visit_entities(lua_State *L, binding *scene, void *data) {
     const pass *job = data;
     for (uint32_t i = 0; i < job->rows->count; i++) {
         flow_entity entity = job->rows->entities[i];
-        if (*job->rows->switches != job->switches && job->behaviour &&
-            !flow_enabled(scene->scene, entity, job->behaviour))
+        if (*job->rows->switches != job->switches &&
+            (!flow_alive(scene->scene, entity) ||
+             (job->behaviour && !flow_enabled(scene->scene, entity, job->behaviour))))
             continue;
         lua_pushvalue(L, 2);
         push_whole(L, entity);

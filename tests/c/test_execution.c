@@ -138,7 +138,7 @@ static void a_destroyed_handler_reads_its_own_properties_and_runs_once(void **st
     OK(flow_destroy(stage, entity));
     OK(flow_destroy(stage, entity));
     stage_send(entity, "late", 0);
-    STORY("9");
+    STORY("9 late1");
     REFUSED(flow_send(stage, entity, FLOW_DESTROYED, NULL), FLOW_ERROR_ARGUMENT, "built in");
 }
 
@@ -362,8 +362,9 @@ static void hearers_that_spawn_hearers_meet_the_budget(void **state) {
         "p", GRAPH("swarm",
                    "'nodes': {'on': {'type': 'on', 'event': 'spawned', 'any': true, 'out': 'more'},"
                    "'more': {'type': 'spawn', 'prefab': 'p'}}"));
-    assert_int_equal(flow_spawn(stage, prefab, NULL, 0, NULL), FLOW_ERROR_BUDGET);
+    OK(flow_spawn(stage, prefab, NULL, 0, NULL));
     assert_int_equal(flow_count(stage, prefab), 512);
+    assert_int_equal(flow_update(stage, 0), FLOW_ERROR_BUDGET);
 }
 
 int main(void) {

@@ -121,7 +121,7 @@ test("a manager lists those that have the behaviour on", function()
     { { a, b, c }, { a, b, c, rock }, { b, c }, { a, b, c } })
 end)
 
-test("a manager skips an entity that its visitor switches off, and delivers events at the end", function()
+test("a manager skips an entity that its visitor switches off, destroys or spawns", function()
   local scene = zoo()
   local a, b, c = scene:spawn("wolf"), scene:spawn("wolf"), scene:spawn("wolf")
   local seen = {}
@@ -131,7 +131,7 @@ test("a manager skips an entity that its visitor switches off, and delivers even
     scene:destroy(c)
     scene:spawn("wolf")
   end)
-  equal({ seen, scene:alive(c), scene:count("wolf") }, { { a, c }, false, 4 })
+  equal({ seen, scene:alive(c), scene:count("wolf") }, { { a }, false, 3 })
 end)
 
 test("a behaviour can start switched off", function()

@@ -3,7 +3,7 @@ package.path = "tests/lua/?.lua;" .. package.path
 local check = require "check"
 
 local TOPICS = {
-  "properties", "entities", "events", "ticks", "functions", "declarations", "graphs", "armies", "live",
+  "properties", "entities", "death", "events", "ticks", "functions", "declarations", "graphs", "armies", "live",
   "pitfalls", "garbage", "jit",
 }
 

@@ -70,6 +70,7 @@ typedef struct flow_binding {
 
 typedef struct flow_death {
     uint32_t prefab, row;
+    uint32_t rounds, mark; /* until the handle dies: see events/last_words.c */
 } flow_death;
 
 typedef FLOW_ARRAY(flow_death) flow_deaths;
@@ -102,10 +103,13 @@ struct flow_scene {
     uint32_t prefab_room;
 
     uint32_t slot_capacity, free_slot; /* a free slot's `row` is the next free one */
+    /* [slot]: this scene gave out every generation below this before some restore. */
+    FLOW_ARRAY(uint32_t) spent_generations;
     uint64_t spawn_count;
     uint32_t mixed_seed;
-    uint32_t dying;     /* `destroyed` events in the queue, for which `deaths` has room */
-    flow_deaths deaths; /* a dead row's spawn number is its index here */
+    uint32_t dying;       /* `destroyed` events in the queue, for which `deaths` has room */
+    flow_deaths deaths;   /* a dead row's spawn number is its index here */
+    uint32_t queue_shift; /* words cut from the front of the queue so far, modulo 2^32 */
     flow_map entity_names;
     bool has_stale_timers; /* something died or was cancelled since timers were last swept */
 

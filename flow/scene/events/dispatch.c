@@ -3,6 +3,7 @@
 #include "scene/core/budget.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
+#include "scene/events/last_words.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/slots.h"
 
@@ -36,7 +37,7 @@ static void tell_subscribers(flow_scene *scene, const flow_handler *subscriber,
     uint64_t newest = scene->spawn_count;
     for (; subscriber; subscriber = subscriber->next_subscriber) {
         if (subscriber->hearing == FLOW_HEARS_NAMED &&
-            flow_find_entity(scene, subscriber->entity) != message.source)
+            flow_name_holder(scene, subscriber->entity) != message.source)
             continue;
         const flow_table *table = subscriber->attachment->table;
         /* This is a loop like any other: subscribers that spawn subscribers would double without
@@ -46,7 +47,7 @@ static void tell_subscribers(flow_scene *scene, const flow_handler *subscriber,
         for (uint32_t row = 0; row < end; row++) {
             if (!flow_row_enabled(subscriber->attachment, row)) continue;
             message.self = flow_row_entity(table, row);
-            run_handler(scene, subscriber, row, &message);
+            if (!flow_is_deaf(scene, message.self)) run_handler(scene, subscriber, row, &message);
         }
     }
 }
@@ -73,6 +74,14 @@ static inline void tell_own(flow_scene *scene, const flow_handler *own, uint32_t
     } while (own->code == code && own->hearing == FLOW_HEARS_SELF);
 }
 
+static inline void tell_others(flow_scene *scene, const flow_message *message,
+                               flow_listener newest) {
+    const flow_event_entry *entry = &scene->events.items[message->event];
+    if (entry->subscribers.subscribers)
+        tell_subscribers(scene, entry->subscribers.subscribers, *message, entry->head.head.words);
+    tell_listeners(scene, &entry->subscribers, message, newest);
+}
+
 /* The words may lie in the queue, which the first to hear them may write over. */
 static inline void tell_all(flow_context *context, uint32_t row, flow_event event,
                             const flow_value *args, const flow_handler *own) {
@@ -83,10 +92,7 @@ static inline void tell_all(flow_context *context, uint32_t row, flow_event even
     flow_message message = {entity, entity, event, words};
     flow_listener newest = scene->last_listener;
     if (own) tell_own(scene, own, row, &message);
-    const flow_event_entry *entry = &scene->events.items[event];
-    if (entry->subscribers.subscribers)
-        tell_subscribers(scene, entry->subscribers.subscribers, message, entry->head.head.words);
-    tell_listeners(scene, &entry->subscribers, &message, newest);
+    tell_others(scene, &message, newest);
 }
 
 bool flow_deliver_nothing(flow_context *context, uint32_t row, const flow_value *args,
@@ -140,16 +146,36 @@ static inline void deliver(flow_scene *scene, uint32_t code, flow_entity entity,
                            const flow_value *args) {
     flow_slot slot = flow_locate(&scene->world, entity);
     if (!slot.prefab) return;
-    if (FLOW_UNLIKELY(code >= FLOW_CODE_CHANGE)) {
-        deliver_change(scene, code, entity, slot, args);
+    if (code == FLOW_DESTROYED) {
+        flow_deliver_death(scene, entity, slot, args);
         return;
     }
-    flow_dispatch(flow_route_of(scene, code, slot.prefab), entity, slot.row, args);
-    if (code == FLOW_DESTROYED) flow_kill(scene, entity);
+    if (FLOW_UNLIKELY(flow_is_deaf(scene, entity))) return;
+    if (FLOW_UNLIKELY(code >= FLOW_CODE_CHANGE))
+        deliver_change(scene, code, entity, slot, args);
+    else
+        flow_dispatch(flow_route_of(scene, code, slot.prefab), entity, slot.row, args);
 }
 
 void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args) {
     deliver(scene, code, entity, args);
+}
+
+bool flow_deliver_spawned(flow_scene *scene, flow_entity entity) {
+    flow_slot slot = flow_locate(&scene->world, entity);
+    const flow_route *route = flow_route_of(scene, FLOW_SPAWNED, slot.prefab);
+    const flow_value none = {0};
+    const flow_message message = {entity, entity, FLOW_SPAWNED, &none};
+    bool had_failed = scene->failure.status != FLOW_OK;
+    bool shared = route->run == flow_deliver_handlers || route->run == flow_deliver_subscribers;
+    flow_listener newest = scene->last_listener;
+    if (!shared)
+        flow_dispatch(route, entity, slot.row, NULL);
+    else if (route->run == flow_deliver_handlers)
+        tell_own(scene, route->data, slot.row, &message);
+    bool succeeded = had_failed || scene->failure.status == FLOW_OK;
+    if (shared) tell_others(scene, &message, newest);
+    return succeeded;
 }
 
 /* ---- The budget ------------------------------------------------------------------------------ */
@@ -174,8 +200,7 @@ FLOW_COLD static void drop_records(flow_scene *scene, const flow_value *first,
                                    ? flow_receiver(scene, at->head.event, at[1].entity)
                                    : NULL;
         if (receiver) flow_overspent(scene, "behaviour", receiver);
-        if (at->head.event == FLOW_DESTROYED && flow_alive(scene, at[1].entity))
-            flow_kill(scene, at[1].entity);
+        if (at->head.event == FLOW_DESTROYED) flow_drop_death(scene, at);
     }
     uint32_t code = first->head.event;
     if (code >= FLOW_CODE_CHANGE)
@@ -201,6 +226,7 @@ void flow_drain(flow_scene *scene) {
     for (uint32_t next = 0; queue->count;) {
         if (FLOW_UNLIKELY(next >= LONG && next >= queue->count / 2)) {
             shorten_queue(queue, next);
+            scene->queue_shift += next;
             next = 0;
         }
         const flow_value *at = queue->items + next;
@@ -214,7 +240,6 @@ void flow_drain(flow_scene *scene) {
         if (next == queue->count) next = queue->count = 0;
         deliver(scene, at->head.event, at[1].entity, at + 2);
     }
-    scene->dying = 0;
 }
 
 /* ---- Events from the host -------------------------------------------------------------------- */
@@ -269,7 +294,7 @@ flow_status flow_queue_broadcast(flow_scene *scene, flow_name behaviour, flow_ev
     for (const flow_attachment *at = flow_first_attachment(scene, behaviour); at;
          at = at->next_of_name) {
         for (uint32_t row = 0; row < at->table->count; row++) {
-            if (!flow_row_enabled(at, row)) continue;
+            if (!flow_row_active(at, row)) continue;
             flow_status status =
                 append_event(scene, &scene->queue, flow_row_entity(at->table, row), event, args);
             if (status == FLOW_OK) continue;

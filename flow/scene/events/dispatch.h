@@ -67,6 +67,10 @@ static inline flow_status flow_leave(flow_scene *scene) {
 /* Runs what a record says, now. */
 void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args);
 
+/* Likewise for `spawned`. False if the scene's first failure came from the entity's own handlers.
+ */
+bool flow_deliver_spawned(flow_scene *scene, flow_entity entity);
+
 /* The behaviour that `code` would run first on the entity, for messages; or NULL. */
 const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity entity);
 

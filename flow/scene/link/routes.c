@@ -9,6 +9,7 @@
 #include "scene/events/prefetch.h"
 #include "scene/link/bind_queries.h"
 #include "scene/link/sites.h"
+#include "scene/query/search.h"
 
 static bool heard(const flow_subscribers *subscribers) {
     return subscribers->subscribers || subscribers->listeners.count;
@@ -102,6 +103,22 @@ static void look_up_entries(flow_attachment *attachment) {
     table->routed = false;
 }
 
+static bool takes_in(const flow_scene *scene, const flow_subject *subject,
+                     const flow_table *table) {
+    if (!subject->by_prefab) return flow_table_attachment(table, subject->population);
+    flow_prefab prefab = flow_number_of(scene, FLOW_SPACE_PREFAB, subject->population);
+    return prefab && flow_table_is(scene, table, prefab);
+}
+
+static bool finds_its_deaths(const flow_scene *scene, const flow_attachment *attachment,
+                             const flow_tick_plan *plan) {
+    for (uint32_t i = 0; plan->destroys && i < attachment->graph->blob->queries.count; i++)
+        if (plan->queries >> i % 64 & 1 &&
+            takes_in(scene, &attachment->searches[i].subject, attachment->table))
+            return true;
+    return false;
+}
+
 static void choose_variant(const flow_scene *scene, flow_attachment *attachment) {
     const flow_graph *graph = attachment->graph;
     const flow_blob *blob = graph->blob;
@@ -121,6 +138,8 @@ static void choose_variant(const flow_scene *scene, flow_attachment *attachment)
         ticker->moves = attachment->moves && routine_moves(attachment, blob->ticks[phase].routine);
         bool unseen = !ticker->moves || graph->ticks[phase][FLOW_PLAIN].independent;
         ticker->variant = !traced && !watched && unseen ? FLOW_PLAIN : variant;
+        const flow_tick_plan *plan = &graph->ticks[phase][ticker->variant];
+        ticker->independent = plan->independent && !finds_its_deaths(scene, attachment, plan);
     }
     if (variant == attachment->variant) return;
     attachment->variant = variant;

@@ -154,8 +154,8 @@ static flow_status take_slots(restore *work) {
     flow_world *world = &work->world;
     uint32_t count = take_count(work, 2);
     if (count > FLOW_MAX_ENTITIES) return damaged(work, "it has too many entities");
-    if (!flow_grow(&work->migration.arena.allocator, &world->slots, &work->slot_capacity, count + 1,
-                   sizeof(flow_slot)))
+    if (!flow_slots_reserve(&work->migration.arena.allocator, world, &work->slot_capacity,
+                            count + 1))
         return flow_refuse_memory(work->migration.scene);
     world->slot_count = count + 1;
     world->slots[0] = (flow_slot){0};
@@ -224,7 +224,7 @@ static flow_status take_deaths(restore *work, flow_table *table, uint32_t dead) 
             return damaged(work, "its list of the dead is wrong");
         flow_cell_store(table, FLOW_COLUMN_SPAWN_NUMBER, row, flow_word_W(work->deaths.count));
         if (!flow_push(&work->migration.arena.allocator, &work->deaths,
-                       (flow_death){table->prefab, row}))
+                       (flow_death){.prefab = table->prefab, .row = row}))
             return flow_refuse_memory(work->migration.scene);
     }
     return FLOW_OK;
@@ -388,15 +388,15 @@ static flow_status take_all(restore *work) {
     return flow_check_notes(migration);
 }
 
-static void free_entities(const flow_allocator *allocator, flow_slot *slots, uint32_t capacity,
+static void free_entities(const flow_allocator *allocator, flow_world *world, uint32_t capacity,
                           flow_deaths *deaths, flow_map *names) {
-    flow_release(allocator, slots, capacity, sizeof *slots);
+    flow_slots_free(allocator, world, capacity);
     flow_array_free(allocator, deaths);
     flow_map_free(allocator, names);
 }
 
 static void replace_entities(flow_scene *scene, const restore *work) {
-    free_entities(&scene->def.allocator, scene->world.slots, scene->slot_capacity, &scene->deaths,
+    free_entities(&scene->def.allocator, &scene->world, scene->slot_capacity, &scene->deaths,
                   &scene->entity_names);
     scene->deaths = work->deaths;
     scene->world = work->world;
@@ -419,10 +419,11 @@ flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow
     work.migration.world = &work.world;
     if (status == FLOW_OK) status = take_all(&work);
     if (status == FLOW_OK)
+        status = flow_skip_spent_handles(scene, &work.world, &work.slot_capacity, &work.free_slot);
+    if (status == FLOW_OK)
         replace_entities(scene, &work);
     else
-        free_entities(allocator, work.world.slots, work.slot_capacity, &work.deaths,
-                      &work.entity_names);
+        free_entities(allocator, &work.world, work.slot_capacity, &work.deaths, &work.entity_names);
     flow_migration_finish(&work.migration, status, dropped, user);
     return status;
 }

@@ -97,8 +97,8 @@ static inline flow_plan_choice flow_index_consult(flow_scene *scene, flow_index 
 }
 
 static inline bool flow_is_member(const flow_index_table *source, uint32_t row) {
-    return source->attachment ? flow_row_enabled(source->attachment, row)
-                              : flow_row_entity(source->table, row) != 0;
+    return source->attachment ? flow_row_active(source->attachment, row)
+                              : flow_row_lives(source->table, row);
 }
 
 static inline bool flow_all_are_members(const flow_index_table *source) {

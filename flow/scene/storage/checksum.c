@@ -3,7 +3,8 @@
 #include "scene/storage/layout.h"
 
 static uint64_t canonical(const flow_scene *scene, flow_type type, flow_value value) {
-    if (type == FLOW_ENTITY) return flow_spawn_number(scene, value.entity);
+    if (type == FLOW_ENTITY)
+        return flow_alive(scene, value.entity) ? flow_spawn_number(scene, value.entity) : 0;
     if (flow_machine_type_of(type) != FLOW_KIND_N) return value.bits;
     if (isnan(value.number)) return 0x7FF8000000000000U;
     return value.number == 0 ? 0 : value.bits;
@@ -17,7 +18,7 @@ static uint64_t sum_property(const flow_scene *scene, const flow_table *table, u
     const flow_property_info *info = &scene->properties.items[table->columns[column].property].info;
     uint64_t sum = 0, name = flow_name_hash(info->name);
     for (uint32_t row = 0; row < table->count; row++) {
-        if (!flow_row_entity(table, row)) continue;
+        if (!flow_row_lives(table, row)) continue;
         uint64_t hash = row_key(table, row, name);
         for (uint32_t i = 0; i < flow_type_words(info->type); i++)
             hash = flow_mix(hash +
@@ -34,7 +35,7 @@ uint64_t flow_checksum(const flow_scene *scene) {
         const flow_table *table = scene->tables.items[prefab];
         uint64_t salt = ~flow_name_hash(table->name);
         for (uint32_t row = 0; row < table->count; row++)
-            if (flow_row_entity(table, row)) sum += row_key(table, row, salt);
+            if (flow_row_lives(table, row)) sum += row_key(table, row, salt);
         for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
             flow_property property = table->columns[i].property;
             if (property && !scene->properties.items[property].info.variable)

@@ -55,9 +55,22 @@ static inline flow_entity flow_row_entity(const flow_table *table, uint32_t row)
     return *(const flow_entity *)flow_cell(table, FLOW_COLUMN_ENTITY, row);
 }
 
-/* Whether the row is alive and has the behaviour on. */
+/* Whether the row is neither dead nor dying. */
+static inline bool flow_row_lives(const flow_table *table, uint32_t row) {
+    flow_entity entity = flow_row_entity(table, row);
+    return entity && !table->context->world->dying[(uint32_t)entity];
+}
+
+/* Whether the row has the behaviour on, as a dying one may and a dead one never has. */
 static inline bool flow_row_enabled(const flow_attachment *attachment, uint32_t row) {
     return *(const bool *)flow_cell(attachment->table, attachment->enabled_column, row);
+}
+
+/* Whether ticks, searches, managers and broadcasts take the row in for this behaviour. */
+static inline bool flow_row_active(const flow_attachment *attachment, uint32_t row) {
+    const flow_table *table = attachment->table;
+    return flow_row_enabled(attachment, row) &&
+           (table->living == table->count || flow_row_lives(table, row));
 }
 
 /* ---- Whole columns --------------------------------------------------------------------------- */

@@ -15,6 +15,23 @@ uint32_t flow_mix_stream(uint32_t x) {
     return (x ^ 0xb55a4f09U) ^ (x >> 16);
 }
 
+/* One block holds the slots, and after them a byte of `dying` for each. */
+enum { SLOT_BYTES = sizeof(flow_slot) + 1 };
+
+bool flow_slots_reserve(const flow_allocator *allocator, flow_world *world, uint32_t *capacity,
+                        size_t count) {
+    uint32_t old = *capacity;
+    if (count <= old) return true;
+    if (!flow_grow(allocator, &world->slots, capacity, count, SLOT_BYTES)) return false;
+    world->dying = memmove(world->slots + *capacity, world->slots + old, old);
+    memset(world->dying + old, FLOW_NOT_DYING, *capacity - old);
+    return true;
+}
+
+void flow_slots_free(const flow_allocator *allocator, flow_world *world, uint32_t capacity) {
+    flow_release(allocator, world->slots, capacity, SLOT_BYTES);
+}
+
 FLOW_COLD static flow_status make_spawn_room(flow_scene *scene, flow_table *table) {
     flow_world *world = &scene->world;
     if ((!scene->free_slot && world->slot_count > FLOW_MAX_ENTITIES) ||
@@ -23,9 +40,9 @@ FLOW_COLD static flow_status make_spawn_room(flow_scene *scene, flow_table *tabl
                            FLOW_MAX_ENTITIES);
     if (scene->queue.count + 2 > scene->queue.capacity)
         FLOW_TRY(flow_records_grow(scene, &scene->queue, 2));
-    if (!scene->free_slot && world->slot_count == scene->slot_capacity &&
-        !flow_grow(&scene->def.allocator, &world->slots, &scene->slot_capacity,
-                   (size_t)world->slot_count + 1, sizeof(flow_slot)))
+    if (!scene->free_slot &&
+        !flow_slots_reserve(&scene->def.allocator, world, &scene->slot_capacity,
+                            (size_t)world->slot_count + 1))
         return flow_refuse_memory(scene);
     return flow_table_reserve(scene, table, table->count + 1) ? FLOW_OK : flow_refuse_memory(scene);
 }
@@ -62,28 +79,86 @@ flow_status flow_begin_spawn(flow_scene *scene, flow_table *table, flow_entity *
     return FLOW_OK;
 }
 
-void flow_kill(flow_scene *scene, flow_entity entity) {
-    flow_slot *slot = &scene->world.slots[(uint32_t)entity];
+static void note_spent_generations(flow_scene *scene) {
+    const flow_world *world = &scene->world;
+    uint32_t *spent = scene->spent_generations.items;
+    while (scene->spent_generations.count < world->slot_count)
+        spent[scene->spent_generations.count++] = 0;
+    /* A free slot has yet to give out its generation. Meanwhile the top bit says so. */
+    const uint32_t unused = 1U << 31;
+    for (uint32_t i = scene->free_slot; i; i = world->slots[i].row) spent[i] |= unused;
+    for (uint32_t i = 1; i < world->slot_count; i++) {
+        uint32_t given = world->slots[i].generation + (spent[i] & unused ? 0U : 1U);
+        spent[i] &= ~unused;
+        if (spent[i] < given) spent[i] = given;
+    }
+}
+
+flow_status flow_skip_spent_handles(flow_scene *scene, flow_world *next, uint32_t *capacity,
+                                    uint32_t *free_slot) {
+    uint32_t count = scene->world.slot_count;
+    if (!flow_reserve(&scene->def.allocator, &scene->spent_generations,
+                      count - scene->spent_generations.count) ||
+        !flow_slots_reserve(&scene->def.allocator, next, capacity, count))
+        return flow_refuse_memory(scene);
+    note_spent_generations(scene);
+    /* Slots that only the scene had come last, in the order in which they would have been made. */
+    uint32_t *link = free_slot;
+    while (*link) link = &next->slots[*link].row;
+    for (; next->slot_count < count; link = &next->slots[*link].row) {
+        next->slots[next->slot_count] = (flow_slot){0};
+        *link = next->slot_count++;
+    }
+    for (link = free_slot; *link;) {
+        flow_slot *slot = &next->slots[*link];
+        uint32_t spent = *link < count ? scene->spent_generations.items[*link] : 0;
+        if (spent == FLOW_GENERATIONS) {
+            *link = slot->row;
+            *slot = (flow_slot){0, 0, UINT16_MAX};
+            continue;
+        }
+        if (slot->generation < spent) slot->generation = (uint16_t)spent;
+        link = &slot->row;
+    }
+    return FLOW_OK;
+}
+
+void flow_doom(flow_scene *scene, flow_entity entity) {
+    flow_slot slot = scene->world.slots[(uint32_t)entity];
+    flow_table *table = scene->tables.items[slot.prefab];
+    FLOW_ASSERT(flow_alive(scene, entity));
+    FLOW_ASSERT(scene->deaths.count + scene->dying < scene->deaths.capacity);
+    scene->world.dying[(uint32_t)entity] = FLOW_DOOMED;
+    scene->dying++;
+    table->living--;
+    table->switches++;
+    if (table->ticks) flow_note_row(table, slot.row);
+    flow_row_changed(scene, table, slot.row);
+}
+
+void flow_kill(flow_scene *scene, flow_entity entity, uint32_t death) {
+    uint32_t index = (uint32_t)entity;
+    flow_slot *slot = &scene->world.slots[index];
     flow_table *table = scene->tables.items[slot->prefab];
-    uint32_t row = slot->row;
-    FLOW_ASSERT(slot->prefab && flow_handle((uint32_t)entity, slot->generation) == entity);
-    FLOW_ASSERT(!table->pins && scene->deaths.count < scene->deaths.capacity);
+    uint32_t row = slot->row, generation = slot->generation + 1U;
+    FLOW_ASSERT(slot->prefab && flow_handle(index, slot->generation) == entity);
+    FLOW_ASSERT(!table->pins && scene->world.dying[index]);
     ((flow_entity *)flow_column_cells(table, FLOW_COLUMN_ENTITY))[row] = 0;
-    ((uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row] = scene->deaths.count;
-    scene->deaths.items[scene->deaths.count++] = (flow_death){table->prefab, row};
+    ((uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row] = death;
     for (uint32_t i = 0; i < table->attachment_count; i++)
         ((bool *)table->columns[table->attachments[i].enabled_column].data)[row] = false;
-    table->living--;
+    scene->world.dying[index] = FLOW_NOT_DYING;
     scene->has_stale_timers = true;
+    if (FLOW_UNLIKELY(index < scene->spent_generations.count) &&
+        generation < scene->spent_generations.items[index])
+        generation = scene->spent_generations.items[index];
     /* A slot whose generations are used up is never used again. */
-    if (slot->generation == UINT16_MAX) {
+    if (generation == FLOW_GENERATIONS) {
         *slot = (flow_slot){0, 0, UINT16_MAX};
     } else {
-        *slot = (flow_slot){scene->free_slot, 0, (uint16_t)(slot->generation + 1)};
-        scene->free_slot = (uint32_t)entity;
+        *slot = (flow_slot){scene->free_slot, 0, (uint16_t)generation};
+        scene->free_slot = index;
     }
-    if (table->ticks) flow_note_row(table, row);
-    flow_row_changed(scene, table, row);
 }
 
 static void move_row(flow_scene *scene, flow_table *table, size_t from, uint32_t to) {
@@ -113,7 +188,7 @@ void flow_remove_dead_rows(flow_scene *scene) {
 }
 
 bool flow_alive(const flow_scene *scene, flow_entity entity) {
-    return flow_locate(&scene->world, entity).prefab != 0;
+    return flow_lives(&scene->world, entity);
 }
 
 flow_prefab flow_prefab_of(const flow_scene *scene, flow_entity entity) {
@@ -150,12 +225,12 @@ flow_status flow_name_entity(flow_scene *scene, flow_entity entity, flow_name na
 
 flow_status flow_set_name(flow_scene *scene, flow_entity entity, flow_name name) {
     if (scene->frozen) return flow_refuse_frozen(scene, "name an entity");
-    if (entity && !flow_alive(scene, entity)) return flow_refuse_dead(scene, entity);
+    if (entity && !flow_prefab_of(scene, entity)) return flow_refuse_dead(scene, entity);
     if (!name) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "an entity's name cannot be empty");
     return flow_name_entity(scene, entity, name);
 }
 
 flow_entity flow_find_entity(const flow_scene *scene, flow_name name) {
-    flow_entity entity = name ? flow_map_get(&scene->entity_names, name) : 0;
+    flow_entity entity = flow_name_holder(scene, name);
     return flow_alive(scene, entity) ? entity : 0;
 }

@@ -8,7 +8,7 @@ void flow_note_switches(flow_attachment *attachment, flow_phase phase, uint32_t 
     bool on = ticker->always;
     for (uint32_t i = 0; !on && i < ticker->switch_count; i++)
         on = *(const bool *)flow_cell(attachment->table, ticker->switches[i], row);
-    flow_bitset_put(&ticker->rows, row, on && flow_row_enabled(attachment, row));
+    flow_bitset_put(&ticker->rows, row, on && flow_row_active(attachment, row));
 }
 
 void flow_note_row(flow_table *table, uint32_t row) {
@@ -26,10 +26,12 @@ uint32_t flow_rows_up_to(const flow_table *table, uint64_t spawn_number) {
 }
 
 void flow_table_recount(flow_table *table) {
-    table->living = 0;
+    /* The rows may be a save's, which the world does not know yet. None of them is dying. */
+    uint32_t living = 0;
+    table->living = table->count;
     for (uint32_t row = 0; row < table->count; row++) {
         bool alive = flow_row_entity(table, row) != 0;
-        table->living += alive;
+        living += alive;
         for (uint32_t i = 0; i < table->attachment_count; i++) {
             flow_attachment *attachment = &table->attachments[i];
             if (!alive) flow_cell_store(table, attachment->enabled_column, row, flow_word_B(false));
@@ -37,6 +39,7 @@ void flow_table_recount(flow_table *table) {
         }
         if (table->ticks) flow_note_row(table, row);
     }
+    table->living = living;
 }
 
 flow_attachment *flow_table_attachment(const flow_table *table, flow_name behaviour) {

@@ -1,7 +1,7 @@
 /* A prefab: its entities as a table of columns, and the behaviours attached to it.
  *
- * Rows [0, count) are in use. A dead row has entity 0 and stays until the update's end. Nothing
- * dies while a behaviour runs, since `destroy` only queues an event. */
+ * Rows [0, count) are in use. A dead row has entity 0 and stays until the update's end. A dying
+ * row keeps its entity but is not among the `living`. No handle dies while a behaviour runs. */
 #ifndef FLOW_SCENE_STORAGE_TABLE_H
 #define FLOW_SCENE_STORAGE_TABLE_H
 
@@ -40,6 +40,7 @@ typedef struct flow_received {
 typedef struct flow_ticker {
     bool present, always;
     bool moves;         /* it may store to an indexed column */
+    bool independent;   /* a graph's plan is, and stays so in this prefab */
     flow_bitset rows;   /* alive, enabled and switched on */
     uint32_t *switches; /* bool columns, of which one must be true unless `always` */
     uint32_t switch_count;
@@ -87,7 +88,8 @@ typedef struct flow_block {
 
 /* How a table tells the spatial indexes of its changes. */
 typedef struct flow_table_observer {
-    /* The row was spawned, died or had a behaviour switched, or an indexed column of it changed. */
+    /* The row was spawned, destroyed or had a behaviour switched, or an indexed column of it
+     * changed. */
     void (*row_changed)(flow_scene *scene, flow_table *table, uint32_t row);
     /* Indexed columns changed in any rows or were handed out, or rows were removed and moved. */
     void (*table_changed)(flow_scene *scene, flow_table *table);

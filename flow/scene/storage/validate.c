@@ -49,6 +49,8 @@ const char *flow_storage_fault(const flow_scene *scene) {
     }
     if (rows - living != scene->deaths.count) return "a dead row is not listed among the deaths";
     for (uint32_t i = 0; i < world->slot_count; i++) used += world->slots[i].prefab != 0;
+    for (uint32_t i = 0; i < world->slot_count; i++)
+        if (world->dying[i]) return "an entity is still dying";
     if (used != living) return "a slot is in use that no row has";
     for (uint32_t i = scene->free_slot; i; i = world->slots[i].row)
         if (i >= world->slot_count || world->slots[i].prefab || ++unused > world->slot_count)

@@ -307,8 +307,8 @@ static bool run(sweep *s) {
 }
 
 flow_attachment *flow_sweep(flow_scene *scene, flow_attachment *first, double dt) {
-    const flow_tick_plan *plan = plan_of(scene, first);
-    if (!plan->independent || (!has_threads(scene) && !first->graph->blob->queries.count))
+    if (!first->ticks[scene->phase].independent ||
+        (!has_threads(scene) && !first->graph->blob->queries.count))
         return NULL;
     sweep s = {.scene = scene, .dt = {.number = dt}};
     add_pass(&s, first);

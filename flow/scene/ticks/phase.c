@@ -54,7 +54,7 @@ static void run_graph(flow_attachment *attachment, flow_phase phase, uint32_t li
     const flow_ticker *ticker = &attachment->ticks[phase];
     const flow_tick_plan *plan = &attachment->graph->ticks[phase][ticker->variant];
     const flow_value args = {.number = dt};
-    if (!plan->independent || plan->charges) {
+    if (!ticker->independent || plan->charges) {
         run_rows(attachment, phase, limit, &args);
         return;
     }

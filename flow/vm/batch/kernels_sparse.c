@@ -46,7 +46,7 @@ SPARSE(CLOCK) { SET_LANES(flow_W, block->context->world->clock) }
 SPARSE(RANDOM) { SET_LANES(flow_N, flow_draw(&block->context->streams[block->first + lane])) }
 SPARSE(ALIVE) {
     OPERAND(flow_W, a, 0)
-    SET_LANES(flow_lane_B, flow_to_lane_B(flow_locate(block->context->world, AT(a)).prefab != 0))
+    SET_LANES(flow_lane_B, flow_to_lane_B(flow_lives(block->context->world, AT(a))))
 }
 
 #define ENTRY(code) [FLOW_OP_##code] = sparse_##code,

@@ -1,0 +1,76 @@
+/* An entity's last words are the records that its `destroyed` handlers queue. They keep their place
+ * in the queue, between two markers:
+ *
+ *   | destroyed | queued since `destroy` | marker | last words | marker |
+ *                 FLOW_DEAF                         FLOW_LAST_WORDS
+ *
+ * What is queued while they are delivered makes the next round. The handle dies after a round that
+ * queues nothing. A marker is a `destroyed` record with one word, the place in `deaths`. */
+#include "scene/events/last_words.h"
+
+#include "scene/core/errors.h"
+#include "scene/events/dispatch.h"
+
+#include <string.h>
+
+enum { MOST_ROUNDS = 16, MARKER_WORDS = 3 };
+
+static inline void put_marker(flow_value *at, flow_entity entity, uint32_t death) {
+    at[0] = flow_head(FLOW_DESTROYED, 1);
+    at[1].entity = entity;
+    at[2].bits = death;
+}
+
+static inline void begin_round(flow_scene *scene, flow_entity entity, uint32_t death) {
+    scene->world.dying[(uint32_t)entity] = FLOW_LAST_WORDS;
+    scene->deaths.items[death].mark = scene->queue_shift + scene->queue.count;
+}
+
+/* Makes a round of the queue's words from `first` on. False if there is to be none. */
+static inline bool add_round(flow_scene *scene, flow_entity entity, uint32_t death,
+                             uint32_t first) {
+    flow_records *queue = &scene->queue;
+    if (first >= queue->count || scene->deaths.items[death].rounds++ == MOST_ROUNDS) return false;
+    if (FLOW_UNLIKELY(queue->count + 2 * MARKER_WORDS > queue->capacity) &&
+        !flow_succeeded(scene, flow_records_grow(scene, queue, 2 * (size_t)MARKER_WORDS)))
+        return false;
+    put_marker(queue->items + queue->count, entity, death);
+    queue->count += MARKER_WORDS;
+    if (!first) {
+        begin_round(scene, entity, death);
+        return true;
+    }
+    flow_value *words = queue->items + first;
+    memmove(words + MARKER_WORDS, words, (queue->count - first) * sizeof *words);
+    put_marker(words, entity, death);
+    queue->count += MARKER_WORDS;
+    scene->world.dying[(uint32_t)entity] = FLOW_DEAF;
+    return true;
+}
+
+void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,
+                        const flow_value *args) {
+    uint8_t stage = scene->world.dying[(uint32_t)entity];
+    uint32_t death, first = scene->queue.count;
+    if (stage == FLOW_DOOMED) {
+        death = flow_list_death(scene, slot);
+        flow_dispatch(&scene->events.items[FLOW_DESTROYED].routes[slot.prefab], entity, slot.row,
+                      args);
+    } else {
+        scene->budget++; /* a marker is no event */
+        death = (uint32_t)args->bits;
+        if (stage == FLOW_DEAF) {
+            begin_round(scene, entity, death);
+            return;
+        }
+        first = scene->deaths.items[death].mark - scene->queue_shift;
+    }
+    if (!add_round(scene, entity, death, first)) flow_kill(scene, entity, death);
+}
+
+void flow_drop_death(flow_scene *scene, const flow_value *record) {
+    flow_slot slot = flow_locate(&scene->world, record[1].entity);
+    if (!slot.prefab) return;
+    flow_kill(scene, record[1].entity,
+              record->head.words ? (uint32_t)record[2].bits : flow_list_death(scene, slot));
+}
