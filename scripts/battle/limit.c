@@ -40,7 +40,7 @@ static flow_status head_for(flow_scene *scene, flow_entity self, const double *a
     flow_value way[3];
     TRY(flow_get(scene, target, position, way));
     for (int axis = 0; axis < 3; axis++)
-        way[axis].number = (way[axis].number - at[axis]) / distance;
+        way[axis].number = snap((way[axis].number - at[axis]) / distance);
     return flow_affect(scene, self, self, heading, way, 0);
 }
 
@@ -61,7 +61,7 @@ static flow_status think(flow_scene *scene, const flow_rows *rows, double dt, vo
         TRY(is_afraid(scene, &around, &afraid));
         double distance = enemy.value[0];
         if (!afraid && distance <= reaches[row]) {
-            flow_value blow = {.number = strengths[row] * (0.5 + draw(scene, self))};
+            flow_value blow = {.number = snap(strengths[row] * (0.5 + draw(scene, self)))};
             TRY(flow_affect(scene, self, enemy.entity, damage, &blow, 0));
         } else if (distance > 0) {
             TRY(head_for(scene, self, around.center, enemy.entity, afraid ? -distance : distance));

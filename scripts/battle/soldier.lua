@@ -3,6 +3,8 @@ local flow = require "flow"
 
 local known_scene, friends, foes
 
+local function snap(x) return math.floor(x * 65536 + 0.5) / 65536 end
+
 local function think(scene, self)
   if scene ~= known_scene then
     known_scene = scene
@@ -16,11 +18,11 @@ local function think(scene, self)
 
   local afraid = foes:count(x, y, z, 4, nil, team) > 2 * friends:count(x, y, z, 4, nil, team)
   if not afraid and distance <= scene:get(self, "reach") then
-    scene:affect(self, target, "damage", scene:get(self, "strength") * (0.5 + scene:random(self)))
+    scene:affect(self, target, "damage", snap(scene:get(self, "strength") * (0.5 + scene:random(self))))
   elseif distance > 0 then
     local tx, ty, tz = scene:get(target, "position")
     if afraid then distance = -distance end
-    scene:affect(self, self, "heading", (tx - x) / distance, (ty - y) / distance, (tz - z) / distance)
+    scene:affect(self, self, "heading", snap((tx - x) / distance), snap((ty - y) / distance), snap((tz - z) / distance))
   end
 end
 

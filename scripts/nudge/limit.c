@@ -17,7 +17,8 @@ static flow_status shove(flow_scene *scene, flow_entity self, flow_entity other,
     }
     if (square == 0) return FLOW_OK;
     double distance = sqrt(square), overlap = (1 - distance) * 0.5;
-    for (int axis = 0; axis < 3; axis++) away[axis].number = away[axis].number / distance * overlap;
+    for (int axis = 0; axis < 3; axis++)
+        away[axis].number = snap(away[axis].number / distance * overlap);
     return flow_affect(scene, self, other, push, away, 0);
 }
 

@@ -4,6 +4,8 @@ local flow = require "flow"
 local known_scene, neighbours
 local found = {}
 
+local function snap(x) return math.floor(x * 65536 + 0.5) / 65536 end
+
 local function look(scene, self)
   if scene ~= known_scene then
     known_scene, neighbours = scene, scene:query { behaviour = "unit", shape = "ball" }
@@ -16,7 +18,8 @@ local function look(scene, self)
     local distance = math.sqrt(dx * dx + dy * dy + dz * dz)
     if distance > 0 then
       local overlap = (1 - distance) * 0.5
-      scene:affect(self, other, "push", dx / distance * overlap, dy / distance * overlap, dz / distance * overlap)
+      scene:affect(self, other, "push",
+        snap(dx / distance * overlap), snap(dy / distance * overlap), snap(dz / distance * overlap))
     end
   end
 end

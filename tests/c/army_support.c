@@ -30,8 +30,35 @@ void roll_position(uint64_t *seed, formation shape, flow_value at[3]) {
         at[axis].number = roll_coordinate(seed, shape, axis, shared);
 }
 
-double fixed_term(double term) {
-    return isnan(term) ? 0 : floor(fmax(fmin(term, 0x1p31), -0x1p31) * 65536 + 0.5) / 65536;
+/* Shewchuk's expansion: each addition's rounding error becomes another part. */
+void exact_add(exact_sum *sum, double term) {
+    if (!isfinite(term)) {
+        sum->infinite += term;
+        return;
+    }
+    int kept = 0;
+    for (int i = 0; i < sum->count; i++) {
+        double total = term + sum->parts[i], taken = total - term;
+        double error = (term - (total - taken)) + (sum->parts[i] - taken);
+        if (error != 0) sum->parts[kept++] = error;
+        term = total;
+    }
+    sum->parts[kept] = term;
+    sum->count = kept + 1;
+}
+
+double exact_total(const exact_sum *sum) {
+    if (sum->infinite != 0) return sum->infinite;
+    double total = 0, error = 0;
+    int left = sum->count;
+    while (left && error == 0) {
+        double before = total, part = sum->parts[--left];
+        total = before + part;
+        error = part - (total - before);
+    }
+    /* What looked like a tie is none if smaller parts lean the same way. */
+    bool leans = left && (error < 0) == (sum->parts[left - 1] < 0);
+    return leans && (total + 2 * error) - total == 2 * error ? total + 2 * error : total;
 }
 
 static bool append(void *user, const void *bytes, size_t size) {

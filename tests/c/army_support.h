@@ -37,8 +37,16 @@ typedef enum formation {
 
 void roll_position(uint64_t *seed, formation shape, flow_value at[3]);
 
-/* A term of a sum, as flow/army.h defines it. */
-double fixed_term(double term);
+/* A sum with no rounding until exact_total(). Zeroed, it is empty. */
+typedef struct exact_sum {
+    double parts[48], infinite;
+    int count;
+} exact_sum;
+
+void exact_add(exact_sum *sum, double term);
+double exact_total(const exact_sum *sum);
+
+static inline bool same_number(double a, double b) { return a == b || (isnan(a) && isnan(b)); }
 
 /* What flow_scene_explain() writes. It lasts until the next call. */
 const char *explanation(flow_scene *scene);

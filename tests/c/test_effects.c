@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 enum { UNITS = 1500, GIFTS = 3 };
-enum { SUM, WRAPPING, LEAST, GREATEST, MEAN, ANY, LOUDEST, EFFECTS };
+enum { SUM, WHOLE, LEAST, GREATEST, MEAN, ANY, LOUDEST, EFFECTS };
 
 static const flow_effect_def effects[EFFECTS] = {
     {.name = "sum", .type = FLOW_VEC3, .combine = FLOW_COMBINE_SUM},
-    {.name = "wrapping", .type = FLOW_INT, .combine = FLOW_COMBINE_SUM},
+    {.name = "whole", .type = FLOW_INT, .combine = FLOW_COMBINE_SUM},
     {.name = "least", .type = FLOW_NUMBER, .combine = FLOW_COMBINE_MIN, .value = {{.number = 99}}},
     {.name = "greatest", .type = FLOW_INT, .combine = FLOW_COMBINE_MAX, .value = {{.integer = 7}}},
     {.name = "mean", .type = FLOW_NUMBER, .combine = FLOW_COMBINE_AVERAGE},
@@ -27,6 +27,7 @@ typedef struct game {
     gift gifts[UNITS][GIFTS];
     flow_query everyone;
     uint32_t checked;
+    bool unchecked;
     uint64_t failing; /* from this spawn number on, giving fails */
 } game;
 
@@ -53,18 +54,18 @@ static flow_status give(flow_scene *scene, flow_entity self, double dt, void *us
 }
 
 typedef struct totals {
-    int32_t count, numbers, claims, greatest, loudest;
-    uint32_t wrapping, speaker;
-    double sum, opposite, least, priority;
+    int32_t count, numbers, claims, greatest, loudest, whole;
+    uint32_t speaker;
+    exact_sum sum;
+    double least, priority;
     bool any;
 } totals;
 
 static void add_gift(totals *t, uint32_t giver, const gift *it) {
     if (!t->count++ || it->integer > t->greatest) t->greatest = it->integer;
     if (!isnan(it->number) && (!t->numbers++ || it->number < t->least)) t->least = it->number;
-    t->sum += fixed_term(it->number);
-    t->opposite += fixed_term(-it->number);
-    t->wrapping += (uint32_t)it->integer;
+    exact_add(&t->sum, it->number);
+    t->whole += it->integer;
     t->any |= it->integer > 0;
     if (isnan(it->priority)) return;
     bool tie = it->priority == t->priority && giver == t->speaker;
@@ -79,6 +80,7 @@ static void add_gift(totals *t, uint32_t giver, const gift *it) {
 static flow_status check(flow_scene *scene, flow_entity self, double dt, void *user) {
     (void)dt;
     game *g = user;
+    if (g->unchecked) return FLOW_OK;
     totals t = {.least = 99, .greatest = 7};
     uint64_t index = flow_spawn_number(scene, self) - 1;
     for (uint32_t giver = 0; giver < (g->failing ? g->failing - 1 : UNITS); giver++)
@@ -91,18 +93,19 @@ static flow_status check(flow_scene *scene, flow_entity self, double dt, void *u
                                     &count));
         assert_int_equal(count, i == LEAST ? t.numbers : i == LOUDEST ? t.claims : t.count);
     }
-    assert_true(got[SUM][0].number == t.sum && got[SUM][1].number == t.count &&
-                got[SUM][2].number == t.opposite);
-    assert_true(got[WRAPPING][0].integer == (int32_t)t.wrapping);
+    double sum = exact_total(&t.sum);
+    assert_true(same_number(got[SUM][0].number, sum) && got[SUM][1].number == t.count &&
+                same_number(got[SUM][2].number, -sum));
+    assert_true(got[WHOLE][0].integer == t.whole);
     assert_true(got[LEAST][0].number == t.least && got[GREATEST][0].integer == t.greatest);
-    assert_true(got[MEAN][0].number == (t.count ? t.sum / t.count : 0));
+    assert_true(same_number(got[MEAN][0].number, t.count ? sum / t.count : 0));
     assert_true(got[ANY][0].boolean == t.any && got[LOUDEST][0].integer == t.loudest);
     g->checked++;
     return FLOW_OK;
 }
 
 static void roll_gifts(game *g, uint64_t seed) {
-    static const double odd[] = {NAN, INFINITY, -1e300, -0.0, 0x1p-17, -0x1p-17, 3 * 0x1p-17};
+    static const double odd[] = {NAN, INFINITY, -1e15, 1e15, -0.0, 0x1p-17, 0.25, 3, 65536};
     for (int i = 0; i < UNITS * GIFTS; i++) {
         gift *it = &g->gifts[i / GIFTS][i % GIFTS];
         it->target = (uint32_t)(UNITS * pow(roll(&seed), 2));
@@ -110,7 +113,7 @@ static void roll_gifts(game *g, uint64_t seed) {
         it->number =
             roll(&seed) < 0.1 ? odd[roll_below(&seed, COUNT_OF(odd))] : 20 * roll(&seed) - 10;
         it->priority = roll(&seed) < 0.1 ? NAN : floor(3 * roll(&seed)) - 1;
-        it->integer = (int32_t)roll_below(&seed, UINT32_MAX);
+        it->integer = (int32_t)roll_below(&seed, 1 << 24) - (1 << 23);
     }
 }
 
@@ -181,6 +184,24 @@ static void the_first_failure_in_row_order_is_reported(void **state) {
     finish(g);
 }
 
+static void a_sum_too_large_for_an_int_is_an_error(void **state) {
+    (void)state;
+    for (uint32_t threads = 1; threads <= 8; threads *= 8) {
+        game *g = start(&(flow_scene_def){.threads = threads});
+        for (int i = 0; i < UNITS * GIFTS; i++) g->gifts[i / GIFTS][i % GIFTS].target = 9;
+        g->gifts[0][0].integer = g->gifts[800][0].integer = INT32_MAX;
+        g->gifts[1400][0].integer = -INT32_MAX;
+        MUST(g->scene, flow_update(g->scene, 0.1));
+        g->gifts[1400][1].integer = 1;
+        g->unchecked = true;
+        assert_int_equal(flow_update(g->scene, 0.1), FLOW_ERROR_LIMIT);
+        assert_non_null(
+            strstr(flow_scene_error(g->scene)->message,
+                   "effect \"whole\" on unit #10 adds up to more than an int can hold"));
+        finish(g);
+    }
+}
+
 static void effects_keep_to_their_phases(void **state) {
     (void)state;
     game *g = start(NULL);
@@ -200,6 +221,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(effects_combine_alike_on_1_2_and_8_threads),
                                        cmocka_unit_test(a_game_may_bring_its_own_job_system),
                                        cmocka_unit_test(the_first_failure_in_row_order_is_reported),
+                                       cmocka_unit_test(a_sum_too_large_for_an_int_is_an_error),
                                        cmocka_unit_test(effects_keep_to_their_phases)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

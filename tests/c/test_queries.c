@@ -145,18 +145,20 @@ static void take_least(flow_folded *least, flow_entity entity, double value) {
 static size_t answer_plainly(world *w, const question *q, flow_entity *members,
                              flow_folded *folds) {
     size_t count = 0;
+    exact_sum sum = {0};
     for (size_t i = 0; i < w->count; i++) {
         double square;
         flow_value health[3];
         if (!is_member(w, q, w->entities[i], &square)) continue;
         read_property(w, members[count++] = w->entities[i], w->health, health);
-        folds[FLOW_FOLD_SUM].value[0] += fixed_term(health->number);
+        exact_add(&sum, health->number);
         take_least(&folds[FLOW_FOLD_MIN], w->entities[i], health->number);
         take_least(&folds[FLOW_FOLD_MAX], w->entities[i], -health->number);
         take_least(&folds[FLOW_FOLD_NEAREST], w->entities[i], square);
     }
     for (int fold = FLOW_FOLD_COUNT; fold <= FLOW_FOLD_AVERAGE; fold++)
         folds[fold].count = (int32_t)count;
+    folds[FLOW_FOLD_SUM].value[0] = exact_total(&sum);
     if (count) folds[FLOW_FOLD_AVERAGE].value[0] = folds[FLOW_FOLD_SUM].value[0] / (double)count;
     folds[FLOW_FOLD_MAX].value[0] *= -1;
     folds[FLOW_FOLD_NEAREST].count = count != 0;
@@ -208,7 +210,7 @@ static void check(world *w, const question *q) {
          fold++) {
         MUST(w->scene, flow_aggregate(w->scene, query, (flow_fold)fold, &q->args, &got));
         if (got.count != folds[fold].count || got.entity != folds[fold].entity ||
-            got.value[0] != folds[fold].value[0])
+            !same_number(got.value[0], folds[fold].value[0]))
             fail_msg("formation %d, shape %d, tests %u, fold %d: %d members and %g, not %d and %g",
                      w->shape, q->shape, q->tests, fold, got.count, got.value[0], folds[fold].count,
                      folds[fold].value[0]);

@@ -195,8 +195,9 @@ static const flow_node_def rows[] = {
      .inputs = {REGION},
      .outputs = {RESULTS(FLOW_INT)}},
     {.name = "sum",
-     .about = "The sum of `value`, an int, number or vec3, over the members. Each term is rounded "
-              "to 1/65536, so that order cannot matter.",
+     .about =
+         "The sum of `value`, an int, number or vec3, over the members. It is rounded only once, "
+         "so their order cannot matter.",
      OF_VALUE,
      .outputs = {RESULTS(0)}},
     {.name = "average", .about = "That sum over the count.", OF_VALUE, .outputs = {RESULTS(0)}},

@@ -54,6 +54,18 @@ static flow_typed_ref clamped(flow_compiler *c, flow_typed_ref value, flow_typed
     return value;
 }
 
+FLOW_EVALUATE(snap) {
+    *out = in[0];
+    for (uint32_t i = 0; i < flow_type_words(in[0].type); i++) {
+        flow_ref step = in[1].at[i], steps = FLOW_DO(DIV_N, in[0].at[i], step);
+        flow_ref whole = FLOW_DO(FLOOR_N, FLOW_DO(ADD_N, steps, flow_number(c, 0.5)));
+        flow_ref snapped = FLOW_DO(MUL_N, whole, step);
+        out->at[i] =
+            FLOW_DO(SELECT_N, FLOW_DO(EQ_N, step, flow_number(c, 0)), in[0].at[i], snapped);
+    }
+    if (in[0].type == FLOW_NUMBER) *out = one(node, out->at[0]);
+}
+
 FLOW_EVALUATE(clamp) { *out = clamped(c, in[0], in[1], in[2]); }
 FLOW_EVALUATE(lerp) { *out = flow_emit_lerp(c, in[0], in[1], in[2].at[0]); }
 
@@ -155,6 +167,13 @@ static const flow_node_def numbers[] = {
     {.name = "round",
      .about = "Rounded to the nearest, with halves away from zero.",
      ON_EACH(ROUND)},
+    {.name = "snap",
+     .about = "The multiple of `step` nearest to `x`: `floor(x / step + 0.5) * step`. A step of 0 "
+              "leaves `x` as it is.",
+     .flags = FLOW_ROW_QUERY,
+     .inputs = {FLOW_PIN("x", 0), FLOW_PIN("step", 0)},
+     .overloads = "nn:n vn:v vv:v",
+     .evaluate = snap},
     {.name = "to_int",
      .about = "Rounded toward zero. NaN gives 0, and what is out of range the nearest int.",
      FLOW_UNARY,

@@ -1,8 +1,7 @@
 /* Many entities at once: spatial queries, effects and transactions (docs/armies.md).
  *
- * Sums are in fixed point, so that order cannot matter: a term x counts as
- * floor(x * 65536 + 0.5) / 65536, with NaN as 0 and |x| at most 2^31. Below 2^37 such sums are
- * exact in doubles too. */
+ * A sum is rounded only once, at the end, so the order of its terms cannot matter. Infinities and
+ * NaNs come out as they would from `+`. */
 #ifndef FLOW_ARMY_H
 #define FLOW_ARMY_H
 

@@ -5,7 +5,10 @@
  * updates.
  *
  *   entry:  | count | value: 1 or 3 words | priority | giver's spawn number |
- *                                          only for FLOW_COMBINE_PRIORITY */
+ *                                          only for FLOW_COMBINE_PRIORITY
+ *
+ * For a sum of numbers, the value holds the short terms of core/sum.h. The binned sums lie apart,
+ * where they cost no cache until a term needs them, and FLOW_HAS_BINS in the count says so. */
 #ifndef FLOW_SCENE_EFFECTS_ACCUMULATOR_H
 #define FLOW_SCENE_EFFECTS_ACCUMULATOR_H
 
@@ -14,12 +17,14 @@
 /* Where a prefab's rows start in an accumulator, and the words of each: 0 if it does not receive
  * the effect. */
 typedef struct flow_accumulator_span {
-    size_t start, words;
+    size_t start;
+    uint32_t words, first_binned;
 } flow_accumulator_span;
 
 typedef struct flow_accumulators {
     FLOW_ARRAY(flow_accumulator_span) spans; /* [effect][prefab] */
     size_t size;                             /* of each accumulator, in words */
+    size_t binned;                           /* sums that each has room for */
 } flow_accumulators;
 
 /* Sets scene->accumulators. False when out of memory. */
@@ -36,12 +41,32 @@ void flow_effects_collect(flow_scene *scene, uint64_t effects);
 void flow_effects_discard(flow_scene *scene, uint64_t effects);
 
 /* Writes the combined values to the tables and clears the accumulators. If they could not be
- * opened, every effect takes its default. */
+ * opened, every effect takes its default. So does a sum that is too large for its int, with an
+ * error. */
 void flow_effects_close(flow_scene *scene);
 
 static inline uint64_t flow_effect_bit(flow_effect effect) { return (uint64_t)1 << effect % 64; }
 
 enum { FLOW_MOST_ENTRY_WORDS = 1 + FLOW_MAX_VALUE_WORDS + 2 };
+
+#define FLOW_HAS_BINS ((uint64_t)1 << 63)
+
+static inline bool flow_sums_numbers(const flow_effect_def *def) {
+    return def->type != FLOW_INT &&
+           (def->combine == FLOW_COMBINE_SUM || def->combine == FLOW_COMBINE_AVERAGE);
+}
+
+/* A row's binned sums, one for each word of the value. */
+static inline flow_binned_sum *flow_bins_of(const flow_worker *worker, flow_accumulator_span span,
+                                            size_t row) {
+    return worker->binned.items + span.first_binned + row * (span.words - 1);
+}
+
+static inline void flow_open_bins(uint64_t *entry, flow_binned_sum *bins, size_t words) {
+    if (entry[0] & FLOW_HAS_BINS) return;
+    entry[0] |= FLOW_HAS_BINS;
+    for (size_t i = 0; i < words; i++) bins[i] = (flow_binned_sum){0};
+}
 
 static inline uint32_t flow_entry_words(const flow_effect_def *def) {
     return 1 + flow_type_words(def->type) + (def->combine == FLOW_COMBINE_PRIORITY ? 2 : 0);
@@ -68,12 +93,11 @@ static inline bool flow_outranks(const uint64_t *more, const uint64_t *entry, ui
     return false;
 }
 
+/* For all but sums and averages. */
 static inline void flow_absorb(const flow_effect_def *def, uint64_t *entry, const uint64_t *more) {
     uint32_t words = flow_type_words(def->type);
     entry[0] += more[0];
-    if (def->combine == FLOW_COMBINE_SUM || def->combine == FLOW_COMBINE_AVERAGE) {
-        for (uint32_t i = 1; i <= words; i++) entry[i] += more[i];
-    } else if (def->combine != FLOW_COMBINE_PRIORITY) {
+    if (def->combine != FLOW_COMBINE_PRIORITY) {
         entry[1] = entry[1] < more[1] ? more[1] : entry[1];
     } else if (flow_outranks(more, entry, words)) {
         for (uint32_t i = 1; i <= words + 2; i++) entry[i] = more[i];

@@ -3,7 +3,6 @@
 
 #include "base/avx2.h"
 #include "scene/core/errors.h"
-#include "scene/core/fixed_point.h"
 #include "scene/core/names.h"
 #include "scene/core/values.h"
 #include "scene/effects/accumulator.h"
@@ -41,33 +40,46 @@ static inline void add_extreme(const flow_effect_def *def, flow_value value, uin
     entry[1] = entry[1] < rank ? rank : entry[1];
 }
 
-/* NULL if the target is dead or does not receive the effect. */
-static inline uint64_t *entry_of(const flow_scene *scene, void *thread, flow_effect effect,
-                                 flow_entity target) {
-    flow_worker *worker = flow_worker_of(scene, thread);
-    flow_slot slot = flow_locate(&scene->world, target);
-    flow_accumulator_span span = flow_spans_of(scene, effect)[slot.prefab];
-    if (!span.words) return NULL;
-    worker->affected |= flow_effect_bit(effect);
-    return flow_open_entry(worker->accumulator, worker->marks, span, slot.row);
+/* Adds the words of a value from `first` on, which is no short term. */
+FLOW_NOINLINE static void add_binned(const flow_value *value, size_t first, size_t words,
+                                     uint64_t *entry, flow_binned_sum *bins) {
+    flow_open_bins(entry, bins, words);
+    for (size_t i = first; i < words; i++) flow_sum_add(&entry[1 + i], &bins[i], value[i].number);
 }
 
-/* All but FLOW_COMBINE_PRIORITY. */
-FLOW_INLINED void contribute(const flow_effect_def *def, const flow_value *value, uint64_t *entry) {
-    if (def->combine == FLOW_COMBINE_MIN || def->combine == FLOW_COMBINE_MAX) {
-        add_extreme(def, *value, entry);
-        return;
-    }
-    entry[0]++;
-    uint32_t words = flow_type_words(def->type);
-    if (words > 1)
-        for (uint32_t i = 0; i < words; i++) entry[1 + i] += flow_to_fixed(value[i].number);
-    else if (def->type == FLOW_NUMBER)
-        entry[1] += flow_to_fixed(value->number);
-    else if (def->type == FLOW_INT)
-        entry[1] += (uint32_t)value->bits;
-    else
+/* One contribution to whoever is in the slot, if it receives the effect. */
+FLOW_INLINED void contribute(const flow_scene *scene, flow_worker *worker, flow_effect effect,
+                             flow_slot slot, flow_entity giver, const flow_value *value,
+                             double priority) {
+    flow_accumulator_span span = flow_spans_of(scene, effect)[slot.prefab];
+    if (!span.words) return;
+    const flow_effect_def *def = &scene->effects.items[effect];
+    worker->affected |= flow_effect_bit(effect);
+    uint64_t *entry = flow_open_entry(worker->accumulator, worker->marks, span, slot.row);
+    if (flow_sums_numbers(def)) {
+        size_t i = 0, words = span.words - 1;
+        entry[0]++;
+        for (; i < words && flow_is_short(value[i].number); i++)
+            entry[1 + i] += flow_short_units(value[i].number);
+        if (i < words) add_binned(value, i, words, entry, flow_bins_of(worker, span, slot.row));
+    } else if (def->combine == FLOW_COMBINE_PRIORITY) {
+        contend(scene, def, giver, value, priority, entry);
+    } else if (def->combine == FLOW_COMBINE_SUM) {
+        entry[0]++;
+        entry[1] += (uint64_t)(int64_t)flow_read_I(*value);
+    } else if (def->combine == FLOW_COMBINE_ANY) {
+        entry[0]++;
         entry[1] |= flow_read_B(*value);
+    } else {
+        add_extreme(def, *value, entry);
+    }
+}
+
+/* Who gives matters only by priority, and a tick must look it up. */
+static inline flow_entity giver_of(const flow_context *context, flow_effect effect, size_t row) {
+    return flow_scene_of(context)->effects.items[effect].combine == FLOW_COMBINE_PRIORITY
+               ? flow_self(context, row)
+               : 0;
 }
 
 static flow_status refuse_phase(flow_scene *scene, const char *verb, flow_effect effect,
@@ -89,12 +101,8 @@ flow_status flow_affect(flow_scene *scene, flow_entity giver, flow_entity target
     if (!is_effect(scene, effect)) return refuse_effect(scene, effect);
     if (scene->hooked) return flow_refuse_frozen(scene, "affect");
     if (scene->phase != FLOW_PHASE_EFFECT) return refuse_phase(scene, "given", effect, "effect");
-    const flow_effect_def *def = &scene->effects.items[effect];
-    uint64_t *entry = entry_of(scene, scene->worker, effect, target);
-    if (entry && def->combine == FLOW_COMBINE_PRIORITY)
-        contend(scene, def, giver, value, priority, entry);
-    else if (entry)
-        contribute(def, value, entry);
+    contribute(scene, flow_worker_of(scene, scene->worker), effect,
+               flow_locate(&scene->world, target), giver, value, priority);
     return FLOW_OK;
 }
 
@@ -110,41 +118,41 @@ bool flow_service_affect(flow_context *context, uint32_t row, uint32_t index, fl
     flow_scene *scene = flow_scene_of(context);
     flow_effect effect = ((const flow_attachment *)context->attachment)->effects[index];
     if (scene->phase != FLOW_PHASE_EFFECT) return affect_out_of_phase(context, effect);
-    const flow_effect_def *def = &scene->effects.items[effect];
-    uint64_t *entry = entry_of(scene, context->worker, effect, values[0].entity);
-    if (entry && def->combine == FLOW_COMBINE_PRIORITY)
-        contend(scene, def, flow_self(context, row), values + 2, values[1].number, entry);
-    else if (entry)
-        contribute(def, values + 2, entry);
+    contribute(scene, flow_worker_of(scene, context->worker), effect,
+               flow_locate(&scene->world, values[0].entity), giver_of(context, effect, row),
+               values + 2, values[1].number);
     return true;
 }
 
 /* ---- A block of rows at once ----------------------------------------------------------------- */
 
-/* The terms of a sum for every lane, in a vector loop. */
-FLOW_INLINED void fix_lanes(uint64_t *restrict terms, const double *values, size_t size) {
-    for (size_t lane = 0; lane < size; lane++) terms[lane] = flow_to_fixed(values[lane]);
+/* The terms of a sum for every lane, in a vector loop. False unless all are short. */
+FLOW_INLINED bool shorten_lanes(uint64_t *restrict units, const double *values, size_t size) {
+    uint64_t others = 0;
+    for (size_t lane = 0; lane < size; lane++) {
+        units[lane] = flow_short_units(values[lane]);
+        others |= !flow_is_short(values[lane]);
+    }
+    return !others;
 }
 
 #ifdef FLOW_AVX2_INLINE
-FLOW_AVX2_BMI2 static void fix_lanes_avx2(uint64_t *terms, const double *values, size_t size) {
-    fix_lanes(terms, values, size);
+FLOW_AVX2_BMI2 static bool shorten_lanes_avx2(uint64_t *units, const double *values, size_t size) {
+    return shorten_lanes(units, values, size);
 }
 #endif
 
-static void fix_operand(const flow_bulk *call, flow_batch_operand values, uint64_t *terms) {
+static bool shorten_operand(const flow_bulk *call, flow_batch_operand values, uint64_t *units) {
     if (!values.mask) {
-        uint64_t term = flow_to_fixed(flow_batch_operand_read(values, 0).number);
-        for (size_t lane = 0; lane < call->size; lane++) terms[lane] = term;
-        return;
+        double term = flow_batch_operand_read(values, 0).number;
+        for (size_t lane = 0; lane < call->size; lane++) units[lane] = flow_short_units(term);
+        return flow_is_short(term);
     }
 #ifdef FLOW_AVX2_INLINE
-    if (flow_scene_of(call->context)->avx2) {
-        fix_lanes_avx2(terms, values.lanes, call->size);
-        return;
-    }
+    if (flow_scene_of(call->context)->avx2)
+        return shorten_lanes_avx2(units, values.lanes, call->size);
 #endif
-    fix_lanes(terms, values.lanes, call->size);
+    return shorten_lanes(units, values.lanes, call->size);
 }
 
 /* Where one lane's target lies, by the quickest way that the call allows. */
@@ -178,16 +186,21 @@ static void find_entries(const flow_bulk *restrict call, flow_effect effect, uin
     }
 }
 
-FLOW_INLINED void add_terms(const flow_bulk *call, size_t words, uint64_t *const *entries) {
+/* False, with nothing done, unless all terms are short. */
+FLOW_INLINED bool add_short_terms(const flow_bulk *call, flow_effect effect, size_t words) {
     uint64_t terms[FLOW_MAX_VALUE_WORDS][FLOW_BLOCK];
+    uint64_t nowhere[FLOW_MOST_ENTRY_WORDS] = {0}, *entries[FLOW_BLOCK];
     const uint8_t *list = call->list;
-    for (size_t k = 0; k < words; k++) fix_operand(call, call->in[2 + k], terms[k]);
+    for (size_t k = 0; k < words; k++)
+        if (!shorten_operand(call, call->in[2 + k], terms[k])) return false;
+    find_entries(call, effect, nowhere, entries);
     for (size_t i = 0, count = call->count; i < count; i++) {
         size_t lane = list[i];
         uint64_t *entry = entries[i];
         entry[0]++;
         for (size_t k = 0; k < words; k++) entry[1 + k] += terms[k][lane];
     }
+    return true;
 }
 
 bool flow_affect_bulk(const flow_bulk *call) {
@@ -195,27 +208,20 @@ bool flow_affect_bulk(const flow_bulk *call) {
     const flow_scene *scene = flow_scene_of(context);
     flow_effect effect = ((const flow_attachment *)context->attachment)->effects[call->index];
     if (scene->phase != FLOW_PHASE_EFFECT) return affect_out_of_phase(context, effect);
-    const flow_effect_def def = scene->effects.items[effect];
-    uint64_t nowhere[FLOW_MOST_ENTRY_WORDS] = {0}, *entries[FLOW_BLOCK];
-    find_entries(call, effect, nowhere, entries);
-    bool in_vectors = (def.combine == FLOW_COMBINE_SUM || def.combine == FLOW_COMBINE_AVERAGE) &&
-                      call->count >= call->size / 8;
-    if (in_vectors && def.type == FLOW_VEC3) {
-        add_terms(call, 3, entries);
-    } else if (in_vectors && def.type == FLOW_NUMBER) {
-        add_terms(call, 1, entries);
-    } else {
-        for (size_t i = 0; i < call->count; i++) {
-            size_t lane = call->list[i];
-            flow_value value[FLOW_MAX_VALUE_WORDS] = {flow_batch_operand_read(call->in[2], lane)};
-            for (size_t k = 1; k < flow_type_words(def.type); k++)
-                value[k] = flow_batch_operand_read(call->in[2 + k], lane);
-            if (def.combine == FLOW_COMBINE_PRIORITY)
-                contend(scene, &def, flow_self(context, flow_bulk_row(call, lane)), value,
-                        flow_batch_operand_read(call->in[1], lane).number, entries[i]);
-            else
-                contribute(&def, value, entries[i]);
-        }
+    const flow_effect_def *def = &scene->effects.items[effect];
+    if (flow_sums_numbers(def) && call->count >= call->size / 8 &&
+        (def->type == FLOW_VEC3 ? add_short_terms(call, effect, 3)
+                                : add_short_terms(call, effect, 1)))
+        return true;
+    flow_worker *worker = flow_worker_of(scene, context->worker);
+    for (size_t i = 0, words = flow_type_words(def->type); i < call->count; i++) {
+        size_t lane = call->list[i];
+        flow_value value[FLOW_MAX_VALUE_WORDS] = {flow_batch_operand_read(call->in[2], lane)};
+        for (size_t k = 1; k < words; k++)
+            value[k] = flow_batch_operand_read(call->in[2 + k], lane);
+        contribute(scene, worker, effect, slot_of(call, call->in[0], worker->gathered, lane),
+                   giver_of(context, effect, flow_bulk_row(call, lane)), value,
+                   flow_batch_operand_read(call->in[1], lane).number);
     }
     return true;
 }

@@ -1,7 +1,8 @@
 #include "scene/query/aggregate.h"
 
 flow_folded flow_fold_members(const flow_scene *scene, flow_fold fold, const flow_members *list) {
-    flow_tally tally = {.fold = fold};
+    flow_tally tally;
+    flow_tally_start(&tally, fold);
     if (fold == FLOW_FOLD_COUNT) return (flow_folded){.count = (int32_t)list->count};
     for (uint32_t i = 0; i < list->count; i++) flow_tally_add(scene, &tally, &list->items[i]);
     return flow_tally_result(&tally);

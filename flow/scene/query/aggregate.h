@@ -4,20 +4,31 @@
 #define FLOW_SCENE_QUERY_AGGREGATE_H
 
 #include "base/attributes.h"
-#include "scene/core/fixed_point.h"
 #include "scene/core/scene.h"
+#include "scene/core/sum.h"
 
-/* Set `fold` and zero the rest. */
 typedef struct flow_tally {
     flow_fold fold;
     uint32_t count;
     flow_entity entity;
     double best;
-    uint64_t sums[3];
+    uint64_t units[3]; /* these two are set up only for sums */
+    flow_binned_sum rest[3];
 } flow_tally;
 
 static inline bool flow_fold_sums(flow_fold fold) {
     return fold == FLOW_FOLD_SUM || fold == FLOW_FOLD_AVERAGE;
+}
+
+static inline void flow_tally_start(flow_tally *tally, flow_fold fold) {
+    tally->fold = fold;
+    tally->count = 0;
+    tally->entity = 0;
+    tally->best = 0;
+    for (int i = 0; i < 3 && flow_fold_sums(fold); i++) {
+        tally->units[i] = 0;
+        tally->rest[i] = (flow_binned_sum){0};
+    }
 }
 
 /* For the least, the greatest and the nearest. */
@@ -41,7 +52,7 @@ static inline void flow_tally_add(const flow_scene *scene, flow_tally *tally,
     }
     tally->count++;
     for (int axis = 0; axis < 3 && tally->fold != FLOW_FOLD_COUNT; axis++)
-        tally->sums[axis] += flow_to_fixed(member->value[axis]);
+        flow_sum_add(&tally->units[axis], &tally->rest[axis], member->value[axis]);
 }
 
 static inline flow_folded flow_tally_result(const flow_tally *tally) {
@@ -49,7 +60,7 @@ static inline flow_folded flow_tally_result(const flow_tally *tally) {
     if (tally->fold == FLOW_FOLD_NEAREST) result.count = tally->count != 0;
     if (!flow_fold_sums(tally->fold) || !tally->count) return result;
     for (int i = 0; i < 3; i++) {
-        result.value[i] = flow_from_fixed(tally->sums[i]);
+        result.value[i] = flow_sum_total(tally->units[i], &tally->rest[i]);
         if (tally->fold == FLOW_FOLD_AVERAGE) result.value[i] /= tally->count;
     }
     return result;

@@ -151,21 +151,21 @@ static void list(flow_query_call *ask, const flow_candidates *candidates) {
 static void fold_values(flow_query_call *ask, const flow_candidates *batch) {
     const flow_bound_query *search = ask->search;
     flow_value words[FLOW_MOST_CANDIDATES];
-    flow_tally tally = ask->tally;
-    if (flow_fold_sums(tally.fold)) {
-        tally.count += batch->count;
-        for (uint32_t part = 0; part < flow_type_words(search->value_type); part++) {
-            fetch(ask, batch, search->value, part, words);
-            for (uint32_t i = 0; i < batch->count; i++)
-                tally.sums[part] += flow_to_fixed(flow_as_number(search->value_type, words[i]));
-        }
-    } else {
+    flow_tally *tally = &ask->tally;
+    if (!flow_fold_sums(tally->fold)) {
         fetch(ask, batch, search->value, 0, words);
         for (uint32_t i = 0; i < batch->count; i++)
-            flow_tally_rival(ask->scene, &tally, entity_at(batch, batch->places[i]),
+            flow_tally_rival(ask->scene, tally, entity_at(batch, batch->places[i]),
                              flow_as_number(search->value_type, words[i]));
+        return;
     }
-    ask->tally = tally;
+    tally->count += batch->count;
+    for (uint32_t part = 0; part < flow_type_words(search->value_type); part++) {
+        uint64_t units = 0;
+        for (uint32_t i = 0, count = fetch(ask, batch, search->value, part, words); i < count; i++)
+            flow_sum_add(&units, &tally->rest[part], flow_as_number(search->value_type, words[i]));
+        tally->units[part] += units;
+    }
 }
 
 static void fold_nearest(flow_query_call *ask, const flow_candidates *batch) {

@@ -87,6 +87,7 @@ static void free_worker(const flow_allocator *allocator, flow_worker *worker) {
         free_list(allocator, &worker->lists[i]);
     free_list(allocator, &worker->selection);
     flow_array_free(allocator, &worker->accumulator_block);
+    flow_array_free(allocator, &worker->binned);
     flow_array_free(allocator, &worker->block);
 }
 

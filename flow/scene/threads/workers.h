@@ -6,6 +6,7 @@
 #include "base/thread_pool.h"
 #include "scene/core/run.h"
 #include "scene/core/scene.h"
+#include "scene/core/sum.h"
 
 #include <stdatomic.h>
 
@@ -25,6 +26,7 @@ typedef struct flow_worker {
     bool *marks; /* [page of the accumulator]: an entry that starts there may not be zeros */
     size_t accumulator_room;
     FLOW_ARRAY(uint64_t) accumulator_block;
+    FLOW_ARRAY(flow_binned_sum) binned; /* set up only where an entry says so */
 
     /* The rest is for parallel passes. */
     uint64_t budget, spent;
