@@ -29,7 +29,7 @@ typedef struct settings {
 } settings;
 
 typedef struct tally {
-    uint64_t agreed, failed, observations, batched, looping, vectorised;
+    uint64_t agreed, failed, observations, batched, looping, dying, vectorised;
     bool codes[FLOW_CODE_COUNT], services[FLOW_SERVICE_COUNT];
 } tally;
 
@@ -138,6 +138,7 @@ static void count_features(const trial *t, tally *total) {
     for (size_t phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
         const flow_tick_plan *plan = &t->stripped->ticks[phase][FLOW_PLAIN];
         total->batched += plan->independent && !plan->obstacle;
+        total->dying += plan->batched && plan->destroys && plan->queries;
         total->looping += t->text.army && plan->batched && plan->charges && plan->searches;
     }
 }
@@ -249,6 +250,7 @@ static bool is_complete(const tally *total) {
     for (size_t i = 0; i < FLOW_SERVICE_COUNT; i++)
         if (!total->services[i]) missing = printf("no graph used the service %s\n", services[i]);
     if (!total->looping) missing = printf("no army had a batched loop\n");
+    if (!total->dying) missing = printf("no batched tick both searched and destroyed\n");
     return !missing;
 }
 

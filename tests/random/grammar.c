@@ -103,6 +103,13 @@ const node_template node_templates[] = {
     {STATEFUL, 0, "`schedule`, {{|`to`: $E, }}" SECONDS "{{|, `repeat`: $B}}, " MESSAGE OUT, "", ""},
     {STATEFUL, 0, "`unschedule`, `event`: {{`ping`|`hit`|`tell`}}{{|, `to`: $E}}" OUT, "", ""},
     {STATEFUL, 0, "`destroy`{{|, `entity`: $E|, `entity`: $E}}" OUT, "", ""},
+    {STATEFUL, 0, "`branch`, `condition`: {`expr`: `{{random() < 0.1|self.health > 8|not alive(self.target)}}`}, `yes`: `$@d`, `no`: $o"
+        HELPER("d", "`destroy`") "`out`: $o", "", ""},
+    {FULL, 0, "`branch`, `condition`: {`expr`: `alive(self.target)`}, `yes`: [`$@d`, `$@b`], `no`: $o"
+        HELPER("d", "`destroy`") "`entity`: {{$E|{`expr`: `self.target`} }}"
+        HELPER("b", "`branch`") "`condition`: {`expr`: `alive(self.target)`}, `yes`: $o, `no`: $o", "", ""},
+    {IN_BATCH, HEAVY | NEARBY, "`branch`, `condition`: {`expr`: `$@q.value > {{1|4}}`}, `yes`: `$@d`, `no`: $o" HELPER("d", "`destroy`") "`out`: $o"
+        HELPER("q", "`count`") "`prefab`: {{`unit`|`chief`|`rock`}}, `radius`: {{1.5|4}}", "", ""},
     {FULL, HEAVY | SPREADS, "`spawn`, `prefab`: {{`rock`|`rock`|`unit`}}, `properties`: {`position`: $V}" OUT, "", "e:entity"},
     {FULL, 0, "`call`, `name`: `act`, `args`: {`a`: $N, `b`: $E}" OUT, "", "v:where i:count"},
     {FULL, 0, "`enable`, `behaviour`: `random`, `of`: $E, `on`: $B" OUT, "", ""},
