@@ -105,8 +105,9 @@ typedef struct flow_rows {
     const flow_entity *entities;   /* [count] */
     const uint64_t *spawn_numbers; /* [count] */
     uint32_t *streams;             /* [count] states of the random streams: see flow_random() */
-    /* Grows whenever a behaviour or tick of this prefab is switched for some entity. A callback
-     * that sees it change can ask flow_ticking() about the rows that it has yet to visit. */
+    /* Grows whenever a behaviour or tick of this prefab is switched for some entity, or one is
+     * destroyed. A callback that sees it change can ask flow_ticking() about the rows that it has
+     * yet to visit. */
     const uint64_t *switches;
 } flow_rows;
 

@@ -114,10 +114,13 @@ typedef struct flow_override {
     flow_value value[FLOW_MAX_VALUE_WORDS];
 } flow_override;
 
-/* RUNS `spawned`. If a handler fails, the entity exists all the same and `*entity` is set. */
+/* RUNS `spawned`. If a handler fails, the entity exists all the same and `*entity` is set.
+ * Only a failure of its own `spawned` handlers is returned; the next call that RUNS returns any
+ * other. */
 FLOW_API flow_status flow_spawn(flow_scene *scene, flow_prefab prefab,
                                 const flow_override *overrides, size_t count, flow_entity *entity);
-/* RUNS `destroyed`, after which the handle is dead. Destroying twice does nothing. */
+/* RUNS `destroyed`. The entity is not alive from here on, but can be read until what those handlers
+ * send or change has been heard. Destroying twice does nothing. */
 FLOW_API flow_status flow_destroy(flow_scene *scene, flow_entity entity);
 FLOW_API bool flow_alive(const flow_scene *scene, flow_entity entity);
 /* Living entities of a prefab, or of all with 0. */
