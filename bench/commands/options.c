@@ -13,20 +13,15 @@ enum {
     MOST_ROUNDS = 1000,
     MOST_SECONDS = 86400
 };
-enum { TIMING_OPTIONS = 4 }; /* the first ones */
+enum { TIMING_OPTIONS = 5 }; /* the first ones */
 
 static const struct option OPTIONS[] = {
-    {"out", required_argument, NULL, 'o'},
-    {"rounds", required_argument, NULL, 'r'},
-    {"claims", no_argument, NULL, 'c'},
-    {"no-claims", no_argument, NULL, 'n'},
-    {"quick", no_argument, NULL, 'q'},
-    {"size", required_argument, NULL, 's'},
-    {"frames", required_argument, NULL, 'f'},
-    {"only", required_argument, NULL, 'y'},
-    {"timeout", required_argument, NULL, 't'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"out", required_argument, NULL, 'o'},  {"rounds", required_argument, NULL, 'r'},
+    {"claims", no_argument, NULL, 'c'},     {"no-claims", no_argument, NULL, 'n'},
+    {"verbose", no_argument, NULL, 'v'},    {"quick", no_argument, NULL, 'q'},
+    {"size", required_argument, NULL, 's'}, {"frames", required_argument, NULL, 'f'},
+    {"only", required_argument, NULL, 'y'}, {"timeout", required_argument, NULL, 't'},
+    {"help", no_argument, NULL, 'h'},       {0},
 };
 
 static bool read_count(const char *option, const char *text, size_t length, long most,
@@ -65,6 +60,7 @@ static bool read_option(int option, const char *value, run_options *options) {
     case 'r': return read_count("rounds", value, strlen(value), MOST_ROUNDS, &options->rounds);
     case 'c': options->claims = CLAIMS_ONLY; return true;
     case 'n': options->claims = CLAIMS_NONE; return true;
+    case 'v': options->verbose = true; return true;
     case 'q': each->quick = true; return true;
     case 's': return read_sizes(value, options);
     case 'f': return read_count("frames", value, strlen(value), MOST_FRAMES, &each->frames);

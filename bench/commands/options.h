@@ -14,6 +14,7 @@ typedef struct run_options {
     int size_count;
     long rounds;
     const char *out;
+    bool verbose;
     claims_choice claims;
     char **folders;
     int folder_count;

@@ -27,6 +27,7 @@ static const char HELP[] =
     "  --rounds N        exactly N rounds each; by default 3 or more, as time allows\n"
     "  --claims          only the experiments on the three claims\n"
     "  --no-claims       leave those out, as a FOLDER, --size or --only does\n"
+    "  --verbose         print every table, and not only the verdict\n"
     "  --out DIR         where to write (results/latest)\n";
 
 /* What measuring all that is shipped may take, which leaves `make bench` within five minutes. */
@@ -102,8 +103,8 @@ static json_t *begin_results(const run_options *options) {
 
 /* The reports go first: drawing them takes long enough to be interrupted, and then nothing is
  * saved. */
-static bool publish(json_t *results, const char *folder) {
-    report_print(stdout, results);
+static bool publish(json_t *results, const char *folder, bool verbose) {
+    report_print(stdout, results, verbose);
     bool drawn = report_write(results, folder);
     if (!drawn && process_interrupted()) return false;
     char *path = text_format("%s/results.json", folder);
@@ -111,7 +112,7 @@ static bool publish(json_t *results, const char *folder) {
     if (!written) complain("cannot write %s: %s", path, strerror(errno));
     free(path);
     if (!written || !drawn) return false;
-    printf("\nWrote results.json, report.md and report.html in %s\n", folder);
+    printf("Wrote results.json, report.md and report.html in %s\n", folder);
     return true;
 }
 
@@ -142,7 +143,8 @@ static int run_all(const run_options *options, const json_t *scenarios, const js
         complain("%s, so %s is left as it was",
                  run.status ? "nothing was measured" : "no scenario has any of those contenders",
                  options->out);
-    if (empty || process_interrupted() || !publish(results, options->out)) run.status = EXIT_CANNOT;
+    if (empty || process_interrupted() || !publish(results, options->out, options->verbose))
+        run.status = EXIT_CANNOT;
     json_decref(results);
     return run.status;
 }

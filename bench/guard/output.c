@@ -1,7 +1,7 @@
 #include "guard/output.h"
 
 #include "report/figures.h"
-#include "report/sections.h"
+#include "report/names.h"
 #include "system/text.h"
 
 #include <math.h>

@@ -11,30 +11,33 @@
 
 static const struct {
     const char *title;
-    const char *contenders[5]; /* as written first; ends with NULL */
+    const char *contenders[6]; /* one for each standard, then more that may be the fastest */
 } rivals[] = {
-    [RIVAL_LUA54] = {"Lua 5.4", {"lua54", "lua54-tuned"}},
-    [RIVAL_NOJIT] = {"LuaJIT (JIT off)", {"luajit-nojit", "luajit-nojit-tuned"}},
-    [RIVAL_LUAJIT] = {"LuaJIT", {"luajit", "luajit-tuned", "luajit-nojit", "luajit-nojit-tuned"}},
-    [RIVAL_C] = {"C", {"c"}},
+    [RIVAL_LUA54] = {"Lua 5.4", {"lua54-plain", "lua54", "lua54-tuned"}},
+    [RIVAL_NOJIT] = {"LuaJIT (JIT off)",
+                     {"luajit-nojit-plain", "luajit-nojit", "luajit-nojit-tuned"}},
+    [RIVAL_LUAJIT] = {"LuaJIT",
+                      {"luajit-plain", "luajit", "luajit-tuned", "luajit-nojit-plain",
+                       "luajit-nojit", "luajit-nojit-tuned"}},
+    [RIVAL_C] = {"C", {[FASTEST] = "c"}},
 };
 
 const char *rival_title(rival r) { return rivals[r].title; }
 
 const json_t *rival_contender(const json_t *scenario, rival r, standard s) {
     const json_t *best = NULL;
-    for (const char *const *name = rivals[r].contenders; *name; name++) {
-        const json_t *found = result_named(scenario, "contenders", *name);
+    size_t end = s == FASTEST ? sizeof rivals->contenders / sizeof(char *) : s + 1;
+    for (size_t i = s == FASTEST ? 0 : s; i < end; i++) {
+        const char *name = rivals[r].contenders[i];
+        const json_t *found = name ? result_named(scenario, "contenders", name) : NULL;
         /* The one that failed might have been the fastest. */
         if (found && !result_ok(found)) return NULL;
-        if (s == AS_WRITTEN) return found;
-        if (found &&
-            (!best || result_number(found, "ns_per_frame") < result_number(best, "ns_per_frame")))
+        /* LuaJIT is not judged by its interpreter alone. */
+        if (!found || (i > FASTEST && !best)) continue;
+        if (!best || result_number(found, "ns_per_frame") < result_number(best, "ns_per_frame"))
             best = found;
     }
-    bool jit_ran = result_named(scenario, "contenders", "luajit") ||
-                   result_named(scenario, "contenders", "luajit-tuned");
-    return r == RIVAL_LUAJIT && !jit_ran ? NULL : best;
+    return best;
 }
 
 outcome speed_outcome(ratio speed) {
@@ -78,9 +81,29 @@ bool is_largest_of_name(const json_t *results, const json_t *scenario) {
     return true;
 }
 
+static bool is_apart(const json_t *scenario) {
+    return json_is_true(json_object_get(scenario, "apart"));
+}
+
 bool is_in_mean(const json_t *results, const json_t *scenario) {
-    return !json_is_true(json_object_get(scenario, "apart")) &&
-           is_largest_of_name(results, scenario);
+    size_t i;
+    const json_t *other;
+    json_array_foreach(json_object_get(results, "scenarios"), i, other) {
+        if (is_apart(scenario) && !is_apart(other)) return false;
+    }
+    return is_largest_of_name(results, scenario);
+}
+
+size_t count_in_mean(const json_t *results) {
+    size_t i, count = 0;
+    const json_t *scenario;
+    json_array_foreach(json_object_get(results, "scenarios"), i, scenario) count +=
+        is_in_mean(results, scenario);
+    return count;
+}
+
+static double log_speed_at(match m, const char *key) {
+    return log(result_number(m.against, key) / result_number(m.subject, key));
 }
 
 standing standing_of(const json_t *results, pairing p, standard s) {
@@ -96,6 +119,8 @@ standing standing_of(const json_t *results, pairing p, standard s) {
             continue;
         }
         speeds[total.count++] = m.speed;
+        total.p99 += log_speed_at(m, "frame_p99_ns");
+        total.worst_frame += log_speed_at(m, "frame_worst_ns");
         total.wins += m.outcome == OUTCOME_WIN;
         total.ties += m.outcome == OUTCOME_TIE;
         total.losses += m.outcome == OUTCOME_LOSS;
@@ -105,6 +130,8 @@ standing standing_of(const json_t *results, pairing p, standard s) {
         }
     }
     total.mean = ratio_mean(speeds, total.count);
+    total.p99 = total.count ? exp(total.p99 / (double)total.count) : NAN;
+    total.worst_frame = total.count ? exp(total.worst_frame / (double)total.count) : NAN;
     free(speeds);
     return total;
 }

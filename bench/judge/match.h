@@ -22,7 +22,8 @@ typedef struct match {
 } match;
 
 typedef enum rival { RIVAL_LUA54, RIVAL_NOJIT, RIVAL_LUAJIT, RIVAL_C } rival;
-typedef enum standard { AS_WRITTEN, FASTEST } standard;
+/* Which form of Lua stands for a VM: plain.lua, NAME.lua, or the fastest of those and tuned.lua. */
+typedef enum standard { PLAIN, BINDINGS, FASTEST } standard;
 
 /* "Lua 5.4" and so on. */
 const char *rival_title(rival r);
@@ -43,14 +44,17 @@ match match_pairing(const json_t *scenario, pairing p, standard s);
 
 /* Whether no other scenario of its name has a larger size. */
 bool is_largest_of_name(const json_t *results, const json_t *scenario);
-/* Whether it counts in means: it is not `apart`, and of several sizes it is the largest. */
+/* Whether it counts in means: of several sizes it is the largest, and it is not `apart`, unless
+ * all are. */
 bool is_in_mean(const json_t *results, const json_t *scenario);
+size_t count_in_mean(const json_t *results);
 
 /* One pairing over the scenarios that count in means. */
 typedef struct standing {
     size_t count, wins, ties, losses;
     size_t absent; /* scenarios that would count, but gave no ratio */
     ratio mean;
+    double p99, worst_frame; /* the same mean, of those frames */
     double worst;
     const json_t *worst_scenario;
 } standing;

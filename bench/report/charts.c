@@ -1,8 +1,8 @@
 #include "report/charts.h"
 
 #include "report/figures.h"
+#include "report/names.h"
 #include "report/plot.h"
-#include "report/sections.h"
 #include "system/text.h"
 
 #include <math.h>
@@ -13,13 +13,10 @@
 static const struct family {
     const char *prefix, *colour;
 } families[] = {
-    {"flow-stepped", "#56b4e9"},
-    {"flow-native", "#009e73"},
-    {"flow", "#0072b2"},
-    {"lua54", "#e69f00"},
-    {"luajit-nojit", "#cc79a7"},
-    {"luajit", "#d55e00"},
-    {"", "#30363d"},
+    {"flow-stepped", "#56b4e9"}, {"flow-batched", "#56b4e9"},
+    {"flow-native", "#009e73"},  {"flow", "#0072b2"},
+    {"lua54", "#e69f00"},        {"luajit-nojit", "#cc79a7"},
+    {"luajit", "#d55e00"},       {"", "#30363d"},
 };
 
 static const struct family *family_of(const char *name) {
@@ -64,8 +61,10 @@ static void write_axis(plot *p, char axis, range r, double most, figure (*label)
 
 /* ---- Ratios --------------------------------------------------------------------------------- */
 
-enum { SUBJECTS = 3, RIVALS = 3, WIDTH = 1000, LEFT = 150, TOP = 84, BOTTOM = 56, ROW = 44 };
-static const char *const subjects[SUBJECTS] = {"flow-stepped", "flow", "flow-native"};
+enum { SUBJECTS = 2, RIVALS = 3, WIDTH = 1000, LEFT = 150, TOP = 84, BOTTOM = 56, ROW = 40 };
+static const char *const subjects[SUBJECTS] = {"flow", "flow-native"};
+/* One dark and one light, so that they differ in grey too. */
+static const char *const fills[SUBJECTS] = {"#0072b2", "#f5c45e"};
 
 typedef struct ratio_row {
     char *label;
@@ -112,8 +111,8 @@ static void write_bar(plot *p, ratio speed, double y, const char *colour, range 
     fprintf(p->script,
             "set object rectangle from 1,%g to %g,%g fillcolor rgb '%s' fillstyle solid noborder\n"
             "set arrow from %g,%g to %g,%g nohead front linecolor rgb '#1c2128'\n"
-            "set label '%s' at %g,%g left offset 0.4,0.06 font ',10' front textcolor rgb '%s'\n",
-            y - 0.12, speed.value, y + 0.12, colour, low, y, high, y, figure_speed(speed).text,
+            "set label '%s' at %g,%g left offset 0.4,0.06 font ',12' front textcolor rgb '%s'\n",
+            y - 0.17, speed.value, y + 0.17, colour, low, y, high, y, figure_speed(speed).text,
             fmax(fmin(high, speed.value * 1.5), 1), y,
             speed_outcome(speed) == OUTCOME_LOSS ? "#c01c28" : "#30363d");
 }
@@ -140,8 +139,8 @@ static void write_panel(plot *p, const ratio_row *rows, size_t count, rival r, r
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < SUBJECTS; k++)
             if (speed_outcome(rows[i].speeds[r][k]) != OUTCOME_NONE)
-                write_bar(p, rows[i].speeds[r][k], (double)i + 0.27 * ((double)k - 1),
-                          family_of(subjects[k])->colour, axis);
+                write_bar(p, rows[i].speeds[r][k], (double)i + 0.38 * ((double)k - 0.5), fills[k],
+                          axis);
     fputs("plot '+' using (1):(-9) with dots notitle\nunset label\n", p->script);
 }
 
@@ -152,15 +151,13 @@ static void write_ratio_frame(plot *p, size_t count, double height, standard s) 
             "set label 'How many times as fast a graph is as %s' at screen 0.01,%g font ',17'\n"
             "set label 'Logarithmic scale. Left of 1x, Lua wins. Black lines are 95%% intervals.' "
             "at screen 0.01,%g font ',11' textcolor rgb '#57606a'\n",
-            (double)count - 0.5, 1 - TOP / height, BOTTOM / height,
-            s == FASTEST ? "the fastest Lua of each VM" : "Lua as written", 1 - 20 / height,
-            12 / height);
+            (double)count - 0.5, 1 - TOP / height, BOTTOM / height, standard_title(s),
+            1 - 20 / height, 12 / height);
     for (size_t k = 0; k < SUBJECTS; k++)
         fprintf(
             p->script,
             "set label '%s' at screen %g,%g point pointtype 5 linecolor rgb '%s' offset 1,-0.2\n",
-            subjects[k], (const double[]){0.69, 0.81, 0.88}[k], 1 - 20 / height,
-            family_of(subjects[k])->colour);
+            subjects[k], (const double[]){0.8, 0.87}[k], 1 - 20 / height, fills[k]);
 }
 
 char *chart_ratios(const json_t *results, standard s, const char *work) {
@@ -191,17 +188,22 @@ char *chart_ratios(const json_t *results, standard s, const char *work) {
 
 /* ---- Times ---------------------------------------------------------------------------------- */
 
-/* Contenders of one family share a colour, and differ in their dashes. */
-static void write_line_style(plot *p, json_t *lines, const char *name) {
+/* Each line has a mark of its own, so that none needs its colour. Those of one family share that,
+ * and differ in their dashes. */
+static void write_line_style(plot *p, json_t *lines, const char *name, bool sizes) {
     const char *other;
     const json_t *points;
-    int earlier = 0;
+    int earlier = 0, index = 0;
     json_object_foreach(lines, other, points) {
         if (strcmp(other, name) == 0) break;
-        earlier += family_of(other) == family_of(name);
+        earlier += strcmp(family_of(other)->colour, family_of(name)->colour) == 0;
+        index++;
     }
-    fprintf(p->script, " linecolor rgb '%s' linewidth 1.5 dashtype %d title ",
-            family_of(name)->colour, 1 + earlier % 5);
+    size_t count = json_array_size(json_object_get(lines, name)) / 2;
+    fprintf(p->script,
+            " linecolor rgb '%s' linewidth 1.2 dashtype %d pointtype %d pointinterval %zu title ",
+            family_of(name)->colour, 1 + earlier % 5, 1 + index % 15,
+            sizes ? 1 : 1 + count / (size_t)(8 + index % 5));
     plot_label(p, name);
 }
 
@@ -227,9 +229,8 @@ static char *draw_times(json_t *lines, bool sizes, const char *work) {
                 sizes ? "Time of a frame, by size" : "Time of each frame, in a typical round",
                 sizes ? "size" : "frame");
         json_object_foreach(lines, name, points) {
-            fprintf(p.script, "%s'-' with %s", between,
-                    sizes ? "linespoints pointtype 7 pointsize 0.5" : "lines");
-            write_line_style(&p, lines, name);
+            fprintf(p.script, "%s'-' with linespoints", between);
+            write_line_style(&p, lines, name, sizes);
             between = ", ";
         }
         json_object_foreach(lines, name, points) {

@@ -1,7 +1,9 @@
 #include "report/document.h"
 
-#include <jansson.h>
+#include "system/text.h"
+
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_TEXT = 4096, GAP = 2, NARROWEST = 4 };
@@ -81,6 +83,7 @@ static void write_wrapped(FILE *out, const char *lead, const char *text) {
     } while (*text);
 }
 
+/* `tag` may have attributes. */
 static void write_line(document *d, const char *tag, const char *lead, const char *text) {
     if (d->form == FORM_TERMINAL) {
         write_wrapped(d->out, lead, text);
@@ -91,7 +94,7 @@ static void write_line(document *d, const char *tag, const char *lead, const cha
     } else {
         fprintf(d->out, "<%s>", tag);
         write_html_text(d->out, text);
-        fprintf(d->out, "</%s>", tag);
+        fprintf(d->out, "</%.*s>", (int)strcspn(tag, " "), tag);
     }
 }
 
@@ -103,16 +106,35 @@ void document_break(document *d) {
 void document_heading(document *d, int level, const char *format, ...) {
     FORMAT_LINE(text, format);
     document_break(d);
-    char tag[] = {'h', (char)('0' + level), '\0'};
+    char tag[48];
+    snprintf(tag, sizeof tag, "h%d", level);
+    if (level == 2 && d->contents) {
+        json_array_append_new(d->contents, json_string_nocheck(text));
+        snprintf(tag, sizeof tag, "h2 id=\"part-%zu\"", json_array_size(d->contents));
+    }
     write_line(d, tag, d->form == FORM_MARKDOWN ? &"#### "[4 - level] : "", text);
     if (d->form != FORM_TERMINAL) fputc('\n', d->out);
 }
 
+static void write_paragraph(document *d, const char *tag, const char *text) {
+    document_break(d);
+    write_line(d, tag, "", text);
+    fputc('\n', d->out);
+}
+
 void document_paragraph(document *d, const char *format, ...) {
     FORMAT_LINE(text, format);
-    document_break(d);
-    write_line(d, "p", "", text);
-    fputc('\n', d->out);
+    write_paragraph(d, "p", text);
+}
+
+void document_lead(document *d, const char *format, ...) {
+    FORMAT_LINE(text, format);
+    write_paragraph(d, "p class=\"lead\"", text);
+}
+
+void document_note(document *d, const char *format, ...) {
+    FORMAT_LINE(text, format);
+    write_paragraph(d, "p class=\"note\"", text);
 }
 
 void document_item(document *d, const char *format, ...) {
@@ -125,6 +147,7 @@ void document_item(document *d, const char *format, ...) {
 void document_table(document *d, const char *headings) {
     document_break(d);
     d->cells = json_array();
+    d->kinds = json_array();
     for (d->columns = 0; *headings && d->columns < DOCUMENT_MOST_COLUMNS; d->columns++) {
         d->numeric[d->columns] = *headings == '>';
         headings += *headings == '>';
@@ -137,6 +160,12 @@ void document_table(document *d, const char *headings) {
 void document_cell(document *d, const char *format, ...) {
     FORMAT_LINE(text, format);
     json_array_append_new(d->cells, json_string_nocheck(text));
+}
+
+void document_cell_kind(document *d, const char *kind) {
+    while (json_array_size(d->kinds) + 1 < json_array_size(d->cells))
+        json_array_append_new(d->kinds, json_null());
+    json_array_append_new(d->kinds, json_string(kind));
 }
 
 /* The columns that are shown, and for a terminal their widths. */
@@ -233,14 +262,28 @@ static void write_markdown_row(const document *d, const layout *l, size_t row) {
     fputs("|\n", d->out);
 }
 
-static void write_html_row(const document *d, const layout *l, size_t row) {
-    const char *tag = row ? "td" : "th";
-    fputs("<tr>", d->out);
-    for (size_t i = 0; i < l->count; i++) {
-        fprintf(d->out, "<%s%s>", tag, d->numeric[l->column[i]] ? " class=\"n\"" : "");
-        write_html_text(d->out, cell_at(d, row, l->column[i]));
-        fprintf(d->out, "</%s>", tag);
+static void write_html_cell(const document *d, size_t row, size_t column) {
+    const char *tag = row ? "td" : "th", *text = cell_at(d, row, column);
+    const char *kind = json_string_value(json_array_get(d->kinds, row * d->columns + column));
+    const char *small = kind ? strstr(text, "  ") : NULL;
+    if (kind)
+        fprintf(d->out, "<%s class=\"%s%s\">", tag, d->numeric[column] ? "n " : "", kind);
+    else
+        fprintf(d->out, "<%s%s>", tag, d->numeric[column] ? " class=\"n\"" : "");
+    char *large = text_format("%.*s", small ? (int)(small - text) : MOST_TEXT, text);
+    write_html_text(d->out, large);
+    free(large);
+    if (small) {
+        fputs(" <small>", d->out);
+        write_html_text(d->out, small + strspn(small, " "));
+        fputs("</small>", d->out);
     }
+    fprintf(d->out, "</%s>", tag);
+}
+
+static void write_html_row(const document *d, const layout *l, size_t row) {
+    fputs("<tr>", d->out);
+    for (size_t i = 0; i < l->count; i++) write_html_cell(d, row, l->column[i]);
     fputs("</tr>\n", d->out);
 }
 
@@ -255,5 +298,6 @@ void document_table_end(document *d) {
         fputs(d->form == FORM_HTML ? "</table></div>\n" : "\n", d->out);
     }
     json_decref(d->cells);
-    d->cells = NULL;
+    json_decref(d->kinds);
+    d->cells = d->kinds = NULL;
 }

@@ -62,16 +62,19 @@ figure figure_interval(ratio speed) {
     if (result == OUTCOME_NONE || result == OUTCOME_UNSURE) return figure_speed(speed);
     if (is_lost_in_noise(speed)) return (figure){"tie (too noisy)"};
     figure head = figure_format("%sx", figure_number(speed.value).text);
-    return figure_format("%s (%s-%s)", result == OUTCOME_TIE ? "tie" : head.text,
-                         figure_number(speed.low).text, figure_number(speed.high).text);
+    return figure_format("%s%s (%s-%s)", result == OUTCOME_TIE ? "tie" : head.text,
+                         result == OUTCOME_LOSS ? " loss" : "", figure_number(speed.low).text,
+                         figure_number(speed.high).text);
 }
 
-figure figure_phrase(ratio speed) {
-    if (is_lost_in_noise(speed)) return (figure){"ties (too noisy to tell) with"};
-    if (speed_outcome(speed) == OUTCOME_TIE)
-        return figure_format("ties (%s-%sx) with", figure_number(speed.low).text,
-                             figure_number(speed.high).text);
-    return speed.value >= 1
-               ? figure_format("is %s times as fast as", figure_number(speed.value).text)
-               : figure_format("takes %s times as long as", figure_number(1 / speed.value).text);
+figure figure_marked(ratio speed) {
+    static const char *const marks[] = {
+        [OUTCOME_UNSURE] = "?", [OUTCOME_TIE] = "=", [OUTCOME_WIN] = "▲", [OUTCOME_LOSS] = "▽"};
+    outcome result = speed_outcome(speed);
+    if (result == OUTCOME_NONE) return (figure){"-"};
+    return figure_format("%s %sx", marks[result], figure_number(speed.value).text);
+}
+
+figure figure_share(double share) {
+    return isfinite(share) ? figure_format("%.0f%%", 100 * share) : (figure){"-"};
 }

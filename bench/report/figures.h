@@ -17,10 +17,11 @@ figure figure_time(double ns);
 figure figure_bytes(double bytes);
 /* "4.21x", "0.84x loss" or "1.01x tie". */
 figure figure_speed(ratio speed);
-/* "4.21x (4.05-4.38)" or "tie (0.97-1.05)". */
+/* "4.21x (4.05-4.38)", "0.84x loss (0.80-0.88)" or "tie (0.97-1.05)". */
 figure figure_interval(ratio speed);
-/* To go before a name: "is 4.21 times as fast as", "takes 1.19 times as long as", "ties
- * (0.97-1.05x) with". */
-figure figure_phrase(ratio speed);
+/* "▲ 4.21x", "= 1.01x", "▽ 0.84x", or from one round "? 4.21x". */
+figure figure_marked(ratio speed);
+/* "42%" for 0.42. */
+figure figure_share(double share);
 
 #endif

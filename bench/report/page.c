@@ -2,6 +2,7 @@
 
 #include "judge/results.h"
 #include "measure/home.h"
+#include "report/names.h"
 #include "report/plot.h"
 #include "system/files.h"
 #include "system/process.h"
@@ -10,25 +11,42 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Wins and losses differ in lightness, weight and mark as well as in hue. */
 static const char style[] =
     "body { font: 16px/1.5 system-ui, sans-serif; color: #1c2128; background: #fff;\n"
-    "  max-width: 1180px; margin: 2em auto; padding: 0 1em; overflow-wrap: break-word }\n"
-    "h2 { margin-top: 1.8em; border-bottom: 1px solid #d0d7de } h3 { margin-top: 2.2em }\n"
-    "p, li { max-width: 60em } li { margin: .3em 0 } .wide { overflow-x: auto; margin: 1em 0 }\n"
+    "  max-width: 1100px; margin: 1.2em auto; padding: 0 1em; overflow-wrap: break-word }\n"
+    "h1 { font-size: 1.5em; margin: 0 } h4 { margin: 1.6em 0 .4em }\n"
+    "h2 { font-size: 1.2em; margin: 1.5em 0 .4em; border-bottom: 1px solid #d0d7de }\n"
+    "p, li { max-width: 56em } li { margin: .3em 0 } a { color: #005a8c }\n"
+    ".lead { font-size: 1.25em; margin: .5em 0 } .note { font-size: 14px; color: #484f58 }\n"
+    "nav { font-size: 14px; padding: .4em .8em; background: #f6f8fa; border-radius: 6px }\n"
+    "nav p { margin: .2em 0; max-width: none } nav a { display: inline-block; margin: .2em 1em "
+    ".2em 0 }\n"
+    ".wide { overflow-x: auto; margin: .7em 0 }\n"
     "table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: .25em .8em; text-align: left; border-bottom: 1px solid #e4e7eb }\n"
-    "th { vertical-align: bottom; border-color: #808890 } tr:hover td { background: #f6f8fa }\n"
+    "th { vertical-align: bottom; border-color: #808890 }\n"
     ".n { text-align: right } td.n { white-space: nowrap }\n"
-    "figure { margin: 1em 0 } svg { max-width: 100%; height: auto }\n"
-    "summary { cursor: pointer; color: #0072b2; margin: .4em 0 }\n"
-    ".twins { display: grid; grid-template-columns: 6fr 5fr; gap: 1em;\n"
-    "  width: min(96vw, 1800px); margin-left: calc(50% - min(48vw, 900px)) }\n"
-    ".twins > * { overflow: auto; max-height: 44em; margin: 0; padding: .7em;\n"
-    "  border: 1px solid #d0d7de; border-radius: 6px }\n"
-    ".twins label { display: block; font-size: 13px; color: #57606a; cursor: pointer }\n"
-    ".twins figure:has(:checked) svg { max-width: none }\n"
-    "pre { font: 12px/1.45 ui-monospace, monospace; background: #f6f8fa; overflow: auto }\n"
-    "@media (max-width: 800px) { .twins { grid-template-columns: 1fr } }\n";
+    "td.loss { color: #a40e26; font-weight: 600 }\n"
+    "td.verdict { font-size: 17px; font-weight: 600; background: #fff; border: 2px solid #fff }\n"
+    "td.verdict small { font-size: 13px; font-weight: 400; margin-left: .6em }\n"
+    "td.verdict.win { background: #cfeedd } td.verdict.loss { background: #8c1d2c; color: #fff }\n"
+    "figure { margin: 1em 0; overflow: auto } svg { display: block }\n"
+    ".chart svg { width: 100%; min-width: 820px; max-width: 1000px; height: auto }\n"
+    ".graph { max-height: 85vh; margin-top: .3em } .graph, pre { border: 1px solid #d0d7de; "
+    "border-radius: 6px }\n"
+    "label { font-size: 14px; cursor: pointer }\n"
+    "label:has(:checked) + .graph svg { max-width: 100%; height: auto }\n"
+    "summary { cursor: pointer; padding: .35em 0 } details details { margin-left: .6em }\n"
+    "body > details { border-bottom: 1px solid #e4e7eb } body > details > summary { font-weight: "
+    "600 }\n"
+    "details > [id] { scroll-margin-top: 3em }\n"
+    "pre { font: 13px/1.45 ui-monospace, monospace; background: #f6f8fa; overflow: auto;\n"
+    "  max-height: 85vh; margin: .3em 0; padding: .7em }\n"
+    "@media (max-width: 600px) { body { padding: 0 .7em } .lead { font-size: 1.1em }\n"
+    "  th, td { padding: .25em .4em } table { font-size: 13px }\n"
+    "  td.verdict { font-size: 16px } td.verdict small { display: block; margin: 0; font-size: "
+    "12px } }\n";
 
 void page_begin(document *d, const char *title) {
     /* The policy keeps the page offline and free of scripts, whatever a picture holds. */
@@ -48,7 +66,7 @@ void page_end(document *d) {
 
 void page_figure(document *d, char *svg) {
     document_break(d);
-    if (svg) fprintf(d->out, "<figure>%s</figure>\n", svg);
+    if (svg) fprintf(d->out, "<figure class=\"chart\">%s</figure>\n", svg);
     free(svg);
 }
 
@@ -57,6 +75,31 @@ void page_fold(document *d, const char *summary) {
     fputs("<details><summary>", d->out);
     write_html_text(d->out, summary);
     fputs("</summary>\n", d->out);
+}
+
+void page_anchor(document *d, size_t scenario_index) {
+    fprintf(d->out, "<div id=\"scenario-%zu\"></div>\n", scenario_index + 1);
+}
+
+static void write_link(FILE *out, const char *kind, size_t index, const char *text) {
+    fprintf(out, "<a href=\"#%s-%zu\">", kind, index + 1);
+    write_html_text(out, text);
+    fputs("</a>\n", out);
+}
+
+void page_contents(document *d, const json_t *results) {
+    document_break(d);
+    size_t i;
+    const json_t *each;
+    fputs("<nav aria-label=\"Contents\"><p>\n", d->out);
+    json_array_foreach(d->contents, i, each) write_link(d->out, "part", i, json_string_value(each));
+    fputs("</p><p>\n", d->out);
+    json_array_foreach(json_object_get(results, "scenarios"), i, each) {
+        char *label = scenario_label(results, each);
+        write_link(d->out, "scenario", i, label);
+        free(label);
+    }
+    fputs("</p></nav>\n", d->out);
 }
 
 void page_fold_end(document *d) {
@@ -68,6 +111,14 @@ static void write_source(document *d, const char *source) {
     fputs("<pre>", d->out);
     write_html_text(d->out, source);
     fputs("</pre>\n", d->out);
+}
+
+/* Takes over `title`. */
+static void fold_source(document *d, char *title, const char *source) {
+    page_fold(d, title);
+    write_source(d, source);
+    page_fold_end(d);
+    free(title);
 }
 
 /* The absolute path, to be freed, if that file holds this text. */
@@ -119,20 +170,27 @@ static void write_twins(document *d, const json_t *scenario, const json_t *behav
     if (graph && work && !svg)
         document_paragraph(d, "The graph is shown as text: flowc could not draw it here, where the "
                               "files that it uses may be missing.");
-    fputs("<div class=\"twins\">\n", d->out);
     if (svg)
-        fprintf(d->out, "<figure><label><input type=\"checkbox\"> full size</label>%s</figure>\n",
+        fprintf(d->out,
+                "<label><input type=\"checkbox\"> shrink the picture to fit</label>\n"
+                "<figure class=\"graph\">%s</figure>\n",
                 svg);
-    else if (graph)
-        write_source(d, graph);
-    if (lua) write_source(d, lua);
-    fputs("</div>\n", d->out);
-    if (svg) {
-        page_fold(d, "The graph's text");
-        write_source(d, graph);
-        page_fold_end(d);
-    }
+    const char *name = result_text(behaviour, "name");
+    if (graph) fold_source(d, text_format("%s.flow", name), graph);
+    if (lua) fold_source(d, text_format("%s.lua, on the bindings", name), lua);
     free(svg);
+}
+
+static void write_form(document *d, const json_t *scenario, const char *form, const char *title) {
+    bool begun = false;
+    size_t i;
+    const json_t *source;
+    json_array_foreach(json_object_get(scenario, "sources"), i, source) {
+        if (!result_is(source, "form", form)) continue;
+        if (!begun) document_heading(d, 4, "%s", title);
+        begun = true;
+        fold_source(d, text_format("%s", result_text(source, "name")), result_text(source, "text"));
+    }
 }
 
 void page_behaviours(document *d, const json_t *scenario, const char *work) {
@@ -145,4 +203,6 @@ void page_behaviours(document *d, const json_t *scenario, const char *work) {
     double unseen =
         result_number(scenario, "behaviour_count") - (double)json_array_size(behaviours);
     if (unseen > 0) document_paragraph(d, "Behaviours not shown: %.0f.", unseen);
+    write_form(d, scenario, "plain", "As plain Lua");
+    write_form(d, scenario, "tuned", "As tuned Lua");
 }

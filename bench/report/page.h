@@ -1,4 +1,4 @@
-/* What only report.html has: its frame, and graphs drawn beside their Lua. */
+/* What only report.html has: its frame, its contents, and graphs drawn above each form of Lua. */
 #ifndef BENCH_PAGE_H
 #define BENCH_PAGE_H
 
@@ -13,6 +13,10 @@ void page_figure(document *d, char *svg);
 /* What is written between the two stays folded until the reader opens it. */
 void page_fold(document *d, const char *summary);
 void page_fold_end(document *d);
+/* Where a scenario's link leads. Inside a fold, following the link opens it. */
+void page_anchor(document *d, size_t scenario_index);
+/* Links to the headings that the document has gathered, and to the scenarios. */
+void page_contents(document *d, const json_t *results);
 /* `work` is a scratch folder; with NULL, graphs are shown as text. */
 void page_behaviours(document *d, const json_t *scenario, const char *work);
 

@@ -1,9 +1,12 @@
-/* One scenario's tables, one claim's, and the machine's. */
+/* One scenario's tables, and the machine's. */
 #include "report/sections.h"
 
 #include "report/figures.h"
+#include "report/names.h"
+#include "system/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static figure time_at(const json_t *object, const char *key) {
@@ -15,20 +18,22 @@ static figure count_at(const json_t *object, const char *key) {
 }
 
 void write_legend(document *d) {
-    document_paragraph(
+    document_note(
         d, "A frame's time is the median over rounds; \"process\" is the whole process, by "
            "hyperfine. The last columns say how many times as fast each way to run the graph is as "
            "that row, with a 95%% interval from the rounds that both ran. Under 1 is a loss. A * "
            "marks the fastest Lua of a VM.");
 }
 
-static void write_troubles(document *d, const json_t *scenario) {
+void write_troubles(document *d, const json_t *scenario) {
     size_t i;
     const json_t *item;
     if (result_is(scenario, "status", "failed"))
         document_item(d, "It could not run: %s", result_text(scenario, "error"));
-    json_array_foreach(json_object_get(scenario, "differences"), i, item)
+    json_array_foreach(json_object_get(scenario, "differences"), i, item) {
         document_item(d, "%s", result_text(item, "text"));
+        if (text_at(item, "hint")) document_item(d, "Hint: %s", text_at(item, "hint"));
+    }
     json_array_foreach(json_object_get(scenario, "contenders"), i, item) {
         if (!result_ok(item))
             document_item(d, "%s: %s: %s", result_text(item, "name"), result_text(item, "status"),
@@ -44,8 +49,8 @@ static const char *shared_checksum(const json_t *scenario) {
     const json_t *contender;
     json_array_foreach(json_object_get(scenario, "contenders"), i, contender) {
         if (!result_ok(contender)) continue;
-        if (checksum && !result_is(contender, "checksum", checksum)) return NULL;
-        checksum = result_text(contender, "checksum");
+        if (checksum && strcmp(result_checksum(contender), checksum) != 0) return NULL;
+        checksum = result_checksum(contender);
     }
     return checksum;
 }
@@ -57,40 +62,46 @@ static bool is_fastest_lua(const json_t *scenario, const json_t *contender) {
 }
 
 static void write_contender_row(document *d, const json_t *scenario, const json_t *contender) {
-    static const char *const subjects[] = {"flow-stepped", "flow", "flow-native"};
+    static const char *const subjects[] = {"flow-stepped", "flow-batched", "flow", "flow-native"};
     const char *name = result_text(contender, "name");
     document_cell(d, "%s%s", name, is_fastest_lua(scenario, contender) ? " *" : "");
     document_cell(d, "%s", time_at(contender, "ns_per_frame").text);
     double seconds = result_number(json_object_get(contender, "hyperfine"), "median");
     document_cell(d, "%s", figure_time(seconds * 1e9).text);
     document_cell(d, "%s", shared_checksum(scenario) ? "-" : result_text(contender, "checksum"));
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < sizeof subjects / sizeof *subjects; i++) {
         /* A variant, as in flow:scan, is set against the contender that it varies. */
         size_t length = strlen(subjects[i]);
         bool varies = strncmp(name, subjects[i], length) == 0 && name[length] == ':';
         bool compared = varies || strncmp(name, "flow", 4) != 0;
         match m = match_against(scenario, subjects[i], compared ? contender : NULL);
-        document_cell(d, "%s", figure_interval(m.speed).text);
+        bool narrow = d->form == FORM_TERMINAL && i < 2;
+        document_cell(d, "%s", (narrow ? figure_speed : figure_interval)(m.speed).text);
+        if (m.outcome == OUTCOME_LOSS) document_cell_kind(d, "loss");
     }
 }
 
+char *scenario_title(const json_t *scenario) {
+    const char *name = result_text(scenario, "name");
+    if (result_is(scenario, "status", "failed")) return text_format("%s: could not run", name);
+    return text_format("%s: size %s, %s frames%s", name, count_at(scenario, "size").text,
+                       count_at(scenario, "frames").text,
+                       result_ok(scenario) ? "" : ", contenders disagree");
+}
+
 void write_scenario(document *d, const json_t *scenario) {
-    const char *name = result_text(scenario, "name"), *checksum = shared_checksum(scenario);
-    if (result_is(scenario, "status", "failed"))
-        document_heading(d, 3, "%s", name);
-    else
-        document_heading(d, 3, "%s: size %s, %s frames%s%s", name, count_at(scenario, "size").text,
-                         count_at(scenario, "frames").text,
-                         checksum ? ", all agree on checksum " : "", checksum ? checksum : "");
     if (d->form != FORM_TERMINAL && *result_text(scenario, "description"))
         document_paragraph(d, "%s", result_text(scenario, "description"));
-    document_table(d, "contender|>frame|>process|checksum|>flow-stepped|>flow|>flow-native");
+    document_table(
+        d, "contender|>frame|>process|checksum|>flow-stepped|>flow-batched|>flow|>flow-native");
     size_t i;
     const json_t *contender;
     json_array_foreach(json_object_get(scenario, "contenders"), i, contender) {
         if (result_ok(contender)) write_contender_row(d, scenario, contender);
     }
     document_table_end(d);
+    if (shared_checksum(scenario))
+        document_note(d, "All agree on the checksum %s.", shared_checksum(scenario));
     write_troubles(d, scenario);
 }
 
@@ -131,7 +142,10 @@ void write_details(document *d, const json_t *scenario) {
         document_cell(d, "%s", count_at(each, "collections").text);
         document_cell(d, "%s",
                       *result_text(each, "collector") ? result_text(each, "collector") : "-");
-        document_cell(d, "%s", figure_bytes(result_number(each, "bytes_per_instance")).text);
+        document_cell(d, "%s",
+                      result_number(each, "entities") == 0
+                          ? "-"
+                          : figure_bytes(result_number(each, "bytes_per_instance")).text);
         document_cell(d, "%s", figure_bytes(result_number(each, "peak_bytes")).text);
         document_cell(d, "%s", time_at(each, "load_ns").text);
     }
@@ -141,41 +155,65 @@ void write_details(document *d, const json_t *scenario) {
     document_table_end(d);
 }
 
-static void write_comparison(document *d, const json_t *scenario, const json_t *comparison) {
-    const char *subject = result_text(comparison, "subject");
-    const char *against = result_text(comparison, "against");
-    match m = match_contenders(scenario, result_named(scenario, "contenders", subject),
-                               result_named(scenario, "contenders", against));
-    if (m.outcome == OUTCOME_NONE) return;
-    document_cell(d, "%s", result_text(comparison, "label"));
-    if (d->form == FORM_TERMINAL)
-        document_cell(d, "-");
-    else
-        document_cell(d, "%s %s %s", subject, figure_phrase(m.speed).text, against);
-    document_cell(d, "%s", figure_interval(m.speed).text);
-    document_cell(d, "%s vs %s", time_at(m.subject, "frame_p99_ns").text,
-                  time_at(m.against, "frame_p99_ns").text);
-    if (d->form == FORM_TERMINAL)
-        document_cell(d, "-");
-    else
-        document_cell(d, "%s vs %s", time_at(m.subject, "frame_worst_ns").text,
-                      time_at(m.against, "frame_worst_ns").text);
+void write_agreement(document *d, const json_t *scenario) {
+    const json_t *first = json_array_get(json_object_get(scenario, "contenders"), 0);
+    const char *name = result_text(scenario, "name");
+    if (json_is_true(json_object_get(first, "unobserved")))
+        document_note(
+            d, "In %s, plain.lua has no result(), so nothing shows that each VM did the same work.",
+            name);
+    else if (result_ok(scenario) && result_number(scenario, "tolerance") > 0)
+        document_note(d,
+                      "The contenders of %s agree within its tolerance of %g; the largest "
+                      "difference is %.2g.",
+                      name, result_number(scenario, "tolerance"), result_deviation(scenario));
 }
 
-void write_claim(document *d, const json_t *scenario) {
-    const json_t *claim = json_object_get(scenario, "claim"), *comparison;
-    document_heading(d, 3, "Claim: %s",
-                     *result_text(claim, "title") ? result_text(claim, "title")
-                                                  : result_text(scenario, "name"));
-    if (d->form != FORM_TERMINAL) document_paragraph(d, "%s", result_text(claim, "question"));
-    document_table(d, "comparison|in words|>what it is worth|>p99 frame|>worst frame");
+static double shared_share(const json_t *contender) {
+    return 1 - result_number(json_object_get(contender, "compared"), "share");
+}
+
+static void write_marked(document *d, ratio speed) {
+    document_cell(d, "%s", figure_marked(speed).text);
+    if (speed_outcome(speed) == OUTCOME_LOSS) document_cell_kind(d, "loss");
+}
+
+static void write_shared_row(document *d, match whole) {
+    const json_t *ours = json_object_get(whole.subject, "compared");
+    const json_t *theirs = json_object_get(whole.against, "compared");
+    if (!whole.outcome || !ours || !theirs) return;
+    document_cell(d, "%s vs %s", result_text(whole.subject, "name"),
+                  result_text(whole.against, "name"));
+    document_cell(d, "%s vs %s", figure_share(shared_share(whole.subject)).text,
+                  figure_share(shared_share(whole.against)).text);
+    write_marked(d, whole.speed);
+    write_marked(d, rounds_ratio(theirs, ours, true));
+}
+
+void write_shared(document *d, const json_t *scenario) {
+    char *names = NULL;
     size_t i;
-    json_array_foreach(json_object_get(claim, "comparisons"), i, comparison)
-        write_comparison(d, scenario, comparison);
+    const json_t *name;
+    json_array_foreach(json_object_get(scenario, "shared"), i, name) {
+        if (json_is_string(name))
+            list_add(&names, ", ", text_format("%s", json_string_value(name)));
+    }
+    if (!names || !result_ok(scenario)) {
+        free(names);
+        return;
+    }
+    document_paragraph(d,
+                       "In %s, the graphs and the Lua on the bindings share behaviours (%s), whose "
+                       "time pulls their ratio towards 1.",
+                       result_text(scenario, "name"), names);
+    free(names);
+    document_table(d,
+                   "times as fast|>shared part of the frame|>whole frame|>without the shared part");
+    for (i = 0; i < 2; i++)
+        for (rival r = RIVAL_LUA54; r <= RIVAL_LUAJIT; r++)
+            write_shared_row(
+                d, match_pairing(scenario, (pairing){i ? "flow-native" : "flow", r}, BINDINGS));
     document_table_end(d);
-    write_troubles(d, scenario);
-    if (d->form != FORM_TERMINAL && *result_text(claim, "limits"))
-        document_paragraph(d, "What this cannot separate: %s", result_text(claim, "limits"));
 }
 
 void write_machine(document *d, const json_t *results) {

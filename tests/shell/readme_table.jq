@@ -23,11 +23,13 @@ def cell($subject; $rivals):
       elif $worst < 1 then "\($mean | figure) (**\($worst | figure)**)"
       else "\($mean | figure) (\($worst | figure))" end;
 
+def forms($vm): [$vm, "\($vm)-plain", "\($vm)-tuned"];
+
 def row($title; $rivals): "| \($title) | \(cell("flow"; $rivals)) | \(cell("flow-native"; $rivals)) |";
 
 .scenarios | map(select(.apart | not)) | group_by(.name) | map(max_by(.size))
-| row("Lua 5.4, fastest"; ["lua54", "lua54-tuned"]),
-  row("LuaJIT with the JIT off, fastest"; ["luajit-nojit", "luajit-nojit-tuned"]),
-  row("LuaJIT, fastest"; ["luajit", "luajit-tuned", "luajit-nojit", "luajit-nojit-tuned"]),
+| row("Lua 5.4, fastest"; forms("lua54")),
+  row("LuaJIT with the JIT off, fastest"; forms("luajit-nojit")),
+  row("LuaJIT, fastest"; forms("luajit") + forms("luajit-nojit")),
   row("Lua 5.4, as a gameplay programmer writes it"; ["lua54"]),
   row("LuaJIT, likewise"; ["luajit"])

@@ -91,7 +91,7 @@ a_misspelt_key_of_tuned_lua_is_refused() {
 
 stored_results_still_make_a_report() {
     exits 0 "$flowbench" report "$kept/results.json" --out .
-    holds report.md 'In scenario, the graph'
+    holds report.md 'In scenario, Flow is'
     holds report.html 'bell, as a graph and in Lua'
     lacks report.html 'shown as text'
     holds headline.svg 'against LuaJIT'

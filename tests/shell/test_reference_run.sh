@@ -5,7 +5,7 @@ reference=$root/results/reference
 
 readme_rows() { sed -n '/^## How fast/,/^## /p' "$root/README.md" | grep '^|.*×'; }
 computed_rows() { jq -r -f "$root/tests/shell/readme_table.jq" "$1"; }
-ratio_rows() { sed -n '/^## Times as fast/,/^## /p' "$1" | grep '^|.*[0-9]x'; }
+ratio_rows() { sed -n '/^#* Times as fast as the fastest/,/^#/p' "$1" | grep '^|.*[0-9]x'; }
 
 # A finished run, with the record standing in for its results.
 finished_run() {
@@ -23,6 +23,7 @@ the_readme_has_the_records_figures() {
 the_report_has_the_records_ratios() {
     exits 0 "$build/flowbench" report "$reference/record.json" --out .
     ratio_rows "$reference/report.md" >published
+    [ -s published ] || fail "the published report has no ratios"
     ratio_rows report.md | diff -u published -
 }
 
