@@ -1,5 +1,6 @@
 #include "scene/host_calls.h"
 
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
 #include "scene/diagnostics/blame.h"
@@ -93,6 +94,8 @@ bool flow_service_call(flow_context *context, uint32_t row, uint32_t index, flow
 
 flow_status flow_call_function(flow_scene *scene, flow_entity self, flow_function function,
                                const flow_value *inputs, flow_value *outputs) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status,
+                             flow_call_function(scene, self, function, inputs, outputs));
     if (!function || function >= scene->functions.count)
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "there is no function number %u", function);
     const flow_function_entry *entry = &scene->functions.items[function];
@@ -152,6 +155,7 @@ const flow_node_type *flow_describe_node(const flow_scene *scene, flow_node_ref 
 
 flow_status flow_node_fire(flow_scene *scene, flow_node_ref ref, uint32_t event,
                            const flow_value *outputs) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_node_fire(scene, ref, event, outputs));
     if (scene->frozen) return flow_refuse_frozen(scene, "fire a node");
     const flow_node_site *site = site_of(scene, ref);
     if (!site) return FLOW_OK;

@@ -1,5 +1,6 @@
 #include "scene/query/queries.h"
 
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/query/ball_avx2.h"
@@ -94,6 +95,7 @@ static bool ask_for_host(flow_query_call *ask, const flow_query_args *args) {
 
 flow_status flow_select(flow_scene *scene, flow_query query, const flow_query_args *args,
                         bool ordered, const flow_entity **members, size_t *count) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_select(scene, query, args, ordered, members, count));
     flow_bound_query *search = NULL;
     *members = NULL;
     *count = 0;
@@ -133,6 +135,7 @@ static const char *fold_fault(const flow_bound_query *search, flow_fold fold) {
 
 flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
                            const flow_query_args *args, flow_folded *result) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_aggregate(scene, query, fold, args, result));
     flow_bound_query *search = NULL;
     *result = (flow_folded){0};
     flow_status status = find_search(scene, query, args, &search);

@@ -2,6 +2,7 @@
  * can need memory. */
 #include "scene/timers/timers.h"
 
+#include "base/float_environment.h"
 #include "scene/core/budget.h"
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
@@ -296,11 +297,13 @@ static flow_status schedule(flow_scene *scene, double seconds, flow_entity entit
 
 flow_status flow_after(flow_scene *scene, double seconds, flow_entity entity, flow_event event,
                        const flow_value *args) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_after(scene, seconds, entity, event, args));
     return schedule(scene, seconds, entity, event, args, false);
 }
 
 flow_status flow_every(flow_scene *scene, double seconds, flow_entity entity, flow_event event,
                        const flow_value *args) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_every(scene, seconds, entity, event, args));
     return schedule(scene, seconds, entity, event, args, true);
 }
 

@@ -2,6 +2,7 @@
 #include "scene/transactions/transactions.h"
 
 #include "abi/types.h"
+#include "base/float_environment.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
@@ -167,6 +168,7 @@ static bool fits(draft *d) {
 
 flow_status flow_define_transaction(flow_scene *scene, const flow_transaction_def *def,
                                     flow_transaction *transaction) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_define_transaction(scene, def, transaction));
     if (scene->worker)
         return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot define a transaction");
     if (!def || !def->name || !*def->name || !transaction)
@@ -198,6 +200,8 @@ bool flow_describe_transaction(const flow_scene *scene, flow_transaction transac
 
 flow_status flow_request(flow_scene *scene, flow_entity requester, flow_transaction transaction,
                          const flow_value *operands, const flow_value *args) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status,
+                             flow_request(scene, requester, transaction, operands, args));
     if (scene->frozen) return flow_refuse_frozen(scene, "request");
     if (transaction - 1 >= scene->transactions->plans.count)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no transaction %u",
