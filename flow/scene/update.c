@@ -7,7 +7,7 @@
 #include "scene/events/inbox.h"
 #include "scene/query/queries.h"
 #include "scene/query/validate.h"
-#include "scene/storage/slots.h"
+#include "scene/reclaim.h"
 #include "scene/storage/validate.h"
 #include "scene/ticks/phase.h"
 #include "scene/timers/timers.h"
@@ -60,7 +60,7 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     flow_run_phase(scene, FLOW_PHASE_TICK, dt);
     run_later_phases(scene, dt);
     flow_status status = flow_leave(scene);
-    flow_remove_dead_rows(scene);
+    flow_reclaim(scene);
     FLOW_VALIDATE(flow_storage_fault(scene));
     FLOW_VALIDATE(flow_timers_fault(scene));
     FLOW_VALIDATE(flow_indexes_fault(scene));

@@ -173,6 +173,34 @@ test("last words that go on for ever end after 16 rounds, also in a long queue",
   equal({ heard, scene:count() }, { 16 * 3000, 0 })
 end)
 
+test("searches and effects go on after most of an army has died, and when it has grown again", function()
+  for _, threads in ipairs { 1, 3 } do
+    local scene = flow.scene { threads = threads }
+    scene:prefab("unit", { behaviours = { check.graph {
+      name = "g", properties = { position = { type = "vec3" }, gold = { type = "int" } },
+      effects = { gift = { type = "int", combine = "sum" } },
+      nodes = {
+        give = { type = "tick", phase = "effect", out = "near" },
+        near = { type = "for_each", prefab = "unit", radius = 1, body = "gift" },
+        gift = { type = "affect", effect = "gift", of = expr "near.each", value = 1 },
+        take = { type = "tick", phase = "update", out = "keep" },
+        got = { type = "effect", effect = "gift" },
+        keep = { type = "set", property = "gold", value = expr "got.value" },
+      },
+    } } })
+    for _, pairs_kept in ipairs { 200, 2000 } do
+      for i = scene:count(), 3999 do scene:spawn("unit", { position = { 5 * math.floor(i / 2), 0, 0 } }) end
+      scene:update(1)
+      for _, unit in ipairs(scene:entities("unit")) do
+        if scene:get(unit, "position") >= 5 * pairs_kept then scene:destroy(unit) end
+      end
+      scene:update(1)
+      scene:update(1)
+      equal(total(scene, "unit", "gold"), 4 * pairs_kept)
+    end
+  end
+end)
+
 test("no handle is given out twice, whatever is restored", function()
   local scene = flow.scene()
   scene:prefab("thing")

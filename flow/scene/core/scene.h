@@ -75,6 +75,13 @@ typedef struct flow_death {
 
 typedef FLOW_ARRAY(flow_death) flow_deaths;
 
+/* When reclaim.c next looks for memory to give back. */
+typedef struct flow_reclaiming {
+    uint64_t last, patient_until; /* in `passes` */
+    uint64_t deaths, peak;        /* since `last`; the peak is of the population */
+    uint32_t pool;                /* words of timers after the last look at them */
+} flow_reclaiming;
+
 /* Item 0 of each numbered array is unused; tables.items[0] has no rows and no properties. A shallow
  * copy of a frozen scene is good for the public calls that only read. */
 struct flow_scene {
@@ -110,6 +117,7 @@ struct flow_scene {
     uint32_t dying;       /* `destroyed` events in the queue, for which `deaths` has room */
     flow_deaths deaths;   /* a dead row's spawn number is its index here */
     uint32_t queue_shift; /* words cut from the front of the queue so far, modulo 2^32 */
+    flow_reclaiming reclaiming;
     flow_map entity_names;
     bool has_stale_timers; /* something died or was cancelled since timers were last swept */
 

@@ -79,6 +79,14 @@ bool flow_table_reserve(flow_scene *scene, flow_table *table, uint32_t rows) {
     return true;
 }
 
+void flow_table_shrink(flow_scene *scene, flow_table *table, uint32_t rows) {
+    FLOW_ASSERT(!table->pins && rows >= table->count);
+    table->overflow = new_block(&scene->def.allocator, table, rows / 8 * 8 + 8);
+    if (!table->overflow) return;
+    table->room = table->overflow->capacity;
+    merge_blocks(scene, table);
+}
+
 void flow_table_free_rows(flow_scene *scene, flow_table *table) {
     free_block(&scene->def.allocator, table->block);
     for (uint32_t i = 0; i < table->attachment_count; i++)

@@ -150,6 +150,8 @@ static inline void flow_copy_row(flow_table *table, size_t from, size_t to) {
 
 /* Makes room for `rows` rows in all. */
 bool flow_table_reserve(flow_scene *scene, flow_table *table, uint32_t rows);
+/* Keeps room for only `rows`, if there is memory to move. The table must not be pinned. */
+void flow_table_shrink(flow_scene *scene, flow_table *table, uint32_t rows);
 void flow_table_free_rows(flow_scene *scene, flow_table *table);
 
 /* Where the block that holds `row` ends. */

@@ -217,7 +217,25 @@ flow_status flow_random(flow_scene *scene, flow_entity entity, double *number) {
     return FLOW_OK;
 }
 
+/* The new map has room for as many again, so that the next look is far off. */
+void flow_forget_dead_names(flow_scene *scene) {
+    flow_map *names = &scene->entity_names, kept = {0};
+    size_t held = 0;
+    for (uint32_t i = 0; i < names->capacity; i++)
+        held += flow_prefab_of(scene, names->entries[i].value) != 0;
+    if (held == names->count || !flow_map_reserve(&scene->def.allocator, &kept, 2 * held)) return;
+    for (uint32_t i = 0; i < names->capacity; i++)
+        if (flow_prefab_of(scene, names->entries[i].value))
+            flow_map_set(&scene->def.allocator, &kept, names->entries[i].key,
+                         names->entries[i].value);
+    flow_map_free(&scene->def.allocator, names);
+    *names = kept;
+}
+
 flow_status flow_name_entity(flow_scene *scene, flow_entity entity, flow_name name) {
+    const flow_map *names = &scene->entity_names;
+    if (2 * names->count == names->capacity && name && !flow_name_holder(scene, name))
+        flow_forget_dead_names(scene);
     if (name && !flow_map_set(&scene->def.allocator, &scene->entity_names, name, entity))
         return flow_refuse_memory(scene);
     return FLOW_OK;

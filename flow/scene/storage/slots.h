@@ -48,6 +48,8 @@ static inline uint32_t flow_list_death(flow_scene *scene, flow_slot slot) {
 void flow_kill(flow_scene *scene, flow_entity entity, uint32_t death);
 void flow_remove_dead_rows(flow_scene *scene);
 flow_status flow_name_entity(flow_scene *scene, flow_entity entity, flow_name name);
+/* Drops the names of the dead, if there is memory to do so. */
+void flow_forget_dead_names(flow_scene *scene);
 
 /* The entity that has the name, though it may be dying or dead. */
 static inline flow_entity flow_name_holder(const flow_scene *scene, flow_name name) {

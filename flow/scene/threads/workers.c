@@ -80,14 +80,28 @@ void flow_close_lists(flow_context *context) {
 
 static void free_list(const flow_allocator *allocator, flow_list_room *room) {
     flow_release(allocator, room->list.items, room->capacity, sizeof *room->list.items);
+    *room = (flow_list_room){0};
+}
+
+/* The selection stays, since the host may still be reading it. */
+static void trim_worker(const flow_allocator *allocator, flow_worker *worker) {
+    for (size_t i = 0; i < FLOW_COUNT_OF(worker->lists); i++)
+        free_list(allocator, &worker->lists[i]);
+    flow_array_free(allocator, &worker->accumulator_block);
+    flow_array_free(allocator, &worker->binned);
+    worker->accumulator = NULL;
+    worker->affected = worker->accumulator_room = 0;
+}
+
+void flow_threads_trim(flow_scene *scene) {
+    for (uint32_t i = 0; scene->threads->workers && i < scene->def.threads; i++)
+        trim_worker(&scene->def.allocator, &scene->threads->workers[i]);
+    trim_worker(&scene->def.allocator, &scene->threads->serial);
 }
 
 static void free_worker(const flow_allocator *allocator, flow_worker *worker) {
-    for (size_t i = 0; i < FLOW_COUNT_OF(worker->lists); i++)
-        free_list(allocator, &worker->lists[i]);
+    trim_worker(allocator, worker);
     free_list(allocator, &worker->selection);
-    flow_array_free(allocator, &worker->accumulator_block);
-    flow_array_free(allocator, &worker->binned);
     flow_array_free(allocator, &worker->block);
 }
 

@@ -53,6 +53,8 @@ typedef struct flow_threads {
 /* Sets scene->threads. False when out of memory. */
 bool flow_threads_new(flow_scene *scene);
 void flow_threads_free(flow_scene *scene);
+/* Between updates: gives back the working memory that grew with the population. */
+void flow_threads_trim(flow_scene *scene);
 
 static inline flow_worker *flow_worker_of(const flow_scene *scene, void *worker) {
     return worker ? worker : &scene->threads->serial;

@@ -324,14 +324,18 @@ bool flow_sweeps_new(flow_scene *scene) {
     return scene->sweeps;
 }
 
-void flow_sweeps_free(flow_scene *scene) {
+void flow_sweeps_trim(flow_scene *scene) {
     const flow_allocator *allocator = &scene->def.allocator;
     flow_sweeps *sweeps = scene->sweeps;
-    if (!sweeps) return;
     flow_array_free(allocator, &sweeps->tapes);
     flow_array_free(allocator, &sweeps->tape_lengths);
     flow_array_free(allocator, &sweeps->order);
     flow_array_free(allocator, &sweeps->undo);
     flow_array_free(allocator, &sweeps->written);
-    flow_release(allocator, sweeps, 1, sizeof *sweeps);
+}
+
+void flow_sweeps_free(flow_scene *scene) {
+    if (!scene->sweeps) return;
+    flow_sweeps_trim(scene);
+    flow_release(&scene->def.allocator, scene->sweeps, 1, sizeof *scene->sweeps);
 }

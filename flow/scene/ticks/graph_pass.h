@@ -17,6 +17,8 @@ typedef struct flow_sweeps {
 /* Sets scene->sweeps. False when out of memory. */
 bool flow_sweeps_new(flow_scene *scene);
 void flow_sweeps_free(flow_scene *scene);
+/* Gives the memory back; the next sweep takes what it needs. */
+void flow_sweeps_trim(flow_scene *scene);
 
 /* Runs the pass of `first` in the scene's phase, and perhaps some that follow, and returns the
  * last. If it returns NULL it has changed nothing. */

@@ -50,8 +50,7 @@ static void push_heap(flow_timers *timers, uint32_t link) {
     timers->heap = meld(timers->pool.items, timers->heap, link);
 }
 
-/* Takes the heap apart into a list. */
-static uint32_t unheap(flow_timers *timers) {
+uint32_t flow_timers_unheap(flow_timers *timers) {
     flow_value *pool = timers->pool.items;
     uint32_t list = timers->heap, last = list;
     if (list) flow_timer_at(pool, list)->next = 0;
@@ -115,36 +114,52 @@ static uint32_t void_stale(flow_scene *scene, flow_timer *timer) {
     return left;
 }
 
+/* Closes the gaps that voided records leave in a group. */
+static void squeeze(flow_timers *timers, flow_timer *group, uint32_t left) {
+    flow_value *first = records_of(group), *to = first;
+    for (flow_value *at = first, *next; at < first + group->used; at = next) {
+        next = at + 2 + at->head.words;
+        if (!at[1].entity) continue;
+        memmove(to, at, (size_t)(next - at) * sizeof *at);
+        to += next - at;
+    }
+    timers->count -= group->count - left;
+    group->count = (uint16_t)left;
+    group->used = (uint16_t)(to - first);
+}
+
 static void sweep_list(flow_scene *scene, uint32_t *list) {
     while (*list) {
         uint32_t link = *list;
         flow_timer *timer = flow_timer_at(scene->timers->pool.items, link);
-        if (!void_stale(scene, timer)) {
+        uint32_t left = void_stale(scene, timer);
+        if (!left) {
             *list = timer->next;
             release(scene->timers, link);
         } else {
+            if (left < timer->count) squeeze(scene->timers, timer, left);
             list = &timer->next;
         }
     }
 }
 
-static void heap_list(flow_timers *timers, uint32_t list) {
+void flow_timers_heap_list(flow_timers *timers, uint32_t list) {
     for (uint32_t rest; list; list = rest) {
         rest = flow_timer_at(timers->pool.items, list)->next;
         push_heap(timers, list);
     }
 }
 
-static void sweep(flow_scene *scene) {
+void flow_timers_sweep(flow_scene *scene) {
     flow_timers *timers = scene->timers;
     if (!scene->has_stale_timers || !timers->wheel) return;
     for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) sweep_list(scene, &timers->wheel[i]);
     sweep_list(scene, &timers->due);
     if (timers->firing) void_stale(scene, timers->firing);
     flow_timers_close_groups(timers);
-    uint32_t far = unheap(timers);
+    uint32_t far = flow_timers_unheap(timers);
     sweep_list(scene, &far);
-    heap_list(timers, far);
+    flow_timers_heap_list(timers, far);
     flow_map_clear(&timers->cancels);
     scene->has_stale_timers = false;
 }
@@ -157,7 +172,7 @@ FLOW_COLD static flow_status make_room(flow_scene *scene, flow_timers *timers, u
     uint32_t count = timers->count;
     if (!timers->wheel) timers->wheel = flow_allocate(allocator, FLOW_WHEEL_SIZE, sizeof(uint32_t));
     if (!timers->wheel) return flow_refuse_memory(scene);
-    if (timers == scene->timers) sweep(scene);
+    if (timers == scene->timers) flow_timers_sweep(scene);
     if (timers->count >= FLOW_MAX_TIMERS)
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene holds at most %d timers",
                            FLOW_MAX_TIMERS);
@@ -268,7 +283,7 @@ FLOW_COLD static bool make_cancel_room(flow_scene *scene) {
     if (timers->cancels.capacity < wanted &&
         flow_map_reserve(&scene->def.allocator, &timers->cancels, timers->cancels.count + 64))
         return true;
-    sweep(scene);
+    flow_timers_sweep(scene);
     return timers->cancels.capacity != 0;
 }
 
@@ -442,14 +457,14 @@ static flow_status visit_group(const flow_timer *group,
 flow_status flow_each_timer(flow_scene *scene,
                             flow_status (*visit)(void *user, const flow_timer *timer), void *user) {
     flow_timers *timers = scene->timers;
-    sweep(scene);
+    flow_timers_sweep(scene);
     size_t total = timers->count;
     if (!total) return FLOW_OK;
     const flow_timer **list = flow_allocate(&scene->def.allocator, total, sizeof(flow_timer *));
     if (!list) return flow_refuse_memory(scene);
-    uint32_t far = unheap(timers);
+    uint32_t far = flow_timers_unheap(timers);
     size_t count = list_timers(timers->pool.items, far, list);
-    heap_list(timers, far);
+    flow_timers_heap_list(timers, far);
     for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++)
         count += list_timers(timers->pool.items, timers->wheel[i], list + count);
     qsort((void *)list, count, sizeof(flow_timer *), compare_starts);

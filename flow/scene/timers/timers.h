@@ -49,6 +49,12 @@ flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event e
 flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code);
 void flow_fire_timers(flow_scene *scene);
 
+/* Drops the timers of the dead and those that were cancelled. */
+void flow_timers_sweep(flow_scene *scene);
+/* These take the heap apart into a list, and put a list into the heap. */
+uint32_t flow_timers_unheap(flow_timers *timers);
+void flow_timers_heap_list(flow_timers *timers, uint32_t list);
+
 /* Calls `visit` for each timer that may still fire, in order of starting, up to a failure. */
 flow_status flow_each_timer(flow_scene *scene,
                             flow_status (*visit)(void *user, const flow_timer *timer), void *user);
