@@ -37,6 +37,8 @@ FLOW_API void flow_scene_free(flow_scene *scene);
 FLOW_API const flow_error *flow_scene_error(const flow_scene *scene);
 /* Whether a behaviour, listener, host function or flow_each() is running. */
 FLOW_API bool flow_scene_busy(const flow_scene *scene);
+/* Whether state may only be read: in the effect phase, and in the log's or the trace's hook. */
+FLOW_API bool flow_scene_frozen(const flow_scene *scene);
 /* For callbacks: `return flow_fail(scene, "no such sound");` */
 FLOW_API flow_status flow_fail(flow_scene *scene, const char *message);
 
@@ -172,7 +174,7 @@ FLOW_API size_t flow_list(const flow_scene *scene, flow_name behaviour, flow_pre
 
 /* A raw column, starting at the rows' first: an array of bool, int32_t, double, flow_entity or
  * flow_name. `component` is 0, or 0 to 2 for a vec3. NULL if the prefab lacks the property. Writing
- * through it tells no watcher, and is not allowed in the effect phase. */
+ * through it tells no watcher, and is not allowed while flow_scene_frozen(). */
 FLOW_API void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property property,
                                 uint32_t component);
 

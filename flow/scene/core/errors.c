@@ -10,6 +10,8 @@ flow_status flow_refuse(flow_scene *scene, flow_status status, const char *forma
 
 flow_status flow_refuse_memory(flow_scene *scene) { return flow_error_memory(&scene->error); }
 
+bool flow_scene_frozen(const flow_scene *scene) { return scene->frozen; }
+
 flow_status flow_refuse_frozen(flow_scene *scene, const char *call) {
     return flow_refuse(scene, FLOW_ERROR_PHASE, "cannot %s in %s, where state is read-only", call,
                        scene->hooked ? "a log or trace hook" : "the effect phase");
