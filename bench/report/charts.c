@@ -112,8 +112,8 @@ static void write_bar(plot *p, ratio speed, double y, const char *colour, range 
             "set object rectangle from 1,%g to %g,%g fillcolor rgb '%s' fillstyle solid noborder\n"
             "set arrow from %g,%g to %g,%g nohead front linecolor rgb '#1c2128'\n"
             "set label '%s' at %g,%g left offset 0.4,0.06 font ',12' front textcolor rgb '%s'\n",
-            y - 0.17, speed.value, y + 0.17, colour, low, y, high, y, figure_speed(speed).text,
-            fmax(fmin(high, speed.value * 1.5), 1), y,
+            y - 0.17, speed.value, y + 0.17, colour, low, y + 0.17, high, y + 0.17,
+            figure_speed(speed).text, fmax(fmin(high, speed.value * 1.5), 1), y,
             speed_outcome(speed) == OUTCOME_LOSS ? "#c01c28" : "#30363d");
 }
 
@@ -190,7 +190,7 @@ char *chart_ratios(const json_t *results, standard s, const char *work) {
 
 /* Each line has a mark of its own, so that none needs its colour. Those of one family share that,
  * and differ in their dashes. */
-static void write_line_style(plot *p, json_t *lines, const char *name, bool sizes) {
+static void write_line_style(plot *p, json_t *lines, const char *name) {
     const char *other;
     const json_t *points;
     int earlier = 0, index = 0;
@@ -199,51 +199,81 @@ static void write_line_style(plot *p, json_t *lines, const char *name, bool size
         earlier += strcmp(family_of(other)->colour, family_of(name)->colour) == 0;
         index++;
     }
-    size_t count = json_array_size(json_object_get(lines, name)) / 2;
-    fprintf(p->script,
-            " linecolor rgb '%s' linewidth 1.2 dashtype %d pointtype %d pointinterval %zu title ",
-            family_of(name)->colour, 1 + earlier % 5, 1 + index % 15,
-            sizes ? 1 : 1 + count / (size_t)(8 + index % 5));
+    fprintf(p->script, " linecolor rgb '%s' linewidth 1.5 dashtype %d pointtype %d title ",
+            family_of(name)->colour, 1 + earlier % 5, 1 + index % 15);
     plot_label(p, name);
 }
 
-/* Takes over `lines`: a contender's name → its points, as x and nanoseconds in turn. */
-static char *draw_times(json_t *lines, bool sizes, const char *work) {
-    range x = {INFINITY, 0}, y = {INFINITY, 0};
-    const char *name, *between = "plot ";
+/* `lines` maps a contender's name to its points, as x and nanoseconds in turn. Returns whether
+ * there is anything to draw. */
+static bool find_ranges(json_t *lines, range *x, range *y) {
+    *x = *y = (range){INFINITY, 0};
+    const char *name;
     const json_t *points;
     json_object_foreach(lines, name, points) {
         for (size_t i = 0; i < json_array_size(points); i++)
-            range_take(i % 2 ? &y : &x, json_number_value(json_array_get(points, i)));
+            range_take(i % 2 ? y : x, json_number_value(json_array_get(points, i)));
     }
-    char *svg = NULL;
-    if (x.high > x.low && y.high > 0) {
-        plot p;
-        plot_begin(&p, WIDTH, 130 + 20 * (int)fmax(11, (double)json_object_size(lines)));
-        write_axis(&p, 'y', (range){y.low / 1.6, y.high * 1.6}, 9, figure_time);
-        fprintf(p.script, "set xrange [%g:%g]\n", x.low, x.high);
-        if (sizes) write_axis(&p, 'x', (range){x.low / 1.2, x.high * 1.2}, 9, figure_count);
-        fprintf(p.script,
-                "set title '%s'\nset xlabel '%s'\nset lmargin 10\n"
-                "set rmargin at screen 0.74\nset key at screen 0.75,0.9 left top Left reverse\n",
-                sizes ? "Time of a frame, by size" : "Time of each frame, in a typical round",
-                sizes ? "size" : "frame");
-        json_object_foreach(lines, name, points) {
-            fprintf(p.script, "%s'-' with linespoints", between);
-            write_line_style(&p, lines, name, sizes);
-            between = ", ";
-        }
-        json_object_foreach(lines, name, points) {
-            for (size_t i = 0; i < json_array_size(points); i++)
-                fprintf(p.script, "%c%g", i % 2 ? ' ' : '\n',
-                        json_number_value(json_array_get(points, i)));
-            fputs("\ne", p.script);
-        }
+    *y = (range){y->low / 1.6, y->high * 1.6};
+    return x->high > x->low && y->high > 0;
+}
+
+static void write_points(plot *p, const json_t *points) {
+    for (size_t i = 0; i < json_array_size(points); i++)
+        fprintf(p->script, "%c%g", i % 2 ? ' ' : '\n',
+                json_number_value(json_array_get(points, i)));
+    fputs("\ne", p->script);
+}
+
+/* A small chart for each contender, all on the same axes, since in one they hide each other. */
+static char *draw_frames(json_t *lines, const char *work) {
+    enum { COLUMNS = 4, PANEL_HEIGHT = 160 };
+    range x, y;
+    if (!find_ranges(lines, &x, &y)) return NULL;
+    int rows = ((int)json_object_size(lines) + COLUMNS - 1) / COLUMNS;
+    plot p;
+    plot_begin(&p, WIDTH, 40 + PANEL_HEIGHT * rows);
+    write_axis(&p, 'y', y, 4, figure_time);
+    fprintf(p.script,
+            "set xrange [%g:%g]\nset xtics (%g, %g)\nset tics font ',11'\nset lmargin 8\nset "
+            "rmargin 2\n"
+            "set tmargin 1.8\nset bmargin 1.8\nset multiplot layout %d,%d title 'Time of each "
+            "frame, in a typical round'\n",
+            x.low, x.high, x.low, x.high, rows, COLUMNS);
+    const char *name;
+    const json_t *points;
+    json_object_foreach(lines, name, points) {
+        fputs("set title ", p.script);
+        plot_label(&p, name);
+        fprintf(p.script, " offset 0,-0.8\nplot '-' with lines linecolor rgb '%s' notitle",
+                family_of(name)->colour);
+        write_points(&p, points);
         fputc('\n', p.script);
-        svg = plot_finish(&p, work);
     }
-    json_decref(lines);
-    return svg;
+    fputs("unset multiplot\n", p.script);
+    return plot_finish(&p, work);
+}
+
+static char *draw_scaling(json_t *lines, const char *work) {
+    range x, y;
+    if (!find_ranges(lines, &x, &y)) return NULL;
+    plot p;
+    plot_begin(&p, WIDTH, 130 + 20 * (int)fmax(11, (double)json_object_size(lines)));
+    write_axis(&p, 'y', y, 9, figure_time);
+    write_axis(&p, 'x', (range){x.low / 1.2, x.high * 1.2}, 9, figure_count);
+    fputs("set title 'Time of a frame, by size'\nset xlabel 'size'\nset lmargin 10\n"
+          "set rmargin at screen 0.74\nset key at screen 0.75,0.9 left top Left reverse\n",
+          p.script);
+    const char *name, *between = "plot ";
+    const json_t *points;
+    json_object_foreach(lines, name, points) {
+        fprintf(p.script, "%s'-' with linespoints", between);
+        write_line_style(&p, lines, name);
+        between = ", ";
+    }
+    json_object_foreach(lines, name, points) write_points(&p, points);
+    fputc('\n', p.script);
+    return plot_finish(&p, work);
 }
 
 static void add_point(json_t *lines, const json_t *contender, double x, double ns) {
@@ -262,7 +292,9 @@ char *chart_frames(const json_t *scenario, const char *work) {
         json_array_foreach(json_object_get(contender, "frame_ns"), frame, ns)
             add_point(lines, contender, (double)frame + 1, json_number_value(ns));
     }
-    return draw_times(lines, false, work);
+    char *svg = draw_frames(lines, work);
+    json_decref(lines);
+    return svg;
 }
 
 /* The scenario of this name with the least size above `size`, or NULL. */
@@ -288,5 +320,7 @@ char *chart_scaling(const json_t *results, const char *name, const char *work) {
         json_array_foreach(json_object_get(scenario, "contenders"), i, contender)
             add_point(lines, contender, size, result_number(contender, "ns_per_frame"));
     }
-    return draw_times(lines, true, work);
+    char *svg = draw_scaling(lines, work);
+    json_decref(lines);
+    return svg;
 }

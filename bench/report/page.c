@@ -26,6 +26,7 @@ static const char style[] =
     "table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: .25em .8em; text-align: left; border-bottom: 1px solid #e4e7eb }\n"
     "th { vertical-align: bottom; border-color: #808890 }\n"
+    "tr > :first-child { position: sticky; left: 0; background: #fff }\n"
     ".n { text-align: right } td.n { white-space: nowrap }\n"
     "td.loss { color: #a40e26; font-weight: 600 }\n"
     "td.verdict { font-size: 17px; font-weight: 600; background: #fff; border: 2px solid #fff }\n"

@@ -5,6 +5,7 @@
 #include "system/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -20,7 +21,7 @@ static const struct column {
 };
 
 static void write_speed(document *d, ratio speed) {
-    document_cell(d, "%s", figure_speed(speed).text);
+    document_cell(d, "%s", (d->form == FORM_TERMINAL ? figure_marked : figure_speed)(speed).text);
     if (speed_outcome(speed) == OUTCOME_LOSS) document_cell_kind(d, "loss");
 }
 
@@ -51,7 +52,10 @@ void write_ratios(document *d, const json_t *results, standard s) {
     char *headings = text_format("scenario");
     for (size_t i = 0; i < COUNT(columns); i++) {
         pairing p = columns[i].pairing;
-        list_add(&headings, "|>", text_format("%s vs %s", p.subject, rival_title(p.rival)));
+        const char *executor = d->form == FORM_TERMINAL ? strchr(p.subject, '-') : NULL;
+        list_add(
+            &headings, "|>",
+            text_format("%s vs %s", executor ? executor + 1 : p.subject, rival_title(p.rival)));
     }
     document_table(d, headings);
     free(headings);

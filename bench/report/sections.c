@@ -62,7 +62,7 @@ static bool is_fastest_lua(const json_t *scenario, const json_t *contender) {
 }
 
 static void write_contender_row(document *d, const json_t *scenario, const json_t *contender) {
-    static const char *const subjects[] = {"flow-stepped", "flow-batched", "flow", "flow-native"};
+    static const char *const subjects[] = {"flow", "flow-native", "flow-batched", "flow-stepped"};
     const char *name = result_text(contender, "name");
     document_cell(d, "%s%s", name, is_fastest_lua(scenario, contender) ? " *" : "");
     document_cell(d, "%s", time_at(contender, "ns_per_frame").text);
@@ -75,8 +75,8 @@ static void write_contender_row(document *d, const json_t *scenario, const json_
         bool varies = strncmp(name, subjects[i], length) == 0 && name[length] == ':';
         bool compared = varies || strncmp(name, "flow", 4) != 0;
         match m = match_against(scenario, subjects[i], compared ? contender : NULL);
-        bool narrow = d->form == FORM_TERMINAL && i < 2;
-        document_cell(d, "%s", (narrow ? figure_speed : figure_interval)(m.speed).text);
+        bool narrow = d->form == FORM_TERMINAL && i >= 2;
+        document_cell(d, "%s", (narrow ? figure_marked : figure_interval)(m.speed).text);
         if (m.outcome == OUTCOME_LOSS) document_cell_kind(d, "loss");
     }
 }
@@ -92,8 +92,7 @@ char *scenario_title(const json_t *scenario) {
 void write_scenario(document *d, const json_t *scenario) {
     if (d->form != FORM_TERMINAL && *result_text(scenario, "description"))
         document_paragraph(d, "%s", result_text(scenario, "description"));
-    document_table(
-        d, "contender|>frame|>process|checksum|>flow-stepped|>flow-batched|>flow|>flow-native");
+    document_table(d, "contender|>frame|>process|checksum|>flow|>flow-native|>batched|>stepped");
     size_t i;
     const json_t *contender;
     json_array_foreach(json_object_get(scenario, "contenders"), i, contender) {

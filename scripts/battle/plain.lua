@@ -24,16 +24,25 @@ Soldier.__index = Soldier
 
 function Soldier:stone(damage) self.health = self.health - damage end
 
+---For a soldier with no foe in sight. The nearest is no further than the last target is.
+---@return table target, number square of the distance
+function Soldier:look_further()
+  local x, z, last, radius = self.x, self.z, self.target, SIGHT
+  local limit = last and sqrt((last.x - x) ^ 2 + (last.z - z) ^ 2) + 0.001 or math.huge
+  while true do
+    radius = math.min(2 * radius, limit)
+    local _, target, square = self.foes:survey(x, z, radius)
+    if target then return target, square end
+  end
+end
+
 function Soldier:think()
   local x, z = self.x, self.z
   local foes, target, square = self.foes:survey(x, z, SIGHT)
   -- Each friend, and the soldier is one, makes up for two foes.
   local afraid = foes > 2 and foes > 2 * self.friends:select(x, z, SIGHT, found, floor((foes + 1) / 2))
-  local radius = SIGHT
-  while not target do
-    radius = radius * 1.5
-    target, square = select(2, self.foes:survey(x, z, radius))
-  end
+  if not target then target, square = self:look_further() end
+  self.target = target
 
   local distance = sqrt(square)
   if not afraid and distance <= self.reach then
@@ -73,12 +82,12 @@ function game.setup(_, _, run)
     local x, _, z = get(id, "position")
     width, depth = math.max(width, x), math.max(depth, z)
   end
-  grids = { Grid.new(width, depth, SIGHT), Grid.new(width, depth, SIGHT) }
+  grids = { Grid.new(width, depth, 1, SIGHT), Grid.new(width, depth, 1, SIGHT) }
   for id = 1, run.count do
     local x, _, z = get(id, "position")
     local side = get(id, "team") + 1
     local soldier = setmetatable({
-      id = id, x = x, z = z, next_in_cell = false, friends = grids[side], foes = grids[3 - side],
+      id = id, x = x, z = z, target = false, friends = grids[side], foes = grids[3 - side],
       home_x = x, home_z = z, health = get(id, "health"), max_health = get(id, "max_health"), deaths = 0,
       strength = get(id, "strength"), reach = get(id, "reach"), speed = get(id, "speed"), stream = run.stream(id),
       damage = 0, healing = 0.0, heading_x = 0.0, heading_z = 0.0,

@@ -2,6 +2,9 @@
 local Timers = require "lib.timers"
 local connect_classes = require "plain_props"
 
+-- With 600 handlers behind one call, compiled traces take several times as long as the interpreter.
+if jit then jit.off() end
+
 local props, timers = {}, nil
 local signalled, signal_count = {}, 0 -- the props that hear a signal in the next frame
 

@@ -34,13 +34,12 @@ local game = {}
 
 function game.setup(_, _, run)
   local width, _, depth = run.get(1, "corner")
-  grid = Grid.new(width, depth, 1)
+  grid = Grid.new(width, depth, 1, 1)
   for id = 1, run.count do
     local x, _, z = run.get(id, "position")
     local vx, _, vz = run.get(id, "velocity")
     units[id] = setmetatable({
       id = id, x = x, z = z, vx = vx, vz = vz, push_x = 0, push_z = 0, width = width, depth = depth,
-      next_in_cell = false,
     }, Unit)
   end
 end
