@@ -171,6 +171,8 @@ test("last words that go on for ever end after 16 rounds, also in a long queue",
   scene:each("b", function(entity) scene:destroy(entity) end)
   scene:update(1)
   equal({ heard, scene:count() }, { 16 * 3000, 0 })
+  scene:destroy(scene:spawn("thing"))
+  equal(heard, 16 * 3001)
 end)
 
 test("searches and effects go on after most of an army has died, and when it has grown again", function()

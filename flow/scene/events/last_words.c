@@ -48,6 +48,22 @@ static inline bool add_round(flow_scene *scene, flow_entity entity, uint32_t dea
     return true;
 }
 
+/* Most last words are one record in a queue that was empty. Such a round needs no marker. */
+static inline void deliver_lone_records(flow_scene *scene, flow_entity entity, uint32_t death) {
+    flow_records *queue = &scene->queue;
+    scene->world.dying[(uint32_t)entity] = FLOW_LAST_WORDS;
+    while (queue->count) {
+        const flow_value *at = queue->items;
+        if (queue->count != 2 + at->head.words || at->head.event == FLOW_DESTROYED ||
+            !scene->budget || scene->deaths.items[death].rounds == MOST_ROUNDS)
+            return;
+        scene->deaths.items[death].rounds++;
+        scene->budget--;
+        queue->count = 0;
+        flow_deliver(scene, at->head.event, at[1].entity, at + 2);
+    }
+}
+
 void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,
                         const flow_value *args) {
     uint8_t stage = scene->world.dying[(uint32_t)entity];
@@ -56,6 +72,7 @@ void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,
         death = flow_list_death(scene, slot);
         flow_dispatch(&scene->events.items[FLOW_DESTROYED].routes[slot.prefab], entity, slot.row,
                       args);
+        if (!first) deliver_lone_records(scene, entity, death);
     } else {
         scene->budget++; /* a marker is no event */
         death = (uint32_t)args->bits;
