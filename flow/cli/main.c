@@ -1,5 +1,7 @@
 /* flowc: checks, builds, draws and explains graphs. */
 #include "base/file.h"
+#include "cli/folder.h"
+#include "cli/game.h"
 #include "cli/output.h"
 #include "cli/pages.h"
 #include "compiler/graph/files.h"
@@ -10,11 +12,13 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { DONE = 0, FAULTY = 1, WRONG_CALL = 2 };
 
 static const char usage[] =
     "Usage: flowc check FILE... [--strict]       report every fault and warning\n"
+    "       flowc check FOLDER... [--game FILE]  and every unknown behaviour or prefab\n"
     "       flowc build FILE -o OUT.flowb [--strip]\n"
     "                                            compile a graph to a blob\n"
     "       flowc emit-c FILE [-o OUT.c] [--symbol NAME]\n"
@@ -29,6 +33,8 @@ static const char usage[] =
     "\n"
     "  -o, --output OUT   where to write, whole or not at all; - is standard output\n"
     "      --strict       count warnings as faults\n"
+    "      --game FILE    the prefabs and behaviours that the game defines itself\n"
+    "                     (default: " GAME_FILE " in each FOLDER)\n"
     "      --strip        leave the source and what tracing needs out of the blob\n"
     "      --symbol NAME  the C name of the native code (default: flow_native_ and the graph's "
     "name)\n"
@@ -40,7 +46,7 @@ static const char usage[] =
     "read or written.\n";
 
 typedef struct job {
-    const char *input, *output, *symbol;
+    const char *input, *output, *symbol, *declaration;
     bool strict;
     flow_variant variant;
     unsigned faults, warnings;
@@ -157,17 +163,22 @@ static const struct command {
     int least, most; /* files */
     int (*run)(job *j);
 } commands[] = {
-    {"check", "W", 1, INT32_MAX, check}, {"build", "oWs", 1, 1, build},
-    {"emit-c", "oWy", 1, 1, emit_c},     {"draw", "oW", 1, 1, draw},
-    {"explain", "oW", 1, 1, explain},    {"dump", "oWv", 1, 1, dump},
-    {"nodes", "o", 0, 0, nodes},         {"schema", "o", 0, 0, schema},
+    {"check", "Wg", 1, INT32_MAX, check}, {"build", "oWs", 1, 1, build},
+    {"emit-c", "oWy", 1, 1, emit_c},      {"draw", "oW", 1, 1, draw},
+    {"explain", "oW", 1, 1, explain},     {"dump", "oWv", 1, 1, dump},
+    {"nodes", "o", 0, 0, nodes},          {"schema", "o", 0, 0, schema},
 };
 
 static const struct option options[] = {
-    {"output", required_argument, NULL, 'o'}, {"strict", no_argument, NULL, 'W'},
-    {"strip", no_argument, NULL, 's'},        {"symbol", required_argument, NULL, 'y'},
-    {"code", required_argument, NULL, 'v'},   {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},      {NULL, 0, NULL, 0},
+    {"output", required_argument, NULL, 'o'},
+    {"strict", no_argument, NULL, 'W'},
+    {"strip", no_argument, NULL, 's'},
+    {"symbol", required_argument, NULL, 'y'},
+    {"code", required_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"game", required_argument, NULL, 'g'},
+    {NULL, 0, NULL, 0},
 };
 
 static int run_on(const struct command *command, job j, const char *input) {
@@ -185,6 +196,60 @@ static int run_on(const struct command *command, job j, const char *input) {
     return status;
 }
 
+/* Folders and files that are checked together, as one game. */
+typedef struct game_check {
+    flow_work work;
+    const struct command *command;
+    const job *settings;
+    char **inputs;
+    int count, worst;
+    bool declared, misdeclared;
+} game_check;
+
+static void declare(game_check *c, game *g, const char *path) {
+    flow_status status = game_declare(g, path);
+    c->declared = true;
+    if (status == FLOW_OK) return;
+    c->misdeclared = true;
+    c->worst = flow_max_i(c->worst, status == FLOW_ERROR_FILE ? WRONG_CALL : FAULTY);
+}
+
+static void check_together(void *user) {
+    game_check *c = user;
+    game g = {.work = &c->work};
+    path_list paths = {0};
+    if (c->settings->declaration) declare(c, &g, c->settings->declaration);
+    for (char **input = c->inputs; input < c->inputs + c->count; input++) {
+        if (!is_folder(*input)) {
+            flow_work_push(&c->work, &paths, *input);
+            continue;
+        }
+        if (!list_graphs(&c->work, *input, &paths)) c->worst = WRONG_CALL;
+        const char *own =
+            flow_concat(&c->work, *input, ends_with(*input, "/") ? "" : "/", GAME_FILE);
+        if (!c->settings->declaration && access(own, F_OK) == 0) declare(c, &g, own);
+    }
+    for (uint32_t i = 0; i < paths.count; i++) {
+        c->worst = flow_max_i(c->worst, run_on(c->command, *c->settings, paths.items[i]));
+        game_add_graph(&g, paths.items[i]);
+    }
+    if (c->misdeclared || !game_report(&g)) return;
+    c->worst = flow_max_i(c->worst, FAULTY);
+    if (!c->declared)
+        fputs("flowc: list the game's prefabs, and its behaviours in Lua or C, in the "
+              "folder's " GAME_FILE
+              ":\n  { \"flow\": 1, \"prefabs\": [\"guard\"], \"behaviours\": [] }\n",
+              stderr);
+}
+
+static int check_game(const struct command *command, const job *j, int count, char **inputs) {
+    game_check c = {.command = command, .settings = j, .inputs = inputs, .count = count};
+    flow_status status = flow_work_try(&c.work, j->options.allocator, check_together, &c);
+    flow_work_free(&c.work);
+    if (status != FLOW_OK) fprintf(stderr, "flowc: %s\n", flow_status_text(status));
+    return status == FLOW_OK ? c.worst : WRONG_CALL;
+}
+
 static int run(const job *j, const bool *given, int count, char **words) {
     if (!count) return wrong_call("a command is missing");
     const struct command *command = commands;
@@ -198,6 +263,9 @@ static int run(const job *j, const bool *given, int count, char **words) {
     if (count - 1 > command->most)
         return wrong_call("%s takes %s", command->name, command->most ? "one file" : "no file");
     if (command->run == build && !j->output) return wrong_call("build needs -o OUT.flowb");
+    for (int i = 1; command->run == check && i < count; i++)
+        if (j->declaration || is_folder(words[i]))
+            return check_game(command, j, count - 1, words + 1);
     int worst = count == 1 ? run_on(command, *j, NULL) : DONE;
     for (int i = 1; i < count; i++) worst = flow_max_i(worst, run_on(command, *j, words[i]));
     return worst;
@@ -221,6 +289,7 @@ int main(int argc, char **argv) {
         }
         given[option] = true;
         if (option == 'o') j.output = optarg;
+        if (option == 'g') j.declaration = optarg;
         if (option == 'y') j.symbol = optarg;
         if (option == 'v' && !read_variant(optarg, &j.variant))
             return wrong_call("--code is plain, watched or traced, not \"%s\"", optarg);

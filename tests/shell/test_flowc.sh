@@ -16,7 +16,7 @@ help_and_version() {
 
 a_wrong_call_exits_with_2() {
     for call in '' frobnicate --frobnicate check build 'check --frobnicate a.flow' 'build a.flow -o' \
-        'build a.flow b.flow -o x' 'check missing.flow' 'check .'; do
+        'build a.flow b.flow -o x' 'check missing.flow' 'check . --game missing.json' 'explain .'; do
         cp "$good" a.flow
         cp "$good" b.flow
         # shellcheck disable=SC2086

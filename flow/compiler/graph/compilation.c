@@ -90,54 +90,7 @@ flow_status flow_compilation_run(flow_work *work, const flow_graph_options *opti
     return work->status;
 }
 
-enum { LONGEST_GUESS = 48 };
-
-static bool same_letter(char a, char b) {
-    return a == b || ((a ^ b) == 0x20 && (a | 0x20) >= 'a' && (a | 0x20) <= 'z');
-}
-
-/* Edits between two names: a swap of neighbours counts as one, and letter case as none. */
-static size_t edits(const char *a, size_t m, const char *b, size_t n) {
-    unsigned char table[LONGEST_GUESS + 1][LONGEST_GUESS + 1];
-    for (size_t i = 0; i <= m; i++) {
-        for (size_t j = 0; j <= n; j++) {
-            size_t best = i + j;
-            if (i && j) {
-                best = table[i - 1][j - 1] + (size_t)!same_letter(a[i - 1], b[j - 1]);
-                if (table[i - 1][j] < best) best = table[i - 1][j] + 1U;
-                if (table[i][j - 1] < best) best = table[i][j - 1] + 1U;
-                if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] &&
-                    table[i - 2][j - 2] < best)
-                    best = table[i - 2][j - 2] + 1U;
-            }
-            table[i][j] = (unsigned char)best;
-        }
-    }
-    return table[m][n];
-}
-
-void flow_guess_offer(flow_guess *guess, const char *known) {
-    if (!known) return;
-    if (guess->count < FLOW_COUNT_OF(guess->first)) guess->first[guess->count] = known;
-    /* Among very many names the hint is not worth the wait. */
-    if (guess->count++ > 5000) return;
-    size_t m = strlen(guess->given), n = strlen(known);
-    if (m > LONGEST_GUESS || n > LONGEST_GUESS) return;
-    size_t distance = edits(guess->given, m, known, n);
-    if (guess->best && distance >= guess->distance) return;
-    guess->best = known;
-    guess->distance = distance;
-}
-
 const char *flow_guess_hint(flow_work *work, const flow_guess *guess) {
-    if (guess->best && !guess->distance)
-        return flow_format(work, "; letter case matters: did you mean \"%s\"?", guess->best);
-    if (guess->best && guess->distance <= 1 + strlen(guess->given) / 4)
-        return flow_format(work, "; did you mean \"%s\"?", guess->best);
-    if (guess->count > FLOW_COUNT_OF(guess->first))
-        return guess->best ? flow_format(work, "; the nearest is \"%s\"", guess->best) : "";
-    const char *hint = "";
-    for (size_t i = 0; i < guess->count; i++)
-        hint = flow_format(work, "%s%s\"%s\"", hint, i ? ", " : "; known here: ", guess->first[i]);
-    return hint;
+    flow_hint hint = flow_hint_of(guess);
+    return flow_slice(work, hint.text, strlen(hint.text));
 }

@@ -3,6 +3,7 @@
 #define FLOW_COMPILER_GRAPH_COMPILATION_H
 
 #include "base/buffer.h"
+#include "base/guess.h"
 #include "flow/graph.h"
 #include "ir/work.h"
 
@@ -28,15 +29,7 @@ const char *flow_format(flow_work *work, const char *format, ...) FLOW_PRINTF(2,
 const char *flow_concat(flow_work *work, const char *a, const char *b, const char *c);
 const char *flow_slice(flow_work *work, const char *text, size_t size);
 
-/* Finds what was meant by a misspelt name: offer each known one, then ask for the hint. */
-typedef struct flow_guess {
-    const char *given, *best;
-    size_t distance, count;
-    const char *first[8];
-} flow_guess;
-
-void flow_guess_offer(flow_guess *guess, const char *known);
-/* `; did you mean "x"?`, or the few that are known, or "". */
+/* flow_hint_of(), in the work's memory. */
 const char *flow_guess_hint(flow_work *work, const flow_guess *guess);
 
 #endif
