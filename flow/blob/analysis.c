@@ -50,6 +50,8 @@ static void note_query(analysis *a, const flow_instruction *at, uint32_t instruc
         note_property(a, query->tests[i].property, instruction);
     a->plan->queries |= (uint64_t)1 << at->d % 64;
     a->plan->charges |= at->flags == FLOW_SERVICE_SELECT && query->flags & FLOW_QUERY_CHARGED;
+    /* An overflow ends an impulse as the budget does. */
+    a->plan->charges |= (query->flags & FLOW_QUERY_INT) != 0;
 }
 
 /* Whether a grid can answer a QUERY or SELECT for many rows at less cost than one by one. */

@@ -324,7 +324,7 @@ static bool check_queries(tables *t, const flow_blob_query *query) {
     bool ranks = query->fold == FLOW_FOLD_MIN || query->fold == FLOW_FOLD_MAX;
     return check_string(t, query->node) && check_name(t, query->population) &&
            require(t,
-                   query->flags < 2 * FLOW_QUERY_FOUND && query->shape <= FLOW_BOX &&
+                   query->flags < 2 * FLOW_QUERY_INT && query->shape <= FLOW_BOX &&
                        query->fold <= FLOW_FOLD_NEAREST,
                    "unknown flags, shape or fold") &&
            require(t, placed, "its position is no vec3") &&

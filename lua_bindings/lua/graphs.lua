@@ -36,6 +36,8 @@ local function encode_number(value, path)
   if value == math.huge or value == -math.huge or value ~= value then
     error(("%s: a graph cannot hold the number %s"):format(place_of(path), value), 0)
   end
+  -- Where Lua tells 5.0 from 5, so does the text.
+  if tostring(value):find("^%-?%d+%D0$") then return ("%.0f.0"):format(value) end
   -- The shortest form that reads back the same, whatever the locale's decimal mark.
   local text = ("%.15g"):format(value):gsub("[^%de+-]+", ".")
   return tonumber(text) == value and text or (("%.17g"):format(value):gsub("[^%de+-]+", "."))
@@ -86,7 +88,8 @@ local function with_text_labels(graph)
     if type(node) == "table" and type(node.cases) == "table" then
       local cases = {}
       for label, targets in pairs(node.cases) do
-        cases[type(label) == "number" and encode_number(label, { "nodes", id, "cases" }) or label] = targets
+        cases[type(label) == "number" and encode_number(label, { "nodes", id, "cases" }):gsub("%.0$", "")
+          or label] = targets
       end
       graph.nodes[id] = copy(node)
       graph.nodes[id].cases = cases

@@ -129,9 +129,9 @@ static bool is_member(world *w, const question *q, flow_entity entity, double *s
     for (int axis = 0; axis < 3; axis++) {
         double v = at[axis].number, min = q->args.min[axis], max = q->args.max[axis];
         *square += (v - q->args.center[axis]) * (v - q->args.center[axis]);
-        boxed &= (min <= v && v <= max) || (min == -INFINITY && max == INFINITY);
+        boxed &= (min <= v && v <= max) || (max <= v && v <= min) || (isinf(min) && min == -max);
     }
-    bool in_ball = q->args.radius >= 0 && *square <= q->args.radius * q->args.radius;
+    bool in_ball = sqrt(*square) <= q->args.radius || (q->args.radius > 1e160 && !isnan(*square));
     return (q->shape == FLOW_BALL ? in_ball : q->shape != FLOW_BOX || boxed) &&
            passes_tests(w, q, entity);
 }
@@ -169,8 +169,24 @@ static size_t answer_plainly(world *w, const question *q, flow_entity *members,
 /* ---- Questions ------------------------------------------------------------------------------ */
 
 static question roll_question(world *w) {
-    static const double radii[] = {0,  1,  1,    2,     2.5,      3,  5,  5,
-                                   13, 60, 1e10, 1e200, INFINITY, -1, NAN};
+    static const double radii[] = {0,
+                                   1,
+                                   1,
+                                   2,
+                                   2.5,
+                                   3,
+                                   5,
+                                   5,
+                                   3.605551275463989,
+                                   1.7320508075688772,
+                                   5.0990195135927845,
+                                   13,
+                                   60,
+                                   1e10,
+                                   1e200,
+                                   INFINITY,
+                                   -1,
+                                   NAN};
     uint64_t *seed = &w->seed;
     question q = {roll(seed) < 0.5,
                   roll(seed) < 0.6 ? FLOW_BALL : (flow_shape)roll_below(seed, 3),
@@ -186,6 +202,10 @@ static question roll_question(world *w) {
         q.args.center[axis] = at[axis].number;
         q.args.min[axis] = open ? -INFINITY : at[axis].number - q.args.radius;
         q.args.max[axis] = open ? INFINITY : at[axis].number + roll_below(seed, 4);
+        if (roll(seed) < 0.8) continue;
+        double min = q.args.min[axis];
+        q.args.min[axis] = q.args.max[axis];
+        q.args.max[axis] = min;
     }
     q.args.tests[0].integer = q.args.tests[1].integer = (int32_t)roll_below(seed, 4);
     if (q.tests == 3 || q.tests == 5) q.args.tests[0].number = (double)roll_below(seed, 14) - 2;

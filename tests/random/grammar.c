@@ -26,7 +26,7 @@ const char declarations[] =
     "    `outputs`: [{`name`: `where`, `type`: `vec3`}, {`name`: `count`, `type`: `int`}]},\n"
     "  `ask`: {`inputs`: [{`name`: `a`, `type`: `int`}], `query`: true,\n"
     "    `outputs`: [{`name`: `value`, `type`: `number`}, {`name`: `flag`, `type`: `bool`}]}},\n"
-    "`effects`: {`harm`: {`type`: `number`, `combine`: `sum`}, `push`: {`type`: `vec3`, `combine`: `average`},\n"
+    "`effects`: {`votes`: {`type`: `int`, `combine`: `sum`}, `harm`: {`type`: `number`, `combine`: `sum`}, `push`: {`type`: `vec3`, `combine`: `average`},\n"
     "  `least`: {`type`: `int`, `combine`: `min`, `default`: 7}, `most`: {`type`: `number`, `combine`: `max`},\n"
     "  `seen`: {`type`: `bool`, `combine`: `any`}, `order`: {`type`: `name`, `combine`: `priority`}},\n"
     "`checks`: {`fits`: {`property`: `health`, `at_most`: `speed`}, `owes`: {`property`: `level`, `at_least`: 0}},\n"
@@ -44,7 +44,7 @@ const char part_interface[] =
     "  `outputs`: [{`name`: `value`, `type`: `number`}]},\n";
 
 #define POPULATION "{{`prefab`: `unit`|`prefab`: `rock`|`prefab`: `chief`|`behaviour`: `random`}}"
-#define SHAPE "{{|, `center`: $V, `radius`: $N|, `center`: {`expr`: `self.position`}, `radius`: 4|, `min`: $V, `max`: $V|, `min`: [-3, -9, -9], `max`: [4, 9, 9]}}"
+#define SHAPE "{{|, `center`: $V, `radius`: $N|, `center`: {`expr`: `self.position`}, `radius`: 4|, `min`: $V, `max`: $V|, `min`: [-3, -9, -9], `max`: [4, 9, 9]|, `min`: [4, -9, 9], `max`: [-3, 9, -9]}}"
 #define WHERE "{{||, `where`: {`expr`: `$@.each ~= self and $@.each.team == self.team`}" \
     "|, `where`: {`expr`: `$@.each.health > $n or $b`}|, `where`: {`expr`: `$@.each.level <= $i`}" \
     "|, `where`: {`expr`: `distance($@.each.position, self.position) < $n`}}}"
@@ -55,11 +55,11 @@ const char part_interface[] =
     "|`event`: `tell`, `args`: {`amount`: $N, `flag`: $B}|`event`: `tell`, `args`: {`amount`: $N, `flag`: true}}}"
 #define PROPERTY "`property`: {{`health`, `value`: $N|`speed`, `value`: $N|`level`, `value`: $I|`armed`, `value`: $B" \
     "|`position`, `value`: $V|`heading`, `value`: $V|`target`, `value`: $E|`tag`, `value`: $S|`team`, `value`: $I}}"
-#define SECONDS "`seconds`: {{0|0.1|0.25|0.3|$N}}"
+#define SECONDS "`seconds`: {{0|0.1|0.25|0.3|0.30000000000000004|$N}}"
 #define HEARING "{{, `any`: true|, `entity`: `red`}}"
 #define OUT ", `out`: $o"
 #define HELPER(id, type) "},\n  `$@" id "`: {`type`: " type ", "
-#define NEIGHBOURS(id) "{{`prefab`: `unit`|`behaviour`: `random`}}, `radius`: {{1.5|2|3|{`expr`: `self.speed / 3`} }}" \
+#define NEIGHBOURS(id) "{{`prefab`: `unit`|`behaviour`: `random`}}, `radius`: {{1.5|2|3|1.7320508075688772|{`expr`: `self.speed / 3`} }}" \
     "{{|, `where`: {`expr`: `$@" id ".each ~= self`}|, `where`: {`expr`: `$@" id ".each.team ~= self.team`}" \
     "|, `where`: {`expr`: `$@" id ".each ~= self and $@" id ".each.armed == self.armed`}" \
     "|, `where`: {`expr`: `$@" id ".each.tag == self.tag`}|, `where`: {`expr`: `$@" id ".each.level * 2 > $i`} }}"
@@ -68,6 +68,7 @@ const char part_interface[] =
     {IN_EFFECT, HEAVY | NEARBY, "`affect`, `effect`: `harm`, `value`: {`expr`: `" use "`}" OUT HELPER("q", type) NEIGHBOURS("q") more, "", ""}
 #define GIFT "`of`: {`expr`: `{{$@.each|$@.each|$@.each.target|self}}`}, `effect`: {{`harm`, `value`: $N" \
     "|`harm`, `value`: {`expr`: `atan2($@.each.position.y, -1) * $n`}|`push`, `value`: {`expr`: `$@.each.position - $v`}" \
+    "|`push`, `value`: {`expr`: `snap($@.each.position - self.position, 0.125)`}|`votes`, `value`: $I" \
     "|`least`, `value`: {`expr`: `$@.each.level + $i`}|`order`, `value`: $S, `priority`: {`expr`: `$@.each.health`} }}"
 
 const node_template node_templates[] = {
@@ -136,7 +137,7 @@ const node_template node_templates[] = {
         " `accepted`: $l, `rejected`: $l" OUT, "", "n:x"},
     {FULL, 0, "`clip`, `args`: {`rate`: $N}, `out_events`: {`began`: $o, `refused`: $o, `ended`: $l}", "halt", "v:where b:flag"},
     {IN_HANDLER, 0, "`subgraph`, `file`: `part.flow`, `args`: {`size`: $N, `who`: $E}, `out_events`: {`left`: $o}", "again", "n:value"},
-    {IN_EFFECT, 0, "`affect`, {{|`of`: $E, }}`effect`: {{`harm`, `value`: $N|`push`, `value`: $V|`least`, `value`: $I}}" OUT, "", ""},
+    {IN_EFFECT, 0, "`affect`, {{|`of`: $E, }}`effect`: {{`harm`, `value`: $N|`push`, `value`: $V|`least`, `value`: $I|`votes`, `value`: $I}}" OUT, "", ""},
     {IN_EFFECT, 0, "`affect`, `of`: $E, `effect`: {{`most`, `value`: $N|`seen`, `value`: $B|`order`, `value`: $S, `priority`: $N}}" OUT, "", ""},
 
     SURVEY("$@q.value", "`count`", ""),
@@ -152,6 +153,7 @@ const node_template node_templates[] = {
     {IN_UPDATE, NEARBY, "`set`, `property`: `health`, `value`: {`expr`: `effects.harm + effects.push.x + effects.least`}" OUT, "", ""},
 
     {ANY, QUERY, "{{`add`|`sub`|`mul`|`div`|`min`|`max`}}, `a`: $N, `b`: {`expr`: `$n`}", "", "n:value"},
+    {ANY, QUERY, "{{`add`|`mul`}}, `a`: $I, `b`: {{2.0|1e5}}", "", "n:value"},
     {ANY, QUERY, "`split`, `a`: $V", "", "n:x n:z"},
     {SCALAR, QUERY, "`get`, `property`: {{`health`|`mass`}}, `of`: $E", "", "n:value"},
     {ANY, QUERY, "`get_variable`, `variable`: `vi`", "", "i:value"},
@@ -162,6 +164,7 @@ const node_template node_templates[] = {
     {SEARCHING, QUERY | HEAVY, "`count`, " MEMBERS, "", "i:value"},
     {SEARCHING, QUERY | HEAVY, "{{`sum`|`average`}}, " MEMBERS VALUE, "", "n:value i:count"},
     {SEARCHING, QUERY | HEAVY, "{{`sum`|`average`}}, " MEMBERS ", `value`: {`expr`: `$@.each.position{{| * 2}}`}", "", "v:value"},
+    {SEARCHING, QUERY | HEAVY, "`sum`, " MEMBERS ", `value`: {`expr`: `$@.each.level{{| * $i}}`}", "", "i:value"},
     {SEARCHING, QUERY | HEAVY, "{{`minimum`|`maximum`}}, " MEMBERS VALUE, "", "n:value e:entity"},
     {SEARCHING, QUERY | HEAVY, "`nearest`, " POPULATION "{{|, `radius`: $N|, `center`: $V}}" WHERE, "", "n:value e:entity"},
 };
@@ -171,12 +174,12 @@ const expression_template leaves[] = {
     {'i', ANY, "{{self.level|self.team|vi}}"},
     {'i', ANY, "{{0|1|2|3|(-1)|7|2147483647|self.level}}"},
     {'n', ANY, "{{self.health|self.speed|vn|self.position.x|self.heading.z}}"},
-    {'n', ANY, "{{0.0|1.0|0.5|2.0|(-1.5)|0.1|3.25|1e300|self.health}}"},
+    {'n', ANY, "{{0.0|1.0|0.5|2.0|(-1.5)|0.1|3.25|1e300|1e15|1e-9|self.health}}"},
     {'v', ANY, "{{self.position|self.heading|vv|vec3(1, 0, -2)}}"},
     {'e', ANY, "{{self|self.target|self.target|ve}}"},
     {'s', ANY, "{{self.tag|vs|'red'|'blue'}}"},
     {'n', IN_UPDATE, "effects.{{harm|most}}"},
-    {'i', IN_UPDATE, "effects.least"},
+    {'i', IN_UPDATE, "effects.{{least|votes}}"},
     {'b', IN_UPDATE, "effects.seen"},
     {'v', IN_UPDATE, "effects.push"},
     {'s', IN_UPDATE, "effects.order"},
@@ -194,8 +197,8 @@ const expression_template expressions[] = {
     {'i', ANY, "{{select($b, $i, $i)|to_int($n)|random_int(0, 3)|random_int($i, $i)}}"},
     {'i', ANY, "{{bit_and|bit_or|bit_xor|shift_left|shift_right}}($i, $i)"},
     {'i', ANY, "{{bit_not|sign}}($i)"},
-    {'n', ANY, "{{sign($n)|radians($n)|degrees($n)|inverse_lerp($n, $n, $n)|approach($n, $n, $n)}}"},
-    {'v', ANY, "{{clamp_length($v, $n)|reflect($v, $v)|min($v, $v)|abs($v)|round($v)|($v * $v)}}"},
+    {'n', ANY, "{{sign($n)|radians($n)|degrees($n)|inverse_lerp($n, $n, $n)|approach($n, $n, $n)|snap($n, $n)}}"},
+    {'v', ANY, "{{clamp_length($v, $n)|reflect($v, $v)|min($v, $v)|abs($v)|round($v)|snap($v, 0.25)|($v * $v)}}"},
     {'i', SCALAR, "{{($i // $i)|($i % $i)|self.target.level}}"},
     {'n', ANY, "($n {{+|-|*|/}} $n)"},
     {'n', ANY, "($n {{+|-|*}} {{$n|$i}})"},

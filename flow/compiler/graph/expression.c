@@ -119,7 +119,9 @@ static flow_wire read_number(parser *p, double number, size_t length) {
         unsigned long long bits = strtoull(p->at, &end, 16);
         p->at = end;
         if (bits > UINT32_MAX) return fail(p, "a hexadecimal int has at most 32 bits");
-        return literal(p, FLOW_INT, (flow_value){.bits = bits});
+        flow_wire made = literal(p, FLOW_INT, (flow_value){.bits = bits});
+        if (bits > INT32_MAX) made.node->spelling = FLOW_SPELT_AS_BITS;
+        return made;
     }
     p->at += length;
     return whole ? literal(p, FLOW_INT, flow_word_I((int32_t)number))

@@ -102,6 +102,8 @@ typedef struct flow_output {
     flow_type type; /* 0 until known, and after a fault */
     uint8_t mark;
     bool widens;      /* it is a number where `like` is an int */
+    bool read_as_int; /* some input takes it as an int */
+    bool needs_int;   /* and that input, or one that it leads to, could not take a number */
     uint32_t like;    /* 1 + the input whose type it has, or 0 */
     flow_node *alias; /* the query that wires to it really read */
 } flow_output;
@@ -131,6 +133,13 @@ typedef struct flow_out_event {
     uint32_t trace, resume; /* the compiler's */
 } flow_out_event;
 
+/* How a literal that is an int was written. */
+typedef enum flow_spelling {
+    FLOW_SPELT_AS_INT,
+    FLOW_SPELT_AS_NUMBER, /* 5.0 or 5e0, outside expressions */
+    FLOW_SPELT_AS_BITS    /* 0xFFFFFFFF, which as an int is -1 */
+} flow_spelling;
+
 struct flow_node {
     const flow_node_def *row; /* NULL after a fault */
     const char *id, *was;
@@ -148,8 +157,10 @@ struct flow_node {
     const char *subject;                    /* the name that it is about */
     flow_scope *inner;                      /* for a subgraph */
     flow_value value[FLOW_MAX_VALUE_WORDS]; /* for a literal */
-    flow_phase phase;                       /* for a tick or tween */
-    flow_hearing hearing;                   /* for `on` and `on_change`, which `watches` */
+    flow_spelling spelling;
+    bool constant;        /* `value` is an int that follows from the literals outside expressions */
+    flow_phase phase;     /* for a tick or tween */
+    flow_hearing hearing; /* for `on` and `on_change`, which `watches` */
     const char *heard;
     bool faulty; /* a fault was found in its type or settings, so it may lack pins */
     bool query, ticks, watches, draws, draws_for_others, reads_effects, reached;

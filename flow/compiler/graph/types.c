@@ -2,6 +2,7 @@
  * a fault that is already reported, and raises no more. */
 #include "compiler/graph/types.h"
 #include "compiler/graph/diagnostics.h"
+#include "compiler/graph/widen.h"
 
 #include <string.h>
 
@@ -40,6 +41,8 @@ static void choose_overload(flow_model *model, flow_node *node) {
     bool single = !at[count + 2];
     for (uint32_t i = 0; i < count && !single; i++)
         if (!flow_input_type(node, i)) return;
+    /* The overload for numbers follows the one for ints. */
+    if (flow_literals_overflow(node)) at += count + 3;
     for (;; at += count + 3) {
         uint32_t fitting = 0;
         while (fitting < count &&
@@ -121,14 +124,16 @@ static void report_cycle(flow_model *model, const frame *frames, uint32_t count,
 }
 
 typedef FLOW_ARRAY(frame) frames;
+typedef FLOW_ARRAY(flow_wire) wires;
 
-static void infer(flow_model *model, frames *stack, flow_wire start) {
+static void infer(flow_model *model, frames *stack, wires *settled, flow_wire start) {
     if (*mark_of(start) != UNSEEN) return;
     flow_work_push(&model->work, stack, frame_of(start));
     while (stack->count) {
         frame *top = &stack->items[stack->count - 1];
         if (top->next == top->end) {
             settle(model, top->source);
+            flow_work_push(&model->work, settled, top->source);
             stack->count--;
             continue;
         }
@@ -168,11 +173,12 @@ static flow_node *node_at(const flow_model *model, uint32_t i) {
 
 void flow_model_type(flow_model *model) {
     frames stack = {0};
+    wires settled = {0};
     uint32_t count = model->nodes.count + model->parts.count;
     for (uint32_t i = 0; i < count; i++) {
         flow_node *node = node_at(model, i);
         for (uint32_t j = 0; j < (node->query ? 1 : node->outputs.count); j++)
-            infer(model, &stack, (flow_wire){node, j});
+            infer(model, &stack, &settled, (flow_wire){node, j});
     }
     for (uint32_t i = 0; i < count; i++) {
         flow_node *node = node_at(model, i);
@@ -180,4 +186,5 @@ void flow_model_type(flow_model *model) {
         for (uint32_t j = 0; j < node->inputs.count; j++)
             check_input(model, node, &node->inputs.items[j]);
     }
+    flow_model_widen(model, settled.items, settled.count);
 }

@@ -125,7 +125,12 @@ static flow_wire read_input(flow_model *model, flow_node *node, const flow_input
     if (item->form != FLOW_FORM_OBJECT) {
         flow_value value[FLOW_MAX_VALUE_WORDS];
         flow_type type = flow_literal_read(model, item, value);
-        if (type) return flow_literal_new(model, node, input->name, type, value);
+        if (type) {
+            flow_wire literal = flow_literal_new(model, node, input->name, type, value);
+            literal.node->constant = type == FLOW_INT;
+            if (type == FLOW_INT && item->decimal) literal.node->spelling = FLOW_SPELT_AS_NUMBER;
+            return literal;
+        }
         flow_node_fault(model, node, item, "input \"%s\" %s", input->name,
                         flow_literal_mismatch(model, item, input->type));
         return (flow_wire){model->unknown, 0};

@@ -147,6 +147,7 @@ static bool read_plain(reader *r, flow_item *item) {
         if (isinf(item->number)) return fail(r, "this number is too large");
         if (*r->at == '-') item->number = -item->number;
         item->form = FLOW_FORM_NUMBER;
+        item->decimal = strspn(r->at + sign, "0123456789") < length;
         r->at += sign + length;
         return true;
     }

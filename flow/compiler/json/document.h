@@ -21,6 +21,7 @@ typedef struct flow_item {
     const char *key; /* in an object */
     uint32_t line, count;
     flow_form form;
+    bool decimal; /* a number that is written with a point or an exponent */
     union {
         bool boolean;
         double number;

@@ -135,10 +135,16 @@ FLOW_ACT(for_each) {
 
 FLOW_EVALUATE(aggregate) {
     flow_fold fold = fold_of(node);
-    flow_serve(c, FLOW_SERVICE_FOLD, select_members(c, node, in));
+    uint32_t query = select_members(c, node, in);
+    flow_type type = node->outputs.items[RESULT].type;
+    /* A sum of ints is exact as a number, whatever its size. */
+    if (fold == FLOW_FOLD_SUM && type == FLOW_INT && !node->outputs.items[RESULT].read_as_int)
+        type = FLOW_NUMBER;
+    if (fold == FLOW_FOLD_SUM && type == FLOW_INT)
+        c->context.queries.items[query].flags |= FLOW_QUERY_INT;
+    flow_serve(c, FLOW_SERVICE_FOLD, query);
     flow_typed_ref count = flow_result(c, FLOW_INT), entity = flow_result(c, FLOW_ENTITY),
                    value = flow_result(c, FLOW_VEC3);
-    flow_type type = node->outputs.items[RESULT].type;
     if (fold == FLOW_FOLD_NEAREST) value.at[0] = FLOW_DO(SQRT_N, value.at[0]);
     if (type == FLOW_INT)
         value.at[0] = fold == FLOW_FOLD_COUNT ? count.at[0] : FLOW_DO(TO_INT, value.at[0]);
@@ -197,7 +203,8 @@ static const flow_node_def rows[] = {
     {.name = "sum",
      .about =
          "The sum of `value`, an int, number or vec3, over the members. It is rounded only once, "
-         "so their order cannot matter.",
+         "so their order cannot matter. A sum of ints is exact wherever a number is wanted, and an "
+         "error where an int is wanted but cannot hold it.",
      OF_VALUE,
      .outputs = {RESULTS(0)}},
     {.name = "average", .about = "That sum over the count.", OF_VALUE, .outputs = {RESULTS(0)}},

@@ -161,16 +161,21 @@ FLOW_ACT(tween) {
     set_switch(c, node, !event);
 }
 
-/* With no time to take, t is infinite or NaN, and the first step is the last. */
+/* It ends when a delay of its length would. That is a whole number of the clock's units, and if it
+ * is none, a delay still outlasts the update that started it. */
 static void step_tween(flow_compiler *c, flow_node *node, FLOW_UNUSED uint32_t out,
-                       FLOW_UNUSED const flow_typed_ref *in) {
+                       const flow_typed_ref *in) {
     flow_if(c, flow_load_one(c, tick_switch(c, node)));
     flow_ref seconds = tween_input(c, node, 0).at[0], zero = flow_number(c, 0);
     flow_ref began = flow_load_one(c, flow_state(c, node, "began", FLOW_NAME));
     flow_ref passed = FLOW_DO(SINCE, flow_emit_clock(c), began);
-    flow_ref t = FLOW_DO(DIV_N, passed, FLOW_DO(MAX_N, zero, seconds));
+    flow_ref length = FLOW_DO(SECONDS, FLOW_DO(UNITS, seconds));
+    flow_ref instant = FLOW_DO(EQ_N, length, zero), unmoved = FLOW_DO(EQ_N, passed, zero);
+    flow_ref just_begun = FLOW_DO(AND_B, unmoved, FLOW_DO(LT_N, zero, in[0].at[0]));
+    flow_ref waits = FLOW_DO(AND_B, instant, just_begun);
     flow_typed_ref end = tween_input(c, node, 2);
-    flow_if(c, FLOW_DO(LT_N, t, flow_number(c, 1)));
+    flow_if(c, FLOW_DO(OR_B, FLOW_DO(LT_N, passed, length), waits));
+    flow_ref t = FLOW_DO(SELECT_N, instant, zero, FLOW_DO(DIV_N, passed, seconds));
     flow_typed_ref start = tween_input(c, node, 1);
     flow_typed_ref value =
         flow_emit_lerp(c, start, end, ease(c, flow_setting_choice(node, "easing"), t));
@@ -246,7 +251,8 @@ static const flow_node_def rows[] = {
     {.name = "tween",
      .about =
          "Moves `value` from `start` to `end`, numbers or vec3s, as they were at `in`. It fires "
-         "`step` as a tick would, and `done` after the last step, whose value is exactly `end`. At "
+         "`step` as a tick would, and `done` after the last step, whose value is exactly `end`. "
+         "That is in the update in which a `delay` of the same length would fire. At "
          "a share t of the time, `smooth` is 3t² − 2t³, and the `_in` curves are t² (quad), t³ "
          "(cubic), 1 − cos(πt/2) (sine) and 2.70158t³ − 1.70158t² (back); `_out` is that curve "
          "turned round, and `_in_out` the two at half size.",

@@ -13,8 +13,8 @@ typedef uint32_t flow_query, flow_transaction; /* numbered from 1 */
 
 typedef enum flow_shape {
     FLOW_EVERYWHERE,
-    FLOW_BALL, /* radius >= 0 and dx * dx + dy * dy + dz * dz <= radius * radius */
-    FLOW_BOX   /* min <= p <= max on each axis, except one that runs from -inf to inf */
+    FLOW_BALL, /* sqrt(dx * dx + dy * dy + dz * dz) <= radius */
+    FLOW_BOX   /* between min and max, in either order, on each axis but one from -inf to inf */
 } flow_shape;
 
 typedef enum flow_comparison {

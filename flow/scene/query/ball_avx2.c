@@ -101,7 +101,7 @@ FLOW_AVX2_INLINE size_t filter_groups(const flow_bound_query *search, const flow
                                       bool lists, uint32_t *places) {
     const flow_grid *grid = &search->index->grid;
     const flow_value *center = words + FLOW_ASK_CENTER;
-    double radius = words[FLOW_ASK_RADIUS].number, limit = radius * radius;
+    double radius = words[FLOW_ASK_RADIUS].number, limit = flow_ball_limit(radius);
     if (!(radius >= 0 && limit < grid->span / 2)) return SIZE_MAX;
     size_t found = 0;
     for (unsigned groups = groups_of(search, words); groups && found != SIZE_MAX;
@@ -130,7 +130,7 @@ FLOW_NOINLINE static bool finds_exception(const flow_scene *scene, const flow_bo
                                           const flow_value *words) {
     flow_region ball;
     memcpy(ball.center, words + FLOW_ASK_CENTER, sizeof ball.center);
-    ball.limit = words[FLOW_ASK_RADIUS].number * words[FLOW_ASK_RADIUS].number;
+    ball.limit = flow_ball_limit(words[FLOW_ASK_RADIUS].number);
     return flow_search_finds(scene, search, &ball, words + FLOW_ASK_TESTS,
                              words[FLOW_ASK_EXCEPT].entity);
 }
@@ -241,7 +241,7 @@ FLOW_AVX2_BMI2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_
     const flow_grid *grid = &search->index->grid;
     const flow_value *at = words + FLOW_ASK_CENTER;
     uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
-    double radius = words[FLOW_ASK_RADIUS].number, limit = radius * radius;
+    double radius = words[FLOW_ASK_RADIUS].number, asked = flow_ball_limit(radius), limit = asked;
     size_t found = radius >= 0 ? 0 : SIZE_MAX;
     for (unsigned groups = groups_of(search, words); groups && found != SIZE_MAX;
          groups &= groups - 1) {
@@ -265,7 +265,7 @@ FLOW_AVX2_BMI2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_
     }
     if (flow_word_W(best).number <= limit && nearest)
         return answer(words, 1, nearest, flow_word_W(best).number);
-    return limit == radius * radius && answer(words, 0, 0, 0);
+    return limit == asked && answer(words, 0, 0, 0);
 }
 
 #else

@@ -94,9 +94,15 @@ FLOW_AVX2_BMI2 static void load(ball_batch *v, const flow_bound_query *search,
     const double *restrict radius = v->radius = spread_operand(v, FLOW_ASK_RADIUS);
     if (search->test_count) read_keys(v);
     uint64_t any = 0;
-    for (size_t lane = 0, size = call->size; lane < size; lane++) {
-        v->limit[lane] = radius[lane] * radius[lane];
-        any |= !(radius[lane] >= 0) | (radius[lane] * radius[lane] >= widest);
+    if (call->in[FLOW_ASK_RADIUS].mask) {
+        for (size_t lane = 0, size = call->size; lane < size; lane++) {
+            v->limit[lane] = flow_ball_limit(radius[lane]);
+            any |= !(radius[lane] >= 0) | (v->limit[lane] >= widest);
+        }
+    } else {
+        double limit = flow_ball_limit(radius[0]);
+        for (size_t lane = 0; lane < FLOW_BLOCK; lane++) v->limit[lane] = limit;
+        any = !(radius[0] >= 0) | (limit >= widest);
     }
     memset(v->declined, 0, sizeof v->declined);
     v->asking_count = call->count - first;
@@ -421,8 +427,8 @@ FLOW_AVX2_BMI2 static void answer_nearest(ball_batch *restrict v, const double *
         size_t lane = v->asking[answered] = v->asking[i];
         counts[lane] = v->best[lane] != flow_word_N(INFINITY).bits;
         v->best[lane] &= -counts[lane];
-        v->declined[lane] |= (v->limit[lane] == INFINITY) |
-                             (!counts[lane] & (v->limit[lane] != asked[lane] * asked[lane]));
+        v->declined[lane] |=
+            (v->limit[lane] == INFINITY) | (!counts[lane] & (v->limit[lane] != asked[lane]));
         answered += !v->declined[lane];
     }
     v->asking_count = (uint32_t)answered;
@@ -447,6 +453,8 @@ FLOW_AVX2_BMI2 void flow_ball_batch_nearest(const flow_bound_query *search, cons
     ball_batch v;
     target t;
     load(&v, search, call, first, NAN);
+    double asked[FLOW_BLOCK];
+    memcpy(asked, v.limit, sizeof asked);
     for (uint32_t group = 0; group < v.grid->group_count; group++) {
         if (!aim(&v, group, &t)) continue;
         if (t.level)
@@ -454,7 +462,6 @@ FLOW_AVX2_BMI2 void flow_ball_batch_nearest(const flow_bound_query *search, cons
         else
             guess(false, &v, &t);
     }
-    const double *asked = v.radius;
     double guessed[FLOW_BLOCK];
     for (size_t lane = 0, size = call->size; lane < size; lane++) {
         guessed[lane] = sqrt(v.limit[lane]);

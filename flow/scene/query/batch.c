@@ -149,12 +149,14 @@ static FLOW_NOINLINE bool fold_loop(loop l) {
     const flow_bulk *call = l.call;
     flow_tally tallies[FLOW_BLOCK];
     for (uint32_t i = 0; i < call->count; i++)
-        tallies[call->list[i]] = (flow_tally){.fold = l.search->fold};
+        flow_tally_start(&tallies[call->list[i]], l.search->fold);
     l.tallies = tallies;
     if (!run_loop(&l)) return false;
     for (uint32_t i = 0; i < call->count; i++) {
         flow_value words[FLOW_ANSWER_WORDS];
         flow_put_folded(words, flow_tally_result(&tallies[call->list[i]]));
+        if (!flow_check_answer(call->context, flow_bulk_row(call, call->list[i]), l.search, words))
+            return false;
         for (size_t k = 0; k < FLOW_ANSWER_WORDS; k++)
             flow_batch_operand_write(call->out[k], call->list[i], words[k]);
     }

@@ -19,7 +19,7 @@ static inline bool set_ball(flow_query_call *ask, double x, double y, double z, 
     ask->region.center[0] = x;
     ask->region.center[1] = y;
     ask->region.center[2] = z;
-    ask->region.limit = radius * radius;
+    ask->region.limit = flow_ball_limit(radius);
     return radius >= 0;
 }
 
@@ -30,7 +30,7 @@ static inline void begin(flow_query_call *ask, flow_scene *scene, const flow_wor
     ask->parallel = worker->parallel;
     ask->out = NULL;
     ask->ordered = false;
-    ask->tally = (flow_tally){.fold = fold};
+    flow_tally_start(&ask->tally, fold);
 }
 
 static inline bool run(flow_query_call *ask) {
@@ -90,6 +90,7 @@ static bool ask_for_host(flow_query_call *ask, const flow_query_args *args) {
                run(ask);
     memcpy(ask->region.min, args->min, sizeof args->min);
     memcpy(ask->region.max, args->max, sizeof args->max);
+    flow_order_corners(&ask->region);
     return run(ask);
 }
 
@@ -185,9 +186,23 @@ static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, ui
             ask->region.min[axis] = values[1 + axis].number;
             ask->region.max[axis] = values[4 + axis].number;
         }
+        /* Bounds that came from tests such as `x > 3 and x < 1` do mean an empty box. */
+        if (!(search->flags & FLOW_QUERY_FOUND)) flow_order_corners(&ask->region);
     }
     if (run(ask)) return true;
     return !ask->parallel && flow_node_failed(context, row, flow_refuse_memory(scene));
+}
+
+bool flow_check_answer(const flow_context *context, uint32_t row, const flow_bound_query *search,
+                       const flow_value *words) {
+    double sum = words[FLOW_ANSWER_VALUE].number;
+    if (!(search->flags & FLOW_QUERY_INT) || flow_to_int(sum) == sum) return true;
+    return !context->worker &&
+           flow_node_failed(
+               context, row,
+               flow_refuse(
+                   flow_scene_of(context), FLOW_ERROR_LIMIT,
+                   "the sum is %.0f, which is more than an int can hold: use it as a number", sum));
 }
 
 /* This and the next stand apart, so that the short cut does not pay for their frames. */
@@ -196,7 +211,7 @@ FLOW_NOINLINE static bool fold_for_graph(flow_context *context, uint32_t row, ui
     flow_query_call ask;
     if (!ask_for_graph(&ask, context, row, index, values, NULL)) return false;
     flow_put_folded(values, flow_tally_result(&ask.tally));
-    return true;
+    return flow_check_answer(context, row, ask.search, values);
 }
 
 FLOW_NOINLINE static bool list_for_graph(flow_context *context, uint32_t row, uint32_t index,
@@ -251,9 +266,10 @@ bool flow_service_drop(flow_context *context, uint32_t row, uint32_t index, flow
 
 bool flow_service_fold(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                        uint32_t count) {
-    flow_fold fold = flow_search_of(context, index)->fold;
-    flow_put_folded(values, flow_fold_members(flow_scene_of(context), fold, context->list));
-    return flow_service_drop(context, row, index, values, count);
+    const flow_bound_query *search = flow_search_of(context, index);
+    flow_put_folded(values, flow_fold_members(flow_scene_of(context), search->fold, context->list));
+    return flow_check_answer(context, row, search, values) &&
+           flow_service_drop(context, row, index, values, count);
 }
 
 bool flow_queries_new(flow_scene *scene) {

@@ -3,6 +3,7 @@
 #ifndef FLOW_SCENE_QUERY_SHAPE_FILTER_H
 #define FLOW_SCENE_QUERY_SHAPE_FILTER_H
 
+#include "abi/operations.h"
 #include "flow/army.h"
 #include "scene/core/run.h"
 
@@ -14,7 +15,7 @@ enum { FLOW_FILTER_STEP = 8 };
 
 /* Where to look. */
 typedef struct flow_region {
-    double center[3], limit; /* a ball: the limit is its radius squared */
+    double center[3], limit; /* a ball: see flow_ball_limit() */
     double min[3], max[3];   /* a box */
 } flow_region;
 
@@ -45,6 +46,22 @@ static inline double flow_distance_squared(double *const axes[3], uint32_t place
     double dx = axes[0][place] - center[0], dy = axes[1][place] - center[1];
     double dz = axes[2][place] - center[2];
     return dx * dx + dy * dy + dz * dz;
+}
+
+/* The greatest square whose root is within the radius, so that a ball holds just what a test of
+ * the distance would pass. That is the radius squared, or the next number. */
+static inline double flow_ball_limit(double radius) {
+    double square = radius * radius, next = flow_word_W(flow_word_N(square).bits + 1).number;
+    return sqrt(next) <= radius ? next : square;
+}
+
+/* A box between two corners in any order. A NaN stays, and the box is then empty. */
+static inline void flow_order_corners(flow_region *box) {
+    for (int axis = 0; axis < 3; axis++) {
+        double min = box->min[axis], max = box->max[axis];
+        box->min[axis] = max < min ? max : min;
+        box->max[axis] = max < min ? min : max;
+    }
 }
 
 static inline bool flow_axis_is_open(const flow_region *box, int axis) {
