@@ -13,6 +13,8 @@ typedef struct posts {
     const int32_t *teams;
 } posts;
 
+static double snap(double x) { return floor(x * 65536 + 0.5) / 65536; }
+
 static posts posts_of(flow_scene *scene, const flow_rows *rows) {
     posts columns = {.teams = flow_rows_column(scene, rows, team, 0)};
     for (uint32_t axis = 0; axis < 3; axis++)

@@ -4,7 +4,6 @@
 
 #include <flowbench.h>
 
-#include <math.h>
 #include <string.h>
 
 #define ITEMS(type, ...) ((const type[]){__VA_ARGS__})
@@ -81,7 +80,6 @@ static inline double draw(flow_scene *scene, flow_entity entity) {
 
 static inline double smaller(double a, double b) { return b < a ? b : a; }
 static inline double larger(double a, double b) { return a < b ? b : a; }
-static inline double snap(double x) { return floor(x * 65536 + 0.5) / 65536; }
 static inline double lerp(double a, double b, double t) { return a + (b - a) * t; }
 
 /* For a host function that takes one name. */

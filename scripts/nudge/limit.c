@@ -7,6 +7,8 @@ static flow_property position, velocity, corner;
 static flow_effect push;
 static flow_query neighbours;
 
+static double snap(double x) { return floor(x * 65536 + 0.5) / 65536; }
+
 static flow_status shove(flow_scene *scene, flow_entity self, flow_entity other, const double *at) {
     flow_value away[3];
     TRY(flow_get(scene, other, position, away));
