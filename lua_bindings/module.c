@@ -18,8 +18,7 @@ static const struct part {
 flow_scene *flow_lua_to_scene(lua_State *L, int index) {
     binding *scene = flow_binding_at(L, index);
     if (!scene) return NULL;
-    /* The host may add callbacks that enter Lua by ways of their own. */
-    if (!scene->leaf_callbacks) flow_binding_expect_callbacks(scene);
+    flow_binding_expect_host(scene);
     return scene->scene;
 }
 

@@ -1,5 +1,6 @@
 #include "new_scene.h"
 
+#include "api/columns.h"
 #include "api/declarations.h"
 #include "api/describe.h"
 #include "api/effects.h"
@@ -14,8 +15,10 @@
 #include "api/scene.h"
 #include "api/ticks.h"
 #include "core/callbacks.h"
+#include "core/footprint.h"
 #include "core/options.h"
 #include "ffi/entry_points.h"
+#include "ffi/resumable.h"
 
 #define BINDING_METATABLE "flow.binding"
 
@@ -37,7 +40,7 @@ static int collect(lua_State *L) {
 }
 
 /* flow_binding_new_scene()'s frame. */
-enum { AT_OPTIONS = 1, AT_BINDING, AT_ANCHORS };
+enum { AT_OPTIONS = 1, AT_ALLOCATOR, AT_BINDING, AT_ANCHORS };
 
 static void push_functions(lua_State *L, const luaL_Reg *const *lists) {
     lua_newtable(L);
@@ -69,11 +72,11 @@ static void push_anchors(lua_State *L, binding *scene) {
 int flow_binding_new_scene(lua_State *L) {
     lua_settop(L, AT_OPTIONS);
     flow_lua_options host = flow_binding_options(L);
-    flow_scene_def def = {.allocator = host.allocator,
-                          .seed = (uint32_t)flow_binding_number_field(L, "seed"),
+    flow_scene_def def = {.seed = (uint32_t)flow_binding_number_field(L, "seed"),
                           .budget = (uint64_t)flow_binding_number_field(L, "budget"),
                           .plan = (flow_plan)flow_binding_number_field(L, "plan"),
                           .threads = (uint32_t)flow_binding_number_field(L, "threads")};
+    def.allocator = flow_binding_push_allocator(L);
     binding *scene = flow_binding_push_memory(L, sizeof *scene);
     scene->no_lua_callbacks = 1;
     scene->leaf_callbacks = host.leaf_functions;
@@ -98,7 +101,8 @@ int flow_binding_new_scene(lua_State *L) {
     push_functions(
         L, (const luaL_Reg *const[]){flow_binding_scene_privates, flow_binding_declaration_privates,
                                      flow_binding_rows_privates, flow_binding_live_privates,
-                                     flow_binding_direct_privates, NULL});
+                                     flow_binding_column_privates, flow_binding_direct_privates,
+                                     flow_binding_resumable_privates, NULL});
     lua_pushvalue(L, AT_ANCHORS);
     lua_setfield(L, -2, "anchors");
 

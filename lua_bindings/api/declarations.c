@@ -191,11 +191,12 @@ static void read_attachment(lua_State *L, binding *scene, void *item) {
     const flow_behaviour_def **in_c = luaL_testudata(L, -1, C_BEHAVIOUR_METATABLE);
     if (in_c) {
         attachment->def = *in_c;
-        if (!scene->leaf_callbacks) flow_binding_expect_callbacks(scene);
+        flow_binding_expect_host(scene);
     } else if (lua_istable(L, -1)) {
         attachment->def = find_behaviour(L);
     } else {
         attachment->graph = flow_binding_check_graph(L, -1);
+        scene->foreign_numbers = true;
     }
     lua_pop(L, 1);
 }

@@ -25,6 +25,51 @@ static int scene_send(lua_State *L) {
     return 0;
 }
 
+typedef struct sender {
+    binding *owner;
+    const shape *values;
+    flow_event event;
+} sender;
+
+/* A sender's upvalues, after the two that all of a scene's closures have. */
+enum { UP_SENDER = 3, UP_SCENE, UP_TRACEBACK };
+
+static int run_sender(lua_State *L) {
+    const sender *made = lua_touserdata(L, lua_upvalueindex(UP_SENDER));
+    binding *scene = made->owner;
+    flow_value words[FLOW_MAX_WORDS];
+    binding_open(L, scene);
+    flow_entity entity = check_entity(L, 1);
+    check_values(L, scene, 2, made->values, words);
+    entry call = {.L = L,
+                  .scene = lua_upvalueindex(UP_SCENE),
+                  .anchors = ANCHORS,
+                  .handler = 2 + made->values->words};
+    lua_pushvalue(L, lua_upvalueindex(UP_TRACEBACK));
+    scene->entry = &call;
+    end_running(scene, &call, flow_send(scene->scene, entity, made->event, words));
+    return 0;
+}
+
+/* It is kept, so that asking again makes no garbage. */
+static int scene_sender(lua_State *L) {
+    binding *scene = binding_method(L, "sender", 1);
+    symbol *event = check_symbol(L, scene, 2, ROLE_EVENT);
+    if (!event->sender_slot) {
+        sender *made = flow_binding_allocate(L, scene, sizeof *made);
+        *made = (sender){scene, event->event_shape, event->event};
+        lua_pushvalue(L, lua_upvalueindex(1));
+        lua_pushvalue(L, ANCHORS);
+        lua_pushlightuserdata(L, made);
+        lua_pushvalue(L, 1);
+        lua_rawgeti(L, ANCHORS, ANCHOR_TRACEBACK);
+        lua_pushcclosure(L, run_sender, UP_TRACEBACK);
+        event->sender_slot = flow_binding_anchor(L, scene);
+    }
+    lua_rawgeti(L, ANCHORS, event->sender_slot);
+    return 1;
+}
+
 static int scene_broadcast(lua_State *L) {
     binding *scene = binding_self(L);
     flow_value words[FLOW_MAX_WORDS];
@@ -117,8 +162,10 @@ static int scene_off(lua_State *L) {
 }
 
 const luaL_Reg flow_binding_event_methods[] = {
-    {"send", scene_send},   {"broadcast", scene_broadcast}, {"post", scene_post},
-    {"after", scene_after}, {"every", scene_every},         {"cancel", scene_cancel},
-    {"on", scene_on},       {"on_change", scene_on_change}, {"off", scene_off},
+    {"send", scene_send},   {"broadcast", scene_broadcast},
+    {"post", scene_post},   {"after", scene_after},
+    {"every", scene_every}, {"cancel", scene_cancel},
+    {"on", scene_on},       {"on_change", scene_on_change},
+    {"off", scene_off},     {"sender", scene_sender},
     {NULL, NULL},
 };

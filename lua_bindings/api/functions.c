@@ -2,6 +2,7 @@
 #include "api/functions.h"
 
 #include "core/callbacks.h"
+#include "core/numbers.h"
 
 typedef struct service {
     callback *function;
@@ -21,8 +22,7 @@ static void serve_protected(lua_State *L, binding *scene, void *data) {
         const symbol *found = flow_binding_resolve(L, scene, function->subject, ROLE_FUNCTION);
         function->inputs = found->input_shape;
         function->outputs = found->output_shape;
-        function->quick =
-            function->inputs->words <= QUICK_WORDS && function->outputs->words <= QUICK_WORDS;
+        flow_binding_prepare_callback(L, scene, function);
     }
     luaL_checkstack(L, function->outputs->words + LUA_MINSTACK, NULL);
     lua_rawgeti(L, ANCHORS, function->slot);
@@ -40,6 +40,18 @@ static flow_status read_results(lua_State *L, binding *scene, service *job) {
             return flow_binding_protect(scene, read_results_protected, job, outputs->words);
     lua_pop(L, outputs->words);
     return FLOW_OK;
+}
+
+BINDING_INLINE flow_status serve_by_thunk(binding *scene, const callback *function,
+                                          const flow_call *asked) {
+    double *numbers = scene->resumable.numbers;
+    const shape *outputs = scene->resumable.outputs = function->outputs;
+    numbers[0] = (double)(int64_t)asked->self;
+    numbers_of_words(function->inputs, asked->inputs, numbers + 1);
+    flow_status status = call_thunk(scene, function->slot + 1);
+    for (int i = 0; status == FLOW_OK && i < outputs->words; i++)
+        asked->outputs[i] = word_of_number(outputs->items[i].type, numbers[i]);
+    return status;
 }
 
 static flow_status serve(flow_scene *unused, const flow_call *asked, void *user) {
@@ -62,6 +74,8 @@ static flow_status serve(flow_scene *unused, const flow_call *asked, void *user)
             return read_results(L, scene, &(service){function, asked});
         }
         lua_pop(L, 2 + i);
+    } else if (function->has_thunk && on_fiber(scene)) {
+        return serve_by_thunk(scene, function, asked);
     }
     return flow_binding_protect(scene, serve_protected, &(service){function, asked}, 0);
 }

@@ -3,7 +3,7 @@
 #include "api/graph.h"
 
 #include "core/buffer.h"
-#include "core/options.h"
+#include "core/footprint.h"
 #include "core/values.h"
 
 #include <stdio.h>
@@ -152,7 +152,7 @@ void flow_lua_push_graph(lua_State *L, flow_graph *graph) {
 /* ---- Compiling ------------------------------------------------------------------------------ */
 
 /* compile()'s frame. */
-enum { AT_TEXT = 1, AT_OPTIONS, AT_READER, AT_FILE, AT_ERROR, AT_REPORTS, AT_GRAPH };
+enum { AT_TEXT = 1, AT_OPTIONS, AT_READER, AT_FILE, AT_ERROR, AT_ALLOCATOR, AT_REPORTS, AT_GRAPH };
 
 typedef struct compilation {
     lua_State *L;
@@ -200,8 +200,7 @@ static int compile(lua_State *L) {
     lua_settop(L, AT_OPTIONS);
     compilation job = {.L = L};
     const char *path = flow_binding_text_field(L, "path");
-    flow_graph_options options = {.allocator = flow_binding_options(L).allocator,
-                                  .executor =
+    flow_graph_options options = {.executor =
                                       (flow_executor)flow_binding_number_field(L, "executor"),
                                   .compiler = flow_binding_text_field(L, "compiler"),
                                   .cache = flow_binding_text_field(L, "cache"),
@@ -214,6 +213,7 @@ static int compile(lua_State *L) {
     lua_getfield(L, AT_OPTIONS, "read");
     lua_pushcclosure(L, call_reader, 2);
     lua_settop(L, AT_ERROR);
+    options.allocator = flow_binding_push_allocator(L);
     job.reports = flow_binding_push_buffer(L);
     flow_graph **held = push_holder(L);
 

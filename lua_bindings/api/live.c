@@ -30,7 +30,8 @@ static int push_dropped(lua_State *L, const binding *scene, flow_status status, 
 }
 
 static int scene_restore(lua_State *L) {
-    const binding *scene = binding_method(L, "restore", 1);
+    binding *scene = binding_method(L, "restore", 1);
+    scene->foreign_numbers = true;
     if (lua_type(L, 2) != LUA_TSTRING) flow_binding_raise_argument(L, 2, "a save, as a string,");
     size_t size;
     const char *save = lua_tolstring(L, 2, &size);
@@ -57,11 +58,9 @@ static int scene_reload(lua_State *L) {
 
 /* A hook cannot fail, so its error waits for the call that RUNS to end. */
 static void run_hook(binding *scene, binding_job *job, void *data) {
-    bool frozen = scene->frozen;
-    scene->frozen = true;
-    if (scene->entry && flow_binding_protect(scene, job, data, 0) != FLOW_OK)
-        scene->entry->hook_failed = true;
-    scene->frozen = frozen;
+    bool *failed = scene->entry ? &scene->entry->hook_failed : &scene->resumable.hook_failed;
+    if ((scene->entry || on_fiber(scene)) && flow_binding_protect(scene, job, data, 0) != FLOW_OK)
+        *failed = true;
 }
 
 typedef struct log_line {

@@ -55,11 +55,11 @@ static int run_for_host(lua_State *L) {
     return 0;
 }
 
-/* Takes the functions of rows.lua and ffi/install.lua that C calls. */
+/* Takes what rows.lua and ffi/install.lua have made for C. */
 static int connect(lua_State *L) {
     lua_settop(L, 3);
     lua_rawseti(L, ANCHORS, ANCHOR_TICK_LOOP);
-    lua_rawseti(L, ANCHORS, ANCHOR_CLOSE_ROWS);
+    lua_rawseti(L, ANCHORS, ANCHOR_COLUMN_METATABLE);
     lua_rawseti(L, ANCHORS, ANCHOR_OPEN_ROWS);
     return 0;
 }

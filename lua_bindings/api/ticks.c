@@ -2,6 +2,7 @@
  * protected call serves many entities, and LuaJIT can compile the loop together with its body. */
 #include "api/ticks.h"
 
+#include "api/columns.h"
 #include "core/callbacks.h"
 
 typedef struct pass {
@@ -33,26 +34,45 @@ static void loop_in_c(lua_State *L, binding *scene, void *data) {
     }
 }
 
+/* Lays out the next chunk, and what the tick's loop takes after the tick and the scene. */
+static uint32_t begin_chunk(binding *scene, pass *job, double arguments[4]) {
+    uint32_t left = job->rows->count - job->next, count = left < TICK_CHUNK ? left : TICK_CHUNK;
+    const flow_entity *entities = job->rows->entities + job->next;
+    for (uint32_t i = 0; i < count; i++) scene->chunk.entities[i] = (double)(int64_t)entities[i];
+    scene->chunk.position = 0;
+    job->in_chunk = true;
+    arguments[0] = count;
+    arguments[1] = job->dt;
+    arguments[2] = (double)(int64_t)(uintptr_t)job->rows->switches;
+    arguments[3] = (int32_t)job->switches;
+    return count;
+}
+
 static void loop_in_lua(lua_State *L, binding *scene, void *data) {
     pass *job = data;
     while (job->next < job->rows->count) {
-        uint32_t left = job->rows->count - job->next, count = left < TICK_CHUNK ? left : TICK_CHUNK;
-        const flow_entity *entities = job->rows->entities + job->next;
-        for (uint32_t i = 0; i < count; i++)
-            scene->chunk.entities[i] = (double)(int64_t)entities[i];
+        double arguments[4];
+        uint32_t count = begin_chunk(scene, job, arguments);
         lua_rawgeti(L, ANCHORS, job->tick->extra_slot);
         lua_rawgeti(L, ANCHORS, job->tick->slot);
         lua_pushvalue(L, 1);
-        push_whole(L, count);
-        lua_pushnumber(L, job->dt);
-        lua_pushlightuserdata(L, (void *)job->rows->switches);
-        push_whole(L, (int32_t)job->switches);
-        scene->chunk.position = 0;
-        job->in_chunk = true;
+        for (int i = 0; i < 4; i++) lua_pushnumber(L, arguments[i]);
         lua_call(L, 6, 0);
         job->in_chunk = false;
         job->next += count;
     }
+}
+
+static flow_status loop_by_thunk(binding *scene, pass *job) {
+    double *numbers = scene->resumable.numbers;
+    numbers[0] = job->tick->extra_slot;
+    numbers[1] = job->tick->slot;
+    uint32_t count = begin_chunk(scene, job, numbers + 2);
+    flow_status status = call_thunk(scene, ANCHOR_TICK_THUNK);
+    if (status != FLOW_OK) return status;
+    job->in_chunk = false;
+    job->next += count;
+    return FLOW_OK;
 }
 
 /* An error ends one entity's tick, and the pass goes on with the next. */
@@ -64,17 +84,17 @@ flow_status flow_binding_tick_each(flow_scene *unused, const flow_rows *rows, do
     pass job = {.rows = rows, .tick = tick, .dt = dt, .switches = *rows->switches};
     flow_status result = FLOW_OK;
     scene->ticking = tick;
-    scene->frozen = tick->phase == FLOW_PHASE_EFFECT;
     while (job.next < rows->count) {
         uint32_t first = job.next;
         flow_status status =
-            flow_binding_protect(scene, tick->extra_slot ? loop_in_lua : loop_in_c, &job, 0);
+            on_fiber(scene)
+                ? loop_by_thunk(scene, &job)
+                : flow_binding_protect(scene, tick->extra_slot ? loop_in_lua : loop_in_c, &job, 0);
         if (job.in_chunk) job.next += (uint32_t)scene->chunk.position + 1;
         job.in_chunk = false;
         if (status != FLOW_OK) result = status;
         if (job.next == first) break;
     }
-    scene->frozen = false;
     return result;
 }
 
@@ -93,32 +113,20 @@ static void visit_rows(lua_State *L, binding *scene, void *data) {
     lua_call(L, job->tick ? 3 : 1, 0);
 }
 
-static void store_rows(lua_State *L, binding *scene, void *data) {
-    (void)data;
-    lua_rawgeti(L, ANCHORS, ANCHOR_CLOSE_ROWS);
-    push_whole(L, scene->rows->depth);
-    lua_call(L, 1, 0);
-}
-
-/* Copies are stored also after an error, as writes to raw columns would stay. */
 static flow_status hand_over_rows(binding *scene, pass *job, int arguments) {
-    open_rows opened = {job->rows, scene->rows ? scene->rows->depth + 1 : 1, scene->rows};
+    open_rows opened = {job->rows, scene->rows ? scene->rows->depth + 1 : 1, scene->rows, NULL};
     scene->rows = &opened;
     flow_status status = flow_binding_protect(scene, visit_rows, job, arguments);
-    flow_status stored = flow_binding_protect(scene, store_rows, NULL, 0);
+    flow_binding_close_columns(opened.columns);
     scene->rows = opened.outer;
-    return status != FLOW_OK ? status : stored;
+    return status;
 }
 
 flow_status flow_binding_tick_rows(flow_scene *unused, const flow_rows *rows, double dt,
                                    void *user) {
     (void)unused;
     callback *tick = user;
-    binding *scene = tick->owner;
-    scene->frozen = tick->phase == FLOW_PHASE_EFFECT;
-    flow_status status = hand_over_rows(scene, &(pass){.rows = rows, .tick = tick, .dt = dt}, 0);
-    scene->frozen = false;
-    return status;
+    return hand_over_rows(tick->owner, &(pass){.rows = rows, .tick = tick, .dt = dt}, 0);
 }
 
 /* ---- Managers. The visitor is at 3 in the method's frame. ------------------------------------ */

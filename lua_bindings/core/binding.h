@@ -8,6 +8,7 @@
 #ifndef FLOW_LUA_CORE_BINDING_H
 #define FLOW_LUA_CORE_BINDING_H
 
+#include "core/fiber.h"
 #include "core/lua_compat.h"
 #include "flow_lua.h"
 
@@ -29,7 +30,11 @@ enum {
     ANCHOR_BEHAVIOURS, /* behaviour -> the memory of its flow_behaviour_def */
     ANCHOR_SCRATCH,
     ANCHOR_OPEN_ROWS, /* these two come from rows.lua */
-    ANCHOR_CLOSE_ROWS,
+    ANCHOR_COLUMN_METATABLE,
+    ANCHOR_THUNK_FOR, /* these four come from ffi/callbacks.lua */
+    ANCHOR_JOB_THUNK,
+    ANCHOR_TICK_THUNK,
+    ANCHOR_CLASSIC_THUNK,
     ANCHOR_TICK_LOOP, /* from ffi/install.lua, or false: makes the Lua-side loop of a tick */
     ANCHOR_FIXED = ANCHOR_TICK_LOOP
 };
@@ -49,7 +54,8 @@ typedef struct shape {
 /* A Lua function that libflow calls. Its address is the callback's `user`. */
 typedef struct callback {
     binding *owner;
-    int slot;   /* of the function, in the anchors */
+    int slot; /* of the function, in the anchors; its thunk is in the next */
+    bool has_thunk;
     bool quick; /* its shapes are known, and small enough for any frame's spare stack */
     bool takes_scene, takes_source, of_change;
     struct symbol *subject; /* the event, property, function, node type or behaviour */
@@ -79,6 +85,7 @@ typedef struct symbol {
     const flow_node_type *node_type; /* that the next two were made from */
     const shape *node_outputs, *node_state;
     int accessor_slot; /* of the getter; the setter is in the next */
+    int sender_slot;
     callback *bound, *bound_node;
 } symbol;
 
@@ -95,6 +102,7 @@ typedef struct open_rows {
     const flow_rows *rows;
     int depth;
     struct open_rows *outer;
+    struct column *columns; /* those that are open on it */
 } open_rows;
 
 /* What flow_lua_run() was given. */
@@ -105,15 +113,19 @@ typedef struct host_body {
 
 enum { TICK_CHUNK = 256 };
 
+/* A C function has LUA_MINSTACK free slots, which this leaves enough of. */
+enum { QUICK_WORDS = 10, THUNK_RESULTS = 3 };
+
 struct binding {
     /* Positive while a call that RUNS cannot reach Lua: the Lua callbacks in progress, which keep
      * the scene busy, plus one until the first callback is made. ffi/install.lua reads it here. */
     int32_t no_lua_callbacks;
     bool has_callbacks, leaf_callbacks;
-    bool frozen;       /* in a tick of the effect phase, or in a hook */
-    flow_scene *scene; /* NULL once closed */
-    const void *self;  /* the address of the scene's table */
-    entry *entry;      /* NULL whenever Lua code is running */
+    bool host_enters_lua; /* it may have C callbacks that are not leaves */
+    bool foreign_numbers; /* its cells may hold NaNs that Lua did not make */
+    flow_scene *scene;    /* NULL once closed */
+    const void *self;     /* the address of the scene's table */
+    entry *entry;         /* NULL whenever Lua code is running */
 
     /* Open addressing, at most half full. */
     symbol **by_address, **by_name;
@@ -127,12 +139,25 @@ struct binding {
     void *job_data;
     const host_body *host;
     open_rows *rows;
-    const flow_entity *members; /* of the last selection */
+
+    /* A call through the FFI that may reach Lua: see ffi/resumable.h. */
+    fiber *fiber; /* NULL unless there is one */
+    struct fiber_pool *pool;
+    struct {
+        double numbers[2 + QUICK_WORDS]; /* a thunk's arguments, and then its results */
+        const shape *outputs;
+        void (*job)(lua_State *L, binding *scene, void *data);
+        void *job_data;
+        double dt;
+        flow_status status;
+        bool hook_failed;
+    } resumable;
 
     /* The event that ffi/entry_points.c is about to send. */
     struct {
         flow_entity entity;
         flow_event event;
+        int turn;
         flow_value words[FLOW_MAX_WORDS];
     } staged;
 

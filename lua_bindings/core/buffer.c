@@ -1,5 +1,6 @@
 #include "core/buffer.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,6 +47,10 @@ void flow_binding_write_text(void *user, const char *text) {
 
 void flow_binding_push_bytes(lua_State *L, buffer *written) {
     if (written->failed) flow_binding_raise(L, "out of memory");
+    /* LuaJIT collects a little for each allocation, however large, and would fall behind saves. */
+    int kilobytes = written->size >> 10 < INT_MAX ? (int)(written->size >> 10) : INT_MAX;
+    if (LUA_VERSION_NUM == 501 && kilobytes && lua_gc(L, LUA_GCISRUNNING, 0))
+        lua_gc(L, LUA_GCSTEP, kilobytes);
     lua_pushlstring(L, written->size ? written->bytes : "", written->size);
     empty(written);
 }

@@ -1,5 +1,7 @@
 #include "core/callbacks.h"
 
+#include "core/numbers.h"
+
 #include <string.h>
 
 /* Errors that are not strings pass as they are. */
@@ -47,6 +49,11 @@ int flow_binding_run_job(lua_State *L) {
 
 flow_status flow_binding_protect(binding *scene, binding_job *job, void *data, int arguments) {
     entry *call = scene->entry;
+    if (on_fiber(scene)) {
+        scene->resumable.job = job;
+        scene->resumable.job_data = data;
+        return call_thunk(scene, ANCHOR_JOB_THUNK);
+    }
     if (!call)
         return flow_fail(scene->scene, "a Lua callback was reached from outside Lua: C must run "
                                        "this scene through flow_lua_run()");
@@ -67,6 +74,37 @@ void flow_binding_expect_callbacks(binding *scene) {
     scene->has_callbacks = true;
 }
 
+void flow_binding_expect_host(binding *scene) {
+    scene->foreign_numbers = true;
+    if (scene->leaf_callbacks) return;
+    scene->host_enters_lua = true;
+    flow_binding_expect_callbacks(scene);
+}
+
+void flow_binding_push_shape(lua_State *L, const shape *values) {
+    luaL_Buffer types;
+    luaL_buffinit(L, &types);
+    for (int i = 0; values && i < values->words; i++)
+        luaL_addchar(&types, (char)values->items[i].type);
+    luaL_pushresult(&types);
+}
+
+void flow_binding_prepare_callback(lua_State *L, binding *scene, callback *made) {
+    int results = made->outputs ? made->outputs->words : 0;
+    made->quick = made->inputs->words <= QUICK_WORDS && results <= QUICK_WORDS;
+    if (!scene->pool || !made->quick || results > THUNK_RESULTS) return;
+    lua_rawgeti(L, ANCHORS, ANCHOR_THUNK_FOR);
+    lua_pushboolean(L, made->takes_scene);
+    lua_pushlstring(L, (const char[]){FLOW_ENTITY, FLOW_ENTITY}, 1U + made->takes_source);
+    flow_binding_push_shape(L, made->inputs);
+    lua_concat(L, 2);
+    flow_binding_push_shape(L, made->outputs);
+    lua_call(L, 3, 1);
+    bool has_thunk = lua_toboolean(L, -1);
+    lua_rawseti(L, ANCHORS, made->slot + 1);
+    made->has_thunk = has_thunk;
+}
+
 callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subject) {
     callback *made = scene->free_callbacks;
     int slot;
@@ -77,6 +115,8 @@ callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subjec
     } else {
         made = flow_binding_allocate(L, scene, sizeof *made);
         slot = flow_binding_anchor(L, scene);
+        lua_pushboolean(L, false);
+        flow_binding_anchor(L, scene);
     }
     *made = (callback){.owner = scene, .slot = slot, .subject = subject};
     return made;
@@ -130,7 +170,7 @@ static void find_shape(lua_State *L, binding *scene, callback *handler) {
     } else {
         handler->inputs = flow_binding_resolve(L, scene, subject, ROLE_EVENT)->event_shape;
     }
-    handler->quick = handler->inputs->words <= QUICK_WORDS;
+    flow_binding_prepare_callback(L, scene, handler);
 }
 
 typedef struct delivery {
@@ -160,6 +200,12 @@ flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message
             i++;
         if (i == values->words) return call_lua(scene, call, before + i, 0);
         lua_pop(L, 1 + before + i);
+    } else if (handler->has_thunk && on_fiber(scene)) {
+        double *numbers = scene->resumable.numbers;
+        numbers[0] = (double)(int64_t)message->self;
+        numbers[1] = (double)(int64_t)message->source;
+        numbers_of_words(handler->inputs, message->args, numbers + 1 + handler->takes_source);
+        return call_thunk(scene, handler->slot + 1);
     }
     return flow_binding_protect(scene, deliver_protected, &(delivery){handler, message}, 0);
 }

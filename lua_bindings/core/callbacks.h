@@ -5,9 +5,6 @@
 
 #include "core/values.h"
 
-/* A C function has LUA_MINSTACK free slots, which this leaves enough of. */
-enum { QUICK_WORDS = 10 };
-
 /* Around a call that RUNS. `index` is where the scene's table stands in this frame. Nothing between
  * the two may raise. */
 BINDING_INLINE void begin_running(lua_State *L, binding *scene, entry *call, int index) {
@@ -36,6 +33,26 @@ BINDING_INLINE flow_status call_lua(binding *scene, entry *call, int arguments, 
     return failed ? flow_binding_keep_error(scene, call) : FLOW_OK;
 }
 
+/* Whether this code is on the fiber of a resumable call, and so reaches Lua by yielding. */
+BINDING_INLINE bool on_fiber(const binding *scene) {
+    return scene->fiber && !scene->no_lua_callbacks;
+}
+
+/* Has Lua run the thunk in that slot of the anchors. */
+BINDING_INLINE flow_status call_thunk(binding *scene, int slot) {
+    scene->no_lua_callbacks++;
+    flow_status status = (flow_status)flow_fiber_yield(scene->fiber, slot);
+    scene->no_lua_callbacks--;
+    return status;
+}
+
+/* Pushes a shape as the Lua side knows it: text with a byte for each word's type. NULL has none. */
+void flow_binding_push_shape(lua_State *L, const shape *values);
+
+/* In a job, once a callback's shapes are known: sets `quick`, and gives it a thunk if it can have
+ * one. That takes the entity, the source if the callback does, and the inputs. */
+void flow_binding_prepare_callback(lua_State *L, binding *scene, callback *made);
+
 /* For a callback that must allocate or may raise. The job's frame holds the scene's table, then
  * `arguments` values taken from the top of the stack. */
 typedef void binding_job(lua_State *L, binding *scene, void *data);
@@ -46,6 +63,8 @@ int flow_binding_run_job(lua_State *L);
 
 /* Notes that from now on a call that RUNS may reach Lua. */
 void flow_binding_expect_callbacks(binding *scene);
+/* Notes that C may give the scene callbacks and values of its own. */
+void flow_binding_expect_host(binding *scene);
 /* Pops a function into a new callback. */
 callback *flow_binding_new_callback(lua_State *L, binding *scene, symbol *subject);
 /* Puts the last argument, a function or nil, into `*kept`. Returns whether it is a function. */

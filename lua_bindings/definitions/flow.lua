@@ -140,18 +140,24 @@ function Graph:explain() end
 ---@return flow.Behaviour
 function flow.behaviour(def) end
 
----Consecutive rows of one prefab's table. Its arrays run from 1 to `count`, and hold only for the
----length of the call. With the FFI, bool, int, number and vec3 columns are raw pointers. Other
----arrays are copies, and what was changed in them is stored when the call returns.
+---Consecutive rows of one prefab's table. Its columns and lists run from 1 to `count`, and hold only
+---for the length of the call.
 ---@class flow.Rows
 ---@field count integer
 ---@field prefab string
 local Rows = {}
 
----A property or variable: one array, or three for a vec3. Writing tells no watcher.
+---A property or variable: one column, or three for a vec3. It reaches the values that `get` and `set`
+---do, and raises at a write of the wrong type or outside its rows.
 ---@param property string
 ---@return any[] x, any[] y, any[] z
 function Rows:column(property) end
+
+---As `column`, but with the FFI a bool, int, number or vec3 gives bare pointers. Nothing checks their
+---use, and a slip corrupts memory.
+---@param property string
+---@return any[] x, any[] y, any[] z
+function Rows:unsafe_column(property) end
 
 ---In the update phase, the combined effect. Only for reading.
 ---@param effect string
@@ -347,6 +353,11 @@ function Scene:property(name) end
 ---@param event string
 ---@param ... any
 function Scene:send(entity, event, ...) end
+
+---A function that does what `send` does for one event, without looking its name up each time.
+---@param event string
+---@return fun(entity: flow.Entity?, ...: any)
+function Scene:sender(event) end
 
 ---Delivers it at the next update.
 ---@param entity flow.Entity?

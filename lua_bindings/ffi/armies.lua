@@ -1,11 +1,14 @@
 -- Effects, queries and transactions through the FFI: see shared.lua.
 local parts = ...
+local ffi = require "ffi"
 local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
-local type, select, ints = type, select, parts.ffi_marshal.ints
+local type, select = type, select
+local take_turn, ints, TURN = parts.ffi_marshal.take_turn, parts.ffi_marshal.ints, parts.ffi_marshal.TURN
+local c_affect, c_get_effect, c_aggregate, c_request = C.affect, C.get_effect, C.aggregate, C.request
 
 -- Where get_effect() leaves the count: after the longest value.
-local COUNT_AT = 2 * parts.native.constants.FLOW_MAX_VALUE_WORDS
+local COUNT_AT = parts.native.constants.FLOW_MAX_VALUE_WORDS
 
 function methods.affect(self, giver, target, name, ...)
   local state = state_of(self)
@@ -15,8 +18,8 @@ function methods.affect(self, giver, target, name, ...)
     local surplus = select("#", ...) - effect.count
     if effect.count == 1 then priority = y end
     if surplus == 0 then priority = 0 end
-    if (surplus == 0 or surplus == 1) and type(priority) == "number" and effect.pack(state, 0, x, y, z)
-      and C.affect(state.binding, handle(giver), handle(target), effect.number, priority, numbers) == 0 then
+    local turn = (surplus == 0 or surplus == 1) and type(priority) == "number" and effect.pack(state, 0, x, y, z)
+    if turn and c_affect(state.binding, handle(giver), handle(target), effect.number, priority, numbers, turn) == 0 then
       return
     end
   end
@@ -25,11 +28,13 @@ end
 
 function methods.effect(self, entity, name)
   local state = state_of(self)
-  local effect = state.effects[name]
-  if effect and C.get_effect(state.binding, handle(entity), effect.number, numbers) == 0 then
-    local count = ints[COUNT_AT]
-    if effect.count == 3 then return numbers[0], numbers[1], numbers[2], count end
-    return effect.unpack(state, 0), count
+  local effect, turn = state.effects[name], take_turn()
+  if effect and c_get_effect(state.binding, handle(entity), effect.number, effect.type, numbers) == 0 then
+    local count, x, y, z = numbers[COUNT_AT], effect.unpack(state, numbers)
+    if ints[TURN] == turn then
+      if effect.count == 3 then return x, y, z, count end
+      return x, count
+    end
   end
   return relay(state.classic.effect, self, entity, name)
 end
@@ -42,40 +47,49 @@ end
 
 local function packs(query, given, ...)
   local shape = query.shape
-  return (given == shape.count or given == query.fewest) and shape.pack(query.state, 0, ...) and true
+  return (given == shape.count or given == query.fewest) and shape.pack(query.state, 0, ...)
 end
 
 local query_methods = {}
 for fold, method in ipairs { "count", "sum", "average", "minimum", "maximum", "nearest" } do
   query_methods[method] = function(self, ...)
     local query = prepared_of(self)
-    if not packs(query, select("#", ...), ...)
-      or C.aggregate(query.state.binding, query.made, fold - 1, numbers) ~= 0 then
+    local turn = packs(query, select("#", ...), ...)
+    if not turn or c_aggregate(query.state.binding, query.made, fold - 1, numbers, turn) ~= 0 then
       return relay(query.classic[method], self, ...)
     end
-    if method == "count" then return numbers[4] end
+    local x, y, z, entity, count = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]
+    if ints[TURN] ~= turn then return relay(query.classic[method], self, ...) end
+    if method == "count" then return count end
     if method == "sum" or method == "average" then
-      if query.value_words == 3 then return numbers[0], numbers[1], numbers[2], numbers[4] end
-      return numbers[0], numbers[4]
+      if query.value_words == 3 then return x, y, z, count end
+      return x, count
     end
-    local entity = numbers[3] ~= 0 and numbers[3] or nil
-    if method == "nearest" then return entity, numbers[0] end
-    return numbers[0], entity
+    if entity == 0 then entity = nil end
+    if method == "nearest" then return entity, x end
+    return x, entity
   end
 end
 
+-- Where select_members() leaves them. It is shared like `numbers`, and goes by the same turns.
+local selection = { room = 256, members = ffi.new("double[256]") }
+
 for method, ordered in pairs { select = true, select_unordered = false } do
   query_methods[method] = function(self, into, ...)
-    local query = prepared_of(self)
-    local binding = query.state.binding
-    if type(into) ~= "table" or not packs(query, select("#", ...), ...)
-      or C.select_members(binding, query.made, ordered, numbers) ~= 0 then
-      return relay(query.classic[method], self, into, ...)
+    local query, mine = prepared_of(self), selection
+    local members, room = mine.members, mine.room
+    local turn = type(into) == "table" and packs(query, select("#", ...), ...)
+    if turn and C.select_members(query.state.binding, query.made, ordered, members, room, numbers, turn) == 0 then
+      local count = numbers[0]
+      if ints[TURN] == turn and count <= room then
+        for i = 1, count do into[i] = members[i - 1] end
+        into[count + 1] = nil
+        if ints[TURN] == turn then return count end
+      elseif ints[TURN] == turn then
+        selection = { room = 2 * count, members = ffi.new("double[?]", 2 * count) }
+      end
     end
-    local count, member = numbers[0], C.member
-    for i = 1, count do into[i] = member(binding, i - 1) end
-    into[count + 1] = nil
-    return count
+    return relay(query.classic[method], self, into, ...)
   end
 end
 
@@ -92,8 +106,8 @@ end
 
 local function requester(state, classic, made, shape)
   return function(...)
-    if select("#", ...) ~= shape.count or not shape.pack(state, 0, ...)
-      or C.request(state.binding, made, numbers) ~= 0 then
+    local turn = select("#", ...) == shape.count and shape.pack(state, 0, ...)
+    if not turn or c_request(state.binding, made, numbers, turn) ~= 0 then
       return relay(classic, ...)
     end
   end

@@ -3,6 +3,9 @@ local parts = ...
 local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, next, FAILED, ints, c_draw = type, select, next, calls.FAILED, parts.ffi_marshal.ints, C.draw
+local take_turn = parts.ffi_marshal.take_turn
+local c_spawn, c_run_spawner, c_destroy, c_alive = C.spawn, C.run_spawner, C.destroy, C.alive
+local c_clock_time = C.clock_time
 
 local OVERRIDE_WORDS = 1 + parts.native.constants.FLOW_MAX_VALUE_WORDS
 local PHASES = { tick = 0, effect = 1, update = 2 }
@@ -41,22 +44,23 @@ end
 
 function methods.spawn(self, name, properties, ...)
   local state = state_of(self)
-  local prefab = state.no_lua_callbacks[0] > 0 and state.prefabs[name]
+  local prefab, turn = state.no_lua_callbacks[0] > 0 and state.prefabs[name], take_turn()
   local count = prefab and (properties == nil and 0 or type(properties) == "table" and add_overrides(state, properties))
   if count then
-    local result = C.spawn(state.binding, prefab, count, numbers)
-    if result == 0 then return numbers[0] end
-    if result == FAILED then return relay(state.raise_failure) end
+    local result = c_spawn(state.binding, prefab, count, numbers, turn)
+    if result > 0 then return result end
+    if result == -FAILED then return relay(state.raise_failure) end
   end
   return relay(state.classic.spawn, self, name, properties, ...)
 end
 
 local function spawner(state, classic, made, shape)
   return function(...)
-    if state.no_lua_callbacks[0] > 0 and select("#", ...) == shape.count and shape.pack(state, 0, ...) then
-      local result = C.run_spawner(state.binding, made, numbers)
-      if result == 0 then return numbers[0] end
-      if result == FAILED then return relay(state.raise_failure) end
+    local turn = state.no_lua_callbacks[0] > 0 and select("#", ...) == shape.count and shape.pack(state, 0, ...)
+    if turn then
+      local result = c_run_spawner(state.binding, made, numbers, turn)
+      if result > 0 then return result end
+      if result == -FAILED then return relay(state.raise_failure) end
     end
     return relay(classic, ...)
   end
@@ -72,7 +76,7 @@ end
 function methods.destroy(self, entity, ...)
   local state = state_of(self)
   if state.no_lua_callbacks[0] > 0 then
-    local result = C.destroy(state.binding, handle(entity))
+    local result = c_destroy(state.binding, handle(entity))
     if result == 0 then return end
     if result == FAILED then return relay(state.raise_failure) end
   end
@@ -81,23 +85,23 @@ end
 
 function methods.alive(self, entity)
   local state = state_of(self)
-  if C.alive(state.binding, handle(entity), numbers) == 0 then return numbers[0] ~= 0 end
+  local alive = c_alive(state.binding, handle(entity))
+  if alive >= 0 then return alive ~= 0 end
   return relay(state.classic.alive, self, entity)
 end
 
 function methods.count(self, name)
   local state = state_of(self)
   local prefab = name == nil and 0 or state.prefabs[name]
-  if prefab and C.count(state.binding, prefab, numbers) == 0 then return numbers[0] end
+  local count = prefab and C.count(state.binding, prefab) or -1
+  if count >= 0 then return count end
   return relay(state.classic.count, self, name)
 end
 
 function methods.prefab_of(self, entity, ...)
   local state = state_of(self)
-  if C.prefab_of(state.binding, handle(entity), numbers) ~= 0 then
-    return relay(state.classic.prefab_of, self, entity, ...)
-  end
-  local prefab = numbers[0]
+  local prefab = C.prefab_of(state.binding, handle(entity))
+  if prefab < 0 then return relay(state.classic.prefab_of, self, entity, ...) end
   if prefab == 0 then return nil end
   if not state.prefab_names[prefab] then state.prefab_names[prefab] = relay(state.classic.prefab_of, self, entity) end
   return state.prefab_names[prefab]
@@ -105,28 +109,30 @@ end
 
 function methods.spawn_number(self, entity)
   local state = state_of(self)
-  if C.spawn_number(state.binding, handle(entity), numbers) == 0 then return numbers[0] end
+  local number = C.spawn_number(state.binding, handle(entity))
+  if number >= 0 then return number end
   return relay(state.classic.spawn_number, self, entity)
 end
 
 -- It names the bounds that math.random would take, to refuse them: with `...` it could not start a trace.
 function methods.random(self, entity, low, high)
   local state = state_of(self)
-  if type(entity) == "number" and low == nil and high == nil and c_draw(state.binding, entity, numbers) == 0 then
-    return numbers[0]
-  end
+  local drawn = type(entity) == "number" and low == nil and high == nil and c_draw(state.binding, entity) or -1
+  if drawn >= 0 then return drawn end
   return relay(state.classic.random, self, entity, low, high)
 end
 
 function methods.time(self)
   local state = state_of(self)
-  if C.clock_time(state.binding, numbers) == 0 then return numbers[0] end
+  local time = c_clock_time(state.binding)
+  if time >= 0 then return time end
   return relay(state.classic.time, self)
 end
 
 function methods.busy(self)
   local state = state_of(self)
-  if C.busy(state.binding, numbers) == 0 then return numbers[0] ~= 0 end
+  local busy = C.busy(state.binding)
+  if busy >= 0 then return busy ~= 0 end
   return relay(state.classic.busy, self)
 end
 
@@ -141,7 +147,8 @@ end
 function methods.find(self, text)
   local state = state_of(self)
   local name = state.names[text]
-  if name and C.find(state.binding, name, numbers) == 0 then return numbers[0] ~= 0 and numbers[0] or nil end
+  local found = name and C.find(state.binding, name) or -1
+  if found >= 0 then return found ~= 0 and found or nil end
   return relay(state.classic.find, self, text)
 end
 
@@ -156,7 +163,8 @@ end
 function methods.enabled(self, entity, behaviour)
   local state = state_of(self)
   local name = state.names[behaviour]
-  if name and C.enabled(state.binding, handle(entity), name, numbers) == 0 then return numbers[0] ~= 0 end
+  local on = name and C.enabled(state.binding, handle(entity), name) or -1
+  if on >= 0 then return on ~= 0 end
   return relay(state.classic.enabled, self, entity, behaviour)
 end
 

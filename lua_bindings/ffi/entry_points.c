@@ -1,24 +1,32 @@
-/* What LuaJIT calls through the FFI. None of it can reach Lua: ffi/install.lua makes a call that
- * RUNS only while the scene has `no_lua_callbacks`, and a callback finds no `entry` to run in
- * regardless.
+/* What LuaJIT calls through the FFI. None of it can call Lua: a call that RUNS is made only while
+ * the scene has `no_lua_callbacks`, or else on a fiber (see resumable.h).
  *
  * A function returns 0 if it is done, or DECLINED if it has changed nothing, in which case the
  * classic method is called and raises the error, so that both paths fail alike. FAILED is for a
- * call that went wrong after it had begun. Values travel as words, and an entity as a double. */
+ * call that went wrong after it had begun. One that returns a number declines with a negative one.
+ *
+ * Values come as words, in memory that all calls share, and go back there as doubles. A debug hook
+ * or a finalizer may make a call of its own at any point of another. So each use of that memory
+ * takes the next turn (see marshal.lua), and a call whose turn has passed is declined. */
 #include "ffi/entry_points.h"
 
 #include "api/functions.h"
-#include "core/callbacks.h"
+#include "core/numbers.h"
 #include "core/prepared.h"
+#include "ffi/resumable.h"
 
-#include <math.h>
+/* The shared memory has room for the largest list, a transaction's, and then the turn. */
+enum { SHARED_WORDS = 256 };
+_Static_assert((int)TRANSACTION_MAX_WORDS <= SHARED_WORDS, "the shared memory is too small");
 
-enum { DECLINED = 1, FAILED = 2, STAGED = 3 };
+#define REQUIRE_TURN()                                                                             \
+    if (!scene->scene || words[SHARED_WORDS].integer != turn) return DECLINED
 
 /* Declines unless the scene is open and `number` is a handle, which it declares as `entity`. */
-#define REQUIRE_ENTITY(entity, number)                                                             \
+#define REQUIRE_ENTITY_OR(entity, number, declined)                                                \
     flow_entity entity;                                                                            \
-    if (!scene->scene || !to_entity(number, &(entity))) return DECLINED
+    if (!scene->scene || !to_entity(number, &(entity))) return declined
+#define REQUIRE_ENTITY(entity, number) REQUIRE_ENTITY_OR(entity, number, DECLINED)
 
 static inline bool to_entity(double number, flow_entity *entity) {
     if (!(number >= 0 && number <= BINDING_MAX_WHOLE)) return false;
@@ -28,17 +36,14 @@ static inline bool to_entity(double number, flow_entity *entity) {
 
 static inline int begun(flow_status status) { return status == FLOW_OK ? 0 : FAILED; }
 
-/* Any value but a vec3 as a double, or NaN to decline. A NaN that was stored declines too, which is
- * as well: the FFI would take one with certain bits for a pointer. */
+/* Any value but a vec3 as a double, or NaN to decline. A NaN that was stored declines too. */
 static double get(binding *scene, double number, flow_property property, flow_type type) {
     flow_entity entity;
     flow_value value;
     if (!scene->scene || !to_entity(number, &entity) ||
         flow_get(scene->scene, entity, property, &value) != FLOW_OK)
         return NAN;
-    if (type == FLOW_NUMBER) return value.number == value.number ? value.number : NAN;
-    if (type == FLOW_INT) return value.integer;
-    return type == FLOW_BOOL ? value.boolean : (double)(int64_t)value.bits;
+    return number_of_word(type, value);
 }
 
 static int get_vector(binding *scene, double number, flow_property property, flow_value *words) {
@@ -48,51 +53,87 @@ static int get_vector(binding *scene, double number, flow_property property, flo
 }
 
 /* Any status but FLOW_OK declines, here and wherever a failure changes nothing. */
-static int set(binding *scene, double number, flow_property property, flow_value *words) {
+static int set(binding *scene, double number, flow_property property, flow_value *words, int turn) {
+    REQUIRE_TURN();
     REQUIRE_ENTITY(entity, number);
     return (int)flow_set(scene->scene, entity, property, words);
 }
 
-/* An event that may reach Lua is only STAGED, which spares send_staged() all reading of values. */
-static int send(binding *scene, double number, flow_event event, flow_value *words, int count) {
+static int send(binding *scene, double number, flow_event event, flow_value *words, int turn) {
+    REQUIRE_TURN();
     REQUIRE_ENTITY(entity, number);
-    if (scene->no_lua_callbacks) return begun(flow_send(scene->scene, entity, event, words));
-    scene->staged.entity = entity;
-    scene->staged.event = event;
-    for (int i = 0; i < count; i++) scene->staged.words[i] = words[i];
-    return STAGED;
+    return scene->no_lua_callbacks ? begun(flow_send(scene->scene, entity, event, words))
+                                   : DECLINED;
 }
 
-/* A classic function that all scenes share, so it takes what their closures have as upvalues. The
- * scene is busy from here on, so nothing else is staged while the words are in use. */
+static flow_status send_what_is_staged(const binding *scene) {
+    return flow_send(scene->scene, scene->staged.entity, scene->staged.event, scene->staged.words);
+}
+
+static int send_on_fiber(void *scene) { return end_resumable(scene, send_what_is_staged(scene)); }
+
+/* For an event that may reach Lua. If it cannot go on a fiber it is only STAGED, which spares
+ * send_staged() all reading of values. The scene is busy while the words are in use, so nothing
+ * else is staged then. */
+static int start_send(binding *scene, double number, flow_event event, int count, flow_value *words,
+                      int turn) {
+    REQUIRE_TURN();
+    REQUIRE_ENTITY(entity, number);
+    scene->staged.entity = entity;
+    scene->staged.event = event;
+    scene->staged.turn = turn;
+    for (int i = 0; i < count; i++) scene->staged.words[i] = ((volatile flow_value *)words)[i];
+    return may_suspend(scene) ? begin_resumable(scene, send_on_fiber) : STAGED;
+}
+
+/* A classic function that all scenes share, so it takes what their closures have as upvalues. Then
+ * come the turn, and a function with its arguments that sends the event if another was staged
+ * since. */
 static int send_staged(lua_State *L) {
-    binding *scene = lua_touserdata(L, 2);
-    entry call = {.L = L, .scene = 1, .anchors = 3, .handler = 4};
+    enum { AT_SCENE = 1, AT_BINDING, AT_ANCHORS, AT_TRACEBACK, AT_TURN, AT_CLASSIC };
+    binding *scene = lua_touserdata(L, AT_BINDING);
+    binding_open(L, scene);
+    if (scene->staged.turn != lua_tointeger(L, AT_TURN)) {
+        lua_call(L, lua_gettop(L) - AT_CLASSIC, 0);
+        return 0;
+    }
+    entry call = {.L = L, .scene = AT_SCENE, .anchors = AT_ANCHORS, .handler = AT_TRACEBACK};
     scene->entry = &call;
-    end_running(scene, &call,
-                flow_send(binding_open(L, scene), scene->staged.entity, scene->staged.event,
-                          scene->staged.words));
+    end_running(scene, &call, send_what_is_staged(scene));
     return 0;
 }
 
-static int post(binding *scene, double number, flow_event event, flow_value *words) {
+/* Goes on after a thunk, with its results. */
+static int resume(binding *scene, double first, double second, double third) {
+    scene->resumable.numbers[0] = first;
+    scene->resumable.numbers[1] = second;
+    scene->resumable.numbers[2] = third;
+    return scene->host_enters_lua ? ANCHOR_CLASSIC_THUNK : flow_fiber_resume(scene->fiber, FLOW_OK);
+}
+
+static int post(binding *scene, double number, flow_event event, flow_value *words, int turn) {
+    REQUIRE_TURN();
     REQUIRE_ENTITY(entity, number);
     return (int)flow_post(scene->scene, entity, event, words);
 }
 
-static int broadcast(binding *scene, double behaviour, flow_event event, flow_value *words) {
-    if (!scene->scene) return DECLINED;
+static int broadcast(binding *scene, double behaviour, flow_event event, flow_value *words,
+                     int turn) {
+    REQUIRE_TURN();
+    if (!scene->no_lua_callbacks) return DECLINED;
     return begun(flow_broadcast(scene->scene, (flow_name)behaviour, event, words));
 }
 
-static int after(binding *scene, double seconds, double number, flow_event event,
-                 flow_value *words) {
+static int after(binding *scene, double seconds, double number, flow_event event, flow_value *words,
+                 int turn) {
+    REQUIRE_TURN();
     REQUIRE_ENTITY(entity, number);
     return (int)flow_after(scene->scene, seconds, entity, event, words);
 }
 
-static int every(binding *scene, double seconds, double number, flow_event event,
-                 flow_value *words) {
+static int every(binding *scene, double seconds, double number, flow_event event, flow_value *words,
+                 int turn) {
+    REQUIRE_TURN();
     REQUIRE_ENTITY(entity, number);
     return (int)flow_every(scene->scene, seconds, entity, event, words);
 }
@@ -102,90 +143,91 @@ static int cancel(binding *scene, double number, flow_event event) {
     return (int)flow_cancel(scene->scene, entity, event);
 }
 
-static int update(binding *scene, double dt) {
-    return scene->scene ? begun(flow_update(scene->scene, dt)) : DECLINED;
+static int update_on_fiber(void *argument) {
+    binding *scene = argument;
+    return end_resumable(scene, flow_update(scene->scene, scene->resumable.dt));
 }
 
-/* ---- Entities. A result is a double in words[0]. --------------------------------------------- */
-
-static int spawn_into(binding *scene, flow_prefab prefab, const flow_override *overrides,
-                      size_t count, flow_value *words) {
-    flow_entity entity = 0;
+static int update(binding *scene, double dt) {
     if (!scene->scene) return DECLINED;
-    flow_status status = flow_spawn(scene->scene, prefab, overrides, count, &entity);
-    words->number = (double)(int64_t)entity;
-    return begun(status);
+    if (scene->no_lua_callbacks) return begun(flow_update(scene->scene, dt));
+    scene->resumable.dt = dt;
+    return may_suspend(scene) ? begin_resumable(scene, update_on_fiber) : DECLINED;
+}
+
+/* ---- Entities -------------------------------------------------------------------------------- */
+
+/* The entity, or -DECLINED or -FAILED. */
+static double spawn_with(binding *scene, flow_prefab prefab, const flow_override *overrides,
+                         size_t count) {
+    flow_entity entity = 0;
+    if (!scene->scene || !scene->no_lua_callbacks) return -DECLINED;
+    if (flow_spawn(scene->scene, prefab, overrides, count, &entity) != FLOW_OK) return -FAILED;
+    return (double)(int64_t)entity;
 }
 
 /* The words hold `count` overrides, each a property and room for any value. */
-static int spawn(binding *scene, flow_prefab prefab, int count, flow_value *words) {
+static double spawn(binding *scene, flow_prefab prefab, int count, flow_value *words, int turn) {
     _Static_assert(sizeof(flow_override) == (1 + FLOW_MAX_VALUE_WORDS) * sizeof(flow_value),
                    "ffi/entities.lua lays them out");
-    return spawn_into(scene, prefab, (const flow_override *)words, (size_t)count, words);
+    if (words[SHARED_WORDS].integer != turn) return -DECLINED;
+    return spawn_with(scene, prefab, (const flow_override *)words, (size_t)count);
 }
 
-static int run_spawner(binding *scene, const spawner *made, flow_value *words) {
+static double run_spawner(binding *scene, const spawner *made, flow_value *words, int turn) {
+    if (words[SHARED_WORDS].integer != turn) return -DECLINED;
     flow_override overrides[FLOW_MAX_PINS];
     spawner_fill(made, words, overrides);
-    return spawn_into(scene, made->prefab, overrides, made->count, words);
+    return spawn_with(scene, made->prefab, overrides, made->count);
 }
 
 static int destroy(binding *scene, double number) {
     REQUIRE_ENTITY(entity, number);
-    return begun(flow_destroy(scene->scene, entity));
+    return scene->no_lua_callbacks ? begun(flow_destroy(scene->scene, entity)) : DECLINED;
 }
 
-static int answer(flow_value *words, double number) {
-    words->number = number;
-    return 0;
+static int alive(binding *scene, double number) {
+    REQUIRE_ENTITY_OR(entity, number, -1);
+    return flow_alive(scene->scene, entity);
 }
 
-static int alive(binding *scene, double number, flow_value *words) {
-    REQUIRE_ENTITY(entity, number);
-    return answer(words, flow_alive(scene->scene, entity));
+static int count(binding *scene, flow_prefab prefab) {
+    return scene->scene ? (int)flow_count(scene->scene, prefab) : -1;
 }
 
-static int count(binding *scene, flow_prefab prefab, flow_value *words) {
-    return scene->scene ? answer(words, (double)flow_count(scene->scene, prefab)) : DECLINED;
+static int prefab_of(binding *scene, double number) {
+    REQUIRE_ENTITY_OR(entity, number, -1);
+    return (int)flow_prefab_of(scene->scene, entity);
 }
 
-static int prefab_of(binding *scene, double number, flow_value *words) {
-    REQUIRE_ENTITY(entity, number);
-    return answer(words, flow_prefab_of(scene->scene, entity));
-}
-
-static int has(binding *scene, double number, flow_property property, flow_value *words) {
-    REQUIRE_ENTITY(entity, number);
+static int has(binding *scene, double number, flow_property property) {
+    REQUIRE_ENTITY_OR(entity, number, -1);
     flow_prefab prefab = flow_prefab_of(scene->scene, entity);
-    return answer(words, prefab && flow_prefab_has(scene->scene, prefab, property));
+    return prefab && flow_prefab_has(scene->scene, prefab, property);
 }
 
-static int spawn_number(binding *scene, double number, flow_value *words) {
-    REQUIRE_ENTITY(entity, number);
-    return answer(words, (double)(int64_t)flow_spawn_number(scene->scene, entity));
+static double spawn_number(binding *scene, double number) {
+    REQUIRE_ENTITY_OR(entity, number, -1);
+    return (double)(int64_t)flow_spawn_number(scene->scene, entity);
 }
 
-static int draw(binding *scene, double number, flow_value *words) {
-    REQUIRE_ENTITY(entity, number);
-    return (int)flow_random(scene->scene, entity, &words->number);
+static double draw(binding *scene, double number) {
+    REQUIRE_ENTITY_OR(entity, number, -1);
+    double drawn;
+    return flow_random(scene->scene, entity, &drawn) == FLOW_OK ? drawn : -1;
 }
 
-static int clock_time(binding *scene, flow_value *words) {
-    return scene->scene ? answer(words, flow_time(scene->scene)) : DECLINED;
-}
+static double clock_time(binding *scene) { return scene->scene ? flow_time(scene->scene) : -1; }
 
-static int busy(binding *scene, flow_value *words) {
-    return scene->scene ? answer(words, flow_scene_busy(scene->scene)) : DECLINED;
-}
+static int busy(binding *scene) { return scene->scene ? flow_scene_busy(scene->scene) : -1; }
 
 static int set_name(binding *scene, double number, double name) {
     REQUIRE_ENTITY(entity, number);
     return (int)flow_set_name(scene->scene, entity, (flow_name)name);
 }
 
-static int find(binding *scene, double name, flow_value *words) {
-    if (!scene->scene) return DECLINED;
-    return answer(words, (double)(int64_t)flow_find_entity(scene->scene, (flow_name)name));
+static double find(binding *scene, double name) {
+    return scene->scene ? (double)(int64_t)flow_find_entity(scene->scene, (flow_name)name) : -1;
 }
 
 static int enable(binding *scene, double number, double behaviour, bool on) {
@@ -193,9 +235,9 @@ static int enable(binding *scene, double number, double behaviour, bool on) {
     return (int)flow_set_enabled(scene->scene, entity, (flow_name)behaviour, on);
 }
 
-static int enabled(binding *scene, double number, double behaviour, flow_value *words) {
-    REQUIRE_ENTITY(entity, number);
-    return answer(words, flow_enabled(scene->scene, entity, (flow_name)behaviour));
+static int enabled(binding *scene, double number, double behaviour) {
+    REQUIRE_ENTITY_OR(entity, number, -1);
+    return flow_enabled(scene->scene, entity, (flow_name)behaviour);
 }
 
 static int set_ticking(binding *scene, double number, double behaviour, int phase, bool on) {
@@ -211,6 +253,16 @@ static bool ticking(binding *scene, double number) {
 
 static double *chunk(binding *scene) { return &scene->chunk.position; }
 
+/* Before Lua reads a column of numbers directly: see tame(). */
+static void tame_nans(binding *scene, flow_value *cells, int count) {
+    const uint64_t infinity = 0x7FF0000000000000U;
+    uint64_t signs = 0;
+    for (int i = 0, end = scene->foreign_numbers ? count : 0; i < end; i++)
+        signs |= infinity - (cells[i].bits & INT64_MAX);
+    for (int i = 0; signs >> 63 && i < count; i++)
+        if (cells[i].bits << 13 && (cells[i].bits & INT64_MAX) > infinity) cells[i].number = NAN;
+}
+
 /* ---- Host functions ------------------------------------------------------------------------- */
 
 /* The slot of a Lua function to call, -1 for call_in_c(), or 0 for the classic method. */
@@ -221,58 +273,71 @@ static int route(binding *scene, double number, const symbol *function) {
     return scene->leaf_callbacks && scene->no_lua_callbacks ? -1 : 0;
 }
 
-static int call_in_c(binding *scene, double number, const symbol *function, flow_value *words) {
+static int call_in_c(binding *scene, double number, const symbol *function, double *results,
+                     flow_value *words, int turn) {
+    REQUIRE_TURN();
     flow_value outputs[FLOW_MAX_WORDS];
+    if (!scene->no_lua_callbacks) return DECLINED;
     flow_status status = flow_call_function(scene->scene, (flow_entity)(int64_t)number,
                                             function->function, words, outputs);
-    for (int i = 0; i < function->output_shape->words; i++) words[i] = outputs[i];
+    if (status == FLOW_OK) numbers_of_words(function->output_shape, outputs, results);
     return begun(status);
 }
 
 /* ---- Armies --------------------------------------------------------------------------------- */
 
 /* Leaves the value's three numbers, the entity and the count, all as doubles. */
-static int aggregate(binding *scene, const query *made, int fold, flow_value *words) {
+static int aggregate(binding *scene, const query *made, int fold, flow_value *words, int turn) {
+    REQUIRE_TURN();
     flow_query_args args;
     flow_folded result;
     query_fill(made, words, &args);
-    if (!scene->scene ||
-        flow_aggregate(scene->scene, made->number, (flow_fold)fold, &args, &result))
+    if (flow_aggregate(scene->scene, made->number, (flow_fold)fold, &args, &result))
         return DECLINED;
-    for (int i = 0; i < 3; i++) words[i].number = result.value[i];
+    for (int i = 0; i < 3; i++) words[i].number = tame(result.value[i]);
     words[3].number = (double)(int64_t)result.entity;
     words[4].number = result.count;
     return 0;
 }
 
-static int select_members(binding *scene, const query *made, bool ordered, flow_value *words) {
+/* Leaves the count, and the members too if there is room for them. */
+static int select_members(binding *scene, const query *made, bool ordered, double *members,
+                          int room, flow_value *words, int turn) {
+    REQUIRE_TURN();
     flow_query_args args;
+    const flow_entity *selected;
     size_t found;
     query_fill(made, words, &args);
-    if (!scene->scene ||
-        flow_select(scene->scene, made->number, &args, ordered, &scene->members, &found))
-        return DECLINED;
-    return answer(words, (double)(int64_t)found);
+    if (flow_select(scene->scene, made->number, &args, ordered, &selected, &found)) return DECLINED;
+    for (size_t i = 0; found <= (size_t)room && i < found; i++)
+        members[i] = (double)(int64_t)selected[i];
+    words->number = (double)(int64_t)found;
+    return 0;
 }
 
-static double member(binding *scene, int index) { return (double)(int64_t)scene->members[index]; }
-
 static int affect(binding *scene, double from, double to, flow_effect effect, double priority,
-                  flow_value *words) {
+                  flow_value *words, int turn) {
+    REQUIRE_TURN();
     REQUIRE_ENTITY(giver, from);
     REQUIRE_ENTITY(target, to);
     return (int)flow_affect(scene->scene, giver, target, effect, words, priority);
 }
 
-/* Leaves the value, and the count as an int after the longest value. */
-static int get_effect(binding *scene, double number, flow_effect effect, flow_value *words) {
+/* Leaves the value, and the count after the longest value. */
+static int get_effect(binding *scene, double number, flow_effect effect, flow_type type,
+                      flow_value *words) {
     REQUIRE_ENTITY(entity, number);
-    return (int)flow_get_effect(scene->scene, entity, effect, words,
-                                &words[FLOW_MAX_VALUE_WORDS].integer);
+    int32_t given;
+    if (flow_get_effect(scene->scene, entity, effect, words, &given)) return DECLINED;
+    for (uint32_t i = 0; i < flow_type_words(type); i++)
+        words[i].number = number_of_word(type, words[i]);
+    words[FLOW_MAX_VALUE_WORDS].number = given;
+    return 0;
 }
 
-static int request(binding *scene, const transaction *made, flow_value *words) {
-    return scene->scene ? (int)transaction_request(scene->scene, made, words) : DECLINED;
+static int request(binding *scene, const transaction *made, flow_value *words, int turn) {
+    REQUIRE_TURN();
+    return (int)transaction_request(scene->scene, made, words);
 }
 
 /* ---- The table of entry points --------------------------------------------------------------- */
@@ -281,43 +346,46 @@ static int request(binding *scene, const transaction *made, flow_value *words) {
  * the FFI its signature. TO(type) is a pointer, which the FFI passes as `void *`. ID is the number
  * of a property, an event or the like, which it passes as an int, the cheapest to convert. */
 /* clang-format off */
+#define WORDS TO(flow_value), int /* with the turn */
 #define ENTRY_POINTS(X) \
     X(get,            double,   (TO(binding), double, ID, ID)) \
     X(get_vector,     int,      (TO(binding), double, ID, TO(flow_value))) \
-    X(set,            int,      (TO(binding), double, ID, TO(flow_value))) \
-    X(send,           int,      (TO(binding), double, ID, TO(flow_value), int)) \
-    X(post,           int,      (TO(binding), double, ID, TO(flow_value))) \
-    X(broadcast,      int,      (TO(binding), double, ID, TO(flow_value))) \
-    X(after,          int,      (TO(binding), double, double, ID, TO(flow_value))) \
-    X(every,          int,      (TO(binding), double, double, ID, TO(flow_value))) \
+    X(set,            int,      (TO(binding), double, ID, WORDS)) \
+    X(send,           int,      (TO(binding), double, ID, WORDS)) \
+    X(start_send,     int,      (TO(binding), double, ID, int, WORDS)) \
+    X(resume,         int,      (TO(binding), double, double, double)) \
+    X(post,           int,      (TO(binding), double, ID, WORDS)) \
+    X(broadcast,      int,      (TO(binding), double, ID, WORDS)) \
+    X(after,          int,      (TO(binding), double, double, ID, WORDS)) \
+    X(every,          int,      (TO(binding), double, double, ID, WORDS)) \
     X(cancel,         int,      (TO(binding), double, ID)) \
     X(update,         int,      (TO(binding), double)) \
-    X(spawn,          int,      (TO(binding), ID, int, TO(flow_value))) \
-    X(run_spawner,    int,      (TO(binding), TO(const spawner), TO(flow_value))) \
+    X(spawn,          double,   (TO(binding), ID, int, WORDS)) \
+    X(run_spawner,    double,   (TO(binding), TO(const spawner), WORDS)) \
     X(destroy,        int,      (TO(binding), double)) \
-    X(alive,          int,      (TO(binding), double, TO(flow_value))) \
-    X(count,          int,      (TO(binding), ID, TO(flow_value))) \
-    X(prefab_of,      int,      (TO(binding), double, TO(flow_value))) \
-    X(has,            int,      (TO(binding), double, ID, TO(flow_value))) \
-    X(spawn_number,   int,      (TO(binding), double, TO(flow_value))) \
-    X(draw,           int,      (TO(binding), double, TO(flow_value))) \
-    X(clock_time,     int,      (TO(binding), TO(flow_value))) \
-    X(busy,           int,      (TO(binding), TO(flow_value))) \
+    X(alive,          int,      (TO(binding), double)) \
+    X(count,          int,      (TO(binding), ID)) \
+    X(prefab_of,      int,      (TO(binding), double)) \
+    X(has,            int,      (TO(binding), double, ID)) \
+    X(spawn_number,   double,   (TO(binding), double)) \
+    X(draw,           double,   (TO(binding), double)) \
+    X(clock_time,     double,   (TO(binding))) \
+    X(busy,           int,      (TO(binding))) \
     X(set_name,       int,      (TO(binding), double, double)) \
-    X(find,           int,      (TO(binding), double, TO(flow_value))) \
+    X(find,           double,   (TO(binding), double)) \
     X(enable,         int,      (TO(binding), double, double, bool)) \
-    X(enabled,        int,      (TO(binding), double, double, TO(flow_value))) \
+    X(enabled,        int,      (TO(binding), double, double)) \
     X(set_ticking,    int,      (TO(binding), double, double, int, bool)) \
     X(ticking,        bool,     (TO(binding), double)) \
     X(chunk,          double *, (TO(binding))) \
+    X(tame_nans,      void,     (TO(binding), TO(flow_value), int)) \
     X(route,          int,      (TO(binding), double, TO(const symbol))) \
-    X(call_in_c,      int,      (TO(binding), double, TO(const symbol), TO(flow_value))) \
-    X(aggregate,      int,      (TO(binding), TO(const query), int, TO(flow_value))) \
-    X(select_members, int,      (TO(binding), TO(const query), bool, TO(flow_value))) \
-    X(member,         double,   (TO(binding), int)) \
-    X(affect,         int,      (TO(binding), double, double, ID, double, TO(flow_value))) \
-    X(get_effect,     int,      (TO(binding), double, ID, TO(flow_value))) \
-    X(request,        int,      (TO(binding), TO(const transaction), TO(flow_value)))
+    X(call_in_c,      int,      (TO(binding), double, TO(const symbol), TO(double), WORDS)) \
+    X(aggregate,      int,      (TO(binding), TO(const query), int, WORDS)) \
+    X(select_members, int,      (TO(binding), TO(const query), bool, TO(double), int, WORDS)) \
+    X(affect,         int,      (TO(binding), double, double, ID, double, WORDS)) \
+    X(get_effect,     int,      (TO(binding), double, ID, ID, TO(flow_value))) \
+    X(request,        int,      (TO(binding), TO(const transaction), WORDS))
 
 #define TO(type) type *
 #define ID uint32_t
@@ -349,9 +417,21 @@ static const struct constant {
     const char *name;
     int value;
 } constants[] = {
-    CONSTANT(FAILED),        CONSTANT(STAGED),      CONSTANT(ROLE_NAME),
-    CONSTANT(ROLE_PROPERTY), CONSTANT(ROLE_EVENT),  CONSTANT(ROLE_FUNCTION),
-    CONSTANT(ROLE_EFFECT),   CONSTANT(ROLE_PREFAB), CONSTANT(FLOW_MAX_VALUE_WORDS),
+    CONSTANT(FAILED),
+    CONSTANT(STAGED),
+    CONSTANT(ROLE_NAME),
+    CONSTANT(ROLE_PROPERTY),
+    CONSTANT(ROLE_EVENT),
+    CONSTANT(ROLE_FUNCTION),
+    CONSTANT(ROLE_EFFECT),
+    CONSTANT(ROLE_PREFAB),
+    CONSTANT(FLOW_MAX_VALUE_WORDS),
+    CONSTANT(SHARED_WORDS),
+    CONSTANT(ANCHOR_SCENE),
+    CONSTANT(ANCHOR_THUNK_FOR),
+    CONSTANT(ANCHOR_JOB_THUNK),
+    CONSTANT(ANCHOR_TICK_THUNK),
+    CONSTANT(ANCHOR_CLASSIC_THUNK),
 };
 
 void flow_binding_open_direct(lua_State *L) {
@@ -374,13 +454,7 @@ void flow_binding_open_direct(lua_State *L) {
     const luaL_Reg functions[] = {
         {"send_staged", send_staged}, {"traceback", flow_binding_traceback}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
-}
-
-/* Pushes a shape as text, with a byte for each word's type. */
-static void push_shape(lua_State *L, const shape *values) {
-    char types[TRANSACTION_MAX_WORDS];
-    for (int i = 0; i < values->words; i++) types[i] = (char)values->items[i].type;
-    lua_pushlstring(L, types, (size_t)values->words);
+    flow_binding_open_resumable(L);
 }
 
 /* Takes a role and a string. Returns nothing if the scene has no such thing, and otherwise its
@@ -393,8 +467,8 @@ static int look_up(lua_State *L) {
     if (!flow_binding_find_role(L, scene, found, role)) return 0;
     if (role == ROLE_FUNCTION) {
         lua_pushlightuserdata(L, found);
-        push_shape(L, found->input_shape);
-        push_shape(L, found->output_shape);
+        flow_binding_push_shape(L, found->input_shape);
+        flow_binding_push_shape(L, found->output_shape);
         return 3;
     }
     const uint64_t numbers[] = {[ROLE_NAME] = found->name,
@@ -406,7 +480,7 @@ static int look_up(lua_State *L) {
                                                   [ROLE_EVENT] = found->event_shape,
                                                   [ROLE_EFFECT] = found->effect_shape};
     push_whole(L, numbers[role]);
-    if (shapes[role]) push_shape(L, shapes[role]);
+    if (shapes[role]) flow_binding_push_shape(L, shapes[role]);
     return shapes[role] ? 2 : 1;
 }
 
@@ -418,7 +492,7 @@ static int name_text(lua_State *L) {
 /* Takes a closure of a prepared call. Returns what was prepared, and its shape. */
 static int describe_prepared(lua_State *L) {
     lua_getupvalue(L, 1, 3);
-    push_shape(L, *(const shape *const *)lua_touserdata(L, -1));
+    flow_binding_push_shape(L, *(const shape *const *)lua_touserdata(L, -1));
     return 2;
 }
 

@@ -1,28 +1,80 @@
 -- Events, timers and host functions through the FFI: see shared.lua.
 local parts = ...
+local ffi = require "ffi"
 local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, FAILED, STAGED = type, select, calls.FAILED, calls.STAGED
-local send_staged, traceback = parts.native.send_staged, parts.native.traceback
-local c_send, c_post, c_after = C.send, C.post, C.after
+local send_staged, recover, traceback = parts.native.send_staged, parts.native.recover, parts.native.traceback
+local c_send, c_start_send, c_post, c_after, c_update = C.send, C.start_send, C.post, C.after, C.update
+local c_cancel, c_route, c_call_in_c, c_busy = C.cancel, C.route, C.call_in_c, C.busy
+local xpcall, drive = xpcall, parts.ffi_callbacks.drive
+local tobit, SCENE = require("bit").tobit, parts.native.constants.ANCHOR_SCENE
+
+-- These two run under xpcall from before a call begins until it has ended, so that no error can leave
+-- it suspended. LuaJIT can compile a return into xpcall neither from a function with `...` nor from
+-- the one where the trace starts. So they take `...`, and end in a tail call of a built-in.
+-- luacheck: push ignore 212
+local function start_send(state, entity, event, count, turn, ...)
+  return tobit(drive(state, c_start_send(state.binding, entity, event, count, numbers, turn)))
+end
+
+local function start_update(state, dt, ...) return tobit(drive(state, c_update(state.binding, dt))) end
+-- luacheck: pop
+
+---Sees to a send that xpcall or the entry point has not finished. `classic` and its arguments make it anew.
+local function finish_send(state, ended, result, turn, classic, ...)
+  local binding, anchors = state.binding, state.anchors
+  if not ended then return recover(anchors[SCENE], binding, anchors, traceback, drive, state, result) end
+  if result == FAILED then return relay(state.raise_failure) end
+  if result == STAGED then return send_staged(anchors[SCENE], binding, anchors, traceback, turn, classic, ...) end
+  return relay(classic, ...)
+end
 
 function methods.send(self, entity, name, ...)
   local state = state_of(self)
-  local event = state.events[name]
-  if event and select("#", ...) == event.count and event.pack(state, 0, ...) then
-    local result = c_send(state.binding, handle(entity), event.number, numbers, event.count)
-    if result == 0 then return end
-    if result == STAGED then return send_staged(self, state.binding, state.anchors, traceback) end
-    if result == FAILED then return relay(state.raise_failure) end
+  local event, ended, result = state.events[name], true, nil
+  local turn = event and select("#", ...) == event.count and event.pack(state, 0, ...)
+  if turn and state.no_lua_callbacks[0] > 0 then
+    result = c_send(state.binding, handle(entity), event.number, numbers, turn)
+  elseif turn then
+    ended, result = xpcall(start_send, traceback, state, handle(entity), event.number, event.count, turn)
   end
-  return relay(state.classic.send, self, entity, name, ...)
+  if ended and result == 0 then return end
+  return finish_send(state, ended, result, turn, state.classic.send, self, entity, name, ...)
 end
+
+local function sender(state, event, classic)
+  local number, count, pack, no_lua_callbacks = event.number, event.count, event.pack, state.no_lua_callbacks
+  return function(entity, ...)
+    local turn, ended, result = select("#", ...) == count and pack(state, 0, ...), true, nil
+    if turn and no_lua_callbacks[0] > 0 then
+      result = c_send(state.binding, handle(entity), number, numbers, turn)
+    elseif turn then
+      ended, result = xpcall(start_send, traceback, state, handle(entity), number, count, turn)
+    end
+    if ended and result == 0 then return end
+    return finish_send(state, ended, result, turn, classic, entity, ...)
+  end
+end
+
+function methods.sender(self, name, ...)
+  local state = state_of(self)
+  local event = state.events[name]
+  if not event or select("#", ...) > 0 or c_busy(state.binding) < 0 then
+    return relay(state.classic.sender, self, name, ...)
+  end
+  event.sender = event.sender or sender(state, event, relay(state.classic.sender, self, name))
+  return event.sender
+end
+
+calls.wear_in(sender, {}, {})
 
 function methods.broadcast(self, behaviour, name, ...)
   local state = state_of(self)
   local event, hearers = state.no_lua_callbacks[0] > 0 and state.events[name], state.names[behaviour]
-  if event and hearers and select("#", ...) == event.count and event.pack(state, 0, ...) then
-    local result = C.broadcast(state.binding, hearers, event.number, numbers)
+  local turn = event and hearers and select("#", ...) == event.count and event.pack(state, 0, ...)
+  if turn then
+    local result = C.broadcast(state.binding, hearers, event.number, numbers, turn)
     if result == 0 then return end
     if result == FAILED then return relay(state.raise_failure) end
   end
@@ -32,8 +84,8 @@ end
 function methods.post(self, entity, name, ...)
   local state = state_of(self)
   local event = state.events[name]
-  if not (event and select("#", ...) == event.count and event.pack(state, 0, ...)
-    and c_post(state.binding, handle(entity), event.number, numbers) == 0) then
+  local turn = event and select("#", ...) == event.count and event.pack(state, 0, ...)
+  if not (turn and c_post(state.binding, handle(entity), event.number, numbers, turn) == 0) then
     return relay(state.classic.post, self, entity, name, ...)
   end
 end
@@ -42,8 +94,8 @@ for method, start in pairs { after = c_after, every = C.every } do
   methods[method] = function(self, seconds, entity, name, ...)
     local state = state_of(self)
     local event = state.events[name]
-    if not (event and type(seconds) == "number" and select("#", ...) == event.count and event.pack(state, 0, ...)
-      and start(state.binding, seconds, handle(entity), event.number, numbers) == 0) then
+    local turn = event and type(seconds) == "number" and select("#", ...) == event.count and event.pack(state, 0, ...)
+    if not (turn and start(state.binding, seconds, handle(entity), event.number, numbers, turn) == 0) then
       return relay(state.classic[method], self, seconds, entity, name, ...)
     end
   end
@@ -52,36 +104,45 @@ end
 function methods.cancel(self, entity, name, ...)
   local state = state_of(self)
   local event = state.events[name]
-  if not event or C.cancel(state.binding, handle(entity), event.number) ~= 0 then
+  if not event or c_cancel(state.binding, handle(entity), event.number) ~= 0 then
     return relay(state.classic.cancel, self, entity, name, ...)
   end
 end
 
 function methods.update(self, dt, ...)
   local state = state_of(self)
-  if state.no_lua_callbacks[0] > 0 and type(dt) == "number" then
-    local result = C.update(state.binding, dt)
+  if type(dt) == "number" and c_busy(state.binding) == 0 then
+    local ended, result = xpcall(start_update, traceback, state, dt)
+    if not ended then return recover(self, state.binding, state.anchors, traceback, drive, state, result) end
     if result == 0 then return end
     if result == FAILED then return relay(state.raise_failure) end
   end
   return relay(state.classic.update, self, dt, ...)
 end
 
+-- For the results of a C function, which cannot be asked for again as those in `numbers` can. It is
+-- taken from here while in use.
+local spare = {}
+
 function methods.call(self, entity, name, ...)
   local state = state_of(self)
   local called = state.functions[name]
-  local route = called and select("#", ...) == called.inputs.count and called.inputs.pack(state, 0, ...)
-    and C.route(state.binding, handle(entity), called.symbol) or 0
+  local turn = called and select("#", ...) == called.inputs.count and called.inputs.pack(state, 0, ...)
+  local route = turn and c_route(state.binding, handle(entity), called.symbol) or 0
   local outputs = route ~= 0 and called.outputs
   if not outputs or outputs.count > 3 then return relay(state.classic.call, self, entity, name, ...) end
   local a, b, c
   if route > 0 then
     a, b, c = state.anchors[route](entity, ...)
-    if not outputs.pack(state, 0, a, b, c) then return relay(state.check_results, name, a, b, c) end
-  elseif C.call_in_c(state.binding, handle(entity), called.symbol, numbers) == 0 then
-    a, b, c = outputs.unpack(state, 0)
+    if not outputs.results(state, a, b, c) then return relay(state.check_results, name, a, b, c) end
   else
-    return relay(state.raise_failure)
+    local results = numbers
+    if outputs.count > 0 then results, spare.results = spare.results or ffi.new("double[3]"), false end
+    local result = c_call_in_c(state.binding, handle(entity), called.symbol, results, numbers, turn)
+    if result == FAILED then return relay(state.raise_failure) end
+    if result ~= 0 then return relay(state.classic.call, self, entity, name, ...) end
+    a, b, c = outputs.unpack(state, results)
+    if outputs.count > 0 then spare.results = results end
   end
   if outputs.count == 1 then return a end
   if outputs.count == 2 then return a, b end

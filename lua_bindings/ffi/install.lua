@@ -61,6 +61,7 @@ function direct.install(scene, private)
     no_lua_callbacks = ffi.cast("const int32_t *", binding),
     classic = classic,
     anchors = private.anchors,
+    private = private,
     raise_failure = private.raise_failure,
     check_results = private.check_results,
     properties = typed(look_up, constants.ROLE_PROPERTY),
@@ -80,6 +81,7 @@ function direct.install(scene, private)
       return ffi.cast("void *", made), shapes[shape]
     end,
   }
+  parts.ffi_callbacks.install(scene._state)
   -- Each tick gets a loop of its own, and so a trace of its own.
   return function() return assert(load(TICK_LOOP, "=flow.tick"))(C.chunk(binding), C.ticking, ffi.cast) end
 end

@@ -1,43 +1,42 @@
 -- Values to and from the words that the FFI passes to C. A shape is text with a byte for each word's
--- type, and its two functions are written out without a loop, so that LuaJIT folds their checks into
+-- type, and its functions are written out without a loop, so that LuaJIT folds their checks into
 -- the trace of whoever calls. They are shared by all scenes, and hold none alive.
 local parts = ...
 local ffi = require "ffi"
 local types = parts.native.types
 
--- A 64-bit integer would be boxed whenever the interpreter read it, so these read two halves.
-local HANDLE = "halves[2 * # + 1] * 4294967296 + halves[2 * #]"
-
 -- By the type of a word. A value whose words have no row here is left to the classic methods.
--- @ is the value and # the index of its word. A name is turned into its number first.
+-- @ is the value and # the index of its word. A name is turned into its number first. `load` makes
+-- the value from a double, and `result` a double from the value.
 local WORDS = {
-  bool = { wrong = 'type(@) ~= "boolean"', store = "wholes[#] = @", load = "local @ = bytes[8 * #] ~= 0" },
-  int = { wrong = 'type(@) ~= "number" or tobit(@) ~= @', store = "wholes[#] = @", load = "local @ = ints[2 * #]" },
-  number = { wrong = 'type(@) ~= "number"', store = "numbers[#] = @", load = "local @ = numbers[#]" },
+  bool = { wrong = 'type(@) ~= "boolean"', store = "wholes[#] = @", load = "@ = @ ~= 0", result = "@ = @ and 1 or 0" },
+  int = { wrong = 'type(@) ~= "number" or tobit(@) ~= @', store = "wholes[#] = @" },
+  number = { wrong = 'type(@) ~= "number"', store = "numbers[#] = @" },
   entity = {
     first = "if @ == nil then @ = 0 end",
     wrong = 'type(@) ~= "number" or not (@ >= 0 and @ < 2 ^ 53) or floor(@) ~= @',
     store = "wholes[#] = @",
-    load = "local @ = " .. HANDLE .. " if @ == 0 then @ = nil end",
+    load = "if @ == 0 then @ = nil end",
   },
-  name = {
-    first = "@ = state.names[@]",
-    wrong = "not @",
-    store = "wholes[#] = @",
-    load = "local @ = state.texts[" .. HANDLE .. "]",
-  },
+  name = { first = "@ = state.names[@]", wrong = "not @", store = "wholes[#] = @", load = "@ = state.texts[@]" },
 }
 
 local TEMPLATE = [[
-local type, floor, tobit, numbers, wholes, halves, ints, bytes = ...
-return function(state, at%s)
-%s
-%s
-%s
-  return true
-end, function(state, at)
-%s
-  return %s
+local type, floor, tobit, numbers, wholes, ints, TURN = ...
+return function(state, at$parameters)
+$checks
+  local turn = ints[TURN]
+  if at == 0 then turn = tobit(turn + 1) ints[TURN] = turn end
+$stores
+  return turn
+end, function(state, from)
+$reads
+$loads
+  return $values
+end, function(state$parameters)
+$checks
+$results
+  return true$parameters$padding
 end]]
 
 -- Lua allows a function 200 locals.
@@ -45,11 +44,23 @@ local MAX_WORDS = 96
 
 local function never() return false end
 
--- Room for the largest list, a transaction's.
-local memory = ffi.new("double[256]")
-local words = { numbers = memory, ints = ffi.cast("int32_t *", memory) }
-local views = { ffi.cast("int64_t *", memory), ffi.cast("uint32_t *", memory), words.ints,
-  ffi.cast("uint8_t *", memory) }
+-- The memory that all calls share: see entry_points.c.
+local SHARED_WORDS = parts.native.constants.SHARED_WORDS
+local memory = ffi.new("double[?]", SHARED_WORDS + 1)
+local numbers, ints, wholes = ffi.cast("double *", memory), ffi.cast("int32_t *", memory), ffi.cast("int64_t *", memory)
+local tobit, TURN = require("bit").tobit, 2 * SHARED_WORDS
+
+-- What was read from the memory is a turn's own if `ints[TURN]` still holds that turn afterwards. A
+-- trace has room for few constants, and each call in it takes some, so that test is no function.
+local words = { memory = memory, numbers = numbers, ints = ints, TURN = TURN }
+
+---Comes before each use of the memory that does not start with `pack`.
+---@return integer turn
+function words.take_turn()
+  local turn = tobit(ints[TURN] + 1)
+  ints[TURN] = turn
+  return turn
+end
 
 local function lines(shape, part, format)
   local made = {}
@@ -61,21 +72,26 @@ local function lines(shape, part, format)
 end
 
 local function compile(shape)
-  local values = {}
+  local values, reads = {}, {}
   for i = 1, #shape do
     if i > MAX_WORDS or not WORDS[types[shape:byte(i)].word] then return { count = #shape, pack = never } end
-    values[i] = "v" .. i
+    values[i], reads[i] = "v" .. i, ("  local v%d = from[%d]"):format(i, i - 1)
   end
   local list = table.concat(values, ", ")
-  local source = TEMPLATE:format(#shape > 0 and ", " .. list or "", lines(shape, "first", "  %s"),
-    lines(shape, "wrong", "  if %s then return false end"), lines(shape, "store", "  %s"),
-    lines(shape, "load", "  %s"), list)
-  local pack, unpack = assert(load(source, "=flow.marshal"))(type, math.floor, require("bit").tobit, memory,
-    views[1], views[2], views[3], views[4])
-  return { count = #shape, pack = pack, unpack = unpack }
+  local source = TEMPLATE:gsub("%$(%a+)", {
+    values = list, parameters = #shape > 0 and ", " .. list or "", padding = (", 0"):rep(3 - #shape),
+    checks = lines(shape, "first", "  %s") .. "\n" .. lines(shape, "wrong", "  if %s then return false end"),
+    stores = lines(shape, "store", "  %s"), reads = table.concat(reads, "\n"), loads = lines(shape, "load", "  %s"),
+    results = lines(shape, "result", "  %s"),
+  })
+  local pack, unpack, results = assert(load(source, "=flow.marshal"))(type, math.floor, tobit, numbers, wholes,
+    ints, TURN)
+  return { count = #shape, pack = pack, unpack = unpack, results = results }
 end
 
----By shape: `count`; `pack(state, at, ...)`, which is false if a value is wrong; `unpack(state, at)`.
+---By shape, its `count` and three functions. The first and the last are false if a value is wrong.
+---`pack(state, at, ...)` stores values from word `at` on. It takes a turn if that is 0, and returns the turn.
+---`unpack(state, doubles)` returns values. `results(state, ...)` returns true and at least three doubles.
 words.shapes = setmetatable({}, {
   __index = function(shapes, shape)
     shapes[shape] = compile(shape)

@@ -3,13 +3,17 @@ local parts = ...
 local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, c_get, c_get_vector, c_set = type, select, C.get, C.get_vector, C.set
+local take_turn, ints, TURN = parts.ffi_marshal.take_turn, parts.ffi_marshal.ints, parts.ffi_marshal.TURN
 
 local types = parts.native.types
 local BOOL, INT, NUMBER = types.bool.number, types.int.number, types.number.number
 local VEC3, ENTITY = types.vec3.number, types.entity.number
 
 local function read_vector(binding, entity, number)
-  if c_get_vector(binding, entity, number, numbers) == 0 then return numbers[0], numbers[1], numbers[2] end
+  local turn = take_turn()
+  if c_get_vector(binding, entity, number, numbers) ~= 0 then return nil end
+  local x, y, z = numbers[0], numbers[1], numbers[2]
+  if ints[TURN] == turn then return x, y, z end
 end
 
 function methods.get(self, entity, name, ...)
@@ -36,8 +40,8 @@ end
 function methods.set(self, entity, name, ...)
   local state = state_of(self)
   local property = state.properties[name]
-  if not (property and type(entity) == "number" and select("#", ...) == property.count and property.pack(state, 0, ...)
-    and c_set(state.binding, entity, property.number, numbers) == 0) then
+  local turn = property and select("#", ...) == property.count and property.pack(state, 0, ...)
+  if not (turn and type(entity) == "number" and c_set(state.binding, entity, property.number, numbers, turn) == 0) then
     return relay(state.classic.set, self, entity, name, ...)
   end
 end
@@ -46,10 +50,11 @@ local function getter(state, property, classic)
   local binding, number, kind, texts = state.binding, property.number, property.type, state.texts
   if kind == VEC3 then
     return function(entity)
-      if type(entity) ~= "number" or c_get_vector(binding, entity, number, numbers) ~= 0 then
-        return relay(classic, entity)
+      if type(entity) == "number" then
+        local x, y, z = read_vector(binding, entity, number)
+        if x then return x, y, z end
       end
-      return numbers[0], numbers[1], numbers[2]
+      return relay(classic, entity)
     end
   elseif kind == NUMBER or kind == INT then
     return function(entity)
@@ -70,8 +75,8 @@ end
 local function setter(state, property, classic)
   local binding, number, count, pack = state.binding, property.number, property.count, property.pack
   return function(entity, ...)
-    if not (type(entity) == "number" and select("#", ...) == count and pack(state, 0, ...)
-      and c_set(binding, entity, number, numbers) == 0) then
+    local turn = select("#", ...) == count and pack(state, 0, ...)
+    if not (turn and type(entity) == "number" and c_set(binding, entity, number, numbers, turn) == 0) then
       return relay(classic, entity, ...)
     end
   end
@@ -80,7 +85,7 @@ end
 function methods.property(self, name, ...)
   local state = state_of(self)
   local property = state.properties[name]
-  if not property or select("#", ...) > 0 or C.busy(state.binding, numbers) ~= 0 then
+  if not property or select("#", ...) > 0 or C.busy(state.binding) < 0 then
     return relay(state.classic.property, self, name, ...)
   end
   if not property.get then
@@ -93,7 +98,8 @@ end
 function methods.has(self, entity, name, ...)
   local state = state_of(self)
   local property = state.properties[name]
-  if property and C.has(state.binding, handle(entity), property.number, numbers) == 0 then return numbers[0] ~= 0 end
+  local has = property and C.has(state.binding, handle(entity), property.number) or -1
+  if has >= 0 then return has ~= 0 end
   return relay(state.classic.has, self, entity, name, ...)
 end
 

@@ -5,7 +5,8 @@
 -- serves the next scene too and holds none alive. No fast path ends in a tail call, since a trace may
 -- hold only a few. And a method that branches takes `...`, so that it never starts a trace of its own,
 -- whose side traces would wander into its callers. The small functions below it do start traces,
--- which serve callers that are still interpreted.
+-- which serve callers that are still interpreted. A trace has room for 500 constants, of which a call
+-- or a field takes about three, so the entry points that ticks use most are kept in locals.
 local parts = ...
 local ffi = require "ffi"
 local type = type

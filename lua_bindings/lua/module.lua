@@ -29,15 +29,14 @@ local function public(name, most, run, is_method)
   end
 end
 
-local ffi, direct
+local direct
 
 ---Whether a new scene can use the FFI. Its calls are slower than classic ones unless they are compiled.
 local function ffi_is_ready()
   if not (jit and jit.status()) then return false end
   if direct == nil then
     local found, library = pcall(require, "ffi")
-    ffi = found and type(library) == "table" and library.abi("le") and library or nil
-    direct = ffi and parts.ffi_install or false
+    direct = found and type(library) == "table" and library.abi("le") and parts.ffi_install or false
   end
   return direct and true
 end
@@ -100,8 +99,8 @@ local function new_scene(options)
   local scene, private = native.new_scene(options)
   scene._private = private
   local tick_loop = options.ffi and ffi_is_ready() and direct.install(scene, private)
-  local open_rows, close_rows = parts.rows(private, tick_loop and ffi or nil)
-  private.connect(open_rows, close_rows, tick_loop)
+  local open_rows, column_metatable = parts.rows(private, scene._state)
+  private.connect(open_rows, column_metatable, tick_loop)
   -- The binding's own finalizer frees the scene. Set this late, the table's is only for calls by hand.
   Scene.__gc = nil
   setmetatable(scene, Scene)

@@ -1,98 +1,77 @@
 -- The `rows` of whole-table ticks and managers. Calls nest, so a scene keeps one object for each
--- depth, and each object keeps its arrays from call to call.
+-- depth, and each object keeps its columns and lists from call to call.
 local parts = ...
-local relay = parts.native.relay
-
-local types = parts.native.types
+local relay, types = parts.native.relay, parts.native.types
 
 -- As in api/rows.c.
-local STREAMS, SPAWN_NUMBERS, ENTITIES, PROPERTY, EFFECT = #types + 1, #types + 2, #types + 3, #types + 4, #types + 5
-
--- By a column's type. One that has no pointer is copied.
-local POINTERS, WORDS = {}, {}
-for number, row in ipairs(types) do
-  POINTERS[number], WORDS[number] = ({ bool = "bool *", int = "int32_t *", number = "double *" })[row.word], row.words
-end
-POINTERS[STREAMS] = "uint32_t *"
+local PROPERTY, EFFECT, STREAMS, ENTITIES, SPAWN_NUMBERS = 1, 2, 3, 4, 5
 
 ---@type table<string, any>
 local Rows = { __name = "flow.rows" }
 Rows.__index = Rows
 
-local function refresh(rows, column, cells, kind, writable)
-  local ffi = rows._ffi
-  if ffi and POINTERS[kind] then
-    if column.cells ~= cells then column.array = ffi.cast(POINTERS[kind], cells) - 1 end
-  else
-    local array = column.array or {}
-    column.snapshot = relay(rows._private.copy_in, rows._depth, cells, kind, array, column.snapshot)
-    for stale = column.count or 0, rows.count + 1, -1 do array[stale] = nil end
-    column.array, column.count = array, rows.count
-    if writable then
-      rows._copied = rows._copied + 1
-      rows._copies[rows._copied] = column
-    end
-  end
-  column.cells, column.kind, column.call = cells, kind, rows._call
-end
-
 ---@param rows table
 ---@param wanted integer
 ---@param name any A property or effect, as the user gave it.
 ---@param component integer
-local function fetch(rows, wanted, name, component)
-  local located, cells, kind = pcall(relay, rows._private.locate, rows._depth, wanted, name, component)
-  if not located then error(cells, 3) end
-  local columns = rows._columns[wanted][name]
-  if not columns then
-    columns = { [0] = { name = name }, { name = name }, { name = name } }
-    rows._columns[wanted][name] = columns
+---@param bare boolean Whether a bare pointer is wanted, if there can be one.
+---@return any column, integer type
+local function fetch(rows, wanted, name, component, bare)
+  local records = rows._kept[wanted][name]
+  local record = records and records[component]
+  local opened, column, kind, cells, readable, writable =
+    pcall(relay, rows._private.open_column, rows._depth, wanted, name, component, record and record.column)
+  if not opened then error(column, 3) end
+  if not records then
+    records = { [0] = {}, {}, {} }
+    rows._kept[wanted][name], record = records, records[component]
   end
-  local column = columns[component]
-  if column.call ~= rows._call then refresh(rows, column, cells, kind, wanted == PROPERTY or wanted == STREAMS) end
-  return column.array, kind
+  record.column = column
+  local pointer = rows._state and parts.ffi_columns.open(rows._state, record, kind, cells, readable, writable)
+  return bare and pointer or column, kind
 end
 
-for method, wanted in pairs { column = PROPERTY, effect = EFFECT } do
+for method, wanted in pairs { column = PROPERTY, unsafe_column = PROPERTY, effect = EFFECT } do
+  local bare = method == "unsafe_column"
   Rows[method] = function(rows, name)
-    local first, kind = fetch(rows, wanted, name, 0)
-    if WORDS[kind] == 1 then return first end
-    return first, (fetch(rows, wanted, name, 1)), (fetch(rows, wanted, name, 2))
+    local first, kind = fetch(rows, wanted, name, 0, bare)
+    if types[kind].words == 1 then return first end
+    return first, (fetch(rows, wanted, name, 1, bare)), (fetch(rows, wanted, name, 2, bare))
   end
 end
 
-for method, wanted in pairs { entities = ENTITIES, spawn_numbers = SPAWN_NUMBERS, streams = STREAMS } do
-  Rows[method] = function(rows) return (fetch(rows, wanted, false, 0)) end
+function Rows.streams(rows) return (fetch(rows, STREAMS, false, 0, false)) end
+
+for method, wanted in pairs { entities = ENTITIES, spawn_numbers = SPAWN_NUMBERS } do
+  Rows[method] = function(rows)
+    local kept = rows._kept[wanted]
+    kept.array = kept.array or {}
+    local outdated = kept.call ~= rows._call and kept.array
+    local listed, problem = pcall(relay, rows._private.list_rows, rows._depth, wanted, outdated)
+    if not listed then error(problem, 2) end
+    for stale = kept.count or 0, rows.count + 1, -1 do kept.array[stale] = nil end
+    kept.count, kept.call = rows.count, rows._call
+    return kept.array
+  end
 end
 
----Makes the two functions that C calls before and after it hands over rows.
+---Makes the function that C calls before it hands over rows, and the metatable of their columns.
 ---@param private table The scene's private functions.
----@param ffi table? The FFI, if columns are to be raw.
-return function(private, ffi)
+---@param state table? The scene's state in ffi/, if it uses the FFI.
+return function(private, state)
   local by_depth = {}
 
   local function open(depth, count, prefab)
     local rows = by_depth[depth]
     if not rows then
-      local columns = {}
-      for wanted = STREAMS, EFFECT do columns[wanted] = {} end
-      rows = { _private = private, _ffi = ffi or false, _depth = depth, _columns = columns, _copies = {}, _call = 0 }
+      rows = { _private = private, _state = state or false, _depth = depth, _kept = { {}, {}, {}, {}, {} }, _call = 0 }
       by_depth[depth] = setmetatable(rows, Rows)
     end
-    rows.count, rows.prefab, rows._copied, rows._call = count, prefab, 0, rows._call + 1
+    rows.count, rows.prefab, rows._call = count, prefab, rows._call + 1
     return rows
   end
 
-  local function close(depth)
-    local rows = by_depth[depth]
-    if not rows then return end
-    local copied = rows._copied or 0
-    rows.count, rows._copied = 0, 0
-    for i = 1, copied do
-      local column = rows._copies[i]
-      relay(private.copy_out, depth, column.cells, column.kind, column.array, column.snapshot, column.name)
-    end
-  end
-
-  return open, close
+  local access = state and parts.ffi_columns or private
+  return open, { __name = "flow.column", __metatable = "flow.column",
+    __index = access.read_cell, __newindex = access.write_cell, __len = access.count_cells }
 end

@@ -98,7 +98,8 @@ test("a tick that sends, spawns, destroys, calls and queries compiles as one loo
   scene:bind("aim", function(_, n) return n + 1 end)
   local last
   for _ = 1, 250 do last = scene:spawn("unit") end
-  local function update() scene:update(1) end
+  -- In a coroutine the update itself is a classic call, so these are the tick's traces alone.
+  local function update() coroutine.wrap(scene.update)(scene, 1) end
   jit.off(update)
   whole(traces_of(update))
   equal(scene:get(last, "ammo"), 2)
@@ -114,4 +115,48 @@ test("sending to a scene that has no Lua callback stays in the trace", function(
     for _ = 1, 1000 do scene:send(e, "add") end
   end))
   equal(scene:get(e, "n"), 2000)
+end)
+
+test("send, a sender and update stay in the trace while graphs, handlers and listeners call Lua", function()
+  local sum = 0
+  local function add(_, n) sum = sum + n return n end
+  local scene, e = check.scene_with(check.graph {
+    events = { ask = pins("n:int") }, functions = { answer = { inputs = pins("n:int"), outputs = pins("n:int") } },
+    nodes = { on = { type = "on", event = "ask", out = "call" },
+      call = { type = "call", name = "answer", args = { n = { from = "on.n" } } } },
+  }, { name = "b", on = { ask = function(scene, self, n) add(self, scene:alive(self) and n) end } })
+  scene:bind("answer", add)
+  scene:on("ask", add)
+  local ask = scene:sender("ask")
+  for _, cross in ipairs {
+    function() for n = 1, 1000 do scene:send(e, "ask", n) end end,
+    function() for n = 1, 1000 do ask(e, n) end end,
+    function()
+      for n = 1, 1000 do
+        scene:post(e, "ask", n)
+        scene:update(0)
+      end
+    end,
+  } do
+    sum = 0
+    whole(traces_of(cross))
+    equal(sum, 2 * 3 * 500500)
+  end
+end)
+
+test("a loop over checked columns of every type is one trace", function()
+  local scene, e = arena()
+  for _ = 1, 1000 do scene:spawn("unit") end
+  scene:each_rows("unit", function(rows)
+    local x, y = rows:column("position")
+    local ammo, target, mood = rows:column("ammo"), rows:column("target"), rows:column("mood")
+    local awake, streams = rows:column("awake"), rows:streams()
+    whole(traces_of(function()
+      for i = 1, #x do
+        x[i], ammo[i], awake[i], streams[i] = x[i] + y[i] + 1, ammo[i] + 2, not awake[i], streams[i]
+        target[i], mood[i] = target[i] or e, mood[i]
+      end
+    end))
+  end)
+  equal({ scene:get(e, "ammo"), scene:get(e, "target"), scene:get(e, "position") }, { 4, e, 2, 0, 0 })
 end)

@@ -3,8 +3,8 @@ package.path = "tests/lua/?.lua;" .. package.path
 local check = require "check"
 
 local TOPICS = {
-  "properties", "entities", "death", "events", "ticks", "functions", "declarations", "graphs", "armies", "live",
-  "pitfalls", "garbage", "jit",
+  "properties", "entities", "death", "events", "ticks", "columns", "functions", "declarations", "graphs", "armies",
+  "live", "pitfalls", "crossing", "hosting", "garbage", "jit",
 }
 
 local wanted, passed, failed = arg[1] or "", 0, 0

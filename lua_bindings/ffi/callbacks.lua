@@ -1,0 +1,85 @@
+-- The Lua side of resumable.h: thunks, and the loop that runs them. Thunks are shared by all
+-- callbacks of one shape. They take `...` so as never to start a trace, or one callback that cannot
+-- be compiled would have LuaJIT give up on them all.
+local parts = ...
+local ffi = require "ffi"
+local native, marshal, calls = parts.native, parts.ffi_marshal, parts.ffi_shared
+local relay, constants, resume = native.relay, native.constants, calls.C.resume
+local STAGED = constants.STAGED
+local callbacks = {}
+
+-- luacheck: ignore 212
+
+---Runs the thunk of each request until the call has ended, and returns how it ended. The first few
+---take no loop, which would be a trace of its own.
+function callbacks.drive(state, request, ...)
+  local anchors = state.anchors
+  if request > STAGED then request = anchors[request](state, request) else return request end
+  if request > STAGED then request = anchors[request](state, request) else return request end
+  if request > STAGED then request = anchors[request](state, request) else return request end
+  if request > STAGED then request = anchors[request](state, request) else return request end
+  while request > STAGED do request = anchors[request](state, request) end
+  return request
+end
+
+-- A callback's function is in the slot before its thunk. Each of `unpack`, `results` and `resume`
+-- starts a trace of its own, for when the callback is interpreted.
+local THUNK = [[
+local unpack, results, resume, relay, SCENE = ...
+return function(state, slot, ...)
+  local anchors = state.anchors
+  local a, b, c = anchors[slot - 1](%s unpack(state, state.numbers))
+  local suits, x, y, z = results(state, a, b, c)
+  if not suits then relay(relay, state.private.check_waiting_results, a, b, c) end
+  return (resume(state.binding, x, y, z))
+end]]
+
+local thunks = {}
+
+---For C, which gives a callback's shapes. Returns false if the callback must go without a thunk.
+local function thunk_for(takes_scene, inputs, outputs)
+  local unpack, results = marshal.shapes[inputs].unpack, marshal.shapes[outputs].results
+  if not (unpack and results) then return false end
+  local key = ("%s %q %q"):format(tostring(takes_scene), inputs, outputs)
+  thunks[key] = thunks[key] or assert(load(THUNK:format(takes_scene and "anchors[SCENE]," or ""), "=flow.callback"))(
+    unpack, results, resume, relay, constants.ANCHOR_SCENE)
+  return thunks[key]
+end
+
+local SCENE = constants.ANCHOR_SCENE
+
+-- Through two relays, an error that C raises is given no line of this file.
+local function job_thunk(state, ...)
+  relay(relay, state.private.run_waiting_job, state.anchors[SCENE])
+  return (resume(state.binding, 0, 0, 0))
+end
+
+local function tick_thunk(state)
+  local anchors, numbers = state.anchors, state.numbers
+  anchors[numbers[0]](anchors[numbers[1]], anchors[SCENE], numbers[2], numbers[3], numbers[4], numbers[5])
+  return (resume(state.binding, 0, 0, 0))
+end
+
+local function classic_thunk(state, ...) return (relay(state.private.resume_classically)) end
+
+local pool = native.new_pool()
+
+-- The word must follow the running coroutine through two of them and back. The third is there to be
+-- the newest object, to which the collector has a word that points.
+if ffi.abi("gc64") then
+  local coroutine = require "coroutine"
+  local function probe() return native.find_running(pool) end
+  local first, second, _ = coroutine.wrap(probe), coroutine.wrap(probe), coroutine.wrap(probe)
+  local _ = first() and second() and probe()
+end
+
+function callbacks.install(state)
+  local anchors = state.anchors
+  state.pool, state.numbers = pool, ffi.cast("const double *", state.private.use_pool(pool))
+  anchors[constants.ANCHOR_THUNK_FOR], anchors[constants.ANCHOR_JOB_THUNK] = thunk_for, job_thunk
+  anchors[constants.ANCHOR_TICK_THUNK], anchors[constants.ANCHOR_CLASSIC_THUNK] = tick_thunk, classic_thunk
+end
+
+for _, cold in ipairs { thunk_for, callbacks.install } do native.jit.off(cold) end
+
+return callbacks

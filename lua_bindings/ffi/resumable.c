@@ -1,0 +1,107 @@
+#include "ffi/resumable.h"
+
+/* ---- The pool -------------------------------------------------------------------------------- */
+
+bool flow_binding_add_fiber(fiber_pool *pool) {
+    pool->spare = flow_fiber_new();
+    if (!pool->spare) pool->running = NULL;
+    return pool->spare;
+}
+
+static int free_pool(lua_State *L) {
+    fiber_pool *pool = lua_touserdata(L, 1);
+    pool->running = NULL;
+    for (fiber *spare; (spare = pool->spare); flow_fiber_free(spare)) pool->spare = spare->next;
+    return 0;
+}
+
+static int new_pool(lua_State *L) {
+    flow_binding_push_memory(L, sizeof(fiber_pool));
+    lua_newtable(L);
+    lua_pushcfunction(L, free_pool);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
+/* Compiled code cannot ask which coroutine it runs in, and an FFI call is not told. LuaJIT keeps it
+ * in its global state, to which the third word of a lua_State points when references have 64 bits.
+ * The place differs between builds, so it is searched for, and only ever read.
+ *
+ * Takes the pool. Returns whether it has found a word that holds this coroutine: the first that
+ * does, or the one that was found before. If not, the pool stays unusable. */
+static int find_running(lua_State *L) {
+    enum { GLOBAL_STATE = 2, SEARCHED_WORDS = 128 };
+    fiber_pool *pool = lua_touserdata(L, 1);
+    lua_State *const *words = ((lua_State *const *const *)(void *)L)[GLOBAL_STATE];
+    for (int i = 0; !pool->running && i < SEARCHED_WORDS; i++)
+        if (words[i] == L) pool->running = &words[i];
+    if (pool->running && *pool->running != L) pool->running = NULL;
+    lua_pushboolean(L, pool->running != NULL);
+    return 1;
+}
+
+/* Takes the pool, which the caller keeps alive. */
+static int use_pool(lua_State *L) {
+    binding_of(L)->pool = lua_touserdata(L, 1);
+    lua_pushlightuserdata(L, binding_of(L)->resumable.numbers);
+    return 1;
+}
+
+/* ---- What thunks leave to the classic API ---------------------------------------------------- */
+
+/* Takes the scene, as a job's frame must. */
+static int run_waiting_job(lua_State *L) {
+    binding *scene = binding_of(L);
+    scene->resumable.job(L, scene, scene->resumable.job_data);
+    return 0;
+}
+
+/* Takes a function's results, and raises what is wrong with them. */
+static int check_waiting_results(lua_State *L) {
+    binding *scene = binding_of(L);
+    flow_value outputs[THUNK_RESULTS];
+    read_values(L, scene, 1, scene->resumable.outputs, outputs);
+    return 0;
+}
+
+/* For a scene that has just been given C callbacks that may enter Lua. */
+static int resume_classically(lua_State *L) {
+    push_whole(L, flow_fiber_resume(binding_of(L)->fiber, FLOW_OK));
+    return 1;
+}
+
+/* After an error in a thunk: fails the callback that waits, sees the call through to its end, and
+ * raises the first error. All scenes share it, so it takes what their closures have as upvalues. */
+static int recover(lua_State *L) {
+    enum { AT_SCENE = 1, AT_BINDING, AT_ANCHORS, AT_TRACEBACK, AT_DRIVE, AT_STATE };
+    binding *scene = lua_touserdata(L, AT_BINDING);
+    entry call = {.L = L, .scene = AT_SCENE, .anchors = AT_ANCHORS, .handler = AT_TRACEBACK};
+    if (!scene->fiber) return lua_error(L);
+    while (scene->fiber) {
+        int request = flow_fiber_resume(scene->fiber, (int)flow_binding_keep_error(scene, &call));
+        if (!scene->fiber) break;
+        lua_pushvalue(L, AT_DRIVE);
+        lua_pushvalue(L, AT_STATE);
+        push_whole(L, request);
+        lua_pcall(L, 2, 0, AT_TRACEBACK);
+    }
+    binding_open(L, scene);
+    call.hook_failed = scene->resumable.hook_failed;
+    end_running(scene, &call, scene->resumable.status);
+    return 0;
+}
+
+void flow_binding_open_resumable(lua_State *L) {
+    const luaL_Reg functions[] = {
+        {"new_pool", new_pool}, {"find_running", find_running}, {"recover", recover}, {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+}
+
+const luaL_Reg flow_binding_resumable_privates[] = {
+    {"use_pool", use_pool},
+    {"run_waiting_job", run_waiting_job},
+    {"check_waiting_results", check_waiting_results},
+    {"resume_classically", resume_classically},
+    {NULL, NULL},
+};
