@@ -1,5 +1,6 @@
 /* Reading a save. It comes from disk, so nothing in it is taken on trust. */
 #include "abi/types.h"
+#include "base/float_environment.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
@@ -410,6 +411,7 @@ static void replace_entities(flow_scene *scene, const restore *work) {
 
 flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow_dropped_fn dropped,
                          void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_restore(scene, bytes, size, dropped, user));
     if (scene->busy) return flow_refuse_busy(scene, "restore");
     FLOW_TRY(check_header(scene, bytes, size));
     const flow_allocator *allocator = &scene->def.allocator;

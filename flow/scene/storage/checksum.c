@@ -1,4 +1,5 @@
 /* The checksum over all properties: see docs/execution.md. */
+#include "base/float_environment.h"
 #include "base/hash.h"
 #include "scene/storage/layout.h"
 
@@ -30,6 +31,7 @@ static uint64_t sum_property(const flow_scene *scene, const flow_table *table, u
 
 /* A sum of hashes, so that no order of rows, columns or prefabs matters. */
 uint64_t flow_checksum(const flow_scene *scene) {
+    FLOW_WITH_DEFAULT_FLOATS(uint64_t, flow_checksum(scene));
     uint64_t sum = 0;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *table = scene->tables.items[prefab];

@@ -2,6 +2,8 @@
  * table in every pass, which its cache may still hold, and then helps with the others'. */
 #include "scene/threads/workers.h"
 
+#include "base/float_environment.h"
+
 typedef struct share {
     flow_worker *workers;
     uint32_t worker_count, rows;
@@ -34,6 +36,21 @@ static void take_pieces(void *work, uint32_t index) {
     }
 }
 
+/* A thread of the game's may have any floating-point environment. The scene's own threads are
+ * started during an update, and inherit the default one. */
+static void take_pieces_for_host(void *work, uint32_t index) {
+    flow_float_environment host = flow_floats_set_default();
+    take_pieces(work, index);
+    flow_floats_restore(host);
+}
+
+/* The game may run other jobs on this thread while it waits, and those may change the environment.
+ */
+static void run_host_tasks(const flow_scene *scene, share *s) {
+    scene->def.run_tasks(scene->def.user, take_pieces_for_host, s, s->worker_count);
+    if (!flow_floats_are_default()) flow_floats_set_default();
+}
+
 void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, void *work) {
     share s = {scene->threads->workers, scene->def.threads, rows, run, work};
     uint32_t pieces = (rows + FLOW_PIECE_ROWS - 1) / FLOW_PIECE_ROWS;
@@ -44,7 +61,7 @@ void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, voi
     if (s.worker_count == 1)
         take_pieces(&s, 0);
     else if (scene->def.run_tasks)
-        scene->def.run_tasks(scene->def.user, take_pieces, &s, s.worker_count);
+        run_host_tasks(scene, &s);
     else
         flow_thread_pool_run(scene->threads->pool, take_pieces, &s);
 }
