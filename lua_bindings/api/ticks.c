@@ -10,7 +10,7 @@ typedef struct pass {
     callback *tick; /* NULL for a manager, whose function is the job's argument */
     double dt;
     uint32_t next;     /* the first row that has not been visited */
-    uint64_t switches; /* what `rows->switches` was before any was */
+    uint64_t switches; /* `rows->switches` while every row to come is known to tick */
     bool in_chunk;     /* Lua is looping, and `next` lags by the chunk's position */
     flow_name behaviour;
 } pass;
@@ -20,17 +20,21 @@ static bool still_ticks(const binding *scene, const pass *job, flow_entity entit
            flow_ticking(scene->scene, entity, job->tick->subject->name, job->tick->phase);
 }
 
+/* A tick that ends its own entity's ticking, as by destroying it, accounts for one switch, so the
+ * rows that follow need not be asked. TICK_LOOP in ffi/install.lua does the same. */
 static void loop_in_c(lua_State *L, binding *scene, void *data) {
     pass *job = data;
     lua_rawgeti(L, ANCHORS, job->tick->slot);
     while (job->next < job->rows->count) {
         flow_entity entity = job->rows->entities[job->next++];
         if (!still_ticks(scene, job, entity)) continue;
+        uint64_t seen = *job->rows->switches;
         lua_pushvalue(L, 2);
         lua_pushvalue(L, 1);
         push_whole(L, entity);
         lua_pushnumber(L, job->dt);
         lua_call(L, 3, 0);
+        if (*job->rows->switches != seen && !still_ticks(scene, job, entity)) job->switches++;
     }
 }
 
@@ -48,6 +52,13 @@ static uint32_t begin_chunk(binding *scene, pass *job, double arguments[4]) {
     return count;
 }
 
+/* The loop leaves, in place of its first entity, how many switches it has accounted for. */
+static void end_chunk(const binding *scene, pass *job, uint32_t count) {
+    job->switches += (uint32_t)scene->chunk.entities[0];
+    job->in_chunk = false;
+    job->next += count;
+}
+
 static void loop_in_lua(lua_State *L, binding *scene, void *data) {
     pass *job = data;
     while (job->next < job->rows->count) {
@@ -58,8 +69,7 @@ static void loop_in_lua(lua_State *L, binding *scene, void *data) {
         lua_pushvalue(L, 1);
         for (int i = 0; i < 4; i++) lua_pushnumber(L, arguments[i]);
         lua_call(L, 6, 0);
-        job->in_chunk = false;
-        job->next += count;
+        end_chunk(scene, job, count);
     }
 }
 
@@ -70,8 +80,7 @@ static flow_status loop_by_thunk(binding *scene, pass *job) {
     uint32_t count = begin_chunk(scene, job, numbers + 2);
     flow_status status = call_thunk(scene, ANCHOR_TICK_THUNK);
     if (status != FLOW_OK) return status;
-    job->in_chunk = false;
-    job->next += count;
+    end_chunk(scene, job, count);
     return FLOW_OK;
 }
 

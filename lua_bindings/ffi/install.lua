@@ -15,11 +15,16 @@ local chunk, ticking, cast = ...
 local address, switches
 return function(tick, scene, count, dt, where, before)
   if where ~= address then address, switches = where, cast("const int32_t *", where) end
-  local now = switches
+  local now, known, seen = switches, before, switches[0]
   for i = 1, count do
     chunk[0] = i - 1
-    if now[0] == before or ticking(scene._binding, chunk[i]) then tick(scene, chunk[i], dt) end
+    if seen == known or ticking(scene._binding, chunk[i]) then tick(scene, chunk[i], dt) end
+    if now[0] ~= seen then
+      seen = now[0]
+      if not ticking(scene._binding, chunk[i]) then known = known + 1 end
+    end
   end
+  chunk[1] = known - before
 end]]
 
 ---A table that finds what it lacks. A trace gives up at a miss, which is rare, rather than break there.

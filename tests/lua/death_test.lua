@@ -137,6 +137,20 @@ test("a Lua tick passes over an entity that an earlier one destroyed", function(
   equal(scene:entities("thing"), { first })
 end)
 
+test("ticks that destroy their own entities do not hide the death of one far ahead", function()
+  local ticks, all = 0, nil
+  local scene = check.scene_with { name = "b", tick = function(scene, self)
+    local number = scene:spawn_number(self)
+    ticks = ticks + 1
+    if number % 3 == 0 then scene:destroy(self) end
+    if number == 300 or number == 601 then scene:destroy(all[number + 310]) end
+  end }
+  for _ = 2, 1000 do scene:spawn("thing") end
+  all = scene:entities("thing")
+  scene:update(1)
+  equal({ ticks, scene:count() }, { 998, 1000 - 333 - 2 })
+end)
+
 test("an entity hears what was sent before `destroy`, and its last words, and nothing between", function()
   local heard = {}
   local scene, mortal = check.scene_with {
