@@ -28,8 +28,9 @@ return {
   end,
 
   gameplay = function(scene)
+    local offer = scene:sender("offer")
     return function(count, _, merchant, item, bid)
-      for i = 1, count do scene:send(merchant[i], "offer", item[i], bid[i]) end
+      for i = 1, count do offer(merchant[i], item[i], bid[i]) end
     end
   end,
 
