@@ -1,5 +1,6 @@
 #include "scene/events/dispatch.h"
 
+#include "base/float_environment.h"
 #include "scene/core/budget.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
@@ -275,6 +276,7 @@ static inline flow_status append_event(flow_scene *scene, flow_records *records,
 
 flow_status flow_send(flow_scene *scene, flow_entity entity, flow_event event,
                       const flow_value *args) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_send(scene, entity, event, args));
     FLOW_TRY(check_event(scene, "send an event", event, args));
     if (scene->busy) return append_event(scene, &scene->queue, entity, event, args);
     flow_enter(scene);
@@ -307,6 +309,7 @@ flow_status flow_queue_broadcast(flow_scene *scene, flow_name behaviour, flow_ev
 
 flow_status flow_broadcast(flow_scene *scene, flow_name behaviour, flow_event event,
                            const flow_value *args) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_broadcast(scene, behaviour, event, args));
     FLOW_TRY(check_event(scene, "broadcast an event", event, args));
     if (scene->busy) return flow_queue_broadcast(scene, behaviour, event, args);
     flow_enter(scene);
