@@ -107,7 +107,10 @@ test("from `destroy` on, an entity is left out but can be read", function()
   local heard, seen = {}, nil
   local scene, first = check.scene_with {
     name = "b", properties = { health = 7 }, events = { ping = {}, go = {} },
-    on = { ping = function(_, self) heard[#heard + 1] = self end, destroyed = function() heard[#heard + 1] = "end" end },
+    on = {
+      ping = function(_, self) heard[#heard + 1] = self end,
+      destroyed = function() heard[#heard + 1] = "end" end,
+    },
   }
   local second = scene:spawn("thing")
   scene:set_name(second, "boss")
@@ -261,7 +264,9 @@ test("a spawn returns its handle, and the next call raises another entity's erro
   scene:prefab("bomb", { behaviours = { flow.behaviour { name = "bomb", on = {
     spawned = function() scene:set(faulty, "health", 3) end,
   } } } })
-  scene:prefab("dud", { behaviours = { flow.behaviour { name = "dud", on = { spawned = function() error("own") end } } } })
+  scene:prefab("dud", { behaviours = { flow.behaviour { name = "dud", on = {
+    spawned = function() error("own") end,
+  } } } })
   raises("own", scene.spawn, scene, "dud")
   scene:set(faulty, "health", 2)
   equal({ scene:alive(scene:spawn("crate")), scene:alive(scene:spawner("crate")()) }, { true, true })
