@@ -3,8 +3,8 @@
 	test-regressions
 
 BASELINE = results/baseline.json
-# The library and the bindings. Counting LuaJIT while it compiles takes minutes.
-BASELINE_OPTIONS = --only flow-stepped,flow,flow-native,lua54
+# The library, and the bindings by both of their ways in: the classic API, and LuaJIT's FFI.
+BASELINE_OPTIONS = --only flow-stepped,flow,flow-native,lua54,luajit
 
 check-perf baseline:
 	tools/dependencies check-perf

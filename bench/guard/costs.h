@@ -7,8 +7,9 @@
 #include "measure/scenario.h"
 
 /* Counts repeat exactly, unless a scenario brings in chance of its own, as from a C library's
- * clock. Then the earlier side keeps the range of this many runs, and the later side the lowest. */
-enum { COUNT_RUNS = 3 };
+ * clock. Then the earlier side keeps the range of this many runs, and the later side the lowest.
+ * With the JIT on they do the same over so many layouts of the heap: see worker/repeatable.h. */
+enum { COUNT_RUNS = 3, LAYOUTS = 5 };
 
 /* Each returns a new record. */
 json_t *costs_for_baseline(const scenario *opened);

@@ -75,6 +75,7 @@ static void compare_costs(findings *found, const json_t *scenario, const json_t 
         finding item = {.scenario = scenario,
                         .contender = result_text(after, "name"),
                         .measure = m,
+                        .sides = {before, after},
                         .before = result_number(before, MEASURES[m].key),
                         .after = result_number(after, MEASURES[m].key)};
         if (isnan(item.before) || isnan(item.after)) continue;

@@ -52,6 +52,7 @@ typedef struct finding {
     measure measure;
     double before, after;
     ratio growth;
+    const json_t *sides[2]; /* the contender, before and after */
 } finding;
 
 typedef struct findings {

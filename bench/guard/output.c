@@ -1,5 +1,6 @@
 #include "guard/output.h"
 
+#include "guard/work.h"
 #include "report/figures.h"
 #include "report/names.h"
 #include "system/text.h"
@@ -43,6 +44,50 @@ static void write_cost(document *d, const finding *item) {
         document_cell(d, "%+.1f%%", 100 * (growth.value - 1));
 }
 
+/* Whether it is the first regression of its contender. They stand together. */
+static bool wants_cause(const findings *found, const finding *item) {
+    for (const finding *other = item; other > found->items && other[-1].sides[1] == item->sides[1];
+         other--)
+        if (other[-1].kind == FINDING_REGRESSED) return false;
+    return item->kind == FINDING_REGRESSED && json_object_get(item->sides[1], "work");
+}
+
+static void write_growth(document *d, const finding *item, const work_growth *growth) {
+    double frames = result_number(item->scenario, "frames");
+    document_cell(d, "%s", result_text(item->scenario, "name"));
+    document_cell(d, "%s", item->contender);
+    document_cell(d, "%s%s%s", growth->part, growth->place ? ", " : "",
+                  growth->place ? growth->place : "");
+    document_cell(d, "%s", growth->unit);
+    document_cell(d, "%s", figure_number(growth->before / frames).text);
+    document_cell(d, "%s", figure_number(growth->after / frames).text);
+}
+
+static void write_causes(document *d, const findings *found) {
+    const finding *end = found->items + found->count;
+    work_growth growths[MOST_GROWTHS];
+    document_table(d, "scenario|contender|what grew|a frame's|>before|>after");
+    for (const finding *item = found->items; item < end; item++) {
+        if (!wants_cause(found, item) || !json_object_get(item->sides[0], "work")) continue;
+        size_t count = work_growths(item->sides[0], item->sides[1], growths);
+        for (size_t i = 0; i < count; i++) write_growth(d, item, &growths[i]);
+    }
+    document_table_end(d);
+    for (const finding *item = found->items; item < end; item++) {
+        if (!wants_cause(found, item)) continue;
+        const char *name = result_text(item->scenario, "name");
+        if (!json_object_get(item->sides[0], "work"))
+            document_item(
+                d, "%s, %s: the earlier side does not say what each part did, so none can be named",
+                name, item->contender);
+        else if (!work_growths(item->sides[0], item->sides[1], growths))
+            document_item(d,
+                          "%s, %s: no node or Lua function did more, so look at C code, or at how "
+                          "a tick is run (flowbench profile, flowc explain)",
+                          name, item->contender);
+    }
+}
+
 static void write_kind(document *d, const findings *found, finding_kind kind) {
     if (!found->counts[kind]) return;
     bool allowed = kinds[kind].summary && !findings_fail(found, kind);
@@ -51,6 +96,7 @@ static void write_kind(document *d, const findings *found, finding_kind kind) {
     for (size_t i = 0; i < found->count; i++)
         if (found->items[i].kind == kind && !found->items[i].text) write_cost(d, &found->items[i]);
     document_table_end(d);
+    if (kind == FINDING_REGRESSED) write_causes(d, found);
     for (const finding *item = found->items; item < found->items + found->count; item++)
         if (item->kind == kind && item->text)
             document_item(d, "%s%s%s: %s", result_text(item->scenario, "name"),

@@ -134,15 +134,15 @@ static void add_instructions(const scenario *opened, const char *name, json_t *r
     free(path);
 }
 
-json_t *scenario_run_all(const scenario *opened, const json_t *contenders,
-                         bool count_instructions) {
+static json_t *run_all(const scenario *opened, const json_t *contenders, bool count_instructions,
+                       long layout) {
     size_t count = json_array_size(contenders);
     command *commands = allocated(calloc(count + 1, sizeof *commands));
     process_def *defs = allocated(calloc(count + 1, sizeof *defs));
     process_result *ends = allocated(calloc(count + 1, sizeof *ends));
     for (size_t i = 0; i < count; i++)
         defs[i] = compose(&commands[i], opened, count_instructions ? "count" : "measure",
-                          json_string_value(json_array_get(contenders, i)), 0);
+                          json_string_value(json_array_get(contenders, i)), layout);
     process_run_all(defs, ends, count, process_cores());
     json_t *results = json_array();
     for (size_t i = 0; i < count; i++) {
@@ -156,6 +156,15 @@ json_t *scenario_run_all(const scenario *opened, const json_t *contenders,
     free(defs);
     free(commands);
     return results;
+}
+
+json_t *scenario_run_all(const scenario *opened, const json_t *contenders,
+                         bool count_instructions) {
+    return run_all(opened, contenders, count_instructions, 0);
+}
+
+json_t *launch_counts(const scenario *opened, const json_t *contenders, long layout) {
+    return run_all(opened, contenders, true, layout);
 }
 
 json_t *scenario_run(const scenario *opened, const char *name, bool count_instructions) {

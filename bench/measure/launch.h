@@ -13,6 +13,8 @@ enum { DEFAULT_TIMEOUT = 60 };
 
 /* `frame` is for the modes that take one. */
 json_t *launch_worker(const scenario *opened, const char *mode, const char *name, long frame);
+/* Counts the instructions of each of an array of names. For `layout`, see worker/repeatable.h. */
+json_t *launch_counts(const scenario *opened, const json_t *contenders, long layout);
 /* The answer of a worker that ended so, or one that says what became of it. Never NULL. */
 json_t *launch_collect(const scenario *opened, const char *name, process_result ended);
 /* The path of NAME.EXTENSION in the work folder, to be freed. */

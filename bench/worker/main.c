@@ -123,7 +123,8 @@ static int take_job(void) {
     signal(SIGALRM, SIG_DFL);
     alarm(self.timeout);
 
-    const char *error = mode_is("count") ? repeatable_run(&self, run_protected) : run_protected();
+    const char *error =
+        mode_is("count") ? repeatable_run(&self, frame, run_protected) : run_protected();
     json_t *whole = json_pack("{ss so*}", "status", error ? "error" : "ok", "error",
                               error ? text_to_json(error) : NULL);
     json_object_update(whole, answer);

@@ -18,8 +18,7 @@ enum { FOLDER_COUNT = 3, FIRST_DESCRIPTOR = 200, STACK_BYTES = 8 << 20 };
 
 static bool on;
 static clock_t ticks;
-
-bool repeatable_is_on(void) { return on; }
+static int chosen_layout;
 
 /* ---- what the VMs ask the C library --------------------------------------------------------- */
 
@@ -43,6 +42,12 @@ time_t time(time_t *timer) {
 }
 
 #if LUA_VERSION_NUM == 501
+static long system_call(long number, const long words[6]) {
+    static long (*real)(long, ...); /* first needed for the seed, before there are threads */
+    if (!real) real = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+    return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
 /* LuaJIT seeds its hashes, its addresses and its compiler's back-off from this one call. */
 __attribute__((no_sanitize("address"))) long syscall(long sysno, ...) {
     long words[6];
@@ -51,11 +56,21 @@ __attribute__((no_sanitize("address"))) long syscall(long sysno, ...) {
     for (int i = 0; i < 6; i++) words[i] = va_arg(values, long);
     va_end(values);
     if (on && sysno == SYS_getrandom) {
-        memset((void *)words[0], 0x5a, (size_t)words[1]); // NOLINT(performance-no-int-to-ptr)
+        memset((void *)words[0], 0x5a + chosen_layout,
+               (size_t)words[1]); // NOLINT(performance-no-int-to-ptr)
         return words[1];
     }
-    long (*real)(long, ...) = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
-    return real(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
+    return system_call(sysno, words);
+}
+
+/* For each trace that it compiles, LuaJIT makes its code writable and then executable again, and
+ * valgrind would translate all of that code anew. If the pages stay both, it sees what changed. */
+int mprotect(void *addr, size_t len, int prot) {
+    bool flips = on && (prot == (PROT_READ | PROT_WRITE) || prot == (PROT_READ | PROT_EXEC));
+    if (flips && system_call(SYS_mprotect, (long[6]){(long)addr, (long)len,
+                                                     PROT_READ | PROT_WRITE | PROT_EXEC}) == 0)
+        return 0;
+    return (int)system_call(SYS_mprotect, (long[6]){(long)addr, (long)len, prot});
 }
 
 lua_State *repeatable_new_state(void) { return luaL_newstate(); }
@@ -150,13 +165,14 @@ static const char *run_on_new_thread(const char *(*work)(void)) {
     return error;
 }
 
-const char *repeatable_run(worker *self, const char *(*work)(void)) {
+const char *repeatable_run(worker *self, long layout, const char *(*work)(void)) {
     char **folders[FOLDER_COUNT] = {&self->home, &self->work, &self->folder}, *real[FOLDER_COUNT];
     for (int i = 0; i < FOLDER_COUNT; i++) {
         real[i] = *folders[i];
         *folders[i] = alias(real[i], FIRST_DESCRIPTOR + i);
     }
     on = true;
+    chosen_layout = self->who.vm == VM_LUAJIT ? (int)layout : 0;
     const char *error = run_on_new_thread(work);
     for (int i = 0; i < FOLDER_COUNT; i++) {
         if (error && self->L) error = luaL_gsub(self->L, error, *folders[i], real[i]);
@@ -164,6 +180,20 @@ const char *repeatable_run(worker *self, const char *(*work)(void)) {
         *folders[i] = real[i];
     }
     return error;
+}
+
+void repeatable_adapt_vm(lua_State *L) {
+    if (!on) return;
+    if (luaL_dostring(L, "math.randomseed(1)")) lua_error(L);
+    /* Every other block is garbage, so what comes later is scattered among the holes. */
+    for (int i = 1; i <= 64 * chosen_layout; i++) {
+        lua_newuserdata(L, (size_t)(i * 88 * chosen_layout % 1000));
+        if (i % 2)
+            luaL_ref(L, LUA_REGISTRYINDEX);
+        else
+            lua_pop(L, 1);
+    }
+    lua_gc(L, LUA_GCCOLLECT, 0);
 }
 
 static void drop_threads(lua_State *L) {

@@ -9,12 +9,17 @@
 #include "worker/worker.h"
 
 /* Calls `work`, which returns NULL or an error, and returns the same. From here on the worker's
- * folders have other names, and the C library's clocks and random bytes follow a script. */
-const char *repeatable_run(worker *self, const char *(*work)(void));
-bool repeatable_is_on(void);
+ * folders have other names, and the C library's clocks and random bytes follow a script.
+ *
+ * Which traces LuaJIT compiles depends on where its bytecode lies, which any edit can change. With
+ * the JIT on, each `layout` from 0 up puts it elsewhere, to show how much that matters. */
+const char *repeatable_run(worker *self, long layout, const char *(*work)(void));
 
 /* As luaL_newstate, with a fixed hash seed inside repeatable_run. */
 lua_State *repeatable_new_state(void);
+
+/* Inside repeatable_run, seeds math.random and lays the heap out. The libraries must be open. */
+void repeatable_adapt_vm(lua_State *L);
 
 /* Inside repeatable_run, takes `threads` out of the scenario's options:
  * valgrind counts one thread, and the share of the work that falls to it is a matter of chance. */

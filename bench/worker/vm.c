@@ -92,7 +92,7 @@ void vm_push_helper(const worker *self, const char *file, const char *function) 
 void vm_start(worker *self) {
     lua_State *L = self->L;
     luaL_openlibs(L);
-    if (repeatable_is_on() && luaL_dostring(L, "math.randomseed(1)")) lua_error(L);
+    repeatable_adapt_vm(L);
     lua_getglobal(L, "package");
     lua_getfield(L, -1, "preload");
     lua_pushcfunction(L, luaopen_flow);

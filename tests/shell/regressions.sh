@@ -125,7 +125,7 @@ counts_repeat_exactly_wherever_they_are_taken() {
     exits 0 env HOME="$PWD" TMPDIR="$PWD/far" PADDING="$(seq 99)" VALGRIND_OPTS='--leak-check=full --dump-every-bb=99' \
         "$flowbench" baseline far/from/the/first/place/sway "$@" --baseline two.json
     cmp one.json two.json
-    lacks one.json lowest
+    jq -e '.scenarios[0].contenders[0] | .name == "lua54" and .lowest == null' one.json
 }
 
 a_baseline_from_random_seeds_keeps_its_wider_threshold() {
