@@ -5,7 +5,8 @@
 const contender CONTENDERS[CONTENDER_COUNT] = {
     {"flow-stepped", "the graphs, stepped only", KIND_FLOW, VM_LUA54, FLOW_STEPPED, NULL},
     {"flow-batched", "the graphs, stepped and batched", KIND_FLOW, VM_LUA54, FLOW_BATCHED, NULL},
-    {"flow", "the graphs, as they run by default", KIND_FLOW, VM_LUA54, FLOW_BATCHED, NULL},
+    {"flow", "the graphs, as they run by default", KIND_FLOW, VM_LUA54, FLOW_DEFAULT_EXECUTOR,
+     NULL},
     {"flow-native", "the graphs, compiled to C", KIND_FLOW, VM_LUA54, FLOW_NATIVE, NULL},
     {"lua54", "NAME.lua on Lua 5.4", KIND_LUA, VM_LUA54, 0, NULL},
     {"luajit", "NAME.lua on LuaJIT", KIND_LUA, VM_LUAJIT, 0, NULL},

@@ -142,6 +142,17 @@ enum {
         FLOW_SERVICE_COUNT
 };
 
+/* One cell for each row of a table: a column, whose stride is a cell's size, or a place in each
+ * row's record. */
+typedef struct flow_cells {
+    char *base;
+    size_t stride;
+} flow_cells;
+
+static inline void *flow_cell_in(flow_cells cells, size_t row) {
+    return cells.base + row * cells.stride;
+}
+
 typedef struct flow_context flow_context;
 
 /* `values` holds `count` words and has room for the results, which replace them from the start.
@@ -166,9 +177,11 @@ struct flow_context {
     flow_value *registers;       /* stepped: a copy of the blob's register table */
     void *scratch;               /* flow_graph's scratch_size bytes, aligned to 64 */
     const flow_entity *entities; /* by row */
-    uint32_t *streams;           /* by row */
-    void *const *const *remote;  /* [remote cell][prefab]: that prefab's column, or NULL */
-    flow_members *list;          /* the one that the last SELECT to be still open pushed */
+    flow_cells streams;
+    char *records; /* by row, each of `record_size` bytes; NULL if every cell is a column */
+    size_t record_size;
+    const flow_cells *const *remote; /* [remote cell][prefab], with no base if it lacks the cell */
+    flow_members *list;              /* the one that the last SELECT to be still open pushed */
     /* What executors append to. A worker's have no room, so that its calls can be held back. */
     flow_records *queue, *posted, *requests;
     flow_timer *const *open_groups;
@@ -180,7 +193,7 @@ struct flow_context {
     uint32_t node;             /* that is calling the scene, for messages; 0 if it is not known */
     flow_entity self;          /* whose event is being handled; 0 in a tick */
     void *attachment, *worker; /* the scene's own */
-    void *columns[];           /* [cell] */
+    flow_cells cells[];        /* those of a tick that is given a range are columns */
 };
 
 /* An event names its entity, which spares a miss in a column that is seldom read. */
@@ -231,8 +244,8 @@ static inline bool flow_only_appends(uint32_t service) {
     static inline flow_##K flow_fetch_##K(const flow_context *context, uint32_t cell,              \
                                           flow_entity entity) {                                    \
         flow_slot slot = flow_locate(context->world, entity);                                      \
-        const flow_##K *column = context->remote[cell][slot.prefab];                               \
-        return column ? column[slot.row] : 0;                                                      \
+        flow_cells cells = context->remote[cell][slot.prefab];                                     \
+        return cells.base ? *(const flow_##K *)flow_cell_in(cells, slot.row) : 0;                  \
     }
 FLOW_KINDS(FLOW_FETCH)
 #undef FLOW_FETCH
@@ -267,5 +280,10 @@ static inline bool flow_burst_goes_on(flow_context *context, uint64_t head, cons
 /* Runs an independent tick for rows [first, end), as if one after another, up to any that fails. */
 typedef bool (*flow_range_fn)(flow_context *context, uint32_t first, uint32_t end,
                               const flow_value *args, const void *data);
+
+/* Linked code: runs any tick for rows from `first` and below `end`, up to one that fails or
+ * interrupts the world. Returns the row to go on from. */
+typedef uint32_t (*flow_pass_fn)(flow_context *context, uint32_t first, uint32_t end,
+                                 const flow_value *args, const void *data);
 
 #endif

@@ -8,6 +8,8 @@
 #define FLOW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define FLOW_PREFETCH(address) __builtin_prefetch(address)
 #define FLOW_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+#define FLOW_KEEP_LOOP()                                                                           \
+    __asm__ volatile("") /* in a short loop: do not make it a call or vectors */
 #define FLOW_NOINLINE __attribute__((noinline))
 #define FLOW_COLD __attribute__((cold, noinline))
 #define FLOW_INLINED static inline __attribute__((always_inline))
@@ -15,6 +17,7 @@
 #define FLOW_UNLIKELY(condition) (condition)
 #define FLOW_PREFETCH(address) ((void)(address))
 #define FLOW_ASSUME(condition) ((void)0)
+#define FLOW_KEEP_LOOP() ((void)0)
 #define FLOW_NOINLINE
 #define FLOW_COLD
 #define FLOW_INLINED static inline

@@ -102,6 +102,7 @@ void flow_switch_behaviour(flow_scene *scene, flow_attachment *attachment, uint3
     if (flow_row_enabled(attachment, row) == on) return;
     flow_cell_store(table, attachment->enabled_column, row, flow_word_B(on));
     table->switches++;
+    scene->world.interrupted = true;
     for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++)
         flow_note_switches(attachment, (flow_phase)phase, row);
     if (!attachment->switched) {
@@ -154,6 +155,7 @@ flow_status flow_set_ticking(flow_scene *scene, flow_entity entity, flow_name be
     flow_cell_store(attachment->table, attachment->ticks[phase].switches[0], row, flow_word_B(on));
     flow_note_switches(attachment, phase, row);
     attachment->table->switches++;
+    scene->world.interrupted = true;
     return FLOW_OK;
 }
 

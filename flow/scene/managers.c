@@ -17,6 +17,7 @@ typedef struct visitor {
 
 static flow_status visit_table(flow_scene *scene, flow_table *table,
                                const flow_attachment *attachment, const visitor *guest) {
+    FLOW_TRY(flow_make_columns(scene, table, FLOW_COLUMN_STREAM, 1));
     uint32_t limit = flow_rows_up_to(table, guest->newest);
     for (uint32_t first = 0, end; first < limit; first = end) {
         end = first + 1;

@@ -4,6 +4,8 @@
 #include "scene/effects/accumulator.h"
 #include "scene/link/declare.h"
 #include "scene/link/prefab.h"
+#include "scene/link/routes.h"
+#include "scene/linker/linker.h"
 #include "scene/query/queries.h"
 #include "scene/services.h"
 #include "scene/storage/slots.h"
@@ -59,6 +61,8 @@ flow_scene *flow_scene_new(const flow_scene_def *def) {
     if (!scene) return NULL;
     scene->def = settled;
     scene->services = &flow_scene_services;
+    scene->link_code = flow_link_code;
+    scene->layout_changed = flow_layout_changed;
     scene->avx2 = flow_cpu_has_avx2();
     scene->arena.allocator = scene->by_prefab.allocator = settled.allocator;
     scene->mixed_seed = flow_mix_stream(settled.seed);
@@ -96,6 +100,7 @@ void flow_scene_free(flow_scene *scene) {
         flow_table_free(scene, scene->tables.items[scene->tables.count - 1]);
         scene->tables.count--;
     }
+    if (scene->close_library) scene->close_library(scene->library);
     flow_threads_free(scene);
     flow_queries_free(scene);
     flow_accumulators_free(scene);

@@ -5,6 +5,7 @@
 #include "scene/effects/accumulator.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/inbox.h"
+#include "scene/linker/linker.h"
 #include "scene/query/queries.h"
 #include "scene/query/validate.h"
 #include "scene/reclaim.h"
@@ -48,6 +49,7 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     uint64_t units = flow_units(dt);
     if (scene->world.clock + units >= FLOW_FOREVER)
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "the clock cannot pass 103 years");
+    if (FLOW_UNLIKELY(scene->unlinked.end || scene->wants_columns)) flow_catch_up_code(scene);
     flow_advance_clock(scene, units);
     swap_posted(scene);
     flow_enter(scene);

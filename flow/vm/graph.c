@@ -68,7 +68,7 @@ static void release(flow_graph *graph, size_t blob_size) {
 
 static const char *misuse(const void *bytes, size_t size, const flow_graph_options *options) {
     if (!bytes && size) return "flow_graph_open: `bytes` is NULL";
-    if ((unsigned)options->executor > FLOW_NATIVE) return "unknown executor";
+    if ((unsigned)options->executor > FLOW_MACHINE_CODE) return "unknown executor";
     if (options->executor == FLOW_NATIVE && !options->native)
         return "flow_graph_open builds no native code: set `native` to the generated C, or use "
                "flow_graph_load";
@@ -90,8 +90,12 @@ flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_opt
     flow_graph *made = flow_allocate(&options->allocator, 1, sizeof *made);
     if (!made) return flow_error_memory(error);
     made->allocator = made->arena.allocator = options->allocator;
-    made->executor = options->native ? FLOW_NATIVE : options->executor;
+    bool by_default =
+        options->executor == FLOW_DEFAULT_EXECUTOR || options->executor == FLOW_MACHINE_CODE;
+    made->executor = options->native ? FLOW_NATIVE : by_default ? FLOW_BATCHED : options->executor;
     made->avx2 = !options->portable && flow_cpu_has_avx2();
+    made->makes_code = by_default && !options->native && made->avx2;
+    made->may_be_linked = by_default;
     made->scratch_size = FLOW_STEPPED_SCRATCH;
     atomic_init(&made->holds, 1);
     /* The copy is what is verified: it is aligned, and nobody else can change it. */
@@ -139,6 +143,8 @@ flow_status flow_graph_link(flow_graph *graph, const flow_native *native, flow_e
                               native->name, flow_graph_name(graph));
     graph->native = native;
     graph->executor = FLOW_NATIVE;
+    graph->may_be_linked = true;
+    graph->makes_code = false;
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++)
         for (flow_variant variant = 0; variant < FLOW_TRACED; variant++)
             if (!link_tick(graph, phase, variant)) return flow_error_memory(error);

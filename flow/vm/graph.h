@@ -19,6 +19,8 @@ struct flow_graph {
     flow_allocator allocator;
     flow_executor executor;
     bool avx2;
+    bool may_be_linked; /* a scene may run its own C in place of the graph's code */
+    bool makes_code;    /* or make machine code */
     atomic_uint holds;
     size_t scratch_size; /* what flow_context's scratch needs; it keeps nothing between calls */
     flow_tick_plan ticks[FLOW_PHASE_COUNT][FLOW_VARIANT_COUNT];

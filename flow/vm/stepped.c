@@ -20,13 +20,13 @@ FLOW_OPERATIONS(OPERATION)
 
 #define ACCESS(K)                                                                                  \
     STEP(LOAD_##K) {                                                                               \
-        r[at->d] = flow_word_##K(((const flow_##K *)context->columns[at->a])[row]);                \
+        r[at->d] = flow_word_##K(*(const flow_##K *)flow_cell_in(context->cells[at->a], row));     \
         return at + 1;                                                                             \
     }                                                                                              \
     STEP(STORE_##K) {                                                                              \
         flow_##K value = flow_read_##K(r[at->a]);                                                  \
         __asm__("" : "+r"(value)); /* else gcc stores a bool and then masks it in memory */        \
-        ((flow_##K *)context->columns[at->d])[row] = value;                                        \
+        *(flow_##K *)flow_cell_in(context->cells[at->d], row) = value;                             \
         return at + 1;                                                                             \
     }                                                                                              \
     STEP(FETCH_##K) {                                                                              \
@@ -37,7 +37,7 @@ FLOW_KINDS(ACCESS)
 
 #define CHANGE(K, code, function)                                                                  \
     STEP(CHANGE_##code) {                                                                          \
-        flow_##K *cell = (flow_##K *)context->columns[at->a] + row, value = *cell;                 \
+        flow_##K *cell = flow_cell_in(context->cells[at->a], row), value = *cell;                  \
         r[at->d] = flow_word_##K(value);                                                           \
         *cell = value = function(value, flow_read_##K(r[at[1].b]));                                \
         r[at[1].d] = flow_word_##K(value);                                                         \
@@ -56,7 +56,7 @@ STEP(CLOCK) {
 }
 
 STEP(RANDOM) {
-    r[at->d].number = flow_draw(&context->streams[row]);
+    r[at->d].number = flow_draw(flow_cell_in(context->streams, row));
     return at + 1;
 }
 

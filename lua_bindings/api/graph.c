@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-static const char *const executors[] = {"batched", "stepped", "native"};
+static const char *const executors[] = {"default", "stepped", "batched", "native"};
 
 flow_graph *flow_lua_to_graph(lua_State *L, int index) {
     flow_graph **held = luaL_testudata(L, index, GRAPH_METATABLE);

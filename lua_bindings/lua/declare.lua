@@ -366,7 +366,8 @@ function declare.graph_options(options)
   }, place)
   local checked = {}
   for key, value in pairs(options) do checked[key] = value end
-  checked.executor = choice(options.executor or "batched", { "batched", "stepped", "native" }, place .. ': "executor"')
+  checked.executor = choice(options.executor or "default", { "default", "stepped", "batched", "native" },
+    place .. ': "executor"')
   return checked
 end
 

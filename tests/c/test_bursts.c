@@ -19,7 +19,8 @@ static const char text[] =
     "'echo': {'type': 'on', 'event': 'echo', 'out': 'flip'},"
     "'flip': {'type': 'set', 'property': 'sum', 'value': {'expr': '1 - self.sum'}}}}";
 
-static const flow_executor executors[] = {FLOW_STEPPED, FLOW_BATCHED, FLOW_NATIVE};
+static const flow_executor executors[] = {FLOW_STEPPED, FLOW_BATCHED, FLOW_DEFAULT_EXECUTOR,
+                                          FLOW_NATIVE};
 static flow_graph *graphs[3];
 
 static struct {

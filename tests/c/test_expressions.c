@@ -120,12 +120,14 @@ static void with_properties(void **state) { check_rows(true, *(flow_graph_option
 
 int main(void) {
     flow_graph_options stepped = {.executor = FLOW_STEPPED}, batched = {.executor = FLOW_BATCHED},
-                       portable = {.portable = true}, native = {.executor = FLOW_NATIVE};
+                       machine = {0}, portable = {.portable = true},
+                       native = {.executor = FLOW_NATIVE};
     const struct CMUnitTest tests[] = {
         {"constants, stepped", with_constants, .initial_state = &stepped},
         {"constants, batched", with_constants, .initial_state = &batched},
         {"constants, native", with_constants, .initial_state = &native},
         {"properties, stepped", with_properties, .initial_state = &stepped},
+        {"properties, machine code", with_properties, .initial_state = &machine},
         {"properties, batched", with_properties, .initial_state = &batched},
         {"properties, batched without AVX2", with_properties, .initial_state = &portable},
         {"properties, native", with_properties, .initial_state = &native},

@@ -15,6 +15,7 @@ static const struct {
     const char *name;
     flow_graph_options options;
 } executors[] = {{"stepped", {.executor = FLOW_STEPPED}},
+                 {"default", {.executor = FLOW_DEFAULT_EXECUTOR}},
                  {"batched", {.executor = FLOW_BATCHED}},
                  {"batched-portable", {.executor = FLOW_BATCHED, .portable = true}},
                  {"native", {.executor = FLOW_NATIVE}}};

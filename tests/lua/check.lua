@@ -4,7 +4,7 @@ local check = {}
 
 check.unpack = table.unpack or unpack
 check.compiles = jit ~= nil and jit.status()
-check.executors = { "stepped", "batched", "native" }
+check.executors = { "stepped", "batched", "default", "native" }
 
 local function show(value)
   if type(value) == "number" then return value ~= value and "NaN" or ("%.17g"):format(value) end

@@ -118,17 +118,14 @@ static void write_burst(flow_writer *w) {
                w->routine);
     for (const flow_instruction *at = w->code; at->code != FLOW_OP_RETURN && cells < MOST; at++) {
         if (flow_cell_used(at) != FLOW_NONE && is_first_use(w, at)) {
-            flow_write(w, "    FLOW_AHEAD(flow_%k, context->columns[%u], row);\n",
-                       flow_kind_used(at), flow_cell_used(at));
+            flow_write(w, "    FLOW_AHEAD(context->cells[%u], row);\n", flow_cell_used(at));
             cells++;
         } else if (at->code == FLOW_OP_RANDOM && !draws) {
-            flow_write(w, "    FLOW_AHEAD(uint32_t, context->streams, row);\n");
+            flow_write(w, "    FLOW_AHEAD(context->streams, row);\n");
             draws = true;
         } else if (flow_code_fetches(at->code) && at->a < w->body->arguments && !fetches) {
             flow_write(w, "    flow_slot other = flow_guess_slot(context, args[%u]);\n", at->a);
-            flow_write(w,
-                       "    FLOW_AHEAD(flow_%k, context->remote[%u][other.prefab], other.row);\n",
-                       w->kinds[at->d], at->b);
+            flow_write(w, "    FLOW_AHEAD(context->remote[%u][other.prefab], other.row);\n", at->b);
             fetches = true;
         }
     }

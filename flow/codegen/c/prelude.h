@@ -5,7 +5,7 @@
 #include "abi/native_module.h"
 
 /* The column of a cell, at the row in hand. */
-#define FLOW_CELL(K, cell) (((flow_##K *)context->columns[cell])[row])
+#define FLOW_CELL(K, cell) (*(flow_##K *)flow_cell_in(context->cells[cell], row))
 #define FLOW_SERVE(service, row, index, count, caller)                                             \
     (context->node = (caller),                                                                     \
      context->services->run[FLOW_SERVICE_##service](context, row, index, words, count))
@@ -29,10 +29,10 @@ static inline flow_value *flow_record_or(flow_value *record, flow_value *words) 
 
 /* Asks for a cell early. The row is a guess, and may lie anywhere. */
 #ifdef __GNUC__
-#define FLOW_AHEAD(item, column, row)                                                              \
-    __builtin_prefetch((const void *)((uintptr_t)(column) + (row) * sizeof(item)))
+#define FLOW_AHEAD(cells, row)                                                                     \
+    __builtin_prefetch((const void *)((uintptr_t)(cells).base + (row) * (cells).stride))
 #else
-#define FLOW_AHEAD(item, column, row) (void)(row)
+#define FLOW_AHEAD(cells, row) (void)(row)
 #endif
 
 static inline flow_slot flow_guess_slot(const flow_context *context, flow_value entity) {
@@ -51,7 +51,8 @@ static inline flow_slot flow_guess_slot(const flow_context *context, flow_value 
         const bool large = context->world->slot_count >= FLOW_CACHED_SLOTS;                        \
         do {                                                                                       \
             if (large && last - at >= FAR) {                                                       \
-                FLOW_AHEAD(flow_slot, context->world->slots, (uint32_t)at[FAR + 1].bits);          \
+                FLOW_AHEAD(((flow_cells){(char *)context->world->slots, sizeof(flow_slot)}),       \
+                           (uint32_t)at[FAR + 1].bits);                                            \
                 routine##_ahead(context, flow_guess_slot(context, at[NEAR + 1]).row,               \
                                 at + NEAR + 2);                                                    \
             }                                                                                      \

@@ -135,7 +135,7 @@ static bool write_simple(flow_writer *w, const flow_instruction *at) {
     else if (at->code == FLOW_OP_CLOCK)
         flow_write(w, "%r = context->world->clock;\n", at->d);
     else if (at->code == FLOW_OP_RANDOM)
-        flow_write(w, "%r = flow_draw(&context->streams[row]);\n", at->d);
+        flow_write(w, "%r = flow_draw(flow_cell_in(context->streams, row));\n", at->d);
     else if (at->code == FLOW_OP_ALIVE)
         flow_write(w, "%r = flow_lives(context->world, %r);\n", at->d, at->a);
     else if (at->code == FLOW_OP_SERVICE)

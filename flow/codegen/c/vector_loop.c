@@ -232,11 +232,12 @@ static void write_calls(flow_writer *w) {
 static void write_block_call(flow_writer *w, const survey *s) {
     flow_write(w, "uint64_t any = %f_block(\n", w->routine);
     flow_write(w,
-               "    count, dt, context->world->clock, context->entities + first, context->streams "
-               "+ first%s",
+               "    count, dt, context->world->clock, context->entities + first,\n"
+               "    flow_cell_in(context->streams, first)%s",
                s->calls ? ", &held" : "");
     for (const loop_column *c = s->columns; c < s->columns + s->column_count; c++)
-        flow_write(w, ",\n    (%s *)context->columns[%u] + first", column_type(c->kind), c->cell);
+        flow_write(w, ",\n    (%s *)context->cells[%u].base + first", column_type(c->kind),
+                   c->cell);
     flow_write(w, ");\n");
 }
 

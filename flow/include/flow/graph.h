@@ -10,11 +10,13 @@ typedef struct flow_graph flow_graph;
 /* Generated C, compiled: `extern const flow_native flow_native_trap;` for a graph named trap. */
 typedef struct flow_native flow_native;
 
-/* All three give the same bits. */
+/* All give the same bits. */
 typedef enum flow_executor {
-    FLOW_BATCHED, /* vector loops where order among entities cannot matter, else stepped */
+    FLOW_DEFAULT_EXECUTOR, /* machine code where a scene can make it, else batched */
     FLOW_STEPPED,
-    FLOW_NATIVE
+    FLOW_BATCHED, /* vector loops where order among entities cannot matter, else stepped */
+    FLOW_NATIVE,
+    FLOW_MACHINE_CODE /* what flow_scene_executor() says; as an option it means the default */
 } flow_executor;
 
 /* A fault or a warning in graph text. Valid during the callback. */
@@ -33,8 +35,9 @@ typedef struct flow_graph_options {
     const flow_native *native;
     const char *compiler; /* for that build: by default $CC, else "cc" */
     const char *cache;    /* its folder: by default $FLOW_CACHE, else "flow" in the user's cache */
-    bool portable;        /* never use AVX2; FLOW_PORTABLE=1 in the environment does the same */
-    bool strip;           /* leave out the source and what tracing needs */
+    bool portable; /* never use AVX2 or machine code; FLOW_PORTABLE=1 in the environment does the
+                      same */
+    bool strip;    /* leave out the source and what tracing needs */
     /* Reads files in place of the file system, as from an archive. Returns false if there is no
      * such file. The bytes must last until the next call of `read` or the end of the compile. */
     bool (*read)(void *user, const char *path, const void **bytes, size_t *size);
@@ -66,6 +69,8 @@ FLOW_API void flow_graph_free(flow_graph *graph);
 
 /* What these return lasts as long as the graph. */
 FLOW_API const char *flow_graph_name(const flow_graph *graph);
+/* How the graph runs by itself: FLOW_BATCHED by default. Machine code is made by a scene, when it
+ * links the graph, so flow_scene_executor() tells of that. */
 FLOW_API flow_executor flow_graph_executor(const flow_graph *graph);
 FLOW_API const void *flow_graph_blob(const flow_graph *graph, size_t *size);
 

@@ -245,4 +245,18 @@ FLOW_API double flow_time(const flow_scene *scene);
  * Variables are left out. All NaNs count as one value, and -0 as 0. */
 FLOW_API uint64_t flow_checksum(const flow_scene *scene);
 
+/* ---- Linked code ----------------------------------------------------------------------------- */
+
+/* What runs a graph in a prefab at this moment: FLOW_MACHINE_CODE, FLOW_NATIVE, FLOW_BATCHED or
+ * FLOW_STEPPED. FLOW_DEFAULT_EXECUTOR if the prefab has no graph of that name. */
+FLOW_API flow_executor flow_scene_executor(flow_scene *scene, flow_prefab prefab,
+                                           flow_name behaviour);
+
+/* A whole scene as C, compiled: `extern const flow_native_scene SYMBOL;`. */
+typedef struct flow_native_scene flow_native_scene;
+
+/* Runs the scene's graphs on that code, which must outlive the scene. If it no longer fits them,
+ * this fails with FLOW_ERROR_VERSION and names the behaviour and the prefab. */
+FLOW_API flow_status flow_scene_link_native(flow_scene *scene, const flow_native_scene *native);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "flow/live.h"
+#include "scene/core/run.h"
 #include "vm/graph.h"
 
 typedef struct flow_table flow_table; /* storage/table.h */
@@ -44,8 +45,9 @@ typedef struct flow_event_entry {
 typedef struct flow_property_entry {
     flow_property_info info;
     bool indexed;           /* see flow_index_property() */
+    bool swept;             /* a search reads it, so it is a column in every table */
     flow_property replaces; /* the variable of this name before a reload changed its type */
-    void **cells;           /* [component][prefab_room], for graphs; NULL if none declares it */
+    flow_cells *cells;      /* [component][prefab_room], for graphs; NULL if none declares it */
     flow_subscribers subscribers;
 } flow_property_entry;
 
@@ -128,6 +130,18 @@ struct flow_scene {
     struct flow_transactions *transactions;
     struct flow_sweeps *sweeps;
     const flow_services *services;
+
+    /* Linked code: see linker/linker.h, whose functions lower layers reach through these two. */
+    void (*link_code)(flow_scene *scene, uint64_t allowance);
+    void (*layout_changed)(flow_scene *scene, flow_table *table);
+    flow_run unlinked;  /* the prefabs among which some attachment waits for code */
+    bool has_new_code;  /* one of those has never had any */
+    bool code_refused;  /* the system gives no executable memory */
+    bool wants_columns; /* some sparse tick has become dense */
+    const struct flow_native_scene *native;
+    void *library; /* what that was loaded from, if anything */
+    void (*close_library)(void *library);
+
     bool avx2; /* see flow_cpu_has_avx2() */
 
     flow_context *nowhere; /* for routes to nobody */
@@ -152,7 +166,7 @@ static inline flow_scene *flow_scene_of(const flow_context *context) {
 }
 
 static inline size_t flow_context_size(const flow_blob *blob) {
-    return sizeof(flow_context) + blob->cell_count * sizeof(void *);
+    return sizeof(flow_context) + blob->cell_count * sizeof(flow_cells);
 }
 
 /* Declares or defines one of FLOW_SERVICES. */

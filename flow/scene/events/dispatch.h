@@ -50,6 +50,7 @@ void flow_drain(flow_scene *scene);
 
 /* Around the outermost call that RUNS. Both deliver what is queued. */
 static inline void flow_enter(flow_scene *scene) {
+    if (FLOW_UNLIKELY(scene->has_new_code)) scene->link_code(scene, 0);
     scene->busy = 1;
     scene->budget = scene->def.budget;
     if (scene->queue.count) flow_drain(scene);

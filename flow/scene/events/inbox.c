@@ -42,15 +42,13 @@ typedef struct delivery {
 static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at,
                                          const flow_value *end) {
     delivery list[STRETCH], *last = list;
-    bool large = flow_is_large(scene);
     for (; last < list + STRETCH && at < end; at += 2 + at->head.words) {
         const flow_route *routes = routes_of(scene, at, end);
         if (!routes) break;
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
         if (!slot.prefab) break;
         *last++ = (delivery){&routes[slot.prefab], at + 2, slot.row};
-        if (large && flow_needs_prefetch(scene, &routes[slot.prefab]))
-            flow_prefetch_row(&routes[slot.prefab], slot.row);
+        flow_prefetch_row(routes[slot.prefab].context, slot.row);
     }
     uint32_t deaths = scene->deaths.count;
     for (const delivery *next = list; next < last; next++) {
@@ -74,8 +72,7 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         const flow_value *first = at;
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
         const flow_route *route = &routes[slot.prefab];
-        /* Native code, which has no data, prefetches for itself. */
-        bool native = route->burst && !route->data;
+        bool native = route->burst && !flow_is_interpreted(route);
         if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);
         at = flow_dispatch_burst(scene, route, slot.row, at, native ? end : prefetched);
         if (scene->queue.count)

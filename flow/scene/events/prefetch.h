@@ -5,37 +5,24 @@
 #define FLOW_SCENE_EVENTS_PREFETCH_H
 
 #include "scene/events/route.h"
+#include "vm/stepped.h"
 
 #include <string.h>
-
-flow_prefetch_set flow_prefetch_set_of(const flow_blob *blob, uint32_t routine);
 
 static inline bool flow_is_large(const flow_scene *scene) {
     return scene->world.slot_count >= FLOW_CACHED_SLOTS;
 }
 
-/* Native code is short, so that the processor looks far ahead by itself, and it prefetches within a
- * burst. It has no `data`. */
-static inline bool flow_needs_prefetch(const flow_scene *scene, const flow_route *route) {
-    return route->data || scene->world.slot_count >= 64 * FLOW_CACHED_SLOTS;
+/* Compiled code is short, so that the processor looks far ahead by itself, and it prefetches within
+ * a burst. */
+static inline bool flow_is_interpreted(const flow_route *route) {
+    return route->burst == flow_stepped_run_burst;
 }
 
-/* It need not point at anything. */
-static inline uintptr_t flow_prefetched_column(const flow_route *route, size_t number) {
-    uintptr_t column;
-    memcpy(&column, (const char *)route->context + route->prefetch.cells[number].offset,
-           sizeof column);
-    return column;
-}
-
-static inline void flow_prefetch_cell(uintptr_t column, size_t size, size_t row) {
+/* The row need not be one of the context's. */
+static inline void flow_prefetch_row(const flow_context *context, size_t row) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    FLOW_PREFETCH((const void *)(column + row * size));
-}
-
-static inline void flow_prefetch_row(const flow_route *route, size_t row) {
-    for (size_t i = 0; i < FLOW_MOST_PREFETCHED; i++)
-        flow_prefetch_cell(flow_prefetched_column(route, i), route->prefetch.cells[i].size, row);
+    FLOW_PREFETCH((const void *)((uintptr_t)context->records + row * context->record_size));
 }
 
 /* For the whole record at `at` and a few dozen that follow with its head, taking them all to go by

@@ -5,15 +5,6 @@
 #include "scene/core/records.h"
 #include "scene/storage/table.h"
 
-/* The first few columns that a routine uses. Zeroed, it is harmless. */
-enum { FLOW_MOST_PREFETCHED = 4 };
-
-typedef struct flow_prefetch_set {
-    struct {
-        uint16_t offset, size; /* of the column's pointer in the context, and of a cell */
-    } cells[FLOW_MOST_PREFETCHED];
-} flow_prefetch_set;
-
 /* What delivers an event or a resume to one prefab: a graph's routine, which reads its
  * arguments before it acts, if nothing else is to be done. */
 struct flow_route {
@@ -21,7 +12,6 @@ struct flow_route {
     flow_context *context;
     const void *data;
     flow_burst_fn burst; /* may be NULL */
-    flow_prefetch_set prefetch;
 };
 
 /* What an event or a change runs: a routine of a graph, or a C function. */
@@ -32,7 +22,6 @@ struct flow_handler {
     flow_attachment *attachment;
     uint32_t routine, order;
     flow_entry entry;
-    flow_prefetch_set prefetch;
     flow_event_fn run;
     void *user;
     struct flow_handler *next_subscriber;
@@ -42,7 +31,6 @@ struct flow_handler {
 struct flow_resume {
     flow_route route;
     flow_entry entry;
-    flow_prefetch_set prefetch;
     flow_attachment *attachment;
 
     uint32_t routine;

@@ -9,6 +9,7 @@
 #include "scene/link/columns.h"
 #include "scene/link/declare.h"
 #include "scene/link/sites.h"
+#include "scene/link/sweeping.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 #include "scene/transactions/transactions.h"
@@ -35,10 +36,11 @@ static bool make_arrays(flow_attachment *attachment, const flow_blob *blob) {
     attachment->effects = flow_arena_take(arena, blob->effects.count, sizeof(flow_effect));
     attachment->spawns = flow_arena_take(arena, blob->spawns.count, sizeof(flow_spawn_site));
     attachment->remote_cells = flow_arena_take(arena, blob->remote_cell_count, sizeof(void *));
+    attachment->entries = flow_arena_take(arena, blob->routines.count, sizeof(flow_entry));
     flow_value *registers = flow_arena_take(arena, blob->registers.count, sizeof *registers);
     if (!attachment->context || !attachment->cells || !attachment->remotes || !attachment->events ||
         !attachment->functions || !attachment->effects || !attachment->spawns ||
-        !attachment->remote_cells || !registers)
+        !attachment->remote_cells || !attachment->entries || !registers)
         return false;
     attachment->context->registers =
         memcpy(registers, flow_blob_registers(blob), blob->registers.count * sizeof *registers);
@@ -128,7 +130,7 @@ static bool label_of(flow_attachment *attachment, const char *kind, flow_string 
                      const char **label) {
     const char *text = flow_blob_text(attachment->graph->blob, name);
     if (!*text) return true;
-    *label = flow_label(attachment->table, attachment->text, kind, text);
+    *label = flow_state_label(attachment->table, attachment->text, kind, text);
     return *label != NULL;
 }
 
@@ -155,7 +157,7 @@ static flow_status add_field(flow_scene *scene, flow_attachment *attachment,
     uint32_t column = 0;
     if (field->role == FLOW_ROLE_STATE) {
         const char *name = flow_blob_text(attachment->graph->blob, field->name);
-        column = flow_add_column(table, flow_label(table, attachment->text, "state", name),
+        column = flow_add_column(table, flow_state_label(table, attachment->text, "state", name),
                                  (flow_type)field->type, field->value);
     } else if (field->role == FLOW_ROLE_PROPERTY || field->role == FLOW_ROLE_VARIABLE) {
         column = flow_add_property(scene, table, attachment->cells[field->cell], field->value);
@@ -312,6 +314,8 @@ flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
         !flow_bind_queries(attachment) || !flow_bind_requests(attachment) ||
         !reserve_scratch(scene, attachment->graph->scratch_size))
         return flow_refuse_memory(scene);
+    for (uint32_t i = 0; i < blob->queries.count; i++)
+        FLOW_TRY(flow_sweep_search(scene, &attachment->searches[i]));
     flow_context *context = attachment->context;
     context->services = scene->services;
     context->world = &scene->world;
@@ -327,7 +331,5 @@ flow_status flow_attach_graph(flow_scene *scene, flow_attachment *attachment) {
     context->events = attachment->events;
     context->first_resume = FLOW_CODE_RESUME + attachment->first_resume;
     context->first_request = FLOW_CODE_REQUEST + attachment->first_request;
-    /* No variant yet, so that flow_link() looks up the entries. */
-    attachment->variant = FLOW_VARIANT_COUNT;
     return FLOW_OK;
 }

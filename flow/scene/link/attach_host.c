@@ -154,8 +154,8 @@ static bool add_tick(flow_attachment *attachment, flow_phase phase) {
     uint32_t *column = flow_arena_take(&table->arena, 1, sizeof *column);
     if (!column) return false;
     flow_value on = flow_word_B(!tick->start_off);
-    *column = flow_add_column(table, flow_label(table, attachment->text, "switch", names[phase]),
-                              FLOW_BOOL, &on);
+    *column = flow_add_column(
+        table, flow_state_label(table, attachment->text, "switch", names[phase]), FLOW_BOOL, &on);
     attachment->ticks[phase] =
         (flow_ticker){.present = true, .switches = column, .switch_count = 1};
     return *column != 0;

@@ -5,6 +5,7 @@
 #include "blob/usage.h"
 #include "scene/core/errors.h"
 #include "scene/link/routes.h"
+#include "scene/link/sweeping.h"
 #include "scene/query/queries.h"
 
 static flow_status find_property(flow_scene *scene, const char *name, flow_property *property,
@@ -93,6 +94,7 @@ flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow
     flow_status status = read_properties(scene, def, &search);
     if (status != FLOW_OK) return status;
     flow_search_settle(&search);
+    FLOW_TRY(flow_sweep_search(scene, &search));
     if (scene->queries->searches.count == FLOW_MAX_DECLARED)
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "a scene has at most %d queries",
                            FLOW_MAX_DECLARED);

@@ -20,8 +20,8 @@ const char *flow_join(flow_table *table, const char *piece, ...) {
     return joined;
 }
 
-const char *flow_label(flow_table *table, const char *behaviour, const char *kind,
-                       const char *name) {
+const char *flow_state_label(flow_table *table, const char *behaviour, const char *kind,
+                             const char *name) {
     return flow_join(table, behaviour, *behaviour ? ": " : "", kind, " \"", name, "\"",
                      (const char *)NULL);
 }
@@ -43,9 +43,9 @@ static const char *property_label(flow_table *table, const flow_property_info *i
         const char *behaviour = table->attachments[i].text;
         size_t size = strlen(behaviour);
         if (strncmp(info->name, behaviour, size) == 0 && info->name[size] == '.')
-            return flow_label(table, behaviour, "variable", info->name + size + 1);
+            return flow_state_label(table, behaviour, "variable", info->name + size + 1);
     }
-    return flow_label(table, "", "property", info->name);
+    return flow_state_label(table, "", "property", info->name);
 }
 
 uint32_t flow_add_property(flow_scene *scene, flow_table *table, flow_property property,
@@ -62,9 +62,9 @@ uint32_t flow_add_effect(flow_scene *scene, flow_table *table, flow_effect effec
     for (uint32_t i = 0; i < table->effect_count; i++)
         if (table->effects[i].effect == effect) return table->effects[i].column;
     const flow_effect_def *def = &scene->effects.items[effect];
-    uint32_t column =
-        flow_add_column(table, flow_label(table, "", "effect", def->name), def->type, initial);
-    if (!column || !flow_add_column(table, flow_label(table, "", "effect count", def->name),
+    uint32_t column = flow_add_column(table, flow_state_label(table, "", "effect", def->name),
+                                      def->type, initial);
+    if (!column || !flow_add_column(table, flow_state_label(table, "", "effect count", def->name),
                                     FLOW_INT, &(flow_value){0}))
         return 0;
     table->effects[table->effect_count++] = (flow_received){effect, column};

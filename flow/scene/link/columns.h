@@ -8,8 +8,8 @@
 const char *flow_join(flow_table *table, const char *piece, ...);
 
 /* What saves know a piece of state by, as in `trap: state "first.done"`. */
-const char *flow_label(flow_table *table, const char *behaviour, const char *kind,
-                       const char *name);
+const char *flow_state_label(flow_table *table, const char *behaviour, const char *kind,
+                             const char *name);
 
 /* Each gives the first column, or 0 when out of memory. The last two add none if it is there. */
 uint32_t flow_add_column(flow_table *table, const char *label, flow_type type,

@@ -309,7 +309,7 @@ flow_status flow_make_prefab_room(flow_scene *scene) {
 
     flow_arena arena = {.allocator = scene->def.allocator};
     flow_route *routes = flow_arena_take(&arena, scene->events.count, room * sizeof *routes);
-    void **cells = flow_arena_take(&arena, flow_shared_words(scene), room * sizeof *cells);
+    flow_cells *cells = flow_arena_take(&arena, flow_shared_words(scene), room * sizeof *cells);
     if (!routes || !cells) {
         flow_arena_free(&arena);
         return flow_refuse_memory(scene);

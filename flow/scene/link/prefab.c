@@ -6,10 +6,12 @@
 #include "scene/events/route.h"
 #include "scene/link/attach_graph.h"
 #include "scene/link/attach_host.h"
+#include "scene/link/code.h"
 #include "scene/link/columns.h"
 #include "scene/link/declare.h"
 #include "scene/link/routes.h"
 #include "scene/link/sites.h"
+#include "scene/link/sweeping.h"
 #include "scene/query/spatial_index.h"
 #include "scene/transactions/transactions.h"
 
@@ -189,7 +191,7 @@ static flow_status lay_out(flow_scene *scene, flow_table *table) {
         flow_attachment *attachment = &table->attachments[i];
         flow_value on = flow_word_B(!table->def.behaviours[i].start_off);
         attachment->enabled_column = flow_add_column(
-            table, flow_label(table, attachment->text, "switch", "enabled"), FLOW_BOOL, &on);
+            table, flow_state_label(table, attachment->text, "switch", "enabled"), FLOW_BOOL, &on);
         if (!attachment->enabled_column) return flow_refuse_memory(scene);
         FLOW_TRY(within(scene,
                         attachment->graph ? flow_attach_graph(scene, attachment)
@@ -201,6 +203,7 @@ static flow_status lay_out(flow_scene *scene, flow_table *table) {
     for (uint32_t i = 0; i < table->handler_count; i++) table->handlers[i].order = i;
     qsort(table->handlers, table->handler_count, sizeof *table->handlers, compare_handlers);
     FLOW_TRY(apply_values(scene, table));
+    if (!flow_plan_layout(scene, table)) return flow_refuse_memory(scene);
     return scene->profiling ? flow_prepare_profile(scene, table) : FLOW_OK;
 }
 
@@ -224,8 +227,10 @@ void flow_table_free(flow_scene *scene, flow_table *table) {
     if (!table) return;
     flow_indexes_unlink(scene, table);
     flow_table_free_rows(scene, table);
-    for (uint32_t i = 0; i < table->attachment_count; i++)
+    for (uint32_t i = 0; i < table->attachment_count; i++) {
+        flow_drop_code(scene, &table->attachments[i]);
         flow_graph_free(table->attachments[i].graph);
+    }
     flow_arena arena = table->arena;
     flow_arena_free(&arena);
 }

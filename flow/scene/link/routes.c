@@ -6,8 +6,8 @@
 #include "blob/usage.h"
 #include "scene/core/names.h"
 #include "scene/events/dispatch.h"
-#include "scene/events/prefetch.h"
 #include "scene/link/bind_queries.h"
+#include "scene/link/code.h"
 #include "scene/link/sites.h"
 #include "scene/query/search.h"
 
@@ -30,16 +30,15 @@ static flow_route route_of(flow_scene *scene, const flow_table *table, flow_even
     bool alone = own[1].code != event || own[1].hearing != FLOW_HEARS_SELF;
     if (alone && !own->run && !own->attachment->switched && !heard(&entry->subscribers))
         return (flow_route){own->entry.run, own->attachment->context, own->entry.data,
-                            own->entry.burst, own->prefetch};
+                            own->entry.burst};
     return (flow_route){.run = flow_deliver_handlers, .context = table->context, .data = own};
 }
 
 static flow_route route_of_resume(const flow_resume *resume) {
     flow_context *context = resume->attachment->context;
     if (resume->attachment->switched)
-        return (flow_route){flow_deliver_if_enabled, context, resume, NULL, resume->prefetch};
-    return (flow_route){resume->entry.run, context, resume->entry.data, resume->entry.burst,
-                        resume->prefetch};
+        return (flow_route){flow_deliver_if_enabled, context, resume, NULL};
+    return (flow_route){resume->entry.run, context, resume->entry.data, resume->entry.burst};
 }
 
 void flow_route_event(flow_scene *scene, flow_event event) {
@@ -86,23 +85,6 @@ static bool routine_moves(const flow_attachment *attachment, uint32_t routine) {
     return false;
 }
 
-static void look_up(const flow_attachment *attachment, uint32_t routine, flow_entry *entry,
-                    flow_prefetch_set *prefetch) {
-    *entry = flow_graph_entry(attachment->graph, routine, attachment->variant);
-    *prefetch = flow_prefetch_set_of(attachment->graph->blob, routine);
-}
-
-static void look_up_entries(flow_attachment *attachment) {
-    flow_table *table = attachment->table;
-    for (flow_handler *at = table->handlers; at < table->handlers + table->handler_count; at++)
-        if (at->attachment == attachment)
-            look_up(attachment, at->routine, &at->entry, &at->prefetch);
-    flow_resume *resumes = table->resumes + attachment->first_resume;
-    for (uint32_t i = 0; i < attachment->graph->blob->resumes.count; i++)
-        look_up(attachment, resumes[i].routine, &resumes[i].entry, &resumes[i].prefetch);
-    table->routed = false;
-}
-
 static bool takes_in(const flow_scene *scene, const flow_subject *subject,
                      const flow_table *table) {
     if (!subject->by_prefab) return flow_table_attachment(table, subject->population);
@@ -119,7 +101,7 @@ static bool finds_its_deaths(const flow_scene *scene, const flow_attachment *att
     return false;
 }
 
-static void choose_variant(const flow_scene *scene, flow_attachment *attachment) {
+static void choose_variant(flow_scene *scene, flow_attachment *attachment) {
     const flow_graph *graph = attachment->graph;
     const flow_blob *blob = graph->blob;
     bool traced = scene->tracing || scene->profiling, watched = false;
@@ -141,9 +123,8 @@ static void choose_variant(const flow_scene *scene, flow_attachment *attachment)
         const flow_tick_plan *plan = &graph->ticks[phase][ticker->variant];
         ticker->independent = plan->independent && !finds_its_deaths(scene, attachment, plan);
     }
-    if (variant == attachment->variant) return;
     attachment->variant = variant;
-    look_up_entries(attachment);
+    flow_choose_code(scene, attachment);
 }
 
 void flow_choose_variants(flow_scene *scene) {
@@ -156,6 +137,12 @@ void flow_choose_variants(flow_scene *scene) {
             if (table->attachments[i].graph) choose_variant(scene, &table->attachments[i]);
         if (!table->routed) flow_route_table(scene, table);
     }
+}
+
+void flow_layout_changed(flow_scene *scene, flow_table *table) {
+    for (uint32_t i = 0; i < table->attachment_count; i++)
+        if (table->attachments[i].graph) flow_choose_code(scene, &table->attachments[i]);
+    if (!table->routed) flow_route_table(scene, table);
 }
 
 void flow_index_property(flow_scene *scene, flow_property property) {

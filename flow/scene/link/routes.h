@@ -16,4 +16,7 @@ void flow_route_table(flow_scene *scene, flow_table *table);
  * does not report those of its present impulse. */
 void flow_index_property(flow_scene *scene, flow_property property);
 
+/* Some of its cells have left their records. */
+void flow_layout_changed(flow_scene *scene, flow_table *table);
+
 #endif

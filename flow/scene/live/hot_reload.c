@@ -51,6 +51,15 @@ static flow_status rebuild(reload *work, const flow_table *old, flow_table **tab
     return flow_table_build(work->migration.scene, &def, old->prefab, old->parent, table);
 }
 
+/* NULL when out of memory. */
+static const void *packed_cells(reload *work, const flow_table *table, uint32_t column) {
+    void *cells =
+        flow_arena_take(&work->migration.arena, table->count, table->columns[column].size);
+    work->failed |= !cells;
+    if (cells) flow_cells_read(table, column, (flow_run){0, table->count}, cells);
+    return cells;
+}
+
 static flow_status move_rows(reload *work, const flow_table *old, flow_table *table) {
     const flow_column *columns = old->columns;
     flow_old_column *sources =
@@ -63,10 +72,11 @@ static flow_status move_rows(reload *work, const flow_table *old, flow_table *ta
         source->name = renamed(work, columns[i].name, ':');
         source->type = (flow_type)columns[i].type;
         for (uint32_t k = 0; k < flow_type_words(source->type); k++)
-            source->data[k] = flow_column_cells(old, i + k);
+            source->data[k] = packed_cells(work, old, i + k);
     }
     const void *fixed[FLOW_FIXED_COLUMNS];
-    for (uint32_t i = 0; i < FLOW_FIXED_COLUMNS; i++) fixed[i] = flow_column_cells(old, i);
+    for (uint32_t i = 0; i < FLOW_FIXED_COLUMNS; i++) fixed[i] = packed_cells(work, old, i);
+    if (work->failed) return flow_refuse_memory(work->migration.scene);
     FLOW_TRY(flow_migrate_rows(&work->migration, table, old->count, fixed));
     return flow_migrate_columns(&work->migration, table, sources, count);
 }

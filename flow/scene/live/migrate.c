@@ -103,10 +103,11 @@ static bool fill_from(flow_table *table, uint32_t column, const flow_old_column 
             flow_cells_write(table, column + i, (flow_run){0, table->count}, source->data[i]);
         else
             flow_fill_column(table, column + i);
-        flow_value *words =
-            flow_machine_type_of(type) == FLOW_KIND_N ? flow_column_cells(table, column + i) : NULL;
-        for (uint32_t row = 0; words && row < table->count; row++)
-            words[row] = flow_untagged(words[row]);
+        for (uint32_t row = 0; flow_machine_type_of(type) == FLOW_KIND_N && row < table->count;
+             row++) {
+            flow_value *word = flow_cell(table, column + i, row);
+            *word = flow_untagged(*word);
+        }
     }
     if (!source || source->type == type) return true;
     if (!flow_type_is_scalar(type) || !flow_type_is_scalar(source->type)) return false;

@@ -105,8 +105,14 @@ static void put_slots(const flow_scene *scene, flow_buffer *out) {
 }
 
 static void put_cells(flow_buffer *out, const flow_table *table, uint32_t column) {
-    flow_buffer_add(out, flow_column_cells(table, column),
-                    (size_t)table->count * table->columns[column].size);
+    flow_value packed[512];
+    for (uint32_t first = 0, end; first < table->count; first = end) {
+        end = table->count - first < FLOW_COUNT_OF(packed)
+                  ? table->count
+                  : first + (uint32_t)FLOW_COUNT_OF(packed);
+        flow_cells_read(table, column, (flow_run){first, end}, packed);
+        flow_buffer_add(out, packed, (size_t)(end - first) * table->columns[column].size);
+    }
 }
 
 static void put_table(const flow_scene *scene, flow_buffer *out, const flow_table *table) {

@@ -50,12 +50,15 @@ static uint32_t scan(const uint64_t *words, uint64_t flip, uint32_t from, uint32
     return from;
 }
 
-bool flow_bitset_run(const flow_bitset *set, uint32_t limit, uint32_t *first, uint32_t *end) {
-    uint32_t at = *first;
-    if (at >= limit || !set->count) return false;
+uint32_t flow_bitset_next(const flow_bitset *set, uint32_t at, uint32_t limit) {
+    if (at >= limit || !set->count) return limit;
     if (!(set->words[at / 64] >> at % 64))
         at = 64 * scan(set->summary, 0, at / 64 + 1, (uint32_t)words_for(limit));
-    at = scan(set->words, 0, at, limit);
+    return scan(set->words, 0, at, limit);
+}
+
+bool flow_bitset_run(const flow_bitset *set, uint32_t limit, uint32_t *first, uint32_t *end) {
+    uint32_t at = flow_bitset_next(set, *first, limit);
     if (at >= limit) return false;
     uint32_t stop = scan(set->words, UINT64_MAX, at, limit);
     *first = at;

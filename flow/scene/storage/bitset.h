@@ -19,6 +19,8 @@ static inline bool flow_bitset_has(const flow_bitset *set, uint32_t row) {
     return set->words[row / 64] >> row % 64 & 1;
 }
 
+/* The first set bit from `at` on, or at least `limit`. */
+uint32_t flow_bitset_next(const flow_bitset *set, uint32_t at, uint32_t limit);
 /* Finds the first run of set bits in [*first, limit), as [*first, *end). */
 bool flow_bitset_run(const flow_bitset *set, uint32_t limit, uint32_t *first, uint32_t *end);
 /* How many bits below `limit` are set, counting no further than `enough`. */

@@ -10,6 +10,7 @@
 /* A long column takes an odd number of cache lines, so that one row's cells fall in different sets
  * of the cache. */
 static uint64_t column_span(const flow_column *column, uint32_t capacity) {
+    if (column->in_record) return 0;
     uint64_t bytes = (uint64_t)capacity * column->size;
     return capacity < 64 ? (bytes + 7) / 8 * 8 : ((bytes + 63) / 64 | 1) * 64;
 }
@@ -17,7 +18,8 @@ static uint64_t column_span(const flow_column *column, uint32_t capacity) {
 static flow_block *new_block(const flow_allocator *allocator, const flow_table *table,
                              uint32_t capacity) {
     size_t head = sizeof(flow_block) + table->column_count * sizeof(void *);
-    uint64_t size = head + 64;
+    uint64_t records_span = ((uint64_t)capacity * table->record_size + 63) / 64 * 64;
+    uint64_t size = head + 64 + records_span;
     for (uint32_t i = 0; i < table->column_count; i++)
         size += column_span(&table->columns[i], capacity);
     flow_block *block = size <= SIZE_MAX / 2 ? flow_resize(allocator, NULL, 0, (size_t)size) : NULL;
@@ -25,15 +27,21 @@ static flow_block *new_block(const flow_allocator *allocator, const flow_table *
     *block = (flow_block){.size = (size_t)size, .capacity = capacity};
     char *at = (char *)block + head;
     at += 64 - (uintptr_t)at % 64;
+    block->records = at;
+    at += records_span;
     for (uint32_t i = 0; i < table->column_count; i++) {
-        block->columns[i] = at;
+        block->columns[i] =
+            table->columns[i].in_record ? block->records + table->columns[i].offset : at;
         at += column_span(&table->columns[i], capacity);
     }
     return block;
 }
 
 static void free_block(const flow_allocator *allocator, flow_block *block) {
-    if (block) flow_resize(allocator, block, block->size, 0);
+    for (flow_block *added; block; block = added) {
+        added = block->added;
+        flow_resize(allocator, block, block->size, 0);
+    }
 }
 
 /* Gathers all rows in the last block. */
@@ -43,8 +51,10 @@ static void merge_blocks(flow_scene *scene, flow_table *table) {
     for (size_t first = 0; from != last; from = next, next = next->next) {
         if (!from) continue;
         size_t end = from->capacity < table->count ? from->capacity : table->count;
+        memcpy(last->records + first * table->record_size,
+               from->records + first * table->record_size, (end - first) * table->record_size);
         for (uint32_t i = 0; i < table->column_count; i++) {
-            size_t size = table->columns[i].size;
+            size_t size = table->columns[i].in_record ? 0 : table->columns[i].size;
             memcpy((char *)last->columns[i] + first * size,
                    (const char *)from->columns[i] + first * size, (end - first) * size);
         }
@@ -54,6 +64,7 @@ static void merge_blocks(flow_scene *scene, flow_table *table) {
     table->block = last;
     table->overflow = NULL;
     table->capacity = last->capacity;
+    table->records = last->records;
     for (uint32_t i = 0; i < table->column_count; i++) table->columns[i].data = last->columns[i];
     flow_table_publish(scene, table);
 }
@@ -97,8 +108,20 @@ void flow_table_free_rows(flow_scene *scene, flow_table *table) {
 static flow_sized_column *list_by_size(const flow_table *table, flow_sized_column *sized,
                                        uint8_t size) {
     for (const flow_column *at = table->columns; at < table->columns + table->column_count; at++)
-        if (at->size == size) *sized++ = (flow_sized_column){at->data, at->initial};
+        if (at->size == size && !at->in_record)
+            *sized++ = (flow_sized_column){at->data, at->initial};
     return sized;
+}
+
+static flow_cells cells_of(const flow_column *column) {
+    return (flow_cells){column->data, column->stride};
+}
+
+static void publish_rows(const flow_table *table, flow_context *context) {
+    context->entities = table->columns[FLOW_COLUMN_ENTITY].data;
+    context->streams = cells_of(&table->columns[FLOW_COLUMN_STREAM]);
+    context->records = table->records;
+    context->record_size = table->record_size;
 }
 
 void flow_table_publish(flow_scene *scene, flow_table *table) {
@@ -106,21 +129,20 @@ void flow_table_publish(flow_scene *scene, flow_table *table) {
     table->bools = list_by_size(table, table->narrow, 4);
     table->sized_end = list_by_size(table, table->bools, 1);
     const flow_column *columns = table->columns;
-    table->context->entities = columns[FLOW_COLUMN_ENTITY].data;
+    publish_rows(table, table->context);
     for (uint32_t i = 0; i < table->attachment_count; i++) {
         const flow_attachment *attachment = &table->attachments[i];
         flow_context *context = attachment->context;
         if (!context) continue;
-        context->entities = columns[FLOW_COLUMN_ENTITY].data;
-        context->streams = columns[FLOW_COLUMN_STREAM].data;
+        publish_rows(table, context);
         for (uint32_t cell = 0; cell < context->blob->cell_count; cell++)
-            context->columns[cell] = columns[attachment->cells[cell]].data;
+            context->cells[cell] = cells_of(&columns[attachment->cells[cell]]);
     }
     if (table->prefab >= scene->tables.count || scene->tables.items[table->prefab] != table) return;
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
-        void **cells = scene->properties.items[columns[i].property].cells;
+        flow_cells *cells = scene->properties.items[columns[i].property].cells;
         for (size_t k = 0; cells && k < flow_type_words((flow_type)columns[i].type); k++)
-            cells[k * scene->prefab_room + table->prefab] = columns[i + k].data;
+            cells[k * scene->prefab_room + table->prefab] = cells_of(&columns[i + k]);
     }
 }
 
@@ -133,7 +155,7 @@ static const flow_block *block_of(const flow_table *table, uint32_t row) {
 
 void *flow_overflow_cell(const flow_table *table, uint32_t column, uint32_t row) {
     return (char *)block_of(table, row)->columns[column] +
-           (size_t)row * table->columns[column].size;
+           (size_t)row * table->columns[column].stride;
 }
 
 uint32_t flow_block_end(const flow_table *table, uint32_t row) {
@@ -143,6 +165,7 @@ uint32_t flow_block_end(const flow_table *table, uint32_t row) {
 /* ---- Rows ------------------------------------------------------------------------------------ */
 
 flow_rows flow_table_rows(const flow_table *table, uint32_t first, uint32_t end) {
+    FLOW_ASSERT(!table->columns[FLOW_COLUMN_STREAM].in_record);
     return (flow_rows){.prefab = table->prefab,
                        .first = first,
                        .count = end - first,
@@ -163,7 +186,7 @@ void flow_table_unpin(flow_scene *scene, flow_table *table) {
 void flow_fill_column(flow_table *table, uint32_t column) {
     flow_column filled = table->columns[column];
     for (size_t row = 0; row < table->count; row++)
-        flow_cell_write((char *)filled.data + row * filled.size, filled.size, filled.initial);
+        flow_cell_write((char *)filled.data + row * filled.stride, filled.size, filled.initial);
 }
 
 void flow_fill_overflow_row(flow_table *table, flow_entity entity, uint64_t number,
@@ -176,20 +199,33 @@ void flow_fill_overflow_row(flow_table *table, flow_entity entity, uint64_t numb
 
 /* ---- Packed copies --------------------------------------------------------------------------- */
 
+static void copy_cells(flow_cells to, flow_cells from, size_t size, size_t count) {
+    if (to.stride == size && from.stride == size) {
+        memcpy(to.base, from.base, count * size);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (size == 8) memcpy(flow_cell_in(to, i), flow_cell_in(from, i), 8);
+        if (size == 4) memcpy(flow_cell_in(to, i), flow_cell_in(from, i), 4);
+        if (size == 1) memcpy(flow_cell_in(to, i), flow_cell_in(from, i), 1);
+    }
+}
+
 void flow_cells_read(const flow_table *table, uint32_t column, flow_run rows, void *packed) {
     const flow_column *at = &table->columns[column];
     FLOW_ASSERT(rows.end <= table->capacity || rows.first >= rows.end);
     if (rows.first < rows.end)
-        memcpy(packed, (const char *)at->data + (size_t)rows.first * at->size,
-               (size_t)(rows.end - rows.first) * at->size);
+        copy_cells((flow_cells){packed, at->size},
+                   (flow_cells){flow_cell(table, column, rows.first), at->stride}, at->size,
+                   rows.end - rows.first);
 }
 
 void flow_cells_write(flow_table *table, uint32_t column, flow_run rows, const void *packed) {
     const flow_column *at = &table->columns[column];
     FLOW_ASSERT(rows.end <= table->capacity || rows.first >= rows.end);
     if (rows.first < rows.end)
-        memcpy((char *)at->data + (size_t)rows.first * at->size, packed,
-               (size_t)(rows.end - rows.first) * at->size);
+        copy_cells((flow_cells){flow_cell(table, column, rows.first), at->stride},
+                   (flow_cells){(char *)packed, at->size}, at->size, rows.end - rows.first);
 }
 
 #define COPY(type, to, from)                                                                       \
@@ -197,7 +233,7 @@ void flow_cells_write(flow_table *table, uint32_t column, flow_run rows, const v
 
 void flow_cells_gather(const flow_table *table, uint32_t column, const uint32_t *rows, size_t count,
                        void *packed) {
-    const void *source = table->columns[column].data;
+    const void *source = flow_column_cells(table, column);
     void *target = packed;
     uint8_t size = table->columns[column].size;
     if (size == 8) COPY(flow_value, i, rows[i]);
@@ -208,11 +244,87 @@ void flow_cells_gather(const flow_table *table, uint32_t column, const uint32_t 
 void flow_cells_scatter(flow_table *table, uint32_t column, const uint32_t *rows, size_t count,
                         const void *packed) {
     const void *source = packed;
-    void *target = table->columns[column].data;
+    void *target = flow_column_cells(table, column);
     uint8_t size = table->columns[column].size;
     if (size == 8) COPY(flow_value, rows[i], i);
     if (size == 4) COPY(uint32_t, rows[i], i);
     if (size == 1) COPY(bool, rows[i], i);
+}
+
+/* ---- Records --------------------------------------------------------------------------------- */
+
+/* Larger cells come first, so that each is aligned. A record that nearly fills a power of two is
+ * padded to it, and then lies in as few cache lines as can be. */
+bool flow_lay_out_records(flow_table *table, const uint32_t *first, uint32_t count) {
+    uint32_t size = 0, alignment = 4, power = 4;
+    for (uint32_t i = 0; i < table->column_count; i++)
+        table->columns[i].stride = table->columns[i].size;
+    for (uint8_t cell = 8; cell; cell /= 2) {
+        for (uint32_t i = 0; i < count; i++) {
+            flow_column *column = &table->columns[first[i]];
+            if (column->size != cell) continue;
+            column->offset = size;
+            size += cell;
+            if (alignment < cell) alignment = cell;
+        }
+    }
+    size = (size + alignment - 1) / alignment * alignment;
+    while (power < size) power *= 2;
+    table->record_size = power <= 128 && 8 * size >= 7 * power ? power : size;
+    table->initial_record = flow_arena_take(&table->arena, table->record_size, 1);
+    for (uint32_t i = 0; table->initial_record && i < count; i++) {
+        flow_column *column = &table->columns[first[i]];
+        column->stride = table->record_size;
+        flow_cell_write(table->initial_record + column->offset, column->size, column->initial);
+    }
+    return table->initial_record;
+}
+
+static flow_block *next_block(const flow_table *table, const flow_block *block) {
+    return block == table->block ? table->overflow : block->next;
+}
+
+/* Every block gets its room first, and has it as the first of its `added`. */
+static bool make_column(const flow_allocator *allocator, flow_table *table, uint32_t number) {
+    flow_column *column = &table->columns[number];
+    for (flow_block *block = table->block; block; block = next_block(table, block)) {
+        size_t size = sizeof(flow_block) + 64 + (size_t)block->capacity * column->size;
+        flow_block *added = flow_resize(allocator, NULL, 0, size);
+        if (!added) return false;
+        *added = (flow_block){.size = size, .added = block->added};
+        block->added = added;
+    }
+    uint32_t first = 0;
+    for (flow_block *block = table->block; block;
+         first = block->capacity, block = next_block(table, block)) {
+        char *cells = (char *)(block->added + 1);
+        cells += 64 - (uintptr_t)cells % 64;
+        uint32_t end = block->capacity < table->count ? block->capacity : table->count;
+        if (first < end)
+            copy_cells((flow_cells){cells + (size_t)first * column->size, column->size},
+                       (flow_cells){flow_cell(table, number, first), column->stride}, column->size,
+                       end - first);
+        block->columns[number] = cells;
+    }
+    column->in_record = false;
+    column->stride = column->size;
+    if (table->block) column->data = table->block->columns[number];
+    return true;
+}
+
+flow_status flow_make_columns(flow_scene *scene, flow_table *table, uint32_t column,
+                              uint32_t count) {
+    bool changed = false, made = true;
+    for (uint32_t i = column; made && i < column + count; i++) {
+        if (!table->columns[i].in_record) continue;
+        FLOW_ASSERT(!scene->worker);
+        changed = true;
+        made = make_column(&scene->def.allocator, table, i);
+    }
+    if (!changed) return FLOW_OK;
+    flow_table_publish(scene, table);
+    scene->layout_changed(scene, table);
+    return made ? FLOW_OK : flow_refuse_memory(scene);
 }
 
 /* ---- Shared properties ----------------------------------------------------------------------- */
@@ -221,13 +333,14 @@ flow_status flow_share_property(flow_scene *scene, flow_property property) {
     flow_property_entry *entry = &scene->properties.items[property];
     if (entry->cells) return FLOW_OK;
     size_t words = flow_type_words(entry->info.type);
-    entry->cells = flow_arena_take(&scene->by_prefab, words * scene->prefab_room, sizeof(void *));
+    entry->cells =
+        flow_arena_take(&scene->by_prefab, words * scene->prefab_room, sizeof *entry->cells);
     if (!entry->cells) return flow_refuse_memory(scene);
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *table = scene->tables.items[prefab];
         uint32_t column = flow_column_of(table, property);
         for (size_t i = 0; column && i < words; i++)
-            entry->cells[i * scene->prefab_room + prefab] = table->columns[column + i].data;
+            entry->cells[i * scene->prefab_room + prefab] = cells_of(&table->columns[column + i]);
     }
     return FLOW_OK;
 }
@@ -240,7 +353,7 @@ void flow_table_withdraw(flow_scene *scene, const flow_table *table) {
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
         const flow_property_entry *entry = &scene->properties.items[table->columns[i].property];
         for (size_t k = 0; k < shared_words(entry); k++)
-            entry->cells[k * scene->prefab_room + table->prefab] = NULL;
+            entry->cells[k * scene->prefab_room + table->prefab] = (flow_cells){0};
     }
 }
 
@@ -251,7 +364,7 @@ size_t flow_shared_words(const flow_scene *scene) {
     return words;
 }
 
-void flow_move_shared(flow_scene *scene, void **cells, size_t room) {
+void flow_move_shared(flow_scene *scene, flow_cells *cells, size_t room) {
     size_t old = scene->prefab_room;
     for (uint32_t i = 1; i < scene->properties.count; i++) {
         flow_property_entry *entry = &scene->properties.items[i];

@@ -1,12 +1,17 @@
 /* Where a cell lies: no other module of the scene works out an address.
  *
- *   block:  | head | column 0: a cell for each row | column 1 | ... |
+ *   block:  | head | a record for each row | column 0: a cell for each row | column 1 | ... |
+ *
+ * What ticks and searches sweep is a column. The rest of a row lies together in its record, so that
+ * a handler misses the cache once. A cell can leave the records for a column at any time, and then
+ * leaves a hole there; it never goes back.
  *
  * A table has one block. While a callback holds its columns it is pinned, and rows that are spawned
  * past its capacity go to overflow blocks, which are merged when the last pin is gone. */
 #ifndef FLOW_SCENE_STORAGE_LAYOUT_H
 #define FLOW_SCENE_STORAGE_LAYOUT_H
 
+#include "base/assert.h"
 #include "base/attributes.h"
 #include "scene/core/run.h"
 #include "scene/storage/table.h"
@@ -18,7 +23,7 @@ void *flow_overflow_cell(const flow_table *table, uint32_t column, uint32_t row)
 /* Good for any row. While a graph runs, or below `capacity`, `data` may be indexed directly. */
 static inline void *flow_cell(const flow_table *table, uint32_t column, uint32_t row) {
     if (row >= table->capacity) return flow_overflow_cell(table, column, row);
-    return (char *)table->columns[column].data + (size_t)row * table->columns[column].size;
+    return (char *)table->columns[column].data + (size_t)row * table->columns[column].stride;
 }
 
 static inline flow_value flow_cell_read(const void *cell, uint32_t size) {
@@ -82,8 +87,16 @@ static inline uint32_t flow_dense_rows(const flow_table *table) {
 
 /* A column as an array, for a loop that sweeps it. */
 static inline void *flow_column_cells(const flow_table *table, uint32_t column) {
+    FLOW_ASSERT(!table->columns[column].in_record);
     return table->columns[column].data;
 }
+
+/* For a table with no rows yet, whose columns' `in_record` and initial values are set. `first`
+ * lists columns in the order in which they should stand in the record. False when out of memory. */
+bool flow_lay_out_records(flow_table *table, const uint32_t *first, uint32_t count);
+/* Sees to it that the cells are a column. Nothing that was handed out moves. */
+flow_status flow_make_columns(flow_scene *scene, flow_table *table, uint32_t column,
+                              uint32_t count);
 
 /* These copy cells between a column and a packed array: a run of rows, or a list of them. */
 void flow_cells_read(const flow_table *table, uint32_t column, flow_run rows, void *packed);
@@ -101,9 +114,10 @@ static inline void flow_value_load(const flow_table *table, uint32_t column, siz
     const flow_column *at = &table->columns[column];
     uint32_t words = flow_type_words((flow_type)at->type);
     if (words > 1)
-        for (uint32_t i = 0; i < words; i++) value[i].number = ((const double *)at[i].data)[row];
+        for (uint32_t i = 0; i < words; i++)
+            value[i].number = *(const double *)((const char *)at[i].data + row * at[i].stride);
     else
-        *value = flow_cell_read((const char *)at->data + row * at->size, at->size);
+        *value = flow_cell_read((const char *)at->data + row * at->stride, at->size);
 }
 
 /* Returns the word after the value. */
@@ -112,9 +126,10 @@ static inline const flow_value *flow_value_store(flow_table *table, uint32_t col
     const flow_column *at = &table->columns[column];
     uint32_t words = flow_type_words((flow_type)at->type);
     if (words > 1)
-        for (uint32_t i = 0; i < words; i++) ((double *)at[i].data)[row] = value++->number;
+        for (uint32_t i = 0; i < words; i++)
+            *(double *)((char *)at[i].data + row * at[i].stride) = value++->number;
     else
-        flow_cell_write((char *)at->data + row * at->size, at->size, *value++);
+        flow_cell_write((char *)at->data + row * at->stride, at->size, *value++);
     return value;
 }
 
@@ -124,6 +139,21 @@ static inline const flow_value *flow_value_store(flow_table *table, uint32_t col
 FLOW_COLD void flow_fill_overflow_row(flow_table *table, flow_entity entity, uint64_t number,
                                       uint32_t stream);
 
+/* A record is short, and a call of memcpy would dwarf it. */
+static inline void flow_copy_record(const flow_table *table, char *to, const char *from) {
+    size_t size = table->record_size;
+    if (size >= 16) {
+        for (size_t at = 0; at + 16 < size; at += 16) {
+            memcpy(to + at, from + at, 16);
+            FLOW_KEEP_LOOP();
+        }
+        memcpy(to + size - 16, from + size - 16, 16);
+        return;
+    }
+    if (size & 8) memcpy(to, from, 8);
+    if (size & 4) memcpy(to + size - 4, from + size - 4, 4);
+}
+
 static inline void flow_fill_row(flow_table *table, flow_entity entity, uint64_t number,
                                  uint32_t stream) {
     size_t row = table->count - 1;
@@ -132,9 +162,12 @@ static inline void flow_fill_row(flow_table *table, flow_entity entity, uint64_t
     ((flow_entity *)sized++->data)[row] = entity;
     ((uint64_t *)sized++->data)[row] = number;
     for (; sized < narrow; sized++) ((flow_value *)sized->data)[row] = sized->initial;
-    ((uint32_t *)sized++->data)[row] = stream;
     for (; sized < bools; sized++) ((int32_t *)sized->data)[row] = flow_read_I(sized->initial);
     for (; sized < end; sized++) ((bool *)sized->data)[row] = flow_read_B(sized->initial);
+    if (table->record_size)
+        flow_copy_record(table, table->records + row * table->record_size, table->initial_record);
+    const flow_column *streams = &table->columns[FLOW_COLUMN_STREAM];
+    *(uint32_t *)((char *)streams->data + row * streams->stride) = stream;
 }
 
 static inline void flow_copy_row(flow_table *table, size_t from, size_t to) {
@@ -144,6 +177,9 @@ static inline void flow_copy_row(flow_table *table, size_t from, size_t to) {
         ((flow_value *)sized->data)[to] = ((flow_value *)sized->data)[from];
     for (; sized < bools; sized++) ((int32_t *)sized->data)[to] = ((int32_t *)sized->data)[from];
     for (; sized < end; sized++) ((bool *)sized->data)[to] = ((bool *)sized->data)[from];
+    if (table->record_size)
+        flow_copy_record(table, table->records + to * table->record_size,
+                         table->records + from * table->record_size);
 }
 
 /* ---- Memory ---------------------------------------------------------------------------------- */
@@ -173,15 +209,16 @@ flow_status flow_share_property(flow_scene *scene, flow_property property);
 void flow_table_publish(flow_scene *scene, flow_table *table);
 /* Before the table leaves the scene: no graph fetches from it any more. */
 void flow_table_withdraw(flow_scene *scene, const flow_table *table);
-/* How many pointers all shared properties take for each prefab. */
+/* How many flow_cells all shared properties take for each prefab. */
 size_t flow_shared_words(const flow_scene *scene);
 /* Moves them to zeroed `cells`, which has that many for each of `room` prefabs. */
-void flow_move_shared(flow_scene *scene, void **cells, size_t room);
+void flow_move_shared(flow_scene *scene, flow_cells *cells, size_t room);
 
-/* One word's column of a shared property in one prefab, or NULL. */
-static inline void *flow_shared_column(const flow_scene *scene, void *const *cells, size_t word,
-                                       size_t prefab) {
-    return cells[word * scene->prefab_room + prefab];
+/* One word of a shared property in one row, or NULL if the prefab lacks it. */
+static inline void *flow_shared_cell(const flow_scene *scene, const flow_cells *shared, size_t word,
+                                     flow_slot slot) {
+    flow_cells cells = shared[word * scene->prefab_room + slot.prefab];
+    return cells.base ? flow_cell_in(cells, slot.row) : NULL;
 }
 
 #endif

@@ -112,6 +112,9 @@ void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property p
     if (!column || rows->first >= table->count ||
         component >= flow_type_words((flow_type)table->columns[column].type))
         return NULL;
+    if (flow_make_columns(scene, table, column,
+                          flow_type_words((flow_type)table->columns[column].type)) != FLOW_OK)
+        return NULL;
     if (!scene->frozen && table->columns[column].indexed) {
         table->exposed = true;
         flow_table_changed(scene, table);

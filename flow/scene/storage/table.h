@@ -14,10 +14,15 @@
 /* Every table starts with these. */
 enum { FLOW_COLUMN_ENTITY, FLOW_COLUMN_SPAWN_NUMBER, FLOW_COLUMN_STREAM, FLOW_FIXED_COLUMNS };
 
-/* A vec3 is three columns in a row, and the first speaks for all. */
+/* One cell of every row, wherever that lies. A vec3 is three columns in a row, and the first speaks
+ * for all. */
 typedef struct flow_column {
     void *data; /* only layout.h and layout.c read or write this */
     flow_value initial;
+    uint32_t stride;
+    uint32_t offset; /* in a record */
+    bool in_record;
+    bool hidden;            /* a host can never ask for it as a column */
     uint8_t size;           /* of one cell: 1, 4 or 8 bytes */
     uint8_t type;           /* flow_type; 0 for the fixed columns and for a vec3's y and z */
     bool watched, indexed;  /* someone hears of its changes; a query takes it as the position */
@@ -25,7 +30,8 @@ typedef struct flow_column {
     const char *name, *was; /* what saves and reloads know it by; `was` may be NULL */
 } flow_column;
 
-/* The columns again, sorted by size, so that whole rows are filled and moved in tight loops. */
+/* The columns that are not in records again, sorted by size, so that whole rows are filled and
+ * moved in tight loops. */
 typedef struct flow_sized_column {
     void *data;
     flow_value initial;
@@ -39,8 +45,13 @@ typedef struct flow_received {
 
 typedef struct flow_ticker {
     bool present, always;
-    bool moves;         /* it may store to an indexed column */
-    bool independent;   /* a graph's plan is, and stays so in this prefab */
+    bool moves;          /* it may store to an indexed column */
+    bool independent;    /* a graph's plan is, and stays so in this prefab */
+    bool sparse;         /* its cells may lie in records, so it goes row by row */
+    bool crowded;        /* and has been on in most rows */
+    flow_tick_plan plan; /* its graph's, perhaps with linked code */
+    flow_pass_fn pass;   /* linked code, or NULL */
+    const void *pass_data;
     flow_bitset rows;   /* alive, enabled and switched on */
     uint32_t *switches; /* bool columns, of which one must be true unless `always` */
     uint32_t switch_count;
@@ -66,7 +77,14 @@ struct flow_attachment {
     flow_effect *effects;
     struct flow_spawn_site *spawns;
     uint64_t *profile; /* [trace], or NULL before the first profile */
-    void *const **remote_cells;
+    const flow_cells **remote_cells;
+    flow_entry *entries; /* [routine] */
+
+    /* See link/code.h. */
+    struct flow_linked_code *code,
+        *kept[2]; /* the first is in use, and is NULL or one of the others */
+    uint64_t code_key;
+    bool unlinked;
 
     flow_name name;
     const char *text;
@@ -83,6 +101,9 @@ typedef struct flow_block {
     struct flow_block *next;
     size_t size;
     uint32_t capacity;
+    char *records;
+    struct flow_block
+        *added; /* columns that were taken out of the records, each in a block of its own */
     void *columns[];
 } flow_block;
 
@@ -109,6 +130,9 @@ struct flow_table {
     uint64_t switches; /* see flow_rows */
     /* Those of 8, 4 and 1 bytes start here. The fixed columns of each size come first. */
     flow_sized_column *wide, *narrow, *bools, *sized_end;
+    char *records;
+    uint32_t record_size; /* a multiple of 4, or 0 */
+    char *initial_record;
     flow_block *block, *overflow;
     flow_context
         *context; /* for routes that are not a graph's own; its `attachment` is the table */

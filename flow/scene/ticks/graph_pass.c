@@ -47,7 +47,7 @@ typedef struct sweep {
 /* ---- Which passes ---------------------------------------------------------------------------- */
 
 static const flow_tick_plan *plan_of(const flow_scene *scene, const flow_attachment *at) {
-    return &at->graph->ticks[scene->phase][at->ticks[scene->phase].variant];
+    return &at->ticks[scene->phase].plan;
 }
 
 static bool can_share_pass(const flow_scene *scene, const flow_attachment *at) {
@@ -307,7 +307,7 @@ static bool run(sweep *s) {
 }
 
 flow_attachment *flow_sweep(flow_scene *scene, flow_attachment *first, double dt) {
-    if (!first->ticks[scene->phase].independent ||
+    if (!first->ticks[scene->phase].independent || first->ticks[scene->phase].sparse ||
         (!has_threads(scene) && !first->graph->blob->queries.count))
         return NULL;
     sweep s = {.scene = scene, .dt = {.number = dt}};

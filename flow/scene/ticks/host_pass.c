@@ -41,6 +41,17 @@ static void run_host_piece(void *work, flow_worker *worker, uint32_t first, uint
     }
 }
 
+/* A callback on a worker may ask for any property as a column, and could not make one. */
+static bool make_all_columns(flow_scene *scene) {
+    for (flow_prefab prefab = 1; prefab < scene->tables.count; prefab++) {
+        flow_table *table = scene->tables.items[prefab];
+        for (uint32_t i = 0; table->record_size && i < table->column_count; i++)
+            if (!table->columns[i].hidden && flow_make_columns(scene, table, i, 1) != FLOW_OK)
+                return false;
+    }
+    return true;
+}
+
 static bool run_host(pass *p) {
     flow_scene *scene = p->scene;
     flow_worker *end = scene->threads->workers + scene->def.threads,
@@ -69,5 +80,6 @@ flow_attachment *flow_share_host_pass(flow_scene *scene, flow_attachment *first,
     pass p = {scene, first, dt, flow_tick_end(scene, first->table)};
     bool enough = flow_bitset_count(&first->ticks[FLOW_PHASE_EFFECT].rows, p.rows,
                                     FLOW_PIECE_ROWS + 1) > FLOW_PIECE_ROWS;
-    return enough && flow_threads_start(scene) && run_host(&p) ? first : NULL;
+    return enough && flow_threads_start(scene) && make_all_columns(scene) && run_host(&p) ? first
+                                                                                          : NULL;
 }

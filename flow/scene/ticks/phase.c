@@ -10,8 +10,8 @@
 /* Runs `row` and, unless the entry is native, others of its word. Returns the last. */
 static inline uint32_t run_from(flow_entry entry, flow_context *context, const uint64_t *word,
                                 uint32_t row, uint32_t limit, const flow_value *args) {
-    if (!entry.data) {
-        if (!entry.run(context, row, args, NULL)) flow_close_lists(context);
+    if (entry.run != flow_stepped_run) {
+        if (!entry.run(context, row, args, entry.data)) flow_close_lists(context);
         return row;
     }
     flow_stepped_rows rows = {row, limit, word};
@@ -22,18 +22,18 @@ static inline uint32_t run_from(flow_entry entry, flow_context *context, const u
 
 /* Each row is looked at when its turn comes, since an earlier one may switch it, or by spawning
  * move the set. */
-static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t limit,
+static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t from, uint32_t limit,
                      const flow_value *args) {
     const flow_ticker *ticker = &attachment->ticks[phase];
     const flow_graph *graph = attachment->graph;
     flow_context *context = attachment->context;
     flow_entry entry = flow_graph_entry(graph, graph->blob->ticks[phase].routine, ticker->variant);
     flow_variant variant = ticker->variant;
-    context->self = 0;
-    for (uint32_t first = 0, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);) {
+    for (uint32_t first = from, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);) {
         /* On from the start of the run, until a word has no bit set. */
         for (uint32_t word = first / 64; word * 64 < limit && ticker->rows.words[word]; word++) {
             uint64_t ahead = word < limit / 64 ? UINT64_MAX : ~(UINT64_MAX << limit % 64);
+            if (word == from / 64) ahead &= UINT64_MAX << from % 64;
             for (uint64_t bits; (bits = ticker->rows.words[word] & ahead);) {
                 uint32_t last = run_from(entry, context, &ticker->rows.words[word],
                                          word * 64 + flow_lowest_bit(bits), limit, args);
@@ -49,16 +49,43 @@ static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t lim
     }
 }
 
+/* Linked code gives way whenever the scene is interrupted, since rows may then have been switched
+ * or the code replaced. Returns the first row that is left, once the ticker has no linked code. */
+static uint32_t run_linked(flow_attachment *attachment, flow_phase phase, uint32_t limit,
+                           double dt) {
+    enum {
+        LONGEST = 1024
+    }; /* rows, so that an interruption wastes little of the search for a run */
+    const flow_ticker *ticker = &attachment->ticks[phase];
+    flow_context *context = attachment->context;
+    flow_value args[2] = {{.number = dt}};
+    uint32_t first = 0, end;
+    while (ticker->pass && first < limit) {
+        first = flow_bitset_next(&ticker->rows, first, limit);
+        if (first >= limit) break;
+        if (ticker->sparse) {
+            args[1].bits = ticker->rows.words[first / 64] & UINT64_MAX << first % 64;
+            end = limit;
+        } else {
+            flow_bitset_run(&ticker->rows, limit - first > LONGEST ? first + LONGEST : limit,
+                            &first, &end);
+        }
+        context->world->interrupted = false;
+        first = ticker->pass(context, first, end, args, ticker->pass_data);
+    }
+    return first;
+}
+
 /* A tick that can spend budget goes row by row, so that a failure ends only its own impulse. */
 static void run_graph(flow_attachment *attachment, flow_phase phase, uint32_t limit, double dt) {
     const flow_ticker *ticker = &attachment->ticks[phase];
-    const flow_tick_plan *plan = &attachment->graph->ticks[phase][ticker->variant];
+    const flow_tick_plan *plan = &ticker->plan;
     const flow_value args = {.number = dt};
-    if (!ticker->independent || plan->charges) {
-        run_rows(attachment, phase, limit, &args);
+    attachment->context->self = 0;
+    if (!ticker->independent || plan->charges || ticker->sparse) {
+        run_rows(attachment, phase, run_linked(attachment, phase, limit, dt), limit, &args);
         return;
     }
-    attachment->context->self = 0;
     for (uint32_t first = 0, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);
          first = end)
         if (!plan->run(attachment->context, first, end, &args, plan->data))
@@ -85,8 +112,18 @@ static void run_def(flow_scene *scene, flow_attachment *attachment, flow_phase p
     }
 }
 
+/* A sparse tick that is on in most rows would be quicker in vectors. */
+static void note_crowd(flow_scene *scene, flow_ticker *ticker, uint32_t rows) {
+    enum { FEWEST = 64 };
+    if (ticker->crowded || !ticker->independent || ticker->rows.count < FEWEST ||
+        ticker->rows.count < rows - rows / 8)
+        return;
+    ticker->crowded = scene->wants_columns = true;
+}
+
 static void run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt) {
     uint32_t limit = flow_tick_end(scene, attachment->table);
+    if (attachment->ticks[phase].sparse) note_crowd(scene, &attachment->ticks[phase], limit);
     if (attachment->graph)
         run_graph(attachment, phase, limit, dt);
     else
@@ -103,8 +140,7 @@ static void end_pass(flow_scene *scene, flow_attachment *attachment, flow_phase 
 
 static const flow_tick_plan *local_plan(const flow_attachment *at) {
     const flow_ticker *ticker = &at->ticks[FLOW_PHASE_TICK];
-    const flow_tick_plan *plan =
-        at->graph ? &at->graph->ticks[FLOW_PHASE_TICK][ticker->variant] : NULL;
+    const flow_tick_plan *plan = at->graph && !ticker->sparse ? &ticker->plan : NULL;
     return plan && plan->independent && plan->local && ticker->rows.count == at->table->count
                ? plan
                : NULL;
@@ -126,8 +162,7 @@ static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, 
     for (uint32_t row = 0, limit = flow_tick_end(scene, first->table); row < limit;
          row += STRETCH) {
         for (const flow_attachment *at = first; at != end; at = at->ticks[FLOW_PHASE_TICK].next) {
-            const flow_tick_plan *plan =
-                &at->graph->ticks[FLOW_PHASE_TICK][at->ticks[FLOW_PHASE_TICK].variant];
+            const flow_tick_plan *plan = &at->ticks[FLOW_PHASE_TICK].plan;
             plan->run(at->context, row, limit - row > STRETCH ? row + STRETCH : limit, &args,
                       plan->data);
         }

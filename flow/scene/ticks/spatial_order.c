@@ -127,17 +127,18 @@ void flow_gather(const flow_gathering *g, flow_context *context, void *room, uin
     context->entities = entities;
     if (draws(g->attachment))
         flow_cells_gather(table, FLOW_COLUMN_STREAM, rows, count,
-                          context->streams = (void *)*columns++);
+                          context->streams.base = (void *)*columns++);
     for (const struct flow_gathered *at = g->cells; at < g->cells + g->cell_count; at++) {
         if (at->axis >= 3) {
             flow_cells_gather(table, g->attachment->cells[at->cell], rows, count,
-                              context->columns[at->cell] = *columns++);
+                              context->cells[at->cell].base = (void *)*columns++);
         } else if (g->order) {
             const double *axis = g->grid->axes[at->axis];
-            double *copy = context->columns[at->cell] = *columns++;
+            double *copy = (void *)*columns++;
+            context->cells[at->cell].base = (void *)copy;
             for (size_t i = 0; i < count; i++) copy[i] = axis[places[i]];
         } else {
-            context->columns[at->cell] = g->grid->axes[at->axis] + first;
+            context->cells[at->cell].base = (void *)(g->grid->axes[at->axis] + first);
         }
     }
 }
@@ -148,11 +149,11 @@ void flow_scatter(const flow_gathering *g, const flow_context *context, uint32_t
     const uint32_t *rows = worker->gathered;
     worker->gathered = NULL;
     if (draws(g->attachment))
-        flow_cells_scatter(table, FLOW_COLUMN_STREAM, rows, count, context->streams);
+        flow_cells_scatter(table, FLOW_COLUMN_STREAM, rows, count, context->streams.base);
     for (uint32_t i = 0; i < g->cell_count; i++) {
         uint32_t cell = g->cells[i].cell;
         if (g->cells[i].stored)
             flow_cells_scatter(table, g->attachment->cells[cell], rows, count,
-                               context->columns[cell]);
+                               context->cells[cell].base);
     }
 }

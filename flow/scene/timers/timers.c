@@ -382,12 +382,13 @@ static void prefetch(const flow_scene *scene, const flow_value *at, const flow_v
         next = at + 2 + at->head.words;
         if (!slot.prefab) continue;
         const flow_route *route = flow_route_of(scene, at->head.event, slot.prefab);
-        if (!flow_needs_prefetch(scene, route)) return;
-        if (next < end && next->bits == at->bits &&
-            flow_locate(&scene->world, next[1].entity).prefab == slot.prefab)
+        if (next == end || next->bits != at->bits ||
+            flow_locate(&scene->world, next[1].entity).prefab != slot.prefab)
+            flow_prefetch_row(route->context, slot.row);
+        else if (flow_is_interpreted(route))
             next = flow_prefetch_burst(scene, route, at, end);
         else
-            flow_prefetch_row(route, slot.row);
+            return;
     }
 }
 

@@ -109,9 +109,9 @@ typedef struct change {
     uint32_t row, prefab;
 } change;
 
-#define WRITE(type, column, value)                                                                 \
+#define WRITE(type, place, value)                                                                  \
     do {                                                                                           \
-        type *cell = (type *)(column) + slot.row;                                                  \
+        type *cell = (type *)(place);                                                              \
         *next = (change){cell, .step = step, .row = slot.row, .prefab = slot.prefab};              \
         memcpy(&next++->old, cell, sizeof *cell);                                                  \
         *cell = (value);                                                                           \
@@ -122,11 +122,11 @@ static inline change *take_vector_step(const flow_scene *scene, const flow_trans
                                        flow_slot slot, const flow_value *value, change *next,
                                        bool *holds) {
     for (size_t axis = 0; axis < 3; axis++) {
-        double *column = flow_shared_column(scene, step->cells, axis, slot.prefab);
+        double *place = flow_shared_cell(scene, step->cells, axis, slot);
         if (step->kind == FLOW_STEP_EXPECT)
-            *holds &= column[slot.row] == value[axis].number;
+            *holds &= *place == value[axis].number;
         else
-            WRITE(double, column,
+            WRITE(double, place,
                   step->kind == FLOW_STEP_ADD ? *cell + value[axis].number : value[axis].number);
     }
     return next;
@@ -140,24 +140,24 @@ static inline change *take_steps(const flow_scene *scene, const flow_transaction
     for (const flow_transaction_step *step = plan->steps, *end = step + plan->step_count;
          step < end; step++, words += 2) {
         flow_slot slot = flow_locate(&world, words[0].entity);
-        void *column = flow_shared_column(scene, step->cells, 0, slot.prefab);
+        void *place = flow_shared_cell(scene, step->cells, 0, slot);
         const flow_value value = words[1];
         bool met = true;
         int32_t sum;
-        if (!column) return next;
+        if (!place) return next;
         switch (step->action) {
-        case ACTION(EXPECT, BOOLS): met = ((bool *)column)[slot.row] == flow_read_B(value); break;
-        case ACTION(EXPECT, INTS): met = ((int32_t *)column)[slot.row] == flow_read_I(value); break;
-        case ACTION(EXPECT, NUMBERS): met = ((double *)column)[slot.row] == value.number; break;
-        case ACTION(EXPECT, WORDS): met = ((uint64_t *)column)[slot.row] == value.bits; break;
-        case ACTION(SET, BOOLS): WRITE(bool, column, flow_read_B(value)); break;
-        case ACTION(SET, INTS): WRITE(int32_t, column, flow_read_I(value)); break;
-        case ACTION(SET, NUMBERS): WRITE(double, column, value.number); break;
-        case ACTION(SET, WORDS): WRITE(uint64_t, column, value.bits); break;
-        case ACTION(ADD, NUMBERS): WRITE(double, column, *cell + value.number); break;
+        case ACTION(EXPECT, BOOLS): met = *(bool *)place == flow_read_B(value); break;
+        case ACTION(EXPECT, INTS): met = *(int32_t *)place == flow_read_I(value); break;
+        case ACTION(EXPECT, NUMBERS): met = *(double *)place == value.number; break;
+        case ACTION(EXPECT, WORDS): met = *(uint64_t *)place == value.bits; break;
+        case ACTION(SET, BOOLS): WRITE(bool, place, flow_read_B(value)); break;
+        case ACTION(SET, INTS): WRITE(int32_t, place, flow_read_I(value)); break;
+        case ACTION(SET, NUMBERS): WRITE(double, place, value.number); break;
+        case ACTION(SET, WORDS): WRITE(uint64_t, place, value.bits); break;
+        case ACTION(ADD, NUMBERS): WRITE(double, place, *cell + value.number); break;
         case ACTION(ADD, INTS):
-            met = !__builtin_add_overflow(((int32_t *)column)[slot.row], flow_read_I(value), &sum);
-            WRITE(int32_t, column, sum);
+            met = !__builtin_add_overflow(*(int32_t *)place, flow_read_I(value), &sum);
+            WRITE(int32_t, place, sum);
             break;
         default: next = take_vector_step(scene, step, slot, words + 1, next, &met); words += 2;
         }
@@ -167,20 +167,21 @@ static inline change *take_steps(const flow_scene *scene, const flow_transaction
     return next;
 }
 
-static inline double measure(const void *column, bool is_int, size_t row) {
-    return is_int ? ((const int32_t *)column)[row] : ((const double *)column)[row];
+static inline double measure(const void *cell, bool is_int) {
+    return is_int ? *(const int32_t *)cell : *(const double *)cell;
 }
 
 static inline bool passes(const flow_scene *scene, const flow_transaction_check *check,
                           const change *first, const change *end) {
     for (const change *c = first; c < end; c++) {
-        const void *column = flow_shared_column(scene, check->cells, 0, c->prefab);
-        if (!column) continue;
-        double value = measure(column, check->is_int, c->row), limit = check->limit;
+        const flow_slot slot = {c->row, (uint16_t)c->prefab, 0};
+        const void *cell = flow_shared_cell(scene, check->cells, 0, slot);
+        if (!cell) continue;
+        double value = measure(cell, check->is_int), limit = check->limit;
         if (check->limit_cells) {
-            column = flow_shared_column(scene, check->limit_cells, 0, c->prefab);
-            if (!column) continue;
-            limit = measure(column, check->limit_is_int, c->row);
+            cell = flow_shared_cell(scene, check->limit_cells, 0, slot);
+            if (!cell) continue;
+            limit = measure(cell, check->limit_is_int);
         }
         if (check->comparison == FLOW_AT_MOST ? !(value <= limit)
                                               : !flow_compares(value, check->comparison, limit))
@@ -217,6 +218,18 @@ static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint
     return plan;
 }
 
+FLOW_NOINLINE static bool admit(flow_scene *scene, const flow_transaction_plan *plan,
+                                const flow_value *operands) {
+    change changes[FLOW_MAX_VALUE_WORDS * FLOW_MAX_STEPS];
+    bool accepted;
+    const change *end = take_steps(scene, plan, operands, changes, &accepted);
+    for (uint32_t i = 0; accepted && i < plan->check_count; i++)
+        accepted = passes(scene, &plan->checks[i], changes, end);
+    if (!accepted) undo(changes, end);
+    if (accepted && plan->noticed) announce(scene, changes, end);
+    return accepted;
+}
+
 /* The queue's room is taken first, so that a request is never left half done or unanswered. */
 static inline flow_status settle(flow_scene *scene, const flow_value *record, flow_prefab prefab) {
     enum { CHANGE_WORDS = 2 + 2 * FLOW_MAX_VALUE_WORDS };
@@ -227,13 +240,8 @@ static inline flow_status settle(flow_scene *scene, const flow_value *record, fl
         flow_status status = flow_records_grow(scene, &scene->queue, room);
         if (status != FLOW_OK) return status;
     }
-    change changes[FLOW_MAX_VALUE_WORDS * FLOW_MAX_STEPS];
-    bool accepted;
-    const change *end = take_steps(scene, plan, record + 2, changes, &accepted);
-    for (uint32_t i = 0; accepted && i < plan->check_count; i++)
-        accepted = passes(scene, &plan->checks[i], changes, end);
-    if (!accepted) undo(changes, end);
-    if (accepted && plan->noticed) announce(scene, changes, end);
+    bool accepted = plan->admit && !plan->noticed ? plan->admit(scene, record + 2, plan->admit_data)
+                                                  : admit(scene, plan, record + 2);
     uint32_t outcome = accepted ? plan->accepted : plan->rejected;
     if (!outcome) return FLOW_OK;
     return flow_records_append(scene, &scene->queue, outcome, record[1].entity,

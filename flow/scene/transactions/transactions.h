@@ -7,7 +7,7 @@
 /* A transaction's step or check, or the whole, in the numbers of one scene. Their `cells` are by
  * prefab, and hold while the plan's `links` is the scene's. */
 typedef struct flow_transaction_step {
-    void *const *cells;
+    const flow_cells *cells;
     uint32_t action; /* see commit.c */
     flow_property property;
     flow_type type;
@@ -15,14 +15,19 @@ typedef struct flow_transaction_step {
 } flow_transaction_step;
 
 typedef struct flow_transaction_check {
-    void *const *cells, *const *limit_cells;
+    const flow_cells *cells, *limit_cells;
     bool is_int, limit_is_int;
     flow_property property, limit_property;
     flow_comparison comparison;
     double limit;
 } flow_transaction_check;
 
+/* Linked code: takes a request's steps and checks them, or changes nothing and returns false. */
+typedef bool (*flow_admit_fn)(flow_scene *scene, const flow_value *operands, const void *data);
+
 typedef struct flow_transaction_plan {
+    flow_admit_fn admit; /* may be NULL */
+    const void *admit_data;
     flow_transaction_step *steps;
     flow_transaction_check *checks;
     uint32_t step_count, check_count;

@@ -73,7 +73,7 @@ IMPORT(I, flow_I) IMPORT(W, flow_value)
     /* clang-format on */
 
     DENSE(RANDOM) {
-    uint32_t *streams = block->context->streams + block->first;
+    uint32_t *streams = flow_cell_in(block->context->streams, block->first);
     FOR_LANES(flow_N, streams += FLOW_CHUNK) d[i] = flow_draw(&streams[i]);
 }
 

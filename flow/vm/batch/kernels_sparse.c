@@ -43,7 +43,7 @@ FLOW_OPERATIONS(OPERATION)
 FLOW_KINDS(ACCESS)
 
 SPARSE(CLOCK) { SET_LANES(flow_W, block->context->world->clock) }
-SPARSE(RANDOM) { SET_LANES(flow_N, flow_draw(&block->context->streams[block->first + lane])) }
+SPARSE(RANDOM) { SET_LANES(flow_N, flow_draw(flow_cell_in(block->context->streams, block->first + lane))) }
 SPARSE(ALIVE) {
     OPERAND(flow_W, a, 0)
     SET_LANES(flow_lane_B, flow_to_lane_B(flow_lives(block->context->world, AT(a))))

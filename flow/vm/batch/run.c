@@ -291,7 +291,7 @@ static void start_block(run *r, uint32_t first, uint32_t size) {
     const flow_context *context = r->block.context;
     for (uint32_t i = 0; i < r->batch->moving_count; i++) {
         const flow_place *place = &r->batch->places[r->batch->moving[i]];
-        char *column = place->home == FLOW_IN_COLUMN ? context->columns[place->index]
+        char *column = place->home == FLOW_IN_COLUMN ? context->cells[place->index].base
                                                      : (void *)context->entities;
         r->block.places[r->batch->moving[i]] =
             column + (size_t)first * flow_machine_size(place->kind);

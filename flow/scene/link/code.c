@@ -1,0 +1,124 @@
+#include "scene/link/code.h"
+
+#include "base/executable.h"
+#include "base/hash.h"
+#include "scene/events/route.h"
+#include "scene/transactions/transactions.h"
+
+uint64_t flow_code_key(const flow_attachment *attachment) {
+    const flow_column *columns = attachment->table->columns;
+    uint64_t key = flow_mix(attachment->variant << 1 | columns[FLOW_COLUMN_STREAM].in_record);
+    for (uint32_t cell = 0; cell < attachment->graph->blob->cell_count; cell++) {
+        const flow_column *column = &columns[attachment->cells[cell]];
+        key = flow_mix(key +
+                       (uint64_t)(column->in_record << 2 | column->watched << 1 | column->indexed));
+    }
+    for (const flow_ticker *ticker = attachment->ticks;
+         ticker < attachment->ticks + FLOW_PHASE_COUNT; ticker++)
+        key = flow_mix(key + (ticker->variant << 2 | ticker->independent << 1 | ticker->sparse));
+    return key | 1;
+}
+
+static void use_graph(flow_attachment *attachment) {
+    const flow_graph *graph = attachment->graph;
+    for (uint32_t i = 0; i < graph->blob->routines.count; i++)
+        attachment->entries[i] = flow_graph_entry(graph, i, attachment->variant);
+    for (uint32_t i = 0; i < graph->blob->requests.count; i++)
+        attachment->table->requests[attachment->first_request + i].plan->admit = NULL;
+    for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
+        flow_ticker *ticker = &attachment->ticks[phase];
+        ticker->plan = graph->ticks[phase][ticker->variant];
+        ticker->pass = NULL;
+    }
+}
+
+static void use_unit(flow_attachment *attachment, const flow_unit *unit) {
+    if (unit->kind == FLOW_UNIT_ENTRY) {
+        attachment->entries[unit->index] =
+            (flow_entry){(flow_routine_fn)unit->run, unit->data, NULL};
+    } else if (unit->kind == FLOW_UNIT_BURST) {
+        attachment->entries[unit->index].burst = (flow_burst_fn)unit->run;
+    } else if (unit->kind == FLOW_UNIT_RANGE) {
+        flow_tick_plan *plan = &attachment->ticks[unit->index].plan;
+        plan->run = (flow_range_fn)unit->run;
+        plan->data = unit->data;
+        plan->batched = false;
+    } else if (unit->kind == FLOW_UNIT_PASS) {
+        attachment->ticks[unit->index].pass = (flow_pass_fn)unit->run;
+        attachment->ticks[unit->index].pass_data = unit->data;
+    } else {
+        flow_transaction_plan *plan =
+            attachment->table->requests[attachment->first_request + unit->index].plan;
+        plan->admit = (flow_admit_fn)unit->run;
+        plan->admit_data = unit->data;
+    }
+}
+
+static void copy_entries(flow_attachment *attachment) {
+    flow_table *table = attachment->table;
+    for (flow_handler *at = table->handlers; at < table->handlers + table->handler_count; at++)
+        if (at->attachment == attachment) at->entry = attachment->entries[at->routine];
+    flow_resume *resumes = table->resumes + attachment->first_resume;
+    for (uint32_t i = 0; i < attachment->graph->blob->resumes.count; i++)
+        resumes[i].entry = attachment->entries[resumes[i].routine];
+    table->routed = false;
+}
+
+static void await_linker(flow_scene *scene, flow_attachment *attachment) {
+    flow_prefab prefab = attachment->table->prefab;
+    attachment->unlinked = true;
+    if (!scene->unlinked.end || prefab < scene->unlinked.first) scene->unlinked.first = prefab;
+    if (prefab >= scene->unlinked.end) scene->unlinked.end = prefab + 1;
+    scene->has_new_code |= !attachment->kept[0];
+}
+
+void flow_choose_code(flow_scene *scene, flow_attachment *attachment) {
+    uint64_t key = flow_code_key(attachment);
+    if (key == attachment->code_key) return;
+    attachment->code_key = key;
+    attachment->code = NULL;
+    attachment->unlinked = false;
+    for (size_t i = 0; i < FLOW_COUNT_OF(attachment->kept); i++)
+        if (attachment->kept[i] && attachment->kept[i]->key == key)
+            attachment->code = attachment->kept[i];
+    use_graph(attachment);
+    for (uint32_t i = 0; attachment->code && i < attachment->code->units.count; i++)
+        use_unit(attachment, &attachment->code->units.items[i]);
+    copy_entries(attachment);
+    if (!attachment->code && attachment->variant != FLOW_TRACED && attachment->graph->may_be_linked)
+        await_linker(scene, attachment);
+}
+
+void flow_linked_code_free(const flow_allocator *allocator, flow_linked_code *code) {
+    if (!code) return;
+    if (code->pages && !--code->pages->holds) {
+        flow_executable_free(code->pages->start, code->pages->size);
+        flow_release(allocator, code->pages, 1, sizeof *code->pages);
+    }
+    flow_array_free(allocator, &code->units);
+    flow_arena_free(&code->imports);
+    flow_release(allocator, code, 1, sizeof *code);
+}
+
+void flow_keep_code(flow_scene *scene, flow_attachment *attachment, flow_linked_code *code) {
+    flow_linked_code_free(&scene->def.allocator, attachment->kept[1]);
+    attachment->kept[1] = attachment->kept[0];
+    attachment->kept[0] = code;
+    attachment->code_key = 0;
+    flow_choose_code(scene, attachment);
+}
+
+void flow_drop_code(flow_scene *scene, flow_attachment *attachment) {
+    for (size_t i = 0; i < FLOW_COUNT_OF(attachment->kept); i++) {
+        flow_linked_code_free(&scene->def.allocator, attachment->kept[i]);
+        attachment->kept[i] = NULL;
+    }
+    attachment->code = NULL;
+    attachment->code_key = 0;
+}
+
+flow_executor flow_running_executor(const flow_attachment *attachment) {
+    if (attachment->variant == FLOW_TRACED) return FLOW_STEPPED;
+    if (!attachment->code || !attachment->code->units.count) return attachment->graph->executor;
+    return attachment->code->pages ? FLOW_MACHINE_CODE : FLOW_NATIVE;
+}

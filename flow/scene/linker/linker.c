@@ -1,0 +1,158 @@
+#include "scene/linker/linker.h"
+
+#include "base/executable.h"
+#include "codegen/x64/x64.h"
+#include "scene/link/routes.h"
+#include "scene/link/sweeping.h"
+#include "scene/linker/native.h"
+#include "scene/linker/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#ifdef _WIN32
+static const flow_convention convention = FLOW_WINDOWS;
+#else
+static const flow_convention convention = FLOW_SYSTEM_V;
+#endif
+
+typedef struct made {
+    flow_attachment *attachment;
+    flow_linked_code *code;
+} made;
+
+typedef struct linker {
+    flow_scene *scene;
+    flow_lir f;
+    flow_machine_code bytes;
+    FLOW_ARRAY(made) made; /* machine code that has no pages yet */
+} linker;
+
+static flow_status compile_unit(void *user, flow_unit unit, const flow_lir *f) {
+    linker *k = user;
+    flow_status status = flow_x64_compile(f, convention, &k->bytes, &unit.start);
+    unit.end = k->bytes.count;
+    if (status != FLOW_OK) return status;
+    return flow_push(&f->allocator, &k->made.items[k->made.count - 1].code->units, unit)
+               ? FLOW_OK
+               : FLOW_ERROR_MEMORY;
+}
+
+static flow_status link_attachment(linker *k, flow_attachment *attachment) {
+    flow_scene *scene = k->scene;
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_linked_code *code = flow_allocate(allocator, 1, sizeof *code);
+    if (!code) return FLOW_ERROR_MEMORY;
+    *code = (flow_linked_code){.key = attachment->code_key, .imports.allocator = *allocator};
+    flow_status status = scene->native
+                             ? flow_match_native(scene, scene->native, attachment, &k->f, code)
+                             : FLOW_ERROR_VERSION;
+    if (status == FLOW_ERROR_VERSION) {
+        code->units.count = 0;
+        status = FLOW_OK;
+    }
+    if (status == FLOW_OK &&
+        (code->units.count || !attachment->graph->makes_code || scene->code_refused)) {
+        flow_keep_code(scene, attachment, code);
+        return FLOW_OK;
+    }
+    if (status == FLOW_OK && flow_push(allocator, &k->made, (made){attachment, code})) {
+        if (flow_each_unit(scene, attachment, &k->f, compile_unit, k) == FLOW_OK) return FLOW_OK;
+        k->made.count--;
+    }
+    flow_linked_code_free(allocator, code);
+    return FLOW_ERROR_MEMORY;
+}
+
+static void write_perf_map(const linker *k, const char *start) {
+    flow_buffer lines = {.allocator = k->scene->def.allocator};
+    for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
+        for (const flow_unit *unit = at->code->units.items;
+             unit < at->code->units.items + at->code->units.count; unit++) {
+            flow_buffer_print(&lines,
+                              "%" PRIxPTR " %" PRIx32 " flow:", (uintptr_t)(start + unit->start),
+                              unit->end - unit->start);
+            flow_print_unit(at->attachment, *unit, &lines);
+            flow_buffer_print(&lines, "\n");
+        }
+    }
+    if (lines.size && !lines.failed) flow_perf_map_add(lines.bytes);
+    flow_buffer_free(&lines);
+}
+
+/* Once the system has refused executable memory, it is not asked again. */
+static void publish(linker *k) {
+    flow_scene *scene = k->scene;
+    flow_pages *pages =
+        k->bytes.count ? flow_allocate(&scene->def.allocator, 1, sizeof *pages) : NULL;
+    bool failed = k->bytes.count && !pages;
+    char *start = pages ? flow_executable_new(k->bytes.items, k->bytes.count) : NULL;
+    scene->code_refused |= pages && !start;
+    if (start) *pages = (flow_pages){start, k->bytes.count, k->made.count};
+    if (start && flow_perf_map_is_wanted()) write_perf_map(k, start);
+    for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
+        if (!start) at->code->units.count = 0;
+        for (flow_unit *unit = at->code->units.items;
+             unit < at->code->units.items + at->code->units.count; unit++) {
+            const char *address = start + unit->start;
+            memcpy(&unit->run, &address, sizeof address);
+        }
+        at->code->pages = start ? pages : NULL;
+        if (failed)
+            flow_linked_code_free(&scene->def.allocator, at->code);
+        else
+            flow_keep_code(scene, at->attachment, at->code);
+    }
+    if (!start) flow_release(&scene->def.allocator, pages, 1, sizeof *pages);
+}
+
+void flow_link_code(flow_scene *scene, uint64_t allowance) {
+    linker k = {scene, .f.allocator = scene->def.allocator};
+    flow_run waiting = scene->unlinked;
+    bool failed = false;
+    for (flow_prefab prefab = waiting.first;
+         prefab < waiting.end && !failed && (allowance || scene->has_new_code); prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (flow_attachment *at = table->attachments;
+             at < table->attachments + table->attachment_count && !failed; at++) {
+            if (!at->unlinked || (at->kept[0] && !allowance)) continue;
+            uint64_t cost = at->kept[0] ? flow_linking_cost(at) : 0;
+            allowance -= cost < allowance ? cost : allowance;
+            failed = link_attachment(&k, at) != FLOW_OK;
+        }
+    }
+    if (k.made.count) publish(&k);
+    scene->has_new_code = false;
+    scene->unlinked = (flow_run){0};
+    for (flow_prefab prefab = waiting.end; prefab-- > waiting.first;) {
+        flow_table *table = scene->tables.items[prefab];
+        if (!table->routed) flow_route_table(scene, table);
+        for (uint32_t i = 0; i < table->attachment_count; i++)
+            if (table->attachments[i].unlinked)
+                scene->unlinked =
+                    (flow_run){prefab, scene->unlinked.end ? scene->unlinked.end : prefab + 1};
+    }
+    flow_lir_free(&k.f);
+    flow_array_free(&scene->def.allocator, &k.bytes);
+    flow_array_free(&scene->def.allocator, &k.made);
+}
+
+void flow_catch_up_code(flow_scene *scene) {
+    enum { IN_AN_UPDATE = 400 }; /* instructions, which take about half a millisecond */
+    for (flow_attachment *at = scene->tickers[FLOW_PHASE_TICK]; scene->wants_columns && at;
+         at = at->ticks[FLOW_PHASE_TICK].next)
+        if (at->ticks[FLOW_PHASE_TICK].sparse && at->ticks[FLOW_PHASE_TICK].crowded &&
+            !(at->code && flow_running_executor(at) == FLOW_NATIVE))
+            flow_sweep_tick(scene, at);
+    scene->wants_columns = false;
+    flow_link_code(scene, scene->passes ? IN_AN_UPDATE : UINT64_MAX);
+}
+
+flow_executor flow_scene_executor(flow_scene *scene, flow_prefab prefab, flow_name behaviour) {
+    const flow_attachment *attachment =
+        prefab < scene->tables.count ? flow_table_attachment(scene->tables.items[prefab], behaviour)
+                                     : NULL;
+    if (!attachment || !attachment->graph) return FLOW_DEFAULT_EXECUTOR;
+    if (!scene->busy && scene->has_new_code) flow_link_code(scene, 0);
+    return flow_running_executor(attachment);
+}

@@ -1,0 +1,144 @@
+#include "scene/linker/native.h"
+
+#include "abi/native_scene.h"
+#include "scene/core/errors.h"
+#include "scene/link/routes.h"
+#include "scene/link/sweeping.h"
+#include "scene/linker/units.h"
+
+#include <string.h>
+
+typedef struct matcher {
+    const flow_native_behaviour *behaviour;
+    flow_linked_code *code;
+} matcher;
+
+static const flow_native_behaviour *find_behaviour(const flow_native_scene *native,
+                                                   const flow_attachment *attachment) {
+    const flow_native_behaviour *at = native->behaviours, *end = at + native->count;
+    for (const flow_native_behaviour *high = end; at < high;) {
+        const flow_native_behaviour *middle = at + (high - at) / 2;
+        if (middle->prefab < attachment->table->prefab)
+            at = middle + 1;
+        else
+            high = middle;
+    }
+    for (; at < end && at->prefab == attachment->table->prefab; at++)
+        if (!strcmp(at->name, attachment->text) &&
+            !strcmp(at->prefab_name, attachment->table->name))
+            return at;
+    return NULL;
+}
+
+static flow_status match_unit(void *user, flow_unit unit, const flow_lir *f) {
+    matcher *m = user;
+    uint32_t next = m->code->units.count;
+    if (next == m->behaviour->unit_count || m->behaviour->units[next].hash != flow_lir_hash(f))
+        return FLOW_ERROR_VERSION;
+    void *imports = flow_arena_take(&m->code->imports, f->imports.count, sizeof *f->imports.items);
+    if (imports && f->imports.count)
+        memcpy(imports, f->imports.items, f->imports.count * sizeof *f->imports.items);
+    unit.run = m->behaviour->units[next].run;
+    unit.data = imports;
+    return imports && flow_push(&f->allocator, &m->code->units, unit) ? FLOW_OK : FLOW_ERROR_MEMORY;
+}
+
+flow_status flow_match_native(flow_scene *scene, const flow_native_scene *native,
+                              flow_attachment *attachment, flow_lir *f, flow_linked_code *code) {
+    matcher m = {find_behaviour(native, attachment), code};
+    if (!m.behaviour) return FLOW_ERROR_VERSION;
+    flow_status status = flow_each_unit(scene, attachment, f, match_unit, &m);
+    return status == FLOW_OK && code->units.count != m.behaviour->unit_count ? FLOW_ERROR_VERSION
+                                                                             : status;
+}
+
+flow_status flow_check_native_call(flow_scene *scene, const char *call) {
+    if (scene->busy) return flow_refuse_busy(scene, call);
+    if (!scene->tracing && !scene->profiling) return FLOW_OK;
+    return flow_refuse(scene, FLOW_ERROR_PHASE, "cannot %s while a trace or a profile is on", call);
+}
+
+/* The cells that had become columns when the code was written do so here too. */
+static flow_status take_layout(flow_scene *scene, flow_attachment *attachment,
+                               const flow_native_behaviour *behaviour) {
+    flow_table *table = attachment->table;
+    for (uint32_t i = 0;
+         behaviour && i < table->column_count && behaviour->column_count == table->column_count;
+         i++)
+        if (behaviour->in_record[i] == '0') FLOW_TRY(flow_make_columns(scene, table, i, 1));
+    return behaviour && !behaviour->sparse && attachment->ticks[FLOW_PHASE_TICK].sparse
+               ? flow_sweep_tick(scene, attachment)
+               : FLOW_OK;
+}
+
+typedef FLOW_ARRAY(flow_linked_code *) codes;
+
+static flow_status match_attachment(flow_scene *scene, const flow_native_scene *native,
+                                    flow_attachment *attachment, flow_lir *f, codes *all) {
+    const flow_native_behaviour *behaviour = find_behaviour(native, attachment);
+    FLOW_TRY(take_layout(scene, attachment, behaviour));
+    flow_linked_code *code =
+        flow_reserve(&f->allocator, all, 1) ? flow_allocate(&f->allocator, 1, sizeof *code) : NULL;
+    if (!code) return flow_refuse_memory(scene);
+    *(all->items[all->count++] = code) =
+        (flow_linked_code){.key = attachment->code_key, .imports.allocator = f->allocator};
+    flow_status status = flow_match_native(scene, native, attachment, f, code);
+    if (status != FLOW_ERROR_VERSION) return status == FLOW_OK ? status : flow_refuse_memory(scene);
+    return flow_refuse(
+        scene, status,
+        "the scene's C %s behaviour \"%s\" of prefab \"%s\": write it again, from a scene with the "
+        "same graphs, prefabs, queries and listeners for changes, defined in the same order",
+        behaviour ? "no longer fits" : "was written without", attachment->text,
+        attachment->table->name);
+}
+
+static flow_status match_all(flow_scene *scene, const flow_native_scene *native, codes *all) {
+    flow_lir f = {.allocator = scene->def.allocator};
+    flow_status status = FLOW_OK;
+    for (flow_prefab prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (flow_attachment *at = table->attachments;
+             status == FLOW_OK && at < table->attachments + table->attachment_count; at++)
+            if (at->graph && at->graph->may_be_linked)
+                status = match_attachment(scene, native, at, &f, all);
+    }
+    flow_lir_free(&f);
+    return status;
+}
+
+static void use_all(flow_scene *scene, flow_linked_code **next) {
+    for (flow_prefab prefab = 1; prefab < scene->tables.count; prefab++) {
+        flow_table *table = scene->tables.items[prefab];
+        for (flow_attachment *at = table->attachments;
+             at < table->attachments + table->attachment_count; at++) {
+            if (!at->graph || !at->graph->may_be_linked) continue;
+            flow_drop_code(scene, at);
+            flow_keep_code(scene, at, *next++);
+        }
+        flow_route_table(scene, table);
+    }
+}
+
+flow_status flow_scene_link_native(flow_scene *scene, const flow_native_scene *native) {
+    FLOW_TRY(flow_check_native_call(scene, "link generated C"));
+    if (!native) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "the scene's C is missing");
+    if (native->revision != FLOW_BLOB_REVISION ||
+        strncmp(native->version, FLOW_VERSION, sizeof native->version) != 0)
+        return flow_refuse(scene, FLOW_ERROR_VERSION,
+                           "the scene's C was made by Flow %.16s (revision %u), and this is %s "
+                           "(revision %d): write it again",
+                           native->version, (unsigned)native->revision, FLOW_VERSION,
+                           FLOW_BLOB_REVISION);
+    codes all = {0};
+    flow_status status = match_all(scene, native, &all);
+    if (status == FLOW_OK) {
+        use_all(scene, all.items);
+        scene->native = native;
+        if (scene->close_library) scene->close_library(scene->library);
+        scene->close_library = NULL;
+    }
+    for (uint32_t i = 0; status != FLOW_OK && i < all.count; i++)
+        flow_linked_code_free(&scene->def.allocator, all.items[i]);
+    flow_array_free(&scene->def.allocator, &all);
+    return status;
+}

@@ -1,0 +1,233 @@
+#include "scene/lower/cells.h"
+
+#include "base/assert.h"
+
+static uint32_t stream_cell(const flow_lowering *l) { return l->lifter->blob->cell_count; }
+
+uint32_t flow_cell_touched(const flow_lowering *l, const flow_op *op) {
+    if (op->code == FLOW_OP_RANDOM) return stream_cell(l);
+    return flow_is_load(op) || flow_is_store(op) ? flow_cell_of_slot(l, op->index) : FLOW_NONE;
+}
+
+static uint32_t column_number(const flow_lowering *l, uint32_t cell) {
+    return cell == stream_cell(l) ? FLOW_COLUMN_STREAM : l->attachment->cells[cell];
+}
+
+const flow_column *flow_column_of_cell(const flow_lowering *l, uint32_t cell) {
+    return &l->attachment->table->columns[column_number(l, cell)];
+}
+
+/* ---- The row's own -------------------------------------------------------------------------- */
+
+static flow_reg record_of(flow_lowering *l, flow_reg row) {
+    flow_reg records = lir_get(l->f, l->context, flow_context, records);
+    return lir_address(l->f, lir_item(l->f, records, row, l->attachment->table->record_size));
+}
+
+void flow_reach_record(flow_lowering *l) {
+    if (!l->at_hand.record && l->attachment->table->record_size)
+        l->at_hand.record = record_of(l, l->row);
+}
+
+/* The item of `cells` for a row, whatever its stride. */
+static flow_address strided(flow_lir *f, flow_address cells, flow_reg row) {
+    flow_reg base = lir_load_word(f, lir_past(cells, offsetof(flow_cells, base)));
+    flow_reg stride = lir_load(f, FLOW_LIR_WORD, LIR_SIZE_OF(flow_cells, stride),
+                               lir_past(cells, offsetof(flow_cells, stride)));
+    return lir_item(f, base, lir_do(f, MUL, stride, lir_copy(f, FLOW_LIR_WORD, row)), 1);
+}
+
+flow_address flow_cell_address(flow_lowering *l, uint32_t cell, flow_reg row) {
+    const flow_column *column = flow_column_of_cell(l, cell);
+    flow_address cells = lir_at(l->context, cell == stream_cell(l) ? offsetof(flow_context, streams)
+                                                                   : offsetof(flow_context, cells) +
+                                                                         cell * sizeof(flow_cells));
+    if (!column->in_record) {
+        flow_reg base = l->bases && l->bases[cell]
+                            ? l->bases[cell]
+                            : lir_load_word(l->f, lir_past(cells, offsetof(flow_cells, base)));
+        return lir_item(l->f, base, row, column->size);
+    }
+    if (l->at_hand.unsettled && !column->hidden) return strided(l->f, cells, row);
+    if (row != l->row) return lir_at(record_of(l, row), column->offset);
+    flow_reach_record(l);
+    return lir_at(l->at_hand.record, column->offset);
+}
+
+static flow_machine_type kind_of_cell(const flow_lowering *l, uint32_t cell) {
+    if (cell == stream_cell(l)) return FLOW_KIND_I;
+    const flow_column *column = flow_column_of_cell(l, cell);
+    while (!column->type) column--;
+    return flow_machine_type_of((flow_type)column->type);
+}
+
+static void write_back(flow_lowering *l, flow_known_cell *known) {
+    FLOW_ASSERT(!l->speculating);
+    if (known->dirty)
+        lir_store(l->f, flow_column_of_cell(l, known->cell)->size,
+                  flow_cell_address(l, known->cell, l->row), known->value);
+    known->dirty = false;
+}
+
+void flow_settle_cells(flow_lowering *l) {
+    for (uint32_t i = 0; i < l->known_count; i++) write_back(l, &l->known[i]);
+    l->known_count = 0;
+}
+
+void flow_make_room_for_cells(flow_lowering *l, uint32_t count) {
+    if (l->known_count + count > FLOW_MOST_KNOWN_CELLS) flow_settle_cells(l);
+}
+
+/* Two of a forged blob's cells may be one column. */
+static flow_known_cell *find(flow_lowering *l, uint32_t cell) {
+    for (flow_known_cell *known = l->known; known < l->known + l->known_count; known++)
+        if (column_number(l, known->cell) == column_number(l, cell)) return known;
+    flow_make_room_for_cells(l, 1);
+    l->known[l->known_count] = (flow_known_cell){.cell = cell};
+    return &l->known[l->known_count++];
+}
+
+flow_reg flow_lower_load(flow_lowering *l, uint32_t cell) {
+    flow_known_cell *known = find(l, cell);
+    if (!known->value)
+        known->value =
+            lir_load(l->f, flow_lowered_type(l, kind_of_cell(l, cell)),
+                     flow_column_of_cell(l, cell)->size, flow_cell_address(l, cell, l->row));
+    return known->value;
+}
+
+void flow_lower_store(flow_lowering *l, uint32_t cell, flow_reg value) {
+    *find(l, cell) = (flow_known_cell){cell, value, true};
+}
+
+void flow_forget_places(flow_lowering *l) {
+    l->at_hand.record = l->at_hand.located_count = 0;
+    l->moves++;
+}
+
+flow_reg flow_lower_self(flow_lowering *l) {
+    if (l->self) return l->self;
+    flow_reg entities = lir_get(l->f, l->context, flow_context, entities);
+    return lir_load(l->f, flow_lowered_type(l, FLOW_KIND_W), sizeof(flow_entity),
+                    lir_item(l->f, entities, l->row, sizeof(flow_entity)));
+}
+
+/* ---- Other entities' ------------------------------------------------------------------------ */
+
+/* As flow_locate(), without a branch: a handle past the end looks at slot 0. */
+static flow_located locate(flow_lowering *l, flow_reg entity) {
+    flow_lir *f = l->f;
+    flow_reg zero = lir_int(f, 0), index = lir_copy(f, FLOW_LIR_INT, entity);
+    index = lir_select(f, lir_test(index, BELOW, lir_get(f, l->world, flow_world, slot_count)),
+                       index, zero);
+    flow_address slot =
+        lir_item(f, lir_get(f, l->world, flow_world, slots), index, sizeof(flow_slot));
+    flow_reg generation = lir_load(f, FLOW_LIR_WORD, LIR_SIZE_OF(flow_slot, generation),
+                                   lir_past(slot, offsetof(flow_slot, generation)));
+    flow_reg prefab = lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, prefab),
+                               lir_past(slot, offsetof(flow_slot, prefab)));
+    prefab = lir_select(f, lir_test(generation, EQUAL, lir_by(f, SHR, entity, 32)), prefab, zero);
+    return (flow_located){entity, prefab,
+                          lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, row),
+                                   lir_past(slot, offsetof(flow_slot, row)))};
+}
+
+static flow_located *recall(flow_lowering *l, flow_reg entity) {
+    for (uint32_t i = 0; i < l->at_hand.located_count; i++)
+        if (l->at_hand.located[i].entity == entity) return &l->at_hand.located[i];
+    return NULL;
+}
+
+/* A vector's entity takes a place for each lane. */
+static const flow_located *locate_lanes(flow_lowering *l, flow_reg entity) {
+    const flow_located *known = recall(l, entity);
+    if (known) return known;
+    uint32_t lanes = l->vector ? FLOW_LIR_LANES : 1;
+    if (l->at_hand.located_count + lanes > FLOW_MOST_LOCATED) l->at_hand.located_count = 0;
+    flow_located *made = &l->at_hand.located[l->at_hand.located_count];
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        made[lane] = locate(l, l->vector ? flow_lane_of(l->f, entity, (int32_t)lane) : entity);
+    made->entity = entity;
+    l->at_hand.located_count += lanes;
+    return made;
+}
+
+flow_located flow_lower_locate(flow_lowering *l, flow_reg entity) {
+    if (entity == l->self && !l->shared)
+        return (flow_located){entity, lir_int(l->f, l->attachment->table->prefab), l->row};
+    return *locate_lanes(l, entity);
+}
+
+flow_address flow_shared_address(flow_lowering *l, uint32_t remote_cell, flow_located at,
+                                 flow_label lacking) {
+    flow_lir *f = l->f;
+    flow_reg shared =
+        lir_load_word(f, lir_at(lir_import(f, &l->attachment->remote_cells[remote_cell]), 0));
+    flow_address cells = lir_item(f, shared, at.prefab, sizeof(flow_cells));
+    lir_branch(f, lir_not(lir_any(lir_load_word(f, cells))), lacking);
+    return strided(f, cells, at.row);
+}
+
+static flow_reg fetch(flow_lowering *l, const flow_op *op, flow_located at) {
+    flow_lir *f = l->f;
+    flow_label lacking = flow_lir_label(f);
+    flow_address cell = flow_shared_address(
+        l, flow_property_at(&l->lifter->context, op->index)->cell + flow_slot_word(op->index), at,
+        lacking);
+    flow_reg value = lir_load(f, flow_scalar_type(op->kind), flow_machine_size(op->kind), cell);
+    lir_cold(f, lacking);
+    lir_move(f, value, flow_lir_constant(f, flow_scalar_type(op->kind), 0));
+    lir_rejoin(f);
+    return value;
+}
+
+static bool is_stored(const flow_lowering *l, const flow_ir *ir, uint32_t column) {
+    for (const flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++)
+        if (flow_is_store(op) && column_number(l, flow_cell_touched(l, op)) == column) return true;
+    return false;
+}
+
+/* Lanes may read a property that their tick stores, as long as it is another prefab's. */
+flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
+    const flow_table *table = l->attachment->table;
+    uint32_t column = flow_column_of(table, l->attachment->remotes[flow_slot_owner(op->index)]);
+    if (column) column += flow_slot_word(op->index);
+    flow_reg entity = flow_value_of(l, frame, op->in[0]), lanes[FLOW_LIR_LANES];
+    if (!l->vector) {
+        for (flow_known_cell *known = l->known; known < l->known + l->known_count; known++)
+            if (column_number(l, known->cell) == column) write_back(l, known);
+        return fetch(l, op, flow_lower_locate(l, entity));
+    }
+    bool is_first = !recall(l, entity) || !flow_is_fetch(op - 1) || op[-1].index != op->index - 1 ||
+                    op[-1].in[0] != op->in[0];
+    bool guards = false;
+    for (uint32_t word = 0; column && is_first && word < FLOW_MAX_VALUE_WORDS; word++)
+        guards |= is_stored(l, frame->ir, column + word);
+    const flow_located *at = locate_lanes(l, entity);
+    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++) {
+        if (guards)
+            lir_branch(l->f, lir_test(at[lane].prefab, EQUAL, lir_int(l->f, table->prefab)),
+                       l->scalar);
+        lanes[lane] = fetch(l, op, at[lane]);
+    }
+    return flow_pack_lanes(l->f, op->kind, lanes);
+}
+
+/* As flow_lives(). */
+static flow_reg lives(flow_lowering *l, flow_reg entity, flow_reg prefab) {
+    flow_lir *f = l->f;
+    flow_reg zero = lir_int(f, 0),
+             index = lir_select(f, lir_any(prefab), lir_copy(f, FLOW_LIR_INT, entity), zero);
+    flow_reg dying = lir_load(f, FLOW_LIR_INT, 1,
+                              lir_item(f, lir_get(f, l->world, flow_world, dying), index, 1));
+    return lir_select(f, lir_any(dying), zero, lir_compare(f, lir_any(prefab)));
+}
+
+flow_reg flow_lower_alive(flow_lowering *l, flow_reg entity) {
+    if (!l->vector) return lives(l, entity, flow_lower_locate(l, entity).prefab);
+    const flow_located *at = locate_lanes(l, entity);
+    flow_reg lanes[FLOW_LIR_LANES];
+    for (int32_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+        lanes[lane] = lives(l, flow_lane_of(l->f, entity, lane), at[lane].prefab);
+    return flow_pack_lanes(l->f, FLOW_KIND_B, lanes);
+}

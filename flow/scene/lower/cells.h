@@ -1,0 +1,37 @@
+/* Reaching cells: the row's own, whose stores are put off until something could see them, and other
+ * entities' through their handles. */
+#ifndef FLOW_SCENE_LOWER_CELLS_H
+#define FLOW_SCENE_LOWER_CELLS_H
+
+#include "scene/lower/lowering.h"
+
+/* The attachment's cell that a LOAD, STORE or RANDOM uses, or FLOW_NONE. The random stream counts
+ * as the cell after the last. */
+uint32_t flow_cell_touched(const flow_lowering *l, const flow_op *op);
+const flow_column *flow_column_of_cell(const flow_lowering *l, uint32_t cell);
+static inline bool flow_cell_is_in_record(const flow_lowering *l, uint32_t cell) {
+    return flow_column_of_cell(l, cell)->in_record;
+}
+/* Where the cell of any row lies. */
+flow_address flow_cell_address(flow_lowering *l, uint32_t cell, flow_reg row);
+
+flow_reg flow_lower_load(flow_lowering *l, uint32_t cell);
+void flow_lower_store(flow_lowering *l, uint32_t cell, flow_reg value);
+/* Stores what is dirty and forgets every value: before a branch, a call or the end. */
+void flow_settle_cells(flow_lowering *l);
+/* So that none need be stored while the next `count` are used. */
+void flow_make_room_for_cells(flow_lowering *l, uint32_t count);
+/* Works out the address of the row's record now, for both sides of a branch. */
+void flow_reach_record(flow_lowering *l);
+/* After a call that may have moved rows or changed slots. */
+void flow_forget_places(flow_lowering *l);
+
+flow_reg flow_lower_self(flow_lowering *l);
+flow_located flow_lower_locate(flow_lowering *l, flow_reg entity);
+/* Where one of the blob's remote cells lies, or goes to `lacking`. */
+flow_address flow_shared_address(flow_lowering *l, uint32_t remote_cell, flow_located at,
+                                 flow_label lacking);
+flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op);
+flow_reg flow_lower_alive(flow_lowering *l, flow_reg entity);
+
+#endif

@@ -1,0 +1,184 @@
+/* Every cell is found before any is written, and most requests expect before they write, so that
+ * few which are rejected have anything to undo. */
+#include "scene/lower/requests.h"
+
+#include "base/attributes.h"
+#include "scene/lower/cells.h"
+#include "scene/lower/routine.h"
+#include "scene/transactions/transactions.h"
+
+enum { MOST_CELLS = FLOW_MAX_STEPS * FLOW_MAX_VALUE_WORDS, WORD = sizeof(flow_value) };
+
+typedef struct change {
+    flow_address cell;
+    flow_reg old;
+    size_t size;
+    flow_label undo; /* this change and all before it */
+} change;
+
+typedef struct admission {
+    flow_lowering *l;
+    const flow_transaction_plan *plan;
+    uint32_t places[FLOW_MAX_STEPS]; /* of each step's entity among the words */
+    uint32_t twins[FLOW_MAX_STEPS];  /* the first step that always has the same entity */
+    flow_located entities[FLOW_MAX_STEPS];
+    flow_address cells[FLOW_MAX_STEPS][FLOW_MAX_VALUE_WORDS];
+    change changes[MOST_CELLS];
+    uint32_t change_count;
+    flow_label rejected; /* undoes every change so far */
+} admission;
+
+static void find_places(const flow_transaction_plan *plan, uint32_t *places) {
+    places[0] = 0;
+    for (uint32_t i = 1; i < plan->step_count; i++)
+        places[i] = places[i - 1] + 1 + flow_type_words(plan->steps[i - 1].type);
+}
+
+static const flow_transaction_plan *plan_of(const flow_lowering *l, uint32_t request) {
+    return l->attachment->table->requests[l->attachment->first_request + request].plan;
+}
+
+/* Two steps are twins if every place that makes the request gives them one value. */
+const uint32_t *flow_compare_steps(flow_lowering *l) {
+    _Static_assert(FLOW_MAX_STEPS <= 32, "a bit for each step");
+    const flow_blob *blob = l->lifter->blob;
+    uint32_t *differing = flow_borrow(l->lifter->context.work, uint32_t,
+                                      (size_t)blob->requests.count * FLOW_MAX_STEPS);
+    for (uint32_t routine = 0; blob->requests.count && routine < blob->routines.count; routine++) {
+        const flow_ir *ir = flow_lifted(l, routine);
+        for (const flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++) {
+            if (!flow_is_service(op, FLOW_SERVICE_REQUEST)) continue;
+            uint32_t places[FLOW_MAX_STEPS];
+            find_places(plan_of(l, op->index), places);
+            for (uint32_t i = 0; i < plan_of(l, op->index)->step_count; i++)
+                for (uint32_t k = 0; k < i; k++)
+                    differing[op->index * FLOW_MAX_STEPS + i] |=
+                        (uint32_t)(op->words[places[i]] != op->words[places[k]]) << k;
+        }
+    }
+    return differing;
+}
+
+/* The first step on that property of the entity of step `i`, among the first `count`. */
+static uint32_t step_on(const admission *a, uint32_t i, flow_property property, uint32_t count) {
+    uint32_t k = 0;
+    while (k < count && (a->twins[k] != a->twins[i] || a->plan->steps[k].property != property)) k++;
+    return k;
+}
+
+static uint32_t remote_cell(const admission *a, flow_property property) {
+    uint32_t remote = 0;
+    while (a->l->attachment->remotes[remote] != property) remote++;
+    return flow_blob_remotes(a->l->lifter->blob)[remote].cell;
+}
+
+static void find_cells(admission *a, flow_reg words) {
+    flow_lir *f = a->l->f;
+    for (uint32_t i = 0; i < a->plan->step_count; i++) {
+        const flow_transaction_step *step = &a->plan->steps[i];
+        a->entities[i] =
+            a->twins[i] < i
+                ? a->entities[a->twins[i]]
+                : flow_lower_locate(a->l, lir_load_word(f, lir_at(words, a->places[i] * WORD)));
+        uint32_t same = step_on(a, i, step->property, i);
+        for (uint32_t word = 0; word < flow_type_words(step->type); word++)
+            a->cells[i][word] =
+                same < i ? a->cells[same][word]
+                         : lir_at(lir_address(f, flow_shared_address(
+                                                     a->l, remote_cell(a, step->property) + word,
+                                                     a->entities[i], a->rejected)),
+                                  0);
+    }
+}
+
+static void take_step(admission *a, flow_step_kind kind, flow_machine_type type, flow_address cell,
+                      flow_address operand) {
+    flow_lir *f = a->l->f;
+    size_t size = flow_machine_size(type);
+    flow_reg old = lir_load(f, flow_scalar_type(type), size, cell),
+             value = flow_load_word(f, type, operand);
+    if (kind == FLOW_STEP_EXPECT) {
+        lir_branch(f, lir_test(old, UNEQUAL, value), a->rejected);
+        return;
+    }
+    flow_reg result = kind == FLOW_STEP_ADD ? lir_do(f, ADD, old, value) : value;
+    if (kind == FLOW_STEP_ADD && type == FLOW_KIND_I) {
+        /* A sum has overflowed if its sign is that of neither term. */
+        flow_reg first = lir_do(f, XOR, old, result),
+                 both = lir_do(f, AND, first, lir_do(f, XOR, value, result));
+        lir_branch(f, lir_test(both, LESS, lir_int(f, 0)), a->rejected);
+    }
+    lir_store(f, size, cell, result);
+    a->changes[a->change_count++] = (change){cell, old, size, a->rejected = flow_lir_label(f)};
+}
+
+static bool holds_ints(const admission *a, flow_property property) {
+    return a->l->scene->properties.items[property].info.type == FLOW_INT;
+}
+
+static flow_reg measure(admission *a, uint32_t i, flow_property property, bool as_int,
+                        flow_label lacking) {
+    flow_lir *f = a->l->f;
+    uint32_t same = step_on(a, i, property, a->plan->step_count);
+    flow_address cell =
+        same < a->plan->step_count
+            ? a->cells[same][0]
+            : flow_shared_address(a->l, remote_cell(a, property), a->entities[i], lacking);
+    if (!holds_ints(a, property)) return lir_load(f, FLOW_LIR_NUMBER, sizeof(double), cell);
+    flow_reg value = lir_load(f, FLOW_LIR_INT, sizeof(int32_t), cell);
+    return as_int ? value : lir_convert(f, FLOW_LIR_NUMBER, value);
+}
+
+static void check(admission *a, const flow_transaction_check *rule, uint32_t i) {
+    static const uint8_t conditions[] = {
+        [FLOW_EQUAL] = FLOW_LIR_EQUAL,  [FLOW_NOT_EQUAL] = FLOW_LIR_UNEQUAL,
+        [FLOW_LESS] = FLOW_LIR_LESS,    [FLOW_AT_MOST] = FLOW_LIR_AT_MOST,
+        [FLOW_GREATER] = FLOW_LIR_LESS, [FLOW_AT_LEAST] = FLOW_LIR_AT_MOST};
+    flow_lir *f = a->l->f;
+    flow_label passed = flow_lir_label(f);
+    bool as_ints = holds_ints(a, rule->property) && rule->limit_property &&
+                   holds_ints(a, rule->limit_property);
+    flow_reg value = measure(a, i, rule->property, as_ints, passed);
+    flow_reg limit = rule->limit_property ? measure(a, i, rule->limit_property, as_ints, passed)
+                                          : lir_number(f, FLOW_LIR_NUMBER, rule->limit);
+    bool swaps = rule->comparison >= FLOW_GREATER;
+    lir_branch(f,
+               lir_not((flow_lir_test){swaps ? limit : value, conditions[rule->comparison],
+                                       swaps ? value : limit}),
+               a->rejected);
+    lir_place(f, passed);
+}
+
+void flow_lower_request(flow_lowering *l, uint32_t request, const uint32_t *differing) {
+    flow_lir *f = l->f;
+    *l =
+        (flow_lowering){f, l->scene, l->attachment, l->lifter, l->variant, .routines = l->routines};
+    flow_lir_begin(f, 3, 2);
+    l->world = lir_argument(f, FLOW_LIR_WORD, 0);
+    flow_reg words = lir_argument(f, FLOW_LIR_WORD, 1);
+    flow_label untouched = flow_lir_label(f);
+    const flow_transaction_plan *plan = plan_of(l, request);
+    admission a = {l, plan, .rejected = untouched};
+    find_places(plan, a.places);
+    for (uint32_t i = 0; i < plan->step_count; i++)
+        a.twins[i] = flow_lowest_bit(~differing[request * FLOW_MAX_STEPS + i]);
+    find_cells(&a, words);
+    uint32_t written = 0; /* a bit for the first of each entity's steps */
+    for (uint32_t i = 0; i < plan->step_count; i++) {
+        const flow_transaction_step *step = &plan->steps[i];
+        for (uint32_t word = 0; word < flow_type_words(step->type); word++)
+            take_step(&a, step->kind, flow_machine_type_of(step->type), a.cells[i][word],
+                      lir_at(words, (a.places[i] + 1 + word) * WORD));
+        written |= (uint32_t)(step->kind != FLOW_STEP_EXPECT) << a.twins[i];
+    }
+    for (uint32_t k = 0; k < plan->check_count; k++)
+        for (uint32_t left = written; left; left &= left - 1)
+            check(&a, &plan->checks[k], flow_lowest_bit(left));
+    lir_return(f, lir_int(f, true));
+    for (const change *c = a.changes + a.change_count; c-- > a.changes;) {
+        lir_place(f, c->undo);
+        lir_store(f, c->size, c->cell, c->old);
+    }
+    lir_place(f, untouched);
+    lir_return(f, lir_int(f, false));
+}

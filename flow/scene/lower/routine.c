@@ -1,0 +1,346 @@
+/* A short branch is run both ways, and the cells that it stores are chosen by its condition, since
+ * the processor guesses branches on game data badly. In a vector loop every branch is. */
+#include "scene/lower/routine.h"
+
+#include "scene/lower/cells.h"
+#include "scene/lower/operations.h"
+#include "scene/lower/services.h"
+
+enum {
+    MOST_SPECULATED = 14, /* in cycles, as the operations count them */
+    MOST_INLINED = 200,   /* instructions of one routine */
+    MOST_VECTORISED = 1500,
+    HARD = 1 << 20
+};
+
+/* The innermost EACH. */
+typedef struct loop {
+    flow_reg list, index, count, kept;
+} loop;
+
+const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine) {
+    if (!l->routines[routine].ops) l->routines[routine] = flow_lift(l->lifter, routine, l->variant);
+    return &l->routines[routine];
+}
+
+flow_routine_frame flow_open_frame(flow_lowering *l, uint32_t routine, flow_reg args) {
+    const flow_ir *ir = flow_lifted(l, routine);
+    flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
+                                flow_lir_label(l->f)};
+    for (uint32_t place = 1; place < ir->count && ir->ops[place].code == FLOW_IR_ARGUMENT;
+         place++) {
+        flow_reg value = flow_load_word(l->f, ir->ops[place].kind,
+                                        lir_at(args, (place - 1) * sizeof(flow_value)));
+        frame.values[place] =
+            l->vector ? lir_copy(l->f, flow_lowered_type(l, ir->ops[place].kind), value) : value;
+    }
+    return frame;
+}
+
+static flow_reg read_clock(flow_lowering *l) {
+    flow_reg clock = lir_get(l->f, l->world, flow_world, clock);
+    return l->vector ? lir_copy(l->f, FLOW_LIR_WORDS, clock) : clock;
+}
+
+void flow_hoist_invariants(flow_lowering *l, flow_routine_frame *frame) {
+    enum { MOST = 8 };
+    for (uint32_t place = 1, hoisted = 0; place < frame->ir->count && hoisted < MOST; place++) {
+        const flow_op *op = &frame->ir->ops[place];
+        bool invariant = op->code == FLOW_OP_CLOCK ||
+                         (op->code < FLOW_OPERATION_COUNT && flow_is_written_out(op->code));
+        for (size_t i = 0; i < 3; i++)
+            invariant &= !op->in[i] || flow_is_constant(op->in[i]) || frame->values[op->in[i]];
+        if (!invariant || (op->code == FLOW_OP_CLOCK && !l->vector)) continue;
+        frame->values[place] =
+            op->code == FLOW_OP_CLOCK ? read_clock(l) : flow_lower_operation(l, frame, op);
+        hoisted++;
+    }
+}
+
+/* ---- What a block costs --------------------------------------------------------------------- */
+
+/* HARD if it cannot be run when it need not be, or in a vector loop. */
+static uint32_t cost_of(const flow_lowering *l, const flow_op *op) {
+    if (op->code < FLOW_OPERATION_COUNT)
+        return flow_is_written_out(op->code) ? flow_operations[op->code].cost : HARD;
+    if (flow_is_load(op) || flow_is_store(op)) return 1 + flow_is_store(op);
+    if (flow_is_fetch(op) || op->code == FLOW_OP_ALIVE) return l->vector ? 20 : HARD;
+    if (op->code == FLOW_OP_SERVICE)
+        return flow_is_left_out(l, op) ? 0 : l->vector && flow_serves_vectors(l, op) ? 40 : HARD;
+    if (op->code == FLOW_OP_RANDOM) return 10;
+    if (op->code == FLOW_IR_RESULT || op->code == FLOW_IR_ARGUMENT || op->code == FLOW_IR_END)
+        return 0;
+    return op->code == FLOW_OP_SELF || op->code == FLOW_OP_CLOCK || op->code == FLOW_OP_IF ||
+                   op->code == FLOW_OP_ELSE
+               ? 1
+               : HARD;
+}
+
+/* Counts no further than past `enough`. */
+static uint32_t cost_of_block(const flow_lowering *l, const flow_ir *ir, uint32_t first,
+                              uint32_t end, uint32_t enough) {
+    uint32_t cost = 0;
+    for (uint32_t place = first; place < end && cost <= enough; place++)
+        cost += cost_of(l, &ir->ops[place]);
+    return cost;
+}
+
+/* Whether the block itself, and not only a branch within it, has something that a vector cannot do.
+ */
+static bool is_hard(const flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end) {
+    for (uint32_t place = first; place < end; place++) {
+        if (cost_of(l, &ir->ops[place]) >= HARD) return true;
+        while (ir->ops[place].code == FLOW_OP_IF || ir->ops[place].code == FLOW_OP_ELSE)
+            place = flow_ir_block_end(ir, place);
+    }
+    return false;
+}
+
+bool flow_runs_in_lanes(flow_lowering *l, uint32_t routine) {
+    const flow_ir *ir = flow_lifted(l, routine);
+    if (ir->count > MOST_VECTORISED) return false;
+    uint32_t cells[FLOW_MOST_KNOWN_CELLS], count = 0;
+    for (uint32_t place = 1; place < ir->count; place++) {
+        uint32_t cell = flow_cell_touched(l, &ir->ops[place]), i = 0;
+        while (i < count && cells[i] != cell) i++;
+        if (cell == FLOW_NONE || i < count) continue;
+        if (count == FLOW_MOST_KNOWN_CELLS || flow_cell_is_in_record(l, cell)) return false;
+        cells[count++] = cell;
+    }
+    l->vector = true;
+    bool suits = !is_hard(l, ir, 1, ir->count);
+    l->vector = false;
+    return suits;
+}
+
+/* ---- Branches ------------------------------------------------------------------------------- */
+
+/* NOLINTBEGIN(misc-no-recursion): blocks nest at most FLOW_MAX_NESTING deep, and inlining is
+ * bounded */
+static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t first, uint32_t end,
+                        loop *each);
+
+/* The cells that a block stores to, with their values before it. */
+typedef struct stores {
+    flow_known_cell *cells;
+    uint32_t count;
+} stores;
+
+static stores list_stores(flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end) {
+    stores all = {flow_borrow(l->lifter->context.work, flow_known_cell, end - first), 0};
+    for (uint32_t place = first; place < end; place++) {
+        const flow_op *op = &ir->ops[place];
+        if (op->code == FLOW_OP_IF && l->vector &&
+            is_hard(l, ir, place + 1, flow_ir_block_end(ir, place)))
+            place = flow_ir_block_end(ir, place);
+        uint32_t cell = flow_cell_touched(l, op), i = 0;
+        while (i < all.count && all.cells[i].cell != cell) i++;
+        if (cell != FLOW_NONE && !flow_is_load(op) && i == all.count)
+            all.cells[all.count++] = (flow_known_cell){cell, flow_lower_load(l, cell), true};
+    }
+    return all;
+}
+
+/* In a vector loop a costly block is skipped if no lane takes it. */
+static void speculate(flow_lowering *l, flow_routine_frame *frame, flow_lir_test test,
+                      uint32_t first, uint32_t end) {
+    flow_lir *f = l->f;
+    flow_reg outer = l->active, mask = 0;
+    if (l->vector) {
+        mask = test.condition == FLOW_LIR_ANY ? test.a : lir_by(f, XOR, test.a, UINT64_MAX);
+        l->active = mask = outer ? lir_do(f, AND, outer, mask) : mask;
+    }
+    if (l->vector && is_hard(l, frame->ir, first, end)) {
+        lir_branch(f, lir_any(mask), l->scalar);
+        l->active = outer;
+        return;
+    }
+    stores before = list_stores(l, frame->ir, first, end);
+    bool skips = l->vector && cost_of_block(l, frame->ir, first, end, 2 * MOST_SPECULATED) % HARD >
+                                  2 * MOST_SPECULATED;
+    flow_label skip = flow_lir_label(f);
+    uint32_t known = l->known_count;
+    flow_at_hand at_hand = l->at_hand;
+    for (uint32_t i = 0; skips && i < before.count; i++)
+        before.cells[i].value =
+            lir_copy(f, flow_lir_type_of(f, before.cells[i].value), before.cells[i].value);
+    if (skips) lir_branch(f, lir_not(lir_any(mask)), skip);
+    l->speculating++;
+    lower_block(l, frame, first, end, NULL);
+    for (const flow_known_cell *old = before.cells; old < before.cells + before.count; old++) {
+        flow_reg chosen = lir_select(f, test, flow_lower_load(l, old->cell), old->value);
+        if (skips) lir_move(f, old->value, chosen);
+        flow_lower_store(l, old->cell, skips ? old->value : chosen);
+    }
+    l->speculating--;
+    l->active = outer;
+    if (!skips) return;
+    lir_place(f, skip);
+    l->known_count = known;
+    l->at_hand = at_hand;
+}
+
+/* After paths join, only what held before they parted is at hand, and nothing that one may have
+ * moved. */
+static void join(flow_lowering *l, const flow_at_hand *before, uint32_t moves, bool unsettled) {
+    unsettled |= l->at_hand.unsettled;
+    l->at_hand = *before;
+    if (l->moves != moves) flow_forget_places(l);
+    l->at_hand.unsettled = unsettled;
+}
+
+/* Returns the place of the END. */
+static uint32_t lower_branch(flow_lowering *l, flow_routine_frame *frame, uint32_t place,
+                             loop *each) {
+    const flow_ir *ir = frame->ir;
+    uint32_t middle = flow_ir_block_end(ir, place);
+    uint32_t end = ir->ops[middle].code == FLOW_OP_ELSE ? flow_ir_block_end(ir, middle) : middle;
+    flow_lir_test test = flow_lower_test(l, frame, ir->ops[place].in[0]);
+    if (l->vector || l->speculating ||
+        cost_of_block(l, ir, place + 1, end, MOST_SPECULATED) <= MOST_SPECULATED) {
+        if (!l->vector && !l->speculating) flow_make_room_for_cells(l, 2 * MOST_SPECULATED);
+        speculate(l, frame, test, place + 1, middle);
+        if (middle < end) speculate(l, frame, lir_not(test), middle + 1, end);
+        return end;
+    }
+    flow_label otherwise = flow_lir_label(l->f), after = flow_lir_label(l->f);
+    flow_settle_cells(l);
+    flow_reach_record(l);
+    flow_at_hand before = l->at_hand;
+    uint32_t moves = l->moves;
+    lir_branch(l->f, lir_not(test), otherwise);
+    lower_block(l, frame, place + 1, middle, each);
+    flow_settle_cells(l);
+    bool unsettled = l->at_hand.unsettled;
+    lir_jump(l->f, after);
+    lir_place(l->f, otherwise);
+    l->at_hand = before;
+    lower_block(l, frame, middle + 1, end, each);
+    flow_settle_cells(l);
+    lir_place(l->f, after);
+    join(l, &before, moves, unsettled);
+    return end;
+}
+
+/* ---- Loops ---------------------------------------------------------------------------------- */
+
+static flow_address member_at(flow_lowering *l, const loop *each, flow_reg index) {
+    return lir_item(l->f, lir_get(l->f, each->list, flow_members, items), index,
+                    sizeof(flow_member));
+}
+
+/* The last KEEP of a member counts. */
+static void lower_keep(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
+                       const loop *each) {
+    flow_lir *f = l->f;
+    lir_update(f, MIN, each->kept, each->index);
+    flow_address from = member_at(l, each, each->index), to = member_at(l, each, each->kept);
+    for (uint32_t word = 0; word < sizeof(flow_member) / 8; word++) {
+        bool given = word && word <= op->index;
+        lir_store(f, 8, lir_past(to, 8 * word),
+                  given ? flow_value_of(l, frame, op->in[word - 1])
+                        : lir_load_word(f, lir_past(from, 8 * word)));
+    }
+    lir_update(f, ADD, each->kept, lir_int(f, 1));
+}
+
+/* Returns the place of the NEXT. */
+static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t place,
+                           loop *outer) {
+    flow_lir *f = l->f;
+    const flow_op *op = &frame->ir->ops[place];
+    uint32_t end = flow_ir_block_end(frame->ir, place);
+    flow_label top = flow_lir_label(f), after = flow_lir_label(f);
+    flow_settle_cells(l);
+    loop made = {.index = lir_copy(f, FLOW_LIR_INT, lir_int(f, 0))};
+    if (op->code == FLOW_OP_EACH) {
+        made.list = lir_get(f, l->context, flow_context, list);
+        made.kept = lir_copy(f, FLOW_LIR_INT, lir_int(f, 0));
+    }
+    made.count =
+        made.list ? lir_get(f, made.list, flow_members, count) : flow_value_of(l, frame, op->in[0]);
+    lir_branch(f, lir_test(made.count, AT_MOST, lir_int(f, 0)), after);
+    if (!made.list) flow_lower_charge(l, op, made.count);
+    for (uint32_t inner = place; inner < end; inner++) flow_allow_for(l, &frame->ir->ops[inner]);
+    flow_at_hand before = l->at_hand;
+    lir_place(f, top);
+    frame->values[place] =
+        made.list ? lir_load_word(f, member_at(l, &made, made.index)) : made.index;
+    lower_block(l, frame, place + 1, end, made.list ? &made : outer);
+    flow_settle_cells(l);
+    lir_update(f, ADD, made.index, lir_int(f, 1));
+    lir_branch(f, lir_test(made.index, LESS, made.count), top);
+    if (made.list && op->flags & FLOW_FILTERS)
+        lir_set(f, made.list, flow_members, count, made.kept);
+    lir_place(f, after);
+    l->at_hand = before;
+    return end;
+}
+
+/* ---- Other routines ------------------------------------------------------------------------- */
+
+static void lower_gosub(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
+    enum { LEAST_COST = 16 }; /* so that inlining also has a bounded depth */
+    const flow_blob *blob = l->lifter->blob;
+    uint32_t size = flow_blob_routines(blob)[op->index].bodies[l->variant].code.count + LEAST_COST;
+    if (size <= MOST_INLINED && size <= l->inlining) {
+        l->inlining -= size;
+        flow_routine_frame inner = flow_open_frame(l, op->index, 0);
+        flow_lower_body(l, &inner);
+    } else {
+        flow_lower_call_of(l, op);
+    }
+    if (!(op->flags & FLOW_TAIL)) return;
+    flow_settle_cells(l);
+    lir_jump(l->f, frame->done);
+}
+
+static flow_reg lower_value(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
+    if (op->code < FLOW_OPERATION_COUNT) return flow_lower_operation(l, frame, op);
+    if (flow_is_load(op)) return flow_lower_load(l, flow_cell_touched(l, op));
+    if (flow_is_fetch(op)) return flow_lower_fetch(l, frame, op);
+    if (op->code == FLOW_OP_SELF) return flow_lower_self(l);
+    if (op->code == FLOW_OP_CLOCK) return read_clock(l);
+    if (op->code == FLOW_OP_ALIVE) return flow_lower_alive(l, flow_value_of(l, frame, op->in[0]));
+    flow_reg stream = flow_lower_load(l, flow_cell_touched(l, op)),
+             drawn = flow_lower_draw(l->f, &stream);
+    flow_lower_store(l, flow_cell_touched(l, op), stream);
+    return drawn;
+}
+
+static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t first, uint32_t end,
+                        loop *each) {
+    for (uint32_t place = first; place < end; place++) {
+        const flow_op *op = &frame->ir->ops[place];
+        if (frame->values[place]) continue; /* an argument, a result or an invariant */
+        if (op->code == FLOW_OP_IF) {
+            place = lower_branch(l, frame, place, each);
+        } else if (flow_is_loop(op)) {
+            place = lower_loop(l, frame, place, each);
+        } else if (op->code == FLOW_OP_KEEP) {
+            lower_keep(l, frame, op, each);
+        } else if (op->code == FLOW_OP_STOP) {
+            lir_move(l->f, each->count,
+                     lir_select(l->f, flow_lower_test(l, frame, op->in[0]), lir_int(l->f, 0),
+                                each->count));
+        } else if (op->code == FLOW_OP_SERVICE) {
+            flow_lower_service(l, frame, place);
+        } else if (op->code == FLOW_OP_GOSUB) {
+            lower_gosub(l, frame, op);
+        } else if (flow_is_store(op)) {
+            flow_lower_store(l, flow_cell_touched(l, op), flow_value_of(l, frame, op->in[0]));
+        } else if (op->code != FLOW_IR_RESULT) {
+            frame->values[place] = lower_value(l, frame, op);
+        }
+    }
+}
+
+void flow_lower_body(flow_lowering *l, flow_routine_frame *frame) {
+    flow_at_hand before = l->at_hand;
+    uint32_t moves = l->moves;
+    lower_block(l, frame, 1, frame->ir->count, NULL);
+    flow_settle_cells(l);
+    lir_place(l->f, frame->done);
+    join(l, &before, moves, false);
+}
+/* NOLINTEND(misc-no-recursion) */

@@ -1,0 +1,21 @@
+/* A routine's body: its branches, loops and calls of other routines. */
+#ifndef FLOW_SCENE_LOWER_ROUTINE_H
+#define FLOW_SCENE_LOWER_ROUTINE_H
+
+#include "scene/lower/lowering.h"
+
+const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine);
+
+/* A frame whose ARGUMENTs are read from the words at `args`, and in a vector loop fill every lane.
+ */
+flow_routine_frame flow_open_frame(flow_lowering *l, uint32_t routine, flow_reg args);
+/* Works out, before a loop over rows, what is the same for all of them. */
+void flow_hoist_invariants(flow_lowering *l, flow_routine_frame *frame);
+/* Runs the routine for l->row. It ends by going on, with every cell stored, or at l->failed. */
+void flow_lower_body(flow_lowering *l, flow_routine_frame *frame);
+
+/* Whether four rows at a time are likely to be quicker than one. A branch that a vector cannot take
+ * has its lanes start again at l->scalar. */
+bool flow_runs_in_lanes(flow_lowering *l, uint32_t routine);
+
+#endif

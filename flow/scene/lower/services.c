@@ -1,0 +1,202 @@
+#include "scene/lower/services.h"
+
+#include "scene/core/records.h"
+#include "scene/diagnostics/blame.h"
+#include "scene/lower/cells.h"
+#include "scene/timers/timers.h"
+
+enum { WORD = sizeof(flow_value), MOST_IN_FRAME = 16 /* words */ };
+
+/* A service and its operands. */
+typedef struct call {
+    flow_lowering *l;
+    flow_routine_frame *frame;
+    const flow_op *op;
+    uint32_t results;
+} call;
+
+bool flow_is_left_out(const flow_lowering *l, const flow_op *op) {
+    if (op->flags != FLOW_SERVICE_CHANGED) return false;
+    const flow_column *column =
+        flow_column_of_cell(l, l->lifter->context.fields.items[op->index].cell);
+    return !column->watched && !column->indexed;
+}
+
+bool flow_serves_vectors(const flow_lowering *l, const flow_op *op) {
+    (void)l, (void)op;
+    return false;
+}
+
+void flow_allow_for(flow_lowering *l, const flow_op *op) {
+    if (op->code != FLOW_OP_GOSUB &&
+        (op->code != FLOW_OP_SERVICE || flow_service_orders[op->flags] < FLOW_SERIAL))
+        return;
+    flow_forget_places(l);
+    l->at_hand.unsettled |= op->code == FLOW_OP_GOSUB || op->flags == FLOW_SERVICE_CALL ||
+                            op->flags == FLOW_SERVICE_NODE || op->flags == FLOW_SERVICE_LOG;
+}
+
+static flow_reg operand(const call *c, uint32_t i) {
+    return flow_value_of(c->l, c->frame, c->op->words[i]);
+}
+
+static void put_operands(const call *c, uint32_t first, flow_address to) {
+    for (uint32_t i = first; i < c->op->count; i++)
+        lir_store(c->l->f, WORD, lir_past(to, (i - first) * WORD), operand(c, i));
+}
+
+static void take_results(const call *c, flow_reg words) {
+    flow_reg *values = c->frame->values + (c->op - c->frame->ir->ops) + 1;
+    for (uint32_t i = 0; i < c->results; i++)
+        values[i] = flow_load_word(c->l->f, c->op[1 + i].kind, lir_at(words, i * WORD));
+}
+
+static flow_reg room_for(const call *c) {
+    flow_lowering *l = c->l;
+    if (c->op->count > MOST_IN_FRAME || c->results > MOST_IN_FRAME)
+        return lir_get(l->f, l->context, flow_context, scratch);
+    if (!l->words) l->words = flow_lir_frame(l->f, MOST_IN_FRAME * WORD);
+    return l->words;
+}
+
+/* What a service may read of its caller. */
+static void introduce(flow_lowering *l, const flow_op *op) {
+    lir_set(l->f, l->context, flow_context, node, lir_int(l->f, op->node));
+    if (!l->dispatched) lir_set(l->f, l->context, flow_context, self, l->self);
+}
+
+static flow_reg call_service(const call *c) {
+    flow_lowering *l = c->l;
+    flow_lir *f = l->f;
+    const flow_op *op = c->op;
+    flow_reg words = room_for(c);
+    put_operands(c, 0, lir_at(words, 0));
+    introduce(l, op);
+    flow_reg run = lir_load_word(
+        f, lir_at(lir_get(f, l->context, flow_context, services),
+                  offsetof(flow_services, run) + op->flags * sizeof(flow_service_fn)));
+    flow_reg index = lir_int(f, op->index), count = lir_int(f, op->count);
+    if (flow_service_orders[op->flags] == FLOW_DEFERRED)
+        lir_call(f, run, l->context, l->row, index, words, count);
+    else
+        lir_branch(f,
+                   lir_not(lir_any(lir_ask_bool(f, run, l->context, l->row, index, words, count))),
+                   l->failed);
+    return words;
+}
+
+static void fall_back(const call *c, flow_label label) {
+    lir_cold(c->l->f, label);
+    call_service(c);
+    lir_rejoin(c->l->f);
+}
+
+/* ---- Records and timers --------------------------------------------------------------------- */
+
+/* As flow_open_record(). */
+static void append(const call *c) {
+    flow_lowering *l = c->l;
+    flow_lir *f = l->f;
+    uint32_t service = c->op->flags, request = service == FLOW_SERVICE_REQUEST;
+    size_t in_context = request                        ? offsetof(flow_context, requests)
+                        : service == FLOW_SERVICE_SEND ? offsetof(flow_context, queue)
+                                                       : offsetof(flow_context, posted);
+    size_t in_scene = request                        ? offsetof(flow_scene, requests)
+                      : service == FLOW_SERVICE_SEND ? offsetof(flow_scene, queue)
+                                                     : offsetof(flow_scene, posted);
+    flow_address records = l->shared ? lir_at(lir_load_word(f, lir_at(l->context, in_context)), 0)
+                                     : lir_at(l->world, in_scene);
+    flow_address count = lir_past(records, offsetof(flow_records, count));
+    flow_label full = flow_lir_label(f);
+    flow_reg at = lir_load(f, FLOW_LIR_INT, 4, count),
+             end = lir_by(f, ADD, at, 1 + request + c->op->count);
+    lir_branch(f,
+               lir_not(lir_test(end, WITHIN,
+                                lir_load(f, FLOW_LIR_INT, 4,
+                                         lir_past(records, offsetof(flow_records, capacity))))),
+               full);
+    lir_store(f, 4, count, end);
+    flow_address record =
+        lir_item(f, lir_load_word(f, lir_past(records, offsetof(flow_records, items))), at, WORD);
+    uint32_t code = request ? FLOW_CODE_REQUEST + l->attachment->first_request + c->op->index
+                            : l->attachment->events[c->op->index];
+    lir_store(f, WORD, record, lir_word(f, flow_head(code, c->op->count + request - 1).bits));
+    if (request) lir_store(f, WORD, lir_past(record, WORD), flow_lower_self(l));
+    put_operands(c, 0, lir_past(record, (1 + request) * WORD));
+    if (service == FLOW_SERVICE_SEND) lir_set(f, l->world, flow_world, interrupted, lir_int(f, 1));
+    fall_back(c, full);
+}
+
+/* ---- Host functions ------------------------------------------------------------------------- */
+
+static void call_host(const call *c) {
+    flow_lowering *l = c->l;
+    flow_lir *f = l->f;
+    flow_function function = l->attachment->functions[c->op->index];
+    flow_label unbound = flow_lir_label(f), refused = flow_lir_label(f);
+    flow_address entry = lir_at(lir_get(f, l->world, flow_scene, functions.items),
+                                function * sizeof(flow_function_entry));
+    flow_reg run = lir_load_word(f, lir_past(entry, offsetof(flow_function_entry, info.run)));
+    lir_branch(f, lir_not(lir_any(run)), unbound);
+    /* The outputs come first, where the service would leave them. */
+    flow_reg words = room_for(c);
+    flow_address inputs = lir_at(words, c->results * WORD),
+                 made = lir_past(inputs, c->op->count * WORD);
+    for (uint32_t i = 0; i < c->results; i++)
+        lir_store(f, WORD, lir_at(words, i * WORD), lir_word(f, 0));
+    put_operands(c, 0, inputs);
+    lir_store(f, WORD, lir_past(made, offsetof(flow_call, self)), flow_lower_self(l));
+    lir_store(f, sizeof function, lir_past(made, offsetof(flow_call, function)),
+              lir_int(f, function));
+    lir_store(f, WORD, lir_past(made, offsetof(flow_call, inputs)), lir_address(f, inputs));
+    lir_store(f, WORD, lir_past(made, offsetof(flow_call, outputs)), words);
+    flow_reg user = lir_load_word(f, lir_past(entry, offsetof(flow_function_entry, info.user)));
+    flow_reg status = lir_ask(f, FLOW_LIR_INT, run, l->world, lir_address(f, made), user);
+    lir_branch(f, lir_any(status), refused);
+    lir_cold(f, refused);
+    introduce(l, c->op);
+    lir_call(f, lir_import(f, flow_node_failed), l->context, l->row, status);
+    lir_leave_cold(f, l->failed);
+    fall_back(c, unbound);
+    take_results(c, words);
+}
+
+/* ---- Any service ---------------------------------------------------------------------------- */
+
+void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
+    call c = {l, frame, &frame->ir->ops[place], 0};
+    if (flow_is_left_out(l, c.op)) return;
+    while (place + 1 + c.results < frame->ir->count && c.op[1 + c.results].code == FLOW_IR_RESULT)
+        c.results++;
+    flow_settle_cells(l);
+    if (flow_only_appends(c.op->flags))
+        append(&c);
+    else if (c.op->flags == FLOW_SERVICE_CALL &&
+             c.op->count + c.results + sizeof(flow_call) / WORD <= MOST_IN_FRAME)
+        call_host(&c);
+    else
+        take_results(&c, call_service(&c));
+    flow_allow_for(l, c.op);
+}
+
+void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations) {
+    flow_lir *f = l->f;
+    introduce(l, op);
+    flow_reg charge =
+        lir_get(f, lir_get(f, l->context, flow_context, services), flow_services, charge);
+    lir_branch(f, lir_not(lir_any(lir_ask_bool(f, charge, l->context, l->row, iterations))),
+               l->failed);
+}
+
+/* The entry is read when the call is made, since the routine may have been linked anew. */
+void flow_lower_call_of(flow_lowering *l, const flow_op *op) {
+    flow_lir *f = l->f;
+    l->declined |= l->shared; /* the entry is made for the main thread */
+    flow_settle_cells(l);
+    introduce(l, op);
+    flow_reg entry = lir_import(f, &l->attachment->entries[op->index]);
+    flow_reg run = lir_get(f, entry, flow_entry, run), data = lir_get(f, entry, flow_entry, data);
+    lir_branch(f, lir_not(lir_any(lir_ask_bool(f, run, l->context, l->row, l->context, data))),
+               l->failed);
+    flow_allow_for(l, op);
+}
