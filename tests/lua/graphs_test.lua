@@ -19,7 +19,7 @@ test("text, a file and a blob give one graph, in each executor", function()
     local results = all(flow.load(check.file(DOOR), { executor = executor }))
     local graph = results[1]
     equal({ results.n, graph:name(), graph:executor(), opens(graph), graph:warnings() },
-      { 1, "door", executor, true, {} })
+      { 1, "door", executor == "default" and "batched" or executor, true, {} })
     assert(opens(assert(flow.compile(graph:blob(), { executor = executor }))))
   end
   equal(flow.compile(DOOR):executor(), "batched")
