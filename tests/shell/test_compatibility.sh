@@ -54,6 +54,8 @@ every_node_keeps_its_pins_and_meaning() {
     done
     exits 0 play nodes play.lua batched every_node.flowb
     diff "$kept/nodes/every_node.log" out
+    exits 0 play nodes play.lua batched snap.flow
+    holds out 'snap value=7.25'
     "$build/flowc" nodes | sed -n 's/^### `\([a-z_0-9]*\)`.*/\1/p; s/^| `\([a-z_0-9]*\)(.*/\1/p' >types
     holds types wait_all
     cat "$kept"/nodes/*.flow >graphs

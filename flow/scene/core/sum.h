@@ -34,7 +34,12 @@ static inline uint64_t flow_short_units(double term) {
     return flow_word_N(term + FLOW_SHORT_SHIFT).bits - flow_word_N(FLOW_SHORT_SHIFT).bits;
 }
 
-static inline double flow_short_total(uint64_t units) { return (double)(int64_t)units * 0x1p-16; }
+/* Each half goes into the low bits of a double, which also vectorises. Only the last sum rounds. */
+static inline double flow_short_total(uint64_t units) {
+    double high = flow_word_W((units >> 32 ^ 0x80000000U) | flow_word_N(0x1p68).bits).number;
+    double low = flow_word_W((units & 0xFFFFFFFFU) | flow_word_N(0x1p36).bits).number;
+    return high - (0x1p68 + 0x1p47 + 0x1p36) + low;
+}
 
 void flow_binned_add(flow_binned_sum *sum, double term);
 void flow_binned_merge(flow_binned_sum *sum, const flow_binned_sum *more);

@@ -1,6 +1,7 @@
 /* Laying the accumulators out, and combining them when the effect phase ends. */
 #include "scene/effects/accumulator.h"
 
+#include "base/avx2.h"
 #include "scene/core/errors.h"
 #include "scene/storage/layout.h"
 
@@ -108,7 +109,8 @@ static inline flow_value combined(const flow_effect_def *def, const uint64_t *en
 /* Inlined for each common kind of effect, which is then a constant. Leaves binned sums out, and
  * returns whether there are any. */
 FLOW_INLINED bool publish_as(flow_type type, flow_combine combine, const flow_table *table,
-                             uint32_t column, const uint64_t *entry, size_t first, size_t end) {
+                             uint32_t column, const uint64_t *restrict entry, size_t first,
+                             size_t end) {
     const flow_effect_def def = {.type = type, .combine = combine};
     size_t words = flow_type_words(type), stride = flow_entry_words(&def);
     uint32_t size = flow_cell_size(type);
@@ -132,18 +134,39 @@ FLOW_INLINED bool publish_as(flow_type type, flow_combine combine, const flow_ta
     return all_counts & FLOW_HAS_BINS;
 }
 
-static bool publish(const flow_effect_def *def, const flow_table *table, uint32_t column, piece p) {
+FLOW_INLINED bool publish_any(const flow_effect_def *def, const flow_table *table, uint32_t column,
+                              piece p) {
     static const uint64_t empty[FLOW_MOST_ENTRY_WORDS * FLOW_PIECE_ROWS];
     const uint64_t *entries = p.entries ? p.entries : empty;
     if (def->type == FLOW_VEC3 && def->combine == FLOW_COMBINE_SUM)
         return publish_as(FLOW_VEC3, FLOW_COMBINE_SUM, table, column, entries, p.first, p.end);
     if (def->type == FLOW_NUMBER && def->combine == FLOW_COMBINE_SUM)
         return publish_as(FLOW_NUMBER, FLOW_COMBINE_SUM, table, column, entries, p.first, p.end);
+    if (def->type == FLOW_NUMBER && def->combine == FLOW_COMBINE_MAX)
+        return publish_as(FLOW_NUMBER, FLOW_COMBINE_MAX, table, column, entries, p.first, p.end);
+    if (def->type == FLOW_NUMBER && def->combine == FLOW_COMBINE_MIN)
+        return publish_as(FLOW_NUMBER, FLOW_COMBINE_MIN, table, column, entries, p.first, p.end);
     if (def->type == FLOW_NUMBER)
         return publish_as(FLOW_NUMBER, def->combine, table, column, entries, p.first, p.end);
     if (def->type == FLOW_INT)
         return publish_as(FLOW_INT, def->combine, table, column, entries, p.first, p.end);
     return publish_as(def->type, def->combine, table, column, entries, p.first, p.end);
+}
+
+#ifdef FLOW_AVX2_INLINE
+FLOW_AVX2_BMI2 static bool publish_avx2(const flow_effect_def *def, const flow_table *table,
+                                        uint32_t column, piece p) {
+    return publish_any(def, table, column, p);
+}
+#endif
+
+static bool publish(const flow_scene *scene, const flow_effect_def *def, const flow_table *table,
+                    uint32_t column, piece p) {
+#ifdef FLOW_AVX2_INLINE
+    if (scene->avx2) return publish_avx2(def, table, column, p);
+#endif
+    (void)scene;
+    return publish_any(def, table, column, p);
 }
 
 static void publish_binned(const flow_effect_def *def, const flow_table *table, uint32_t column,
@@ -205,8 +228,9 @@ static void merge_effect(merge *m, const flow_table *table, flow_received receiv
         flow_accumulator_span span = flow_spans_of(m->scene, received.effect)[table->prefab];
         size_t start = span.start + first * words, page = start / FLOW_ACCUMULATOR_PAGE,
                pages = (start + size - 1) / FLOW_ACCUMULATOR_PAGE - page + 1;
-        /* The serial accumulator, which is the first, also takes in the others' without a mark. */
-        if (i && !memchr(worker->marks + page, true, pages)) continue;
+        /* The serial accumulator, which is the first, also takes in the others' without a mark,
+         * and a lone worker need not make any. */
+        if (i && m->scene->def.threads > 1 && !memchr(worker->marks + page, true, pages)) continue;
         piece more = {worker->accumulator + start,
                       flow_sums_numbers(def) ? flow_bins_of(worker, span, first) : NULL, first,
                       end};
@@ -218,7 +242,7 @@ static void merge_effect(merge *m, const flow_table *table, flow_received receiv
     if (!m->publishes) return;
     if (all.entries && def->type == FLOW_INT && def->combine == FLOW_COMBINE_SUM)
         check_ints(m, received.effect, table, all);
-    bool binned = publish(def, table, received.column, all);
+    bool binned = publish(m->scene, def, table, received.column, all);
     if (!all.entries) return;
     if (binned && all.bins) publish_binned(def, table, received.column, all);
     memset(all.entries, 0, size * sizeof *all.entries);

@@ -126,35 +126,6 @@ bool flow_service_affect(flow_context *context, uint32_t row, uint32_t index, fl
 
 /* ---- A block of rows at once ----------------------------------------------------------------- */
 
-/* The terms of a sum for every lane, in a vector loop. False unless all are short. */
-FLOW_INLINED bool shorten_lanes(uint64_t *restrict units, const double *values, size_t size) {
-    uint64_t others = 0;
-    for (size_t lane = 0; lane < size; lane++) {
-        units[lane] = flow_short_units(values[lane]);
-        others |= !flow_is_short(values[lane]);
-    }
-    return !others;
-}
-
-#ifdef FLOW_AVX2_INLINE
-FLOW_AVX2_BMI2 static bool shorten_lanes_avx2(uint64_t *units, const double *values, size_t size) {
-    return shorten_lanes(units, values, size);
-}
-#endif
-
-static bool shorten_operand(const flow_bulk *call, flow_batch_operand values, uint64_t *units) {
-    if (!values.mask) {
-        double term = flow_batch_operand_read(values, 0).number;
-        for (size_t lane = 0; lane < call->size; lane++) units[lane] = flow_short_units(term);
-        return flow_is_short(term);
-    }
-#ifdef FLOW_AVX2_INLINE
-    if (flow_scene_of(call->context)->avx2)
-        return shorten_lanes_avx2(units, values.lanes, call->size);
-#endif
-    return shorten_lanes(units, values.lanes, call->size);
-}
-
 /* Where one lane's target lies, by the quickest way that the call allows. */
 FLOW_INLINED flow_slot slot_of(const flow_bulk *call, flow_batch_operand targets,
                                const uint32_t *rows, size_t lane) {
@@ -166,42 +137,94 @@ FLOW_INLINED flow_slot slot_of(const flow_bulk *call, flow_batch_operand targets
     return (flow_slot){rows ? rows[row] : (uint32_t)row, (uint16_t)call->context->prefab, 0};
 }
 
-/* By the list. What is not received goes to `nowhere`, so that no branch is needed later. */
-static void find_entries(const flow_bulk *restrict call, flow_effect effect, uint64_t *nowhere,
-                         uint64_t **restrict entries) {
-    const flow_scene *scene = flow_scene_of(call->context);
-    flow_worker *worker = flow_worker_of(scene, call->context->worker);
-    const flow_accumulator_span *spans = flow_spans_of(scene, effect);
-    const flow_batch_operand targets = call->in[0];
-    const uint32_t *rows = worker->gathered;
-    const uint8_t *list = call->list;
-    uint64_t *accumulator = worker->accumulator;
-    bool *marks = worker->marks;
-    worker->affected |= flow_effect_bit(effect);
-    for (size_t i = 0, count = call->count; i < count; i++) {
-        flow_slot slot = slot_of(call, targets, rows, list[i]);
-        flow_accumulator_span span = spans[slot.prefab];
-        entries[i] = span.words ? flow_open_entry(accumulator, marks, span, slot.row) : nowhere;
-        FLOW_PREFETCH(entries[i]);
-    }
+static void contribute_lane(const flow_bulk *call, flow_effect effect, size_t lane) {
+    const flow_context *context = call->context;
+    const flow_scene *scene = flow_scene_of(context);
+    flow_worker *worker = flow_worker_of(scene, context->worker);
+    flow_value value[FLOW_MAX_VALUE_WORDS] = {flow_batch_operand_read(call->in[2], lane)};
+    for (size_t k = 1; k + 2 < call->in_count && k < FLOW_MAX_VALUE_WORDS; k++)
+        value[k] = flow_batch_operand_read(call->in[2 + k], lane);
+    contribute(scene, worker, effect, slot_of(call, call->in[0], worker->gathered, lane),
+               giver_of(context, effect, flow_bulk_row(call, lane)), value,
+               flow_batch_operand_read(call->in[1], lane).number);
 }
 
-/* False, with nothing done, unless all terms are short. */
-FLOW_INLINED bool add_short_terms(const flow_bulk *call, flow_effect effect, size_t words) {
-    uint64_t terms[FLOW_MAX_VALUE_WORDS][FLOW_BLOCK];
-    uint64_t nowhere[FLOW_MOST_ENTRY_WORDS] = {0}, *entries[FLOW_BLOCK];
-    const uint8_t *list = call->list;
-    for (size_t k = 0; k < words; k++)
-        if (!shorten_operand(call, call->in[2 + k], terms[k])) return false;
-    find_entries(call, effect, nowhere, entries);
-    for (size_t i = 0, count = call->count; i < count; i++) {
-        size_t lane = list[i];
-        uint64_t *entry = entries[i];
-        entry[0]++;
-        for (size_t k = 0; k < words; k++) entry[1 + k] += terms[k][lane];
-    }
-    return true;
+/* Where each calling lane's target lies. */
+static const flow_slot *find_slots(const flow_bulk *call, const flow_worker *worker,
+                                   flow_slot *restrict room) {
+    const flow_batch_operand targets = call->in[0];
+    if (targets.slots) return targets.slots;
+    for (size_t i = 0, count = call->count; i < count; i++)
+        room[call->list[i]] = slot_of(call, targets, worker->gathered, call->list[i]);
+    return room;
 }
+
+static const double *spread(const flow_bulk *call, flow_batch_operand values, double *room) {
+    if (values.mask) return values.lanes;
+    double all = flow_batch_operand_read(values, 0).number;
+    for (size_t lane = 0, size = call->size; lane < size; lane++) room[lane] = all;
+    return room;
+}
+
+/* A block's contributions to an effect of numbers. */
+typedef struct block {
+    const uint8_t *list, *end;
+    const flow_slot *slots;
+    const double *values[FLOW_MAX_VALUE_WORDS];
+    const flow_accumulator_span *spans;
+    uint64_t *accumulator;
+    bool *marks;
+} block;
+
+/* Each of these takes the block's lanes up to one that needs contribute(), and returns where that
+ * is in the list. */
+
+static const uint8_t *add_numbers(block b, flow_combine combine) {
+    const flow_effect_def def = {.type = FLOW_NUMBER, .combine = combine};
+    bool sums = flow_sums_numbers(&def);
+    for (; b.list < b.end; b.list++) {
+        flow_slot slot = b.slots[*b.list];
+        double term = b.values[0][*b.list];
+        if (!b.spans[slot.prefab].words || (sums && !flow_is_short(term))) break;
+        uint64_t *entry = flow_open_entry(b.accumulator, b.marks, b.spans[slot.prefab], slot.row);
+        if (sums) {
+            entry[0]++;
+            entry[1] += flow_short_units(term);
+        } else {
+            add_extreme(&def, flow_word_N(term), entry);
+        }
+    }
+    return b.list;
+}
+
+#ifdef FLOW_AVX2_INLINE
+/* An entry is one vector, in which the count gains a unit. With this shift, a term below 2^15
+ * changes only the low half of the double, so one comparison tells that it is short. */
+FLOW_AVX2_INLINE const uint8_t *add_vectors_as(bool marks, block b) {
+    const __m256d shift = _mm256_set1_pd(FLOW_SHORT_SHIFT + 0x1p15);
+    const __m128d unit = _mm_set1_pd(0x1p-16);
+    for (; b.list < b.end; b.list++) {
+        size_t lane = *b.list;
+        __m256d terms =
+            _mm256_set_m128d(_mm_loadh_pd(_mm_load_sd(b.values[1] + lane), b.values[2] + lane),
+                             _mm_loadh_pd(unit, b.values[0] + lane));
+        __m256d shifted = terms + shift;
+        __m256d low = (__m256d)_mm256_blend_epi32((__m256i)shifted, (__m256i)shift, 0xAA);
+        const flow_accumulator_span *span = &b.spans[b.slots[lane].prefab];
+        if (_mm256_movemask_pd(_mm256_cmp_pd(low - shift, terms, _CMP_NEQ_UQ)) || !span->words)
+            break;
+        size_t start = span->start + (size_t)b.slots[lane].row * 4;
+        if (marks) b.marks[start / FLOW_ACCUMULATOR_PAGE] = true;
+        __m256i *entry = (void *)(b.accumulator + start);
+        *entry = _mm256_add_epi64(*entry, _mm256_sub_epi64((__m256i)shifted, (__m256i)shift));
+    }
+    return b.list;
+}
+
+FLOW_AVX2_BMI2 static const uint8_t *add_vectors(block b, bool marks) {
+    return marks ? add_vectors_as(true, b) : add_vectors_as(false, b);
+}
+#endif
 
 bool flow_affect_bulk(const flow_bulk *call) {
     const flow_context *context = call->context;
@@ -209,19 +232,33 @@ bool flow_affect_bulk(const flow_bulk *call) {
     flow_effect effect = ((const flow_attachment *)context->attachment)->effects[call->index];
     if (scene->phase != FLOW_PHASE_EFFECT) return affect_out_of_phase(context, effect);
     const flow_effect_def *def = &scene->effects.items[effect];
-    if (flow_sums_numbers(def) && call->count >= call->size / 8 &&
-        (def->type == FLOW_VEC3 ? add_short_terms(call, effect, 3)
-                                : add_short_terms(call, effect, 1)))
+    bool vectors = def->type == FLOW_VEC3 && scene->avx2;
+    if ((def->type != FLOW_NUMBER && !vectors) || def->combine == FLOW_COMBINE_PRIORITY) {
+        for (size_t i = 0; i < call->count; i++) contribute_lane(call, effect, call->list[i]);
         return true;
+    }
     flow_worker *worker = flow_worker_of(scene, context->worker);
-    for (size_t i = 0, words = flow_type_words(def->type); i < call->count; i++) {
-        size_t lane = call->list[i];
-        flow_value value[FLOW_MAX_VALUE_WORDS] = {flow_batch_operand_read(call->in[2], lane)};
-        for (size_t k = 1; k < words; k++)
-            value[k] = flow_batch_operand_read(call->in[2 + k], lane);
-        contribute(scene, worker, effect, slot_of(call, call->in[0], worker->gathered, lane),
-                   giver_of(context, effect, flow_bulk_row(call, lane)), value,
-                   flow_batch_operand_read(call->in[1], lane).number);
+    flow_slot slots[FLOW_BLOCK];
+    double room[FLOW_MAX_VALUE_WORDS][FLOW_BLOCK];
+    block b = {call->list,   call->list + call->count,     find_slots(call, worker, slots),
+               {NULL},       flow_spans_of(scene, effect), worker->accumulator,
+               worker->marks};
+    for (size_t k = 0; k < flow_type_words(def->type); k++)
+        b.values[k] = spread(call, call->in[2 + k], room[k]);
+    worker->affected |= flow_effect_bit(effect);
+    for (; b.list < b.end; b.list++) {
+        if (!vectors) b.list = add_numbers(b, def->combine);
+#ifdef FLOW_AVX2_INLINE
+        if (vectors) b.list = add_vectors(b, scene->def.threads > 1);
+#endif
+        /* Terms that are not short mostly come together. */
+        for (; b.list < b.end; b.list++) {
+            flow_value value[FLOW_MAX_VALUE_WORDS] = {{.number = b.values[0][*b.list]}};
+            for (size_t k = 1; vectors && k < 3; k++) value[k].number = b.values[k][*b.list];
+            contribute(scene, worker, effect, b.slots[*b.list], 0, value, 0);
+            if (flow_is_short(value[0].number)) break;
+        }
+        if (b.list == b.end) break;
     }
     return true;
 }

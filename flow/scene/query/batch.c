@@ -6,12 +6,15 @@
 
 #include "scene/query/ball_avx2.h"
 #include "scene/query/ball_batch_avx2.h"
+#include "scene/query/few.h"
 #include "scene/query/queries.h"
+#include "scene/query/self_join_avx2.h"
 
 #include <string.h>
 
+enum { FEWEST = 8 }; /* lanes that repay a batch's preparations */
+
 static bool batch_is_due(const flow_bound_query *search, const flow_bulk *call, uint32_t next) {
-    enum { FEWEST = 8 }; /* lanes that repay a batch's preparations */
     return call->count - next >= FEWEST && flow_ball_is_open(search);
 }
 
@@ -42,13 +45,21 @@ bool flow_query_bulk(const flow_bulk *call) {
     flow_bound_query *search = flow_search_of(call->context, call->index);
     bool suits = search->fold == FLOW_FOLD_COUNT || search->fold == FLOW_FOLD_NEAREST;
     uint32_t next = 0;
-    for (; next < call->count && !(suits && batch_is_due(search, call, next)); next++)
+    for (; next < call->count; next++) {
+        if (suits && call->count - next >= FEWEST &&
+            (flow_ball_is_open(search) || flow_few_is_open(search)))
+            break;
         if (!ask_singly(call, search, call->list[next])) return false;
+    }
     if (next == call->count) return true;
     flow_declined declined;
-    (search->fold == FLOW_FOLD_COUNT ? flow_ball_batch_count
-                                     : flow_ball_batch_nearest)(search, call, next, &declined);
-    book(search, call, call->count - next - declined.count);
+    if (flow_ball_is_open(search)) {
+        (search->fold == FLOW_FOLD_COUNT ? flow_ball_batch_count
+                                         : flow_ball_batch_nearest)(search, call, next, &declined);
+        book(search, call, call->count - next - declined.count);
+    } else {
+        flow_few_ask_batch(search, call, next, &declined);
+    }
     for (uint32_t i = 0; i < declined.count; i++)
         if (!ask_singly(call, search, declined.lanes[i])) return false;
     return true;
@@ -125,6 +136,20 @@ static bool select_singly(loop *l, uint8_t lane) {
     return flow_service_drop(context, 0, 0, NULL, 0);
 }
 
+/* For the call's lanes from list[first] on. A self-join takes those that it can. */
+static bool find_pairs(loop *l, uint32_t first, flow_declined *declined) {
+    flow_declined left;
+    flow_bulk call = *l->call;
+    call.list += first;
+    call.count -= first;
+    declined->count = 0;
+    if (!flow_self_join(l->search, &call, &left, l->pairs, charge_and_flush, l)) return false;
+    call.list = left.lanes;
+    call.count = left.count;
+    return !left.count ||
+           flow_ball_batch_pairs(l->search, &call, 0, declined, l->pairs, charge_and_flush, l);
+}
+
 static bool run_loop(loop *l) {
     const flow_bulk *call = l->call;
     uint32_t next = 0;
@@ -133,9 +158,7 @@ static bool run_loop(loop *l) {
         if (!select_singly(l, call->list[next])) return false;
     if (next < call->count) {
         flow_declined declined;
-        if ((l->pairs->count && !flush(l)) ||
-            !flow_ball_batch_pairs(l->search, call, next, &declined, l->pairs, charge_and_flush,
-                                   l) ||
+        if ((l->pairs->count && !flush(l)) || !find_pairs(l, next, &declined) ||
             !charge(l, l->pairs->count))
             return false;
         book(l->search, call, call->count - next - declined.count);

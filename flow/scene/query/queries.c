@@ -4,6 +4,7 @@
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/query/ball_avx2.h"
+#include "scene/query/few.h"
 
 #include <string.h>
 
@@ -70,13 +71,11 @@ static flow_status find_search(flow_scene *scene, flow_query query, const flow_q
     return FLOW_OK;
 }
 
-static inline flow_value *put_question(flow_value *words, const flow_bound_query *search,
-                                       const flow_query_args *args) {
-    uint32_t test = search->tests[0].argument;
+static inline flow_value *put_question(flow_value *words, const flow_query_args *args) {
     words[FLOW_ASK_EXCEPT].entity = args->except;
     for (int axis = 0; axis < 3; axis++) words[FLOW_ASK_CENTER + axis].number = args->center[axis];
     words[FLOW_ASK_RADIUS].number = args->radius;
-    words[FLOW_ASK_TESTS + test] = args->tests[test];
+    memcpy(words + FLOW_ASK_TESTS, args->tests, sizeof args->tests);
     return words;
 }
 
@@ -110,9 +109,8 @@ flow_status flow_select(flow_scene *scene, flow_query query, const flow_query_ar
     ask.ordered = ordered;
     list->count = 0;
     flow_value words[FLOW_ASK_TESTS + FLOW_MAX_TESTS];
-    bool listed =
-        !ordered && args && flow_ball_is_open(search) &&
-        list_directly(search, worker->parallel, put_question(words, search, args), ask.out);
+    bool listed = !ordered && args && flow_ball_is_open(search) &&
+                  list_directly(search, worker->parallel, put_question(words, args), ask.out);
     if (!listed && !ask_for_host(&ask, args)) return flow_refuse_memory(scene);
     /* The handles close ranks at the front of the list's own memory. */
     char *packed = (char *)list->items;
@@ -144,8 +142,10 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
     const char *fault = fold_fault(search, fold);
     if (fault) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: %s", fault);
     flow_value words[FLOW_ASK_TESTS + FLOW_MAX_TESTS];
-    if (args && flow_ball_is_open(search) &&
-        fold_directly(scene, search, scene->worker, fold, put_question(words, search, args))) {
+    if (args && (flow_ball_is_open(search)
+                     ? fold_directly(scene, search, scene->worker, fold, put_question(words, args))
+                     : flow_few_is_open(search) &&
+                           flow_few_ask(scene, search, fold, put_question(words, args)))) {
         result->count = flow_read_I(words[FLOW_ANSWER_COUNT]);
         result->entity = words[FLOW_ANSWER_ENTITY].entity;
         result->value[0] = sqrt(words[FLOW_ANSWER_VALUE].number);
@@ -236,6 +236,9 @@ bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flo
                         uint32_t count) {
     (void)count;
     flow_bound_query *search = flow_search_of(context, index);
+    if (flow_few_is_open(search) &&
+        flow_few_ask(flow_scene_of(context), search, search->fold, values))
+        return true;
     return (approach(context, row, search, values) &&
             fold_directly(flow_scene_of(context), search, context->worker, search->fold, values)) ||
            fold_for_graph(context, row, index, values);

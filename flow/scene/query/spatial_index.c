@@ -7,7 +7,6 @@
 
 /* Plans are chosen by counting work, never by the clock. */
 enum {
-    SMALLEST_GRID = 48,  /* members: fewer are scanned as fast as a grid is looked up */
     SCANS_PER_SORT = 12, /* what a sort costs in scans of the same population */
     TESTS_PER_SORT = 64, /* and in points tested, for each member */
     DRIFT_WASTE = 16     /* points that a search tests in vain when there is drift, at a guess */
@@ -175,7 +174,7 @@ static void sort(flow_scene *scene, flow_index *index, uint32_t threads) {
     if (!was_simple || !flow_index_rebuild(scene, index, threads)) sort_fully(index);
     index->born_strays = index->grid.count - index->grid.sorted;
     index->mapped = false;
-    index->scattered = flow_grid_is_scattered(&index->grid);
+    index->scattered = index->joins_itself || flow_grid_is_scattered(&index->grid);
     index->changes = index->waste = 0;
     index->sorts++;
     atomic_store_explicit(&index->state, is_simple(index) ? FLOW_INDEX_SIMPLE : FLOW_INDEX_FRESH,
@@ -195,7 +194,7 @@ static flow_plan_choice obstacle(const flow_scene *scene, const flow_index *inde
         if (table->exposed || flow_dense_rows(table) < table->count) return FLOW_SCANS_EXPOSED;
         living += table->living;
     }
-    bool small = scene->def.plan == FLOW_PLAN_ADAPTIVE && living < SMALLEST_GRID;
+    bool small = scene->def.plan == FLOW_PLAN_ADAPTIVE && living < FLOW_SMALLEST_GRID;
     return small ? FLOW_SCANS_SMALL : FLOW_USES_GRID;
 }
 

@@ -26,6 +26,8 @@ typedef struct flow_index_table {
 /* A simple grid is fresh too, and has no strays, no drift, and one layer of cells to each group. */
 enum { FLOW_INDEX_STALE, FLOW_INDEX_SORTING, FLOW_INDEX_FRESH, FLOW_INDEX_SIMPLE };
 
+enum { FLOW_SMALLEST_GRID = 48 }; /* members: fewer are scanned as fast as a grid is looked up */
+
 typedef struct flow_index {
     atomic_uint state;
     bool grouped; /* by `keys`; if not, there is no key or it has too many values */
@@ -33,7 +35,10 @@ typedef struct flow_index {
     bool offered; /* in a parallel pass: a thread that wants the grid may sort it */
     bool eager;   /* the last grid paid for itself, so the next is sorted at the first query */
     bool mapped;
-    bool scattered; /* too large for the nearer caches, and with rows in no spatial order */
+    /* Its rows are best taken in the grid's order: it is too large for the nearer caches, with rows
+     * in no spatial order, or it joins itself. */
+    bool scattered;
+    atomic_bool joins_itself; /* see self_join_avx2.h */
     /* If a phase's parallel passes asked the last grid, all threads sort the next before them. */
     atomic_bool shared; /* it was asked since it was last offered */
     flow_phase offered_in;

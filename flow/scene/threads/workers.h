@@ -67,6 +67,11 @@ void flow_close_lists(flow_context *context);
 
 enum { FLOW_PIECE_ROWS = 256 };
 
+/* The place in the grid of each gathered row. */
+static inline const uint32_t *flow_gathered_places(const flow_worker *worker) {
+    return worker->gathered + FLOW_PIECE_ROWS;
+}
+
 typedef void (*flow_piece_fn)(void *work, flow_worker *worker, uint32_t first, uint32_t end);
 
 /* Makes the workers, and starts any threads, at the first call. False when out of memory. */

@@ -1,0 +1,22 @@
+/* A short cut for counting, or finding the nearest, in a ball among a few members. It reads their
+ * columns as they are, keeps nothing, and gives what flow_search_run() would. */
+#ifndef FLOW_SCENE_QUERY_FEW_H
+#define FLOW_SCENE_QUERY_FEW_H
+
+#include "scene/query/ball_batch_avx2.h"
+
+/* It opens once a search has found the population too small for a grid. */
+static inline bool flow_few_is_open(const flow_bound_query *search) {
+    return atomic_load_explicit(&search->choice, memory_order_relaxed) == FLOW_SCANS_SMALL;
+}
+
+/* While it is open, for a count or the nearest: replaces the question, which has the words of the
+ * QUERY service, with the answer; or declines, by returning false. */
+bool flow_few_ask(const flow_scene *scene, const flow_bound_query *search, flow_fold fold,
+                  flow_value *words);
+
+/* Likewise for the call's lanes from list[first] on. */
+void flow_few_ask_batch(const flow_bound_query *search, const flow_bulk *call, uint32_t first,
+                        flow_declined *declined);
+
+#endif

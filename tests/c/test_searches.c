@@ -1,0 +1,217 @@
+/* The short cuts of searches against plain loops: a population that loops over itself, a search of
+ * a few members, and a question that everyone asks alike. */
+#include "army_support.h"
+
+#include "scene/query/queries.h"
+
+#include <stdio.h>
+
+enum { MOST = 900 };
+
+typedef struct world {
+    flow_scene *scene;
+    uint64_t seed;
+    uint32_t count;
+    flow_entity entities[MOST];
+    flow_value at[MOST][3];
+    int32_t teams[MOST];
+} world;
+
+static flow_prefab define(world *w, const char *name, flow_executor executor, const char *members) {
+    char text[4096];
+    int size = snprintf(text, sizeof text,
+                        "{'flow': 1, 'name': '%s', 'properties': {'position': {'type': 'vec3'},"
+                        "'team': {'type': 'int'}, 'seen': {'type': 'vec3'}, 'who': {'type': "
+                        "'entity'}, 'own': {'type': 'entity'}}, %s}",
+                        name, members);
+    for (char *at = text; (at = strchr(at, '\''));) *at = '"';
+    flow_graph *graph;
+    flow_error error;
+    flow_prefab prefab;
+    if (flow_graph_compile(text, (size_t)size, NULL, &(flow_graph_options){.executor = executor},
+                           &graph, &error) != FLOW_OK)
+        fail_msg("%s", error.message);
+    MUST(w->scene, flow_define_prefab(w->scene,
+                                      &(flow_prefab_def){name, NULL, NULL, 0,
+                                                         &(flow_behaviour){.graph = graph}, 1},
+                                      &prefab));
+    flow_graph_free(graph);
+    return prefab;
+}
+
+static void put(world *w, uint32_t i, const char *property, const flow_value *value) {
+    MUST(w->scene,
+         flow_set(w->scene, w->entities[i], flow_find_property(w->scene, property), value));
+}
+
+static flow_value got(world *w, uint32_t i, const char *property, int word) {
+    flow_value value[3];
+    MUST(w->scene,
+         flow_get(w->scene, w->entities[i], flow_find_property(w->scene, property), value));
+    return value[word];
+}
+
+static void spawn(world *w, flow_prefab prefab, uint32_t count) {
+    for (; count; count--, w->count++) {
+        MUST(w->scene, flow_spawn(w->scene, prefab, NULL, 0, &w->entities[w->count]));
+        w->teams[w->count] = (int32_t)roll_below(&w->seed, 2);
+        put(w, w->count, "team", &(flow_value){.integer = w->teams[w->count]});
+    }
+}
+
+static bool lives(const world *w, uint32_t i) { return flow_alive(w->scene, w->entities[i]); }
+
+static void scatter(world *w, formation shape) {
+    for (uint32_t i = 0; i < w->count; i++) {
+        roll_position(&w->seed, shape, w->at[i]);
+        if (lives(w, i)) put(w, i, "position", w->at[i]);
+    }
+}
+
+static double apart(const world *w, uint32_t i, uint32_t j) {
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double delta = w->at[i][axis].number - w->at[j][axis].number;
+        square += delta * delta;
+    }
+    return square;
+}
+
+/* ---- Self-joins ------------------------------------------------------------------------------ */
+
+enum { OTHERS, ALL, FRIENDS, IF_ON_TEAM_1, LOOPS };
+
+static void check_pushes(world *w, int loop, double radius) {
+    for (uint32_t member = 0; member < w->count; member++) {
+        exact_sum wanted[3] = {0};
+        if (!lives(w, member)) continue;
+        for (uint32_t asker = 0; asker < w->count; asker++) {
+            if (!(sqrt(apart(w, asker, member)) <= radius) || !lives(w, asker) ||
+                (asker == member && loop != ALL) || (loop == IF_ON_TEAM_1 && !w->teams[asker]) ||
+                (loop == FRIENDS && w->teams[asker] != w->teams[member]))
+                continue;
+            exact_add(&wanted[0], w->at[member][0].number - w->at[asker][0].number);
+            exact_add(&wanted[1], 1 + w->teams[member] + 4 * w->teams[asker]);
+            exact_add(&wanted[2], floor(w->at[asker][2].number));
+        }
+        for (int axis = 0; axis < 3; axis++)
+            assert_true(got(w, member, "seen", axis).number == exact_total(&wanted[axis]));
+    }
+}
+
+static void a_population_that_loops_over_itself_meets_each_pair_from_both_sides(void **state) {
+    (void)state;
+    static const char *const wheres[] = {"near.each ~= self", "true",
+                                         "near.each ~= self and near.each.team == self.team",
+                                         "near.each ~= self"};
+    static const formation shapes[] = {FORMATION_FIELD, FORMATION_LATTICE, FORMATION_VOLUME,
+                                       FORMATION_DIAGONAL};
+    static const double radii[] = {1, 3, 0};
+    for (uint32_t round = 0; round < LOOPS * COUNT_OF(shapes) * COUNT_OF(radii); round++) {
+        static world w;
+        int loop = (int)(round % LOOPS);
+        formation shape = shapes[round / LOOPS % COUNT_OF(shapes)];
+        double radius = radii[round / LOOPS / COUNT_OF(shapes)];
+        w = (world){flow_scene_new(&(flow_scene_def){.threads = 1 + round % 3}), .seed = round};
+        char members[2048];
+        snprintf(members, sizeof members,
+                 "'effects': {'push': {'type': 'vec3', 'combine': 'sum'}}, 'nodes': {"
+                 "'look': {'type': 'tick', 'phase': 'effect', 'out': 'if'},"
+                 "'if': {'type': 'branch', 'condition': {'expr': '%s'}, 'yes': 'near'},"
+                 "'near': {'type': 'for_each', 'prefab': 'unit', 'radius': %g, 'where': {'expr': "
+                 "'%s'}, 'body': 'push'},"
+                 "'push': {'type': 'affect', 'effect': 'push', 'of': {'from': 'near.each'}, "
+                 "'value': {'expr':"
+                 " 'vec3(near.each.position.x - self.position.x, 1 + near.each.team + 4 * "
+                 "self.team, floor(self.position.z))'}},"
+                 "'act': {'type': 'tick', 'phase': 'update', 'out': 'note'},"
+                 "'note': {'type': 'set', 'property': 'seen', 'value': {'expr': 'effects.push'}}}",
+                 loop == IF_ON_TEAM_1 ? "self.team == 1" : "true", radius, wheres[loop]);
+        spawn(&w, define(&w, "unit", FLOW_BATCHED, members), MOST);
+        for (uint32_t frame = 0; frame < 4; frame++) {
+            if (frame == 3) MUST(w.scene, flow_destroy(w.scene, w.entities[7]));
+            scatter(&w, shape);
+            MUST(w.scene, flow_update(w.scene, 1));
+            if (frame >= 2) check_pushes(&w, loop, radius);
+        }
+        if (w.scene->avx2 && shape == FORMATION_FIELD)
+            assert_true(w.scene->queries->indexes->joins_itself);
+        flow_scene_free(w.scene);
+    }
+}
+
+/* ---- A few members --------------------------------------------------------------------------- */
+
+enum { ANY, FOES, NOT_OWN, AT_MOST, ON_TEAM_1, FILTERS };
+
+static bool admits(const world *w, int filter, uint32_t asker, uint32_t post) {
+    const bool holds[] = {true, w->teams[post] != w->teams[asker], post != asker % 3,
+                          w->teams[post] <= w->teams[asker], w->teams[post] == 1};
+    return lives(w, post) && holds[filter];
+}
+
+static void check_nearest(world *w, uint32_t posts, int filter, double radius) {
+    for (uint32_t asker = posts; asker < w->count; asker++) {
+        uint32_t count = 0, nearest = 0;
+        for (uint32_t post = 0; post < posts; post++) {
+            if (!admits(w, filter, asker, post) || !(sqrt(apart(w, asker, post)) <= radius))
+                continue;
+            if (!count++ || apart(w, asker, post) < apart(w, asker, nearest)) nearest = post;
+        }
+        assert_true(got(w, asker, "who", 0).entity == (count ? w->entities[nearest] : 0));
+        assert_true(got(w, asker, "seen", 0).number == count);
+        assert_true(got(w, asker, "seen", 1).number ==
+                    (count ? sqrt(apart(w, asker, nearest)) : 0));
+        assert_true(got(w, asker, "seen", 2).number == (count ? w->at[nearest][0].number : 0));
+    }
+}
+
+static void a_few_members_are_found_as_a_plain_loop_finds_them(void **state) {
+    (void)state;
+    static const char *const wheres[] = {"true", "%s.each.team ~= self.team", "%s.each ~= self.own",
+                                         "%s.each.team <= self.team", "%s.each.team == 1"};
+    static const formation shapes[] = {FORMATION_LATTICE, FORMATION_VOLUME, FORMATION_ODD};
+    for (uint32_t round = 0; round < FILTERS * COUNT_OF(shapes) * 8; round++) {
+        static world w;
+        int filter = (int)(round % FILTERS);
+        bool bounded = round / FILTERS & 1;
+        w = (world){flow_scene_new(NULL), .seed = round};
+        char members[2048], first[64], second[64];
+        snprintf(first, sizeof first, wheres[filter], "n");
+        snprintf(second, sizeof second, wheres[filter], "c");
+        const char *radius = bounded ? "5" : "1 / 0";
+        snprintf(members, sizeof members,
+                 "'nodes': {'look': {'type': 'tick', 'out': ['note', 'name']},"
+                 "'n': {'type': 'nearest', 'behaviour': 'post', 'radius': {'expr': '%s'}, 'where': "
+                 "{'expr': '%s'}},"
+                 "'c': {'type': 'count', 'behaviour': 'post', 'radius': {'expr': '%s'}, 'where': "
+                 "{'expr': '%s'}},"
+                 "'note': {'type': 'set', 'property': 'seen', 'value': {'expr': 'vec3(c.value, "
+                 "n.value, n.entity.position.x)'}},"
+                 "'name': {'type': 'set', 'property': 'who', 'value': {'from': 'n.entity'}}}",
+                 radius, first, radius, second);
+        flow_prefab post = define(&w, "post", FLOW_BATCHED, "'nodes': {}"), tall;
+        MUST(w.scene, flow_define_prefab(
+                          w.scene, &(flow_prefab_def){.name = "tall", .extends = "post"}, &tall));
+        uint32_t posts = 3 + roll_below(&w.seed, 44);
+        while (w.count < posts) spawn(&w, roll(&w.seed) < 0.5 ? post : tall, 1);
+        spawn(&w, define(&w, "walker", round / FILTERS & 2 ? FLOW_STEPPED : FLOW_BATCHED, members),
+              300);
+        for (uint32_t i = posts; i < w.count; i++)
+            put(&w, i, "own", &(flow_value){.entity = w.entities[i % 3]});
+        for (uint32_t frame = 0; frame < 2; frame++) {
+            if (frame) MUST(w.scene, flow_destroy(w.scene, w.entities[1]));
+            scatter(&w, shapes[round / FILTERS / 8]);
+            MUST(w.scene, flow_update(w.scene, 1));
+            check_nearest(&w, posts, filter, bounded ? 5 : INFINITY);
+        }
+        flow_scene_free(w.scene);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_population_that_loops_over_itself_meets_each_pair_from_both_sides),
+        cmocka_unit_test(a_few_members_are_found_as_a_plain_loop_finds_them)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
