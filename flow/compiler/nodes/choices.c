@@ -95,6 +95,8 @@ FLOW_SHAPE(shape_multi_gate) {
     node->ins.items[0].count = node->outs.count;
 }
 
+/* Both orders go by the bits of `used`, so an edit may change the order or the number of outs. In a
+ * save of format 1, a gate that fires in order has only `fired`. */
 FLOW_ACT(multi_gate) {
     const flow_named_field *fired = flow_state(c, node, "fired", FLOW_INT),
                            *used = flow_state(c, node, "used", FLOW_INT);
@@ -105,17 +107,23 @@ FLOW_ACT(multi_gate) {
         flow_store_one(c, used, zero);
         return;
     }
-    flow_ref count = flow_load_one(c, fired), more = FLOW_DO(LT_I, count, total);
-    flow_ref again =
-        FLOW_DO(AND_B, flow_bool(c, flow_setting_flag(node, "loop", false)), FLOW_DO(NOT_B, more));
-    flow_ref index = count = FLOW_DO(SELECT_I, again, zero, count);
-    flow_if(c, flow_setting_flag(node, "loop", false) ? flow_bool(c, true) : more);
-    if (flow_setting_choice(node, "order")) {
-        flow_ref mask = FLOW_DO(SELECT_I, again, zero, flow_load_one(c, used)),
-                 left = FLOW_DO(WIDEN, FLOW_DO(SUB_I, total, count));
-        index = FLOW_DO(CLEAR_I, mask, FLOW_DO(TO_INT, FLOW_DO(MUL_N, flow_emit_draw(c), left)));
-        flow_store_one(c, used, FLOW_DO(OR_I, mask, FLOW_DO(SHIFT_I, one, index)));
+    flow_ref count = flow_load_one(c, fired), mask = flow_load_one(c, used);
+    mask = FLOW_DO(SELECT_I, FLOW_DO(EQ_I, mask, zero),
+                   FLOW_DO(SUB_I, FLOW_DO(SHIFT_I, one, count), one), mask);
+    flow_ref more = FLOW_DO(LT_I, FLOW_DO(CLEAR_I, mask, zero), total);
+    if (flow_setting_flag(node, "loop", false)) {
+        count = FLOW_DO(SELECT_I, more, count, zero);
+        mask = FLOW_DO(SELECT_I, more, mask, zero);
+        more = flow_bool(c, true);
     }
+    flow_if(c, more);
+    flow_ref skipped = zero;
+    if (flow_setting_choice(node, "order")) {
+        flow_ref left = FLOW_DO(WIDEN, FLOW_DO(MAX_I, one, FLOW_DO(SUB_I, total, count)));
+        skipped = FLOW_DO(TO_INT, FLOW_DO(MUL_N, flow_emit_draw(c), left));
+    }
+    flow_ref index = FLOW_DO(CLEAR_I, mask, skipped);
+    flow_store_one(c, used, FLOW_DO(OR_I, mask, FLOW_DO(SHIFT_I, one, index)));
     flow_store_one(c, fired, FLOW_DO(ADD_I, count, one));
     fire_numbered(c, node, index);
     flow_end(c);

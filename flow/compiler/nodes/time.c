@@ -2,6 +2,8 @@
 #include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
+#include <string.h>
+
 static flow_named_field *tick_switch(flow_compiler *c, flow_node *node) {
     flow_named_field *on = flow_state(c, node, "on", FLOW_BOOL);
     on->switches = 1 + node->phase;
@@ -144,13 +146,17 @@ FLOW_SHAPE(check_tween) {
                                          (flow_value[FLOW_MAX_VALUE_WORDS]){{0}});
 }
 
-/* What an input was when the tween began. A literal needs no room in the instance. */
+/* What an input was when the tween began. A save of format 1 lacks it if it was a literal, so a
+ * literal is also its default. */
 static flow_typed_ref tween_input(flow_compiler *c, flow_node *node, uint32_t i) {
     const flow_input *input = &node->inputs.items[i];
-    if (input->source.node->row != &flow_row_literal)
-        return flow_emit_load(c, flow_state(c, node, input->name, input->type));
-    c->action++;
-    return flow_evaluate_input(c, node, i);
+    const flow_node *source = input->source.node;
+    flow_named_field *kept = flow_state(c, node, input->name, input->type);
+    if (source->row != &flow_row_literal) return flow_emit_load(c, kept);
+    memcpy(kept->value, source->value, sizeof kept->value);
+    if (source->outputs.items[0].type == FLOW_INT)
+        kept->value[0] = flow_word_N(flow_read_I(source->value[0]));
+    return flow_emit_load(c, kept);
 }
 
 FLOW_ACT(tween) {
