@@ -5,13 +5,18 @@ local random = require "lib.random"
 
 local FADE_SECONDS, BREATH_SECONDS = 0.5, 0.25
 
-local actors, walking, fading, timers = {}, {}, {}, nil
+local actors, walking, fading = {}, {}, {}
+local timers ---@type Timers
 local speak, announce_curtain
 
 ---@class cutscene.Actor
 ---@field id integer
 ---@field stream integer
 ---@field pace number
+---@field x number
+---@field y number
+---@field z number
+---@field light number
 ---@field mark number[]
 local Actor = {}
 Actor.__index = Actor

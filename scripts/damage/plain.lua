@@ -2,7 +2,9 @@
 local Timers = require "lib.timers"
 local random = require "lib.random"
 
-local fighters, timers, announce_death = {}, nil, nil
+local fighters = {}
+local timers ---@type Timers
+local announce_death
 
 ---@class damage.Fighter
 ---@field id integer

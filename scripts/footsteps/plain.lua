@@ -2,7 +2,8 @@
 local Timers = require "lib.timers"
 local random = require "lib.random"
 
-local walkers, timers = {}, nil
+local walkers = {}
+local timers ---@type Timers
 local surface_at, play_sound, show_effect
 local assets, steps = {}, {} -- name → handle, and a surface's handle → the method for a step on it
 

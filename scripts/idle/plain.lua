@@ -1,7 +1,8 @@
 -- Lamps as objects, which cost nothing until an event or a timer reaches them.
 local Timers = require "lib.timers"
 
-local lamps, timers = {}, nil
+local lamps = {}
+local timers ---@type Timers
 
 ---@class idle.Lamp
 local Lamp = {}

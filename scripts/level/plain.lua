@@ -5,7 +5,8 @@ local connect_classes = require "plain_props"
 -- With 600 handlers behind one call, compiled traces take several times as long as the interpreter.
 if jit then jit.off() end
 
-local props, timers = {}, nil
+local props = {}
+local timers ---@type Timers
 local signalled, signal_count = {}, 0 -- the props that hear a signal in the next frame
 
 local function signal(prop)

@@ -4,7 +4,8 @@ local Grid = require "lib.grid"
 local floor, sqrt = math.floor, math.sqrt
 local STEPS = 65536 -- the graph rounds each push to these parts of a metre
 
-local units, grid = {}, nil
+local units = {}
+local grid ---@type Grid
 
 ---@class nudge.Unit: Grid.Object
 ---@field width number

@@ -2,7 +2,8 @@
 local Timers = require "lib.timers"
 local random = require "lib.random"
 
-local entities, last_id, timers = {}, 0, nil
+local entities, last_id = {}, 0
+local timers ---@type Timers
 local play_sound, announce_ambush
 
 ---@class trap.Door
@@ -22,6 +23,7 @@ end
 
 ---@class trap.Zombie
 ---@field id integer
+---@field place integer
 ---@field home trap.Plate
 local Zombie = {}
 Zombie.__index = Zombie
