@@ -1,4 +1,5 @@
 /* Visiting and listing the entities that have a behaviour. */
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
 #include "scene/events/dispatch.h"
@@ -47,6 +48,7 @@ static flow_status visit_all(flow_scene *scene, flow_name behaviour, visitor gue
 flow_status flow_each(flow_scene *scene, flow_name behaviour,
                       flow_status (*visit)(flow_scene *scene, const flow_rows *rows, void *user),
                       void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_each(scene, behaviour, visit, user));
     if (!visit) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no function to call");
     visitor guest = {.visit = visit, .user = user};
     if (scene->busy) return visit_all(scene, behaviour, guest);

@@ -1,5 +1,6 @@
 /* flow_graph_explain(): how ticks run and what loops look for, in words. */
 #include "base/buffer.h"
+#include "base/float_environment.h"
 #include "vm/graph.h"
 
 static const char *remote_name(const flow_blob *blob, uint32_t index) {
@@ -118,6 +119,7 @@ static void explain_queries(flow_buffer *text, const flow_graph *graph) {
 
 flow_status flow_graph_explain(const flow_graph *graph, flow_write_fn write, void *user,
                                flow_error *error) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_graph_explain(graph, write, user, error));
     if (!graph || !write)
         return flow_error_set(error, FLOW_ERROR_ARGUMENT,
                               "flow_graph_explain: an argument is NULL");
