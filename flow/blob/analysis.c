@@ -49,7 +49,6 @@ static void note_query(analysis *a, const flow_instruction *at, uint32_t instruc
     for (uint32_t i = 0; i < query->test_count; i++)
         note_property(a, query->tests[i].property, instruction);
     a->plan->queries |= (uint64_t)1 << at->d % 64;
-    a->plan->charges |= at->flags == FLOW_SERVICE_SELECT && query->flags & FLOW_QUERY_CHARGED;
     /* An overflow ends an impulse as the budget does. */
     a->plan->charges |= (query->flags & FLOW_QUERY_INT) != 0;
 }
@@ -71,10 +70,14 @@ static void note_service(analysis *a, const flow_instruction *at, uint32_t instr
     flow_tick_plan *plan = a->plan;
     if (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT) {
         note_query(a, at, instruction);
-        plan->searches |= suits_bulk(a->blob, at);
+        bool suits = suits_bulk(a->blob, at);
+        plan->searches |= suits;
+        plan->charges |= !suits || at->flags == FLOW_SERVICE_SELECT ||
+                         flow_blob_queries(a->blob)[at->d].fold != FLOW_FOLD_NEAREST;
     } else if (at->flags == FLOW_SERVICE_FIND) {
         a->asks_who_lives = instruction + 1;
-    } else if (order >= FLOW_SERIAL) {
+    } else if (order >= FLOW_SERIAL || at->flags == FLOW_SERVICE_BROADCAST) {
+        /* The budget may refuse a broadcast, which depends on the rows before. */
         depend(a, FLOW_ACTS_IN_TURN, instruction);
     } else if (order == FLOW_DEFERRED) {
         plan->deferred_calls = add_capped(plan->deferred_calls, how.times);

@@ -1,5 +1,5 @@
-/* One pass backward that finds what has an effect, and one forward that keeps it. A loop stays even
- * with nothing in it, since it is charged to the budget alike in every variant. */
+/* One pass backward that finds what has an effect, and one forward that keeps it. A loop or search
+ * stays even if it is idle, so as to be charged to the budget alike in every variant. */
 #include "ir/dead_code.h"
 
 #include "ir/validate.h"
@@ -21,9 +21,7 @@ static bool service_matters(const pass *p, uint32_t at) {
     const flow_op *op = &p->ir->ops[at];
     if (op->flags == FLOW_SERVICE_TRACE) return p->variant == FLOW_TRACED;
     if (op->flags == FLOW_SERVICE_CHANGED) return p->variant != FLOW_PLAIN;
-    if (op->flags != FLOW_SERVICE_QUERY && op->flags != FLOW_SERVICE_FIND &&
-        op->flags != FLOW_SERVICE_ENABLED)
-        return true;
+    if (op->flags != FLOW_SERVICE_FIND && op->flags != FLOW_SERVICE_ENABLED) return true;
     while (++at < p->ir->count && p->ir->ops[at].code == FLOW_IR_RESULT)
         if (p->live[at]) return true;
     return false;

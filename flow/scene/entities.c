@@ -53,6 +53,7 @@ flow_status flow_spawn(flow_scene *scene, flow_prefab prefab, const flow_overrid
     flow_table *table = scene->tables.items[prefab];
     FLOW_TRY(check_overrides(scene, table, overrides, count));
     if (scene->busy) {
+        FLOW_TRY(flow_admit_spawn(scene, table, flow_caller(scene)));
         FLOW_TRY(spawn_with(scene, table, overrides, count, entity));
         flow_end_spawn(scene, table, *entity);
         return FLOW_OK;
@@ -63,8 +64,7 @@ flow_status flow_spawn(flow_scene *scene, flow_prefab prefab, const flow_overrid
                   (announce(scene, table) && !flow_deliver_spawned(scene, *entity));
     if (failed) return flow_leave(scene);
     /* Anyone else's failure waits for the next call, so that the caller keeps the handle. */
-    if (scene->queue.count) flow_drain(scene);
-    scene->busy = 0;
+    flow_finish(scene);
     return FLOW_OK;
 }
 

@@ -1,5 +1,6 @@
 /* A scene's life. This joins all the parts. */
 #include "base/cpu.h"
+#include "scene/budget/budget.h"
 #include "scene/core/records.h"
 #include "scene/effects/accumulator.h"
 #include "scene/link/declare.h"
@@ -48,8 +49,9 @@ static bool open_scene(flow_scene *scene) {
     scene->events.items[FLOW_SPAWNED].head = flow_head(0, 0);
     scene->events.items[FLOW_DESTROYED].head = flow_head(0, 0);
     scene->timers = flow_allocate(&scene->def.allocator, 1, sizeof *scene->timers);
-    return scene->timers && flow_threads_new(scene) && flow_queries_new(scene) &&
-           flow_accumulators_new(scene) && flow_transactions_new(scene) && flow_sweeps_new(scene);
+    return scene->timers && flow_budget_new(scene, &scene->timers->count, &scene->timers->ended) &&
+           flow_threads_new(scene) && flow_queries_new(scene) && flow_accumulators_new(scene) &&
+           flow_transactions_new(scene) && flow_sweeps_new(scene);
 }
 
 flow_scene *flow_scene_new(const flow_scene_def *def) {
@@ -106,6 +108,7 @@ void flow_scene_free(flow_scene *scene) {
     flow_accumulators_free(scene);
     flow_transactions_free(scene);
     flow_sweeps_free(scene);
+    flow_budget_free(scene);
     if (scene->timers) flow_timers_free(scene, scene->timers);
     flow_release(&allocator, scene->timers, 1, sizeof *scene->timers);
     flow_array_free(&allocator, &scene->queue);

@@ -2,7 +2,7 @@
  * service records its failure and lets the impulse go on. */
 #include "scene/services.h"
 
-#include "scene/core/budget.h"
+#include "scene/budget/audit.h"
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/effects/effects.h"
@@ -214,6 +214,7 @@ static inline flow_status spawn(flow_context *context, uint32_t index, flow_valu
     flow_table *table = site->table ? site->table : resolve_spawn(context, index);
     if (FLOW_UNLIKELY(!table)) return scene->error.status;
     if (site->converts) FLOW_TRY(convert_spawn(context, index, table, values));
+    FLOW_TRY(flow_admit_spawn(scene, table, attachment_of(context)));
     flow_entity entity = 0;
     FLOW_TRY(flow_begin_spawn(scene, table, &entity));
     size_t row = table->count - 1;
@@ -230,7 +231,7 @@ SERVICE(spawn) { return flow_node_succeeded(context, row, spawn(context, index, 
 static bool charge(flow_context *context, uint32_t row, uint32_t iterations) {
     flow_scene *scene = flow_scene_of(context);
     bool first = scene->failure.status == FLOW_OK;
-    if (flow_charge(scene, iterations, attachment_of(context)->text)) return true;
+    if (flow_charge(scene, iterations, attachment_of(context))) return true;
     if (first) flow_blame(scene, context->blob, context->node, flow_self(context, row));
     return false;
 }

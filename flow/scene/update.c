@@ -3,6 +3,7 @@
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/effects/accumulator.h"
+#include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/inbox.h"
 #include "scene/linker/linker.h"
@@ -11,6 +12,7 @@
 #include "scene/reclaim.h"
 #include "scene/storage/validate.h"
 #include "scene/ticks/phase.h"
+#include "scene/timers/hoards.h"
 #include "scene/timers/timers.h"
 #include "scene/timers/validate.h"
 #include "scene/timers/wheel.h"
@@ -53,14 +55,20 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     flow_advance_clock(scene, units);
     swap_posted(scene);
     flow_enter(scene);
-    flow_deliver_records(scene, scene->posting.items, scene->posting.count);
+    flow_budget_extend(scene, words);
+    flow_find_hoards(scene);
+    flow_deliver_records(scene, scene->posting.items, scene->posting.count, false);
     scene->posting.count = 0;
     if (!scene->posted.count) swap_posted(scene);
-    flow_deliver_records(scene, records, words);
+    flow_deliver_records(scene, records, words, true);
     flow_fire_timers(scene);
     scene->passes++;
     flow_run_phase(scene, FLOW_PHASE_TICK, dt);
     run_later_phases(scene, dt);
+    if (scene->auditing) {
+        flow_drop_multiplied_posts(scene);
+        flow_cancel_multiplied_timers(scene);
+    }
     flow_status status = flow_leave(scene);
     flow_reclaim(scene);
     FLOW_VALIDATE(flow_storage_fault(scene));

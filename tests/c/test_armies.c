@@ -107,10 +107,10 @@ static void nor_do_batched_loops(void **state) {
         assert_int_equal(assert_all_agree(pairs, shape, 1 << 22).status, FLOW_OK);
 }
 
-/* These run out in each of the passes in turn, and the last not at all. */
+/* These run out at different rows, and the last not at all. */
 static void nor_does_the_row_where_the_budget_ends(void **state) {
     (void)state;
-    for (uint64_t budget = 500; budget < 6000; budget += 750)
+    for (uint64_t budget = 6; budget < 48; budget += 6)
         assert_int_equal(assert_all_agree(crowds, FORMATION_FIELD, budget).status,
                          FLOW_ERROR_BUDGET);
     assert_int_equal(assert_all_agree(crowds, FORMATION_FIELD, 9000).status, FLOW_OK);
@@ -149,7 +149,7 @@ static void nor_does_a_large_army(void **state) {
     setenv("FLOW_PORTABLE", "1", 1);
     assert_int_equal(play_large(FLOW_BATCHED, (flow_scene_def){.threads = 2}, false), expected);
     unsetenv("FLOW_PORTABLE");
-    flow_scene_def poor = {.budget = 9000};
+    flow_scene_def poor = {.budget = 7};
     assert_int_equal(play_large(FLOW_BATCHED, poor, false), play_large(FLOW_STEPPED, poor, true));
 }
 

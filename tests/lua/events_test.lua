@@ -171,7 +171,7 @@ test("two entities that answer each other for ever meet the budget, and the next
   local a, b = scene:spawn("echo"), scene:spawn("echo")
   check.holds(raises("budget", scene.send, scene, a, "ping", b), "echo")
   scene:update(1)
-  equal(count, 501)
+  equal(count, 576)
 end)
 
 test("names that start with $ are reserved", function()

@@ -31,6 +31,7 @@ typedef struct settings {
 typedef struct tally {
     uint64_t agreed, failed, observations, batched, looping, dying, vectorised;
     bool codes[FLOW_CODE_COUNT], services[FLOW_SERVICE_COUNT];
+    bool runaways[RUNAWAY_KINDS];
 } tally;
 
 typedef struct trial {
@@ -119,6 +120,8 @@ static bool compare_ways(const settings *s, const trial *t, tally *total) {
         if (result.refused || result.failure.status)
             return fail(s, t, ways[i].name, result.failure.message);
         if (i == 0) expected = result;
+        for (int kind = 0; kind < RUNAWAY_KINDS; kind++)
+            total->runaways[kind] |= result.runaways[kind];
         total->observations += result.observations;
         if (result.digest == expected.digest) continue;
         tell_story(s, t, &ways[0], expected.frames);
@@ -249,6 +252,8 @@ static bool is_complete(const tally *total) {
         if (!total->codes[i]) missing = printf("no graph used the instruction %s\n", codes[i]);
     for (size_t i = 0; i < FLOW_SERVICE_COUNT; i++)
         if (!total->services[i]) missing = printf("no graph used the service %s\n", services[i]);
+    for (int kind = 0; kind < RUNAWAY_KINDS; kind++)
+        if (!total->runaways[kind]) missing = printf("no runaway of kind %d was stopped\n", kind);
     if (!total->looping) missing = printf("no army had a batched loop\n");
     if (!total->dying) missing = printf("no batched tick both searched and destroyed\n");
     return !missing;

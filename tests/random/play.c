@@ -172,6 +172,8 @@ static bool note_failure(player *p, flow_status status) {
 
 static uint64_t budget_of(const play_options *options) {
     if (options->brief) return options->army ? BUDGET : BUDGET / 10;
+    /* So little that honest work meets every rule of the audit too. */
+    if (flow_mix(options->seed + 1) % 3 == 0) return 4 + flow_mix(options->seed) % 120;
     if (options->army) return BUDGET / 2 + flow_mix(options->seed) % 16 * BUDGET / 2;
     return options->many ? 4 * BUDGET : BUDGET;
 }
@@ -267,6 +269,11 @@ static size_t write_records(player *p, flow_value *records) {
     return words;
 }
 
+static void note_runaway(player *p, const char *message) {
+    observe(p, "runaway", flow_name_hash(strrchr(message, ':'))); /* a stripped blob has no lines */
+    p->result.runaways[strstr(message, "follows") ? RUNAWAY_SENDS : RUNAWAY_LOOPS] = true;
+}
+
 static void play_frame(player *p) {
     static const double steps[] = {0.1, 0.1, 1.0 / 60, 0.25, 0};
     for (uint32_t i = roll(&p->tape, 6); i > 0; i--) send_one(p);
@@ -276,7 +283,9 @@ static void play_frame(player *p) {
         observe(p, "destroy", flow_destroy(p->scene, some_entity(p, &p->tape)));
     flow_value records[MAX_RECORDS * (2 + FLOW_MAX_WORDS)];
     size_t words = write_records(p, records);
-    observe(p, "update", flow_update_with(p->scene, PICK(&p->tape, steps), records, words));
+    flow_status status = flow_update_with(p->scene, PICK(&p->tape, steps), records, words);
+    observe(p, "update", status);
+    if (status == FLOW_ERROR_BUDGET) note_runaway(p, flow_scene_error(p->scene)->message);
     if (one_in(&p->tape, 4)) observe(p, "checksum", flow_checksum(p->scene));
 }
 

@@ -24,7 +24,10 @@ typedef struct play_options {
     FILE *story;              /* gets everything that goes into the digest */
 } play_options;
 
+enum { RUNAWAY_LOOPS, RUNAWAY_SENDS, RUNAWAY_KINDS };
+
 typedef struct play_result {
+    bool runaways[RUNAWAY_KINDS]; /* that the budget stopped */
     uint64_t digest;
     uint64_t observations;
     uint32_t frames;    /* that were played */

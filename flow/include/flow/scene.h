@@ -19,7 +19,7 @@ enum { FLOW_DEFAULT_BUDGET = 1 << 24, FLOW_MAX_THREADS = 64 };
 typedef struct flow_scene_def {
     flow_allocator allocator;
     uint32_t seed; /* of the random streams; 0 is a seed like any other */
-    /* Queued events and loop iterations allowed in one update, or in one call that RUNS. */
+    /* Steps of work in one update, or in one call that RUNS, before runaways are looked for. */
     uint64_t budget;
     flow_plan plan;
     uint32_t threads; /* for the effect and update phases, the caller's included; 0 means 1 */

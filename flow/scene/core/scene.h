@@ -91,10 +91,15 @@ struct flow_scene {
     flow_records queue, posted;
     flow_records posting;  /* takes the place of `posted` while that is delivered */
     flow_records requests; /* waiting for the update's end */
-    uint64_t budget;       /* what is left */
-    uint32_t busy;         /* calls that RUN, one within another */
-    bool frozen;           /* in the effect phase or a hook: calls that change state fail */
-    bool hooked;           /* in a hook: random streams are frozen too */
+    uint64_t budget;       /* what is left: see budget/budget.h */
+    uint64_t checkpoint;   /* what will be left at the next review */
+    uint64_t first_checkpoint;
+    uint64_t watched_count; /* a spawn is audited if its prefab has so many entities */
+    bool reviewed, auditing;
+    const flow_attachment *ticking; /* whose pass is running, or NULL */
+    uint32_t busy;                  /* calls that RUN, one within another */
+    bool frozen; /* in the effect phase or a hook: calls that change state fail */
+    bool hooked; /* in a hook: random streams are frozen too */
     bool tracing, profiling;
     flow_phase phase; /* FLOW_PHASE_COUNT outside the passes */
     uint64_t passes;  /* updates whose ticks have begun */
@@ -123,6 +128,8 @@ struct flow_scene {
     flow_map entity_names;
     bool has_stale_timers; /* something died or was cancelled since timers were last swept */
 
+    struct flow_limits *limits;
+    struct flow_audit *audit;
     struct flow_timers *timers;
     struct flow_threads *threads;
     struct flow_queries *queries;

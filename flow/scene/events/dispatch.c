@@ -1,9 +1,9 @@
 #include "scene/events/dispatch.h"
 
 #include "base/float_environment.h"
-#include "scene/core/budget.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
+#include "scene/events/audited.h"
 #include "scene/events/last_words.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/slots.h"
@@ -20,6 +20,7 @@ static inline void call_back(flow_scene *scene, flow_event_fn run, const flow_me
 
 static inline void run_handler(flow_scene *scene, const flow_handler *handler, uint32_t row,
                                const flow_message *message) {
+    if (FLOW_UNLIKELY(scene->auditing)) flow_audit_switch(scene, handler->attachment);
     if (handler->run)
         call_back(scene, handler->run, message, handler->user);
     else
@@ -44,7 +45,7 @@ static void tell_subscribers(flow_scene *scene, const flow_handler *subscriber,
         /* This is a loop like any other: subscribers that spawn subscribers would double without
          * end. */
         uint32_t end = flow_rows_up_to(table, newest);
-        if (!flow_charge(scene, end, subscriber->attachment->text)) continue;
+        if (!flow_charge(scene, end, subscriber->attachment)) continue;
         for (uint32_t row = 0; row < end; row++) {
             if (!flow_row_enabled(subscriber->attachment, row)) continue;
             message.self = flow_row_entity(table, row);
@@ -59,6 +60,7 @@ static inline void tell_listeners(flow_scene *scene, const flow_subscribers *sub
     for (uint32_t i = 0; i < subscribers->listeners.count;) {
         flow_listening listener = subscribers->listeners.items[i++];
         if (listener.id > newest) return;
+        if (FLOW_UNLIKELY(scene->auditing)) flow_audit_switch(scene, NULL);
         call_back(scene, listener.run, message, listener.user);
         if (i > subscribers->listeners.count) i = subscribers->listeners.count;
         while (i && subscribers->listeners.items[i - 1].id > listener.id) i--;
@@ -179,63 +181,40 @@ bool flow_deliver_spawned(flow_scene *scene, flow_entity entity) {
     return succeeded;
 }
 
-/* ---- The budget ------------------------------------------------------------------------------ */
-
-const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity entity) {
-    const flow_table *table = scene->tables.items[flow_locate(&scene->world, entity).prefab];
-    uint32_t index = code & FLOW_CODE_INDEX;
-    if (!table->prefab) return NULL;
-    if (code - index == FLOW_CODE_RESUME) return table->resumes[index].attachment->text;
-    const flow_handler *handler = flow_own_handler(table, code);
-    if (!handler)
-        handler = code == index ? scene->events.items[index].subscribers.subscribers
-                                : scene->properties.items[index].subscribers.subscribers;
-    return handler ? handler->attachment->text : NULL;
-}
-
-/* Blames the first behaviour that was waiting, or else the listeners of the first record. */
-FLOW_COLD static void drop_records(flow_scene *scene, const flow_value *first,
-                                   const flow_value *end) {
-    for (const flow_value *at = first; at < end; at += 2 + at->head.words) {
-        const char *receiver = scene->failure.status == FLOW_OK
-                                   ? flow_receiver(scene, at->head.event, at[1].entity)
-                                   : NULL;
-        if (receiver) flow_overspent(scene, "behaviour", receiver);
-        if (at->head.event == FLOW_DESTROYED) flow_drop_death(scene, at);
-    }
-    uint32_t code = first->head.event;
-    if (code >= FLOW_CODE_CHANGE)
-        flow_overspent(scene, "changes of",
-                       scene->properties.items[code - FLOW_CODE_CHANGE].info.name);
-    else
-        flow_overspent(scene, "event",
-                       code < FLOW_CODE_RESUME ? scene->events.items[code].def.name : "");
-}
-
 /* ---- The queue ------------------------------------------------------------------------------- */
 
-/* What has been delivered is dropped from the front whenever that frees most of the queue. */
-FLOW_COLD static void shorten_queue(flow_records *queue, uint32_t delivered) {
+void flow_shorten_queue(flow_scene *scene, uint32_t delivered) {
+    flow_records *queue = &scene->queue;
     queue->count -= delivered;
+    scene->queue_shift += delivered;
     memmove(queue->items, queue->items + delivered, queue->count * sizeof *queue->items);
 }
 
-/* A record's room is given up before it is delivered: every route reads its words first. */
+/* A record's room is given up before it is delivered: every route reads its words first. What has
+ * been delivered is dropped from the front whenever that frees most of the queue. One event may add
+ * a great many, so a queue that has doubled is reviewed at once. */
 void flow_drain(flow_scene *scene) {
     enum { LONG = 4096 };
     flow_records *queue = &scene->queue;
-    for (uint32_t next = 0; queue->count;) {
-        if (FLOW_UNLIKELY(next >= LONG && next >= queue->count / 2)) {
-            shorten_queue(queue, next);
-            scene->queue_shift += next;
-            next = 0;
+    for (uint32_t next = 0, reviewed = LONG; queue->count;) {
+        if (FLOW_UNLIKELY(queue->count > LONG)) {
+            if (next >= queue->count / 2) {
+                flow_shorten_queue(scene, next);
+                next = 0;
+            }
+            if (queue->count - next > 2 * reviewed) {
+                reviewed = queue->count - next;
+                flow_review_queue(scene, reviewed);
+            }
+        }
+        if (FLOW_UNLIKELY(scene->budget <= scene->checkpoint)) {
+            flow_review_queue(scene, queue->count - next);
+            if (scene->auditing) {
+                flow_drain_audited(scene, next);
+                return;
+            }
         }
         const flow_value *at = queue->items + next;
-        if (FLOW_UNLIKELY(!scene->budget)) {
-            drop_records(scene, at, queue->items + queue->count);
-            queue->count = 0;
-            break;
-        }
         scene->budget--;
         next += 2 + at->head.words;
         if (next == queue->count) next = queue->count = 0;
@@ -293,6 +272,14 @@ flow_status flow_post(flow_scene *scene, flow_entity entity, flow_event event,
 flow_status flow_queue_broadcast(flow_scene *scene, flow_name behaviour, flow_event event,
                                  const flow_value *args) {
     uint32_t before = scene->queue.count;
+    if (before) flow_review_sent(scene);
+    if (FLOW_UNLIKELY(scene->auditing)) {
+        uint64_t most = 0;
+        for (const flow_attachment *at = flow_first_attachment(scene, behaviour); at;
+             at = at->next_of_name)
+            most += at->table->living;
+        FLOW_TRY(flow_audit_broadcast(scene, most));
+    }
     for (const flow_attachment *at = flow_first_attachment(scene, behaviour); at;
          at = at->next_of_name) {
         for (uint32_t row = 0; row < at->table->count; row++) {
@@ -304,6 +291,7 @@ flow_status flow_queue_broadcast(flow_scene *scene, flow_name behaviour, flow_ev
             return status;
         }
     }
+    if (FLOW_UNLIKELY(scene->auditing)) flow_audit_paid(scene);
     return FLOW_OK;
 }
 

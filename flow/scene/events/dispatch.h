@@ -2,6 +2,7 @@
 #ifndef FLOW_SCENE_EVENTS_DISPATCH_H
 #define FLOW_SCENE_EVENTS_DISPATCH_H
 
+#include "scene/budget/audit.h"
 #include "scene/events/route.h"
 #include "scene/threads/workers.h"
 
@@ -45,6 +46,13 @@ static inline const flow_value *flow_dispatch_burst(flow_scene *scene, const flo
     return at;
 }
 
+/* The end to give a burst from `at`, so that it runs only the records that start within `words`. */
+static inline const flow_value *flow_burst_end(const flow_value *at, ptrdiff_t words,
+                                               const flow_value *end) {
+    words += 1 + (ptrdiff_t)at->head.words;
+    return words < end - at ? at + words : end;
+}
+
 /* Delivers all that is queued. Only where no behaviour is running. */
 void flow_drain(flow_scene *scene);
 
@@ -52,13 +60,19 @@ void flow_drain(flow_scene *scene);
 static inline void flow_enter(flow_scene *scene) {
     if (FLOW_UNLIKELY(scene->has_new_code)) scene->link_code(scene, 0);
     scene->busy = 1;
-    scene->budget = scene->def.budget;
+    flow_budget_reset(scene);
     if (scene->queue.count) flow_drain(scene);
 }
 
-static inline flow_status flow_leave(flow_scene *scene) {
+/* Leaves a failure for a later call to return. */
+static inline void flow_finish(flow_scene *scene) {
     if (scene->queue.count) flow_drain(scene);
+    if (FLOW_UNLIKELY(scene->auditing)) flow_audit_end(scene);
     scene->busy = 0;
+}
+
+static inline flow_status flow_leave(flow_scene *scene) {
+    flow_finish(scene);
     if (scene->failure.status == FLOW_OK) return FLOW_OK;
     scene->error = scene->failure;
     scene->failure.status = FLOW_OK;
@@ -72,8 +86,8 @@ void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const fl
  */
 bool flow_deliver_spawned(flow_scene *scene, flow_entity entity);
 
-/* The behaviour that `code` would run first on the entity, for messages; or NULL. */
-const char *flow_receiver(const flow_scene *scene, uint32_t code, flow_entity entity);
+/* Drops so many words from the front of the queue. */
+FLOW_COLD void flow_shorten_queue(flow_scene *scene, uint32_t delivered);
 
 /* Refuses an event that hosts may not send now, with `call` in the message. */
 flow_status flow_check_event(flow_scene *scene, const char *call, flow_event event,

@@ -4,6 +4,7 @@
 #include "scene/events/inbox.h"
 
 #include "scene/core/errors.h"
+#include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
 
@@ -40,9 +41,9 @@ typedef struct delivery {
 /* Stops before a record that is malformed or for nobody, and returns the next. No row moves within
  * an update, so what was looked up holds unless an entity dies. */
 static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at,
-                                         const flow_value *end) {
+                                         const flow_value *stop, const flow_value *end) {
     delivery list[STRETCH], *last = list;
-    for (; last < list + STRETCH && at < end; at += 2 + at->head.words) {
+    for (; last < list + STRETCH && at < stop; at += 2 + at->head.words) {
         const flow_route *routes = routes_of(scene, at, end);
         if (!routes) break;
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
@@ -56,28 +57,40 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
         if (FLOW_UNLIKELY(scene->deaths.count != deaths) && !flow_alive(scene, entity)) continue;
         flow_dispatch(next->route, entity, next->row, next->args);
         if (scene->queue.count) flow_drain(scene);
+        if (FLOW_UNLIKELY(scene->auditing)) return next->args + next->args[-2].head.words;
     }
     return at;
 }
 
-void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words) {
+void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words,
+                          bool from_host) {
     if (!words) return;
     const flow_value *end = records + words, *prefetched = flow_is_large(scene) ? records : end;
-    for (const flow_value *at = records; at < end;) {
+    for (const flow_value *at = records, *stop = records; at < end;) {
         const flow_route *routes = routes_of(scene, at, end);
         if (!routes) {
             refuse_record(scene, at, (size_t)(at - records));
             return;
+        }
+        if (FLOW_UNLIKELY(at >= stop)) {
+            if (at != records) flow_review(scene);
+            stop = end - at > FLOW_REVIEW_WORDS ? at + FLOW_REVIEW_WORDS : end;
+        }
+        if (FLOW_UNLIKELY(scene->auditing)) {
+            flow_deliver_audited(scene, at, from_host);
+            at += 2 + at->head.words;
+            continue;
         }
         const flow_value *first = at;
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
         const flow_route *route = &routes[slot.prefab];
         bool native = route->burst && !flow_is_interpreted(route);
         if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);
-        at = flow_dispatch_burst(scene, route, slot.row, at, native ? end : prefetched);
+        at = flow_dispatch_burst(scene, route, slot.row, at,
+                                 flow_burst_end(at, stop - at, native ? end : prefetched));
         if (scene->queue.count)
             flow_drain(scene);
-        else if (at - first < SHORT_BURST * (2 + (ptrdiff_t)first->head.words))
-            at = deliver_stretch(scene, at, end);
+        else if (!scene->auditing && at - first < SHORT_BURST * (2 + (ptrdiff_t)first->head.words))
+            at = deliver_stretch(scene, at, stop, end);
     }
 }

@@ -5,6 +5,7 @@
 #include "scene/core/scene.h"
 
 /* Delivers outside events, each with all that it leads to. */
-void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words);
+void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words,
+                          bool from_host);
 
 #endif

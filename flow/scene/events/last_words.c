@@ -84,10 +84,3 @@ void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,
     }
     if (!add_round(scene, entity, death, first)) flow_kill(scene, entity, death);
 }
-
-void flow_drop_death(flow_scene *scene, const flow_value *record) {
-    flow_slot slot = flow_locate(&scene->world, record[1].entity);
-    if (!slot.prefab) return;
-    flow_kill(scene, record[1].entity,
-              record->head.words ? (uint32_t)record[2].bits : flow_list_death(scene, slot));
-}

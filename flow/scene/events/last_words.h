@@ -9,10 +9,8 @@ static inline bool flow_is_deaf(const flow_scene *scene, flow_entity entity) {
     return scene->world.dying[(uint32_t)entity] == FLOW_DEAF;
 }
 
-/* Each record with the code FLOW_DESTROYED must come to one of these two: it is a step in a death.
- * The second ends the death at once, unheard. */
+/* Each record with the code FLOW_DESTROYED must come here: it is a step in a death. */
 void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,
                         const flow_value *args);
-void flow_drop_death(flow_scene *scene, const flow_value *record);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "scene/query/ball_avx2.h"
 #include "scene/query/ball_batch_avx2.h"
+#include "scene/query/cost.h"
 #include "scene/query/few.h"
 #include "scene/query/queries.h"
 #include "scene/query/self_join_avx2.h"
@@ -41,9 +42,28 @@ static bool ask_singly(const flow_bulk *call, const flow_bound_query *search, si
     return true;
 }
 
+/* A single QUERY charges for its own count, and these are a batch's. */
+static bool charge_counts(const flow_bulk *call, uint32_t next, const flow_declined *declined) {
+    flow_batch_operand counts = call->out[FLOW_ANSWER_COUNT];
+    int32_t any = 0;
+    for (uint32_t i = next; i < call->count; i++)
+        any |= ((const flow_lane_I *)counts.lanes)[call->list[i]];
+    if ((uint32_t)any < FLOW_FREE_MEMBERS) return true;
+    for (uint32_t i = next; i < call->count; i++) {
+        uint8_t lane = call->list[i];
+        if (memchr(declined->lanes, lane, declined->count)) continue;
+        uint32_t steps =
+            flow_steps_for_count((uint32_t)flow_read_I(flow_batch_operand_read(counts, lane)));
+        if (!call->context->services->charge(call->context, flow_bulk_row(call, lane), steps))
+            return false;
+    }
+    return true;
+}
+
 bool flow_query_bulk(const flow_bulk *call) {
     flow_bound_query *search = flow_search_of(call->context, call->index);
-    bool suits = search->fold == FLOW_FOLD_COUNT || search->fold == FLOW_FOLD_NEAREST;
+    bool counts = search->fold == FLOW_FOLD_COUNT && call->out[FLOW_ANSWER_COUNT].lanes;
+    bool suits = counts || search->fold == FLOW_FOLD_NEAREST;
     uint32_t next = 0;
     for (; next < call->count; next++) {
         if (suits && call->count - next >= FEWEST &&
@@ -57,6 +77,7 @@ bool flow_query_bulk(const flow_bulk *call) {
         (search->fold == FLOW_FOLD_COUNT ? flow_ball_batch_count
                                          : flow_ball_batch_nearest)(search, call, next, &declined);
         book(search, call, call->count - next - declined.count);
+        if (counts && !charge_counts(call, next, &declined)) return false;
     } else {
         flow_few_ask_batch(search, call, next, &declined);
     }
@@ -118,8 +139,7 @@ static bool flush(void *user) {
 static bool charge(const loop *l, uint32_t members) {
     flow_context *context = l->call->context;
     context->node = l->call->node;
-    return !(l->search->flags & FLOW_QUERY_CHARGED) ||
-           context->services->charge(context, flow_bulk_row(l->call, l->call->list[0]), members);
+    return context->services->charge(context, flow_bulk_row(l->call, l->call->list[0]), members);
 }
 
 static bool charge_and_flush(void *user) { return charge(user, FLOW_BLOCK) && flush(user); }

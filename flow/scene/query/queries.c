@@ -1,9 +1,11 @@
 #include "scene/query/queries.h"
 
 #include "base/float_environment.h"
+#include "scene/budget/audit.h"
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/query/ball_avx2.h"
+#include "scene/query/cost.h"
 #include "scene/query/few.h"
 
 #include <string.h>
@@ -31,6 +33,8 @@ static inline void begin(flow_query_call *ask, flow_scene *scene, const flow_wor
     ask->parallel = worker->parallel;
     ask->out = NULL;
     ask->ordered = false;
+    ask->tested = 0;
+    ask->steps = 0;
     flow_tally_start(&ask->tally, fold);
 }
 
@@ -38,7 +42,7 @@ static inline bool run(flow_query_call *ask) {
     const flow_index *index = ask->search->index;
     if (FLOW_UNLIKELY(!index || !index->linked) && !flow_search_link(ask->scene, ask->search))
         return false;
-    return flow_search_run(ask);
+    return flow_search_priced(ask);
 }
 
 static inline bool book(flow_bound_query *search, bool parallel) {
@@ -61,6 +65,21 @@ static inline bool list_directly(flow_bound_query *search, bool parallel, const 
 
 /* ---- Hosts ----------------------------------------------------------------------------------- */
 
+/* A tick that may run on workers is never charged, so that their number does not show. */
+static bool host_pays(const flow_scene *scene) {
+    const flow_attachment *at = scene->ticking;
+    return scene->busy && !scene->worker && !scene->hooked &&
+           !(scene->phase == FLOW_PHASE_EFFECT && at && at->def &&
+             at->def->ticks[FLOW_PHASE_EFFECT].parallel);
+}
+
+static inline flow_status charge_host(flow_scene *scene, uint64_t steps) {
+    if (!steps || !host_pays(scene) || flow_charge(scene, steps, flow_caller(scene)))
+        return FLOW_OK;
+    flow_audit_waste(scene, steps, flow_caller(scene));
+    return flow_audit_refusal(scene, flow_caller(scene));
+}
+
 static flow_status find_search(flow_scene *scene, flow_query query, const flow_query_args *args,
                                flow_bound_query **search) {
     if (query - 1 >= scene->queries->searches.count)
@@ -68,6 +87,9 @@ static flow_status find_search(flow_scene *scene, flow_query query, const flow_q
     *search = &scene->queries->searches.items[query - 1];
     if (!args && ((*search)->shape != FLOW_EVERYWHERE || (*search)->test_count))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "this query needs arguments");
+    if (FLOW_UNLIKELY(scene->auditing) && host_pays(scene) &&
+        flow_audit_bars_searches(scene, flow_caller(scene)))
+        return flow_audit_refusal(scene, flow_caller(scene));
     return FLOW_OK;
 }
 
@@ -112,6 +134,7 @@ flow_status flow_select(flow_scene *scene, flow_query query, const flow_query_ar
     bool listed = !ordered && args && flow_ball_is_open(search) &&
                   list_directly(search, worker->parallel, put_question(words, args), ask.out);
     if (!listed && !ask_for_host(&ask, args)) return flow_refuse_memory(scene);
+    FLOW_TRY(charge_host(scene, ask.steps + flow_steps_for(list->count)));
     /* The handles close ranks at the front of the list's own memory. */
     char *packed = (char *)list->items;
     for (size_t i = 0; i < list->count; i++)
@@ -149,14 +172,16 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
         result->count = flow_read_I(words[FLOW_ANSWER_COUNT]);
         result->entity = words[FLOW_ANSWER_ENTITY].entity;
         result->value[0] = sqrt(words[FLOW_ANSWER_VALUE].number);
-        return FLOW_OK;
+        return fold == FLOW_FOLD_COUNT
+                   ? charge_host(scene, flow_steps_for_count((uint32_t)result->count))
+                   : FLOW_OK;
     }
     flow_query_call ask;
     begin(&ask, scene, flow_worker_of(scene, scene->worker), search, fold);
     if (!ask_for_host(&ask, args)) return flow_refuse_memory(scene);
     *result = flow_tally_result(&ask.tally);
     if (fold == FLOW_FOLD_NEAREST) result->value[0] = sqrt(result->value[0]);
-    return FLOW_OK;
+    return charge_host(scene, ask.steps);
 }
 
 /* ---- Graphs ---------------------------------------------------------------------------------- */
@@ -164,6 +189,18 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
 /* A trace shows the order, whatever the loop does. */
 static inline bool needs_order(const flow_scene *scene, const flow_bound_query *search) {
     return search->flags & FLOW_QUERY_ORDERED || scene->tracing;
+}
+
+static inline bool charge(flow_context *context, uint32_t row, uint32_t steps) {
+    return !steps || context->services->charge(context, row, steps) ||
+           (!context->worker &&
+            flow_audit_waste(flow_scene_of(context), steps, context->attachment));
+}
+
+static inline bool is_barred(const flow_context *context, uint32_t row) {
+    flow_scene *scene = flow_scene_of(context);
+    return FLOW_UNLIKELY(scene->auditing) && flow_audit_bars_searches(scene, context->attachment) &&
+           !flow_node_failed(context, row, flow_audit_refusal(scene, context->attachment));
 }
 
 /* `out` is NULL to fold. */
@@ -189,7 +226,7 @@ static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, ui
         /* Bounds that came from tests such as `x > 3 and x < 1` do mean an empty box. */
         if (!(search->flags & FLOW_QUERY_FOUND)) flow_order_corners(&ask->region);
     }
-    if (run(ask)) return true;
+    if (run(ask)) return charge(context, row, ask->steps);
     return !ask->parallel && flow_node_failed(context, row, flow_refuse_memory(scene));
 }
 
@@ -239,14 +276,19 @@ bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flo
     if (flow_few_is_open(search) &&
         flow_few_ask(flow_scene_of(context), search, search->fold, values))
         return true;
-    return (approach(context, row, search, values) &&
-            fold_directly(flow_scene_of(context), search, context->worker, search->fold, values)) ||
-           fold_for_graph(context, row, index, values);
+    if (is_barred(context, row)) return false;
+    if (!approach(context, row, search, values) ||
+        !fold_directly(flow_scene_of(context), search, context->worker, search->fold, values))
+        return fold_for_graph(context, row, index, values);
+    return search->fold != FLOW_FOLD_COUNT ||
+           charge(context, row,
+                  flow_steps_for_count((uint32_t)flow_read_I(values[FLOW_ANSWER_COUNT])));
 }
 
 bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                          uint32_t count) {
     (void)count;
+    if (is_barred(context, row)) return false;
     flow_worker *worker = flow_worker_of(flow_scene_of(context), context->worker);
     flow_list_room *room = &worker->lists[worker->depth++];
     flow_bound_query *search = flow_search_of(context, index);
@@ -255,8 +297,7 @@ bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, fl
                   approach(context, row, search, values) &&
                   list_directly(search, worker->parallel, values, room);
     if (!listed && !list_for_graph(context, row, index, values, room)) return false;
-    return !(search->flags & FLOW_QUERY_CHARGED) ||
-           context->services->charge(context, row, room->list.count);
+    return charge(context, row, room->list.count);
 }
 
 bool flow_service_drop(flow_context *context, uint32_t row, uint32_t index, flow_value *values,

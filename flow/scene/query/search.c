@@ -178,6 +178,7 @@ static void fold_nearest(flow_query_call *ask, const flow_candidates *batch) {
 }
 
 void flow_candidates_take(flow_query_call *ask, flow_candidates *batch) {
+    ask->tested += batch->count;
     if (ask->except || ask->first_test < ask->search->test_count)
         flow_candidates_filter(ask, batch);
     if (!batch->count) return;

@@ -44,8 +44,10 @@ typedef struct flow_query_call {
     flow_list_room *out; /* where to list the members, or NULL to fold them */
     bool ordered;
     flow_tally tally;
+    uint32_t steps; /* what it costs, apart from its list: see cost.h */
     /* The search's own. */
     bool failed;
+    uint64_t tested;     /* candidates that went to the tests */
     uint32_t first_test; /* 1 if the choice of groups settles the first */
     unsigned groups;     /* bits */
 } flow_query_call;

@@ -20,6 +20,21 @@ static inline uint32_t run_from(flow_entry entry, flow_context *context, const u
     return rows.last;
 }
 
+/* In an audit each row is a cause of its own. */
+FLOW_COLD static void audit_rows(flow_attachment *attachment, flow_phase phase, flow_run rows,
+                                 const flow_value *args) {
+    const flow_ticker *ticker = &attachment->ticks[phase];
+    const flow_graph *graph = attachment->graph;
+    flow_context *context = attachment->context;
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        if (!flow_bitset_has(&ticker->rows, row)) continue;
+        flow_entry entry =
+            flow_graph_entry(graph, graph->blob->ticks[phase].routine, ticker->variant);
+        flow_audit_enter_loose(flow_scene_of(context), 1);
+        if (!entry.run(context, row, args, entry.data)) flow_close_lists(context);
+    }
+}
+
 /* Each row is looked at when its turn comes, since an earlier one may switch it, or by spawning
  * move the set. */
 static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t from, uint32_t limit,
@@ -35,6 +50,11 @@ static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t fro
             uint64_t ahead = word < limit / 64 ? UINT64_MAX : ~(UINT64_MAX << limit % 64);
             if (word == from / 64) ahead &= UINT64_MAX << from % 64;
             for (uint64_t bits; (bits = ticker->rows.words[word] & ahead);) {
+                if (FLOW_UNLIKELY(flow_scene_of(context)->auditing)) {
+                    audit_rows(attachment, phase,
+                               (flow_run){word * 64 + flow_lowest_bit(bits), limit}, args);
+                    return;
+                }
                 uint32_t last = run_from(entry, context, &ticker->rows.words[word],
                                          word * 64 + flow_lowest_bit(bits), limit, args);
                 ahead &= (UINT64_MAX - 1) << last % 64;
@@ -60,7 +80,7 @@ static uint32_t run_linked(flow_attachment *attachment, flow_phase phase, uint32
     flow_context *context = attachment->context;
     flow_value args[2] = {{.number = dt}};
     uint32_t first = 0, end;
-    while (ticker->pass && first < limit) {
+    while (ticker->pass && first < limit && !flow_scene_of(context)->auditing) {
         first = flow_bitset_next(&ticker->rows, first, limit);
         if (first >= limit) break;
         if (ticker->sparse) {
@@ -100,15 +120,17 @@ static void run_def(flow_scene *scene, flow_attachment *attachment, flow_phase p
     for (uint32_t first = 0, end = 0; flow_bitset_run(ticking, limit, &first, &end); first = end) {
         if (tick->rows) {
             flow_rows rows = flow_table_rows(table, first, end);
+            if (scene->auditing) flow_audit_enter_loose(scene, end - first);
             flow_table_pin(table);
             flow_succeeded(scene, tick->rows(scene, &rows, dt, tick->user));
             flow_table_unpin(scene, table);
             continue;
         }
-        for (uint32_t row = first; row < end; row++)
-            if (flow_bitset_has(ticking, row))
-                flow_succeeded(scene,
-                               tick->each(scene, table->context->entities[row], dt, tick->user));
+        for (uint32_t row = first; row < end; row++) {
+            if (!flow_bitset_has(ticking, row)) continue;
+            if (FLOW_UNLIKELY(scene->auditing)) flow_audit_enter_loose(scene, 1);
+            flow_succeeded(scene, tick->each(scene, table->context->entities[row], dt, tick->user));
+        }
     }
 }
 
@@ -121,13 +143,24 @@ static void note_crowd(flow_scene *scene, flow_ticker *ticker, uint32_t rows) {
     ticker->crowded = scene->wants_columns = true;
 }
 
+/* A pass that workers could have run has no checkpoints, since they have none. */
 static void run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase phase, double dt) {
     uint32_t limit = flow_tick_end(scene, attachment->table);
     if (attachment->ticks[phase].sparse) note_crowd(scene, &attachment->ticks[phase], limit);
-    if (attachment->graph)
+    const flow_graph *graph = attachment->graph;
+    bool unchecked = graph && graph->ticks[phase][FLOW_PLAIN].independent;
+    uint64_t checkpoint = scene->checkpoint;
+    if (unchecked) scene->checkpoint = 0;
+    scene->ticking = attachment;
+    if (graph)
         run_graph(attachment, phase, limit, dt);
     else
         run_def(scene, attachment, phase, limit, dt);
+    scene->ticking = NULL;
+    if (FLOW_UNLIKELY(scene->auditing))
+        flow_audit_enter_loose(scene, 1);
+    else if (unchecked)
+        scene->checkpoint = checkpoint;
 }
 
 /* Tells indexes what an unwatched tick may have moved, and drains the queue. */
@@ -173,7 +206,7 @@ static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, 
 /* Runs the pass of `first` on all threads, in a better order or in batches. It may take passes that
  * follow too, and returns the last. If it returns NULL it has changed nothing. */
 static flow_attachment *run_on_workers(flow_scene *scene, flow_attachment *first, double dt) {
-    if (scene->tracing || scene->profiling) return NULL;
+    if (scene->tracing || scene->profiling || scene->auditing) return NULL;
     return first->graph ? flow_sweep(scene, first, dt) : flow_share_host_pass(scene, first, dt);
 }
 

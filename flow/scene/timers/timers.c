@@ -3,9 +3,9 @@
 #include "scene/timers/timers.h"
 
 #include "base/float_environment.h"
-#include "scene/core/budget.h"
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
+#include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
 
@@ -81,6 +81,7 @@ static inline void release(flow_timers *timers, uint32_t link) {
     timer->next = *spare;
     *spare = link;
     timers->count -= timer->count;
+    timers->ended += timer->count;
 }
 
 /* An entity's index takes 26 bits, its generation 16, and the code of an event or a resume 21. */
@@ -124,6 +125,7 @@ static void squeeze(flow_timers *timers, flow_timer *group, uint32_t left) {
         to += next - at;
     }
     timers->count -= group->count - left;
+    timers->ended += group->count - left;
     group->count = (uint16_t)left;
     group->used = (uint16_t)(to - first);
 }
@@ -344,15 +346,21 @@ static inline uint32_t take_due(flow_timers *timers, uint64_t clock) {
     return near;
 }
 
+static bool may_catch_up(flow_scene *scene, uint32_t code, flow_entity entity) {
+    if (!scene->budget) flow_audit_begin(scene);
+    if (scene->auditing)
+        return flow_audit_catch_up(scene, code, entity, flow_receiver(scene, code, entity));
+    scene->budget--;
+    return true;
+}
+
 static void repeat(flow_scene *scene, uint32_t link, uint64_t period) {
     flow_timers *timers = scene->timers;
     flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint64_t clock = scene->world.clock;
     timer->due += period;
     if (timer->due <= clock) {
-        const char *receiver =
-            scene->budget ? NULL : flow_receiver(scene, timer->code, timer->entity);
-        if (flow_charge(scene, 1, receiver)) {
+        if (may_catch_up(scene, timer->code, timer->entity)) {
             push_heap(timers, link);
             return;
         }
@@ -361,17 +369,28 @@ static void repeat(flow_scene *scene, uint32_t link, uint64_t period) {
     place(timers, clock, link);
 }
 
-/* Fires the record at `at`, and those like it that follow unless one of them may be cancelled. */
+/* Fires the record at `at`, and those like it that follow unless one of them may be cancelled.
+ * `words` counts down to the next review. */
 static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const flow_value *at,
-                                     const flow_value *end) {
+                                     const flow_value *end, ptrdiff_t *words) {
     const flow_value *next = at + 2 + at->head.words;
     flow_slot slot = flow_locate(&scene->world, at[1].entity);
     uint32_t code = at->head.event;
     if (is_stale(scene, sequence, at, slot.prefab)) return next;
+    if (FLOW_UNLIKELY(*words <= 0)) {
+        flow_review(scene);
+        *words = FLOW_REVIEW_WORDS;
+    }
+    if (FLOW_UNLIKELY(scene->auditing)) {
+        flow_deliver_audited(scene, at, false);
+        return next;
+    }
     const flow_route *route = flow_route_of(scene, code, slot.prefab);
     if (next < end && sequence > *last_cancel(scene, slot.prefab, code))
-        return flow_dispatch_burst(scene, route, slot.row, at, end);
-    flow_dispatch(route, at[1].entity, slot.row, at + 2);
+        next = flow_dispatch_burst(scene, route, slot.row, at, flow_burst_end(at, *words, end));
+    else
+        flow_dispatch(route, at[1].entity, slot.row, at + 2);
+    *words -= next - at;
     return next;
 }
 
@@ -401,6 +420,7 @@ void flow_fire_timers(flow_scene *scene) {
         flow_value words[FLOW_TIMER_HEAD + FLOW_TIMER_ROOM];
     } copy;
     const flow_value *records = copy.words + FLOW_TIMER_HEAD;
+    ptrdiff_t words = FLOW_REVIEW_WORDS;
     timers->firing = &copy.timer;
     for (uint32_t link; (link = take_due(timers, scene->world.clock));) {
         flow_timer *timer = flow_timer_at(timers->pool.items, link);
@@ -418,7 +438,7 @@ void flow_fire_timers(flow_scene *scene) {
             release(timers, link);
         if (copy.timer.count > 2 && flow_is_large(scene)) prefetch(scene, records, end);
         for (const flow_value *at = records; at < end;) {
-            at = fire(scene, copy.timer.sequence, at, end);
+            at = fire(scene, copy.timer.sequence, at, end, &words);
             if (scene->queue.count) flow_drain(scene);
         }
     }

@@ -18,6 +18,7 @@ typedef struct flow_timers {
     FLOW_ARRAY(flow_value) pool;
     uint32_t *wheel; /* each list has the newest first */
     uint32_t heap, due, count;
+    uint32_t ended;    /* all that has ever been taken from `count`, modulo 2^32 */
     uint64_t sequence; /* of the last one started */
     flow_map cancels;  /* an entity and a code: the sequence at their last cancel */
     /* By a hash of the due time, the newest group for it, which more timers may join. */

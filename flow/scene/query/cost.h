@@ -1,0 +1,24 @@
+/* What a search takes from the budget. The time that it took depends on the plan, so it is charged
+ * for the members that any plan has to look at: those in its shape that pass the test on its key.
+ */
+#ifndef FLOW_SCENE_QUERY_COST_H
+#define FLOW_SCENE_QUERY_COST_H
+
+#include "scene/query/search.h"
+
+enum { FLOW_FREE_MEMBERS = 256 };
+
+/* For members that are tested, folded or handed to the host. */
+static inline uint32_t flow_steps_for(uint64_t members) {
+    return members < FLOW_FREE_MEMBERS ? 0 : (uint32_t)(members / 2);
+}
+
+/* For members that are only counted. */
+static inline uint32_t flow_steps_for_count(uint64_t members) {
+    return flow_steps_for(members) / 8;
+}
+
+/* flow_search_run(), which also sets ask->steps. */
+bool flow_search_priced(flow_query_call *ask);
+
+#endif
