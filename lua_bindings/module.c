@@ -19,6 +19,7 @@ flow_scene *flow_lua_to_scene(lua_State *L, int index) {
     binding *scene = flow_binding_at(L, index);
     if (!scene) return NULL;
     flow_binding_expect_host(scene);
+    scene->shared = true;
     return scene->scene;
 }
 

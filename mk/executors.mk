@@ -1,6 +1,6 @@
 # The headers that generated C carries, as string literals for flow/codegen/c/emit.c.
-CARRIED_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/timer_group.h flow/abi/context.h \
-	flow/abi/native_module.h flow/codegen/c/prelude.h
+CARRIED_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/timer_group.h flow/abi/sparse.h \
+  flow/abi/context.h	flow/abi/native_module.h flow/codegen/c/prelude.h
 GENERATED_HEADERS += $(BUILD)/generated/carried_headers.inc
 
 $(BUILD)/generated/carried_headers.inc: $(CARRIED_HEADERS)

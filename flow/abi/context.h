@@ -4,6 +4,7 @@
 #define FLOW_ABI_CONTEXT_H
 
 #include "abi/operations.h"
+#include "abi/sparse.h"
 #include "abi/timer_group.h"
 
 #include <string.h>
@@ -153,6 +154,18 @@ static inline void *flow_cell_in(flow_cells cells, size_t row) {
     return cells.base + row * cells.stride;
 }
 
+/* An entry of the flow_sparse that holds one word of a property in each prefab. */
+typedef struct flow_prefab_cells {
+    uint32_t prefab;
+    flow_cells cells;
+} flow_prefab_cells;
+
+/* They have no base if the prefab lacks the property or has never had a row. */
+static inline flow_cells flow_cells_in(const flow_sparse *by_prefab, uint32_t prefab) {
+    const flow_prefab_cells *found = flow_sparse_find(by_prefab, sizeof *found, prefab);
+    return found->cells;
+}
+
 typedef struct flow_context flow_context;
 
 /* `values` holds `count` words and has room for the results, which replace them from the start.
@@ -180,8 +193,8 @@ struct flow_context {
     flow_cells streams;
     char *records; /* by row, each of `record_size` bytes; NULL if every cell is a column */
     size_t record_size;
-    const flow_cells *const *remote; /* [remote cell][prefab], with no base if it lacks the cell */
-    flow_members *list;              /* the one that the last SELECT to be still open pushed */
+    const flow_sparse *const *remote; /* [remote cell]: see flow_cells_in() */
+    flow_members *list;               /* the one that the last SELECT to be still open pushed */
     /* What executors append to. A worker's have no room, so that its calls can be held back. */
     flow_records *queue, *posted, *requests;
     flow_timer *const *open_groups;
@@ -244,7 +257,7 @@ static inline bool flow_only_appends(uint32_t service) {
     static inline flow_##K flow_fetch_##K(const flow_context *context, uint32_t cell,              \
                                           flow_entity entity) {                                    \
         flow_slot slot = flow_locate(context->world, entity);                                      \
-        flow_cells cells = context->remote[cell][slot.prefab];                                     \
+        flow_cells cells = flow_cells_in(context->remote[cell], slot.prefab);                      \
         return cells.base ? *(const flow_##K *)flow_cell_in(cells, slot.row) : 0;                  \
     }
 FLOW_KINDS(FLOW_FETCH)

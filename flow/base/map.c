@@ -28,6 +28,20 @@ bool flow_map_set(const flow_allocator *allocator, flow_map *map, uint64_t key, 
     return true;
 }
 
+/* The rest of the run is put in again, since some of it may have passed over the key's place. */
+void flow_map_remove(flow_map *map, uint64_t key) {
+    flow_map_entry *entry = map->count ? flow_map_probe(map, key) : NULL;
+    if (!entry || !entry->key) return;
+    *entry = (flow_map_entry){0};
+    map->count--;
+    uint32_t mask = map->capacity - 1;
+    for (uint32_t at = (uint32_t)(entry - map->entries) + 1; map->entries[at & mask].key; at++) {
+        flow_map_entry moved = map->entries[at & mask];
+        map->entries[at & mask] = (flow_map_entry){0};
+        *flow_map_probe(map, moved.key) = moved;
+    }
+}
+
 void flow_map_clear(flow_map *map) {
     if (map->count) memset(map->entries, 0, map->capacity * sizeof *map->entries);
     map->count = 0;

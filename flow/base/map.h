@@ -31,6 +31,7 @@ static inline uint64_t flow_map_get(const flow_map *map, uint64_t key) {
 bool flow_map_reserve(const flow_allocator *allocator, flow_map *map, size_t more);
 /* Cannot fail for a key that the map has, or that there is room for. */
 bool flow_map_set(const flow_allocator *allocator, flow_map *map, uint64_t key, uint64_t value);
+void flow_map_remove(flow_map *map, uint64_t key);
 void flow_map_clear(flow_map *map);
 void flow_map_free(const flow_allocator *allocator, flow_map *map);
 

@@ -50,6 +50,14 @@ typedef enum flow_role {
     FLOW_ROLE_EFFECT_COUNT /* its contributions, an int; only present if the graph reads it */
 } flow_role;
 
+/* What a reload or a restore does with a node's state that running instances lack. */
+typedef enum flow_lack {
+    FLOW_LACK_DEFAULT, /* it starts at its default, since only a new node can lack it */
+    FLOW_LACK_LISTED,  /* likewise, but the node may have run without keeping it, so it is listed */
+    FLOW_LACK_STOPS,   /* where "node.on" is true the node cannot go on: it stops, and is listed */
+    FLOW_LACK_BIT /* plus n: "node.arrived[x]" is bit n of "node.arrived" in a save of format 1 */
+} flow_lack;
+
 /* What each instance has. Field i's cells (one, or three for a vec3) follow field i - 1's. */
 typedef struct flow_blob_field {
     flow_value value[FLOW_MAX_VALUE_WORDS]; /* the template */
@@ -59,6 +67,7 @@ typedef struct flow_blob_field {
     /* For the bool that holds whether a tick node or tween is on, 1 + its phase; else 0. A row
      * ticks in a phase if the tick is FLOW_TICK_ALWAYS or one of that phase's switches is true. */
     uint32_t switches;
+    uint32_t lack, unused; /* flow_lack */
 } flow_blob_field;
 
 /* Every declared property, own or not, and each other behaviour's variable that is used: what is

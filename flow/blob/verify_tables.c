@@ -175,6 +175,12 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
         !check_value(t, field->type, field->value) || !check_role(t, field) ||
         !require(t, field->switches <= (can_switch ? FLOW_PHASE_COUNT : 0U),
                  "it cannot switch a tick") ||
+        !require(t,
+                 field->lack <= (field->role != FLOW_ROLE_STATE ? 0U
+                                 : field->type == FLOW_BOOL     ? FLOW_LACK_BIT + 31U
+                                                                : FLOW_LACK_STOPS) &&
+                     !field->unused,
+                 "unknown rule for instances that lack it") ||
         !check_cells(t, field->cell, field->type, next, index + 1 == t->blob->fields.count,
                      t->blob->cell_count))
         return false;

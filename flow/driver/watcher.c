@@ -191,8 +191,8 @@ flow_status flow_watcher_poll(flow_watcher *watcher, bool *reloaded, flow_droppe
     attempt work = start_attempt(watcher);
     flow_graph *graph = NULL;
     flow_status status = compile(watcher, &work, &graph, error);
-    if (status == FLOW_OK && flow_runs_graph(scene, watcher->graph)) {
-        status = flow_reload(scene, watcher->graph, graph, dropped, user);
+    if (status == FLOW_OK) {
+        status = flow_follow_edit(scene, watcher->graph, graph, dropped, user);
         if (status != FLOW_OK)
             flow_error_set(error, status, "%s: %s", watcher->path, scene->error.message);
     }

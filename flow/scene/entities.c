@@ -4,6 +4,7 @@
 #include "scene/events/dispatch.h"
 #include "scene/link/routes.h"
 #include "scene/storage/layout.h"
+#include "scene/storage/properties.h"
 #include "scene/storage/slots.h"
 
 /* ---- Spawning -------------------------------------------------------------------------------- */
@@ -12,7 +13,7 @@
 static bool announce(flow_scene *scene, flow_table *table) {
     if (table->ticks) flow_note_row(table, table->count - 1);
     flow_row_changed(scene, table, table->count - 1);
-    return scene->events.items[FLOW_SPAWNED].routes[table->prefab].run != flow_deliver_nothing;
+    return flow_route_of(scene, FLOW_SPAWNED, table->prefab)->run != flow_deliver_nothing;
 }
 
 void flow_end_spawn(flow_scene *scene, flow_table *table, flow_entity entity) {
@@ -24,6 +25,8 @@ static flow_status check_overrides(flow_scene *scene, const flow_table *table,
                                    const flow_override *overrides, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (flow_column_of(table, overrides[i].property)) continue;
+        flow_value value = overrides[i].value[0];
+        if (flow_successor_column(scene, table, overrides[i].property, &value)) continue;
         const flow_property_info *info = flow_describe_property(scene, overrides[i].property);
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "prefab \"%s\" has no property \"%s\"",
                            table->name, info ? info->name : "");
@@ -36,7 +39,11 @@ static flow_status spawn_with(flow_scene *scene, flow_table *table, const flow_o
     FLOW_TRY(flow_begin_spawn(scene, table, entity));
     for (size_t i = 0; i < count; i++) {
         uint32_t column = flow_column_of(table, overrides[i].property);
-        for (uint32_t k = 0; k < flow_type_words((flow_type)table->columns[column].type); k++)
+        flow_value first = overrides[i].value[0];
+        if (FLOW_UNLIKELY(!column))
+            column = flow_successor_column(scene, table, overrides[i].property, &first);
+        flow_cell_store(table, column, table->count - 1, first);
+        for (uint32_t k = 1; k < flow_type_words((flow_type)table->columns[column].type); k++)
             flow_cell_store(table, column + k, table->count - 1, overrides[i].value[k]);
     }
     return FLOW_OK;

@@ -1,11 +1,13 @@
 /* A scene's life. This joins all the parts. */
 #include "base/cpu.h"
 #include "scene/budget/budget.h"
+#include "scene/core/names.h"
 #include "scene/core/records.h"
 #include "scene/effects/accumulator.h"
 #include "scene/link/declare.h"
 #include "scene/link/prefab.h"
 #include "scene/link/routes.h"
+#include "scene/link/successors.h"
 #include "scene/linker/linker.h"
 #include "scene/query/queries.h"
 #include "scene/services.h"
@@ -25,7 +27,9 @@ static bool open_arrays(flow_scene *scene) {
     const flow_allocator *allocator = &scene->def.allocator;
     flow_table *none = flow_arena_take(&scene->arena, 1, sizeof *none);
     if (!none) return false;
+    static const flow_property_column no_columns[2];
     none->name = "";
+    none->column_of.entries = (void *)no_columns;
     return flow_push(allocator, &scene->tables, none) &&
            flow_push(allocator, &scene->events, (flow_event_entry){.head.bits = UINT64_MAX}) &&
            flow_push(allocator, &scene->properties, (flow_property_entry){0}) &&
@@ -41,8 +45,7 @@ static bool open_scene(flow_scene *scene) {
         !flow_slots_reserve(&scene->def.allocator, &scene->world, &scene->slot_capacity, 1))
         return false;
     scene->world.slots[scene->world.slot_count++] = (flow_slot){0};
-    if (flow_make_prefab_room(scene) != FLOW_OK ||
-        flow_declare_event(scene, &(flow_event_def){.name = "spawned"}, NULL) != FLOW_OK ||
+    if (flow_declare_event(scene, &(flow_event_def){.name = "spawned"}, NULL) != FLOW_OK ||
         flow_declare_event(scene, &(flow_event_def){.name = "destroyed"}, NULL) != FLOW_OK)
         return false;
     /* No record from outside can have the head of a built-in event. */
@@ -66,10 +69,11 @@ flow_scene *flow_scene_new(const flow_scene_def *def) {
     scene->link_code = flow_link_code;
     scene->layout_changed = flow_layout_changed;
     scene->avx2 = flow_cpu_has_avx2();
-    scene->arena.allocator = scene->by_prefab.allocator = settled.allocator;
+    scene->arena.allocator = settled.allocator;
     scene->mixed_seed = flow_mix_stream(settled.seed);
     scene->phase = FLOW_PHASE_COUNT;
     scene->nowhere = flow_arena_take(&scene->arena, 1, sizeof *scene->nowhere);
+    if (scene->nowhere) scene->nowhere->world = &scene->world;
     if (scene->nowhere && open_scene(scene)) return scene;
     flow_scene_free(scene);
     return NULL;
@@ -77,10 +81,8 @@ flow_scene *flow_scene_new(const flow_scene_def *def) {
 
 static void free_declarations(flow_scene *scene) {
     const flow_allocator *allocator = &scene->def.allocator;
-    for (uint32_t i = 0; i < scene->events.count; i++)
-        flow_array_free(allocator, &scene->events.items[i].subscribers.listeners);
-    for (uint32_t i = 0; i < scene->properties.count; i++)
-        flow_array_free(allocator, &scene->properties.items[i].subscribers.listeners);
+    flow_declarations_undo(scene, (flow_mark){1, 1, 1, 1, 1});
+    flow_map_free(allocator, &scene->listener_codes);
     flow_array_free(allocator, &scene->tables);
     flow_array_free(allocator, &scene->events);
     flow_array_free(allocator, &scene->properties);
@@ -89,9 +91,8 @@ static void free_declarations(flow_scene *scene) {
     flow_array_free(allocator, &scene->node_types);
     flow_array_free(allocator, &scene->bindings);
     flow_array_free(allocator, &scene->behaviours);
-    flow_map_free(allocator, &scene->texts);
+    flow_names_free(scene);
     flow_map_free(allocator, &scene->numbers);
-    flow_arena_free(&scene->by_prefab);
     flow_arena_free(&scene->arena);
 }
 
@@ -103,6 +104,7 @@ void flow_scene_free(flow_scene *scene) {
         scene->tables.count--;
     }
     if (scene->close_library) scene->close_library(scene->library);
+    flow_successors_free(scene);
     flow_threads_free(scene);
     flow_queries_free(scene);
     flow_accumulators_free(scene);

@@ -185,6 +185,8 @@ FLOW_COLD static flow_table *resolve_spawn(flow_context *context, uint32_t index
         }
         site->converts |= table->columns[site->columns[i]].type != pins[i].type;
     }
+    site->next_resolved = scene->resolved_spawns;
+    scene->resolved_spawns = site;
     return site->table = table;
 }
 

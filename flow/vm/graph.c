@@ -97,6 +97,8 @@ flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_opt
     made->makes_code = by_default && !options->native && made->avx2;
     made->may_be_linked = by_default;
     made->scratch_size = FLOW_STEPPED_SCRATCH;
+    static atomic_ullong serials;
+    made->serial = atomic_fetch_add(&serials, 1) + 1;
     atomic_init(&made->holds, 1);
     /* The copy is what is verified: it is aligned, and nobody else can change it. */
     void *copy = flow_resize(&made->allocator, NULL, 0, size);

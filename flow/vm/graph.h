@@ -22,6 +22,7 @@ struct flow_graph {
     bool may_be_linked; /* a scene may run its own C in place of the graph's code */
     bool makes_code;    /* or make machine code */
     atomic_uint holds;
+    uint64_t serial;     /* from 1; no two graphs of a process have the same */
     size_t scratch_size; /* what flow_context's scratch needs; it keeps nothing between calls */
     flow_tick_plan ticks[FLOW_PHASE_COUNT][FLOW_VARIANT_COUNT];
     const bool *stored;        /* [field]: whether any routine stores to it */

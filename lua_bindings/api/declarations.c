@@ -57,6 +57,7 @@ static void read_default(lua_State *L, binding *scene, flow_pin field, flow_valu
         values->name = field.name;
         flow_binding_extend_shape(values, field.type, NULL);
         flow_binding_read_field(L, scene, values, 0, value);
+        if (field.type == FLOW_NAME) flow_binding_symbol(L, scene, -1, ROLE_TEXT); /* pins it */
     }
     lua_pop(L, 1);
 }

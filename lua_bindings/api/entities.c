@@ -43,9 +43,29 @@ static int scene_spawn(lua_State *L) {
     return push_spawned(L, scene, 1, prefab, overrides, count);
 }
 
+/* The spawner as it would be made now, if a reload has given one of its variables another type. Its
+ * memory is scratch. */
+static const spawner *as_of_now(lua_State *L, const spawner *made) {
+    bool same = true;
+    for (uint32_t i = 0; i < made->count; i++)
+        same &= made->properties[i] == made->symbols[i]->property;
+    if (same) return made;
+    spawner *now = flow_binding_scratch(L, sizeof *now + sizeof(shape) +
+                                               FLOW_MAX_WORDS * sizeof(struct shape_word));
+    shape *values = (shape *)(now + 1);
+    *values = (shape){.kind = made->values->kind, .name = made->values->name};
+    *now = *made;
+    now->values = values;
+    for (uint32_t i = 0; i < made->count; i++) {
+        now->properties[i] = made->symbols[i]->property;
+        flow_binding_extend_shape(values, made->symbols[i]->property_type, made->symbols[i]->text);
+    }
+    return now;
+}
+
 static int run_spawner(lua_State *L) {
     binding *scene = binding_of(L);
-    const spawner *made = lua_touserdata(L, lua_upvalueindex(3));
+    const spawner *made = as_of_now(L, lua_touserdata(L, lua_upvalueindex(3)));
     flow_value words[FLOW_MAX_WORDS];
     flow_override overrides[FLOW_MAX_PINS];
     check_values(L, scene, 1, made->values, words);
@@ -70,6 +90,7 @@ static int scene_spawner(lua_State *L) {
             flow_binding_raise(L, "prefab \"%s\" has no property \"%s\"", prefab->text,
                                property->text);
         made->properties[i] = property->property;
+        made->symbols[i] = property;
         flow_binding_extend_shape(values, property->property_type, property->text);
     }
     flow_binding_push_closure(L, run_spawner, made);

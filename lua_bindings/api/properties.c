@@ -87,7 +87,8 @@ static int scene_property(lua_State *L) {
 
 static int scene_has(lua_State *L) {
     binding *scene = binding_self(L);
-    symbol *property = check_symbol(L, scene, 3, ROLE_TEXT);
+    symbol *property = symbol_at(L, scene, 3);
+    if (!property) property = flow_binding_symbol(L, scene, 3, ROLE_PROPERTY);
     bool known = flow_binding_find_role(L, scene, property, ROLE_PROPERTY);
     flow_prefab prefab = flow_prefab_of(scene->scene, check_entity(L, 2));
     lua_pushboolean(L,

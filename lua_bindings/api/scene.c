@@ -24,6 +24,7 @@ static int scene_busy(lua_State *L) {
 static int scene_update(lua_State *L) {
     binding *scene = binding_self(L);
     double dt = check_number(L, 2, "a number of seconds");
+    flow_binding_collect_names(L, scene);
     entry call;
     begin_running(L, scene, &call, 1);
     end_running(scene, &call, flow_update(scene->scene, dt));
@@ -48,6 +49,7 @@ static int run_for_host(lua_State *L) {
     binding *scene = binding_of(L);
     const host_body *body = scene->host;
     scene->host = NULL;
+    flow_binding_collect_names(L, scene);
     if (!body) flow_binding_raise(L, "only flow_lua_run() may call this");
     entry call;
     begin_running(L, scene, &call, 1);

@@ -29,6 +29,8 @@ enum {
     ANCHOR_LISTENERS,  /* number -> callback */
     ANCHOR_BEHAVIOURS, /* behaviour -> the memory of its flow_behaviour_def */
     ANCHOR_SCRATCH,
+    ANCHOR_NAME_CACHE, /* these two are ffi/install.lua's tables of names, or false */
+    ANCHOR_TEXT_CACHE,
     ANCHOR_OPEN_ROWS, /* these two come from rows.lua */
     ANCHOR_COLUMN_METATABLE,
     ANCHOR_THUNK_FOR, /* these four come from ffi/callbacks.lua */
@@ -73,6 +75,7 @@ typedef struct symbol {
     const char *text;
     int slot;
     bool interned;
+    bool pinned; /* something may keep its address; the rest go in flow_binding_collect_names() */
     flow_name name;
     flow_property property;
     flow_type property_type;
@@ -130,7 +133,12 @@ struct binding {
     /* Open addressing, at most half full. */
     symbol **by_address, **by_name;
     uint32_t symbol_mask, symbol_count;
+    uint32_t pinned_count;
+    flow_property last_refreshed; /* see flow_binding_refresh_properties() */
+    size_t collect_at; /* the number of symbols that are not pinned at which they are dropped */
+    bool shared;       /* the host has the flow_scene, and so may keep any of its names */
     int anchor_count;
+    int free_slot; /* in the anchors, where it holds the next; or 0 */
     int64_t last_listener;
     callback *free_callbacks, *log, *trace;
     bool silent; /* `log` goes nowhere */

@@ -11,6 +11,7 @@ typedef struct spawner {
     flow_prefab prefab;
     uint32_t count;
     flow_property properties[FLOW_MAX_PINS];
+    const symbol *symbols[FLOW_MAX_PINS]; /* whose properties a reload may change */
 } spawner;
 
 static inline void spawner_fill(const spawner *made, const flow_value *words,

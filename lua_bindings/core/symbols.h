@@ -37,7 +37,15 @@ typedef enum symbol_role {
 } symbol_role;
 
 void flow_binding_start_symbols(lua_State *L, binding *scene, int anchors);
-/* The symbol of the string at `index`, or of some text. Raises if it is not a string. */
+static inline bool names_are_due(const binding *scene) {
+    return scene->symbol_count - scene->pinned_count >= scene->collect_at;
+}
+
+/* If enough strings have been met as mere names, and the scene is idle, forgets them and the names
+ * that the scene no longer holds. */
+void flow_binding_collect_names(lua_State *L, binding *scene);
+/* The symbol of the string at `index`, or of some text. Raises if it is not a string. Unless it is
+ * asked for as ROLE_TEXT or is found to name a declaration, it is good until the next look-up. */
 symbol *flow_binding_symbol(lua_State *L, binding *scene, int index, symbol_role role);
 symbol *flow_binding_symbol_of(lua_State *L, binding *scene, const char *text);
 /* Fills in one role, and returns whether the scene has such a thing. */
@@ -52,7 +60,7 @@ BINDING_COLD symbol *flow_binding_resolve_at(lua_State *L, binding *scene, int i
 
 BINDING_INLINE bool symbol_has(const symbol *found, symbol_role role) {
     switch (role) {
-    case ROLE_TEXT: return true;
+    case ROLE_TEXT: return found->pinned;
     case ROLE_NAME: return found->interned;
     case ROLE_PROPERTY: return found->property;
     case ROLE_EVENT: return found->event;

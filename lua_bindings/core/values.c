@@ -3,8 +3,9 @@
 #include <stdio.h>
 
 void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name) {
-    symbol *found = flow_binding_symbol_of(L, scene, flow_name_text(binding_open(L, scene), name));
-    lua_rawgeti(L, ANCHORS, flow_binding_resolve(L, scene, found, ROLE_NAME)->slot);
+    luaL_checkstack(L, 1, NULL);
+    lua_pushstring(L, flow_name_text(binding_open(L, scene), name));
+    flow_binding_resolve_at(L, scene, -1, ROLE_NAME);
 }
 
 int flow_binding_push_values(lua_State *L, binding *scene, const shape *values,

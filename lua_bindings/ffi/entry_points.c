@@ -149,7 +149,7 @@ static int update_on_fiber(void *argument) {
 }
 
 static int update(binding *scene, double dt) {
-    if (!scene->scene) return DECLINED;
+    if (!scene->scene || names_are_due(scene)) return DECLINED;
     if (scene->no_lua_callbacks) return begun(flow_update(scene->scene, dt));
     scene->resumable.dt = dt;
     return may_suspend(scene) ? begin_resumable(scene, update_on_fiber) : DECLINED;
@@ -420,6 +420,8 @@ static const struct constant {
     CONSTANT(FAILED),
     CONSTANT(STAGED),
     CONSTANT(ROLE_NAME),
+    CONSTANT(ANCHOR_NAME_CACHE),
+    CONSTANT(ANCHOR_TEXT_CACHE),
     CONSTANT(ROLE_PROPERTY),
     CONSTANT(ROLE_EVENT),
     CONSTANT(ROLE_FUNCTION),

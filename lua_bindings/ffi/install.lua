@@ -87,6 +87,9 @@ function direct.install(scene, private)
     end,
   }
   parts.ffi_callbacks.install(scene._state)
+  -- symbols.c empties these when it collects names.
+  private.anchors[constants.ANCHOR_NAME_CACHE] = scene._state.names
+  private.anchors[constants.ANCHOR_TEXT_CACHE] = scene._state.texts
   -- Each tick gets a loop of its own, and so a trace of its own.
   return function() return assert(load(TICK_LOOP, "=flow.tick"))(C.chunk(binding), C.ticking, ffi.cast) end
 end

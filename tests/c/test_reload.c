@@ -60,7 +60,7 @@ static void timers_follow_their_nodes_and_their_values_their_names(void **state)
                       "'say': {'type': 'log', 'message': 'new',"
                       "        'args': {'a': {'from': 'new.a'}, 'b': {'from': 'new.b'}}}}"));
     STORY("[g: state \"old.b\"] [g: state \"old.c\"] [g: timer \"old.done\": value \"c\"] "
-          "[g: timer \"gone.done\"]");
+          "[g: timer \"old.done\": value \"a\"] [g: timer \"gone.done\"]");
     stage_run(2, 1);
     STORY("new a=(0, 0, 0) b=5 new a=(0, 0, 0) b=6");
 }
@@ -90,7 +90,12 @@ static void a_variable_may_change_its_type_and_a_graph_its_name(void **state) {
     flow_property old = flow_find_property(stage, "g.v");
     OK(reload("g", "'variables': {'v': {'type': 'number'}}, 'nodes': {}"));
     assert_true(stage_get(entity, "g.v").number == 3);
-    REFUSED(flow_set(stage, entity, old, &INT(0)), FLOW_ERROR_UNKNOWN, "no variable");
+    flow_value value;
+    stage_set(entity, "g.v", NUMBER(0.5));
+    REFUSED(flow_get(stage, entity, old, &value), FLOW_ERROR_UNKNOWN, "no such value as an int");
+    OK(flow_set(stage, entity, old, &INT(3)));
+    OK(flow_get(stage, entity, old, &value));
+    assert_int_equal(value.integer, 3);
     OK(reload("h", "'variables': {'v': {'type': 'number'}}, 'nodes': {},"
                    "'properties': {'fresh': {'type': 'int', 'default': 4}}"));
     assert_true(stage_get(entity, "h.v").number == 3);

@@ -4,7 +4,8 @@ local check = require "check"
 
 local TOPICS = {
   "properties", "entities", "death", "events", "ticks", "columns", "functions", "declarations", "graphs", "armies",
-  "live", "pitfalls", "crossing", "hosting", "garbage", "jit",
+  "live",
+  "edits", "names", "pitfalls", "crossing", "hosting", "garbage", "jit",
 }
 
 local wanted, passed, failed = arg[1] or "", 0, 0

@@ -37,7 +37,7 @@ typedef struct tally {
 typedef struct trial {
     uint64_t seed;
     random_graph text;
-    flow_graph *stepped, *stripped;
+    flow_graph *stepped, *stripped, *edited;
     const flow_native *native;
 } trial;
 
@@ -91,7 +91,8 @@ static play_result play_way(const trial *t, const way *w, uint32_t frames, FILE 
     options.story = story;
     flow_graph *graph =
         open_again(w->graph.native ? t->stripped : t->stepped, &w->graph, &result.failure);
-    if (w->reloads) options.reloaded = t->stripped;
+    if (w->reloads) options.reloaded = t->seed % 3 ? t->edited : t->stripped;
+    if (t->seed % 3 != 1) options.restored_as = t->edited;
     if (graph) result = play(graph, &options);
     flow_graph_free(graph);
     return result;
@@ -146,6 +147,14 @@ static void count_features(const trial *t, tally *total) {
     }
 }
 
+static bool compile_edited(trial *t, flow_error *error) {
+    random_graph text;
+    bool compiled = random_graph_make_edited(&text, t->seed) &&
+                    !random_graph_compile(&text, (flow_graph_options){0}, &t->edited, error);
+    random_graph_free(&text);
+    return compiled;
+}
+
 static bool prepare(const settings *s, trial *t, flow_buffer *source) {
     flow_error error = {.message = "out of memory"};
     char symbol[32];
@@ -156,6 +165,7 @@ static bool prepare(const settings *s, trial *t, flow_buffer *source) {
                               &error) &&
         !random_graph_compile(&t->text, (flow_graph_options){.strip = true}, &t->stripped,
                               &error) &&
+        compile_edited(t, &error) &&
         (!s->compiler || !flow_graph_emit_c(t->stepped, symbol, add_to_text, source, &error));
     for (size_t phase = 0; ready && phase < FLOW_PHASE_COUNT; phase++)
         if (t->stripped->ticks[phase][FLOW_PLAIN].obstacle == FLOW_READS_OUT_OF_SCOPE)
@@ -236,6 +246,7 @@ static void run_group(const settings *s, uint64_t first, size_t count, tally *to
             ++*(ready[i] && compare_ways(s, t, total) ? &total->agreed : &total->failed);
         flow_graph_free(t->stepped);
         flow_graph_free(t->stripped);
+        flow_graph_free(t->edited);
         random_graph_free(&t->text);
     }
     if (library) dlclose(library);

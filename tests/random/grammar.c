@@ -55,7 +55,7 @@ const char part_interface[] =
     "|`event`: `tell`, `args`: {`amount`: $N, `flag`: $B}|`event`: `tell`, `args`: {`amount`: $N, `flag`: true}}}"
 #define PROPERTY "`property`: {{`health`, `value`: $N|`speed`, `value`: $N|`level`, `value`: $I|`armed`, `value`: $B" \
     "|`position`, `value`: $V|`heading`, `value`: $V|`target`, `value`: $E|`tag`, `value`: $S|`team`, `value`: $I}}"
-#define SECONDS "`seconds`: {{0|0.1|0.25|0.3|0.30000000000000004|$N}}"
+#define SECONDS "`seconds`: {{0|$(0.1$)|$(0.25$)|$(0.3$)|0.30000000000000004|$N}}"
 #define HEARING "{{, `any`: true|, `entity`: `red`}}"
 #define OUT ", `out`: $o"
 #define HELPER(id, type) "},\n  `$@" id "`: {`type`: " type ", "
@@ -122,12 +122,12 @@ const node_template node_templates[] = {
     {ACTING, 0, "`counter`, `limit`: {{2|3|$I}}, `reached`: $o" OUT, "reset", "i:count"},
     {ACTING, 0, "`do_n`, `limit`: {{2|$I}}" OUT, "reset", "i:count"},
     {STATEFUL, 0, "`multi_gate`, `order`: {{`in_order`|`random`}}, `loop`: {{true|false}}, `outs`: [$o, $o, $o]", "reset", "i:index"},
-    {ACTING, 0, "`wait_all`, `events`: [`in`, `other`]" OUT, "other other reset", ""},
+    {ACTING, 0, "`wait_all`, `events`: [$~]" OUT, "other other reset", ""},
     {ACTING, 0, "`cooldown`, " SECONDS ", `blocked`: $o" OUT, "reset", ""},
     {ACTING, INFERRED, "`delay`, " SECONDS ", `args`: {`who`: {`expr`: `$e`}, `x`: {`expr`: `$n`}}, `done`: $l", "restart cancel", "e:who n:x"},
     {STATEFUL, INFERRED, "`debounce`, " SECONDS ", `args`: {`x`: {`expr`: `$i`}}, `done`: $l", "cancel", "i:x"},
-    {STATEFUL, 0, "`timer`, `seconds`: {{0.05|0.2|0.3}}, `out`: $l", "stop", ""},
-    {FULL | IN_BATCH, INFERRED, "`tween`, " SECONDS ", `start`: {`expr`: `$n`}, `end`: {`expr`: `$n`}, `easing`: `{{linear|quad_in|quad_out|quad_in_out"
+    {STATEFUL, 0, "`timer`, `seconds`: $({{0.05|0.2|0.3}}$), `out`: $l", "stop", ""},
+    {FULL | IN_BATCH, INFERRED, "`tween`, " SECONDS ", `start`: {{$(-1.5$)|{`expr`: `$n`}}}, `end`: {{$(4$)|{`expr`: `$n`}}}, `easing`: `{{linear|quad_in|quad_out|quad_in_out"
         "|cubic_in|cubic_out|cubic_in_out|sine_in|sine_out|sine_in_out|back_in|back_out|back_in_out|bounce_out|smooth}}`, `step`: $o, `done`: $o", "stop", "n:value"},
     {FULL, INFERRED, "`tween`, " SECONDS ", `start`: {`expr`: `$v`}, `end`: {`expr`: `$v`}, `step`: $o", "stop", "v:value"},
     {FULL | IN_EFFECT | IN_UPDATE, 0, "`repeat`, `count`: {{2|{`expr`: `$i % 4`}}}, `body`: $o, `done`: $o", "", "i:index"},

@@ -5,6 +5,8 @@
  *   $o                  where an out event leads: later nodes of the same region
  *   $l                  likewise, for an event that fires later and so may lead back
  *   $@                  this node's id
+ *   $(x$)               a literal, which in an edited graph is an expression
+ *   $~                  the events `in` and `other`, which change places in an edited graph
  *   {{a|b}}             one of the choices, which do not nest
  */
 #ifndef GRAMMAR_H

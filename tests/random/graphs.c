@@ -23,13 +23,24 @@ typedef struct maker {
     flow_buffer *text;
     node nodes[MAX_NODES];
     uint32_t count, at; /* `at` is being written */
-    bool heavy, army;
+    bool heavy, army, edited;
     /* The way into one node may be a corridor of so many others that the compiler cuts it into
      * routines. */
     uint32_t corridor_end, corridor_length;
 } maker;
 
 static void expand(maker *m, const char *template, size_t size, uint32_t depth);
+
+/* Handlers and ticks run in order of id, and the host knows a subgraph's variables by its id. */
+static bool is_renamed(const maker *m, uint32_t number) {
+    const node_template *template = m->nodes[number].template;
+    return m->edited && !(template->flags & STARTS) && !strstr(template->text, "`tween`") &&
+           !strstr(template->text, "part.flow");
+}
+
+static char initial_of(const maker *m, uint32_t number) {
+    return is_renamed(m, number) ? 'm' : 'n';
+}
 
 static void write_template(maker *m, const char *template) {
     expand(m, template, strlen(template), 0);
@@ -67,7 +78,8 @@ static bool write_output(maker *m, char type, const char *before, const char *af
         int size = 0;
         const char *word = pick_word(m, m->nodes[source].template->outputs, type, &size);
         if (!word || !can_read(m, source)) continue;
-        flow_buffer_print(m->text, "%sn%u.%.*s%s", before, source, size - 2, word + 2, after);
+        flow_buffer_print(m->text, "%s%c%u.%.*s%s", before, initial_of(m, source), source, size - 2,
+                          word + 2, after);
         return true;
     }
     return false;
@@ -113,11 +125,11 @@ static void write_target(maker *m, uint32_t target, bool other_event, uint32_t *
     if ((*written)++) write_template(m, ", ");
     m->nodes[target].linked |= !event;
     if (event)
-        flow_buffer_print(m->text, "\"n%u.%.*s\"", target, size, event);
+        flow_buffer_print(m->text, "\"%c%u.%.*s\"", initial_of(m, target), target, size, event);
     else if (m->corridor_length && target == m->corridor_end)
         write_template(m, "`c0`{{|, `c0`|, `c5`}}");
     else
-        flow_buffer_print(m->text, "\"n%u\"", target);
+        flow_buffer_print(m->text, "\"%c%u\"", initial_of(m, target), target);
 }
 
 /* In events that fire nothing may be reached from later nodes, and from other regions. */
@@ -131,7 +143,8 @@ static void write_control(maker *m, uint32_t *written) {
     const node_template *template = m->nodes[target].template;
     if (!strstr(template->in_events, event) || strstr(template->in_events, "restart")) return;
     if (from->region == IN_EFFECT && !(template->flags & HEAVY)) return;
-    flow_buffer_print(m->text, "%s\"n%u.%s\"", (*written)++ ? ", " : "", target, event);
+    flow_buffer_print(m->text, "%s\"%c%u.%s\"", (*written)++ ? ", " : "", initial_of(m, target),
+                      target, event);
 }
 
 static void write_links(maker *m, bool may_go_back) {
@@ -184,7 +197,11 @@ static void expand(maker *m, const char *template, size_t size, uint32_t depth) 
         else if (*at != '$')
             flow_buffer_add(m->text, *at == '`' ? "\"" : at, 1);
         else if (*++at == '@')
-            flow_buffer_print(m->text, "n%u", m->at);
+            flow_buffer_print(m->text, "%c%u", initial_of(m, m->at), m->at);
+        else if (*at == '(' || *at == ')')
+            write_template(m, !m->edited ? "" : *at == '(' ? "{`expr`: `" : "`}");
+        else if (*at == '~')
+            write_template(m, m->edited ? "`other`, `in`" : "`in`, `other`");
         else if (*at == 'o' || *at == 'l')
             write_links(m, *at == 'l');
         else if (isupper((unsigned char)*at))
@@ -218,26 +235,28 @@ static void write_file(maker *m, const char *head, const char *last_node) {
     write_template(m, head);
     write_template(m, "`nodes`: {\n");
     for (m->at = 0; m->at < m->count; m->at++) {
-        write_template(m, "  `$@`: {`type`: ");
+        write_template(m, "  `$@`: {");
+        if (is_renamed(m, m->at)) flow_buffer_print(m->text, "\"was\": \"n%u\", ", m->at);
+        write_template(m, "`type`: ");
         write_template(m, m->nodes[m->at].template->text);
         write_template(m, "},\n");
     }
     for (uint32_t i = 1; i <= m->corridor_length; i++)
-        flow_buffer_print(m->text, "  \"c%u\": {\"type\": \"sequence\", \"out\": \"%s%u\"},\n",
-                          i - 1, i < m->corridor_length ? "c" : "n",
+        flow_buffer_print(m->text, "  \"c%u\": {\"type\": \"sequence\", \"out\": \"%c%u\"},\n",
+                          i - 1, i < m->corridor_length ? 'c' : initial_of(m, m->corridor_end),
                           i < m->corridor_length ? i : m->corridor_end);
     write_template(m, last_node);
     write_template(m, "}\n}\n");
 }
 
-bool random_graph_make(random_graph *graph, uint64_t seed) {
+static bool make(random_graph *graph, uint64_t seed, bool edited) {
     static const unsigned ticks[] = {IN_VECTOR, IN_VECTOR, IN_BATCH, IN_BATCH, IN_HANDLER};
     static const uint32_t corridors[] = {210, 210, 395, 1210};
     dice choices = {flow_mix(seed)};
     *graph = (random_graph){0};
     bool army = graph->army = one_in(&choices, 8), may_be_heavy = army || one_in(&choices, 2);
 
-    maker whole = {.dice = &choices, .text = &graph->main, .army = army};
+    maker whole = {.dice = &choices, .text = &graph->main, .army = army, .edited = edited};
     for (uint32_t i = roll(&choices, 3); i > 0; i--)
         plan_region(&whole, IN_HANDLER, 2 + roll(&choices, 9), may_be_heavy);
     plan_region(&whole, army ? IN_BATCH : PICK(&choices, ticks), 2 + roll(&choices, army ? 5 : 12),
@@ -251,12 +270,18 @@ bool random_graph_make(random_graph *graph, uint64_t seed) {
         whole.corridor_length = PICK(&choices, corridors);
     write_file(&whole, "", "");
 
-    maker part = {.dice = &choices, .text = &graph->part, .army = army};
+    maker part = {.dice = &choices, .text = &graph->part, .army = army, .edited = edited};
     plan_region(&part, IN_PART, 2 + roll(&choices, 5), may_be_heavy);
     write_file(&part, part_interface,
                "  `exit`: {`type`: `output`, `args`: {`value`: {`expr`: `vn + 1`} } },\n");
     graph->light = !whole.heavy && !part.heavy;
     return !graph->main.failed && !graph->part.failed;
+}
+
+bool random_graph_make(random_graph *graph, uint64_t seed) { return make(graph, seed, false); }
+
+bool random_graph_make_edited(random_graph *graph, uint64_t seed) {
+    return make(graph, seed, true);
 }
 
 void random_graph_free(random_graph *graph) {

@@ -13,6 +13,9 @@ typedef struct random_graph {
 
 /* The same seed gives the same graph everywhere. Returns false if out of memory. */
 bool random_graph_make(random_graph *graph, uint64_t seed);
+/* That graph after edits which must not change what it does: nodes are renamed, literals become
+ * wires, and the events of each `wait_all` change places. */
+bool random_graph_make_edited(random_graph *graph, uint64_t seed);
 void random_graph_free(random_graph *graph);
 /* Sets `read` and `user` in the options. */
 flow_status random_graph_compile(const random_graph *graph, flow_graph_options options,

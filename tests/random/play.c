@@ -311,6 +311,7 @@ static bool move_to_new_scene(player *p) {
     uint32_t start = save->size;
     bool moved = note_failure(p, flow_save(p->scene, add_to_text, save));
     flow_scene_free(p->scene);
+    if (p->options->restored_as) p->graph = p->options->restored_as;
     moved &= open_scene(p) && note_failure(p, flow_restore(p->scene, save->bytes + start,
                                                            save->size - start, count_dropped, p));
     flow_buffer_free(&own);

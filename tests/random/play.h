@@ -18,6 +18,7 @@ typedef struct play_options {
     bool parallel; /* on a job system that runs the tasks from last to first */
     flow_plan plan;
     bool restored;            /* is saved part-way, and goes on in a new scene */
+    flow_graph *restored_as;  /* the graph of that scene, or NULL for the same */
     flow_graph *reloaded;     /* takes the graph's place part-way */
     flow_buffer *save;        /* has the save that `restored` made added to it */
     const flow_buffer *start; /* a save, perhaps damaged, to restore before the first frame */

@@ -11,6 +11,11 @@ the_c_program_works() {
     holds out ok
 }
 
+the_program_with_transient_names_works() {
+    ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/names.c" -L"$build" -lflow -o "$scratch/names"
+    exits 0 env LD_LIBRARY_PATH="$build" "$scratch/names"
+}
+
 every_exported_function_is_used() {
     for program in "$kept"/*.c; do ${CC:-cc} -c -I"$root/flow/include" "$program"; done
     nm -u ./*.o | awk '{ print $2 }' | sort -u >used
@@ -66,7 +71,8 @@ the_scenario_agrees_in_every_form() {
     exits 0 "$build/flowbench" verify "$kept/scenario"
 }
 
-check the_c_program_works every_exported_function_is_used the_stored_blob_opens_away_from_its_sources \
+check the_c_program_works the_program_with_transient_names_works every_exported_function_is_used \
+    the_stored_blob_opens_away_from_its_sources \
     the_archives_define_only_reserved_names the_program_that_embeds_lua_works gates_carry_on_from_the_stored_save \
     every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
 . "$kept/flags.sh"

@@ -125,7 +125,9 @@ static void write_burst(flow_writer *w) {
             draws = true;
         } else if (flow_code_fetches(at->code) && at->a < w->body->arguments && !fetches) {
             flow_write(w, "    flow_slot other = flow_guess_slot(context, args[%u]);\n", at->a);
-            flow_write(w, "    FLOW_AHEAD(context->remote[%u][other.prefab], other.row);\n", at->b);
+            flow_write(
+                w, "    FLOW_AHEAD(flow_cells_in(context->remote[%u], other.prefab), other.row);\n",
+                at->b);
             fetches = true;
         }
     }

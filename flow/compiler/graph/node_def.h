@@ -62,7 +62,8 @@ enum {
     FLOW_ROW_AFFECTS = 1 << 9,     /* allowed only in the effect phase */
     FLOW_ROW_WRITES = 1 << 10,     /* it writes the state of the entity in its first input */
     FLOW_ROW_LOOPS = 1 << 12,      /* its first out event is a loop's body */
-    FLOW_ROW_PORT = 1 << 11        /* a subgraph's `input` or `output` */
+    FLOW_ROW_READS_OUTPUTS = 1 << 13, /* so its instances always keep them */
+    FLOW_ROW_PORT = 1 << 11           /* a subgraph's `input` or `output` */
 };
 
 /* Each list ends at its first entry without a name. An action that lists no events has `in` and

@@ -195,7 +195,8 @@ void flow_table_fields(flow_compiler *c) {
                                 .type = field->type,
                                 .role = field->role,
                                 .cell = placed->cell,
-                                .switches = field->switches};
+                                .switches = field->switches,
+                                .lack = field->lack};
         made.was = flow_string_of(c, field->was);
         memcpy(made.value, field->value, sizeof made.value);
         flow_work_push(c->work, &c->tables.fields, made);

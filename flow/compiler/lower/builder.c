@@ -90,7 +90,10 @@ flow_named_field *flow_state(flow_compiler *c, flow_node *node, const char *name
 }
 
 flow_named_field *flow_output_field(flow_compiler *c, flow_node *node, uint32_t output) {
-    return flow_state(c, node, node->outputs.items[output].name, node->outputs.items[output].type);
+    flow_named_field *field =
+        flow_state(c, node, node->outputs.items[output].name, node->outputs.items[output].type);
+    if (!(node->row->flags & FLOW_ROW_READS_OUTPUTS)) field->lack = FLOW_LACK_LISTED;
+    return field;
 }
 
 static flow_typed_ref read_cells(flow_compiler *c, flow_code first, flow_type type, uint32_t number,

@@ -75,8 +75,9 @@ static void keep(flow_compiler *c, flow_routine *routine, flow_ir ir) {
 static void drop_unread_fields(flow_compiler *c) {
     for (uint32_t i = 0; i < c->fields.count; i++) {
         const flow_named_field *field = c->fields.items[i];
-        c->context.fields.items[i].dropped = (field->role == FLOW_ROLE_STATE && !field->switches) ||
-                                             field->role == FLOW_ROLE_EFFECT_COUNT;
+        c->context.fields.items[i].dropped =
+            (field->lack == FLOW_LACK_LISTED && !field->switches) ||
+            field->role == FLOW_ROLE_EFFECT_COUNT;
     }
     for (uint32_t i = 0; i < c->routines.count; i++) {
         const flow_ir *ir = &c->routines.items[i]->ir;

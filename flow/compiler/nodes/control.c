@@ -84,16 +84,30 @@ FLOW_SHAPE(shape_wait_all) {
     }
 }
 
+/* Each is kept under its event's name, so that an edit may add, remove and reorder events. */
+static const flow_named_field *arrival(flow_compiler *c, flow_node *node, uint32_t event) {
+    const char *name = flow_concat(c->work, "arrived[", node->ins.items[event].name, "]");
+    flow_named_field *arrived = flow_state(c, node, name, FLOW_BOOL);
+    arrived->lack = FLOW_LACK_BIT + event - 1;
+    return arrived;
+}
+
+static void forget_arrivals(flow_compiler *c, flow_node *node) {
+    for (uint32_t i = 1; i < node->ins.count; i++)
+        flow_store_one(c, arrival(c, node, i), flow_bool(c, false));
+}
+
 FLOW_ACT(wait_all) {
-    const flow_named_field *arrived = flow_state(c, node, "arrived", FLOW_INT);
-    flow_ref zero = flow_int(c, 0);
-    flow_ref now =
-        event ? FLOW_DO(OR_I, flow_load_one(c, arrived), flow_int(c, (int32_t)(1U << (event - 1))))
-              : zero;
-    flow_store_one(c, arrived, now);
-    if (!event) return;
-    flow_if(c, FLOW_DO(EQ_I, now, flow_int(c, (int32_t)(UINT32_MAX >> (33 - node->ins.count)))));
-    flow_store_one(c, arrived, zero);
+    if (!event) {
+        forget_arrivals(c, node);
+        return;
+    }
+    flow_ref all = flow_bool(c, true);
+    flow_store_one(c, arrival(c, node, event), all);
+    for (uint32_t i = 1; i < node->ins.count; i++)
+        all = FLOW_DO(AND_B, all, flow_load_one(c, arrival(c, node, i)));
+    flow_if(c, all);
+    forget_arrivals(c, node);
     flow_fire(c, node, 0);
     flow_end(c);
 }
@@ -121,6 +135,7 @@ static const flow_node_def rows[] = {
     {.name = "do_n",
      .about = "Lets `limit` impulses through, and no more until `reset`. `count` is how many have "
               "passed.",
+     .flags = FLOW_ROW_READS_OUTPUTS,
      .ins = {{"in", 0, 1, true}, RESET},
      .inputs = {FLOW_PIN("limit", FLOW_INT)},
      .outs = {"out"},
@@ -145,6 +160,7 @@ static const flow_node_def rows[] = {
     {.name = "counter",
      .about = "Adds one and fires `out`, then `reached` if this count equals the limit. A limit of "
               "0 is none.",
+     .flags = FLOW_ROW_READS_OUTPUTS,
      .ins = {{"in", 0, 2, true}, RESET},
      .inputs = {FLOW_PIN_OR("limit", FLOW_INT, 0)},
      .outs = {"out", "reached"},

@@ -166,7 +166,7 @@ static void start_custom(flow_compiler *c, flow_node *node, uint32_t out,
 }
 
 const flow_node_def flow_row_custom = {.name = "custom",
-                                       .flags = FLOW_ROW_OWN_EVENTS,
+                                       .flags = FLOW_ROW_OWN_EVENTS | FLOW_ROW_READS_OUTPUTS,
                                        .settings = {FLOW_ARGS, FLOW_OUT_EVENTS},
                                        .shape = shape_custom,
                                        .act = custom,

@@ -32,6 +32,7 @@ static void start_tick(flow_compiler *c, flow_node *node, uint32_t out, const fl
     }
     flow_named_field *on = tick_switch(c, node);
     on->value[0] = flow_word_B(starts_on);
+    if (!starts_on) on->lack = FLOW_LACK_LISTED;
     flow_if(c, flow_load_one(c, on));
     flow_start(c, node, out, in);
     flow_end(c);
@@ -152,7 +153,10 @@ static flow_typed_ref tween_input(flow_compiler *c, flow_node *node, uint32_t i)
     const flow_input *input = &node->inputs.items[i];
     const flow_node *source = input->source.node;
     flow_named_field *kept = flow_state(c, node, input->name, input->type);
-    if (source->row != &flow_row_literal) return flow_emit_load(c, kept);
+    if (source->row != &flow_row_literal) {
+        kept->lack = FLOW_LACK_STOPS;
+        return flow_emit_load(c, kept);
+    }
     memcpy(kept->value, source->value, sizeof kept->value);
     if (source->outputs.items[0].type == FLOW_INT)
         kept->value[0] = flow_word_N(flow_read_I(source->value[0]));
@@ -162,7 +166,9 @@ static flow_typed_ref tween_input(flow_compiler *c, flow_node *node, uint32_t i)
 FLOW_ACT(tween) {
     for (uint32_t i = 0; !event && i < 3; i++)
         flow_emit_store(c, flow_state(c, node, node->inputs.items[i].name, in[i].type), in[i]);
-    if (!event) flow_store_one(c, flow_state(c, node, "began", FLOW_NAME), flow_emit_clock(c));
+    flow_named_field *began = flow_state(c, node, "began", FLOW_NAME);
+    began->lack = FLOW_LACK_STOPS;
+    if (!event) flow_store_one(c, began, flow_emit_clock(c));
     if (!event) flow_emit_store(c, flow_output_field(c, node, 0), in[1]);
     set_switch(c, node, !event);
 }

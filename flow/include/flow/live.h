@@ -17,7 +17,8 @@ FLOW_API flow_status flow_restore(flow_scene *scene, const void *bytes, size_t s
                                   flow_dropped_fn dropped, void *user);
 
 /* IDLE. Swaps a graph under its running instances in every prefab. State and timers follow node
- * ids and `was`. After a failure the old graph runs on. `dropped` may be NULL. */
+ * ids and `was`. A prefab that is defined later with `old_graph` gets the latest version. After a
+ * failure the old graph runs on. `dropped` may be NULL. */
 FLOW_API flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *new_graph,
                                  flow_dropped_fn dropped, void *user);
 

@@ -46,8 +46,18 @@ FLOW_API flow_status flow_fail(flow_scene *scene, const char *message);
 
 /* Two texts with one hash are a FLOW_ERROR_CLASH; among 100,000 names the odds are 1 in 10^6. */
 FLOW_API flow_status flow_intern(flow_scene *scene, const char *text, flow_name *name);
-/* Lasts as long as the scene. "" for a name that the scene has never interned. */
+/* Lasts as long as the scene, unless flow_collect_names() forgets the name. "" for a name that the
+ * scene does not know. */
 FLOW_API const char *flow_name_text(const flow_scene *scene, flow_name name);
+
+/* As flow_intern(), for names that come and go, such as those of players. Such a name is transient
+ * until it is given to flow_intern(), and so are those that a restore brings in. A default in a
+ * definition must not be transient. */
+FLOW_API flow_status flow_intern_transient(flow_scene *scene, const char *text, flow_name *name);
+/* IDLE. Forgets each transient name that nothing in the scene holds, unless it was interned since
+ * the last call. It reads all state, so call it seldom. `left`, which may be NULL, gets the number
+ * of transient names that the scene still holds. */
+FLOW_API flow_status flow_collect_names(flow_scene *scene, size_t *left);
 
 /* ---- Prefabs -------------------------------------------------------------------------------- */
 

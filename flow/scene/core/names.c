@@ -5,32 +5,67 @@
 
 #include <string.h>
 
-static const char *text_of(const flow_scene *scene, flow_name name) {
+flow_interned *flow_interned_of(const flow_scene *scene, flow_name name) {
     uint64_t address = name ? flow_map_get(&scene->texts, name) : 0;
-    return (const char *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (flow_interned *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-flow_status flow_intern(flow_scene *scene, const char *text, flow_name *name) {
+static void release(flow_scene *scene, const flow_interned *interned) {
+    flow_release(&scene->def.allocator, interned, sizeof *interned + strlen(interned->text) + 1, 1);
+}
+
+static flow_status add_name(flow_scene *scene, const char *text, flow_name name, bool transient) {
+    if (scene->worker) return flow_refuse_frozen(scene, "make a new name on several threads");
+    size_t size = strlen(text) + 1;
+    flow_interned *made = flow_map_reserve(&scene->def.allocator, &scene->texts, 1)
+                              ? flow_allocate(&scene->def.allocator, sizeof *made + size, 1)
+                              : NULL;
+    if (!made) return flow_refuse_memory(scene);
+    made->transient = transient;
+    made->recent = true;
+    memcpy(made->text, text, size);
+    flow_map_set(&scene->def.allocator, &scene->texts, name, (uintptr_t)made);
+    return FLOW_OK;
+}
+
+static flow_status intern(flow_scene *scene, const char *text, flow_name *name, bool transient) {
     if (!text) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a name is missing");
     flow_name hash = flow_name_hash(text);
-    const char *known = hash ? text_of(scene, hash) : "";
-    if (known && strcmp(known, text) != 0)
+    flow_interned *known = flow_interned_of(scene, hash);
+    if (known && strcmp(known->text, text) != 0)
         return flow_refuse(scene, FLOW_ERROR_CLASH,
-                           "the names \"%s\" and \"%s\" have the same hash: change one", known,
-                           text);
-    if (!known) {
-        if (scene->worker) return flow_refuse_frozen(scene, "make a new name on several threads");
-        known = flow_arena_text(&scene->arena, text, strlen(text));
-        if (!known || !flow_map_set(&scene->def.allocator, &scene->texts, hash, (uintptr_t)known))
-            return flow_refuse_memory(scene);
-    }
+                           "the names \"%s\" and \"%s\" have the same hash: change one",
+                           known->text, text);
+    if (!known && hash) FLOW_TRY(add_name(scene, text, hash, transient));
+    if (known) known->recent = true;
+    if (known && !transient) known->transient = false;
     if (name) *name = hash;
     return FLOW_OK;
 }
 
+flow_status flow_intern(flow_scene *scene, const char *text, flow_name *name) {
+    return intern(scene, text, name, false);
+}
+
+flow_status flow_intern_transient(flow_scene *scene, const char *text, flow_name *name) {
+    return intern(scene, text, name, true);
+}
+
 const char *flow_name_text(const flow_scene *scene, flow_name name) {
-    const char *text = text_of(scene, name);
-    return text ? text : "";
+    const flow_interned *known = flow_interned_of(scene, name);
+    return known ? known->text : "";
+}
+
+void flow_forget_name(flow_scene *scene, flow_name name) {
+    release(scene, flow_interned_of(scene, name));
+    flow_map_remove(&scene->texts, name);
+}
+
+void flow_names_free(flow_scene *scene) {
+    for (uint32_t i = 0; i < scene->texts.capacity; i++)
+        if (scene->texts.entries[i].key)
+            release(scene, flow_interned_of(scene, scene->texts.entries[i].key));
+    flow_map_free(&scene->def.allocator, &scene->texts);
 }
 
 flow_status flow_keep_text(flow_scene *scene, const char **text, flow_name *name) {

@@ -4,6 +4,8 @@
 
 #include "scene/core/scene.h"
 
+#include <stdatomic.h>
+
 /* The name spaces of `numbers`. */
 typedef enum flow_space {
     FLOW_SPACE_PREFAB = 1,
@@ -15,6 +17,19 @@ typedef enum flow_space {
     FLOW_SPACE_BINDING,
     FLOW_SPACE_BEHAVIOUR
 } flow_space;
+
+/* What `texts` maps a name to. */
+typedef struct flow_interned {
+    /* Workers may intern a name that is known, and so set these two. */
+    atomic_bool transient;
+    atomic_bool recent; /* interned since the last flow_collect_names() */
+    char text[];
+} flow_interned;
+
+/* NULL if the scene does not know the name. */
+flow_interned *flow_interned_of(const flow_scene *scene, flow_name name);
+void flow_forget_name(flow_scene *scene, flow_name name);
+void flow_names_free(flow_scene *scene);
 
 /* Interns the text and replaces it with the scene's copy. `name` may be NULL. */
 flow_status flow_keep_text(flow_scene *scene, const char **text, flow_name *name);

@@ -30,24 +30,27 @@ typedef struct flow_listening {
 /* Who hears an event or a change of any entity. */
 typedef struct flow_subscribers {
     flow_handler *subscribers;
+    /* In order of id. One that was removed has no `run`, and stays until half of them have none. */
     FLOW_ARRAY(flow_listening) listeners;
+    uint32_t removed;
 } flow_subscribers;
 
 typedef struct flow_event_entry {
-    flow_value head;    /* of its records */
-    flow_route *routes; /* [prefab below the scene's prefab_room] */
-    uint64_t cancelled; /* as in flow_table */
+    flow_value head;       /* of its records */
+    flow_sparse routes;    /* of flow_prefab_route, for the prefabs that handle it */
+    flow_route *unhandled; /* for the other prefabs */
+    uint64_t cancelled;    /* as in flow_table */
     flow_subscribers subscribers;
     flow_event_def def;
-    bool overheard; /* it had subscribers when it was last routed */
 } flow_event_entry;
 
 typedef struct flow_property_entry {
     flow_property_info info;
-    bool indexed;           /* see flow_index_property() */
-    bool swept;             /* a search reads it, so it is a column in every table */
-    flow_property replaces; /* the variable of this name before a reload changed its type */
-    flow_cells *cells;      /* [component][prefab_room], for graphs; NULL if none declares it */
+    bool indexed;            /* see flow_index_property() */
+    bool swept;              /* a search reads it, so it is a column in every table */
+    flow_property replaces;  /* the variable of this name before a reload changed its type */
+    flow_property successor; /* where a reload took this variable's values, or 0 */
+    flow_sparse *cells;      /* [word]: see flow_cells_in() */
     flow_subscribers subscribers;
 } flow_property_entry;
 
@@ -114,7 +117,7 @@ struct flow_scene {
     FLOW_ARRAY(flow_binding) bindings;
     FLOW_ARRAY(flow_attachment *) behaviours; /* the first attachment of each name */
     flow_attachment *tickers[FLOW_PHASE_COUNT];
-    uint32_t prefab_room;
+    struct flow_spawn_site *resolved_spawns; /* those that point at a table */
 
     uint32_t slot_capacity, free_slot; /* a free slot's `row` is the next free one */
     /* [slot]: this scene gave out every generation below this before some restore. */
@@ -151,17 +154,19 @@ struct flow_scene {
 
     bool avx2; /* see flow_cpu_has_avx2() */
 
-    flow_context *nowhere; /* for routes to nobody */
+    flow_context *nowhere; /* for routes that lead to no behaviour of the entity's own */
     void *worker; /* a flow_worker, in a copy of the scene that is handed to another thread */
     void *scratch_block, *scratch;
     size_t scratch_size;
     flow_listener last_listener;
+    flow_map listener_codes; /* what each listener hears */
     flow_log_fn log;
     flow_trace_fn trace;
     void *log_user, *trace_user;
     flow_map texts, numbers;
     flow_arena arena;
-    flow_arena by_prefab;      /* routes and cells, which are replaced when prefab_room grows */
+    flow_map successors;    /* from a replaced graph's serial to that of the next version */
+    flow_map latest_graphs; /* from the last serial of such a chain to its graph, which is held */
     const flow_graph *leaving; /* the graph that a reload is replacing */
     flow_scene_def def;        /* with the defaults filled in */
     flow_error failure;        /* the first since the outermost call began */

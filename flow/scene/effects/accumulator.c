@@ -36,7 +36,10 @@ bool flow_effects_open(flow_scene *scene) {
     size_t prefabs = scene->tables.count, count = scene->effects.count * prefabs, size = 0,
            binned = 0;
     if (!flow_reserve(&scene->def.allocator, &scene->accumulators->spans, count + 1)) return false;
-    memset(scene->accumulators->spans.items, 0, count * sizeof *scene->accumulators->spans.items);
+    if (scene->accumulators->links != scene->links)
+        memset(scene->accumulators->spans.items, 0,
+               count * sizeof *scene->accumulators->spans.items);
+    scene->accumulators->links = scene->links;
     for (size_t prefab = 1; prefab < prefabs; prefab++) {
         const flow_table *table = scene->tables.items[prefab];
         for (uint32_t i = 0; i < table->effect_count; i++) {

@@ -25,6 +25,7 @@ typedef struct flow_accumulators {
     FLOW_ARRAY(flow_accumulator_span) spans; /* [effect][prefab] */
     size_t size;                             /* of each accumulator, in words */
     size_t binned;                           /* sums that each has room for */
+    uint64_t links; /* the scene's, when the spans that no prefab receives were last cleared */
 } flow_accumulators;
 
 /* Sets scene->accumulators. False when out of memory. */

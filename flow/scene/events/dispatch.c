@@ -60,6 +60,7 @@ static inline void tell_listeners(flow_scene *scene, const flow_subscribers *sub
     for (uint32_t i = 0; i < subscribers->listeners.count;) {
         flow_listening listener = subscribers->listeners.items[i++];
         if (listener.id > newest) return;
+        if (!listener.run) continue;
         if (FLOW_UNLIKELY(scene->auditing)) flow_audit_switch(scene, NULL);
         call_back(scene, listener.run, message, listener.user);
         if (i > subscribers->listeners.count) i = subscribers->listeners.count;
@@ -142,7 +143,8 @@ FLOW_NOINLINE static void deliver_change(flow_scene *scene, uint32_t code, flow_
 static inline void deliver_event(flow_scene *scene, flow_event event, flow_entity entity,
                                  const flow_value *args) {
     flow_slot slot = flow_locate(&scene->world, entity);
-    flow_dispatch(&scene->events.items[event].routes[slot.prefab], entity, slot.row, args);
+    flow_dispatch(flow_event_route(&scene->events.items[event], slot.prefab), entity, slot.row,
+                  args);
 }
 
 static inline void deliver(flow_scene *scene, uint32_t code, flow_entity entity,

@@ -7,7 +7,7 @@
 #include "scene/threads/workers.h"
 
 /* Routes: to nobody; to the handler that is the data, those after it and the subscribers; and to
- * the subscribers of the event whose number is the data. The last two get the prefab's `context`.
+ * the subscribers of the event whose number is the data. The second gets the prefab's `context`.
  */
 bool flow_deliver_nothing(flow_context *context, uint32_t row, const flow_value *args,
                           const void *data);

@@ -21,15 +21,15 @@ FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record,
                                        (unsigned long long)offset, fault));
 }
 
-/* The record's routes by prefab, or NULL if it is malformed. */
-static inline const flow_route *routes_of(const flow_scene *scene, const flow_value *at,
-                                          const flow_value *end) {
+/* The record's event, or NULL if it is malformed. */
+static inline const flow_event_entry *event_of(const flow_scene *scene, const flow_value *at,
+                                               const flow_value *end) {
     if (FLOW_UNLIKELY(at->head.event >= scene->events.count)) return NULL;
     const flow_event_entry *entry = &scene->events.items[at->head.event];
     bool whole = entry->head.bits == at->bits && (size_t)(end - at) >= 2 + (size_t)at->head.words;
     if (FLOW_UNLIKELY(!whole)) return NULL;
-    FLOW_ASSUME(entry->routes);
-    return entry->routes;
+    FLOW_ASSUME(entry);
+    return entry;
 }
 
 typedef struct delivery {
@@ -44,12 +44,13 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
                                          const flow_value *stop, const flow_value *end) {
     delivery list[STRETCH], *last = list;
     for (; last < list + STRETCH && at < stop; at += 2 + at->head.words) {
-        const flow_route *routes = routes_of(scene, at, end);
-        if (!routes) break;
+        const flow_event_entry *event = event_of(scene, at, end);
+        if (!event) break;
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
         if (!slot.prefab) break;
-        *last++ = (delivery){&routes[slot.prefab], at + 2, slot.row};
-        flow_prefetch_row(routes[slot.prefab].context, slot.row);
+        const flow_route *route = flow_event_route(event, slot.prefab);
+        *last++ = (delivery){route, at + 2, slot.row};
+        flow_prefetch_row(route->context, slot.row);
     }
     uint32_t deaths = scene->deaths.count;
     for (const delivery *next = list; next < last; next++) {
@@ -67,8 +68,8 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
     if (!words) return;
     const flow_value *end = records + words, *prefetched = flow_is_large(scene) ? records : end;
     for (const flow_value *at = records, *stop = records; at < end;) {
-        const flow_route *routes = routes_of(scene, at, end);
-        if (!routes) {
+        const flow_event_entry *event = event_of(scene, at, end);
+        if (!event) {
             refuse_record(scene, at, (size_t)(at - records));
             return;
         }
@@ -83,7 +84,7 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         }
         const flow_value *first = at;
         flow_slot slot = flow_locate(&scene->world, at[1].entity);
-        const flow_route *route = &routes[slot.prefab];
+        const flow_route *route = flow_event_route(event, slot.prefab);
         bool native = route->burst && !flow_is_interpreted(route);
         if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);
         at = flow_dispatch_burst(scene, route, slot.row, at,

@@ -70,8 +70,7 @@ void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,
     uint32_t death, first = scene->queue.count;
     if (stage == FLOW_DOOMED) {
         death = flow_list_death(scene, slot);
-        flow_dispatch(&scene->events.items[FLOW_DESTROYED].routes[slot.prefab], entity, slot.row,
-                      args);
+        flow_dispatch(flow_route_of(scene, FLOW_DESTROYED, slot.prefab), entity, slot.row, args);
         if (!first) deliver_lone_records(scene, entity, death);
     } else {
         scene->budget++; /* a marker is no event */

@@ -14,6 +14,18 @@ struct flow_route {
     flow_burst_fn burst; /* may be NULL */
 };
 
+/* An entry of an event's `routes`. A vacant one leads to nobody, and so serves prefab 0. */
+typedef struct flow_prefab_route {
+    flow_prefab prefab;
+    flow_route route;
+} flow_prefab_route;
+
+static inline const flow_route *flow_event_route(const flow_event_entry *event,
+                                                 flow_prefab prefab) {
+    const flow_prefab_route *found = flow_sparse_find(&event->routes, sizeof *found, prefab);
+    return found->prefab == prefab ? &found->route : event->unhandled;
+}
+
 /* What an event or a change runs: a routine of a graph, or a C function. */
 struct flow_handler {
     uint32_t code; /* see FLOW_CODE_CHANGE */
@@ -24,7 +36,7 @@ struct flow_handler {
     flow_entry entry;
     flow_event_fn run;
     void *user;
-    struct flow_handler *next_subscriber;
+    struct flow_handler *next_subscriber, *previous_subscriber; /* see link/lists.h */
 };
 
 /* A blob's resume. They are numbered across the prefab, from each attachment's first_resume. */
@@ -45,7 +57,7 @@ const flow_handler *flow_own_handler(const flow_table *table, uint32_t code);
 static inline const flow_route *flow_route_of(const flow_scene *scene, uint32_t code,
                                               flow_prefab prefab) {
     return code < FLOW_CODE_RESUME
-               ? &scene->events.items[code].routes[prefab]
+               ? flow_event_route(&scene->events.items[code], prefab)
                : &scene->tables.items[prefab]->resumes[code - FLOW_CODE_RESUME].route;
 }
 

@@ -65,7 +65,6 @@ static flow_status declare_properties(flow_scene *scene, flow_attachment *attach
         const flow_blob_remote *remote = &flow_blob_remotes(blob)[i];
         FLOW_TRY(flow_declare_property(scene, flow_blob_text(blob, remote->name),
                                        (flow_type)remote->type, &attachment->remotes[i]));
-        FLOW_TRY(flow_share_property(scene, attachment->remotes[i]));
     }
     return FLOW_OK;
 }
@@ -288,12 +287,19 @@ static bool add_spawns(flow_attachment *attachment, const flow_blob *blob) {
 /* All graphs share the scene's scratch, since none runs within another. */
 static bool reserve_scratch(flow_scene *scene, size_t size) {
     if (size <= scene->scratch_size) return true;
+    size += scene->scratch_size;
     char *block = flow_allocate(&scene->def.allocator, size + 64, 1);
     if (!block) return false;
     flow_release(&scene->def.allocator, scene->scratch_block, scene->scratch_size + 64, 1);
     scene->scratch_block = block;
     scene->scratch = block + (64 - (uintptr_t)block % 64);
     scene->scratch_size = size;
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (uint32_t i = 0; i < table->attachment_count; i++)
+            if (table->attachments[i].graph)
+                table->attachments[i].context->scratch = scene->scratch;
+    }
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "scene/link/routes.h"
 #include "scene/link/sweeping.h"
 #include "scene/query/queries.h"
+#include "scene/storage/layout.h"
 
 static flow_status find_property(flow_scene *scene, const char *name, flow_property *property,
                                  flow_type *type) {
@@ -64,9 +65,8 @@ static flow_status read_properties(flow_scene *scene, const flow_query_def *def,
 static void watch_property(flow_scene *scene, flow_property property) {
     if (!property || scene->properties.items[property].indexed) return;
     flow_index_property(scene, property);
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        flow_table *table = scene->tables.items[prefab];
-        if (!flow_column_of(table, property)) continue;
+    uint32_t place = 0;
+    for (flow_table *table; (table = flow_next_table_with(scene, property, &place));) {
         if (table->pins && !scene->frozen) table->exposed = true;
         for (uint32_t i = 0; i < table->attachment_count; i++)
             scene->queries->unreported_moves |=
@@ -105,6 +105,14 @@ flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow
     return FLOW_OK;
 }
 
+void flow_settle_query_again(flow_scene *scene, flow_bound_query *search) {
+    search->subject.key = 0;
+    search->index = NULL;
+    search->direct = false;
+    flow_search_settle(search);
+    watch(scene, search);
+}
+
 static void bind(flow_bound_query *search, const flow_attachment *attachment,
                  const flow_blob_query *query) {
     const flow_blob *blob = attachment->graph->blob;
@@ -130,14 +138,15 @@ static void bind(flow_bound_query *search, const flow_attachment *attachment,
     flow_search_settle(search);
 }
 
-void flow_link_queries(flow_scene *scene) {
-    flow_indexes_unlink(scene, NULL);
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *table = scene->tables.items[prefab];
-        for (const flow_attachment *attachment = table->attachments;
-             attachment < table->attachments + table->attachment_count; attachment++) {
-            uint32_t count = attachment->graph ? attachment->graph->blob->queries.count : 0;
-            for (uint32_t i = 0; i < count; i++) watch(scene, &attachment->searches[i]);
+void flow_link_queries(flow_scene *scene, const flow_table *table) {
+    flow_indexes_unlink(scene, table);
+    for (const flow_attachment *attachment = table->attachments;
+         attachment < table->attachments + table->attachment_count; attachment++) {
+        uint32_t count = attachment->graph ? attachment->graph->blob->queries.count : 0;
+        for (uint32_t i = 0; i < count; i++) {
+            const flow_bound_query *search = &attachment->searches[i];
+            if (search->shape != FLOW_EVERYWHERE) watch_property(scene, search->subject.position);
+            watch(scene, search);
         }
     }
 }

@@ -3,11 +3,13 @@
 #ifndef FLOW_SCENE_LINK_BIND_QUERIES_H
 #define FLOW_SCENE_LINK_BIND_QUERIES_H
 
-#include "scene/core/scene.h"
+#include "scene/query/search.h"
 
 /* Fills in the attachment's `searches`. False when out of memory. */
 bool flow_bind_queries(flow_attachment *attachment);
-/* A prefab was defined, a reload replaced tables, or a restore replaced all rows. */
-void flow_link_queries(flow_scene *scene);
+/* After what a host's query names has changed. */
+void flow_settle_query_again(flow_scene *scene, flow_bound_query *search);
+/* The table has joined the scene. */
+void flow_link_queries(flow_scene *scene, const flow_table *table);
 
 #endif

@@ -1,6 +1,7 @@
 #include "scene/link/columns.h"
 
-#include "scene/storage/table.h"
+#include "scene/core/sparse.h"
+#include "scene/storage/layout.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -50,11 +51,14 @@ static const char *property_label(flow_table *table, const flow_property_info *i
 
 uint32_t flow_add_property(flow_scene *scene, flow_table *table, flow_property property,
                            const flow_value *initial) {
-    if (table->column_of[property]) return table->column_of[property];
+    flow_property_column *entry =
+        flow_sparse_add(&scene->def.allocator, &table->column_of, sizeof *entry, property);
+    if (!entry || !flow_share_property(scene, property, table->prefab)) return 0;
+    if (entry->column) return entry->column;
     const flow_property_info *info = &scene->properties.items[property].info;
     uint32_t column = flow_add_column(table, property_label(table, info), info->type, initial);
     if (column) table->columns[column].property = property;
-    return table->column_of[property] = column;
+    return entry->column = column;
 }
 
 uint32_t flow_add_effect(flow_scene *scene, flow_table *table, flow_effect effect,

@@ -7,6 +7,7 @@
 #include "scene/core/names.h"
 #include "scene/events/route.h"
 #include "scene/link/routes.h"
+#include "scene/link/successors.h"
 #include "scene/storage/layout.h"
 
 #include <string.h>
@@ -22,11 +23,17 @@ static void renumber(flow_scene *scene, flow_space space, const char *text, uint
 
 void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
     while (scene->properties.count > mark.properties) {
-        const flow_property_entry *entry = &scene->properties.items[--scene->properties.count];
+        flow_property_entry *entry = &scene->properties.items[--scene->properties.count];
+        flow_shared_cells_free(scene, entry->cells, entry->info.type);
+        flow_array_free(&scene->def.allocator, &entry->subscribers.listeners);
         renumber(scene, FLOW_SPACE_PROPERTY, entry->info.name, entry->replaces);
     }
-    while (scene->events.count > mark.events)
-        renumber(scene, FLOW_SPACE_EVENT, scene->events.items[--scene->events.count].def.name, 0);
+    while (scene->events.count > mark.events) {
+        flow_event_entry *entry = &scene->events.items[--scene->events.count];
+        flow_routes_free(scene, entry);
+        flow_array_free(&scene->def.allocator, &entry->subscribers.listeners);
+        renumber(scene, FLOW_SPACE_EVENT, entry->def.name, 0);
+    }
     while (scene->functions.count > mark.functions)
         renumber(scene, FLOW_SPACE_FUNCTION,
                  scene->functions.items[--scene->functions.count].info.def.name, 0);
@@ -136,10 +143,11 @@ static bool declares(const flow_attachment *attachment, flow_property property, 
 }
 
 /* A reload may change the type of a variable that nothing else relies on. It gets a new number,
- * so that a host which kept the old one cannot read it as the wrong type. */
-static bool may_change_type(const flow_scene *scene, flow_property property) {
+ * so that a host which kept the old one has it converted, and never reads the wrong type. */
+static bool may_change_type(const flow_scene *scene, flow_property property, flow_type type) {
     const flow_property_entry *entry = &scene->properties.items[property];
-    if (!scene->leaving || !entry->info.variable || entry->subscribers.listeners.count)
+    if (!scene->leaving || !entry->info.variable || entry->subscribers.listeners.count ||
+        flow_host_needs_type(scene, property, type))
         return false;
     bool leaves = false;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
@@ -161,15 +169,21 @@ flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type
     flow_property known = *property = flow_number_of(scene, FLOW_SPACE_PROPERTY, hash);
     flow_type known_type = scene->properties.items[known].info.type;
     if (known_type == type) return FLOW_OK;
-    if (known && !may_change_type(scene, known))
+    if (known && !may_change_type(scene, known, type))
         return flow_refuse(scene, FLOW_ERROR_CLASH,
                            "property \"%s\" is %s here, but %s elsewhere in the scene", name,
                            flow_type_phrase(type), flow_type_phrase(known_type));
-    FLOW_TRY(take_number(scene, FLOW_SPACE_PROPERTY, hash, scene->properties.count,
-                         flow_reserve(&scene->def.allocator, &scene->properties, 1)));
+    flow_sparse *cells = flow_shared_cells_new(scene, type);
+    flow_status status =
+        take_number(scene, FLOW_SPACE_PROPERTY, hash, scene->properties.count,
+                    cells && flow_reserve(&scene->def.allocator, &scene->properties, 1));
+    if (status != FLOW_OK) {
+        flow_shared_cells_free(scene, cells, type);
+        return status;
+    }
     *property = scene->properties.count++;
-    scene->properties.items[*property] =
-        (flow_property_entry){.info = {name, type, strchr(name, '.') != NULL}, .replaces = known};
+    scene->properties.items[*property] = (flow_property_entry){
+        .info = {name, type, strchr(name, '.') != NULL}, .replaces = known, .cells = cells};
     return FLOW_OK;
 }
 
@@ -192,12 +206,15 @@ flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flo
         number = scene->events.count;
         FLOW_TRY(keep_pins(scene, &entry.def.values));
         entry.head = flow_head(number, flow_pins_words(def->values));
-        entry.routes = flow_arena_take(&scene->by_prefab, scene->prefab_room, sizeof(flow_route));
-        FLOW_TRY(
+        flow_status status =
             take_number(scene, FLOW_SPACE_EVENT, name, number,
-                        entry.routes && flow_reserve(&scene->def.allocator, &scene->events, 1)));
+                        flow_routes_open(scene, &entry) &&
+                            flow_reserve(&scene->def.allocator, &scene->events, 1));
+        if (status != FLOW_OK) {
+            flow_routes_free(scene, &entry);
+            return status;
+        }
         scene->events.items[scene->events.count++] = entry;
-        flow_route_event(scene, number);
     }
     if (event) *event = number;
     return FLOW_OK;
@@ -298,28 +315,5 @@ flow_status flow_declare_node_type(flow_scene *scene, const flow_node_type *type
     scene->node_types.items[*number] =
         (flow_node_entry){kept, flow_pins_words(kept->outputs), flow_pins_words(kept->state),
                           binding->node, binding->node_user};
-    return FLOW_OK;
-}
-
-/* ---- Arrays by prefab ------------------------------------------------------------------------ */
-
-flow_status flow_make_prefab_room(flow_scene *scene) {
-    size_t old = scene->prefab_room, room = old ? 2 * old : 8;
-    if (scene->tables.count < old) return FLOW_OK;
-
-    flow_arena arena = {.allocator = scene->def.allocator};
-    flow_route *routes = flow_arena_take(&arena, scene->events.count, room * sizeof *routes);
-    flow_cells *cells = flow_arena_take(&arena, flow_shared_words(scene), room * sizeof *cells);
-    if (!routes || !cells) {
-        flow_arena_free(&arena);
-        return flow_refuse_memory(scene);
-    }
-    for (uint32_t i = 1; i < scene->events.count; i++, routes += room)
-        scene->events.items[i].routes =
-            memcpy(routes, scene->events.items[i].routes, old * sizeof *routes);
-    flow_move_shared(scene, cells, room);
-    flow_arena_free(&scene->by_prefab);
-    scene->by_prefab = arena;
-    scene->prefab_room = (uint32_t)room;
     return FLOW_OK;
 }

@@ -22,7 +22,4 @@ flow_status flow_declare_function(flow_scene *scene, const flow_function_def *de
 flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def, flow_effect *effect);
 flow_status flow_declare_node_type(flow_scene *scene, const flow_node_type *type, uint32_t *number);
 
-/* Makes room in every array that is indexed by prefab for one more. */
-flow_status flow_make_prefab_room(flow_scene *scene);
-
 #endif

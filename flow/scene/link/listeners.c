@@ -3,26 +3,20 @@
 #include "scene/events/route.h"
 #include "scene/link/routes.h"
 
-#include <string.h>
-
-static void subscribers_changed(flow_scene *scene, uint32_t code) {
-    if (code < FLOW_CODE_CHANGE)
-        flow_route_event(scene, code);
-    else
-        flow_choose_variants(scene);
-}
+#include <stdlib.h>
 
 static flow_status add_listener(flow_scene *scene, uint32_t code, flow_event_fn run, void *user,
                                 flow_listener *listener) {
     if (scene->frozen) return flow_refuse_frozen(scene, "add a listener");
     if (!run) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a listener needs a function");
     flow_subscribers *subscribers = flow_subscribers_of(scene, code);
-    if (!flow_push(&scene->def.allocator, &subscribers->listeners,
+    if (!flow_map_reserve(&scene->def.allocator, &scene->listener_codes, 1) ||
+        !flow_push(&scene->def.allocator, &subscribers->listeners,
                    (flow_listening){scene->last_listener + 1, run, user}))
         return flow_refuse_memory(scene);
-    scene->last_listener++;
+    flow_map_set(&scene->def.allocator, &scene->listener_codes, ++scene->last_listener, code);
     if (listener) *listener = scene->last_listener;
-    if (subscribers->listeners.count == 1) subscribers_changed(scene, code);
+    if (subscribers->listeners.count == 1) flow_hearers_changed(scene, code);
     return FLOW_OK;
 }
 
@@ -40,23 +34,29 @@ flow_status flow_listen_change(flow_scene *scene, flow_property property, flow_e
     return add_listener(scene, FLOW_CODE_CHANGE + property, run, user, listener);
 }
 
-static bool remove_listener(flow_scene *scene, uint32_t code, flow_listener listener) {
-    flow_subscribers *subscribers = flow_subscribers_of(scene, code);
+static int compare_ids(const void *a, const void *b) {
+    flow_listener x = ((const flow_listening *)a)->id, y = ((const flow_listening *)b)->id;
+    return (x > y) - (x < y);
+}
+
+static void close_ranks(flow_subscribers *subscribers) {
     flow_listening *items = subscribers->listeners.items;
-    for (uint32_t i = 0; i < subscribers->listeners.count; i++) {
-        if (items[i].id != listener) continue;
-        memmove(items + i, items + i + 1, (--subscribers->listeners.count - i) * sizeof *items);
-        if (!subscribers->listeners.count) subscribers_changed(scene, code);
-        return true;
-    }
-    return false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < subscribers->listeners.count; i++)
+        if (items[i].run) items[kept++] = items[i];
+    subscribers->listeners.count = kept;
+    subscribers->removed = 0;
 }
 
 bool flow_unlisten(flow_scene *scene, flow_listener listener) {
-    if (scene->worker) return false;
-    for (uint32_t i = 1; i < scene->events.count; i++)
-        if (remove_listener(scene, i, listener)) return true;
-    for (uint32_t i = 1; i < scene->properties.count; i++)
-        if (remove_listener(scene, FLOW_CODE_CHANGE + i, listener)) return true;
-    return false;
+    uint32_t code = (uint32_t)flow_map_get(&scene->listener_codes, listener);
+    if (scene->worker || !code) return false;
+    flow_map_remove(&scene->listener_codes, listener);
+    flow_subscribers *subscribers = flow_subscribers_of(scene, code);
+    flow_listening *found = bsearch(&(flow_listening){.id = listener}, subscribers->listeners.items,
+                                    subscribers->listeners.count, sizeof *found, compare_ids);
+    found->run = NULL;
+    if (2 * ++subscribers->removed >= subscribers->listeners.count) close_ranks(subscribers);
+    if (!subscribers->listeners.count) flow_hearers_changed(scene, code);
+    return true;
 }

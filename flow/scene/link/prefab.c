@@ -3,14 +3,17 @@
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
+#include "scene/core/sparse.h"
 #include "scene/events/route.h"
 #include "scene/link/attach_graph.h"
 #include "scene/link/attach_host.h"
 #include "scene/link/code.h"
 #include "scene/link/columns.h"
 #include "scene/link/declare.h"
+#include "scene/link/link.h"
 #include "scene/link/routes.h"
 #include "scene/link/sites.h"
+#include "scene/link/successors.h"
 #include "scene/link/sweeping.h"
 #include "scene/query/spatial_index.h"
 #include "scene/transactions/transactions.h"
@@ -126,8 +129,6 @@ static flow_status make_arrays(flow_scene *scene, flow_table *table) {
                            "a prefab has at most %d values of state, and as many timer nodes",
                            FLOW_MAX_DECLARED);
     flow_arena *arena = &table->arena;
-    table->property_limit = scene->properties.count;
-    table->column_of = flow_arena_take(arena, table->property_limit, sizeof *table->column_of);
     table->columns = flow_arena_take(arena, all.columns, sizeof *table->columns);
     /* One more handler, with code 0, ends the last run of them. */
     table->handlers = flow_arena_take(arena, all.handlers + 1, sizeof *table->handlers);
@@ -138,9 +139,10 @@ static flow_status make_arrays(flow_scene *scene, flow_table *table) {
     table->effects = flow_arena_take(arena, all.effects, sizeof *table->effects);
     table->wide = flow_arena_take(arena, all.columns, sizeof *table->wide);
     table->context = flow_arena_take(arena, 1, sizeof *table->context);
-    if (!table->column_of || !table->columns || !table->handlers || !table->resumes ||
-        !table->cancelled || !table->requests || !table->nodes || !table->effects || !table->wide ||
-        !table->context)
+    if (!flow_sparse_open(&scene->def.allocator, &table->column_of, sizeof(flow_property_column),
+                          &(flow_property_column){0}) ||
+        !table->columns || !table->handlers || !table->resumes || !table->cancelled ||
+        !table->requests || !table->nodes || !table->effects || !table->wide || !table->context)
         return flow_refuse_memory(scene);
     table->context->world = &scene->world;
     table->context->attachment = table;
@@ -156,7 +158,7 @@ static flow_status apply_values(flow_scene *scene, flow_table *table) {
         const flow_field_def *value = &table->def.properties[i];
         flow_property property = flow_find_property(scene, value->name);
         bool variable = scene->properties.items[property].info.variable;
-        if (value->foreign || (variable && !table->column_of[property])) continue;
+        if (value->foreign || (variable && !flow_column_of(table, property))) continue;
         uint32_t column = flow_add_property(scene, table, property, value->value);
         if (!column) return flow_refuse_memory(scene);
         for (uint32_t k = 0; k < flow_type_words(value->type); k++)
@@ -203,6 +205,7 @@ static flow_status lay_out(flow_scene *scene, flow_table *table) {
     for (uint32_t i = 0; i < table->handler_count; i++) table->handlers[i].order = i;
     qsort(table->handlers, table->handler_count, sizeof *table->handlers, compare_handlers);
     FLOW_TRY(apply_values(scene, table));
+    if (!flow_reserve_routes(scene, table)) return flow_refuse_memory(scene);
     if (!flow_plan_layout(scene, table)) return flow_refuse_memory(scene);
     return scene->profiling ? flow_prepare_profile(scene, table) : FLOW_OK;
 }
@@ -227,6 +230,7 @@ void flow_table_free(flow_scene *scene, flow_table *table) {
     if (!table) return;
     flow_indexes_unlink(scene, table);
     flow_table_free_rows(scene, table);
+    flow_sparse_free(&scene->def.allocator, &table->column_of, sizeof(flow_property_column));
     for (uint32_t i = 0; i < table->attachment_count; i++) {
         flow_drop_code(scene, &table->attachments[i]);
         flow_graph_free(table->attachments[i].graph);
@@ -298,13 +302,24 @@ static flow_status check_variables(flow_scene *scene, const flow_table *table,
     return FLOW_OK;
 }
 
+static bool take_latest_graphs(const flow_scene *scene, flow_prefab_def *def, flow_arena *arena) {
+    flow_behaviour *behaviours = flow_arena_take(arena, def->behaviour_count, sizeof *behaviours);
+    for (size_t i = 0; behaviours && i < def->behaviour_count; i++) {
+        behaviours[i] = def->behaviours[i];
+        if (behaviours[i].graph)
+            behaviours[i].graph = flow_latest_graph(scene, behaviours[i].graph);
+    }
+    def->behaviours = behaviours;
+    return behaviours;
+}
+
 static flow_status add_table(flow_scene *scene, const flow_prefab_def *def, flow_arena *arena) {
     flow_prefab_def whole = *def;
     flow_prefab parent = flow_find_prefab(scene, def->extends);
     flow_name name = 0;
     FLOW_TRY(flow_keep_text(scene, &whole.name, &name));
-    FLOW_TRY(flow_make_prefab_room(scene));
     if (!flow_reserve(&scene->def.allocator, &scene->tables, 1) ||
+        !take_latest_graphs(scene, &whole, arena) ||
         (parent && !inherit(&whole, &scene->tables.items[parent]->def, arena)))
         return flow_refuse_memory(scene);
     flow_table *table = NULL;
@@ -313,7 +328,7 @@ static flow_status add_table(flow_scene *scene, const flow_prefab_def *def, flow
     if (status == FLOW_OK && !flow_set_number(scene, FLOW_SPACE_PREFAB, name, scene->tables.count))
         status = flow_refuse_memory(scene);
     if (status == FLOW_OK)
-        scene->tables.items[scene->tables.count++] = table;
+        flow_link_new(scene, table);
     else
         flow_table_free(scene, table);
     return status;
@@ -330,7 +345,6 @@ flow_status flow_define_prefab(flow_scene *scene, const flow_prefab_def *def, fl
     flow_status status = add_table(scene, def, &arena);
     flow_arena_free(&arena);
     if (status != FLOW_OK) flow_declarations_undo(scene, mark);
-    flow_link(scene);
     if (status == FLOW_OK && prefab) *prefab = scene->tables.count - 1;
     return status;
 }

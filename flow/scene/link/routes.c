@@ -1,34 +1,57 @@
-/* What follows from the scene's tables and listeners: who ticks, who hears what, which variant of
- * each graph runs, and the route of each event to each prefab. Nothing
- * allocates here, so a change of the scene can be committed by it. */
 #include "scene/link/routes.h"
 
 #include "blob/usage.h"
-#include "scene/core/names.h"
+#include "scene/core/sparse.h"
 #include "scene/events/dispatch.h"
-#include "scene/link/bind_queries.h"
 #include "scene/link/code.h"
-#include "scene/link/sites.h"
 #include "scene/query/search.h"
-
-static bool heard(const flow_subscribers *subscribers) {
-    return subscribers->subscribers || subscribers->listeners.count;
-}
+#include "scene/storage/layout.h"
 
 /* ---- Routes ---------------------------------------------------------------------------------- */
 
-static flow_route route_of(flow_scene *scene, const flow_table *table, flow_event event) {
+static flow_route to_nobody(const flow_scene *scene) {
+    return (flow_route){.run = flow_deliver_nothing, .context = scene->nowhere};
+}
+
+bool flow_routes_open(flow_scene *scene, flow_event_entry *event) {
+    const flow_prefab_route vacant = {0, to_nobody(scene)};
+    event->unhandled = flow_allocate(&scene->def.allocator, 1, sizeof *event->unhandled);
+    if (event->unhandled) *event->unhandled = vacant.route;
+    return event->unhandled &&
+           flow_sparse_open(&scene->def.allocator, &event->routes, sizeof vacant, &vacant);
+}
+
+void flow_routes_free(flow_scene *scene, flow_event_entry *event) {
+    flow_release(&scene->def.allocator, event->unhandled, 1, sizeof *event->unhandled);
+    flow_sparse_free(&scene->def.allocator, &event->routes, sizeof(flow_prefab_route));
+}
+
+static bool handles_event(const flow_handler *handler) {
+    return handler->hearing == FLOW_HEARS_SELF && handler->code < FLOW_CODE_CHANGE;
+}
+
+bool flow_reserve_routes(flow_scene *scene, const flow_table *table) {
+    for (const flow_handler *at = table->handlers; at < table->handlers + table->handler_count;
+         at++) {
+        if (!handles_event(at)) continue;
+        flow_event_entry *event = &scene->events.items[at->code];
+        flow_route present = *flow_event_route(event, table->prefab);
+        flow_prefab_route *entry =
+            flow_sparse_add(&scene->def.allocator, &event->routes, sizeof *entry, table->prefab);
+        if (!entry) return false;
+        entry->route = present;
+    }
+    return true;
+}
+
+/* The prefab may be one whose definition failed. */
+static flow_route route_of(flow_scene *scene, flow_prefab prefab, flow_event event) {
+    const flow_table *table = scene->tables.items[prefab < scene->tables.count ? prefab : 0];
     const flow_handler *own = flow_own_handler(table, event);
     flow_event_entry *entry = &scene->events.items[event];
-    if (!table->prefab || (!own && !heard(&entry->subscribers)))
-        return (flow_route){.run = flow_deliver_nothing, .context = scene->nowhere};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const void *number = (const void *)(uintptr_t)event;
-    if (!own)
-        return (flow_route){
-            .run = flow_deliver_subscribers, .context = table->context, .data = number};
+    if (!own) return *entry->unhandled;
     bool alone = own[1].code != event || own[1].hearing != FLOW_HEARS_SELF;
-    if (alone && !own->run && !own->attachment->switched && !heard(&entry->subscribers))
+    if (alone && !own->run && !own->attachment->switched && !flow_is_heard(&entry->subscribers))
         return (flow_route){own->entry.run, own->attachment->context, own->entry.data,
                             own->entry.burst};
     return (flow_route){.run = flow_deliver_handlers, .context = table->context, .data = own};
@@ -41,16 +64,33 @@ static flow_route route_of_resume(const flow_resume *resume) {
     return (flow_route){resume->entry.run, context, resume->entry.data, resume->entry.burst};
 }
 
-void flow_route_event(flow_scene *scene, flow_event event) {
+static void route_event(flow_scene *scene, flow_event event) {
+    flow_event_entry *entry = &scene->events.items[event];
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const void *number = (const void *)(uintptr_t)event;
+    *entry->unhandled = flow_is_heard(&entry->subscribers)
+                            ? (flow_route){.run = flow_deliver_subscribers,
+                                           .context = scene->nowhere,
+                                           .data = number}
+                            : to_nobody(scene);
+    flow_prefab_route *routes = entry->routes.entries;
+    for (uint32_t i = 0; i <= entry->routes.mask; i++)
+        if (routes[i].prefab) routes[i].route = route_of(scene, routes[i].prefab, event);
     scene->world.interrupted = true;
-    for (uint32_t prefab = 0; prefab < scene->tables.count; prefab++)
-        scene->events.items[event].routes[prefab] =
-            route_of(scene, scene->tables.items[prefab], event);
+}
+
+void flow_route_handled(flow_scene *scene, const flow_table *table) {
+    for (const flow_handler *at = table->handlers; at < table->handlers + table->handler_count;
+         at++) {
+        if (!handles_event(at)) continue;
+        flow_prefab_route *entry =
+            flow_sparse_find(&scene->events.items[at->code].routes, sizeof *entry, table->prefab);
+        entry->route = route_of(scene, table->prefab, at->code);
+    }
 }
 
 void flow_route_table(flow_scene *scene, flow_table *table) {
-    for (flow_event event = 1; event < scene->events.count; event++)
-        scene->events.items[event].routes[table->prefab] = route_of(scene, table, event);
+    flow_route_handled(scene, table);
     for (uint32_t i = 0; i < table->resume_count; i++)
         table->resumes[i].route = route_of_resume(&table->resumes[i]);
     table->routed = scene->world.interrupted = true;
@@ -64,7 +104,7 @@ static void mark_columns(flow_scene *scene, flow_table *table) {
         if (!column->property) continue;
         const flow_property_entry *entry = &scene->properties.items[column->property];
         column->indexed = entry->indexed;
-        column->watched = heard(&entry->subscribers) ||
+        column->watched = flow_is_heard(&entry->subscribers) ||
                           flow_own_handler(table, FLOW_CODE_CHANGE + column->property);
     }
 }
@@ -85,18 +125,11 @@ static bool routine_moves(const flow_attachment *attachment, uint32_t routine) {
     return false;
 }
 
-static bool takes_in(const flow_scene *scene, const flow_subject *subject,
-                     const flow_table *table) {
-    if (!subject->by_prefab) return flow_table_attachment(table, subject->population);
-    flow_prefab prefab = flow_number_of(scene, FLOW_SPACE_PREFAB, subject->population);
-    return prefab && flow_table_is(scene, table, prefab);
-}
-
 static bool finds_its_deaths(const flow_scene *scene, const flow_attachment *attachment,
                              const flow_tick_plan *plan) {
     for (uint32_t i = 0; plan->destroys && i < attachment->graph->blob->queries.count; i++)
         if (plan->queries >> i % 64 & 1 &&
-            takes_in(scene, &attachment->searches[i].subject, attachment->table))
+            flow_subject_takes_in(scene, &attachment->searches[i].subject, attachment->table))
             return true;
     return false;
 }
@@ -127,16 +160,13 @@ static void choose_variant(flow_scene *scene, flow_attachment *attachment) {
     flow_choose_code(scene, attachment);
 }
 
-void flow_choose_variants(flow_scene *scene) {
+void flow_choose_table_variants(flow_scene *scene, flow_table *table) {
     scene->links++;
     scene->world.interrupted = true;
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        flow_table *table = scene->tables.items[prefab];
-        mark_columns(scene, table);
-        for (uint32_t i = 0; i < table->attachment_count; i++)
-            if (table->attachments[i].graph) choose_variant(scene, &table->attachments[i]);
-        if (!table->routed) flow_route_table(scene, table);
-    }
+    mark_columns(scene, table);
+    for (uint32_t i = 0; i < table->attachment_count; i++)
+        if (table->attachments[i].graph) choose_variant(scene, &table->attachments[i]);
+    if (!table->routed) flow_route_table(scene, table);
 }
 
 void flow_layout_changed(flow_scene *scene, flow_table *table) {
@@ -145,68 +175,26 @@ void flow_layout_changed(flow_scene *scene, flow_table *table) {
     if (!table->routed) flow_route_table(scene, table);
 }
 
+void flow_choose_variants(flow_scene *scene) {
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
+        flow_choose_table_variants(scene, scene->tables.items[prefab]);
+}
+
+static void choose_variants_with(flow_scene *scene, flow_property property) {
+    uint32_t place = 0;
+    for (flow_table *table; (table = flow_next_table_with(scene, property, &place));)
+        flow_choose_table_variants(scene, table);
+}
+
+void flow_hearers_changed(flow_scene *scene, uint32_t code) {
+    if (code < FLOW_CODE_CHANGE)
+        route_event(scene, code);
+    else
+        choose_variants_with(scene, code - FLOW_CODE_CHANGE);
+}
+
 void flow_index_property(flow_scene *scene, flow_property property) {
     if (scene->properties.items[property].indexed) return;
     scene->properties.items[property].indexed = true;
-    flow_choose_variants(scene);
-}
-
-/* ---- Linking --------------------------------------------------------------------------------- */
-
-static void link_graph(flow_scene *scene, flow_attachment *attachment) {
-    const flow_blob *blob = attachment->graph->blob;
-    attachment->context->scratch = scene->scratch;
-    attachment->context->prefab = attachment->table->prefab;
-    for (uint32_t i = 0; i < blob->remotes.count; i++) {
-        const flow_property_entry *entry = &scene->properties.items[attachment->remotes[i]];
-        for (size_t k = 0; k < flow_type_words(entry->info.type); k++)
-            attachment->remote_cells[flow_blob_remotes(blob)[i].cell + k] =
-                entry->cells + k * scene->prefab_room;
-    }
-    for (uint32_t i = 0; i < blob->spawns.count; i++) attachment->spawns[i].table = NULL;
-    for (uint32_t i = 0; i < blob->queries.count; i++) {
-        const flow_blob_query *query = &flow_blob_queries(blob)[i];
-        if (query->shape != FLOW_EVERYWHERE && query->position != FLOW_NONE)
-            scene->properties.items[attachment->remotes[query->position]].indexed = true;
-    }
-}
-
-/* Puts the table's own at the front of each list. */
-static void link_table(flow_scene *scene, flow_table *table) {
-    for (uint32_t i = table->attachment_count; i--;) {
-        flow_attachment *attachment = &table->attachments[i];
-        uint32_t number = flow_number_of(scene, FLOW_SPACE_BEHAVIOUR, attachment->name);
-        attachment->next_of_name = scene->behaviours.items[number];
-        scene->behaviours.items[number] = attachment;
-        for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
-            if (!attachment->ticks[phase].present) continue;
-            attachment->ticks[phase].next = scene->tickers[phase];
-            scene->tickers[phase] = attachment;
-        }
-        if (attachment->graph) link_graph(scene, attachment);
-    }
-    for (uint32_t i = table->handler_count; i-- && table->handlers[i].hearing != FLOW_HEARS_SELF;) {
-        flow_handler *handler = &table->handlers[i];
-        flow_subscribers *subscribers = flow_subscribers_of(scene, handler->code);
-        handler->next_subscriber = subscribers->subscribers;
-        subscribers->subscribers = handler;
-    }
-}
-
-void flow_link(flow_scene *scene) {
-    for (uint32_t i = 0; i < scene->behaviours.count; i++) scene->behaviours.items[i] = NULL;
-    for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) scene->tickers[phase] = NULL;
-    for (uint32_t i = 0; i < scene->properties.count; i++)
-        scene->properties.items[i].subscribers.subscribers = NULL;
-    for (uint32_t i = 0; i < scene->events.count; i++)
-        scene->events.items[i].subscribers.subscribers = NULL;
-    for (uint32_t prefab = scene->tables.count; --prefab;)
-        link_table(scene, scene->tables.items[prefab]);
-    flow_choose_variants(scene);
-    for (flow_event event = 1; event < scene->events.count; event++) {
-        flow_event_entry *entry = &scene->events.items[event];
-        if (entry->overheard != !!entry->subscribers.subscribers) flow_route_event(scene, event);
-        entry->overheard = entry->subscribers.subscribers != NULL;
-    }
-    flow_link_queries(scene);
+    choose_variants_with(scene, property);
 }

@@ -15,6 +15,7 @@ typedef struct flow_node_site {
 /* A spawn node. It is resolved at first use, as its prefab may be defined later. */
 typedef struct flow_spawn_site {
     flow_table *table;
+    struct flow_spawn_site *next_resolved;
     uint32_t *columns; /* [pin] */
     bool converts;     /* some pin's type is not its property's */
 } flow_spawn_site;

@@ -81,13 +81,11 @@ bool flow_plan_layout(const flow_scene *scene, flow_table *table) {
 
 static flow_status sweep_property(flow_scene *scene, flow_property property) {
     flow_property_entry *entry = &scene->properties.items[property];
-    for (flow_prefab prefab = 1; property && !entry->swept && prefab < scene->tables.count;
-         prefab++) {
-        flow_table *table = scene->tables.items[prefab];
-        uint32_t column = flow_column_of(table, property);
-        if (column)
-            FLOW_TRY(flow_make_columns(scene, table, column, flow_type_words(entry->info.type)));
-    }
+    uint32_t place = 0;
+    for (flow_table *table;
+         property && !entry->swept && (table = flow_next_table_with(scene, property, &place));)
+        FLOW_TRY(flow_make_columns(scene, table, flow_column_of(table, property),
+                                   flow_type_words(entry->info.type)));
     entry->swept = property != 0;
     return FLOW_OK;
 }

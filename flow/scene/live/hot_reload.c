@@ -2,19 +2,23 @@
 #include "scene/live/hot_reload.h"
 
 #include "base/float_environment.h"
+#include "base/hash.h"
 #include "scene/core/errors.h"
+#include "scene/core/names.h"
 #include "scene/events/route.h"
-#include "scene/link/prefab.h"
+#include "scene/link/successors.h"
+#include "scene/live/lacks.h"
 #include "scene/live/migrate.h"
+#include "scene/live/periods.h"
 #include "scene/storage/layout.h"
 #include "scene/transactions/transactions.h"
 
 #include <string.h>
 
 typedef struct reload {
-    flow_migration migration;
+    flow_migration migration; /* first: see follow_reload() */
     flow_graph *old_graph, *new_graph;
-    bool failed; /* a name could not be made */
+    bool failed; /* memory ran out */
 } reload;
 
 /* A graph may come back under another name, which its labels and variables then start with. */
@@ -32,7 +36,7 @@ static const char *renamed(reload *work, const char *text, char separator) {
     return made;
 }
 
-static flow_status rebuild(reload *work, const flow_table *old, flow_table **table) {
+static flow_status rebuild(reload *work, flow_table *old) {
     flow_prefab_def def = old->def;
     flow_arena *arena = &work->migration.arena;
     flow_behaviour *behaviours = flow_arena_take(arena, def.behaviour_count, sizeof *behaviours);
@@ -48,7 +52,7 @@ static flow_status rebuild(reload *work, const flow_table *old, flow_table **tab
     }
     def.behaviours = behaviours;
     def.properties = values;
-    return flow_table_build(work->migration.scene, &def, old->prefab, old->parent, table);
+    return flow_add_move(&work->migration, old, &def);
 }
 
 /* NULL when out of memory. */
@@ -71,6 +75,7 @@ static flow_status move_rows(reload *work, const flow_table *old, flow_table *ta
         flow_old_column *source = &sources[count++];
         source->name = renamed(work, columns[i].name, ':');
         source->type = (flow_type)columns[i].type;
+        source->property = columns[i].property;
         for (uint32_t k = 0; k < flow_type_words(source->type); k++)
             source->data[k] = packed_cells(work, old, i + k);
     }
@@ -78,7 +83,20 @@ static flow_status move_rows(reload *work, const flow_table *old, flow_table *ta
     for (uint32_t i = 0; i < FLOW_FIXED_COLUMNS; i++) fixed[i] = packed_cells(work, old, i);
     if (work->failed) return flow_refuse_memory(work->migration.scene);
     FLOW_TRY(flow_migrate_rows(&work->migration, table, old->count, fixed));
+    old->move->columns = sources;
+    old->move->column_count = count;
     return flow_migrate_columns(&work->migration, table, sources, count);
+}
+
+/* A listener hears a variable by its name. */
+static void note_deaf_listeners(flow_migration *migration, const flow_move *move) {
+    for (uint32_t i = 0; i < move->column_count; i++) {
+        const flow_old_column *column = &move->columns[i];
+        const flow_property_entry *entry = &migration->scene->properties.items[column->property];
+        if (column->successor && entry->subscribers.listeners.count &&
+            !flow_column_of(move->table, column->property))
+            flow_note_dropped(migration, "listeners of \"%s\"", entry->info.name);
+    }
 }
 
 static flow_status move_kinds(reload *work, const flow_table *old, flow_move *move) {
@@ -94,9 +112,67 @@ static flow_status move_kinds(reload *work, const flow_table *old, flow_move *mo
         requests[i] = (flow_passage){.name = renamed(work, old->requests[i].name, ':'),
                                      .shape = old->requests[i].shape,
                                      .words = old->requests[i].words};
+    uint32_t first =
+        flow_table_attachment(old, flow_name_hash(flow_graph_name(work->old_graph)))->first_resume;
+    flow_periods periods = {.blob = work->old_graph->blob};
+    for (flow_period period; flow_next_period(&periods, &period);)
+        if (!period.of_event && period.units != FLOW_WIRED_PERIOD)
+            resumes[first + period.index].had_period = true;
     move->resumes = (flow_passages){resumes, old->resume_count};
     move->requests = (flow_passages){requests, old->request_count};
     return flow_match_move(&work->migration, move);
+}
+
+/* As flow_next_period(), for `schedule` nodes alone, and with the scene's number for the event. */
+static bool next_schedule(const flow_scene *scene, flow_periods *periods, flow_period *period) {
+    while (flow_next_period(periods, period)) {
+        if (!period->of_event) continue;
+        period->index = flow_find_event(
+            scene,
+            flow_blob_text(periods->blob, flow_blob_events(periods->blob)[period->index].name));
+        return true;
+    }
+    return false;
+}
+
+/* Sets `only` to the period that `blob` gives each event and `other` does not, or to
+ * FLOW_WIRED_PERIOD if there are several; and sets the flow_period_key() of each to 1 in `each`. */
+static bool find_differences(flow_scene *scene, const flow_blob *blob, const flow_blob *other,
+                             flow_map *only, flow_map *each) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_map shared = {0};
+    flow_period at;
+    bool room = true;
+    for (flow_periods periods = {.blob = other}; room && next_schedule(scene, &periods, &at);)
+        room = flow_map_set(allocator, &shared, flow_period_key(at.index, at.units), 1);
+    for (flow_periods periods = {.blob = blob}; room && next_schedule(scene, &periods, &at);) {
+        uint64_t key = flow_period_key(at.index, at.units), known = flow_map_get(only, at.index);
+        if (flow_map_get(&shared, key)) continue;
+        room = flow_map_set(allocator, only, at.index,
+                            known && known != at.units ? FLOW_WIRED_PERIOD : at.units) &&
+               (!each || flow_map_set(allocator, each, key, 1));
+    }
+    flow_map_free(allocator, &shared);
+    return room;
+}
+
+/* A timer for an event does not record which node started it, so it is known by its period. */
+static flow_status match_schedules(reload *work) {
+    flow_scene *scene = work->migration.scene;
+    const flow_blob *old = work->old_graph->blob, *edited = work->new_graph->blob;
+    flow_map gone = {0}, added = {0}, *periods = &work->migration.event_periods;
+    bool room = find_differences(scene, old, edited, &gone, periods) &&
+                find_differences(scene, edited, old, &added, NULL);
+    flow_period at;
+    for (flow_periods each = {.blob = old}; room && next_schedule(scene, &each, &at);) {
+        uint64_t key = flow_period_key(at.index, at.units), period = flow_map_get(&added, at.index);
+        if (period && flow_map_get(&gone, at.index) == FLOW_WIRED_PERIOD)
+            period = FLOW_WIRED_PERIOD;
+        if (flow_map_get(periods, key)) flow_map_set(&scene->def.allocator, periods, key, period);
+    }
+    flow_map_free(&scene->def.allocator, &gone);
+    flow_map_free(&scene->def.allocator, &added);
+    return room ? FLOW_OK : flow_refuse_memory(scene);
 }
 
 static flow_status move_timer(void *migration, const flow_timer *timer) {
@@ -111,34 +187,50 @@ static flow_status move_records(flow_migration *migration, const flow_records *o
     return FLOW_OK;
 }
 
-static bool lists(const flow_table *table, const flow_graph *graph) {
-    for (uint32_t i = 0; i < table->attachment_count; i++)
-        if (table->attachments[i].graph == graph) return true;
+static flow_attachment *namesakes(const flow_scene *scene, const flow_graph *graph) {
+    return flow_first_attachment(scene, flow_name_hash(flow_graph_name(graph)));
+}
+
+static bool runs_graph(const flow_scene *scene, const flow_graph *graph) {
+    for (const flow_attachment *at = namesakes(scene, graph); at; at = at->next_of_name)
+        if (at->graph == graph) return true;
     return false;
 }
 
-bool flow_runs_graph(const flow_scene *scene, const flow_graph *graph) {
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
-        if (lists(scene->tables.items[prefab], graph)) return true;
-    return false;
+static flow_status move_timers_and_records(flow_migration *migration) {
+    flow_scene *scene = migration->scene;
+    FLOW_TRY(flow_each_timer(scene, move_timer, migration));
+    FLOW_TRY(move_records(migration, &scene->queue, &migration->queue));
+    FLOW_TRY(move_records(migration, &scene->posted, &migration->posted));
+    return move_records(migration, &scene->requests, &migration->requests);
 }
 
 static flow_status move_all(reload *work) {
     flow_migration *migration = &work->migration;
     flow_scene *scene = migration->scene;
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *old = scene->tables.items[prefab];
-        flow_move *move = &migration->moves[prefab];
-        if (!lists(old, work->old_graph)) continue;
-        FLOW_TRY(rebuild(work, old, &move->table));
-        FLOW_TRY(move_rows(work, old, move->table));
-        FLOW_TRY(move_kinds(work, old, move));
+    migration->keeps_records = true;
+    FLOW_TRY(flow_note_former_nodes(migration, work->old_graph->blob));
+    for (const flow_attachment *at = namesakes(scene, work->old_graph); at; at = at->next_of_name) {
+        flow_table *old = at->table;
+        if (at->graph != work->old_graph) continue;
+        FLOW_TRY(rebuild(work, old));
+        FLOW_TRY(move_rows(work, old, old->move->table));
+        FLOW_TRY(move_kinds(work, old, old->move));
+        note_deaf_listeners(migration, old->move);
+        if (old->count && old->resume_count) migration->keeps_records = false;
     }
-    FLOW_TRY(flow_each_timer(scene, move_timer, migration));
-    FLOW_TRY(move_records(migration, &scene->queue, &migration->queue));
-    FLOW_TRY(move_records(migration, &scene->posted, &migration->posted));
-    FLOW_TRY(move_records(migration, &scene->requests, &migration->requests));
-    return work->failed ? flow_refuse_memory(scene) : flow_check_notes(migration);
+    FLOW_TRY(match_schedules(work));
+    if (migration->event_periods.count) migration->keeps_records = false;
+    if (!migration->keeps_records) FLOW_TRY(move_timers_and_records(migration));
+    if (work->failed || !flow_reserve_successor(scene)) return flow_refuse_memory(scene);
+    return flow_check_notes(migration);
+}
+
+static void follow_reload(flow_migration *migration) {
+    const reload *work = (const reload *)migration;
+    flow_redirect_host(migration->scene, flow_name_hash(flow_graph_name(work->old_graph)),
+                       flow_name_hash(flow_graph_name(work->new_graph)));
+    flow_set_successor(migration->scene, work->old_graph, work->new_graph);
 }
 
 flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *new_graph,
@@ -147,15 +239,25 @@ flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *ne
     if (scene->busy) return flow_refuse_busy(scene, "reload a graph");
     if (!old_graph || !new_graph)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a reload needs an old and a new graph");
-    if (!flow_runs_graph(scene, old_graph))
+    if (!runs_graph(scene, old_graph))
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN,
                            "no prefab of this scene runs that version of the graph \"%s\"",
                            flow_graph_name(old_graph));
     reload work = {.old_graph = old_graph, .new_graph = new_graph};
-    flow_status status = flow_migration_start(&work.migration, scene);
+    flow_migration_start(&work.migration, scene);
+    work.migration.committed = follow_reload;
     scene->leaving = old_graph;
-    if (status == FLOW_OK) status = move_all(&work);
+    flow_status status = move_all(&work);
     scene->leaving = NULL;
     flow_migration_finish(&work.migration, status, dropped, user);
     return status;
+}
+
+flow_status flow_follow_edit(flow_scene *scene, flow_graph *graph, flow_graph *edited,
+                             flow_dropped_fn dropped, void *user) {
+    graph = flow_latest_graph(scene, graph);
+    if (runs_graph(scene, graph)) return flow_reload(scene, graph, edited, dropped, user);
+    if (!flow_reserve_successor(scene)) return flow_refuse_memory(scene);
+    flow_set_successor(scene, graph, edited);
+    return FLOW_OK;
 }

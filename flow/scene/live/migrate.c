@@ -4,21 +4,33 @@
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/events/route.h"
+#include "scene/link/link.h"
 #include "scene/link/prefab.h"
-#include "scene/link/routes.h"
+#include "scene/live/lacks.h"
+#include "scene/live/periods.h"
 #include "scene/storage/layout.h"
 #include "scene/transactions/transactions.h"
 
 #include <string.h>
 
-flow_status flow_migration_start(flow_migration *migration, flow_scene *scene) {
+void flow_migration_start(flow_migration *migration, flow_scene *scene) {
     *migration = (flow_migration){.scene = scene,
                                   .world = &scene->world,
                                   .arena.allocator = scene->def.allocator,
                                   .dropped.allocator = scene->def.allocator,
                                   .mark = flow_declarations_mark(scene)};
-    migration->moves = flow_arena_take(&migration->arena, scene->tables.count, sizeof(flow_move));
-    return migration->moves ? FLOW_OK : flow_refuse_memory(scene);
+    migration->moves_end = &migration->moves;
+    /* The new timers are numbered after every cancel that the scene remembers. */
+    migration->timers.sequence = scene->timers->sequence;
+}
+
+flow_status flow_add_move(flow_migration *migration, flow_table *old, const flow_prefab_def *def) {
+    flow_move *move = flow_arena_take(&migration->arena, 1, sizeof *move);
+    if (!move) return flow_refuse_memory(migration->scene);
+    move->old = old;
+    old->move = *migration->moves_end = move;
+    migration->moves_end = &move->next;
+    return flow_table_build(migration->scene, def, old->prefab, old->parent, &move->table);
 }
 
 void flow_note_dropped(flow_migration *migration, const char *format, ...) {
@@ -30,7 +42,7 @@ void flow_note_dropped(flow_migration *migration, const char *format, ...) {
     va_end(args);
     flow_buffer_add(notes, "", 1);
     if (notes->failed) return;
-    uint64_t key = flow_name_hash(notes->bytes + start) + 1;
+    uint64_t key = flow_label_key(notes->bytes + start);
     if (flow_map_get(&migration->noted, key))
         notes->size = start;
     else if (!flow_map_set(&notes->allocator, &migration->noted, key, 1))
@@ -50,22 +62,30 @@ typedef struct target {
 } target;
 
 static uint32_t look_up(const flow_map *map, const char *name) {
-    return name ? (uint32_t)flow_map_get(map, flow_name_hash(name) + 1) - 1 : FLOW_NONE;
+    return name ? (uint32_t)flow_map_get(map, flow_label_key(name)) - 1 : FLOW_NONE;
+}
+
+/* `sources` are structures that start with a name. */
+static flow_status index_names(flow_migration *migration, const void *sources, size_t size,
+                               uint32_t count, flow_map *names) {
+    if (!flow_map_reserve(&migration->arena.allocator, names, count))
+        return flow_refuse_memory(migration->scene);
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name = *(const char *const *)((const char *)sources + i * size);
+        flow_map_set(&migration->arena.allocator, names, flow_label_key(name), i + 1);
+    }
+    return FLOW_OK;
 }
 
 /* A target takes the source that it `was` unless one has its present name, which shows that the
- * source dates from after the renaming. `sources` are structures that start with a name. */
+ * source dates from after the renaming. */
 static flow_status match(flow_migration *migration, const void *sources, size_t size,
                          uint32_t count, target *targets, uint32_t target_count) {
     const flow_allocator *allocator = &migration->arena.allocator;
     flow_map names = {0};
     bool *taken = flow_arena_take(&migration->arena, count, sizeof *taken);
-    if (!taken || !flow_map_reserve(allocator, &names, count))
-        return flow_refuse_memory(migration->scene);
-    for (uint32_t i = 0; i < count; i++) {
-        const char *name = *(const char *const *)((const char *)sources + i * size);
-        flow_map_set(allocator, &names, flow_name_hash(name) + 1, i + 1);
-    }
+    if (!taken) return flow_refuse_memory(migration->scene);
+    FLOW_TRY(index_names(migration, sources, size, count, &names));
     for (uint32_t i = 0; i < target_count; i++) {
         uint32_t old = look_up(&names, targets[i].was);
         bool follows = old != FLOW_NONE && !taken[old] && targets[i].name &&
@@ -125,21 +145,28 @@ static bool fill_from(flow_table *table, uint32_t column, const flow_old_column 
 }
 
 flow_status flow_migrate_columns(flow_migration *migration, flow_table *table,
-                                 const flow_old_column *sources, uint32_t count) {
-    if (!table->count) return FLOW_OK;
+                                 flow_old_column *sources, uint32_t count) {
     target *targets = flow_arena_take(&migration->arena, table->column_count, sizeof *targets);
     bool *kept = flow_arena_take(&migration->arena, count, sizeof *kept);
-    if (!targets || !kept) return flow_refuse_memory(migration->scene);
+    bool *filled = flow_arena_take(&migration->arena, table->column_count, sizeof *filled);
+    if (!targets || !kept || !filled) return flow_refuse_memory(migration->scene);
     for (uint32_t i = 0; i < table->column_count; i++)
         targets[i] = (target){table->columns[i].name, table->columns[i].was, FLOW_NONE};
     FLOW_TRY(match(migration, sources, sizeof *sources, count, targets, table->column_count));
     for (uint32_t i = 0; i < table->column_count; i++) {
         uint32_t source = targets[i].source;
+        if (source != FLOW_NONE) sources[source].successor = table->columns[i].property;
         if (source != FLOW_NONE)
-            kept[source] = fill_from(table, i, &sources[source]);
+            filled[i] = kept[source] = fill_from(table, i, &sources[source]);
         else if (targets[i].name)
             fill_from(table, i, NULL);
     }
+    flow_table_recount(table);
+    flow_filling filling = {table, filled, sources, kept, {0}};
+    FLOW_TRY(index_names(migration, sources, sizeof *sources, count, &filling.source_names));
+    flow_status status = flow_make_up_lacks(migration, &filling);
+    flow_map_free(&migration->arena.allocator, &filling.source_names);
+    FLOW_TRY(status);
     flow_table_recount(table);
     for (uint32_t i = 0; table->living && i < count; i++)
         if (!kept[i]) flow_note_dropped(migration, "%s", sources[i].name);
@@ -172,6 +199,25 @@ flow_status flow_match_pins(flow_migration *migration, flow_passage *passage, fl
     return FLOW_OK;
 }
 
+/* `targets` are the new table's resumes. */
+static void match_periods(flow_move *move, const target *targets) {
+    for (uint32_t i = 0; i < move->table->attachment_count; i++) {
+        const flow_attachment *attachment = &move->table->attachments[i];
+        if (!attachment->graph || !attachment->graph->blob->resumes.count) continue;
+        flow_periods periods = {.blob = attachment->graph->blob};
+        for (flow_period period; flow_next_period(&periods, &period);) {
+            uint32_t source = period.of_event
+                                  ? FLOW_NONE
+                                  : targets[attachment->first_resume + period.index].source;
+            if (source == FLOW_NONE) continue;
+            /* A node's code may be copied, and a wire may fold to a constant in only some copies.
+             */
+            uint64_t *known = &move->resumes.items[source].period;
+            *known = *known && *known != period.units ? FLOW_WIRED_PERIOD : period.units;
+        }
+    }
+}
+
 flow_status flow_match_move(flow_migration *migration, flow_move *move) {
     const flow_table *table = move->table;
     target *targets = flow_arena_take(
@@ -187,6 +233,7 @@ flow_status flow_match_move(flow_migration *migration, flow_move *move) {
         passage->code = FLOW_CODE_RESUME + i;
         FLOW_TRY(flow_match_pins(migration, passage, table->resumes[i].args, false));
     }
+    match_periods(move, targets);
     for (uint32_t i = 0; i < table->request_count; i++)
         targets[i] = (target){table->requests[i].name, table->requests[i].was, FLOW_NONE};
     FLOW_TRY(match(migration, move->requests.items, sizeof(flow_passage), move->requests.count,
@@ -212,6 +259,10 @@ static void note_losses(flow_migration *migration, flow_passage *passage, const 
             flow_note_dropped(migration, "%s%s%s%s: value \"%s\"", kind, space, passage->name,
                               quote, passage->pins.items[old].name);
     }
+    for (size_t i = 0; passage->from && i < passage->new_pins.count; i++)
+        if (passage->from[i] == FLOW_NONE)
+            flow_note_dropped(migration, "%s%s%s%s: value \"%s\"", kind, space, passage->name,
+                              quote, passage->new_pins.items[i].name);
 }
 
 static uint32_t move_values(const flow_passage *passage, const flow_value *args,
@@ -235,6 +286,7 @@ static uint32_t move_values(const flow_passage *passage, const flow_value *args,
 /* A record as it is in the new state. It is dropped if its code is 0. */
 typedef struct carried {
     uint32_t code, words;
+    const flow_passage *passage; /* NULL if its code stands */
     const flow_value *args;
     flow_value moved[FLOW_MAX_SERVICE_WORDS];
 } carried;
@@ -242,12 +294,12 @@ typedef struct carried {
 /* NULL where codes stand as they are. Labels of resumes and requests say their kind themselves. */
 static flow_passages *passages_for(flow_migration *migration, uint32_t code, flow_prefab prefab,
                                    const char **kind) {
-    flow_move *move = &migration->moves[prefab];
+    flow_move *move = migration->scene->tables.items[prefab]->move;
     flow_passages *passages = &migration->events;
     *kind = "";
     switch (code & ~(uint32_t)FLOW_CODE_INDEX) {
-    case FLOW_CODE_RESUME: return move->table ? &move->resumes : NULL;
-    case FLOW_CODE_REQUEST: return move->table ? &move->requests : NULL;
+    case FLOW_CODE_RESUME: return move ? &move->resumes : NULL;
+    case FLOW_CODE_REQUEST: return move ? &move->requests : NULL;
     case FLOW_CODE_CHANGE: *kind = "change of", passages = &migration->changes; break;
     case FLOW_CODE_TRANSACTION: *kind = "request", passages = &migration->transactions; break;
     default: *kind = "event";
@@ -264,6 +316,7 @@ static flow_status translate(flow_migration *migration, flow_value head, flow_en
     record->code = prefab ? head.head.event : 0;
     record->words = head.head.words;
     record->args = args;
+    record->passage = NULL;
     if (!prefab || !passages) return FLOW_OK;
     if (index >= passages->count || passages->items[index].words != head.head.words)
         return flow_refuse(migration->scene, FLOW_ERROR_DAMAGED,
@@ -271,6 +324,7 @@ static flow_status translate(flow_migration *migration, flow_value head, flow_en
     flow_passage *passage = &passages->items[index];
     if (!passage->met) note_losses(migration, passage, kind);
     record->code = passage->code;
+    record->passage = passage;
     if (passage->from) {
         record->words = move_values(passage, args, record->moved);
         args = record->moved;
@@ -291,6 +345,22 @@ flow_status flow_migrate_record(flow_migration *migration, flow_records *records
                                record.words);
 }
 
+/* The period that a repeating timer goes on with after its next firing, or 0 for none. */
+static uint64_t edited_period(flow_migration *migration, const carried *record, uint64_t period) {
+    bool of_event = record->code < FLOW_CODE_RESUME;
+    uint64_t edited =
+        of_event ? flow_map_get(&migration->event_periods, flow_period_key(record->code, period))
+        : record->passage ? record->passage->period
+                          : 0;
+    if (edited != FLOW_WIRED_PERIOD) return !edited ? period : edited < FLOW_FOREVER ? edited : 0;
+    if (of_event)
+        flow_note_dropped(migration, "event \"%s\": period",
+                          migration->scene->events.items[record->code].def.name);
+    else if (record->passage->had_period)
+        flow_note_dropped(migration, "%s: period", record->passage->name);
+    return period;
+}
+
 flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *timer,
                                const flow_value *args, uint64_t period) {
     carried record;
@@ -302,7 +372,7 @@ flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *time
                        .code = record.code,
                        .words = (uint16_t)record.words};
     return flow_timers_add(migration->scene, &migration->timers, migration->world->clock, &head,
-                           record.args, period);
+                           record.args, period ? edited_period(migration, &record, period) : 0);
 }
 
 /* ---- Committing ------------------------------------------------------------------------------ */
@@ -318,34 +388,32 @@ static void keep_profiles(flow_table *table, const flow_table *old) {
     }
 }
 
-/* Leaves the old table in the move. */
-static void swap_table(flow_scene *scene, flow_move *move) {
-    flow_table *table = move->table, *old = scene->tables.items[table->prefab];
-    flow_table_withdraw(scene, old);
-    keep_profiles(table, old);
-    scene->tables.items[table->prefab] = table;
-    move->table = old;
-    flow_table_publish(scene, table);
-}
-
 static void swap_records(flow_records *a, flow_records *b) {
     flow_records first = *a;
     *a = *b;
     *b = first;
 }
 
+/* What exists has no successor, so renaming a variable back makes no circle. */
+static void note_successors(flow_scene *scene, const flow_move *move) {
+    for (const flow_old_column *at = move->columns; at < move->columns + move->column_count; at++)
+        if (at->successor) scene->properties.items[at->successor].successor = 0;
+    for (const flow_old_column *at = move->columns; at < move->columns + move->column_count; at++)
+        if (at->successor && !flow_column_of(move->table, at->property))
+            scene->properties.items[at->property].successor = at->successor;
+}
+
 static void commit(flow_migration *migration) {
     flow_scene *scene = migration->scene;
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
-        if (migration->moves[prefab].table) swap_table(scene, &migration->moves[prefab]);
+    for (flow_move *move = migration->moves; move; move = move->next) {
+        keep_profiles(move->table, move->old);
+        if (move->columns) note_successors(scene, move);
+        move->table = flow_link_instead(scene, move->table);
+    }
+    if (migration->keeps_records) return;
     flow_timers timers = *scene->timers;
     *scene->timers = migration->timers;
     migration->timers = timers;
-    /* The new timers are numbered from the start, and none of them is cancelled. */
-    for (uint32_t i = 0; i < scene->events.count; i++) scene->events.items[i].cancelled = 0;
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
-        for (uint32_t i = 0; i < scene->tables.items[prefab]->resume_count; i++)
-            scene->tables.items[prefab]->cancelled[i] = 0;
     swap_records(&scene->queue, &migration->queue);
     swap_records(&scene->posted, &migration->posted);
     swap_records(&scene->requests, &migration->requests);
@@ -356,15 +424,19 @@ void flow_migration_finish(flow_migration *migration, flow_status status, flow_d
     flow_scene *scene = migration->scene;
     const flow_allocator *allocator = &scene->def.allocator;
     if (status == FLOW_OK) commit(migration);
-    for (uint32_t prefab = 1; migration->moves && prefab < scene->tables.count; prefab++)
-        flow_table_free(scene, migration->moves[prefab].table);
+    if (status == FLOW_OK && migration->committed) migration->committed(migration);
+    for (flow_move *move = migration->moves; move; move = move->next) {
+        move->old->move = NULL;
+        flow_table_free(scene, move->table);
+    }
     if (status != FLOW_OK) flow_declarations_undo(scene, migration->mark);
-    flow_link(scene);
     flow_timers_free(scene, &migration->timers);
     flow_array_free(allocator, &migration->queue);
     flow_array_free(allocator, &migration->posted);
     flow_array_free(allocator, &migration->requests);
     flow_map_free(allocator, &migration->noted);
+    flow_map_free(allocator, &migration->former_nodes);
+    flow_map_free(allocator, &migration->event_periods);
     flow_arena_free(&migration->arena);
     const flow_buffer *notes = &migration->dropped;
     for (size_t at = 0; status == FLOW_OK && dropped && at < notes->size;

@@ -4,6 +4,7 @@
 #define FLOW_SCENE_LIVE_MIGRATE_H
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "scene/link/declare.h"
 #include "scene/storage/table.h"
 #include "scene/timers/timers.h"
@@ -12,6 +13,7 @@
 typedef struct flow_old_column {
     const char *name;
     flow_type type;
+    flow_property property, successor; /* a reload gives the first, and the second is the outcome */
     const void *data[FLOW_MAX_VALUE_WORDS];
 } flow_old_column;
 
@@ -23,8 +25,10 @@ typedef struct flow_passage {
     uint32_t words;
     uint32_t code; /* the new one, or 0 if its records are dropped */
     flow_pins new_pins;
-    uint32_t *from; /* [new pin]: the old pin, or FLOW_NONE */
-    bool met;       /* a record has passed, and what it lost has been noted */
+    uint64_t period; /* the new one of its repeating timers, FLOW_WIRED_PERIOD, or 0 */
+    bool had_period; /* the old one is known to have been a constant */
+    uint32_t *from;  /* [new pin]: the old pin, or FLOW_NONE */
+    bool met;        /* a record has passed, and what it lost has been noted */
 } flow_passage;
 
 typedef struct flow_passages {
@@ -32,28 +36,44 @@ typedef struct flow_passages {
     uint32_t count;
 } flow_passages;
 
-/* A prefab's part. Without a `table`, the prefab stays as it is. */
+/* The part of a prefab that gets a new table. The old table's `move` points at it. */
 typedef struct flow_move {
-    flow_table *table;
+    struct flow_move *next;
+    flow_table *old, *table;
     flow_passages resumes, requests;
+    const flow_old_column *columns; /* in a reload */
+    uint32_t column_count;
 } flow_move;
 
 typedef struct flow_migration {
     flow_scene *scene;
     const flow_world *world; /* in which the carried handles are alive or dead */
     flow_arena arena;
-    flow_move *moves; /* [prefab] */
+    flow_move *moves, **moves_end; /* in order of prefab */
     /* By old number. With no items, as in a reload, the numbers stand. */
     flow_passages events, changes, transactions;
+    bool keeps_records; /* no timer or record is affected, so the scene keeps its own */
     flow_timers timers;
     flow_records queue, posted, requests;
     flow_buffer dropped; /* notes, each with its NUL */
     flow_map noted;
+    flow_map former_nodes; /* by a hash of their ids; empty if they are not known */
+    /* By flow_period_key(): the new period of an event's repeating timers, or FLOW_WIRED_PERIOD. */
+    flow_map event_periods;
     flow_mark mark;
+    void (*committed)(struct flow_migration *migration); /* runs before the host hears anything */
 } flow_migration;
 
-/* Whatever this returns, flow_migration_finish() must follow. */
-flow_status flow_migration_start(flow_migration *migration, flow_scene *scene);
+static inline uint64_t flow_label_key(const char *label) { return flow_name_hash(label) + 1; }
+
+static inline uint64_t flow_period_key(flow_event event, uint64_t period) {
+    return flow_mix(flow_mix(period) + event) | 1;
+}
+
+/* flow_migration_finish() must follow. */
+void flow_migration_start(flow_migration *migration, flow_scene *scene);
+/* Builds the table that is to replace `old`, with no rows, as old->move->table. */
+flow_status flow_add_move(flow_migration *migration, flow_table *old, const flow_prefab_def *def);
 /* Puts the new tables, timers and records in the scene if `status` is FLOW_OK, tells `dropped`,
  * and frees the rest. */
 void flow_migration_finish(flow_migration *migration, flow_status status, flow_dropped_fn dropped,
@@ -67,7 +87,7 @@ flow_status flow_check_notes(flow_migration *migration);
 flow_status flow_migrate_rows(flow_migration *migration, flow_table *table, uint32_t rows,
                               const void *const fixed[FLOW_FIXED_COLUMNS]);
 flow_status flow_migrate_columns(flow_migration *migration, flow_table *table,
-                                 const flow_old_column *sources, uint32_t count);
+                                 flow_old_column *sources, uint32_t count);
 /* Finds the new code of each of the move's resumes and requests. */
 flow_status flow_match_move(flow_migration *migration, flow_move *move);
 /* Sends a passage's values to `pins` by name; or by position, if the types are the same. */

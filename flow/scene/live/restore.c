@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
-#include "scene/link/prefab.h"
 #include "scene/live/migrate.h"
 #include "scene/live/save.h"
 #include "scene/storage/layout.h"
@@ -254,7 +253,8 @@ static flow_status take_fields(restore *work, flow_table *table, uint32_t rows) 
 static flow_status take_table(restore *work) {
     const char *name = take_text(work);
     flow_prefab prefab = flow_find_prefab(work->migration.scene, name);
-    flow_move gone = {0}, *move = prefab ? &work->migration.moves[prefab] : &gone;
+    flow_move gone = {0},
+              *move = prefab ? work->migration.scene->tables.items[prefab]->move : &gone;
     uint32_t rows = take_count(work, 20), living = 0;
     const void *fixed[FLOW_FIXED_COLUMNS];
     for (int i = 0; i < FLOW_FIXED_COLUMNS; i++)
@@ -275,9 +275,8 @@ static flow_status take_table(restore *work) {
 static flow_status take_tables(restore *work) {
     flow_scene *scene = work->migration.scene;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *old = scene->tables.items[prefab];
-        FLOW_TRY(flow_table_build(scene, &old->def, prefab, old->parent,
-                                  &work->migration.moves[prefab].table));
+        flow_table *old = scene->tables.items[prefab];
+        FLOW_TRY(flow_add_move(&work->migration, old, &old->def));
     }
     for (uint32_t count = take_count(work, 21); count; count--) FLOW_TRY(take_table(work));
     settle_slots(work);
@@ -374,7 +373,7 @@ static flow_status take_all(restore *work) {
     if (work->world.clock >= FLOW_FOREVER || work->spawn_count >> 53)
         return damaged(work, "its clock or count of spawns is wrong");
     for (uint32_t count = take_count(work, 1); count; count--)
-        FLOW_TRY(flow_intern(migration->scene, take_text(work), NULL));
+        FLOW_TRY(flow_intern_transient(migration->scene, take_text(work), NULL));
     FLOW_TRY(take_passages(work, &migration->events, 1, take_event));
     FLOW_TRY(take_passages(work, &migration->changes, 1, take_change));
     FLOW_TRY(take_passages(work, &migration->transactions, 1, take_transaction));
@@ -417,9 +416,9 @@ flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow
     const flow_allocator *allocator = &scene->def.allocator;
     restore work = {.at = (const char *)bytes + sizeof(flow_save_header),
                     .left = size - sizeof(flow_save_header)};
-    flow_status status = flow_migration_start(&work.migration, scene);
+    flow_migration_start(&work.migration, scene);
     work.migration.world = &work.world;
-    if (status == FLOW_OK) status = take_all(&work);
+    flow_status status = take_all(&work);
     if (status == FLOW_OK)
         status = flow_skip_spent_handles(scene, &work.world, &work.slot_capacity, &work.free_slot);
     if (status == FLOW_OK)

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/events/route.h"
+#include "scene/live/held_names.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 #include "scene/transactions/transactions.h"
@@ -191,7 +192,10 @@ flow_status flow_save(flow_scene *scene, flow_write_fn write, void *user) {
     put_64(&out, scene->world.clock);
     put_64(&out, scene->spawn_count);
     put_32(&out, scene->def.seed);
-    put_map(scene, &out, &scene->texts, false);
+    flow_map names = {0};
+    out.failed |= flow_find_held_names(scene, &names) != FLOW_OK;
+    put_map(scene, &out, &names, false);
+    flow_map_free(&out.allocator, &names);
     put_kinds(scene, &out);
     put_slots(scene, &out);
     put_tables(scene, &out);

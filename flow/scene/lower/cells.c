@@ -158,12 +158,32 @@ flow_located flow_lower_locate(flow_lowering *l, flow_reg entity) {
     return *locate_lanes(l, entity);
 }
 
+static flow_reg entry_at(flow_lir *f, flow_reg shared, flow_reg place) {
+    flow_reg masked = lir_do(f, AND, lir_get(f, shared, flow_sparse, mask), place);
+    return lir_address(f, lir_item(f, lir_get(f, shared, flow_sparse, entries), masked,
+                                   sizeof(flow_prefab_cells)));
+}
+
+static flow_lir_test is_not_for(flow_lir *f, flow_reg entry, flow_reg prefab) {
+    return lir_not(lir_test(lir_get(f, entry, flow_prefab_cells, prefab), EQUAL, prefab));
+}
+
+/* As flow_cells_in(). */
 flow_address flow_shared_address(flow_lowering *l, uint32_t remote_cell, flow_located at,
                                  flow_label lacking) {
     flow_lir *f = l->f;
     flow_reg shared =
         lir_load_word(f, lir_at(lir_import(f, &l->attachment->remote_cells[remote_cell]), 0));
-    flow_address cells = lir_item(f, shared, at.prefab, sizeof(flow_cells));
+    flow_label elsewhere = flow_lir_label(f);
+    flow_reg entry = entry_at(f, shared, at.prefab);
+    lir_branch(f, is_not_for(f, entry, at.prefab), elsewhere);
+    lir_cold(f, elsewhere);
+    flow_reg second =
+        lir_by(f, SHR, lir_by(f, MUL, at.prefab, FLOW_SPARSE_FACTOR), FLOW_SPARSE_SHIFT);
+    lir_move(f, entry, entry_at(f, shared, second));
+    lir_branch(f, is_not_for(f, entry, at.prefab), lacking);
+    lir_rejoin(f);
+    flow_address cells = lir_member(entry, flow_prefab_cells, cells);
     lir_branch(f, lir_not(lir_any(lir_load_word(f, cells))), lacking);
     return strided(f, cells, at.row);
 }

@@ -93,6 +93,14 @@ static flow_status find_search(flow_scene *scene, flow_query query, const flow_q
     return FLOW_OK;
 }
 
+FLOW_COLD static const flow_query_args *widen(const flow_bound_query *search,
+                                              const flow_query_args *args, flow_query_args *copy) {
+    *copy = *args;
+    for (uint32_t i = 0; i < FLOW_MAX_TESTS; i++)
+        if (search->widened >> i & 1) copy->tests[i].number = flow_read_I(args->tests[i]);
+    return copy;
+}
+
 static inline flow_value *put_question(flow_value *words, const flow_query_args *args) {
     words[FLOW_ASK_EXCEPT].entity = args->except;
     for (int axis = 0; axis < 3; axis++) words[FLOW_ASK_CENTER + axis].number = args->center[axis];
@@ -123,6 +131,8 @@ flow_status flow_select(flow_scene *scene, flow_query query, const flow_query_ar
     *count = 0;
     flow_status status = find_search(scene, query, args, &search);
     if (!search || status != FLOW_OK) return status;
+    flow_query_args widened;
+    if (FLOW_UNLIKELY(search->widened) && args) args = widen(search, args, &widened);
     flow_worker *worker = flow_worker_of(scene, scene->worker);
     flow_members *list = &worker->selection.list;
     flow_query_call ask;
@@ -162,6 +172,8 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
     *result = (flow_folded){0};
     flow_status status = find_search(scene, query, args, &search);
     if (!search || status != FLOW_OK) return status;
+    flow_query_args widened;
+    if (FLOW_UNLIKELY(search->widened) && args) args = widen(search, args, &widened);
     const char *fault = fold_fault(search, fold);
     if (fault) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: %s", fault);
     flow_value words[FLOW_ASK_TESTS + FLOW_MAX_TESTS];

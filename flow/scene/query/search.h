@@ -29,6 +29,7 @@ typedef struct flow_bound_query {
     flow_property value;
     flow_type value_type;
     uint32_t test_count;
+    uint32_t widened; /* by argument: the host gives an int, and a reload has made it a number */
     flow_test tests[FLOW_MAX_TESTS]; /* the one on the subject's key comes first */
     atomic_uint choice;              /* the last flow_plan_choice */
 } flow_bound_query;

@@ -34,11 +34,17 @@ static void unlink_index(flow_scene *scene, flow_index *index) {
     index->linked = false;
 }
 
+bool flow_subject_takes_in(const flow_scene *scene, const flow_subject *subject,
+                           const flow_table *table) {
+    if (!subject->by_prefab) return flow_table_attachment(table, subject->population);
+    flow_prefab wanted = flow_number_of(scene, FLOW_SPACE_PREFAB, subject->population);
+    return wanted && flow_table_is(scene, table, wanted);
+}
+
 void flow_indexes_unlink(flow_scene *scene, const flow_table *table) {
-    for (flow_index *index = scene->queries->indexes; index; index = index->next) {
-        const flow_index_table *source = table ? flow_index_table_of(index, table->prefab) : NULL;
-        if (!table || (source && source->table == table)) unlink_index(scene, index);
-    }
+    for (flow_index *index = scene->queries->indexes; index; index = index->next)
+        if (!table || (index->linked && flow_subject_takes_in(scene, &index->subject, table)))
+            unlink_index(scene, index);
 }
 
 static void row_changed(flow_scene *scene, flow_table *table, uint32_t row);
@@ -47,16 +53,12 @@ static const flow_table_observer observer = {row_changed, table_changed};
 
 static bool link_tables(flow_scene *scene, flow_index *index) {
     const flow_subject *subject = &index->subject;
-    flow_prefab wanted = flow_number_of(scene, FLOW_SPACE_PREFAB, subject->population);
     index->sources.count = 0;
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         flow_index_table source = {.table = scene->tables.items[prefab]};
-        if (subject->by_prefab) {
-            if (!wanted || !flow_table_is(scene, source.table, wanted)) continue;
-        } else {
+        if (!flow_subject_takes_in(scene, subject, source.table)) continue;
+        if (!subject->by_prefab)
             source.attachment = flow_table_attachment(source.table, subject->population);
-            if (!source.attachment) continue;
-        }
         if (!flow_push(&scene->def.allocator, &index->sources, source)) return false;
         if (subject->position) source.table->observer = &observer;
     }

@@ -71,6 +71,10 @@ typedef enum flow_plan_choice {
 
 /* The subject's index, linked. NULL when out of memory. */
 flow_index *flow_index_for(flow_scene *scene, const flow_subject *subject);
+/* Whether the table's entities can belong to the subject's population. */
+bool flow_subject_takes_in(const flow_scene *scene, const flow_subject *subject,
+                           const flow_table *table);
+
 /* Each index that takes the table in, or with NULL every one, lets go of its tables and its grid.
  */
 void flow_indexes_unlink(flow_scene *scene, const flow_table *table);

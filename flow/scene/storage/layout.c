@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 #include "scene/core/errors.h"
+#include "scene/core/sparse.h"
 
 #include <string.h>
 
@@ -124,6 +125,17 @@ static void publish_rows(const flow_table *table, flow_context *context) {
     context->record_size = table->record_size;
 }
 
+static void share_cells(flow_scene *scene, const flow_table *table, bool present) {
+    for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
+        const flow_column *column = &table->columns[i];
+        const flow_sparse *cells = scene->properties.items[column->property].cells;
+        for (uint32_t k = 0; cells && k < flow_type_words((flow_type)column->type); k++) {
+            flow_prefab_cells *entry = flow_sparse_find(&cells[k], sizeof *entry, table->prefab);
+            entry->cells = present ? cells_of(&column[k]) : (flow_cells){0};
+        }
+    }
+}
+
 void flow_table_publish(flow_scene *scene, flow_table *table) {
     table->narrow = list_by_size(table, table->wide, 8);
     table->bools = list_by_size(table, table->narrow, 4);
@@ -139,11 +151,7 @@ void flow_table_publish(flow_scene *scene, flow_table *table) {
             context->cells[cell] = cells_of(&columns[attachment->cells[cell]]);
     }
     if (table->prefab >= scene->tables.count || scene->tables.items[table->prefab] != table) return;
-    for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
-        flow_cells *cells = scene->properties.items[columns[i].property].cells;
-        for (size_t k = 0; cells && k < flow_type_words((flow_type)columns[i].type); k++)
-            cells[k * scene->prefab_room + table->prefab] = cells_of(&columns[i + k]);
-    }
+    share_cells(scene, table, true);
 }
 
 static const flow_block *block_of(const flow_table *table, uint32_t row) {
@@ -329,49 +337,42 @@ flow_status flow_make_columns(flow_scene *scene, flow_table *table, uint32_t col
 
 /* ---- Shared properties ----------------------------------------------------------------------- */
 
-flow_status flow_share_property(flow_scene *scene, flow_property property) {
-    flow_property_entry *entry = &scene->properties.items[property];
-    if (entry->cells) return FLOW_OK;
-    size_t words = flow_type_words(entry->info.type);
-    entry->cells =
-        flow_arena_take(&scene->by_prefab, words * scene->prefab_room, sizeof *entry->cells);
-    if (!entry->cells) return flow_refuse_memory(scene);
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *table = scene->tables.items[prefab];
-        uint32_t column = flow_column_of(table, property);
-        for (size_t i = 0; column && i < words; i++)
-            entry->cells[i * scene->prefab_room + prefab] = cells_of(&table->columns[column + i]);
+flow_sparse *flow_shared_cells_new(const flow_scene *scene, flow_type type) {
+    const flow_prefab_cells none = {0};
+    flow_sparse *cells = flow_allocate(&scene->def.allocator, flow_type_words(type), sizeof *cells);
+    for (uint32_t k = 0; cells && k < flow_type_words(type); k++) {
+        if (flow_sparse_open(&scene->def.allocator, &cells[k], sizeof none, &none)) continue;
+        flow_shared_cells_free(scene, cells, type);
+        return NULL;
     }
-    return FLOW_OK;
+    return cells;
 }
 
-static size_t shared_words(const flow_property_entry *entry) {
-    return entry->cells ? flow_type_words(entry->info.type) : 0;
+void flow_shared_cells_free(const flow_scene *scene, flow_sparse *cells, flow_type type) {
+    for (uint32_t k = 0; cells && k < flow_type_words(type); k++)
+        flow_sparse_free(&scene->def.allocator, &cells[k], sizeof(flow_prefab_cells));
+    flow_release(&scene->def.allocator, cells, flow_type_words(type), sizeof *cells);
+}
+
+bool flow_share_property(flow_scene *scene, flow_property property, flow_prefab prefab) {
+    const flow_property_entry *entry = &scene->properties.items[property];
+    for (uint32_t k = 0; k < flow_type_words(entry->info.type); k++)
+        if (!flow_sparse_add(&scene->def.allocator, &entry->cells[k], sizeof(flow_prefab_cells),
+                             prefab))
+            return false;
+    return true;
 }
 
 void flow_table_withdraw(flow_scene *scene, const flow_table *table) {
-    for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
-        const flow_property_entry *entry = &scene->properties.items[table->columns[i].property];
-        for (size_t k = 0; k < shared_words(entry); k++)
-            entry->cells[k * scene->prefab_room + table->prefab] = (flow_cells){0};
-    }
+    share_cells(scene, table, false);
 }
 
-size_t flow_shared_words(const flow_scene *scene) {
-    size_t words = 0;
-    for (uint32_t i = 1; i < scene->properties.count; i++)
-        words += shared_words(&scene->properties.items[i]);
-    return words;
-}
-
-void flow_move_shared(flow_scene *scene, flow_cells *cells, size_t room) {
-    size_t old = scene->prefab_room;
-    for (uint32_t i = 1; i < scene->properties.count; i++) {
-        flow_property_entry *entry = &scene->properties.items[i];
-        size_t words = shared_words(entry);
-        for (size_t k = 0; k < words; k++)
-            memcpy(cells + k * room, entry->cells + k * old, old * sizeof *cells);
-        if (words) entry->cells = cells;
-        cells += words * room;
+/* Only a published table has a stride. */
+flow_table *flow_next_table_with(const flow_scene *scene, flow_property property, uint32_t *place) {
+    const flow_sparse *by_prefab = scene->properties.items[property].cells;
+    while (*place <= by_prefab->mask) {
+        const flow_prefab_cells *entry = (const flow_prefab_cells *)by_prefab->entries + (*place)++;
+        if (entry->cells.stride) return scene->tables.items[entry->prefab];
     }
+    return NULL;
 }

@@ -202,22 +202,24 @@ void flow_table_unpin(flow_scene *scene, flow_table *table);
 
 /* ---- Reaching cells through a handle: flow_property_entry's `cells` -------------------------- */
 
-/* Lets graphs reach the property through a handle. */
-flow_status flow_share_property(flow_scene *scene, flow_property property);
+/* A new property's, in which no prefab has a cell. NULL when out of memory. */
+flow_sparse *flow_shared_cells_new(const flow_scene *scene, flow_type type);
+void flow_shared_cells_free(const flow_scene *scene, flow_sparse *cells, flow_type type);
+
+/* Makes room in them for the prefab, so that publishing its table cannot fail. */
+bool flow_share_property(flow_scene *scene, flow_property property, flow_prefab prefab);
 
 /* Points the table's contexts at its columns, and if it is the scene's, every graph's fetches. */
 void flow_table_publish(flow_scene *scene, flow_table *table);
 /* Before the table leaves the scene: no graph fetches from it any more. */
 void flow_table_withdraw(flow_scene *scene, const flow_table *table);
-/* How many flow_cells all shared properties take for each prefab. */
-size_t flow_shared_words(const flow_scene *scene);
-/* Moves them to zeroed `cells`, which has that many for each of `room` prefabs. */
-void flow_move_shared(flow_scene *scene, flow_cells *cells, size_t room);
 
-/* One word of a shared property in one row, or NULL if the prefab lacks it. */
-static inline void *flow_shared_cell(const flow_scene *scene, const flow_cells *shared, size_t word,
-                                     flow_slot slot) {
-    flow_cells cells = shared[word * scene->prefab_room + slot.prefab];
+/* Steps through the scene's tables that have the property, in no set order, from `*place` = 0. */
+flow_table *flow_next_table_with(const flow_scene *scene, flow_property property, uint32_t *place);
+
+/* One word of a property in one row, or NULL if the prefab lacks it. */
+static inline void *flow_shared_cell(const flow_sparse *shared, size_t word, flow_slot slot) {
+    flow_cells cells = flow_cells_in(&shared[word], slot.prefab);
     return cells.base ? flow_cell_in(cells, slot.row) : NULL;
 }
 

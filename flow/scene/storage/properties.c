@@ -1,9 +1,11 @@
 /* Reading and writing properties, and reporting their changes. */
 #include "scene/storage/properties.h"
 
+#include "abi/types.h"
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
+#include "scene/core/values.h"
 #include "scene/storage/layout.h"
 
 FLOW_COLD static flow_status refuse_property(flow_scene *scene, flow_entity entity,
@@ -17,6 +19,11 @@ FLOW_COLD static flow_status refuse_property(flow_scene *scene, flow_entity enti
         return flow_refuse(scene, FLOW_ERROR_DEAD, "property \"%s\": %s", info->name,
                            scene->error.message);
     }
+    if (scene->properties.items[property].successor)
+        return flow_refuse(
+            scene, FLOW_ERROR_UNKNOWN,
+            "a reload has replaced the variable \"%s\", and prefab \"%s\" has no such value as %s",
+            info->name, prefab, flow_type_phrase(info->type));
     return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "prefab \"%s\" has no %s \"%s\"", prefab,
                        info->variable ? "variable" : "property", info->name);
 }
@@ -28,12 +35,61 @@ FLOW_COLD static flow_status get_overflow(const flow_table *table, uint32_t colu
     return FLOW_OK;
 }
 
+static bool convert(flow_value *value, flow_type from, flow_type to) {
+    return from == to ||
+           (flow_type_is_scalar(from) && flow_type_is_scalar(to) && flow_convert(value, from, to));
+}
+
+uint32_t flow_successor_column(const flow_scene *scene, const flow_table *table,
+                               flow_property variable, flow_value *value) {
+    const flow_property_entry *properties = scene->properties.items;
+    if (variable >= scene->properties.count) return 0;
+    for (flow_property at = variable; (at = properties[at].successor);) {
+        uint32_t column = flow_column_of(table, at);
+        if (column)
+            return !value ||
+                           convert(value, properties[variable].info.type, properties[at].info.type)
+                       ? column
+                       : 0;
+    }
+    return 0;
+}
+
+FLOW_COLD static flow_status get_successor(flow_scene *scene, flow_entity entity,
+                                           flow_property variable, flow_value *value) {
+    flow_slot slot = flow_locate(&scene->world, entity);
+    const flow_table *table = scene->tables.items[slot.prefab];
+    uint32_t column = flow_successor_column(scene, table, variable, NULL);
+    if (!column) return refuse_property(scene, entity, variable);
+    flow_type type = scene->properties.items[variable].info.type;
+    flow_value found[FLOW_MAX_VALUE_WORDS];
+    get_overflow(table, column, slot.row, found);
+    if (!convert(found, (flow_type)table->columns[column].type, type))
+        return refuse_property(scene, entity, variable);
+    flow_copy_words(value, found, flow_type_words(type));
+    return FLOW_OK;
+}
+
+FLOW_COLD static flow_status set_successor(flow_scene *scene, flow_entity entity,
+                                           flow_property variable, const flow_value *value) {
+    const flow_table *table = scene->tables.items[flow_prefab_of(scene, entity)];
+    if (!flow_successor_column(scene, table, variable, NULL))
+        return refuse_property(scene, entity, variable);
+    flow_value given[FLOW_MAX_VALUE_WORDS];
+    flow_copy_words(given, value, flow_type_words(scene->properties.items[variable].info.type));
+    uint32_t column = flow_successor_column(scene, table, variable, given);
+    if (!column) return refuse_property(scene, entity, variable);
+    if (scene->frozen) return flow_refuse_frozen(scene, "set a property");
+    return flow_assign(scene, scene->tables.items[table->prefab], column,
+                       flow_locate(&scene->world, entity).row, given);
+}
+
 flow_status flow_get(flow_scene *scene, flow_entity entity, flow_property property,
                      flow_value *value) {
     flow_slot slot = flow_locate(&scene->world, entity);
     const flow_table *table = scene->tables.items[slot.prefab];
     uint32_t column = flow_column_of(table, property);
-    if (FLOW_UNLIKELY(!column)) return refuse_property(scene, entity, property);
+    if (FLOW_UNLIKELY(!column)) return get_successor(scene, entity, property, value);
     if (FLOW_UNLIKELY(slot.row >= table->capacity))
         return get_overflow(table, column, slot.row, value);
     flow_value_load(table, column, slot.row, value);
@@ -99,7 +155,7 @@ flow_status flow_set(flow_scene *scene, flow_entity entity, flow_property proper
     flow_slot slot = flow_locate(&scene->world, entity);
     flow_table *table = scene->tables.items[slot.prefab];
     uint32_t column = flow_column_of(table, property);
-    if (FLOW_UNLIKELY(!column)) return refuse_property(scene, entity, property);
+    if (FLOW_UNLIKELY(!column)) return set_successor(scene, entity, property, value);
     if (FLOW_UNLIKELY(scene->frozen)) return flow_refuse_frozen(scene, "set a property");
     return assign(scene, table, column, slot.row, value);
 }

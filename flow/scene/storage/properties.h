@@ -12,4 +12,10 @@ flow_status flow_assign(flow_scene *scene, flow_table *table, uint32_t column, u
 flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t column, uint32_t row,
                                const flow_value *values);
 
+/* For a variable that the table lacks: the column of the one that reloads have put in its place,
+ * or 0. `value`, unless it is NULL, is converted to that one's type, and 0 comes if it cannot be.
+ */
+uint32_t flow_successor_column(const flow_scene *scene, const flow_table *table,
+                               flow_property variable, flow_value *value);
+
 #endif

@@ -55,8 +55,8 @@ typedef struct flow_ticker {
     flow_bitset rows;   /* alive, enabled and switched on */
     uint32_t *switches; /* bool columns, of which one must be true unless `always` */
     uint32_t switch_count;
-    flow_variant variant;  /* FLOW_PLAIN if only indexes care and the tick is independent */
-    flow_attachment *next; /* the next to tick in this phase */
+    flow_variant variant; /* FLOW_PLAIN if only indexes care and the tick is independent */
+    flow_attachment *next, *previous; /* to tick in this phase; see link/lists.h */
 } flow_ticker;
 
 /* One behaviour in one prefab. */
@@ -77,7 +77,7 @@ struct flow_attachment {
     flow_effect *effects;
     struct flow_spawn_site *spawns;
     uint64_t *profile; /* [trace], or NULL before the first profile */
-    const flow_cells **remote_cells;
+    const flow_sparse **remote_cells;
     flow_entry *entries; /* [routine] */
 
     /* See link/code.h. */
@@ -88,9 +88,9 @@ struct flow_attachment {
 
     flow_name name;
     const char *text;
-    flow_graph *graph;             /* held; NULL for a C behaviour */
-    const flow_behaviour_def *def; /* the table's copy; NULL for a graph */
-    flow_attachment *next_of_name; /* in order of prefab */
+    flow_graph *graph;                                /* held; NULL for a C behaviour */
+    const flow_behaviour_def *def;                    /* the table's copy; NULL for a graph */
+    flow_attachment *next_of_name, *previous_of_name; /* see link/lists.h */
     flow_ticker ticks[FLOW_PHASE_COUNT];
     struct flow_bound_query *searches; /* by the blob's queries */
     uint32_t most_lists;               /* open at once */
@@ -116,10 +116,15 @@ typedef struct flow_table_observer {
     void (*table_changed)(flow_scene *scene, flow_table *table);
 } flow_table_observer;
 
+typedef struct flow_property_column {
+    flow_property property;
+    uint32_t column; /* its first */
+} flow_property_column;
+
 struct flow_table {
     flow_column *columns;
-    uint32_t *column_of; /* [property below property_limit]: its first column, or 0 */
-    uint32_t column_count, property_limit;
+    flow_sparse column_of; /* of flow_property_column */
+    uint32_t column_count;
     uint32_t count, living;
     uint32_t capacity; /* of the columns' `data`; only a pinned table has rows past it */
     uint32_t room;     /* of the last block */
@@ -147,17 +152,20 @@ struct flow_table {
     uint32_t attachment_count, handler_count, resume_count, request_count, node_count, effect_count;
     bool ticks;   /* some attachment does */
     bool exposed; /* an indexed column was handed out since it was pinned */
-    bool routed;  /* every event has its route to this prefab */
+    bool routed;  /* its routes lead to its graphs' present variants */
 
     const char *name;
     flow_prefab_def def; /* with what it inherits, and every guess settled */
     flow_arena arena;
+    struct flow_move *move;              /* during a reload or a restore that replaces it */
     const flow_table_observer *observer; /* NULL until some index takes the table in */
 };
 
 /* 0 if the prefab lacks the property. */
 static inline uint32_t flow_column_of(const flow_table *table, flow_property property) {
-    return property < table->property_limit ? table->column_of[property] : 0;
+    const flow_property_column *found =
+        flow_sparse_find(&table->column_of, sizeof *found, property);
+    return found->column;
 }
 
 /* NULL if the prefab has no behaviour of that name. */

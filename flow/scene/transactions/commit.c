@@ -69,11 +69,10 @@ enum { BOOLS, INTS, NUMBERS, VECTORS, WORDS };
 _Static_assert(FLOW_STEP_ADD == 2, "the last of three kinds");
 
 static bool is_noticed(const flow_scene *scene, flow_property property) {
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *table = scene->tables.items[prefab];
-        uint32_t column = flow_column_of(table, property);
-        if (column && (table->columns[column].watched || table->columns[column].indexed))
-            return true;
+    uint32_t place = 0;
+    for (const flow_table *table; (table = flow_next_table_with(scene, property, &place));) {
+        const flow_column *column = &table->columns[flow_column_of(table, property)];
+        if (column->watched || column->indexed) return true;
     }
     return false;
 }
@@ -118,11 +117,10 @@ typedef struct change {
     } while (0)
 
 /* Repending the end of the changes, and in `holds` whether every step could be taken. */
-static inline change *take_vector_step(const flow_scene *scene, const flow_transaction_step *step,
-                                       flow_slot slot, const flow_value *value, change *next,
-                                       bool *holds) {
+static inline change *take_vector_step(const flow_transaction_step *step, flow_slot slot,
+                                       const flow_value *value, change *next, bool *holds) {
     for (size_t axis = 0; axis < 3; axis++) {
-        double *place = flow_shared_cell(scene, step->cells, axis, slot);
+        double *place = flow_shared_cell(step->cells, axis, slot);
         if (step->kind == FLOW_STEP_EXPECT)
             *holds &= *place == value[axis].number;
         else
@@ -140,7 +138,7 @@ static inline change *take_steps(const flow_scene *scene, const flow_transaction
     for (const flow_transaction_step *step = plan->steps, *end = step + plan->step_count;
          step < end; step++, words += 2) {
         flow_slot slot = flow_locate(&world, words[0].entity);
-        void *place = flow_shared_cell(scene, step->cells, 0, slot);
+        void *place = flow_shared_cell(step->cells, 0, slot);
         const flow_value value = words[1];
         bool met = true;
         int32_t sum;
@@ -159,7 +157,7 @@ static inline change *take_steps(const flow_scene *scene, const flow_transaction
             met = !__builtin_add_overflow(*(int32_t *)place, flow_read_I(value), &sum);
             WRITE(int32_t, place, sum);
             break;
-        default: next = take_vector_step(scene, step, slot, words + 1, next, &met); words += 2;
+        default: next = take_vector_step(step, slot, words + 1, next, &met); words += 2;
         }
         if (!met) return next;
     }
@@ -171,15 +169,15 @@ static inline double measure(const void *cell, bool is_int) {
     return is_int ? *(const int32_t *)cell : *(const double *)cell;
 }
 
-static inline bool passes(const flow_scene *scene, const flow_transaction_check *check,
-                          const change *first, const change *end) {
+static inline bool passes(const flow_transaction_check *check, const change *first,
+                          const change *end) {
     for (const change *c = first; c < end; c++) {
         const flow_slot slot = {c->row, (uint16_t)c->prefab, 0};
-        const void *cell = flow_shared_cell(scene, check->cells, 0, slot);
+        const void *cell = flow_shared_cell(check->cells, 0, slot);
         if (!cell) continue;
         double value = measure(cell, check->is_int), limit = check->limit;
         if (check->limit_cells) {
-            cell = flow_shared_cell(scene, check->limit_cells, 0, slot);
+            cell = flow_shared_cell(check->limit_cells, 0, slot);
             if (!cell) continue;
             limit = measure(cell, check->limit_is_int);
         }
@@ -224,7 +222,7 @@ FLOW_NOINLINE static bool admit(flow_scene *scene, const flow_transaction_plan *
     bool accepted;
     const change *end = take_steps(scene, plan, operands, changes, &accepted);
     for (uint32_t i = 0; accepted && i < plan->check_count; i++)
-        accepted = passes(scene, &plan->checks[i], changes, end);
+        accepted = passes(&plan->checks[i], changes, end);
     if (!accepted) undo(changes, end);
     if (accepted && plan->noticed) announce(scene, changes, end);
     return accepted;

@@ -81,7 +81,7 @@ static bool find_property(draft *d, const char *name, flow_property *property, f
     *property = name ? flow_find_property(d->scene, name) : 0;
     if (!*property) return fail(d, FLOW_ERROR_UNKNOWN, "no property is named", name ? name : "");
     *type = d->scene->properties.items[*property].info.type;
-    return (d->status = flow_share_property(d->scene, *property)) == FLOW_OK;
+    return true;
 }
 
 static bool read_step(draft *d, const flow_step_def *def, flow_transaction_step *step) {

@@ -7,7 +7,7 @@
 /* A transaction's step or check, or the whole, in the numbers of one scene. Their `cells` are by
  * prefab, and hold while the plan's `links` is the scene's. */
 typedef struct flow_transaction_step {
-    const flow_cells *cells;
+    const flow_sparse *cells;
     uint32_t action; /* see commit.c */
     flow_property property;
     flow_type type;
@@ -15,7 +15,7 @@ typedef struct flow_transaction_step {
 } flow_transaction_step;
 
 typedef struct flow_transaction_check {
-    const flow_cells *cells, *limit_cells;
+    const flow_sparse *cells, *limit_cells;
     bool is_int, limit_is_int;
     flow_property property, limit_property;
     flow_comparison comparison;

@@ -1,0 +1,197 @@
+-- What follows an edit of a running graph, by a reload and by a restore.
+local test = ...
+local flow, check = require "flow", require "check"
+local equal, all, holds = check.equal, check.all, check.holds
+
+local function read(path)
+  local file = assert(io.open(path, "rb"))
+  local bytes = file:read("*a")
+  file:close()
+  return bytes
+end
+
+local LIFT = read "tests/compatibility/save/lift.flow"
+
+---The lift's graph, with each of the texts replaced by the one that follows it.
+local function lift(...)
+  local text, edits = LIFT, { ... }
+  for i = 1, #edits, 2 do
+    local first, last = assert(text:find(edits[i], 1, true))
+    text = text:sub(1, first - 1) .. edits[i + 1] .. text:sub(last + 1)
+  end
+  return assert(flow.compile(text, { path = "lift.flow" }))
+end
+
+local function scene_of(graph)
+  local scene = flow.scene()
+  scene:prefab("p", { behaviours = { graph } })
+  return scene
+end
+
+---Brings the lift to where lift.save has it, and then to the edited graph in one of three ways.
+local function edited(way, new, old)
+  old = old or lift()
+  local scene = scene_of(old)
+  local e = scene:spawn("p")
+  scene:update(1)
+  for _, event in ipairs { "b", "next", "next" } do scene:send(e, event) end
+  if way == "reload" then return scene, e, assert(scene:reload(old, new)) end
+  local save = way == "restore" and scene:save() or read "tests/compatibility/save/lift.save"
+  scene = scene_of(new)
+  return scene, e, assert(scene:restore(save))
+end
+
+local WAYS = { "reload", "restore", "old save" }
+local WIRES = {
+  seconds = { '"seconds": 2', '"seconds": { "expr": "self.top / 100" }' },
+  start = { '"start": 100', '"start": { "expr": "self.top / 2" }' },
+  ["end"] = { '"end": 200', '"end": { "expr": "self.top" }' },
+}
+
+local function goes_on_to_200(scene, e, dropped)
+  equal(dropped, {})
+  scene:update(0.5)
+  equal(scene:get(e, "height"), 175)
+  scene:update(1)
+  equal(scene:get(e, "height"), 200)
+end
+
+test("a running tween keeps its inputs, whatever they become", function()
+  goes_on_to_200(edited("old save", lift()))
+  for _, way in ipairs { "reload", "restore" } do
+    goes_on_to_200(edited(way, lift('"end": 200', '"end": 900')))
+    for _, wire in pairs(WIRES) do
+      goes_on_to_200(edited(way, lift(wire[1], wire[2])))
+      goes_on_to_200(edited(way, lift(), lift(wire[1], wire[2])))
+    end
+  end
+end)
+
+test("a tween whose input an old save lacks stops where it is, and is listed", function()
+  for input, wire in pairs(WIRES) do
+    local scene, e, dropped = edited("old save", lift(wire[1], wire[2]))
+    equal(dropped, { ('lift: state "move.%s"'):format(input) })
+    scene:update(2)
+    equal(scene:get(e, "height"), 150)
+  end
+end)
+
+test("wait_all knows its events by name", function()
+  for _, way in ipairs(WAYS) do
+    local scene, e, dropped = edited(way, way == "old save" and lift() or lift('["a", "b"]', '["b", "a"]'))
+    equal(dropped, {})
+    scene:send(e, "b")
+    equal(scene:get(e, "said"), 0)
+    scene:send(e, "a")
+    equal(scene:get(e, "said"), 1)
+  end
+  local scene, e, dropped = edited("reload", lift('["a", "b"]', '["a"]', '"both.b"', "[]"))
+  equal(dropped, { 'lift: state "both.arrived[b]"' })
+  scene:send(e, "a")
+  equal(scene:get(e, "said"), 1)
+end)
+
+test("a multi_gate that is made random fires only the outs that are left", function()
+  for _, way in ipairs(WAYS) do
+    local scene, e, dropped = edited(way, lift('"multi_gate"', '"multi_gate", "order": "random"'))
+    equal(dropped, {})
+    for _ = 1, 2 do
+      scene:send(e, "next")
+      equal(scene:get(e, "said"), 1)
+    end
+  end
+end)
+
+test("an edited period applies from the next firing", function()
+  for _, way in ipairs(WAYS) do
+    local scene, e, dropped = edited(way, lift('"seconds": 1.5', '"seconds": 0.25'))
+    equal(dropped, {})
+    scene:update(0.25)
+    equal(scene:get(e, "said"), 0)
+    scene:update(1.25)
+    equal(scene:get(e, "said"), 5)
+  end
+  local _, _, dropped = edited("reload", lift('"seconds": 1.5', '"seconds": { "expr": "self.top" }'))
+  equal(dropped, { 'lift: timer "beat.out": period' })
+end)
+
+test("a reload changes the period of what the graph has scheduled, and of nothing else", function()
+  local function beacon(seconds)
+    return lift('"timer", "seconds": 1.5, "out": "add"', '"schedule", "event": "a", "repeat": true, "seconds": ' .. seconds,
+      '"both.a"', '"add"')
+  end
+  local scene, e, dropped = edited("reload", beacon(0.25), beacon(1.5))
+  equal(dropped, {})
+  scene:every(1, e, "a")
+  assert(scene:restore(scene:save()))
+  scene:update(1.5)
+  equal(scene:get(e, "said"), 5 + 1)
+  dropped = select(3, edited("reload", beacon '{ "expr": "self.top" }', beacon(1.5)))
+  equal(dropped, { 'event "a": period' })
+end)
+
+test("an output that was not kept, and that an edit reads later, is listed", function()
+  local new = lift('"said", "value": { "expr": "self.said + 1"', '"top", "value": { "expr": "move.value"')
+  for _, way in ipairs(WAYS) do equal(select(3, edited(way, new)), { 'lift: state "move.value"' }) end
+  local with_new_node = lift('"both.a" }', '"kept" }, "kept": { "type": "let", "value": { "expr": "self.said" } }',
+    '"self.said + 1"', '"kept.value"')
+  equal(select(3, edited("reload", with_new_node)), {})
+end)
+
+test("a prefab that is defined with a graph that has been replaced runs the latest", function()
+  local function adding(n) return lift('"both.a"', '"add"', "self.said + 1", "self.said + " .. n) end
+  local function added(scene, prefab)
+    local e = scene:spawn(prefab)
+    scene:send(e, "a")
+    return scene:get(e, "said")
+  end
+  local first, second, third = adding(1), adding(2), adding(3)
+  local scene = scene_of(first)
+  assert(scene:reload(first, second))
+  scene:prefab("late", { behaviours = { first } })
+  equal(added(scene, "late"), 2)
+  assert(scene:reload(second, third))
+  scene:prefab("later", { behaviours = { first } })
+  equal(all(added(scene, "late"), added(scene, "later")), all(3, 3))
+  assert(scene:reload(third, first))
+  scene:prefab("last", { behaviours = { second } })
+  equal(all(added(scene, "late"), added(scene, "last")), all(1, 1))
+  equal(added(scene_of(second), "p"), 2)
+end)
+
+local function holder(name, variables)
+  return assert(flow.compile { flow = 1, name = name, variables = variables, nodes = {} })
+end
+
+test("queries, spawners and accessors follow a variable to its new type or name", function()
+  for _, case in ipairs {
+    { "g", { v = { type = "number" } }, "g.v", 2.5 },
+    { "g", { w = { type = "int", was = "v" } }, "g.w", 2 },
+    { "h", { v = { type = "int" } }, "h.v", 2 },
+  } do
+    local old = holder("g", { v = { type = "int" } })
+    local scene = scene_of(old)
+    local spawn, get, set = scene:spawner("p", "g.v"), scene:property("g.v")
+    local query = scene:query { behaviour = "g", where = { { "g.v", ">" } }, value = "g.v" }
+    local e = spawn(1)
+    equal(assert(scene:reload(old, holder(case[1], case[2]))), {})
+    equal(get(e), 1)
+    set(e, 7)
+    equal(all(get(spawn(case[4])), get(spawn(5)), scene:get(e, case[3])), all(case[4], 5, 7))
+    equal(all(query:sum(nil, 4)), all(12, 2))
+  end
+end)
+
+test("a type that the host's query could not follow is refused", function()
+  local old = holder("g", { v = { type = "int" } })
+  local scene = scene_of(old)
+  scene:query { behaviour = "g", where = { { "g.v", ">" } } }
+  holds(select(2, scene:reload(old, holder("g", { v = { type = "name" } }))), '"g.v" is a name here, but an int')
+end)
+
+test("listeners of a variable that is renamed are listed", function()
+  local old = holder("g", { v = { type = "int" } })
+  local scene = scene_of(old)
+  scene:on_change("g.v", function() end)
+  equal(scene:reload(old, holder("g", { w = { type = "int", was = "v" } })), { 'listeners of "g.v"' })
+end)
