@@ -2,6 +2,7 @@
 #include "base/assert.h"
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
+#include "scene/core/stopwatch.h"
 #include "scene/effects/accumulator.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
@@ -52,6 +53,7 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     if (scene->world.clock + units >= FLOW_FOREVER)
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "the clock cannot pass 103 years");
     if (FLOW_UNLIKELY(scene->unlinked.end || scene->wants_columns)) flow_catch_up_code(scene);
+    if (FLOW_UNLIKELY(scene->stopwatch)) scene->stopwatch->begin_update(scene);
     flow_advance_clock(scene, units);
     swap_posted(scene);
     flow_enter(scene);
@@ -71,6 +73,7 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     }
     flow_status status = flow_leave(scene);
     flow_reclaim(scene);
+    if (FLOW_UNLIKELY(scene->stopwatch)) scene->stopwatch->end_update(scene);
     FLOW_VALIDATE(flow_storage_fault(scene));
     FLOW_VALIDATE(flow_timers_fault(scene));
     FLOW_VALIDATE(flow_indexes_fault(scene));

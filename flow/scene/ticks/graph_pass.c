@@ -8,6 +8,7 @@
  * which finds the row where the budget ends. */
 #include "scene/ticks/graph_pass.h"
 
+#include "scene/core/stopwatch.h"
 #include "scene/effects/accumulator.h"
 #include "scene/ticks/deferred_calls.h"
 #include "scene/ticks/prepare.h"
@@ -276,8 +277,11 @@ static void run_piece(void *work, flow_worker *worker, uint32_t first, uint32_t 
     const flow_sweeps *sweeps = s->scene->sweeps;
     flow_value *tape = worker->tape = sweeps->tapes.items + first * s->tape_stride;
     if (!worker->ready) copy_contexts(s, worker);
-    for (const pass *p = s->passes; p < s->passes + s->count; p++)
+    uint64_t turn = s->count > 1 ? flow_begin_piece(s->scene, first / FLOW_PIECE_ROWS) : 0;
+    for (const pass *p = s->passes; p < s->passes + s->count; p++) {
         run_share(s, p, worker, (flow_run){first, end});
+        turn = flow_end_turn(s->scene, p->attachment, turn);
+    }
     if (s->tape_stride)
         sweeps->tape_lengths.items[first / FLOW_PIECE_ROWS] = (uint32_t)(worker->tape - tape);
 }
