@@ -1,14 +1,3 @@
-# The headers that generated C carries, as string literals for flow/codegen/c/emit.c.
-CARRIED_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/timer_group.h flow/abi/sparse.h \
-  flow/abi/context.h	flow/abi/native_module.h flow/codegen/c/prelude.h
-GENERATED_HEADERS += $(BUILD)/generated/carried_headers.inc
-
-$(BUILD)/generated/carried_headers.inc: $(CARRIED_HEADERS)
-	@mkdir -p $(@D)
-	sed -e '/^#include "/d' -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n",/' $(CARRIED_HEADERS) > $@
-
-$(BUILD)/obj/flow/codegen/c/emit.o $(BUILD)/checked/flow/codegen/c/emit.o: $(BUILD)/generated/carried_headers.inc
-
 # Random graphs, played in every executor (docs/limits.md).
 RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play relift repair targets)
 DIFFERENTIAL := $(BUILD)/tests/differential

@@ -24,6 +24,7 @@ struct flow_native_scene {
     char version[16];
     uint32_t revision;
 
+    uint32_t needs_avx2; /* it was compiled for that */
     uint32_t count;
     const flow_native_behaviour *behaviours; /* in order of prefab */
 };

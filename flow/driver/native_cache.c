@@ -1,14 +1,17 @@
 /* The cache of native code. An entry is a shared library followed by a seal, and is named
  *
- *   GRAPH-KEY-COMMAND.so      KEY is a hash of its C text, and COMMAND of the compiler's command
- *   GRAPH-KEY+COMMAND.so      if that command has flags
+ *   NAME-KEY-COMMAND.so       KEY is a hash of its C text, and COMMAND of the compiler's command
+ *   NAME-KEY+COMMAND.so       if that command has flags
  *
- * It is built and loaded under a private name and then renamed, so that readers see a whole entry
- * that works or none, and two processes that build the same one do no harm. */
+ * NAME is the graph's, or "scene". It is built and loaded under a private name and then renamed, so
+ * that readers see a whole entry that works or none, and two processes that build the same one do
+ * no harm. */
 #define _POSIX_C_SOURCE 200809L
 #include "driver/native_cache.h"
 
 #include "base/error.h"
+#include "flow/native.h"
+#include "scene/core/errors.h"
 
 #ifdef _WIN32
 
@@ -21,12 +24,21 @@ flow_status flow_build_native(flow_graph *graph, const flow_graph_options *optio
                           flow_graph_name(graph));
 }
 
+flow_status flow_scene_build_native(flow_scene *scene, const char *compiler, const char *cache) {
+    (void)compiler, (void)cache;
+    return flow_refuse(scene, FLOW_ERROR_NATIVE,
+                       "on Windows, native code is not built at run time: write it with "
+                       "flow_scene_emit_c() and link it statically");
+}
+
 #else
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "codegen/c/emit.h"
+#include "codegen/c/scene_file.h"
 #include "driver/toolchain.h"
+#include "scene/linker/native.h"
 #include "vm/graph.h"
 
 #include <dirent.h>
@@ -41,20 +53,23 @@ flow_status flow_build_native(flow_graph *graph, const flow_graph_options *optio
 #include <time.h>
 #include <unistd.h>
 
-/* Past this many instructions, optimising would take minutes. */
-enum { HUGE_GRAPH = 60000 };
+/* Past this many instructions, or bytes of C, optimising would take minutes. */
+enum { HUGE_GRAPH = 60000, HUGE_SCENE = 16 << 20 };
 
 typedef struct seal {
     uint64_t key, hash; /* of the source; of the library before the seal */
 } seal;
 
 typedef struct builder {
-    flow_graph *graph;
-    const flow_graph_options *options;
+    flow_graph *graph; /* one of these two */
+    flow_scene *scene;
+    flow_allocator allocator;
     flow_error *error;
     flow_buffer source, symbol;
-    const char *compiler;
-    flow_buffer folder, stem, path, draft; /* the stem is GRAPH-KEY */
+    const char *compiler, *cache;
+    bool huge, avx2;
+    bool linked;                           /* a library has been put to use */
+    flow_buffer folder, stem, path, draft; /* the stem is NAME-KEY */
     uid_t folder_owner;
     uint64_t key;
 } builder;
@@ -74,16 +89,37 @@ static bool keep_source(void *source, const void *bytes, size_t size) {
     return true;
 }
 
-static flow_status write_source(builder *b) {
+static bool is_huge(const flow_blob *blob) {
+    uint64_t instructions = 0;
+    for (uint32_t i = 0; i < blob->routines.count; i++)
+        instructions += flow_blob_routines(blob)[i].bodies[FLOW_WATCHED].code.count;
+    return instructions > HUGE_GRAPH;
+}
+
+static flow_status write_graph(builder *b) {
     flow_default_symbol(b->graph->blob, &b->symbol);
-    flow_status status = flow_graph_emit_c(b->graph, NULL, keep_source, &b->source, b->error);
-    if (status != FLOW_OK) return status;
+    flow_write_identifier(&b->stem, flow_graph_name(b->graph), 40);
+    b->huge = is_huge(b->graph->blob);
+    return flow_graph_emit_c(b->graph, NULL, keep_source, &b->source, b->error);
+}
+
+static flow_status write_scene(builder *b) {
+    flow_buffer_print(&b->symbol, FLOW_SCENE_SYMBOL);
+    flow_buffer_print(&b->stem, "scene");
+    flow_status status = flow_scene_emit_c(b->scene, NULL, keep_source, &b->source);
+    if (status != FLOW_OK) *b->error = b->scene->error;
+    b->huge = b->source.size > HUGE_SCENE;
+    b->avx2 = flow_scene_may_use_avx2(b->scene);
+    return status;
+}
+
+static flow_status write_source(builder *b) {
+    FLOW_TRY(b->graph ? write_graph(b) : write_scene(b));
     if (b->source.failed || b->symbol.failed) return flow_error_memory(b->error);
     struct utsname system = {0};
     uname(&system);
-    b->key = flow_mix(flow_hash(b->source.bytes, b->source.size) + sizeof(void *)) ^
+    b->key = flow_mix(flow_hash(b->source.bytes, b->source.size) + sizeof(void *) + b->avx2) ^
              flow_name_hash(system.machine);
-    flow_write_identifier(&b->stem, flow_graph_name(b->graph), 40);
     flow_buffer_print(&b->stem, "-%016llx", (unsigned long long)b->key);
     return b->stem.failed ? flow_error_memory(b->error) : FLOW_OK;
 }
@@ -147,7 +183,7 @@ static flow_status check_entry(const builder *b, const char *path) {
     if (stat(path, &entry) != 0 || !S_ISREG(entry.st_mode) || entry.st_mode & S_IWOTH ||
         !(is_trusted(entry.st_uid) || entry.st_uid == b->folder_owner))
         return FLOW_ERROR_DAMAGED;
-    flow_buffer bytes = {.allocator = b->graph->allocator};
+    flow_buffer bytes = {.allocator = b->allocator};
     flow_status status = flow_file_read(path, NULL, &bytes, NULL);
     bool whole = status == FLOW_OK && bytes.size > sizeof(seal);
     if (whole) {
@@ -162,7 +198,7 @@ static flow_status check_entry(const builder *b, const char *path) {
 
 static flow_status publish_draft(const builder *b) {
     const char *draft = b->draft.bytes;
-    flow_buffer bytes = {.allocator = b->graph->allocator};
+    flow_buffer bytes = {.allocator = b->allocator};
     flow_status status = flow_file_read(draft, NULL, &bytes, b->error);
     seal made = {b->key, status == FLOW_OK ? flow_hash(bytes.bytes, bytes.size) : 0};
     flow_buffer_free(&bytes);
@@ -175,32 +211,37 @@ static flow_status publish_draft(const builder *b) {
     return FLOW_OK;
 }
 
-static bool is_huge(const flow_blob *blob) {
-    uint64_t instructions = 0;
-    for (uint32_t i = 0; i < blob->routines.count; i++)
-        instructions += flow_blob_routines(blob)[i].bodies[FLOW_WATCHED].code.count;
-    return instructions > HUGE_GRAPH;
-}
-
 static void close_library(void *library) { dlclose(library); }
 
-static flow_status load_library(const builder *b, const char *path) {
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const flow_native *native = library ? dlsym(library, b->symbol.bytes) : NULL;
-    flow_status status = native ? flow_graph_link(b->graph, native, b->error)
-                                : flow_error_set(b->error, FLOW_ERROR_NATIVE,
-                                                 "cannot load native code: %s", dlerror());
-    if (status == FLOW_OK) {
+static flow_status link_library(const builder *b, void *library, const void *native) {
+    if (b->graph) {
+        FLOW_TRY(flow_graph_link(b->graph, native, b->error));
         b->graph->library = library;
         b->graph->close_library = close_library;
-    } else if (library) {
-        dlclose(library);
+    } else if (flow_scene_link_native(b->scene, native) == FLOW_OK) {
+        b->scene->library = library;
+        b->scene->close_library = close_library;
+    } else {
+        *b->error = b->scene->error;
+        return b->error->status;
     }
+    return FLOW_OK;
+}
+
+static flow_status load_library(builder *b, const char *path) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const void *native = library ? dlsym(library, b->symbol.bytes) : NULL;
+    flow_status status = native ? link_library(b, library, native)
+                                : flow_error_set(b->error, FLOW_ERROR_NATIVE,
+                                                 "cannot load native code: %s", dlerror());
+    if (status != FLOW_OK && library) dlclose(library);
+    b->linked |= status == FLOW_OK;
     return status;
 }
 
-static flow_status build_entry(const builder *b) {
-    flow_status status = flow_compile_library(b->compiler, &b->source, is_huge(b->graph->blob),
+static flow_status build_entry(builder *b) {
+    static const char *const flags[2][2] = {{"", "-O0"}, {"-mavx2 -mbmi2", "-mavx2 -mbmi2 -O0"}};
+    flow_status status = flow_compile_library(b->compiler, &b->source, flags[b->avx2][b->huge],
                                               b->draft.bytes, b->error);
     if (status == FLOW_OK) status = load_library(b, b->draft.bytes);
     if (status == FLOW_OK) status = publish_draft(b);
@@ -208,7 +249,7 @@ static flow_status build_entry(const builder *b) {
     return status;
 }
 
-static flow_status load_entry(const builder *b, const char *path) {
+static flow_status load_entry(builder *b, const char *path) {
     flow_status status = check_entry(b, path);
     return status == FLOW_OK && load_library(b, path) != FLOW_OK ? FLOW_ERROR_DAMAGED : status;
 }
@@ -220,7 +261,7 @@ static bool borrow_entry(builder b) {
     b.error = &ignored;
     DIR *folder = opendir(b.folder.bytes);
     if (!folder) return false;
-    flow_buffer path = {.allocator = b.graph->allocator};
+    flow_buffer path = {.allocator = b.allocator};
     bool loaded = false;
     for (const struct dirent *file; !loaded && (file = readdir(folder));) {
         if (strncmp(file->d_name, b.stem.bytes, b.stem.size) != 0 ||
@@ -242,28 +283,43 @@ static flow_status look_in(builder *b, const char *given) {
     return status == FLOW_OK ? load_entry(b, b->path.bytes) : status;
 }
 
-flow_status flow_build_native(flow_graph *graph, const flow_graph_options *options,
-                              flow_error *error) {
-    static const flow_graph_options defaults;
+static flow_status build(builder b, flow_error *error) {
     flow_error failure = {0};
-    builder b = {.graph = graph, .options = options ? options : &defaults, .error = &failure};
+    b.error = &failure;
     b.source = b.symbol = b.folder = b.stem = b.path = b.draft =
-        (flow_buffer){.allocator = graph->allocator};
-    b.compiler = setting(b.options->compiler, "CC");
+        (flow_buffer){.allocator = b.allocator};
+    b.compiler = setting(b.compiler, "CC");
     if (!b.compiler) b.compiler = "cc";
     flow_status status = write_source(&b);
-    if (status == FLOW_OK) status = look_in(&b, b.options->cache);
+    if (status == FLOW_OK) status = look_in(&b, b.cache);
     /* What an installed, read-only cache lacks goes into the user's. */
-    if (status == FLOW_ERROR_DAMAGED && b.options->cache && access(b.folder.bytes, W_OK) != 0)
+    if (status == FLOW_ERROR_DAMAGED && b.cache && access(b.folder.bytes, W_OK) != 0)
         status = borrow_entry(b) ? FLOW_OK : look_in(&b, NULL);
     if (status == FLOW_ERROR_DAMAGED) {
         status = build_entry(&b);
-        if (status == FLOW_ERROR_NATIVE && (graph->library || borrow_entry(b))) status = FLOW_OK;
+        if (status == FLOW_ERROR_NATIVE && (b.linked || borrow_entry(b))) status = FLOW_OK;
     }
     flow_buffer *texts[] = {&b.source, &b.symbol, &b.folder, &b.stem, &b.path, &b.draft};
     for (size_t i = 0; i < FLOW_COUNT_OF(texts); i++) flow_buffer_free(texts[i]);
     if (status != FLOW_OK && error) *error = failure;
     return status;
+}
+
+flow_status flow_build_native(flow_graph *graph, const flow_graph_options *options,
+                              flow_error *error) {
+    return build((builder){.graph = graph,
+                           .allocator = graph->allocator,
+                           .compiler = options ? options->compiler : NULL,
+                           .cache = options ? options->cache : NULL},
+                 error);
+}
+
+flow_status flow_scene_build_native(flow_scene *scene, const char *compiler, const char *cache) {
+    return build((builder){.scene = scene,
+                           .allocator = scene->def.allocator,
+                           .compiler = compiler,
+                           .cache = cache},
+                 &scene->error);
 }
 
 #endif

@@ -98,7 +98,7 @@ static flow_status compile_source(char **words, const flow_buffer *source, const
     return status;
 }
 
-flow_status flow_compile_library(const char *compiler, const flow_buffer *source, bool huge,
+flow_status flow_compile_library(const char *compiler, const flow_buffer *source, const char *flags,
                                  const char *output, flow_error *error) {
     char *words[MAX_WORDS + 1] = {0}, ending[] = "-x c - -lm";
     size_t count = 0;
@@ -107,7 +107,7 @@ flow_status flow_compile_library(const char *compiler, const flow_buffer *source
     flow_buffer line = {.allocator = source->allocator};
     /* Clang does not announce unsafe optimisations, so generated C could not refuse them. */
     flow_buffer_print(&line, "%s -fno-unsafe-math-optimizations %s %s -std=c11 -shared -fPIC -o",
-                      is_path ? "" : compiler, flow_emit_c_flags(), huge ? "-O0" : "");
+                      is_path ? "" : compiler, flow_emit_c_flags(), flags);
     flow_status status = line.failed ? flow_error_memory(error) : FLOW_OK;
     if (status == FLOW_OK) {
         count = add_words(words, count, line.bytes);

@@ -7,6 +7,7 @@
  *   flow/scene.h      prefabs, entities, properties, events, timers and the update
  *   flow/army.h       spatial queries, effects and transactions
  *   flow/live.h       saves, hot reload, tracing and profiles
+ *   flow/native.h     a whole scene as C
  *
  * Throughout: a descriptor's zeroed field means the default; text is UTF-8 and is copied unless
  * said otherwise; a failure is a flow_status. The library has no global mutable state and never
@@ -25,6 +26,7 @@
 #include "flow/behaviour.h"
 #include "flow/graph.h"
 #include "flow/live.h"
+#include "flow/native.h"
 #include "flow/scene.h"
 #include "flow/value.h"
 

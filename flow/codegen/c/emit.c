@@ -5,9 +5,8 @@
 #include "abi/native_module.h"
 #include "blob/identity.h"
 #include "blob/verify.h"
+#include "codegen/c/boilerplate.h"
 #include "codegen/c/writer.h"
-
-#include <string.h>
 
 /* A tick up to this long is inlined into its loop over the rows. */
 enum { LONGEST_INLINED = 800, LONGEST_IN_BURST = 200 };
@@ -15,22 +14,6 @@ enum { LONGEST_INLINED = 800, LONGEST_IN_BURST = 200 };
 static const char *const carried_headers[] = {
 #include "carried_headers.inc"
 };
-
-static const char preamble[] =
-    "#if defined(__clang__)\n"
-    "#pragma STDC FP_CONTRACT OFF\n"
-    "#elif defined(__GNUC__) && defined(__FP_FAST_FMA) && !defined(__STRICT_ANSI__)\n"
-    "#pragma GCC optimize(\"fp-contract=off\")\n"
-    "#endif\n"
-    "#ifdef __GNUC__\n"
-    "#pragma GCC diagnostic push\n"
-    "#pragma GCC diagnostic ignored \"-Wpragmas\"\n"
-    "#pragma GCC diagnostic ignored \"-Wunknown-warning-option\"\n"
-    "#pragma GCC diagnostic ignored \"-Wunused-function\"\n"
-    "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
-    "#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
-    "#pragma GCC diagnostic ignored \"-Wunused-but-set-variable\"\n"
-    "#endif\n\n";
 
 static const char range_parameters[] = "(flow_context *context, uint32_t first, uint32_t end,\n"
                                        "    const flow_value *args, const void *data)";
@@ -268,10 +251,9 @@ static void write_symbol(flow_writer *w) {
 static void write_file(flow_writer *w) {
     flow_write(w, "/* The graph \"%t\" as C, written by Flow %s. Do not edit. Compile it with\n",
                w->blob->name, FLOW_VERSION);
-    flow_write(w, " * %s\n * and give &%s as flow_graph_options.native. */\n%s",
-               flow_emit_c_flags(), w->symbol, preamble);
-    for (size_t i = 0; i < FLOW_COUNT_OF(carried_headers); i++)
-        flow_buffer_add(&w->text, carried_headers[i], strlen(carried_headers[i]));
+    flow_write(w, " * %s\n * and give &%s as flow_graph_options.native. */\n",
+               flow_emit_c_flags(), w->symbol);
+    flow_write_opening(&w->text, carried_headers, FLOW_COUNT_OF(carried_headers));
     flow_write(w, "\n/* ---- %t ---- */\n\n", w->blob->name);
     find_uses(w);
     if (plan_calls(w)) write_table_of_parts(w);
@@ -279,7 +261,7 @@ static void write_file(flow_writer *w) {
     write_ranges(w);
     write_entries(w);
     write_symbol(w);
-    flow_write(w, "\n#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif\n");
+    flow_write_closing(&w->text);
 }
 
 void flow_emit_c(const flow_blob *blob, const flow_tick_plan (*ticks)[FLOW_VARIANT_COUNT],

@@ -14,5 +14,7 @@ void flow_emit_c(const flow_blob *blob, const flow_tick_plan (*ticks)[FLOW_VARIA
 void flow_default_symbol(const flow_blob *blob, flow_buffer *symbol);
 /* Up to `most` bytes of the name, with only what an identifier may hold. */
 void flow_write_identifier(flow_buffer *text, const char *name, size_t most);
+/* About as many of the text, as it may stand in a comment or a string. */
+void flow_write_text(flow_buffer *text, const char *string, size_t most);
 
 #endif

@@ -19,6 +19,11 @@ typedef uint64_t lir_w;
 #define LIR_PREFETCH(address) (void)(address)
 #define LIR_INLINE static inline
 #endif
+#if defined(__AVX2__) || defined(__BMI2__)
+#define LIR_NEEDS_AVX2 1
+#else
+#define LIR_NEEDS_AVX2 0
+#endif
 #define LIR_AT(address) ((void *)(uintptr_t)(address)) /* NOLINT(performance-no-int-to-ptr) */
 
 /* lir_load8(address), lir_store8(address, value), and so on for each size and for numbers. */

@@ -16,11 +16,11 @@ void flow_write_identifier(flow_buffer *text, const char *name, size_t most) {
 
 /* Beside what ends a comment or a string, this escapes trigraphs, and the characters that control
  * a terminal or turn text around. */
-static void write_text(flow_buffer *text, const char *string) {
+void flow_write_text(flow_buffer *text, const char *string, size_t most) {
     const unsigned char *at = (const unsigned char *)string, *start = at;
     for (bool escaped = false; *at; at++) {
         if ((*at & 0xC0) != 0x80) {
-            if (at - start >= LONGEST_TEXT) break;
+            if ((size_t)(at - start) >= most) break;
             escaped = *at < ' ' || strchr("*?\\\"\x7F\xC2", *at) || (*at == 0xE2 && at[1] <= 0x81);
         } else if (at == start) {
             escaped = true;
@@ -69,7 +69,7 @@ static void write_item(flow_writer *w, char letter, uint32_t item) {
     switch (letter) {
     case 'k': flow_buffer_print(&w->text, "%c", flow_kind_letter(item)); break;
     case 'r': write_register(w, item); break;
-    case 't': write_text(&w->text, flow_blob_text(w->blob, item)); break;
+    case 't': flow_write_text(&w->text, flow_blob_text(w->blob, item), LONGEST_TEXT); break;
     case 'i': flow_write_identifier(&w->text, flow_blob_text(w->blob, item), LONGEST_NAME); break;
     case 'f': write_function(w, item); break;
     default: flow_buffer_print(&w->text, "%u", (unsigned)item); break;

@@ -1,6 +1,8 @@
 #include "scene/linker/native.h"
 
 #include "abi/native_scene.h"
+#include "base/cpu.h"
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/link/routes.h"
 #include "scene/link/sweeping.h"
@@ -58,6 +60,16 @@ flow_status flow_check_native_call(flow_scene *scene, const char *call) {
     return flow_refuse(scene, FLOW_ERROR_PHASE, "cannot %s while a trace or a profile is on", call);
 }
 
+bool flow_scene_may_use_avx2(const flow_scene *scene) {
+    for (flow_prefab prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (const flow_attachment *at = table->attachments;
+             at < table->attachments + table->attachment_count; at++)
+            if (at->graph && at->graph->may_be_linked && !at->graph->avx2) return false;
+    }
+    return flow_cpu_has_avx2();
+}
+
 /* The cells that had become columns when the code was written do so here too. */
 static flow_status take_layout(flow_scene *scene, flow_attachment *attachment,
                                const flow_native_behaviour *behaviour) {
@@ -75,8 +87,6 @@ typedef FLOW_ARRAY(flow_linked_code *) codes;
 
 static flow_status match_attachment(flow_scene *scene, const flow_native_scene *native,
                                     flow_attachment *attachment, flow_lir *f, codes *all) {
-    const flow_native_behaviour *behaviour = find_behaviour(native, attachment);
-    FLOW_TRY(take_layout(scene, attachment, behaviour));
     flow_linked_code *code =
         flow_reserve(&f->allocator, all, 1) ? flow_allocate(&f->allocator, 1, sizeof *code) : NULL;
     if (!code) return flow_refuse_memory(scene);
@@ -88,8 +98,8 @@ static flow_status match_attachment(flow_scene *scene, const flow_native_scene *
         scene, status,
         "the scene's C %s behaviour \"%s\" of prefab \"%s\": write it again, from a scene with the "
         "same graphs, prefabs, queries and listeners for changes, defined in the same order",
-        behaviour ? "no longer fits" : "was written without", attachment->text,
-        attachment->table->name);
+        find_behaviour(native, attachment) ? "no longer fits" : "was written without",
+        attachment->text, attachment->table->name);
 }
 
 static flow_status match_all(flow_scene *scene, const flow_native_scene *native, codes *all) {
@@ -97,8 +107,11 @@ static flow_status match_all(flow_scene *scene, const flow_native_scene *native,
     flow_status status = FLOW_OK;
     for (flow_prefab prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *table = scene->tables.items[prefab];
-        for (flow_attachment *at = table->attachments;
-             status == FLOW_OK && at < table->attachments + table->attachment_count; at++)
+        flow_attachment *end = table->attachments + table->attachment_count;
+        for (flow_attachment *at = table->attachments; status == FLOW_OK && at < end; at++)
+            if (at->graph && at->graph->may_be_linked)
+                status = take_layout(scene, at, find_behaviour(native, at));
+        for (flow_attachment *at = table->attachments; status == FLOW_OK && at < end; at++)
             if (at->graph && at->graph->may_be_linked)
                 status = match_attachment(scene, native, at, &f, all);
     }
@@ -120,6 +133,7 @@ static void use_all(flow_scene *scene, flow_linked_code **next) {
 }
 
 flow_status flow_scene_link_native(flow_scene *scene, const flow_native_scene *native) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_scene_link_native(scene, native));
     FLOW_TRY(flow_check_native_call(scene, "link generated C"));
     if (!native) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "the scene's C is missing");
     if (native->revision != FLOW_BLOB_REVISION ||
@@ -129,6 +143,11 @@ flow_status flow_scene_link_native(flow_scene *scene, const flow_native_scene *n
                            "(revision %d): write it again",
                            native->version, (unsigned)native->revision, FLOW_VERSION,
                            FLOW_BLOB_REVISION);
+    if (native->needs_avx2 && !flow_scene_may_use_avx2(scene))
+        return flow_refuse(scene, FLOW_ERROR_NATIVE,
+                           "the scene's C was compiled for AVX2 and BMI2, which this processor "
+                           "lacks, or which FLOW_PORTABLE or a graph's `portable` forbids: compile "
+                           "it without -mavx2");
     codes all = {0};
     flow_status status = match_all(scene, native, &all);
     if (status == FLOW_OK) {

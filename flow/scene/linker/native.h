@@ -11,6 +11,9 @@
 flow_status flow_match_native(flow_scene *scene, const flow_native_scene *native,
                               flow_attachment *attachment, flow_lir *f, flow_linked_code *code);
 
+/* Whether the processor has it, and no graph that may be linked forbids it. */
+bool flow_scene_may_use_avx2(const flow_scene *scene);
+
 /* Refuses a call that is made while the scene runs or is traced. */
 flow_status flow_check_native_call(flow_scene *scene, const char *call);
 
