@@ -1,5 +1,6 @@
 #include "scene/entities.h"
 
+#include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/events/dispatch.h"
 #include "scene/link/routes.h"
@@ -51,6 +52,7 @@ static flow_status spawn_with(flow_scene *scene, flow_table *table, const flow_o
 
 flow_status flow_spawn(flow_scene *scene, flow_prefab prefab, const flow_override *overrides,
                        size_t count, flow_entity *entity) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_spawn(scene, prefab, overrides, count, entity));
     flow_entity unused;
     if (!entity) entity = &unused;
     *entity = 0;
@@ -92,6 +94,7 @@ flow_status flow_queue_destroy(flow_scene *scene, flow_entity entity) {
 }
 
 flow_status flow_destroy(flow_scene *scene, flow_entity entity) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_destroy(scene, entity));
     if (scene->frozen) return flow_refuse_frozen(scene, "destroy");
     if (scene->busy) return flow_queue_destroy(scene, entity);
     flow_enter(scene);
