@@ -197,3 +197,37 @@ test("a NaN with any bits is a NaN in a column", function()
   end)
   equal(seen, 32)
 end)
+
+local function listen(scene, property, heard)
+  scene:on_change(property, function(e, ...) heard[#heard + 1] = { scene:spawn_number(e), ... } end)
+end
+
+test("watchers hear once of each value that a call has changed through its columns", function()
+  for _, method in ipairs { "column", "unsafe_column" } do
+    local heard = {}
+    local scene = crowd(3, { properties = TYPED, tick = { rows = function(_, rows)
+      local x, _, z = rows[method](rows, "position")
+      local flag = rows[method](rows, "flag")
+      x[1], z[1], x[2], flag[3] = 1, 2, 0, true
+    end } })
+    listen(scene, "position", heard)
+    listen(scene, "flag", heard)
+    for _ = 1, 2 do scene:update(1) end
+    equal(heard, { { 3, true, false }, { 1, 1, 0, 2, 0, 0, 0 } })
+  end
+end)
+
+test("changes through a column and through set are heard in order, with no gap", function()
+  local scene, entities = crowd(2, {})
+  local heard = {}
+  scene:each_rows("b", function(rows)
+    local ticks = rows:column("ticks")
+    ticks[2] = 9
+    listen(scene, "ticks", heard)
+    ticks[1] = 1
+    scene:set(entities[1], "ticks", 2)
+    scene:each_rows("b", function(inner) inner:column("ticks")[2] = 10 end)
+    ticks[1] = 3
+  end)
+  equal(heard, { { 1, 1, 0 }, { 1, 2, 1 }, { 1, 3, 2 }, { 2, 10, 9 } })
+end)

@@ -6,6 +6,7 @@
 #include "scene/link/code.h"
 #include "scene/query/search.h"
 #include "scene/storage/layout.h"
+#include "scene/storage/snapshots.h"
 
 /* ---- Routes ---------------------------------------------------------------------------------- */
 
@@ -104,8 +105,12 @@ static void mark_columns(flow_scene *scene, flow_table *table) {
         if (!column->property) continue;
         const flow_property_entry *entry = &scene->properties.items[column->property];
         column->indexed = entry->indexed;
-        column->watched = flow_is_heard(&entry->subscribers) ||
-                          flow_own_handler(table, FLOW_CODE_CHANGE + column->property);
+        bool watched = flow_is_heard(&entry->subscribers) ||
+                       flow_own_handler(table, FLOW_CODE_CHANGE + column->property);
+        /* The callback that has begun to listen may already hold the column. */
+        if (watched && !column->watched && table->pins)
+            flow_take_snapshot(scene, table, i, 0, table->count);
+        column->watched = watched;
     }
 }
 

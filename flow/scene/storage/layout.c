@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "scene/core/errors.h"
 #include "scene/core/sparse.h"
+#include "scene/storage/snapshots.h"
 
 #include <string.h>
 
@@ -100,6 +101,7 @@ void flow_table_shrink(flow_scene *scene, flow_table *table, uint32_t rows) {
 }
 
 void flow_table_free_rows(flow_scene *scene, flow_table *table) {
+    flow_free_snapshots(scene, table);
     free_block(&scene->def.allocator, table->block);
     for (uint32_t i = 0; i < table->attachment_count; i++)
         for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++)
@@ -186,6 +188,7 @@ flow_rows flow_table_rows(const flow_table *table, uint32_t first, uint32_t end)
 void flow_table_unpin(flow_scene *scene, flow_table *table) {
     FLOW_ASSERT(table->pins);
     if (--table->pins) return;
+    if (table->snapshots) flow_report_snapshots(scene, table);
     if (table->overflow) merge_blocks(scene, table);
     if (table->exposed) flow_table_changed(scene, table);
     table->exposed = false;

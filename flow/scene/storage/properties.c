@@ -7,6 +7,7 @@
 #include "scene/core/records.h"
 #include "scene/core/values.h"
 #include "scene/storage/layout.h"
+#include "scene/storage/snapshots.h"
 
 FLOW_COLD static flow_status refuse_property(flow_scene *scene, flow_entity entity,
                                              flow_property property) {
@@ -124,6 +125,7 @@ static flow_status assign_noticed(flow_scene *scene, flow_table *table, uint32_t
     flow_type type = (flow_type)table->columns[column].type;
     uint32_t words = flow_type_words(type);
     flow_value values[6] = {0};
+    if (table->snapshots) flow_settle_snapshot(scene, table, column, row, value);
     if (table->columns[column].watched && scene->queue.count + 8 > scene->queue.capacity)
         FLOW_TRY(flow_records_grow(scene, &scene->queue, 8));
     bool changed = false;
@@ -175,5 +177,7 @@ void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property p
         table->exposed = true;
         flow_table_changed(scene, table);
     }
+    if (!scene->frozen && table->columns[column].watched)
+        flow_take_snapshot(scene, table, column, rows->first, rows->first + rows->count);
     return flow_cell(table, column + component, rows->first);
 }

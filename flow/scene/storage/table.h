@@ -158,6 +158,7 @@ struct flow_table {
     flow_prefab_def def; /* with what it inherits, and every guess settled */
     flow_arena arena;
     struct flow_move *move;              /* during a reload or a restore that replaces it */
+    struct flow_snapshot *snapshots;     /* see snapshots.h */
     const flow_table_observer *observer; /* NULL until some index takes the table in */
 };
 
