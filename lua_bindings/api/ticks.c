@@ -78,7 +78,7 @@ static flow_status loop_by_thunk(binding *scene, pass *job) {
     numbers[0] = job->tick->extra_slot;
     numbers[1] = job->tick->slot;
     uint32_t count = begin_chunk(scene, job, numbers + 2);
-    flow_status status = call_thunk(scene, ANCHOR_TICK_THUNK);
+    flow_status status = call_long_thunk(scene, ANCHOR_TICK_THUNK);
     if (status != FLOW_OK) return status;
     end_chunk(scene, job, count);
     return FLOW_OK;

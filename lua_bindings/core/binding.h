@@ -116,6 +116,10 @@ typedef struct host_body {
 
 enum { TICK_CHUNK = 256 };
 
+/* Thunks pay while a trace can tell them apart with few tests. So a call in a scene with many, or
+ * one that runs ticks and jobs, which have loops of their own, goes the classic way after a few. */
+enum { MANY_THUNKS = 16, FEW_THUNKS = 4 };
+
 /* A C function has LUA_MINSTACK free slots, which this leaves enough of. */
 enum { QUICK_WORDS = 10, THUNK_RESULTS = 3 };
 
@@ -151,14 +155,16 @@ struct binding {
     /* A call through the FFI that may reach Lua: see ffi/resumable.h. */
     fiber *fiber; /* NULL unless there is one */
     struct fiber_pool *pool;
+    uint32_t thunk_count; /* callbacks that have one */
     struct {
         double numbers[2 + QUICK_WORDS]; /* a thunk's arguments, and then its results */
         const shape *outputs;
         void (*job)(lua_State *L, binding *scene, void *data);
         void *job_data;
         double dt;
-        flow_status status;
+        uint32_t thunks_left; /* before the rest of the call goes the classic way */
         bool hook_failed;
+        flow_status status;
     } resumable;
 
     /* The event that ffi/entry_points.c is about to send. */

@@ -52,7 +52,7 @@ flow_status flow_binding_protect(binding *scene, binding_job *job, void *data, i
     if (on_fiber(scene)) {
         scene->resumable.job = job;
         scene->resumable.job_data = data;
-        return call_thunk(scene, ANCHOR_JOB_THUNK);
+        return call_long_thunk(scene, ANCHOR_JOB_THUNK);
     }
     if (!call)
         return flow_fail(scene->scene, "a Lua callback was reached from outside Lua: C must run "
@@ -78,6 +78,7 @@ void flow_binding_expect_host(binding *scene) {
     scene->foreign_numbers = true;
     if (scene->leaf_callbacks) return;
     scene->host_enters_lua = true;
+    scene->resumable.thunks_left = 0;
     flow_binding_expect_callbacks(scene);
 }
 
@@ -102,6 +103,7 @@ void flow_binding_prepare_callback(lua_State *L, binding *scene, callback *made)
     lua_call(L, 3, 1);
     bool has_thunk = lua_toboolean(L, -1);
     lua_rawseti(L, ANCHORS, made->slot + 1);
+    scene->thunk_count += has_thunk && !made->has_thunk;
     made->has_thunk = has_thunk;
 }
 
@@ -140,6 +142,7 @@ bool flow_binding_set_callback(lua_State *L, binding *scene, int index, callback
 void flow_binding_release_callback(lua_State *L, binding *scene, callback *released) {
     lua_pushboolean(L, false);
     lua_rawseti(L, ANCHORS, released->slot);
+    scene->thunk_count -= released->has_thunk;
     released->next_free = scene->free_callbacks;
     scene->free_callbacks = released;
 }

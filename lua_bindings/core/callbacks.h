@@ -33,9 +33,9 @@ BINDING_INLINE flow_status call_lua(binding *scene, entry *call, int arguments, 
     return failed ? flow_binding_keep_error(scene, call) : FLOW_OK;
 }
 
-/* Whether this code is on the fiber of a resumable call, and so reaches Lua by yielding. */
+/* Whether this code runs within an FFI call, on its fiber, and so reaches Lua by yielding. */
 BINDING_INLINE bool on_fiber(const binding *scene) {
-    return scene->fiber && !scene->no_lua_callbacks;
+    return scene->fiber && !scene->entry && !scene->no_lua_callbacks;
 }
 
 /* Has Lua run the thunk in that slot of the anchors. */
@@ -44,6 +44,12 @@ BINDING_INLINE flow_status call_thunk(binding *scene, int slot) {
     flow_status status = (flow_status)flow_fiber_yield(scene->fiber, slot);
     scene->no_lua_callbacks--;
     return status;
+}
+
+/* The same for a tick or a job: see FEW_THUNKS. */
+BINDING_INLINE flow_status call_long_thunk(binding *scene, int slot) {
+    if (scene->resumable.thunks_left > FEW_THUNKS) scene->resumable.thunks_left = FEW_THUNKS;
+    return call_thunk(scene, slot);
 }
 
 /* Pushes a shape as the Lua side knows it: text with a byte for each word's type. NULL has none. */

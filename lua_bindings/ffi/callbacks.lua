@@ -34,6 +34,14 @@ return function(state, slot, ...)
   return (resume(state.binding, x, y, z))
 end]]
 
+local THUNK_WITHOUT_RESULTS = [[
+local unpack, _, resume, _, SCENE = ...
+return function(state, slot, ...)
+  local anchors = state.anchors
+  anchors[slot - 1](%s unpack(state, state.numbers))
+  return (resume(state.binding, 0, 0, 0))
+end]]
+
 local thunks = {}
 
 ---For C, which gives a callback's shapes. Returns false if the callback must go without a thunk.
@@ -41,8 +49,9 @@ local function thunk_for(takes_scene, inputs, outputs)
   local unpack, results = marshal.shapes[inputs].unpack, marshal.shapes[outputs].results
   if not (unpack and results) then return false end
   local key = ("%s %q %q"):format(tostring(takes_scene), inputs, outputs)
-  thunks[key] = thunks[key] or assert(load(THUNK:format(takes_scene and "anchors[SCENE]," or ""), "=flow.callback"))(
-    unpack, results, resume, relay, constants.ANCHOR_SCENE)
+  local source = (outputs == "" and THUNK_WITHOUT_RESULTS or THUNK):format(takes_scene and "anchors[SCENE]," or "")
+  thunks[key] = thunks[key]
+    or assert(load(source, "=flow.callback"))(unpack, results, resume, relay, constants.ANCHOR_SCENE)
   return thunks[key]
 end
 
@@ -60,7 +69,7 @@ local function tick_thunk(state)
   return (resume(state.binding, 0, 0, 0))
 end
 
-local function classic_thunk(state, ...) return (relay(state.private.resume_classically)) end
+local function classic_thunk(state, ...) return (relay(state.private.finish_classically, state.anchors[SCENE])) end
 
 local pool = native.new_pool()
 

@@ -108,7 +108,8 @@ static int resume(binding *scene, double first, double second, double third) {
     scene->resumable.numbers[0] = first;
     scene->resumable.numbers[1] = second;
     scene->resumable.numbers[2] = third;
-    return scene->host_enters_lua ? ANCHOR_CLASSIC_THUNK : flow_fiber_resume(scene->fiber, FLOW_OK);
+    return scene->resumable.thunks_left-- ? flow_fiber_resume(scene->fiber, FLOW_OK)
+                                          : ANCHOR_CLASSIC_THUNK;
 }
 
 static int post(binding *scene, double number, flow_event event, flow_value *words, int turn) {

@@ -65,30 +65,35 @@ static int check_waiting_results(lua_State *L) {
     return 0;
 }
 
-/* For a scene that has just been given C callbacks that may enter Lua. */
-static int resume_classically(lua_State *L) {
-    push_whole(L, flow_fiber_resume(binding_of(L)->fiber, FLOW_OK));
+/* Resumes the fiber with the waiting callback's status, and sees the call through to its end. */
+static flow_status finish(binding *scene, entry *call, flow_status waiting) {
+    scene->entry = call;
+    flow_fiber_resume(scene->fiber, (int)waiting);
+    scene->entry = NULL;
+    call->hook_failed |= scene->resumable.hook_failed;
+    return scene->resumable.status;
+}
+
+/* Takes the scene, and returns as an entry point does. A callback's error is raised instead. */
+static int finish_classically(lua_State *L) {
+    binding *scene = binding_of(L);
+    entry call;
+    begin_running(L, scene, &call, 1);
+    flow_status status = finish(scene, &call, FLOW_OK);
+    if (call.error && (status == FLOW_OK || status == FLOW_ERROR_CALLBACK))
+        end_running(scene, &call, status);
+    push_whole(L, status == FLOW_OK ? 0 : FAILED);
     return 1;
 }
 
-/* After an error in a thunk: fails the callback that waits, sees the call through to its end, and
- * raises the first error. All scenes share it, so it takes what their closures have as upvalues. */
+/* After an error under a call's xpcall: fails the callback that waits, if one does, and raises the
+ * first error. All scenes share it, so it takes what their closures have as upvalues. */
 static int recover(lua_State *L) {
-    enum { AT_SCENE = 1, AT_BINDING, AT_ANCHORS, AT_TRACEBACK, AT_DRIVE, AT_STATE };
+    enum { AT_SCENE = 1, AT_BINDING, AT_ANCHORS, AT_TRACEBACK };
     binding *scene = lua_touserdata(L, AT_BINDING);
-    entry call = {.L = L, .scene = AT_SCENE, .anchors = AT_ANCHORS, .handler = AT_TRACEBACK};
     if (!scene->fiber) return lua_error(L);
-    while (scene->fiber) {
-        int request = flow_fiber_resume(scene->fiber, (int)flow_binding_keep_error(scene, &call));
-        if (!scene->fiber) break;
-        lua_pushvalue(L, AT_DRIVE);
-        lua_pushvalue(L, AT_STATE);
-        push_whole(L, request);
-        lua_pcall(L, 2, 0, AT_TRACEBACK);
-    }
-    binding_open(L, scene);
-    call.hook_failed = scene->resumable.hook_failed;
-    end_running(scene, &call, scene->resumable.status);
+    entry call = {.L = L, .scene = AT_SCENE, .anchors = AT_ANCHORS, .handler = AT_TRACEBACK};
+    end_running(scene, &call, finish(scene, &call, flow_binding_keep_error(scene, &call)));
     return 0;
 }
 
@@ -102,6 +107,6 @@ const luaL_Reg flow_binding_resumable_privates[] = {
     {"use_pool", use_pool},
     {"run_waiting_job", run_waiting_job},
     {"check_waiting_results", check_waiting_results},
-    {"resume_classically", resume_classically},
+    {"finish_classically", finish_classically},
     {NULL, NULL},
 };

@@ -2,7 +2,9 @@
  *
  * An FFI call must not call Lua. So libflow runs on a fiber, and a callback yields a request: the
  * slot in the anchors of a thunk, a Lua function that makes the call and then resumes the fiber.
- * ffi/callbacks.lua loops over the requests, and the whole exchange can lie in one trace. */
+ * ffi/callbacks.lua loops over the requests, and the whole exchange can lie in one trace.
+ * After an error, or when thunks no longer pay, a classic call resumes the fiber for the last time.
+ * The remaining callbacks then call Lua from there, as in any classic call. */
 #ifndef FLOW_LUA_FFI_RESUMABLE_H
 #define FLOW_LUA_FFI_RESUMABLE_H
 
@@ -40,6 +42,7 @@ BINDING_INLINE int begin_resumable(binding *scene, int (*run)(void *scene)) {
     fiber *taken = scene->fiber = scene->pool->spare;
     scene->pool->spare = taken->next;
     scene->resumable.hook_failed = false;
+    scene->resumable.thunks_left = scene->thunk_count > MANY_THUNKS ? FEW_THUNKS : UINT32_MAX;
     return flow_fiber_start(taken, run, scene);
 }
 

@@ -86,6 +86,23 @@ test("an error or a wrong result ends its own impulse, and the first is raised",
   assert(not problem:match("[^\n]*"):find("flow%.[%a_]+:%d"), problem)
 end)
 
+test("with many callbacks each is still called in order, and the first error is raised", function()
+  local scene, e = oracle()
+  local order, wanted, failing = {}, {}, 0
+  for i = 1, 40 do
+    wanted[i] = i
+    scene:on("ask", function()
+      order[#order + 1] = i
+      if failing > 0 and i >= failing then error("listener " .. i) end
+    end)
+  end
+  for first = 0, 40 do
+    order, failing = {}, first
+    local succeeded, problem = pcall(scene.send, scene, e, "ask", 1)
+    equal({ order, succeeded or problem:match("listener (%d+)\n") }, { wanted, first == 0 or tostring(first) })
+  end
+end)
+
 test("a callback cannot yield, however hot the call is elsewhere", function()
   local scene, e, heard = oracle()
   scene:bind("answer", function(_, n) return n == 0 and coroutine.yield() or 1 end)
