@@ -154,6 +154,12 @@ static const flow_slot *find_slots(const flow_bulk *call, const flow_worker *wor
                                    flow_slot *restrict room) {
     const flow_batch_operand targets = call->in[0];
     if (targets.slots) return targets.slots;
+    if (targets.own && !worker->gathered) {
+        const flow_slot first = slot_of(call, targets, NULL, 0);
+        for (uint32_t lane = 0; lane < FLOW_BLOCK; lane++)
+            room[lane] = (flow_slot){first.row + lane, first.prefab, 0};
+        return room;
+    }
     for (size_t i = 0, count = call->count; i < count; i++)
         room[call->list[i]] = slot_of(call, targets, worker->gathered, call->list[i]);
     return room;
@@ -179,7 +185,7 @@ typedef struct block {
 /* Each of these takes the block's lanes up to one that needs contribute(), and returns where that
  * is in the list. */
 
-static const uint8_t *add_numbers(block b, flow_combine combine) {
+FLOW_INLINED const uint8_t *add_numbers(block b, flow_combine combine) {
     const flow_effect_def def = {.type = FLOW_NUMBER, .combine = combine};
     bool sums = flow_sums_numbers(&def);
     for (; b.list < b.end; b.list++) {
@@ -200,23 +206,62 @@ static const uint8_t *add_numbers(block b, flow_combine combine) {
 #ifdef FLOW_AVX2_INLINE
 /* An entry is one vector, in which the count gains a unit. With this shift, a term below 2^15
  * changes only the low half of the double, so one comparison tells that it is short. */
+#define VECTOR_SHIFT _mm256_set1_pd(FLOW_SHORT_SHIFT + 0x1p15)
+
+/* Sets the lanes of `others` whose terms are not that short. */
+FLOW_AVX2_INLINE __m256d shorten(__m256d terms, __m256d *others) {
+    __m256i shifted = (__m256i)(terms + VECTOR_SHIFT), shift = (__m256i)VECTOR_SHIFT;
+    __m256d low = (__m256d)_mm256_blend_epi32(shifted, shift, 0xAA);
+    *others = _mm256_or_pd(*others, _mm256_cmp_pd(low - VECTOR_SHIFT, terms, _CMP_NEQ_UQ));
+    return (__m256d)_mm256_sub_epi64(shifted, shift);
+}
+
+FLOW_AVX2_INLINE void add_vector(bool marks, const block *b, size_t span, size_t lane,
+                                 __m256d units) {
+    size_t start = span + (size_t)b->slots[lane].row * 4;
+    if (marks) b->marks[start / FLOW_ACCUMULATOR_PAGE] = true;
+    __m256i *entry = (void *)(b->accumulator + start);
+    *entry = _mm256_add_epi64(*entry, (__m256i)units);
+}
+
+/* Four lanes at a time, while they follow each other and their targets are of one prefab. */
+FLOW_AVX2_INLINE const uint8_t *add_fours(bool marks, block b) {
+    _Static_assert(offsetof(flow_slot, prefab) == 4, "a slot's prefab is its third quarter");
+    uint64_t prefab = b.slots[*b.list].prefab;
+    if (!b.spans[prefab].words) return b.list;
+    b.accumulator += marks ? 0 : b.spans[prefab].start;
+    const size_t span = marks ? b.spans[prefab].start : 0;
+    const __m256i prefabs = _mm256_set1_epi64x((long long)(prefab << 32));
+    const __m256d one = (__m256d)_mm256_set1_epi64x(1);
+    for (size_t lane = *b.list; b.end - b.list >= 4 && b.list[3] == lane + 3;
+         lane += 4, b.list += 4) {
+        __m256i slots = _mm256_loadu_si256((const void *)&b.slots[lane]);
+        __m256d others = (__m256d)_mm256_slli_epi64(~_mm256_cmpeq_epi16(slots, prefabs), 16);
+        __m256d x = shorten(_mm256_loadu_pd(b.values[0] + lane), &others);
+        __m256d y = shorten(_mm256_loadu_pd(b.values[1] + lane), &others);
+        __m256d z = shorten(_mm256_loadu_pd(b.values[2] + lane), &others);
+        if (_mm256_movemask_pd(others)) break;
+        __m256d even[2] = {_mm256_unpacklo_pd(one, x), _mm256_unpacklo_pd(y, z)};
+        __m256d odd[2] = {_mm256_unpackhi_pd(one, x), _mm256_unpackhi_pd(y, z)};
+        add_vector(marks, &b, span, lane, _mm256_permute2f128_pd(even[0], even[1], 0x20));
+        add_vector(marks, &b, span, lane + 1, _mm256_permute2f128_pd(odd[0], odd[1], 0x20));
+        add_vector(marks, &b, span, lane + 2, _mm256_permute2f128_pd(even[0], even[1], 0x31));
+        add_vector(marks, &b, span, lane + 3, _mm256_permute2f128_pd(odd[0], odd[1], 0x31));
+    }
+    return b.list;
+}
+
 FLOW_AVX2_INLINE const uint8_t *add_vectors_as(bool marks, block b) {
-    const __m256d shift = _mm256_set1_pd(FLOW_SHORT_SHIFT + 0x1p15);
     const __m128d unit = _mm_set1_pd(0x1p-16);
-    for (; b.list < b.end; b.list++) {
+    for (b.list = add_fours(marks, b); b.list < b.end; b.list++) {
         size_t lane = *b.list;
-        __m256d terms =
-            _mm256_set_m128d(_mm_loadh_pd(_mm_load_sd(b.values[1] + lane), b.values[2] + lane),
-                             _mm_loadh_pd(unit, b.values[0] + lane));
-        __m256d shifted = terms + shift;
-        __m256d low = (__m256d)_mm256_blend_epi32((__m256i)shifted, (__m256i)shift, 0xAA);
+        __m128d yz = _mm_loadh_pd(_mm_load_sd(b.values[1] + lane), b.values[2] + lane);
+        __m256d others = _mm256_setzero_pd();
+        __m256d units =
+            shorten(_mm256_set_m128d(yz, _mm_loadh_pd(unit, b.values[0] + lane)), &others);
         const flow_accumulator_span *span = &b.spans[b.slots[lane].prefab];
-        if (_mm256_movemask_pd(_mm256_cmp_pd(low - shift, terms, _CMP_NEQ_UQ)) || !span->words)
-            break;
-        size_t start = span->start + (size_t)b.slots[lane].row * 4;
-        if (marks) b.marks[start / FLOW_ACCUMULATOR_PAGE] = true;
-        __m256i *entry = (void *)(b.accumulator + start);
-        *entry = _mm256_add_epi64(*entry, _mm256_sub_epi64((__m256i)shifted, (__m256i)shift));
+        if (_mm256_movemask_pd(others) || !span->words) break;
+        add_vector(marks, &b, span->start, lane, units);
     }
     return b.list;
 }
@@ -247,7 +292,9 @@ bool flow_affect_bulk(const flow_bulk *call) {
         b.values[k] = spread(call, call->in[2 + k], room[k]);
     worker->affected |= flow_effect_bit(effect);
     for (; b.list < b.end; b.list++) {
-        if (!vectors) b.list = add_numbers(b, def->combine);
+        if (!vectors)
+            b.list = flow_sums_numbers(def) ? add_numbers(b, FLOW_COMBINE_SUM)
+                                            : add_numbers(b, def->combine);
 #ifdef FLOW_AVX2_INLINE
         if (vectors) b.list = add_vectors(b, scene->def.threads > 1);
 #endif

@@ -177,29 +177,37 @@ FLOW_AVX2_INLINE __m256d squares(bool level, const sight *s, size_t lane, size_t
     return level ? two : _mm256_add_pd(two, square(s, 2, lane, at));
 }
 
-/* Takes a step along each run, and keeps those that go on. Returns how many points it listed. */
-FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, ball_batch *restrict v, const target *t,
-                                  uint64_t *restrict runs, size_t *count) {
+FLOW_AVX2_INLINE unsigned inside_eight(bool level, const sight *s, size_t lane, size_t at,
+                                       __m256d limit) {
+    __m256d low = _mm256_cmp_pd(squares(level, s, lane, at), limit, _CMP_LE_OQ);
+    __m256d high = _mm256_cmp_pd(squares(level, s, lane, at + 4), limit, _CMP_LE_OQ);
+    return (unsigned)(_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4);
+}
+
+/* Takes a step of 8 or 16 points along each run, and keeps those that go on. Returns how many
+ * points it listed. */
+FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, uint32_t step, ball_batch *restrict v,
+                                  const target *t, uint64_t *restrict runs, size_t *count) {
     const sight s = sight_of(t);
-    const uint64_t onward =
-        ((uint64_t)FLOW_FILTER_STEP << RUN_PLACE) - (FLOW_FILTER_STEP << RUN_LEFT);
+    const uint64_t onward = ((uint64_t)step << RUN_PLACE) - (step << RUN_LEFT);
     const flow_spot *spots = v->grid->spots;
+    const bool prefetches = v->grid->count >= FLOW_CACHED_POINTS;
     uint64_t *kept = runs;
     size_t found = 0;
     for (const uint64_t *run = runs, *end = runs + *count; run < end; run++) {
         size_t lane = (uint8_t)*run, at = *run >> RUN_PLACE;
         uint32_t left = (uint32_t)(*run >> RUN_LEFT) & ((1U << (RUN_PLACE - RUN_LEFT)) - 1);
         *kept = *run + onward;
-        kept += left > FLOW_FILTER_STEP;
+        kept += left > step;
         __m256d limit = _mm256_set1_pd(v->limit[lane]);
-        __m256d low = _mm256_cmp_pd(squares(level, &s, lane, at), limit, _CMP_LE_OQ);
-        __m256d high = _mm256_cmp_pd(squares(level, &s, lane, at + 4), limit, _CMP_LE_OQ);
-        unsigned inside =
-            _bzhi_u32((unsigned)(_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4),
-                      left < FLOW_FILTER_STEP ? left : FLOW_FILTER_STEP);
+        unsigned inside = inside_eight(level, &s, lane, at, limit);
+        if (step > FLOW_FILTER_STEP)
+            inside |= inside_eight(level, &s, lane, at + FLOW_FILTER_STEP, limit)
+                      << FLOW_FILTER_STEP;
+        inside = _bzhi_u32(inside, left < step ? left : step);
         if (lists) {
-            FLOW_PREFETCH(spots + at + 2);
-            FLOW_PREFETCH(spots + at + 6);
+            if (prefetches) FLOW_PREFETCH(spots + at + 2);
+            if (prefetches) FLOW_PREFETCH(spots + at + 6);
             uint64_t owners = lane * 0x0101010101010101U;
             memcpy(v->owners + found, &owners, sizeof owners);
             found = flow_take_eight(true, v->places, found, inside, at);
@@ -211,17 +219,27 @@ FLOW_AVX2_INLINE size_t step_runs(bool level, bool lists, ball_batch *restrict v
     return found;
 }
 
+/* A count takes longer steps while the runs are long on average. */
+FLOW_AVX2_INLINE void count_runs(bool level, ball_batch *v, const target *t, uint64_t *runs,
+                                 size_t count) {
+    while (count) {
+        uint64_t points = 0;
+        for (size_t i = 0; i < count; i++)
+            points += runs[i] >> RUN_LEFT & ((1U << (RUN_PLACE - RUN_LEFT)) - 1);
+        if (points > count * FLOW_FILTER_STEP)
+            step_runs(level, false, 2 * FLOW_FILTER_STEP, v, t, runs, &count);
+        else
+            step_runs(level, false, FLOW_FILTER_STEP, v, t, runs, &count);
+    }
+}
+
 FLOW_AVX2_BMI2 static bool filter_runs(ball_batch *v, const target *t, uint64_t *runs,
                                        size_t count) {
-    while (count && !v->catch_points) {
-        if (t->level)
-            step_runs(true, false, v, t, runs, &count);
-        else
-            step_runs(false, false, v, t, runs, &count);
-    }
-    while (count) {
-        size_t found = t->level ? step_runs(true, true, v, t, runs, &count)
-                                : step_runs(false, true, v, t, runs, &count);
+    if (!v->catch_points && t->level) count_runs(true, v, t, runs, count);
+    if (!v->catch_points && !t->level) count_runs(false, v, t, runs, count);
+    while (count && v->catch_points) {
+        size_t found = t->level ? step_runs(true, true, FLOW_FILTER_STEP, v, t, runs, &count)
+                                : step_runs(false, true, FLOW_FILTER_STEP, v, t, runs, &count);
         if (!v->catch_points(v, t, found)) return false;
     }
     return true;
@@ -262,15 +280,16 @@ FLOW_AVX2_BMI2 static bool filter(ball_batch *v, target *t) {
     }
     const uint32_t *starts = t->leaf->starts;
     for (int32_t line = 1; count; line++, starts += t->leaf->cells[0]) {
-        size_t kept = 0;
+        size_t kept = 0, run_count = 0;
         for (size_t i = 0; i < count; i++) {
             size_t lane = t->lanes[kept] = t->lanes[i];
             const uint32_t *cell = starts + r.first[lane];
             uint64_t at = cell[0], left = cell[r.width[lane]] - at;
-            runs[i] = at << RUN_PLACE | left << RUN_LEFT | lane;
+            runs[run_count] = at << RUN_PLACE | left << RUN_LEFT | lane;
+            run_count += left != 0;
             kept += r.lines[lane] > line;
         }
-        if (!filter_runs(v, t, runs, count)) return false;
+        if (!filter_runs(v, t, runs, run_count)) return false;
         count = kept;
     }
     return true;

@@ -35,7 +35,7 @@ static void *carve(char *block, size_t *size, size_t count, size_t item) {
 static size_t lay_out(flow_grid *grid, char *block) {
     size_t size = 0, count = grid->capacity;
     for (int axis = 0; axis < 3; axis++)
-        grid->axes[axis] = carve(block, &size, count + FLOW_FILTER_STEP, sizeof(double));
+        grid->axes[axis] = carve(block, &size, count + 2 * FLOW_FILTER_STEP, sizeof(double));
     grid->spots = carve(block, &size, count, sizeof *grid->spots);
     grid->patches = carve(block, &size, most_patches(grid->capacity), sizeof *grid->patches);
     grid->travel = carve(block, &size, count, sizeof *grid->travel);

@@ -255,33 +255,53 @@ FLOW_AVX2_BMI2 static void find_starts(void *work, uint32_t slice, uint32_t part
         find_starts_of(work, slice, parts);
 }
 
-/* Stores that miss the cache wait for each other, so their lines are asked for some rows ahead. */
-FLOW_AVX2_BMI2 static void place_stretch(const resort *r, part *p, const stretch *s) {
-    enum { AHEAD = 24 };
+/* Stores that miss the cache wait for each other, so their lines are asked for some rows ahead. The
+ * axes that vary come first, and there are `moving` of them. */
+FLOW_AVX2_INLINE void place_rows(size_t moving, bool all, const resort *r, part *p,
+                                 const stretch *s) {
+    enum { AHEAD = 16 };
     const flow_table *table = s->source->table;
-    const flow_entity *entities = flow_column_cells(table, FLOW_COLUMN_ENTITY);
-    const uint32_t *cells = s->cells, *groups = s->groups, nowhere = r->grid->cell_count;
+    const flow_entity *entities =
+        (const flow_entity *)flow_column_cells(table, FLOW_COLUMN_ENTITY) + s->first;
+    const uint32_t *cells = s->cells, nowhere = r->grid->cell_count;
     uint32_t places[STRETCH + AHEAD], *restrict next = p->counts;
-    flow_spot *restrict spots = r->grid->spots;
-    size_t count = s->count, first = s->first;
-    uint16_t prefab = (uint16_t)table->prefab;
+    flow_spot *restrict spots = r->grid->spots, made[STRETCH];
+    size_t count = s->count;
+    double *sorted[3];
+    const double *at[3];
+    for (size_t axis = 0, varying = 0, others = 3; axis < 3; axis++) {
+        size_t rank = r->grid->varies[axis] ? varying++ : --others;
+        sorted[rank] = r->grid->axes[axis];
+        at[rank] = s->axes[axis];
+    }
+    _Static_assert(offsetof(flow_spot, row) == 8 && offsetof(flow_spot, group) == 14,
+                   "a spot's second word");
+    uint64_t tail = (uint64_t)table->prefab << 32 | s->first;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t words[2] = {entities[i], (tail + i) | (uint64_t)s->groups[i] << 48};
+        memcpy(&made[i].entity, &words[0], 8);
+        memcpy((char *)&made[i] + 8, &words[1], 8);
+    }
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) places[i] = next[cells[i]]++;
     memset(places + count, 0, AHEAD * sizeof *places);
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        FLOW_PREFETCH(&spots[places[i + AHEAD]]);
-        if (cells[i] != nowhere)
-            spots[places[i]] =
-                (flow_spot){entities[first + i], (uint32_t)(first + i), prefab, (uint8_t)groups[i]};
+        size_t place = places[i], later = places[i + AHEAD];
+        FLOW_PREFETCH(&spots[later]);
+        for (size_t rank = 0; rank < moving; rank++) FLOW_PREFETCH(&sorted[rank][later]);
+        if (!all && cells[i] == nowhere) continue;
+        spots[place] = made[i];
+        for (size_t rank = 0; rank < moving; rank++) sorted[rank][place] = at[rank][i];
     }
-    for (int axis = 0; axis < 3; axis++) {
-        double *restrict sorted = r->grid->axes[axis];
-        const double *at = s->axes[axis];
-        if (!r->grid->varies[axis]) continue;
-        for (size_t i = 0; i < count; i++) {
-            FLOW_PREFETCH(&sorted[places[i + AHEAD]]);
-            if (cells[i] != nowhere) sorted[places[i]] = at[i];
-        }
-    }
+}
+
+FLOW_AVX2_BMI2 static void place_stretch(const resort *r, part *p, const stretch *s) {
+    const bool *varies = r->grid->varies;
+    if (varies[0] + varies[1] + varies[2] == 2 && flow_all_are_members(s->source))
+        place_rows(2, true, r, p, s);
+    else
+        place_rows((size_t)varies[0] + varies[1] + varies[2], false, r, p, s);
 }
 
 FLOW_AVX2_BMI2 static void place_points(void *work, uint32_t number, uint32_t parts) {

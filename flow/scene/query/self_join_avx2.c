@@ -20,10 +20,11 @@ enum {
     MOST_FOUND = FLOW_BLOCK * FLOW_FILTER_STEP
 };
 
-/* Places that an asker has yet to test: its pair with the first, and how many there are. */
-typedef struct run {
-    uint32_t pair, left;
-} run;
+/* Places that an asker has yet to test: its pair with the first, and above that how many there are.
+ */
+typedef uint64_t run;
+
+static inline run run_of(uint32_t pair, uint32_t count) { return (run)count << 32 | pair; }
 
 typedef struct join {
     const flow_grid *grid;
@@ -50,13 +51,16 @@ FLOW_AVX2_INLINE void copy_pairs(bool level, const join *j, const uint32_t *foun
     const double *axes[3] = {j->axes[0], j->axes[1], j->axes[2]};
     double *positions[3];
     size_t first = pairs->count;
+    flow_entity *entities = pairs->members.entities + first;
+    flow_slot *slots = pairs->members.slots + first;
     for (int rank = 0; rank < 3; rank++)
         positions[rank] = pairs->members.positions[level ? j->leaf->axes[rank] : rank] + first;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         size_t place = found[i] & PLACE_MASK;
-        pairs->members.entities[first + i] = spots[place].entity;
-        memcpy(&pairs->members.slots[first + i], &spots[place].row, sizeof(flow_slot));
+        __m128d spot = _mm_loadu_pd((const void *)&spots[place]);
+        _mm_storel_pi((void *)(entities + i), (__m128)spot);
+        _mm_storeh_pi((void *)(slots + i), (__m128)spot);
         for (int rank = 0; rank < 3 - level; rank++) positions[rank][i] = axes[rank][place];
     }
     for (size_t i = 0; i < count; i++) pairs->owners[first + i] = (uint8_t)(found[i] >> PLACE_BITS);
@@ -117,15 +121,13 @@ FLOW_AVX2_INLINE unsigned inside_four(bool level, const sight *s, size_t asker, 
     return (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(sum, s->limit, _CMP_LE_OQ));
 }
 
-/* Tests the first points of a run, and keeps the rest of it, if there is any. */
-FLOW_AVX2_INLINE size_t step(bool level, const sight *s, size_t asker, size_t at, run r, run **kept,
-                             uint32_t *found, size_t count) {
+/* Adds the asker's pairs with the first `left` of eight points. */
+FLOW_AVX2_INLINE size_t step(bool level, const sight *s, size_t asker, size_t at, __m256i pair,
+                             uint32_t left, uint32_t *found, size_t count) {
     unsigned inside = inside_four(level, s, asker, at) | inside_four(level, s, asker, at + 4) << 4;
-    bool goes_on = r.left > FLOW_FILTER_STEP;
-    **kept = (run){r.pair + FLOW_FILTER_STEP, r.left - FLOW_FILTER_STEP};
-    *kept += goes_on;
-    return flow_take_eight(true, found, count,
-                           _bzhi_u32(inside, goes_on ? FLOW_FILTER_STEP : r.left), r.pair);
+    inside = _bzhi_u32(inside, left);
+    _mm256_storeu_si256((void *)(found + count), _mm256_add_epi32(flow_set_bits(inside), pair));
+    return count + (size_t)__builtin_popcount(inside);
 }
 
 /* Goes in rounds of one step for each run, as the lengths of runs cannot be predicted. */
@@ -136,9 +138,14 @@ FLOW_AVX2_INLINE bool finish_runs(bool level, bool mirrors, join *j, const run *
         run *kept = j->runs;
         for (const run *r = j->runs; r < end;) {
             size_t count = 0;
-            for (const run *last = end - r > FLOW_BLOCK ? r + FLOW_BLOCK : end; r < last; r++)
-                count = step(level, &s, (r->pair >> PLACE_BITS) + offset, r->pair & PLACE_MASK, *r,
-                             &kept, j->found, count);
+            for (const run *last = end - r > FLOW_BLOCK ? r + FLOW_BLOCK : end; r < last; r++) {
+                uint32_t pair = (uint32_t)*r, left = (uint32_t)(*r >> 32);
+                *kept = *r + FLOW_FILTER_STEP - run_of(0, FLOW_FILTER_STEP);
+                kept += left > FLOW_FILTER_STEP;
+                count = step(level, &s, (pair >> PLACE_BITS) + offset, pair & PLACE_MASK,
+                             _mm256_set1_epi32((int)pair),
+                             left < FLOW_FILTER_STEP ? left : FLOW_FILTER_STEP, j->found, count);
+            }
             if (!hand_out(level, j, mirrors ? mirror(j, count) : count)) return false;
         }
         end = kept;
@@ -148,8 +155,8 @@ FLOW_AVX2_INLINE bool finish_runs(bool level, bool mirrors, join *j, const run *
 
 /* ---- A stretch ------------------------------------------------------------------------------- */
 
-/* By asker: the first cell of its ball along a line, the one after the last, and a bit for whether
- * it crosses into the line below, and the one above. */
+/* By asker: the first cell of its ball along a line, the one after the last, and a top bit for
+ * whether it crosses into the line below, and the one above. */
 typedef struct reach {
     int32_t first[FLOW_BLOCK], end[FLOW_BLOCK];
     uint32_t below[FLOW_BLOCK + 8], above[FLOW_BLOCK + 8];
@@ -167,25 +174,43 @@ FLOW_AVX2_INLINE void find_reach(const join *j, reach *restrict r) {
         r->below[i] = (uint32_t)(flow_leaf_cell_on(&leaf, 1, across[i] - far) - line);
         r->above[i] = (uint32_t)(line - flow_leaf_cell_on(&leaf, 1, across[i] + far));
     }
-    memset(r->below + count, 0, 8 * sizeof *r->below);
-    memset(r->above + count, 0, 8 * sizeof *r->above);
 }
 
-/* A run in another line, for each asker whose word in `crosses` has its top bit set. */
-FLOW_AVX2_INLINE run *add_line(const join *j, const reach *r, const uint32_t *crosses,
-                               uint32_t line, run *runs) {
-    uint32_t askers[FLOW_BLOCK + 8];
+/* Lists the askers whose words have the top bit set. Both arrays have room for eight more. */
+FLOW_AVX2_INLINE size_t list_negative(uint32_t *words, size_t size, uint32_t *askers) {
     size_t count = 0;
-    for (size_t i = 0; i < j->count; i += 8) {
-        __m256 words = _mm256_loadu_ps((const void *)(crosses + i));
-        count = flow_take_eight(true, askers, count, (unsigned)_mm256_movemask_ps(words), i);
+    memset(words + size, 0, 8 * sizeof *words);
+    for (size_t i = 0; i < size; i += 8) {
+        __m256 eight = _mm256_loadu_ps((const void *)(words + i));
+        count = flow_take_eight(true, askers, count, (unsigned)_mm256_movemask_ps(eight), i);
     }
+    return count;
+}
+
+/* A run in another line, for each asker that crosses into it. */
+FLOW_AVX2_INLINE run *add_line(const join *j, const reach *r, uint32_t *crosses, uint32_t line,
+                               run *runs) {
+    uint32_t askers[FLOW_BLOCK + 8];
+    size_t count = list_negative(crosses, j->count, askers);
     const uint32_t *starts = j->leaf->starts + (count ? (size_t)line * j->leaf->cells[0] : 0);
     for (size_t i = 0, lane = j->lane; i < count; i++) {
         uint32_t asker = askers[i], first = starts[r->first[asker]];
         *runs++ =
-            (run){(uint32_t)(lane + asker) << PLACE_BITS | first, starts[r->end[asker]] - first};
+            run_of((uint32_t)(lane + asker) << PLACE_BITS | first, starts[r->end[asker]] - first);
     }
+    return runs;
+}
+
+/* A run for each asker that reaches further along its own line than its first step. */
+FLOW_AVX2_INLINE run *add_ahead(const join *j, const reach *r, const uint32_t *starts, run *runs) {
+    uint32_t further[FLOW_BLOCK + 8], askers[FLOW_BLOCK + 8];
+    const uint32_t next = j->place + 1 + FLOW_FILTER_STEP;
+#pragma GCC unroll 8
+    for (size_t i = 0, count = j->count; i < count; i++) further[i] = starts[r->end[i]];
+    for (uint32_t i = 0, count = j->count; i < count; i++) further[i] = next + i - further[i];
+    for (size_t i = 0, count = list_negative(further, j->count, askers); i < count; i++)
+        *runs++ =
+            run_of((j->lane + askers[i]) << PLACE_BITS | (next + askers[i]), -further[askers[i]]);
     return runs;
 }
 
@@ -200,7 +225,7 @@ FLOW_AVX2_INLINE run *add_behind(const join *j, const reach *r, const uint32_t *
     uint32_t end = starts[flow_leaf_cell_on(leaf, 0, furthest + j->reach) + 1];
     for (uint32_t i = 0; i < j->count && j->place + i < end; i++) {
         uint32_t first = starts[r->first[i]];
-        *runs = (run){(j->lane + i) << PLACE_BITS | first, j->place - first};
+        *runs = run_of((j->lane + i) << PLACE_BITS | first, j->place - first);
         runs += first < j->place;
     }
     return runs;
@@ -212,13 +237,18 @@ FLOW_AVX2_INLINE bool join_stretch(bool level, join *j) {
     const sight s = sight_of(j);
     reach r;
     find_reach(j, &r);
-    run *kept = j->runs;
-    size_t found = 0;
-    uint32_t pair = own + 1;
-    const int32_t *cell = r.end;
-    for (size_t at = j->place + 1, last = j->place + j->count; at <= last; at++, pair += next_pair)
-        found = step(level, &s, at - 1, at, (run){pair, starts[*cell++] - (uint32_t)at}, &kept,
-                     j->found, found);
+    /* The first step needs no run: what lies beyond an asker's reach fails the test anyway. */
+    size_t found = 0, first = j->place, end = first + j->count,
+           line_end = starts[j->leaf->cells[0]];
+    size_t whole = line_end < first + FLOW_FILTER_STEP ? first : line_end - FLOW_FILTER_STEP,
+           at = first;
+    __m256i pair = _mm256_set1_epi32((int)(own + 1)), onward = _mm256_set1_epi32((int)next_pair);
+#pragma GCC unroll 2
+    for (whole = whole < end ? whole : end; at < whole; at++, pair = _mm256_add_epi32(pair, onward))
+        found = step(level, &s, at, at + 1, pair, 32, j->found, found);
+    for (; at < end; at++, pair = _mm256_add_epi32(pair, onward))
+        found = step(level, &s, at, at + 1, pair, (uint32_t)(line_end - at - 1), j->found, found);
+    run *kept = add_ahead(j, &r, starts, j->runs);
     if (!hand_out(level, j, mirror(j, found)) || !finish_runs(level, true, j, kept)) return false;
 
     for (uint32_t i = 0; j->with_self && i < j->count; i++) j->found[i] = own + i * next_pair;
