@@ -114,7 +114,9 @@ static inline flow_value flow_word_W(flow_W x) { return (flow_value){.bits = x};
     X(SINCE,    flow_since,    N, W, W, O, 6)  \
     X(ADD_MUL_N, flow_add_mul_n, N, N, N, N, 2) \
     X(SUB_MUL_N, flow_sub_mul_n, N, N, N, N, 2) \
-    X(LERP_N,    flow_lerp_n,    N, N, N, N, 3)
+    X(LERP_N,    flow_lerp_n,    N, N, N, N, 3) \
+    X(SNAP_N,    flow_snap_n,    N, N, N, N, 5) \
+    X(SHARE_N,   flow_share_n,   N, N, N, O, 6)
 
 /* FLOW_APPLY(function, b's kind, c's kind, a, b, c) calls it with the operands that it has. */
 #define FLOW_IF_O(...)
@@ -246,6 +248,9 @@ static inline double flow_since(uint64_t a, uint64_t b) { return flow_seconds(a 
 static inline double flow_add_mul_n(double a, double b, double c) { return a + b * c; }
 static inline double flow_sub_mul_n(double a, double b, double c) { return a - b * c; }
 static inline double flow_lerp_n(double a, double b, double c) { return a + (b - a) * c; }
+static inline double flow_snap_n(double a, double b, double c) { return floor(0.5 + a * b) * c; }
+/* As `normalize` divides by a length. */
+static inline double flow_share_n(double a, double b) { return flow_select_n(0 < b, a / b, 0); }
 
 /* One draw from a random stream (Marsaglia's xorshift32), whose state is never 0. */
 static inline double flow_draw(uint32_t *stream) {

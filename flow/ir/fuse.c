@@ -5,6 +5,7 @@
 #include "ir/validate.h"
 
 typedef struct pass {
+    flow_ir_context *c;
     flow_ir ir;
     uint32_t *uses;
     uint32_t block; /* the place of the last step that opened or closed one */
@@ -40,10 +41,37 @@ static void fuse_sum(pass *p, flow_op *op) {
     }
 }
 
+static bool is_number(const pass *p, flow_ref ref, double number) {
+    return flow_is_constant(ref) && flow_constant_value(p->c, ref).bits == flow_word_N(number).bits;
+}
+
+static void fuse_snap(pass *p, flow_op *op) {
+    const flow_op *whole = part(p, op->in[0], FLOW_OP_FLOOR_N);
+    const flow_op *steps = whole ? part(p, whole->in[0], FLOW_OP_ADD_MUL_N) : NULL;
+    if (!steps || !is_number(p, steps->in[0], 0.5)) return;
+    p->uses[op->in[0]] = p->uses[whole->in[0]] = 0;
+    become(op, FLOW_OP_SNAP_N, steps->in[1], steps->in[2], op->in[1]);
+}
+
+static void fuse_share(pass *p, flow_op *op) {
+    const flow_op *test = flow_defined_by(&p->ir, op->in[0], FLOW_OP_LT_N);
+    const flow_op *quotient = part(p, op->in[1], FLOW_OP_DIV_N);
+    if (!test || !quotient || test->in[1] != quotient->in[1] || !is_number(p, test->in[0], 0) ||
+        !is_number(p, op->in[2], 0))
+        return;
+    p->uses[op->in[0]]--;
+    p->uses[op->in[1]] = 0;
+    become(op, FLOW_OP_SHARE_N, quotient->in[0], quotient->in[1], 0);
+}
+
 static void fuse(pass *p, flow_op *op) {
     const flow_op *inner = NULL;
     if (op->code == FLOW_OP_ADD_N) {
         fuse_sum(p, op);
+    } else if (op->code == FLOW_OP_MUL_N) {
+        fuse_snap(p, op);
+    } else if (op->code == FLOW_OP_SELECT_N) {
+        fuse_share(p, op);
     } else if (op->code == FLOW_OP_SUB_N && (inner = part(p, op->in[1], FLOW_OP_MUL_N))) {
         p->uses[op->in[1]] = 0;
         become(op, FLOW_OP_SUB_MUL_N, op->in[0], inner->in[0], inner->in[1]);
@@ -51,7 +79,7 @@ static void fuse(pass *p, flow_op *op) {
 }
 
 flow_ir flow_fuse(flow_ir_context *c, const flow_ir *ir) {
-    pass p = {flow_ir_new(c, ir->count), flow_borrow(c->work, uint32_t, ir->count), 0};
+    pass p = {c, flow_ir_new(c, ir->count), flow_borrow(c->work, uint32_t, ir->count), 0};
     for (uint32_t at = 1; at < ir->count; at++) {
         const flow_op *op = &ir->ops[at];
         for (uint32_t i = 0; i < flow_operand_count(op); i++)

@@ -209,9 +209,43 @@ static void a_few_members_are_found_as_a_plain_loop_finds_them(void **state) {
     }
 }
 
+/* ---- One question for all -------------------------------------------------------------------- */
+
+/* The tick changes `seen`, so a sum of that differs from asker to asker. */
+static void an_aggregate_that_all_ask_follows_every_change(void **state) {
+    (void)state;
+    enum { COUNT = 600 };
+    static const char *const values[] = {"all.each.team", "all.each.team * 0.5", "all.each.seen.y"};
+    for (uint32_t round = 0; round < COUNT_OF(values) * 4; round++) {
+        static world w;
+        uint32_t kind = round / 4;
+        w = (world){flow_scene_new(&(flow_scene_def){.threads = 1 + (round & 1)}), .seed = round};
+        char members[1024];
+        snprintf(members, sizeof members,
+                 "'nodes': {'look': {'type': 'tick', 'phase': 'update', 'out': 'note'},"
+                 "'all': {'type': 'sum', 'prefab': 'unit', 'value': {'expr': '%s'}},"
+                 "'note': {'type': 'set', 'property': 'seen', 'value': {'expr': 'vec3(all.value, "
+                 "self.seen.y + 1, 0)'}}}",
+                 values[kind]);
+        spawn(&w, define(&w, "unit", round & 2 ? FLOW_STEPPED : FLOW_BATCHED, members), COUNT);
+        for (uint32_t frame = 0; frame < 3; frame++) {
+            double teams = 0;
+            put(&w, frame, "team", &(flow_value){.integer = w.teams[frame] = 7});
+            for (uint32_t i = 0; i < COUNT; i++) teams += w.teams[i];
+            MUST(w.scene, flow_update(w.scene, 1));
+            for (uint32_t i = 0; i < COUNT; i++) {
+                const double wanted[] = {teams, teams / 2, frame * COUNT + i};
+                assert_true(got(&w, i, "seen", 0).number == wanted[kind]);
+            }
+        }
+        flow_scene_free(w.scene);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_population_that_loops_over_itself_meets_each_pair_from_both_sides),
+        cmocka_unit_test(an_aggregate_that_all_ask_follows_every_change),
         cmocka_unit_test(a_few_members_are_found_as_a_plain_loop_finds_them)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

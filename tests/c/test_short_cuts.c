@@ -343,7 +343,7 @@ static void fused_chains_round_as_their_operations_do(void) {
     /* clang-format off */
     flow_graph *graph = compile(
         "'properties': {" N("a") N("b") N("c") N("sum") N("swapped") N("less") N("mixed") N("near")
-            N("shared") N("twice") N("taken") N("looped") "'on': {'type': 'bool'}}, 'nodes': {"
+            N("shared") N("twice") N("taken") N("looped") N("snapped") N("unit") "'on': {'type': 'bool'}}, 'nodes': {"
         SET("sum", "self.a + self.b * self.c")
         SET("swapped", "self.a * self.b + self.c")
         SET("less", "self.b - self.a * self.c")
@@ -351,6 +351,8 @@ static void fused_chains_round_as_their_operations_do(void) {
         SET("near", "self.b + (self.c - self.a) * self.b")
         SET("shared", "self.a + self.c * self.c")
         SET("twice", "self.b - self.c * self.c")
+        SET("snapped", "snap(self.a - self.b, 0.25)")
+        SET("unit", "normalize(vec3(self.a, self.b, 0)).x")
         SET("a", "self.c")
         SET("taken", "self.b + square.value")
         SET("looped", "self.looped + other.value - self.looped * self.c")
@@ -360,12 +362,13 @@ static void fused_chains_round_as_their_operations_do(void) {
         "'loop': {'type': 'repeat', 'count': 3, 'body': 'looped'},"
         "'late': {'type': 'tick', 'phase': 'update', 'out': ['other', 'loop']},"
         "'tick': {'type': 'tick', 'out': ['sum', 'swapped', 'less', 'mixed', 'near', 'shared',"
-        "  'twice', 'square', 'a', 'if']}}");
+        "  'twice', 'snapped', 'unit', 'square', 'a', 'if']}}");
     /* clang-format on */
     bool used[FLOW_CODE_COUNT] = {0};
     for (uint32_t i = 0; i < graph->blob->instructions.count; i++)
         used[flow_blob_instructions(graph->blob)[i].code] = true;
-    assert_true(used[FLOW_OP_ADD_MUL_N] && used[FLOW_OP_SUB_MUL_N] && used[FLOW_OP_LERP_N]);
+    assert_true(used[FLOW_OP_ADD_MUL_N] && used[FLOW_OP_SUB_MUL_N] && used[FLOW_OP_LERP_N] &&
+                used[FLOW_OP_SNAP_N] && used[FLOW_OP_SHARE_N]);
     stage_prefab("unit", (flow_behaviour){.graph = graph});
     flow_graph_free(graph);
 
@@ -381,7 +384,7 @@ static void fused_chains_round_as_their_operations_do(void) {
     stage_run(1, 1);
     for (int i = 0; i < CASES; i++) {
         double a = values[i % KINDS], b = values[i / KINDS % KINDS], c = values[i / KINDS / KINDS];
-        double looped = 0;
+        double looped = 0, length = sqrt(times(a, a) + times(b, b));
         for (int k = 0; k < 3; k++) looped = looped + times(b, b) - times(looped, c);
         const struct {
             const char *name;
@@ -393,6 +396,8 @@ static void fused_chains_round_as_their_operations_do(void) {
                       {"near", b + times(c - a, b)},
                       {"shared", a + times(c, c)},
                       {"twice", b - times(c, c)},
+                      {"snapped", floor((a - b) / 0.25 + 0.5) * 0.25},
+                      {"unit", length > 0 ? a / length : 0},
                       {"taken", i % 2 ? b + times(a, a) : 0},
                       {"looped", looped}};
         for (size_t k = 0; k < sizeof wanted / sizeof *wanted; k++) {

@@ -41,7 +41,8 @@ static const form forms[FLOW_OPERATION_COUNT] = {
     HAS(SELECT_W, COMPOSED),    HAS(WIDEN, COMPOSED),        HAS(ADD_MUL_N, COMPOSED),
     HAS(SUB_MUL_N, COMPOSED),   HAS(LERP_N, COMPOSED),       HAS(TO_INT, SCALAR),
     HAS(UNITS, SCALAR),         HAS(SECONDS, SCALAR),        HAS(SINCE, SCALAR),
-    HAS(DIV_I, SCALAR),         HAS(MOD_I, SCALAR)};
+    HAS(DIV_I, SCALAR),         HAS(MOD_I, SCALAR),          HAS(SNAP_N, COMPOSED),
+    HAS(SHARE_N, COMPOSED)};
 
 bool flow_is_written_out(flow_code code) { return forms[code].how != CALLED; }
 
@@ -88,6 +89,14 @@ static flow_reg composed(flow_lowering *l, const flow_routine_frame *frame, cons
     case FLOW_OP_SUB_MUL_N: return lir_do(f, SUB, in[0], lir_do(f, MUL, in[1], in[2]));
     case FLOW_OP_LERP_N:
         return lir_do(f, ADD, in[0], lir_do(f, MUL, lir_do(f, SUB, in[1], in[0]), in[2]));
+    case FLOW_OP_SNAP_N: {
+        flow_reg steps = lir_by(f, ADD, lir_do(f, MUL, in[0], in[1]), flow_word_N(0.5).bits);
+        return lir_do(f, MUL, lir_do(f, FLOOR, steps, 0), in[2]);
+    }
+    case FLOW_OP_SHARE_N: {
+        flow_reg zero = lir_number(f, flow_lir_type_of(f, in[1]), 0);
+        return lir_select(f, lir_test(zero, LESS, in[1]), lir_do(f, DIV, in[0], in[1]), zero);
+    }
     default: return lir_select(f, flow_lower_test(l, frame, op->in[0]), in[1], in[2]);
     }
 }

@@ -60,8 +60,45 @@ static bool charge_counts(const flow_bulk *call, uint32_t next, const flow_decli
     return true;
 }
 
+/* Whether every lane asks the same, on a worker, which can tell what asking cost. */
+static bool ask_alike(const flow_bulk *call) {
+    bool alike = call->context->worker;
+    for (size_t i = 0; i < call->in_count; i++) alike &= !call->in[i].mask;
+    return alike;
+}
+
+static uint64_t spent(const flow_bulk *call) {
+    return ((const flow_worker *)call->context->worker)->spent;
+}
+
+/* Gives the calling lanes one answer, and charges `steps` for each of so many `unpaid`. */
+static bool answer_all(const flow_bulk *call, const flow_value *words, uint32_t steps,
+                       uint32_t unpaid) {
+    for (uint32_t i = 0; steps && i < unpaid; i++)
+        if (!call->context->services->charge(call->context, call->first, steps)) return false;
+    for (size_t k = 0; k < FLOW_ANSWER_WORDS; k++) {
+        const flow_batch_operand out = call->out[k];
+        for (size_t i = 0, count = out.lanes ? call->count : 0; i < count; i++)
+            flow_batch_operand_write(out, call->list[i], words[k]);
+    }
+    return true;
+}
+
+static bool query_once(const flow_bulk *call, const flow_bound_query *search) {
+    flow_value words[FLOW_BULK_INPUTS];
+    for (size_t i = 0; i < call->in_count; i++) words[i] = flow_batch_operand_read(call->in[i], 0);
+    uint64_t before = spent(call);
+    if (!flow_service_query(call->context, flow_bulk_row(call, call->list[0]), call->index, words,
+                            call->in_count))
+        return false;
+    for (size_t i = 0; call->nearest && i < call->count; i++)
+        note_found(call, search, call->nearest, call->list[i], words[FLOW_ANSWER_ENTITY].entity);
+    return answer_all(call, words, (uint32_t)(spent(call) - before), call->count - 1);
+}
+
 bool flow_query_bulk(const flow_bulk *call) {
     flow_bound_query *search = flow_search_of(call->context, call->index);
+    if (call->count && ask_alike(call)) return query_once(call, search);
     bool counts = search->fold == FLOW_FOLD_COUNT && call->out[FLOW_ANSWER_COUNT].lanes;
     bool suits = counts || search->fold == FLOW_FOLD_NEAREST;
     uint32_t next = 0;
@@ -206,7 +243,37 @@ static FLOW_NOINLINE bool fold_loop(loop l) {
     return true;
 }
 
+/* For a loop whose filter and values read only the members. */
+static FLOW_NOINLINE bool fold_once(loop l) {
+    const flow_bulk *call = l.call;
+    flow_recall *recall = &flow_scene_of(call->context)->queries->recall;
+    /* Its fold is none that a plain question has. */
+    flow_question question = {(uintptr_t)l.search, UINT64_MAX, {{0}}};
+    for (size_t i = 0; i < call->in_count; i++)
+        question.words[i] = flow_batch_operand_read(call->in[i], 0);
+    const flow_answer *known = recall->open ? flow_recall_find(recall, &question) : NULL;
+    flow_answer answer;
+    if (!known) {
+        flow_bulk first = *call;
+        uint64_t before = spent(call);
+        first.list = &(const uint8_t){0};
+        first.count = 1;
+        flow_tally_start(l.tallies = &answer.tally, l.search->fold);
+        l.call = &first;
+        if (!run_loop(&l)) return false;
+        answer.steps = (uint32_t)(spent(call) - before);
+        if (recall->open) flow_recall_keep(recall, &question, &answer.tally, answer.steps);
+    } else {
+        answer = *known;
+    }
+    flow_value words[FLOW_ANSWER_WORDS];
+    flow_put_folded(words, flow_tally_result(&answer.tally));
+    return flow_check_answer(call->context, call->first, l.search, words) &&
+           answer_all(call, words, answer.steps, call->count - !known);
+}
+
 bool flow_loop_bulk(const flow_bulk *call, flow_pairs *pairs, flow_pairs_fn visit, void *user) {
     loop l = {call, flow_search_of(call->context, call->index), pairs, visit, user, NULL};
-    return call->out_count ? fold_loop(l) : run_loop(&l);
+    if (!call->out_count) return run_loop(&l);
+    return call->count && call->impersonal && ask_alike(call) ? fold_once(l) : fold_loop(l);
 }

@@ -2,6 +2,7 @@
 #ifndef FLOW_SCENE_QUERY_QUERIES_H
 #define FLOW_SCENE_QUERY_QUERIES_H
 
+#include "scene/query/recall.h"
 #include "scene/query/search.h"
 
 typedef struct flow_queries {
@@ -10,6 +11,7 @@ typedef struct flow_queries {
     bool unreported_moves; /* a running graph may be storing to an indexed column without telling */
     FLOW_ARRAY(flow_bound_query) searches; /* the host's; number n is item n - 1 */
     flow_arena arena;                      /* holds the indexes */
+    flow_recall recall;
 } flow_queries;
 
 /* Sets scene->queries. False when out of memory. */

@@ -2,6 +2,7 @@
 
 #include "scene/core/errors.h"
 #include "scene/events/dispatch.h"
+#include "scene/query/queries.h"
 #include "scene/storage/layout.h"
 #include "scene/ticks/graph_pass.h"
 #include "scene/ticks/host_pass.h"
@@ -216,8 +217,11 @@ void flow_run_phase(flow_scene *scene, flow_phase phase, double dt) {
     for (flow_attachment *at = scene->tickers[phase]; at; at = at->ticks[phase].next) {
         if (!at->ticks[phase].rows.count) continue;
         flow_attachment *last = phase == FLOW_PHASE_TICK ? run_together(scene, at, dt) : NULL;
+        flow_recall *recall = &scene->queries->recall;
+        flow_recall_reset(recall, scene->frozen || (at->graph && at->ticks[phase].independent));
         if (!last) last = run_on_workers(scene, at, dt);
         if (!last) run_pass(scene, last = at, phase, dt);
+        flow_recall_reset(recall, false);
         for (; at != last; at = at->ticks[phase].next) end_pass(scene, at, phase);
         end_pass(scene, at, phase);
     }

@@ -38,6 +38,10 @@ enum {
     /* For each pair, its owner's lane of place `a`: an int, or anything else. */
     FLOW_IMPORT_I,
     FLOW_IMPORT_W,
+    /* The first of three such steps, as for a vec3, does the work of all, and the others nothing.
+     */
+    FLOW_IMPORT_THREE,
+    FLOW_IMPORTED,
     FLOW_KERNEL_COUNT
 };
 

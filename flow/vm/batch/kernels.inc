@@ -70,6 +70,19 @@ DENSE(LOAD_B) {
         for (size_t i = 0, count = block->pairs->count; i < count; i++) d[i] = a[owners[i]]; \
     }
 IMPORT(I, flow_I) IMPORT(W, flow_value)
+
+DENSE(IMPORT_THREE) {
+    void *const *places = block->places;
+    const flow_value *a[] = {places[step[0].a], places[step[1].a], places[step[2].a]};
+    flow_value *d[] = {places[step[0].d], places[step[1].d], places[step[2].d]};
+    const uint8_t *owners = block->pairs->owners;
+    _Pragma("GCC unroll 8")
+    for (size_t i = 0, count = block->pairs->count; i < count; i++) {
+        size_t owner = owners[i];
+        for (size_t k = 0; k < 3; k++) d[k][i] = a[k][owner];
+    }
+}
+DENSE(IMPORTED) { (void)step, (void)block; }
     /* clang-format on */
 
     DENSE(RANDOM) {
@@ -90,6 +103,7 @@ const flow_kernels KERNELS = {
         [FLOW_BLEND_I] = dense_BLEND_I, [FLOW_BLEND_N] = dense_BLEND_W,
         [FLOW_BLEND_W] = dense_BLEND_W, [FLOW_OP_RANDOM] = dense_RANDOM,
         [FLOW_IMPORT_I] = dense_IMPORT_I, [FLOW_IMPORT_W] = dense_IMPORT_W,
+        [FLOW_IMPORT_THREE] = dense_IMPORT_THREE, [FLOW_IMPORTED] = dense_IMPORTED,
     },
     .pack = pack,
 };

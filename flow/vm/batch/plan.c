@@ -330,6 +330,7 @@ static void open_branch(planner *p, const flow_instruction *at, uint32_t now) {
 static void open_loop(planner *p, const uint32_t *question, uint32_t now) {
     p->loop.question = question;
     p->loop.opener = p->next_step - 1;
+    int words = 0;
     for (p->loop.imports = p->next_import; p->values[*p->next_import].defined == now;) {
         uint32_t i = *p->next_import++;
         const value *inner = &p->values[i];
@@ -338,6 +339,11 @@ static void open_loop(planner *p, const uint32_t *question, uint32_t now) {
                                             .code = code,
                                             .d = place_of(p, i),
                                             .a = place_of(p, inner->origin)};
+        words = code == FLOW_IMPORT_W ? words + 1 : 0;
+        if (words < 3) continue;
+        for (; words; words--)
+            p->next_step[-words].dense =
+                p->batch.kernels->dense[words == 3 ? FLOW_IMPORT_THREE : FLOW_IMPORTED];
     }
 }
 

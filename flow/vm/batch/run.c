@@ -201,6 +201,10 @@ static __attribute__((noinline)) bool run_loop(const run *outer, const flow_batc
         if (step->code == FLOW_OP_SERVICE && step->source->flags == FLOW_SERVICE_AFFECT &&
             outer->block.places[step->operands[0]] == context->scratch)
             call.affects = step->source->d;
+    call.impersonal = true;
+    for (const flow_batch_step *step = select + select->d; step > select; step--)
+        call.impersonal &= step->code != FLOW_OP_SERVICE && step->code != FLOW_IMPORT_I &&
+                           step->code != FLOW_IMPORT_W;
     run r;
     r.batch = outer->batch;
     r.loop = select;

@@ -89,6 +89,7 @@ typedef struct flow_bulk {
     const flow_pairs *pairs; /* NULL outside a loop */
     flow_found *nearest;     /* for a QUERY of the nearest: where its entities go */
     uint32_t affects;        /* for a loop: an effect that its members may get, or FLOW_NONE */
+    bool impersonal;         /* for a loop: it reads nothing of the askers, and calls no service */
     uint32_t in_count, out_count;
     flow_batch_operand in[FLOW_BULK_INPUTS], out[FLOW_BULK_OUTPUTS];
 } flow_bulk;
