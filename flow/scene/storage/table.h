@@ -86,6 +86,8 @@ struct flow_attachment {
     uint64_t code_key;
     bool unlinked;
 
+    struct flow_attachment_parts *parts; /* NULL before the first time profile */
+
     flow_name name;
     const char *text;
     flow_graph *graph;                                /* held; NULL for a C behaviour */
