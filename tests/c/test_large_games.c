@@ -143,10 +143,35 @@ static void a_sparse_table_stays_small_whatever_its_keys(void **state) {
     }
 }
 
+/* Prefabs whose numbers are 64 apart want the same place in a property's table. */
+static void a_graph_reads_prefabs_whose_numbers_collide(void **state) {
+    (void)state;
+    stage_prefab("reader",
+                 GRAPH("reader",
+                       "'properties': {'hp': {'type': 'int'}}, 'events': {'read': [{'name': 'of', "
+                       "'type': 'entity'}]},"
+                       "'nodes': {'on': {'type': 'on', 'event': 'read', 'out': 'set'},"
+                       "'set': {'type': 'set', 'property': 'hp', 'value': {'expr': 'on.of.hp'}}}"));
+    for (int i = 2; i <= 193; i++) {
+        if (i == 65 || i == 129)
+            OK(DEFINE(.name = numbered('k', i), PROPERTIES(FIELD("hp", FLOW_INT, INT(i)))));
+        else
+            OK(DEFINE(.name = numbered('k', i)));
+    }
+    flow_entity reader = stage_spawn("reader");
+    stage_run(1, 0);
+    for (int i = 65; i <= 193; i += 64) {
+        flow_value of = {.entity = stage_spawn(numbered('k', i))};
+        OK(flow_send(stage, reader, flow_find_event(stage, "read"), &of));
+        assert_int_equal(stage_get(reader, "hp").integer, i < 193 ? i : 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(eight_times_the_prefabs_cost_about_eight_times_as_much),
         STAGE_TEST(listeners_that_are_removed_in_any_order_leave_nothing),
+        STAGE_TEST(a_graph_reads_prefabs_whose_numbers_collide),
         STAGE_TEST(a_sparse_table_stays_small_whatever_its_keys),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

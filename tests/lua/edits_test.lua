@@ -117,7 +117,8 @@ end)
 
 test("a reload changes the period of what the graph has scheduled, and of nothing else", function()
   local function beacon(seconds)
-    return lift('"timer", "seconds": 1.5, "out": "add"', '"schedule", "event": "a", "repeat": true, "seconds": ' .. seconds,
+    return lift('"timer", "seconds": 1.5, "out": "add"', '"schedule", "event": "a", "repeat": true, "seconds": '
+      .. seconds,
       '"both.a"', '"add"')
   end
   local scene, e, dropped = edited("reload", beacon(0.25), beacon(1.5))

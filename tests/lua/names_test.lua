@@ -6,7 +6,8 @@ local equal, all = check.equal, check.all
 local function new_scene(on_tick)
   local scene = flow.scene()
   scene:prefab("npc", { behaviours = { flow.behaviour {
-    name = "npc", properties = { title = "a default" }, events = { say = { { name = "what", type = "name" } } }, tick = on_tick,
+    name = "npc", properties = { title = "a default" }, events = { say = { { name = "what", type = "name" } } },
+    tick = on_tick,
   } } })
   return scene
 end
