@@ -251,8 +251,8 @@ static void write_symbol(flow_writer *w) {
 static void write_file(flow_writer *w) {
     flow_write(w, "/* The graph \"%t\" as C, written by Flow %s. Do not edit. Compile it with\n",
                w->blob->name, FLOW_VERSION);
-    flow_write(w, " * %s\n * and give &%s as flow_graph_options.native. */\n",
-               flow_emit_c_flags(), w->symbol);
+    flow_write(w, " * %s\n * and give &%s as flow_graph_options.native. */\n", flow_emit_c_flags(),
+               w->symbol);
     flow_write_opening(&w->text, carried_headers, FLOW_COUNT_OF(carried_headers));
     flow_write(w, "\n/* ---- %t ---- */\n\n", w->blob->name);
     find_uses(w);
