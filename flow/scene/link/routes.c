@@ -2,6 +2,7 @@
 
 #include "blob/usage.h"
 #include "scene/core/sparse.h"
+#include "scene/core/stopwatch.h"
 #include "scene/events/dispatch.h"
 #include "scene/link/code.h"
 #include "scene/query/search.h"
@@ -91,6 +92,7 @@ void flow_route_handled(flow_scene *scene, const flow_table *table) {
 }
 
 void flow_route_table(flow_scene *scene, flow_table *table) {
+    if (scene->stopwatch) scene->stopwatch->probe_table(scene, table);
     flow_route_handled(scene, table);
     for (uint32_t i = 0; i < table->resume_count; i++)
         table->resumes[i].route = route_of_resume(&table->resumes[i]);

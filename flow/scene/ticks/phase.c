@@ -1,6 +1,7 @@
 #include "scene/ticks/phase.h"
 
 #include "scene/core/errors.h"
+#include "scene/core/stopwatch.h"
 #include "scene/events/dispatch.h"
 #include "scene/query/queries.h"
 #include "scene/storage/layout.h"
@@ -195,10 +196,12 @@ static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, 
     const flow_value args = {.number = dt};
     for (uint32_t row = 0, limit = flow_tick_end(scene, first->table); row < limit;
          row += STRETCH) {
+        uint64_t turn = flow_begin_piece(scene, row / STRETCH);
         for (const flow_attachment *at = first; at != end; at = at->ticks[FLOW_PHASE_TICK].next) {
             const flow_tick_plan *plan = &at->ticks[FLOW_PHASE_TICK].plan;
             plan->run(at->context, row, limit - row > STRETCH ? row + STRETCH : limit, &args,
                       plan->data);
+            turn = flow_end_turn(scene, at, turn);
         }
     }
     return last;
@@ -211,17 +214,25 @@ static flow_attachment *run_on_workers(flow_scene *scene, flow_attachment *first
     return first->graph ? flow_sweep(scene, first, dt) : flow_share_host_pass(scene, first, dt);
 }
 
+static inline flow_attachment *run_passes(flow_scene *scene, flow_attachment *at, double dt) {
+    flow_phase phase = scene->phase;
+    flow_attachment *last = phase == FLOW_PHASE_TICK ? run_together(scene, at, dt) : NULL;
+    flow_recall *recall = &scene->queries->recall;
+    flow_recall_reset(recall, scene->frozen || (at->graph && at->ticks[phase].independent));
+    if (!last) last = run_on_workers(scene, at, dt);
+    if (!last) run_pass(scene, last = at, phase, dt);
+    flow_recall_reset(recall, false);
+    return last;
+}
+
 void flow_run_phase(flow_scene *scene, flow_phase phase, double dt) {
     scene->phase = phase;
     scene->frozen = phase == FLOW_PHASE_EFFECT;
     for (flow_attachment *at = scene->tickers[phase]; at; at = at->ticks[phase].next) {
         if (!at->ticks[phase].rows.count) continue;
-        flow_attachment *last = phase == FLOW_PHASE_TICK ? run_together(scene, at, dt) : NULL;
-        flow_recall *recall = &scene->queries->recall;
-        flow_recall_reset(recall, scene->frozen || (at->graph && at->ticks[phase].independent));
-        if (!last) last = run_on_workers(scene, at, dt);
-        if (!last) run_pass(scene, last = at, phase, dt);
-        flow_recall_reset(recall, false);
+        flow_attachment *last = FLOW_UNLIKELY(scene->stopwatch)
+                                    ? scene->stopwatch->time_passes(scene, at, dt, run_passes)
+                                    : run_passes(scene, at, dt);
         for (; at != last; at = at->ticks[phase].next) end_pass(scene, at, phase);
         end_pass(scene, at, phase);
     }
