@@ -101,7 +101,8 @@ typedef struct flow_blob_node_type {
     flow_span in_events, out_events, later, inputs, outputs, state;
 } flow_blob_node_type;
 
-/* Each routine is scheduled three times, over the same fields, and a GOSUB stays in its variant. */
+/* A routine runs in one of three variants, which share its registers; a GOSUB stays in its variant.
+ * A blob holds only the watched one's instructions. See variants.h for the other two. */
 typedef enum flow_variant {
     FLOW_PLAIN,   /* reports no changes */
     FLOW_WATCHED, /* calls CHANGED after each store that changes a property or variable */
@@ -117,9 +118,24 @@ typedef struct flow_blob_body {
 } flow_blob_body;
 
 typedef struct flow_blob_routine {
-    flow_string name; /* the id of the first node that it starts from */
-    flow_blob_body bodies[FLOW_VARIANT_COUNT];
+    flow_string name;    /* the id of the first node that it starts from */
+    uint32_t edit_count; /* its trace edits follow those of the routine before */
+    flow_blob_body bodies[FLOW_VARIANT_COUNT]; /* opening sets all but the watched one */
 } flow_blob_routine;
+
+/* What becomes of an instruction in the other variants. */
+enum {
+    FLOW_NOT_PLAIN = 1,    /* the plain one leaves it out; an IF or ELSE, with all of its block */
+    FLOW_STEADY_PLAIN = 2, /* there, this LOAD is FLOW_STEADY */
+    FLOW_ONLY_TRACED = 4   /* only while a routine is compiled */
+};
+
+/* One difference of the traced variant from the watched one. */
+typedef struct flow_trace_edit {
+    uint32_t place; /* in the watched body; a routine's edits are sorted by it */
+    flow_instruction
+        instruction; /* goes before the one there or, if its `step` is 1, replaces it */
+} flow_trace_edit;
 
 typedef enum flow_hearing { FLOW_HEARS_SELF, FLOW_HEARS_ANY, FLOW_HEARS_NAMED } flow_hearing;
 
@@ -223,6 +239,8 @@ typedef struct flow_blob_node {
     X(names, flow_string) /* every name that a constant or a default holds */                      \
     X(routines, flow_blob_routine)                                                                 \
     X(instructions, flow_instruction)                                                              \
+    X(marks, uint8_t) /* in step with the instructions, or empty */                                \
+    X(edits, flow_trace_edit)                                                                      \
     X(nodes, flow_blob_node)                                                                       \
     X(operands, uint32_t)                                                                          \
     X(registers, flow_value)                                                                       \

@@ -18,6 +18,8 @@ typedef struct flow_cell_facts {
 
 typedef struct flow_verifier {
     const flow_blob *blob;
+    flow_variant variant;
+    uint32_t code_end; /* its bodies lie below this instruction */
     flow_arena work;
     flow_blob_facts facts;
     flow_cell_facts *cells;

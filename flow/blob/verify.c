@@ -26,10 +26,12 @@ static size_t character_size(const unsigned char *at, size_t left) {
 
 static bool is_utf8(const char *text, size_t size) {
     const unsigned char *bytes = (const unsigned char *)text;
-    unsigned char all = 0;
-    for (size_t i = 0; i < size; i++) all |= bytes[i];
-    if (all < 0x80) return true;
-    for (size_t i = 0, step; i < size; i += step) {
+    size_t i = 0;
+    for (uint64_t word; i + sizeof word <= size; i += sizeof word) {
+        memcpy(&word, bytes + i, sizeof word);
+        if (word & 0x8080808080808080U) break;
+    }
+    for (size_t step; i < size; i += step) {
         step = bytes[i] < 0x80 ? 1 : character_size(bytes + i, size - i);
         if (!step) return false;
     }
@@ -94,10 +96,10 @@ static bool table_fits(const flow_blob *blob, flow_span table, size_t item_size)
            table.first + (uint64_t)table.count * item_size <= blob->envelope.size;
 }
 
-/* An executor writes each instruction's `step` after verifying, which must change nothing else. */
-static bool instructions_stand_alone(const flow_blob *blob) {
-    uint64_t first = blob->instructions.first;
-    uint64_t end = first + (uint64_t)blob->instructions.count * sizeof(flow_instruction);
+/* Opening writes to the instructions and routines after verifying, which must change nothing else.
+ */
+static bool stands_alone(const flow_blob *blob, flow_span table, size_t item_size) {
+    uint64_t first = table.first, end = first + (uint64_t)table.count * item_size;
     if (first == end) return true;
     uint32_t overlapping = 0;
 #define COUNT(name, item)                                                                          \
@@ -115,8 +117,16 @@ static const char *layout_fault(const flow_blob *blob) {
     if (!table_fits(blob, blob->name, sizeof(item))) return "the table of " #name " is misplaced";
     FLOW_BLOB_TABLES(FITS)
 #undef FITS
-    if (!instructions_stand_alone(blob))
+    if (!stands_alone(blob, blob->instructions, sizeof(flow_instruction)))
         return "its instructions overlap another table or its sources";
+    if (!stands_alone(blob, blob->routines, sizeof(flow_blob_routine)))
+        return "its routines overlap another table or its sources";
+    uint64_t edits = 0;
+    for (uint32_t i = 0; i < blob->routines.count; i++)
+        edits += flow_blob_routines(blob)[i].edit_count;
+    if (edits != blob->edits.count) return "its routines do not share out its trace edits";
+    if (blob->marks.count && blob->marks.count != blob->instructions.count)
+        return "instructions and marks differ in number";
     const char *strings = flow_blob_strings(blob);
     if (!blob->strings.count || strings[0] || strings[blob->strings.count - 1])
         return "its strings do not begin and end with a NUL";
@@ -147,14 +157,10 @@ static void note_stored_fields(flow_verifier *verifier) {
             verifier->facts.stored[i] |= verifier->cells[fields[i].cell + word].stored;
 }
 
-flow_status flow_verify(const flow_blob *blob, size_t size, flow_arena *arena,
-                        flow_blob_facts *facts, flow_error *error) {
-    flow_status status = flow_verify_envelope(blob, size, error);
-    if (status != FLOW_OK) return status;
-    const char *fault = layout_fault(blob);
-    if (fault) return damaged(error, fault);
-
-    flow_verifier verifier = {.blob = blob, .work = {.allocator = arena->allocator}};
+static flow_status verify_contents(flow_verifier verifier, flow_arena *arena,
+                                   flow_blob_facts *facts, flow_error *error) {
+    flow_status status = FLOW_OK;
+    verifier.work.allocator = arena->allocator;
     if (make_room(&verifier, arena) && flow_verify_tables(&verifier) &&
         flow_verify_code(&verifier)) {
         note_stored_fields(&verifier);
@@ -166,5 +172,28 @@ flow_status flow_verify(const flow_blob *blob, size_t size, flow_arena *arena,
         status = flow_error_memory(error);
     }
     flow_arena_free(&verifier.work);
+    return status;
+}
+
+flow_status flow_verify(const flow_blob *blob, size_t size, flow_arena *arena,
+                        flow_blob_facts *facts, flow_error *error) {
+    flow_status status = flow_verify_envelope(blob, size, error);
+    if (status != FLOW_OK) return status;
+    const char *fault = layout_fault(blob);
+    if (fault) return damaged(error, fault);
+    return verify_contents((flow_verifier){.blob = blob,
+                                           .variant = FLOW_WATCHED,
+                                           .code_end = blob->instructions.count},
+                           arena, facts, error);
+}
+
+flow_status flow_verify_variant(const flow_blob *blob, flow_variant variant, flow_span made,
+                                flow_allocator allocator, flow_error *error) {
+    flow_arena arena = {.allocator = allocator};
+    flow_blob_facts facts;
+    flow_status status = verify_contents(
+        (flow_verifier){.blob = blob, .variant = variant, .code_end = made.first + made.count},
+        &arena, &facts, error);
+    flow_arena_free(&arena);
     return status;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The most that a routine needs in any variant, with all that it calls. */
+/* The most that a routine needs, with all that it calls. */
 typedef struct summary {
     uint32_t work, calls, loops, lists, uses;
 } summary;
@@ -246,7 +246,7 @@ static bool check_gosub(walk *w, const flow_instruction *at) {
     bool tail = at->flags & FLOW_TAIL;
     if (!require(w, at->d > w->routine && at->d < w->blob->routines.count,
                  "a GOSUB must go to a later routine") ||
-        !require(w, !flow_blob_routines(w->blob)[at->d].bodies[0].arguments,
+        !require(w, !flow_blob_routines(w->blob)[at->d].bodies[w->variant].arguments,
                  "a GOSUB's routine takes arguments") ||
         !require(w, !tail || (!w->loops && !w->lists), "a tail GOSUB leaves a loop or a list open"))
         return false;
@@ -330,7 +330,7 @@ static bool check_registers(walk *w) {
 
 static bool check_body(walk *w, const flow_blob_body *body) {
     const flow_blob *blob = w->blob;
-    if (!claim(w, w->claimed_code, body->code, blob->instructions.count) ||
+    if (!claim(w, w->claimed_code, body->code, w->verifier->code_end) ||
         !claim(w, w->claimed_registers, body->registers, blob->registers.count))
         return false;
     w->body = body;
@@ -343,26 +343,11 @@ static bool check_body(walk *w, const flow_blob_body *body) {
            check_registers(w) && check_instructions(w);
 }
 
-static bool same_arguments(const flow_blob *blob, const flow_blob_body *a,
-                           const flow_blob_body *b) {
-    const uint8_t *kinds = flow_blob_kinds(blob);
-    return a->arguments == b->arguments &&
-           !memcmp(kinds + a->registers.first, kinds + b->registers.first, a->arguments);
-}
-
 static bool check_routine(walk *w) {
     const flow_blob_routine *routine = &flow_blob_routines(w->blob)[w->routine];
-    const flow_blob_body *bodies = routine->bodies;
     w->verifier->table = "routines";
     w->verifier->item = w->routine;
-    for (w->variant = FLOW_PLAIN; w->variant < FLOW_VARIANT_COUNT; w->variant++) {
-        const flow_blob_body *body = &bodies[w->variant];
-        if (w->variant && (flow_same_body(body, body - 1) || flow_same_body(body, bodies)))
-            continue;
-        if (!check_body(w, body) ||
-            !require(w, same_arguments(w->blob, body, bodies), "its variants' arguments differ"))
-            return false;
-    }
+    if (!check_body(w, &routine->bodies[w->variant])) return false;
     const summary *own = &w->summaries[w->routine];
     return require(w, routine->name < w->blob->strings.count, "a string is out of range") &&
            require(w, own->work <= FLOW_MAX_WORK, "it does too much work in one impulse") &&
@@ -374,7 +359,7 @@ static bool check_routine(walk *w) {
 /* Starts on the arguments of a routine that the scene will call. */
 static bool open_entry(walk *w, uint32_t routine, uint32_t banned, flow_operand_check *args) {
     if (!require(w, routine < w->blob->routines.count, "unknown routine")) return false;
-    const flow_blob_body *body = flow_blob_routines(w->blob)[routine].bodies;
+    const flow_blob_body *body = &flow_blob_routines(w->blob)[routine].bodies[w->variant];
     *args = (flow_operand_check){.kinds = flow_blob_kinds(w->blob) + body->registers.first,
                                  .count = body->arguments};
     return require(w, !(w->summaries[routine].uses & banned), "it does what its phase forbids");
@@ -425,21 +410,21 @@ static bool check_entries(walk *w, const char *table, uint32_t count,
     return true;
 }
 
-static uint32_t longest_body(const flow_blob *blob) {
+static uint32_t longest_body(const flow_verifier *verifier) {
+    const flow_blob *blob = verifier->blob;
     uint32_t longest = 0;
     for (uint32_t i = 0; i < blob->routines.count; i++)
-        for (size_t variant = 0; variant < FLOW_VARIANT_COUNT; variant++)
-            raise_to(&longest, flow_blob_routines(blob)[i].bodies[variant].code.count);
-    return longest < blob->instructions.count ? longest : blob->instructions.count;
+        raise_to(&longest, flow_blob_routines(blob)[i].bodies[verifier->variant].code.count);
+    return longest < verifier->code_end ? longest : verifier->code_end;
 }
 
 bool flow_verify_code(flow_verifier *verifier) {
     const flow_blob *blob = verifier->blob;
-    walk w = {.verifier = verifier, .blob = blob};
+    walk w = {.verifier = verifier, .blob = blob, .variant = verifier->variant};
     w.summaries = flow_arena_take(&verifier->work, blob->routines.count, sizeof *w.summaries);
-    w.claimed_code = flow_arena_take(&verifier->work, blob->instructions.count, 1);
+    w.claimed_code = flow_arena_take(&verifier->work, verifier->code_end, 1);
     w.claimed_registers = flow_arena_take(&verifier->work, blob->registers.count, 1);
-    w.others = flow_arena_take(&verifier->work, longest_body(blob), sizeof(void *));
+    w.others = flow_arena_take(&verifier->work, longest_body(verifier), sizeof(void *));
     if (!w.summaries || !w.claimed_code || !w.claimed_registers || !w.others) return false;
     for (w.routine = blob->routines.count; w.routine-- > 0;)
         if (!check_routine(&w)) return false;

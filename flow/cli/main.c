@@ -117,8 +117,9 @@ static flow_status take_explanation(job *j, const flow_graph *graph) {
 }
 
 static flow_status take_dump(job *j, const flow_graph *graph) {
-    flow_dump_blob(graph->blob, graph->own_cells, j->variant, &j->result);
-    return FLOW_OK;
+    flow_status status = j->variant == FLOW_TRACED ? flow_graph_trace(graph, &j->error) : FLOW_OK;
+    if (status == FLOW_OK) flow_dump_blob(graph->blob, graph->own_cells, j->variant, &j->result);
+    return status;
 }
 
 static bool ends_with(const char *text, const char *end) {

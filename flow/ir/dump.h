@@ -9,7 +9,7 @@
 void flow_dump_ir(flow_dump *dump, const flow_ir_context *c, const flow_ir *ir);
 
 /* Adds all of a verified blob to `text`, whose allocator it uses: each routine lifted, and then as
- * it is stored. `own_cells` is the verifier's. `text` fails if memory runs out. */
+ * it runs. `own_cells` is the verifier's. `text` fails if memory runs out. */
 void flow_dump_blob(const flow_blob *blob, const uint32_t *own_cells, flow_variant variant,
                     flow_buffer *text);
 

@@ -15,6 +15,7 @@ flow_lifter flow_lifter_new(flow_work *work, const flow_blob *blob, const uint32
 
 /* One variant of a routine, in scratch memory, in time linear in its size.
  *
+ * The blob is an open graph's, which for the traced variant has been through flow_graph_trace().
  * The routine is always valid. Compiled code means the same as before. Forged code may not: a
  * register that is read where its last value is out of scope gives the value in the blob's table,
  * and no register carries a value round a loop. */

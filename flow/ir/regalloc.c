@@ -3,6 +3,7 @@
 
 typedef struct value {
     uint32_t last; /* the place of its last use; a use in a loop lasts to that loop's end */
+    uint32_t last_in[FLOW_TRACED]; /* the same in the variants that have fewer steps */
     uint32_t reg;
     uint32_t next_ending; /* the next value whose last use is at the same place */
     uint32_t ending;      /* the first value whose last use is here */
@@ -13,6 +14,7 @@ typedef struct value {
 typedef struct pass {
     flow_ir_context *c;
     const flow_ir *ir;
+    const uint8_t *first_variants;
     flow_ir_code *code;
     flow_blob_body body;
     value *values;
@@ -62,6 +64,8 @@ static void find_uses(pass *p) {
             while (outer < depth && loops[outer].first <= ref) outer++;
             uint32_t last = outer < depth ? loops[outer].end : at;
             if (p->values[ref].last < last) p->values[ref].last = last;
+            for (uint32_t v = p->first_variants[at]; v < FLOW_TRACED; v++)
+                if (p->values[ref].last_in[v] < last) p->values[ref].last_in[v] = last;
         }
         if (flow_is_loop(op)) {
             loops[depth].first = at;
@@ -131,6 +135,18 @@ static flow_instruction *land(pass *p, uint32_t target) {
     return &p->code->instructions.items[from];
 }
 
+static bool is_steady(const pass *p, uint32_t at, flow_variant variant) {
+    return p->values[at].next_store > p->values[at].last_in[variant];
+}
+
+static uint8_t marks_of(const pass *p, uint32_t at) {
+    if (p->first_variants[at] == FLOW_TRACED) return FLOW_ONLY_TRACED;
+    if (p->first_variants[at] == FLOW_WATCHED) return FLOW_NOT_PLAIN;
+    bool gains = flow_is_load(&p->ir->ops[at]) && is_steady(p, at, FLOW_PLAIN) &&
+                 !is_steady(p, at, FLOW_WATCHED);
+    return gains ? FLOW_STEADY_PLAIN : 0;
+}
+
 static void translate(pass *p, uint32_t at) {
     flow_ir_context *c = p->c;
     const flow_op *op = &p->ir->ops[at];
@@ -149,7 +165,7 @@ static void translate(pass *p, uint32_t at) {
         made.d = define(p, at);
     if (flow_is_load(op)) {
         made.a = c->fields.items[flow_slot_owner(op->index)].cell + flow_slot_word(op->index);
-        if (p->values[at].next_store > p->values[at].last) made.flags = FLOW_STEADY;
+        if (is_steady(p, at, FLOW_WATCHED)) made.flags = FLOW_STEADY;
     }
     if (flow_is_store(op))
         made.d = c->fields.items[flow_slot_owner(op->index)].cell + flow_slot_word(op->index);
@@ -169,13 +185,19 @@ static void translate(pass *p, uint32_t at) {
     if (op->code == FLOW_OP_IF || op->code == FLOW_OP_ELSE || flow_is_loop(op))
         p->open[p->depth++] = here;
     flow_work_push(c->work, &p->code->instructions, made);
+    flow_work_push(c->work, &p->code->marks, marks_of(p, at));
 }
 
-flow_blob_body flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_code *code) {
+flow_blob_body flow_make_instructions(flow_ir_context *c, const flow_ir *ir,
+                                      const uint8_t *first_variants, flow_ir_code *code) {
     flow_notes_fit(c);
     while (code->constant_places.count < c->constants.count)
         flow_work_push(c->work, &code->constant_places, 0);
-    pass p = {.c = c, .ir = ir, .code = code, .values = flow_borrow(c->work, value, ir->count + 1)};
+    pass p = {.c = c,
+              .ir = ir,
+              .first_variants = first_variants,
+              .code = code,
+              .values = flow_borrow(c->work, value, ir->count + 1)};
     p.body.code.first = code->instructions.count;
     p.body.registers.first = code->registers.count;
     find_uses(&p);
@@ -186,6 +208,7 @@ flow_blob_body flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_code
         release(&p, at);
     }
     flow_work_push(c->work, &code->instructions, (flow_instruction){.code = FLOW_OP_RETURN});
+    flow_work_push(c->work, &code->marks, 0);
     p.body.code.count = code->instructions.count - p.body.code.first;
     return p.body;
 }

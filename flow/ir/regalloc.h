@@ -7,6 +7,8 @@
 /* The blob's tables of code, as they grow. Zeroed, they are empty. */
 typedef struct flow_ir_code {
     FLOW_ARRAY(flow_instruction) instructions;
+    FLOW_ARRAY(uint8_t) marks;
+    FLOW_ARRAY(flow_trace_edit) edits;
     FLOW_ARRAY(uint32_t) operands;
     FLOW_ARRAY(flow_value) registers;
     FLOW_ARRAY(uint8_t) kinds;
@@ -14,7 +16,9 @@ typedef struct flow_ir_code {
     FLOW_ARRAY(uint32_t) constant_places; /* [constant]: 1 + its last place in `registers` */
 } flow_ir_code;
 
-/* Gives values registers, and appends the routine to `code`. */
-flow_blob_body flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_code *code);
+/* Gives values registers, and appends the routine to `code` as it stands. `first_variants` has, for
+ * each step, the first variant that needs it, from which the instructions get their marks. */
+flow_blob_body flow_make_instructions(flow_ir_context *c, const flow_ir *ir,
+                                      const uint8_t *first_variants, flow_ir_code *code);
 
 #endif

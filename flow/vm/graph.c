@@ -5,8 +5,10 @@
 #include "base/cpu.h"
 #include "base/error.h"
 #include "base/float_environment.h"
+#include "base/thread_pool.h"
 #include "blob/analysis.h"
 #include "blob/identity.h"
+#include "blob/variants.h"
 #include "blob/verify.h"
 #include "vm/batch/executor.h"
 #include "vm/stepped.h"
@@ -17,6 +19,8 @@
 _Static_assert((int)FLOW_NATIVE_VARIANTS == FLOW_TRACED &&
                    (int)FLOW_NATIVE_PHASES == FLOW_PHASE_COUNT,
                "generated C counts variants and phases as blobs do");
+
+enum { UNTRACED, BEING_TRACED, TRACED, UNTRACEABLE };
 
 static bool batch_tick(flow_graph *graph, const flow_blob_body *body, flow_tick_plan *plan) {
     flow_batch_target target = {graph->blob, &graph->arena, &graph->scratch_size,
@@ -34,7 +38,7 @@ static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant)
     if (!plan->independent) return true;
     plan->run = flow_stepped_run_range;
     plan->data = body;
-    if (graph->executor != FLOW_BATCHED || variant == FLOW_TRACED) return true;
+    if (graph->executor != FLOW_BATCHED) return true;
     if (variant == FLOW_WATCHED && flow_same_body(body, body - 1) && !plan[-1].obstacle) {
         *plan = plan[-1];
         return true;
@@ -42,28 +46,51 @@ static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant)
     return batch_tick(graph, body, plan);
 }
 
+/* A blob that has been opened before holds all of this already, and keeps its checksum. */
+static void complete(flow_blob *blob) {
+    bool changed = flow_choose_steps(blob, (flow_span){0, blob->instructions.count});
+    flow_choose_steps(blob, flow_make_plain(blob, &changed));
+    if (changed) flow_blob_seal(blob);
+}
+
 static flow_status prepare(flow_graph *graph, size_t size, const flow_native *native,
                            flow_error *error) {
     flow_blob_facts facts;
     flow_status status = flow_verify(graph->blob, size, &graph->arena, &facts, error);
     if (status != FLOW_OK) return status;
-    flow_choose_steps((flow_blob *)graph->blob);
+    complete((flow_blob *)graph->blob);
     graph->stored = facts.stored;
     graph->own_cells = facts.own_cells;
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
         if (graph->blob->ticks[phase].routine == FLOW_NONE) continue;
-        for (flow_variant variant = 0; variant < FLOW_VARIANT_COUNT; variant++)
+        for (flow_variant variant = 0; variant < FLOW_TRACED; variant++)
             if (!plan_tick(graph, phase, variant)) return flow_error_memory(error);
     }
     return native ? flow_graph_link(graph, native, error) : FLOW_OK;
 }
 
-static void release(flow_graph *graph, size_t blob_size) {
+static void release(flow_graph *graph) {
     flow_allocator allocator = graph->allocator;
     if (graph->library) graph->close_library(graph->library);
     flow_arena_free(&graph->arena);
-    flow_release(&allocator, graph->blob, blob_size, 1);
+    flow_release(&allocator, graph->blob, graph->block_size, 1);
     flow_release(&allocator, graph, 1, sizeof *graph);
+}
+
+/* The copy is what is verified: it is aligned, and nobody else can change it. */
+static bool copy_blob(flow_graph *graph, const char *bytes, size_t size) {
+    flow_blob header = {0};
+    size_t first = size < sizeof header ? size : sizeof header;
+    memcpy(&header, bytes, first);
+    uint64_t block_size = flow_block_size(&header, size);
+    graph->block_size = (size_t)block_size;
+    char *block = graph->block_size == block_size
+                      ? flow_resize(&graph->allocator, NULL, 0, graph->block_size)
+                      : NULL;
+    if (!block) return false;
+    graph->blob = memcpy(block, &header, first);
+    memcpy(block + first, bytes + first, size - first);
+    return true;
 }
 
 static const char *misuse(const void *bytes, size_t size, const flow_graph_options *options) {
@@ -100,15 +127,13 @@ flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_opt
     static atomic_ullong serials;
     made->serial = atomic_fetch_add(&serials, 1) + 1;
     atomic_init(&made->holds, 1);
-    /* The copy is what is verified: it is aligned, and nobody else can change it. */
-    void *copy = flow_resize(&made->allocator, NULL, 0, size);
-    if (copy) made->blob = memcpy(copy, bytes, size);
-    flow_status status =
-        copy ? prepare(made, size, options->native, error) : flow_error_memory(error);
+    atomic_init(&made->tracing, UNTRACED);
+    flow_status status = copy_blob(made, bytes, size) ? prepare(made, size, options->native, error)
+                                                      : flow_error_memory(error);
     if (status == FLOW_OK)
         *graph = made;
     else
-        release(made, size);
+        release(made);
     return status;
 }
 
@@ -154,11 +179,44 @@ flow_status flow_graph_link(flow_graph *graph, const flow_native *native, flow_e
 }
 
 void flow_graph_free(flow_graph *graph) {
-    if (graph && atomic_fetch_sub(&graph->holds, 1) == 1)
-        release(graph, graph->blob->envelope.size);
+    if (graph && atomic_fetch_sub(&graph->holds, 1) == 1) release(graph);
+}
+
+static flow_status refuse_trace(const flow_graph *graph, flow_error *error) {
+    return flow_error_set(error, FLOW_ERROR_DAMAGED,
+                          "damaged blob: the traced code of \"%s\" is not sound",
+                          flow_graph_name(graph));
+}
+
+static flow_status make_traced(flow_graph *graph, flow_error *error) {
+    flow_blob *blob = (flow_blob *)graph->blob;
+    flow_span made;
+    if (!blob->edits.count) return FLOW_OK;
+    if (!flow_make_traced(blob, &made)) return refuse_trace(graph, error);
+    flow_status status = flow_verify_variant(blob, FLOW_TRACED, made, graph->allocator, error);
+    if (status == FLOW_OK) flow_choose_steps(blob, made);
+    return status == FLOW_ERROR_DAMAGED ? refuse_trace(graph, error) : status;
+}
+
+flow_status flow_graph_trace(const flow_graph *graph, flow_error *error) {
+    flow_graph *shared = (flow_graph *)graph;
+    for (uint32_t turns = 0;; flow_thread_pool_pause(&turns)) {
+        unsigned state = atomic_load(&shared->tracing);
+        if (state == TRACED) return FLOW_OK;
+        if (state == UNTRACEABLE) return refuse_trace(graph, error);
+        if (state == UNTRACED &&
+            atomic_compare_exchange_strong(&shared->tracing, &state, BEING_TRACED))
+            break;
+    }
+    flow_status status = make_traced(shared, error);
+    atomic_store(&shared->tracing, status == FLOW_OK             ? TRACED
+                                   : status == FLOW_ERROR_MEMORY ? UNTRACED
+                                                                 : UNTRACEABLE);
+    return status;
 }
 
 flow_entry flow_graph_entry(const flow_graph *graph, uint32_t routine, flow_variant variant) {
+    if (variant == FLOW_TRACED && atomic_load(&graph->tracing) != TRACED) variant = FLOW_WATCHED;
     if (graph->native && variant != FLOW_TRACED) {
         const flow_linked_routine *native = &graph->native->routines[routine][variant];
         return (flow_entry){native->run, NULL, native->burst};

@@ -23,6 +23,8 @@ struct flow_graph {
     bool makes_code;    /* or make machine code */
     atomic_uint holds;
     uint64_t serial;     /* from 1; no two graphs of a process have the same */
+    atomic_uint tracing; /* how far flow_graph_trace() has come */
+    size_t block_size;   /* of the blob and its variants */
     size_t scratch_size; /* what flow_context's scratch needs; it keeps nothing between calls */
     flow_tick_plan ticks[FLOW_PHASE_COUNT][FLOW_VARIANT_COUNT];
     const bool *stored;        /* [field]: whether any routine stores to it */
@@ -39,7 +41,12 @@ static inline flow_graph *flow_graph_hold(flow_graph *graph) {
     return graph;
 }
 
-/* For a routine that a handler, a resume or a tick names. */
+/* Makes and verifies the traced variants, at the first call from any thread. Until it has
+ * succeeded, their instructions must not be read. */
+flow_status flow_graph_trace(const flow_graph *graph, flow_error *error);
+
+/* For a routine that a handler, a resume or a tick names. Until the traced variant is made, the
+ * watched one stands in. */
 flow_entry flow_graph_entry(const flow_graph *graph, uint32_t routine, flow_variant variant);
 
 /* Makes a graph that nothing shares yet run as this native code, if it was made from it. */

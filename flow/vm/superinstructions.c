@@ -1,7 +1,5 @@
 #include "vm/superinstructions.h"
 
-#include "blob/verify.h"
-
 #define FIRST(code) FIRST_##code,
 #define SECOND(unused, code) SECOND_##code,
 enum { NO_FIRST, FLOW_FIRST_STEPS(FIRST) };
@@ -42,13 +40,13 @@ static inline uint16_t step_of(const flow_instruction *at, uint32_t left) {
 }
 
 /* No step reaches past a RETURN, so the routines need not be taken one by one. */
-void flow_choose_steps(flow_blob *blob) {
-    flow_instruction *at = (flow_instruction *)flow_blob_instructions(blob);
+bool flow_choose_steps(flow_blob *blob, flow_span code) {
+    flow_instruction *at = (flow_instruction *)flow_blob_instructions(blob) + code.first;
     uint32_t changed = 0;
-    for (uint32_t left = blob->instructions.count; left; left--, at++) {
+    for (uint32_t left = code.count; left; left--, at++) {
         uint16_t step = step_of(at, left);
         changed |= at->step ^ step;
         at->step = step;
     }
-    if (changed) flow_blob_seal(blob);
+    return changed;
 }

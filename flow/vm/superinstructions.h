@@ -35,7 +35,7 @@ enum {
 };
 #undef FLOW_CHANGE_STEP_ENUM
 
-/* Gives each instruction of a verified blob its handler, and keeps the checksum right. */
-void flow_choose_steps(flow_blob *blob);
+/* Gives each of these instructions its handler. Returns whether any had another. */
+bool flow_choose_steps(flow_blob *blob, flow_span code);
 
 #endif

@@ -1,6 +1,7 @@
 /* The verifier, on a blob that is assembled here and then damaged in one way at a time. */
 #include "../random/repair.h"
 #include "base/memory.h"
+#include "flow.h"
 #include "vm/graph.h"
 
 #include <setjmp.h>
@@ -29,6 +30,7 @@ typedef struct sample {
     TABLE(flow_blob_pin, pins, FLOW_MAX_PINS + 1);
     TABLE(flow_blob_routine, routines, ROUTINES);
     TABLE(flow_instruction, instructions, INSTRUCTIONS);
+    TABLE(flow_trace_edit, edits, 1);
     TABLE(uint32_t, operands, 5);
     TABLE(flow_value, registers, ROUTINES *REGISTERS);
     TABLE(uint8_t, kinds, ROUTINES *REGISTERS);
@@ -87,9 +89,8 @@ static void add_routine(const flow_instruction *code, size_t count) {
     memcpy(s.instructions + first, code, count * sizeof *code);
     s.instructions[first + count] = DO(RETURN, .d = 0);
     s.header.instructions.count += (uint32_t)count + 1;
-    for (size_t i = 0; i < FLOW_VARIANT_COUNT; i++)
-        s.routines[routine].bodies[i] = (flow_blob_body){
-            {first, (uint32_t)count + 1}, {routine * REGISTERS, REGISTERS}, !routine, 2 - !routine};
+    s.routines[routine].bodies[FLOW_WATCHED] = (flow_blob_body){
+        {first, (uint32_t)count + 1}, {routine * REGISTERS, REGISTERS}, !routine, 2 - !routine};
 }
 
 /* "" if the sample opens as it stands. */
@@ -144,6 +145,33 @@ static void a_stored_step_is_replaced(void **state) {
     assert_int_equal(flow_graph_open(opened, sizeof s, NULL, &again, NULL), FLOW_OK);
     flow_graph_free(again);
     flow_graph_free(graph);
+}
+
+/* Whether a scene can trace the sample, whose one routine has this edit. It opens either way. */
+static flow_status trace_with(flow_trace_edit edit) {
+    WITH_DATA("", s.edits[0] = edit, s.routines[0].edit_count = 1,
+              s.header.edits = (flow_span){offsetof(sample, edits), 1});
+    flow_graph *graph;
+    assert_int_equal(flow_graph_open(&s, sizeof s, NULL, &graph, NULL), FLOW_OK);
+    flow_scene *scene = flow_scene_new(NULL);
+    flow_prefab_def def = {
+        .name = "p", .behaviours = &(flow_behaviour){.graph = graph}, .behaviour_count = 1};
+    assert_int_equal(flow_define_prefab(scene, &def, NULL), FLOW_OK);
+    flow_status status = flow_set_profile(scene, true);
+    assert_int_equal(flow_set_profile(scene, true), status);
+    flow_scene_free(scene);
+    flow_graph_free(graph);
+    return status;
+}
+
+static void traced_code_is_verified_when_a_trace_starts(void **state) {
+    (void)state;
+    assert_int_equal(trace_with((flow_trace_edit){1, ADD}), FLOW_OK);
+    assert_int_equal(trace_with((flow_trace_edit){2, ADD}), FLOW_ERROR_DAMAGED);
+    assert_int_equal(trace_with((flow_trace_edit){0, DO(ADD_N, .d = REGISTERS)}),
+                     FLOW_ERROR_DAMAGED);
+    assert_int_equal(trace_with((flow_trace_edit){1, DO(CLOCK, .step = 1, .d = W)}),
+                     FLOW_ERROR_DAMAGED);
 }
 
 static void another_version_is_named(void **state) {
@@ -223,10 +251,14 @@ static void routines_take_what_they_are_given(void **state) {
     WITH_DATA("other arguments", s.pins[0].type = FLOW_INT);
     WITH_DATA("other arguments", s.handlers[0].hearing = FLOW_HEARS_ANY);
     WITH_DATA("ticks[2]: its routine takes other", CODE(ADD), s.header.ticks[2].routine = 1);
-    WITH_DATA("overlaps another", s.routines[0].bodies[FLOW_WATCHED].constants = 0);
-    WITH_DATA("overlaps another", CODE(ADD), s.routines[0].bodies[0].registers.count++);
-    WITH_DATA("out of range", s.routines[0].bodies[0].code.count++);
-    WITH_DATA("more arguments and constants", s.routines[0].bodies[0].constants = FLOW_NONE);
+    WITH_DATA("", s.routines[0].bodies[FLOW_PLAIN].code = (flow_span){FLOW_NONE, FLOW_NONE});
+    WITH_DATA("share out its trace edits", s.routines[0].edit_count = 1);
+    WITH_DATA("marks differ in number", s.header.marks = (flow_span){offsetof(sample, kinds), 1});
+    WITH_DATA("routines overlap", s.header.marks = (flow_span){offsetof(sample, routines), 2});
+    WITH_DATA("overlaps another", CODE(ADD), s.routines[0].bodies[FLOW_WATCHED].registers.count++);
+    WITH_DATA("out of range", s.routines[0].bodies[FLOW_WATCHED].code.count++);
+    WITH_DATA("more arguments and constants",
+              s.routines[0].bodies[FLOW_WATCHED].constants = FLOW_NONE);
     WITH_DATA("does not end in RETURN", s.instructions[1] = ADD);
 }
 
@@ -372,6 +404,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(accidents_are_caught),
         cmocka_unit_test(a_stored_step_is_replaced),
+        cmocka_unit_test(traced_code_is_verified_when_a_trace_starts),
         cmocka_unit_test(another_version_is_named),
         cmocka_unit_test(a_blob_need_not_be_aligned),
         cmocka_unit_test(layout_is_checked),

@@ -139,6 +139,9 @@ static void count_features(const trial *t, tally *total) {
         total->codes[at->code] = true;
         if (at->code == FLOW_OP_SERVICE) total->services[at->flags] = true;
     }
+    for (uint32_t i = 0; i < blob->edits.count; i++)
+        total->services[FLOW_SERVICE_TRACE] |=
+            flow_is_call(&flow_blob_edits(blob)[i].instruction, FLOW_SERVICE_TRACE);
     for (size_t phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
         const flow_tick_plan *plan = &t->stripped->ticks[phase][FLOW_PLAIN];
         total->batched += plan->independent && !plan->obstacle;

@@ -6,7 +6,7 @@
 #include "ir/from_blob.h"
 #include "ir/fuse.h"
 #include "ir/loop_hoist.h"
-#include "ir/regalloc.h"
+#include "ir/schedule.h"
 #include "ir/simplify.h"
 #include "ir/validate.h"
 #include "vm/graph.h"
@@ -31,7 +31,7 @@ static flow_ir valid(job *j, const char *stage, flow_ir ir) {
     abort();
 }
 
-static flow_blob_body remake_body(job *j, uint32_t routine, flow_variant variant) {
+static flow_blob_routine remake_routine(job *j, uint32_t routine, flow_variant variant) {
     flow_ir_context *c = &j->lifter.context;
     flow_ir ir = valid(j, "lifting", flow_lift(&j->lifter, routine, variant));
     if (j->optimise) {
@@ -40,9 +40,10 @@ static flow_blob_body remake_body(job *j, uint32_t routine, flow_variant variant
         ir = valid(j, "planning loops", flow_plan_loops(c, &ir));
         ir = valid(j, "fusing", flow_fuse(c, &ir));
     }
-    flow_blob_body body = flow_schedule(c, &ir, &j->code);
+    flow_blob_routine made = flow_schedule(c, &ir, &j->code);
     flow_arena_free(&j->work.scratch);
-    return body;
+    made.name = flow_blob_routines(j->graph->blob)[routine].name;
+    return made;
 }
 
 /* Adds a table to the block, and returns its offset. */
@@ -59,14 +60,8 @@ static void remake(void *user) {
     const flow_blob *old = j->graph->blob;
     j->lifter = flow_lifter_new(work, old, j->graph->own_cells);
     flow_blob_routine *routines = flow_take(work, flow_blob_routine, old->routines.count);
-    for (uint32_t i = 0; i < old->routines.count; i++) {
-        const flow_blob_body *bodies = flow_blob_routines(old)[i].bodies;
-        routines[i].name = flow_blob_routines(old)[i].name;
-        for (flow_variant v = 0; v < FLOW_VARIANT_COUNT; v++)
-            routines[i].bodies[v] = v && flow_same_body(&bodies[v], &bodies[v - 1])
-                                        ? routines[i].bodies[v - 1]
-                                        : remake_body(j, i, v);
-    }
+    flow_variant fullest = flow_graph_trace(j->graph, NULL) == FLOW_OK ? FLOW_TRACED : FLOW_WATCHED;
+    for (uint32_t i = 0; i < old->routines.count; i++) routines[i] = remake_routine(j, i, fullest);
 
     flow_blob head = *old;
 #define POINTER(name, item) const item *name;
@@ -75,7 +70,8 @@ static void remake(void *user) {
         FLOW_BLOB_TABLES(POINTER)
     } tables = {FLOW_BLOB_TABLES(OLD)};
 #define REPLACE(name) (tables.name = j->code.name.items, head.name.count = j->code.name.count)
-    REPLACE(instructions), REPLACE(operands), REPLACE(registers), REPLACE(kinds);
+    REPLACE(instructions), REPLACE(marks), REPLACE(edits), REPLACE(operands), REPLACE(registers),
+        REPLACE(kinds);
     tables.routines = routines;
 
     flow_buffer block = {.allocator = work->allocator};

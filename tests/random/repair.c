@@ -38,7 +38,7 @@ void mutate_blob(void *bytes, size_t size, uint64_t seed) {
         flow_span span;
         size_t item_size;
     } tables[] = {FLOW_BLOB_TABLES(TABLE) TABLE(instructions, flow_instruction)
-                      TABLE(instructions, flow_instruction)};
+                      TABLE(instructions, flow_instruction) TABLE(marks, uint8_t)};
     dice d = {seed};
     for (uint32_t changes = 1 + roll(&d, 2); changes > 0; changes--) {
         size_t table = roll(&d, sizeof tables / sizeof *tables), first = 0, length = sizeof blob;

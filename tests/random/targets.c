@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "blob/blob.h"
+#include "blob/verify.h"
 #include "graphs.h"
 #include "ir/dump.h"
 #include "play.h"
@@ -32,6 +33,17 @@ static void describe(const flow_graph *graph) {
         flow_name_hash(flow_graph_source(graph, i));
 }
 
+/* Opening does not verify the plain code that it makes, so that must be sound whatever the marks.
+ */
+static void verify_plain(const flow_graph *graph) {
+    const flow_blob *blob = graph->blob;
+    size_t room = (graph->block_size - blob->instructions.first) / sizeof(flow_instruction);
+    flow_error error;
+    insist(!flow_verify_variant(blob, FLOW_PLAIN, (flow_span){0, (uint32_t)room}, graph->allocator,
+                                &error),
+           "verifying the plain code", error.message);
+}
+
 /* Any blob that opens can be lifted, optimised and dumped, and its lifted code is a blob's again.
  */
 static void lift(const flow_graph *graph, uint64_t seed) {
@@ -42,7 +54,8 @@ static void lift(const flow_graph *graph, uint64_t seed) {
     flow_graph_free(again);
     if (!relift(graph, true, &options, &again, NULL)) flow_graph_free(again);
     flow_buffer text = {0};
-    flow_dump_blob(graph->blob, graph->own_cells, seed % FLOW_VARIANT_COUNT, &text);
+    uint32_t variants = flow_graph_trace(graph, NULL) == FLOW_OK ? FLOW_VARIANT_COUNT : FLOW_TRACED;
+    flow_dump_blob(graph->blob, graph->own_cells, seed % variants, &text);
     insist(!text.failed, "dumping", "it failed");
     flow_buffer_free(&text);
 }
@@ -91,6 +104,7 @@ bool try_blob(const void *bytes, size_t size) {
     free(blob);
     if (!graph) return false;
     if (seed & 64) describe(graph);
+    verify_plain(graph);
     lift(graph, seed);
     bool asks = graph->blob->queries.count;
     play(graph, &(play_options){.seed = seed,

@@ -263,6 +263,8 @@ const flow_blob *flow_assemble(flow_compiler *c) {
     (c->tables.name.items = (from).name.items, c->tables.name.count = (from).name.count)
     ADOPT(c->context, queries);
     ADOPT(c->code, instructions);
+    ADOPT(c->code, marks);
+    ADOPT(c->code, edits);
     ADOPT(c->code, operands);
     ADOPT(c->code, registers);
     ADOPT(c->code, kinds);

@@ -5,6 +5,7 @@
 #include "ir/dead_code.h"
 #include "ir/fuse.h"
 #include "ir/loop_hoist.h"
+#include "ir/schedule.h"
 #include "ir/simplify.h"
 
 #include <stdlib.h>
@@ -110,40 +111,19 @@ static flow_routine **number_routines(flow_compiler *c) {
     return sorted;
 }
 
-static bool calls(const flow_ir *ir, unsigned service) {
-    for (uint32_t at = 1; at < ir->count; at++)
-        if (flow_is_service(&ir->ops[at], service)) return true;
-    return false;
-}
-
-static flow_blob_body schedule_variant(flow_compiler *c, const flow_routine *routine,
-                                       flow_variant variant) {
-    flow_ir ir =
-        variant == FLOW_TRACED ? routine->ir : flow_prune(&c->context, &routine->ir, variant);
-    ir = flow_fuse(&c->context, &ir);
-    flow_blob_body body = flow_schedule(&c->context, &ir, &c->code);
-    flow_arena_free(&c->work->scratch);
-    return body;
-}
-
 static void schedule_all(flow_compiler *c) {
     flow_routine **sorted = number_routines(c);
+    bool strip = c->model->options->strip;
     for (uint32_t i = 0; i < c->routines.count; i++) {
         const flow_routine *routine = sorted[i];
-        flow_blob_routine made = {
-            .name = flow_string_of(c, routine->in ? routine->in->node->id : routine->nodes[0]->id)};
-        made.bodies[FLOW_PLAIN] = schedule_variant(c, routine, FLOW_PLAIN);
-        made.bodies[FLOW_WATCHED] = calls(&routine->ir, FLOW_SERVICE_CHANGED)
-                                        ? schedule_variant(c, routine, FLOW_WATCHED)
-                                        : made.bodies[FLOW_PLAIN];
-        made.bodies[FLOW_TRACED] = made.bodies[FLOW_WATCHED];
+        flow_ir ir = flow_fuse(&c->context, &routine->ir);
+        flow_blob_routine made = flow_schedule(&c->context, &ir, &c->code);
+        made.name = flow_string_of(c, routine->in ? routine->in->node->id : routine->nodes[0]->id);
+        if (strip) made.edit_count = c->code.edits.count = 0;
         flow_work_push(c->work, &c->tables.routines, made);
+        flow_arena_free(&c->work->scratch);
     }
-    if (c->model->options->strip) return;
-    for (uint32_t i = 0; i < c->routines.count; i++)
-        c->tables.routines.items[i].bodies[FLOW_TRACED] =
-            schedule_variant(c, sorted[i], FLOW_TRACED);
-    flow_table_traces(c);
+    if (!strip) flow_table_traces(c);
 }
 
 const flow_blob *flow_compile_model(flow_model *model) {

@@ -176,10 +176,12 @@ static int compare_handlers(const void *a, const void *b) {
     return (handler_key(a) > handler_key(b)) - (handler_key(a) < handler_key(b));
 }
 
-flow_status flow_prepare_profile(flow_scene *scene, flow_table *table) {
+flow_status flow_prepare_tracing(flow_scene *scene, flow_table *table, bool profile) {
     for (uint32_t i = 0; i < table->attachment_count; i++) {
         flow_attachment *attachment = &table->attachments[i];
-        if (!attachment->graph || attachment->profile) continue;
+        if (!attachment->graph) continue;
+        FLOW_TRY(flow_graph_trace(attachment->graph, &scene->error));
+        if (!profile || attachment->profile) continue;
         attachment->profile =
             flow_arena_take(&table->arena, attachment->graph->blob->traces.count, sizeof(uint64_t));
         if (!attachment->profile) return flow_refuse_memory(scene);
@@ -207,7 +209,8 @@ static flow_status lay_out(flow_scene *scene, flow_table *table) {
     FLOW_TRY(apply_values(scene, table));
     if (!flow_reserve_routes(scene, table)) return flow_refuse_memory(scene);
     if (!flow_plan_layout(scene, table)) return flow_refuse_memory(scene);
-    return scene->profiling ? flow_prepare_profile(scene, table) : FLOW_OK;
+    return scene->tracing || scene->profiling ? flow_prepare_tracing(scene, table, scene->profiling)
+                                              : FLOW_OK;
 }
 
 flow_status flow_table_build(flow_scene *scene, const flow_prefab_def *def, flow_prefab prefab,

@@ -9,7 +9,7 @@ flow_status flow_table_build(flow_scene *scene, const flow_prefab_def *def, flow
                              flow_prefab parent, flow_table **table);
 void flow_table_free(flow_scene *scene, flow_table *table);
 
-/* Gives the table's graphs their counts. */
-flow_status flow_prepare_profile(flow_scene *scene, flow_table *table);
+/* Makes the traced code of the table's graphs and, with `profile`, room for their counts. */
+flow_status flow_prepare_tracing(flow_scene *scene, flow_table *table, bool profile);
 
 #endif

@@ -113,6 +113,8 @@ bool flow_service_trace(flow_context *context, uint32_t row, uint32_t index, flo
 
 flow_status flow_set_trace(flow_scene *scene, flow_trace_fn hook, void *user) {
     if (scene->busy) return flow_refuse_busy(scene, "switch the trace");
+    for (uint32_t prefab = 1; hook && prefab < scene->tables.count; prefab++)
+        FLOW_TRY(flow_prepare_tracing(scene, scene->tables.items[prefab], false));
     scene->trace = hook;
     scene->trace_user = user;
     scene->tracing = hook != NULL;
@@ -139,7 +141,7 @@ static void clear_counts(void *user, flow_attachment *attachment) {
 flow_status flow_set_profile(flow_scene *scene, bool on) {
     if (scene->busy) return flow_refuse_busy(scene, "switch the profile");
     for (uint32_t prefab = 1; on && prefab < scene->tables.count; prefab++)
-        FLOW_TRY(flow_prepare_profile(scene, scene->tables.items[prefab]));
+        FLOW_TRY(flow_prepare_tracing(scene, scene->tables.items[prefab], true));
     if (on) each_profile(scene, clear_counts, NULL);
     scene->profiling = on;
     flow_choose_variants(scene);
