@@ -2,6 +2,7 @@
 
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/events/dispatch.h"
 #include "scene/link/routes.h"
 #include "scene/storage/layout.h"
@@ -131,8 +132,13 @@ static flow_attachment *find_instance(flow_scene *scene, flow_entity entity, flo
     else if (!table->prefab)
         flow_refuse_dead(scene, entity);
     else if (!attachment)
-        flow_refuse(scene, FLOW_ERROR_UNKNOWN, "prefab \"%s\" has no behaviour \"%s\"", table->name,
-                    flow_name_text(scene, behaviour));
+        flow_refuse(
+            scene, FLOW_ERROR_UNKNOWN, "prefab \"%s\" has no behaviour \"%s\"%s", table->name,
+            flow_name_text(scene, behaviour),
+            flow_first_attachment(scene, behaviour)
+                ? ""
+                : flow_name_hint(scene, FLOW_SPACE_BEHAVIOUR, flow_name_text(scene, behaviour))
+                      .text);
     return scene->frozen ? NULL : attachment;
 }
 
@@ -147,6 +153,7 @@ bool flow_enabled(const flow_scene *scene, flow_entity entity, flow_name behavio
     flow_slot slot = flow_locate(&scene->world, entity);
     const flow_attachment *attachment =
         flow_table_attachment(scene->tables.items[slot.prefab], behaviour);
+    if (!attachment) flow_check_behaviour_name(scene, NULL, behaviour);
     return attachment && flow_row_enabled(attachment, slot.row);
 }
 
@@ -174,6 +181,7 @@ bool flow_ticking(const flow_scene *scene, flow_entity entity, flow_name behavio
     flow_slot slot = flow_locate(&scene->world, entity);
     const flow_attachment *attachment =
         flow_table_attachment(scene->tables.items[slot.prefab], behaviour);
+    if (!attachment) flow_check_behaviour_name(scene, NULL, behaviour);
     return attachment && (unsigned)phase < FLOW_PHASE_COUNT && attachment->ticks[phase].present &&
            flow_bitset_has(&attachment->ticks[phase].rows, slot.row);
 }

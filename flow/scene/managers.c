@@ -2,6 +2,7 @@
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/events/dispatch.h"
 #include "scene/storage/layout.h"
 
@@ -38,6 +39,7 @@ static flow_status visit_table(flow_scene *scene, flow_table *table,
 
 static flow_status visit_all(flow_scene *scene, flow_name behaviour, visitor guest) {
     guest.newest = scene->spawn_count;
+    if (behaviour) flow_check_behaviour_name(scene, NULL, behaviour);
     for (uint32_t i = 1; !behaviour && i < scene->tables.count; i++)
         FLOW_TRY(visit_table(scene, scene->tables.items[i], NULL, &guest));
     for (flow_attachment *at = flow_first_attachment(scene, behaviour); at; at = at->next_of_name)
@@ -60,6 +62,7 @@ flow_status flow_each(flow_scene *scene, flow_name behaviour,
 size_t flow_list(const flow_scene *scene, flow_name behaviour, flow_prefab prefab,
                  flow_entity *entities, size_t capacity) {
     size_t count = 0;
+    if (behaviour) flow_check_behaviour_name(scene, NULL, behaviour);
     for (uint32_t i = 1; i < scene->tables.count; i++) {
         const flow_table *table = scene->tables.items[i];
         const flow_attachment *attachment = flow_table_attachment(table, behaviour);

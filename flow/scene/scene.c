@@ -3,6 +3,7 @@
 #include "scene/budget/budget.h"
 #include "scene/core/names.h"
 #include "scene/core/records.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/accumulator.h"
 #include "scene/link/declare.h"
 #include "scene/link/prefab.h"
@@ -54,7 +55,7 @@ static bool open_scene(flow_scene *scene) {
     scene->timers = flow_allocate(&scene->def.allocator, 1, sizeof *scene->timers);
     return scene->timers && flow_budget_new(scene, &scene->timers->count, &scene->timers->ended) &&
            flow_threads_new(scene) && flow_queries_new(scene) && flow_accumulators_new(scene) &&
-           flow_transactions_new(scene) && flow_sweeps_new(scene);
+           flow_transactions_new(scene) && flow_sweeps_new(scene) && flow_unknown_names_new(scene);
 }
 
 flow_scene *flow_scene_new(const flow_scene_def *def) {
@@ -110,6 +111,7 @@ void flow_scene_free(flow_scene *scene) {
     flow_accumulators_free(scene);
     flow_transactions_free(scene);
     flow_sweeps_free(scene);
+    flow_unknown_names_free(scene);
     flow_budget_free(scene);
     if (scene->timers) flow_timers_free(scene, scene->timers);
     flow_release(&allocator, scene->timers, 1, sizeof *scene->timers);

@@ -5,6 +5,7 @@
 #include "scene/budget/audit.h"
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/effects.h"
 #include "scene/entities.h"
 #include "scene/events/dispatch.h"
@@ -44,6 +45,7 @@ SERVICE(post) { return append(context, row, context->posted, index, values, coun
 
 SERVICE(broadcast) {
     (void)count;
+    flow_check_behaviour_name(flow_scene_of(context), context, values[0].name);
     return deferred(context, row,
                     flow_queue_broadcast(flow_scene_of(context), values[0].name,
                                          attachment_of(context)->events[index], values + 1));
@@ -112,13 +114,21 @@ SERVICE(enable) {
     flow_slot slot = flow_locate(context->world, values[0].entity);
     flow_attachment *target =
         flow_table_attachment(scene->tables.items[slot.prefab], values[1].name);
-    if (target) flow_switch_behaviour(scene, target, slot.row, flow_read_B(values[2]));
+    if (target)
+        flow_switch_behaviour(scene, target, slot.row, flow_read_B(values[2]));
+    else
+        flow_check_behaviour_name(scene, context, values[1].name);
     return true;
 }
 
 SERVICE(enabled) {
     (void)row, (void)index, (void)count;
-    values[0] = flow_word_B(flow_enabled(flow_scene_of(context), values[0].entity, values[1].name));
+    const flow_scene *scene = flow_scene_of(context);
+    flow_slot slot = flow_locate(context->world, values[0].entity);
+    const flow_attachment *target =
+        flow_table_attachment(scene->tables.items[slot.prefab], values[1].name);
+    if (!target) flow_check_behaviour_name(scene, context, values[1].name);
+    values[0] = flow_word_B(target && flow_row_enabled(target, slot.row));
     return true;
 }
 
@@ -167,8 +177,8 @@ FLOW_COLD static flow_table *resolve_spawn(flow_context *context, uint32_t index
     flow_table *table = scene->tables.items[flow_find_prefab(scene, name)];
     if (!table->prefab) {
         flow_refuse(scene, FLOW_ERROR_UNKNOWN,
-                    "behaviour \"%s\" spawns the prefab \"%s\", which is not defined",
-                    attachment->text, name);
+                    "behaviour \"%s\" spawns the prefab \"%s\", which is not defined%s",
+                    attachment->text, name, flow_name_hint(scene, FLOW_SPACE_PREFAB, name).text);
         return NULL;
     }
     uint32_t count = 0;

@@ -3,6 +3,7 @@
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
 #include "scene/core/stopwatch.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/accumulator.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
@@ -71,6 +72,7 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
         flow_drop_multiplied_posts(scene);
         flow_cancel_multiplied_timers(scene);
     }
+    flow_note_unknown_owners(scene);
     flow_status status = flow_leave(scene);
     flow_reclaim(scene);
     if (FLOW_UNLIKELY(scene->stopwatch)) scene->stopwatch->end_update(scene);

@@ -3,6 +3,7 @@
 
 #include "core/callbacks.h"
 #include "core/prepared.h"
+#include "core/warnings.h"
 
 enum { OVERRIDES_ON_STACK = 32 };
 
@@ -158,6 +159,7 @@ static int scene_enabled(lua_State *L) {
     binding *scene = binding_self(L);
     flow_name behaviour = check_symbol(L, scene, 3, ROLE_NAME)->name;
     lua_pushboolean(L, flow_enabled(scene->scene, check_entity(L, 2), behaviour));
+    binding_log_warnings(L, scene);
     return 1;
 }
 

@@ -4,6 +4,7 @@
 
 #include "api/columns.h"
 #include "core/callbacks.h"
+#include "core/warnings.h"
 
 typedef struct pass {
     const flow_rows *rows;
@@ -213,7 +214,9 @@ static int push_list(lua_State *L, binding *scene, flow_name behaviour, flow_pre
 
 static int scene_list(lua_State *L) {
     binding *scene = binding_method(L, "list", 2);
-    return push_list(L, scene, check_behaviour(L, scene), 0);
+    push_list(L, scene, check_behaviour(L, scene), 0);
+    binding_log_warnings(L, binding_self(L));
+    return 1;
 }
 
 static int scene_entities(lua_State *L) {

@@ -255,7 +255,8 @@ symbol *flow_binding_resolve(lua_State *L, binding *scene, symbol *found, symbol
                                         [ROLE_FUNCTION] = "function",
                                         [ROLE_EFFECT] = "effect"};
     if (flow_binding_find_role(L, scene, found, role)) return found;
-    if (role == ROLE_PREFAB) flow_binding_raise(L, "unknown prefab \"%s\"", found->text);
+    if (role == ROLE_PREFAB)
+        binding_check(L, scene, flow_require_prefab(scene->scene, found->text, &(flow_prefab){0}));
     flow_binding_raise(L, "unknown %s \"%s\": no prefab of this scene declares it", kinds[role],
                        found->text);
 }

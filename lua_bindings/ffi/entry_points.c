@@ -238,7 +238,8 @@ static int enable(binding *scene, double number, double behaviour, bool on) {
 
 static int enabled(binding *scene, double number, double behaviour) {
     REQUIRE_ENTITY_OR(entity, number, -1);
-    return flow_enabled(scene->scene, entity, (flow_name)behaviour);
+    bool on = flow_enabled(scene->scene, entity, (flow_name)behaviour);
+    return !on && flow_has_warnings(scene->scene) ? -1 : on;
 }
 
 static int set_ticking(binding *scene, double number, double behaviour, int phase, bool on) {
@@ -293,7 +294,8 @@ static int aggregate(binding *scene, const query *made, int fold, flow_value *wo
     flow_query_args args;
     flow_folded result;
     query_fill(made, words, &args);
-    if (flow_aggregate(scene->scene, made->number, (flow_fold)fold, &args, &result))
+    if (flow_aggregate(scene->scene, made->number, (flow_fold)fold, &args, &result) ||
+        (!result.count && flow_has_warnings(scene->scene)))
         return DECLINED;
     for (int i = 0; i < 3; i++) words[i].number = tame(result.value[i]);
     words[3].number = (double)(int64_t)result.entity;
@@ -309,7 +311,9 @@ static int select_members(binding *scene, const query *made, bool ordered, doubl
     const flow_entity *selected;
     size_t found;
     query_fill(made, words, &args);
-    if (flow_select(scene->scene, made->number, &args, ordered, &selected, &found)) return DECLINED;
+    if (flow_select(scene->scene, made->number, &args, ordered, &selected, &found) ||
+        (!found && flow_has_warnings(scene->scene)))
+        return DECLINED;
     for (size_t i = 0; found <= (size_t)room && i < found; i++)
         members[i] = (double)(int64_t)selected[i];
     words->number = (double)(int64_t)found;

@@ -29,7 +29,7 @@ typedef struct settings {
 } settings;
 
 typedef struct tally {
-    uint64_t agreed, failed, observations, batched, looping, dying, vectorised;
+    uint64_t agreed, failed, observations, warned, batched, looping, dying, vectorised;
     bool codes[FLOW_CODE_COUNT], services[FLOW_SERVICE_COUNT];
     bool runaways[RUNAWAY_KINDS];
 } tally;
@@ -124,6 +124,14 @@ static bool compare_ways(const settings *s, const trial *t, tally *total) {
         for (int kind = 0; kind < RUNAWAY_KINDS; kind++)
             total->runaways[kind] |= result.runaways[kind];
         total->observations += result.observations;
+        total->warned += result.warned != 0;
+        /* The others are stripped, or have their nodes renamed. */
+        bool has_places = !ways[i].reloads && !ways[i].play.restored && !ways[i].graph.native;
+        if (result.digest == expected.digest && has_places && result.places != expected.places)
+            return fail(s, t, ways[i].name, "blames another node than stepped");
+        if (result.digest == expected.digest && !ways[i].play.traced &&
+            result.warned != expected.warned)
+            return fail(s, t, ways[i].name, "warns of other names than stepped");
         if (result.digest == expected.digest) continue;
         tell_story(s, t, &ways[0], expected.frames);
         tell_story(s, t, &ways[i], expected.frames);
@@ -268,6 +276,7 @@ static bool is_complete(const tally *total) {
         if (!total->services[i]) missing = printf("no graph used the service %s\n", services[i]);
     for (int kind = 0; kind < RUNAWAY_KINDS; kind++)
         if (!total->runaways[kind]) missing = printf("no runaway of kind %d was stopped\n", kind);
+    if (!total->warned) missing = printf("no graph named an unknown behaviour\n");
     if (!total->looping) missing = printf("no army had a batched loop\n");
     if (!total->dying) missing = printf("no batched tick both searched and destroyed\n");
     return !missing;

@@ -43,7 +43,7 @@ const char part_interface[] =
     "  `inputs`: [{`name`: `size`, `type`: `number`}, {`name`: `who`, `type`: `entity`}],\n"
     "  `outputs`: [{`name`: `value`, `type`: `number`}]},\n";
 
-#define POPULATION "{{`prefab`: `unit`|`prefab`: `rock`|`prefab`: `chief`|`behaviour`: `random`}}"
+#define POPULATION "{{`prefab`: `unit`|`prefab`: `rock`|`prefab`: `chief`|`behaviour`: `random`|`behaviour`: `random`|`behaviour`: `rnadom`}}"
 #define SHAPE "{{|, `center`: $V, `radius`: $N|, `center`: {`expr`: `self.position`}, `radius`: 4|, `min`: $V, `max`: $V|, `min`: [-3, -9, -9], `max`: [4, 9, 9]|, `min`: [4, -9, 9], `max`: [-3, 9, -9]}}"
 #define WHERE "{{||, `where`: {`expr`: `$@.each ~= self and $@.each.team == self.team`}" \
     "|, `where`: {`expr`: `$@.each.health > $n or $b`}|, `where`: {`expr`: `$@.each.level <= $i`}" \
@@ -100,7 +100,7 @@ const node_template node_templates[] = {
     {ANY, 0, "`random_branch`, `choices`: [{`weight`: $N, `out`: $o}, {`weight`: 2, `out`: $o}]", "", "i:index"},
     {ACTING, 0, "`send`, {{|`to`: $E, }}" MESSAGE OUT, "", ""},
     {ACTING, 0, "`post`, {{|`to`: $E, }}" MESSAGE OUT, "", ""},
-    {STATEFUL, HEAVY | SPREADS, "`broadcast`, `behaviour`: `random`, " MESSAGE OUT, "", ""},
+    {STATEFUL, HEAVY | SPREADS, "`broadcast`, `behaviour`: {{`random`|`random`|`random`|`radom`}}, " MESSAGE OUT, "", ""},
     {STATEFUL, 0, "`schedule`, {{|`to`: $E, }}" SECONDS "{{|, `repeat`: $B}}, " MESSAGE OUT, "", ""},
     {STATEFUL, 0, "`unschedule`, `event`: {{`ping`|`hit`|`tell`}}{{|, `to`: $E}}" OUT, "", ""},
     {STATEFUL, 0, "`destroy`{{|, `entity`: $E|, `entity`: $E}}" OUT, "", ""},
@@ -113,7 +113,7 @@ const node_template node_templates[] = {
         HELPER("q", "`count`") "`prefab`: {{`unit`|`chief`|`rock`}}, `radius`: {{1.5|4}}", "", ""},
     {FULL, HEAVY | SPREADS, "`spawn`, `prefab`: {{`rock`|`rock`|`unit`}}, `properties`: {`position`: $V}" OUT, "", "e:entity"},
     {FULL, 0, "`call`, `name`: `act`, `args`: {`a`: $N, `b`: $E}" OUT, "", "v:where i:count"},
-    {FULL, 0, "`enable`, `behaviour`: `random`, `of`: $E, `on`: $B" OUT, "", ""},
+    {FULL, 0, "`enable`, `behaviour`: {{`random`|`random`|`random`|`rock`}}, `of`: $E, `on`: $B" OUT, "", ""},
     {FULL, 0, "`set_name`, `name`: $S{{|, `of`: $E}}" OUT, "", ""},
     {FULL | IN_EFFECT, 0, "`log`, `message`: `note`, `args`: {`a`: {`expr`: `$i`}, `b`: {`expr`: `{{$b|$s|$n}}`}}" OUT, "", ""},
     {ACTING, 0, "`once`" OUT, "reset", ""},

@@ -1,6 +1,7 @@
 #include "play.h"
 
 #include "abi/operations.h"
+#include "base/hash.h"
 #include "dice.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
@@ -97,7 +98,11 @@ static flow_status hear_change(flow_scene *scene, const flow_message *message, v
 
 static void hear_log(flow_scene *scene, flow_entity self, const char *text, void *user) {
     (void)scene;
-    observe(user, text, self ^ flow_name_hash(text));
+    const char *unknown = self ? NULL : strstr(text, "unknown ");
+    if (unknown)
+        ((player *)user)->result.warned |= (uint64_t)1 << flow_name_hash(unknown) % 64;
+    else
+        observe(user, text, self ^ flow_name_hash(text));
 }
 
 /* A query's answer depends on its first input alone, and nobody can tell when it was asked. */
@@ -285,6 +290,8 @@ static void play_frame(player *p) {
     size_t words = write_records(p, records);
     flow_status status = flow_update_with(p->scene, PICK(&p->tape, steps), records, words);
     observe(p, "update", status);
+    const flow_error *error = flow_scene_error(p->scene);
+    if (status != FLOW_OK) p->result.places += flow_hash(error->message, error->cause);
     if (status == FLOW_ERROR_BUDGET) note_runaway(p, flow_scene_error(p->scene)->message);
     if (one_in(&p->tape, 4)) observe(p, "checksum", flow_checksum(p->scene));
 }

@@ -31,6 +31,8 @@ typedef struct play_result {
     bool runaways[RUNAWAY_KINDS]; /* that the budget stopped */
     uint64_t digest;
     uint64_t observations;
+    uint64_t warned;    /* a bit for each unknown name; a trace may ask what nothing else needs */
+    uint64_t places;    /* a digest of where the updates failed */
     uint32_t frames;    /* that were played */
     bool started;       /* from options->start */
     bool refused;       /* the prefabs could not be defined */

@@ -92,6 +92,9 @@ FLOW_API flow_status flow_define_event(flow_scene *scene, const flow_event_def *
 enum { FLOW_SPAWNED = 1, FLOW_DESTROYED = 2 };
 
 FLOW_API flow_prefab flow_find_prefab(const flow_scene *scene, const char *name);
+/* For a prefab that must exist, as for flow_count() and flow_list(), to which 0 means all: an
+ * unknown name is FLOW_ERROR_UNKNOWN, and the message has the nearest one. */
+FLOW_API flow_status flow_require_prefab(flow_scene *scene, const char *name, flow_prefab *prefab);
 /* A variable is found as "behaviour.variable", and is then used as a property is. */
 FLOW_API flow_property flow_find_property(const flow_scene *scene, const char *name);
 FLOW_API flow_event flow_find_event(const flow_scene *scene, const char *name);
@@ -237,9 +240,17 @@ FLOW_API const flow_node_type *flow_describe_node(const flow_scene *scene, flow_
 FLOW_API flow_status flow_node_fire(flow_scene *scene, flow_node_ref ref, uint32_t event,
                                     const flow_value *outputs);
 
-/* Where `log` nodes write; by default, nowhere. The hook may read the scene but not change it. */
+/* Where `log` nodes and warnings write. Until this is called, `log` nodes write nowhere and
+ * warnings go to stderr; NULL silences both. The hook may read the scene but not change it. */
 typedef void (*flow_log_fn)(flow_scene *scene, flow_entity self, const char *text, void *user);
 FLOW_API void flow_set_log(flow_scene *scene, flow_log_fn log, void *user);
+
+/* The first use of a behaviour or prefab that nothing defines gives a warning: a text that starts
+ * with "warning: ", for entity 0. It is logged at the end of the outermost call that RUNS, so one
+ * from a call such as flow_list() waits for the next. These two tell whether any waits, and log it
+ * now. While the scene is busy, the first is false and the second does nothing. */
+FLOW_API bool flow_has_warnings(const flow_scene *scene);
+FLOW_API void flow_log_warnings(flow_scene *scene);
 
 /* ---- The update ----------------------------------------------------------------------------- */
 

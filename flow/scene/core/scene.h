@@ -139,6 +139,7 @@ struct flow_scene {
     struct flow_accumulators *accumulators;
     struct flow_transactions *transactions;
     struct flow_sweeps *sweeps;
+    struct flow_unknown_names *unknown_names;
     struct flow_time_profile *time_profile; /* NULL until it is first turned on */
     const struct flow_stopwatch *stopwatch; /* NULL while it is off */
     const flow_services *services;

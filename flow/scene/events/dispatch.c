@@ -301,6 +301,7 @@ flow_status flow_broadcast(flow_scene *scene, flow_name behaviour, flow_event ev
                            const flow_value *args) {
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_broadcast(scene, behaviour, event, args));
     FLOW_TRY(check_event(scene, "broadcast an event", event, args));
+    flow_check_behaviour_name(scene, NULL, behaviour);
     if (scene->busy) return flow_queue_broadcast(scene, behaviour, event, args);
     flow_enter(scene);
     flow_succeeded(scene, flow_queue_broadcast(scene, behaviour, event, args));

@@ -3,6 +3,7 @@
 #define FLOW_SCENE_EVENTS_DISPATCH_H
 
 #include "scene/budget/audit.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/events/route.h"
 #include "scene/threads/workers.h"
 
@@ -68,6 +69,7 @@ static inline void flow_enter(flow_scene *scene) {
 static inline void flow_finish(flow_scene *scene) {
     if (scene->queue.count) flow_drain(scene);
     if (FLOW_UNLIKELY(scene->auditing)) flow_audit_end(scene);
+    if (FLOW_UNLIKELY(flow_warnings_wait(scene))) flow_log_unknown_names(scene);
     scene->busy = 0;
 }
 

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "blob/usage.h"
 #include "scene/core/errors.h"
+#include "scene/core/names.h"
 #include "scene/link/routes.h"
 #include "scene/link/sweeping.h"
 #include "scene/query/queries.h"
@@ -89,7 +90,8 @@ flow_status flow_define_query(flow_scene *scene, const flow_query_def *def, flow
     if ((unsigned)def->shape > FLOW_BOX)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "query: no such shape");
     flow_bound_query search = {.shape = def->shape, .value_type = FLOW_NUMBER};
-    search.subject.population = flow_name_hash(def->prefab ? def->prefab : def->behaviour);
+    const char *population = def->prefab ? def->prefab : def->behaviour;
+    FLOW_TRY(flow_keep_text(scene, &population, &search.subject.population));
     search.subject.by_prefab = def->prefab != NULL;
     flow_status status = read_properties(scene, def, &search);
     if (status != FLOW_OK) return status;

@@ -4,6 +4,7 @@
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
 #include "scene/core/sparse.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/events/route.h"
 #include "scene/link/attach_graph.h"
 #include "scene/link/attach_host.h"
@@ -251,8 +252,9 @@ static flow_status check_def(flow_scene *scene, const flow_prefab_def *def) {
     if (flow_find_prefab(scene, def->name))
         return flow_refuse(scene, FLOW_ERROR_CLASH, "it is defined already");
     if (def->extends && !flow_find_prefab(scene, def->extends))
-        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "it extends \"%s\", which is not defined",
-                           def->extends);
+        return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "it extends \"%s\", which is not defined%s",
+                           def->extends,
+                           flow_name_hint(scene, FLOW_SPACE_PREFAB, def->extends).text);
     if ((def->property_count && !def->properties) || (def->behaviour_count && !def->behaviours))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a list has a count but no items");
     for (size_t i = 0; i < def->behaviour_count; i++)

@@ -3,6 +3,7 @@
 #include "abi/types.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/events/route.h"
 #include "scene/link/link.h"
 #include "scene/link/prefab.h"
@@ -421,6 +422,7 @@ static void commit(flow_migration *migration) {
 
 void flow_migration_finish(flow_migration *migration, flow_status status, flow_dropped_fn dropped,
                            void *user) {
+    flow_forget_prefabs_seen(migration->scene);
     flow_scene *scene = migration->scene;
     const flow_allocator *allocator = &scene->def.allocator;
     if (status == FLOW_OK) commit(migration);

@@ -5,6 +5,7 @@
 #include "scene/core/errors.h"
 #include "scene/core/values.h"
 #include "scene/diagnostics/blame.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/link/prefab.h"
 #include "scene/link/routes.h"
 #include "scene/storage/table.h"
@@ -29,6 +30,7 @@ static void end_hook(flow_scene *scene, bool frozen) {
 void flow_set_log(flow_scene *scene, flow_log_fn log, void *user) {
     scene->log = log;
     scene->log_user = user;
+    scene->unknown_names->muted = !log;
 }
 
 static void print_entity(const flow_scene *scene, flow_buffer *text, flow_entity entity) {

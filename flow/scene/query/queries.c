@@ -4,6 +4,7 @@
 #include "scene/budget/audit.h"
 #include "scene/core/errors.h"
 #include "scene/diagnostics/blame.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/query/ball_avx2.h"
 #include "scene/query/cost.h"
 #include "scene/query/few.h"
@@ -43,6 +44,11 @@ static inline bool run(flow_query_call *ask) {
     if (FLOW_UNLIKELY(!index || !index->linked) && !flow_search_link(ask->scene, ask->search))
         return false;
     return flow_search_priced(ask);
+}
+
+/* A search that no table answers takes the long way at least once, and is noticed there. */
+static inline bool may_be_unknown(const flow_bound_query *search) {
+    return FLOW_UNLIKELY(!search->index || !search->index->sources.count);
 }
 
 static inline bool book(flow_bound_query *search, bool parallel) {
@@ -111,6 +117,10 @@ static inline flow_value *put_question(flow_value *words, const flow_query_args 
 
 /* False when out of memory. */
 static bool ask_for_host(flow_query_call *ask, const flow_query_args *args) {
+    const flow_subject *subject = &ask->search->subject;
+    if (may_be_unknown(ask->search))
+        flow_check_population(ask->scene, NULL, subject->by_prefab, subject->population,
+                              flow_name_text(ask->scene, subject->population));
     ask->except = args ? args->except : 0;
     if (!args) return run(ask);
     ask->arguments = args->tests;
@@ -221,6 +231,10 @@ static inline bool ask_for_graph(flow_query_call *ask, flow_context *context, ui
     flow_scene *scene = flow_scene_of(context);
     flow_bound_query *search = flow_search_of(context, index);
     begin(ask, scene, flow_worker_of(scene, context->worker), search, search->fold);
+    if (may_be_unknown(search))
+        flow_check_population(
+            scene, context, search->subject.by_prefab, search->subject.population,
+            flow_blob_text(context->blob, flow_blob_queries(context->blob)[index].population));
     ask->out = out;
     ask->ordered = out && needs_order(scene, search);
     ask->except = values[0].entity;
