@@ -50,10 +50,10 @@ typedef struct flow_function_def {
 
 /* How one update's contributions to an effect become one value. None depends on their order. */
 typedef enum flow_combine {
-    FLOW_COMBINE_SUM,     /* int (wraps), or number or vec3 in fixed point: see flow/army.h */
+    FLOW_COMBINE_SUM,     /* int (overflow is an error), number or vec3: see flow/army.h */
     FLOW_COMBINE_MIN,     /* int or number; a NaN is no contribution, and -0 counts as 0 */
     FLOW_COMBINE_MAX,     /* likewise */
-    FLOW_COMBINE_AVERAGE, /* number or vec3: the fixed-point sum over the count */
+    FLOW_COMBINE_AVERAGE, /* number or vec3: the sum over the count */
     FLOW_COMBINE_ANY,     /* bool */
     /* Any type. The highest priority wins (a NaN is no contribution), then the giver with the
      * lower spawn number, then the value with the lower bits. */
