@@ -74,6 +74,7 @@ void flow_take_snapshot(flow_scene *scene, flow_table *table, uint32_t column, u
     snapshot->first = first;
     snapshot->end = end;
     flow_value *known = snapshot->values.items;
+    FLOW_ASSUME(known || first >= end);
     for (uint32_t row = first; row < end; row++)
         for (uint32_t i = 0; i < snapshot->words; i++)
             *known++ = flow_cell_load(table, column + i, row);
