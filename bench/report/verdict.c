@@ -154,6 +154,9 @@ static bool write_lua_sentence(document *d, const json_t *results) {
                    text_format("%s on %s", figure_time(result_number(ran[i], "ns_per_frame")).text,
                                titles[i]));
     if (count) document_lead(d, "In %s, a frame of plain Lua takes %s.", label, clauses);
+    if (result_number(scenario, "behaviour_count") == 0)
+        document_note(
+            d, "To compare it with a graph, name the graph in the `behaviours` of a scenario.lua.");
     free(clauses);
     free(label);
     return count;

@@ -143,9 +143,9 @@ local DEFAULTS = {
 ---@return string?
 local function read_file(path)
   local file = io.open(path, "rb")
-  local text = file and file:read("*a")
+  local source = file and file:read("*a")
   if file then file:close() end
-  return text
+  return source
 end
 
 ---@return table
