@@ -7,7 +7,7 @@ enum { DEEPEST = 32, LOOP_WEIGHT = 6 };
 typedef struct scan {
     const flow_lir *f;
     const flow_register_file *file;
-    flow_home *homes;
+    flow_lir_home *homes;
     uint32_t *calls; /* [instruction]: the weight of all calls up to it */
     flow_reg holders[FLOW_SPILLED];
 } scan;
@@ -52,7 +52,7 @@ static void measure(scan *s, const uint32_t *loop_ends, flow_allocation *result)
         for (size_t i = 0; i <= FLOW_COUNT_OF(op->in); i++) {
             flow_reg reg = i < FLOW_COUNT_OF(op->in) ? op->in[i] : op->d;
             if (!is_variable(s->f, reg)) continue;
-            flow_home *home = &s->homes[reg];
+            flow_lir_home *home = &s->homes[reg];
             if (!home->first) home->first = at;
             uint32_t outer = 0;
             while (outer < depth && loops[outer].first < home->first) outer++;
@@ -66,21 +66,21 @@ static void measure(scan *s, const uint32_t *loop_ends, flow_allocation *result)
 /* ---- Choosing ------------------------------------------------------------------------------- */
 
 /* Whether `a` is used less often than `b` for the time that it would still hold a register. */
-static bool is_idler(const flow_home *a, const flow_home *b, uint32_t at) {
+static bool is_idler(const flow_lir_home *a, const flow_lir_home *b, uint32_t at) {
     return (uint64_t)a->weight * (b->last - at + 4) < (uint64_t)b->weight * (a->last - at + 4);
 }
 
 /* Takes one of `choices` that is free, or else from an idler variable. `hint` is tried first. */
 static bool take(scan *s, flow_reg reg, uint64_t choices, unsigned hint, bool evicts) {
-    flow_home *home = &s->homes[reg];
-    const flow_home *idlest = home;
+    flow_lir_home *home = &s->homes[reg];
+    const flow_lir_home *idlest = home;
     unsigned place = FLOW_SPILLED;
     if (hint < FLOW_SPILLED && choices >> hint & 1 &&
         s->homes[s->holders[hint]].last <= home->first) {
         choices = (uint64_t)1 << hint;
     }
     for (; choices; choices &= choices - 1) {
-        const flow_home *held = &s->homes[s->holders[flow_lowest_bit(choices)]];
+        const flow_lir_home *held = &s->homes[s->holders[flow_lowest_bit(choices)]];
         if (held->last <= home->first) {
             place = flow_lowest_bit(choices);
             idlest = home;
@@ -100,7 +100,7 @@ static bool take(scan *s, flow_reg reg, uint64_t choices, unsigned hint, bool ev
 /* A register that calls do not preserve is saved and restored around each, where that costs less
  * than living on the stack. */
 static void choose(scan *s, const flow_lir_op *op) {
-    flow_home *home = &s->homes[op->d];
+    flow_lir_home *home = &s->homes[op->d];
     bool is_float = flow_lir_type_of(s->f, op->d) >= FLOW_LIR_NUMBER;
     uint64_t usable = s->file->usable & (is_float ? UINT64_MAX << FLOW_FIRST_FLOAT : UINT32_MAX);
     uint64_t preserved =
@@ -131,7 +131,7 @@ static void settle(scan *s, flow_allocation *result) {
             if (flow_lir_is_vector(flow_lir_type_of(s->f, held)))
                 result->wide[at - 1] |= left & -left;
         }
-        flow_home *home = &s->homes[op->d];
+        flow_lir_home *home = &s->homes[op->d];
         if (!op->d || home->first != at) continue;
         bool vector = flow_lir_is_vector(flow_lir_type_of(s->f, op->d));
         result->vectors |= vector;

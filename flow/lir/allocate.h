@@ -14,15 +14,15 @@ typedef struct flow_register_file {
     uint8_t arguments[FLOW_LIR_MOST_ARGUMENTS]; /* where each arrives, or FLOW_SPILLED */
 } flow_register_file;
 
-typedef struct flow_home {
+typedef struct flow_lir_home {
     uint32_t first, last; /* instructions, from 1 */
     uint32_t weight;      /* how often it is used, at a guess */
     uint32_t slot;        /* if it is spilled: its offset in the spill area */
     uint8_t place;        /* a physical register, or FLOW_SPILLED */
-} flow_home;
+} flow_lir_home;
 
 typedef struct flow_allocation {
-    flow_home *homes; /* [register] */
+    flow_lir_home *homes; /* [register] */
     uint64_t
         *live; /* [instruction]: for a CALL, the physical registers that hold something after it */
     uint64_t *wide; /* [instruction]: those of them that hold vectors */
