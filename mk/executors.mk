@@ -1,5 +1,5 @@
 # Random graphs, played in every executor (docs/limits.md).
-RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play relift repair targets)
+RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play reach relift repair targets)
 DIFFERENTIAL := $(BUILD)/tests/differential
 DIFFERENTIAL_RUN = $(DIFFERENTIAL) --folder $(BUILD)/differences
 

@@ -2,8 +2,12 @@
 #define _POSIX_C_SOURCE 200809L
 #include "graphs.h"
 #include "play.h"
+#include "reach.h"
 
+#include "base/cpu.h"
+#include "base/hash.h"
 #include "driver/toolchain.h"
+#include "scene/linker/native.h"
 #include "vm/graph.h"
 
 #include <dlfcn.h>
@@ -14,9 +18,10 @@
 
 static const char usage[] =
     "usage: differential [--first SEED] [--count N] [--compiler CC] [--folder DIR] [--complete]\n"
-    "  --compiler  also run native code, built by this compiler\n"
+    "  --compiler  also run each graph's C and each scene's C, built by this compiler\n"
     "  --folder    for that code, and for a failing graph and what each run observed\n"
-    "  --complete  fail unless the graphs used every instruction and service\n"
+    "  --complete  fail unless the graphs used every instruction and service, and the\n"
+    "              games reached every kind of machine code\n"
     "  --samples   only write the graphs, blobs and saves into DIR/text, DIR/blob and DIR/save\n";
 
 /* Graphs to one run of the C compiler. */
@@ -32,12 +37,15 @@ typedef struct tally {
     uint64_t agreed, failed, observations, warned, batched, looping, dying, vectorised;
     bool codes[FLOW_CODE_COUNT], services[FLOW_SERVICE_COUNT];
     bool runaways[RUNAWAY_KINDS];
+    uint64_t in_machine_code, in_scene_c;
+    uint32_t reached; /* by machine code */
 } tally;
 
 typedef struct trial {
     uint64_t seed;
     random_graph text;
     flow_graph *stepped, *stripped, *edited;
+    flow_graph *partner; /* or NULL */
     const flow_native *native;
 } trial;
 
@@ -46,8 +54,16 @@ typedef struct way {
     const char *name;
     flow_graph_options graph;
     play_options play;
-    bool reloads;
+    flow_executor executor; /* that must run it at first */
+    bool reloads, as_scene_c;
 } way;
+
+/* A scene's C, while it is loaded. */
+typedef struct scene_library {
+    const settings *settings;
+    uint64_t seed;
+    void *handle;
+} scene_library;
 
 static FILE *create(const settings *s, const char *prefix, uint64_t seed, const char *ending) {
     char path[4096];
@@ -69,6 +85,9 @@ static bool fail(const settings *s, const trial *t, const char *what, const char
     printf("seed %llu: %s: %s\n", (unsigned long long)t->seed, what, why);
     write_file(create(s, "", t->seed, ".flow"), t->text.main.bytes, t->text.main.size);
     write_file(create(s, "", t->seed, ".part.flow"), t->text.part.bytes, t->text.part.size);
+    size_t size = 0;
+    const void *partner = t->partner ? flow_graph_blob(t->partner, &size) : NULL;
+    if (partner) write_file(create(s, "", t->seed, ".partner.flowb"), partner, size);
     return false;
 }
 
@@ -81,9 +100,41 @@ static flow_graph *open_again(const flow_graph *graph, const flow_graph_options 
     return opened;
 }
 
-static play_result play_way(const trial *t, const way *w, uint32_t frames, FILE *story) {
+static void *build(const settings *s, const flow_buffer *source, const char *flags, uint64_t seed) {
+    char path[4096];
+    flow_error error;
+    static unsigned built;
+    snprintf(path, sizeof path, "%s/%u-%ld.so", s->folder, built++, (long)getpid());
+    if (flow_compile_library(s->compiler, source, flags, path, &error) != FLOW_OK) {
+        write_file(create(s, "", seed, ".c"), source->bytes, source->size);
+        printf("seeds from %llu: %s\n", (unsigned long long)seed, error.message);
+        exit(1);
+    }
+    void *library = dlopen(path, RTLD_NOW);
+    unlink(path);
+    if (library) return library;
+    printf("%s\n", dlerror());
+    exit(2);
+}
+
+static flow_status link_scene_c(flow_scene *scene, void *user) {
+    scene_library *library = user;
+    flow_buffer source = {0};
+    flow_status status = flow_scene_emit_c(scene, "scene_code", add_to_text, &source);
+    const char *flags = flow_scene_may_use_avx2(scene) ? "-mavx2 -mbmi2" : "";
+    if (status == FLOW_OK)
+        library->handle = build(library->settings, &source, flags, library->seed);
+    flow_buffer_free(&source);
+    return status ? status : flow_scene_link_native(scene, dlsym(library->handle, "scene_code"));
+}
+
+static play_result play_way(const settings *s, const trial *t, const way *w, uint32_t frames,
+                            FILE *story) {
     play_result result = {0};
     play_options options = w->play;
+    scene_library library = {s, t->seed, NULL};
+    options.link = w->as_scene_c ? link_scene_c : NULL;
+    options.user = &library;
     options.seed = t->seed;
     options.army = t->text.army;
     options.many = t->text.light && !options.army;
@@ -91,10 +142,15 @@ static play_result play_way(const trial *t, const way *w, uint32_t frames, FILE 
     options.story = story;
     flow_graph *graph =
         open_again(w->graph.native ? t->stripped : t->stepped, &w->graph, &result.failure);
+    flow_graph_options for_partner = w->graph;
+    for_partner.native = NULL;
+    if (t->partner) options.partner = open_again(t->partner, &for_partner, &result.failure);
     if (w->reloads) options.reloaded = t->seed % 3 ? t->edited : t->stripped;
     if (t->seed % 3 != 1) options.restored_as = t->edited;
     if (graph) result = play(graph, &options);
     flow_graph_free(graph);
+    flow_graph_free(options.partner);
+    if (library.handle) dlclose(library.handle);
     return result;
 }
 
@@ -102,25 +158,68 @@ static void tell_story(const settings *s, const trial *t, const way *w, uint32_t
     char ending[32];
     snprintf(ending, sizeof ending, ".%s.txt", w->name);
     FILE *story = create(s, "", t->seed, ending);
-    play_way(t, w, frames, story);
+    play_way(s, t, w, frames, story);
     fclose(story);
 }
 
+static bool makes_code(bool portable) { return !portable && flow_cpu_has_avx2(); }
+
+static flow_executor by_default(bool portable) {
+    return makes_code(portable) ? FLOW_MACHINE_CODE : FLOW_BATCHED;
+}
+
+/* A graph that has only a tick which searches has nothing that is linked. */
+static bool ran_as_asked(const trial *t, const way *w, const play_result *result) {
+    bool links = w->executor == FLOW_MACHINE_CODE || w->as_scene_c;
+    if (links && !t->stepped->blob->handlers.count && result->first_executor == FLOW_BATCHED)
+        return true;
+    return result->first_executor == w->executor &&
+           (links || w->reloads || w->play.restored || result->executors == 1U << w->executor);
+}
+
 static bool compare_ways(const settings *s, const trial *t, tally *total) {
-    bool odd = t->seed & 1;
+    enum { MACHINE_CODE = 2, COMPILED = 2 }; /* that way's place; how many need a compiler */
+    bool odd = t->seed & 1, portable = t->seed % 4 == 1;
     const way ways[] = {
-        {"stepped", {.executor = FLOW_STEPPED}, {.plan = FLOW_PLAN_SCAN}, false},
-        {"batched", {.portable = t->seed % 4 == 0}, {.plan = FLOW_PLAN_ADAPTIVE}, false},
-        {"traced", {.executor = FLOW_BATCHED}, {.traced = true, .plan = FLOW_PLAN_GRID}, false},
-        {"restored", {.portable = t->seed % 4 == 1}, {.restored = true, .parallel = odd}, false},
-        {"reloaded", {.executor = FLOW_STEPPED}, {.parallel = !odd}, true},
-        {"native", {.native = t->native, .portable = t->seed % 4 == 2}, {.parallel = odd}, false}};
+        {"stepped", {.executor = FLOW_STEPPED}, {.plan = FLOW_PLAN_SCAN}, .executor = FLOW_STEPPED},
+        {"batched",
+         {.executor = FLOW_BATCHED, .portable = t->seed % 4 == 0},
+         {.parallel = t->seed & 4},
+         .executor = FLOW_BATCHED},
+        {"machine-code", .play = {.sought = s->complete ? ~total->reached : 0},
+         .executor = by_default(false)},
+        {"traced", .play = {.traced = true, .plan = FLOW_PLAN_GRID}, .executor = FLOW_STEPPED},
+        {"restored",
+         {.portable = portable},
+         {.restored = true, .parallel = odd},
+         .executor = by_default(portable)},
+        {"reloaded",
+         {.executor = t->seed & 2 ? FLOW_STEPPED : FLOW_DEFAULT_EXECUTOR},
+         {.parallel = !odd},
+         .executor = t->seed & 2 ? FLOW_STEPPED : by_default(false),
+         .reloads = true},
+        {"native",
+         {.native = t->native, .portable = t->seed % 4 == 2},
+         {.parallel = odd},
+         .executor = FLOW_NATIVE},
+        {"scene-c",
+         {.portable = portable},
+         {.parallel = t->seed & 2},
+         .executor = FLOW_NATIVE,
+         .as_scene_c = true}};
     play_result expected = {0};
-    for (size_t i = 0; i < FLOW_COUNT_OF(ways) - !t->native; i++) {
-        play_result result = play_way(t, &ways[i], expected.frames, NULL);
+    for (size_t i = 0; i < FLOW_COUNT_OF(ways) - (t->native ? 0 : COMPILED); i++) {
+        play_result result = play_way(s, t, &ways[i], expected.frames, NULL);
         if (result.refused || result.failure.status)
             return fail(s, t, ways[i].name, result.failure.message);
+        if (!ran_as_asked(t, &ways[i], &result))
+            return fail(s, t, ways[i].name, "was run by another executor");
         if (i == 0) expected = result;
+        if (i == MACHINE_CODE) {
+            total->reached |= result.reached;
+            total->in_machine_code += result.executors >> FLOW_MACHINE_CODE & 1;
+        }
+        total->in_scene_c += ways[i].as_scene_c && result.executors >> FLOW_NATIVE & 1;
         for (int kind = 0; kind < RUNAWAY_KINDS; kind++)
             total->runaways[kind] |= result.runaways[kind];
         total->observations += result.observations;
@@ -166,6 +265,20 @@ static bool compile_edited(trial *t, flow_error *error) {
     return compiled;
 }
 
+/* Every third game has a second graph: the next light one. */
+static bool compile_partner(trial *t, flow_error *error) {
+    for (uint64_t seed = ~t->seed; flow_mix(t->seed) % 3 == 0 && !t->partner; seed--) {
+        random_graph text;
+        bool made = random_graph_make(&text, seed);
+        text.path = "partner.flow";
+        if (made && text.light && !text.army)
+            made = !random_graph_compile(&text, (flow_graph_options){0}, &t->partner, error);
+        random_graph_free(&text);
+        if (!made) return false;
+    }
+    return true;
+}
+
 static bool prepare(const settings *s, trial *t, flow_buffer *source) {
     flow_error error = {.message = "out of memory"};
     char symbol[32];
@@ -176,29 +289,12 @@ static bool prepare(const settings *s, trial *t, flow_buffer *source) {
                               &error) &&
         !random_graph_compile(&t->text, (flow_graph_options){.strip = true}, &t->stripped,
                               &error) &&
-        compile_edited(t, &error) &&
+        compile_edited(t, &error) && compile_partner(t, &error) &&
         (!s->compiler || !flow_graph_emit_c(t->stepped, symbol, add_to_text, source, &error));
     for (size_t phase = 0; ready && phase < FLOW_PHASE_COUNT; phase++)
         if (t->stripped->ticks[phase][FLOW_PLAIN].obstacle == FLOW_READS_OUT_OF_SCOPE)
             return fail(s, t, "compiling", "a value is read after its branch or loop");
     return ready || fail(s, t, "compiling", error.message);
-}
-
-static void *build_group(const settings *s, const flow_buffer *source, uint64_t first) {
-    char path[4096];
-    flow_error error;
-    snprintf(path, sizeof path, "%s/%llu-%ld.so", s->folder, (unsigned long long)first,
-             (long)getpid());
-    if (flow_compile_library(s->compiler, source, false, path, &error) != FLOW_OK) {
-        write_file(create(s, "", first, ".c"), source->bytes, source->size);
-        printf("seeds from %llu: %s\n", (unsigned long long)first, error.message);
-        exit(1);
-    }
-    void *library = dlopen(path, RTLD_NOW);
-    unlink(path);
-    if (library) return library;
-    printf("%s\n", dlerror());
-    exit(2);
 }
 
 static void write_samples(const settings *s, const trial *t) {
@@ -241,7 +337,7 @@ static void run_group(const settings *s, uint64_t first, size_t count, tally *to
         trials[i].seed = first + i;
         ready[i] = prepare(s, &trials[i], &source);
     }
-    void *library = source.size ? build_group(s, &source, first) : NULL;
+    void *library = source.size ? build(s, &source, "", first) : NULL;
     for (const char *at = source.bytes; at && (at = strstr(at, "_range_avx2(")); at++)
         total->vectorised++;
     for (size_t i = 0; i < count; i++) {
@@ -258,6 +354,7 @@ static void run_group(const settings *s, uint64_t first, size_t count, tally *to
         flow_graph_free(t->stepped);
         flow_graph_free(t->stripped);
         flow_graph_free(t->edited);
+        flow_graph_free(t->partner);
         random_graph_free(&t->text);
     }
     if (library) dlclose(library);
@@ -269,7 +366,11 @@ static bool is_complete(const tally *total) {
 #define NAME(code) #code,
     static const char *const codes[] = {FLOW_OPERATIONS(OPERATION_NAME) FLOW_INSTRUCTIONS(NAME)};
     static const char *const services[] = {FLOW_SERVICES(OPERATION_NAME)};
+#define REACH_TEXT(name, text) text,
+    static const char *const reaches[] = {REACHES(REACH_TEXT)};
     int missing = 0;
+    for (size_t i = 0; i < REACH_COUNT && makes_code(false); i++)
+        if (!(total->reached >> i & 1)) missing = printf("no machine code met %s\n", reaches[i]);
     for (size_t i = 0; i < FLOW_CODE_COUNT; i++)
         if (!total->codes[i]) missing = printf("no graph used the instruction %s\n", codes[i]);
     for (size_t i = 0; i < FLOW_SERVICE_COUNT; i++)
@@ -318,10 +419,13 @@ int main(int argc, char **argv) {
     if (s.samples) return !write_pairs_sample(&s) || total.failed > 0;
     printf(
         "seeds from %llu, native by %s: %llu graphs agreed and %llu did not; %llu batched ticks, "
-        "%llu of them an army's loops, %llu native vector loops, %llu observations\n",
+        "%llu of them an army's loops, %llu native vector loops, %llu games in machine code and "
+        "%llu "
+        "in a scene's C, %llu observations\n",
         (unsigned long long)s.first, s.compiler ? s.compiler : "no compiler",
         (unsigned long long)total.agreed, (unsigned long long)total.failed,
         (unsigned long long)total.batched, (unsigned long long)total.looping,
-        (unsigned long long)total.vectorised, (unsigned long long)total.observations);
+        (unsigned long long)total.vectorised, (unsigned long long)total.in_machine_code,
+        (unsigned long long)total.in_scene_c, (unsigned long long)total.observations);
     return total.failed || (s.complete && !is_complete(&total));
 }

@@ -300,6 +300,6 @@ flow_status random_graph_compile(const random_graph *graph, flow_graph_options o
                                  flow_graph **compiled, flow_error *error) {
     options.read = read_part;
     options.user = (void *)graph;
-    return flow_graph_compile(graph->main.bytes, graph->main.size, "random.flow", &options,
-                              compiled, error);
+    return flow_graph_compile(graph->main.bytes, graph->main.size,
+                              graph->path ? graph->path : "random.flow", &options, compiled, error);
 }

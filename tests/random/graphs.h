@@ -7,6 +7,7 @@
 
 typedef struct random_graph {
     flow_buffer main, part; /* "random.flow", and its subgraph "part.flow" */
+    const char *path;       /* NULL, or another name for the first */
     bool light;             /* nothing in it visits or spawns entities, so it may have many */
     bool army;              /* its ticks ask about neighbours, and nothing in it multiplies */
 } random_graph;

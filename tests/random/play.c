@@ -3,12 +3,15 @@
 #include "abi/operations.h"
 #include "base/hash.h"
 #include "dice.h"
+#include "reach.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 
 #include <string.h>
 
 enum { FRAMES = 8, BUDGET = 1500, MAX_KNOWN = 1024, CROWD = 900, MAX_CLIPS = 4, MAX_RECORDS = 10 };
+enum { LONG_BURST = 16, MAX_BURST = 100, LISTENERS = 24 };
+enum { UNIT = 1, CHIEF, ROCK, STRANGER, HYBRID }; /* prefabs; the last two have the partner */
 
 typedef struct player {
     flow_scene *scene;
@@ -16,8 +19,10 @@ typedef struct player {
     const play_options *options;
     play_result result;
     dice tape;
-    bool watches;
-    uint32_t listens;             /* a bit for each event */
+    uint32_t listens, watches; /* a bit for each event, and for each property */
+    flow_listener listeners[LISTENERS], watchers[LISTENERS];
+    bool fickle;                  /* the host changes listeners and asks for columns in mid-game */
+    flow_prefab latecomer;        /* a prefab that was defined in mid-game, or 0 */
     flow_entity known[MAX_KNOWN]; /* dead ones too */
     uint32_t known_count;
     flow_node_ref clips[MAX_CLIPS]; /* the last of the game's nodes to have acted */
@@ -105,6 +110,59 @@ static void hear_log(flow_scene *scene, flow_entity self, const char *text, void
         observe(user, text, self ^ flow_name_hash(text));
 }
 
+/* Adds and removes listeners until they are those of `listens` and `watches`. */
+static void settle_listeners(player *p) {
+    for (uint32_t i = 1; i < LISTENERS; i++) {
+        if (!(p->listens >> i & 1) && flow_unlisten(p->scene, p->listeners[i])) p->listeners[i] = 0;
+        if (!(p->watches >> i & 1) && flow_unlisten(p->scene, p->watchers[i])) p->watchers[i] = 0;
+        if (p->listens >> i & 1 && !p->listeners[i] && flow_describe_event(p->scene, i))
+            flow_listen(p->scene, i, hear, p, &p->listeners[i]);
+        if (p->watches >> i & 1 && !p->watchers[i] && flow_describe_property(p->scene, i))
+            flow_listen_change(p->scene, i, hear_change, p, &p->watchers[i]);
+    }
+}
+
+/* A routine that is running may miss a new listener for changes, so only old ones go meanwhile. */
+static void change_listeners(player *p) {
+    uint32_t allowed = flow_scene_busy(p->scene) ? p->watches : UINT32_MAX;
+    if (one_in(&p->tape, 2)) p->listens ^= 1U << roll(&p->tape, 8);
+    p->watches = one_in(&p->tape, 4) ? 0 : p->watches ^ 1U << (1 + roll(&p->tape, 10));
+    p->watches &= allowed;
+    settle_listeners(p);
+}
+
+typedef struct column_visit {
+    player *player;
+    flow_property property;
+    bool writes, busy;
+    uint64_t sum; /* which the order of rows does not change */
+} column_visit;
+
+static flow_status visit_column(flow_scene *scene, const flow_rows *rows, void *user) {
+    column_visit *visit = user;
+    flow_type type = flow_describe_property(scene, visit->property)->type;
+    uint32_t size = flow_machine_size(flow_machine_type_of(type));
+    visit->player->result.reached |= reached_by_column(scene, rows, visit->property, visit->busy);
+    char *cell = flow_rows_column(scene, rows, visit->property, flow_type_words(type) - 1);
+    for (uint32_t i = 0; cell && i < rows->count; i++, cell += size) {
+        dice d = {rows->spawn_numbers[i]};
+        visit->sum += flow_mix(bits_of(type, flow_cell_read(cell, size)) + d.state);
+        if (visit->writes && one_in(&d, 3))
+            flow_cell_write(cell, size, some_word(visit->player, &d, type));
+    }
+    return FLOW_OK;
+}
+
+/* That takes the property out of the records, even under a routine that is running. */
+static void ask_for_column(player *p) {
+    column_visit visit = {.player = p, .busy = flow_scene_busy(p->scene)};
+    visit.property = 1 + roll(&p->tape, 16);
+    visit.writes = one_in(&p->tape, 2);
+    if (!flow_describe_property(p->scene, visit.property)) return;
+    observe(p, "each", flow_each(p->scene, 0, visit_column, &visit));
+    observe(p, "column", visit.sum);
+}
+
 /* A query's answer depends on its first input alone, and nobody can tell when it was asked. */
 static flow_status answer(flow_scene *scene, const flow_call *call, void *user) {
     player *p = user;
@@ -117,6 +175,8 @@ static flow_status answer(flow_scene *scene, const flow_call *call, void *user) 
     flow_property health = flow_find_property(scene, "health");
     if (health && flow_describe_property(scene, health)->type == FLOW_NUMBER && one_in(&d, 2))
         flow_set(scene, call->self, health, &(flow_value){.number = roll(&d, 20)});
+    if (p->fickle && one_in(&p->tape, 32)) ask_for_column(p);
+    if (p->fickle && one_in(&p->tape, 32)) change_listeners(p);
     return one_in(&p->tape, 64) ? flow_fail(scene, "the host refuses") : FLOW_OK;
 }
 
@@ -151,20 +211,22 @@ static void run_backwards(void *user, void (*task)(void *work, uint32_t index), 
     while (count > 0) task(work, --count);
 }
 
+static void bind_nodes(player *p, const flow_blob *blob) {
+    for (uint32_t i = 0; i < blob->node_types.count; i++)
+        flow_bind_node(p->scene, flow_blob_text(blob, flow_blob_node_types(blob)[i].name),
+                       act_as_node, p);
+}
+
 static void attach_host(player *p) {
     flow_scene *scene = p->scene;
-    const flow_blob *blob = p->graph->blob;
     for (size_t i = 0; i < FLOW_COUNT_OF(names); i++) flow_intern(scene, names[i], &(flow_name){0});
-    /* An event that nobody listens to takes a shorter way. */
-    for (flow_event i = 1; flow_describe_event(scene, i); i++)
-        if (p->listens >> i % 8 & 1) flow_listen(scene, i, hear, p, NULL);
+    memset(p->listeners, 0, sizeof p->listeners);
+    memset(p->watchers, 0, sizeof p->watchers);
+    settle_listeners(p);
     for (flow_function i = 1; flow_describe_function(scene, i); i++)
         flow_bind(scene, flow_describe_function(scene, i)->def.name, answer, p);
-    for (uint32_t i = 0; i < blob->node_types.count; i++)
-        flow_bind_node(scene, flow_blob_text(blob, flow_blob_node_types(blob)[i].name), act_as_node,
-                       p);
-    for (flow_property i = 1; p->watches && flow_describe_property(scene, i); i += 3)
-        flow_listen_change(scene, i, hear_change, p, NULL);
+    bind_nodes(p, p->graph->blob);
+    if (p->options->partner) bind_nodes(p, p->options->partner->blob);
     flow_set_log(scene, hear_log, p);
     if (p->options->traced) flow_set_trace(scene, hear_trace, p);
 }
@@ -183,6 +245,11 @@ static uint64_t budget_of(const play_options *options) {
     return options->many ? 4 * BUDGET : BUDGET;
 }
 
+static bool define_latecomer(player *p) {
+    const flow_prefab_def def = {.name = "latecomer", .extends = "chief"};
+    return note_failure(p, flow_define_prefab(p->scene, &def, &p->latecomer));
+}
+
 static bool open_scene(player *p) {
     const play_options *options = p->options;
     p->scene = flow_scene_new(&(flow_scene_def){.seed = (uint32_t)options->seed,
@@ -190,18 +257,21 @@ static bool open_scene(player *p) {
                                                 .plan = options->plan,
                                                 .threads = options->parallel ? 3 : 1,
                                                 .run_tasks = run_backwards});
-    const flow_behaviour behaviour = {.graph = p->graph};
+    const flow_behaviour behaviour = {.graph = p->graph}, partner = {.graph = options->partner};
     const flow_field_def rock[] = {{.name = "position", .type = FLOW_VEC3},
                                    {.name = "mass", .type = FLOW_NUMBER}};
     const flow_prefab_def prefabs[] = {
         {.name = "unit", .behaviours = &behaviour, .behaviour_count = 1},
         {.name = "chief", .extends = "unit", .properties = rock + 1, .property_count = 1},
-        {.name = "rock", .properties = rock, .property_count = FLOW_COUNT_OF(rock)}};
-    for (size_t i = 0; i < FLOW_COUNT_OF(prefabs); i++)
+        {.name = "rock", .properties = rock, .property_count = FLOW_COUNT_OF(rock)},
+        {.name = "stranger", .behaviours = &partner, .behaviour_count = 1},
+        {.name = "hybrid", .extends = "unit", .behaviours = &partner, .behaviour_count = 1}};
+    for (size_t i = 0; i < (options->partner ? HYBRID : ROCK); i++)
         if (!p->scene || !note_failure(p, flow_define_prefab(p->scene, &prefabs[i], NULL)))
             return false;
+    if (p->latecomer && !define_latecomer(p)) return false;
     attach_host(p);
-    return true;
+    return !options->link || note_failure(p, options->link(p->scene, options->user));
 }
 
 /* ---- The tape ------------------------------------------------------------------------------- */
@@ -256,20 +326,25 @@ static void send_one(player *p) {
     observe(p, "send", (one_in(&p->tape, 2) ? flow_send : flow_post)(p->scene, to, event, args));
 }
 
-/* Runs of one event, which executors may take in bursts. Returns how many words they fill. */
+/* Runs of one event, which executors may take in bursts. A long one goes to the entities in turn.
+ * Returns how many words they fill. */
 static size_t write_records(player *p, flow_value *records) {
     size_t words = 0;
     flow_event event = some_event(p);
-    for (uint32_t i = roll(&p->tape, MAX_RECORDS); event && i > 0; i--) {
+    bool is_long = !p->options->brief && one_in(&p->tape, p->options->many ? 4 : 16);
+    uint32_t count = roll(&p->tape, is_long ? MAX_BURST : MAX_RECORDS);
+    if (is_long && count >= LONG_BURST && flow_count(p->scene, UNIT) >= 2 * LONG_BURST)
+        p->result.reached |= reached_by_burst(p->scene, UNIT, event);
+    for (uint32_t i = count; event && i > 0; i--) {
         flow_pins pins = flow_describe_event(p->scene, event)->values;
         flow_value *head = &records[words];
         *head = (flow_value){.head = {event, 0}};
         for (size_t k = 0; k < pins.count; k++)
             head->head.words += flow_type_words(pins.items[k].type);
-        head[1].entity = some_entity(p, &p->tape);
+        head[1].entity = is_long ? p->known[i % p->known_count] : some_entity(p, &p->tape);
         fill_pins(p, &p->tape, pins, head + 2);
         words += 2 + head->head.words;
-        if (one_in(&p->tape, 4)) event = some_event(p);
+        if (!is_long && one_in(&p->tape, 4)) event = some_event(p);
     }
     return words;
 }
@@ -279,14 +354,31 @@ static void note_runaway(player *p, const char *message) {
     p->result.runaways[strstr(message, "follows") ? RUNAWAY_SENDS : RUNAWAY_LOOPS] = true;
 }
 
+static void change_the_game(player *p) {
+    if (one_in(&p->tape, 3)) change_listeners(p);
+    if (one_in(&p->tape, 4)) ask_for_column(p);
+    if (one_in(&p->tape, 8) && (p->latecomer || define_latecomer(p))) spawn_one(p, p->latecomer);
+    /* Whichever event starts a sparse tick then does so in every row. */
+    flow_event event = some_event(p);
+    if (!event || !p->options->many || !one_in(&p->tape, 4)) return;
+    flow_value args[FLOW_MAX_WORDS];
+    fill_pins(p, &p->tape, flow_describe_event(p->scene, event)->values, args);
+    observe(p, "broadcast", flow_broadcast(p->scene, flow_name_hash("random"), event, args));
+}
+
+static flow_executor executor_of(player *p) {
+    return flow_scene_executor(p->scene, UNIT, flow_name_hash(flow_graph_name(p->graph)));
+}
+
 static void play_frame(player *p) {
     static const double steps[] = {0.1, 0.1, 1.0 / 60, 0.25, 0};
     for (uint32_t i = roll(&p->tape, 6); i > 0; i--) send_one(p);
     fire_clip(p);
-    if (one_in(&p->tape, 4)) spawn_one(p, 1);
+    if (p->fickle) change_the_game(p);
+    if (one_in(&p->tape, 4)) spawn_one(p, UNIT);
     if (one_in(&p->tape, 4))
         observe(p, "destroy", flow_destroy(p->scene, some_entity(p, &p->tape)));
-    flow_value records[MAX_RECORDS * (2 + FLOW_MAX_WORDS)];
+    flow_value records[MAX_BURST * (2 + FLOW_MAX_WORDS)];
     size_t words = write_records(p, records);
     flow_status status = flow_update_with(p->scene, PICK(&p->tape, steps), records, words);
     observe(p, "update", status);
@@ -294,6 +386,9 @@ static void play_frame(player *p) {
     if (status != FLOW_OK) p->result.places += flow_hash(error->message, error->cause);
     if (status == FLOW_ERROR_BUDGET) note_runaway(p, flow_scene_error(p->scene)->message);
     if (one_in(&p->tape, 4)) observe(p, "checksum", flow_checksum(p->scene));
+    p->result.executors |= 1U << executor_of(p);
+    if (p->options->sought)
+        p->result.reached |= reached_by_scene(p->scene, ~p->options->sought | p->result.reached);
 }
 
 /* What the checksum leaves out: variables, the sign of zero and the random streams. */
@@ -331,7 +426,9 @@ static void populate(player *p) {
         p->options->many && one_in(&p->tape, 6) ? PICK(&p->tape, many) : PICK(&p->tape, few);
     if (p->options->brief) units = one_in(&p->tape, 4) ? 17 : 2;
     if (p->options->army) units = p->options->brief || !one_in(&p->tape, 6) ? 50 + units : 290;
-    for (uint32_t i = 0; i < units + 5; i++) spawn_one(p, i < 3 ? 3 : i < 5 ? 2 : 1);
+    for (uint32_t i = 0; i < units + 5; i++) spawn_one(p, i < 3 ? ROCK : i < 5 ? CHIEF : UNIT);
+    for (uint32_t i = p->options->partner ? 2 + roll(&p->tape, 24) : 0; i > 0; i--)
+        spawn_one(p, one_in(&p->tape, 2) ? STRANGER : HYBRID);
     flow_set_name(p->scene, p->known[4], flow_name_hash("red"));
 }
 
@@ -344,6 +441,7 @@ static bool is_crowded(const player *p) {
 static void play_frames(player *p) {
     const play_options *options = p->options;
     uint32_t frames = options->brief ? 3 : FRAMES, turning_point = roll(&p->tape, frames);
+    p->result.first_executor = executor_of(p);
     populate(p);
     if (options->start)
         p->result.started =
@@ -361,8 +459,10 @@ static void play_frames(player *p) {
 
 play_result play(flow_graph *graph, const play_options *options) {
     player p = {.graph = graph, .options = options, .tape = {flow_mix(~options->seed)}};
-    p.watches = one_in(&p.tape, 4);
-    p.listens = one_in(&p.tape, 2) ? UINT8_MAX : roll(&p.tape, UINT8_MAX);
+    p.watches = one_in(&p.tape, 4) ? 0x492492 : 0; /* every third */
+    /* An event that nobody listens to takes a shorter way. */
+    p.listens = one_in(&p.tape, 2) ? UINT32_MAX : roll(&p.tape, UINT32_MAX);
+    p.fickle = one_in(&p.tape, 2);
     p.result.refused = !open_scene(&p);
     if (!p.result.refused) play_frames(&p);
     flow_scene_free(p.scene);

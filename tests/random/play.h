@@ -17,6 +17,11 @@ typedef struct play_options {
     bool traced;
     bool parallel; /* on a job system that runs the tasks from last to first */
     flow_plan plan;
+    flow_graph *partner; /* NULL, or a graph of another name for more prefabs, one of them shared */
+    /* May give the scene generated C, once its first prefabs and listeners are there. */
+    flow_status (*link)(flow_scene *scene, void *user);
+    void *user;
+    uint32_t sought;          /* what to look for after each update: see reach.h */
     bool restored;            /* is saved part-way, and goes on in a new scene */
     flow_graph *restored_as;  /* the graph of that scene, or NULL for the same */
     flow_graph *reloaded;     /* takes the graph's place part-way */
@@ -31,12 +36,15 @@ typedef struct play_result {
     bool runaways[RUNAWAY_KINDS]; /* that the budget stopped */
     uint64_t digest;
     uint64_t observations;
-    uint64_t warned;    /* a bit for each unknown name; a trace may ask what nothing else needs */
-    uint64_t places;    /* a digest of where the updates failed */
-    uint32_t frames;    /* that were played */
-    bool started;       /* from options->start */
-    bool refused;       /* the prefabs could not be defined */
-    flow_error failure; /* of that, or of a save, restore or reload */
+    uint64_t warned;  /* a bit for each unknown name; a trace may ask what nothing else needs */
+    uint64_t places;  /* a digest of where the updates failed */
+    uint32_t reached; /* see reach.h */
+    flow_executor first_executor; /* of the graph, before anything ran */
+    uint32_t executors;           /* a bit for each that ran it in some frame */
+    uint32_t frames;              /* that were played */
+    bool started;                 /* from options->start */
+    bool refused;                 /* the prefabs could not be defined */
+    flow_error failure;           /* of that, or of a save, restore or reload */
 } play_result;
 
 play_result play(flow_graph *graph, const play_options *options);

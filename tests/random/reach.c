@@ -1,0 +1,75 @@
+#include "reach.h"
+
+#include "scene/core/scene.h"
+#include "scene/linker/units.h"
+
+enum { MANY_ROWS = 4 * FLOW_LIR_LANES };
+
+static bool is_linked(const flow_attachment *attachment) {
+    return attachment->table->living && attachment->code && attachment->code->units.count;
+}
+
+static flow_status find_vectors(void *found, flow_unit unit, const flow_lir *f) {
+    for (uint32_t i = 0; unit.kind == FLOW_UNIT_RANGE && i < f->ops.count; i++)
+        *(bool *)found |= f->ops.items[i].code == FLOW_LIR_STORE &&
+                          flow_lir_is_vector(flow_lir_type_of(f, f->ops.items[i].in[2]));
+    return FLOW_OK;
+}
+
+static bool has_vectors(flow_scene *scene, flow_attachment *attachment) {
+    bool found = false;
+    flow_lir f = {.allocator = scene->def.allocator};
+    flow_each_unit(scene, attachment, &f, find_vectors, &found);
+    flow_lir_free(&f);
+    return found;
+}
+
+static uint32_t reached_by_attachment(flow_scene *scene, flow_attachment *at, uint32_t known) {
+    const flow_ticker *tick = &at->ticks[FLOW_PHASE_TICK];
+    uint32_t reached = (at->kept[1] != NULL) << REACH_RELINKED |
+                       (at > at->table->attachments && is_linked(at - 1)) << REACH_SHARED_PREFAB |
+                       (tick->crowded && !tick->sparse) << REACH_DENSE_AGAIN;
+    if (tick->pass && tick->rows.count)
+        reached |= 1U << (tick->sparse ? REACH_SPARSE_PASS : REACH_ORDERED_PASS);
+    for (uint32_t i = 0; i < at->code->units.count; i++)
+        reached |= (at->code->units.items[i].kind == FLOW_UNIT_REQUEST) << REACH_REQUEST;
+    if (!(known >> REACH_VECTORS & 1) && tick->rows.count >= MANY_ROWS && has_vectors(scene, at))
+        reached |= 1U << REACH_VECTORS;
+    return reached;
+}
+
+uint32_t reached_by_scene(flow_scene *scene, uint32_t known) {
+    uint32_t reached = 0;
+    for (flow_prefab prefab = 1; prefab < scene->tables.count; prefab++) {
+        flow_table *table = scene->tables.items[prefab];
+        for (uint32_t i = 0; i < table->attachment_count; i++)
+            if (is_linked(&table->attachments[i]))
+                reached |= reached_by_attachment(scene, &table->attachments[i], known | reached);
+    }
+    return reached;
+}
+
+uint32_t reached_by_column(flow_scene *scene, const flow_rows *rows, flow_property property,
+                           bool busy) {
+    const flow_table *table = scene->tables.items[rows->prefab];
+    uint32_t column = flow_column_of(table, property);
+    if (!column || !table->columns[column].in_record || !table->attachment_count ||
+        !is_linked(table->attachments))
+        return 0;
+    return 1U << (busy ? REACH_BUSY_PROMOTION : REACH_PROMOTION);
+}
+
+uint32_t reached_by_burst(const flow_scene *scene, flow_prefab prefab, flow_event event) {
+    const flow_table *table = scene->tables.items[prefab];
+    for (const flow_attachment *at = table->attachments;
+         at < table->attachments + table->attachment_count; at++) {
+        const flow_blob *blob = at->graph->blob;
+        for (uint32_t i = 0; is_linked(at) && i < blob->handlers.count; i++) {
+            const flow_blob_handler *handler = &flow_blob_handlers(blob)[i];
+            if (handler->hearing == FLOW_HEARS_SELF && handler->event != FLOW_NONE &&
+                at->events[handler->event] == event && at->entries[handler->routine].burst)
+                return 1U << REACH_BURST;
+        }
+    }
+    return 0;
+}
