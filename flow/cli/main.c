@@ -26,6 +26,8 @@ static const char usage[] =
     "       flowc draw FILE [-o OUT.svg]         draw it with Graphviz (or write OUT.dot)\n"
     "       flowc explain FILE                   say how its ticks and loops will run\n"
     "       flowc dump FILE [--code VARIANT]     print its IR and its code, with node ids\n"
+    "       flowc annotations FILE... [-o OUT.lua]\n"
+    "                                            write classes for lua-language-server\n"
     "       flowc nodes [-o OUT.md]              print the node reference\n"
     "       flowc schema [-o OUT.json]           print a JSON Schema for text editors\n"
     "\n"
@@ -148,6 +150,8 @@ static int draw(job *j) {
     return status;
 }
 
+static int annotations(job *j) { return with_model(j, write_annotations, &j->result); }
+
 static int nodes(job *j) {
     write_reference(&j->result);
     return DONE;
@@ -164,10 +168,15 @@ static const struct command {
     int least, most; /* files */
     int (*run)(job *j);
 } commands[] = {
-    {"check", "Wg", 1, INT32_MAX, check}, {"build", "oWs", 1, 1, build},
-    {"emit-c", "oWy", 1, 1, emit_c},      {"draw", "oW", 1, 1, draw},
-    {"explain", "oW", 1, 1, explain},     {"dump", "oWv", 1, 1, dump},
-    {"nodes", "o", 0, 0, nodes},          {"schema", "o", 0, 0, schema},
+    {"check", "Wg", 1, INT32_MAX, check},
+    {"build", "oWs", 1, 1, build},
+    {"emit-c", "oWy", 1, 1, emit_c},
+    {"draw", "oW", 1, 1, draw},
+    {"explain", "oW", 1, 1, explain},
+    {"dump", "oWv", 1, 1, dump},
+    {"annotations", "oW", 1, INT32_MAX, annotations},
+    {"nodes", "o", 0, 0, nodes},
+    {"schema", "o", 0, 0, schema},
 };
 
 static const struct option options[] = {
@@ -182,12 +191,20 @@ static const struct option options[] = {
     {NULL, 0, NULL, 0},
 };
 
+static bool replaces_source(const job *j) {
+    return j->input && j->output &&
+           (output_is_same_file(j->input, j->output) || ends_with(j->output, ".flow"));
+}
+
+static int refuse_output(const job *j) {
+    return wrong_call("the output %s would replace a graph's source", j->output);
+}
+
 static int run_on(const struct command *command, job j, const char *input) {
     j.input = input;
     j.options.report = report;
     j.options.user = &j;
-    if (input && j.output && (output_is_same_file(input, j.output) || ends_with(j.output, ".flow")))
-        return wrong_call("the output %s would replace a graph's source", j.output);
+    if (replaces_source(&j)) return refuse_output(&j);
     int status = command->run(&j);
     if (status == DONE && j.result.failed) status = outcome(&j, flow_error_memory(&j.error));
     if (status == DONE && command->run != check &&
@@ -195,6 +212,23 @@ static int run_on(const struct command *command, job j, const char *input) {
         status = WRONG_CALL;
     flow_buffer_free(&j.result);
     return status;
+}
+
+/* All of the files go into one output, which is written only if none is faulty. */
+static int annotate_all(job j, int count, char **inputs) {
+    int worst = DONE;
+    j.options.report = report;
+    j.options.user = &j;
+    flow_buffer_print(&j.result, "---@meta _\n-- Written by flowc annotations.\n");
+    for (int i = 0; i < count; i++) {
+        j.input = inputs[i];
+        j.faults = 0;
+        worst = flow_max_i(worst, replaces_source(&j) ? refuse_output(&j) : annotations(&j));
+    }
+    if (worst == DONE && j.result.failed) worst = outcome(&j, flow_error_memory(&j.error));
+    if (worst == DONE && !output_write(j.output, j.result.bytes, j.result.size)) worst = WRONG_CALL;
+    flow_buffer_free(&j.result);
+    return worst;
 }
 
 /* Folders and files that are checked together, as one game. */
@@ -267,6 +301,7 @@ static int run(const job *j, const bool *given, int count, char **words) {
     for (int i = 1; command->run == check && i < count; i++)
         if (j->declaration || is_folder(words[i]))
             return check_game(command, j, count - 1, words + 1);
+    if (command->run == annotations) return annotate_all(*j, count - 1, words + 1);
     int worst = count == 1 ? run_on(command, *j, NULL) : DONE;
     for (int i = 1; i < count; i++) worst = flow_max_i(worst, run_on(command, *j, words[i]));
     return worst;

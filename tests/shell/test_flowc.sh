@@ -160,11 +160,28 @@ draw_says_when_graphviz_is_missing() {
     absent a.svg
 }
 
+annotations_give_a_class_for_each_graph() {
+    cat >odd.flow <<'GRAPH'
+{ "flow": 1, "properties": { "target": { "type": "entity" }, "team": { "type": "name", "own": false } },
+  "events": { "hit": [{ "name": "at", "type": "vec3" }] },
+  "functions": { "aim": { "outputs": [{ "name": "n", "type": "int" }] } } }
+GRAPH
+    exits 0 "$flowc" annotations "$good" odd.flow -o types.lua
+    holds types.lua '---@class graph.turret : flow.ObjectMethods'
+    holds types.lua '---@field target flow.Object?'
+    holds types.lua '---@field wait_for fun(self: any, name: "hit"): flow.Vec3'
+    holds types.lua '---@field call fun(self: any, name: "aim"): integer'
+    exits 1 grep team types.lua
+    echo '{' >bad.flow
+    exits 1 "$flowc" annotations odd.flow bad.flow -o none.lua
+    absent none.lua
+}
+
 check help_and_version a_wrong_call_exits_with_2 check_is_silent_on_a_good_graph_and_reads_every_file \
     a_warning_is_not_a_failure a_blob_stands_for_its_source a_blob_does_not_depend_on_where_it_was_built \
     a_faulty_graph_leaves_the_old_output a_full_disk_leaves_the_old_output_and_nothing_else \
     ctrl_c_leaves_the_old_output_and_nothing_else the_source_is_never_overwritten \
     output_goes_through_a_link_or_into_a_pipe paths_with_spaces_quotes_and_dashes \
     draw_refuses_formats_that_it_does_not_write draw_says_when_graphviz_is_missing \
-    hostile_names_stay_text_in_c_and_pictures
+    hostile_names_stay_text_in_c_and_pictures annotations_give_a_class_for_each_graph
 finish
