@@ -5,6 +5,7 @@
  *   flow/graph.h      from graph text or a blob to something that runs
  *   flow/behaviour.h  declarations, and behaviours, functions and nodes written in C
  *   flow/scene.h      prefabs, entities, properties, events, timers and the update
+ *   flow/timers.h     timers that can be cancelled one by one
  *   flow/army.h       spatial queries, effects and transactions
  *   flow/live.h       saves, hot reload, tracing and profiles
  *   flow/native.h     a whole scene as C
@@ -28,6 +29,7 @@
 #include "flow/live.h"
 #include "flow/native.h"
 #include "flow/scene.h"
+#include "flow/timers.h"
 #include "flow/value.h"
 
 #endif

@@ -117,9 +117,9 @@ static void a_changed_save_with_a_right_checksum_is_refused_or_safe(void **state
         save.bytes[i] = original;
     }
     assert_in_range(refusals, 500, save.size - 500);
-    save.bytes[offsetof(flow_save_header, format)]++;
+    save.bytes[offsetof(flow_save_header, format)] = FLOW_SAVE_FORMAT + 1;
     seal(save);
-    REFUSED(flow_restore(stage, save.bytes, save.size, NULL, NULL), FLOW_ERROR_VERSION, "format 2");
+    REFUSED(flow_restore(stage, save.bytes, save.size, NULL, NULL), FLOW_ERROR_VERSION, "format 3");
     free(save.bytes);
 }
 

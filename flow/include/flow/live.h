@@ -16,11 +16,30 @@ FLOW_API flow_status flow_save(flow_scene *scene, flow_write_fn write, void *use
 FLOW_API flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size,
                                   flow_dropped_fn dropped, void *user);
 
+/* The same two, with bytes of the host's own, which the save's checksum covers. `*data` points into
+ * `bytes`, and is NULL if there are none. flow_restore() names such bytes as dropped. */
+FLOW_API flow_status flow_save_with(flow_scene *scene, const void *data, size_t data_size,
+                                    flow_write_fn write, void *user);
+FLOW_API flow_status flow_restore_with(flow_scene *scene, const void *bytes, size_t size,
+                                       const void **data, size_t *data_size,
+                                       flow_dropped_fn dropped, void *user);
+
 /* IDLE. Swaps a graph under its running instances in every prefab. State and timers follow node
  * ids and `was`. A prefab that is defined later with `old_graph` gets the latest version. After a
  * failure the old graph runs on. `dropped` may be NULL. */
 FLOW_API flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *new_graph,
                                  flow_dropped_fn dropped, void *user);
+
+/* IDLE. The same for a behaviour in C. The old one is known by its name, its callbacks and their
+ * `user` pointers. */
+FLOW_API flow_status flow_reload_def(flow_scene *scene, const flow_behaviour_def *old_def,
+                                     const flow_behaviour_def *new_def, flow_dropped_fn dropped,
+                                     void *user);
+
+/* IDLE. Makes an int of a property that is a number only by `guessed` values, so that a prefab can
+ * declare it so. It gets a new number. This fails if some value is not whole, or if a listener, a
+ * query's test or a transaction has taken it as a number. */
+FLOW_API flow_status flow_narrow_property(flow_scene *scene, flow_property property);
 
 /* Keeps a scene's graph in step with its files, subgraphs and `use`d ones included. */
 typedef struct flow_watcher flow_watcher;

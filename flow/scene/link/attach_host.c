@@ -43,7 +43,6 @@ flow_status flow_declare_fields(flow_scene *scene, const flow_field_def *fields,
         flow_type known = scene->properties.items[property].info.type;
         if (guesses && property && flow_convert(field->value, field->type, known))
             field->type = known;
-        field->guessed = false;
         FLOW_TRY(flow_declare_property(scene, field->name, field->type, &property));
     }
     return FLOW_OK;

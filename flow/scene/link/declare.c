@@ -142,23 +142,49 @@ static bool declares(const flow_attachment *attachment, flow_property property, 
     return false;
 }
 
+const flow_attachment *flow_other_declarer(const flow_scene *scene, flow_property property,
+                                           flow_attachment_test *is_exempt, const void *user) {
+    const char *name = scene->properties.items[property].info.name;
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (const flow_attachment *at = table->attachments;
+             at < table->attachments + table->attachment_count; at++)
+            if (declares(at, property, name) && !(is_exempt && is_exempt(at, user))) return at;
+    }
+    return NULL;
+}
+
+bool flow_host_holds_type(const flow_scene *scene, flow_property property, flow_type type) {
+    return scene->properties.items[property].subscribers.listeners.count ||
+           flow_host_needs_type(scene, property, type);
+}
+
+static bool runs(const flow_attachment *attachment, const void *graph) {
+    return attachment->graph == graph;
+}
+
 /* A reload may change the type of a variable that nothing else relies on. It gets a new number,
  * so that a host which kept the old one has it converted, and never reads the wrong type. */
 static bool may_change_type(const flow_scene *scene, flow_property property, flow_type type) {
-    const flow_property_entry *entry = &scene->properties.items[property];
-    if (!scene->leaving || !entry->info.variable || entry->subscribers.listeners.count ||
-        flow_host_needs_type(scene, property, type))
-        return false;
-    bool leaves = false;
-    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
-        const flow_table *table = scene->tables.items[prefab];
-        for (uint32_t i = 0; i < table->attachment_count; i++) {
-            if (!declares(&table->attachments[i], property, entry->info.name)) continue;
-            if (table->attachments[i].graph != scene->leaving) return false;
-            leaves = true;
-        }
-    }
-    return leaves;
+    return scene->leaving && scene->properties.items[property].info.variable &&
+           !flow_host_holds_type(scene, property, type) &&
+           flow_other_declarer(scene, property, NULL, NULL) &&
+           !flow_other_declarer(scene, property, runs, scene->leaving);
+}
+
+static flow_status refuse_type(flow_scene *scene, flow_property known, flow_type type) {
+    const flow_property_info *info = &scene->properties.items[known].info;
+    const flow_attachment *declarer = flow_other_declarer(scene, known, NULL, NULL);
+    const flow_table *holder = flow_next_table_with(scene, known, &(uint32_t){0});
+    flow_refuse(scene, FLOW_ERROR_CLASH, "property \"%s\" is %s here, but %s", info->name,
+                flow_type_phrase(type), flow_type_phrase(info->type));
+    if (declarer)
+        return flow_refuse(scene, FLOW_ERROR_CLASH, "%s in behaviour \"%s\" of prefab \"%s\"",
+                           scene->error.message, declarer->text, declarer->table->name);
+    if (holder)
+        return flow_refuse(scene, FLOW_ERROR_CLASH, "%s in prefab \"%s\"", scene->error.message,
+                           holder->name);
+    return flow_refuse(scene, FLOW_ERROR_CLASH, "%s elsewhere in the scene", scene->error.message);
 }
 
 flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type type,
@@ -167,12 +193,15 @@ flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type
     FLOW_TRY(keep_name(scene, "a property", &name, &hash));
     FLOW_TRY(check_type(scene, name, type));
     flow_property known = *property = flow_number_of(scene, FLOW_SPACE_PROPERTY, hash);
-    flow_type known_type = scene->properties.items[known].info.type;
-    if (known_type == type) return FLOW_OK;
-    if (known && !may_change_type(scene, known, type))
-        return flow_refuse(scene, FLOW_ERROR_CLASH,
-                           "property \"%s\" is %s here, but %s elsewhere in the scene", name,
-                           flow_type_phrase(type), flow_type_phrase(known_type));
+    if (scene->properties.items[known].info.type == type) return FLOW_OK;
+    if (known && !may_change_type(scene, known, type)) return refuse_type(scene, known, type);
+    return flow_add_declaration(scene, name, type, property);
+}
+
+flow_status flow_add_declaration(flow_scene *scene, const char *name, flow_type type,
+                                 flow_property *property) {
+    flow_name hash = flow_name_hash(name);
+    flow_property known = flow_number_of(scene, FLOW_SPACE_PROPERTY, hash);
     flow_sparse *cells = flow_shared_cells_new(scene, type);
     flow_status status =
         take_number(scene, FLOW_SPACE_PROPERTY, hash, scene->properties.count,

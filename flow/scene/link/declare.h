@@ -22,4 +22,14 @@ flow_status flow_declare_function(flow_scene *scene, const flow_function_def *de
 flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def, flow_effect *effect);
 flow_status flow_declare_node_type(flow_scene *scene, const flow_node_type *type, uint32_t *number);
 
+/* Gives a name, which the scene keeps, a new property in place of any that it had. */
+flow_status flow_add_declaration(flow_scene *scene, const char *name, flow_type type,
+                                 flow_property *property);
+/* The first behaviour in a prefab that declares the property and is not exempt, or NULL. */
+typedef bool flow_attachment_test(const flow_attachment *attachment, const void *user);
+const flow_attachment *flow_other_declarer(const flow_scene *scene, flow_property property,
+                                           flow_attachment_test *is_exempt, const void *user);
+/* Whether a listener, query or transaction keeps the property from taking this type. */
+bool flow_host_holds_type(const flow_scene *scene, flow_property property, flow_type type);
+
 #endif

@@ -1,10 +1,12 @@
-/* Hot reload: each prefab that lists the old graph gets a new table, and its state is carried. */
+/* Hot reload: each prefab that lists the old behaviour gets a new table, and its state is carried.
+ */
 #include "scene/live/hot_reload.h"
 
 #include "base/float_environment.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
+#include "scene/core/records.h"
 #include "scene/events/route.h"
 #include "scene/link/successors.h"
 #include "scene/live/lacks.h"
@@ -17,13 +19,15 @@
 
 typedef struct reload {
     flow_migration migration; /* first: see follow_reload() */
-    flow_graph *old_graph, *new_graph;
+    const char *old_name, *new_name;
+    flow_graph *old_graph, *new_graph; /* NULL unless a graph is replaced */
+    const flow_behaviour_def *old_def, *new_def;
     bool failed; /* memory ran out */
 } reload;
 
-/* A graph may come back under another name, which its labels and variables then start with. */
+/* A behaviour may come back under another name, which its labels and variables then start with. */
 static const char *renamed(reload *work, const char *text, char separator) {
-    const char *old = flow_graph_name(work->old_graph), *name = flow_graph_name(work->new_graph);
+    const char *old = work->old_name, *name = work->new_name;
     size_t size = strlen(old), name_size = strlen(name);
     if (strcmp(old, name) == 0 || strncmp(text, old, size) != 0 || text[size] != separator)
         return text;
@@ -36,6 +40,27 @@ static const char *renamed(reload *work, const char *text, char separator) {
     return made;
 }
 
+/* A table holds a copy of a definition. */
+static bool is_copy(const flow_behaviour_def *copy, const flow_behaviour_def *def) {
+    bool same = strcmp(copy->name, def->name) == 0 && copy->handler_count == def->handler_count &&
+                copy->property_count == def->property_count &&
+                copy->variable_count == def->variable_count;
+    for (size_t i = 0; same && i < def->handler_count; i++)
+        same = copy->handlers[i].run == def->handlers[i].run &&
+               copy->handlers[i].user == def->handlers[i].user;
+    for (int i = 0; same && i < FLOW_PHASE_COUNT; i++)
+        same = copy->ticks[i].each == def->ticks[i].each &&
+               copy->ticks[i].rows == def->ticks[i].rows &&
+               copy->ticks[i].user == def->ticks[i].user;
+    return same;
+}
+
+static bool is_leaving(const flow_attachment *attachment, const void *user) {
+    const reload *work = user;
+    if (attachment->graph) return attachment->graph == work->old_graph;
+    return work->old_def && is_copy(attachment->def, work->old_def);
+}
+
 static flow_status rebuild(reload *work, flow_table *old) {
     flow_prefab_def def = old->def;
     flow_arena *arena = &work->migration.arena;
@@ -44,7 +69,9 @@ static flow_status rebuild(reload *work, flow_table *old) {
     if (!behaviours || !values) return flow_refuse_memory(work->migration.scene);
     for (size_t i = 0; i < def.behaviour_count; i++) {
         behaviours[i] = def.behaviours[i];
-        if (behaviours[i].graph == work->old_graph) behaviours[i].graph = work->new_graph;
+        if (!is_leaving(&old->attachments[i], work)) continue;
+        behaviours[i].graph = work->new_graph;
+        behaviours[i].def = work->new_def;
     }
     for (size_t i = 0; i < def.property_count; i++) {
         values[i] = def.properties[i];
@@ -99,6 +126,14 @@ static void note_deaf_listeners(flow_migration *migration, const flow_move *move
     }
 }
 
+static void mark_periods(const reload *work, const flow_table *old, flow_passage *resumes) {
+    uint32_t first = flow_table_attachment(old, flow_name_hash(work->old_name))->first_resume;
+    flow_periods periods = {.blob = work->old_graph->blob};
+    for (flow_period period; flow_next_period(&periods, &period);)
+        if (!period.of_event && period.units != FLOW_WIRED_PERIOD)
+            resumes[first + period.index].had_period = true;
+}
+
 static flow_status move_kinds(reload *work, const flow_table *old, flow_move *move) {
     flow_arena *arena = &work->migration.arena;
     flow_passage *resumes = flow_arena_take(arena, old->resume_count, sizeof *resumes);
@@ -112,12 +147,7 @@ static flow_status move_kinds(reload *work, const flow_table *old, flow_move *mo
         requests[i] = (flow_passage){.name = renamed(work, old->requests[i].name, ':'),
                                      .shape = old->requests[i].shape,
                                      .words = old->requests[i].words};
-    uint32_t first =
-        flow_table_attachment(old, flow_name_hash(flow_graph_name(work->old_graph)))->first_resume;
-    flow_periods periods = {.blob = work->old_graph->blob};
-    for (flow_period period; flow_next_period(&periods, &period);)
-        if (!period.of_event && period.units != FLOW_WIRED_PERIOD)
-            resumes[first + period.index].had_period = true;
+    if (work->old_graph) mark_periods(work, old, resumes);
     move->resumes = (flow_passages){resumes, old->resume_count};
     move->requests = (flow_passages){requests, old->request_count};
     return flow_match_move(&work->migration, move);
@@ -205,32 +235,46 @@ static flow_status move_timers_and_records(flow_migration *migration) {
     return move_records(migration, &scene->requests, &migration->requests);
 }
 
-static flow_status move_all(reload *work) {
+static flow_status move_table(reload *work, flow_table *old) {
+    FLOW_TRY(rebuild(work, old));
+    FLOW_TRY(move_rows(work, old, old->move->table));
+    FLOW_TRY(move_kinds(work, old, old->move));
+    note_deaf_listeners(&work->migration, old->move);
+    if (old->count && old->resume_count) work->migration.keeps_records = false;
+    return FLOW_OK;
+}
+
+static flow_status move_rest(reload *work) {
     flow_migration *migration = &work->migration;
-    flow_scene *scene = migration->scene;
-    migration->keeps_records = true;
-    FLOW_TRY(flow_note_former_nodes(migration, work->old_graph->blob));
-    for (const flow_attachment *at = namesakes(scene, work->old_graph); at; at = at->next_of_name) {
-        flow_table *old = at->table;
-        if (at->graph != work->old_graph) continue;
-        FLOW_TRY(rebuild(work, old));
-        FLOW_TRY(move_rows(work, old, old->move->table));
-        FLOW_TRY(move_kinds(work, old, old->move));
-        note_deaf_listeners(migration, old->move);
-        if (old->count && old->resume_count) migration->keeps_records = false;
-    }
-    FLOW_TRY(match_schedules(work));
     if (migration->event_periods.count) migration->keeps_records = false;
     if (!migration->keeps_records) FLOW_TRY(move_timers_and_records(migration));
-    if (work->failed || !flow_reserve_successor(scene)) return flow_refuse_memory(scene);
+    if (work->failed || !flow_reserve_successor(migration->scene))
+        return flow_refuse_memory(migration->scene);
     return flow_check_notes(migration);
+}
+
+static flow_status move_all(reload *work) {
+    flow_migration *migration = &work->migration;
+    if (work->old_graph) FLOW_TRY(flow_note_former_nodes(migration, work->old_graph->blob));
+    for (const flow_attachment *at =
+             flow_first_attachment(migration->scene, flow_name_hash(work->old_name));
+         at; at = at->next_of_name)
+        if (is_leaving(at, work)) FLOW_TRY(move_table(work, at->table));
+    if (work->old_graph) FLOW_TRY(match_schedules(work));
+    return move_rest(work);
 }
 
 static void follow_reload(flow_migration *migration) {
     const reload *work = (const reload *)migration;
-    flow_redirect_host(migration->scene, flow_name_hash(flow_graph_name(work->old_graph)),
-                       flow_name_hash(flow_graph_name(work->new_graph)));
-    flow_set_successor(migration->scene, work->old_graph, work->new_graph);
+    flow_redirect_host(migration->scene, flow_name_hash(work->old_name),
+                       flow_name_hash(work->new_name));
+    if (work->old_graph) flow_set_successor(migration->scene, work->old_graph, work->new_graph);
+}
+
+static void start(reload *work, flow_scene *scene) {
+    flow_migration_start(&work->migration, scene);
+    work->migration.committed = follow_reload;
+    work->migration.keeps_records = true;
 }
 
 flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *new_graph,
@@ -243,9 +287,11 @@ flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *ne
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN,
                            "no prefab of this scene runs that version of the graph \"%s\"",
                            flow_graph_name(old_graph));
-    reload work = {.old_graph = old_graph, .new_graph = new_graph};
-    flow_migration_start(&work.migration, scene);
-    work.migration.committed = follow_reload;
+    reload work = {.old_name = flow_graph_name(old_graph),
+                   .new_name = flow_graph_name(new_graph),
+                   .old_graph = old_graph,
+                   .new_graph = new_graph};
+    start(&work, scene);
     scene->leaving = old_graph;
     flow_status status = move_all(&work);
     scene->leaving = NULL;
@@ -260,4 +306,125 @@ flow_status flow_follow_edit(flow_scene *scene, flow_graph *graph, flow_graph *e
     if (!flow_reserve_successor(scene)) return flow_refuse_memory(scene);
     flow_set_successor(scene, graph, edited);
     return FLOW_OK;
+}
+
+/* ---- Behaviours in C ------------------------------------------------------------------------- */
+
+/* Declares anew each variable that changes its type, if nothing else relies on the old one. */
+static flow_status retype_variables(reload *work) {
+    flow_scene *scene = work->migration.scene;
+    const flow_behaviour_def *def = work->new_def;
+    for (size_t i = 0; def->variables && i < def->variable_count; i++) {
+        flow_field_def field = def->variables[i];
+        flow_buffer name = {.allocator = scene->def.allocator};
+        flow_buffer_print(&name, "%s.%s", def->name, field.name ? field.name : "");
+        work->failed |= name.failed;
+        flow_property known = name.failed ? 0 : flow_find_property(scene, name.bytes);
+        flow_buffer_free(&name);
+        flow_property_info info = scene->properties.items[known].info;
+        if (!known || info.type == field.type || !flow_type_text(field.type) ||
+            flow_host_holds_type(scene, known, field.type) ||
+            flow_other_declarer(scene, known, is_leaving, work) ||
+            (field.guessed && flow_convert(field.value, field.type, info.type)))
+            continue;
+        FLOW_TRY(flow_add_declaration(scene, info.name, field.type, &known));
+    }
+    return FLOW_OK;
+}
+
+flow_status flow_reload_def(flow_scene *scene, const flow_behaviour_def *old_def,
+                            const flow_behaviour_def *new_def, flow_dropped_fn dropped,
+                            void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_reload_def(scene, old_def, new_def, dropped, user));
+    if (scene->busy) return flow_refuse_busy(scene, "reload a behaviour");
+    if (!old_def || !new_def || !old_def->name || !new_def->name || !*new_def->name)
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
+                           "a reload needs an old and a new behaviour, each with a name");
+    reload work = {.old_name = old_def->name,
+                   .new_name = new_def->name,
+                   .old_def = old_def,
+                   .new_def = new_def};
+    const flow_attachment *at = flow_first_attachment(scene, flow_name_hash(old_def->name));
+    while (at && !is_leaving(at, &work)) at = at->next_of_name;
+    if (!at)
+        return flow_refuse(scene, FLOW_ERROR_UNKNOWN,
+                           "no prefab of this scene runs that version of the behaviour \"%s\"",
+                           old_def->name);
+    start(&work, scene);
+    flow_status status = retype_variables(&work);
+    if (status == FLOW_OK) status = move_all(&work);
+    flow_migration_finish(&work.migration, status, dropped, user);
+    return status;
+}
+
+/* ---- From a guessed number to an int --------------------------------------------------------- */
+
+static bool may_be_int(const flow_field_def *fields, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++) {
+        flow_field_def field = fields[i];
+        if (strcmp(field.name, name) == 0 &&
+            !(field.guessed && flow_convert(field.value, field.type, FLOW_INT)))
+            return false;
+    }
+    return true;
+}
+
+static bool only_guesses(const flow_attachment *attachment, const void *name) {
+    const flow_behaviour_def *def = attachment->def;
+    size_t size = strlen(attachment->text);
+    const char *rest = strncmp(name, attachment->text, size) == 0 ? (const char *)name + size : "";
+    return def && may_be_int(def->properties, def->property_count, name) &&
+           (*rest != '.' || may_be_int(def->variables, def->variable_count, rest + 1));
+}
+
+static bool has_queued_change(const flow_scene *scene, flow_property property) {
+    const flow_records *queue = &scene->queue;
+    for (uint32_t at = 0; at < queue->count; at += 2 + queue->items[at].head.words)
+        if (queue->items[at].head.event == FLOW_CODE_CHANGE + property) return true;
+    return false;
+}
+
+/* A behaviour may also hear the changes of a property that its prefab lacks. */
+static bool relies_on(const flow_table *table, flow_property property) {
+    for (uint32_t i = 0; i < table->handler_count; i++)
+        if (table->handlers[i].code == FLOW_CODE_CHANGE + property) return true;
+    return flow_column_of(table, property);
+}
+
+static flow_status narrow(reload *work, flow_property property) {
+    flow_scene *scene = work->migration.scene;
+    const char *name = scene->properties.items[property].info.name;
+    bool guessed = !flow_other_declarer(scene, property, only_guesses, name);
+    for (uint32_t prefab = 1; guessed && prefab < scene->tables.count; prefab++) {
+        const flow_prefab_def *def = &scene->tables.items[prefab]->def;
+        guessed = may_be_int(def->properties, def->property_count, name);
+    }
+    if (!guessed)
+        return flow_refuse(scene, FLOW_ERROR_CLASH, "it is declared so, or starts with a fraction");
+    if (flow_host_holds_type(scene, property, FLOW_INT) || has_queued_change(scene, property))
+        return flow_refuse(scene, FLOW_ERROR_CLASH,
+                           "a listener, query or transaction has taken it as one; define this "
+                           "prefab before that");
+    flow_property narrowed = 0;
+    FLOW_TRY(flow_add_declaration(scene, name, FLOW_INT, &narrowed));
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        flow_table *old = scene->tables.items[prefab];
+        if (relies_on(old, property)) FLOW_TRY(move_table(work, old));
+    }
+    if (work->migration.dropped.size)
+        return flow_refuse(scene, FLOW_ERROR_CLASH, "an entity holds a value that is no int");
+    return move_rest(work);
+}
+
+flow_status flow_narrow_property(flow_scene *scene, flow_property property) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_narrow_property(scene, property));
+    if (scene->busy) return flow_refuse_busy(scene, "change a property's type");
+    const flow_property_info *info = flow_describe_property(scene, property);
+    if (!info || info->type != FLOW_NUMBER || flow_find_property(scene, info->name) != property)
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "property %u is not a number", property);
+    reload work = {.old_name = "", .new_name = ""};
+    start(&work, scene);
+    flow_status status = narrow(&work, property);
+    flow_migration_finish(&work.migration, status, NULL, NULL);
+    return status;
 }

@@ -25,6 +25,10 @@ typedef struct restore {
     uint64_t spawn_count;
     flow_deaths deaths;
     flow_map entity_names;
+    uint32_t format;
+    bool takes_data; /* the caller wants the host's own bytes */
+    const char *data;
+    size_t data_size;
 } restore;
 
 static flow_status damaged(restore *work, const char *fault) {
@@ -345,7 +349,8 @@ static flow_status take_records(restore *work, flow_records *records, uint32_t o
 
 /* ---- The whole ------------------------------------------------------------------------------- */
 
-static flow_status check_header(flow_scene *scene, const char *bytes, size_t size) {
+static flow_status check_header(flow_scene *scene, const char *bytes, size_t size,
+                                uint32_t *format) {
     flow_save_header header;
     size_t start = offsetof(flow_save_header, size);
     if (!bytes || size < sizeof header || memcmp(bytes, FLOW_SAVE_MAGIC, sizeof header.magic) != 0)
@@ -358,9 +363,10 @@ static flow_status check_header(flow_scene *scene, const char *bytes, size_t siz
                            (unsigned long long)size, (unsigned long)header.size);
     if (header.checksum != flow_hash(bytes + start, size - start))
         return flow_refuse(scene, FLOW_ERROR_DAMAGED, "the save is damaged: its checksum is wrong");
-    if (header.format != FLOW_SAVE_FORMAT)
+    *format = header.format;
+    if (header.format < FLOW_PLAIN_SAVE_FORMAT || header.format > FLOW_SAVE_FORMAT)
         return flow_refuse(scene, FLOW_ERROR_VERSION,
-                           "the save has format %lu, and Flow %s reads format %d",
+                           "the save has format %lu, and Flow %s reads formats up to %d",
                            (unsigned long)header.format, FLOW_VERSION, FLOW_SAVE_FORMAT);
     return FLOW_OK;
 }
@@ -384,6 +390,9 @@ static flow_status take_all(restore *work) {
     FLOW_TRY(take_records(work, &migration->queue, FLOW_CODE_CHANGE, FLOW_CODE_CHANGE));
     FLOW_TRY(take_records(work, &migration->posted, 0, 0));
     FLOW_TRY(take_records(work, &migration->requests, FLOW_CODE_REQUEST, FLOW_CODE_TRANSACTION));
+    if (work->format > FLOW_PLAIN_SAVE_FORMAT) work->data_size = take_count(work, 1);
+    if (work->data_size) work->data = take(work, work->data_size, 1);
+    if (work->data && !work->takes_data) flow_note_dropped(migration, "the host's own data");
     if (work->cut || work->left) return damaged(work, "it goes on past its end");
     return flow_check_notes(migration);
 }
@@ -410,12 +419,21 @@ static void replace_entities(flow_scene *scene, const restore *work) {
 
 flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow_dropped_fn dropped,
                          void *user) {
-    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_restore(scene, bytes, size, dropped, user));
+    return flow_restore_with(scene, bytes, size, NULL, NULL, dropped, user);
+}
+
+flow_status flow_restore_with(flow_scene *scene, const void *bytes, size_t size, const void **data,
+                              size_t *data_size, flow_dropped_fn dropped, void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status,
+                             flow_restore_with(scene, bytes, size, data, data_size, dropped, user));
+    uint32_t format = 0;
     if (scene->busy) return flow_refuse_busy(scene, "restore");
-    FLOW_TRY(check_header(scene, bytes, size));
+    FLOW_TRY(check_header(scene, bytes, size, &format));
     const flow_allocator *allocator = &scene->def.allocator;
     restore work = {.at = (const char *)bytes + sizeof(flow_save_header),
-                    .left = size - sizeof(flow_save_header)};
+                    .left = size - sizeof(flow_save_header),
+                    .format = format,
+                    .takes_data = data != NULL};
     flow_migration_start(&work.migration, scene);
     work.migration.world = &work.world;
     flow_status status = take_all(&work);
@@ -425,6 +443,8 @@ flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow
         replace_entities(scene, &work);
     else
         free_entities(allocator, &work.world, work.slot_capacity, &work.deaths, &work.entity_names);
+    if (data) *data = work.data;
+    if (data_size) *data_size = work.data_size;
     flow_migration_finish(&work.migration, status, dropped, user);
     return status;
 }

@@ -174,8 +174,8 @@ static void put_records(const flow_scene *scene, flow_buffer *out, const flow_re
     close_list(&written);
 }
 
-static void seal(flow_buffer *out) {
-    flow_save_header header = {.size = out->size, .format = FLOW_SAVE_FORMAT};
+static void seal(flow_buffer *out, uint32_t format) {
+    flow_save_header header = {.size = out->size, .format = format};
     size_t start = offsetof(flow_save_header, size);
     memcpy(header.magic, FLOW_SAVE_MAGIC, sizeof header.magic);
     memcpy(out->bytes, &header, sizeof header);
@@ -184,7 +184,12 @@ static void seal(flow_buffer *out) {
 }
 
 flow_status flow_save(flow_scene *scene, flow_write_fn write, void *user) {
-    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_save(scene, write, user));
+    return flow_save_with(scene, NULL, 0, write, user);
+}
+
+flow_status flow_save_with(flow_scene *scene, const void *data, size_t data_size,
+                           flow_write_fn write, void *user) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_save_with(scene, data, data_size, write, user));
     if (scene->busy) return flow_refuse_busy(scene, "save");
     if (!write) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no function to write to");
     flow_buffer out = {.allocator = scene->def.allocator};
@@ -206,6 +211,10 @@ flow_status flow_save(flow_scene *scene, flow_write_fn write, void *user) {
     put_records(scene, &out, &scene->queue);
     put_records(scene, &out, &scene->posted);
     put_records(scene, &out, &scene->requests);
-    if (!out.failed) seal(&out);
+    if (data_size) {
+        put_32(&out, (uint32_t)data_size);
+        flow_buffer_add(&out, data, data_size);
+    }
+    if (!out.failed) seal(&out, data_size ? FLOW_SAVE_FORMAT : FLOW_PLAIN_SAVE_FORMAT);
     return flow_buffer_finish(&out, write, user, &scene->error);
 }

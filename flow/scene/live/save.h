@@ -13,7 +13,8 @@
     "\x89"                                                                                         \
     "FLOWS\r\n"
 
-enum { FLOW_SAVE_FORMAT = 1 };
+/* Format 2 ends with the host's own bytes. A save that has none is written as format 1. */
+enum { FLOW_PLAIN_SAVE_FORMAT = 1, FLOW_SAVE_FORMAT = 2 };
 
 typedef struct flow_save_header {
     char magic[8];

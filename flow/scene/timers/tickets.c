@@ -1,0 +1,334 @@
+/* Tickets for single timers. The book is a ring, in which a ticket's low bits are its place. An
+ * entry knows its timer by what that holds, and remembers where it last lay. Cancelling takes the
+ * entity from the timer's record, as a sweep does, so firing knows nothing of tickets. */
+#include "flow/timers.h"
+
+#include "base/buffer.h"
+#include "base/float_environment.h"
+#include "base/hash.h"
+#include "scene/core/errors.h"
+#include "scene/events/dispatch.h"
+#include "scene/timers/timers.h"
+
+enum { FIRST_CAPACITY = 64, SMALL_CAPACITY = 2048, MAX_CAPACITY = 4 * FLOW_MAX_TIMERS };
+
+typedef struct entry {
+    flow_ticket ticket;
+    uint64_t moment;   /* see moment_of(); 0 in a free entry */
+    uint64_t contents; /* see contents_of() */
+    uint64_t sequence; /* of its group, which lies at `link` */
+    uint32_t link;
+    uint32_t event : 24, word : 8; /* `word` is where its record starts in the group */
+} entry;
+
+struct flow_tickets {
+    flow_scene *scene;
+    entry *entries;
+    uint32_t capacity, skipped; /* entries that were in use, in this lap of the ring */
+    flow_ticket last;
+    uint64_t clock,
+        settled; /* the last two times seen; all that was due before `settled` is over */
+};
+
+/* One more than the due time, or for a periodic timer something that never changes and never comes.
+ */
+static uint64_t moment_of(uint64_t due, uint64_t period) {
+    return period ? flow_mix(flow_mix(period) + due % period) | 1ULL << 63 : due + 1;
+}
+
+static uint64_t moment_of_group(const flow_timer *group) {
+    return moment_of(group->due, flow_timer_period(group));
+}
+
+static inline uint64_t contents_of(const flow_value *record) {
+    uint64_t hash = record[1].entity;
+    for (uint32_t i = 0; i < record->head.words; i++) hash = flow_mix(hash) + record[2 + i].bits;
+    return hash;
+}
+
+static uint64_t key_of(uint64_t moment, uint64_t contents, uint32_t event) {
+    return flow_mix(flow_mix(flow_mix(moment) + contents) + event) | 1;
+}
+
+static flow_value *records_of(flow_timer *group) {
+    return (flow_value *)(void *)group + FLOW_TIMER_HEAD;
+}
+
+flow_tickets *flow_tickets_new(flow_scene *scene) {
+    flow_tickets *book = flow_allocate(&scene->def.allocator, 1, sizeof *book);
+    if (book) *book = (flow_tickets){.scene = scene, .last = FLOW_FIRST_TICKET};
+    return book;
+}
+
+static void free_entries(flow_tickets *book) {
+    flow_release(&book->scene->def.allocator, book->entries, book->capacity, sizeof(entry));
+    book->entries = NULL;
+    book->capacity = book->skipped = 0;
+}
+
+void flow_tickets_free(flow_tickets *book) {
+    if (!book) return;
+    free_entries(book);
+    flow_release(&book->scene->def.allocator, book, 1, sizeof *book);
+}
+
+/* ---- Finding timers again -------------------------------------------------------------------- */
+
+/* The entries whose timers are yet to be found, by key, each list with the newest first. */
+typedef struct search {
+    flow_tickets *book;
+    flow_map first;
+    uint32_t *next; /* an index plus 1, as in `first` */
+} search;
+
+static void claim_list(search *all, uint32_t link) {
+    flow_value *pool = all->book->scene->timers->pool.items;
+    for (; link; link = flow_timer_at(pool, link)->next) {
+        flow_timer *group = flow_timer_at(pool, link);
+        const flow_value *records = records_of(group);
+        for (uint32_t word = 0; word < group->used; word += 2 + records[word].head.words) {
+            if (records[word].head.event >= FLOW_CODE_RESUME) continue;
+            flow_map_entry *list = flow_map_probe(&all->first, key_of(moment_of_group(group),
+                                                                      contents_of(records + word),
+                                                                      records[word].head.event));
+            if (!list->value) continue;
+            entry *found = &all->book->entries[list->value - 1];
+            list->value = all->next[list->value - 1];
+            found->sequence = group->sequence;
+            found->link = link;
+            found->word = word & UINT8_MAX;
+        }
+    }
+}
+
+static bool is_firing(const flow_timers *timers, const entry *sought) {
+    return timers->firing && timers->firing->sequence == sought->sequence;
+}
+
+/* One pass over the scene's timers finds each entry's, and frees the entries that have none. */
+flow_status flow_tickets_refresh(flow_tickets *book) {
+    flow_scene *scene = book->scene;
+    flow_timers *timers = scene->timers;
+    const flow_allocator *allocator = &scene->def.allocator;
+    if (!book->capacity) return FLOW_OK;
+    search all = {book, {0}, flow_allocate(allocator, book->capacity, sizeof *all.next)};
+    bool has_room = all.next && flow_map_reserve(allocator, &all.first, book->capacity);
+    for (uint32_t i = 1; has_room && i <= book->capacity; i++) {
+        uint32_t index = (uint32_t)(book->last + i) & (book->capacity - 1);
+        entry *sought = &book->entries[index];
+        if (sought->moment <= book->settled) sought->moment = 0;
+        if (!sought->moment) continue;
+        uint64_t key = key_of(sought->moment, sought->contents, sought->event);
+        all.next[index] = (uint32_t)flow_map_get(&all.first, key);
+        flow_map_set(allocator, &all.first, key, index + 1);
+        sought->link = 0;
+    }
+    if (has_room && timers->wheel) {
+        flow_timers_sweep(scene);
+        uint32_t far = flow_timers_unheap(timers);
+        claim_list(&all, far);
+        flow_timers_heap_list(timers, far);
+        claim_list(&all, timers->due);
+        for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) claim_list(&all, timers->wheel[i]);
+    }
+    for (entry *at = book->entries; has_room && at < book->entries + book->capacity; at++)
+        if (!at->link && !is_firing(timers, at)) at->moment = 0;
+    flow_map_free(allocator, &all.first);
+    flow_release(allocator, all.next, book->capacity, sizeof *all.next);
+    return has_room ? FLOW_OK : flow_refuse_memory(scene);
+}
+
+/* A sweep may have moved the record towards the front of its group. */
+static flow_value *record_in(flow_timer *group, const entry *sought) {
+    flow_value *at = records_of(group), *found = NULL;
+    for (uint32_t i = 0; i < group->count && at <= records_of(group) + sought->word; i++) {
+        if (at->head.event == sought->event && contents_of(at) == sought->contents) found = at;
+        at += 2 + at->head.words;
+    }
+    return found;
+}
+
+/* NULL if the timer is not where it last lay. The pool may have been packed since. */
+static flow_value *record_in_pool(flow_timers *timers, const entry *sought) {
+    if (!sought->link || sought->link + FLOW_TIMER_HEAD + 2 > timers->pool.count) return NULL;
+    flow_timer *group = flow_timer_at(timers->pool.items, sought->link);
+    bool is_group =
+        group->sequence == sought->sequence && group->periodic <= 1 &&
+        group->words <= FLOW_MAX_WORDS &&
+        sought->link + FLOW_TIMER_HEAD + 2 + group->words + group->periodic <= timers->pool.count &&
+        moment_of_group(group) == sought->moment;
+    return is_group ? record_in(group, sought) : NULL;
+}
+
+/* NULL if the ticket's timer is known to be over. */
+static entry *entry_of(const flow_tickets *book, flow_ticket ticket) {
+    if (!book->capacity) return NULL;
+    entry *found = &book->entries[ticket & (book->capacity - 1)];
+    const flow_scene *scene = book->scene;
+    /* The timers of an update are over once its ticks have begun. */
+    bool fired = !scene->busy || scene->phase != FLOW_PHASE_COUNT;
+    uint64_t over = fired ? scene->world.clock : book->settled;
+    return found->ticket == ticket && found->moment > over ? found : NULL;
+}
+
+bool flow_ticket_pending(flow_tickets *book, flow_ticket ticket) {
+    return entry_of(book, ticket) != NULL;
+}
+
+flow_status flow_ticket_cancel(flow_tickets *book, flow_ticket ticket) {
+    flow_scene *scene = book->scene;
+    flow_timers *timers = scene->timers;
+    if (scene->frozen) return flow_refuse_frozen(scene, "cancel a timer");
+    entry *found = entry_of(book, ticket);
+    if (!found) return FLOW_OK;
+    flow_value *waiting = record_in_pool(timers, found);
+    flow_value *firing = is_firing(timers, found) ? record_in(timers->firing, found) : NULL;
+    if (!waiting && !firing) {
+        FLOW_TRY(flow_tickets_refresh(book));
+        waiting = record_in_pool(timers, found);
+        firing = is_firing(timers, found) ? record_in(timers->firing, found) : NULL;
+    }
+    if (waiting) waiting[1].entity = 0;
+    if (firing) firing[1].entity = 0;
+    found->moment = 0;
+    scene->has_stale_timers = scene->world.interrupted = true;
+    return FLOW_OK;
+}
+
+/* ---- Starting -------------------------------------------------------------------------------- */
+
+static flow_status resize(flow_tickets *book, uint32_t capacity) {
+    entry *entries = flow_allocate(&book->scene->def.allocator, capacity, sizeof *entries);
+    if (!entries) return flow_refuse_memory(book->scene);
+    for (uint32_t i = 0; i < book->capacity; i++)
+        if (book->entries[i].moment)
+            entries[book->entries[i].ticket & (capacity - 1)] = book->entries[i];
+    free_entries(book);
+    book->entries = entries;
+    book->capacity = capacity;
+    return FLOW_OK;
+}
+
+/* The ring grows unless a refresh frees most of it, and costs few steps for each entry. */
+FLOW_COLD static flow_status make_room(flow_tickets *book) {
+    uint32_t capacity = book->capacity, used = 0;
+    book->skipped = 0;
+    if (capacity < SMALL_CAPACITY || capacity < book->scene->timers->count / 8)
+        return resize(book, capacity ? 2 * capacity : FIRST_CAPACITY);
+    FLOW_TRY(flow_tickets_refresh(book));
+    for (uint32_t i = 0; i < capacity; i++) used += book->entries[i].moment != 0;
+    return used > capacity / 2 ? resize(book, 2 * capacity) : FLOW_OK;
+}
+
+/* Moves `last` on to a ticket whose entry is free. */
+static inline flow_status take_ticket(flow_tickets *book) {
+    if (FLOW_UNLIKELY(book->clock != book->scene->world.clock)) {
+        book->settled = book->clock;
+        book->clock = book->scene->world.clock;
+    }
+    for (;; book->skipped++) {
+        if (FLOW_UNLIKELY(2 * book->skipped >= book->capacity)) FLOW_TRY(make_room(book));
+        uint32_t index = (uint32_t)++book->last & (book->capacity - 1);
+        if (!index) book->skipped = 0;
+        if (book->entries[index].moment <= book->settled) return FLOW_OK;
+    }
+}
+
+/* A periodic timer that has just started is first in its bucket, or at the top of the heap. */
+static flow_timer *newest_periodic(flow_timers *timers, uint64_t due) {
+    flow_value *pool = timers->pool.items;
+    uint32_t near = timers->wheel[(due >> FLOW_BUCKET_BITS) % FLOW_WHEEL_SIZE];
+    if (near && flow_timer_at(pool, near)->sequence == timers->sequence)
+        return flow_timer_at(pool, near);
+    flow_timer *top = flow_timer_at(pool, timers->heap);
+    return top->sequence == timers->sequence ? top : flow_timer_at(pool, top->child);
+}
+
+flow_status flow_ticket_start(flow_tickets *book, double seconds, bool periodic, flow_entity entity,
+                              flow_event event, const flow_value *args, flow_ticket *ticket) {
+    FLOW_WITH_DEFAULT_FLOATS(
+        flow_status, flow_ticket_start(book, seconds, periodic, entity, event, args, ticket));
+    flow_scene *scene = book->scene;
+    flow_timers *timers = scene->timers;
+    FLOW_TRY(flow_check_event(scene, "start a timer", event, args));
+    FLOW_TRY(take_ticket(book));
+    *ticket = book->last;
+    uint64_t delay = flow_units(seconds);
+    if (delay >= FLOW_FOREVER || !flow_locate(&scene->world, entity).prefab) return FLOW_OK;
+    if (periodic && delay < FLOW_SHORTEST_PERIOD) delay = FLOW_SHORTEST_PERIOD;
+    FLOW_TRY(flow_start_timer(scene, entity, event, delay, periodic, args));
+    uint64_t due = scene->world.clock + delay;
+    flow_timer *group =
+        periodic ? newest_periodic(timers, due) : timers->open[flow_group_place(due)];
+    uint32_t word = group->used - 2U - scene->events.items[event].head.head.words;
+    book->entries[book->last & (book->capacity - 1)] =
+        (entry){.ticket = book->last,
+                .moment = moment_of(due, periodic ? delay : 0),
+                .contents = contents_of(records_of(group) + word),
+                .sequence = group->sequence,
+                .link = (uint32_t)((flow_value *)(void *)group - timers->pool.items),
+                .event = event & FLOW_CODE_INDEX,
+                .word = word & UINT8_MAX};
+    return FLOW_OK;
+}
+
+/* ---- Saving: the last ticket, and then four words for each timer ----------------------------- */
+
+typedef struct saved {
+    uint64_t ticket, moment, contents;
+    flow_name event;
+} saved;
+
+flow_status flow_tickets_save(flow_tickets *book, flow_write_fn write, void *user) {
+    flow_scene *scene = book->scene;
+    if (scene->busy) return flow_refuse_busy(scene, "save");
+    FLOW_TRY(flow_tickets_refresh(book));
+    if (book->last == FLOW_FIRST_TICKET) return FLOW_OK;
+    flow_buffer out = {.allocator = scene->def.allocator};
+    flow_buffer_add(&out, &book->last, sizeof book->last);
+    for (uint32_t i = 0; i < book->capacity; i++) {
+        const entry *at = &book->entries[i];
+        if (!at->moment) continue;
+        saved item = {at->ticket, at->moment, at->contents,
+                      flow_name_hash(scene->events.items[at->event].def.name)};
+        flow_buffer_add(&out, &item, sizeof item);
+    }
+    return flow_buffer_finish(&out, write, user, &scene->error);
+}
+
+static flow_status put_back(flow_tickets *book, const saved *item) {
+    flow_scene *scene = book->scene;
+    flow_event event = flow_find_event(scene, flow_name_text(scene, item->event));
+    if (!event) return FLOW_OK;
+    while (!book->capacity || book->entries[item->ticket & (book->capacity - 1)].moment) {
+        if (book->capacity >= MAX_CAPACITY ||
+            (book->capacity &&
+             book->entries[item->ticket & (book->capacity - 1)].ticket == item->ticket))
+            return flow_refuse(scene, FLOW_ERROR_DAMAGED, "the book of tickets is damaged");
+        FLOW_TRY(resize(book, book->capacity ? 2 * book->capacity : FIRST_CAPACITY));
+    }
+    book->entries[item->ticket & (book->capacity - 1)] = (entry){.ticket = item->ticket,
+                                                                 .moment = item->moment,
+                                                                 .contents = item->contents,
+                                                                 .event = event & FLOW_CODE_INDEX};
+    return FLOW_OK;
+}
+
+flow_status flow_tickets_restore(flow_tickets *book, const void *bytes, size_t size) {
+    flow_scene *scene = book->scene;
+    flow_ticket last = 0;
+    if (scene->busy) return flow_refuse_busy(scene, "restore");
+    free_entries(book);
+    book->clock = book->settled = 0;
+    if (!size) return FLOW_OK;
+    if (size % sizeof(saved) == sizeof last) memcpy(&last, bytes, sizeof last);
+    if (size % sizeof(saved) != sizeof last || last >> 52)
+        return flow_refuse(scene, FLOW_ERROR_DAMAGED, "the book of tickets is damaged");
+    if (last > book->last) book->last = last;
+    for (size_t at = sizeof last; at < size; at += sizeof(saved)) {
+        saved item;
+        memcpy(&item, (const char *)bytes + at, sizeof item);
+        FLOW_TRY(put_back(book, &item));
+    }
+    return flow_tickets_refresh(book);
+}
