@@ -1,6 +1,8 @@
 /* Opens the module, and serves hosts that embed Lua. */
 #include "api/declarations.h"
 #include "api/graph.h"
+#include "api/objects.h"
+#include "api/timers.h"
 #include "core/callbacks.h"
 #include "ffi/entry_points.h"
 #include "new_scene.h"
@@ -71,6 +73,13 @@ static int is_attachable(lua_State *L) {
     return 1;
 }
 
+/* The name of such a thing. */
+static int name_of(lua_State *L) {
+    const flow_behaviour_def **in_c = luaL_testudata(L, 1, C_BEHAVIOUR_METATABLE);
+    lua_pushstring(L, in_c ? (*in_c)->name : flow_graph_name(flow_binding_check_graph(L, 1)));
+    return 1;
+}
+
 /* FLOW_TYPES for the Lua parts: a list by number, whose rows are also found by name. */
 static void push_types(lua_State *L) {
     lua_newtable(L);
@@ -95,11 +104,17 @@ static void push_native(lua_State *L) {
     lua_newtable(L);
     const luaL_Reg functions[] = {{"new_scene", flow_binding_new_scene},
                                   {"is_attachable", is_attachable},
+                                  {"name_of", name_of},
                                   {"relay", flow_binding_relay},
                                   {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     flow_binding_open_graphs(L);
     flow_binding_open_direct(L);
+    flow_binding_open_objects(L);
+    lua_pushliteral(L, WAKE_EVENT);
+    lua_setfield(L, -2, "wake_event");
+    push_whole(L, ANCHOR_BEHAVIOURS);
+    lua_setfield(L, -2, "behaviours_anchor");
     push_types(L);
     lua_setfield(L, -2, "types");
     lua_pushstring(L, flow_version());

@@ -9,11 +9,13 @@
 #include "api/functions.h"
 #include "api/live.h"
 #include "api/nodes.h"
+#include "api/objects.h"
 #include "api/properties.h"
 #include "api/queries.h"
 #include "api/rows.h"
 #include "api/scene.h"
 #include "api/ticks.h"
+#include "api/timers.h"
 #include "core/callbacks.h"
 #include "core/footprint.h"
 #include "core/options.h"
@@ -34,8 +36,7 @@ binding *flow_binding_at(lua_State *L, int index) {
 static int collect(lua_State *L) {
     binding *scene = luaL_checkudata(L, 1, BINDING_METATABLE);
     if (scene->scene && flow_scene_busy(scene->scene)) return 0;
-    flow_scene_free(scene->scene);
-    scene->scene = NULL;
+    flow_binding_close(scene);
     return 0;
 }
 
@@ -86,13 +87,13 @@ int flow_binding_new_scene(lua_State *L) {
     lua_setmetatable(L, AT_BINDING);
     push_anchors(L, scene);
 
-    push_functions(
-        L, (const luaL_Reg *const[]){flow_binding_scene_methods, flow_binding_entity_methods,
-                                     flow_binding_property_methods, flow_binding_event_methods,
-                                     flow_binding_function_methods, flow_binding_node_methods,
-                                     flow_binding_query_methods, flow_binding_effect_methods,
-                                     flow_binding_live_methods, flow_binding_manager_methods,
-                                     flow_binding_describe_methods, NULL});
+    push_functions(L, (const luaL_Reg *const[]){
+                          flow_binding_scene_methods, flow_binding_entity_methods,
+                          flow_binding_property_methods, flow_binding_event_methods,
+                          flow_binding_function_methods, flow_binding_node_methods,
+                          flow_binding_query_methods, flow_binding_effect_methods,
+                          flow_binding_live_methods, flow_binding_manager_methods,
+                          flow_binding_describe_methods, flow_binding_timer_methods, NULL});
     scene->self = lua_topointer(L, -1);
     lua_pushvalue(L, AT_BINDING);
     lua_setfield(L, -2, "_binding");
@@ -102,12 +103,16 @@ int flow_binding_new_scene(lua_State *L) {
         L, (const luaL_Reg *const[]){flow_binding_scene_privates, flow_binding_declaration_privates,
                                      flow_binding_rows_privates, flow_binding_live_privates,
                                      flow_binding_column_privates, flow_binding_direct_privates,
-                                     flow_binding_resumable_privates, NULL});
+                                     flow_binding_resumable_privates, flow_binding_object_privates,
+                                     flow_binding_timer_privates, NULL});
     lua_pushvalue(L, AT_ANCHORS);
     lua_setfield(L, -2, "anchors");
 
     scene->scene = flow_scene_new(&def);
-    if (!scene->scene) flow_binding_raise(L, "out of memory");
+    if (scene->scene) scene->tickets = flow_tickets_new(scene->scene);
+    if (!scene->tickets) flow_binding_raise(L, "out of memory");
+    const flow_event_def wake = {WAKE_EVENT, {&(flow_pin){"job", FLOW_NUMBER}, 1}};
+    binding_check(L, scene, flow_define_event(scene->scene, &wake, NULL));
     flow_set_log(scene->scene, flow_binding_log, scene);
     return 2;
 }

@@ -101,7 +101,12 @@ static callback *read_callback(lua_State *L, binding *scene, const char *subject
     symbol *found = flow_binding_symbol_of(L, scene, subject);
     lua_getfield(L, -1, "run");
     flow_binding_expect_callbacks(scene);
-    return flow_binding_new_callback(L, scene, found);
+    callback *made = flow_binding_new_callback(L, scene, found);
+    /* For lua/tracing.lua. */
+    lua_pushvalue(L, -1);
+    push_whole(L, made->slot);
+    lua_rawset(L, AT_KEEPER);
+    return made;
 }
 
 static void read_handler(lua_State *L, binding *scene, void *item) {
@@ -166,7 +171,7 @@ static int build_behaviour(lua_State *L) {
 }
 
 /* A behaviour is built once for each scene, however many prefabs list it. */
-static const flow_behaviour_def *find_behaviour(lua_State *L) {
+const flow_behaviour_def *flow_binding_find_behaviour(lua_State *L) {
     int behaviour = lua_gettop(L), built = behaviour + 1;
     lua_rawgeti(L, ANCHORS, ANCHOR_BEHAVIOURS);
     lua_pushvalue(L, behaviour);
@@ -194,7 +199,7 @@ static void read_attachment(lua_State *L, binding *scene, void *item) {
         attachment->def = *in_c;
         flow_binding_expect_host(scene);
     } else if (lua_istable(L, -1)) {
-        attachment->def = find_behaviour(L);
+        attachment->def = flow_binding_find_behaviour(L);
     } else {
         attachment->graph = flow_binding_check_graph(L, -1);
         scene->foreign_numbers = true;

@@ -1,7 +1,10 @@
 /* What a scene knows by name, as Lua tables. Each `set_` fills a field of the table on top. */
 #include "api/describe.h"
 
+#include "api/timers.h"
 #include "core/errors.h"
+
+#include <string.h>
 
 static void set_text(lua_State *L, const char *key, const char *text) {
     lua_pushstring(L, text);
@@ -53,7 +56,8 @@ static bool set_property(lua_State *L, const flow_scene *scene, uint32_t number)
 
 static bool set_event(lua_State *L, const flow_scene *scene, uint32_t number) {
     const flow_event_def *def = flow_describe_event(scene, number);
-    if (def) set_pins(L, def->name, def->values);
+    if (def && strncmp(def->name, HIDDEN_EVENT_PREFIX, strlen(HIDDEN_EVENT_PREFIX)) != 0)
+        set_pins(L, def->name, def->values);
     return def;
 }
 

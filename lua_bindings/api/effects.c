@@ -9,6 +9,7 @@ static int scene_affect(lua_State *L) {
     flow_entity giver = check_entity(L, 2), target = check_entity(L, 3);
     const symbol *effect = check_symbol(L, scene, 4, ROLE_EFFECT);
     const shape *values = effect->effect_shape;
+    if (values->words > 1 && lua_istable(L, 5)) flow_binding_spread_vectors(L, 5, values);
     int count = lua_gettop(L) - 4;
     if (count != values->words && count != values->words + 1)
         flow_binding_raise_count(L, values, count);

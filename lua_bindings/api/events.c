@@ -1,4 +1,4 @@
-/* Events, timers and listeners. */
+/* Events and listeners. */
 #include "api/events.h"
 
 #include "core/callbacks.h"
@@ -90,30 +90,6 @@ static int scene_post(lua_State *L) {
     return 0;
 }
 
-BINDING_INLINE int start_timer(lua_State *L, bool periodic) {
-    binding *scene = binding_self(L);
-    flow_value words[FLOW_MAX_WORDS];
-    double seconds = check_number(L, 2, "a number of seconds");
-    flow_entity entity = check_entity(L, 3);
-    flow_event event = check_event(L, scene, 4, words);
-    binding_check(
-        L, scene,
-        (periodic ? flow_every : flow_after)(scene->scene, seconds, entity, event, words));
-    return 0;
-}
-
-static int scene_after(lua_State *L) { return start_timer(L, false); }
-
-static int scene_every(lua_State *L) { return start_timer(L, true); }
-
-static int scene_cancel(lua_State *L) {
-    binding *scene = binding_self(L);
-    flow_entity entity = check_entity(L, 2);
-    flow_event event = check_symbol(L, scene, 3, ROLE_EVENT)->event;
-    binding_check(L, scene, flow_cancel(scene->scene, entity, event));
-    return 0;
-}
-
 /* The number that Lua knows a listener by is its own, and is booked before libflow hears of the
  * listener, so that running out of memory never leaves one that cannot be removed. */
 static int add_listener(lua_State *L, bool of_change) {
@@ -162,10 +138,8 @@ static int scene_off(lua_State *L) {
 }
 
 const luaL_Reg flow_binding_event_methods[] = {
-    {"send", scene_send},   {"broadcast", scene_broadcast},
-    {"post", scene_post},   {"after", scene_after},
-    {"every", scene_every}, {"cancel", scene_cancel},
-    {"on", scene_on},       {"on_change", scene_on_change},
-    {"off", scene_off},     {"sender", scene_sender},
-    {NULL, NULL},
+    {"send", scene_send},           {"broadcast", scene_broadcast},
+    {"post", scene_post},           {"on", scene_on},
+    {"on_change", scene_on_change}, {"off", scene_off},
+    {"sender", scene_sender},       {NULL, NULL},
 };

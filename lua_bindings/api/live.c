@@ -1,17 +1,20 @@
 /* Saves, reloading, the log, tracing and profiles. */
 #include "api/live.h"
 
+#include "api/declarations.h"
 #include "api/graph.h"
 #include "core/buffer.h"
 #include "core/callbacks.h"
 
 #include <stdio.h>
 
+/* Takes the scene, and perhaps Lua's part of the save. */
 static int scene_save(lua_State *L) {
-    binding_limit(L, "save", 0);
+    size_t size = 0;
+    const char *data = luaL_optlstring(L, 2, NULL, &size);
     buffer *save = flow_binding_push_buffer(L);
     const binding *scene = binding_self(L);
-    flow_status status = flow_save(scene->scene, flow_binding_write, save);
+    flow_status status = flow_save_with(scene->scene, data, size, flow_binding_write, save);
     if (!save->failed) binding_check(L, scene, status);
     flow_binding_push_bytes(L, save);
     return 1;
@@ -29,6 +32,7 @@ static int push_dropped(lua_State *L, const binding *scene, flow_status status, 
     return 1;
 }
 
+/* After the dropped list comes Lua's part of the save, if it has one. */
 static int scene_restore(lua_State *L) {
     binding *scene = binding_method(L, "restore", 1);
     scene->foreign_numbers = true;
@@ -36,22 +40,59 @@ static int scene_restore(lua_State *L) {
     size_t size;
     const char *save = lua_tolstring(L, 2, &size);
     buffer *dropped = flow_binding_push_buffer(L);
-    flow_status status =
-        flow_restore(binding_open(L, scene), save, size, flow_binding_write_text, dropped);
-    return push_dropped(L, scene, status, dropped);
+    const void *data = NULL;
+    flow_status status = flow_restore_with(binding_open(L, scene), save, size, &data, &size,
+                                           flow_binding_write_text, dropped);
+    int results = push_dropped(L, scene, status, dropped);
+    if (status != FLOW_OK || !data) return results;
+    lua_pushlstring(L, data, size);
+    return 2;
 }
 
+static void follow_tables(lua_State *L, binding *scene) {
+    flow_binding_refresh_properties(L, scene);
+    binding_check(L, scene, flow_tickets_refresh(scene->tickets));
+}
+
+static flow_status reload_lists(lua_State *L, const binding *scene, buffer *dropped) {
+    const flow_behaviour_def *defs[2];
+    for (int i = 0; i < 2; i++) {
+        lua_pushvalue(L, 2 + i);
+        defs[i] = flow_binding_find_behaviour(L);
+        lua_pop(L, 1);
+    }
+    return flow_reload_def(binding_open(L, scene), defs[0], defs[1], flow_binding_write_text,
+                           dropped);
+}
+
+/* Takes the scene, and two graphs or the lists of two Lua behaviours. */
 static int scene_reload(lua_State *L) {
-    binding_limit(L, "reload", 2);
     lua_settop(L, 3);
     buffer *dropped = flow_binding_push_buffer(L);
     binding *scene = binding_self(L);
-    flow_graph *old_graph = flow_binding_check_graph(L, 2),
-               *new_graph = flow_binding_check_graph(L, 3);
     flow_status status =
-        flow_reload(scene->scene, old_graph, new_graph, flow_binding_write_text, dropped);
-    if (status == FLOW_OK) flow_binding_refresh_properties(L, scene);
+        lua_istable(L, 2) && lua_istable(L, 3)
+            ? reload_lists(L, scene, dropped)
+            : flow_reload(scene->scene, flow_binding_check_graph(L, 2),
+                          flow_binding_check_graph(L, 3), flow_binding_write_text, dropped);
+    if (status == FLOW_OK) follow_tables(L, scene);
     return push_dropped(L, scene, status, dropped);
+}
+
+/* Takes a property's name. Returns why it cannot become an int, or nothing once it has. */
+static int narrow(lua_State *L) {
+    binding *scene = binding_of(L);
+    flow_property property = flow_find_property(scene->scene, luaL_checkstring(L, 1));
+    if (!property) {
+        lua_pushliteral(L, "it is declared so");
+        return 1;
+    }
+    if (flow_narrow_property(scene->scene, property) != FLOW_OK) {
+        lua_pushstring(L, flow_scene_error(scene->scene)->message);
+        return 1;
+    }
+    follow_tables(L, scene);
+    return 0;
 }
 
 /* ---- Hooks ---------------------------------------------------------------------------------- */
@@ -166,10 +207,11 @@ static int list_profile(lua_State *L) {
 }
 
 const luaL_Reg flow_binding_live_methods[] = {
-    {"save", scene_save},       {"restore", scene_restore},
-    {"reload", scene_reload},   {"on_log", scene_on_log},
-    {"log", scene_log},         {"trace", scene_trace},
-    {"profile", scene_profile}, {NULL, NULL},
-};
+    {"on_log", scene_on_log}, {"log", scene_log}, {NULL, NULL}};
 
-const luaL_Reg flow_binding_live_privates[] = {{"list_profile", list_profile}, {NULL, NULL}};
+const luaL_Reg flow_binding_live_privates[] = {
+    {"save", scene_save},           {"restore", scene_restore},
+    {"reload", scene_reload},       {"narrow", narrow},
+    {"trace", scene_trace},         {"profile", scene_profile},
+    {"list_profile", list_profile}, {NULL, NULL},
+};

@@ -27,6 +27,7 @@ BINDING_INLINE int set(lua_State *L, binding *scene, flow_entity entity, const s
                        int first) {
     flow_value value[FLOW_MAX_VALUE_WORDS];
     const shape *values = property->property_shape;
+    if (values->words > 1 && lua_istable(L, first)) flow_binding_spread_vectors(L, first, values);
     int top = lua_gettop(L);
     /* As with any Lua function of fixed parameters, trailing nils are as good as none. */
     for (; top >= first + values->words; top--)

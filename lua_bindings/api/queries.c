@@ -11,6 +11,8 @@ BINDING_INLINE const query *check_query(lua_State *L, binding *scene, int first,
     if (lua_topointer(L, 1) != made->self)
         flow_binding_raise(L, "a method needs its own query first: call it with a colon");
     flow_value words[QUERY_MAX_WORDS];
+    if (lua_gettop(L) - first + 1 != made->values->words)
+        flow_binding_spread_vectors(L, first, made->values);
     /* The entity to leave out may be omitted where it comes last. */
     if (lua_gettop(L) - first + 2 == made->values->words && !made->has_tests) lua_pushnil(L);
     check_values(L, scene, first, made->values, words);

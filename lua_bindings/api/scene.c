@@ -6,19 +6,40 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+void flow_binding_close(binding *scene) {
+    flow_tickets_free(scene->tickets);
+    flow_scene_free(scene->scene);
+    scene->tickets = NULL;
+    scene->scene = NULL;
+}
+
 static int scene_close(lua_State *L) {
     if (!((binding *)lua_touserdata(L, lua_upvalueindex(1)))->scene) return 0;
     binding *scene = binding_method(L, "close", 0);
     if (flow_scene_busy(scene->scene))
         flow_binding_raise(L, "a scene cannot be closed from one of its own callbacks");
-    flow_scene_free(scene->scene);
-    scene->scene = NULL;
+    flow_binding_close(scene);
     return 0;
 }
 
 static int scene_busy(lua_State *L) {
     lua_pushboolean(L, flow_scene_busy(binding_self(L)->scene));
     return 1;
+}
+
+/* Makes the save that a callback has asked for: see lua/saves.lua. */
+static int end_update(lua_State *L, binding *scene) {
+    if (!scene->wants_save || flow_scene_busy(scene->scene)) return 0;
+    scene->wants_save = false;
+    lua_getfield(L, 1, "_after_update");
+    lua_pushvalue(L, 1);
+    lua_call(L, 1, 0);
+    return 0;
+}
+
+static int call_after_update(lua_State *L) {
+    binding_of(L)->wants_save = true;
+    return 0;
 }
 
 static int scene_update(lua_State *L) {
@@ -28,7 +49,7 @@ static int scene_update(lua_State *L) {
     entry call;
     begin_running(L, scene, &call, 1);
     end_running(scene, &call, flow_update(scene->scene, dt));
-    return 0;
+    return end_update(L, scene);
 }
 
 static int scene_time(lua_State *L) {
@@ -54,7 +75,7 @@ static int run_for_host(lua_State *L) {
     entry call;
     begin_running(L, scene, &call, 1);
     end_running(scene, &call, body->run(scene->scene, body->user));
-    return 0;
+    return end_update(L, scene);
 }
 
 /* Takes what rows.lua and ffi/install.lua have made for C. */
@@ -72,4 +93,5 @@ const luaL_Reg flow_binding_scene_methods[] = {
     {NULL, NULL},
 };
 
-const luaL_Reg flow_binding_scene_privates[] = {{"connect", connect}, {NULL, NULL}};
+const luaL_Reg flow_binding_scene_privates[] = {
+    {"connect", connect}, {"call_after_update", call_after_update}, {NULL, NULL}};

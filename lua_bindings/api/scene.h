@@ -4,6 +4,9 @@
 
 #include "core/binding.h"
 
+/* Frees what libflow holds. It may be closed already. */
+void flow_binding_close(binding *scene);
+
 extern const luaL_Reg flow_binding_scene_methods[];
 extern const luaL_Reg flow_binding_scene_privates[];
 

@@ -131,8 +131,9 @@ struct binding {
     bool host_enters_lua; /* it may have C callbacks that are not leaves */
     bool foreign_numbers; /* its cells may hold NaNs that Lua did not make */
     flow_scene *scene;    /* NULL once closed */
-    const void *self;     /* the address of the scene's table */
-    entry *entry;         /* NULL whenever Lua code is running */
+    flow_tickets *tickets;
+    const void *self; /* the address of the scene's table */
+    entry *entry;     /* NULL whenever Lua code is running */
 
     /* Open addressing, at most half full. */
     symbol **by_address, **by_name;
@@ -145,7 +146,8 @@ struct binding {
     int free_slot; /* in the anchors, where it holds the next; or 0 */
     int64_t last_listener;
     callback *free_callbacks, *log, *trace;
-    bool silent; /* `log` goes nowhere */
+    bool wants_save; /* at the update's end */
+    bool silent;     /* `log` goes nowhere */
 
     void (*job)(lua_State *L, binding *scene, void *data);
     void *job_data;

@@ -1,23 +1,38 @@
 #include "core/errors.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 int flow_binding_relay(lua_State *L) {
     lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
     return lua_gettop(L);
 }
 
-static bool is_relayed(lua_State *L) {
+/* Whether the function at that level is the module's own: a relay, one that is written in Lua, or
+ * a scene's closure that has called such a one. */
+static bool is_own(lua_State *L, int level, bool *from_lua) {
     lua_Debug caller;
-    if (!lua_getstack(L, 1, &caller) || !lua_getinfo(L, "f", &caller)) return false;
-    bool relayed = lua_tocfunction(L, -1) == flow_binding_relay;
+    if (!lua_getstack(L, level, &caller) || !lua_getinfo(L, "Sf", &caller)) return false;
+    bool is_lua = strncmp(caller.source, "=flow.", 6) == 0;
+    bool own = is_lua || lua_tocfunction(L, -1) == flow_binding_relay;
+    if (!own && *from_lua && lua_iscfunction(L, -1) && lua_getupvalue(L, -1, 1)) {
+        own = lua_type(L, -1) == LUA_TUSERDATA && lua_rawlen(L, -1) == sizeof(binding);
+        lua_pop(L, 1);
+    }
     lua_pop(L, 1);
-    return relayed;
+    *from_lua = is_lua;
+    return own;
+}
+
+static int callers_level(lua_State *L) {
+    int level = 1;
+    for (bool from_lua = false; is_own(L, level, &from_lua);) level++;
+    return level;
 }
 
 void flow_binding_raise(lua_State *L, const char *format, ...) {
     luaL_checkstack(L, 3, NULL);
-    luaL_where(L, is_relayed(L) ? 2 : 1);
+    luaL_where(L, callers_level(L));
     va_list arguments;
     va_start(arguments, format);
     lua_pushvfstring(L, format, arguments);

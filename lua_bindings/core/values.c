@@ -20,6 +20,13 @@ static const char *describe(lua_State *L, int index) {
     int type = lua_type(L, index);
     if (type == LUA_TNONE || type == LUA_TNIL) return lua_pushfstring(L, "nil");
     if (type == LUA_TSTRING) return lua_pushfstring(L, "the string \"%s\"", lua_tostring(L, index));
+    flow_value words[3];
+    const binding *owner = flow_binding_object_at(L, index, &words->entity);
+    if (owner)
+        return lua_pushfstring(
+            L, "an object%s",
+            owner == lua_touserdata(L, lua_upvalueindex(1)) ? "" : " of another scene");
+    if (flow_binding_vector_at(L, index, words)) return lua_pushfstring(L, "a vec3");
     if (type != LUA_TNUMBER) return lua_pushfstring(L, "a %s", lua_typename(L, type));
     char text[32];
     snprintf(text, sizeof text, "%.16g", lua_tonumber(L, index));
@@ -29,6 +36,14 @@ static const char *describe(lua_State *L, int index) {
 void flow_binding_raise_argument(lua_State *L, int index, const char *needed) {
     luaL_checkstack(L, 4, NULL);
     flow_binding_raise(L, "%s is needed, but got %s", needed, describe(L, index));
+}
+
+flow_entity flow_binding_check_object(lua_State *L, int index) {
+    flow_entity entity = 0;
+    if (!lua_isnoneornil(L, index) &&
+        flow_binding_object_at(L, index, &entity) != lua_touserdata(L, lua_upvalueindex(1)))
+        flow_binding_raise_argument(L, index, "an entity");
+    return entity;
 }
 
 /* How messages ask for each type. Only a type of several words is written otherwise in a table. */
@@ -58,6 +73,10 @@ static BINDING_RAISES void raise_word(lua_State *L, int index, const shape *valu
 void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape *values, int word,
                             flow_value *value) {
     flow_type type = values->items[word].type;
+    if (type == FLOW_VEC3 && lua_istable(L, index)) {
+        flow_binding_spread_vectors(L, index - word, values);
+        if (try_read(L, scene, index, type, value)) return;
+    }
     if (type != FLOW_NAME || lua_type(L, index) != LUA_TSTRING)
         raise_word(L, index, values, word, needs[type].as_arguments);
     value->name = flow_binding_resolve_at(L, scene, index, ROLE_NAME)->name;
@@ -82,6 +101,12 @@ void flow_binding_raise_count(lua_State *L, const shape *values, int count) {
                        count < 0 ? 0 : count);
 }
 
+void flow_binding_check_count(lua_State *L, int first, const shape *values) {
+    flow_binding_spread_vectors(L, first, values);
+    int count = lua_gettop(L) - first + 1;
+    if (count != values->words) flow_binding_raise_count(L, values, count);
+}
+
 void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
                              flow_value *value) {
     flow_type type = values->items[word].type;
@@ -91,12 +116,13 @@ void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, 
             flow_binding_read_word(L, scene, lua_gettop(L), values, word, value);
         return;
     }
+    if (flow_binding_vector_at(L, -1, value)) return;
     if (!lua_istable(L, -1) || lua_rawlen(L, -1) != (size_t)words)
         raise_word(L, lua_gettop(L), values, word, needs[type].in_table);
     for (int i = 0; i < words; i++) {
         lua_rawgeti(L, -1, i + 1);
         if (!try_read(L, scene, -1, type, &value[i]))
-            flow_binding_read_word(L, scene, lua_gettop(L), values, word, &value[i]);
+            raise_word(L, lua_gettop(L), values, word, needs[type].as_arguments);
         lua_pop(L, 1);
     }
 }
@@ -123,7 +149,7 @@ void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins,
     for (size_t i = 0; i < pins.count; words += flow_type_words(pins.items[i++].type)) {
         flow_pin pin = pins.items[i];
         lua_getfield(L, -1, pin.name);
-        if (flow_type_words(pin.type) > 1 && lua_istable(L, -1)) {
+        if (flow_type_words(pin.type) > 1 && lua_istable(L, -1) && lua_rawlen(L, -1)) {
             fill_vector(L, pin.type, words);
         } else {
             lua_pop(L, 1);

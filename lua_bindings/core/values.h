@@ -3,6 +3,7 @@
 #ifndef FLOW_LUA_CORE_VALUES_H
 #define FLOW_LUA_CORE_VALUES_H
 
+#include "core/objects.h"
 #include "core/symbols.h"
 
 BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow_type type,
@@ -21,7 +22,8 @@ BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow
         value->boolean = lua_toboolean(L, index);
     } else if (lua_type(L, index) != LUA_TNUMBER) {
         value->entity = 0;
-        return type == FLOW_ENTITY && lua_isnoneornil(L, index);
+        return type == FLOW_ENTITY && (lua_isnoneornil(L, index) ||
+                                       flow_binding_object_at(L, index, &value->entity) == scene);
     } else if (type == FLOW_INT) {
         if (!to_whole(L, index, &whole) || whole < INT32_MIN || whole > INT32_MAX) return false;
         *value = (flow_value){0};
@@ -68,10 +70,13 @@ BINDING_INLINE void push_word(lua_State *L, binding *scene, flow_type type, flow
 int flow_binding_push_values(lua_State *L, binding *scene, const shape *values,
                              const flow_value *words);
 
-/* Reads a name that is new to the scene, or else raises what is wrong with one word of a shape. */
+/* Reads a name that is new to the scene, spreads a vector over its three places and reads the
+ * first, or else raises what is wrong with one word of a shape. */
 BINDING_COLD void flow_binding_read_word(lua_State *L, binding *scene, int index,
                                          const shape *values, int word, flow_value *value);
 BINDING_RAISES void flow_binding_raise_count(lua_State *L, const shape *values, int count);
+/* Raises unless the count is right once vectors are spread. */
+BINDING_COLD void flow_binding_check_count(lua_State *L, int first, const shape *values);
 
 BINDING_INLINE void read_values(lua_State *L, binding *scene, int first, const shape *values,
                                 flow_value *words) {
@@ -83,21 +88,21 @@ BINDING_INLINE void read_values(lua_State *L, binding *scene, int first, const s
 /* The same, for values that must be all of the remaining arguments. */
 BINDING_INLINE void check_values(lua_State *L, binding *scene, int first, const shape *values,
                                  flow_value *words) {
-    int count = lua_gettop(L) - first + 1;
-    if (count != values->words) flow_binding_raise_count(L, values, count);
+    if (lua_gettop(L) - first + 1 != values->words) flow_binding_check_count(L, first, values);
     read_values(L, scene, first, values, words);
 }
 
 /* Raises that the argument at `index` is not `needed`, as in "a number of seconds". */
 BINDING_RAISES void flow_binding_raise_argument(lua_State *L, int index, const char *needed);
 
+flow_entity flow_binding_check_object(lua_State *L, int index);
+
 /* The entity that a call is about: 0 for nil. */
 BINDING_INLINE flow_entity check_entity(lua_State *L, int index) {
     int64_t whole;
     if (to_whole(L, index, &whole) && (uint64_t)whole <= BINDING_MAX_WHOLE)
         return (flow_entity)whole;
-    if (!lua_isnoneornil(L, index)) flow_binding_raise_argument(L, index, "an entity");
-    return 0;
+    return flow_binding_check_object(L, index);
 }
 
 BINDING_INLINE double check_number(lua_State *L, int index, const char *needed) {

@@ -1,14 +1,14 @@
 ---@meta flow
 -- The module `flow`, for lua-language-server. docs/lua.md is the manual.
 --
--- In arguments and results a vec3 is three values, a name is a string, and no entity is nil.
+-- In a scene's results a vec3 is three values, a name is a string, and no entity is nil. objects.lua has the rest.
 -- Misuse raises an error. Bad data (a graph, a save) gives nil and a message.
 
 ---@alias flow.Entity integer A generation-checked handle.
 ---@alias flow.Type "bool"|"int"|"number"|"vec3"|"entity"|"name"
 ---@alias flow.Executor "stepped"|"batched"|"native"
 ---@alias flow.Phase "tick"|"effect"|"update"
----@alias flow.Value boolean|number|string|number[] In a table, a vec3 is `{ x, y, z }`.
+---@alias flow.Value boolean|number|string|number[]|flow.Vec3|flow.ObjectMethods In a table, a vec3 is `{ x, y, z }`.
 
 ---@class flow
 ---@field version string
@@ -33,10 +33,10 @@ local flow = {}
 ---@field line integer
 ---@field text string Whole, with file and line.
 
----Loads a .flow or .flowb file.
+---Loads a .flow or .flowb file, or a .lua file that returns a behaviour.
 ---@param path string
 ---@param options? flow.GraphOptions
----@return flow.Graph? graph
+---@return flow.Graph? graph A flow.Behaviour for a .lua file.
 ---@return string? message Every fault, one a line.
 ---@return flow.Diagnostic[]? diagnostics
 function flow.load(path, options) end
@@ -84,7 +84,7 @@ function Graph:explain() end
 
 ---@class flow.Pin
 ---@field name string
----@field type flow.Type
+---@field type flow.Type|"lua" "lua" only in an event.
 
 ---@class flow.Field
 ---@field type flow.Type
@@ -122,7 +122,7 @@ function Graph:explain() end
 ---@class flow.BehaviourDef
 ---@field name string
 ---@field properties? table<string, flow.Value|flow.Field>
----@field variables? table<string, flow.Value|flow.Field>
+---@field variables? table<string, any> A table that is no vec3 or flow.Field is a Lua value.
 ---@field events? table<string, flow.Pin[]>
 ---@field functions? table<string, flow.FunctionDef>
 ---@field effects? table<string, flow.EffectDef>
@@ -139,6 +139,18 @@ function Graph:explain() end
 ---@param def flow.BehaviourDef
 ---@return flow.Behaviour
 function flow.behaviour(def) end
+
+---A behaviour whose callbacks take objects and vectors.
+---@param def flow.ScriptDef
+---@return flow.Behaviour
+function flow.script(def) end
+
+---@param x number
+---@param y number
+---@param z number
+---@return flow.Vec3
+---@overload fun(numbers?: number[]|flow.Vec3): flow.Vec3
+function flow.vec3(x, y, z) end
 
 ---Consecutive rows of one prefab's table. Its columns and lists run from 1 to `count`, and hold only
 ---for the length of the call.
@@ -245,16 +257,21 @@ function Scene:checksum() end
 ---@return flow.Entity
 function Scene:spawn(prefab, properties) end
 
+---The entity's one object, or nil for nil.
+---@param entity flow.EntityLike?
+---@return flow.Object
+function Scene:object(entity) end
+
 ---A spawn that needs no table: the function takes these properties' values, in order.
 ---@param prefab string
 ---@param ... string
 ---@return fun(...: any): flow.Entity
 function Scene:spawner(prefab, ...) end
 
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 function Scene:destroy(entity) end
 
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@return boolean
 function Scene:alive(entity) end
 
@@ -262,16 +279,16 @@ function Scene:alive(entity) end
 ---@return integer
 function Scene:count(prefab) end
 
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@return string? prefab Nil for a dead entity.
 function Scene:prefab_of(entity) end
 
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@return integer number From 1, or 0 for a dead entity.
 function Scene:spawn_number(entity) end
 
 ---Points a name at an entity until it dies, or at nothing.
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@param name string
 function Scene:set_name(entity, name) end
 
@@ -279,25 +296,25 @@ function Scene:set_name(entity, name) end
 ---@return flow.Entity?
 function Scene:find(name) end
 
----@param entity flow.Entity
+---@param entity flow.EntityLike
 ---@param behaviour string
 ---@param on? boolean True by default.
 function Scene:enable(entity, behaviour, on) end
 
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@param behaviour string
 ---@return boolean
 function Scene:enabled(entity, behaviour) end
 
 ---Switches one tick of a Lua or C behaviour.
----@param entity flow.Entity
+---@param entity flow.EntityLike
 ---@param behaviour string
 ---@param on boolean
 ---@param phase? flow.Phase "tick" by default.
 function Scene:set_ticking(entity, behaviour, on, phase) end
 
 ---The next number in [0, 1) from the entity's stream.
----@param entity flow.Entity
+---@param entity flow.EntityLike
 ---@return number
 function Scene:random(entity) end
 
@@ -325,42 +342,42 @@ function Scene:entities(prefab, into) end
 
 -- Properties. A variable is named "behaviour.variable". -------------------------------------------
 
----@param entity flow.Entity
+---@param entity flow.EntityLike
 ---@param property string
 ---@return any ...
 function Scene:get(entity, property) end
 
----@param entity flow.Entity
+---@param entity flow.EntityLike
 ---@param property string
 ---@param ... any
 function Scene:set(entity, property, ...) end
 
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@param property string
 ---@return boolean
 function Scene:has(entity, property) end
 
 ---`get` and `set`, with the name looked up once.
 ---@param name string
----@return fun(entity: flow.Entity): ...: any get
----@return fun(entity: flow.Entity, ...: any) set
+---@return fun(entity: flow.EntityLike): ...: any get
+---@return fun(entity: flow.EntityLike, ...: any) set
 function Scene:property(name) end
 
 -- Events and timers. Events to a dead entity, or to nil, are dropped. ----------------------------
 
 ---Delivers the event now, or queues it if the scene is busy.
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@param event string
 ---@param ... any
 function Scene:send(entity, event, ...) end
 
 ---A function that does what `send` does for one event, without looking its name up each time.
 ---@param event string
----@return fun(entity: flow.Entity?, ...: any)
+---@return fun(entity: flow.EntityLike?, ...: any)
 function Scene:sender(event) end
 
 ---Delivers it at the next update.
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@param event string
 ---@param ... any
 function Scene:post(entity, event, ...) end
@@ -372,21 +389,41 @@ function Scene:post(entity, event, ...) end
 function Scene:broadcast(behaviour, event, ...) end
 
 ---@param seconds number
----@param entity flow.Entity?
----@param event string
+---@param entity flow.EntityLike?
+---@param event string|fun(self: flow.Object, ...: any)
 ---@param ... any
+---@return flow.Timer
 function Scene:after(seconds, entity, event, ...) end
 
 ---@param seconds number
----@param entity flow.Entity?
----@param event string
+---@param entity flow.EntityLike?
+---@param event string|fun(self: flow.Object, ...: any)
 ---@param ... any
+---@return flow.Timer
 function Scene:every(seconds, entity, event, ...) end
 
----Ends all of the entity's timers for this event.
----@param entity flow.Entity?
+---Ends all of the entity's timers for this event, or one timer or task.
+---@param entity flow.EntityLike?
 ---@param event string
+---@overload fun(self: flow.Scene, one: flow.Timer|flow.Task|nil)
 function Scene:cancel(entity, event) end
+
+---Runs a function that may wait, until it first does. It ends with the entity.
+---@param entity flow.EntityLike
+---@param run fun(self: flow.Object, ...: any)
+---@param ... any
+---@return flow.Task
+function Scene:start(entity, run, ...) end
+
+---In a task.
+---@param seconds number
+function Scene:wait(seconds) end
+
+---In a task.
+---@param entity flow.EntityLike
+---@param event string
+---@return any ... The event's values.
+function Scene:wait_for(entity, event) end
 
 ---@alias flow.Listener integer
 
@@ -411,7 +448,7 @@ function Scene:off(listener) end
 function Scene:bind(name, run) end
 
 ---What a `call` node does.
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@param name string
 ---@param ... any
 ---@return any ...
@@ -431,7 +468,7 @@ function Scene:call(entity, name, ...) end
 function Scene:bind_node(type, run) end
 
 ---Fires one of a node's `later` events, with all of its outputs or none.
----@param entity flow.Entity
+---@param entity flow.EntityLike
 ---@param node integer
 ---@param event string
 ---@param ... any
@@ -442,7 +479,7 @@ function Scene:fire(entity, node, event, ...) end
 function Scene:on_log(hook) end
 
 ---What a `log` node does.
----@param entity flow.Entity?
+---@param entity flow.EntityLike?
 ---@param text string
 function Scene:log(entity, text) end
 
@@ -502,14 +539,14 @@ function Query:select(into, ...) end
 function Query:select_unordered(into, ...) end
 
 ---In the effect phase.
----@param giver flow.Entity
----@param target flow.Entity?
+---@param giver flow.EntityLike
+---@param target flow.EntityLike?
 ---@param effect string
 ---@param ... any The value, then optionally a priority.
 function Scene:affect(giver, target, effect, ...) end
 
 ---In the update phase.
----@param entity flow.Entity
+---@param entity flow.EntityLike
 ---@param effect string
 ---@return any ... The combined value, then how many contributions made it.
 function Scene:effect(entity, effect) end
@@ -534,7 +571,7 @@ function Scene:effect(entity, effect) end
 
 ---The function takes the requester, an entity and a value for each step, and the event's values.
 ---@param def flow.TransactionDef
----@return fun(requester: flow.Entity, ...: any) request
+---@return fun(requester: flow.EntityLike, ...: any) request
 function Scene:transaction(def) end
 
 ---Each graph's `explain`, and the plan that each loop has now.
@@ -543,22 +580,26 @@ function Scene:explain() end
 
 -- A running game --------------------------------------------------------------------------------
 
----@return string
+---With a function it may be called from a callback, and then saves at the update's end.
+---@return string save
+---@return string[]? lost What a save cannot hold, if there is any.
+---@overload fun(self: flow.Scene, receive: fun(save: string, lost: string[]))
 function Scene:save() end
 
 ---@param save string
+---@param lost? string[] Ignored, so that `save`'s results can be passed on.
 ---@return string[]? dropped The state that has no place any more.
 ---@return string? message
-function Scene:restore(save) end
+function Scene:restore(save, lost) end
 
----@param old flow.Graph
----@param new flow.Graph
+---@param old flow.Graph|flow.Behaviour
+---@param new flow.Graph|flow.Behaviour
 ---@return string[]? dropped
 ---@return string? message
 function Scene:reload(old, new) end
 
----Keeps a graph from `flow.load` in step with its files.
----@param graph flow.Graph
+---Keeps what `flow.load` returned in step with its files.
+---@param graph flow.Graph|flow.Behaviour
 ---@return flow.Watcher
 function Scene:watch(graph) end
 
@@ -578,7 +619,7 @@ function Watcher:fault() end
 ---@return flow.Graph
 function Watcher:graph() end
 
----A node about to act.
+---A node about to act, or a Lua callback about to run.
 ---@class flow.Trace
 ---@field self flow.Entity
 ---@field behaviour string

@@ -47,7 +47,8 @@ end
 
 local function packs(query, given, ...)
   local shape = query.shape
-  return (given == shape.count or given == query.fewest) and shape.pack(query.state, 0, ...)
+  if given == shape.count or given == query.fewest then return (shape.pack(query.state, 0, ...)) end
+  return (given == shape.values or given == query.fewest_values) and shape.pack_vectors(query.state, 0, ...)
 end
 
 local query_methods = {}
@@ -101,7 +102,8 @@ function armies.query(state, query, value_words, has_tests)
   local classic = {}
   for name, method in pairs(query_methods) do classic[name], query[name] = query[name], method end
   query._prepared = { state = state, classic = classic, made = made, shape = shape, value_words = value_words,
-    fewest = has_tests and shape.count or shape.count - 1 }
+    fewest = has_tests and shape.count or shape.count - 1,
+    fewest_values = not has_tests and shape.values and shape.values - 1 }
 end
 
 local function requester(state, classic, made, shape)

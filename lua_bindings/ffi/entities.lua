@@ -18,9 +18,7 @@ local function add_override(state, properties, previous, at)
   local property = state.properties[key]
   if not property then return false end
   if property.count == 3 then
-    if type(value) ~= "table" or #value ~= 3 or not property.pack(state, at + 1, value[1], value[2], value[3]) then
-      return false
-    end
+    if not property.pack_vectors(state, at + 1, value) then return false end
   elseif not property.pack(state, at + 1, value) then
     return false
   end

@@ -46,6 +46,20 @@ static double get(binding *scene, double number, flow_property property, flow_ty
     return number_of_word(type, value);
 }
 
+/* These two are for objects, whose handles need no check. */
+static double get_number(binding *scene, double entity, flow_property property) {
+    flow_value value;
+    if (!scene->scene || flow_get(scene->scene, (flow_entity)(int64_t)entity, property, &value))
+        return NAN;
+    return tame(value.number);
+}
+
+static int set_number(binding *scene, double entity, flow_property property, double number) {
+    if (!scene->scene) return DECLINED;
+    return (int)flow_set(scene->scene, (flow_entity)(int64_t)entity, property,
+                         &(flow_value){.number = number});
+}
+
 static int get_vector(binding *scene, double number, flow_property property, flow_value *words) {
     REQUIRE_ENTITY(entity, number);
     if (flow_get(scene->scene, entity, property, words) != FLOW_OK) return DECLINED;
@@ -125,18 +139,21 @@ static int broadcast(binding *scene, double behaviour, flow_event event, flow_va
     return begun(flow_broadcast(scene->scene, (flow_name)behaviour, event, words));
 }
 
-static int after(binding *scene, double seconds, double number, flow_event event, flow_value *words,
-                 int turn) {
-    REQUIRE_TURN();
-    REQUIRE_ENTITY(entity, number);
-    return (int)flow_after(scene->scene, seconds, entity, event, words);
+/* The ticket, or 0 to decline. */
+static double start_timer(binding *scene, double seconds, bool periodic, double number,
+                          flow_event event, flow_value *words, int turn) {
+    REQUIRE_ENTITY_OR(entity, number, 0);
+    flow_ticket ticket;
+    if (words[SHARED_WORDS].integer != turn ||
+        flow_ticket_start(scene->tickets, seconds, periodic, entity, event, words, &ticket))
+        return 0;
+    return (double)(int64_t)ticket;
 }
 
-static int every(binding *scene, double seconds, double number, flow_event event, flow_value *words,
-                 int turn) {
-    REQUIRE_TURN();
-    REQUIRE_ENTITY(entity, number);
-    return (int)flow_every(scene->scene, seconds, entity, event, words);
+static int cancel_timer(binding *scene, double number) {
+    REQUIRE_ENTITY(ticket, number);
+    if (ticket && ticket < FLOW_FIRST_TICKET) return DECLINED;
+    return (int)flow_ticket_cancel(scene->tickets, ticket);
 }
 
 static int cancel(binding *scene, double number, flow_event event) {
@@ -354,6 +371,8 @@ static int request(binding *scene, const transaction *made, flow_value *words, i
 #define WORDS TO(flow_value), int /* with the turn */
 #define ENTRY_POINTS(X) \
     X(get,            double,   (TO(binding), double, ID, ID)) \
+    X(get_number,     double,   (TO(binding), double, ID)) \
+    X(set_number,     int,      (TO(binding), double, ID, double)) \
     X(get_vector,     int,      (TO(binding), double, ID, TO(flow_value))) \
     X(set,            int,      (TO(binding), double, ID, WORDS)) \
     X(send,           int,      (TO(binding), double, ID, WORDS)) \
@@ -361,8 +380,8 @@ static int request(binding *scene, const transaction *made, flow_value *words, i
     X(resume,         int,      (TO(binding), double, double, double)) \
     X(post,           int,      (TO(binding), double, ID, WORDS)) \
     X(broadcast,      int,      (TO(binding), double, ID, WORDS)) \
-    X(after,          int,      (TO(binding), double, double, ID, WORDS)) \
-    X(every,          int,      (TO(binding), double, double, ID, WORDS)) \
+    X(start_timer,    double,   (TO(binding), double, bool, double, ID, WORDS)) \
+    X(cancel_timer,   int,      (TO(binding), double)) \
     X(cancel,         int,      (TO(binding), double, ID)) \
     X(update,         int,      (TO(binding), double)) \
     X(spawn,          double,   (TO(binding), ID, int, WORDS)) \
@@ -503,12 +522,14 @@ static int describe_prepared(lua_State *L) {
     return 2;
 }
 
-/* Takes a function's name and results, and raises what is wrong with them. */
+/* Takes a function's name and results, and raises what is wrong with them or returns their words.
+ */
 static int check_results(lua_State *L) {
     binding *scene = binding_of(L);
     flow_value outputs[FLOW_MAX_WORDS];
-    read_values(L, scene, 2, check_symbol(L, scene, 1, ROLE_FUNCTION)->output_shape, outputs);
-    return 0;
+    const shape *results = check_symbol(L, scene, 1, ROLE_FUNCTION)->output_shape;
+    read_values(L, scene, 2, results, outputs);
+    return flow_binding_push_values(L, scene, results, outputs);
 }
 
 static int raise_failure(lua_State *L) { flow_binding_raise_failure(L, binding_of(L)); }

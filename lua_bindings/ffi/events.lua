@@ -5,8 +5,9 @@ local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_ma
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, FAILED, STAGED = type, select, calls.FAILED, calls.STAGED
 local send_staged, recover, traceback = parts.native.send_staged, parts.native.recover, parts.native.traceback
-local c_send, c_start_send, c_post, c_after, c_update = C.send, C.start_send, C.post, C.after, C.update
+local c_send, c_start_send, c_post, c_start_timer, c_update = C.send, C.start_send, C.post, C.start_timer, C.update
 local c_cancel, c_route, c_call_in_c, c_busy = C.cancel, C.route, C.call_in_c, C.busy
+local c_cancel_timer = C.cancel_timer
 local xpcall, drive = xpcall, parts.ffi_callbacks.drive
 local tobit, SCENE = require("bit").tobit, parts.native.constants.ANCHOR_SCENE
 
@@ -34,6 +35,7 @@ function methods.send(self, entity, name, ...)
   local state = state_of(self)
   local event, ended, result = state.events[name], true, nil
   local turn = event and select("#", ...) == event.count and event.pack(state, 0, ...)
+    or event and select("#", ...) == event.values and event.pack_vectors(state, 0, ...)
   if turn and state.no_lua_callbacks[0] > 0 then
     result = c_send(state.binding, handle(entity), event.number, numbers, turn)
   elseif turn then
@@ -90,20 +92,25 @@ function methods.post(self, entity, name, ...)
   end
 end
 
-for method, start in pairs { after = c_after, every = C.every } do
+for method, periodic in pairs { after = false, every = true } do
   methods[method] = function(self, seconds, entity, name, ...)
     local state = state_of(self)
     local event = state.events[name]
     local turn = event and type(seconds) == "number" and select("#", ...) == event.count and event.pack(state, 0, ...)
-    if not (turn and start(state.binding, seconds, handle(entity), event.number, numbers, turn) == 0) then
-      return relay(state.classic[method], self, seconds, entity, name, ...)
-    end
+    local timer = turn and c_start_timer(state.binding, seconds, periodic, handle(entity), event.number, numbers, turn)
+    if timer and timer > 0 then return timer end
+    return relay(state.classic[method], self, seconds, entity, name, ...)
   end
 end
 
 function methods.cancel(self, entity, name, ...)
   local state = state_of(self)
-  local event = state.events[name]
+  -- A timer that calls a function must also be forgotten by lua/waiting.lua.
+  if name == nil and type(entity) == "number" then
+    local jobs = self._world and self._world.jobs
+    if not (jobs and jobs.of_timer[entity]) and c_cancel_timer(state.binding, entity) == 0 then return end
+  end
+  local event = name and state.events[name]
   if not event or c_cancel(state.binding, handle(entity), event.number) ~= 0 then
     return relay(state.classic.cancel, self, entity, name, ...)
   end
@@ -114,7 +121,10 @@ function methods.update(self, dt, ...)
   if type(dt) == "number" and c_busy(state.binding) == 0 then
     local ended, result = xpcall(start_update, traceback, state, dt)
     if not ended then return recover(self, state.binding, state.anchors, traceback, drive, state, result) end
-    if result == 0 then return end
+    if result == 0 then
+      if self._receivers then self:_after_update() end
+      return
+    end
     if result == FAILED then return relay(state.raise_failure) end
   end
   return relay(state.classic.update, self, dt, ...)
@@ -124,17 +134,26 @@ end
 -- taken from here while in use.
 local spare = {}
 
+local function has_objects(...)
+  local a, b, c, d = ...
+  return select("#", ...) > 4 or type(a) == "table" or type(b) == "table" or type(c) == "table" or type(d) == "table"
+end
+
 function methods.call(self, entity, name, ...)
   local state = state_of(self)
   local called = state.functions[name]
   local turn = called and select("#", ...) == called.inputs.count and called.inputs.pack(state, 0, ...)
-  local route = turn and c_route(state.binding, handle(entity), called.symbol) or 0
+  -- A bound function is given handles, never objects.
+  local route = turn and not (called.inputs.has_entities and has_objects(...))
+    and c_route(state.binding, handle(entity), called.symbol) or 0
   local outputs = route ~= 0 and called.outputs
   if not outputs or outputs.count > 3 then return relay(state.classic.call, self, entity, name, ...) end
   local a, b, c
   if route > 0 then
     a, b, c = state.anchors[route](entity, ...)
-    if not outputs.results(state, a, b, c) then return relay(state.check_results, name, a, b, c) end
+    if type(a) == "table" or type(b) == "table" or type(c) == "table" or not outputs.results(state, a, b, c) then
+      return relay(state.check_results, name, a, b, c)
+    end
   else
     local results = numbers
     if outputs.count > 0 then results, spare.results = spare.results or ffi.new("double[3]"), false end

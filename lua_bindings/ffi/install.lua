@@ -44,7 +44,8 @@ local function typed(look_up, role)
     local shape = shapes[text]
     -- The methods for properties and effects are written out for one word and for three.
     if role ~= constants.ROLE_EVENT and not (shape.unpack and (shape.count == 1 or shape.count == 3)) then return end
-    return { number = number, type = text:byte(), count = shape.count, pack = shape.pack, unpack = shape.unpack }
+    return { number = number, type = text:byte(), count = shape.count, pack = shape.pack, unpack = shape.unpack,
+      values = shape.values, pack_vectors = shape.pack_vectors }
   end)
 end
 

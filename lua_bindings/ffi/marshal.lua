@@ -13,7 +13,7 @@ local WORDS = {
   int = { wrong = 'type(@) ~= "number" or tobit(@) ~= @', store = "wholes[#] = @" },
   number = { wrong = 'type(@) ~= "number"', store = "numbers[#] = @" },
   entity = {
-    first = "if @ == nil then @ = 0 end",
+    first = 'if @ == nil then @ = 0 elseif type(@) == "table" then @ = handle_in(state, @) end',
     wrong = 'type(@) ~= "number" or not (@ >= 0 and @ < 2 ^ 53) or floor(@) ~= @',
     store = "wholes[#] = @",
     load = "if @ == 0 then @ = nil end",
@@ -22,7 +22,7 @@ local WORDS = {
 }
 
 local TEMPLATE = [[
-local type, floor, tobit, numbers, wholes, ints, TURN = ...
+local type, floor, tobit, numbers, wholes, ints, TURN, handle_in = ...
 return function(state, at$parameters)
 $checks
   local turn = ints[TURN]
@@ -71,6 +71,38 @@ local function lines(shape, part, format)
   return table.concat(made, "\n")
 end
 
+---The handle of an object of this scene, and false for any other table.
+local function handle_in(state, value)
+  return getmetatable(value) == "flow.object" and value[2][1] == state.binding and value[1]
+end
+
+---Adds `pack_vectors`, which takes each vec3 as one of `values` arguments, and has `results` take one so.
+---@param names string[] Of the words.
+local function with_vectors(made, shape, names)
+  local parameters, spreads, at = { "state", "at" }, {}, 1
+  while at <= #shape do
+    local count = types[shape:byte(at)].words
+    parameters[#parameters + 1] = names[at]
+    if count > 1 then
+      spreads[#spreads + 1] = ("local %s = numbers_of(%s)"):format(table.concat(names, ", ", at, at + 2), names[at])
+    end
+    at = at + count
+  end
+  made.has_entities = shape:find(string.char(types.entity.number), 1, true) ~= nil
+  if not spreads[1] then return made end
+  local source = ("local pack, numbers_of = ... return function(%s) %s return (pack(state, at, %s)) end"):format(
+    table.concat(parameters, ", "), table.concat(spreads, " "), table.concat(names, ", "))
+  local numbers_of, results = parts.vec3.numbers_of, made.results
+  made.values, made.pack_vectors = #parameters - 2, assert(load(source, "=flow.marshal"))(made.pack, numbers_of)
+  if #shape == 3 then
+    function made.results(state, x, y, z)
+      if type(x) == "table" then x, y, z = numbers_of(x) end
+      return results(state, x, y, z)
+    end
+  end
+  return made
+end
+
 local function compile(shape)
   local values, reads = {}, {}
   for i = 1, #shape do
@@ -85,8 +117,8 @@ local function compile(shape)
     results = lines(shape, "result", "  %s"),
   })
   local pack, unpack, results = assert(load(source, "=flow.marshal"))(type, math.floor, tobit, numbers, wholes,
-    ints, TURN)
-  return { count = #shape, pack = pack, unpack = unpack, results = results }
+    ints, TURN, handle_in)
+  return with_vectors({ count = #shape, pack = pack, unpack = unpack, results = results }, shape, values)
 end
 
 ---By shape, its `count` and three functions. The first and the last are false if a value is wrong.

@@ -11,9 +11,12 @@ local function fail(format, ...) error(format:format(...), 0) end
 
 local function shown(value)
   if type(value) == "string" then return ('"%s"'):format(value) end
+  if getmetatable(value) == "flow.object" then return "an object" end
+  if getmetatable(value) == parts.vec3.metatable then return "a vec3" end
   return (type(value) == "number" or type(value) == "boolean" or value == nil) and tostring(value)
     or "a " .. type(value)
 end
+declare.shown = shown
 
 ---@param map table
 ---@param place string
@@ -126,6 +129,8 @@ local function type_of(word, place) return choice(word, TYPES, place .. ": the t
 
 local function default_of(value, kind, place)
   if value == nil then return nil end
+  if getmetatable(value) == parts.vec3.metatable then value = { value:unpack() } end
+  if kind == "entity" and getmetatable(value) == "flow.object" then return value end
   local words = types[kind].words
   local wanted = words > 1 and "table" or HOLDERS[kind] or "number"
   if type(value) ~= wanted then fail("%s is of type %s, but its value is %s", place, kind, shown(value)) end
@@ -140,9 +145,17 @@ local function default_of(value, kind, place)
   return vector
 end
 
+function declare.is_long_form(value)
+  return type(value) == "table" and not getmetatable(value) and value[1] == nil
+end
+
 ---@param keys table<string, string> Those of the long form.
 local function field(value, place, keys)
-  if type(value) == "table" and value[1] == nil then
+  if getmetatable(value) == "flow.object" then return { type = types.entity.number, default = value } end
+  if declare.is_long_form(value) then
+    if next(value) == nil or value.type == "lua" then
+      fail("%s cannot hold a Lua value, as graphs could not read it: make it one of a behaviour's variables", place)
+    end
     record(value, keys, place)
     local number = type_of(value.type, place)
     return { type = number, default = default_of(value.default, value.type, place), foreign = value.own == false }
@@ -157,14 +170,32 @@ local function any_field(value, place)
   return field(value, place, { type = "string", default = "any", own = "boolean?" })
 end
 
-local function pins(list, place)
+---A table that is neither a vec3 nor the long form is a Lua value, and so is a function.
+local function variable(value, place)
+  local kind, is_long = type(value), declare.is_long_form(value)
+  if is_long and value.type == "lua" then
+    return { lua = true, default = record(value, { type = "string", default = "any" }, place).default }
+  end
+  local is_typed = is_long and (value.type ~= nil or value.default ~= nil) or parts.vec3.numbers_of(value)
+    or getmetatable(value) == "flow.object"
+  if kind == "function" or kind == "table" and not is_typed then return { lua = true, default = value } end
+  return own_field(value, place)
+end
+
+---@param takes_lua boolean? Whether one may be of type "lua", which the scene carries as a number.
+local function pins(list, place, takes_lua)
   return each_item(expect(list, "table?", place), place, function(pin, at)
     record(pin, { name = "string", type = "string" }, at)
+    if takes_lua and pin.type == "lua" then return { name = pin.name, type = types.number.number, lua = true } end
     return { name = pin.name, type = type_of(pin.type, at) }
   end)
 end
 
-local function event(values, place) return { values = pins(values, place) } end
+local function event(values, place)
+  local made = { values = pins(values, place, true) }
+  for _, pin in ipairs(made.values) do made.lua = made.lua or pin.lua end
+  return made
+end
 
 local function host_function(value, place)
   record(value, { inputs = "table?", outputs = "table?", query = "boolean?" }, place)
@@ -220,24 +251,42 @@ local BEHAVIOUR = {
   tick = "any", effect_tick = "any", update_tick = "any",
 }
 
+local SCRIPT = { use = "any" }
+for key, kind in pairs(BEHAVIOUR) do SCRIPT[key] = kind end
+
 local Behaviour = { __name = "flow.behaviour" }
 function Behaviour:__tostring() return "flow.behaviour: " .. self.name end
 
+---@return table? lists Of a Lua behaviour, and nil for any other value.
+function declare.lists_of(value) return getmetatable(value) == Behaviour and value._lists or nil end
+
+---@param place string? Given for a script.
 ---@return flow.Behaviour
-function declare.behaviour(def)
+function declare.behaviour(def, place)
   local named = type(def) == "table" and type(def.name) == "string"
-  local place = named and ('behaviour "%s"'):format(def.name) or "a behaviour"
-  record(def, BEHAVIOUR, place)
+  record(def, place and SCRIPT or BEHAVIOUR, place or named and ('behaviour "%s"'):format(def.name) or "a behaviour")
+  place = place or ('behaviour "%s"'):format(def.name)
   local lists = {
     name = def.name,
     properties = each_entry(def.properties, place .. ": property", any_field),
-    variables = each_entry(def.variables, place .. ": variable", own_field),
+    variables = {},
+    lua_variables = {},
+    has_lua_events = false,
     events = each_entry(def.events, place .. ": event", event),
     functions = each_entry(def.functions, place .. ": function", host_function),
     effects = each_entry(def.effects, place .. ": effect", effect),
     handlers = handlers(def, place),
     ticks = {},
   }
+  for _, item in ipairs(each_entry(def.variables, place .. ": variable", variable)) do
+    table.insert(item.lua and lists.lua_variables or lists.variables, item)
+    for _, handler in ipairs(item.lua and lists.handlers or {}) do
+      if handler.change == def.name .. "." .. item.name then
+        fail('%s: the variable "%s" holds a Lua value, whose changes cannot be heard', place, item.name)
+      end
+    end
+  end
+  for _, item in ipairs(lists.events) do lists.has_lua_events = lists.has_lua_events or item.lua == true end
   for phase, key in ipairs { "tick", "effect_tick", "update_tick" } do
     lists.ticks[phase] = tick(def[key], ('%s: "%s"'):format(place, key))
   end
@@ -253,7 +302,7 @@ local function attachment(item, place)
   if getmetatable(item) == Behaviour then
     item = item._lists
   elseif not parts.native.is_attachable(item) then
-    fail("%s must be a graph or a flow.behaviour, but is %s", place, shown(item))
+    fail("%s must be a graph, a flow.script or a flow.behaviour, but is %s", place, shown(item))
   end
   return { behaviour = item, start_off = start_off }
 end
@@ -271,7 +320,9 @@ end
 
 function declare.event(name, values)
   local place = ('event "%s"'):format(expect(name, "string", "an event's name"))
-  return { name = name, values = pins(values, place) }
+  local made = event(values, place)
+  made.name = name
+  return made
 end
 
 local COMPARISONS = { "==", "~=", "<", "<=", ">", ">=" }

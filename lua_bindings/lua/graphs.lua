@@ -47,6 +47,7 @@ end
 ---@param path (string|integer)[] The keys that lead to `value`.
 ---@return string
 local function encode(value, path)
+  if getmetatable(value) == parts.vec3.metatable then value = { value:unpack() } end
   local kind = type(value)
   if kind == "string" then return quoted(value) end
   if kind == "boolean" then return tostring(value) end
@@ -117,11 +118,29 @@ local function build(text, options)
   return graph
 end
 
+---As `build` for a file, which may hold a Lua behaviour. That keeps what was read, for a watcher.
+local function build_file(options)
+  if not options.path:find("%.lua$") then return build(nil, options) end
+  local seen, recording = {}, { path = options.path }
+  function recording.read(path)
+    seen[path] = (options.read or parts.files.read_from_disk)(path) or false
+    return seen[path]
+  end
+  local behaviour, message = parts.files.run(recording)
+  if not behaviour then return nil, message, { { file = options.path, line = 0, text = message, warning = false } } end
+  behaviour._origin = { options = options, seen = seen }
+  return behaviour
+end
+
+local function origin_of(behaviour)
+  return declare.lists_of(behaviour) and (behaviour._origin or {}) or native.origin(behaviour)
+end
+
 function graphs.load(path, options)
   options = declare.graph_options(options)
   if options.path then error('"path" is an option of flow.compile, not of flow.load', 0) end
   options.path = declare.expect(path, "string", "a graph's path")
-  return build(nil, options)
+  return build_file(options)
 end
 
 function graphs.compile(source, options)
@@ -134,14 +153,6 @@ function graphs.compile(source, options)
 end
 
 -- The watcher -------------------------------------------------------------------------------------
-
-local function read_from_disk(path)
-  local file = io.open(path, "rb")
-  if not file then return nil end
-  local bytes = file:read("*a")
-  file:close()
-  return bytes
-end
 
 local Watcher = { __name = "flow.watcher" }
 Watcher.__index = Watcher
@@ -165,7 +176,7 @@ local function has_changed(watcher)
 end
 
 -- Every file that a compile asks for is watched, also one that is missing or is part of a faulty
--- edit. The first poll always compiles, which catches an edit made since the graph was loaded.
+-- edit. A graph's first poll always compiles, which catches an edit made since the graph was loaded.
 function Watcher:poll(...)
   declare.no_more("poll", 0, ...)
   if self._scene:busy() then error("a watcher cannot be polled from one of the scene's callbacks", 2) end
@@ -176,11 +187,11 @@ function Watcher:poll(...)
     if seen[path] == nil then seen[path] = self._read(path) or false end
     return seen[path]
   end
-  local graph, message = build(nil, options)
+  local graph, message = build_file(options)
   self._seen, self._fault = seen, message
   if not graph then return nil, message end
-  native.origin(graph).options = self._options
-  if graph:blob() == self._graph:blob() then return false end
+  origin_of(graph).options = self._options
+  if not declare.lists_of(graph) and graph:blob() == self._graph:blob() then return false end
   local dropped, refusal = self._scene:reload(self._graph, graph)
   self._fault = refusal
   if not dropped then return nil, refusal end
@@ -189,10 +200,12 @@ function Watcher:poll(...)
 end
 
 function graphs.watch(scene, graph)
-  local options = native.origin(graph).options
-  if not options then error("only a graph from flow.load can be watched", 0) end
-  local read = options.read or read_from_disk
-  return setmetatable({ _scene = scene, _graph = graph, _options = options, _read = read }, Watcher)
+  local origin = origin_of(graph)
+  local options = origin.options
+  if not options then error("only a graph from flow.load can be watched, or a Lua behaviour from there", 0) end
+  local read = options.read or parts.files.read_from_disk
+  return setmetatable({ _scene = scene, _graph = graph, _options = options, _read = read, _seen = origin.seen },
+    Watcher)
 end
 
 return graphs

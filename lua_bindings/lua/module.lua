@@ -49,9 +49,13 @@ end
 
 local methods = {}
 
-function methods.prefab(scene, name, def) private_of(scene).define_prefab(declare.prefab(name, def)) end
+for name, method in pairs { prefab = "define", event = "define_event", reload = "reload" } do
+  methods[name] = function(scene, ...) return parts.prefabs[method](private_of(scene) and scene, ...) end
+end
 
-function methods.event(scene, name, values) private_of(scene).define_event(declare.event(name, values)) end
+for _, name in ipairs { "trace", "profile", "read_profile" } do
+  methods[name] = function(scene, ...) return parts.tracing[name](private_of(scene) and scene, ...) end
+end
 
 function methods.uses_ffi(scene) return private_of(scene) and scene._state ~= nil end
 
@@ -73,21 +77,12 @@ function methods.watch(scene, graph)
   return graphs.watch(scene, graph)
 end
 
-function methods.read_profile(scene)
-  local flat, counts = private_of(scene).list_profile(), {}
-  for i = 1, #flat, 3 do
-    counts[#counts + 1] = { behaviour = flat[i], node = flat[i + 1], count = tonumber(flat[i + 2]) }
-  end
-  table.sort(counts, function(a, b)
-    if a.count ~= b.count then return a.count > b.count end
-    if a.behaviour ~= b.behaviour then return a.behaviour < b.behaviour end
-    return a.node < b.node
-  end)
-  return counts
-end
-
-local ARGUMENTS = { prefab = 2, event = 2, uses_ffi = 0, query = 1, transaction = 1, watch = 1, read_profile = 0 }
+local ARGUMENTS = { prefab = 2, event = 2, uses_ffi = 0, query = 1, transaction = 1, watch = 1, reload = 2, trace = 1,
+  profile = 1, read_profile = 0 }
 for name, method in pairs(methods) do methods[name] = public(name, ARGUMENTS[name], method, true) end
+
+-- These run a game's own code or are hot, and so raise at the caller's line by themselves.
+for name, method in pairs(parts.scene_methods) do methods[name] = method end
 
 local function close(scene) scene:close() end
 
@@ -97,7 +92,7 @@ function Scene.__tostring(scene) return ("flow.scene: %p"):format(scene) end
 local function new_scene(options)
   options = declare.scene_options(options)
   local scene, private = native.new_scene(options)
-  scene._private = private
+  scene._private, scene._behaviours, scene._lists, scene._successors = private, {}, {}, {}
   local tick_loop = options.ffi and ffi_is_ready() and direct.install(scene, private)
   local open_rows, column_metatable = parts.rows(private, scene._state)
   private.connect(open_rows, column_metatable, tick_loop)
@@ -114,6 +109,8 @@ return {
   native_flags = native.native_flags,
   load = public("flow.load", 2, graphs.load),
   compile = public("flow.compile", 2, graphs.compile),
-  behaviour = public("flow.behaviour", 1, declare.behaviour),
+  behaviour = public("flow.behaviour", 1, function(def) return declare.behaviour(def) end),
+  script = public("flow.script", 1, function(def) return parts.scripts.new(def) end),
+  vec3 = parts.vec3.construct,
   scene = public("flow.scene", 1, new_scene),
 }

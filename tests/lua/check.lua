@@ -62,6 +62,31 @@ function check.graph(definition, executor)
   return (assert(flow.compile(definition, { executor = executor })))
 end
 
+-- Runs `body`, and returns how its traces ended: a count for each kind of link, and for "abort".
+function check.traces_of(body)
+  local ends, util = {}, require "jit.util"
+  local function note(what, trace)
+    local kind = what == "stop" and util.traceinfo(trace).linktype or what == "abort" and what
+    if kind then ends[kind] = (ends[kind] or 0) + 1 end
+  end
+  -- The first run looks up the names.
+  jit.off()
+  body()
+  jit.on()
+  jit.flush()
+  jit.attach(note, "trace")
+  body()
+  jit.attach(note)
+  return ends
+end
+
+if jit then jit.off(check.traces_of, true) end
+
+function check.whole(ends)
+  check.equal({ abort = ends.abort, stitch = ends.stitch, interpreter = ends.interpreter }, {})
+  assert(ends.loop, "no loop was compiled")
+end
+
 local files = {}
 
 -- Writes a file that is removed after the test.

@@ -9,7 +9,7 @@ test("a mistake in a behaviour is named", function()
     { 'property "hp": the type must be one of "bool", "int"', { properties = { hp = { type = "float" } } } },
     { 'property "hp" is of type int, but its value is 1.5', { properties = { hp = { type = "int", default = 1.5 } } } },
     { 'property "hp": unknown key "value"', { properties = { hp = { type = "int", value = 1 } } } },
-    { "a vec3 is { x, y, z }, but this has 2 numbers", { variables = { at = { 1, 2 } } } },
+    { "a vec3 is { x, y, z }, but this has 2 numbers", { properties = { at = { 1, 2 } } } },
     { "a key must be a name, but one is 1", { properties = { "health" } } },
     { 'property "hp" cannot be a function', { properties = { hp = print } } },
     { 'event "hit" must be a list, but has the key "damage"', { events = { hit = { damage = "number" } } } },
@@ -26,10 +26,10 @@ end)
 test("a mistake in a prefab or a scene is named", function()
   local scene, good = flow.scene(), flow.behaviour { name = "good" }
   raises('unknown key "behaviors"', scene.prefab, scene, "p", { behaviors = {} })
-  raises("behaviours[1] must be a graph or a flow.behaviour, but is nil", scene.prefab, scene, "p",
+  raises("behaviours[1] must be a graph, a flow.script or a flow.behaviour, but is nil", scene.prefab, scene, "p",
     { behaviours = { nil, good } })
-  raises("must be a graph or a flow.behaviour", scene.prefab, scene, "p", { behaviours = { { name = "raw" } } })
-  raises("must be a graph or a flow.behaviour", scene.prefab, scene, "p", { behaviours = { io.stdout } })
+  raises("must be a graph, a flow.script", scene.prefab, scene, "p", { behaviours = { { name = "raw" } } })
+  raises("must be a graph, a flow.script", scene.prefab, scene, "p", { behaviours = { io.stdout } })
   raises("missing", scene.prefab, scene, "p", { extends = "missing" })
   raises("hit", scene.prefab, scene, "p", { behaviours = { flow.behaviour { name = "b", on = { hit = print } } } })
   raises('"seed" must be a whole number from 0 to 4294967295', flow.scene, { seed = 1.5 })
@@ -68,8 +68,8 @@ test("too many arguments are refused at the caller's line, and trailing nils are
     local scene = flow.scene { ffi = ffi }
     scene:prefab("thing", { properties = { health = 1 } }, nil)
     for most, names in pairs {
-      [0] = "checksum close describe explain read_profile save uses_ffi",
-      "off on_log profile property query random restore trace transaction watch",
+      [0] = "checksum close describe explain read_profile uses_ffi",
+      "off on_log profile property query random restore save trace transaction watch",
       "bind bind_node each each_rows entities event list log on on_change prefab reload",
     } do
       for name in names:gmatch("%S+") do refused(name, most, scene[name], scene) end

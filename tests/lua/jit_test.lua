@@ -1,33 +1,7 @@
 local test = ...
 local flow, check = require "flow", require "check"
 if not check.compiles then return end
-local util = require "jit.util"
-local equal, pins = check.equal, check.pins
-
--- Runs `body`, and returns how its traces ended: a count for each kind of link, and for "abort".
-local function traces_of(body)
-  local ends = {}
-  local function note(what, trace)
-    local kind = what == "stop" and util.traceinfo(trace).linktype or what == "abort" and what
-    if kind then ends[kind] = (ends[kind] or 0) + 1 end
-  end
-  -- The first run looks up the names.
-  jit.off()
-  body()
-  jit.on()
-  jit.flush()
-  jit.attach(note, "trace")
-  body()
-  jit.attach(note)
-  return ends
-end
-
-jit.off(traces_of, true)
-
-local function whole(ends)
-  equal({ abort = ends.abort, stitch = ends.stitch, interpreter = ends.interpreter }, {})
-  assert(ends.loop, "no loop was compiled")
-end
+local equal, pins, traces_of, whole = check.equal, check.pins, check.traces_of, check.whole
 
 local function arena(options, tick)
   local scene = flow.scene(options)

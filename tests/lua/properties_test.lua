@@ -62,7 +62,7 @@ test("a wrong value names the property, the type and the value, and changes noth
     { "needs an int (a whole number of 32 bits), but got 2147483648", "count", 2147483648 },
     { 'needs a number, but got the string "3"', "health", "3" },
     { "needs a vec3 (three numbers), but got nil", "position", 1, 2 },
-    { "needs a vec3 (three numbers), but got a table", "position", { 1, 2, 3 } },
+    { "needs a vec3 (three numbers), but got a table", "position", { 1, 2 } },
     { "needs an entity, but got -1", "target", -1 },
     { "needs an entity, but got 1.5", "target", 1.5 },
     { "needs a name (a string), but got 3", "mood", 3 },

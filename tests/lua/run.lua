@@ -5,7 +5,7 @@ local check = require "check"
 local TOPICS = {
   "properties", "entities", "death", "events", "ticks", "columns", "functions", "declarations", "graphs", "armies",
   "live",
-  "edits", "names", "pitfalls", "crossing", "hosting", "garbage", "jit",
+  "edits", "names", "pitfalls", "crossing", "hosting", "garbage", "jit", "objects", "waiting", "scripts_live",
 }
 
 local wanted, passed, failed = arg[1] or "", 0, 0

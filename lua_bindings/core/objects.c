@@ -1,0 +1,63 @@
+#include "core/objects.h"
+
+/* The pointer in item 1 of the table on top, if that is a class or an object's metatable. */
+static const binding *owner_on_top(lua_State *L) {
+    lua_rawgeti(L, -1, 1);
+    const binding *owner = lua_type(L, -1) == LUA_TUSERDATA && lua_rawlen(L, -1) == sizeof *owner
+                               ? lua_touserdata(L, -1)
+                               : NULL;
+    lua_pop(L, 1);
+    return owner;
+}
+
+const binding *flow_binding_object_at(lua_State *L, int index, flow_entity *entity) {
+    const binding *owner = NULL;
+    int type = lua_type(L, index), top = lua_gettop(L);
+    if ((type != LUA_TUSERDATA && type != LUA_TTABLE) || !lua_checkstack(L, 3)) return NULL;
+    index = lua_absindex(L, index);
+    if (type == LUA_TTABLE) {
+        lua_rawgeti(L, index, 1);
+        lua_rawgeti(L, index, 2);
+        int64_t whole = 0;
+        if (lua_istable(L, -1) && to_whole(L, -2, &whole)) owner = owner_on_top(L);
+        *entity = (flow_entity)whole;
+    } else if (lua_getmetatable(L, index) && (owner = owner_on_top(L))) {
+        *entity = ((const object *)lua_touserdata(L, index))->entity;
+    }
+    lua_settop(L, top);
+    return owner;
+}
+
+bool flow_binding_vector_at(lua_State *L, int index, flow_value *words) {
+    static const char *const keys[] = {"_x", "_y", "_z"};
+    if (!lua_istable(L, index)) return false;
+    index = lua_absindex(L, index);
+    luaL_checkstack(L, 1, NULL);
+    bool is_list = lua_rawlen(L, index) == 3, suits = true;
+    for (int i = 0; suits && i < 3; i++) {
+        if (is_list)
+            lua_pushinteger(L, i + 1);
+        else
+            lua_pushstring(L, keys[i]);
+        lua_rawget(L, index);
+        suits = lua_type(L, -1) == LUA_TNUMBER;
+        words[i].number = lua_tonumber(L, -1);
+        lua_pop(L, 1);
+    }
+    return suits;
+}
+
+void flow_binding_spread_vectors(lua_State *L, int first, const shape *values) {
+    for (int i = 0; i < values->words && first + i <= lua_gettop(L);
+         i += (int)flow_type_words(values->items[i].type)) {
+        flow_value words[3];
+        if (values->items[i].type != FLOW_VEC3 || !flow_binding_vector_at(L, first + i, words))
+            continue;
+        luaL_checkstack(L, 3 + LUA_MINSTACK, NULL);
+        lua_remove(L, first + i);
+        for (int k = 0; k < 3; k++) {
+            lua_pushnumber(L, words[k].number);
+            lua_insert(L, first + i + k);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+/* Objects and vectors, where C is handed one in place of a handle or of three numbers. These are
+ * cold paths, which are tried once a value has turned out to be no number. See lua/objects.lua. */
+#ifndef FLOW_LUA_CORE_OBJECTS_H
+#define FLOW_LUA_CORE_OBJECTS_H
+
+#include "core/binding.h"
+
+/* An object of a scene that does not use the FFI. Items 1 and 2 of its metatable are the scene's
+ * binding and its class. */
+typedef struct object {
+    flow_entity entity;
+    const struct layout *layout; /* see api/objects.c */
+} object;
+
+/* The binding of the object at `index`, or NULL if it is none. This neither allocates nor raises.
+ */
+const binding *flow_binding_object_at(lua_State *L, int index, flow_entity *entity);
+
+/* Whether the value at `index` is a flow.vec3 or { x, y, z }. */
+bool flow_binding_vector_at(lua_State *L, int index, flow_value *words);
+
+/* Puts three numbers in place of each vector among the values from `first` on. */
+BINDING_COLD void flow_binding_spread_vectors(lua_State *L, int first, const shape *values);
+
+#endif

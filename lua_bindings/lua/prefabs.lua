@@ -1,0 +1,152 @@
+-- Defining prefabs and events, and reloading behaviours. A scene's `_behaviours` lists the Lua
+-- behaviours of each prefab, whose variables its objects have.
+local parts = ...
+local declare = parts.declare
+local prefabs = {}
+
+if parts.native.jit then parts.native.jit.off(true, true) end
+
+---A behaviour's lists as this scene takes them, which differ if it meets events with Lua values.
+local function lists_for(scene, lists, events, added)
+  if scene._lists[lists] then return scene._lists[lists] end
+  local handlers = parts.lua_events.handlers(scene, lists.handlers, added)
+  if not (handlers or lists.has_lua_events) then return lists end
+  return setmetatable({ events = events, handlers = handlers }, { __index = lists })
+end
+
+---Refuses a graph that declares an event which carries Lua values.
+local function check_graph(scene, graph, added, place)
+  if not (next(added) or scene._world and scene._world.lua_events) then return end
+  local alone, events = parts.module.scene { ffi = false }, {}
+  -- A C behaviour may need the prefab's others, and is then left to the scene.
+  pcall(alone.prefab, alone, "alone", { behaviours = { graph } })
+  for name, values in pairs(alone:describe().events) do events[#events + 1] = declare.event(name, values) end
+  alone:close()
+  parts.lua_events.translate(scene, events, added, place)
+end
+
+---Puts in each attachment what the scene is to take. Returns the function to call once it has.
+---@param attachments { behaviour: any }[]
+local function prepare(scene, attachments, place)
+  local added, events, taken = {}, {}, {}
+  for _, first in ipairs { true, false } do
+    for i, item in ipairs(attachments) do
+      local behaviour = item.behaviour
+      if type(behaviour) == "table" and behaviour.has_lua_events == first then
+        events[i] = parts.lua_events.translate(scene, behaviour.events, added, place)
+      elseif type(behaviour) ~= "table" and not first then
+        check_graph(scene, behaviour, added, place)
+      end
+    end
+  end
+  for i, item in ipairs(attachments) do
+    if events[i] then
+      local lists = item.behaviour
+      item.behaviour = lists_for(scene, lists, events[i], added)
+      taken[lists] = item.behaviour
+    end
+  end
+  return function()
+    parts.lua_events.admit(scene, added)
+    for lists, own in pairs(taken) do
+      scene._lists[lists] = own
+      if lists.takes_objects then parts.objects.world_of(scene) end
+      if lists.lua_variables[1] then parts.lua_values.declare(scene, lists) end
+    end
+    if scene._observing then parts.tracing.apply(scene) end
+  end
+end
+
+---Forgets what is known of properties, since one that changes its type gets a new number.
+local function refresh(scene)
+  for name in pairs(scene._state and scene._state.properties or {}) do scene._state.properties[name] = nil end
+  parts.objects.refresh(scene)
+end
+
+---Calls `define`, which returns a message if it fails. A property that is a number only by the guess
+---from plain whole values becomes an int when it is declared so.
+---@param define fun(): string?
+---@return string? message
+local function narrowing(scene, define)
+  while true do
+    local message = define()
+    local name = message and message:match('property "([^"]*)" is an int here, but a number')
+    if not name then return message end
+    local obstacle = scene._private.narrow(name)
+    if obstacle then return ("%s (%s)"):format(message, obstacle) end
+    refresh(scene)
+  end
+end
+
+function prefabs.define(scene, name, def)
+  local checked, written = declare.prefab(name, def), {}
+  for i, item in ipairs(checked.behaviours) do
+    while scene._successors[item.behaviour] do item.behaviour = scene._successors[item.behaviour] end
+    written[i] = item.behaviour
+  end
+  local admit = prepare(scene, checked.behaviours, ('prefab "%s"'):format(name))
+  local message = narrowing(scene, function() return select(2, pcall(scene._private.define_prefab, checked)) end)
+  if message then error(message, 0) end
+  local own, replaced = {}, {}
+  for _, behaviour in ipairs(written) do
+    if type(behaviour) == "table" then own[#own + 1] = behaviour end
+    local text = type(behaviour) == "table" and behaviour.name or parts.native.name_of(behaviour)
+    replaced[text] = true
+  end
+  for _, lists in ipairs(scene._behaviours[checked.extends] or {}) do
+    if not replaced[lists.name] then own[#own + 1] = lists end
+  end
+  scene._behaviours[name] = own
+  admit()
+end
+
+function prefabs.define_event(scene, name, values)
+  local added, event = {}, declare.event(name, values)
+  scene._private.define_event(parts.lua_events.translate(scene, { event }, added, "scene:event")[1])
+  parts.lua_events.admit(scene, added)
+end
+
+---Has the prefabs list the new behaviour, and carries its Lua values over.
+local function follow(scene, old, new, dropped)
+  local values = scene._world and parts.lua_values.list(scene._world)
+  scene._successors[old] = new
+  scene._successors[new] = nil
+  for _, all in pairs(scene._behaviours) do
+    for i, lists in ipairs(all) do all[i] = lists == old and new or lists end
+  end
+  for _, item in ipairs(values or {}) do
+    local class = parts.objects.parts_of(scene._world.objects[item.entity])
+    for key, name in pairs(class.own[old.name] or {}) do
+      if item.name == name then item.name = new.name .. "." .. key end
+    end
+  end
+  refresh(scene)
+  if values then parts.lua_values.replace(scene._world, values, dropped) end
+  if values and old.name ~= new.name then parts.waiting.rename(scene, old.name, new.name) end
+end
+
+---@return string[]? dropped
+---@return string? message
+function prefabs.reload(scene, old, new)
+  local old_lists, new_lists = declare.lists_of(old), declare.lists_of(new)
+  if (old_lists == nil) ~= (new_lists == nil) then
+    error("reload takes two graphs or two Lua behaviours", 0)
+  end
+  if not old_lists then parts.native.origin(old) end -- raises unless it is a graph
+  local attachment, dropped = { behaviour = new_lists or new }, nil
+  if not new_lists then parts.native.origin(new) end -- raises unless it is a graph
+  local prepared, admit = pcall(prepare, scene, { attachment }, "reload")
+  if not prepared then return nil, admit --[[@as string]] end
+  local message = narrowing(scene, function()
+    local refusal
+    dropped, refusal = scene._private.reload(scene, old_lists and (scene._lists[old_lists] or old_lists) or old,
+      attachment.behaviour)
+    return refusal
+  end)
+  if not dropped then return nil, message end
+  if old_lists then follow(scene, old_lists, new_lists, dropped) else refresh(scene) end
+  admit()
+  return dropped
+end
+
+return prefabs

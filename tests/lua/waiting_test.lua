@@ -1,0 +1,159 @@
+local test = ...
+local flow, check = require "flow", require "check"
+local equal, raises, pins = check.equal, check.raises, check.pins
+
+-- A scene, an object, a log, and a function that adds to the log.
+local function stage(def)
+  def = def or {}
+  def.name, def.events = "s", { hit = pins("amount:number"), ring = pins("what:name") }
+  local scene, e = check.scene_with(flow.script(def))
+  local log = {}
+  local function note(text) log[#log + 1] = text end
+  scene:on("ring", function(_, what) note(what) end)
+  return scene, scene:object(e), log, note
+end
+
+test("waits, functions and events come by due time, and then in the order of starting", function()
+  local scene, it, log, note = stage()
+  it:after(1, "ring", "a")
+  it:start(function(self, word)
+    note("begun")
+    self:wait(1)
+    note(word)
+    self:wait(0)
+    note("next update")
+  end, "b")
+  it:after(1, function(self, word) note(self == it and word) end, "c")
+  scene:after(0.5, it, "ring", "first")
+  scene:update(1)
+  equal(log, { "begun", "first", "a", "b", "c" })
+  scene:update(0)
+  equal(log[6], "next update")
+end)
+
+test("wait_for gives the event's values, after the entity's handlers, and never the delivery under way", function()
+  local scene, it, log, note
+  scene, it, log, note = stage { on = { hit = function(self, amount)
+    note("handler " .. math.floor(amount))
+    self:start(function() note(("%d then %d"):format(amount, self:wait_for("hit"))) end)
+  end } }
+  local other = it:spawn("thing")
+  it:send("hit", 1)
+  it:send("hit", 2)
+  other:send("hit", 7)
+  it:send("hit", 3)
+  scene:update(1)
+  equal(log, { "handler 1", "handler 2", "1 then 2", "handler 7", "handler 3", "2 then 3" })
+end)
+
+test("a task ends with its entity, or when it is cancelled", function()
+  local scene, it, log, note = stage()
+  local other = it:spawn("thing")
+  it:start(function() it:wait(1) note("timer of the dead") end)
+  it:start(function() other:wait_for("hit") note("wait of the dead") end)
+  other:start(function() it:wait_for("destroyed") note("mourned") end)
+  scene:cancel(other:start(function() other:wait(1) note("cancelled") end))
+  other:cancel(other:start(function() other:wait_for("hit") note("cancelled") end))
+  it:destroy()
+  other:send("hit", 1)
+  scene:update(2)
+  equal(log, { "mourned" })
+end)
+
+test("a task of a script that is switched off hears nothing", function()
+  local scene, it, log, note
+  scene, it, log, note = stage { on = { ring = function(self)
+    self:start(function() note(self:wait_for("hit")) end)
+  end } }
+  it:send("ring", "go")
+  it:enable("s", false)
+  it:send("hit", 1)
+  scene:enable(it, "s")
+  it:send("hit", 2)
+  equal(log, { "go", 2 })
+end)
+
+test("a task's error has its traceback, and spares the other tasks", function()
+  local scene, it, log, note = stage()
+  it:start(function() it:wait_for("hit") error("broken") end)
+  it:start(function() note(it:wait_for("hit")) end)
+  check.holds(raises("broken", it.send, it, "hit", 5), "waiting_test.lua")
+  equal(log, { 5 })
+  raises("self:start(function() self:wait(...) end)", it.wait, it, 1)
+  raises('unknown event "hti"', it.start, it, function() it:wait_for("hti") end)
+  raises("only through wait and wait_for", it.start, it, function() coroutine.yield() end)
+  raises("scene:after(seconds, entity, function)", scene.after, scene, 1, print)
+  raises("cancel needs a timer", scene.cancel, scene, "hit")
+  raises("or an entity and an event", scene.cancel, scene, it:handle())
+end)
+
+test("cancel ends one timer, even among twins, and only once", function()
+  local scene, it, log, note = stage()
+  local first, twin = it:after(1, "ring", "twin"), it:after(1, "ring", "twin")
+  local far, beat = it:after(100, "ring", "far"), it:every(1, "ring", "beat")
+  it:every(1, "ring", "beat")
+  local calls = 0
+  local repeated
+  repeated = it:every(0.25, function()
+    calls = calls + 1
+    if calls == 3 then it:cancel(repeated) end
+  end)
+  assert(first ~= twin)
+  for _, timer in ipairs { first, first, far, it:after(1, function() note("function") end) } do scene:cancel(timer) end
+  scene:update(1)
+  scene:cancel(beat)
+  scene:cancel(twin)
+  scene:cancel(nil)
+  scene:update(1)
+  it:cancel("ring")
+  scene:update(200)
+  equal({ log, calls }, { { "twin", "beat", "beat", "beat" }, 3 })
+end)
+
+test("a handler can cancel a timer that is due with its own", function()
+  local timers = {}
+  local scene, it, log = stage { on = { ring = function(self, what) self:cancel(timers[what]) end } }
+  for _, what in ipairs { "a", "b", "c", "d", "e", "f" } do timers[#timers + 1] = it:after(1, "ring", what) end
+  timers.a, timers.b, timers.d = timers[3], timers[2], timers[5]
+  scene:update(1)
+  equal(log, { "a", "b", "d", "f" })
+end)
+
+test("random starts, cancels, saves and reloads fire what a plain list does", function()
+  local function script() return flow.script { name = "s", events = { due = pins("n:int") } } end
+  local current, seed = script(), 7
+  local function draw(n)
+    seed = seed * 16807 % 2147483647
+    return seed % n + 1
+  end
+  local scene, e = check.scene_with(current)
+  local entities, timers, got, wanted, now = { e, scene:spawn("thing"), scene:spawn("thing") }, {}, 0, 0, 0
+  scene:on("due", function(_, n) got = got + n end)
+  for step = 1, 300 do
+    for _ = 1, step % 100 < 20 and 400 or 3 do
+      local timer = { delay = draw(4) * draw(4) * draw(4), n = draw(50), entity = entities[draw(3)],
+        every = draw(40) == 1 }
+      timer.due, timer.id = now + timer.delay, scene[timer.every and "every" or "after"](scene, timer.delay,
+        timer.entity, "due", timer.n)
+      timers[#timers + 1] = timer
+      timer = timers[math.max(1, #timers - draw(3000))]
+      if draw(2) == 1 then timer.due = scene:cancel(timer.id) end
+    end
+    if step % 37 == 0 then
+      scene:cancel(e, "due")
+      for _, timer in ipairs(timers) do timer.due = timer.entity ~= e and timer.due or nil end
+    end
+    if step % 53 == 0 then equal(scene:restore(scene:save()), {}) end
+    if step % 71 == 0 then
+      local edited = script()
+      equal(scene:reload(current, edited), {})
+      current = edited
+    end
+    now = now + 1
+    scene:update(1)
+    for _, timer in ipairs(timers) do
+      if timer.due == now then wanted, timer.due = wanted + timer.n, timer.every and now + timer.delay or nil end
+    end
+    equal(got, wanted)
+  end
+end)
