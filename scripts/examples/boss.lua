@@ -4,41 +4,36 @@ local flow = require "flow"
 local MINIONS = 3
 
 -- Begins a phase, in which the boss attacks every `period` seconds, or not at all.
-local function enter(scene, self, phase, period)
-  scene:set(self, "phase", phase)
-  scene:cancel(self, "strike")
-  if period then scene:every(period, self, "strike") end
+local function enter(self, phase, period)
+  self.phase = phase
+  self:cancel("strike")
+  if period then self:every(period, "strike") end
 end
 
-local function provoked(scene, self)
-  if scene:get(self, "phase") == "asleep" then enter(scene, self, "duel", 2) end
+local function provoked(self)
+  if self.phase == "asleep" then enter(self, "duel", 2) end
 end
 
-local function strike(scene, self)
-  scene:call(self, "attack", scene:random(self) < 0.75 and "swipe" or "stomp")
-end
+local function strike(self) self:call("attack", self:random() < 0.75 and "swipe" or "stomp") end
 
-local function hit(scene, self, damage)
-  local phase = scene:get(self, "phase")
-  if phase ~= "duel" and phase ~= "rage" then return end
-  local health = math.max(scene:get(self, "health") - damage, 0)
-  scene:set(self, "health", health)
-  if phase == "duel" and health <= 600 then
-    enter(scene, self, "shield")
-    for _ = 1, MINIONS do scene:spawn("minion") end
-  elseif phase == "rage" and health == 0 then
-    enter(scene, self, "dead")
-    scene:send(self, "defeated")
+local function hit(self, damage)
+  if self.phase ~= "duel" and self.phase ~= "rage" then return end
+  self.health = math.max(self.health - damage, 0)
+  if self.phase == "duel" and self.health <= 600 then
+    enter(self, "shield")
+    for _ = 1, MINIONS do self:spawn("minion") end
+  elseif self.phase == "rage" and self.health == 0 then
+    enter(self, "dead")
+    self:send("defeated")
   end
 end
 
-local function minion_died(scene, self)
-  local losses = scene:get(self, "boss.losses") + 1
-  scene:set(self, "boss.losses", losses)
-  if losses == MINIONS then enter(scene, self, "rage", 0.75) end
+local function minion_died(self)
+  self.losses = self.losses + 1
+  if self.losses == MINIONS then enter(self, "rage", 0.75) end
 end
 
-return flow.behaviour {
+return flow.script {
   name = "boss",
   properties = { health = 1000, phase = "asleep" },
   variables = { losses = 0 },

@@ -3,40 +3,37 @@ local flow = require "flow"
 
 local WOLVES = 3
 
-local function talked_to(scene, self)
-  local stage = scene:get(self, "stage")
-  if stage == "offered" then
-    scene:set(self, "stage", "hunting")
-    scene:call(self, "journal", "accepted")
-  elseif stage == "returning" then
-    scene:set(self, "stage", "done")
-    scene:send(self, "rewarded", 50)
+local function talked_to(self)
+  if self.stage == "offered" then
+    self.stage = "hunting"
+    self:call("journal", "accepted")
+  elseif self.stage == "returning" then
+    self.stage = "done"
+    self:send("rewarded", 50)
   end
 end
 
-local function objective_met(scene, self, entry)
-  scene:call(self, "journal", entry)
-  if scene:get(self, "quest.wolves") >= WOLVES and scene:get(self, "quest.amulet") then
-    scene:set(self, "stage", "returning")
-    scene:call(self, "journal", "see_the_elder")
+local function objective_met(self, entry)
+  self:call("journal", entry)
+  if self.wolves >= WOLVES and self.amulet then
+    self.stage = "returning"
+    self:call("journal", "see_the_elder")
   end
 end
 
-local function killed(scene, self, victim)
-  if scene:get(self, "stage") ~= "hunting" then return end
-  if not scene:has(victim, "species") or scene:get(victim, "species") ~= "wolf" then return end
-  local wolves = scene:get(self, "quest.wolves") + 1
-  scene:set(self, "quest.wolves", wolves)
-  if wolves == WOLVES then objective_met(scene, self, "wolves_dead") end
+local function killed(self, victim)
+  if self.stage ~= "hunting" or not victim:has("species") or victim.species ~= "wolf" then return end
+  self.wolves = self.wolves + 1
+  if self.wolves == WOLVES then objective_met(self, "wolves_dead") end
 end
 
-local function picked_up(scene, self, _, item)
-  if scene:get(self, "stage") ~= "hunting" or item ~= "amulet" or scene:get(self, "quest.amulet") then return end
-  scene:set(self, "quest.amulet", true)
-  objective_met(scene, self, "amulet_found")
+local function picked_up(self, _, item)
+  if self.stage ~= "hunting" or item ~= "amulet" or self.amulet then return end
+  self.amulet = true
+  objective_met(self, "amulet_found")
 end
 
-return flow.behaviour {
+return flow.script {
   name = "quest",
   properties = { stage = "offered", species = { type = "name", own = false } },
   variables = { wolves = 0, amulet = false },

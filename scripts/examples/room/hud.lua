@@ -27,7 +27,7 @@ end
 ---@param game Game
 function hud.draw(game)
   local scene = game.scene
-  local hero = scene:find("hero")
+  local hero = scene:object(scene:find("hero"))
   paint(0x14161f)
   graphics.rectangle("fill", 0, TOP, WIDTH, 72)
   paint(0x7881a8)
@@ -35,8 +35,8 @@ function hud.draw(game)
   paint(0xf0f2ff)
   local goal = "The last plate needs a full sack. Fill it, and get out."
   graphics.print(scene:time() < game.notice_until and game.notice or goal, large, 200, TOP + 13)
-  if hero then draw_sack(scene:get(hero, "load"), scene:get(hero, "capacity")) end
-  if hero and scene:get(hero, "escaped") then
+  if hero then draw_sack(hero.load, hero.capacity) end
+  if hero and hero.escaped then
     cover(0x14161f, 230, 116)
     graphics.printf("You got out with the loot", huge, 0, 262, WIDTH, "center")
   end

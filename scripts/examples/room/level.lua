@@ -20,13 +20,12 @@ local MAP = {
 
 local function held(...) return love.keyboard.isDown(...) and 1 or 0 end
 
-local keyboard = flow.behaviour {
+local keyboard = flow.script {
   name = "keyboard",
   properties = { velocity = { 0, 0, 0 }, speed = 4.5 },
-  tick = function(scene, self)
-    local x, y = held("right", "d") - held("left", "a"), held("down", "s") - held("up", "w")
-    local speed = scene:get(self, "speed") / math.max(math.sqrt(x * x + y * y), 1)
-    scene:set(self, "velocity", x * speed, y * speed, 0)
+  tick = function(self)
+    local way = flow.vec3(held("right", "d") - held("left", "a"), held("down", "s") - held("up", "w"), 0)
+    self.velocity = way:normalize() * self.speed
   end,
 }
 

@@ -4,35 +4,27 @@ local flow = require "flow"
 local physics = {}
 
 local world
-local fixtures = {} -- by entity
 
-local function create(scene, self)
-  local x, y = scene:get(self, "position")
-  local moves, size = scene:get(self, "moves"), scene:get(self, "size")
-  local body = love.physics.newBody(world, x, y, moves and "dynamic" or "static")
+local function create(self)
+  local moves, size = self.moves, self.size
+  local body = love.physics.newBody(world, self.position.x, self.position.y, moves and "dynamic" or "static")
   body:setFixedRotation(true)
   body:setSleepingAllowed(false)
   local shape = moves and love.physics.newCircleShape(size / 2) or love.physics.newRectangleShape(size, size)
-  local fixture = love.physics.newFixture(body, shape)
-  fixture:setFriction(0)
-  fixture:setRestitution(scene:get(self, "bounce"))
-  fixture:setSensor(not scene:get(self, "solid"))
-  fixture:setUserData(self)
-  fixtures[self] = fixture
+  self.fixture = love.physics.newFixture(body, shape)
+  self.fixture:setFriction(0)
+  self.fixture:setRestitution(self.bounce)
+  self.fixture:setSensor(not self.solid)
+  self.fixture:setUserData(self)
 end
 
-physics.body = flow.behaviour {
+physics.body = flow.script {
   name = "body",
   properties = { position = { 0, 0, 0 }, velocity = { 0, 0, 0 }, size = 1, moves = false, solid = true, bounce = 0 },
+  variables = { fixture = { type = "lua" } },
   events = { touched = { { name = "other", type = "entity" } }, left = { { name = "other", type = "entity" } } },
-  on = {
-    spawned = create,
-    destroyed = function(_, self)
-      fixtures[self]:getBody():destroy()
-      fixtures[self] = nil
-    end,
-  },
-  on_change = { solid = function(_, self, solid) fixtures[self]:setSensor(not solid) end },
+  on = { spawned = create, destroyed = function(self) self.fixture:getBody():destroy() end },
+  on_change = { solid = function(self, solid) self.fixture:setSensor(not solid) end },
 }
 
 ---@param scene flow.Scene
@@ -48,7 +40,7 @@ function physics.start(scene)
     world:destroy()
   end
   love.physics.setMeter(1)
-  world, fixtures = love.physics.newWorld(0, 0), {}
+  world = love.physics.newWorld(0, 0)
   world:setCallbacks(report "touched", report "left")
 end
 
@@ -60,21 +52,20 @@ local movers = {}
 function physics.step(scene, dt)
   local count = 0
   scene:each("body", function(entity)
-    if not scene:get(entity, "moves") then return end
-    local body = fixtures[entity]:getBody()
-    local x, y = scene:get(entity, "position")
-    local dx, dy = scene:get(entity, "velocity")
-    body:setPosition(x, y)
-    body:setLinearVelocity(dx, dy)
+    local it = scene:object(entity)
+    if not it.moves then return end
+    local body = it.fixture:getBody()
+    body:setPosition(it.position.x, it.position.y)
+    body:setLinearVelocity(it.velocity.x, it.velocity.y)
     count = count + 1
-    movers[count] = entity
+    movers[count] = it
   end)
   world:update(dt)
   for i = 1, count do
-    local body = fixtures[movers[i]]:getBody()
+    local it = movers[i]
+    local body = it.fixture:getBody()
     local dx, dy = body:getLinearVelocity()
-    scene:set(movers[i], "position", body:getX(), body:getY(), 0)
-    scene:set(movers[i], "velocity", dx, dy, 0)
+    it.position, it.velocity = flow.vec3(body:getX(), body:getY(), 0), flow.vec3(dx, dy, 0)
   end
 end
 

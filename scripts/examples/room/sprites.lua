@@ -6,7 +6,7 @@ local sprites = {}
 local TILE, COLUMNS, ROWS = 48, 21, 12
 local font
 
-sprites.sprite = flow.behaviour {
+sprites.sprite = flow.script {
   name = "sprite",
   -- `level` is whatever a look animates, from 0 to 1: how open a door is, how bright a ball.
   properties = { position = { 0, 0, 0 }, look = "thing", layer = 0, visible = true, level = 0 },
