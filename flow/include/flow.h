@@ -9,6 +9,7 @@
  *   flow/army.h       spatial queries, effects and transactions
  *   flow/live.h       saves, hot reload, tracing and profiles
  *   flow/native.h     a whole scene as C
+ *   flow/timing.h     where a scene's time goes
  *
  * Throughout: a descriptor's zeroed field means the default; text is UTF-8 and is copied unless
  * said otherwise; a failure is a flow_status. The library has no global mutable state and never
@@ -30,6 +31,7 @@
 #include "flow/native.h"
 #include "flow/scene.h"
 #include "flow/timers.h"
+#include "flow/timing.h"
 #include "flow/value.h"
 
 #endif

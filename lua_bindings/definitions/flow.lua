@@ -641,4 +641,23 @@ function Scene:profile(on) end
 ---@return { behaviour: string, node: string, count: integer }[] counts The greatest first.
 function Scene:read_profile() end
 
+---@class flow.PartTime
+---@field kind "update"|"behaviour"|"handler"|"tick"|"loop"|"query"|"function"
+---@field behaviour string
+---@field name string A graph's node, or a bound function; otherwise "".
+---@field subject string The event, the changed property, the phase or the population; or "".
+---@field calls integer
+---@field members integer That a loop or a query visited.
+---@field seconds number With the loops, queries and functions that ran within it.
+
+---Turning it on starts from zero.
+---@param on boolean
+function Scene:time_profile(on) end
+
+---@return flow.PartTime[] parts The costliest first.
+function Scene:read_time_profile() end
+
+---@return string json The calls that the time profile timed, in Chrome's Trace Event Format.
+function Scene:chrome_trace() end
+
 return flow

@@ -31,6 +31,36 @@ test("a damaged save is refused and leaves the scene as it was", function()
   scene:each("tally", function() raises("save", scene.save, scene) end)
 end)
 
+test("the time profile counts Lua behaviours and bound functions, and leaves results alone", function()
+  local plain, timed = world.peopled(), world.peopled()
+  timed:time_profile(true)
+  equal(world.run(timed, 20), world.run(plain, 20))
+
+  local scene = flow.scene()
+  scene:prefab("bell", { behaviours = { flow.behaviour {
+    name = "bell", events = { ring = {} }, functions = { sound = {} },
+    tick = function() end,
+    on = { ring = function(s, self) s:call(self, "sound") end },
+  } } })
+  equal(#scene:read_time_profile(), 0)
+  scene:bind("sound", function() raises("time profile", scene.time_profile, scene, false) end)
+  scene:time_profile(true)
+  local bell = scene:spawn("bell")
+  for _ = 1, 300 do scene:send(bell, "ring") end
+  for _ = 1, 7 do scene:update(0.1) end
+  local calls = {}
+  for _, part in ipairs(scene:read_time_profile()) do
+    calls[table.concat({ part.kind, part.behaviour, part.name, part.subject }, ",")] = part.calls
+    assert(part.seconds >= 0 and part.members == 0)
+  end
+  equal(calls["handler,bell,,ring"], 300)
+  equal(calls["function,,sound,"], 300)
+  equal(calls["tick,bell,,tick"], 7)
+  equal(calls["behaviour,bell,,"], 307)
+  equal(calls["update,,,"], 7)
+  assert(scene:chrome_trace():find('"name":"bell (ring)"', 1, true))
+end)
+
 local function counter(edit)
   local definition = {
     name = "counter", properties = { total = { type = "int" } }, variables = { spare = { type = "int", default = 3 } },
