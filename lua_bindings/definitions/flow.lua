@@ -6,7 +6,7 @@
 
 ---@alias flow.Entity integer A generation-checked handle.
 ---@alias flow.Type "bool"|"int"|"number"|"vec3"|"entity"|"name"
----@alias flow.Executor "stepped"|"batched"|"native"
+---@alias flow.Executor "default"|"stepped"|"batched"|"native"
 ---@alias flow.Phase "tick"|"effect"|"update"
 ---@alias flow.Value boolean|number|string|number[]|flow.Vec3|flow.ObjectMethods In a table, a vec3 is `{ x, y, z }`.
 
@@ -19,7 +19,7 @@ local flow = {}
 -- Graphs ----------------------------------------------------------------------------------------
 
 ---@class flow.GraphOptions
----@field executor? flow.Executor "batched" by default.
+---@field executor? flow.Executor By default, machine code where a scene can make it, else "batched".
 ---@field read? fun(path: string): string? Reads files in place of the file system.
 ---@field path? string For `compile`: names the text, and is what its paths are relative to.
 ---@field strip? boolean Leaves out the source and what tracing needs.
