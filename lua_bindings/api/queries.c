@@ -4,6 +4,7 @@
 #include "core/buffer.h"
 #include "core/prepared.h"
 #include "core/values.h"
+#include "core/warnings.h"
 
 BINDING_INLINE const query *check_query(lua_State *L, binding *scene, int first,
                                         flow_query_args *args) {
@@ -26,6 +27,7 @@ BINDING_INLINE int fold(lua_State *L, flow_fold kind) {
     flow_folded result;
     const query *made = check_query(L, scene, 2, &args);
     binding_check(L, scene, flow_aggregate(scene->scene, made->number, kind, &args, &result));
+    if (!result.count) binding_log_warnings(L, scene);
     if (kind == FLOW_FOLD_NEAREST) {
         push_entity(L, result.entity);
         lua_pushnumber(L, result.value[0]);
@@ -62,6 +64,7 @@ static int select_members(lua_State *L, bool ordered) {
     }
     lua_pushnil(L);
     lua_rawseti(L, 2, (int)count + 1);
+    if (!count) binding_log_warnings(L, scene);
     push_whole(L, count);
     return 1;
 }

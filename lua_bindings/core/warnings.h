@@ -9,7 +9,8 @@ BINDING_INLINE void binding_log_warnings(lua_State *L, binding *scene) {
     if (!flow_has_warnings(scene->scene)) return;
     int top = lua_gettop(L);
     entry call;
-    begin_running(L, scene, &call, 1);
+    lua_rawgeti(L, ANCHORS, ANCHOR_SCENE);
+    begin_running(L, scene, &call, top + 1);
     flow_log_warnings(scene->scene);
     end_running(scene, &call, FLOW_OK);
     lua_settop(L, top);

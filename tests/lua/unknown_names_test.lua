@@ -101,7 +101,7 @@ test("another behaviour's variable is reported once an entity has the graph", fu
   equal(lines, { 'warning: behaviour "guard": unknown behaviour' .. HINT })
 end)
 
-test("each of Lua's calls reports an unknown name, at once or for a query in the next update", function()
+test("each of Lua's calls reports an unknown name at once", function()
   local calls = {
     { "behaviour", function(scene) scene:broadcast("gaurd", "alarm") end },
     { "behaviour", function(scene) scene:each("gaurd", error) end },
@@ -112,13 +112,12 @@ test("each of Lua's calls reports an unknown name, at once or for a query in the
     { "prefab", function(scene) equal(scene:query { prefab = "gaurd" }:select({}), 0) end },
     { "prefab", function(scene) equal(scene:query { prefab = "gaurd", shape = "ball" }:nearest(0, 0, 0, 1), nil) end },
   }
-  for index, call in ipairs(calls) do
+  for _, call in ipairs(calls) do
     local scene, lines = logged_scene()
     scene:prefab("guard", { behaviours = { guard_graph '"act": { "type": "sequence" }' } })
     local entity = scene:spawn("guard")
     for _ = 1, 2 do
       call[2](scene, entity)
-      if index > 5 then scene:update(0) end
       equal(lines, { "warning: unknown " .. call[1] .. HINT })
     end
   end
