@@ -25,7 +25,7 @@ local function start_update(state, dt, ...) return tobit(drive(state, c_update(s
 ---Sees to a send that xpcall or the entry point has not finished. `classic` and its arguments make it anew.
 local function finish_send(state, ended, result, turn, classic, ...)
   local binding, anchors = state.binding, state.anchors
-  if not ended then return recover(anchors[SCENE], binding, anchors, traceback, drive, state, result) end
+  if not ended then return recover(anchors[SCENE], binding, anchors, traceback, result) end
   if result == FAILED then return relay(state.raise_failure) end
   if result == STAGED then return send_staged(anchors[SCENE], binding, anchors, traceback, turn, classic, ...) end
   return relay(classic, ...)
@@ -120,7 +120,7 @@ function methods.update(self, dt, ...)
   local state = state_of(self)
   if type(dt) == "number" and c_busy(state.binding) == 0 then
     local ended, result = xpcall(start_update, traceback, state, dt)
-    if not ended then return recover(self, state.binding, state.anchors, traceback, drive, state, result) end
+    if not ended then return recover(self, state.binding, state.anchors, traceback, result) end
     if result == 0 then
       if self._receivers then self:_after_update() end
       return
