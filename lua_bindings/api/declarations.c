@@ -190,6 +190,22 @@ const flow_behaviour_def *flow_binding_find_behaviour(lua_State *L) {
     return def;
 }
 
+void flow_binding_forget_change_shapes(lua_State *L, binding *scene) {
+    lua_rawgeti(L, ANCHORS, ANCHOR_BEHAVIOURS);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 2)) {
+        lua_rawgeti(L, -1, 1);
+        const flow_behaviour_def *def = lua_touserdata(L, -1);
+        for (size_t i = 0; i < def->handler_count; i++) {
+            callback *handler = def->handlers[i].user;
+            if (!handler->of_change) continue;
+            scene->thunk_count -= handler->has_thunk;
+            handler->inputs = NULL;
+            handler->quick = handler->has_thunk = false;
+        }
+    }
+    lua_pop(L, 1);
+}
+
 static void read_attachment(lua_State *L, binding *scene, void *item) {
     flow_behaviour *attachment = item;
     attachment->start_off = flow_binding_flag_field(L, "start_off");

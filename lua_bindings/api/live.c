@@ -49,7 +49,8 @@ static int scene_restore(lua_State *L) {
     return 2;
 }
 
-static void follow_tables(lua_State *L, binding *scene) {
+static void follow_tables(lua_State *L, binding *scene, bool retyped) {
+    if (retyped) flow_binding_forget_change_shapes(L, scene);
     flow_binding_refresh_properties(L, scene);
     binding_check(L, scene, flow_tickets_refresh(scene->tickets));
 }
@@ -75,7 +76,7 @@ static int scene_reload(lua_State *L) {
             ? reload_lists(L, scene, dropped)
             : flow_reload(scene->scene, flow_binding_check_graph(L, 2),
                           flow_binding_check_graph(L, 3), flow_binding_write_text, dropped);
-    if (status == FLOW_OK) follow_tables(L, scene);
+    if (status == FLOW_OK) follow_tables(L, scene, lua_istable(L, 2));
     return push_dropped(L, scene, status, dropped);
 }
 
@@ -91,7 +92,7 @@ static int narrow(lua_State *L) {
         lua_pushstring(L, flow_scene_error(scene->scene)->message);
         return 1;
     }
-    follow_tables(L, scene);
+    follow_tables(L, scene, true);
     return 0;
 }
 

@@ -46,18 +46,37 @@ static double get(binding *scene, double number, flow_property property, flow_ty
     return number_of_word(type, value);
 }
 
-/* These two are for objects, whose handles need no check. */
-static double get_number(binding *scene, double entity, flow_property property) {
-    flow_value value;
-    if (!scene->scene || flow_get(scene->scene, (flow_entity)(int64_t)entity, property, &value))
-        return NAN;
-    return tame(value.number);
+/* A field of objects, whose handles need no check. ffi/objects.lua lays these out. */
+typedef struct accessor {
+    const binding *scene;
+    flow_property property;
+} accessor;
+
+enum { TYPE_BITS = 7 };
+_Static_assert((int)FLOW_TYPE_COUNT <= TYPE_BITS, "a type must fit below an accessor's address");
+
+static inline const accessor *accessor_at(int64_t code) {
+    return (const accessor *)(intptr_t)(code & ~TYPE_BITS); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static int set_number(binding *scene, double entity, flow_property property, double number) {
-    if (!scene->scene) return DECLINED;
-    return (int)flow_set(scene->scene, (flow_entity)(int64_t)entity, property,
-                         &(flow_value){.number = number});
+static double get_field(int64_t code, int64_t entity) {
+    const accessor *field = accessor_at(code);
+    flow_value value;
+    if (!field->scene->scene ||
+        flow_get(field->scene->scene, (flow_entity)entity, field->property, &value))
+        return NAN;
+    return number_of_word((flow_type)(code & TYPE_BITS), value);
+}
+
+/* For a bool, an int or a number. */
+static int set_field(int64_t code, int64_t entity, double number) {
+    const accessor *field = accessor_at(code);
+    flow_type type = (flow_type)(code & TYPE_BITS);
+    if (!field->scene->scene || (type == FLOW_INT && !(number >= INT32_MIN && number <= INT32_MAX &&
+                                                       (int32_t)number == number)))
+        return DECLINED;
+    flow_value value = word_of_number(type, number);
+    return (int)flow_set(field->scene->scene, (flow_entity)entity, field->property, &value);
 }
 
 static int get_vector(binding *scene, double number, flow_property property, flow_value *words) {
@@ -371,8 +390,8 @@ static int request(binding *scene, const transaction *made, flow_value *words, i
 #define WORDS TO(flow_value), int /* with the turn */
 #define ENTRY_POINTS(X) \
     X(get,            double,   (TO(binding), double, ID, ID)) \
-    X(get_number,     double,   (TO(binding), double, ID)) \
-    X(set_number,     int,      (TO(binding), double, ID, double)) \
+    X(get_field,      double,   (int64_t, int64_t)) \
+    X(set_field,      int,      (int64_t, int64_t, double)) \
     X(get_vector,     int,      (TO(binding), double, ID, TO(flow_value))) \
     X(set,            int,      (TO(binding), double, ID, WORDS)) \
     X(send,           int,      (TO(binding), double, ID, WORDS)) \

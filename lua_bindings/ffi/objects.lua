@@ -1,52 +1,57 @@
--- Objects through the FFI: see shared.lua and lua/objects.lua. One is `{ handle, class }`.
+-- Objects through the FFI: see shared.lua and lua/objects.lua. One is `{ handle, class, codes }`.
+--
+-- A trace cannot hoist what depends on the object, so a field of one word takes a single look-up. That
+-- gives its code: the address of an `accessor` (see entry_points.c), plus its type in the low bits.
 local parts = ...
+local ffi = require "ffi"
 local C, marshal, objects, vec3 = parts.ffi_shared.C, parts.ffi_marshal, parts.objects, parts.vec3
-local c_get, c_get_number, c_set_number, c_get_vector, c_set = C.get, C.get_number, C.set_number, C.get_vector, C.set
+local c_get_field, c_set_field, c_get_vector, c_set = C.get_field, C.set_field, C.get_vector, C.set
 local numbers, ints, TURN, take_turn = marshal.numbers, marshal.ints, marshal.TURN, marshal.take_turn
-local read, write, new_vector, numbers_of, type = objects.read, objects.write, vec3.new, vec3.numbers_of, type
+local read, write, new_vector, numbers_of = objects.read, objects.write, vec3.new, vec3.numbers_of
+local type, band = type, require("bit").band
 
 local types = parts.native.types
-local BOOL, INT, VEC3, ENTITY = types.bool.number, types.int.number, types.vec3.number, types.entity.number
+local BOOL, INT, NUMBER = types.bool.number, types.int.number, types.number.number
+local VEC3, ENTITY = types.vec3.number, types.entity.number
 
+local Accessors = ffi.typeof("struct { void *scene; uint32_t property; }[?]")
 local Object = { __name = "flow.object", __metatable = "flow.object", __tostring = objects.label }
 
 -- luacheck: ignore 212
 function Object.__index(self, key, ...)
-  local class = self[2]
-  local number = class.numbers[key]
-  if number then
-    local value = c_get_number(class[1], self[1], number)
-    if value == value then return value end
-    return (read(self, key))
+  local code = self[3][key]
+  if code then
+    local value, kind = c_get_field(code, self[1]), band(code, 7)
+    if value ~= value then return (read(self, key)) end
+    if kind == NUMBER or kind == INT then return value end
+    if kind == BOOL then return value ~= 0 end
+    if kind == ENTITY then return value ~= 0 and self[2].objects[value] or nil end
+    return self[2].state.texts[value]
   end
+  local class = self[2]
   local field = class.fields[key]
   if not field then return class.methods[key] or (read(self, key)) end
-  local kind = field.type
-  if kind == VEC3 then
-    local turn = take_turn()
-    if c_get_vector(class[1], self[1], field.number, numbers) == 0 then
-      local x, y, z = numbers[0], numbers[1], numbers[2]
-      if ints[TURN] == turn then return (new_vector(x, y, z)) end
-    end
-  else
-    local value = c_get(class[1], self[1], field.number, kind)
-    if value == value then
-      if kind == INT then return value end
-      if kind == BOOL then return value ~= 0 end
-      if kind == ENTITY then return value ~= 0 and class.objects[value] or nil end
-      return class.state.texts[value]
-    end
+  local turn = take_turn()
+  if c_get_vector(class[1], self[1], field.number, numbers) == 0 then
+    local x, y, z = numbers[0], numbers[1], numbers[2]
+    if ints[TURN] == turn then return (new_vector(x, y, z)) end
   end
   return (read(self, key))
 end
 
 function Object.__newindex(self, key, value, ...)
-  local class = self[2]
-  local number = class.numbers[key]
+  local code = self[3][key]
+  local kind, number = code and band(code, 7), nil
+  if type(value) == "number" and (kind == NUMBER or kind == INT) then
+    number = value
+  elseif type(value) == "boolean" and kind == BOOL then
+    number = value and 1 or 0
+  end
   if number then
-    if type(value) ~= "number" or c_set_number(class[1], self[1], number, value) ~= 0 then write(self, key, value) end
+    if c_set_field(code, self[1], number) ~= 0 then write(self, key, value) end
     return
   end
+  local class = self[2]
   local field, turn = class.fields[key], false
   if field and field.type == VEC3 then
     turn = field.pack(class.state, 0, numbers_of(value))
@@ -60,21 +65,24 @@ local form = {}
 
 ---@param class table A flow._Class, which gets what the metamethods look for.
 function form.prepare(class)
-  local state = class.world.scene._state
-  class.state, class.objects, class.numbers, class.fields = state, class.world.objects, {}, {}
+  local state, scalars = class.world.scene._state, {}
+  class.state, class.objects, class.codes, class.fields = state, class.world.objects, {}, {}
   for key, name in pairs(class.names) do
-    if class.types[name] == "number" then
-      class.numbers[key] = state.properties[name].number
-    elseif class.types[name] ~= "lua" then
-      class.fields[key] = state.properties[name]
-    end
+    class.fields[key] = class.types[name] ~= "lua" and state.properties[name] or nil
+    if class.fields[key] and class.fields[key].count == 1 then scalars[#scalars + 1] = key end
+  end
+  class.accessors = Accessors(#scalars)
+  for i, key in ipairs(scalars) do
+    local accessor, field = class.accessors + (i - 1), class.fields[key]
+    accessor.scene, accessor.property = class[1], field.number
+    class.codes[key] = tonumber(ffi.cast("uintptr_t", accessor)) + field.type
   end
 end
 
 ---Makes an object, or gives one another class.
 function form.make(class, handle, object)
-  object = object or setmetatable({ handle, class }, Object)
-  object[2] = class
+  object = object or setmetatable({ handle, class, class.codes }, Object)
+  object[2], object[3] = class, class.codes
   return object
 end
 

@@ -29,8 +29,9 @@ static void a_guess_takes_the_declared_type_if_it_is_exact(void **state) {
                                       IN_C(.name = "knows", PROPERTIES(HEALTH(0))))));
     assert_int_equal(stage_get(stage_spawn("a"), "health").integer, 7);
     guess.value[0].number = 7.5;
-    REFUSED(DEFINE(.name = "b", PROPERTIES(guess)), FLOW_ERROR_CLASH,
-            "prefab \"b\": property \"health\" is a number here, but an int elsewhere");
+    REFUSED(
+        DEFINE(.name = "b", PROPERTIES(guess)), FLOW_ERROR_CLASH,
+        "prefab \"b\": property \"health\" is a number here, but an int in behaviour \"guesses\"");
 }
 
 static void a_refused_prefab_declares_nothing(void **state) {

@@ -174,13 +174,20 @@ end)
 
 test("a plain whole number suits an int, in whichever order prefabs are defined", function()
   local function wants_int() return check.graph { name = "purse", properties = { gold = { type = "int" } } } end
-  local scene, it = object_with { name = "s", properties = { gold = 7 }, on_change = { gold = function() end } }
+  local heard = {}
+  local scene, it = object_with { name = "s", properties = { gold = 6 },
+    on_change = { gold = function(_, ...) heard = { ... } end } }
+  it.gold = 7
+  scene:update(0)
   scene:prefab("chest", { properties = { gold = 50 } })
   local chest, get, set = scene:spawn("chest"), scene:property("gold")
   scene:prefab("player", { behaviours = { wants_int() } })
   set(chest, get(chest) + 1)
   equal({ it.gold, scene:get(chest, "gold"), scene:describe().properties.gold.type }, { 7, 51, "int" })
   raises("needs an int", function() it.gold = 0.5 end)
+  it.gold = 8
+  scene:update(0)
+  equal(heard, { 8, 7 })
 
   scene = flow.scene()
   scene:prefab("chest", { properties = { gold = 0.5 } })

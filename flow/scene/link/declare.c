@@ -129,7 +129,10 @@ static bool def_declares(const flow_behaviour_def *def, const char *name) {
     for (size_t i = 0; i < def->property_count; i++)
         if (def->properties[i].name == name) return true;
     size_t size = strlen(def->name);
-    return strncmp(name, def->name, size) == 0 && name[size] == '.';
+    if (strncmp(name, def->name, size) != 0 || name[size] != '.') return false;
+    for (size_t i = 0; i < def->variable_count; i++)
+        if (strcmp(def->variables[i].name, name + size + 1) == 0) return true;
+    return false;
 }
 
 static bool declares(const flow_attachment *attachment, flow_property property, const char *name) {

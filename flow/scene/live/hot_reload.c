@@ -318,9 +318,10 @@ static flow_status retype_variables(reload *work) {
         flow_field_def field = def->variables[i];
         flow_buffer name = {.allocator = scene->def.allocator};
         flow_buffer_print(&name, "%s.%s", def->name, field.name ? field.name : "");
-        work->failed |= name.failed;
-        flow_property known = name.failed ? 0 : flow_find_property(scene, name.bytes);
+        bool failed = name.failed;
+        flow_property known = failed ? 0 : flow_find_property(scene, name.bytes);
         flow_buffer_free(&name);
+        if (failed) return flow_refuse_memory(scene);
         flow_property_info info = scene->properties.items[known].info;
         if (!known || info.type == field.type || !flow_type_text(field.type) ||
             flow_host_holds_type(scene, known, field.type) ||
