@@ -22,10 +22,9 @@ static const char *describe(lua_State *L, int index) {
     if (type == LUA_TSTRING) return lua_pushfstring(L, "the string \"%s\"", lua_tostring(L, index));
     flow_value words[3];
     const binding *owner = flow_binding_object_at(L, index, &words->entity);
+    const void *own = lua_touserdata(L, lua_upvalueindex(1));
     if (owner)
-        return lua_pushfstring(
-            L, "an object%s",
-            owner == lua_touserdata(L, lua_upvalueindex(1)) ? "" : " of another scene");
+        return lua_pushfstring(L, "an object%s", own && own != owner ? " of another scene" : "");
     if (flow_binding_vector_at(L, index, words)) return lua_pushfstring(L, "a vec3");
     if (type != LUA_TNUMBER) return lua_pushfstring(L, "a %s", lua_typename(L, type));
     char text[32];

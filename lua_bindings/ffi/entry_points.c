@@ -68,7 +68,7 @@ static double get_field(int64_t code, int64_t entity) {
     return number_of_word((flow_type)(code & TYPE_BITS), value);
 }
 
-/* For a bool, an int or a number. */
+/* For any type of one word but an entity. */
 static int set_field(int64_t code, int64_t entity, double number) {
     const accessor *field = accessor_at(code);
     flow_type type = (flow_type)(code & TYPE_BITS);

@@ -12,7 +12,7 @@ local type, band = type, require("bit").band
 
 local types = parts.native.types
 local BOOL, INT, NUMBER = types.bool.number, types.int.number, types.number.number
-local VEC3, ENTITY = types.vec3.number, types.entity.number
+local VEC3, ENTITY, NAME = types.vec3.number, types.entity.number, types.name.number
 
 local Accessors = ffi.typeof("struct { void *scene; uint32_t property; }[?]")
 local Object = { __name = "flow.object", __metatable = "flow.object", __tostring = objects.label }
@@ -46,6 +46,8 @@ function Object.__newindex(self, key, value, ...)
     number = value
   elseif type(value) == "boolean" and kind == BOOL then
     number = value and 1 or 0
+  elseif type(value) == "string" and kind == NAME then
+    number = self[2].state.names[value]
   end
   if number then
     if c_set_field(code, self[1], number) ~= 0 then write(self, key, value) end

@@ -120,7 +120,7 @@ end
 
 ---As `build` for a file, which may hold a Lua behaviour. That keeps what was read, for a watcher.
 local function build_file(options)
-  if not options.path:find("%.lua$") then return build(nil, options) end
+  if not options.path:lower():find("%.lua$") then return build(nil, options) end
   local seen, recording = {}, { path = options.path }
   function recording.read(path)
     seen[path] = (options.read or parts.files.read_from_disk)(path) or false
