@@ -18,6 +18,12 @@ function files.read_from_disk(path)
   return bytes
 end
 
+---A message that names the file. Lua cuts the start off a long path.
+local function naming(path, problem)
+  local message = tostring(problem)
+  return message:find(path:sub(-20), 1, true) and message or path .. ": " .. message
+end
+
 ---Runs the file at `options.path`, which returns a behaviour.
 ---@param options table Checked, as for a graph.
 ---@return flow.Behaviour?
@@ -27,15 +33,12 @@ function files.run(options)
   local source = (options.read or files.read_from_disk)(path)
   if not source then return nil, ("%s: cannot read the file"):format(path) end
   local chunk, message = load((source:gsub("^\239\187\191", "")), "@" .. path, "t")
-  if not chunk then return nil, message:find(path:sub(-20), 1, true) and message or path .. ": " .. message end
+  if not chunk then return nil, naming(path, message) end
   local outer = loading
   loading = options
   local ran, behaviour = pcall(chunk)
   loading = outer
-  if not ran then
-    message = tostring(behaviour)
-    return nil, message:find(path:sub(-20), 1, true) and message or path .. ": " .. message
-  end
+  if not ran then return nil, naming(path, behaviour) end
   if not declare.lists_of(behaviour) then
     return nil, ("%s: the file must return a flow.script or a flow.behaviour, but returns %s"):format(path,
       declare.shown(behaviour))

@@ -16,6 +16,7 @@ local objects = {}
 ---@field types table<string, string> By full name; "lua" for a Lua value.
 ---@field defaults table<string, any> Of Lua values.
 ---@field shared table<string, string[]> The variables that share a short name.
+---@field own table<string, table<string, string>> By Lua behaviour, its variables' full names by their short ones.
 
 ---@class flow._World
 ---@field scene table
@@ -23,7 +24,7 @@ local objects = {}
 ---@field departed table<number, flow.Object> Weak: objects of the dead that something still holds.
 ---@field classes table<string|false, flow._Class>
 ---@field values table<flow.Object, table<string, any>> Variables that hold Lua values.
----@field running { script: string?, event: string? }|false The script's callback or task in progress.
+---@field running { script: string?, event: string?, thread: thread? }|false The script's callback or task in progress.
 ---@field [string] any
 
 local function label(object)
@@ -34,12 +35,14 @@ local function label(object)
 end
 objects.label = label
 
----The class and handle of an object, and nothing for any other value.
----@return flow._Class, number
+---The class and handle of an object, and nil for any other value.
+---@return any class A flow._Class.
+---@return any handle
 function objects.parts_of(value)
   if type(value) == "userdata" then return parts.native.parts_of(value) end
   if getmetatable(value) == "flow.object" then return value[2], value[1] end
-end ---@diagnostic disable-line: missing-return
+  return nil, nil
+end
 
 -- Fields ------------------------------------------------------------------------------------------
 
@@ -148,9 +151,10 @@ function classic.make(class, handle, object)
 end
 
 local function class_of(world, handle)
-  local prefab = world.scene:prefab_of(handle) or false
-  if not world.classes[prefab] then world.classes[prefab] = new_class(world, prefab) end
-  return world.classes[prefab]
+  local prefab = world.scene:prefab_of(handle) or false ---@type any
+  local classes = world.classes
+  classes[prefab] = classes[prefab] or new_class(world, prefab)
+  return classes[prefab]
 end
 
 -- The world ---------------------------------------------------------------------------------------

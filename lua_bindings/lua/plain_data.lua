@@ -100,7 +100,7 @@ function plain_data.decode(world, text)
   end
   for _, current in ipairs(tables) do
     while text:sub(at, at) ~= "." do
-      local key = decode()
+      local key = decode() ---@type any
       current[key] = decode()
     end
     at = at + 1

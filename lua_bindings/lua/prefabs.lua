@@ -14,15 +14,45 @@ local function lists_for(scene, lists, events, added)
   return setmetatable({ events = events, handlers = handlers }, { __index = lists })
 end
 
+---What a graph or a C behaviour declares, as `describe` gives it in a scene that has nothing else.
+---@return flow.Declarations
+local function declared_by(behaviour)
+  local alone = parts.module.scene { ffi = false }
+  -- A C behaviour may need the prefab's others, and then shows nothing.
+  pcall(alone.prefab, alone, "alone", { behaviours = { behaviour } })
+  local declared = alone:describe()
+  alone:close()
+  return declared
+end
+
 ---Refuses a graph that declares an event which carries Lua values.
 local function check_graph(scene, graph, added, place)
   if not (next(added) or scene._world and scene._world.lua_events) then return end
-  local alone, events = parts.module.scene { ffi = false }, {}
-  -- A C behaviour may need the prefab's others, and is then left to the scene.
-  pcall(alone.prefab, alone, "alone", { behaviours = { graph } })
-  for name, values in pairs(alone:describe().events) do events[#events + 1] = declare.event(name, values) end
-  alone:close()
+  local events = {}
+  for name, values in pairs(declared_by(graph).events) do events[#events + 1] = declare.event(name, values) end
   parts.lua_events.translate(scene, events, added, place)
+end
+
+local function name_of(behaviour)
+  return type(behaviour) == "table" and behaviour.name or parts.native.name_of(behaviour)
+end
+
+local function has_type(behaviour, property, kind)
+  if type(behaviour) ~= "table" then return (declared_by(behaviour).properties[property] or {}).type == kind end
+  for _, field in ipairs(behaviour.properties) do
+    if field.name == property then return parts.native.types[field.type].name == kind end
+  end
+  return false
+end
+
+---The scene names the other place of a clash only if an earlier prefab has it. This looks among the refused one's.
+---@param message string
+local function with_other_place(message, behaviours)
+  local start, property, kind = message:match('^(.*property "([^"]*)" is .* but an? (%w+)) elsewhere in the scene')
+  for _, behaviour in ipairs(start and behaviours or {}) do
+    if has_type(behaviour, property, kind) then return ('%s in behaviour "%s"'):format(start, name_of(behaviour)) end
+  end
+  return message
 end
 
 ---Puts in each attachment what the scene is to take. Returns the function to call once it has.
@@ -70,7 +100,7 @@ end
 local function narrowing(scene, define)
   while true do
     local message = define()
-    local name = message and message:match('property "([^"]*)" is an int here, but a number')
+    local name = type(message) == "string" and message:match('property "([^"]*)" is an int here, but a number')
     if not name then return message end
     local obstacle = scene._private.narrow(name)
     if obstacle then return ("%s (%s)"):format(message, obstacle) end
@@ -86,12 +116,11 @@ function prefabs.define(scene, name, def)
   end
   local admit = prepare(scene, checked.behaviours, ('prefab "%s"'):format(name))
   local message = narrowing(scene, function() return select(2, pcall(scene._private.define_prefab, checked)) end)
-  if message then error(message, 0) end
+  if message then error(with_other_place(message, written), 0) end
   local own, replaced = {}, {}
   for _, behaviour in ipairs(written) do
     if type(behaviour) == "table" then own[#own + 1] = behaviour end
-    local text = type(behaviour) == "table" and behaviour.name or parts.native.name_of(behaviour)
-    replaced[text] = true
+    replaced[name_of(behaviour)] = true
   end
   for _, lists in ipairs(scene._behaviours[checked.extends] or {}) do
     if not replaced[lists.name] then own[#own + 1] = lists end

@@ -75,7 +75,7 @@ function tracing.profile(scene, on)
   tracing.apply(scene)
 end
 
----@return flow.ProfileCount[]
+---@return { behaviour: string, node: string, count: integer }[]
 function tracing.read_profile(scene)
   local flat, counts = scene._private.list_profile(), {}
   for i = 1, #flat, 3 do

@@ -198,6 +198,8 @@ test("a plain whole number suits an int, in whichever order prefabs are defined"
   raises('a number in behaviour "s" of prefab "thing" (an entity holds a value that is no int)',
     scene.prefab, scene, "player", { behaviours = { wants_int() } })
   equal(it.gold, 1.5)
+  raises('behaviour "s": property "gold" is a name here, but an int in behaviour "purse"', object_with, wants_int(),
+    { name = "s", properties = { gold = "much" } })
 end)
 
 local function scalar_work(it, count)
