@@ -5,6 +5,7 @@
 #include "worker/counting.h"
 #include "worker/feed.h"
 #include "worker/log.h"
+#include "worker/native.h"
 #include "worker/repeatable.h"
 #include "worker/sceneless.h"
 #include "worker/stage.h"
@@ -27,7 +28,8 @@ typedef struct player {
     uint64_t history;   /* the digest of all calls and events so far */
     int64_t start, end; /* of the last frame */
     int64_t wound;      /* when the alarm last was */
-    bool counting;      /* once the warm-up is over */
+    long played;
+    bool counting; /* once the warm-up is over */
     vm_counts counted;
 } player;
 
@@ -56,6 +58,7 @@ static player begin(worker *self) {
         sceneless_start(self);
     player started = {.self = self, .events = feed_open(self)};
     log_drain(self, &(facts){0});
+    native_follow(self, 0);
     return started;
 }
 
@@ -98,6 +101,7 @@ static double play_frame(player *game, json_t *lines) {
     facts heard = {.lines = lines};
     log_drain(game->self, &heard);
     game->history = hash_word(game->history, heard.digest);
+    native_follow(game->self, ++game->played);
     if (game->end - game->wound > WATCHDOG_NS) {
         alarm(game->self->timeout);
         game->wound = game->end;
@@ -195,6 +199,13 @@ json_t *worker_measure(worker *self) {
     add_times(answer, times, (size_t)self->frames);
     free(times);
     return answer;
+}
+
+json_t *worker_rehearse(worker *self) {
+    player game = begin(self);
+    for (long i = 0; i < self->warmup + self->frames; i++) play_frame(&game, NULL);
+    native_write(self);
+    return json_object();
 }
 
 json_t *worker_trace(worker *self, long last_frame) {

@@ -1,8 +1,9 @@
-/* flowbench's worker. In a work folder (see measure/launch.h) its modes are `prepare`, `measure`,
- * `count` (the same, under valgrind), `trace`, `facts` and `history`. Three more stand alone and
- * print their answer: `machine`, and in a scenario's folder `describe` and `prebuild`. */
+/* flowbench's worker. In a work folder (see measure/launch.h) its modes are `prepare`, `rehearse`,
+ * `measure`, `count` (the same, under valgrind), `trace`, `facts` and `history`. Three more stand
+ * alone and print their answer: `machine`, and in a scenario's folder `describe` and `prebuild`. */
 #include "system/files.h"
 #include "system/text.h"
+#include "worker/modules.h"
 #include "worker/repeatable.h"
 #include "worker/stage.h"
 #include "worker/vm.h"
@@ -25,18 +26,15 @@ static json_t *answer;
 static bool mode_is(const char *name) { return strcmp(mode, name) == 0; }
 
 static json_t *describe_machine(void) {
-    static const char empty[] = "{\"flow\": 1, \"nodes\": {}}";
-    flow_graph *graph = NULL;
-    flow_graph_compile(empty, strlen(empty), NULL, NULL, &graph, NULL);
-    json_t *machine = json_pack("{ss ss ss ss ss* so}", "flow", flow_version(), "compiler",
+    json_t *machine =
+        json_pack("{ss ss ss ss ss so}", "flow", flow_version(), "compiler",
 #ifdef __clang__
-                                __VERSION__,
+                  __VERSION__,
 #else
-                                "gcc " __VERSION__,
+                  "gcc " __VERSION__,
 #endif
-                                "flags", BENCH_FLAGS, "native_flags", flow_emit_c_flags(),
-                                "dispatch", graph ? flow_graph_dispatch(graph) : NULL, "libc",
-                                json_sprintf("glibc %s", gnu_get_libc_version()));
+                  "flags", BENCH_FLAGS, "native_flags", flow_emit_c_flags(), "dispatch",
+                  modules_dispatch(), "libc", json_sprintf("glibc %s", gnu_get_libc_version()));
     json_object_update_new(machine, vm_version(&self));
     return machine;
 }
@@ -54,6 +52,7 @@ static int work(lua_State *L) {
     if (mode_is("prebuild")) answer = worker_prebuild(&self);
     if (mode_is("prepare")) answer = worker_prepare(&self);
     if (mode_is("measure") || mode_is("count")) answer = worker_measure(&self);
+    if (mode_is("rehearse")) answer = worker_rehearse(&self);
     if (mode_is("trace")) answer = worker_trace(&self, frame);
     if (mode_is("facts") || mode_is("history"))
         answer = worker_facts(&self, frame, mode_is("history"));

@@ -14,8 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define NATIVE_SYMBOL "flow_native_%d"
-
 enum { HEADER_DEPTH = 3, MESSAGE_LENGTH = 3000 };
 
 /* The compiler that built flowbench, unless $CC names another. */
@@ -88,10 +86,12 @@ static char *run_commands(const worker *self, const json_t *commands) {
     return fault;
 }
 
-static char *compile(const worker *self, const json_t *sources, const char *target) {
+static char *compile(const worker *self, const json_t *sources, const char *flags,
+                     const char *target) {
     json_t *compiles = json_array(), *link = begin_command();
     for (size_t i = 0; i < json_array_size(sources); i++) {
         json_t *command = begin_command();
+        add_words(command, flags);
         add_words(command, "-I.");
         add_word(command, text_format("-I%s/include", self->home));
         add_word(command, text_format("-I%s/..", self->folder));
@@ -129,23 +129,24 @@ static void note(worker *self, const char *name, json_t *outcome) {
     json_object_set_new(json_object_get(self->prepared, "modules"), name, outcome);
 }
 
-static void note_fault(worker *self, const char *name, const char *fault) {
+void modules_note_fault(worker *self, const char *name, const char *fault) {
     note(self, name, json_pack("{so}", "error", text_to_json(fault)));
 }
 
-static void provide(worker *self, const char *name, const json_t *sources, uint64_t key,
-                    bool keep) {
+static void provide(worker *self, const char *name, const json_t *sources, const char *flags,
+                    uint64_t key, bool keep) {
+    key = hash_word(key, hash_text(flags));
     key = hash_word(hash_word(key, hash_text(compiler())), hash_text(flow_emit_c_flags()));
     char *file = text_format("%s-%016" PRIx64 ".so", name, key), *folder = kept_folder(self);
     char *kept = text_format("%s/%s", folder, file);
     char *target = text_format("%s/%s.so", self->work, name), *fault = NULL;
     unlink(target);
     if (!file_exists(kept) || symlink(kept, target) != 0) {
-        fault = compile(self, sources, target);
+        fault = compile(self, sources, flags, target);
         if (!fault && keep) fault = copy(target, kept);
     }
     if (fault)
-        note_fault(self, name, fault);
+        modules_note_fault(self, name, fault);
     else
         note(self, name, json_pack("{ss}", "file", file));
     free(fault);
@@ -176,55 +177,29 @@ void modules_build_c(worker *self, const char *name, bool keep) {
     json_t *sources = json_pack("[o]", json_sprintf("%s.c", name));
     if (file_exists(json_string_value(json_array_get(sources, 0)))) {
         uint64_t key = hash_files(hash_files(0, ".", ".c", 1), ".", ".h", 1);
-        provide(self, name, sources, hash_files(key, self->home, ".h", HEADER_DEPTH), keep);
+        provide(self, name, sources, "", hash_files(key, self->home, ".h", HEADER_DEPTH), keep);
     }
     json_decref(sources);
 }
 
-typedef struct emitted {
-    FILE *file;
-    uint64_t key;
-} emitted;
-
-static bool write_emitted(void *user, const void *bytes, size_t size) {
-    emitted *out = user;
-    out->key = hash_bytes(out->key, bytes, size);
-    return fwrite(bytes, 1, size, out->file) == size;
-}
-
-static bool emit(const char *behaviour, int index, const char *path, uint64_t *key,
-                 flow_error *error) {
-    char *file = text_format("%s.flow", behaviour), *symbol = text_format(NATIVE_SYMBOL, index);
-    snprintf(error->message, sizeof error->message, "cannot write %s", path);
-    emitted out = {fopen(path, "w"), *key};
+const char *modules_dispatch(void) {
+    static const char empty[] = "{\"flow\": 1, \"nodes\": {}}";
     flow_graph *graph = NULL;
-    bool done = out.file && flow_graph_load(file, NULL, &graph, error) == FLOW_OK &&
-                flow_graph_emit_c(graph, symbol, write_emitted, &out, error) == FLOW_OK;
-    if (out.file && fclose(out.file) != 0) done = false;
-    *key = out.key;
+    flow_graph_compile(empty, strlen(empty), NULL, NULL, &graph, NULL);
+    const char *dispatch = flow_graph_dispatch(allocated(graph));
     flow_graph_free(graph);
-    free(symbol);
-    free(file);
-    return done;
+    return dispatch;
 }
 
-void modules_build_native(worker *self, bool keep) {
-    json_t *behaviours = vm_json_at(self->L, SLOT_SCENARIO, "behaviours"), *sources = json_array();
-    uint64_t key = 0;
-    flow_error error;
-    bool done = true;
-    for (size_t i = 0; done && i < json_array_size(behaviours); i++) {
-        char *path = text_format("%s/graph-%zu.c", self->work, i + 1);
-        done =
-            emit(json_string_value(json_array_get(behaviours, i)), (int)i + 1, path, &key, &error);
-        add_word(sources, path);
-    }
-    if (done)
-        provide(self, "native", sources, key, keep);
-    else
-        note_fault(self, "native", error.message);
+void modules_build_native(worker *self, const char *name, bool keep) {
+    json_t *sources = json_array();
+    add_word(sources, text_format("%s/%s.c", self->work, name));
+    size_t size = 0;
+    char *text = file_read(json_string_value(json_array_get(sources, 0)), &size);
+    const char *flags = strcmp(modules_dispatch(), "avx2") == 0 ? "-mavx2 -mbmi2" : "";
+    provide(self, name, sources, flags, hash_bytes(0, text, size), keep);
+    free(text);
     json_decref(sources);
-    json_decref(behaviours);
 }
 
 static bool is_used(const worker *self, const char *file) {
@@ -258,12 +233,4 @@ void *modules_open(const worker *self, const char *name) {
     free(path);
     if (!handle) vm_fail(self->L, "%s", dlerror());
     return handle;
-}
-
-const flow_native *modules_find_native(const worker *self, void *module, int index) {
-    char symbol[32];
-    snprintf(symbol, sizeof symbol, NATIVE_SYMBOL, index);
-    const flow_native *native = module ? dlsym(module, symbol) : NULL;
-    if (!native) vm_fail(self->L, "the native code of behaviour %d was not built", index);
-    return native;
 }

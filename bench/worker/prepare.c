@@ -2,6 +2,7 @@
 #include "system/files.h"
 #include "system/text.h"
 #include "worker/modules.h"
+#include "worker/native.h"
 #include "worker/stage.h"
 #include "worker/tape.h"
 #include "worker/vm.h"
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BEHAVIOURS_SHOWN = 3 };
 
@@ -75,16 +77,24 @@ static json_t *choose_contenders(const worker *self, forms found, bool lua_in_fr
     return chosen;
 }
 
-static void build_for(worker *self, const json_t *contenders) {
-    bool native = false, limit = false;
+static void write_json(const worker *self, const char *name, const json_t *value) {
+    const char *path = lua_pushfstring(self->L, "%s/%s.json", self->work, name);
+    if (json_dump_file(value, path, 0) != 0)
+        vm_fail(self->L, "cannot write %s: %s", path, strerror(errno));
+    lua_pop(self->L, 1);
+}
+
+static void build_for(worker *self, const json_t *contenders, bool keep) {
+    bool limit = keep;
+    write_json(self, "prepared", self->prepared);
     for (size_t i = 0; i < json_array_size(contenders); i++) {
         contender parsed;
         contender_parse(text_at(json_array_get(contenders, i), "name"), &parsed);
-        native |= parsed.kind == KIND_FLOW && parsed.executor == FLOW_NATIVE;
+        if (native_is_wanted(&parsed)) native_build(self, parsed.variant, keep);
         limit |= parsed.kind == KIND_C;
     }
-    if (native) modules_build_native(self, false);
-    if (limit) modules_build_c(self, "limit", false);
+    if (limit) modules_build_c(self, "limit", keep);
+    write_json(self, "prepared", self->prepared);
 }
 
 static void add_source(json_t *behaviour, const char *key, const char *name, const char *end) {
@@ -149,26 +159,30 @@ static void list_functions(worker *self) {
 }
 
 /* The contender that it is asked to be says which form of the behaviours writes the tape. */
-json_t *worker_prepare(worker *self) {
+static json_t *prepare(worker *self, bool keep) {
     forms found = find_forms(self);
     bool by_graphs = found.has[KIND_FLOW] && (self->who.kind == KIND_FLOW || !found.has[KIND_LUA]);
     json_object_set_new(self->prepared, "by_graphs", json_boolean(by_graphs));
-    modules_build_c(self, "host", false);
+    modules_build_c(self, "host", keep);
     stage_load_behaviours(self, by_graphs ? KIND_FLOW : KIND_LUA);
     list_functions(self);
     json_t *contenders = choose_contenders(self, found, stage_set_up(self));
     size_t events = tape_record(self);
-    build_for(self, contenders);
-    const char *path = lua_pushfstring(self->L, "%s/prepared.json", self->work);
-    if (json_dump_file(self->prepared, path, 0) != 0)
-        vm_fail(self->L, "cannot write %s: %s", path, strerror(errno));
+    build_for(self, contenders, keep);
     return json_pack("{so}", "scenario", describe(self, found, events, contenders));
 }
 
+json_t *worker_prepare(worker *self) { return prepare(self, false); }
+
+/* It makes a work folder of its temporary one. A rehearsal of little more than the warm-up seldom
+ * ends otherwise than a whole one, and if it does, the C is built when the scenario runs. */
 json_t *worker_prebuild(worker *self) {
-    if (find_forms(self).has[KIND_FLOW]) modules_build_native(self, true);
-    modules_build_c(self, "host", true);
-    modules_build_c(self, "limit", true);
+    self->job = json_pack("{si}", "frames", 1);
+    write_json(self, "job", self->job);
+    const char *link = lua_pushfstring(self->L, "%s/scenario", self->work);
+    if (symlink(self->folder, link) != 0)
+        vm_fail(self->L, "cannot make %s: %s", link, strerror(errno));
+    json_decref(prepare(self, true));
     modules_sweep(self);
     const char *name;
     json_t *module;

@@ -5,6 +5,7 @@
 #include "system/text.h"
 #include "worker/host.h"
 #include "worker/modules.h"
+#include "worker/native.h"
 #include "worker/vm.h"
 
 #include <dlfcn.h>
@@ -78,9 +79,10 @@ void stage_enter_generated(worker *self, bool generate) {
     lua_pop(self->L, 1);
 }
 
-static void push_graph(const worker *self, const char *name, const flow_native *native) {
-    flow_graph_options options = {.allocator = VM_ALLOCATOR, .native = native};
-    if (self->who.kind == KIND_FLOW) options.executor = self->who.executor;
+static void push_graph(const worker *self, const char *name) {
+    flow_graph_options options = {.allocator = VM_ALLOCATOR};
+    if (self->who.kind == KIND_FLOW && !native_is_wanted(&self->who))
+        options.executor = self->who.executor;
     flow_graph *graph;
     flow_error error;
     if (flow_graph_load(lua_pushfstring(self->L, "%s.flow", name), &options, &graph, &error))
@@ -109,10 +111,7 @@ static void push_c(lua_State *L, const char *name, void *module) {
 void stage_load_behaviours(worker *self, contender_kind kind) {
     lua_State *L = self->L;
     int64_t start = clock_now();
-    bool native = self->who.kind == KIND_FLOW && self->who.executor == FLOW_NATIVE;
-    void *module = kind == KIND_C ? modules_open(self, "limit")
-                   : native       ? modules_open(self, "native")
-                                  : NULL;
+    void *module = kind == KIND_C ? modules_open(self, "limit") : NULL;
     lua_newtable(L);
     lua_replace(L, SLOT_BEHAVIOURS);
     lua_getfield(L, SLOT_SCENARIO, "behaviours");
@@ -120,7 +119,7 @@ void stage_load_behaviours(worker *self, contender_kind kind) {
         lua_rawgeti(L, list, i);
         const char *name = lua_tostring(L, -1);
         if (kind == KIND_FLOW)
-            push_graph(self, name, native ? modules_find_native(self, module, i) : NULL);
+            push_graph(self, name);
         else if (kind == KIND_C)
             push_c(L, name, module);
         else

@@ -49,6 +49,7 @@ typedef struct worker {
 /* The modes. Each returns the answer. */
 json_t *worker_prepare(worker *self);
 json_t *worker_prebuild(worker *self);
+json_t *worker_rehearse(worker *self); /* see native.h */
 json_t *worker_measure(worker *self);
 json_t *worker_trace(worker *self, long last_frame);
 /* The state after `frame`, and the calls and events of that frame or, with `history`, of all. */

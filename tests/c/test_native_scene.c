@@ -128,6 +128,7 @@ static void gives_way_while_it_does_not_fit(void **state) {
     define_counter();
     const flow_native_scene *native = ship(strict);
     define_counter();
+    REFUSED(flow_scene_check_native(stage), FLOW_ERROR_VERSION, "has linked no C");
     OK(flow_scene_link_native(stage, native));
     flow_entity clock = stage_spawn("clock");
     flow_listener listener;
@@ -135,10 +136,17 @@ static void gives_way_while_it_does_not_fit(void **state) {
     stage_run(1, 0.1);
     STORY("x1");
     assert_int_not_equal(executor_of("clock", "counter"), FLOW_NATIVE);
+    REFUSED(flow_scene_check_native(stage), FLOW_ERROR_VERSION,
+            "no longer fits behaviour \"counter\"");
     flow_unlisten(stage, listener);
     stage_run(1, 0.1);
+    OK(flow_scene_check_native(stage));
     assert_int_equal(executor_of("clock", "counter"), FLOW_NATIVE);
     assert_true(stage_get(clock, "x").number == 4);
+    stage_prefab("watch", GRAPH("counter", COUNTER("add", "2")));
+    REFUSED(flow_scene_check_native(stage), FLOW_ERROR_VERSION,
+            "without behaviour \"counter\" of prefab \"watch\"");
+    assert_counts("watch", 2);
 }
 
 static void is_refused_from_another_version_or_processor(void **state) {

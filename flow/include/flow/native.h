@@ -1,6 +1,5 @@
-/* A whole scene as C (docs/executors.md). A game that only links such code, with
- * flow_scene_link_native(), links nothing of what this header declares. All of these calls are
- * IDLE, and are refused while a trace or a profile is on. */
+/* A whole scene as C (docs/executors.md). These calls are IDLE, and are refused while a trace or a
+ * profile is on. A game that only links and checks such code carries no writer of C. */
 #ifndef FLOW_NATIVE_H
 #define FLOW_NATIVE_H
 
@@ -16,5 +15,9 @@ FLOW_API flow_status flow_scene_emit_c(flow_scene *scene, const char *symbol, fl
  * and `cache` are as in flow_graph_options, and may be NULL. */
 FLOW_API flow_status flow_scene_build_native(flow_scene *scene, const char *compiler,
                                              const char *cache);
+
+/* Whether all graphs run on the C that was linked. If one has ceased to, as after a reload or while
+ * a new listener for changes is there, this fails with FLOW_ERROR_VERSION and names it. */
+FLOW_API flow_status flow_scene_check_native(flow_scene *scene);
 
 #endif

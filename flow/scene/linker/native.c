@@ -3,6 +3,7 @@
 #include "abi/native_scene.h"
 #include "base/cpu.h"
 #include "base/float_environment.h"
+#include "flow/native.h"
 #include "scene/core/errors.h"
 #include "scene/link/routes.h"
 #include "scene/link/sweeping.h"
@@ -83,6 +84,16 @@ static flow_status take_layout(flow_scene *scene, flow_attachment *attachment,
                : FLOW_OK;
 }
 
+static flow_status refuse_misfit(flow_scene *scene, const flow_native_scene *native,
+                                 const flow_attachment *attachment) {
+    return flow_refuse(
+        scene, FLOW_ERROR_VERSION,
+        "the scene's C %s behaviour \"%s\" of prefab \"%s\": write it again, from a scene with the "
+        "same graphs, prefabs, queries and listeners for changes, defined in the same order",
+        find_behaviour(native, attachment) ? "no longer fits" : "was written without",
+        attachment->text, attachment->table->name);
+}
+
 typedef FLOW_ARRAY(flow_linked_code *) codes;
 
 static flow_status match_attachment(flow_scene *scene, const flow_native_scene *native,
@@ -93,13 +104,8 @@ static flow_status match_attachment(flow_scene *scene, const flow_native_scene *
     *(all->items[all->count++] = code) =
         (flow_linked_code){.key = attachment->code_key, .imports.allocator = f->allocator};
     flow_status status = flow_match_native(scene, native, attachment, f, code);
-    if (status != FLOW_ERROR_VERSION) return status == FLOW_OK ? status : flow_refuse_memory(scene);
-    return flow_refuse(
-        scene, status,
-        "the scene's C %s behaviour \"%s\" of prefab \"%s\": write it again, from a scene with the "
-        "same graphs, prefabs, queries and listeners for changes, defined in the same order",
-        find_behaviour(native, attachment) ? "no longer fits" : "was written without",
-        attachment->text, attachment->table->name);
+    if (status == FLOW_ERROR_VERSION) return refuse_misfit(scene, native, attachment);
+    return status == FLOW_OK ? status : flow_refuse_memory(scene);
 }
 
 static flow_status match_all(flow_scene *scene, const flow_native_scene *native, codes *all) {
@@ -160,4 +166,24 @@ flow_status flow_scene_link_native(flow_scene *scene, const flow_native_scene *n
         flow_linked_code_free(&scene->def.allocator, all.items[i]);
     flow_array_free(&scene->def.allocator, &all);
     return status;
+}
+
+static bool runs_on(const flow_native_scene *native, const flow_attachment *attachment) {
+    const flow_native_behaviour *behaviour = find_behaviour(native, attachment);
+    const flow_linked_code *code = attachment->code;
+    return behaviour && code && !code->pages && code->units.count == behaviour->unit_count;
+}
+
+flow_status flow_scene_check_native(flow_scene *scene) {
+    FLOW_TRY(flow_check_native_call(scene, "check generated C"));
+    if (!scene->native) return flow_refuse(scene, FLOW_ERROR_VERSION, "the scene has linked no C");
+    if (scene->has_new_code) scene->link_code(scene, 0);
+    for (flow_prefab prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (const flow_attachment *at = table->attachments;
+             at < table->attachments + table->attachment_count; at++)
+            if (at->graph && at->graph->may_be_linked && !runs_on(scene->native, at))
+                return refuse_misfit(scene, scene->native, at);
+    }
+    return FLOW_OK;
 }
