@@ -172,7 +172,7 @@ static void *link_generated(const char *text, const char *symbol, flow_buffer *s
     assert_int_equal(flow_graph_emit_c(graph, symbol, add_to_text, source, &error), FLOW_OK);
     flow_graph_free(graph);
     snprintf(path, sizeof path, "%s/generated.so", home);
-    if (flow_compile_library("cc -Wall -Wextra -Wpedantic -Wshadow -Werror", source, false, path,
+    if (flow_compile_library("cc -Wall -Wextra -Wpedantic -Wshadow -Werror", source, "", path,
                              &error))
         fail_msg("%s", error.message);
     void *library = dlopen(path, RTLD_NOW);
