@@ -134,7 +134,9 @@ function methods.busy(self)
   return relay(state.classic.busy, self)
 end
 
-function methods.set_name(self, entity, text)
+-- Games make these names up, so neither may start a trace: see NAMED in marshal.lua.
+-- luacheck: push ignore 212
+function methods.set_name(self, entity, text, ...)
   local state = state_of(self)
   local name = state.names[text]
   if not name or C.set_name(state.binding, handle(entity), name) ~= 0 then
@@ -142,13 +144,14 @@ function methods.set_name(self, entity, text)
   end
 end
 
-function methods.find(self, text)
+function methods.find(self, text, ...)
   local state = state_of(self)
   local name = state.names[text]
   local found = name and C.find(state.binding, name) or -1
   if found >= 0 then return found ~= 0 and found or nil end
   return relay(state.classic.find, self, text)
 end
+-- luacheck: pop
 
 function methods.enable(self, entity, behaviour, ...)
   local state = state_of(self)

@@ -6,8 +6,8 @@ local ffi = require "ffi"
 local types = parts.native.types
 
 -- By the type of a word. A value whose words have no row here is left to the classic methods.
--- @ is the value and # the index of its word. A name is turned into its number first. `load` makes
--- the value from a double, and `result` a double from the value.
+-- @ is the value and # the index of its word. `load` makes the value from a double, and `result`
+-- a double from the value. `number` and `text` turn a name into its number and back.
 local WORDS = {
   bool = { wrong = 'type(@) ~= "boolean"', store = "wholes[#] = @", load = "@ = @ ~= 0", result = "@ = @ and 1 or 0" },
   int = { wrong = 'type(@) ~= "number" or tobit(@) ~= @', store = "wholes[#] = @" },
@@ -18,7 +18,7 @@ local WORDS = {
     store = "wholes[#] = @",
     load = "if @ == 0 then @ = nil end",
   },
-  name = { first = "@ = state.names[@]", wrong = "not @", store = "wholes[#] = @", load = "@ = state.texts[@]" },
+  name = { number = "@ = state.names[@]", wrong = "not @", store = "wholes[#] = @", text = "@ = state.texts[@]" },
 }
 
 local TEMPLATE = [[
@@ -37,6 +37,23 @@ end, function(state$parameters)
 $checks
 $results
   return true$parameters$padding
+end]]
+
+-- Around those three, for a shape with names. A trace gives up at a new name, and LuaJIT bars a function
+-- whose traces often do so from every later trace. These take `...`, so they never start one.
+local NAMED = [[
+local pack, unpack, results = ...
+return function(state, at$parameters, ...)
+$numbers
+  return (pack(state, at$parameters))
+end, function(state, from, ...)
+  local $values = unpack(state, from)
+$texts
+  return $values
+end, function(state$parameters, ...)
+$numbers
+  local suits, x, y, z = results(state$parameters)
+  return suits, x, y, z
 end]]
 
 -- Lua allows a function 200 locals.
@@ -91,7 +108,8 @@ local function with_vectors(made, shape, names)
   made.has_entities = shape:find(string.char(types.entity.number), 1, true) ~= nil
   if not spreads[1] then return made end
   local source = ("local pack, numbers_of = ... return function(%s) %s return (pack(state, at, %s)) end"):format(
-    table.concat(parameters, ", "), table.concat(spreads, " "), table.concat(names, ", "))
+    table.concat(parameters, ", ") .. (made.has_names and ", ..." or ""),
+    table.concat(spreads, " "), table.concat(names, ", "))
   local numbers_of, results = parts.vec3.numbers_of, made.results
   made.values, made.pack_vectors = #parameters - 2, assert(load(source, "=flow.marshal"))(made.pack, numbers_of)
   if #shape == 3 then
@@ -110,20 +128,24 @@ local function compile(shape)
     values[i], reads[i] = "v" .. i, ("  local v%d = from[%d]"):format(i, i - 1)
   end
   local list = table.concat(values, ", ")
-  local source = TEMPLATE:gsub("%$(%a+)", {
+  local pieces = {
     values = list, parameters = #shape > 0 and ", " .. list or "", padding = (", 0"):rep(3 - #shape),
     checks = lines(shape, "first", "  %s") .. "\n" .. lines(shape, "wrong", "  if %s then return false end"),
     stores = lines(shape, "store", "  %s"), reads = table.concat(reads, "\n"), loads = lines(shape, "load", "  %s"),
     results = lines(shape, "result", "  %s"),
-  })
-  local pack, unpack, results = assert(load(source, "=flow.marshal"))(type, math.floor, tobit, numbers, wholes,
-    ints, TURN, handle_in)
-  return with_vectors({ count = #shape, pack = pack, unpack = unpack, results = results }, shape, values)
+    numbers = lines(shape, "number", "  %s"), texts = lines(shape, "text", "  %s"),
+  }
+  local function fill(template) return assert(load(template:gsub("%$(%a+)", pieces), "=flow.marshal")) end
+  local pack, unpack, results = fill(TEMPLATE)(type, math.floor, tobit, numbers, wholes, ints, TURN, handle_in)
+  local has_names = pieces.numbers ~= ""
+  if has_names then pack, unpack, results = fill(NAMED)(pack, unpack, results) end
+  local made = { count = #shape, has_names = has_names, pack = pack, unpack = unpack, results = results }
+  return with_vectors(made, shape, values)
 end
 
 ---By shape, its `count` and three functions. The first and the last are false if a value is wrong.
 ---`pack(state, at, ...)` stores values from word `at` on. It takes a turn if that is 0, and returns the turn.
----`unpack(state, doubles)` returns values. `results(state, ...)` returns true and at least three doubles.
+---`unpack(state, doubles)` returns values. `results(state, ...)` returns true and the first three doubles.
 words.shapes = setmetatable({}, {
   __index = function(shapes, shape)
     shapes[shape] = compile(shape)

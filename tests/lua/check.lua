@@ -72,6 +72,9 @@ function check.traces_of(body)
   -- The first run looks up the names.
   jit.off()
   body()
+  -- A finalizer that runs while a trace is recorded aborts it, so earlier tests' scenes go first.
+  collectgarbage()
+  collectgarbage()
   jit.on()
   jit.flush()
   jit.attach(note, "trace")

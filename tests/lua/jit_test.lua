@@ -38,6 +38,26 @@ test("a hot loop over property access and post compiles with no abort or stitch"
   whole(access_and_post())
 end)
 
+test("names that were made up as the game ran keep no later loop from compiling", function()
+  local scene, e = arena()
+  local function make_up()
+    for i = 1, 100000 do
+      scene:set(e, "mood", "mood " .. i)
+      scene:post(e, "hit", 1, e, "kind " .. i)
+      scene:set_name(e, "unit " .. i)
+      scene:find("nobody " .. i)
+      if i % 100 == 0 then scene:update(0) end
+    end
+  end
+  jit.off(make_up)
+  jit.flush()
+  make_up()
+  whole(access_and_post())
+  whole(traces_of(function()
+    for _ = 1, 1000 do scene:set_name(scene:find("boss") or e, "boss") end
+  end))
+end)
+
 test("a result that is used after later calls is still the first call's", function()
   local scene, e = arena()
   local first, second, wrong = scene:spawn("spark", { position = { 1, 2, 3 } }), scene:spawn("spark"), 0
