@@ -14,7 +14,7 @@ void _exit(int status);
 ]]
 local MONOTONIC, DT = 1, 1 / 10
 local UPDATES = 3 -- in one turn of a race
-local EXECUTORS = { "batched", "native" }
+local EXECUTORS = { "default", "batched", "native" }
 local CONTENDERS = {
   "flow", "flow-native", "lua54", "lua54-tuned", "luajit", "luajit-tuned", "luajit-nojit", "luajit-nojit-tuned",
 }

@@ -8,6 +8,7 @@
 #include "api/events.h"
 #include "api/functions.h"
 #include "api/live.h"
+#include "api/native.h"
 #include "api/nodes.h"
 #include "api/objects.h"
 #include "api/properties.h"
@@ -88,14 +89,14 @@ int flow_binding_new_scene(lua_State *L) {
     lua_setmetatable(L, AT_BINDING);
     push_anchors(L, scene);
 
-    push_functions(
-        L, (const luaL_Reg *const[]){flow_binding_scene_methods, flow_binding_entity_methods,
-                                     flow_binding_property_methods, flow_binding_event_methods,
-                                     flow_binding_function_methods, flow_binding_node_methods,
-                                     flow_binding_query_methods, flow_binding_effect_methods,
-                                     flow_binding_live_methods, flow_binding_timing_methods,
-                                     flow_binding_manager_methods, flow_binding_describe_methods,
-                                     flow_binding_timer_methods, NULL});
+    push_functions(L, (const luaL_Reg *const[]){
+                          flow_binding_scene_methods, flow_binding_entity_methods,
+                          flow_binding_property_methods, flow_binding_event_methods,
+                          flow_binding_function_methods, flow_binding_node_methods,
+                          flow_binding_query_methods, flow_binding_effect_methods,
+                          flow_binding_live_methods, flow_binding_timing_methods,
+                          flow_binding_manager_methods, flow_binding_describe_methods,
+                          flow_binding_timer_methods, flow_binding_native_methods, NULL});
     scene->self = lua_topointer(L, -1);
     lua_pushvalue(L, AT_BINDING);
     lua_setfield(L, -2, "_binding");

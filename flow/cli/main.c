@@ -7,6 +7,7 @@
 #include "compiler/graph/files.h"
 #include "compiler/nodes/catalog.h"
 #include "ir/dump.h"
+#include "scene/linker/explain.h"
 #include "vm/graph.h"
 
 #include <getopt.h>
@@ -24,7 +25,8 @@ static const char usage[] =
     "       flowc emit-c FILE [-o OUT.c] [--symbol NAME]\n"
     "                                            write it as C, to link into a game\n"
     "       flowc draw FILE [-o OUT.svg]         draw it with Graphviz (or write OUT.dot)\n"
-    "       flowc explain FILE                   say how its ticks and loops will run\n"
+    "       flowc explain FILE                   say what runs it, and how its ticks and loops "
+    "will\n"
     "       flowc dump FILE [--code VARIANT]     print its IR and its code, with node ids\n"
     "       flowc annotations FILE... [-o OUT.lua]\n"
     "                                            write classes for lua-language-server\n"
@@ -115,7 +117,9 @@ static flow_status take_c(job *j, const flow_graph *graph) {
     return flow_graph_emit_c(graph, j->symbol, collect, &j->result, &j->error);
 }
 static flow_status take_explanation(job *j, const flow_graph *graph) {
-    return flow_graph_explain(graph, collect, &j->result, &j->error);
+    flow_status status = flow_graph_explain(graph, collect, &j->result, &j->error);
+    if (status == FLOW_OK) flow_explain_graph_executor(graph, &j->result);
+    return status;
 }
 
 static flow_status take_dump(job *j, const flow_graph *graph) {
@@ -315,7 +319,7 @@ static bool read_variant(const char *name, flow_variant *variant) {
 }
 
 int main(int argc, char **argv) {
-    job j = {.options.executor = FLOW_BATCHED};
+    job j = {.options.executor = FLOW_DEFAULT_EXECUTOR};
     bool given[128] = {false};
     argv[0] = "flowc";
     for (int option; (option = getopt_long(argc, argv, "o:hV", options, NULL)) != -1;) {

@@ -574,9 +574,31 @@ function Scene:effect(entity, effect) end
 ---@return fun(requester: flow.EntityLike, ...: any) request
 function Scene:transaction(def) end
 
----Each graph's `explain`, and the plan that each loop has now.
+---Each graph's `explain`, what runs it, and the plan that each loop has now.
 ---@return string
 function Scene:explain() end
+
+---What runs a graph in a prefab at this moment; nil if the prefab has no graph of that name.
+---@param prefab string
+---@param behaviour string
+---@return "machine code"|"native"|"batched"|"stepped"|nil
+function Scene:executor(prefab, behaviour) end
+
+---The graphs of all prefabs as one file of C.
+---@param symbol? string What it defines; "flow_scene_code" by default.
+---@return string
+function Scene:emit_c(symbol) end
+
+---Writes that C, compiles it or finds it in the cache, and runs the scene on it.
+---@param options? { compiler?: string, cache?: string }
+---@return true? built
+---@return string? error
+function Scene:build_native(options) end
+
+---Whether all graphs still run on the scene's C.
+---@return true? fits
+---@return string? error Names a behaviour that does not.
+function Scene:check_native() end
 
 -- A running game --------------------------------------------------------------------------------
 

@@ -177,11 +177,19 @@ GRAPH
     absent none.lua
 }
 
+explain_says_which_executor_runs() {
+    echo '{"flow": 1, "nodes": {}}' >empty.flow
+    exits 0 env FLOW_PORTABLE=1 "$flowc" explain empty.flow
+    holds out 'executor: interpreted (batched), because FLOW_PORTABLE is set'
+    exits 0 env FLOW_PORTABLE=0 "$flowc" explain empty.flow
+    if grep -qw avx2 /proc/cpuinfo; then holds out 'executor: machine code'; else holds out 'the processor'; fi
+}
+
 check help_and_version a_wrong_call_exits_with_2 check_is_silent_on_a_good_graph_and_reads_every_file \
     a_warning_is_not_a_failure a_blob_stands_for_its_source a_blob_does_not_depend_on_where_it_was_built \
     a_faulty_graph_leaves_the_old_output a_full_disk_leaves_the_old_output_and_nothing_else \
     ctrl_c_leaves_the_old_output_and_nothing_else the_source_is_never_overwritten \
     output_goes_through_a_link_or_into_a_pipe paths_with_spaces_quotes_and_dashes \
     draw_refuses_formats_that_it_does_not_write draw_says_when_graphviz_is_missing \
-    hostile_names_stay_text_in_c_and_pictures annotations_give_a_class_for_each_graph
+    hostile_names_stay_text_in_c_and_pictures annotations_give_a_class_for_each_graph explain_says_which_executor_runs
 finish

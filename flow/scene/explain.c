@@ -1,4 +1,5 @@
-/* The plans that a scene's loops and queries are using, for people. */
+/* What runs a scene's graphs, and the plans that its loops and queries are using, for people. */
+#include "scene/linker/explain.h"
 #include "base/buffer.h"
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
@@ -57,6 +58,7 @@ static void explain_graph(const flow_scene *scene, const flow_attachment *attach
     const flow_blob *blob = attachment->graph->blob;
     flow_buffer_print(text, "prefab \"%s\": ", attachment->table->name);
     if (flow_graph_explain(attachment->graph, add_text, text, NULL) != FLOW_OK) text->failed = true;
+    flow_explain_running_executor(scene, attachment, text);
     for (uint32_t i = 0; i < blob->queries.count; i++) {
         if (!speaks_for_node(attachment, i)) continue;
         flow_buffer_print(
@@ -69,6 +71,7 @@ flow_status flow_scene_explain(flow_scene *scene, flow_write_fn write, void *use
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_scene_explain(scene, write, user));
     if (scene->worker)
         return flow_refuse(scene, FLOW_ERROR_PHASE, "a parallel tick cannot explain the scene");
+    if (!scene->busy && scene->has_new_code) scene->link_code(scene, 0);
     flow_buffer text = {.allocator = scene->def.allocator};
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         const flow_table *table = scene->tables.items[prefab];
