@@ -7,6 +7,7 @@
 #include "measure/outcome.h"
 #include "measure/progress.h"
 #include "measure/rounds.h"
+#include "measure/shared.h"
 #include "report/report.h"
 #include "system/clock.h"
 #include "system/files.h"
@@ -72,6 +73,7 @@ static void measure(session *run, const char *folder, long size, rounds_plan pla
     if (scenario_open(&opened, folder, &options)) {
         rounds_measure(&opened, plan);
         if (!process_interrupted()) difference_explain(&opened);
+        if (!process_interrupted()) shared_measure(&opened);
     }
     progress_clear();
     int status = process_interrupted() ? EXIT_CANNOT : outcome_of(opened.description, stderr);

@@ -169,7 +169,7 @@ void write_agreement(document *d, const json_t *scenario) {
 }
 
 static double shared_share(const json_t *contender) {
-    return 1 - result_number(json_object_get(contender, "compared"), "share");
+    return result_number(contender, "shared_share");
 }
 
 static void write_marked(document *d, ratio speed) {
@@ -206,8 +206,7 @@ void write_shared(document *d, const json_t *scenario) {
                        "time pulls their ratio towards 1.",
                        result_text(scenario, "name"), names);
     free(names);
-    document_table(d,
-                   "times as fast|>shared part of the frame|>whole frame|>without the shared part");
+    document_table(d, "times as fast|>shared part of the frame|>whole frame|>compared behaviours");
     for (i = 0; i < 2; i++)
         for (rival r = RIVAL_LUA54; r <= RIVAL_LUAJIT; r++)
             write_shared_row(

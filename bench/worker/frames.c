@@ -8,6 +8,7 @@
 #include "worker/native.h"
 #include "worker/repeatable.h"
 #include "worker/sceneless.h"
+#include "worker/split.h"
 #include "worker/stage.h"
 #include "worker/state.h"
 #include "worker/vm.h"
@@ -206,6 +207,15 @@ json_t *worker_rehearse(worker *self) {
     for (long i = 0; i < self->warmup + self->frames; i++) play_frame(&game, NULL);
     native_write(self);
     return json_object();
+}
+
+json_t *worker_split(worker *self) {
+    player game = begin(self);
+    for (long i = 0; i < self->warmup; i++) play_frame(&game, NULL);
+    vm_check(self, flow_set_time_profile(self->scene, true));
+    double ns = 0;
+    for (long i = 0; i < self->frames; i++) ns += play_frame(&game, NULL);
+    return split_read(self, ns);
 }
 
 json_t *worker_trace(worker *self, long last_frame) {

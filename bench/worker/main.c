@@ -1,6 +1,7 @@
 /* flowbench's worker. In a work folder (see measure/launch.h) its modes are `prepare`, `rehearse`,
- * `measure`, `count` (the same, under valgrind), `trace`, `facts` and `history`. Three more stand
- * alone and print their answer: `machine`, and in a scenario's folder `describe` and `prebuild`. */
+ * `measure`, `count` (the same, under valgrind), `split`, `trace`, `facts` and `history`. Three
+ * more stand alone and print their answer: `machine`, and in a scenario's folder `describe` and
+ * `prebuild`. */
 #include "system/files.h"
 #include "system/text.h"
 #include "worker/modules.h"
@@ -54,6 +55,7 @@ static int work(lua_State *L) {
     if (mode_is("measure") || mode_is("count")) answer = worker_measure(&self);
     if (mode_is("rehearse")) answer = worker_rehearse(&self);
     if (mode_is("trace")) answer = worker_trace(&self, frame);
+    if (mode_is("split")) answer = worker_split(&self);
     if (mode_is("facts") || mode_is("history"))
         answer = worker_facts(&self, frame, mode_is("history"));
     if (!answer) vm_fail(L, "a worker has no mode \"%s\"", mode);

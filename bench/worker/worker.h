@@ -51,6 +51,7 @@ json_t *worker_prepare(worker *self);
 json_t *worker_prebuild(worker *self);
 json_t *worker_rehearse(worker *self); /* see native.h */
 json_t *worker_measure(worker *self);
+json_t *worker_split(worker *self);
 json_t *worker_trace(worker *self, long last_frame);
 /* The state after `frame`, and the calls and events of that frame or, with `history`, of all. */
 json_t *worker_facts(worker *self, long frame, bool history);

@@ -188,16 +188,17 @@ static void a_tolerance_is_shown_and_keeps_the_ratio(void **state) {
 }
 
 static void add_compared(json_t *scenario, const char *name, double share, double ns) {
-    json_object_set_new(result_named(scenario, "contenders", name), "compared",
-                        json_pack("{sf s[ff]}", "share", share, "rounds", ns, ns));
+    json_object_update_new(
+        result_named(scenario, "contenders", name),
+        json_pack("{sf s{s[ff]}}", "shared_share", share, "compared", "rounds", ns, ns));
 }
 
 static void shared_behaviours_do_not_hide_a_win(void **state) {
     (void)state;
     json_t *scenario = add_scenario("towers", 1017, 500);
     json_object_set_new(scenario, "shared", json_pack("[s]", "enemy"));
-    add_compared(scenario, "flow", 0.01, 10);
-    add_compared(scenario, "lua54", 0.027, 27);
+    add_compared(scenario, "flow", 0.99, 10);
+    add_compared(scenario, "lua54", 0.973, 27);
     make_reports(false);
     assert_has(terminal, "share behaviours (enemy)");
     assert_has(markdown, "| flow vs lua54 | 99% vs 97% | = 1.02x | ▲ 2.70x |");

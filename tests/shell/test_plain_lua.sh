@@ -1,5 +1,6 @@
 #!/bin/sh
-# plain.lua by itself and beside a graph, and twins that agree only within a tolerance.
+# plain.lua by itself and beside a graph, twins that agree only within a tolerance, and twins that
+# share a behaviour.
 . tests/shell/checks.sh
 flowbench=$build/flowbench
 
@@ -180,7 +181,23 @@ a_tolerance_does_not_cover_ints_or_what_is_not_finite() {
     holds out '`tolerance` must be a fraction under 1'
 }
 
-check a_plain_lua_runs_by_itself_on_each_vm its_modules_and_settings_are_found \
+shared_behaviours_are_told_from_compared_ones() {
+    exits 0 "$flowbench" new game
+    sed -i 's/name = "turret"/name = "gun"/' game/turret.lua
+    set -- run game --size 20 --frames 20 --only flow,lua54 --rounds 2 --out .
+    exits 0 "$flowbench" "$@"
+    jq -e '.scenarios[0] | has("shared") | not' results.json
+    sed -i 's/{ behaviours.turret }/{ behaviours.turret, require("flow").behaviour { name = "enemy", tick = type } }/' \
+        game/scenario.lua
+    exits 0 "$flowbench" "$@"
+    jq -e '.scenarios[0] | .shared == ["enemy"] and all(.contenders[];
+        .shared_share > 0 and .shared_share < 1 and (.compared.rounds | length == 3 and min > 0))' results.json
+    holds out 'share behaviours (enemy)'
+    holds out 'flow vs lua54'
+}
+
+check shared_behaviours_are_told_from_compared_ones \
+    a_plain_lua_runs_by_itself_on_each_vm its_modules_and_settings_are_found \
     a_plain_lua_with_no_result_is_not_said_to_agree math_random_repeats_on_one_vm_and_is_named_when_vms_differ \
     a_faulty_plain_lua_is_explained it_is_compared_with_a_graph host_c_is_given_names_as_texts \
     a_behaviour_may_be_called_plain last_digits_fail_without_a_tolerance_and_pass_with_one \

@@ -276,6 +276,18 @@ function scenario_file.functions(behaviours)
   return list
 end
 
+---The names that the scene knows the behaviours by, which need not be those of their files.
+---@param behaviours table<string, flow.Graph|flow.Behaviour>
+---@return table<string, true>
+function scenario_file.own_names(behaviours)
+  local found = {}
+  for _, behaviour in pairs(behaviours) do
+    local name = behaviour.name
+    found[type(name) == "string" and name or name(behaviour)] = true
+  end
+  return found
+end
+
 ---@param scenario table
 ---@param variant string?
 ---@return flow.Scene
