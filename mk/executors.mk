@@ -15,6 +15,15 @@ $(DIFFERENTIAL): $(BUILD)/obj/tests/random/differential.o $(RANDOM_OBJECTS) $(CH
 
 $(patsubst %,$(BUILD)/tests/test_%,verifier batching native hostile_input lifting): $(RANDOM_OBJECTS)
 
+$(BUILD)/tests/test_machine_code: private TEST_LIBS += -Wl,--wrap=mmap,--wrap=mprotect,--wrap=munmap
+
+# Counts of instructions are right only if valgrind runs new code where old code was.
+.PHONY: test-valgrind
+test-suites: test-valgrind
+test-valgrind: $(BUILD)/tests/test_machine_code
+	valgrind --quiet --tool=callgrind --callgrind-out-file=$<.counts $< 'a_reload*' >$<.log 2>&1 || { cat $<.log; false; }
+	$(SAY) PASS 'machine code under valgrind'
+
 .PHONY: test-differential differential fuzz
 test-suites: test-differential
 test-differential: $(DIFFERENTIAL)

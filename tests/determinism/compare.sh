@@ -17,7 +17,7 @@ runs=0 wrong=0
 agrees() {
     compiler=$1
     shift
-    for executor in stepped batched portable $native; do
+    for executor in default stepped batched portable $native; do
         actual=$(CC=$compiler "$@" "$executor" <"$out/recording")
         runs=$((runs + 1))
         [ "$actual" != "$expected" ] || continue

@@ -1,5 +1,5 @@
 /* Runs what record.lua wrote, and prints sums of the blobs, of the host calls and of the scene.
- * Usage: replay stepped|batched|portable|native < RECORDING */
+ * Usage: replay default|stepped|batched|portable|native < RECORDING */
 #include <flow.h>
 
 #include <inttypes.h>
@@ -136,8 +136,9 @@ static void update(void) {
 }
 
 int main(int argc, char **argv) {
-    need(argc == 2, "usage: replay stepped|batched|portable|native < RECORDING");
+    need(argc == 2, "usage: replay default|stepped|batched|portable|native < RECORDING");
     if (!strcmp(argv[1], "stepped")) options.executor = FLOW_STEPPED;
+    if (!strcmp(argv[1], "batched")) options.executor = FLOW_BATCHED;
     if (!strcmp(argv[1], "native")) options.executor = FLOW_NATIVE;
     options.portable = !strcmp(argv[1], "portable");
     scene = flow_scene_new(NULL);

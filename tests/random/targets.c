@@ -85,9 +85,9 @@ bool try_text(const void *bytes, size_t size) {
     }
     describe(graph);
     play_options tape = {.seed = size, .brief = true};
-    play_result batched = play(graph, &tape);
+    play_result linked = play(graph, &tape);
     tape.traced = true;
-    insist(play(graph, &tape).digest == batched.digest, "traced and batched runs", "they differ");
+    insist(play(graph, &tape).digest == linked.digest, "traced and default runs", "they differ");
     flow_graph_free(graph);
     return true;
 }
@@ -99,7 +99,8 @@ bool try_blob(const void *bytes, size_t size) {
     seal_blob(blob, size);
     uint64_t seed = flow_hash(blob, size);
     flow_graph *graph = NULL, *again = NULL;
-    flow_graph_open(blob, size, &(flow_graph_options){.portable = seed & 1}, &graph, NULL);
+    flow_graph_open(blob, size, &(flow_graph_options){.portable = (seed & 0x301) == 1}, &graph,
+                    NULL);
     if (graph && seed & 2) flow_graph_open(blob, size, NULL, &again, NULL);
     free(blob);
     if (!graph) return false;

@@ -135,7 +135,7 @@ for _, example in ipairs(examples) do
   local twin = dofile(path .. ".lua")
   local story = scripted(example, twin)
   assert(story == example.story, ("%s.lua told another story: %s"):format(path, story))
-  for _, executor in ipairs { "stepped", "batched", "native" } do
+  for _, executor in ipairs { "stepped", "batched", "default", "native" } do
     local graph = assert(flow.load(path .. ".flow", { executor = executor }))
     assert(#graph:warnings() == 0, path .. ".flow has warnings")
     story = scripted(example, graph)

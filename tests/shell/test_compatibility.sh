@@ -16,6 +16,14 @@ the_program_with_transient_names_works() {
     exits 0 env LD_LIBRARY_PATH="$build" "$scratch/names"
 }
 
+the_program_that_links_a_scene_works() {
+    ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/linking.c" -L"$build" -lflow -o linking
+    exits 0 env LD_LIBRARY_PATH="$build" ./linking
+    LD_LIBRARY_PATH=$build ./linking write >scene.c
+    ${CC:-cc} -std=c11 -DSHIPPED -I"$root/flow/include" "$kept/linking.c" scene.c -L"$build" -lflow -lm -o shipped
+    exits 0 env LD_LIBRARY_PATH="$build" ./shipped
+}
+
 every_exported_function_is_used() {
     for program in "$kept"/*.c; do ${CC:-cc} -c -I"$root/flow/include" "$program"; done
     nm -u ./*.o | awk '{ print $2 }' | sort -u >used
@@ -53,7 +61,7 @@ play() { (cd "$kept/$1" && shift && LUA_CPATH="$build/lua5.4/?.so" lua5.4 "$@");
 gates_carry_on_from_the_stored_save() { exits 0 play save gates.lua; }
 
 every_node_keeps_its_pins_and_meaning() {
-    for executor in stepped batched native; do
+    for executor in stepped batched default native; do
         exits 0 play nodes play.lua $executor
         diff "$kept/nodes/every_node.log" out
     done
@@ -72,7 +80,7 @@ the_scenario_agrees_in_every_form() {
 }
 
 check the_c_program_works the_program_with_transient_names_works every_exported_function_is_used \
-    the_stored_blob_opens_away_from_its_sources \
+    the_program_that_links_a_scene_works the_stored_blob_opens_away_from_its_sources \
     the_archives_define_only_reserved_names the_program_that_embeds_lua_works gates_carry_on_from_the_stored_save \
     every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
 . "$kept/flags.sh"
