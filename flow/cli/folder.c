@@ -24,7 +24,7 @@ bool is_folder(const char *path) {
 
 static bool is_new(walk *w, const char *folder) {
     struct stat status;
-    if (stat(folder, &status) != 0) return true;
+    if (stat(folder, &status) != 0 || !status.st_ino) return true; /* Windows gives no number */
     uint64_t *key = flow_take(w->work, uint64_t, 2);
     key[0] = (uint64_t)status.st_dev;
     key[1] = (uint64_t)status.st_ino;
@@ -33,29 +33,40 @@ static bool is_new(walk *w, const char *folder) {
     return true;
 }
 
-static int is_visible(const struct dirent *entry) { return entry->d_name[0] != '.'; }
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* All but hidden entries, in order. */
+static bool list_entries(flow_work *work, const char *folder, path_list *entries) {
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        fprintf(stderr, "flowc: cannot read %s: %s\n", folder, strerror(errno));
+        return false;
+    }
+    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            flow_work_push(work, entries, flow_concat(work, folder, separator, entry->d_name));
+    closedir(listing);
+    if (entries->count)
+        qsort((void *)entries->items, entries->count, sizeof *entries->items, compare_paths);
+    return true;
+}
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders are */
 static bool visit(walk *w, const char *folder) {
     if (!is_new(w, folder)) return true;
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, alphasort);
-    if (count < 0) {
-        fprintf(stderr, "flowc: cannot read %s: %s\n", folder, strerror(errno));
-        return false;
-    }
-    bool whole = true;
-    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    for (int i = 0; i < count; i++) {
-        const char *path = flow_concat(w->work, folder, separator, entries[i]->d_name);
+    path_list entries = {0};
+    bool whole = list_entries(w->work, folder, &entries);
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const char *path = entries.items[i];
         const char *extension = strrchr(path, '.');
-        free(entries[i]);
         if (is_folder(path))
             whole &= visit(w, path);
         else if (extension && !strcasecmp(extension, ".flow"))
             flow_work_push(w->work, w->paths, path);
     }
-    free((void *)entries);
     return whole;
 }
 

@@ -10,6 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _WIN32
+#define realpath(path, resolved) _fullpath(resolved, path, 0)
+#endif
+
 enum { GAME_FORMAT = 1 };
 
 static bool has(const name_set *set, const char *name, size_t size) {
