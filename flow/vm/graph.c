@@ -69,7 +69,14 @@ static flow_status prepare(flow_graph *graph, size_t size, const flow_native *na
     return native ? flow_graph_link(graph, native, error) : FLOW_OK;
 }
 
+void flow_graph_tag_free(flow_graph_tag *tag) {
+    if (!tag || atomic_fetch_sub(&tag->holds, 1) != 1) return;
+    flow_allocator allocator = tag->allocator;
+    flow_release(&allocator, tag, 1, sizeof *tag);
+}
+
 static void release(flow_graph *graph) {
+    flow_graph_tag_free(graph->tag);
     flow_allocator allocator = graph->allocator;
     if (graph->library) graph->close_library(graph->library);
     flow_arena_free(&graph->arena);
@@ -124,12 +131,16 @@ flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_opt
     made->makes_code = by_default && !options->native && made->avx2;
     made->may_be_linked = by_default;
     made->scratch_size = FLOW_STEPPED_SCRATCH;
-    static atomic_ullong serials;
-    made->serial = atomic_fetch_add(&serials, 1) + 1;
+    made->tag = flow_allocate(&options->allocator, 1, sizeof *made->tag);
+    if (made->tag) {
+        made->tag->allocator = options->allocator;
+        atomic_init(&made->tag->holds, 1);
+    }
     atomic_init(&made->holds, 1);
     atomic_init(&made->tracing, UNTRACED);
-    flow_status status = copy_blob(made, bytes, size) ? prepare(made, size, options->native, error)
-                                                      : flow_error_memory(error);
+    flow_status status = made->tag && copy_blob(made, bytes, size)
+                             ? prepare(made, size, options->native, error)
+                             : flow_error_memory(error);
     if (status == FLOW_OK)
         *graph = made;
     else

@@ -14,6 +14,16 @@ typedef struct flow_entry {
     flow_burst_fn burst; /* may be NULL */
 } flow_entry;
 
+/* Its address stands for a graph. It outlasts the graph for as long as a scene holds it, so that no
+ * later graph is taken for that one. */
+typedef struct flow_graph_tag {
+    atomic_uint holds;
+    flow_allocator allocator;
+} flow_graph_tag;
+
+/* Gives up a hold. Takes NULL. */
+void flow_graph_tag_free(flow_graph_tag *tag);
+
 struct flow_graph {
     const flow_blob *blob;
     flow_allocator allocator;
@@ -22,7 +32,7 @@ struct flow_graph {
     bool may_be_linked; /* a scene may run its own C in place of the graph's code */
     bool makes_code;    /* or make machine code */
     atomic_uint holds;
-    uint64_t serial;     /* from 1; no two graphs of a process have the same */
+    flow_graph_tag *tag;
     atomic_uint tracing; /* how far flow_graph_trace() has come */
     size_t block_size;   /* of the blob and its variants */
     size_t scratch_size; /* what flow_context's scratch needs; it keeps nothing between calls */

@@ -37,7 +37,9 @@ the_static_library_claims_only_names_that_begin_with_flow() {
 the_library_has_no_mutable_globals_and_never_prints_or_exits() {
     size -A "$build/libflow.a" | awk '/\(ex / { object = $1 } $1 ~ /^\.(data|bss|data\.rel|data\.rel\.local)$/ && $2 > 0 { print object, $1 }' >writable
     [ ! -s writable ] || fail "$(cat writable)"
-    if nm -u "$build/libflow.a" | grep -Ew 'abort|exit|printf|puts|perror|stdout|stderr|__assert_fail'; then
+    # A warning that has no log to go to is the one thing that it prints.
+    if nm -A -u "$build/libflow.a" | grep -v ':unknown_names.o: .* stderr$' |
+        grep -Ew 'U (abort|exit|printf|puts|perror|stdout|stderr|__assert_fail)'; then
         fail "the library uses these"
     fi
 }

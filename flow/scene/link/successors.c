@@ -13,10 +13,12 @@ static flow_graph *graph_at(uint64_t address) {
     return (flow_graph *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static uint64_t key_of(const flow_graph *graph) { return (uintptr_t)graph->tag; }
+
 flow_graph *flow_latest_graph(const flow_scene *scene, flow_graph *graph) {
-    uint64_t serial = graph->serial;
-    for (uint64_t next; (next = flow_map_get(&scene->successors, serial));) serial = next;
-    return serial == graph->serial ? graph : graph_at(flow_map_get(&scene->latest_graphs, serial));
+    uint64_t key = key_of(graph);
+    for (uint64_t next; (next = flow_map_get(&scene->successors, key));) key = next;
+    return key == key_of(graph) ? graph : graph_at(flow_map_get(&scene->latest_graphs, key));
 }
 
 bool flow_reserve_successor(flow_scene *scene) {
@@ -27,12 +29,14 @@ bool flow_reserve_successor(flow_scene *scene) {
 /* The successor loses its own, so going back to an earlier version makes no circle. */
 void flow_set_successor(flow_scene *scene, const flow_graph *graph, flow_graph *successor) {
     if (graph == successor) return;
-    flow_graph *held = graph_at(flow_map_get(&scene->latest_graphs, graph->serial));
-    flow_map_remove(&scene->latest_graphs, graph->serial);
-    flow_map_remove(&scene->successors, successor->serial);
-    flow_map_set(&scene->def.allocator, &scene->successors, graph->serial, successor->serial);
-    if (!flow_map_get(&scene->latest_graphs, successor->serial))
-        flow_map_set(&scene->def.allocator, &scene->latest_graphs, successor->serial,
+    flow_graph *held = graph_at(flow_map_get(&scene->latest_graphs, key_of(graph)));
+    flow_map_remove(&scene->latest_graphs, key_of(graph));
+    if (flow_map_get(&scene->successors, key_of(successor))) flow_graph_tag_free(successor->tag);
+    flow_map_remove(&scene->successors, key_of(successor));
+    if (!flow_map_get(&scene->successors, key_of(graph))) atomic_fetch_add(&graph->tag->holds, 1);
+    flow_map_set(&scene->def.allocator, &scene->successors, key_of(graph), key_of(successor));
+    if (!flow_map_get(&scene->latest_graphs, key_of(successor)))
+        flow_map_set(&scene->def.allocator, &scene->latest_graphs, key_of(successor),
                      (uintptr_t)flow_graph_hold(successor));
     flow_graph_free(held);
 }
@@ -40,6 +44,9 @@ void flow_set_successor(flow_scene *scene, const flow_graph *graph, flow_graph *
 void flow_successors_free(flow_scene *scene) {
     for (uint32_t i = 0; i < scene->latest_graphs.capacity; i++)
         flow_graph_free(graph_at(scene->latest_graphs.entries[i].value));
+    for (uint32_t i = 0; i < scene->successors.capacity; i++)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        flow_graph_tag_free((flow_graph_tag *)(uintptr_t)scene->successors.entries[i].key);
     flow_map_free(&scene->def.allocator, &scene->latest_graphs);
     flow_map_free(&scene->def.allocator, &scene->successors);
 }
