@@ -28,9 +28,18 @@ typedef struct linker {
     FLOW_ARRAY(made) made; /* machine code that has no pages yet */
 } linker;
 
+/* A caller that is built with Clang's -fsanitize=function reads the bytes before a function, so
+ * none starts its pages. */
 static flow_status compile_unit(void *user, flow_unit unit, const flow_lir *f) {
+    enum { MARGIN = 32 };
     linker *k = user;
-    flow_status status = flow_x64_compile(f, convention, &k->bytes, &unit.start);
+    uint32_t before = k->bytes.count;
+    while (k->bytes.count < MARGIN)
+        if (!flow_push(&f->allocator, &k->bytes, 0)) break;
+    flow_status status = k->bytes.count < MARGIN
+                             ? FLOW_ERROR_MEMORY
+                             : flow_x64_compile(f, convention, &k->bytes, &unit.start);
+    if (status != FLOW_OK) k->bytes.count = before;
     unit.end = k->bytes.count;
     if (status != FLOW_OK) return status;
     return flow_push(&f->allocator, &k->made.items[k->made.count - 1].code->units, unit)
