@@ -23,7 +23,8 @@ static bool print(void *user, const void *bytes, size_t size) {
 
 static bool counts_as_c(flow_scene *scene, flow_prefab prefab) {
     const flow_native_scene *code = SCENE_CODE;
-    flow_name name = flow_name_hash("count");
+    flow_name name;
+    if (flow_intern(scene, "count", &name)) return false;
     flow_executor before = flow_scene_executor(scene, prefab, name);
     flow_entity entity;
     flow_value x;

@@ -16,6 +16,11 @@ the_program_with_transient_names_works() {
     exits 0 env LD_LIBRARY_PATH="$build" "$scratch/names"
 }
 
+the_program_with_tickets_and_profiles_works() {
+    ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/hosting.c" -L"$build" -lflow -o hosting
+    exits 0 env LD_LIBRARY_PATH="$build" ./hosting
+}
+
 the_program_that_links_a_scene_works() {
     ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/linking.c" -L"$build" -lflow -o linking
     exits 0 env LD_LIBRARY_PATH="$build" ./linking
@@ -80,7 +85,8 @@ the_scenario_agrees_in_every_form() {
 }
 
 check the_c_program_works the_program_with_transient_names_works every_exported_function_is_used \
-    the_program_that_links_a_scene_works the_stored_blob_opens_away_from_its_sources \
+    the_program_with_tickets_and_profiles_works the_program_that_links_a_scene_works \
+    the_stored_blob_opens_away_from_its_sources \
     the_archives_define_only_reserved_names the_program_that_embeds_lua_works gates_carry_on_from_the_stored_save \
     every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
 . "$kept/flags.sh"
