@@ -154,16 +154,22 @@ static inline void *flow_cell_in(flow_cells cells, size_t row) {
     return cells.base + row * cells.stride;
 }
 
-/* An entry of the flow_sparse that holds one word of a property in each prefab. */
+/* An entry of the flow_sparse that holds a property in each prefab. */
 typedef struct flow_prefab_cells {
     uint32_t prefab;
-    flow_cells cells;
+    flow_cells words[FLOW_MAX_VALUE_WORDS];
 } flow_prefab_cells;
 
+/* One word of a property, in any prefab. */
+typedef struct flow_remote {
+    const flow_sparse *by_prefab;
+    size_t word;
+} flow_remote;
+
 /* They have no base if the prefab lacks the property or has never had a row. */
-static inline flow_cells flow_cells_in(const flow_sparse *by_prefab, uint32_t prefab) {
-    const flow_prefab_cells *found = flow_sparse_find(by_prefab, sizeof *found, prefab);
-    return found->cells;
+static inline flow_cells flow_cells_in(flow_remote remote, uint32_t prefab) {
+    const flow_prefab_cells *found = flow_sparse_find(remote.by_prefab, sizeof *found, prefab);
+    return found->words[remote.word];
 }
 
 typedef struct flow_context flow_context;
@@ -193,11 +199,11 @@ struct flow_context {
     flow_cells streams;
     char *records; /* by row, each of `record_size` bytes; NULL if every cell is a column */
     size_t record_size;
-    const flow_sparse *const *remote; /* [remote cell]: see flow_cells_in() */
-    flow_members *list;               /* the one that the last SELECT to be still open pushed */
+    const flow_remote *remote; /* [remote cell] */
+    flow_members *list;        /* the one that the last SELECT to be still open pushed */
     /* What executors append to. A worker's have no room, so that its calls can be held back. */
     flow_records *queue, *posted, *requests;
-    flow_timer *const *open_groups;
+    const flow_open_group *open_groups;
     uint32_t *timer_count;
     const uint64_t *cancelled;            /* [resume]: see flow_group_for() */
     const uint32_t *events;               /* the scene's numbers for the blob's */
@@ -229,16 +235,14 @@ static inline flow_value *flow_open_record(flow_context *context, uint32_t servi
     record->head.event = request ? context->first_request + index : context->events[index];
     record->head.words = count + request - 1;
     if (request) record[1].entity = flow_self(context, row);
-    if (service == FLOW_SERVICE_SEND) context->world->interrupted = true;
     return record + 1 + request;
 }
 
 /* Likewise for the `count` args of a START that does not repeat. */
 static inline flow_value *flow_open_timer(flow_context *context, size_t row, uint32_t index,
                                           uint64_t delay, uint32_t count) {
-    flow_timer *group =
-        flow_group_for(context->open_groups, *context->timer_count, context->world->clock + delay,
-                       count, context->cancelled[index]);
+    flow_timer *group = flow_group_for(context->open_groups, *context->timer_count, delay, count,
+                                       context->cancelled[index]);
     return group ? flow_group_append(group, context->timer_count, context->first_resume + index,
                                      count, flow_self(context, row))
                  : NULL;
@@ -270,7 +274,8 @@ typedef bool (*flow_routine_fn)(flow_context *context, uint32_t row, const flow_
 
 /* Runs a routine for the record at `at`, whose entity is in `row`, and for the records that follow
  * with the same head and the same prefab, up to the one at `last`. It stops after one that fails or
- * interrupts the world, and returns the first that it did not run. */
+ * interrupts the world, and after one that queues records unless it delivers them itself. It
+ * returns the first that it did not run. */
 typedef const flow_value *(*flow_burst_fn)(flow_context *context, uint32_t row,
                                            const flow_value *at, const void *data,
                                            const flow_value *last);
@@ -279,7 +284,7 @@ typedef const flow_value *(*flow_burst_fn)(flow_context *context, uint32_t row,
 static inline bool flow_burst_goes_on(flow_context *context, uint64_t head, const flow_value *at,
                                       const flow_value *last, uint32_t *row) {
     const flow_world *world = context->world;
-    if (at > last || at->bits != head || world->interrupted) return false;
+    if (at > last || at->bits != head || world->interrupted || context->queue->count) return false;
     uint32_t index = (uint32_t)at[1].entity;
     if (index >= world->slot_count) return false;
     const flow_slot *slot = &world->slots[index];

@@ -24,9 +24,15 @@ enum {
     FLOW_MAX_TIMERS = 1 << 24
 };
 
-/* The open groups stand by this hash of their due time. */
-static inline size_t flow_group_place(uint64_t due) {
-    return (size_t)(due * 0x9E3779B97F4A7C15U >> (64 - FLOW_OPEN_GROUP_BITS));
+/* The newest group of some delay, which more timers may join. All close when the clock moves. */
+typedef struct flow_open_group {
+    uint64_t key; /* 1 + the delay, or 0 if none is open */
+    flow_timer *group;
+} flow_open_group;
+
+/* The open groups stand by this hash of their delay. */
+static inline size_t flow_group_place(uint64_t delay) {
+    return (size_t)(delay * 0x9E3779B97F4A7C15U >> (64 - FLOW_OPEN_GROUP_BITS));
 }
 
 /* Adds a record to a group that has room, counts it in `total`, and returns where its words go. */
@@ -44,10 +50,11 @@ static inline flow_value *flow_group_append(flow_timer *group, uint32_t *total, 
 
 /* The group that a timer which fires once can join, or NULL. `cancelled` is the sequence at the
  * last cancel of its kind. */
-static inline flow_timer *flow_group_for(flow_timer *const *open, uint32_t total, uint64_t due,
-                                         uint32_t words, uint64_t cancelled) {
-    flow_timer *group = open[flow_group_place(due)];
-    bool fits = group && group->due == due && group->sequence > cancelled &&
+static inline flow_timer *flow_group_for(const flow_open_group *open, uint32_t total,
+                                         uint64_t delay, uint32_t words, uint64_t cancelled) {
+    open += flow_group_place(delay);
+    flow_timer *group = open->group;
+    bool fits = group && open->key == delay + 1 && group->sequence > cancelled &&
                 group->used + 2 + words <= group->room && total < FLOW_MAX_TIMERS;
     return fits ? group : NULL;
 }

@@ -180,14 +180,14 @@ static void step_tween(flow_compiler *c, flow_node *node, FLOW_UNUSED uint32_t o
     flow_if(c, flow_load_one(c, tick_switch(c, node)));
     flow_ref seconds = tween_input(c, node, 0).at[0], zero = flow_number(c, 0);
     flow_ref began = flow_load_one(c, flow_state(c, node, "began", FLOW_NAME));
-    flow_ref passed = FLOW_DO(SINCE, flow_emit_clock(c), began);
-    flow_ref length = FLOW_DO(SECONDS, FLOW_DO(UNITS, seconds));
-    flow_ref instant = FLOW_DO(EQ_N, length, zero), unmoved = FLOW_DO(EQ_N, passed, zero);
+    flow_ref clock = flow_emit_clock(c), ends = FLOW_DO(ADD_W, began, FLOW_DO(UNITS, seconds));
+    flow_ref over = FLOW_DO(LE_W, ends, clock), unmoved = FLOW_DO(EQ_W, clock, began);
     flow_ref just_begun = FLOW_DO(AND_B, unmoved, FLOW_DO(LT_N, zero, in[0].at[0]));
-    flow_ref waits = FLOW_DO(AND_B, instant, just_begun);
     flow_typed_ref end = tween_input(c, node, 2);
-    flow_if(c, FLOW_DO(OR_B, FLOW_DO(LT_N, passed, length), waits));
-    flow_ref t = FLOW_DO(SELECT_N, instant, zero, FLOW_DO(DIV_N, passed, seconds));
+    flow_if(c, FLOW_DO(OR_B, FLOW_DO(NOT_B, over), just_begun));
+    /* Any shorter length is no units, of which none has passed. */
+    flow_ref length = FLOW_DO(MAX_N, flow_number(c, 0.25 / FLOW_CLOCK_RATE), seconds);
+    flow_ref t = FLOW_DO(DIV_N, FLOW_DO(SINCE, clock, began), length);
     flow_typed_ref start = tween_input(c, node, 1);
     flow_typed_ref value =
         flow_emit_lerp(c, start, end, ease(c, flow_setting_choice(node, "easing"), t));

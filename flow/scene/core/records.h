@@ -34,7 +34,6 @@ static inline flow_status flow_records_append(flow_scene *scene, flow_records *r
     }
     flow_value *record = records->items + records->count;
     records->count += words + 2;
-    if (records == &scene->queue) scene->world.interrupted = true;
     record[0] = flow_head(code, words);
     record[1].entity = entity;
     flow_copy_words(record + 2, args, words);

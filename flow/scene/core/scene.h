@@ -50,7 +50,7 @@ typedef struct flow_property_entry {
     bool swept;              /* a search reads it, so it is a column in every table */
     flow_property replaces;  /* the variable of this name before a reload changed its type */
     flow_property successor; /* where a reload took this variable's values, or 0 */
-    flow_sparse *cells;      /* [word]: see flow_cells_in() */
+    flow_sparse *cells;      /* of flow_prefab_cells */
     flow_subscribers subscribers;
 } flow_property_entry;
 

@@ -22,7 +22,10 @@ typedef struct flow_prefab_route {
 
 static inline const flow_route *flow_event_route(const flow_event_entry *event,
                                                  flow_prefab prefab) {
-    const flow_prefab_route *found = flow_sparse_find(&event->routes, sizeof *found, prefab);
+    const flow_prefab_route *found = event->routes.entries;
+    found += prefab & event->routes.mask;
+    if (FLOW_UNLIKELY(found->prefab != prefab))
+        found = flow_sparse_find(&event->routes, sizeof *found, prefab);
     return found->prefab == prefab ? &found->route : event->unhandled;
 }
 

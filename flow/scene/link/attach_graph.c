@@ -35,7 +35,7 @@ static bool make_arrays(flow_attachment *attachment, const flow_blob *blob) {
     attachment->functions = flow_arena_take(arena, blob->functions.count, sizeof(flow_function));
     attachment->effects = flow_arena_take(arena, blob->effects.count, sizeof(flow_effect));
     attachment->spawns = flow_arena_take(arena, blob->spawns.count, sizeof(flow_spawn_site));
-    attachment->remote_cells = flow_arena_take(arena, blob->remote_cell_count, sizeof(void *));
+    attachment->remote_cells = flow_arena_take(arena, blob->remote_cell_count, sizeof(flow_remote));
     attachment->entries = flow_arena_take(arena, blob->routines.count, sizeof(flow_entry));
     flow_value *registers = flow_arena_take(arena, blob->registers.count, sizeof *registers);
     if (!attachment->context || !attachment->cells || !attachment->remotes || !attachment->events ||

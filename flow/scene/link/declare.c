@@ -24,7 +24,7 @@ static void renumber(flow_scene *scene, flow_space space, const char *text, uint
 void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
     while (scene->properties.count > mark.properties) {
         flow_property_entry *entry = &scene->properties.items[--scene->properties.count];
-        flow_shared_cells_free(scene, entry->cells, entry->info.type);
+        flow_shared_cells_free(scene, entry->cells);
         flow_array_free(&scene->def.allocator, &entry->subscribers.listeners);
         renumber(scene, FLOW_SPACE_PROPERTY, entry->info.name, entry->replaces);
     }
@@ -205,12 +205,12 @@ flow_status flow_add_declaration(flow_scene *scene, const char *name, flow_type 
                                  flow_property *property) {
     flow_name hash = flow_name_hash(name);
     flow_property known = flow_number_of(scene, FLOW_SPACE_PROPERTY, hash);
-    flow_sparse *cells = flow_shared_cells_new(scene, type);
+    flow_sparse *cells = flow_shared_cells_new(scene);
     flow_status status =
         take_number(scene, FLOW_SPACE_PROPERTY, hash, scene->properties.count,
                     cells && flow_reserve(&scene->def.allocator, &scene->properties, 1));
     if (status != FLOW_OK) {
-        flow_shared_cells_free(scene, cells, type);
+        flow_shared_cells_free(scene, cells);
         return status;
     }
     *property = scene->properties.count++;

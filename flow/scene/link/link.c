@@ -14,7 +14,8 @@ static void link_graph(flow_scene *scene, flow_attachment *attachment) {
     for (uint32_t i = 0; i < blob->remotes.count; i++) {
         const flow_property_entry *entry = &scene->properties.items[attachment->remotes[i]];
         for (size_t k = 0; k < flow_type_words(entry->info.type); k++)
-            attachment->remote_cells[flow_blob_remotes(blob)[i].cell + k] = &entry->cells[k];
+            attachment->remote_cells[flow_blob_remotes(blob)[i].cell + k] =
+                (flow_remote){entry->cells, k};
     }
 }
 

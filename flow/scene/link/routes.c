@@ -132,6 +132,22 @@ static bool routine_moves(const flow_attachment *attachment, uint32_t routine) {
     return false;
 }
 
+/* Whether anything that the routine does could look at its own table through an index. */
+static bool may_see_moves(const flow_scene *scene, const flow_attachment *attachment,
+                          uint32_t routine) {
+    for (const flow_instruction *at = flow_code_of(attachment->graph->blob, routine, FLOW_PLAIN);
+         at->code != FLOW_OP_RETURN; at++) {
+        if (at->code == FLOW_OP_GOSUB) return true;
+        if (at->code != FLOW_OP_SERVICE) continue;
+        bool searches = at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT;
+        if (searches ? flow_subject_takes_in(scene, &attachment->searches[at->d].subject,
+                                             attachment->table)
+                     : flow_service_orders[at->flags] >= FLOW_SERIAL)
+            return true;
+    }
+    return false;
+}
+
 static bool finds_its_deaths(const flow_scene *scene, const flow_attachment *attachment,
                              const flow_tick_plan *plan) {
     for (uint32_t i = 0; plan->destroys && i < attachment->graph->blob->queries.count; i++)
@@ -158,7 +174,8 @@ static void choose_variant(flow_scene *scene, flow_attachment *attachment) {
         flow_ticker *ticker = &attachment->ticks[phase];
         if (!ticker->present) continue;
         ticker->moves = attachment->moves && routine_moves(attachment, blob->ticks[phase].routine);
-        bool unseen = !ticker->moves || graph->ticks[phase][FLOW_PLAIN].independent;
+        bool unseen = !ticker->moves || graph->ticks[phase][FLOW_PLAIN].independent ||
+                      !may_see_moves(scene, attachment, blob->ticks[phase].routine);
         ticker->variant = !traced && !watched && unseen ? FLOW_PLAIN : variant;
         const flow_tick_plan *plan = &graph->ticks[phase][ticker->variant];
         ticker->independent = plan->independent && !finds_its_deaths(scene, attachment, plan);

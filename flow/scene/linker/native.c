@@ -14,6 +14,7 @@
 typedef struct matcher {
     const flow_native_behaviour *behaviour;
     flow_linked_code *code;
+    uint32_t entry; /* the unit that the last burst belongs to; both kinds come in one order */
 } matcher;
 
 static const flow_native_behaviour *find_behaviour(const flow_native_scene *native,
@@ -33,6 +34,15 @@ static const flow_native_behaviour *find_behaviour(const flow_native_scene *nati
     return NULL;
 }
 
+/* A burst leaves its first imports empty, for those of its routine's entry. */
+static void share_imports(matcher *m, uint32_t routine, uintptr_t *imports, uint32_t count) {
+    while (m->code->units.items[m->entry].index != routine) m->entry++;
+    flow_unit *entry = &m->code->units.items[m->entry];
+    for (uint32_t i = 0; i < count && !imports[i]; i++)
+        imports[i] = ((const uintptr_t *)entry->data)[i];
+    entry->data = imports;
+}
+
 static flow_status match_unit(void *user, flow_unit unit, const flow_lir *f) {
     matcher *m = user;
     uint32_t next = m->code->units.count;
@@ -41,6 +51,8 @@ static flow_status match_unit(void *user, flow_unit unit, const flow_lir *f) {
     void *imports = flow_arena_take(&m->code->imports, f->imports.count, sizeof *f->imports.items);
     if (imports && f->imports.count)
         memcpy(imports, f->imports.items, f->imports.count * sizeof *f->imports.items);
+    if (imports && unit.kind == FLOW_UNIT_BURST)
+        share_imports(m, unit.index, imports, f->imports.count);
     unit.run = m->behaviour->units[next].run;
     unit.data = imports;
     return imports && flow_push(&f->allocator, &m->code->units, unit) ? FLOW_OK : FLOW_ERROR_MEMORY;
@@ -48,7 +60,7 @@ static flow_status match_unit(void *user, flow_unit unit, const flow_lir *f) {
 
 flow_status flow_match_native(flow_scene *scene, const flow_native_scene *native,
                               flow_attachment *attachment, flow_lir *f, flow_linked_code *code) {
-    matcher m = {find_behaviour(native, attachment), code};
+    matcher m = {find_behaviour(native, attachment), .code = code};
     if (!m.behaviour) return FLOW_ERROR_VERSION;
     flow_status status = flow_each_unit(scene, attachment, f, match_unit, &m);
     return status == FLOW_OK && code->units.count != m.behaviour->unit_count ? FLOW_ERROR_VERSION

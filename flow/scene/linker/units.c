@@ -77,16 +77,18 @@ static void offer_routines(task *t) {
             ~IN_BURSTS;
     }
     mark_called(t, reached);
+    uint32_t *imports = flow_take(&t->work, uint32_t, blob->routines.count);
     for (uint32_t routine = 0; routine < blob->routines.count; routine++) {
         bool fits =
             reached[routine] && size_of(t->l.attachment, routine) <= FLOW_LARGEST_LINKED_ROUTINE;
         if (fits) flow_lower_entry(&t->l, routine, !(reached[routine] & CALLED));
         if (!fits || !offer(t, FLOW_UNIT_ENTRY, routine)) reached[routine] = 0;
+        imports[routine] = t->l.f->imports.count;
     }
     /* These come apart, so that a scene which has no use for them keeps them out of its cache. */
     for (uint32_t routine = 0; routine < blob->routines.count; routine++) {
         if (!(reached[routine] & IN_BURSTS)) continue;
-        flow_lower_burst(&t->l, routine);
+        flow_lower_burst(&t->l, routine, imports[routine]);
         offer(t, FLOW_UNIT_BURST, routine);
     }
 }

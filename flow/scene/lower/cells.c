@@ -128,8 +128,8 @@ static flow_located locate(flow_lowering *l, flow_reg entity) {
                                lir_past(slot, offsetof(flow_slot, prefab)));
     prefab = lir_select(f, lir_test(generation, EQUAL, lir_by(f, SHR, entity, 32)), prefab, zero);
     return (flow_located){entity, prefab,
-                          lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, row),
-                                   lir_past(slot, offsetof(flow_slot, row)))};
+                          .row = lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, row),
+                                          lir_past(slot, offsetof(flow_slot, row)))};
 }
 
 static flow_located *recall(flow_lowering *l, flow_reg entity) {
@@ -139,8 +139,8 @@ static flow_located *recall(flow_lowering *l, flow_reg entity) {
 }
 
 /* A vector's entity takes a place for each lane. */
-static const flow_located *locate_lanes(flow_lowering *l, flow_reg entity) {
-    const flow_located *known = recall(l, entity);
+static flow_located *locate_lanes(flow_lowering *l, flow_reg entity) {
+    flow_located *known = recall(l, entity);
     if (known) return known;
     uint32_t lanes = l->vector ? FLOW_LIR_LANES : 1;
     if (l->at_hand.located_count + lanes > FLOW_MOST_LOCATED) l->at_hand.located_count = 0;
@@ -154,7 +154,7 @@ static const flow_located *locate_lanes(flow_lowering *l, flow_reg entity) {
 
 flow_located flow_lower_locate(flow_lowering *l, flow_reg entity) {
     if (entity == l->self && !l->shared)
-        return (flow_located){entity, lir_int(l->f, l->attachment->table->prefab), l->row};
+        return (flow_located){entity, lir_int(l->f, l->attachment->table->prefab), .row = l->row};
     return *locate_lanes(l, entity);
 }
 
@@ -168,32 +168,43 @@ static flow_lir_test is_not_for(flow_lir *f, flow_reg entry, flow_reg prefab) {
     return lir_not(lir_test(lir_get(f, entry, flow_prefab_cells, prefab), EQUAL, prefab));
 }
 
-/* As flow_cells_in(). */
-flow_address flow_shared_address(flow_lowering *l, uint32_t remote_cell, flow_located at,
-                                 flow_label lacking) {
+/* As flow_sparse_find(). */
+flow_reg flow_shared_entry(flow_lowering *l, const flow_sparse *by_prefab, flow_reg prefab) {
     flow_lir *f = l->f;
-    flow_reg shared =
-        lir_load_word(f, lir_at(lir_import(f, &l->attachment->remote_cells[remote_cell]), 0));
+    flow_reg shared = lir_import(f, by_prefab), entry = entry_at(f, shared, prefab);
     flow_label elsewhere = flow_lir_label(f);
-    flow_reg entry = entry_at(f, shared, at.prefab);
-    lir_branch(f, is_not_for(f, entry, at.prefab), elsewhere);
+    lir_branch(f, is_not_for(f, entry, prefab), elsewhere);
     lir_cold(f, elsewhere);
-    flow_reg second =
-        lir_by(f, SHR, lir_by(f, MUL, at.prefab, FLOW_SPARSE_FACTOR), FLOW_SPARSE_SHIFT);
-    lir_move(f, entry, entry_at(f, shared, second));
-    lir_branch(f, is_not_for(f, entry, at.prefab), lacking);
+    flow_reg second = entry_at(
+        f, shared, lir_by(f, SHR, lir_by(f, MUL, prefab, FLOW_SPARSE_FACTOR), FLOW_SPARSE_SHIFT));
+    flow_reg vacant = lir_address(
+        f, lir_past(lir_item(f, lir_get(f, shared, flow_sparse, entries),
+                             lir_get(f, shared, flow_sparse, mask), sizeof(flow_prefab_cells)),
+                    sizeof(flow_prefab_cells)));
+    lir_move(f, entry, lir_select(f, is_not_for(f, second, prefab), vacant, second));
     lir_rejoin(f);
-    flow_address cells = lir_member(entry, flow_prefab_cells, cells);
-    lir_branch(f, lir_not(lir_any(lir_load_word(f, cells))), lacking);
-    return strided(f, cells, at.row);
+    return entry;
 }
 
-static flow_reg fetch(flow_lowering *l, const flow_op *op, flow_located at) {
+flow_address flow_shared_address(flow_lir *f, flow_reg entry, size_t word, flow_reg row,
+                                 flow_label lacking) {
+    flow_address cell = strided(
+        f, lir_at(entry, offsetof(flow_prefab_cells, words) + word * sizeof(flow_cells)), row);
+    lir_branch(f, lir_not(lir_any(cell.base)), lacking);
+    return cell;
+}
+
+/* The words of a vec3 are fetched in turn, and share one look-up. */
+static flow_reg fetch(flow_lowering *l, const flow_op *op, flow_located *at) {
     flow_lir *f = l->f;
+    flow_remote remote =
+        l->attachment->remote_cells[flow_property_at(&l->lifter->context, op->index)->cell +
+                                    flow_slot_word(op->index)];
+    if (at->property != remote.by_prefab)
+        at->entry = flow_shared_entry(l, remote.by_prefab, at->prefab);
+    at->property = remote.by_prefab;
     flow_label lacking = flow_lir_label(f);
-    flow_address cell = flow_shared_address(
-        l, flow_property_at(&l->lifter->context, op->index)->cell + flow_slot_word(op->index), at,
-        lacking);
+    flow_address cell = flow_shared_address(f, at->entry, remote.word, at->row, lacking);
     flow_reg value = lir_load(f, flow_scalar_type(op->kind), flow_machine_size(op->kind), cell);
     lir_cold(f, lacking);
     lir_move(f, value, flow_lir_constant(f, flow_scalar_type(op->kind), 0));
@@ -201,8 +212,17 @@ static flow_reg fetch(flow_lowering *l, const flow_op *op, flow_located at) {
     return value;
 }
 
-static bool is_stored(const flow_lowering *l, const flow_ir *ir, uint32_t column) {
-    for (const flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++)
+/* The column of the row's own table that a FETCH reads, or 0. */
+static uint32_t column_fetched(const flow_lowering *l, const flow_op *op) {
+    uint32_t column =
+        flow_column_of(l->attachment->table, l->attachment->remotes[flow_slot_owner(op->index)]);
+    return column ? column + flow_slot_word(op->index) : 0;
+}
+
+bool flow_stores_fetched(const flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end,
+                         const flow_op *fetched) {
+    uint32_t column = column_fetched(l, fetched);
+    for (const flow_op *op = ir->ops + first; column && op < ir->ops + end; op++)
         if (flow_is_store(op) && column_number(l, flow_cell_touched(l, op)) == column) return true;
     return false;
 }
@@ -210,25 +230,23 @@ static bool is_stored(const flow_lowering *l, const flow_ir *ir, uint32_t column
 /* Lanes may read a property that their tick stores, as long as it is another prefab's. */
 flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
     const flow_table *table = l->attachment->table;
-    uint32_t column = flow_column_of(table, l->attachment->remotes[flow_slot_owner(op->index)]);
-    if (column) column += flow_slot_word(op->index);
+    uint32_t column = column_fetched(l, op);
     flow_reg entity = flow_value_of(l, frame, op->in[0]), lanes[FLOW_LIR_LANES];
     if (!l->vector) {
         for (flow_known_cell *known = l->known; known < l->known + l->known_count; known++)
             if (column_number(l, known->cell) == column) write_back(l, known);
-        return fetch(l, op, flow_lower_locate(l, entity));
+        flow_located at = flow_lower_locate(l, entity), *kept = recall(l, entity);
+        return fetch(l, op, kept ? kept : &at);
     }
-    bool is_first = !recall(l, entity) || !flow_is_fetch(op - 1) || op[-1].index != op->index - 1 ||
-                    op[-1].in[0] != op->in[0];
-    bool guards = false;
-    for (uint32_t word = 0; column && is_first && word < FLOW_MAX_VALUE_WORDS; word++)
-        guards |= is_stored(l, frame->ir, column + word);
-    const flow_located *at = locate_lanes(l, entity);
+    bool guarded = recall(l, entity) && flow_is_fetch(op - 1) && op[-1].in[0] == op->in[0] &&
+                   flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op - 1);
+    bool guards = !guarded && flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op);
+    flow_located *at = locate_lanes(l, entity);
     for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++) {
         if (guards)
             lir_branch(l->f, lir_test(at[lane].prefab, EQUAL, lir_int(l->f, table->prefab)),
                        l->scalar);
-        lanes[lane] = fetch(l, op, at[lane]);
+        lanes[lane] = fetch(l, op, &at[lane]);
     }
     return flow_pack_lanes(l->f, op->kind, lanes);
 }

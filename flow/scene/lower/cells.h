@@ -28,10 +28,15 @@ void flow_forget_places(flow_lowering *l);
 
 flow_reg flow_lower_self(flow_lowering *l);
 flow_located flow_lower_locate(flow_lowering *l, flow_reg entity);
-/* Where one of the blob's remote cells lies, or goes to `lacking`. */
-flow_address flow_shared_address(flow_lowering *l, uint32_t remote_cell, flow_located at,
+/* The prefab's flow_prefab_cells in a property's table of them. */
+flow_reg flow_shared_entry(flow_lowering *l, const flow_sparse *by_prefab, flow_reg prefab);
+/* Where a row has a word of that property. Branches to `lacking` if it has none. */
+flow_address flow_shared_address(flow_lir *f, flow_reg entry, size_t word, flow_reg row,
                                  flow_label lacking);
 flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op);
+/* Whether a STORE among [first, end) may change what the FETCH reads. */
+bool flow_stores_fetched(const flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end,
+                         const flow_op *fetched);
 flow_reg flow_lower_alive(flow_lowering *l, flow_reg entity);
 
 #endif

@@ -1,7 +1,10 @@
 #include "scene/lower/entries.h"
 
+#include "scene/events/dispatch.h"
 #include "scene/lower/cells.h"
+#include "scene/lower/invariants.h"
 #include "scene/lower/routine.h"
+#include "scene/lower/scans.h"
 #include "scene/lower/services.h"
 #include "scene/threads/workers.h"
 
@@ -38,6 +41,7 @@ void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
 /* What a routine may do, itself or through others. */
 typedef struct habits {
     bool interrupts; /* set flow_world's `interrupted` */
+    bool queues;     /* add to the queue */
     bool moves;      /* move rows or slots */
     bool branches;
 } habits;
@@ -50,7 +54,8 @@ static habits habits_of(flow_lowering *l, uint32_t routine) {
              calls = op->code == FLOW_OP_GOSUB || op->code == FLOW_OP_REPEAT;
         bool quiet = op->flags == FLOW_SERVICE_START || op->flags == FLOW_SERVICE_POST ||
                      op->flags == FLOW_SERVICE_REQUEST;
-        found.interrupts |= calls || (serves && !quiet);
+        found.queues |= calls || (serves && !quiet);
+        found.interrupts |= calls || (serves && !quiet && op->flags != FLOW_SERVICE_SEND);
         found.moves |=
             op->code == FLOW_OP_GOSUB || (serves && flow_service_orders[op->flags] >= FLOW_SERIAL);
         found.branches |= op->code == FLOW_OP_IF;
@@ -66,6 +71,16 @@ static flow_lir_test is_interrupted(flow_lowering *l) {
 
 static flow_address slot_at(flow_lowering *l, flow_reg index) {
     return lir_item(l->f, lir_get(l->f, l->world, flow_world, slots), index, sizeof(flow_slot));
+}
+
+/* The handle's row if it is among those in order. If it is not, branches to `otherwise`. */
+static flow_reg row_in_order(flow_lowering *l, flow_reg handle, flow_label otherwise) {
+    flow_lir *f = l->f;
+    flow_reg table = lir_import(f, l->attachment->table);
+    flow_reg row = lir_do(f, SUB, handle, lir_get(f, table, flow_table, first_handle));
+    lir_branch(f, lir_not(lir_test(row, BELOW, lir_get(f, table, flow_table, in_order))),
+               otherwise);
+    return row;
 }
 
 /* The row of whatever handle lies there, at a guess. */
@@ -98,8 +113,9 @@ static void prefetch_own(flow_lowering *l, const flow_ir *ir, flow_reg row) {
         lir_prefetch(l->f, lir_past(record, high - low < LINE ? high - low : LINE));
 }
 
-/* Asks for the first property that the routine reads of an entity among its arguments. */
-static void prefetch_remote(flow_lowering *l, const flow_ir *ir, flow_address far,
+/* Asks for the first property that the routine reads of an entity among its arguments. With no
+ * `far` record, the rows are taken to be in order. */
+static void prefetch_remote(flow_lowering *l, const flow_ir *ir, const flow_address *far,
                             flow_address near) {
     flow_lir *f = l->f;
     for (const flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++) {
@@ -107,13 +123,16 @@ static void prefetch_remote(flow_lowering *l, const flow_ir *ir, flow_address fa
         uint32_t column = flow_column_of(l->attachment->table,
                                          l->attachment->remotes[flow_slot_owner(op->index)]);
         uint32_t own = flow_own_slot(&l->lifter->context, op->index);
-        lir_prefetch(
-            f, slot_at(l, lir_load(f, FLOW_LIR_INT, 4, lir_past(far, (op->in[0] + 1) * WORD))));
+        ptrdiff_t word = (ptrdiff_t)(op->in[0] + 1) * WORD;
+        lir_prefetch(f,
+                     slot_at(l, lir_load(f, FLOW_LIR_INT, 4, lir_past(far ? *far : near, word))));
         /* The guess is that it is one of the same kind. */
-        if (column && own != FLOW_NONE)
-            lir_prefetch(f,
-                         flow_cell_address(l, flow_cell_of_slot(l, own),
-                                           guess_row(l, lir_past(near, (op->in[0] + 1) * WORD))));
+        if (!column || own == FLOW_NONE) return;
+        flow_reg row =
+            far ? guess_row(l, lir_past(near, word))
+                : lir_do(f, SUB, lir_load_word(f, lir_past(near, word)),
+                         lir_get(f, lir_import(f, l->attachment->table), flow_table, first_handle));
+        lir_prefetch(f, flow_cell_address(l, flow_cell_of_slot(l, own), row));
         return;
     }
 }
@@ -123,12 +142,16 @@ static void prefetch_remote(flow_lowering *l, const flow_ir *ir, flow_address fa
 static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, flow_reg last, size_t size) {
     enum { NEAR = 5, FAR = 10 }; /* records */
     flow_lir *f = l->f;
-    flow_label after = flow_lir_label(f);
+    flow_label after = flow_lir_label(f), scattered = flow_lir_label(f);
     flow_address far = lir_at(at, FAR * size), near = lir_at(at, NEAR * size);
     lir_branch(f, lir_test(last, BELOW, lir_address(f, far)), after);
+    prefetch_own(l, ir, row_in_order(l, lir_load_word(f, lir_past(far, WORD)), scattered));
+    prefetch_remote(l, ir, NULL, far);
+    lir_cold(f, scattered);
     lir_prefetch(f, slot_at(l, lir_load(f, FLOW_LIR_INT, 4, lir_past(far, WORD))));
     prefetch_own(l, ir, guess_row(l, lir_past(near, WORD)));
-    prefetch_remote(l, ir, far, near);
+    prefetch_remote(l, ir, &far, near);
+    lir_leave_cold(f, after);
     lir_place(f, after);
 }
 
@@ -152,9 +175,23 @@ static void find_next_row(flow_lowering *l, flow_label stop) {
                                   offsetof(flow_slot, row)});
 }
 
-void flow_lower_burst(flow_lowering *l, uint32_t routine) {
+/* Whatever that runs may interrupt the burst too. A burst that is being timed leaves it to the
+ * scene. */
+static void drain(flow_lowering *l, flow_label stop) {
+    flow_lir *f = l->f;
+    flow_label waiting = flow_lir_label(f);
+    lir_branch(f, lir_any(lir_get(f, l->world, flow_scene, queue.count)), waiting);
+    lir_cold(f, waiting);
+    lir_branch(f, lir_any(lir_get(f, l->world, flow_scene, stopwatch)), stop);
+    lir_call(f, lir_import(f, flow_drain), l->world);
+    lir_rejoin(f);
+    lir_branch(f, is_interrupted(l), stop);
+}
+
+void flow_lower_burst(flow_lowering *l, uint32_t routine, uint32_t entry_imports) {
     flow_lir *f = l->f;
     begin(l, 5, 3);
+    for (uint32_t i = 0; i < entry_imports; i++) flow_lir_import(f, 0);
     const flow_ir *ir = flow_lifted(l, routine);
     habits does = habits_of(l, routine);
     size_t size =
@@ -174,9 +211,13 @@ void flow_lower_burst(flow_lowering *l, uint32_t routine) {
     flow_lower_body(l, &frame);
     lir_branch(f, lir_test(last, BELOW, at), stop);
     lir_branch(f, lir_test(head, UNEQUAL, lir_load_word(f, lir_at(at, 0))), stop);
-    if (does.interrupts) lir_branch(f, is_interrupted(l), stop);
+    if (does.queues) drain(l, stop);
     flow_lir_add(f, (flow_lir_op){FLOW_LIR_LOAD, 0, WORD, 1, l->self, {at}, WORD});
+    flow_label scattered = flow_lir_label(f);
+    lir_move(f, l->row, row_in_order(l, l->self, scattered));
+    lir_cold(f, scattered);
     find_next_row(l, stop);
+    lir_rejoin(f);
     lir_jump(f, top);
     lir_place(f, stop);
     lir_place(f, l->failed);
@@ -210,7 +251,7 @@ static void end_pass(flow_lowering *l) {
 
 /* Four rows at a time, until fewer are left or a lane takes a branch that vectors cannot. Then
  * `stretch` rows go one by one: more each time, while vectors keep failing. */
-static void vector_loop(flow_lowering *l, uint32_t routine, flow_reg args, flow_reg end,
+static void vector_loop(flow_lowering *l, const flow_routine_frame *scalars, flow_reg end,
                         flow_reg stop, flow_reg stretch) {
     enum { LONGEST = 256 };
     flow_lir *f = l->f;
@@ -224,9 +265,8 @@ static void vector_loop(flow_lowering *l, uint32_t routine, flow_reg args, flow_
     flow_reg *bases = l->bases;
     l->vector = true;
     l->scalar = flow_lir_label(f);
-    hoist_bases(l, flow_lifted(l, routine));
-    flow_routine_frame frame = flow_open_frame(l, routine, args);
-    flow_hoist_invariants(l, &frame);
+    hoist_bases(l, scalars->ir);
+    flow_routine_frame frame = flow_spread_frame(l, scalars);
     lir_place(f, top);
     flow_lower_body(l, &frame);
     lir_update(f, ADD, l->row, lir_int(f, FLOW_LIR_LANES));
@@ -247,20 +287,23 @@ void flow_lower_dense_pass(flow_lowering *l, flow_phase phase, bool independent)
     begin(l, 5, 4);
     uint32_t routine = l->lifter->blob->ticks[phase].routine;
     habits does = habits_of(l, routine);
-    bool vectors = flow_runs_in_lanes(l, routine);
+    const flow_ir *ir = flow_lifted(l, routine);
+    l->hoisted = flow_find_invariants(l, ir, 1, ir->count, true);
     flow_reg end = lir_argument(f, FLOW_LIR_INT, 2), args = lir_argument(f, FLOW_LIR_WORD, 3);
     flow_label again = flow_lir_label(f), top = flow_lir_label(f), done = flow_lir_label(f);
     l->world = lir_get(f, l->context, flow_context, world);
     l->shared = independent;
     flow_reg stretch = lir_copy(f, FLOW_LIR_INT, lir_int(f, FLOW_LIR_LANES / 2));
+    flow_routine_frame frame = flow_open_frame(l, routine, args);
+    flow_hoist(l, &frame, l->hoisted, 1, ir->count);
+    flow_list_members(l, &frame);
+    bool vectors = flow_runs_in_lanes(l, routine);
 
     lir_place(f, again);
     flow_reg stop = lir_copy(f, FLOW_LIR_INT, end);
-    if (vectors) vector_loop(l, routine, args, end, stop, stretch);
+    if (vectors) vector_loop(l, &frame, end, stop, stretch);
     lir_branch(f, lir_not(lir_test(l->row, BELOW, stop)), done);
-    if (!does.moves && !vectors) hoist_bases(l, flow_lifted(l, routine));
-    flow_routine_frame frame = flow_open_frame(l, routine, args);
-    flow_hoist_invariants(l, &frame);
+    if (!does.moves && !vectors) hoist_bases(l, ir);
     lir_place(f, top);
     flow_lower_body(l, &frame);
     lir_update(f, ADD, l->row, lir_int(f, 1));

@@ -20,6 +20,8 @@ typedef struct flow_known_cell {
 /* An entity that has been looked up. A dead one has prefab 0. */
 typedef struct flow_located {
     flow_reg entity, prefab, row;
+    flow_reg entry; /* for its prefab in `property`, the last that was fetched of it */
+    const flow_sparse *property;
 } flow_located;
 
 enum { FLOW_MOST_KNOWN_CELLS = 64, FLOW_MOST_LOCATED = 16 };
@@ -33,6 +35,14 @@ typedef struct flow_at_hand {
     bool unsettled; /* the host has had a turn, and may have made a column of any cell of the record
                      */
 } flow_at_hand;
+
+/* See scans.h. */
+typedef struct flow_line_scan {
+    const flow_op *op;
+    flow_reg list, count; /* a flow_scanned, and what flow_few_list() returned */
+} flow_line_scan;
+
+enum { FLOW_MOST_SCANS = 3 };
 
 typedef struct flow_lowering {
     flow_lir *f;
@@ -50,6 +60,10 @@ typedef struct flow_lowering {
     bool dispatched;   /* context->self is set already */
     flow_label failed; /* where a failure ends the impulse */
     flow_reg *bases;   /* [cell]: its column, if that was loaded before the loop */
+
+    const bool *hoisted; /* [place - 1] of a pass's tick: see invariants.h */
+    flow_line_scan scans[FLOW_MOST_SCANS];
+    uint32_t scan_count;
 
     bool vector;
     flow_label scalar; /* where lanes start again one by one, before anything has been stored */

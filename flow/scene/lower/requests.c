@@ -66,10 +66,9 @@ static uint32_t step_on(const admission *a, uint32_t i, flow_property property, 
     return k;
 }
 
-static uint32_t remote_cell(const admission *a, flow_property property) {
-    uint32_t remote = 0;
-    while (a->l->attachment->remotes[remote] != property) remote++;
-    return flow_blob_remotes(a->l->lifter->blob)[remote].cell;
+static flow_reg entry_of(const admission *a, uint32_t i, flow_property property) {
+    return flow_shared_entry(a->l, a->l->scene->properties.items[property].cells,
+                             a->entities[i].prefab);
 }
 
 static void find_cells(admission *a, flow_reg words) {
@@ -81,13 +80,14 @@ static void find_cells(admission *a, flow_reg words) {
                 ? a->entities[a->twins[i]]
                 : flow_lower_locate(a->l, lir_load_word(f, lir_at(words, a->places[i] * WORD)));
         uint32_t same = step_on(a, i, step->property, i);
+        flow_reg entry = same < i ? 0 : entry_of(a, i, step->property);
         for (uint32_t word = 0; word < flow_type_words(step->type); word++)
             a->cells[i][word] =
-                same < i ? a->cells[same][word]
-                         : lir_at(lir_address(f, flow_shared_address(
-                                                     a->l, remote_cell(a, step->property) + word,
-                                                     a->entities[i], a->rejected)),
-                                  0);
+                same < i
+                    ? a->cells[same][word]
+                    : lir_at(lir_address(f, flow_shared_address(f, entry, word, a->entities[i].row,
+                                                                a->rejected)),
+                             0);
     }
 }
 
@@ -123,7 +123,7 @@ static flow_reg measure(admission *a, uint32_t i, flow_property property, bool a
     flow_address cell =
         same < a->plan->step_count
             ? a->cells[same][0]
-            : flow_shared_address(a->l, remote_cell(a, property), a->entities[i], lacking);
+            : flow_shared_address(f, entry_of(a, i, property), 0, a->entities[i].row, lacking);
     if (!holds_ints(a, property)) return lir_load(f, FLOW_LIR_NUMBER, sizeof(double), cell);
     flow_reg value = lir_load(f, FLOW_LIR_INT, sizeof(int32_t), cell);
     return as_int ? value : lir_convert(f, FLOW_LIR_NUMBER, value);

@@ -3,7 +3,9 @@
 #include "scene/lower/routine.h"
 
 #include "scene/lower/cells.h"
+#include "scene/lower/invariants.h"
 #include "scene/lower/operations.h"
+#include "scene/lower/scans.h"
 #include "scene/lower/services.h"
 
 enum {
@@ -27,13 +29,9 @@ flow_routine_frame flow_open_frame(flow_lowering *l, uint32_t routine, flow_reg 
     const flow_ir *ir = flow_lifted(l, routine);
     flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
                                 flow_lir_label(l->f)};
-    for (uint32_t place = 1; place < ir->count && ir->ops[place].code == FLOW_IR_ARGUMENT;
-         place++) {
-        flow_reg value = flow_load_word(l->f, ir->ops[place].kind,
-                                        lir_at(args, (place - 1) * sizeof(flow_value)));
-        frame.values[place] =
-            l->vector ? lir_copy(l->f, flow_lowered_type(l, ir->ops[place].kind), value) : value;
-    }
+    for (uint32_t place = 1; place < ir->count && ir->ops[place].code == FLOW_IR_ARGUMENT; place++)
+        frame.values[place] = flow_load_word(l->f, ir->ops[place].kind,
+                                             lir_at(args, (place - 1) * sizeof(flow_value)));
     return frame;
 }
 
@@ -42,31 +40,56 @@ static flow_reg read_clock(flow_lowering *l) {
     return l->vector ? lir_copy(l->f, FLOW_LIR_WORDS, clock) : clock;
 }
 
-void flow_hoist_invariants(flow_lowering *l, flow_routine_frame *frame) {
-    enum { MOST = 8 };
-    for (uint32_t place = 1, hoisted = 0; place < frame->ir->count && hoisted < MOST; place++) {
+/* These have their values already, unless memory has run out. */
+static bool is_given(const flow_op *op) {
+    return op->code == FLOW_IR_ARGUMENT || op->code == FLOW_IR_RESULT;
+}
+
+static flow_reg lower_value(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op);
+
+void flow_hoist(flow_lowering *l, flow_routine_frame *frame, const bool *marks, uint32_t first,
+                uint32_t end) {
+    flow_at_hand before = l->at_hand;
+    for (uint32_t place = first; place < end; place++) {
         const flow_op *op = &frame->ir->ops[place];
-        bool invariant = op->code == FLOW_OP_CLOCK ||
-                         (op->code < FLOW_OPERATION_COUNT && flow_is_written_out(op->code));
-        for (size_t i = 0; i < 3; i++)
-            invariant &= !op->in[i] || flow_is_constant(op->in[i]) || frame->values[op->in[i]];
-        if (!invariant || (op->code == FLOW_OP_CLOCK && !l->vector)) continue;
+        if (!marks[place - first] || frame->values[place] || is_given(op)) continue;
+        if (op->code == FLOW_OP_SERVICE) flow_lower_service(l, frame, place);
         frame->values[place] =
-            op->code == FLOW_OP_CLOCK ? read_clock(l) : flow_lower_operation(l, frame, op);
-        hoisted++;
+            op->code == FLOW_OP_SERVICE ? frame->values[place + 1] : lower_value(l, frame, op);
     }
+    l->at_hand = before;
+}
+
+flow_routine_frame flow_spread_frame(flow_lowering *l, const flow_routine_frame *scalars) {
+    const flow_ir *ir = scalars->ir;
+    flow_lir *f = l->f;
+    flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
+                                flow_lir_label(f)};
+    for (uint32_t place = 1; place < ir->count; place++) {
+        flow_reg value = scalars->values[place];
+        frame.values[place] = value;
+        if (!value || ir->ops[place].code == FLOW_OP_SERVICE) continue;
+        value = lir_copy(f, flow_lir_type_of(f, value) + FLOW_LIR_INTS, value);
+        frame.values[place] =
+            ir->ops[place].kind == FLOW_KIND_B
+                ? lir_compare(f, lir_test(value, EQUAL, flow_lir_constant(f, FLOW_LIR_INTS, 1)))
+                : value;
+    }
+    return frame;
 }
 
 /* ---- What a block costs --------------------------------------------------------------------- */
 
 /* HARD if it cannot be run when it need not be, or in a vector loop. */
-static uint32_t cost_of(const flow_lowering *l, const flow_op *op) {
+static uint32_t cost_of(const flow_lowering *l, const flow_ir *ir, uint32_t place) {
+    const flow_op *op = &ir->ops[place];
+    if (l->vector && l->hoisted[place - 1]) return 0;
     if (op->code < FLOW_OPERATION_COUNT)
         return flow_is_written_out(op->code) ? flow_operations[op->code].cost : HARD;
     if (flow_is_load(op) || flow_is_store(op)) return 1 + flow_is_store(op);
     if (flow_is_fetch(op) || op->code == FLOW_OP_ALIVE) return l->vector ? 20 : HARD;
     if (op->code == FLOW_OP_SERVICE)
-        return flow_is_left_out(l, op) ? 0 : l->vector && flow_serves_vectors(l, op) ? 40 : HARD;
+        return flow_is_left_out(l, op) ? 0 : l->vector && flow_scan_of(l, op) ? 40 : HARD;
     if (op->code == FLOW_OP_RANDOM) return 10;
     if (op->code == FLOW_IR_RESULT || op->code == FLOW_IR_ARGUMENT || op->code == FLOW_IR_END)
         return 0;
@@ -81,7 +104,7 @@ static uint32_t cost_of_block(const flow_lowering *l, const flow_ir *ir, uint32_
                               uint32_t end, uint32_t enough) {
     uint32_t cost = 0;
     for (uint32_t place = first; place < end && cost <= enough; place++)
-        cost += cost_of(l, &ir->ops[place]);
+        cost += cost_of(l, ir, place);
     return cost;
 }
 
@@ -89,7 +112,7 @@ static uint32_t cost_of_block(const flow_lowering *l, const flow_ir *ir, uint32_
  */
 static bool is_hard(const flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end) {
     for (uint32_t place = first; place < end; place++) {
-        if (cost_of(l, &ir->ops[place]) >= HARD) return true;
+        if (cost_of(l, ir, place) >= HARD) return true;
         while (ir->ops[place].code == FLOW_OP_IF || ir->ops[place].code == FLOW_OP_ELSE)
             place = flow_ir_block_end(ir, place);
     }
@@ -262,6 +285,7 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
     lir_branch(f, lir_test(made.count, AT_MOST, lir_int(f, 0)), after);
     if (!made.list) flow_lower_charge(l, op, made.count);
     for (uint32_t inner = place; inner < end; inner++) flow_allow_for(l, &frame->ir->ops[inner]);
+    flow_hoist(l, frame, flow_find_invariants(l, frame->ir, place, end, false), place, end);
     flow_at_hand before = l->at_hand;
     lir_place(f, top);
     frame->values[place] =
@@ -329,7 +353,7 @@ static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t fi
             lower_gosub(l, frame, op);
         } else if (flow_is_store(op)) {
             flow_lower_store(l, flow_cell_touched(l, op), flow_value_of(l, frame, op->in[0]));
-        } else if (op->code != FLOW_IR_RESULT) {
+        } else if (!is_given(op)) {
             frame->values[place] = lower_value(l, frame, op);
         }
     }

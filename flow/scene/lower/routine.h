@@ -9,8 +9,11 @@ const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine);
 /* A frame whose ARGUMENTs are read from the words at `args`, and in a vector loop fill every lane.
  */
 flow_routine_frame flow_open_frame(flow_lowering *l, uint32_t routine, flow_reg args);
-/* Works out, before a loop over rows, what is the same for all of them. */
-void flow_hoist_invariants(flow_lowering *l, flow_routine_frame *frame);
+/* Lowers what is marked among [first, end), which the body then leaves out. */
+void flow_hoist(flow_lowering *l, flow_routine_frame *frame, const bool *marks, uint32_t first,
+                uint32_t end);
+/* A frame for a vector loop, with all that `scalars` has so far in every lane. */
+flow_routine_frame flow_spread_frame(flow_lowering *l, const flow_routine_frame *scalars);
 /* Runs the routine for l->row. It ends by going on, with every cell stored, or at l->failed. */
 void flow_lower_body(flow_lowering *l, flow_routine_frame *frame);
 

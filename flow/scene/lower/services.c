@@ -3,6 +3,8 @@
 #include "scene/core/records.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/lower/cells.h"
+#include "scene/lower/scans.h"
+#include "scene/query/ball_avx2.h"
 #include "scene/timers/timers.h"
 
 enum { WORD = sizeof(flow_value), MOST_IN_FRAME = 16 /* words */ };
@@ -20,11 +22,6 @@ bool flow_is_left_out(const flow_lowering *l, const flow_op *op) {
     const flow_column *column =
         flow_column_of_cell(l, l->lifter->context.fields.items[op->index].cell);
     return !column->watched && !column->indexed;
-}
-
-bool flow_serves_vectors(const flow_lowering *l, const flow_op *op) {
-    (void)l, (void)op;
-    return false;
 }
 
 void flow_allow_for(flow_lowering *l, const flow_op *op) {
@@ -123,8 +120,47 @@ static void append(const call *c) {
     lir_store(f, WORD, record, lir_word(f, flow_head(code, c->op->count + request - 1).bits));
     if (request) lir_store(f, WORD, lir_past(record, WORD), flow_lower_self(l));
     put_operands(c, 0, lir_past(record, (1 + request) * WORD));
-    if (service == FLOW_SERVICE_SEND) lir_set(f, l->world, flow_world, interrupted, lir_int(f, 1));
     fall_back(c, full);
+}
+
+/* Timers share a group only if they have one delay, so others are left to the service. */
+static bool may_join_group(const call *c) {
+    const flow_ref *words = c->op->words;
+    return c->op->flags == FLOW_SERVICE_START && flow_is_constant(words[0]) &&
+           flow_is_constant(words[1]) &&
+           flow_constant_value(&c->l->lifter->context, words[0]).bits < FLOW_FOREVER &&
+           !flow_read_B(flow_constant_value(&c->l->lifter->context, words[1]));
+}
+
+/* As flow_open_timer(). */
+static void join_group(const call *c) {
+    flow_lowering *l = c->l;
+    flow_lir *f = l->f;
+    uint32_t words = c->op->count - 2, resume = l->attachment->first_resume + c->op->index;
+    flow_label apart = flow_lir_label(f);
+    uint64_t delay = flow_constant_value(&l->lifter->context, c->op->words[0]).bits;
+    flow_address open = lir_at(lir_get(f, l->context, flow_context, open_groups),
+                               flow_group_place(delay) * sizeof(flow_open_group));
+    flow_reg key = lir_load_word(f, lir_past(open, offsetof(flow_open_group, key)));
+    lir_branch(f, lir_test(key, UNEQUAL, lir_word(f, delay + 1)), apart);
+    flow_reg group = lir_load_word(f, lir_past(open, offsetof(flow_open_group, group)));
+    flow_reg cancelled = lir_load_word(
+        f, lir_at(lir_get(f, l->context, flow_context, cancelled), (size_t)c->op->index * WORD));
+    lir_branch(f, lir_not(lir_test(cancelled, BELOW, lir_get(f, group, flow_timer, sequence))),
+               apart);
+    flow_reg used = lir_get(f, group, flow_timer, used), end = lir_by(f, ADD, used, 2 + words);
+    lir_branch(f, lir_not(lir_test(end, WITHIN, lir_get(f, group, flow_timer, room))), apart);
+    flow_address total = lir_at(lir_get(f, l->context, flow_context, timer_count), 0);
+    flow_reg count = lir_load(f, FLOW_LIR_INT, 4, total);
+    lir_branch(f, lir_not(lir_test(count, BELOW, lir_int(f, FLOW_MAX_TIMERS))), apart);
+    lir_store(f, 4, total, lir_by(f, ADD, count, 1));
+    lir_set(f, group, flow_timer, used, end);
+    lir_set(f, group, flow_timer, count, lir_by(f, ADD, lir_get(f, group, flow_timer, count), 1));
+    flow_address record = lir_past(lir_item(f, group, used, WORD), offsetof(flow_timer, code));
+    lir_store(f, WORD, record, lir_word(f, flow_head(FLOW_CODE_RESUME + resume, words).bits));
+    lir_store(f, WORD, lir_past(record, WORD), flow_lower_self(l));
+    put_operands(c, 2, lir_past(record, (ptrdiff_t)2 * WORD));
+    fall_back(c, apart);
 }
 
 /* ---- Host functions ------------------------------------------------------------------------- */
@@ -161,6 +197,24 @@ static void call_host(const call *c) {
     take_results(c, words);
 }
 
+/* ---- Searches ------------------------------------------------------------------------------- */
+
+static void scan(const call *c, const flow_line_scan *members) {
+    flow_lowering *l = c->l;
+    flow_lir *f = l->f;
+    flow_reg *values = c->frame->values + (c->op - c->frame->ir->ops) + 1,
+             results[FLOW_ANSWER_WORDS];
+    flow_label declined = l->vector ? l->scalar : flow_lir_label(f);
+    flow_lower_scan(l, c->frame, members, results, declined);
+    if (!l->vector) {
+        lir_cold(f, declined);
+        take_results(c, call_service(c));
+        for (uint32_t i = 0; i < c->results; i++) lir_move(f, results[i], values[i]);
+        lir_rejoin(f);
+    }
+    for (uint32_t i = 0; i < c->results; i++) values[i] = results[i];
+}
+
 /* ---- Any service ---------------------------------------------------------------------------- */
 
 void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
@@ -168,9 +222,13 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
     if (flow_is_left_out(l, c.op)) return;
     while (place + 1 + c.results < frame->ir->count && c.op[1 + c.results].code == FLOW_IR_RESULT)
         c.results++;
-    flow_settle_cells(l);
-    if (flow_only_appends(c.op->flags))
+    if (!l->vector) flow_settle_cells(l);
+    if (flow_scan_of(l, c.op))
+        scan(&c, flow_scan_of(l, c.op));
+    else if (flow_only_appends(c.op->flags))
         append(&c);
+    else if (may_join_group(&c))
+        join_group(&c);
     else if (c.op->flags == FLOW_SERVICE_CALL &&
              c.op->count + c.results + sizeof(flow_call) / WORD <= MOST_IN_FRAME)
         call_host(&c);

@@ -17,6 +17,5 @@ void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations)
 void flow_allow_for(flow_lowering *l, const flow_op *op);
 /* Whether it reports a change that nobody is to hear of. */
 bool flow_is_left_out(const flow_lowering *l, const flow_op *op);
-bool flow_serves_vectors(const flow_lowering *l, const flow_op *op);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/avx2.h"
 #include "scene/query/ball_avx2.h"
+#include "scene/query/queries.h"
 
 #include <string.h>
 
@@ -166,6 +167,23 @@ static uint32_t list_members(const flow_bound_query *search, const flow_bulk *ca
             for (; at && members[at - 1].number > m.number; at--) members[at] = members[at - 1];
             members[at] = m;
         }
+    }
+    return count;
+}
+
+uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned *list) {
+    const flow_bound_query *search = flow_search_of(context, query);
+    const flow_scene *scene = flow_scene_of(context);
+    if (!flow_few_is_open(search) || !suits(scene, search) || !(list->limit >= 0) ||
+        scene->stopwatch)
+        return UINT32_MAX;
+    member members[FLOW_SMALLEST_GRID];
+    uint32_t count = list_members(search, NULL, members);
+    if (count > FLOW_MOST_SCANNED) return UINT32_MAX;
+    list->limit = flow_ball_limit(list->limit);
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(list->members[i].at, members[i].at, sizeof members[i].at);
+        list->members[i].entity = members[i].entity;
     }
     return count;
 }
@@ -338,6 +356,11 @@ void flow_few_ask_batch(const flow_bound_query *search, const flow_bulk *call, u
 }
 
 #else
+
+uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned *list) {
+    (void)context, (void)query, (void)list;
+    return UINT32_MAX;
+}
 
 bool flow_few_ask(const flow_scene *scene, const flow_bound_query *search, flow_fold fold,
                   flow_value *words) {

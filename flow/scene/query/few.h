@@ -15,7 +15,21 @@ static inline bool flow_few_is_open(const flow_bound_query *search) {
 bool flow_few_ask(const flow_scene *scene, const flow_bound_query *search, flow_fold fold,
                   flow_value *words);
 
-/* Likewise for the call's lanes from list[first] on. */
+/* The members of a search with no tests, by spawn number, for linked code to scan. */
+enum { FLOW_MOST_SCANNED = 16 };
+typedef struct flow_scanned {
+    double limit; /* see flow_ball_limit() */
+    struct flow_scanned_member {
+        double at[3];
+        flow_entity entity;
+    } members[FLOW_MOST_SCANNED];
+} flow_scanned;
+
+/* Takes the radius in `limit`, and returns how many members there are. With too many, while
+ * searches are timed, or if flow_few_ask() would not answer, it returns UINT32_MAX. */
+uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned *list);
+
+/* As flow_few_ask(), for the call's lanes from list[first] on. */
 void flow_few_ask_batch(const flow_bound_query *search, const flow_bulk *call, uint32_t first,
                         flow_declined *declined);
 

@@ -132,8 +132,8 @@ static void share_cells(flow_scene *scene, const flow_table *table, bool present
         const flow_column *column = &table->columns[i];
         const flow_sparse *cells = scene->properties.items[column->property].cells;
         for (uint32_t k = 0; cells && k < flow_type_words((flow_type)column->type); k++) {
-            flow_prefab_cells *entry = flow_sparse_find(&cells[k], sizeof *entry, table->prefab);
-            entry->cells = present ? cells_of(&column[k]) : (flow_cells){0};
+            flow_prefab_cells *entry = flow_sparse_find(cells, sizeof *entry, table->prefab);
+            entry->words[k] = present ? cells_of(&column[k]) : (flow_cells){0};
         }
     }
 }
@@ -340,30 +340,22 @@ flow_status flow_make_columns(flow_scene *scene, flow_table *table, uint32_t col
 
 /* ---- Shared properties ----------------------------------------------------------------------- */
 
-flow_sparse *flow_shared_cells_new(const flow_scene *scene, flow_type type) {
+flow_sparse *flow_shared_cells_new(const flow_scene *scene) {
     const flow_prefab_cells none = {0};
-    flow_sparse *cells = flow_allocate(&scene->def.allocator, flow_type_words(type), sizeof *cells);
-    for (uint32_t k = 0; cells && k < flow_type_words(type); k++) {
-        if (flow_sparse_open(&scene->def.allocator, &cells[k], sizeof none, &none)) continue;
-        flow_shared_cells_free(scene, cells, type);
-        return NULL;
-    }
-    return cells;
+    flow_sparse *cells = flow_allocate(&scene->def.allocator, 1, sizeof *cells);
+    if (!cells || flow_sparse_open(&scene->def.allocator, cells, sizeof none, &none)) return cells;
+    flow_shared_cells_free(scene, cells);
+    return NULL;
 }
 
-void flow_shared_cells_free(const flow_scene *scene, flow_sparse *cells, flow_type type) {
-    for (uint32_t k = 0; cells && k < flow_type_words(type); k++)
-        flow_sparse_free(&scene->def.allocator, &cells[k], sizeof(flow_prefab_cells));
-    flow_release(&scene->def.allocator, cells, flow_type_words(type), sizeof *cells);
+void flow_shared_cells_free(const flow_scene *scene, flow_sparse *cells) {
+    if (cells) flow_sparse_free(&scene->def.allocator, cells, sizeof(flow_prefab_cells));
+    flow_release(&scene->def.allocator, cells, 1, sizeof *cells);
 }
 
 bool flow_share_property(flow_scene *scene, flow_property property, flow_prefab prefab) {
-    const flow_property_entry *entry = &scene->properties.items[property];
-    for (uint32_t k = 0; k < flow_type_words(entry->info.type); k++)
-        if (!flow_sparse_add(&scene->def.allocator, &entry->cells[k], sizeof(flow_prefab_cells),
-                             prefab))
-            return false;
-    return true;
+    return flow_sparse_add(&scene->def.allocator, scene->properties.items[property].cells,
+                           sizeof(flow_prefab_cells), prefab);
 }
 
 void flow_table_withdraw(flow_scene *scene, const flow_table *table) {
@@ -375,7 +367,7 @@ flow_table *flow_next_table_with(const flow_scene *scene, flow_property property
     const flow_sparse *by_prefab = scene->properties.items[property].cells;
     while (*place <= by_prefab->mask) {
         const flow_prefab_cells *entry = (const flow_prefab_cells *)by_prefab->entries + (*place)++;
-        if (entry->cells.stride) return scene->tables.items[entry->prefab];
+        if (entry->words[0].stride) return scene->tables.items[entry->prefab];
     }
     return NULL;
 }

@@ -203,8 +203,8 @@ void flow_table_unpin(flow_scene *scene, flow_table *table);
 /* ---- Reaching cells through a handle: flow_property_entry's `cells` -------------------------- */
 
 /* A new property's, in which no prefab has a cell. NULL when out of memory. */
-flow_sparse *flow_shared_cells_new(const flow_scene *scene, flow_type type);
-void flow_shared_cells_free(const flow_scene *scene, flow_sparse *cells, flow_type type);
+flow_sparse *flow_shared_cells_new(const flow_scene *scene);
+void flow_shared_cells_free(const flow_scene *scene, flow_sparse *cells);
 
 /* Makes room in them for the prefab, so that publishing its table cannot fail. */
 bool flow_share_property(flow_scene *scene, flow_property property, flow_prefab prefab);
@@ -219,7 +219,7 @@ flow_table *flow_next_table_with(const flow_scene *scene, flow_property property
 
 /* One word of a property in one row, or NULL if the prefab lacks it. */
 static inline void *flow_shared_cell(const flow_sparse *shared, size_t word, flow_slot slot) {
-    flow_cells cells = flow_cells_in(&shared[word], slot.prefab);
+    flow_cells cells = flow_cells_in((flow_remote){shared, word}, slot.prefab);
     return cells.base ? flow_cell_in(cells, slot.row) : NULL;
 }
 

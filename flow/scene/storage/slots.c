@@ -70,6 +70,7 @@ flow_status flow_begin_spawn(flow_scene *scene, flow_table *table, flow_entity *
     table->count++;
     table->living++;
     *entity = take_slot(scene, table->prefab, row);
+    flow_note_handle(table, row, *entity);
     uint32_t stream = flow_mix_stream(scene->mixed_seed + (uint32_t)++scene->spawn_count);
     if (!stream) stream = 1;
     if (FLOW_UNLIKELY(row >= table->capacity))
@@ -133,6 +134,7 @@ void flow_doom(flow_scene *scene, flow_entity entity) {
     table->living--;
     table->switches++;
     if (table->ticks) flow_note_row(table, slot.row);
+    scene->world.interrupted |= table->ticks;
     flow_row_changed(scene, table, slot.row);
 }
 
@@ -147,6 +149,7 @@ void flow_kill(flow_scene *scene, flow_entity entity, uint32_t death) {
     ((uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row] = death;
     for (uint32_t i = 0; i < table->attachment_count; i++)
         ((bool *)table->columns[table->attachments[i].enabled_column].data)[row] = false;
+    if (row < table->in_order) table->in_order = row;
     scene->world.dying[index] = FLOW_NOT_DYING;
     scene->has_stale_timers = true;
     if (FLOW_UNLIKELY(index < scene->spent_generations.count) &&

@@ -29,9 +29,11 @@ void flow_table_recount(flow_table *table) {
     /* The rows may be a save's, which the world does not know yet. None of them is dying. */
     uint32_t living = 0;
     table->living = table->count;
+    table->in_order = 0;
     for (uint32_t row = 0; row < table->count; row++) {
         bool alive = flow_row_entity(table, row) != 0;
         living += alive;
+        flow_note_handle(table, row, flow_row_entity(table, row));
         for (uint32_t i = 0; i < table->attachment_count; i++) {
             flow_attachment *attachment = &table->attachments[i];
             if (!alive) flow_cell_store(table, attachment->enabled_column, row, flow_word_B(false));

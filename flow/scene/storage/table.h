@@ -55,7 +55,7 @@ typedef struct flow_ticker {
     flow_bitset rows;   /* alive, enabled and switched on */
     uint32_t *switches; /* bool columns, of which one must be true unless `always` */
     uint32_t switch_count;
-    flow_variant variant; /* FLOW_PLAIN if only indexes care and the tick is independent */
+    flow_variant variant; /* FLOW_PLAIN if only indexes care, and the tick cannot tell */
     flow_attachment *next, *previous; /* to tick in this phase; see link/lists.h */
 } flow_ticker;
 
@@ -77,7 +77,7 @@ struct flow_attachment {
     flow_effect *effects;
     struct flow_spawn_site *spawns;
     uint64_t *profile; /* [trace], or NULL before the first profile */
-    const flow_sparse **remote_cells;
+    flow_remote *remote_cells;
     flow_entry *entries; /* [routine] */
 
     /* See link/code.h. */
@@ -128,6 +128,10 @@ struct flow_table {
     flow_sparse column_of; /* of flow_property_column */
     uint32_t column_count;
     uint32_t count, living;
+    /* Entities that were spawned together have handles that count up, which spares a look at their
+     * slots: so many rows from the first have `first_handle` plus their number. */
+    flow_entity first_handle;
+    uint64_t in_order;
     uint32_t capacity; /* of the columns' `data`; only a pinned table has rows past it */
     uint32_t room;     /* of the last block */
     flow_prefab prefab, parent;
@@ -182,6 +186,12 @@ static inline uint32_t flow_tick_end(const flow_scene *scene, const flow_table *
     return table->born_in == scene->passes ? table->tick_end : table->count;
 }
 
+/* For each new row, in turn. */
+static inline void flow_note_handle(flow_table *table, uint32_t row, flow_entity entity) {
+    if (!row) table->first_handle = entity;
+    table->in_order += row == table->in_order && entity && entity == table->first_handle + row;
+}
+
 /* How many rows there were when the last spawn had this number, if none has died since. */
 uint32_t flow_rows_up_to(const flow_table *table, uint64_t spawn_number);
 
@@ -189,7 +199,8 @@ uint32_t flow_rows_up_to(const flow_table *table, uint64_t spawn_number);
 void flow_note_switches(flow_attachment *attachment, flow_phase phase, uint32_t row);
 void flow_note_row(flow_table *table, uint32_t row);
 
-/* After columns were filled wholesale: works out `living`, `switched` and which rows tick. */
+/* After columns were filled wholesale: works out `living`, `in_order`, `switched` and which rows
+ * tick. */
 void flow_table_recount(flow_table *table);
 
 static inline void flow_row_changed(flow_scene *scene, flow_table *table, uint32_t row) {

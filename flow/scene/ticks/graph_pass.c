@@ -224,7 +224,7 @@ static char *block_of(const flow_worker *worker) {
 }
 
 static void copy_contexts(const sweep *s, flow_worker *worker) {
-    static flow_timer *const no_groups[1 << FLOW_OPEN_GROUP_BITS];
+    static const flow_open_group no_groups[1 << FLOW_OPEN_GROUP_BITS];
     for (const pass *p = s->passes; p < s->passes + s->count; p++) {
         const flow_blob *blob = p->attachment->graph->blob;
         char *block = block_of(worker) + p->context;

@@ -259,7 +259,7 @@ flow_status flow_ticket_start(flow_tickets *book, double seconds, bool periodic,
     FLOW_TRY(flow_start_timer(scene, entity, event, delay, periodic, args));
     uint64_t due = scene->world.clock + delay;
     flow_timer *group =
-        periodic ? newest_periodic(timers, due) : timers->open[flow_group_place(due)];
+        periodic ? newest_periodic(timers, due) : timers->open[flow_group_place(delay)].group;
     uint32_t word = group->used - 2U - scene->events.items[event].head.head.words;
     book->entries[book->last & (book->capacity - 1)] =
         (entry){.ticket = book->last,

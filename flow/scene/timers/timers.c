@@ -194,9 +194,9 @@ static inline void write_record(flow_timers *timers, flow_timer *group, flow_val
 }
 
 /* Makes a group of one, with at least `room` words. */
-static flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
-                       const flow_timer *head, const flow_value *args, uint64_t period,
-                       uint32_t room) {
+static inline flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
+                              const flow_timer *head, const flow_value *args, uint64_t period,
+                              uint32_t room) {
     uint32_t size = 2 + head->words + (period != 0);
     if (size < room) size = room;
     if (FLOW_UNLIKELY(timers->count >= FLOW_MAX_TIMERS ||
@@ -218,7 +218,8 @@ static flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
     timer->periodic = period != 0;
     write_record(timers, timer, flow_head(head->code, head->words), head->entity, args);
     place(timers, clock, link);
-    timers->open[flow_group_place(head->due)] = timer;
+    timers->open[flow_group_place(head->due - clock)] =
+        (flow_open_group){head->due - clock + 1, timer};
     if (!period) return FLOW_OK;
     /* It keeps its place in the order for good, so no later timer may join an earlier group. */
     timer->args[head->words].bits = period;
@@ -231,7 +232,26 @@ flow_status flow_timers_add(flow_scene *scene, flow_timers *timers, uint64_t clo
     return add(scene, timers, clock, head, args, period, 0);
 }
 
-/* A group that follows a full one is larger, so a lone timer wastes no room. */
+/* A group that follows a full one is larger, so a lone timer wastes no room. A delay that needed
+ * the largest is likely to again. */
+static inline uint32_t room_for(flow_scene *scene, flow_entity entity, uint32_t code,
+                                uint64_t delay) {
+    size_t place = flow_group_place(delay);
+    const flow_open_group *open = &scene->timers->open[place];
+    uint64_t *crowded = &scene->timers->crowded[place];
+    if (open->key != delay + 1) {
+        if (*crowded != delay + 1) return 0;
+        *crowded = 0;
+        return FLOW_TIMER_ROOM;
+    }
+    if (open->group->sequence <=
+        *last_cancel(scene, flow_locate(&scene->world, entity).prefab, code))
+        return 0;
+    if (open->group->count == 1) return FLOW_TIMER_ROOM / 4;
+    *crowded = delay + 1;
+    return FLOW_TIMER_ROOM;
+}
+
 static inline flow_status start_group(flow_scene *scene, flow_entity entity, flow_value head,
                                       uint64_t delay, bool periodic, const flow_value *args) {
     if (delay >= FLOW_FOREVER) return FLOW_OK;
@@ -241,11 +261,7 @@ static inline flow_status start_group(flow_scene *scene, flow_entity entity, flo
                         .entity = entity,
                         .code = head.head.event,
                         .words = head.head.words};
-    uint32_t room = 0;
-    const flow_timer *full = periodic ? NULL : timers->open[flow_group_place(first.due)];
-    if (full && full->due == first.due &&
-        full->sequence > *last_cancel(scene, flow_locate(&scene->world, entity).prefab, first.code))
-        room = full->count > 1 ? FLOW_TIMER_ROOM : FLOW_TIMER_ROOM / 4;
+    uint32_t room = periodic ? 0 : room_for(scene, entity, first.code, delay);
     return add(scene, timers, scene->world.clock, &first, args, periodic ? delay : 0, room);
 }
 
@@ -255,8 +271,7 @@ static inline flow_status start(flow_scene *scene, flow_entity entity, flow_valu
     flow_timers *timers = scene->timers;
     flow_timer *group =
         periodic ? NULL
-                 : flow_group_for(timers->open, timers->count, scene->world.clock + delay,
-                                  head.head.words, cancelled);
+                 : flow_group_for(timers->open, timers->count, delay, head.head.words, cancelled);
     if (!group) return start_group(scene, entity, head, delay, periodic, args);
     write_record(timers, group, head, entity, args);
     return FLOW_OK;
@@ -411,6 +426,20 @@ static void prefetch(const flow_scene *scene, const flow_value *at, const flow_v
     }
 }
 
+/* Most timers with a delay of their own. Its room is given up first, since every route reads its
+ * words before it acts. Returns how many words count toward the next review. */
+static inline ptrdiff_t fire_alone(flow_scene *scene, uint32_t link) {
+    flow_timer *timer = flow_timer_at(scene->timers->pool.items, link);
+    flow_slot slot = flow_locate(&scene->world, timer->entity);
+    release(scene->timers, link);
+    if (is_stale(scene, timer->sequence, records_of(timer), slot.prefab)) return 0;
+    ptrdiff_t words = timer->used;
+    flow_dispatch(flow_route_of(scene, timer->code, slot.prefab), timer->entity, slot.row,
+                  timer->args);
+    if (scene->queue.count) flow_drain(scene);
+    return words;
+}
+
 /* A handler may move the pool, so a group is fired from a copy. */
 void flow_fire_timers(flow_scene *scene) {
     flow_timers *timers = scene->timers;
@@ -424,6 +453,11 @@ void flow_fire_timers(flow_scene *scene) {
     timers->firing = &copy.timer;
     for (uint32_t link; (link = take_due(timers, scene->world.clock));) {
         flow_timer *timer = flow_timer_at(timers->pool.items, link);
+        if (timer->count == 1 && !timer->periodic && words > 0 && !scene->auditing) {
+            copy.timer.sequence = copy.timer.count = 0;
+            words -= fire_alone(scene, link);
+            continue;
+        }
         copy.timer.sequence = timer->sequence;
         copy.timer.count = timer->count;
         if (timer->count > 1)

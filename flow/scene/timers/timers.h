@@ -21,8 +21,9 @@ typedef struct flow_timers {
     uint32_t ended;    /* all that has ever been taken from `count`, modulo 2^32 */
     uint64_t sequence; /* of the last one started */
     flow_map cancels;  /* an entity and a code: the sequence at their last cancel */
-    /* By a hash of the due time, the newest group for it, which more timers may join. */
-    flow_timer *open[1 << FLOW_OPEN_GROUP_BITS];
+    flow_open_group open[1 << FLOW_OPEN_GROUP_BITS];
+    /* Likewise, the key of a delay whose timers outgrew a group of several. */
+    uint64_t crowded[1 << FLOW_OPEN_GROUP_BITS];
     flow_timer *firing;                  /* a copy of the group in hand, or NULL */
     uint32_t spare[FLOW_TIMER_ROOM + 1]; /* free ones, by their room */
 } flow_timers;
