@@ -100,6 +100,10 @@ static void make_arrays(const worker *self, feed *events) {
 
 feed feed_open(const worker *self) {
     feed events = {.form = choose_form(self), .source = tape_open(self)};
+    for (size_t n = 1; n <= self->spawned_count && self->spawned[n] &&
+                       self->spawned[n] - self->spawned[1] == n - 1;
+         n++)
+        events.consecutive = n;
     if (events.form == FEED_RECORDS) {
         events.records = allocated(calloc(events.source.most_words + 1, sizeof *events.records));
     } else {
@@ -110,32 +114,36 @@ feed feed_open(const worker *self) {
     return events;
 }
 
-static flow_entity handle_of(const worker *self, double number) {
+/* A table of handles would push the scene out of the cache between frames, which nothing does to
+ * the contenders that take spawn numbers. */
+static flow_entity handle_of(const worker *self, const feed *events, double number) {
     size_t index = (size_t)number;
+    if (index - 1 < events->consecutive) return self->spawned[1] + (index - 1);
     if (index && (index > self->spawned_count || !self->spawned[index]))
         vm_fail(self->L, "the tape names entity %zu, which setup did not spawn here", index);
     return self->spawned[index];
 }
 
-static void load_record(const worker *self, const tape_event *event, const double *record,
-                        flow_value *into) {
+static void load_record(const worker *self, const feed *events, const tape_event *event,
+                        const double *record, flow_value *into) {
     into[0] = (flow_value){.head = {event->event, event->words.count}};
-    into[1].entity = handle_of(self, record[1]);
+    into[1].entity = handle_of(self, events, record[1]);
     for (uint32_t i = 0; i < event->words.count; i++) {
         into[2 + i] = word_to_value(event->words.types[i], record[2 + i]);
         if (event->words.types[i] == FLOW_ENTITY)
-            into[2 + i].entity = handle_of(self, record[2 + i]);
+            into[2 + i].entity = handle_of(self, events, record[2 + i]);
     }
 }
 
-static void push_word(const worker *self, feed_form form, flow_type type, double word) {
+static void push_word(const worker *self, const feed *events, flow_type type, double word) {
+    feed_form form = events->form;
     lua_State *L = self->L;
     if (is_natural(form) && type == FLOW_BOOL)
         lua_pushboolean(L, word != 0);
     else if (form == FEED_GAMEPLAY && type == FLOW_ENTITY && word == 0)
         lua_pushnil(L);
     else if (form == FEED_GAMEPLAY && type == FLOW_ENTITY)
-        lua_pushinteger(L, (lua_Integer)handle_of(self, word));
+        lua_pushinteger(L, (lua_Integer)handle_of(self, events, word));
     else
         word_push(L, type, word);
     if (type == FLOW_NAME) lua_rawget(L, SLOT_NAMES);
@@ -147,11 +155,11 @@ static void load_row(const worker *self, const feed *events, const tape_event *e
     lua_State *L = self->L;
     lua_rawgeti(L, SLOT_EVENTS, (int)record[0] + 1);
     lua_rawseti(L, first, events->count);
-    push_word(self, events->form, FLOW_ENTITY, record[1]);
+    push_word(self, events, FLOW_ENTITY, record[1]);
     lua_rawseti(L, first + 1, events->count);
     for (uint32_t i = 0; i < events->source.widest; i++) {
         if (i < event->words.count)
-            push_word(self, events->form, event->words.types[i], record[2 + i]);
+            push_word(self, events, event->words.types[i], record[2 + i]);
         else
             lua_pushinteger(L, 0);
         lua_rawseti(L, first + 2 + (int)i, events->count);
@@ -172,7 +180,7 @@ static void load_ffi_row(const worker *self, const feed *events, const tape_even
     for (uint32_t i = 0; i < events->source.widest; i++) {
         double word = i < event->words.count ? record[2 + i] : 0;
         if (i < event->words.count && event->words.types[i] == FLOW_NAME) {
-            push_word(self, FEED_FFI, FLOW_NAME, word);
+            push_word(self, events, FLOW_NAME, word);
             word = pop_number(self->L);
         }
         events->columns[i * (events->source.most_records + 1) + (size_t)events->count] = word;
@@ -194,7 +202,7 @@ void feed_load_frame(const worker *self, feed *events) {
         const tape_event *event = &source->events[(size_t)record[0]];
         events->count++;
         if (events->form == FEED_RECORDS)
-            load_record(self, event, record, events->records + at);
+            load_record(self, events, event, record, events->records + at);
         else if (events->form == FEED_FFI)
             load_ffi_row(self, events, event, record);
         else

@@ -20,6 +20,7 @@ typedef struct feed {
     flow_value *records;
     int32_t *events, *entities; /* these and the next are FEED_FFI's, and count from 1 */
     double *columns;            /* one after the other, each of most_records + 1 */
+    size_t consecutive;         /* how many of the first entities have handles that count up */
 } feed;
 
 /* After the set-up, and after sceneless_start() where that is called. */
