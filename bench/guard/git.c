@@ -43,7 +43,7 @@ static bool discover(repository *found, const char *folder) {
 void repository_free(repository *found) {
     free(found->top);
     free(found->git_dir);
-    *found = (repository){0};
+    found->top = found->git_dir = NULL;
 }
 
 /* A hook is told of its repository by variables that hold only in its own folder: elsewhere git
