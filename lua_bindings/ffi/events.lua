@@ -75,7 +75,7 @@ function methods.broadcast(self, behaviour, name, ...)
   local state = state_of(self)
   local event, hearers = state.no_lua_callbacks[0] > 0 and state.events[name], state.names[behaviour]
   local turn = event and hearers and select("#", ...) == event.count and event.pack(state, 0, ...)
-  if turn then ---@cast event table
+  if event and turn then
     local result = C.broadcast(state.binding, hearers, event.number, numbers, turn)
     if result == 0 then return end
     if result == FAILED then return relay(state.raise_failure) end

@@ -27,6 +27,7 @@ local function finish(jobs, job)
   jobs.all[job.number], job.awaited = nil, nil
   if job.thread then jobs.of_thread[job.thread] = nil end
   if job.timer then jobs.of_timer[job.timer] = nil end
+  if job.listener then jobs.scene:off(job.listener) end
 end
 
 ---Stops listening for an event once nothing waits for it.
@@ -139,9 +140,9 @@ end
 function await(jobs, job, clear)
   local event = job.awaited
   if clear or not jobs.hearings[event] then return enlist(hearing_of(jobs, event), job) end
-  local listener
-  listener = jobs.scene:on(event, function(target, ...)
-    jobs.scene:off(listener)
+  job.listener = jobs.scene:on(event, function(target, ...)
+    jobs.scene:off(job.listener)
+    job.listener = nil
     if target == job.target then return tell(jobs, { job }, event, ...) end
     if job.awaited then enlist(hearing_of(jobs, event), job) end
   end)
