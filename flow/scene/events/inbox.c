@@ -22,10 +22,10 @@ FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record,
 }
 
 /* The record's event, or NULL if it is malformed. */
-static inline const flow_event_entry *event_of(const flow_scene *scene, const flow_value *at,
-                                               const flow_value *end) {
-    if (FLOW_UNLIKELY(at->head.event >= scene->events.count)) return NULL;
-    const flow_event_entry *entry = &scene->events.items[at->head.event];
+static inline const flow_event_entry *event_of(const flow_event_entry *events, uint32_t count,
+                                               const flow_value *at, const flow_value *end) {
+    if (FLOW_UNLIKELY(at->head.event >= count)) return NULL;
+    const flow_event_entry *entry = &events[at->head.event];
     bool whole = entry->head.bits == at->bits && (size_t)(end - at) >= 2 + (size_t)at->head.words;
     if (FLOW_UNLIKELY(!whole)) return NULL;
     FLOW_ASSUME(entry);
@@ -43,14 +43,18 @@ typedef struct delivery {
 static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at,
                                          const flow_value *stop, const flow_value *end) {
     delivery list[STRETCH], *last = list;
+    const flow_event_entry *const events = scene->events.items;
+    const flow_slot *const slots = scene->world.slots;
+    const uint32_t event_count = scene->events.count, slot_count = scene->world.slot_count;
     for (; last < list + STRETCH && at < stop; at += 2 + at->head.words) {
-        const flow_event_entry *event = event_of(scene, at, end);
-        if (!event) break;
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
-        if (!slot.prefab) break;
-        const flow_route *route = flow_event_route(event, slot.prefab);
-        *last++ = (delivery){route, at + 2, slot.row};
-        flow_prefetch_row(route->context, slot.row);
+        const flow_event_entry *event = event_of(events, event_count, at, end);
+        flow_entity entity = event ? at[1].entity : 0;
+        if (FLOW_UNLIKELY(!event || (uint32_t)entity >= slot_count)) break;
+        const flow_slot *slot = &slots[(uint32_t)entity];
+        if (FLOW_UNLIKELY(slot->generation != entity >> 32 || !slot->prefab)) break;
+        const flow_route *route = flow_event_route(event, slot->prefab);
+        flow_prefetch_row(route->context, slot->row);
+        *last++ = (delivery){route, at + 2, slot->row};
     }
     uint32_t deaths = scene->deaths.count;
     for (const delivery *next = list; next < last; next++) {
@@ -68,7 +72,7 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
     if (!words) return;
     const flow_value *end = records + words, *prefetched = flow_is_large(scene) ? records : end;
     for (const flow_value *at = records, *stop = records; at < end;) {
-        const flow_event_entry *event = event_of(scene, at, end);
+        const flow_event_entry *event = event_of(scene->events.items, scene->events.count, at, end);
         if (!event) {
             refuse_record(scene, at, (size_t)(at - records));
             return;

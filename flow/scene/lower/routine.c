@@ -212,6 +212,24 @@ static void join(flow_lowering *l, const flow_at_hand *before, uint32_t moves, b
     l->at_hand.unsettled = unsettled;
 }
 
+/* Goes to `target` if the condition is `wanted`. The second of two is tested only if it matters. */
+static void branch_on(flow_lowering *l, const flow_routine_frame *frame, flow_ref condition,
+                      bool wanted, flow_label target, uint32_t depth) {
+    enum { DEEPEST = 2 };
+    const flow_op *either = flow_defined_by(frame->ir, condition, FLOW_OP_OR_B);
+    const flow_op *op = either ? either : flow_defined_by(frame->ir, condition, FLOW_OP_AND_B);
+    if (!op || depth == DEEPEST) {
+        flow_lir_test test = flow_lower_test(l, frame, condition);
+        lir_branch(l->f, wanted ? test : lir_not(test), target);
+        return;
+    }
+    bool decides = either;
+    flow_label after = flow_lir_label(l->f);
+    branch_on(l, frame, op->in[0], decides, decides == wanted ? target : after, depth + 1);
+    branch_on(l, frame, op->in[1], wanted, target, depth + 1);
+    lir_place(l->f, after);
+}
+
 /* Returns the place of the END. */
 static uint32_t lower_branch(flow_lowering *l, flow_routine_frame *frame, uint32_t place,
                              loop *each) {
@@ -231,7 +249,7 @@ static uint32_t lower_branch(flow_lowering *l, flow_routine_frame *frame, uint32
     flow_reach_record(l);
     flow_at_hand before = l->at_hand;
     uint32_t moves = l->moves;
-    lir_branch(l->f, lir_not(test), otherwise);
+    branch_on(l, frame, ir->ops[place].in[0], false, otherwise, 0);
     lower_block(l, frame, place + 1, middle, each);
     flow_settle_cells(l);
     bool unsettled = l->at_hand.unsettled;

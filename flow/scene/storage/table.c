@@ -6,8 +6,8 @@ void flow_note_switches(flow_attachment *attachment, flow_phase phase, uint32_t 
     flow_ticker *ticker = &attachment->ticks[phase];
     if (!ticker->present) return;
     bool on = ticker->always;
-    for (uint32_t i = 0; !on && i < ticker->switch_count; i++)
-        on = *(const bool *)flow_cell(attachment->table, ticker->switches[i], row);
+    for (uint32_t i = 0; i < ticker->switch_count; i++)
+        on |= *(const bool *)flow_cell(attachment->table, ticker->switches[i], row);
     flow_bitset_put(&ticker->rows, row, on && flow_row_active(attachment, row));
 }
 
