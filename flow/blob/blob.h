@@ -188,9 +188,8 @@ typedef struct flow_blob_request {
 enum {
     FLOW_QUERY_PREFAB = 1,  /* `population` is a prefab's name, not a behaviour's */
     FLOW_QUERY_ORDERED = 2, /* SELECT lists by spawn number */
-    FLOW_QUERY_CHARGED = 4, /* SELECT charges its members to the budget; so it must in any loop */
-    FLOW_QUERY_FOUND = 8,   /* the shape was worked out from a filter or a branch */
-    FLOW_QUERY_INT = 16     /* QUERY and FOLD fail if the value does not fit in an int */
+    FLOW_QUERY_FOUND = 4,   /* the shape was worked out from a filter or a branch */
+    FLOW_QUERY_INT = 8      /* QUERY and FOLD fail if the value does not fit in an int */
 };
 
 /* As flow_query_def. FOLD works on the list's values, and QUERY on the `value` property. */

@@ -6,9 +6,8 @@
 
 /* What a routine does, itself or through GOSUBs, that is not allowed everywhere. */
 enum {
-    FLOW_USES_STATE = 1,    /* changes state or reads effects: not for the effect phase */
-    FLOW_USES_AFFECT = 2,   /* only for the effect phase */
-    FLOW_USES_UNCHARGED = 4 /* lists members free of charge: not for a loop */
+    FLOW_USES_STATE = 1, /* changes state or reads effects: not for the effect phase */
+    FLOW_USES_AFFECT = 2 /* only for the effect phase */
 };
 
 typedef struct flow_cell_facts {

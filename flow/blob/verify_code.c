@@ -221,12 +221,6 @@ static bool check_keep(walk *w, const flow_instruction *at) {
            (at->d < 3 || (reads(w, at->b, FLOW_KIND_N) && reads(w, at->c, FLOW_KIND_N)));
 }
 
-static bool add_uses(walk *w, uint32_t uses) {
-    w->summaries[w->routine].uses |= uses;
-    return require(w, !w->loops || !(uses & FLOW_USES_UNCHARGED),
-                   "a loop within a loop is not charged to the budget");
-}
-
 static bool check_service(walk *w, const flow_instruction *at) {
     uint32_t uses = 0;
     if (!flow_verify_service(w->verifier, w->body, at, &uses)) return false;
@@ -239,7 +233,8 @@ static bool check_service(walk *w, const flow_instruction *at) {
     } else if (at->flags == FLOW_SERVICE_TRACE) {
         return require(w, w->variant == FLOW_TRACED, "only the traced variant may trace");
     }
-    return add_uses(w, uses);
+    w->summaries[w->routine].uses |= uses;
+    return true;
 }
 
 static bool check_gosub(walk *w, const flow_instruction *at) {
@@ -256,7 +251,8 @@ static bool check_gosub(walk *w, const flow_instruction *at) {
     raise_to(&own->calls, callee->calls + !tail);
     raise_to(&own->loops, callee->loops + w->loops);
     raise_to(&own->lists, callee->lists + w->lists);
-    return add_uses(w, callee->uses);
+    own->uses |= callee->uses;
+    return true;
 }
 
 /* One of those that check_straight() lists. */

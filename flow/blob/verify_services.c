@@ -166,11 +166,6 @@ static uint32_t phase_uses(const flow_blob *blob, const flow_instruction *at) {
     }
 }
 
-static bool lists_uncharged(const flow_blob *blob, const flow_instruction *at) {
-    return at->flags == FLOW_SERVICE_SELECT &&
-           !(flow_blob_queries(blob)[at->d].flags & FLOW_QUERY_CHARGED);
-}
-
 static bool operands_fit(const flow_blob *blob, const flow_blob_body *body,
                          const flow_instruction *at) {
     if (at->b > FLOW_MAX_SERVICE_WORDS || at->c > FLOW_MAX_SERVICE_WORDS ||
@@ -192,7 +187,7 @@ bool flow_verify_service(flow_verifier *verifier, const flow_blob_body *body,
     if (!flow_require(verifier, known, "unknown service or index") ||
         !flow_require(verifier, operands_fit(blob, body, at), "an operand is out of range"))
         return false;
-    *uses |= phase_uses(blob, at) | (lists_uncharged(blob, at) ? FLOW_USES_UNCHARGED : 0);
+    *uses |= phase_uses(blob, at);
     return flow_require(verifier,
                         words_match(blob, body, at, false) && words_match(blob, body, at, true),
                         "the operands are not what the service takes and gives") &&

@@ -117,7 +117,6 @@ static flow_ir collapse(flow_ir_context *c, const flow_ir *ir) {
             query->value = FLOW_NONE;
         if (flow_is_service(&ir->ops[at + 1], FLOW_SERVICE_FOLD)) {
             op.flags = FLOW_SERVICE_QUERY;
-            query->flags &= ~(uint32_t)FLOW_QUERY_CHARGED;
             at++;
         }
         flow_ir_add(c, &out, op);

@@ -16,7 +16,7 @@ enum { NUMBER, CONSTANT, B, I, N, W, REGISTERS };
 /* Offsets into the strings. */
 enum { TEST = 1, HEALTH = 6, STATE = 13, PING = 19, HARM = 24, DESTROYED = 29 };
 enum { HEALTH_CELL, STATE_CELL, HARM_CELL };
-enum { CHARGED, UNCHARGED };
+enum { VALUED, VALUELESS };
 
 typedef struct sample {
     flow_blob header;
@@ -65,7 +65,7 @@ static void start(void) {
         .events = {{PING, {0, 1}}, {DESTROYED, {0, 0}}},
         .effects = {{.name = HARM, .type = FLOW_NUMBER}},
         .handlers = {{.change = FLOW_NONE}},
-        .queries = {{.population = TEST, .flags = FLOW_QUERY_CHARGED, .position = FLOW_NONE},
+        .queries = {{.population = TEST, .position = FLOW_NONE},
                     {.population = TEST, .position = FLOW_NONE, .value = FLOW_NONE}},
         .operands = {W, N, N, CONSTANT, REGISTERS},
         .strings = "\0test\0health\0state\0ping\0harm\0destroyed"};
@@ -296,20 +296,18 @@ static void blocks_nest_and_lists_balance(void **state) {
     WITH_CODE("has no NEXT", DO(REPEAT, .a = I, .b = I, .d = 2), ADD);
     WITH_CODE("NEXT has no loop", DO(NEXT, .d = 0));
     WITH_CODE("NEXT has no loop", ADD, DO(REPEAT, .a = I, .b = I, .d = 2), DO(NEXT, .d = 2));
-    WITH_CODE("leaves a list open", SELECT(CHARGED));
-    WITH_CODE("leaves a list open", DO(IF, .a = B, .d = 2), SELECT(CHARGED), DROP);
-    WITH_CODE("pops no list", SELECT(CHARGED), DO(IF, .a = B, .d = 2), DROP);
+    WITH_CODE("leaves a list open", SELECT(VALUED));
+    WITH_CODE("leaves a list open", DO(IF, .a = B, .d = 2), SELECT(VALUED), DROP);
+    WITH_CODE("pops no list", SELECT(VALUED), DO(IF, .a = B, .d = 2), DROP);
     WITH_CODE("EACH has no list", DO(EACH, .b = W, .d = 2), DO(NEXT, .d = 1));
     WITH_CODE("STOP is in no EACH", DO(STOP, .a = B));
 #define FILTER(flag, first, second)                                                                \
-    SELECT(UNCHARGED), DO(EACH, .flags = (flag), .b = W, .d = 4), first, second, DO(NEXT, .d = 3), \
+    SELECT(VALUELESS), DO(EACH, .flags = (flag), .b = W, .d = 4), first, second, DO(NEXT, .d = 3), \
         DROP
     WITH_CODE("", FILTER(FLOW_FILTERS, DO(KEEP, .d = 1, .a = N), DO(STOP, .a = B)));
     WITH_CODE("KEEP has no filter", FILTER(0, DO(KEEP, .d = 0), ADD));
     WITH_CODE("KEEP has no filter", FILTER(FLOW_FILTERS, DO(KEEP, .d = 0), DO(KEEP, .d = 0)));
-    WITH_CODE("", FILTER(0, SELECT(CHARGED), DROP));
-    WITH_CODE("not charged", FILTER(0, SELECT(UNCHARGED), DROP));
-    AFTER("not charged", CODE(FILTER(0, DO(GOSUB, .d = 1), ADD)), CODE(SELECT(UNCHARGED), DROP));
+    WITH_CODE("", FILTER(0, SELECT(VALUED), DROP));
     AFTER("tail GOSUB", CODE(FILTER(0, DO(GOSUB, .flags = FLOW_TAIL, .d = 1), ADD)), CODE(ADD));
 }
 
@@ -387,7 +385,7 @@ static void independence_is_worked_out_from_the_code(void **state) {
     assert_true(plan_of_tick().independent);
     CODE(fetch, DO(GOSUB, .d = 1)), CODE(store);
     assert_int_equal(plan_of_tick().obstacle, FLOW_READS_WHAT_IT_WRITES);
-    CODE(SELECT(CHARGED), DROP, store);
+    CODE(SELECT(VALUED), DROP, store);
     assert_int_equal(plan_of_tick().obstacle, FLOW_READS_WHAT_IT_WRITES);
     CODE(SERVE(SET, .b = 2));
     assert_int_equal(plan_of_tick().obstacle, FLOW_ACTS_IN_TURN);

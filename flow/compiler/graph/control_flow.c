@@ -110,18 +110,15 @@ static void search(walk *w, flow_in_event *start) {
     }
 }
 
-static void spread(const flow_out_event *out, unsigned phases, bool looped) {
-    for (uint32_t i = 0; i < out->links.count; i++) {
-        out->links.items[i]->phases |= (uint8_t)phases;
-        out->links.items[i]->looped |= looped;
-    }
+static void spread(const flow_out_event *out, unsigned phases) {
+    for (uint32_t i = 0; i < out->links.count; i++) out->links.items[i]->phases |= (uint8_t)phases;
 }
 
 static void start_impulses(flow_model *model, flow_node *node) {
     for (uint32_t i = 0; i < node->outs.count; i++) {
         const flow_out_event *out = &node->outs.items[i];
         if (out->fired) continue;
-        spread(out, 1U << node->phase, false);
+        spread(out, 1U << node->phase);
         if (work_of(out) > FLOW_MAX_FAN_OUT)
             flow_node_fault(
                 model, node, NULL,
@@ -220,8 +217,7 @@ void flow_model_follow(flow_model *model) {
     for (uint32_t i = w.finished.count; i--;) {
         const flow_in_event *in = w.finished.items[i];
         for (uint32_t j = 0; j < in->count; j++)
-            spread(&in->node->outs.items[in->first + j], in->phases,
-                   in->looped || (!j && in->node->row->flags & FLOW_ROW_LOOPS));
+            spread(&in->node->outs.items[in->first + j], in->phases);
         check_phases(model, in);
     }
     /* A broken link would make all that follows it look unreached. */

@@ -114,7 +114,6 @@ typedef struct flow_in_event {
     flow_node *node;
     uint32_t first, count;
     bool reads;
-    bool looped; /* some loop's body reaches it */
     uint8_t mark, phases;
     uint32_t links;      /* that lead here */
     uint32_t order;      /* above that of every in event that it can reach */

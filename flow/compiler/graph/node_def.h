@@ -61,8 +61,7 @@ enum {
     FLOW_ROW_OWN_EVENTS = 1 << 8,  /* all its events come from `shape` */
     FLOW_ROW_AFFECTS = 1 << 9,     /* allowed only in the effect phase */
     FLOW_ROW_WRITES = 1 << 10,     /* it writes the state of the entity in its first input */
-    FLOW_ROW_LOOPS = 1 << 12,      /* its first out event is a loop's body */
-    FLOW_ROW_READS_OUTPUTS = 1 << 13, /* so its instances always keep them */
+    FLOW_ROW_READS_OUTPUTS = 1 << 12, /* so its instances always keep them */
     FLOW_ROW_PORT = 1 << 11           /* a subgraph's `input` or `output` */
 };
 

@@ -55,7 +55,6 @@ struct flow_compiler {
     pending;
     FLOW_ARRAY(flow_node *) evaluated; /* for this action */
     uint32_t action, depth, nesting, loops, allowance;
-    bool looped; /* the routine may be called from within a loop */
     uint64_t effort;
 
     flow_blob head;

@@ -222,7 +222,6 @@ uint32_t flow_resume_index(flow_compiler *c, flow_node *node, uint32_t out) {
 
 flow_ir flow_lower(flow_compiler *c, flow_routine *routine) {
     c->ir = flow_ir_new(&c->context, 64);
-    c->looped = routine->in && routine->in->looped;
     c->origin = routine->in ? routine->in->node : routine->nodes[0];
     flow_typed_ref *in = flow_borrow(c->work, flow_typed_ref, routine->arguments.count);
     for (uint32_t i = 0; i < routine->arguments.count; i++) {

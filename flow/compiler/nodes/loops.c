@@ -91,8 +91,7 @@ static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_typ
                              .position = FLOW_NONE,
                              .value = FLOW_NONE};
     query.population = flow_string_of(c, node->subject);
-    query.flags = (flow_setting(node, "prefab") ? FLOW_QUERY_PREFAB : 0) |
-                  (!node->query || c->loops || c->looped ? FLOW_QUERY_CHARGED : 0);
+    query.flags = flow_setting(node, "prefab") ? FLOW_QUERY_PREFAB : 0;
     query.shape = has(node, RADIUS) ? FLOW_BALL : has(node, MIN) ? FLOW_BOX : FLOW_EVERYWHERE;
     if (node->declaration) query.position = node->declaration->index;
     uint32_t index = c->context.queries.count, mark = c->evaluated.count;
@@ -174,7 +173,7 @@ static const flow_node_def rows[] = {
     {.name = "repeat",
      .about = "Fires `body` `count` times, with `index` from 0, then `done`. The whole count is "
               "charged to the budget first.",
-     .flags = FLOW_ROW_READ_ONLY | FLOW_ROW_LOOPS,
+     .flags = FLOW_ROW_READ_ONLY,
      .ins = {{"in", 0, 2, true}},
      .inputs = {FLOW_PIN("count", FLOW_INT)},
      .outs = {"body", "done"},
@@ -187,7 +186,7 @@ static const flow_node_def rows[] = {
          "`max`, or anywhere; and pass `where`, which reads the member as `id.each`. They are "
          "fixed on entry, and include this entity unless `where` leaves it out. `stop` ends the "
          "loop after the present member. `position` names the property that places them.",
-     .flags = FLOW_ROW_READ_ONLY | FLOW_ROW_LOOPS,
+     .flags = FLOW_ROW_READ_ONLY,
      AMONG,
      .ins = {{"in", 0, 2, true}, {"stop", 0, 0, false}},
      .inputs = {REGION},
