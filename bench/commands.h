@@ -8,6 +8,7 @@ int command_verify(int count, char **arguments);
 int command_new(int count, char **arguments);
 int command_list(int count, char **arguments);
 int command_report(int count, char **arguments);
+int command_profile(int count, char **arguments);
 int command_baseline(int count, char **arguments);
 int command_check(int count, char **arguments);
 int command_compare(int count, char **arguments);

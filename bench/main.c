@@ -18,6 +18,7 @@ static const struct command {
     {"new", "write a small scenario to edit", command_new},
     {"list", "name the shipped scenarios and the contenders", command_list},
     {"report", "make the reports again from results.json", command_report},
+    {"profile", "show where a scenario's time goes", command_profile},
     {"baseline", "record instructions, allocations, memory and checksums", command_baseline},
     {"check", "compare those with the baseline, or with another commit", command_check},
     {"compare", "compare two saved runs", command_compare},

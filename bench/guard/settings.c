@@ -15,7 +15,11 @@
 /* Two builds of the same code can differ by several percent in time, through alignment alone. */
 #define DEFAULT_TIME_THRESHOLD 0.1
 
-enum { RECORDING = GUARD_BASELINE | GUARD_CHECK, JUDGING = GUARD_CHECK | GUARD_COMPARE };
+enum {
+    RECORDING = GUARD_BASELINE | GUARD_CHECK,
+    JUDGING = GUARD_CHECK | GUARD_COMPARE,
+    RUNNING = RECORDING | GUARD_PROFILE
+};
 
 static const struct known {
     int letter, commands;
@@ -29,16 +33,18 @@ static const struct known {
     {'M', JUDGING, "allow-missing", NULL, "likewise for a scenario or contender that is gone"},
     {'T', JUDGING, "time-threshold", "PERCENT", "how much a time may grow (10, or the threshold)"},
     {'r', GUARD_CHECK, "rounds", "N", "rounds of timing against a commit (3); 0 for none"},
-    {'o', RECORDING, "only", "A[,B...]", "only these contenders"},
+    {'o', RUNNING, "only", "A[,B...]", "only these contenders"},
     {'q', RECORDING, "quick", NULL, "each scenario's quick sizes (the default)"},
+    {'q', GUARD_PROFILE, "quick", NULL, "the scenario's quick sizes"},
     {'F', RECORDING, "full", NULL, "each scenario's full sizes"},
-    {'s', RECORDING, "size", "N", "this size"},
-    {'n', RECORDING, "frames", "N", "this many timed frames"},
-    {'w', RECORDING, "timeout", "SECONDS", "a contender has hung after this long without a frame"},
+    {'s', RUNNING, "size", "N", "this size"},
+    {'n', RUNNING, "frames", "N", "this many timed frames"},
+    {'w', RUNNING, "timeout", "SECONDS", "a contender has hung after this long without a frame"},
     {'m', JUDGING, "markdown", "FILE", "also write the findings for a pull request"},
     {'j', RECORDING | JUDGING, "benchmark-json", "FILE",
      "also write the costs for github-action-benchmark"},
-    {'h', RECORDING | JUDGING, "help", NULL, "show this"},
+    {'e', GUARD_PROFILE, "trace", "FILE", "also write a Chrome trace"},
+    {'h', RUNNING | JUDGING, "help", NULL, "show this"},
 };
 enum { KNOWN_COUNT = sizeof known / sizeof *known };
 
@@ -51,6 +57,10 @@ static const char *const introductions[] = {
                     "with another commit. Given folders, it takes only those from the commit.\n",
     [GUARD_COMPARE] = "Usage: flowbench compare BEFORE.json AFTER.json [OPTION...]\n"
                       "Compares two saved runs, or two baselines.\n",
+    [GUARD_PROFILE] =
+        "Usage: flowbench profile FOLDER [OPTION...]\n"
+        "Shows the time of each behaviour, handler, tick, loop, query, host function\n"
+        "and Lua function. By default it runs the graphs, or without any the Lua.\n",
 };
 
 static int print_help(guard_command command) {
@@ -89,6 +99,7 @@ static bool read_option(settings *parsed, int letter, const char *name, const ch
     case 'a': parsed->against = value; return true;
     case 'f': parsed->fallback = value; return true;
     case 'm': parsed->markdown = value; return true;
+    case 'e': parsed->trace = value; return true;
     case 'j': parsed->benchmark = value; return true;
     case 'q': each->quick = true; return true;
     case 'F': each->quick = false; return true;
@@ -111,7 +122,7 @@ int settings_parse(settings *parsed, guard_command command, int count, char **ar
             *next++ = (struct option){k->name, k->value ? required_argument : no_argument, NULL,
                                       k->letter};
     *parsed = (settings){.baseline = "results/baseline.json",
-                         .scenario = {.quick = true},
+                         .scenario = {.quick = command != GUARD_PROFILE},
                          .threshold = NAN,
                          .time_threshold = NAN,
                          .rounds = 3};

@@ -5,7 +5,9 @@
 #include "worker/counting.h"
 #include "worker/feed.h"
 #include "worker/log.h"
+#include "worker/lua_parts.h"
 #include "worker/native.h"
+#include "worker/parts.h"
 #include "worker/repeatable.h"
 #include "worker/sceneless.h"
 #include "worker/split.h"
@@ -77,10 +79,12 @@ __attribute__((noinline)) flow_status frames_run_counted(const worker *self, con
 static flow_status time_frame(flow_scene *scene, void *user) {
     (void)scene;
     player *game = user;
+    game->self->in_frame = true;
     game->start = clock_now();
     flow_status status =
         (game->counting ? frames_run_counted : feed_run_frame)(game->self, &game->events);
     game->end = clock_now();
+    game->self->in_frame = false;
     return status;
 }
 
@@ -216,6 +220,16 @@ json_t *worker_split(worker *self) {
     double ns = 0;
     for (long i = 0; i < self->frames; i++) ns += play_frame(&game, NULL);
     return split_read(self, ns);
+}
+
+json_t *worker_profile(worker *self, bool tally) {
+    lua_parts_start(self, tally);
+    player game = begin(self);
+    for (long i = 0; i < self->warmup; i++) play_frame(&game, NULL);
+    parts_begin(self, tally);
+    double ns = 0;
+    for (long i = 0; i < self->frames; i++) ns += play_frame(&game, NULL);
+    return tally ? parts_tally(self) : parts_profile(self, ns);
 }
 
 json_t *worker_trace(worker *self, long last_frame) {

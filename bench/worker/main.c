@@ -1,7 +1,7 @@
 /* flowbench's worker. In a work folder (see measure/launch.h) its modes are `prepare`, `rehearse`,
- * `measure`, `count` (the same, under valgrind), `split`, `trace`, `facts` and `history`. Three
- * more stand alone and print their answer: `machine`, and in a scenario's folder `describe` and
- * `prebuild`. */
+ * `measure`, `count` (the same, under valgrind), `profile`, `tally`, `split`, `trace`, `facts` and
+ * `history`. Three more stand alone and print their answer: `machine`, and in a scenario's folder
+ * `describe` and `prebuild`. */
 #include "system/files.h"
 #include "system/text.h"
 #include "worker/modules.h"
@@ -54,6 +54,7 @@ static int work(lua_State *L) {
     if (mode_is("prepare")) answer = worker_prepare(&self);
     if (mode_is("measure") || mode_is("count")) answer = worker_measure(&self);
     if (mode_is("rehearse")) answer = worker_rehearse(&self);
+    if (mode_is("profile") || mode_is("tally")) answer = worker_profile(&self, mode_is("tally"));
     if (mode_is("trace")) answer = worker_trace(&self, frame);
     if (mode_is("split")) answer = worker_split(&self);
     if (mode_is("facts") || mode_is("history"))
@@ -120,12 +121,12 @@ static int take_job(void) {
     if (!self.work || !self.folder || !self.job) return complain("a worker needs a work folder");
     take_output();
     self.timeout = (unsigned)json_integer_value(json_object_get(self.job, "timeout"));
-    if (mode_is("count")) self.timeout *= VALGRIND_SLOWDOWN;
+    bool counts = mode_is("count") || mode_is("tally");
+    if (counts) self.timeout *= VALGRIND_SLOWDOWN;
     signal(SIGALRM, SIG_DFL);
     alarm(self.timeout);
 
-    const char *error =
-        mode_is("count") ? repeatable_run(&self, frame, run_protected) : run_protected();
+    const char *error = counts ? repeatable_run(&self, frame, run_protected) : run_protected();
     json_t *whole = json_pack("{ss so*}", "status", error ? "error" : "ok", "error",
                               error ? text_to_json(error) : NULL);
     json_object_update(whole, answer);

@@ -11,6 +11,7 @@
 #include <jansson.h>
 #include <lauxlib.h>
 #include <lua.h>
+#include <signal.h>
 
 /* The bottom of the Lua stack, in the protected call. */
 enum {
@@ -44,6 +45,7 @@ typedef struct worker {
     size_t spawned_count;
     int64_t load_ns, setup_ns;
     size_t bytes_before; /* live memory, before what the contender keeps */
+    volatile sig_atomic_t in_frame;
 } worker;
 
 /* The modes. Each returns the answer. */
@@ -52,6 +54,8 @@ json_t *worker_prebuild(worker *self);
 json_t *worker_rehearse(worker *self); /* see native.h */
 json_t *worker_measure(worker *self);
 json_t *worker_split(worker *self);
+/* See parts.h. */
+json_t *worker_profile(worker *self, bool tally);
 json_t *worker_trace(worker *self, long last_frame);
 /* The state after `frame`, and the calls and events of that frame or, with `history`, of all. */
 json_t *worker_facts(worker *self, long frame, bool history);

@@ -248,6 +248,59 @@ a_full_temporary_folder_is_called_that() {
     done
 }
 
+a_failed_check_names_the_node_or_function_that_grew() {
+    game
+    slow_graph sway/sway.flow
+    slow_down sway/sway.lua
+    sed -i '1i -- Every function moves down a line.' sway/sway.lua
+    exits 1 "$flowbench" check sway --markdown found.md
+    holds found.md '| flow | sway/lean | operations |'
+    holds found.md '| lua54 | tick in sway.lua, line 9 | Lua instructions |'
+    lacks found.md 'gust'
+}
+
+a_search_that_lost_its_radius_is_named() {
+    mkdir towers
+    cat >towers/scenario.lua <<'END'
+return {
+  behaviours = { "tower" }, frames = 4, quick = { size = 300 },
+  setup = function(scene, behaviours, size)
+    scene:prefab("tower", { behaviours = { behaviours.tower } })
+    for i = 1, size do scene:spawn("tower", { position = { i, 0, 0 } }) end
+  end,
+}
+END
+    cat >towers/tower.flow <<'END'
+{ "flow": 1, "properties": { "position": { "type": "vec3" }, "seen": { "type": "int" } },
+  "nodes": {
+    "tick": { "type": "tick", "out": "note" },
+    "near": { "type": "count", "behaviour": "tower", "radius": 2.5 },
+    "note": { "type": "set", "property": "seen", "value": { "from": "near.count" } } } }
+END
+    git init -q && commit
+    sed -i 's/"radius": 2.5/"where": { "expr": "floor(abs(near.each.position.x - self.position.x)) < 3" }/' towers/tower.flow
+    exits 1 "$flowbench" check towers --against HEAD --only flow --rounds 0 --markdown found.md
+    grep '| flow | tower/near | members looped over | 0 | 90,000 |' found.md
+    exits 0 "$flowbench" profile towers --quick --trace trace.json
+    grep 'near (tower) *loop .* 300  *90,000' out
+    jq -e '[.traceEvents[] | select(.name == "tower/near (tower)" and .dur > 0)] | length > 0' trace.json
+}
+
+plain_lua_alone_is_guarded_and_profiled() {
+    exits 0 "$flowbench" new --plain sparks
+    exits 0 "$flowbench" baseline sparks --size 50 --frames 50
+    exits 0 "$flowbench" check sparks
+    holds out 'Contenders compared: 3.'
+    git init -q && commit
+    sed -i 's/spark.height = spark.height + spark.speed \* dt/& + 0 * math.sin(spark.speed)/' sparks/plain.lua
+    exits 1 "$flowbench" check sparks
+    grep -c 'plain  *game.update in plain.lua' out | grep -x 3
+    exits 1 "$flowbench" check sparks --against HEAD --size 50 --frames 50 --rounds 0 --only lua54-plain
+    holds out 'game.update in plain.lua'
+    exits 0 "$flowbench" profile sparks --frames 50
+    holds out 'game.update in plain.lua'
+}
+
 an_idle_trap_takes_at_most_96_bytes() {
     exits 0 "$build/bench-library" traps "$root/bench/library/trap.flow"
     awk '$(NF - 1) > 96 { exit 1 } END { if (NR != 2) exit 1 }' out || fail "$(cat out)"
@@ -263,5 +316,7 @@ check unchanged_code_passes a_regression_exits_with_1_unless_the_threshold_allow
     a_renamed_or_deleted_scenario_is_missing_against_a_commit a_moved_scenario_is_compared_with_its_earlier_self \
     allowing_a_change_still_compares_costs both_sides_find_whatever_files_a_scenario_uses \
     a_hook_compares_as_a_shell_does a_named_contender_is_never_skipped \
-    a_run_that_measures_nothing_leaves_the_old_results a_full_temporary_folder_is_called_that
+    a_run_that_measures_nothing_leaves_the_old_results a_full_temporary_folder_is_called_that \
+    a_failed_check_names_the_node_or_function_that_grew a_search_that_lost_its_radius_is_named \
+    plain_lua_alone_is_guarded_and_profiled
 finish
