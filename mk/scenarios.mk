@@ -1,5 +1,5 @@
-# Tests of the examples and the shipped scenarios, and the benchmark of crossing the bridge.
-.PHONY: test-examples test-scenarios bench-bridge
+# Tests of the examples and the shipped scenarios, and the benchmarks of the bridge and of ordinary gameplay.
+.PHONY: test-examples test-scenarios bench-bridge bench-gameplay
 
 # $(call on_each_vm,SCRIPT) runs it on Lua 5.4, and on LuaJIT with the JIT on and off.
 define on_each_vm
@@ -15,6 +15,12 @@ test-examples: $(LUA54_MODULE) $(LUAJIT_MODULE)
 bench-bridge: $(LUA54_MODULE) $(LUAJIT_MODULE)
 	$(call on_each_vm,scripts/bridge/crossing.lua)
 
+GAMEPLAY := $(dir $(wildcard bench/gameplay/*/scenario.lua))
+
+bench-gameplay: $(BUILD)/flowbench bench-home
+	$(BUILD)/flowbench run $(GAMEPLAY) --verbose --out $(BUILD)/gameplay
+
 test-heavy: test-scenarios
 test-scenarios: $(BUILD)/flowbench bench-home
 	$(TEST_ENVIRONMENT) $(BUILD)/flowbench verify --quick
+	$(TEST_ENVIRONMENT) $(BUILD)/flowbench verify --quick $(GAMEPLAY)
