@@ -321,6 +321,23 @@ static void a_property_becomes_a_column_under_running_code(void **state) {
     assert_int_equal(stage_get(other, "b").integer, 200);
 }
 
+static flow_status watch_c(flow_scene *scene, const flow_call *call, void *user) {
+    (void)call;
+    return flow_listen_change(scene, flow_find_property(scene, "c"), stage_tell, user, NULL);
+}
+
+static void a_listener_that_the_host_adds_hears_what_the_interpreter_would_tell(void **state) {
+    (void)state;
+    need_machine_code();
+    stage_prefab("caller", GRAPH("caller", CALLER));
+    OK(flow_bind(stage, "host", watch_c, "c"));
+    watch("a", stage_tell);
+    flow_entity caller = stage_spawn("caller");
+    assert_int_equal(executor_of("caller", "caller"), FLOW_MACHINE_CODE);
+    stage_send(caller, "go", 2);
+    STORY("x1 c1");
+}
+
 /* ---- perf ----------------------------------------------------------------------------------- */
 
 static void the_perf_map_names_each_function(void **state) {
@@ -363,6 +380,7 @@ int main(int argc, char **argv) {
         CODE_TEST(stale_code_is_linked_a_little_in_each_update),
         CODE_TEST(a_reload_and_a_restore_run_as_machine_code_at_once),
         CODE_TEST(a_property_becomes_a_column_under_running_code),
+        CODE_TEST(a_listener_that_the_host_adds_hears_what_the_interpreter_would_tell),
         CODE_TEST(the_perf_map_names_each_function),
     };
     if (argc > 1) cmocka_set_test_filter(argv[1]);

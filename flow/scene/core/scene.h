@@ -168,8 +168,8 @@ struct flow_scene {
     void *log_user, *trace_user;
     flow_map texts, numbers;
     flow_arena arena;
-    flow_map successors;    /* from a replaced graph's serial to that of the next version */
-    flow_map latest_graphs; /* from the last serial of such a chain to its graph, which is held */
+    flow_map successors;       /* from a replaced graph's held tag to that of the next version */
+    flow_map latest_graphs;    /* from the last tag of such a chain to its graph, which is held */
     const flow_graph *leaving; /* the graph that a reload is replacing */
     flow_scene_def def;        /* with the defaults filled in */
     flow_error failure;        /* the first since the outermost call began */

@@ -101,8 +101,9 @@ flow_status flow_sweep_tick(flow_scene *scene, flow_attachment *attachment) {
     flow_table *table = attachment->table;
     size_t count = (size_t)table->column_count + attachment->graph->blob->routines.count;
     bool *marks = flow_allocate(&scene->def.allocator, count, sizeof *marks);
-    flow_status status = marks ? FLOW_OK : flow_refuse_memory(scene);
-    if (marks) mark_tick(attachment, FLOW_PHASE_TICK, marks + table->column_count, marks);
+    if (!marks) return flow_refuse_memory(scene);
+    flow_status status = FLOW_OK;
+    mark_tick(attachment, FLOW_PHASE_TICK, marks + table->column_count, marks);
     for (uint32_t i = 0; status == FLOW_OK && i < table->column_count; i++)
         if (marks[i]) status = flow_make_columns(scene, table, i, 1);
     flow_release(&scene->def.allocator, marks, count, sizeof *marks);
