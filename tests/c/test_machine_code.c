@@ -223,7 +223,7 @@ static void stale_code_is_linked_a_little_in_each_update(void **state) {
     flow_behaviour counter = GRAPH("counter", COUNTER("2"));
     flow_entity clocks[PREFABS];
     for (int i = 0; i < PREFABS; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "clock%d", i);
         stage_prefab(name, counter);
         clocks[i] = stage_spawn(name);

@@ -1,6 +1,7 @@
 #include "scene/linker/native.h"
 
 #include "abi/native_scene.h"
+#include "base/assert.h"
 #include "base/cpu.h"
 #include "base/float_environment.h"
 #include "flow/native.h"
@@ -143,6 +144,7 @@ static void use_all(flow_scene *scene, flow_linked_code **next) {
         for (flow_attachment *at = table->attachments;
              at < table->attachments + table->attachment_count; at++) {
             if (!at->graph || !at->graph->may_be_linked) continue;
+            FLOW_ASSERT(next);
             flow_drop_code(scene, at);
             flow_keep_code(scene, at, *next++);
         }

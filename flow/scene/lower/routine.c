@@ -2,6 +2,7 @@
  * the processor guesses branches on game data badly. In a vector loop every branch is. */
 #include "scene/lower/routine.h"
 
+#include "base/assert.h"
 #include "scene/lower/cells.h"
 #include "scene/lower/invariants.h"
 #include "scene/lower/operations.h"
@@ -274,6 +275,7 @@ static flow_address member_at(flow_lowering *l, const loop *each, flow_reg index
 static void lower_keep(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
                        const loop *each) {
     flow_lir *f = l->f;
+    FLOW_ASSERT(each);
     lir_update(f, MIN, each->kept, each->index);
     flow_address from = member_at(l, each, each->index), to = member_at(l, each, each->kept);
     for (uint32_t word = 0; word < sizeof(flow_member) / 8; word++) {
@@ -362,6 +364,7 @@ static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t fi
         } else if (op->code == FLOW_OP_KEEP) {
             lower_keep(l, frame, op, each);
         } else if (op->code == FLOW_OP_STOP) {
+            FLOW_ASSERT(each);
             lir_move(l->f, each->count,
                      lir_select(l->f, flow_lower_test(l, frame, op->in[0]), lir_int(l->f, 0),
                                 each->count));
