@@ -25,8 +25,9 @@ check-sensitivity: bench-tools
 $(BUILD)/bench-library: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard bench/library/*.c)) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
-bench-library: $(BUILD)/bench-library bench-tools
+bench-library: $(BUILD)/bench-library bench-tools $(LUA54_MODULE)
 	$(BUILD)/bench-library times
+	LUA_CPATH=$(call quote,$(BUILD)/lua5.4/?.so) $(LUA54) bench/library/level.lua
 	BUILD=$(BUILD) sh bench/library/counts.sh
 
 JUDGING_TESTS := $(addprefix $(BUILD)/tests/test_,statistics findings report)

@@ -153,12 +153,13 @@ static void measure_reload(void) {
         flow_graph *edited = compile_sample(1000, NULL, &compiling);
         double start = now();
         require_scene(scene, flow_reload(scene, old, edited, NULL, NULL));
+        require_scene(scene, flow_update(scene, 0)); /* which links it */
         seconds[i] = compiling + now() - start;
         flow_scene_free(scene);
         flow_graph_free(old);
         flow_graph_free(edited);
     }
-    print_figure("compile and reload 1000 nodes under 10000 instances", median(seconds, RUNS) * 1e3,
+    print_figure("compile, reload and link 1000 nodes under 10000 instances", median(seconds, RUNS) * 1e3,
                  "ms");
 }
 
