@@ -29,6 +29,11 @@ the_program_that_links_a_scene_works() {
     exits 0 env LD_LIBRARY_PATH="$build" ./shipped
 }
 
+the_program_that_checks_its_c_works() {
+    ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/checking.c" -L"$build" -lflow -o checking
+    exits 0 env LD_LIBRARY_PATH="$build" ./checking
+}
+
 every_exported_function_is_used() {
     for program in "$kept"/*.c; do ${CC:-cc} -c -I"$root/flow/include" "$program"; done
     nm -u ./*.o | awk '{ print $2 }' | sort -u >used
@@ -87,6 +92,7 @@ the_scenario_agrees_in_every_form() {
 check the_c_program_works the_program_with_transient_names_works every_exported_function_is_used \
     the_program_with_tickets_and_profiles_works the_program_that_links_a_scene_works \
     the_stored_blob_opens_away_from_its_sources \
+    the_program_that_checks_its_c_works \
     the_archives_define_only_reserved_names the_program_that_embeds_lua_works gates_carry_on_from_the_stored_save \
     every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
 . "$kept/flags.sh"
