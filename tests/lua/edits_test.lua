@@ -131,6 +131,55 @@ test("a reload changes the period of what the graph has scheduled, and of nothin
   equal(dropped, { 'event "a": period' })
 end)
 
+test("a reload lists running timers whose wired period was edited, and no others", function()
+  local function wired(text, ...) return lift('"seconds": 1.5', '"seconds": { "expr": "' .. text .. '" }', ...) end
+  local function listed(new, old) return (select(3, edited("reload", new, old))) end
+  for _, text in ipairs { "self.top / 50", "self.height / 100", "self.top * 100" } do
+    equal(listed(wired(text), wired "self.top / 100"), { 'lift: timer "beat.out": period' })
+  end
+  equal(listed(wired("self.top / 100", '"said":', '"age": { "type": "vec3" }, "said":'), wired "self.top / 100"), {})
+  local renamed = wired("self.top / 100", '"beat"]', '"pulse"]', '"beat":  {', '"pulse": { "was": "beat",')
+  equal(listed(renamed, wired "self.top / 100"), {})
+  local function scheduled(text)
+    return wired(text, '"timer"', '"schedule", "event": "a", "repeat": true', ', "out": "add" }', " }")
+  end
+  equal(listed(scheduled "self.top / 100", scheduled "self.top / 100"), {})
+  equal(listed(scheduled "self.top / 50", scheduled "self.top / 100"), { 'event "a": period' })
+  equal(listed(scheduled "2", scheduled "self.top / 100"), { 'event "a": period' })
+end)
+
+test("a timer can be cancelled after an edit has changed its period or its event's values", function()
+  local function beacon(seconds, values)
+    return assert(flow.compile { flow = 1, name = "beacon", events = { a = values or {}, go = {} }, nodes = {
+      go = { type = "on", event = "go", out = "beat" },
+      beat = { type = "schedule", event = "a", ["repeat"] = true, seconds = seconds, args = values and { x = 1 } },
+    } })
+  end
+  for _, way in ipairs { "reload", "restore" } do
+    local old, heard = beacon(1), {}
+    local scene = scene_of(old)
+    local first, second = scene:spawn("p"), scene:spawn("p")
+    local timers = { scene:every(1, first, "a"), scene:after(2, first, "a"), scene:every(1, second, "a") }
+    if way == "reload" then
+      assert(scene:reload(old, beacon(0.5)))
+    else
+      local save = scene:save()
+      scene = scene_of(beacon(1, { { name = "x", type = "number" } }))
+      equal(scene:restore(save), { 'event "a": value "x"' })
+    end
+    scene:on("a", function(e) heard[e] = true end)
+    scene:cancel(timers[1])
+    scene:cancel(timers[2])
+    scene:update(3)
+    equal(heard, { [second] = true })
+    heard = {}
+    assert(scene:restore(scene:save()))
+    scene:cancel(timers[3])
+    scene:update(3)
+    equal(heard, {})
+  end
+end)
+
 test("an output that was not kept, and that an edit reads later, is listed", function()
   local new = lift('"said", "value": { "expr": "self.said + 1"', '"top", "value": { "expr": "move.value"')
   for _, way in ipairs(WAYS) do equal(select(3, edited(way, new)), { 'lift: state "move.value"' }) end

@@ -22,7 +22,8 @@ typedef struct reload {
     const char *old_name, *new_name;
     flow_graph *old_graph, *new_graph; /* NULL unless a graph is replaced */
     const flow_behaviour_def *old_def, *new_def;
-    bool failed; /* memory ran out */
+    bool *rewired; /* [old graph's resume]: its period was a wire that the new graph lacks */
+    bool failed;   /* memory ran out */
 } reload;
 
 /* A behaviour may come back under another name, which its labels and variables then start with. */
@@ -130,8 +131,36 @@ static void mark_periods(const reload *work, const flow_table *old, flow_passage
     uint32_t first = flow_table_attachment(old, flow_name_hash(work->old_name))->first_resume;
     flow_periods periods = {.blob = work->old_graph->blob};
     for (flow_period period; flow_next_period(&periods, &period);)
-        if (!period.of_event && period.units != FLOW_WIRED_PERIOD)
-            resumes[first + period.index].had_period = true;
+        if (!period.of_event && (period.units != FLOW_WIRED_PERIOD || work->rewired[period.index]))
+            resumes[first + period.index].period_is_stale = true;
+}
+
+static flow_event scheduled_event(const flow_scene *scene, const flow_blob *blob, uint32_t index) {
+    return flow_find_event(scene, flow_blob_text(blob, flow_blob_events(blob)[index].name));
+}
+
+static void note_rewired(void *user, const flow_period *period) {
+    reload *work = user;
+    flow_scene *scene = work->migration.scene;
+    if (!period->of_event) {
+        work->rewired[period->index] = true;
+        return;
+    }
+    flow_event event = scheduled_event(scene, work->old_graph->blob, period->index);
+    work->failed |= !flow_map_set(&scene->def.allocator, &work->migration.event_periods,
+                                  flow_period_key(event, 0), FLOW_WIRED_PERIOD);
+}
+
+static flow_status find_rewired(reload *work) {
+    const flow_allocator *allocator = &work->migration.scene->def.allocator;
+    const flow_blob *old = work->old_graph->blob;
+    flow_map wires = {0};
+    work->rewired = flow_arena_take(&work->migration.arena, old->resumes.count, sizeof(bool));
+    bool room = work->rewired &&
+                flow_compare_wires(allocator, work->new_graph->blob, &wires, NULL, NULL) &&
+                flow_compare_wires(allocator, old, &wires, note_rewired, work);
+    flow_map_free(allocator, &wires);
+    return room ? FLOW_OK : flow_refuse_memory(work->migration.scene);
 }
 
 static flow_status move_kinds(reload *work, const flow_table *old, flow_move *move) {
@@ -157,9 +186,7 @@ static flow_status move_kinds(reload *work, const flow_table *old, flow_move *mo
 static bool next_schedule(const flow_scene *scene, flow_periods *periods, flow_period *period) {
     while (flow_next_period(periods, period)) {
         if (!period->of_event) continue;
-        period->index = flow_find_event(
-            scene,
-            flow_blob_text(periods->blob, flow_blob_events(periods->blob)[period->index].name));
+        period->index = scheduled_event(scene, periods->blob, period->index);
         return true;
     }
     return false;
@@ -256,6 +283,7 @@ static flow_status move_rest(reload *work) {
 static flow_status move_all(reload *work) {
     flow_migration *migration = &work->migration;
     if (work->old_graph) FLOW_TRY(flow_note_former_nodes(migration, work->old_graph->blob));
+    if (work->old_graph) FLOW_TRY(find_rewired(work));
     for (const flow_attachment *at =
              flow_first_attachment(migration->scene, flow_name_hash(work->old_name));
          at; at = at->next_of_name)

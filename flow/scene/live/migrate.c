@@ -10,6 +10,7 @@
 #include "scene/live/lacks.h"
 #include "scene/live/periods.h"
 #include "scene/storage/layout.h"
+#include "scene/timers/tickets.h"
 #include "scene/transactions/transactions.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ void flow_migration_start(flow_migration *migration, flow_scene *scene) {
     migration->moves_end = &migration->moves;
     /* The new timers are numbered after every cancel that the scene remembers. */
     migration->timers.sequence = scene->timers->sequence;
+    migration->timers.edition = scene->timers->edition + 1;
 }
 
 flow_status flow_add_move(flow_migration *migration, flow_table *old, const flow_prefab_def *def) {
@@ -353,11 +355,13 @@ static uint64_t edited_period(flow_migration *migration, const carried *record, 
         of_event ? flow_map_get(&migration->event_periods, flow_period_key(record->code, period))
         : record->passage ? record->passage->period
                           : 0;
+    if (of_event && !edited)
+        edited = flow_map_get(&migration->event_periods, flow_period_key(record->code, 0));
     if (edited != FLOW_WIRED_PERIOD) return !edited ? period : edited < FLOW_FOREVER ? edited : 0;
     if (of_event)
         flow_note_dropped(migration, "event \"%s\": period",
                           migration->scene->events.items[record->code].def.name);
-    else if (record->passage->had_period)
+    else if (record->passage->period_is_stale)
         flow_note_dropped(migration, "%s: period", record->passage->name);
     return period;
 }
@@ -372,8 +376,13 @@ flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *time
                        .entity = timer->entity,
                        .code = record.code,
                        .words = (uint16_t)record.words};
+    uint64_t edited = period ? edited_period(migration, &record, period) : 0;
+    if (record.code < FLOW_CODE_RESUME)
+        FLOW_TRY(flow_note_altered_timer(migration->scene, &migration->timers, record.code,
+                                         flow_timer_traits_of(timer, args, period),
+                                         flow_timer_traits_of(&head, record.args, edited)));
     return flow_timers_add(migration->scene, &migration->timers, migration->world->clock, &head,
-                           record.args, period ? edited_period(migration, &record, period) : 0);
+                           record.args, edited);
 }
 
 /* ---- Committing ------------------------------------------------------------------------------ */

@@ -25,10 +25,10 @@ typedef struct flow_passage {
     uint32_t words;
     uint32_t code; /* the new one, or 0 if its records are dropped */
     flow_pins new_pins;
-    uint64_t period; /* the new one of its repeating timers, FLOW_WIRED_PERIOD, or 0 */
-    bool had_period; /* the old one is known to have been a constant */
-    uint32_t *from;  /* [new pin]: the old pin, or FLOW_NONE */
-    bool met;        /* a record has passed, and what it lost has been noted */
+    uint64_t period;      /* the new one of its repeating timers, FLOW_WIRED_PERIOD, or 0 */
+    bool period_is_stale; /* should the new one be a wire: the old one is known to differ */
+    uint32_t *from;       /* [new pin]: the old pin, or FLOW_NONE */
+    bool met;             /* a record has passed, and what it lost has been noted */
 } flow_passage;
 
 typedef struct flow_passages {
@@ -58,7 +58,8 @@ typedef struct flow_migration {
     flow_buffer dropped; /* notes, each with its NUL */
     flow_map noted;
     flow_map former_nodes; /* by a hash of their ids; empty if they are not known */
-    /* By flow_period_key(): the new period of an event's repeating timers, or FLOW_WIRED_PERIOD. */
+    /* By flow_period_key(): the new period of an event's repeating timers, or FLOW_WIRED_PERIOD.
+     * The period 0 stands for all that have no entry. */
     flow_map event_periods;
     flow_mark mark;
     void (*committed)(struct flow_migration *migration); /* runs before the host hears anything */

@@ -22,4 +22,10 @@ typedef struct flow_periods {
 
 bool flow_next_period(flow_periods *periods, flow_period *period);
 
+/* Adds each wired period of `blob` to `wires`, as a hash of its timer's name and of how it is
+ * worked out. Unless `gone` is NULL, `wires` holds another blob's instead, and `gone` hears of each
+ * that is not among them. Returns false when out of memory. */
+bool flow_compare_wires(const flow_allocator *allocator, const flow_blob *blob, flow_map *wires,
+                        void (*gone)(void *user, const flow_period *period), void *user);
+
 #endif

@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/events/dispatch.h"
-#include "scene/timers/timers.h"
+#include "scene/timers/tickets.h"
 
 enum { FIRST_CAPACITY = 64, SMALL_CAPACITY = 2048, MAX_CAPACITY = 4 * FLOW_MAX_TIMERS };
 
@@ -26,6 +26,7 @@ struct flow_tickets {
     entry *entries;
     uint32_t capacity, skipped; /* entries that were in use, in this lap of the ring */
     flow_ticket last;
+    uint64_t edition; /* of the timers that the entries describe */
     uint64_t clock,
         settled; /* the last two times seen; all that was due before `settled` is over */
 };
@@ -40,10 +41,13 @@ static uint64_t moment_of_group(const flow_timer *group) {
     return moment_of(group->due, flow_timer_period(group));
 }
 
-static inline uint64_t contents_of(const flow_value *record) {
-    uint64_t hash = record[1].entity;
-    for (uint32_t i = 0; i < record->head.words; i++) hash = flow_mix(hash) + record[2 + i].bits;
+static inline uint64_t hash_words(uint64_t hash, const flow_value *words, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) hash = flow_mix(hash) + words[i].bits;
     return hash;
+}
+
+static inline uint64_t contents_of(const flow_value *record) {
+    return hash_words(record[1].entity, record + 2, record->head.words);
 }
 
 static uint64_t key_of(uint64_t moment, uint64_t contents, uint32_t event) {
@@ -56,7 +60,9 @@ static flow_value *records_of(flow_timer *group) {
 
 flow_tickets *flow_tickets_new(flow_scene *scene) {
     flow_tickets *book = flow_allocate(&scene->def.allocator, 1, sizeof *book);
-    if (book) *book = (flow_tickets){.scene = scene, .last = FLOW_FIRST_TICKET};
+    if (book)
+        *book = (flow_tickets){
+            .scene = scene, .last = FLOW_FIRST_TICKET, .edition = scene->timers->edition};
     return book;
 }
 
@@ -73,6 +79,36 @@ void flow_tickets_free(flow_tickets *book) {
 }
 
 /* ---- Finding timers again -------------------------------------------------------------------- */
+
+flow_timer_traits flow_timer_traits_of(const flow_timer *timer, const flow_value *args,
+                                       uint64_t period) {
+    return (flow_timer_traits){moment_of(timer->due, period),
+                               hash_words(timer->entity, args, timer->words)};
+}
+
+/* The new moment stands under the old key, and the new contents under that key with bit 1 flipped.
+ */
+flow_status flow_note_altered_timer(flow_scene *scene, flow_timers *timers, flow_event event,
+                                    flow_timer_traits before, flow_timer_traits after) {
+    if (before.moment == after.moment && before.contents == after.contents) return FLOW_OK;
+    uint64_t key = key_of(before.moment, before.contents, event);
+    return flow_map_set(&scene->def.allocator, &timers->altered, key, after.moment) &&
+                   flow_map_set(&scene->def.allocator, &timers->altered, key ^ 2, after.contents)
+               ? FLOW_OK
+               : flow_refuse_memory(scene);
+}
+
+static void follow_alterations(flow_tickets *book) {
+    const flow_map *altered = &book->scene->timers->altered;
+    for (uint32_t i = 0; altered->count && i < book->capacity; i++) {
+        entry *at = &book->entries[i];
+        uint64_t key = key_of(at->moment, at->contents, at->event);
+        if (!flow_map_get(altered, key)) continue;
+        at->moment = flow_map_get(altered, key);
+        at->contents = flow_map_get(altered, key ^ 2);
+    }
+    book->edition = book->scene->timers->edition;
+}
 
 /* The entries whose timers are yet to be found, by key, each list with the newest first. */
 typedef struct search {
@@ -110,6 +146,7 @@ flow_status flow_tickets_refresh(flow_tickets *book) {
     flow_scene *scene = book->scene;
     flow_timers *timers = scene->timers;
     const flow_allocator *allocator = &scene->def.allocator;
+    if (book->edition != timers->edition) follow_alterations(book);
     if (!book->capacity) return FLOW_OK;
     search all = {book, {0}, flow_allocate(allocator, book->capacity, sizeof *all.next)};
     bool has_room = all.next && flow_map_reserve(allocator, &all.first, book->capacity);
@@ -320,6 +357,7 @@ flow_status flow_tickets_restore(flow_tickets *book, const void *bytes, size_t s
     if (scene->busy) return flow_refuse_busy(scene, "restore");
     free_entries(book);
     book->clock = book->settled = 0;
+    book->edition = scene->timers->edition;
     if (!size) return FLOW_OK;
     if (size % sizeof(saved) == sizeof last) memcpy(&last, bytes, sizeof last);
     if (size % sizeof(saved) != sizeof last || last >> 52)
@@ -330,5 +368,6 @@ flow_status flow_tickets_restore(flow_tickets *book, const void *bytes, size_t s
         memcpy(&item, (const char *)bytes + at, sizeof item);
         FLOW_TRY(put_back(book, &item));
     }
+    follow_alterations(book);
     return flow_tickets_refresh(book);
 }

@@ -534,5 +534,6 @@ void flow_timers_free(flow_scene *scene, flow_timers *timers) {
     flow_array_free(&scene->def.allocator, &timers->pool);
     flow_release(&scene->def.allocator, timers->wheel, FLOW_WHEEL_SIZE, sizeof(uint32_t));
     flow_map_free(&scene->def.allocator, &timers->cancels);
+    flow_map_free(&scene->def.allocator, &timers->altered);
     *timers = (flow_timers){0};
 }

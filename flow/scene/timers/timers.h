@@ -26,6 +26,8 @@ typedef struct flow_timers {
     uint64_t crowded[1 << FLOW_OPEN_GROUP_BITS];
     flow_timer *firing;                  /* a copy of the group in hand, or NULL */
     uint32_t spare[FLOW_TIMER_ROOM + 1]; /* free ones, by their room */
+    uint64_t edition; /* how many reloads and restores have made the timers anew */
+    flow_map altered; /* by the last of those: see tickets.h */
 } flow_timers;
 
 static inline flow_timer *flow_timer_at(flow_value *pool, uint32_t link) {

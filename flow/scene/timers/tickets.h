@@ -1,0 +1,18 @@
+/* How tickets follow their timers through a reload or a restore that alters them. */
+#ifndef FLOW_SCENE_TIMERS_TICKETS_H
+#define FLOW_SCENE_TIMERS_TICKETS_H
+
+#include "scene/timers/timers.h"
+
+/* What a book knows a timer by, besides its event. */
+typedef struct flow_timer_traits {
+    uint64_t moment, contents;
+} flow_timer_traits;
+
+flow_timer_traits flow_timer_traits_of(const flow_timer *timer, const flow_value *args,
+                                       uint64_t period);
+/* Notes in the new `timers` what has become of one, unless it is as it was. */
+flow_status flow_note_altered_timer(flow_scene *scene, flow_timers *timers, flow_event event,
+                                    flow_timer_traits before, flow_timer_traits after);
+
+#endif
