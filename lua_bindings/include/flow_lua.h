@@ -26,9 +26,8 @@ typedef struct flow_lua_options {
 FLOW_LINKAGE void flow_lua_configure(struct lua_State *L, const flow_lua_options *options);
 
 /* What is behind the Lua value at `index`, for as long as that value lives. NULL if it is something
- * else, or closed. Never free it. */
-/* From then on the scene keeps every name, as the host may. Never call flow_collect_names() on it.
- */
+ * else, or closed. Never free it. From then on a scene keeps every name, since the host may hold
+ * any of them; never call flow_collect_names() on it. */
 FLOW_LINKAGE flow_scene *flow_lua_to_scene(struct lua_State *L, int index);
 FLOW_LINKAGE flow_graph *flow_lua_to_graph(struct lua_State *L, int index);
 
