@@ -1,5 +1,6 @@
 #include "scene/core/names.h"
 
+#include "base/assert.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
 
@@ -11,6 +12,7 @@ flow_interned *flow_interned_of(const flow_scene *scene, flow_name name) {
 }
 
 static void release(flow_scene *scene, const flow_interned *interned) {
+    FLOW_ASSERT(interned);
     flow_release(&scene->def.allocator, interned, sizeof *interned + strlen(interned->text) + 1, 1);
 }
 

@@ -231,7 +231,7 @@ FLOW_AVX2_INLINE const uint8_t *add_fours(bool marks, block b) {
     if (!b.spans[prefab].words) return b.list;
     b.accumulator += marks ? 0 : b.spans[prefab].start;
     const size_t span = marks ? b.spans[prefab].start : 0;
-    const __m256i prefabs = _mm256_set1_epi64x((long long)(prefab << 32));
+    const __m256i prefabs = _mm256_set1_epi64x((long long)prefab << 32);
     const __m256d one = (__m256d)_mm256_set1_epi64x(1);
     for (size_t lane = *b.list; b.end - b.list >= 4 && b.list[3] == lane + 3;
          lane += 4, b.list += 4) {

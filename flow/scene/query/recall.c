@@ -10,6 +10,7 @@ static size_t item_of(const flow_question *question) {
 const flow_answer *flow_recall_find(flow_recall *recall, const flow_question *question) {
     size_t item = item_of(question);
     bool ready = atomic_load_explicit(&recall->ready, memory_order_acquire) >> item & 1;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the same bits, so -0 is not 0 */
     return ready && !memcmp(&recall->items[item].question, question, sizeof *question)
                ? &recall->items[item].answer
                : NULL;

@@ -158,9 +158,10 @@ void flow_table_publish(flow_scene *scene, flow_table *table) {
 
 static const flow_block *block_of(const flow_table *table, uint32_t row) {
     if (row < table->capacity) return table->block;
-    const flow_block *block = table->overflow;
-    while (row >= block->capacity) block = block->next;
-    return block;
+    for (const flow_block *block = table->overflow;; block = block->next) {
+        FLOW_ASSERT(block);
+        if (row < block->capacity) return block;
+    }
 }
 
 void *flow_overflow_cell(const flow_table *table, uint32_t column, uint32_t row) {
