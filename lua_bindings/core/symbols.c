@@ -253,7 +253,8 @@ symbol *flow_binding_resolve(lua_State *L, binding *scene, symbol *found, symbol
     static const char *const kinds[] = {[ROLE_PROPERTY] = "property",
                                         [ROLE_EVENT] = "event",
                                         [ROLE_FUNCTION] = "function",
-                                        [ROLE_EFFECT] = "effect"};
+                                        [ROLE_EFFECT] = "effect",
+                                        [ROLE_PREFAB] = "prefab"};
     if (flow_binding_find_role(L, scene, found, role)) return found;
     if (role == ROLE_PREFAB)
         binding_check(L, scene, flow_require_prefab(scene->scene, found->text, &(flow_prefab){0}));
