@@ -159,8 +159,8 @@ static void measure_reload(void) {
         flow_graph_free(old);
         flow_graph_free(edited);
     }
-    print_figure("compile, reload and link 1000 nodes under 10000 instances", median(seconds, RUNS) * 1e3,
-                 "ms");
+    print_figure("compile, reload and link 1000 nodes under 10000 instances",
+                 median(seconds, RUNS) * 1e3, "ms");
 }
 
 /* All that the scene holds, spare capacity included, over the number of traps. */

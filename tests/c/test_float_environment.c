@@ -1,5 +1,7 @@
 /* Hosts that trap floating-point exceptions, round another way or flush subnormal numbers. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "army_support.h"
 
 #include <fenv.h>

@@ -59,7 +59,8 @@ static void the_order_never_matters(void **state) {
 
 static void small_terms_survive_large_ones(void **state) {
     (void)state;
-    for (double large = 1; large < 1.1e15; large *= 10) {
+    for (int64_t power = 1; power <= 1000000000000000; power *= 10) {
+        double large = (double)power;
         uint64_t units = 0;
         flow_binned_sum rest = {0};
         flow_sum_add(&units, &rest, large);
