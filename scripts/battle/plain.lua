@@ -2,7 +2,7 @@
 local Grid = require "lib.grid"
 local random = require "lib.random"
 
-local floor, sqrt = math.floor, math.sqrt
+local floor, min, sqrt, huge = math.floor, math.min, math.sqrt, math.huge
 local STEPS = 65536 -- the graph rounds each blow and each heading to these parts of 1
 local SIGHT, AURA_RADIUS = 4.0, 3.0
 
@@ -28,9 +28,9 @@ function Soldier:stone(damage) self.health = self.health - damage end
 ---@return table target, number square of the distance
 function Soldier:look_further()
   local x, z, last, radius = self.x, self.z, self.target, SIGHT
-  local limit = last and sqrt((last.x - x) ^ 2 + (last.z - z) ^ 2) + 0.001 or math.huge
+  local limit = last and sqrt((last.x - x) ^ 2 + (last.z - z) ^ 2) + 0.001 or huge
   while true do
-    radius = math.min(2 * radius, limit)
+    radius = min(2 * radius, limit)
     local _, target, square = self.foes:survey(x, z, radius)
     if target then return target, square end
   end

@@ -6,6 +6,7 @@ local random = require "lib.random"
 local FADE_SECONDS, BREATH_SECONDS = 0.5, 0.25
 
 local actors, walking, fading = {}, {}, {}
+local walk_count, fade_count = 0, 0 -- past these, the lists keep ended tweens to use again
 local timers ---@type Timers
 local speak, announce_curtain
 
@@ -35,47 +36,54 @@ function Actor:fall_silent(done)
 end
 
 function Actor:walk(x, y, z, seconds, done)
-  walking[#walking + 1] = {
-    actor = self, began = timers.frame, seconds = seconds, done = done,
-    from_x = self.x, from_y = self.y, from_z = self.z, to_x = x, to_y = y, to_z = z,
-  }
+  walk_count = walk_count + 1
+  local walk = walking[walk_count] or {}
+  walking[walk_count] = walk
+  walk.actor, walk.began, walk.seconds, walk.done = self, timers.frame, seconds, done
+  walk.from_x, walk.from_y, walk.from_z = self.x, self.y, self.z
+  walk.by_x, walk.by_y, walk.by_z = x - self.x, y - self.y, z - self.z
+  walk.to_x, walk.to_y, walk.to_z = x, y, z
 end
 
 function Actor:fade(to, done)
-  fading[#fading + 1] = { actor = self, began = timers.frame, from = self.light, to = to, done = done }
+  fade_count = fade_count + 1
+  local fade = fading[fade_count] or {}
+  fading[fade_count] = fade
+  fade.actor, fade.began, fade.from, fade.to, fade.done = self, timers.frame, self.light, to, done
 end
 
 -- Times are counted in frames, `rate` to a second, so that no error builds up. Both lists are walked
 -- backwards, so that the last tween can take the place of one that ends.
 
 local function step_walks(frame, rate)
-  for i = #walking, 1, -1 do
+  for i = walk_count, 1, -1 do
     local walk = walking[i]
     local actor, t = walk.actor, (frame - walk.began) / rate / walk.seconds
     if t < 1 then
-      local eased, x, y, z = t * t * (3 - 2 * t), walk.from_x, walk.from_y, walk.from_z
-      actor.x = x + (walk.to_x - x) * eased
-      actor.y = y + (walk.to_y - y) * eased
-      actor.z = z + (walk.to_z - z) * eased
+      local eased = t * t * (3.0 - 2.0 * t)
+      actor.x = walk.from_x + walk.by_x * eased
+      actor.y = walk.from_y + walk.by_y * eased
+      actor.z = walk.from_z + walk.by_z * eased
     else
       actor.x, actor.y, actor.z = walk.to_x, walk.to_y, walk.to_z
-      walking[i] = walking[#walking]
-      walking[#walking] = nil
+      walking[i], walking[walk_count] = walking[walk_count], walk
+      walk_count = walk_count - 1
       walk.done(actor)
     end
   end
 end
 
 local function step_fades(frame, rate)
-  for i = #fading, 1, -1 do
+  for i = fade_count, 1, -1 do
     local fade = fading[i]
     local actor, t = fade.actor, (frame - fade.began) / rate / FADE_SECONDS
     if t < 1 then
-      actor.light = fade.from + (fade.to - fade.from) * (t * (2 - t))
+      local from = fade.from
+      actor.light = from + (fade.to - from) * (t * (2.0 - t))
     else
       actor.light = fade.to
-      fading[i] = fading[#fading]
-      fading[#fading] = nil
+      fading[i], fading[fade_count] = fading[fade_count], fade
+      fade_count = fade_count - 1
       fade.done(actor)
     end
   end

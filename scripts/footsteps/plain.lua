@@ -6,6 +6,7 @@ local walkers = {}
 local timers ---@type Timers
 local surface_at, play_sound, show_effect
 local assets, steps = {}, {} -- name → handle, and a surface's handle → the method for a step on it
+local spare_point = false ---@type table|false the first of a list of points to use again
 
 ---@class footsteps.Walker
 ---@field id integer
@@ -35,13 +36,20 @@ function Walker:sand(volume, x, y, z, speed)
   if speed > 3 and random(self) < 0.5 then show_effect(self.id, assets.dust, x, y, z) end
 end
 
-function Walker:ripple(at) show_effect(self.id, assets.ripple, at[1], at[2], at[3]) end
+function Walker:ripple(at)
+  show_effect(self.id, assets.ripple, at.x, at.y, at.z)
+  at.next = spare_point
+  spare_point = at
+end
 
 function Walker:water(volume, x, y, z)
   play_sound(self.id, assets.splash, volume, 0.75 + 0.5 * random(self))
   show_effect(self.id, assets.spray, x, y, z)
   self.wet_steps = 4
-  timers:after(0.25, Walker.ripple, self, { x, y, z })
+  local at = spare_point or { x = x, y = y, z = z, next = false }
+  spare_point = at.next
+  at.x, at.y, at.z = x, y, z
+  timers:after(0.25, Walker.ripple, self, at)
 end
 
 function Walker:footstep(x, y, z, speed)

@@ -10,11 +10,14 @@ Lamp.__index = Lamp
 
 function Lamp:left()
   local nearby = self.nearby - 1
-  self.nearby, self.lit = nearby, nearby > 0
+  self.nearby = nearby
+  self.lit = nearby > 0
 end
 
 function Lamp:passed()
-  self.passes, self.nearby, self.lit = self.passes + 1, self.nearby + 1, true
+  self.passes = self.passes + 1
+  self.nearby = self.nearby + 1
+  self.lit = true
   timers:after(2, Lamp.left, self)
 end
 

@@ -1,9 +1,10 @@
 -- Props as objects. Each of the 200 behaviours is a class, which plain_twin.lua writes out.
-local Timers = require "lib.timers"
-local connect_classes = require "plain_props"
 
 -- With 600 handlers behind one call, compiled traces take several times as long as the interpreter.
 if jit then jit.off() end
+
+local Timers = require "lib.timers"
+local connect_classes = require "plain_props"
 
 local props = {}
 local timers ---@type Timers

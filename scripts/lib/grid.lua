@@ -2,7 +2,7 @@
 -- so that neighbouring cells of a row are one run of places, and it makes no garbage. The outer cells
 -- take in whatever lies beyond them.
 
-local floor = math.floor
+local floor, huge = math.floor, math.huge
 
 ---@class Grid.Object
 ---@field id integer
@@ -101,7 +101,7 @@ end
 function Grid:survey(x, z, radius)
   local starts, objects, xs, zs, reach = self.starts, self.objects, self.xs, self.zs, radius * radius
   local first, last, length = self:cover(x, z, radius)
-  local count, nearest, best = 0, 0, math.huge
+  local count, nearest, best = 0, 0, huge
   for cell = first, last, self.stride do
     for i = starts[cell], starts[cell + length] - 1 do
       local dx, dz = xs[i] - x, zs[i] - z
