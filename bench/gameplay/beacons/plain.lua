@@ -1,4 +1,5 @@
--- The beacons stand in a table by name.
+-- The beacons stand in a table by name, and are looked up once in a frame. Their powers are read in the
+-- inner loop, where the graph reads them.
 local game, named, listeners = {}, {}, {}
 local BEACONS = 25
 
@@ -14,17 +15,22 @@ function game.setup(_, _, run)
 end
 
 function game.update()
-  local at = named
+  local a1, a2, a3, a4, a5 = named.a1, named.a2, named.a3, named.a4, named.a5
+  local b1, b2, b3, b4, b5 = named.b1, named.b2, named.b3, named.b4, named.b5
+  local c1, c2, c3, c4, c5 = named.c1, named.c2, named.c3, named.c4, named.c5
+  local d1, d2, d3, d4, d5 = named.d1, named.d2, named.d3, named.d4, named.d5
+  local e1, e2, e3, e4, e5 = named.e1, named.e2, named.e3, named.e4, named.e5
   for i = 1, #listeners do
-    local listener, signal = listeners[i], 0.0
+    local listener = listeners[i]
+    local gain, signal = listener.gain, 0.0
     for band = 0, 3 do
       for way = 0, 3 do
-        local a = at.a1.power + at.a2.power + at.a3.power + at.a4.power + at.a5.power
-        local b = at.b1.power + at.b2.power + at.b3.power + at.b4.power + at.b5.power
-        local c = at.c1.power + at.c2.power + at.c3.power + at.c4.power + at.c5.power
-        local d = at.d1.power + at.d2.power + at.d3.power + at.d4.power + at.d5.power
-        local e = at.e1.power + at.e2.power + at.e3.power + at.e4.power + at.e5.power
-        signal = signal + (a + b * band + c * way + d + e) * listener.gain
+        local a = a1.power + a2.power + a3.power + a4.power + a5.power
+        local b = b1.power + b2.power + b3.power + b4.power + b5.power
+        local c = c1.power + c2.power + c3.power + c4.power + c5.power
+        local d = d1.power + d2.power + d3.power + d4.power + d5.power
+        local e = e1.power + e2.power + e3.power + e4.power + e5.power
+        signal = signal + (a + b * band + c * way + d + e) * gain
       end
     end
     listener.signal = signal

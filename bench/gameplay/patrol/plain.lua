@@ -1,5 +1,5 @@
 -- Enemies as objects. The barricades are few, so each walker looks at them all.
-local sqrt, max = math.sqrt, math.max
+local sqrt = math.sqrt
 local things, barricades, enemies = {}, {}, {}
 local base, last_id
 
@@ -13,15 +13,20 @@ local function add_enemy(id, x, y, z, goal, speed)
   enemies[#enemies + 1] = { id = id, x = x, y = y, z = z, goal = goal, speed = speed, state = "walking", wait = 0.0 }
 end
 
----@param enemy table
+---@param x number
+---@param y number
+---@param z number
 ---@return table?
-local function barricade_near(enemy)
+local function barricade_near(x, y, z)
   local best, least = nil, 0.25
   for i = 1, #barricades do
     local barricade = barricades[i]
-    local dx, dy, dz = barricade.x - enemy.x, barricade.y - enemy.y, barricade.z - enemy.z
-    local square = dx * dx + dy * dy + dz * dz
-    if square <= least then best, least = barricade, square end
+    local dx = barricade.x - x
+    if dx * dx <= least then
+      local dy, dz = barricade.y - y, barricade.z - z
+      local square = dx * dx + dy * dy + dz * dz
+      if square <= least then best, least = barricade, square end
+    end
   end
   return best
 end
@@ -30,19 +35,23 @@ end
 ---@param dt number
 ---@return boolean? leaked
 local function walk(enemy, dt)
-  local barricade = barricade_near(enemy)
-  if barricade and enemy.wait <= 0 then
-    barricade.hits = barricade.hits + 1
-    enemy.state, enemy.wait = "fighting", 1.0
-    return
+  local x, y, z, wait = enemy.x, enemy.y, enemy.z, enemy.wait
+  if wait > 0 then
+    enemy.wait = wait > dt and wait - dt or 0.0
+  else
+    local barricade = barricade_near(x, y, z)
+    if barricade then
+      barricade.hits = barricade.hits + 1
+      enemy.state, enemy.wait = "fighting", 1.0
+      return
+    end
   end
-  enemy.wait = max(enemy.wait - dt, 0.0)
   local goal, step = enemy.goal, enemy.speed * dt
-  local dx, dy, dz = goal.x - enemy.x, goal.y - enemy.y, goal.z - enemy.z
+  local dx, dy, dz = goal.x - x, goal.y - y, goal.z - z
   local distance = sqrt(dx * dx + dy * dy + dz * dz)
   if distance > step then
     local share = step / distance
-    enemy.x, enemy.y, enemy.z = enemy.x + dx * share, enemy.y + dy * share, enemy.z + dz * share
+    enemy.x, enemy.y, enemy.z = x + dx * share, y + dy * share, z + dz * share
   elseif not goal.next then
     return true
   else
@@ -79,8 +88,8 @@ function game.update(dt)
   for i = #enemies, 1, -1 do
     local enemy = enemies[i]
     if enemy.state ~= "walking" then
-      enemy.wait = enemy.wait - dt
-      if enemy.wait <= 0 then enemy.state, enemy.wait = "walking", 1.0 end
+      local wait = enemy.wait - dt
+      if wait > 0 then enemy.wait = wait else enemy.state, enemy.wait = "walking", 1.0 end
     elseif walk(enemy, dt) then
       leaks = leaks + 1
       enemies[i] = enemies[#enemies]

@@ -14,7 +14,8 @@ end
 function game.update(dt)
   for i = 1, #dogs do
     local dog = dogs[i]
-    local dx, dy, dz = dog.hx - dog.x, dog.hy - dog.y, dog.hz - dog.z
+    local x, y, z = dog.x, dog.y, dog.z
+    local dx, dy, dz = dog.hx - x, dog.hy - y, dog.hz - z
     local away = sqrt(dx * dx + dy * dy + dz * dz)
     if away > 4 and dog.stamina > 0 then
       local pull = 8 * dt / away
@@ -26,7 +27,7 @@ function game.update(dt)
     else
       dog.stamina = min(dog.stamina + dt, 1.0)
     end
-    dog.x, dog.y, dog.z = dog.x + dog.vx * dt, dog.y + dog.vy * dt, dog.z + dog.vz * dt
+    dog.x, dog.y, dog.z = x + dog.vx * dt, y + dog.vy * dt, z + dog.vz * dt
   end
 end
 
