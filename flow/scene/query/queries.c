@@ -306,12 +306,12 @@ bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flo
                         uint32_t count) {
     (void)count;
     flow_bound_query *search = flow_search_of(context, index);
-    if (flow_few_is_open(search) &&
-        flow_few_ask(flow_scene_of(context), search, search->fold, values))
-        return true;
     if (FLOW_UNLIKELY(flow_scene_of(context)->auditing) && !is_free(search) &&
         is_barred(context, row))
         return false;
+    if (flow_few_is_open(search) &&
+        flow_few_ask(flow_scene_of(context), search, search->fold, values))
+        return true;
     if (!approach(context, row, search, values) ||
         !fold_directly(flow_scene_of(context), search, context->worker, search->fold, values))
         return fold_for_graph(context, row, index, values);
