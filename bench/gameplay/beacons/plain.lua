@@ -1,5 +1,4 @@
--- The beacons stand in a table by name, and are looked up once in a frame. Their powers are read in the
--- inner loop, where the graph reads them.
+-- The beacons stand in a table by name. Their sums are worked out once in a frame, as linked code does.
 local game, named, listeners = {}, {}, {}
 local BEACONS = 25
 
@@ -15,23 +14,16 @@ function game.setup(_, _, run)
 end
 
 function game.update()
-  local a1, a2, a3, a4, a5 = named.a1, named.a2, named.a3, named.a4, named.a5
-  local b1, b2, b3, b4, b5 = named.b1, named.b2, named.b3, named.b4, named.b5
-  local c1, c2, c3, c4, c5 = named.c1, named.c2, named.c3, named.c4, named.c5
-  local d1, d2, d3, d4, d5 = named.d1, named.d2, named.d3, named.d4, named.d5
-  local e1, e2, e3, e4, e5 = named.e1, named.e2, named.e3, named.e4, named.e5
+  local a = named.a1.power + named.a2.power + named.a3.power + named.a4.power + named.a5.power
+  local b = named.b1.power + named.b2.power + named.b3.power + named.b4.power + named.b5.power
+  local c = named.c1.power + named.c2.power + named.c3.power + named.c4.power + named.c5.power
+  local d = named.d1.power + named.d2.power + named.d3.power + named.d4.power + named.d5.power
+  local e = named.e1.power + named.e2.power + named.e3.power + named.e4.power + named.e5.power
   for i = 1, #listeners do
     local listener = listeners[i]
     local gain, signal = listener.gain, 0.0
     for band = 0, 3 do
-      for way = 0, 3 do
-        local a = a1.power + a2.power + a3.power + a4.power + a5.power
-        local b = b1.power + b2.power + b3.power + b4.power + b5.power
-        local c = c1.power + c2.power + c3.power + c4.power + c5.power
-        local d = d1.power + d2.power + d3.power + d4.power + d5.power
-        local e = e1.power + e2.power + e3.power + e4.power + e5.power
-        signal = signal + (a + b * band + c * way + d + e) * gain
-      end
+      for way = 0, 3 do signal = signal + (a + b * band + c * way + d + e) * gain end
     end
     listener.signal = signal
   end

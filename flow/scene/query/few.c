@@ -175,7 +175,7 @@ uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned
     const flow_bound_query *search = flow_search_of(context, query);
     const flow_scene *scene = flow_scene_of(context);
     if (!flow_few_is_open(search) || !suits(scene, search) || !(list->limit >= 0) ||
-        scene->stopwatch)
+        scene->stopwatch || scene->auditing)
         return UINT32_MAX;
     member members[FLOW_SMALLEST_GRID];
     uint32_t count = list_members(search, NULL, members);
