@@ -31,5 +31,5 @@ def row($title; $rivals): "| \($title) | \(cell("flow"; $rivals)) | \(cell("flow
 | row("Lua 5.4, fastest"; forms("lua54")),
   row("LuaJIT with the JIT off, fastest"; forms("luajit-nojit")),
   row("LuaJIT, fastest"; forms("luajit") + forms("luajit-nojit")),
-  row("Lua 5.4, as a gameplay programmer writes it"; ["lua54"]),
-  row("LuaJIT, likewise"; ["luajit"])
+  row("Lua 5.4, plain"; ["lua54-plain"]),
+  row("LuaJIT, plain"; ["luajit-plain"])
