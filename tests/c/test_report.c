@@ -95,7 +95,7 @@ static void means_are_geometric_and_take_the_fastest_lua(void **state) {
     make_reports(false);
     assert_has(markdown, "| mean | 4.00x |\n| bridge | 0.50x loss |");
     assert_has(markdown, "| mean | 8.49x |");
-    assert_has(markdown, "| 2.00x | two | 1.5x: met |");
+    assert_has(markdown, "| 2.00x | two | 2.5x: MISSED |");
     assert_has(terminal,
                "In 2 scenarios, on average, Flow is 4.00 times as fast as tuned Lua 5.4.");
     assert_has(markdown, "left out: bridge.");
@@ -111,7 +111,7 @@ static void losses_and_ties_are_said_plainly(void **state) {
     assert_has(markdown, "| tuned Lua 5.4 | ▲ 1.90x  2 wins, 1 tie, 1 loss |");
     assert_has(markdown, "| tuned LuaJIT | = 1.20x  1 tie |");
     assert_has(markdown, "as fast as tuned LuaJIT (a tie).");
-    assert_has(markdown, "| 0.80x | lost | 1.5x: MISSED |");
+    assert_has(markdown, "| 0.80x | lost | 2.5x: MISSED |");
 }
 
 static void plain_lua_has_its_own_rows_and_can_be_the_fastest(void **state) {
@@ -145,6 +145,7 @@ static void the_terminal_leaves_tables_targets_and_c_to_verbose(void **state) {
         json_t *scenario = add_scenario(i ? "one" : "other", 9000, 5000), *each;
         add_contender(scenario, "flow-native", 500, 0);
         add_contender(scenario, "flow-batched", 2500, 0);
+        add_contender(scenario, "luajit-nojit", 10000, 0);
         add_contender(scenario, "c", 100, 0);
         size_t k;
         json_array_foreach(json_object_get(scenario, "contenders"), k, each) {
@@ -154,7 +155,7 @@ static void the_terminal_leaves_tables_targets_and_c_to_verbose(void **state) {
     }
     make_reports(false);
     assert_has(markdown, "| tuned Lua 5.4 | 7.00x | 7.00x |");
-    assert_has(markdown, "| flow-batched vs Lua 5.4 | 2.00x (2.00-2.00) |");
+    assert_has(markdown, "| flow-batched vs LuaJIT (JIT off) | 4.00x (4.00-4.00) | 2.8x: met |");
     assert_has(terminal, "The slowest frames");
     const char *details[] = {"MISSED", "0.20x", "flow-batched", "checksum"};
     for (size_t i = 0; i < sizeof details / sizeof *details; i++) {
