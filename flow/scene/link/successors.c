@@ -3,6 +3,7 @@
 #include "abi/types.h"
 #include "scene/core/names.h"
 #include "scene/link/bind_queries.h"
+#include "scene/link/sweeping.h"
 #include "scene/query/queries.h"
 #include "scene/storage/layout.h"
 #include "scene/transactions/transactions.h"
@@ -104,6 +105,7 @@ static void redirect_query(flow_scene *scene, flow_bound_query *search, flow_nam
             search->widened |= 1U << test->argument;
         test->type = properties[test->property].info.type;
     }
+    if (moved || search->stranded) search->stranded = flow_sweep_search(scene, search) != FLOW_OK;
     if (moved) flow_settle_query_again(scene, search);
 }
 

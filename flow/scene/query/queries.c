@@ -12,6 +12,7 @@
 #include <string.h>
 
 bool flow_search_link(flow_scene *scene, flow_bound_query *search) {
+    if (search->stranded) return false;
     if (search->index && search->index->linked) return true;
     search->index = flow_index_for(scene, &search->subject);
     search->direct = flow_ball_suits(scene, search);

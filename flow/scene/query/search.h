@@ -24,6 +24,7 @@ typedef struct flow_bound_query {
     flow_index *index; /* NULL before its first use */
     flow_shape shape;
     bool direct;    /* it may take the short cut of ball_avx2.h */
+    bool stranded;  /* a reload had no memory to make columns of what it now reads, so it fails */
     flow_fold fold; /* this and the flags are a blob's */
     uint32_t flags;
     flow_property value;
