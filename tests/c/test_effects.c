@@ -54,7 +54,8 @@ static flow_status give(flow_scene *scene, flow_entity self, double dt, void *us
 }
 
 typedef struct totals {
-    int32_t count, numbers, claims, greatest, loudest, whole;
+    int32_t count, numbers, claims, greatest, loudest;
+    int64_t whole;
     uint32_t speaker;
     exact_sum sum;
     double least, priority;

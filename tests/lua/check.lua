@@ -110,11 +110,11 @@ function check.quote(text) return "'" .. text:gsub("'", "'\\''") .. "'" end
 
 -- Runs Lua text in a new process of "lua5.4" or "luajit", and returns what it printed. `make` says
 -- which programs and which build those are.
-function check.run_on(vm, source)
+function check.run_on(vm, source, environment)
   local program = os.getenv(vm == "luajit" and "TEST_LUAJIT" or "TEST_LUA54") or vm
   local modules = (os.getenv("TEST_BUILD") or "build") .. "/" .. vm .. "/?.so"
-  local pipe = assert(io.popen(("LUA_CPATH=%s %s %s 2>&1"):format(check.quote(modules), program,
-    check.quote(check.file(source)))))
+  local pipe = assert(io.popen(("%s LUA_CPATH=%s %s %s 2>&1"):format(environment or "", check.quote(modules),
+    program, check.quote(check.file(source)))))
   local output = pipe:read("*a")
   pipe:close()
   return output

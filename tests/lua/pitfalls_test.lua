@@ -225,6 +225,7 @@ test("without the FFI or with the JIT off, LuaJIT takes the classic path to the 
   equal(flow.scene { ffi = false }:uses_ffi(), false)
 end)
 
+-- The state is never closed, and a leak checker cannot see what LuaJIT's own heap points to.
 test("leaving the program from a callback is safe", function()
   for _, vm in ipairs { "lua5.4", "luajit" } do
     equal(check.run_on(vm, [[
@@ -232,6 +233,6 @@ test("leaving the program from a callback is safe", function()
       scene:prefab("p")
       scene:on("spawned", function() print("leaving") os.exit(0) end)
       scene:spawn("p")
-    ]]), "leaving\n")
+    ]], "ASAN_OPTIONS=detect_leaks=0"), "leaving\n")
   end
 end)
