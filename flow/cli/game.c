@@ -95,12 +95,11 @@ flow_status game_declare(game *g, const char *path) {
         complain(g, "flowc: %s", error.message);
         return FLOW_ERROR_FILE;
     }
-    flow_item root;
-    uint32_t line = 1;
+    flow_item root = {.line = 1};
     bool sound =
-        flow_document_read(&g->work->arena, text.bytes, text.size, &root, &line, &error) == FLOW_OK
+        flow_document_read(&g->work->arena, text.bytes, text.size, &root, &error) == FLOW_OK
             ? read_declaration(g, path, &root)
-            : complain(g, "%s:%u: %s", path, line, error.message);
+            : complain(g, "%s:%u: %s", path, root.line, error.message);
     return sound ? FLOW_OK : FLOW_ERROR_GRAPH;
 }
 
@@ -154,10 +153,8 @@ static void add_model(flow_model *model, void *user) {
 static void add_name_alone(game *g, const char *path, const flow_buffer *text) {
     flow_graph *graph = NULL;
     flow_item root;
-    uint32_t line;
     const flow_item *name = NULL;
-    if (!flow_document_read(&g->work->arena, text->bytes, text->size, &root, &line,
-                            &(flow_error){0}))
+    if (!flow_document_read(&g->work->arena, text->bytes, text->size, &root, &(flow_error){0}))
         name = flow_item_find(&root, "name");
     const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     const char *stem = flow_slice(

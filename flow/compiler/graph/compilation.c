@@ -26,34 +26,42 @@ const char *flow_slice(flow_work *work, const char *text, size_t size) {
     return size ? memcpy(copy, text, size) : copy;
 }
 
-static void add_diagnostic(flow_work *work, bool warning, const char *file, uint32_t line,
-                           const char *subject, const char *format, va_list args) {
+static void add_diagnostic(flow_work *work, flow_diagnostic made, const char *format,
+                           va_list args) {
     flow_buffer text = {.allocator = work->allocator};
-    flow_buffer_print(&text, "%s:%u: %s%s", file, line, warning ? "warning: " : "", subject);
+    flow_buffer_print(&text, "%s:%u: %s", made.file, made.line, made.warning ? "warning: " : "");
+    uint32_t start = text.size;
     flow_buffer_print_list(&text, format, args);
     /* A diagnostic is one line, whatever the names in it hold. */
     for (uint32_t i = 0; i < text.size; i++)
         if ((unsigned char)text.bytes[i] < ' ') text.bytes[i] = ' ';
-    flow_work_push(work, &work->log->diagnostics,
-                   (flow_diagnostic){warning, file, line, text.bytes});
-    ++*(warning ? &work->log->warnings : &work->log->faults);
+    made.text = text.bytes;
+    made.message = text.bytes + start;
+    const char *subject = made.node ? flow_concat(work, "node \"", made.node, "\": ") : "";
+    if (!strncmp(made.message, subject, strlen(subject))) made.message += strlen(subject);
+    flow_work_push(work, &work->log->diagnostics, made);
+    ++*(made.warning ? &work->log->warnings : &work->log->faults);
 }
 
 _Noreturn void flow_work_limit(flow_work *work, const char *file, uint32_t line, const char *format,
                                ...) {
     va_list args;
     va_start(args, format);
-    add_diagnostic(work, false, file, line, "", format, args);
+    add_diagnostic(work, (flow_diagnostic){.file = file, .line = line, .column = 1}, format, args);
     va_end(args);
     flow_work_stop(work, FLOW_ERROR_GRAPH);
 }
 
-void flow_work_report(flow_work *work, bool warning, const char *file, uint32_t line,
-                      const char *subject, const char *format, va_list args) {
-    if (!warning && work->log->faults == FLOW_MAX_FAULTS)
-        flow_work_limit(work, file, line, "more than %d faults: stopping here", FLOW_MAX_FAULTS);
-    if (!warning || work->log->warnings < FLOW_MAX_FAULTS)
-        add_diagnostic(work, warning, file, line, subject, format, args);
+void flow_work_report(flow_work *work, flow_diagnostic place, const char *format, va_list args) {
+    if (work->log->muted) {
+        work->log->faults += !place.warning;
+        return;
+    }
+    if (!place.warning && work->log->faults == FLOW_MAX_FAULTS)
+        flow_work_limit(work, place.file, place.line, "more than %d faults: stopping here",
+                        FLOW_MAX_FAULTS);
+    if (!place.warning || work->log->warnings < FLOW_MAX_FAULTS)
+        add_diagnostic(work, place, format, args);
 }
 
 static int by_place(const void *a, const void *b) {
@@ -63,11 +71,20 @@ static int by_place(const void *a, const void *b) {
     return order ? order : strcmp(x->text, y->text);
 }
 
+void flow_log_sort(flow_log *log) {
+    flow_diagnostic *all = log->diagnostics.items;
+    if (!log->diagnostics.count) return;
+    qsort(all, log->diagnostics.count, sizeof *all, by_place);
+    uint32_t kept = 1;
+    for (uint32_t i = 1; i < log->diagnostics.count; i++)
+        if (by_place(&all[kept - 1], &all[i])) all[kept++] = all[i];
+    log->diagnostics.count = kept;
+}
+
 static void deliver(flow_work *work, const flow_graph_options *options, flow_error *error) {
-    flow_diagnostic *all = work->log->diagnostics.items;
-    if (all) qsort(all, work->log->diagnostics.count, sizeof *all, by_place);
+    flow_log_sort(work->log);
+    const flow_diagnostic *all = work->log->diagnostics.items;
     for (uint32_t i = 0; all && i < work->log->diagnostics.count; i++) {
-        if (i && !by_place(&all[i - 1], &all[i])) continue;
         if (options->report) options->report(options->user, &all[i]);
         if (!all[i].warning && work->status != FLOW_ERROR_GRAPH)
             work->status = flow_error_set(error, FLOW_ERROR_GRAPH, "%s", all[i].text);

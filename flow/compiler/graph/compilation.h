@@ -12,6 +12,7 @@ enum { FLOW_MAX_FAULTS = 200 }; /* and as many warnings */
 typedef struct flow_log {
     FLOW_ARRAY(flow_diagnostic) diagnostics;
     uint32_t faults, warnings;
+    bool muted;       /* faults are only counted, as for a node that is being tried out */
     const char *path; /* the main file's */
 } flow_log;
 
@@ -21,8 +22,11 @@ flow_status flow_compilation_run(flow_work *work, const flow_graph_options *opti
 /* Reports that the graph is past a limit, and stops. */
 _Noreturn void flow_work_limit(flow_work *work, const char *file, uint32_t line, const char *format,
                                ...) FLOW_PRINTF(4, 5);
-void flow_work_report(flow_work *work, bool warning, const char *file, uint32_t line,
-                      const char *subject, const char *format, va_list args) FLOW_PRINTF(6, 0);
+/* `place` has all but its texts. */
+void flow_work_report(flow_work *work, flow_diagnostic place, const char *format, va_list args)
+    FLOW_PRINTF(3, 0);
+/* Sorts the log by place, and drops repeats. */
+void flow_log_sort(flow_log *log);
 
 const char *flow_format(flow_work *work, const char *format, ...) FLOW_PRINTF(2, 3);
 /* The three in a row; much faster than formatting them. */

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/files.h"
+#include "compiler/graph/references.h"
 
 #include <math.h>
 #include <string.h>
@@ -50,7 +51,7 @@ static const flow_item *optional(const reading *r, const flow_item *object, cons
 static const flow_item *required(const reading *r, const flow_item *object, const char *key,
                                  flow_form form) {
     if (!flow_item_find(object, key))
-        flow_file_fault(r->model, r->file, object->line, "%s is missing", about(r, key));
+        flow_item_fault(r->model, r->file, object, "%s is missing", about(r, key));
     return optional(r, object, key, form);
 }
 
@@ -103,7 +104,7 @@ static const flow_item *read_default(const reading *r, const flow_item *object, 
     if (given == FLOW_INT && type == FLOW_NUMBER) {
         value[0].number = item->number;
     } else if (given != type) {
-        flow_file_fault(r->model, r->file, item->line, "%s %s", about(r, "default"),
+        flow_item_fault(r->model, r->file, item, "%s %s", about(r, "default"),
                         flow_literal_mismatch(r->model, item, type));
         return NULL;
     }
@@ -142,7 +143,7 @@ static void read_list(const reading *r, const flow_item *items, flow_signature *
                       flow_list_kind list, bool defaults) {
     if (!items) return;
     if (items->count > FLOW_MAX_PINS) {
-        flow_file_fault(r->model, r->file, items->line, "%s has a list of %u, past the limit of %d",
+        flow_item_fault(r->model, r->file, items, "%s has a list of %u, past the limit of %d",
                         r->what, items->count, FLOW_MAX_PINS);
         return;
     }
@@ -153,10 +154,10 @@ static void read_list(const reading *r, const flow_item *items, flow_signature *
         struct flow_parameter *parameter = &made->items[made->count];
         if (!read_parameter(r, &items->items[i], list, defaults, parameter)) continue;
         if (!*parameter->name)
-            flow_file_fault(r->model, r->file, items->items[i].line, "%s: a name cannot be empty",
+            flow_item_fault(r->model, r->file, &items->items[i], "%s: a name cannot be empty",
                             r->what);
         else if (has_name(made, parameter->name) || (shares && has_name(made - 1, parameter->name)))
-            flow_file_fault(r->model, r->file, items->items[i].line, "%s stands twice",
+            flow_item_fault(r->model, r->file, &items->items[i], "%s stands twice",
                             about(r, parameter->name));
         else
             made->count++;
@@ -180,19 +181,21 @@ static void read_combine(const reading *r, flow_declaration *effect) {
     effect->combine = flow_choose(r->model, r->file, item, names, about(r, "combine"));
     if (item && effect->type && !strcmp(item->text, names[effect->combine]) &&
         !flow_type_combines(effect->type, effect->combine))
-        flow_file_fault(r->model, r->file, item->line, "%s: %s cannot be combined by \"%s\"",
-                        r->what, flow_type_phrase(effect->type), item->text);
+        flow_item_fault(r->model, r->file, item, "%s: %s cannot be combined by \"%s\"", r->what,
+                        flow_type_phrase(effect->type), item->text);
 }
 
 static void read_check(const reading *r, const flow_item *item) {
     required(r, item, "property", FLOW_FORM_TEXT);
     const flow_item *bounds[] = {flow_item_find(item, "at_most"), flow_item_find(item, "at_least")};
     if (!bounds[0] && !bounds[1])
-        flow_file_fault(r->model, r->file, item->line, "%s needs \"at_most\" or \"at_least\"",
-                        r->what);
+        flow_item_fault(r->model, r->file, item, "%s needs \"at_most\" or \"at_least\"", r->what);
+    for (const flow_item *name = item->items; name < item->items + item->count; name++)
+        if (name->form == FLOW_FORM_TEXT && strcmp(name->key, "note") != 0)
+            flow_refer_whole(r->model, r->file, name, FLOW_PROPERTIES, name->text);
     for (size_t i = 0; i < 2; i++)
         if (bounds[i] && bounds[i]->form != FLOW_FORM_TEXT && bounds[i]->form != FLOW_FORM_NUMBER)
-            flow_file_fault(r->model, r->file, bounds[i]->line,
+            flow_item_fault(r->model, r->file, bounds[i],
                             "%s must be a number or a property's name", about(r, bounds[i]->key));
 }
 
@@ -285,7 +288,7 @@ static void check_name(const reading *r, flow_section section, const flow_declar
     else if (section == FLOW_VARIABLES && (!strcmp(name, "self") || !strcmp(name, "nil") ||
                                            !strcmp(name, "true") || !strcmp(name, "false")))
         fault = "expressions already have this name";
-    if (fault) flow_file_fault(r->model, r->file, made->item->line, "%s: %s", r->what, fault);
+    if (fault) flow_item_fault(r->model, r->file, made->item, "%s: %s", r->what, fault);
 }
 
 /* The first default wins, and a file's own declarations are read before those that it uses. */
@@ -300,13 +303,13 @@ static void declare(flow_model *model, const flow_scope *scope, const flow_file 
         made.was = flow_concat(work, scope->old_prefix, made.was ? made.was : item->key, "");
         made.name = flow_concat(work, scope->prefix, item->key, "");
         if (flow_item_find(scope->table, item->key))
-            flow_file_fault(model, file, item->line, "%s has the same name as a node", r.what);
+            flow_item_fault(model, file, item, "%s has the same name as a node", r.what);
     }
     flow_declaration *known = flow_declaration_find(model, section, made.name);
     if (!known) {
         add(model, section, &made);
     } else if (!same_meaning(section, known, &made)) {
-        flow_file_fault(model, file, item->line, "%s is declared differently at %s:%u", r.what,
+        flow_item_fault(model, file, item, "%s is declared differently at %s:%u", r.what,
                         known->file->path, known->item->line);
     } else {
         known->own |= made.own;
@@ -372,7 +375,7 @@ flow_declaration *flow_variable_property(flow_model *model, flow_declaration *va
                                            .item = variable->item,
                                            .type = variable->type});
     if (property->type != variable->type)
-        flow_file_fault(model, property->file, property->item->line,
+        flow_item_fault(model, property->file, property->item,
                         "property \"%s\" is this graph's own variable, which is %s", name,
                         flow_type_phrase(variable->type));
     property->variable = variable;
@@ -381,6 +384,11 @@ flow_declaration *flow_variable_property(flow_model *model, flow_declaration *va
 
 flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, const flow_item *where,
                                         flow_section section, const char *name) {
+    if (where && where->form == FLOW_FORM_TEXT && where->text == name)
+        flow_refer_whole(model, node->scope->file, where, section, name);
+    else if (!where && node->expression)
+        flow_refer(model, node->scope->file, node->expression, section, name,
+                   node->expression->text + node->offset, strlen(name));
     flow_declaration *found = section == FLOW_VARIABLES
                                   ? flow_variable_find(model, node->scope, name)
                                   : flow_declaration_find(model, section, name);

@@ -4,12 +4,19 @@
 
 #include "compiler/graph/model.h"
 
-void flow_file_fault(flow_model *model, const flow_file *file, uint32_t line, const char *format,
-                     ...) FLOW_PRINTF(4, 5);
+void flow_item_fault(flow_model *model, const flow_file *file, const flow_item *where,
+                     const char *format, ...) FLOW_PRINTF(4, 5);
 /* At `where`, or with NULL at the node itself. */
 void flow_node_fault(flow_model *model, const flow_node *node, const flow_item *where,
                      const char *format, ...) FLOW_PRINTF(4, 5);
+/* The same within an input, whose name it puts first. `at`, unless NULL, is the place in the
+ * input's expression. */
+void flow_input_fault(flow_model *model, const flow_node *node, const flow_input *input,
+                      const char *at, const char *message);
 void flow_node_warning(flow_model *model, const flow_node *node, const char *format, ...)
+    FLOW_PRINTF(3, 4);
+/* A warning about speed. */
+void flow_node_advice(flow_model *model, const flow_node *node, const char *format, ...)
     FLOW_PRINTF(3, 4);
 /* Each reports a fault about `what` if it returns false. `keys` ends in NULL. */
 bool flow_expect(flow_model *model, const flow_file *file, const flow_item *item, flow_form form,

@@ -91,7 +91,7 @@ static flow_scope *expand(flow_model *model, flow_file *file, flow_node *use) {
 static const char *read_name(flow_model *model, const flow_file *file) {
     const flow_item *name = flow_item_find(&file->root, "name");
     if (name && flow_expect(model, file, name, FLOW_FORM_TEXT, "\"name\"")) {
-        if (!*name->text) flow_file_fault(model, file, name->line, "\"name\" cannot be empty");
+        if (!*name->text) flow_item_fault(model, file, name, "\"name\" cannot be empty");
         return name->text;
     }
     const char *dot = strrchr(file->relative, '.');

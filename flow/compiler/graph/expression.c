@@ -4,6 +4,7 @@
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/expand.h"
 #include "compiler/graph/pins.h"
+#include "compiler/graph/references.h"
 #include "compiler/graph/wires.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ typedef struct parser {
     const flow_input *input;
     const flow_item *text;
     const char *at;
+    const char *token; /* the last that was taken */
     int depth;
     bool failed; /* only the first fault is reported, and then every loop ends */
 } parser;
@@ -37,8 +39,7 @@ enum { UNARY = 12 };
 static flow_wire unknown(const parser *p) { return (flow_wire){p->model->unknown, 0}; }
 
 static flow_wire fail(parser *p, const char *message) {
-    if (!p->failed)
-        flow_node_fault(p->model, p->node, p->text, "input \"%s\": %s", p->input->name, message);
+    if (!p->failed) flow_input_fault(p->model, p->node, p->input, p->token, message);
     p->failed = true;
     return unknown(p);
 }
@@ -48,6 +49,7 @@ static flow_wire expected(parser *p, const char *what) {
     size_t length = 0;
     while (p->at[length] && length < 24) length += flow_utf8_length(p->at + length);
     const char *hint = "";
+    p->token = p->at;
     if (!strncmp(p->at, "\xE2\x80", 2))
         hint = "; use straight quotes ('), not curly ones, and a plain minus";
     if (!strncmp(p->at, "&&", 2) || !strncmp(p->at, "||", 2) || *p->at == '!')
@@ -88,13 +90,22 @@ static bool takes(parser *p, const char *token) {
 static const char *take_word(parser *p) {
     p->at += strspn(p->at, " \t\r\n");
     size_t length = word_length(p->at);
+    p->token = p->at;
     p->at += length;
     return length ? flow_slice(&p->model->work, p->at - length, length) : NULL;
+}
+
+/* The last word that was taken stands for `name`. */
+static void refer(parser *p, uint32_t kind, const char *name) {
+    flow_refer(p->model, p->node->scope->file, p->text, kind, name, p->token,
+               word_length(p->token));
 }
 
 static flow_node *part(parser *p, const flow_node_def *row) {
     flow_node *made = flow_part_new(p->model, p->node, p->input->name, row, NULL);
     made->line = p->text->line;
+    made->expression = p->text;
+    made->offset = (uint32_t)(p->token - p->text->text);
     return made;
 }
 
@@ -150,6 +161,7 @@ static flow_node *new_call(parser *p, const char *name) {
         const flow_signature *inputs = &function->lists[FLOW_LIST_INPUTS];
         flow_node *call = part(p, flow_row_find(model, "call"));
         call->declaration = function;
+        refer(p, FLOW_FUNCTIONS, name);
         for (uint32_t i = 0; i < inputs->count; i++)
             flow_add_input(
                 model, call,
@@ -201,6 +213,7 @@ static flow_wire read_call(parser *p, const char *name) {
 }
 
 static flow_wire read_output(parser *p, flow_node *from) {
+    refer(p, FLOW_A_NODE, from->item->key);
     const char *name = takes(p, ".") ? take_word(p) : NULL;
     flow_wire source = name ? flow_output_find(from, name) : (flow_wire){0};
     if (source.node) return source;
@@ -208,8 +221,10 @@ static flow_wire read_output(parser *p, flow_node *from) {
     return flow_output_missing(p->model, p->node, p->input, from, name);
 }
 
-static flow_wire read_declared(parser *p, const char *row, flow_declaration *declaration) {
+static flow_wire read_declared(parser *p, const char *row, flow_section section,
+                               flow_declaration *declaration) {
     if (!declaration) return unknown(p);
+    refer(p, section, declaration->item->key);
     flow_node *made = part(p, flow_row_find(p->model, row));
     made->declaration = declaration;
     made->outputs.items[0].type = declaration->type;
@@ -244,12 +259,12 @@ static flow_wire read_word(parser *p, const char *word) {
     flow_node *node = flow_node_find(p->node->scope, word);
     if (node) return read_output(p, node);
     flow_declaration *variable = flow_variable_find(model, p->node->scope, word);
-    if (variable) return read_declared(p, "get_variable", variable);
+    if (variable) return read_declared(p, "get_variable", FLOW_VARIABLES, variable);
     if (!strcmp(word, "pi")) return literal(p, FLOW_NUMBER, flow_word_N(3.141592653589793));
     if (strcmp(word, "effects") != 0) return unknown_word(p, word);
     const char *name = takes(p, ".") ? take_word(p) : NULL;
     if (!name) return expected(p, "a dot and an effect's name");
-    return read_declared(p, "effect",
+    return read_declared(p, "effect", FLOW_EFFECTS,
                          flow_declaration_need(model, p->node, p->text, FLOW_EFFECTS, name));
 }
 
@@ -284,6 +299,7 @@ static flow_wire read_dots(parser *p) {
         flow_node *dot = part(p, p->model->catalog->dot);
         dot->inputs.items[0].source = value;
         dot->subject = take_property(p);
+        dot->offset = (uint32_t)(p->token - p->text->text);
         if (!dot->subject) {
             dot->inputs.items[0].source = unknown(p);
             return expected(p, "a property, or x, y or z");
@@ -314,8 +330,10 @@ static flow_wire read_binary(parser *p, int strength) {
         const struct binary *found = binaries, *end = binaries + FLOW_COUNT_OF(binaries);
         while (found < end && !sees(p, found->token)) found++;
         if (found == end || found->left <= strength) break;
+        uint32_t offset = (uint32_t)(p->at - p->text->text);
         p->at += strlen(found->token);
         left = apply(p, found->row, found->token, left, read_binary(p, found->right));
+        left.node->offset = offset;
     }
     p->depth--;
     return left;
@@ -324,7 +342,7 @@ static flow_wire read_binary(parser *p, int strength) {
 
 flow_wire flow_expression_read(flow_model *model, flow_node *node, const flow_input *input,
                                const flow_item *text) {
-    parser p = {model, node, input, text, text->text, 0, false};
+    parser p = {model, node, input, text, text->text, text->text, 0, false};
     flow_wire value = read_binary(&p, 0);
     if (*p.at) expected(&p, "an operator");
     return p.failed ? unknown(&p) : value;

@@ -6,6 +6,7 @@
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/expand.h"
 #include "compiler/graph/pins.h"
+#include "compiler/graph/references.h"
 #include "compiler/graph/types.h"
 #include "compiler/graph/wires.h"
 
@@ -23,8 +24,7 @@ static size_t folder_length(const char *path) {
     return length;
 }
 
-/* With forward slashes, and with no "." or "x/..", so that one file has one name. */
-static const char *tidy(flow_work *work, const char *path) {
+const char *flow_path_tidy(flow_work *work, const char *path) {
     char *start = flow_take(work, char, strlen(path) + 2), *end = start;
     if (is_separator(*path)) *end++ = '/';
     char *floor = end;
@@ -49,15 +49,14 @@ static const char *tidy(flow_work *work, const char *path) {
 static bool has_known_format(flow_model *model, const flow_file *file) {
     const flow_item *format = flow_item_find(&file->root, "flow");
     if (!format) {
-        flow_file_fault(model, file, file->root.line,
-                        "\"flow\": %d, the format version, is missing", FLOW_FORMAT);
+        flow_item_fault(model, file, &file->root, "\"flow\": %d, the format version, is missing",
+                        FLOW_FORMAT);
         return true;
     }
     if (!flow_expect(model, file, format, FLOW_FORM_NUMBER, "\"flow\"") ||
         format->number == FLOW_FORMAT)
         return true;
-    flow_file_fault(model, file, format->line,
-                    "the file has format %s, but Flow %s reads format %d",
+    flow_item_fault(model, file, format, "the file has format %s, but Flow %s reads format %d",
                     flow_number_text(format->number).text, FLOW_VERSION, FLOW_FORMAT);
     return false;
 }
@@ -68,11 +67,10 @@ static void parse(flow_model *model, flow_file *file) {
                                        "effects",    "checks",    "node_types", "interface",
                                        "nodes",      "$schema",   NULL};
     flow_error error;
-    uint32_t line = 1;
     flow_status status =
-        flow_document_read(&model->work.arena, file->bytes, file->size, &file->root, &line, &error);
+        flow_document_read(&model->work.arena, file->bytes, file->size, &file->root, &error);
     if (status == FLOW_ERROR_MEMORY) flow_work_stop(&model->work, status);
-    if (status != FLOW_OK) flow_file_fault(model, file, line, "%s", error.message);
+    if (status != FLOW_OK) flow_item_fault(model, file, &file->root, "%s", error.message);
     file->faulty = status != FLOW_OK ||
                    !flow_expect(model, file, &file->root, FLOW_FORM_OBJECT, "a graph") ||
                    !has_known_format(model, file);
@@ -104,13 +102,13 @@ static flow_file *open_file(flow_model *model, const flow_file *from, const flow
     const char *folder = is_absolute(item->text)
                              ? ""
                              : flow_slice(work, from->relative, folder_length(from->relative));
-    const char *relative = tidy(work, flow_concat(work, folder, item->text, ""));
+    const char *relative = flow_path_tidy(work, flow_concat(work, folder, item->text, ""));
     uint32_t place = flow_lookup_get(&model->file_places, relative, strlen(relative));
     if (place) return model->files.items[place - 1];
 
     /* An archive has no folders to climb out of, so its paths are tidied whole. */
     const char *path = path_of(model, relative);
-    if (model->options->read) path = tidy(work, path);
+    if (model->options->read) path = flow_path_tidy(work, path);
     /* Not in the arena: a jump out of the read would leave the file open. */
     flow_buffer text = {.allocator = model->options->allocator};
     flow_error error = {.status = FLOW_ERROR_FILE, .message = "the blob does not carry it"};
@@ -121,7 +119,7 @@ static flow_file *open_file(flow_model *model, const flow_file *from, const flow
     flow_buffer_free(&text);
     if (bytes) return flow_file_add(model, relative, bytes, size);
     if (status == FLOW_OK || status == FLOW_ERROR_MEMORY) flow_work_stop(work, FLOW_ERROR_MEMORY);
-    flow_file_fault(model, from, item->line, "cannot read \"%s\": %s", item->text, error.message);
+    flow_item_fault(model, from, item, "cannot read \"%s\": %s", item->text, error.message);
     return NULL;
 }
 
@@ -132,14 +130,15 @@ flow_file *flow_file_enter(flow_model *model, const flow_file *from, const flow_
                         "subgraphs and `use`s are nested past the limit of %d",
                         FLOW_MAX_FILE_DEPTH);
     flow_file *file = open_file(model, from, item);
+    if (file)
+        flow_refer(model, from, item, FLOW_A_FILE, file->path, item->text, strlen(item->text));
     if (!file || file->faulty) return NULL;
     const char *cycle = NULL;
     for (uint32_t i = 0; i < model->chain.count; i++)
         if (cycle || model->chain.items[i] == file)
             cycle = flow_concat(work, cycle ? cycle : "", model->chain.items[i]->relative, " -> ");
     if (cycle) {
-        flow_file_fault(model, from, item->line, "a file includes itself: %s%s", cycle,
-                        file->relative);
+        flow_item_fault(model, from, item, "a file includes itself: %s%s", cycle, file->relative);
         return NULL;
     }
     flow_work_push(work, &model->chain, file);
@@ -167,6 +166,23 @@ static void add_carried_files(flow_model *model, const void *bytes, size_t size,
     }
 }
 
+void flow_model_build(flow_model *model, const void *bytes, size_t size, flow_error *error) {
+    flow_work *work = &model->work;
+    model->sealed = flow_is_blob(bytes, size);
+    model->folder =
+        flow_slice(work, work->log->path, model->sealed ? 0 : folder_length(work->log->path));
+    if (model->sealed)
+        add_carried_files(model, bytes, size, error);
+    else
+        flow_file_add(model, work->log->path + folder_length(work->log->path), bytes, size);
+    if (model->files.items[0]->faulty) return;
+    flow_model_expand(model);
+    flow_model_shape(model);
+    flow_model_connect(model);
+    flow_model_type(model);
+    flow_model_follow(model);
+}
+
 typedef struct job {
     flow_model model;
     flow_log log;
@@ -179,22 +195,8 @@ typedef struct job {
 
 static void run_stages(void *user) {
     job *j = user;
-    flow_model *model = &j->model;
-    flow_work *work = &model->work;
-    model->sealed = flow_is_blob(j->bytes, j->size);
-    model->folder =
-        flow_slice(work, work->log->path, model->sealed ? 0 : folder_length(work->log->path));
-    if (model->sealed)
-        add_carried_files(model, j->bytes, j->size, j->error);
-    else
-        flow_file_add(model, work->log->path + folder_length(work->log->path), j->bytes, j->size);
-    if (model->files.items[0]->faulty) return;
-    flow_model_expand(model);
-    flow_model_shape(model);
-    flow_model_connect(model);
-    flow_model_type(model);
-    flow_model_follow(model);
-    if (!work->log->faults) j->use(model, j->user);
+    flow_model_build(&j->model, j->bytes, j->size, j->error);
+    if (!j->log.faults) j->use(&j->model, j->user);
 }
 
 flow_status flow_model_run(const flow_node_catalog *catalog, const void *bytes, size_t size,

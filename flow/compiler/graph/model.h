@@ -59,6 +59,18 @@ typedef enum flow_section {
     FLOW_SECTION_COUNT
 } flow_section;
 
+/* What a name can stand for besides a declaration. */
+enum { FLOW_A_NODE = FLOW_SECTION_COUNT, FLOW_A_FILE };
+
+/* A place where a file uses a name: some bytes of an item's text, or of its key. */
+typedef struct flow_reference {
+    const flow_file *file;
+    const flow_item *item;
+    uint32_t kind; /* a flow_section, or one of the above */
+    const char *name, *at;
+    size_t length;
+} flow_reference;
+
 typedef struct flow_declaration {
     const char *name, *was;
     const flow_file *file;
@@ -92,6 +104,7 @@ typedef struct flow_input {
     const char *name;
     flow_type type; /* what it must be fed; 0 until known */
     bool lazy;
+    bool open;     /* it took the type of what feeds it */
     uint32_t turn; /* the input that is evaluated in this one's place in the order */
     const flow_item *item;
     flow_wire source;
@@ -145,8 +158,10 @@ struct flow_node {
     flow_scope *scope;
     const flow_item *item; /* NULL for a part of another node's input */
     uint32_t line;
-    const char *pin;  /* for such a part, that input */
-    flow_node *owner; /* and that node */
+    const char *pin;             /* for such a part, that input */
+    flow_node *owner;            /* and that node */
+    const flow_item *expression; /* for a part of one, its text */
+    uint32_t offset;             /* and the part's place in that */
     FLOW_ARRAY(flow_input) inputs;
     FLOW_ARRAY(flow_output) outputs;
     FLOW_ARRAY(flow_in_event) ins;
@@ -190,6 +205,9 @@ struct flow_model {
     FLOW_ARRAY(const char *) names;
     FLOW_ARRAY(flow_file *) chain; /* the files being expanded */
     flow_node *unknown;            /* stands in for what could not be resolved */
+    const flow_node *reading;      /* the node whose pins are being made or connected, for faults */
+    bool describing;               /* only then are references kept */
+    FLOW_ARRAY(flow_reference) references;
 };
 
 static inline flow_type flow_source_type(flow_wire source) {

@@ -3,6 +3,7 @@
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/expand.h"
+#include "compiler/graph/references.h"
 
 #include <string.h>
 
@@ -77,7 +78,7 @@ static flow_wire fall_back(flow_model *model, flow_node *node, const flow_pin_ro
     }
     /* A part's inputs are fed by whoever made it. */
     if (pin->fallback == FLOW_OPTIONAL || !node->item) return (flow_wire){0};
-    flow_node_fault(model, node, NULL, "input \"%s\" is missing", pin->name);
+    flow_input_fault(model, node, &(flow_input){.name = pin->name}, NULL, "is missing");
     return (flow_wire){model->unknown, 0};
 }
 
@@ -291,6 +292,7 @@ static const flow_node_def *find_row(flow_model *model, flow_node *node) {
         return NULL;
     }
     node->declaration = flow_declaration_find(model, FLOW_NODE_TYPES, type->text);
+    if (node->declaration) flow_refer_whole(model, file, type, FLOW_NODE_TYPES, type->text);
     const flow_node_def *row =
         node->declaration ? model->catalog->custom : flow_row_find(model, type->text);
     if (row) return row;
@@ -304,7 +306,8 @@ static const flow_node_def *find_row(flow_model *model, flow_node *node) {
     return NULL;
 }
 
-static void shape(flow_model *model, flow_node *node) {
+void flow_node_shape(flow_model *model, flow_node *node) {
+    model->reading = node;
     const flow_node_def *row = node->row = find_row(model, node);
     if (!row) return;
     node->query = row->flags & FLOW_ROW_QUERY;
@@ -328,7 +331,7 @@ static void shape(flow_model *model, flow_node *node) {
 void flow_model_shape(flow_model *model) {
     for (uint32_t i = 0; i < model->nodes.count; i++) {
         uint32_t faults = model->work.log->faults;
-        shape(model, model->nodes.items[i]);
+        flow_node_shape(model, model->nodes.items[i]);
         model->nodes.items[i]->faulty |= model->work.log->faults > faults;
     }
 }

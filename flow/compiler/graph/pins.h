@@ -32,6 +32,8 @@ uint32_t flow_setting_choice(const flow_node *node, const char *name);
 /* Looks the setting up in a section, and makes it the node's subject and declaration. */
 flow_declaration *flow_setting_declared(flow_model *model, flow_node *node, const char *name,
                                         flow_section section);
-void flow_model_shape(flow_model *model); /* pins */
+/* Gives one node its pins, and all nodes. */
+void flow_node_shape(flow_model *model, flow_node *node);
+void flow_model_shape(flow_model *model);
 
 #endif

@@ -150,7 +150,8 @@ static void infer(flow_model *model, frames *stack, wires *settled, flow_wire st
 
 static void check_input(flow_model *model, flow_node *node, flow_input *input) {
     flow_type given = flow_source_type(input->source);
-    if (!input->type) input->type = given;
+    input->open = !input->type;
+    if (input->open) input->type = given;
     if (!given || fits(given, input->type)) return;
     const flow_item *item = input->item;
     if (item && item->form != FLOW_FORM_OBJECT) {
@@ -164,6 +165,18 @@ static void check_input(flow_model *model, flow_node *node, flow_input *input) {
         model, node, item, "%s \"%s\" needs %s, but %s is %s%s", item ? "input" : "operand",
         input->name, flow_type_phrase(input->type), value, flow_type_phrase(given),
         given == FLOW_NUMBER && input->type == FLOW_INT ? "; convert it with to_int()" : "");
+}
+
+static void check_node(flow_model *model, flow_node *node) {
+    if (node->row && !node->query && node->row->check) node->row->check(model, node);
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        check_input(model, node, &node->inputs.items[i]);
+}
+
+void flow_node_type_alone(flow_model *model, flow_node *node) {
+    for (uint32_t i = 0; i < (node->query ? 1 : node->outputs.count); i++)
+        settle(model, (flow_wire){node, i});
+    check_node(model, node);
 }
 
 static flow_node *node_at(const flow_model *model, uint32_t i) {
@@ -180,11 +193,6 @@ void flow_model_type(flow_model *model) {
         for (uint32_t j = 0; j < (node->query ? 1 : node->outputs.count); j++)
             infer(model, &stack, &settled, (flow_wire){node, j});
     }
-    for (uint32_t i = 0; i < count; i++) {
-        flow_node *node = node_at(model, i);
-        if (node->row && !node->query && node->row->check) node->row->check(model, node);
-        for (uint32_t j = 0; j < node->inputs.count; j++)
-            check_input(model, node, &node->inputs.items[j]);
-    }
+    for (uint32_t i = 0; i < count; i++) check_node(model, node_at(model, i));
     flow_model_widen(model, settled.items, settled.count);
 }

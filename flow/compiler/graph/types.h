@@ -5,5 +5,7 @@
 #include "compiler/graph/model.h"
 
 void flow_model_type(flow_model *model);
+/* The same for one node, whose sources already have their types. */
+void flow_node_type_alone(flow_model *model, flow_node *node);
 
 #endif

@@ -5,6 +5,7 @@
 #include "compiler/graph/expand.h"
 #include "compiler/graph/expression.h"
 #include "compiler/graph/pins.h"
+#include "compiler/graph/references.h"
 
 #include <string.h>
 
@@ -30,6 +31,13 @@ static const char *no_such_node(flow_model *model, const flow_scope *scope, cons
                        flow_guess_hint(&model->work, &guess));
 }
 
+static void refer(flow_model *model, const flow_node *node, const flow_item *item,
+                  const flow_node *target) {
+    if (target && model->describing)
+        flow_refer(model, node->scope->file, item, FLOW_A_NODE, target->item->key, item->text,
+                   strlen(target->item->key));
+}
+
 /* A node whose declaration or file is missing has had its fault, and lacks pins because of it. */
 static bool is_broken(const flow_node *node) {
     if (!node->faulty) return false;
@@ -50,6 +58,7 @@ static void link_to(flow_model *model, flow_node *node, flow_out_event *out,
     const char *event = "in", *fault;
     flow_node *target = flow_node_find(node->scope, item->text);
     if (!target) target = split(model, node->scope, item->text, &event);
+    refer(model, node, item, target);
     flow_guess guess = {.given = event};
     for (uint32_t i = 0; target && i < target->ins.count; i++) {
         flow_in_event *in = &target->ins.items[i];
@@ -106,6 +115,7 @@ static flow_wire read_wire(flow_model *model, flow_node *node, const flow_input 
                            const char *text) {
     const char *output = NULL;
     flow_node *from = split(model, node->scope, text, &output);
+    refer(model, node, input->item->items, from);
     flow_wire source = from ? flow_output_find(from, output) : (flow_wire){0};
     if (source.node) return source;
     if (from) return flow_output_missing(model, node, input, from, output);
@@ -144,12 +154,13 @@ static flow_wire read_input(flow_model *model, flow_node *node, const flow_input
     const char *what =
         flow_format(&model->work, "node \"%s\": input \"%s\"", node->id, input->name);
     if (flow_expect_keys(model, node->scope->file, item, keys, what))
-        flow_file_fault(model, node->scope->file, item->line,
+        flow_item_fault(model, node->scope->file, item,
                         "%s needs either \"from\" or \"expr\", with text", what);
     return (flow_wire){model->unknown, 0};
 }
 
 static void connect_inputs(flow_model *model, flow_node *node) {
+    model->reading = node;
     for (uint32_t i = 0; i < node->inputs.count; i++) {
         flow_input *input = &node->inputs.items[i];
         if (input->item) input->source = read_input(model, node, input);
@@ -192,8 +203,7 @@ static void check_outputs_given(flow_model *model, const flow_scope *scope) {
     const flow_signature *outputs = &scope->file->interface[FLOW_LIST_OUTPUTS];
     for (uint32_t i = 0; i < outputs->count; i++)
         if (!scope->output_passes[i]->inputs.items->item)
-            flow_file_fault(model, scope->file,
-                            flow_item_find(&scope->file->root, "interface")->line,
+            flow_item_fault(model, scope->file, flow_item_find(&scope->file->root, "interface"),
                             "the interface: no \"output\" node gives \"%s\" in its \"args\"",
                             outputs->items[i].name);
 }

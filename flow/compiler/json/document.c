@@ -12,6 +12,7 @@ typedef struct reader {
     flow_arena *arena;
     char *at, *end;
     uint32_t line;
+    const char *margin;         /* where the line would start if each character took one byte */
     FLOW_ARRAY(flow_item) open; /* the items so far of every list and object not yet closed */
     flow_error *error;
 } reader;
@@ -61,8 +62,14 @@ static bool unexpected(reader *r, const char *wanted) {
 }
 
 static void advance(reader *r) {
-    r->line += *r->at == '\n' || (*r->at == '\r' && r->at[1] != '\n');
+    bool ends = *r->at == '\n' || (*r->at == '\r' && r->at[1] != '\n');
+    r->line += ends;
+    r->margin = ends ? r->at + 1 : r->margin + ((*r->at & 0xC0) == 0x80);
     r->at++;
+}
+
+static flow_item item_here(const reader *r) {
+    return (flow_item){.line = r->line, .column = (uint32_t)(r->at - r->margin) + 1};
 }
 
 static bool skip_space(reader *r) {
@@ -130,6 +137,7 @@ static bool read_text(reader *r, const char **text) {
             continue;
         }
         curly |= length == 3 && at_curly_quote(r);
+        r->margin += length - 1;
         while (length--) *out++ = *r->at++;
     }
     r->at++;
@@ -184,6 +192,7 @@ static bool close_container(reader *r, flow_item *item, uint32_t first) {
     for (uint32_t i = 1; i < item->count; i++) {
         if (strcmp(items[i - 1].key, items[i].key) != 0) continue;
         r->line = items[i].line;
+        r->margin = r->at + 1 - items[i].column;
         return fail(r, "\"%s\" stands twice: here and on line %u", items[i].key, items[i - 1].line);
     }
     return true;
@@ -212,7 +221,7 @@ static bool read_item(reader *r, flow_item *item, int depth) {
     item->form = object ? FLOW_FORM_OBJECT : FLOW_FORM_LIST;
     if (!skip_space(r)) return false;
     while (*r->at != close) {
-        flow_item inner = {.line = r->line};
+        flow_item inner = item_here(r);
         if (object && !read_key(r, &inner)) return false;
         if (!read_item(r, &inner, depth + 1) || !skip_space(r)) return false;
         if (!flow_push(&r->arena->allocator, &r->open, inner)) return out_of_memory(r);
@@ -228,20 +237,21 @@ static bool read_item(reader *r, flow_item *item, int depth) {
 static bool read_file(reader *r, flow_item *root) {
     if (!skip_space(r)) return false;
     if (r->at == r->end) return fail(r, "the file is empty");
-    *root = (flow_item){.line = r->line};
+    *root = item_here(r);
     if (!read_item(r, root, 0) || !skip_space(r)) return false;
     return r->at == r->end || unexpected(r, "the end of the file");
 }
 
 flow_status flow_document_read(flow_arena *arena, const void *bytes, size_t size, flow_item *root,
-                               uint32_t *line, flow_error *error) {
+                               flow_error *error) {
     reader r = {
         .arena = arena, .at = flow_utf8_from_file(arena, bytes, &size), .line = 1, .error = error};
     if (!r.at) return flow_error_memory(error);
+    r.margin = r.at;
     r.end = r.at + size;
     bool read = read_file(&r, root);
     flow_array_free(&arena->allocator, &r.open);
-    *line = r.line;
+    if (!read) *root = item_here(&r);
     return read ? FLOW_OK : error->status;
 }
 

@@ -1,5 +1,5 @@
 /* The reader of graph text: JSON with comments and trailing commas, as a tree in which every value
- * knows its line. The compiler sees only this tree, so another front end need only build one. */
+ * knows its place. The compiler sees only this tree, so another front end need only build one. */
 #ifndef FLOW_COMPILER_JSON_DOCUMENT_H
 #define FLOW_COMPILER_JSON_DOCUMENT_H
 
@@ -21,7 +21,8 @@ typedef struct flow_item {
     const char *key; /* in an object */
     uint32_t line, count;
     flow_form form;
-    bool decimal; /* a number that is written with a point or an exponent */
+    uint32_t column : 31; /* of its key, or else of itself; from 1, in characters */
+    uint32_t decimal : 1; /* a number that is written with a point or an exponent */
     union {
         bool boolean;
         double number;
@@ -30,9 +31,10 @@ typedef struct flow_item {
     };
 } flow_item;
 
-/* Reads UTF-8 or UTF-16. For FLOW_ERROR_GRAPH, `*line` is where the message applies. */
+/* Reads UTF-8 or UTF-16. For FLOW_ERROR_GRAPH, the root's line and column are where the
+ * message applies. */
 flow_status flow_document_read(flow_arena *arena, const void *bytes, size_t size, flow_item *root,
-                               uint32_t *line, flow_error *error);
+                               flow_error *error);
 
 /* NULL unless `object` is an object with that key. */
 const flow_item *flow_item_find(const flow_item *object, const char *key);

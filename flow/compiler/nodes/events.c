@@ -2,6 +2,7 @@
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/pins.h"
+#include "compiler/graph/references.h"
 #include "compiler/graph/wires.h"
 #include "compiler/nodes/catalog.h"
 
@@ -31,6 +32,7 @@ FLOW_SHAPE(shape_on_change) {
                                      ? flow_variable_find(model, node->scope, name->text)
                                      : NULL;
     if (variable) {
+        flow_refer_whole(model, node->scope->file, name, FLOW_VARIABLES, name->text);
         node->subject = name->text;
         node->declaration = flow_variable_property(model, variable);
     } else if (!flow_setting_declared(model, node, "property", FLOW_PROPERTIES)) {

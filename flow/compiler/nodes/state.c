@@ -1,6 +1,7 @@
 /* Nodes for properties, variables and entities. */
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/pins.h"
+#include "compiler/graph/references.h"
 #include "compiler/nodes/catalog.h"
 
 static flow_type declared_type(flow_model *model, flow_node *node) {
@@ -42,6 +43,7 @@ FLOW_SHAPE(shape_spawn) {
     for (uint32_t i = 0; given && i < given->count; i++) {
         const flow_item *item = &given->items[i];
         const flow_declaration *property = flow_declaration_find(model, FLOW_PROPERTIES, item->key);
+        flow_refer_whole(model, node->scope->file, item, FLOW_PROPERTIES, item->key);
         flow_add_input(model, node,
                        &(flow_pin_row){.name = item->key, .type = property ? property->type : 0},
                        item);

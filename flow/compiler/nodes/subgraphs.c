@@ -41,7 +41,8 @@ FLOW_SHAPE(shape_subgraph) {
         node->inner->input_passes[i]->inputs.items->item =
             given ? given : inputs->items[i].fallback;
         if (!given && !inputs->items[i].fallback)
-            flow_node_fault(model, node, NULL, "input \"%s\" is missing", inputs->items[i].name);
+            flow_input_fault(model, node, &(flow_input){.name = inputs->items[i].name}, NULL,
+                             "is missing");
     }
 }
 

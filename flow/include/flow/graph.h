@@ -24,7 +24,14 @@ typedef struct flow_diagnostic {
     bool warning;
     const char *file;
     uint32_t line;
-    const char *text; /* whole, as in `trap.flow:12: node "wait": ...` */
+    const char *text;       /* whole, as in `trap.flow:12: node "wait": ...` */
+    const char *message;    /* the end of `text`, after the file, the line and the node */
+    bool advice;            /* a warning about speed */
+    uint32_t column;        /* from 1, in characters */
+    const char *node;       /* with the path into subgraphs, as in "door/wait"; or NULL */
+    const char *pin;        /* an input, an out event or a setting of that node; or NULL */
+    const char *expression; /* the pin's, if the fault lies within it; or NULL */
+    uint32_t offset;        /* in bytes, into `expression` */
 } flow_diagnostic;
 
 typedef struct flow_graph_options {
