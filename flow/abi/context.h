@@ -87,8 +87,10 @@ typedef enum flow_order {
     X(POST,       post,       DEFERRED, EVENTS,    "W*",   "",      STATE) \
     /* behaviour's name, args */ \
     X(BROADCAST,  broadcast,  DEFERRED, EVENTS,    "W*",   "",      STATE) \
-    /* to, clock units, repeat, args */ \
-    X(SCHEDULE,   schedule,   DEFERRED, EVENTS,    "WWB*", "",      STATE) \
+    /* to, clock units, args */ \
+    X(SCHEDULE,   schedule,   DEFERRED, EVENTS,    "WW*",  "",      STATE) \
+    /* to, clock units, hashes that stand for the node now and before it was renamed, args */ \
+    X(EVERY,      every,      DEFERRED, EVENTS,    "WWWW*", "",     STATE) \
     /* to */ \
     X(UNSCHEDULE, unschedule, DEFERRED, EVENTS,    "W",    "",      STATE) \
     /* clock units, repeat, args */ \

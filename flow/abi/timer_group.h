@@ -11,11 +11,11 @@
 typedef struct flow_timer {
     uint64_t due, sequence;
     uint32_t next, child;
-    uint16_t used, room; /* words, from `code` on */
-    uint16_t count, periodic;
-    uint32_t code, words; /* an event or a resume */
+    uint16_t used, room;      /* words, from `code` on */
+    uint16_t count, periodic; /* the second is 0, or how many words follow the args */
+    uint32_t code, words;     /* an event or a resume */
     flow_entity entity;
-    flow_value args[]; /* and after them the period, if it has one; such a timer is alone */
+    flow_value args[]; /* and then any period, and its origin; such a timer is alone */
 } flow_timer;
 
 enum {

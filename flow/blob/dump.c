@@ -110,6 +110,7 @@ static flow_string subject_of(const flow_blob *blob, uint32_t service, uint32_t 
     case FLOW_SERVICE_POST:
     case FLOW_SERVICE_BROADCAST:
     case FLOW_SERVICE_SCHEDULE:
+    case FLOW_SERVICE_EVERY:
     case FLOW_SERVICE_UNSCHEDULE: return flow_blob_events(blob)[index].name;
     case FLOW_SERVICE_START:
     case FLOW_SERVICE_CANCEL: return flow_blob_resumes(blob)[index].name;

@@ -56,8 +56,21 @@ SERVICE(schedule) {
     if (!flow_locate(context->world, values[0].entity).prefab) return true;
     return deferred(context, row,
                     flow_start_timer(flow_scene_of(context), values[0].entity,
-                                     attachment_of(context)->events[index], values[1].bits,
-                                     flow_read_B(values[2]), values + 3));
+                                     attachment_of(context)->events[index], values[1].bits, false,
+                                     values + 2));
+}
+
+SERVICE(every) {
+    (void)count;
+    if (!flow_locate(context->world, values[0].entity).prefab) return true;
+    flow_scene *scene = flow_scene_of(context);
+    const flow_attachment *attachment = attachment_of(context);
+    flow_repetition repetition = {
+        values[1].bits, flow_origin_key(attachment->table->name, attachment->name, values[2].bits)};
+    return deferred(context, row,
+                    flow_start_periodic(scene, values[0].entity,
+                                        scene->events.items[attachment->events[index]].head,
+                                        repetition, values + 4));
 }
 
 SERVICE(unschedule) {

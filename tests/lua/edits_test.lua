@@ -111,41 +111,85 @@ test("an edited period applies from the next firing", function()
     scene:update(1.25)
     equal(scene:get(e, "said"), 5)
   end
-  local _, _, dropped = edited("reload", lift('"seconds": 1.5', '"seconds": { "expr": "self.top" }'))
-  equal(dropped, { 'lift: timer "beat.out": period' })
+  for _, way in ipairs { "reload", "restore" } do
+    local _, _, dropped = edited(way, lift('"seconds": 1.5', '"seconds": { "expr": "self.top" }'))
+    equal(dropped, { 'lift: timer "beat.out": period' })
+  end
 end)
 
-test("a reload changes the period of what the graph has scheduled, and of nothing else", function()
-  local function beacon(seconds)
-    return lift('"timer", "seconds": 1.5, "out": "add"', '"schedule", "event": "a", "repeat": true, "seconds": '
-      .. seconds,
-      '"both.a"', '"add"')
+local function scheduler(nodes, name)
+  local starts = {}
+  for id, node in pairs(nodes) do
+    node.type, node.event, node["repeat"], node.to = "schedule", "a", true, { expr = "go.to" }
+    starts[#starts + 1] = id
   end
-  local scene, e, dropped = edited("reload", beacon(0.25), beacon(1.5))
-  equal(dropped, {})
-  scene:every(1, e, "a")
-  assert(scene:restore(scene:save()))
-  scene:update(1.5)
-  equal(scene:get(e, "said"), 5 + 1)
-  dropped = select(3, edited("reload", beacon '{ "expr": "self.top" }', beacon(1.5)))
-  equal(dropped, { 'event "a": period' })
+  nodes.go = { type = "on", event = "go", out = starts }
+  return assert(flow.compile { flow = 1, name = name or "beacon", nodes = nodes,
+    events = { a = {}, go = { { name = "to", type = "entity" } } } })
+end
+
+test("a scheduled timer follows the period of the node that started it, and no other timer does", function()
+  for _, way in ipairs { "reload", "restore" } do
+    local old, twin = scheduler { x = { seconds = 1 }, y = { seconds = 1 } }, scheduler { x = { seconds = 1 } }
+    local new = scheduler({ z = { seconds = 0.5, was = "x" }, x = { seconds = 9 }, y = { seconds = 0.25 } })
+    local function open(graph)
+      local scene = scene_of(graph)
+      scene:prefab("twin", { behaviours = { twin } })
+      scene:prefab("rock", {})
+      return scene
+    end
+    local scene, heard = open(old), {}
+    local ours, twins, games, sender = scene:spawn("rock"), scene:spawn("rock"), scene:spawn("p"), scene:spawn("p")
+    scene:send(sender, "go", ours)
+    scene:destroy(sender)
+    scene:send(scene:spawn("twin"), "go", twins)
+    scene:every(1, games, "a")
+    scene:update(0)
+    if way == "reload" then
+      equal(scene:reload(old, new), {})
+    else
+      local save = scene:save()
+      scene = open(new)
+      equal(scene:restore(save), {})
+    end
+    scene:on("a", function(e) heard[e] = (heard[e] or 0) + 1 end)
+    scene:update(2)
+    equal(heard, { [ours] = 3 + 5, [twins] = 2, [games] = 2 })
+    heard = {}
+    equal(scene:reload(new, scheduler({ z = { seconds = 2 }, y = { seconds = 1e12 } }, "renamed")), {})
+    scene:update(4)
+    equal(heard, { [ours] = 2 + 1, [twins] = 4, [games] = 4 })
+  end
 end)
 
-test("a reload lists running timers whose wired period was edited, and no others", function()
-  local function wired(text, ...) return lift('"seconds": 1.5', '"seconds": { "expr": "' .. text .. '" }', ...) end
-  local function listed(new, old) return (select(3, edited("reload", new, old))) end
-  for _, text in ipairs { "self.top / 50", "self.height / 100", "self.top * 100" } do
-    equal(listed(wired(text), wired "self.top / 100"), { 'lift: timer "beat.out": period' })
+test("running timers whose wired period was edited are listed, and no others", function()
+  local function wired(text, ...)
+    return lift('"seconds": 1.5', '"seconds": { "expr": "' .. text .. '" }', ...)
   end
-  equal(listed(wired("self.top / 100", '"said":', '"age": { "type": "vec3" }, "said":'), wired "self.top / 100"), {})
-  local renamed = wired("self.top / 100", '"beat"]', '"pulse"]', '"beat":  {', '"pulse": { "was": "beat",')
-  equal(listed(renamed, wired "self.top / 100"), {})
   local function scheduled(text)
     return wired(text, '"timer"', '"schedule", "event": "a", "repeat": true', ', "out": "add" }', " }")
   end
-  equal(listed(scheduled "self.top / 100", scheduled "self.top / 100"), {})
-  equal(listed(scheduled "self.top / 50", scheduled "self.top / 100"), { 'event "a": period' })
-  equal(listed(scheduled "2", scheduled "self.top / 100"), { 'event "a": period' })
+  local function searching(fold, ...)
+    return wired("all.value", '"beat":  {',
+      '"all": { "type": "' .. fold .. '", "behaviour": "lift", "value": { "expr": "self.top" } }, "beat": {', ...)
+  end
+  local MORE, TIMER, EVENT = { '"said":', '"age": { "type": "vec3" }, "said":' }, 'lift: timer "beat.out": period',
+    'event "a": period'
+  for _, way in ipairs { "reload", "restore" } do
+    local function listed(new, old) return (select(3, edited(way, new, old))) end
+    for _, text in ipairs { "self.top / 50", "self.height / 100", "self.top * 100" } do
+      equal(listed(wired(text), wired "self.top / 100"), { TIMER })
+    end
+    equal(listed(wired("self.top / 100", MORE[1], MORE[2]), wired "self.top / 100"), {})
+    local renamed = wired("self.top / 100", '"beat"]', '"pulse"]', '"beat":  {', '"pulse": { "was": "beat",')
+    equal(listed(renamed, wired "self.top / 100"), {})
+    equal(listed(searching("sum", MORE[1], MORE[2]), searching "sum"), {})
+    equal(listed(searching "maximum", searching "sum"), { TIMER })
+    equal(listed(scheduled "self.top / 100", scheduled "self.top / 100"), {})
+    equal(listed(scheduled "self.top / 50", scheduled "self.top / 100"), { EVENT })
+    equal(listed(scheduled "self.top / 50", scheduled "2"), { EVENT })
+    equal(listed(scheduled "2", scheduled "self.top / 100"), {})
+  end
 end)
 
 test("a timer can be cancelled after an edit has changed its period or its event's values", function()

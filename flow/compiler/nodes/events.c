@@ -1,4 +1,5 @@
 /* Nodes that hear and send events, and those that call the game. */
+#include "base/hash.h"
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/pins.h"
@@ -72,10 +73,22 @@ FLOW_ACT(broadcast) {
     deliver(c, node, in, FLOW_SERVICE_BROADCAST, flow_word(c, node->value[0].name));
 }
 
+/* A node that is given another event is another origin. */
+static flow_ref origin_of(flow_compiler *c, const flow_node *node, const char *id) {
+    return flow_word(c, flow_name_hash(flow_concat(c->work, id, " ", node->declaration->name)));
+}
+
 FLOW_ACT(schedule) {
+    flow_ref units = FLOW_DO(UNITS, in[1].at[0]);
+    flow_if(c, in[2].at[0]);
     flow_put(c, in[0].at[0]);
-    flow_put(c, FLOW_DO(UNITS, in[1].at[0]));
-    deliver(c, node, in, FLOW_SERVICE_SCHEDULE, in[2].at[0]);
+    flow_put(c, units);
+    flow_put(c, origin_of(c, node, node->id));
+    deliver(c, node, in, FLOW_SERVICE_EVERY, origin_of(c, node, node->was ? node->was : node->id));
+    flow_else(c);
+    flow_put(c, in[0].at[0]);
+    deliver(c, node, in, FLOW_SERVICE_SCHEDULE, units);
+    flow_end(c);
 }
 
 FLOW_ACT(unschedule) {

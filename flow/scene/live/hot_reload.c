@@ -11,7 +11,6 @@
 #include "scene/link/successors.h"
 #include "scene/live/lacks.h"
 #include "scene/live/migrate.h"
-#include "scene/live/periods.h"
 #include "scene/storage/layout.h"
 #include "scene/transactions/transactions.h"
 
@@ -22,8 +21,7 @@ typedef struct reload {
     const char *old_name, *new_name;
     flow_graph *old_graph, *new_graph; /* NULL unless a graph is replaced */
     const flow_behaviour_def *old_def, *new_def;
-    bool *rewired; /* [old graph's resume]: its period was a wire that the new graph lacks */
-    bool failed;   /* memory ran out */
+    bool failed; /* memory ran out */
 } reload;
 
 /* A behaviour may come back under another name, which its labels and variables then start with. */
@@ -127,42 +125,6 @@ static void note_deaf_listeners(flow_migration *migration, const flow_move *move
     }
 }
 
-static void mark_periods(const reload *work, const flow_table *old, flow_passage *resumes) {
-    uint32_t first = flow_table_attachment(old, flow_name_hash(work->old_name))->first_resume;
-    flow_periods periods = {.blob = work->old_graph->blob};
-    for (flow_period period; flow_next_period(&periods, &period);)
-        if (!period.of_event && (period.units != FLOW_WIRED_PERIOD || work->rewired[period.index]))
-            resumes[first + period.index].period_is_stale = true;
-}
-
-static flow_event scheduled_event(const flow_scene *scene, const flow_blob *blob, uint32_t index) {
-    return flow_find_event(scene, flow_blob_text(blob, flow_blob_events(blob)[index].name));
-}
-
-static void note_rewired(void *user, const flow_period *period) {
-    reload *work = user;
-    flow_scene *scene = work->migration.scene;
-    if (!period->of_event) {
-        work->rewired[period->index] = true;
-        return;
-    }
-    flow_event event = scheduled_event(scene, work->old_graph->blob, period->index);
-    work->failed |= !flow_map_set(&scene->def.allocator, &work->migration.event_periods,
-                                  flow_period_key(event, 0), FLOW_WIRED_PERIOD);
-}
-
-static flow_status find_rewired(reload *work) {
-    const flow_allocator *allocator = &work->migration.scene->def.allocator;
-    const flow_blob *old = work->old_graph->blob;
-    flow_map wires = {0};
-    work->rewired = flow_arena_take(&work->migration.arena, old->resumes.count, sizeof(bool));
-    bool room = work->rewired &&
-                flow_compare_wires(allocator, work->new_graph->blob, &wires, NULL, NULL) &&
-                flow_compare_wires(allocator, old, &wires, note_rewired, work);
-    flow_map_free(allocator, &wires);
-    return room ? FLOW_OK : flow_refuse_memory(work->migration.scene);
-}
-
 static flow_status move_kinds(reload *work, const flow_table *old, flow_move *move) {
     flow_arena *arena = &work->migration.arena;
     flow_passage *resumes = flow_arena_take(arena, old->resume_count, sizeof *resumes);
@@ -176,64 +138,29 @@ static flow_status move_kinds(reload *work, const flow_table *old, flow_move *mo
         requests[i] = (flow_passage){.name = renamed(work, old->requests[i].name, ':'),
                                      .shape = old->requests[i].shape,
                                      .words = old->requests[i].words};
-    if (work->old_graph) mark_periods(work, old, resumes);
     move->resumes = (flow_passages){resumes, old->resume_count};
     move->requests = (flow_passages){requests, old->request_count};
     return flow_match_move(&work->migration, move);
 }
 
-/* As flow_next_period(), for `schedule` nodes alone, and with the scene's number for the event. */
-static bool next_schedule(const flow_scene *scene, flow_periods *periods, flow_period *period) {
-    while (flow_next_period(periods, period)) {
-        if (!period->of_event) continue;
-        period->index = scheduled_event(scene, periods->blob, period->index);
-        return true;
-    }
-    return false;
-}
-
-/* Sets `only` to the period that `blob` gives each event and `other` does not, or to
- * FLOW_WIRED_PERIOD if there are several; and sets the flow_period_key() of each to 1 in `each`. */
-static bool find_differences(flow_scene *scene, const flow_blob *blob, const flow_blob *other,
-                             flow_map *only, flow_map *each) {
-    const flow_allocator *allocator = &scene->def.allocator;
-    flow_map shared = {0};
-    flow_period at;
+static flow_status match_periods(reload *work) {
+    flow_migration *migration = &work->migration;
+    const flow_allocator *allocator = &migration->scene->def.allocator;
+    flow_name old = flow_name_hash(work->old_name), name = flow_name_hash(work->new_name);
     bool room = true;
-    for (flow_periods periods = {.blob = other}; room && next_schedule(scene, &periods, &at);)
-        room = flow_map_set(allocator, &shared, flow_period_key(at.index, at.units), 1);
-    for (flow_periods periods = {.blob = blob}; room && next_schedule(scene, &periods, &at);) {
-        uint64_t key = flow_period_key(at.index, at.units), known = flow_map_get(only, at.index);
-        if (flow_map_get(&shared, key)) continue;
-        room = flow_map_set(allocator, only, at.index,
-                            known && known != at.units ? FLOW_WIRED_PERIOD : at.units) &&
-               (!each || flow_map_set(allocator, each, key, 1));
-    }
-    flow_map_free(allocator, &shared);
-    return room;
-}
-
-/* A timer for an event does not record which node started it, so it is known by its period. */
-static flow_status match_schedules(reload *work) {
-    flow_scene *scene = work->migration.scene;
-    const flow_blob *old = work->old_graph->blob, *edited = work->new_graph->blob;
-    flow_map gone = {0}, added = {0}, *periods = &work->migration.event_periods;
-    bool room = find_differences(scene, old, edited, &gone, periods) &&
-                find_differences(scene, edited, old, &added, NULL);
-    flow_period at;
-    for (flow_periods each = {.blob = old}; room && next_schedule(scene, &each, &at);) {
-        uint64_t key = flow_period_key(at.index, at.units), period = flow_map_get(&added, at.index);
-        if (period && flow_map_get(&gone, at.index) == FLOW_WIRED_PERIOD)
-            period = FLOW_WIRED_PERIOD;
-        if (flow_map_get(periods, key)) flow_map_set(&scene->def.allocator, periods, key, period);
-    }
-    flow_map_free(&scene->def.allocator, &gone);
-    flow_map_free(&scene->def.allocator, &added);
-    return room ? FLOW_OK : flow_refuse_memory(scene);
+    for (const flow_move *move = migration->moves; room && move; move = move->next)
+        room = flow_list_origins(allocator, flow_table_attachment(move->old, old),
+                                 &migration->periods.before);
+    for (const flow_move *move = migration->moves; room && move; move = move->next)
+        room = flow_add_edited_periods(allocator, &migration->periods,
+                                       flow_table_attachment(move->table, name), old);
+    return room && flow_compare_periods(allocator, &migration->periods)
+               ? FLOW_OK
+               : flow_refuse_memory(migration->scene);
 }
 
 static flow_status move_timer(void *migration, const flow_timer *timer) {
-    return flow_migrate_timer(migration, timer, timer->args, flow_timer_period(timer));
+    return flow_migrate_timer(migration, timer, timer->args, flow_timer_repetition(timer));
 }
 
 static flow_status move_records(flow_migration *migration, const flow_records *old,
@@ -273,7 +200,7 @@ static flow_status move_table(reload *work, flow_table *old) {
 
 static flow_status move_rest(reload *work) {
     flow_migration *migration = &work->migration;
-    if (migration->event_periods.count) migration->keeps_records = false;
+    if (migration->periods.before.count) migration->keeps_records = false;
     if (!migration->keeps_records) FLOW_TRY(move_timers_and_records(migration));
     if (work->failed || !flow_reserve_successor(migration->scene))
         return flow_refuse_memory(migration->scene);
@@ -283,12 +210,11 @@ static flow_status move_rest(reload *work) {
 static flow_status move_all(reload *work) {
     flow_migration *migration = &work->migration;
     if (work->old_graph) FLOW_TRY(flow_note_former_nodes(migration, work->old_graph->blob));
-    if (work->old_graph) FLOW_TRY(find_rewired(work));
     for (const flow_attachment *at =
              flow_first_attachment(migration->scene, flow_name_hash(work->old_name));
          at; at = at->next_of_name)
         if (is_leaving(at, work)) FLOW_TRY(move_table(work, at->table));
-    if (work->old_graph) FLOW_TRY(match_schedules(work));
+    if (work->old_graph) FLOW_TRY(match_periods(work));
     return move_rest(work);
 }
 

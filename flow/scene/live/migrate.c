@@ -8,7 +8,6 @@
 #include "scene/link/link.h"
 #include "scene/link/prefab.h"
 #include "scene/live/lacks.h"
-#include "scene/live/periods.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/tickets.h"
 #include "scene/transactions/transactions.h"
@@ -202,25 +201,6 @@ flow_status flow_match_pins(flow_migration *migration, flow_passage *passage, fl
     return FLOW_OK;
 }
 
-/* `targets` are the new table's resumes. */
-static void match_periods(flow_move *move, const target *targets) {
-    for (uint32_t i = 0; i < move->table->attachment_count; i++) {
-        const flow_attachment *attachment = &move->table->attachments[i];
-        if (!attachment->graph || !attachment->graph->blob->resumes.count) continue;
-        flow_periods periods = {.blob = attachment->graph->blob};
-        for (flow_period period; flow_next_period(&periods, &period);) {
-            uint32_t source = period.of_event
-                                  ? FLOW_NONE
-                                  : targets[attachment->first_resume + period.index].source;
-            if (source == FLOW_NONE) continue;
-            /* A node's code may be copied, and a wire may fold to a constant in only some copies.
-             */
-            uint64_t *known = &move->resumes.items[source].period;
-            *known = *known && *known != period.units ? FLOW_WIRED_PERIOD : period.units;
-        }
-    }
-}
-
 flow_status flow_match_move(flow_migration *migration, flow_move *move) {
     const flow_table *table = move->table;
     target *targets = flow_arena_take(
@@ -236,7 +216,6 @@ flow_status flow_match_move(flow_migration *migration, flow_move *move) {
         passage->code = FLOW_CODE_RESUME + i;
         FLOW_TRY(flow_match_pins(migration, passage, table->resumes[i].args, false));
     }
-    match_periods(move, targets);
     for (uint32_t i = 0; i < table->request_count; i++)
         targets[i] = (target){table->requests[i].name, table->requests[i].was, FLOW_NONE};
     FLOW_TRY(match(migration, move->requests.items, sizeof(flow_passage), move->requests.count,
@@ -348,26 +327,22 @@ flow_status flow_migrate_record(flow_migration *migration, flow_records *records
                                record.words);
 }
 
-/* The period that a repeating timer goes on with after its next firing, or 0 for none. */
-static uint64_t edited_period(flow_migration *migration, const carried *record, uint64_t period) {
-    bool of_event = record->code < FLOW_CODE_RESUME;
-    uint64_t edited =
-        of_event ? flow_map_get(&migration->event_periods, flow_period_key(record->code, period))
-        : record->passage ? record->passage->period
-                          : 0;
-    if (of_event && !edited)
-        edited = flow_map_get(&migration->event_periods, flow_period_key(record->code, 0));
-    if (edited != FLOW_WIRED_PERIOD) return !edited ? period : edited < FLOW_FOREVER ? edited : 0;
-    if (of_event)
+static flow_repetition edited_repetition(flow_migration *migration, const carried *record,
+                                         flow_entity entity, flow_repetition repetition) {
+    if (!repetition.period ||
+        flow_follow_period(&migration->periods, flow_locate(migration->world, entity).prefab,
+                           record->code, &repetition))
+        return repetition;
+    if (record->code < FLOW_CODE_RESUME)
         flow_note_dropped(migration, "event \"%s\": period",
                           migration->scene->events.items[record->code].def.name);
-    else if (record->passage->period_is_stale)
+    else if (record->passage)
         flow_note_dropped(migration, "%s: period", record->passage->name);
-    return period;
+    return repetition;
 }
 
 flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *timer,
-                               const flow_value *args, uint64_t period) {
+                               const flow_value *args, flow_repetition repetition) {
     carried record;
     FLOW_TRY(
         translate(migration, flow_head(timer->code, timer->words), timer->entity, args, &record));
@@ -376,11 +351,11 @@ flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *time
                        .entity = timer->entity,
                        .code = record.code,
                        .words = (uint16_t)record.words};
-    uint64_t edited = period ? edited_period(migration, &record, period) : 0;
+    flow_repetition edited = edited_repetition(migration, &record, timer->entity, repetition);
     if (record.code < FLOW_CODE_RESUME)
         FLOW_TRY(flow_note_altered_timer(migration->scene, &migration->timers, record.code,
-                                         flow_timer_traits_of(timer, args, period),
-                                         flow_timer_traits_of(&head, record.args, edited)));
+                                         flow_timer_traits_of(timer, args, repetition.period),
+                                         flow_timer_traits_of(&head, record.args, edited.period)));
     return flow_timers_add(migration->scene, &migration->timers, migration->world->clock, &head,
                            record.args, edited);
 }
@@ -447,7 +422,7 @@ void flow_migration_finish(flow_migration *migration, flow_status status, flow_d
     flow_array_free(allocator, &migration->requests);
     flow_map_free(allocator, &migration->noted);
     flow_map_free(allocator, &migration->former_nodes);
-    flow_map_free(allocator, &migration->event_periods);
+    flow_period_edits_free(allocator, &migration->periods);
     flow_arena_free(&migration->arena);
     const flow_buffer *notes = &migration->dropped;
     for (size_t at = 0; status == FLOW_OK && dropped && at < notes->size;

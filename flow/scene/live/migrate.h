@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "scene/link/declare.h"
+#include "scene/live/origins.h"
 #include "scene/storage/table.h"
 #include "scene/timers/timers.h"
 
@@ -25,10 +26,8 @@ typedef struct flow_passage {
     uint32_t words;
     uint32_t code; /* the new one, or 0 if its records are dropped */
     flow_pins new_pins;
-    uint64_t period;      /* the new one of its repeating timers, FLOW_WIRED_PERIOD, or 0 */
-    bool period_is_stale; /* should the new one be a wire: the old one is known to differ */
-    uint32_t *from;       /* [new pin]: the old pin, or FLOW_NONE */
-    bool met;             /* a record has passed, and what it lost has been noted */
+    uint32_t *from; /* [new pin]: the old pin, or FLOW_NONE */
+    bool met;       /* a record has passed, and what it lost has been noted */
 } flow_passage;
 
 typedef struct flow_passages {
@@ -58,18 +57,12 @@ typedef struct flow_migration {
     flow_buffer dropped; /* notes, each with its NUL */
     flow_map noted;
     flow_map former_nodes; /* by a hash of their ids; empty if they are not known */
-    /* By flow_period_key(): the new period of an event's repeating timers, or FLOW_WIRED_PERIOD.
-     * The period 0 stands for all that have no entry. */
-    flow_map event_periods;
+    flow_period_edits periods;
     flow_mark mark;
     void (*committed)(struct flow_migration *migration); /* runs before the host hears anything */
 } flow_migration;
 
 static inline uint64_t flow_label_key(const char *label) { return flow_name_hash(label) + 1; }
-
-static inline uint64_t flow_period_key(flow_event event, uint64_t period) {
-    return flow_mix(flow_mix(period) + event) | 1;
-}
 
 /* flow_migration_finish() must follow. */
 void flow_migration_start(flow_migration *migration, flow_scene *scene);
@@ -99,6 +92,6 @@ flow_status flow_match_pins(flow_migration *migration, flow_passage *passage, fl
 flow_status flow_migrate_record(flow_migration *migration, flow_records *records, flow_value head,
                                 flow_entity entity, const flow_value *args);
 flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *timer,
-                               const flow_value *args, uint64_t period);
+                               const flow_value *args, flow_repetition repetition);
 
 #endif

@@ -7,25 +7,22 @@
 
 #define FLOW_WIRED_PERIOD UINT64_MAX /* worked out when the timer starts */
 
-/* One place that starts a repeating timer. */
+/* A hash of how a period is worked out: with the nodes that it reads under their present ids, and
+ * under their former ones. All constants are 0. */
+typedef struct flow_formula {
+    uint64_t hashes[2];
+} flow_formula;
+
+/* One place that starts a repeating timer. A node has several if its code was copied. */
 typedef struct flow_period {
-    bool of_event;  /* a `schedule` node's, not a `timer` node's */
-    uint32_t index; /* in the blob's events or resumes */
-    uint64_t units;
+    uint32_t resume;    /* a `timer` node's, in the blob's table; FLOW_NONE for a `schedule` */
+    uint64_t node, was; /* hashes of the node's id and former id */
+    uint64_t units;     /* or FLOW_WIRED_PERIOD */
+    flow_formula formula;
 } flow_period;
 
-/* Steps through them. Set `blob` and zero the rest. */
-typedef struct flow_periods {
-    const flow_blob *blob;
-    uint32_t routine, instruction;
-} flow_periods;
-
-bool flow_next_period(flow_periods *periods, flow_period *period);
-
-/* Adds each wired period of `blob` to `wires`, as a hash of its timer's name and of how it is
- * worked out. Unless `gone` is NULL, `wires` holds another blob's instead, and `gone` hears of each
- * that is not among them. Returns false when out of memory. */
-bool flow_compare_wires(const flow_allocator *allocator, const flow_blob *blob, flow_map *wires,
-                        void (*gone)(void *user, const flow_period *period), void *user);
+/* Calls `visit` for each. Returns false if that does, or when out of memory. */
+bool flow_each_period(const flow_allocator *allocator, const flow_blob *blob,
+                      bool (*visit)(void *user, const flow_period *period), void *user);
 
 #endif

@@ -319,10 +319,33 @@ static flow_status take_record(restore *work, record *taken, uint32_t one, uint3
     return FLOW_OK;
 }
 
+static flow_status take_origins(restore *work) {
+    const flow_allocator *allocator = &work->migration.arena.allocator;
+    flow_period_edits *edits = &work->migration.periods;
+    bool room = true;
+    uint32_t count =
+        work->format > FLOW_FIRST_SAVE_FORMAT ? take_count(work, sizeof(flow_origin)) : 0;
+    for (; room && count; count--) {
+        flow_origin origin = {.key = take_64(work)};
+        if (!origin.key) return damaged(work, "a timer's origin is empty");
+        for (size_t i = 0; i < FLOW_COUNT_OF(origin.formula.hashes); i++)
+            origin.formula.hashes[i] = take_64(work);
+        room = flow_push(allocator, &edits->before, origin);
+    }
+    for (const flow_move *move = work->migration.moves; room && move; move = move->next)
+        for (uint32_t i = 0; room && i < move->table->attachment_count; i++)
+            room = flow_add_edited_periods(allocator, edits, &move->table->attachments[i],
+                                           move->table->attachments[i].name);
+    return room && flow_compare_periods(allocator, edits)
+               ? FLOW_OK
+               : flow_refuse_memory(work->migration.scene);
+}
+
 static flow_status take_timers(restore *work) {
     for (uint32_t count = take_count(work, 32); count; count--) {
         record taken;
         uint64_t due = take_64(work), period = take_64(work);
+        uint64_t origin = period && work->format > FLOW_FIRST_SAVE_FORMAT ? take_64(work) : 0;
         FLOW_TRY(take_record(work, &taken, 0, FLOW_CODE_RESUME));
         if (due < work->world.clock || due >= 2 * FLOW_FOREVER || period >= FLOW_FOREVER ||
             (period && period < FLOW_SHORTEST_PERIOD))
@@ -331,7 +354,8 @@ static flow_status take_timers(restore *work) {
                             .entity = taken.entity,
                             .code = taken.head.head.event,
                             .words = (uint16_t)taken.head.head.words};
-        FLOW_TRY(flow_migrate_timer(&work->migration, &timer, taken.args, period));
+        FLOW_TRY(flow_migrate_timer(&work->migration, &timer, taken.args,
+                                    (flow_repetition){period, origin}));
     }
     return FLOW_OK;
 }
@@ -364,7 +388,7 @@ static flow_status check_header(flow_scene *scene, const char *bytes, size_t siz
     if (header.checksum != flow_hash(bytes + start, size - start))
         return flow_refuse(scene, FLOW_ERROR_DAMAGED, "the save is damaged: its checksum is wrong");
     *format = header.format;
-    if (header.format < FLOW_PLAIN_SAVE_FORMAT || header.format > FLOW_SAVE_FORMAT)
+    if (header.format < FLOW_FIRST_SAVE_FORMAT || header.format > FLOW_SAVE_FORMAT)
         return flow_refuse(scene, FLOW_ERROR_VERSION,
                            "the save has format %lu, and Flow %s reads formats up to %d",
                            (unsigned long)header.format, FLOW_VERSION, FLOW_SAVE_FORMAT);
@@ -386,11 +410,12 @@ static flow_status take_all(restore *work) {
     FLOW_TRY(take_slots(work));
     FLOW_TRY(take_tables(work));
     FLOW_TRY(take_entity_names(work));
+    FLOW_TRY(take_origins(work));
     FLOW_TRY(take_timers(work));
     FLOW_TRY(take_records(work, &migration->queue, FLOW_CODE_CHANGE, FLOW_CODE_CHANGE));
     FLOW_TRY(take_records(work, &migration->posted, 0, 0));
     FLOW_TRY(take_records(work, &migration->requests, FLOW_CODE_REQUEST, FLOW_CODE_TRANSACTION));
-    if (work->format > FLOW_PLAIN_SAVE_FORMAT) work->data_size = take_count(work, 1);
+    if (work->format > FLOW_FIRST_SAVE_FORMAT) work->data_size = take_count(work, 1);
     if (work->data_size) work->data = take(work, work->data_size, 1);
     if (work->data && !work->takes_data) flow_note_dropped(migration, "the host's own data");
     if (work->cut || work->left) return damaged(work, "it goes on past its end");

@@ -7,6 +7,7 @@
 #include "scene/core/errors.h"
 #include "scene/events/route.h"
 #include "scene/live/held_names.h"
+#include "scene/live/origins.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 #include "scene/transactions/transactions.h"
@@ -152,11 +153,24 @@ static void put_tables(const flow_scene *scene, flow_buffer *out) {
     close_list(&tables);
 }
 
+static void put_origins(const flow_scene *scene, flow_buffer *out) {
+    flow_origins origins = {0};
+    for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
+        const flow_table *table = scene->tables.items[prefab];
+        for (uint32_t i = 0; i < table->attachment_count; i++)
+            out->failed |= !flow_list_origins(&out->allocator, &table->attachments[i], &origins);
+    }
+    put_32(out, origins.count);
+    if (origins.count) flow_buffer_add(out, origins.items, origins.count * sizeof *origins.items);
+    flow_array_free(&out->allocator, &origins);
+}
+
 static flow_status put_timer(void *user, const flow_timer *timer) {
     list *timers = user;
     timers->count++;
     put_64(timers->out, timer->due);
     put_64(timers->out, flow_timer_period(timer));
+    if (timer->periodic) put_64(timers->out, flow_timer_repetition(timer).origin);
     put_64(timers->out, flow_head(timer->code, timer->words).bits);
     put_64(timers->out, timer->entity);
     flow_buffer_add(timers->out, timer->args, timer->words * sizeof(flow_value));
@@ -174,8 +188,8 @@ static void put_records(const flow_scene *scene, flow_buffer *out, const flow_re
     close_list(&written);
 }
 
-static void seal(flow_buffer *out, uint32_t format) {
-    flow_save_header header = {.size = out->size, .format = format};
+static void seal(flow_buffer *out) {
+    flow_save_header header = {.size = out->size, .format = FLOW_SAVE_FORMAT};
     size_t start = offsetof(flow_save_header, size);
     memcpy(header.magic, FLOW_SAVE_MAGIC, sizeof header.magic);
     memcpy(out->bytes, &header, sizeof header);
@@ -205,16 +219,15 @@ flow_status flow_save_with(flow_scene *scene, const void *data, size_t data_size
     put_slots(scene, &out);
     put_tables(scene, &out);
     put_map(scene, &out, &scene->entity_names, true);
+    put_origins(scene, &out);
     list timers = open_list(&out);
     out.failed |= flow_each_timer(scene, put_timer, &timers) != FLOW_OK;
     close_list(&timers);
     put_records(scene, &out, &scene->queue);
     put_records(scene, &out, &scene->posted);
     put_records(scene, &out, &scene->requests);
-    if (data_size) {
-        put_32(&out, (uint32_t)data_size);
-        flow_buffer_add(&out, data, data_size);
-    }
-    if (!out.failed) seal(&out, data_size ? FLOW_SAVE_FORMAT : FLOW_PLAIN_SAVE_FORMAT);
+    put_32(&out, (uint32_t)data_size);
+    if (data_size) flow_buffer_add(&out, data, data_size);
+    if (!out.failed) seal(&out);
     return flow_buffer_finish(&out, write, user, &scene->error);
 }

@@ -1,8 +1,7 @@
 /* The save format, which docs/live.md lays out in full. It is little-endian and has no padding.
  *
- *   +--------+-------+-------+-------+-------+---------+--------------+--------+---------------+
- *   | header | clock | names | kinds | slots | prefabs | entity names | timers | three queues  |
- *   +--------+-------+-------+-------+-------+---------+--------------+--------+---------------+
+ *   | header | clock | names | kinds | slots | prefabs | entity names | origins | timers |
+ *   | three queues | the host's own |
  */
 #ifndef FLOW_SCENE_LIVE_SAVE_H
 #define FLOW_SCENE_LIVE_SAVE_H
@@ -13,8 +12,8 @@
     "\x89"                                                                                         \
     "FLOWS\r\n"
 
-/* Format 2 ends with the host's own bytes. A save that has none is written as format 1. */
-enum { FLOW_PLAIN_SAVE_FORMAT = 1, FLOW_SAVE_FORMAT = 2 };
+/* Format 1 lacks the origins, here and in each timer, and ends with the queues. */
+enum { FLOW_FIRST_SAVE_FORMAT = 1, FLOW_SAVE_FORMAT = 2 };
 
 typedef struct flow_save_header {
     char magic[8];

@@ -190,7 +190,7 @@ static flow_value *record_in_pool(flow_timers *timers, const entry *sought) {
     if (!sought->link || sought->link + FLOW_TIMER_HEAD + 2 > timers->pool.count) return NULL;
     flow_timer *group = flow_timer_at(timers->pool.items, sought->link);
     bool is_group =
-        group->sequence == sought->sequence && group->periodic <= 1 &&
+        group->sequence == sought->sequence && group->periodic <= FLOW_REPETITION_WORDS &&
         group->words <= FLOW_MAX_WORDS &&
         sought->link + FLOW_TIMER_HEAD + 2 + group->words + group->periodic <= timers->pool.count &&
         moment_of_group(group) == sought->moment;

@@ -195,9 +195,10 @@ static inline void write_record(flow_timers *timers, flow_timer *group, flow_val
 
 /* Makes a group of one, with at least `room` words. */
 static inline flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
-                              const flow_timer *head, const flow_value *args, uint64_t period,
-                              uint32_t room) {
-    uint32_t size = 2 + head->words + (period != 0);
+                              const flow_timer *head, const flow_value *args,
+                              flow_repetition repetition, uint32_t room) {
+    uint16_t periodic = repetition.period ? FLOW_REPETITION_WORDS : 0;
+    uint32_t size = 2 + head->words + periodic;
     if (size < room) size = room;
     if (FLOW_UNLIKELY(timers->count >= FLOW_MAX_TIMERS ||
                       (!timers->spare[size] &&
@@ -215,21 +216,33 @@ static inline flow_status add(flow_scene *scene, flow_timers *timers, uint64_t c
     timer->sequence = ++timers->sequence;
     timer->used = timer->count = 0;
     timer->room = (uint16_t)size;
-    timer->periodic = period != 0;
+    timer->periodic = periodic;
     write_record(timers, timer, flow_head(head->code, head->words), head->entity, args);
     place(timers, clock, link);
     timers->open[flow_group_place(head->due - clock)] =
         (flow_open_group){head->due - clock + 1, timer};
-    if (!period) return FLOW_OK;
+    if (!periodic) return FLOW_OK;
     /* It keeps its place in the order for good, so no later timer may join an earlier group. */
-    timer->args[head->words].bits = period;
+    memcpy(timer->args + head->words, &repetition, sizeof repetition);
     flow_timers_close_groups(timers);
     return FLOW_OK;
 }
 
 flow_status flow_timers_add(flow_scene *scene, flow_timers *timers, uint64_t clock,
-                            const flow_timer *head, const flow_value *args, uint64_t period) {
-    return add(scene, timers, clock, head, args, period, 0);
+                            const flow_timer *head, const flow_value *args,
+                            flow_repetition repetition) {
+    return add(scene, timers, clock, head, args, repetition, 0);
+}
+
+flow_status flow_start_periodic(flow_scene *scene, flow_entity entity, flow_value head,
+                                flow_repetition repetition, const flow_value *args) {
+    if (repetition.period >= FLOW_FOREVER) return FLOW_OK;
+    if (repetition.period < FLOW_SHORTEST_PERIOD) repetition.period = FLOW_SHORTEST_PERIOD;
+    flow_timer first = {.due = scene->world.clock + repetition.period,
+                        .entity = entity,
+                        .code = head.head.event,
+                        .words = head.head.words};
+    return flow_timers_add(scene, scene->timers, scene->world.clock, &first, args, repetition);
 }
 
 /* A group that follows a full one is larger, so a lone timer wastes no room. A delay that needed
@@ -253,26 +266,26 @@ static inline uint32_t room_for(flow_scene *scene, flow_entity entity, uint32_t 
 }
 
 static inline flow_status start_group(flow_scene *scene, flow_entity entity, flow_value head,
-                                      uint64_t delay, bool periodic, const flow_value *args) {
+                                      uint64_t delay, const flow_value *args) {
     if (delay >= FLOW_FOREVER) return FLOW_OK;
-    if (periodic && delay < FLOW_SHORTEST_PERIOD) delay = FLOW_SHORTEST_PERIOD;
     flow_timers *timers = scene->timers;
     flow_timer first = {.due = scene->world.clock + delay,
                         .entity = entity,
                         .code = head.head.event,
                         .words = head.head.words};
-    uint32_t room = periodic ? 0 : room_for(scene, entity, first.code, delay);
-    return add(scene, timers, scene->world.clock, &first, args, periodic ? delay : 0, room);
+    return add(scene, timers, scene->world.clock, &first, args, (flow_repetition){0},
+               room_for(scene, entity, first.code, delay));
 }
 
 static inline flow_status start(flow_scene *scene, flow_entity entity, flow_value head,
                                 uint64_t cancelled, uint64_t delay, bool periodic,
                                 const flow_value *args) {
     flow_timers *timers = scene->timers;
+    if (periodic)
+        return flow_start_periodic(scene, entity, head, (flow_repetition){delay, 0}, args);
     flow_timer *group =
-        periodic ? NULL
-                 : flow_group_for(timers->open, timers->count, delay, head.head.words, cancelled);
-    if (!group) return start_group(scene, entity, head, delay, periodic, args);
+        flow_group_for(timers->open, timers->count, delay, head.head.words, cancelled);
+    if (!group) return start_group(scene, entity, head, delay, args);
     write_record(timers, group, head, entity, args);
     return FLOW_OK;
 }

@@ -3,6 +3,7 @@
 #ifndef FLOW_SCENE_TIMERS_TIMERS_H
 #define FLOW_SCENE_TIMERS_TIMERS_H
 
+#include "base/hash.h"
 #include "flow/behaviour.h"
 #include "scene/core/scene.h"
 
@@ -44,12 +45,27 @@ static inline bool flow_timer_precedes(const flow_timer *a, const flow_timer *b)
 
 enum { FLOW_SHORTEST_PERIOD = FLOW_CLOCK_RATE / 1000 };
 
-/* `head` gives the due time, entity, code and words; a `period` of 0 fires once. */
+typedef struct flow_repetition {
+    uint64_t period; /* 0 for a timer that fires once */
+    uint64_t origin; /* the `schedule` node that started it, or 0 */
+} flow_repetition;
+
+enum { FLOW_REPETITION_WORDS = sizeof(flow_repetition) / sizeof(flow_value) };
+
+/* Names a node in one behaviour of one prefab. Saves hold it. */
+static inline uint64_t flow_origin_key(const char *prefab, flow_name behaviour, uint64_t node) {
+    return flow_mix(flow_mix(flow_mix(flow_name_hash(prefab)) + behaviour) + node) | 1;
+}
+
+/* `head` gives the due time, entity, code and words. */
 flow_status flow_timers_add(flow_scene *scene, flow_timers *timers, uint64_t clock,
-                            const flow_timer *head, const flow_value *args, uint64_t period);
+                            const flow_timer *head, const flow_value *args,
+                            flow_repetition repetition);
 
 flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event event,
                              uint64_t delay, bool periodic, const flow_value *args);
+flow_status flow_start_periodic(flow_scene *scene, flow_entity entity, flow_value head,
+                                flow_repetition repetition, const flow_value *args);
 flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code);
 void flow_fire_timers(flow_scene *scene);
 
@@ -67,6 +83,11 @@ FLOW_SERVICE(start);
 
 static inline uint64_t flow_timer_period(const flow_timer *timer) {
     return timer->periodic ? timer->args[timer->words].bits : 0;
+}
+
+static inline flow_repetition flow_timer_repetition(const flow_timer *timer) {
+    return (flow_repetition){flow_timer_period(timer),
+                             timer->periodic ? timer->args[timer->words + 1].bits : 0};
 }
 
 #endif
