@@ -1,7 +1,7 @@
 /* flow_graph_explain(): how ticks run and what loops look for, in words. */
-#include "base/buffer.h"
+#include "vm/explain.h"
+
 #include "base/float_environment.h"
-#include "vm/graph.h"
 
 static const char *remote_name(const flow_blob *blob, uint32_t index) {
     return flow_blob_text(blob, flow_blob_remotes(blob)[index].name);
@@ -25,13 +25,14 @@ static const char *deed_of(uint32_t service) {
     }
 }
 
-static void explain_obstacle(flow_buffer *text, const flow_blob *blob, const flow_tick_plan *plan) {
+const char *flow_obstacle_node(const flow_blob *blob, const flow_tick_plan *plan) {
+    const flow_blob_node *origin =
+        flow_blob_node_at(blob, flow_blob_instructions(blob)[plan->culprit].node);
+    return origin ? flow_blob_text(blob, origin->id) : NULL;
+}
+
+void flow_obstacle_print(flow_buffer *text, const flow_blob *blob, const flow_tick_plan *plan) {
     const flow_instruction *at = &flow_blob_instructions(blob)[plan->culprit];
-    const flow_blob_node *origin = flow_blob_node_at(blob, at->node);
-    if (origin)
-        flow_buffer_print(text, ", because node \"%s\" ", flow_blob_text(blob, origin->id));
-    else
-        flow_buffer_print(text, ", because a node ");
     const char *deed = "keeps too many values at once";
     switch (plan->obstacle) {
     case FLOW_ACTS_IN_TURN: deed = deed_of(at->flags); break;
@@ -56,6 +57,15 @@ static void explain_obstacle(flow_buffer *text, const flow_blob *blob, const flo
     default: break;
     }
     flow_buffer_print(text, "%s", deed);
+}
+
+static void explain_obstacle(flow_buffer *text, const flow_blob *blob, const flow_tick_plan *plan) {
+    const char *node = flow_obstacle_node(blob, plan);
+    if (node)
+        flow_buffer_print(text, ", because node \"%s\" ", node);
+    else
+        flow_buffer_print(text, ", because a node ");
+    flow_obstacle_print(text, blob, plan);
 }
 
 static const char *manner_of(const flow_graph *graph, const flow_tick_plan *plan) {

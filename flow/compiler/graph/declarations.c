@@ -11,10 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-static const struct {
-    const char *key, *noun;
-    const char *const keys[8];
-} sections[FLOW_SECTION_COUNT] = {
+static const flow_section_row sections[FLOW_SECTION_COUNT] = {
     {"properties", "property", {"type", "default", "own", "note"}},
     {"events", "event", {NULL}},
     {"functions", "function", {"inputs", "outputs", "query", "note"}},
@@ -25,6 +22,10 @@ static const struct {
      {"in_events", "out_events", "later", "inputs", "outputs", "state", "note"}},
     {"variables", "variable", {"type", "default", "was", "note"}},
 };
+
+const flow_section_row *flow_section_row_of(flow_section section) { return &sections[section]; }
+
+const char *const flow_combine_names[] = {"sum", "min", "max", "average", "any", "priority", NULL};
 
 static const char *const list_keys[FLOW_LIST_COUNT] = {"inputs",    "outputs",    "state",
                                                        "in_events", "out_events", "later"};
@@ -176,7 +177,7 @@ static bool flag(const reading *r, const flow_item *object, const char *key, boo
 }
 
 static void read_combine(const reading *r, flow_declaration *effect) {
-    static const char *const names[] = {"sum", "min", "max", "average", "any", "priority", NULL};
+    const char *const *names = flow_combine_names;
     const flow_item *item = required(r, effect->item, "combine", FLOW_FORM_TEXT);
     effect->combine = flow_choose(r->model, r->file, item, names, about(r, "combine"));
     if (item && effect->type && !strcmp(item->text, names[effect->combine]) &&
@@ -271,7 +272,7 @@ static flow_declaration *add(flow_model *model, flow_section section,
     return kept;
 }
 
-static bool is_built_in(const char *event) {
+bool flow_event_is_built_in(const char *event) {
     return !strcmp(event, "spawned") || !strcmp(event, "destroyed");
 }
 
@@ -279,7 +280,8 @@ static void check_name(const reading *r, flow_section section, const flow_declar
     const char *name = made->item->key, *fault = NULL;
     if (!*name)
         fault = "a name cannot be empty";
-    else if (section == FLOW_EVENTS && is_built_in(name) && made->lists[FLOW_LIST_INPUTS].count)
+    else if (section == FLOW_EVENTS && flow_event_is_built_in(name) &&
+             made->lists[FLOW_LIST_INPUTS].count)
         fault = "this built-in event has no values";
     else if (section == FLOW_EVENTS && *name == '$')
         fault = "names that start with $ are reserved for built-in events";
@@ -393,7 +395,7 @@ flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, cons
                                   ? flow_variable_find(model, node->scope, name)
                                   : flow_declaration_find(model, section, name);
     if (found) return found;
-    if (section == FLOW_EVENTS && is_built_in(name))
+    if (section == FLOW_EVENTS && flow_event_is_built_in(name))
         return add(model, section,
                    &(flow_declaration){.name = name, .file = node->scope->file, .item = where});
     flow_guess guess = {.given = name};

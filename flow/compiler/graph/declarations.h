@@ -4,6 +4,15 @@
 
 #include "compiler/graph/model.h"
 
+/* A section's key in a file, what one entry is called, and the keys that an entry may have. */
+typedef struct flow_section_row {
+    const char *key, *noun;
+    const char *const keys[8];
+} flow_section_row;
+
+const flow_section_row *flow_section_row_of(flow_section section);
+extern const char *const flow_combine_names[]; /* by flow_combine; ends in NULL */
+
 /* Takes in what the scope's file declares, and what the files that it uses do. */
 void flow_declare(flow_model *model, flow_scope *scope);
 flow_declaration *flow_declaration_find(const flow_model *model, flow_section section,
@@ -11,6 +20,7 @@ flow_declaration *flow_declaration_find(const flow_model *model, flow_section se
 /* The same, with a fault on the node if there is none. */
 flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, const flow_item *where,
                                         flow_section section, const char *name);
+bool flow_event_is_built_in(const char *event);
 flow_declaration *flow_variable_find(flow_model *model, const flow_scope *scope, const char *name);
 /* The property by which the scene knows a variable. */
 flow_declaration *flow_variable_property(flow_model *model, flow_declaration *variable);
