@@ -29,23 +29,29 @@ typedef struct sender {
     binding *owner;
     const shape *values;
     flow_event event;
+    int handler; /* where the traceback goes, after the entity and the values */
+    uint8_t types[];
 } sender;
 
 /* A sender's upvalues, after the two that all of a scene's closures have. */
 enum { UP_SENDER = 3, UP_SCENE, UP_TRACEBACK };
 
+BINDING_COLD static void check_sent(lua_State *L, const sender *made, flow_value *words) {
+    check_values(L, made->owner, 2, made->values, words);
+}
+
 static int run_sender(lua_State *L) {
     const sender *made = lua_touserdata(L, lua_upvalueindex(UP_SENDER));
-    binding *scene = made->owner;
     flow_value words[FLOW_MAX_WORDS];
-    binding_open(L, scene);
+    binding_open(L, made->owner);
     flow_entity entity = check_entity(L, 1);
-    check_values(L, scene, 2, made->values, words);
-    entry call = {.L = L,
-                  .scene = lua_upvalueindex(UP_SCENE),
-                  .anchors = ANCHORS,
-                  .handler = 2 + made->values->words};
+    if (lua_gettop(L) + 1 != made->handler ||
+        made->types[try_read_all(L, made->owner, 2, made->types, words)])
+        check_sent(L, made, words);
     lua_pushvalue(L, lua_upvalueindex(UP_TRACEBACK));
+    binding *scene = made->owner;
+    entry call = {
+        .L = L, .scene = lua_upvalueindex(UP_SCENE), .anchors = ANCHORS, .handler = made->handler};
     scene->entry = &call;
     end_running(scene, &call, flow_send(scene->scene, entity, made->event, words));
     return 0;
@@ -56,8 +62,10 @@ static int scene_sender(lua_State *L) {
     binding *scene = binding_method(L, "sender", 1);
     symbol *event = check_symbol(L, scene, 2, ROLE_EVENT);
     if (!event->sender_slot) {
-        sender *made = flow_binding_allocate(L, scene, sizeof *made);
-        *made = (sender){scene, event->event_shape, event->event};
+        const shape *values = event->event_shape;
+        sender *made = flow_binding_allocate(L, scene, sizeof *made + (size_t)values->words + 1);
+        *made = (sender){scene, values, event->event, 2 + values->words};
+        list_types(values, made->types);
         lua_pushvalue(L, lua_upvalueindex(1));
         lua_pushvalue(L, ANCHORS);
         lua_pushlightuserdata(L, made);

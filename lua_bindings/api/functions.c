@@ -32,52 +32,45 @@ static void serve_protected(lua_State *L, binding *scene, void *data) {
     read_results_protected(L, scene, data);
 }
 
-/* Takes the results off the stack. */
-static flow_status read_results(lua_State *L, binding *scene, service *job) {
-    const shape *outputs = job->function->outputs;
-    for (int i = 0; i < outputs->words; i++)
-        if (!try_read(L, scene, i - outputs->words, outputs->items[i].type, &job->call->outputs[i]))
-            return flow_binding_protect(scene, read_results_protected, job, outputs->words);
-    lua_pop(L, outputs->words);
-    return FLOW_OK;
+BINDING_APART flow_status serve_slowly(const flow_call *asked, callback *function) {
+    return flow_binding_protect(function->owner, serve_protected, &(service){function, asked}, 0);
 }
 
-BINDING_INLINE flow_status serve_by_thunk(binding *scene, const callback *function,
-                                          const flow_call *asked) {
-    double *numbers = scene->resumable.numbers;
-    const shape *outputs = scene->resumable.outputs = function->outputs;
-    numbers[0] = (double)(int64_t)asked->self;
-    numbers_of_words(function->inputs, asked->inputs, numbers + 1);
-    flow_status status = call_thunk(scene, function->slot + 1);
-    for (int i = 0; status == FLOW_OK && i < outputs->words; i++)
-        asked->outputs[i] = word_of_number(outputs->items[i].type, numbers[i]);
-    return status;
+/* Takes the results off the stack. */
+BINDING_COLD static flow_status read_results_slowly(const flow_call *asked, callback *function) {
+    return flow_binding_protect(function->owner, read_results_protected,
+                                &(service){function, asked}, function->outputs->words);
+}
+
+BINDING_APART flow_status serve_quickly(entry *call, const flow_call *asked, callback *function) {
+    lua_State *L = call->L;
+    lua_rawgeti(L, call->anchors, function->slot);
+    push_entity(L, asked->self);
+    size_t done = try_push_all(L, function->owner, call, function->input_types, asked->inputs);
+    if (!BINDING_LIKELY(!function->input_types[done])) {
+        lua_pop(L, 2 + (int)done);
+        return serve_slowly(asked, function);
+    }
+    int results = function->outputs->words;
+    flow_status status = call_lua(function->owner, call, 1 + (int)done, results);
+    if (status != FLOW_OK || !results) return status;
+    done = try_read_all(L, function->owner, -results, function->output_types, asked->outputs);
+    if (function->output_types[done]) return read_results_slowly(asked, function);
+    lua_pop(L, results);
+    return FLOW_OK;
 }
 
 static flow_status serve(flow_scene *unused, const flow_call *asked, void *user) {
     (void)unused;
     callback *function = user;
     binding *scene = function->owner;
-    entry *call = scene->entry;
-    if (call && function->quick) {
-        lua_State *L = call->L;
-        const shape *inputs = function->inputs;
-        lua_rawgeti(L, call->anchors, function->slot);
-        push_entity(L, asked->self);
-        int i = 0;
-        while (i < inputs->words &&
-               try_push(L, scene, call->anchors, inputs->items[i].type, asked->inputs[i]))
-            i++;
-        if (i == inputs->words) {
-            flow_status status = call_lua(scene, call, 1 + i, function->outputs->words);
-            if (status != FLOW_OK || !function->outputs->words) return status;
-            return read_results(L, scene, &(service){function, asked});
-        }
-        lua_pop(L, 2 + i);
-    } else if (function->has_thunk && on_fiber(scene)) {
-        return serve_by_thunk(scene, function, asked);
-    }
-    return flow_binding_protect(scene, serve_protected, &(service){function, asked}, 0);
+    if (scene->entry && function->quick) return serve_quickly(scene->entry, asked, function);
+    if (!function->has_thunk || !on_fiber(scene)) return serve_slowly(asked, function);
+    scene->resumable.function = function;
+    scene->resumable.results = asked->outputs;
+    scene->resumable.numbers[0] = (double)(int64_t)asked->self;
+    numbers_of_words(function->input_types, asked->inputs, scene->resumable.numbers + 1);
+    return call_thunk(scene, function->slot + 1);
 }
 
 static int scene_bind(lua_State *L) {

@@ -15,6 +15,8 @@
 #define BINDING_COLD __attribute__((cold, noinline))
 #define BINDING_RAISES __attribute__((cold, noreturn))
 #define BINDING_INLINE static inline __attribute__((always_inline))
+#define BINDING_APART static __attribute__((noinline)) /* so that its caller saves no register */
+#define BINDING_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 #define ANCHORS lua_upvalueindex(2)
 
@@ -53,6 +55,9 @@ typedef struct shape {
     } items[];
 } shape;
 
+/* A C function has LUA_MINSTACK free slots, which this leaves enough of. */
+enum { QUICK_WORDS = 10, THUNK_RESULTS = 3 };
+
 /* A Lua function that libflow calls. Its address is the callback's `user`. */
 typedef struct callback {
     binding *owner;
@@ -62,8 +67,9 @@ typedef struct callback {
     bool takes_scene, takes_source, of_change;
     struct symbol *subject; /* the event, property, function, node type or behaviour */
     const shape *inputs, *outputs;
-    flow_phase phase; /* of a tick */
-    int extra_slot;   /* a tick's Lua-side loop, a node's tables, or 0 */
+    uint8_t input_types[QUICK_WORDS + 1], output_types[QUICK_WORDS + 1]; /* if quick; 0 ends each */
+    flow_phase phase;                                                    /* of a tick */
+    int extra_slot; /* a tick's Lua-side loop, a node's tables, or 0 */
     flow_listener listener;
     struct callback *next_free;
 } callback;
@@ -120,9 +126,6 @@ enum { TICK_CHUNK = 256 };
  * one that runs ticks and jobs, which have loops of their own, goes the classic way after a few. */
 enum { MANY_THUNKS = 16, FEW_THUNKS = 4 };
 
-/* A C function has LUA_MINSTACK free slots, which this leaves enough of. */
-enum { QUICK_WORDS = 10, THUNK_RESULTS = 3 };
-
 struct binding {
     /* Positive while a call that RUNS cannot reach Lua: the Lua callbacks in progress, which keep
      * the scene busy, plus one until the first callback is made. ffi/install.lua reads it here. */
@@ -159,12 +162,14 @@ struct binding {
     struct fiber_pool *pool;
     uint32_t thunk_count; /* callbacks that have one */
     struct {
-        double numbers[2 + QUICK_WORDS]; /* a thunk's arguments, and then its results */
-        const shape *outputs;
+        double numbers[2 + QUICK_WORDS]; /* a thunk's arguments */
+        const callback *function;        /* that waits for results, which go to `results` */
+        flow_value *results;
         void (*job)(lua_State *L, binding *scene, void *data);
         void *job_data;
         double dt;
         uint32_t thunks_left; /* before the rest of the call goes the classic way */
+        uintptr_t *barred;    /* see bar_yields() */
         bool hook_failed;
         flow_status status;
     } resumable;

@@ -93,7 +93,10 @@ void flow_binding_push_shape(lua_State *L, const shape *values) {
 void flow_binding_prepare_callback(lua_State *L, binding *scene, callback *made) {
     int results = made->outputs ? made->outputs->words : 0;
     made->quick = made->inputs->words <= QUICK_WORDS && results <= QUICK_WORDS;
-    if (!scene->pool || !made->quick || results > THUNK_RESULTS) return;
+    if (!made->quick) return;
+    list_types(made->inputs, made->input_types);
+    list_types(made->outputs, made->output_types);
+    if (!scene->pool || results > THUNK_RESULTS) return;
     lua_rawgeti(L, ANCHORS, ANCHOR_THUNK_FOR);
     lua_pushboolean(L, made->takes_scene);
     lua_pushlstring(L, (const char[]){FLOW_ENTITY, FLOW_ENTITY}, 1U + made->takes_source);
@@ -189,26 +192,31 @@ static void deliver_protected(lua_State *L, binding *scene, void *data) {
     lua_call(L, count, 0);
 }
 
+BINDING_APART flow_status deliver_slowly(const flow_message *message, callback *handler) {
+    return flow_binding_protect(handler->owner, deliver_protected, &(delivery){handler, message},
+                                0);
+}
+
+BINDING_APART flow_status deliver_quickly(entry *call, const flow_message *message,
+                                          callback *handler) {
+    lua_State *L = call->L;
+    int before = push_receiver(L, handler, call->scene, call->anchors, message);
+    size_t pushed = try_push_all(L, handler->owner, call, handler->input_types, message->args);
+    if (BINDING_LIKELY(!handler->input_types[pushed]))
+        return call_lua(handler->owner, call, before + (int)pushed, 0);
+    lua_pop(L, 1 + before + (int)pushed);
+    return deliver_slowly(message, handler);
+}
+
 flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message, void *user) {
     (void)unused;
     callback *handler = user;
     binding *scene = handler->owner;
-    entry *call = scene->entry;
-    if (call && handler->quick) {
-        lua_State *L = call->L;
-        const shape *values = handler->inputs;
-        int before = push_receiver(L, handler, call->scene, call->anchors, message), i = 0;
-        while (i < values->words &&
-               try_push(L, scene, call->anchors, values->items[i].type, message->args[i]))
-            i++;
-        if (i == values->words) return call_lua(scene, call, before + i, 0);
-        lua_pop(L, 1 + before + i);
-    } else if (handler->has_thunk && on_fiber(scene)) {
-        double *numbers = scene->resumable.numbers;
-        numbers[0] = (double)(int64_t)message->self;
-        numbers[1] = (double)(int64_t)message->source;
-        numbers_of_words(handler->inputs, message->args, numbers + 1 + handler->takes_source);
-        return call_thunk(scene, handler->slot + 1);
-    }
-    return flow_binding_protect(scene, deliver_protected, &(delivery){handler, message}, 0);
+    if (scene->entry && handler->quick) return deliver_quickly(scene->entry, message, handler);
+    if (!handler->has_thunk || !on_fiber(scene)) return deliver_slowly(message, handler);
+    double *numbers = scene->resumable.numbers;
+    numbers[0] = (double)(int64_t)message->self;
+    numbers[1] = (double)(int64_t)message->source;
+    numbers_of_words(handler->input_types, message->args, numbers + 1 + handler->takes_source);
+    return call_thunk(scene, handler->slot + 1);
 }

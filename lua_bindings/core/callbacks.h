@@ -35,15 +35,14 @@ BINDING_INLINE flow_status call_lua(binding *scene, entry *call, int arguments, 
 
 /* Whether this code runs within an FFI call, on its fiber, and so reaches Lua by yielding. */
 BINDING_INLINE bool on_fiber(const binding *scene) {
-    return scene->fiber && !scene->entry && !scene->no_lua_callbacks;
+    return LUA_VERSION_NUM == 501 && scene->fiber && !scene->entry && !scene->no_lua_callbacks;
 }
 
-/* Has Lua run the thunk in that slot of the anchors. */
+/* Has Lua run the thunk in that slot of the anchors. Whoever resumes the fiber takes the callback
+ * off the count, so that this can be a tail call. */
 BINDING_INLINE flow_status call_thunk(binding *scene, int slot) {
     scene->no_lua_callbacks++;
-    flow_status status = (flow_status)flow_fiber_yield(scene->fiber, slot);
-    scene->no_lua_callbacks--;
-    return status;
+    return (flow_status)flow_fiber_yield(scene->fiber, slot);
 }
 
 /* The same for a tick or a job: see FEW_THUNKS. */

@@ -47,7 +47,8 @@ enum { MAPPED = 8 << 20, GUARD = 1 << 20, USABLE = MAPPED - GUARD - sizeof(fiber
 
 /* The processor predicts returns from a stack of its own. Leaving the fiber by a jump keeps the
  * fiber's entries there, and a resume drops its own entry with one spare return. Otherwise every
- * return on the fiber would be mispredicted. */
+ * return on the fiber would be mispredicted. The spare one is, so it comes first, where it waits
+ * for no load. */
 #define LEAVE "pop %rcx; jmp *%rcx\n"
 
 __asm__(".pushsection .text\n"
@@ -57,9 +58,8 @@ __asm__(".pushsection .text\n"
         "mov (%rbx), %rsp\n"
         LOAD LEAVE END("start")
         BEGIN("yield") SAVE SWAP LOAD LEAVE END("yield")
-        BEGIN("resume") SAVE SWAP LOAD
-        "lea 1f(%rip), %rcx; push %rcx; ret\n"
-        "1: ret\n" END("resume")
+        BEGIN("resume") "lea 1f(%rip), %rcx; push %rcx; ret\n"
+        "1: " SAVE SWAP LOAD "ret\n" END("resume")
         ".popsection");
 
 /* RDSSP, which leaves its register alone unless there is a shadow stack. */

@@ -7,7 +7,9 @@
 #include <math.h>
 
 /* LuaJIT would take a NaN with certain bits for a pointer. */
-BINDING_INLINE double tame(double number) { return number == number ? number : NAN; }
+BINDING_INLINE double tame(double number) {
+    return BINDING_LIKELY(number == number) ? number : NAN;
+}
 
 BINDING_INLINE double number_of_word(flow_type type, flow_value value) {
     if (flow_holds_numbers(type)) return tame(value.number);
@@ -15,15 +17,22 @@ BINDING_INLINE double number_of_word(flow_type type, flow_value value) {
     return type == FLOW_BOOL ? value.boolean : (double)(int64_t)value.bits;
 }
 
-BINDING_INLINE void numbers_of_words(const shape *values, const flow_value *words,
+/* A 0 ends `types`. The commonest are tried first. */
+BINDING_INLINE void numbers_of_words(const uint8_t *types, const flow_value *words,
                                      double *numbers) {
-    for (int i = 0; i < values->words; i++)
-        numbers[i] = number_of_word(values->items[i].type, words[i]);
+    for (size_t i = 0; types[i]; i++) {
+        if (BINDING_LIKELY(types[i] == FLOW_INT))
+            numbers[i] = words[i].integer;
+        else if (BINDING_LIKELY(types[i] == FLOW_NUMBER))
+            numbers[i] = tame(words[i].number);
+        else
+            numbers[i] = number_of_word((flow_type)types[i], words[i]);
+    }
 }
 
 /* The number must suit the type. */
 BINDING_INLINE flow_value word_of_number(flow_type type, double number) {
-    if (flow_holds_numbers(type)) return (flow_value){.number = number};
+    if (BINDING_LIKELY(flow_holds_numbers(type))) return (flow_value){.number = number};
     flow_value value = {0};
     if (type == FLOW_INT)
         value.integer = (int32_t)number;

@@ -26,8 +26,9 @@ BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow
                                        flow_binding_object_at(L, index, &value->entity) == scene);
     } else if (type == FLOW_INT) {
         if (!to_whole(L, index, &whole) || whole < INT32_MIN || whole > INT32_MAX) return false;
-        *value = (flow_value){0};
-        value->integer = (int32_t)whole;
+        flow_value made = {0};
+        made.integer = (int32_t)whole;
+        *value = made;
     } else {
         if (!to_whole(L, index, &whole) || (uint64_t)whole > BINDING_MAX_WHOLE) return false;
         value->entity = (flow_entity)whole;
@@ -36,7 +37,7 @@ BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow
 }
 
 BINDING_INLINE void push_entity(lua_State *L, flow_entity entity) {
-    if (entity)
+    if (BINDING_LIKELY(entity))
         push_whole(L, entity);
     else
         lua_pushnil(L);
@@ -58,6 +59,42 @@ BINDING_INLINE bool try_push(lua_State *L, const binding *scene, int anchors, fl
         lua_rawgeti(L, anchors, found->slot);
     }
     return true;
+}
+
+/* Calls that cross for each event keep their types as bytes that a 0 ends, and try the commonest
+ * first. These two return how many words they have done before the end, or before one failed. */
+BINDING_INLINE size_t try_read_all(lua_State *L, const binding *scene, int first,
+                                   const uint8_t *types, flow_value *words) {
+    for (size_t i = 0;; i++) {
+        int index = first + (int)i;
+        if (BINDING_LIKELY(types[i] == FLOW_NUMBER)) {
+            if (!BINDING_LIKELY(try_read(L, scene, index, FLOW_NUMBER, &words[i]))) return i;
+        } else if (BINDING_LIKELY(types[i] == FLOW_INT)) {
+            if (!BINDING_LIKELY(try_read(L, scene, index, FLOW_INT, &words[i]))) return i;
+        } else if (BINDING_LIKELY(!types[i]) ||
+                   !try_read(L, scene, index, (flow_type)types[i], &words[i])) {
+            return i;
+        }
+    }
+}
+
+BINDING_INLINE size_t try_push_all(lua_State *L, const binding *scene, const entry *call,
+                                   const uint8_t *types, const flow_value *words) {
+    for (size_t i = 0;; i++) {
+        if (BINDING_LIKELY(types[i] == FLOW_INT))
+            push_whole(L, words[i].integer);
+        else if (BINDING_LIKELY(types[i] == FLOW_NUMBER))
+            lua_pushnumber(L, words[i].number);
+        else if (BINDING_LIKELY(!types[i]) ||
+                 !try_push(L, scene, call->anchors, (flow_type)types[i], words[i]))
+            return i;
+    }
+}
+
+/* Writes the types of a shape in that form. NULL has none. */
+static inline void list_types(const shape *values, uint8_t *types) {
+    for (int i = 0; values && i < values->words; i++) *types++ = (uint8_t)values->items[i].type;
+    *types = 0;
 }
 
 BINDING_COLD void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name);
@@ -100,7 +137,7 @@ flow_entity flow_binding_check_object(lua_State *L, int index);
 /* The entity that a call is about: 0 for nil. */
 BINDING_INLINE flow_entity check_entity(lua_State *L, int index) {
     int64_t whole;
-    if (to_whole(L, index, &whole) && (uint64_t)whole <= BINDING_MAX_WHOLE)
+    if (BINDING_LIKELY(to_whole(L, index, &whole) && (uint64_t)whole <= BINDING_MAX_WHOLE))
         return (flow_entity)whole;
     return flow_binding_check_object(L, index);
 }

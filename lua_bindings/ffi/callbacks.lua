@@ -11,35 +11,38 @@ local callbacks = {}
 -- luacheck: ignore 212
 
 ---Runs the thunk of each request until the call has ended, and returns how it ended. The first few
----take no loop, which would be a trace of its own.
-function callbacks.drive(state, request, ...)
+---take no loop, which would be a trace of its own. Thunks are handed `state.binding` and `state.numbers`,
+---so that a side trace need not look them up again.
+function callbacks.drive(state, binding, numbers, request, ...)
   local anchors = state.anchors
-  if request > STAGED then request = anchors[request](state, request) else return request end
-  if request > STAGED then request = anchors[request](state, request) else return request end
-  if request > STAGED then request = anchors[request](state, request) else return request end
-  if request > STAGED then request = anchors[request](state, request) else return request end
-  while request > STAGED do request = anchors[request](state, request) end
+  if request <= STAGED then return request end
+  request = anchors[request](state, anchors, binding, numbers, request)
+  if request <= STAGED then return request end
+  request = anchors[request](state, anchors, binding, numbers, request)
+  if request <= STAGED then return request end
+  request = anchors[request](state, anchors, binding, numbers, request)
+  if request <= STAGED then return request end
+  request = anchors[request](state, anchors, binding, numbers, request)
+  while request > STAGED do request = anchors[request](state, anchors, binding, numbers, request) end
   return request
 end
 
--- A callback's function is in the slot before its thunk. Each of `unpack`, `results` and `resume`
--- starts a trace of its own, for when the callback is interpreted.
+-- A callback's function is in the slot before its thunk. Each of `unpack`, `results`, `answer` and
+-- `resume` starts a trace of its own, for when the callback is interpreted.
 local THUNK = [[
-local unpack, results, resume, relay, SCENE = ...
-return function(state, slot, ...)
-  local anchors = state.anchors
-  local a, b, c = anchors[slot - 1](%s unpack(state, state.numbers))
+local unpack, results, answer, relay, SCENE = ...
+return function(state, anchors, binding, numbers, slot, ...)
+  local a, b, c = anchors[slot - 1](%s unpack(state, numbers))
   local suits, x, y, z = results(state, a, b, c)
   if not suits then relay(relay, state.private.check_waiting_results, a, b, c) end
-  return (resume(state.binding, x, y, z))
+  return (answer(binding, x, y, z))
 end]]
 
 local THUNK_WITHOUT_RESULTS = [[
 local unpack, _, resume, _, SCENE = ...
-return function(state, slot, ...)
-  local anchors = state.anchors
-  anchors[slot - 1](%s unpack(state, state.numbers))
-  return (resume(state.binding, 0, 0, 0))
+return function(state, anchors, binding, numbers, slot, ...)
+  anchors[slot - 1](%s unpack(state, numbers))
+  return (resume(binding))
 end]]
 
 local thunks = {}
@@ -51,25 +54,25 @@ local function thunk_for(takes_scene, inputs, outputs)
   local key = ("%s %q %q"):format(tostring(takes_scene), inputs, outputs)
   local source = (outputs == "" and THUNK_WITHOUT_RESULTS or THUNK):format(takes_scene and "anchors[SCENE]," or "")
   thunks[key] = thunks[key]
-    or assert(load(source, "=flow.callback"))(unpack, results, resume, relay, constants.ANCHOR_SCENE)
+    or assert(load(source, "=flow.callback"))(unpack, results, outputs == "" and resume or calls.C.answer, relay,
+      constants.ANCHOR_SCENE)
   return thunks[key]
 end
 
 local SCENE = constants.ANCHOR_SCENE
 
 -- Through two relays, an error that C raises is given no line of this file.
-local function job_thunk(state, ...)
-  relay(relay, state.private.run_waiting_job, state.anchors[SCENE])
-  return (resume(state.binding, 0, 0, 0))
+local function job_thunk(state, anchors, binding, ...)
+  relay(relay, state.private.run_waiting_job, anchors[SCENE])
+  return (resume(binding))
 end
 
-local function tick_thunk(state)
-  local anchors, numbers = state.anchors, state.numbers
+local function tick_thunk(_, anchors, binding, numbers)
   anchors[numbers[0]](anchors[numbers[1]], anchors[SCENE], numbers[2], numbers[3], numbers[4], numbers[5])
-  return (resume(state.binding, 0, 0, 0))
+  return (resume(binding))
 end
 
-local function classic_thunk(state, ...) return (relay(state.private.finish_classically, state.anchors[SCENE])) end
+local function classic_thunk(state, anchors, ...) return (relay(state.private.finish_classically, anchors[SCENE])) end
 
 local pool = native.new_pool()
 
@@ -77,7 +80,7 @@ local pool = native.new_pool()
 -- the newest object, to which the collector has a word that points.
 if ffi.abi("gc64") then
   local coroutine = require "coroutine"
-  local function probe() return native.find_running(pool) end
+  local function probe() return native.probe(pool) end
   local first, second, _ = coroutine.wrap(probe), coroutine.wrap(probe), coroutine.wrap(probe)
   local _ = first() and second() and probe()
 end

@@ -28,10 +28,12 @@ _Static_assert((int)TRANSACTION_MAX_WORDS <= SHARED_WORDS, "the shared memory is
     if (!scene->scene || !to_entity(number, &(entity))) return declined
 #define REQUIRE_ENTITY(entity, number) REQUIRE_ENTITY_OR(entity, number, DECLINED)
 
+/* As bits, negative numbers and NaN are greater than any handle. */
 static inline bool to_entity(double number, flow_entity *entity) {
-    if (!(number >= 0 && number <= BINDING_MAX_WHOLE)) return false;
+    if ((flow_value){.number = number}.bits > (flow_value){.number = BINDING_MAX_WHOLE}.bits)
+        return false;
     *entity = (flow_entity)(int64_t)number;
-    return (double)(int64_t)*entity == number;
+    return (double)(int64_t)*entity >= number;
 }
 
 static inline int begun(flow_status status) { return status == FLOW_OK ? 0 : FAILED; }
@@ -103,7 +105,9 @@ static flow_status send_what_is_staged(const binding *scene) {
     return flow_send(scene->scene, scene->staged.entity, scene->staged.event, scene->staged.words);
 }
 
-static int send_on_fiber(void *scene) { return end_resumable(scene, send_what_is_staged(scene)); }
+static int send_on_fiber(void *scene) {
+    return begin_resumable(scene) ? end_resumable(scene, send_what_is_staged(scene)) : STAGED;
+}
 
 /* For an event that may reach Lua. If it cannot go on a fiber it is only STAGED, which spares
  * send_staged() all reading of values. The scene is busy while the words are in use, so nothing
@@ -115,8 +119,12 @@ static int start_send(binding *scene, double number, flow_event event, int count
     scene->staged.entity = entity;
     scene->staged.event = event;
     scene->staged.turn = turn;
-    for (int i = 0; i < count; i++) scene->staged.words[i] = ((volatile flow_value *)words)[i];
-    return may_suspend(scene) ? begin_resumable(scene, send_on_fiber) : STAGED;
+    /* Word by word, as they were written. Most events have few, so those are copied uncounted. */
+    enum { FEW = 3 };
+    const volatile flow_value *from = words;
+    for (int i = 0; i < FEW; i++) scene->staged.words[i] = from[i];
+    for (int i = FEW; i < count; i++) scene->staged.words[i] = from[i];
+    return start_on_fiber(scene, send_on_fiber, STAGED);
 }
 
 /* A classic function that all scenes share, so it takes what their closures have as upvalues. Then
@@ -136,13 +144,18 @@ static int send_staged(lua_State *L) {
     return 0;
 }
 
-/* Goes on after a thunk, with its results. */
-static int resume(binding *scene, double first, double second, double third) {
-    scene->resumable.numbers[0] = first;
-    scene->resumable.numbers[1] = second;
-    scene->resumable.numbers[2] = third;
-    return scene->resumable.thunks_left-- ? flow_fiber_resume(scene->fiber, FLOW_OK)
-                                          : ANCHOR_CLASSIC_THUNK;
+static int resume(binding *scene) { return go_on(scene); }
+
+/* The same after a function, with its results, of which it has at least one. */
+static int answer(binding *scene, double first, double second, double third) {
+    const uint8_t *types = scene->resumable.function->output_types;
+    flow_value *results = scene->resumable.results;
+    results[0] = word_of_number((flow_type)types[0], first);
+    if (types[1]) {
+        results[1] = word_of_number((flow_type)types[1], second);
+        if (types[2]) results[2] = word_of_number((flow_type)types[2], third);
+    }
+    return go_on(scene);
 }
 
 static int post(binding *scene, double number, flow_event event, flow_value *words, int turn) {
@@ -182,6 +195,7 @@ static int cancel(binding *scene, double number, flow_event event) {
 
 static int update_on_fiber(void *argument) {
     binding *scene = argument;
+    if (!begin_resumable(scene)) return DECLINED;
     return end_resumable(scene, flow_update(scene->scene, scene->resumable.dt));
 }
 
@@ -189,7 +203,7 @@ static int update(binding *scene, double dt) {
     if (!scene->scene || names_are_due(scene)) return DECLINED;
     if (scene->no_lua_callbacks) return begun(flow_update(scene->scene, dt));
     scene->resumable.dt = dt;
-    return may_suspend(scene) ? begin_resumable(scene, update_on_fiber) : DECLINED;
+    return start_on_fiber(scene, update_on_fiber, DECLINED);
 }
 
 /* ---- Entities -------------------------------------------------------------------------------- */
@@ -318,7 +332,9 @@ static int call_in_c(binding *scene, double number, const symbol *function, doub
     if (!scene->no_lua_callbacks) return DECLINED;
     flow_status status = flow_call_function(scene->scene, (flow_entity)(int64_t)number,
                                             function->function, words, outputs);
-    if (status == FLOW_OK) numbers_of_words(function->output_shape, outputs, results);
+    const shape *values = function->output_shape;
+    for (int i = 0; status == FLOW_OK && i < values->words; i++)
+        results[i] = number_of_word(values->items[i].type, outputs[i]);
     return begun(status);
 }
 
@@ -396,7 +412,8 @@ static int request(binding *scene, const transaction *made, flow_value *words, i
     X(set,            int,      (TO(binding), double, ID, WORDS)) \
     X(send,           int,      (TO(binding), double, ID, WORDS)) \
     X(start_send,     int,      (TO(binding), double, ID, int, WORDS)) \
-    X(resume,         int,      (TO(binding), double, double, double)) \
+    X(resume,         int,      (TO(binding))) \
+    X(answer,         int,      (TO(binding), double, double, double)) \
     X(post,           int,      (TO(binding), double, ID, WORDS)) \
     X(broadcast,      int,      (TO(binding), double, ID, WORDS)) \
     X(start_timer,    double,   (TO(binding), double, bool, double, ID, WORDS)) \

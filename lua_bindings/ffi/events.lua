@@ -15,11 +15,14 @@ local tobit, SCENE = require("bit").tobit, parts.native.constants.ANCHOR_SCENE
 -- it suspended. LuaJIT can compile a return into xpcall neither from a function with `...` nor from
 -- the one where the trace starts. So they take `...`, and end in a tail call of a built-in.
 -- luacheck: push ignore 212
-local function start_send(state, entity, event, count, turn, ...)
-  return tobit(drive(state, c_start_send(state.binding, entity, event, count, numbers, turn)))
+local function start_send(state, binding, arguments, entity, event, count, turn, ...)
+  return tobit(drive(state, binding, arguments, c_start_send(binding, entity, event, count, numbers, turn)))
 end
 
-local function start_update(state, dt, ...) return tobit(drive(state, c_update(state.binding, dt))) end
+local function start_update(state, dt, ...)
+  local binding = state.binding
+  return tobit(drive(state, binding, state.numbers, c_update(binding, dt)))
+end
 -- luacheck: pop
 
 ---Sees to a send that xpcall or the entry point has not finished. `classic` and its arguments make it anew.
@@ -39,7 +42,8 @@ function methods.send(self, entity, name, ...)
   if turn and state.no_lua_callbacks[0] > 0 then
     result = c_send(state.binding, handle(entity), event.number, numbers, turn)
   elseif turn then
-    ended, result = xpcall(start_send, traceback, state, handle(entity), event.number, event.count, turn)
+    ended, result = xpcall(start_send, traceback, state, state.binding, state.numbers, handle(entity), event.number,
+      event.count, turn)
   end
   if ended and result == 0 then return end
   return finish_send(state, ended, result, turn, state.classic.send, self, entity, name, ...)
@@ -47,12 +51,14 @@ end
 
 local function sender(state, event, classic)
   local number, count, pack, no_lua_callbacks = event.number, event.count, event.pack, state.no_lua_callbacks
+  -- A trace takes these for constants, as it would not a userdata.
+  local binding, arguments = ffi.cast("void *", state.binding), state.numbers
   return function(entity, ...)
     local turn, ended, result = select("#", ...) == count and pack(state, 0, ...), true, nil
     if turn and no_lua_callbacks[0] > 0 then
-      result = c_send(state.binding, handle(entity), number, numbers, turn)
+      result = c_send(binding, handle(entity), number, numbers, turn)
     elseif turn then
-      ended, result = xpcall(start_send, traceback, state, handle(entity), number, count, turn)
+      ended, result = xpcall(start_send, traceback, state, binding, arguments, handle(entity), number, count, turn)
     end
     if ended and result == 0 then return end
     return finish_send(state, ended, result, turn, classic, entity, ...)

@@ -2,10 +2,12 @@
 
 /* ---- The pool -------------------------------------------------------------------------------- */
 
-bool flow_binding_add_fiber(fiber_pool *pool) {
-    pool->spare = flow_fiber_new();
-    if (!pool->spare) pool->running = NULL;
-    return pool->spare;
+int flow_binding_start_on_new_fiber(binding *scene, int (*run)(void *scene), int otherwise) {
+    fiber_pool *pool = scene->pool;
+    if (pool->running) pool->spare = flow_fiber_new();
+    if (pool->spare) return flow_fiber_start(pool->spare, run, scene);
+    pool->running = NULL;
+    return otherwise;
 }
 
 static int free_pool(lua_State *L) {
@@ -24,19 +26,28 @@ static int new_pool(lua_State *L) {
     return 1;
 }
 
+static bool can_bar_yields(lua_State *L) {
+    if (!lua_isyieldable(L)) return true;
+    uintptr_t *barred = bar_yields(L);
+    bool works = !lua_isyieldable(L);
+    allow_yields(&barred);
+    return works;
+}
+
 /* Compiled code cannot ask which coroutine it runs in, and an FFI call is not told. LuaJIT keeps it
  * in its global state, to which the third word of a lua_State points when references have 64 bits.
  * The place differs between builds, so it is searched for, and only ever read.
  *
- * Takes the pool. Returns whether it has found a word that holds this coroutine: the first that
- * does, or the one that was found before. If not, the pool stays unusable. */
-static int find_running(lua_State *L) {
+ * Takes the pool. Returns whether it has found a word that holds this coroutine (the first that
+ * does, or the one that was found before), and bar_yields() works. If not, the pool stays unusable.
+ */
+static int probe(lua_State *L) {
     enum { GLOBAL_STATE = 2, SEARCHED_WORDS = 128 };
     fiber_pool *pool = lua_touserdata(L, 1);
     lua_State *const *words = ((lua_State *const *const *)(void *)L)[GLOBAL_STATE];
     for (int i = 0; !pool->running && i < SEARCHED_WORDS; i++)
         if (words[i] == L) pool->running = &words[i];
-    if (pool->running && *pool->running != L) pool->running = NULL;
+    if (pool->running && (*pool->running != L || !can_bar_yields(L))) pool->running = NULL;
     lua_pushboolean(L, pool->running != NULL);
     return 1;
 }
@@ -61,12 +72,14 @@ static int run_waiting_job(lua_State *L) {
 static int check_waiting_results(lua_State *L) {
     binding *scene = binding_of(L);
     flow_value outputs[THUNK_RESULTS];
-    read_values(L, scene, 1, scene->resumable.outputs, outputs);
+    read_values(L, scene, 1, scene->resumable.function->outputs, outputs);
     return 0;
 }
 
 /* Resumes the fiber with the waiting callback's status, and sees the call through to its end. */
 static flow_status finish(binding *scene, entry *call, flow_status waiting) {
+    allow_yields(&scene->resumable.barred);
+    scene->no_lua_callbacks--;
     scene->entry = call;
     flow_fiber_resume(scene->fiber, (int)waiting);
     scene->entry = NULL;
@@ -99,7 +112,7 @@ static int recover(lua_State *L) {
 
 void flow_binding_open_resumable(lua_State *L) {
     const luaL_Reg functions[] = {
-        {"new_pool", new_pool}, {"find_running", find_running}, {"recover", recover}, {NULL, NULL}};
+        {"new_pool", new_pool}, {"probe", probe}, {"recover", recover}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }
 

@@ -22,36 +22,66 @@ typedef struct fiber_pool {
     lua_State *const *running; /* where LuaJIT keeps the running coroutine, or NULL */
 } fiber_pool;
 
-BINDING_COLD bool flow_binding_add_fiber(fiber_pool *pool);
+/* A callback must not yield, since the scene would be left in the middle of its call. A classic
+ * call rules that out by its C frame. LuaJIT asks only whether the lowest bit is set in the
+ * coroutine's pointer to its newest C frame, so an FFI call clears that bit until it ends, or goes
+ * on classically. The pool is unusable unless probe() in resumable.c has seen this work. */
+enum { C_FRAME_WORD = 10, MAY_YIELD = 1 };
 
-/* A callback must not be able to yield, since the scene would be left in the middle of its call.
- * And a debug hook may raise at any instruction, even one that is there to handle errors. */
-BINDING_INLINE bool may_suspend(const binding *scene) {
-#if LUA_VERSION_NUM == 501
-    fiber_pool *pool = scene->pool;
-    return pool->running && !scene->host_enters_lua && !lua_isyieldable(*pool->running) &&
-           !lua_gethookmask(*pool->running) && (pool->spare || flow_binding_add_fiber(pool));
-#else
-    (void)scene;
-    return false;
-#endif
+BINDING_INLINE uintptr_t *bar_yields(lua_State *L) {
+    uintptr_t *frame = (uintptr_t *)(void *)L + C_FRAME_WORD;
+    if (!(*frame & MAY_YIELD)) return NULL;
+    *frame &= ~(uintptr_t)MAY_YIELD;
+    return frame;
 }
 
-/* Starts `run`, which is given the scene and ends with end_resumable(). */
-BINDING_INLINE int begin_resumable(binding *scene, int (*run)(void *scene)) {
-    fiber *taken = scene->fiber = scene->pool->spare;
-    scene->pool->spare = taken->next;
+BINDING_INLINE void allow_yields(uintptr_t **barred) {
+    if (!*barred) return;
+    **barred |= MAY_YIELD;
+    *barred = NULL;
+}
+
+/* Calls `run` with the scene on a spare fiber, or returns `otherwise` if there can be none. */
+BINDING_COLD int flow_binding_start_on_new_fiber(binding *scene, int (*run)(void *scene),
+                                                 int otherwise);
+
+BINDING_INLINE int start_on_fiber(binding *scene, int (*run)(void *scene), int otherwise) {
+    if (scene->host_enters_lua) return otherwise;
+    fiber *spare = scene->pool->spare;
+    return spare ? flow_fiber_start(spare, run, scene)
+                 : flow_binding_start_on_new_fiber(scene, run, otherwise);
+}
+
+/* `run` starts with this, and if it is true ends with end_resumable(). It is false under a debug
+ * hook, which may raise at any instruction, even one that is there to handle errors. */
+BINDING_INLINE bool begin_resumable(binding *scene) {
+    if (lua_gethookmask(*scene->pool->running)) return false;
+    fiber_pool *pool = scene->pool;
+    scene->fiber = pool->spare;
+    pool->spare = scene->fiber->next;
+    scene->resumable.barred = bar_yields(*pool->running);
     scene->resumable.hook_failed = false;
     scene->resumable.thunks_left = scene->thunk_count > MANY_THUNKS ? FEW_THUNKS : UINT32_MAX;
-    return flow_fiber_start(taken, run, scene);
+    return true;
 }
 
 BINDING_INLINE int end_resumable(binding *scene, flow_status status) {
     scene->fiber->next = scene->pool->spare;
     scene->pool->spare = scene->fiber;
     scene->fiber = NULL;
+    allow_yields(&scene->resumable.barred);
     scene->resumable.status = status;
-    return status == FLOW_OK && !scene->resumable.hook_failed ? 0 : FAILED;
+    return BINDING_LIKELY(status == FLOW_OK && !scene->resumable.hook_failed) ? 0 : FAILED;
+}
+
+/* Goes on after a thunk that has ended well. */
+BINDING_INLINE int go_on(binding *scene) {
+    if (!BINDING_LIKELY(scene->resumable.thunks_left--)) {
+        allow_yields(&scene->resumable.barred);
+        return ANCHOR_CLASSIC_THUNK;
+    }
+    scene->no_lua_callbacks--;
+    return flow_fiber_resume(scene->fiber, FLOW_OK);
 }
 
 /* Adds the functions that all scenes share to the table on top. */

@@ -114,6 +114,29 @@ test("a callback cannot yield, however hot the call is elsewhere", function()
   equal({ scene:get(e, "total"), heard.count, scene:busy() }, { 601, 603, false })
 end)
 
+test("a coroutine can yield again after a call, however that has ended", function()
+  local scene, e = oracle()
+  scene:bind("answer", function(_, n)
+    if n % 7 == 0 then error("no answer") end
+    return n % 11 == 0 and coroutine.yield() or 1
+  end)
+  local next_result = coroutine.wrap(function()
+    for n = 1, 600 do
+      -- From here on a call has more callbacks than thunks are used for.
+      for _ = 1, n == 300 and 20 or 0 do scene:on("ask", function() end) end
+      if n % 2 == 0 then
+        coroutine.yield((pcall(scene.send, scene, e, "ask", n)))
+      else
+        scene:post(e, "ask", n)
+        coroutine.yield((pcall(scene.update, scene, 1)))
+      end
+    end
+    scene:send(e, "ask", 7)
+  end)
+  for n = 1, 600 do equal({ next_result(), scene:busy() }, { n % 7 ~= 0 and n % 11 ~= 0, false }) end
+  raises("no answer", next_result)
+end)
+
 test("a callback may run coroutines, and other scenes that call back", function()
   local outer, e = oracle()
   local inner, other = oracle()

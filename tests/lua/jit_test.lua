@@ -92,7 +92,6 @@ test("a tick that sends, spawns, destroys, calls and queries compiles as one loo
   scene:bind("aim", function(_, n) return n + 1 end)
   local last
   for _ = 1, 250 do last = scene:spawn("unit") end
-  -- In a coroutine the update itself is a classic call, so these are the tick's traces alone.
   local function update() coroutine.wrap(scene.update)(scene, 1) end
   jit.off(update)
   whole(traces_of(update))
@@ -111,7 +110,7 @@ test("sending to a scene that has no Lua callback stays in the trace", function(
   equal(scene:get(e, "n"), 2000)
 end)
 
-test("send, a sender and update stay in the trace while graphs, handlers and listeners call Lua", function()
+test("send, a sender and update stay in the trace while graphs, handlers and listeners call Lua, also in a coroutine", function()
   local sum = 0
   local function add(_, n) sum = sum + n return n end
   local scene, e = check.scene_with(check.graph {
@@ -134,7 +133,8 @@ test("send, a sender and update stay in the trace while graphs, handlers and lis
   } do
     sum = 0
     whole(traces_of(cross))
-    equal(sum, 2 * 3 * 500500)
+    whole(coroutine.wrap(traces_of)(cross))
+    equal(sum, 4 * 3 * 500500)
   end
 end)
 
