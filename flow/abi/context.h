@@ -128,6 +128,12 @@ typedef enum flow_order {
     X(ENABLED,    enabled,    READS,    NOTHING,   "WW",   "B",     ANY) \
     /* name -> entity */ \
     X(FIND,       find,       READS,    NOTHING,   "W",    "W",     ANY) \
+    /* row, from 1 -> its value, or for any other number the first row's */ \
+    X(CELL,       cell,       READS,    COLUMNS,   "I",    "*",     ANY) \
+    /* key -> its row, or 0 */ \
+    X(ROW,        row,        READS,    COLUMNS,   "*",    "I",     ANY) \
+    /* the site's pins, which are bools, ints or names; it always ends the impulse */ \
+    X(FAIL,       fail,       READS,    SITES,     "*",    "",      ANY) \
     /* as SELECT -> as FOLD, with no list between */ \
     X(QUERY,      query,      READS,    QUERIES,   "W*",   "IWNNN", ANY) \
     /* except, center and radius or min and max, a word for each test; pushes a list */ \

@@ -25,6 +25,7 @@ enum {
     FLOW_MAX_CALLS = 1024,        /* GOSUBs within GOSUBs, not counting tail ones */
     FLOW_MAX_NESTING = 128,       /* branches and loops within each other, in one routine */
     FLOW_MAX_SERVICE_WORDS = 320, /* into or out of one service */
+    FLOW_MAX_KEYS = 4,            /* columns in a table's key */
     FLOW_MAX_WORK = 1 << 26       /* instructions on a routine's longest path, each loop once */
 };
 
@@ -203,7 +204,16 @@ typedef struct flow_blob_query {
     } tests[FLOW_MAX_TESTS];
 } flow_blob_query;
 
-/* A `log` node, whose message is its subject, or a point in a trace: see flow_trace. */
+/* One column of a table that the graph reads, whose one pin has its type; or the table's key, with
+ * a pin for each of its columns. Its cells follow those of the one before. A key's hold, for each
+ * row, the key's words and then the row's number, in the order of the words' bits. */
+typedef struct flow_blob_column {
+    flow_string name;
+    flow_span pins;
+    uint32_t first, rows, is_key;
+} flow_blob_column;
+
+/* A `log` node or a FAIL, whose message is its subject, or a point in a trace: see flow_trace. */
 typedef struct flow_blob_site {
     flow_string node, type, event, subject, file;
     uint32_t line;
@@ -232,6 +242,8 @@ typedef struct flow_blob_node {
     X(checks, flow_blob_check)                                                                     \
     X(requests, flow_blob_request)                                                                 \
     X(queries, flow_blob_query)                                                                    \
+    X(columns, flow_blob_column)                                                                   \
+    X(cells, flow_value)                                                                           \
     X(sites, flow_blob_site)                                                                       \
     X(traces, flow_blob_site)                                                                      \
     X(pins, flow_blob_pin)                                                                         \

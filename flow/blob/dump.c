@@ -116,6 +116,9 @@ static flow_string subject_of(const flow_blob *blob, uint32_t service, uint32_t 
     case FLOW_SERVICE_CANCEL: return flow_blob_resumes(blob)[index].name;
     case FLOW_SERVICE_CHANGED: return flow_blob_fields(blob)[index].name;
     case FLOW_SERVICE_REQUEST: return flow_blob_requests(blob)[index].node;
+    case FLOW_SERVICE_CELL:
+    case FLOW_SERVICE_ROW: return flow_blob_columns(blob)[index].name;
+    case FLOW_SERVICE_FAIL:
     case FLOW_SERVICE_LOG: return flow_blob_sites(blob)[index].subject;
     case FLOW_SERVICE_TRACE: return flow_blob_traces(blob)[index].node;
     case FLOW_SERVICE_SPAWN: return flow_blob_spawns(blob)[index].prefab;

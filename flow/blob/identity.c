@@ -96,6 +96,9 @@ static void add_query(hasher *h, const flow_blob_query *query) {
     add_bytes(h, &query->flags, sizeof *query - offsetof(flow_blob_query, flags));
 }
 
+/* Running code reads the cells from the blob, so they may differ. */
+static void add_columns(hasher *h, const flow_blob_column *column) { add_pins(h, column->pins); }
+
 static void add_sites(hasher *h, const flow_blob_site *site) {
     add_text(h, site->subject);
     add_pins(h, site->pins);
@@ -137,7 +140,7 @@ uint64_t flow_blob_identity(const flow_blob *blob) {
     /* clang-format off */
     EACH(fields) EACH(remotes) EACH(events) EACH(functions) EACH(effects) EACH(node_types)
     EACH(handlers) EACH(resumes) EACH(spawns) EACH(customs) EACH(requests)
-    EACH(sites) EACH(routines)
+    EACH(columns) EACH(sites) EACH(routines)
 #undef EACH
     return h.hash;
     /* clang-format on */

@@ -25,7 +25,7 @@
  *                 FLOW_FILTERS, the list then holds only the members that a KEEP kept.
  *   NEXT          closes the loop that opened at - d, whose + d is the instruction after it
  *   KEEP          keep this member, with its first d (0, 1 or 3) values set to r[a], r[b], r[c]
- *   STOP          if r[a], this iteration of the innermost loop, an EACH, is the last
+ *   STOP          if r[a], this iteration of the innermost loop is the last
  *   SERVICE       service number `flags` with index d. operands[a ..] lists b registers that go in,
  *                 then c that take the results.
  *   GOSUB         run routine d, which has no arguments and a higher number than this one. With

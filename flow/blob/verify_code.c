@@ -275,8 +275,7 @@ static bool check_instruction(walk *w, uint32_t index) {
     case FLOW_OP_NEXT: return check_next(w, index);
     case FLOW_OP_KEEP: return check_keep(w, at);
     case FLOW_OP_STOP:
-        return require(w, innermost_loop(w)->code == FLOW_OP_EACH, "a STOP is in no EACH") &&
-               reads(w, at->a, FLOW_KIND_B);
+        return require(w, w->loops, "a STOP is in no loop") && reads(w, at->a, FLOW_KIND_B);
     case FLOW_OP_SERVICE: return check_service(w, at);
     case FLOW_OP_GOSUB: return check_gosub(w, at);
     default: return require(w, false, "unknown instruction, or a RETURN before the end");

@@ -15,6 +15,7 @@ typedef enum service_table {
     IN_FUNCTIONS,
     IN_CUSTOMS,
     IN_EFFECTS,
+    IN_COLUMNS,
     IN_QUERIES
 } service_table;
 
@@ -44,6 +45,7 @@ static uint32_t item_count(const flow_blob *blob, service_table table) {
     case IN_FUNCTIONS: return blob->functions.count;
     case IN_CUSTOMS: return blob->customs.count;
     case IN_EFFECTS: return blob->effects.count;
+    case IN_COLUMNS: return blob->columns.count;
     case IN_QUERIES: return blob->queries.count;
     }
     return 0;
@@ -102,6 +104,7 @@ static void expect_declared(flow_operand_check *words, const flow_blob *blob, se
     }
     case IN_CUSTOMS: expect_node(words, blob, index, results); break;
     case IN_EFFECTS: flow_expect_type(words, flow_blob_effects(blob)[index].type); break;
+    case IN_COLUMNS: flow_expect_pins(words, blob, flow_blob_columns(blob)[index].pins); break;
     case IN_QUERIES: expect_query(words, blob, index); break;
     }
 }
@@ -150,6 +153,9 @@ static bool suits(const flow_verifier *verifier, const flow_blob_body *body,
         return at->flags != FLOW_SERVICE_START ||
                flow_blob_resumes(blob)[at->d].args.count <= FLOW_MAX_PINS;
     case IN_FIELDS: return flow_blob_fields(blob)[at->d].role <= FLOW_ROLE_VARIABLE;
+    case IN_SITES: return at->flags != FLOW_SERVICE_FAIL || at->b <= FLOW_MAX_KEYS;
+    case IN_COLUMNS:
+        return flow_blob_columns(blob)[at->d].is_key == (at->flags == FLOW_SERVICE_ROW);
     case IN_CUSTOMS: return names_in_event(blob, body, at);
     case IN_QUERIES:
         return at->flags != FLOW_SERVICE_QUERY || can_answer(&flow_blob_queries(blob)[at->d]);

@@ -33,6 +33,7 @@ typedef struct tables {
     const flow_blob *blob;
     named *names;
     size_t mask;
+    uint32_t cells; /* those of the columns so far */
 } tables;
 
 static bool require(tables *t, bool holds, const char *fault) {
@@ -341,6 +342,28 @@ static bool check_queries(tables *t, const flow_blob_query *query) {
            check_tests(t, query);
 }
 
+static bool check_columns(tables *t, const flow_blob_column *column) {
+    if (!check_string(t, column->name) ||
+        !check_pin_list(t, column->pins, column->is_key ? FLOW_MAX_KEYS : 1, true) ||
+        !require(t, column->is_key <= 1 && column->pins.count && column->rows, "it is empty"))
+        return false;
+    const flow_blob_pin *pins = flow_blob_pins(t->blob) + column->pins.first;
+    uint64_t stride = column->is_key ? column->pins.count + 1 : flow_type_words(pins->type);
+    if (!require(t,
+                 column->first == t->cells &&
+                     column->first + stride * column->rows <= t->blob->cells.count,
+                 "its cells are wrong"))
+        return false;
+    for (uint32_t i = 0; column->is_key && i < column->pins.count; i++)
+        if (!require(t, flow_type_words(pins[i].type) == 1, "a key is no vector")) return false;
+    t->cells += (uint32_t)stride * column->rows;
+    for (uint32_t at = column->first; at < t->cells; at += (uint32_t)stride)
+        if (!check_value(t, column->is_key ? FLOW_INT : pins->type,
+                         flow_blob_cells(t->blob) + at + (column->is_key ? stride - 1 : 0)))
+            return false;
+    return true;
+}
+
 static bool check_site(tables *t, const flow_blob_site *site, uint32_t most_pins) {
     return check_string(t, site->node) && check_string(t, site->type) &&
            check_string(t, site->event) && check_string(t, site->subject) &&
@@ -400,7 +423,7 @@ bool flow_verify_tables(flow_verifier *verifier) {
     EACH(check, functions) EACH(check, node_types) EACH(check, handlers) EACH(check, resumes)
     EACH(check, spawns) EACH(check, customs) EACH(check, steps) EACH(check, checks)
     EACH(check, requests) EACH(check, queries) EACH(check, sites) EACH(check, traces)
-    EACH(check, nodes)
+    EACH(check, nodes) EACH(check, columns)
 #undef EACH
     return check_kinds(&t);
     /* clang-format on */

@@ -34,6 +34,10 @@ static const char *const head[] = {
     "'allowComments': true, 'allowTrailingCommas': true,\n",
     "'type': 'object', 'additionalProperties': false, 'required': ['flow'], 'properties': {\n",
     "  '$schema': " TEXT ", 'flow': {'const': 1}, 'name': " TEXT ", 'note': " TEXT ", 'use': " REF("targets") ",\n",
+    "  'enums': " MAP("{'type': 'array', 'items': " TEXT ", 'minItems': 1, 'uniqueItems': true}") ",\n",
+    "  'constants': " MAP("{'anyOf': [" REF("literal") ", " RECORD("'value'", "'type': " REF("type") ", 'value': " REF("literal")) "]}") ",\n",
+    "  'tables': " MAP(RECORD("'columns', 'rows'", "'columns': " REF("pins") ", 'key': " REF("targets")
+        ", 'rows': " LIST("{'anyOf': [" LIST(REF("literal")) ", " MAP(REF("literal")) "]}"))) ",\n",
     "  'properties': " MAP(RECORD("'type'", VALUE ", 'own': " FLAG)) ",\n",
     "  'variables': " MAP(RECORD("'type'", VALUE ", 'was': " TEXT)) ",\n",
     "  'events': " MAP(REF("pins")) ",\n",
@@ -45,7 +49,7 @@ static const char *const head[] = {
     "  'interface': {'type': 'object', 'additionalProperties': false, 'properties': {" PINS "}},\n",
     "  'nodes': " MAP(REF("node")) "},\n",
     "'definitions': {\n",
-    "  'type': {'enum': ['bool', 'int', 'number', 'vec3', 'entity', 'name']},\n",
+    "  'type': {'anyOf': [{'enum': ['bool', 'int', 'number', 'vec3', 'entity', 'name']}, {'type': 'string', 'description': 'An enum.'}]},\n",
     "  'literal': {'type': ['boolean', 'number', 'string', 'null', 'array'], 'items': {'type': 'number'}, 'minItems': 3, 'maxItems': 3},\n",
     "  'input': {'anyOf': [" REF("literal") ", {'type': 'object', 'additionalProperties': false, 'minProperties': 1,"
         " 'maxProperties': 1, 'properties': {'from': " TEXT ", 'expr': " TEXT "}}]},\n",

@@ -21,7 +21,9 @@ static bool service_matters(const pass *p, uint32_t at) {
     const flow_op *op = &p->ir->ops[at];
     if (op->flags == FLOW_SERVICE_TRACE) return p->variant == FLOW_TRACED;
     if (op->flags == FLOW_SERVICE_CHANGED) return p->variant != FLOW_PLAIN;
-    if (op->flags != FLOW_SERVICE_FIND && op->flags != FLOW_SERVICE_ENABLED) return true;
+    if (op->flags != FLOW_SERVICE_FIND && op->flags != FLOW_SERVICE_ENABLED &&
+        op->flags != FLOW_SERVICE_CELL && op->flags != FLOW_SERVICE_ROW)
+        return true;
     while (++at < p->ir->count && p->ir->ops[at].code == FLOW_IR_RESULT)
         if (p->live[at]) return true;
     return false;

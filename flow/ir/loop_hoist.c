@@ -84,13 +84,14 @@ static bool keeps_all(const flow_ir_context *c, const flow_ir *ir, uint32_t each
 }
 
 /* Whether the order of the members could be told from what the loops do with them. A charge could
- * be the one that spends the budget, and then it matters who came before. */
+ * be the one that spends the budget, or a member the one that fails, and then it matters who came
+ * before. */
 static bool order_shows(const flow_ir *ir, uint32_t at, uint32_t end) {
     while (++at < end) {
         const flow_op *op = &ir->ops[at];
         bool service = op->code == FLOW_OP_SERVICE && op->flags != FLOW_SERVICE_TRACE;
-        if (service &&
-            (flow_service_orders[op->flags] > FLOW_COMMUTES || op->flags == FLOW_SERVICE_SELECT))
+        if (service && (flow_service_orders[op->flags] > FLOW_COMMUTES ||
+                        op->flags == FLOW_SERVICE_SELECT || op->flags == FLOW_SERVICE_FAIL))
             return true;
         if (flow_is_store(op) || op->code == FLOW_OP_RANDOM || op->code == FLOW_OP_STOP ||
             op->code == FLOW_OP_GOSUB || op->code == FLOW_OP_REPEAT)

@@ -130,7 +130,7 @@ static const char *place_fault(walk *w, uint32_t at) {
     case FLOW_IR_END: return close_block(w, at);
     case FLOW_OP_KEEP:
         return in_each && loop->flags & FLOW_FILTERS ? NULL : "a KEEP is in no filter";
-    case FLOW_OP_STOP: return in_each ? NULL : "a STOP is in no EACH";
+    case FLOW_OP_STOP: return w->loops ? NULL : "a STOP is in no loop";
     case FLOW_OP_SERVICE: return service_fault(w, op);
     case FLOW_IR_ARGUMENT:
         return at == 1 || op[-1].code == FLOW_IR_ARGUMENT ? NULL : "an ARGUMENT comes late";

@@ -12,6 +12,7 @@
 #include "scene/host_calls.h"
 #include "scene/link/sites.h"
 #include "scene/live/trace.h"
+#include "scene/lookups.h"
 #include "scene/query/batch.h"
 #include "scene/query/queries.h"
 #include "scene/storage/properties.h"

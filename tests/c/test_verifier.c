@@ -300,7 +300,7 @@ static void blocks_nest_and_lists_balance(void **state) {
     WITH_CODE("leaves a list open", DO(IF, .a = B, .d = 2), SELECT(VALUED), DROP);
     WITH_CODE("pops no list", SELECT(VALUED), DO(IF, .a = B, .d = 2), DROP);
     WITH_CODE("EACH has no list", DO(EACH, .b = W, .d = 2), DO(NEXT, .d = 1));
-    WITH_CODE("STOP is in no EACH", DO(STOP, .a = B));
+    WITH_CODE("STOP is in no loop", DO(STOP, .a = B));
 #define FILTER(flag, first, second)                                                                \
     SELECT(VALUELESS), DO(EACH, .flags = (flag), .b = W, .d = 4), first, second, DO(NEXT, .d = 3), \
         DROP

@@ -12,6 +12,12 @@ enum {
 /* clang-format off */
 const char declarations[] =
     "`flow`: 1,\n"
+    "`enums`: {`hue`: [`red`, `green`, `blue`]}, `constants`: {`third`: 0.3, `few`: 3, `north`: [0, 1, 0]},\n"
+    "`tables`: {`paints`: {`key`: `hue`, `columns`: [{`name`: `hue`, `type`: `hue`}, {`name`: `price`, `type`: `number`},\n"
+    "    {`name`: `shade`, `type`: `vec3`}, {`name`: `wet`, `type`: `bool`}],\n"
+    "    `rows`: [[`blue`, 2.5, [0, 0, 1], true], [`red`, -1, [1, 0.5, 0], false], [`green`, 7, [0, 3, 0], true]]},\n"
+    "  `ranks`: {`key`: [`level`, `armed`], `columns`: [{`name`: `level`, `type`: `int`}, {`name`: `armed`, `type`: `bool`}, {`name`: `pay`, `type`: `int`}],\n"
+    "    `rows`: [[2, true, 1], [2, false, 2], [0, true, 3], [0, false, -4], [-1, true, 5], [-1, false, 0], [1, true, 1], [1, false, 8], [3, false, 9]]}},\n"
     "`properties`: {`health`: {`type`: `number`, `default`: 10}, `speed`: {`type`: `number`},\n"
     "  `level`: {`type`: `int`, `default`: 2}, `team`: {`type`: `int`}, `armed`: {`type`: `bool`},\n"
     "  `position`: {`type`: `vec3`}, `heading`: {`type`: `vec3`, `default`: [1, 0, 0]},\n"
@@ -130,7 +136,7 @@ const node_template node_templates[] = {
     {FULL | IN_BATCH, INFERRED, "`tween`, " SECONDS ", `start`: {{$(-1.5$)|{`expr`: `$n`}}}, `end`: {{$(4$)|{`expr`: `$n`}}}, `easing`: `{{linear|quad_in|quad_out|quad_in_out"
         "|cubic_in|cubic_out|cubic_in_out|sine_in|sine_out|sine_in_out|back_in|back_out|back_in_out|bounce_out|smooth}}`, `step`: $o, `done`: $o", "stop", "n:value"},
     {FULL, INFERRED, "`tween`, " SECONDS ", `start`: {`expr`: `$v`}, `end`: {`expr`: `$v`}, `step`: $o", "stop", "v:value"},
-    {FULL | IN_EFFECT | IN_UPDATE, 0, "`repeat`, `count`: {{2|{`expr`: `$i % 4`}}}, `body`: $o, `done`: $o", "", "i:index"},
+    {FULL | IN_EFFECT | IN_UPDATE, 0, "`repeat`, `count`: {{2|{`expr`: `$i % 4`}}}, `body`: $o, `done`: $o", "stop", "i:index"},
     {FULL | IN_EFFECT, HEAVY, "`for_each`, " MEMBERS ", `body`: $o, `done`: $o", "stop", "e:each"},
     {STATEFUL, INFERRED, "`request`, `checks`: [{{|`fits`|`fits`, `owes`}}], `args`: {`x`: {`expr`: `$n`}}, `steps`: [{`property`: `level`, `add`: $I},"
         " {`of`: $E, `property`: {{`health`, `add`: $N|`position`, `add`: $V|`armed`, `expect`: $B, `set`: $B|`tag`, `set`: $S}}}],"
@@ -154,6 +160,8 @@ const node_template node_templates[] = {
 
     {ANY, QUERY, "{{`add`|`sub`|`mul`|`div`|`min`|`max`}}, `a`: $N, `b`: {`expr`: `$n`}", "", "n:value"},
     {ANY, QUERY, "{{`add`|`mul`}}, `a`: $I, `b`: {{2.0|1e5}}", "", "n:value"},
+    {SCALAR, QUERY, "`lookup`, `table`: `paints`, {{`row`: {`expr`: `$i % 3 + 1`}|`key`: {`hue`: {`expr`: `hue[$i % 3 + 1]`} } }}", "", "n:price v:shade b:wet s:hue"},
+    {ANY, QUERY, "`choose`, `value`: {{{`expr`: `$i`}, `cases`: {`0`: $N, `2`: {`expr`: `$n`} }|{`expr`: `$s`}, `cases`: {`red`: {`expr`: `$n`} } }}, `default`: $N", "", "n:value"},
     {ANY, QUERY, "`split`, `a`: $V", "", "n:x n:z"},
     {SCALAR, QUERY, "`get`, `property`: {{`health`|`mass`}}, `of`: $E", "", "n:value"},
     {ANY, QUERY, "`get_variable`, `variable`: `vi`", "", "i:value"},
@@ -213,6 +221,9 @@ const expression_template expressions[] = {
     {'v', ANY, "{{($v + $v)|($v - $v)|($v * $n)|($n * $v)|($v / $n)|(-$v)}}"},
     {'v', ANY, "{{vec3($n, $n, $n)|cross($v, $v)|normalize($v)|lerp($v, $v, $n)|select($b, $v, $v)}}"},
     {'v', SCALAR, "self.target.position"},
+    {'n', ANY, "{{third|paints[2].price|(north * few).y|select(self.level > 0 and self.level <= #paints, paints[self.level].price, $n)}}"},
+    {'i', SCALAR, "{{row_of(ranks, $i, $b)|row_of(hue, $s)|ranks[$i % 4 - 1, $b].pay|ranks[self.level, $b].pay|ranks[$i % 9 + 1].pay}}"},
+    {'s', SCALAR, "{{hue[self.tag]|paints[$i % 3 + 1].hue|select($b, hue.green, $s)}}"},
     {'e', ANY, "select($b, $e, $e)"},
     {'e', SCALAR, "{{self.target.target|ve.target}}"},
     {'s', ANY, "select($b, $s, $s)"},

@@ -142,7 +142,7 @@ static void write_control(maker *m, uint32_t *written) {
     const char *event = PICK(m->dice, quiet);
     const node_template *template = m->nodes[target].template;
     if (!strstr(template->in_events, event) || strstr(template->in_events, "restart")) return;
-    if (from->region == IN_EFFECT && !(template->flags & HEAVY)) return;
+    if (from->region == IN_EFFECT && !strstr(template->text, "`body`")) return;
     flow_buffer_print(m->text, "%s\"%c%u.%s\"", (*written)++ ? ", " : "", initial_of(m, target),
                       target, event);
 }

@@ -4,6 +4,7 @@
 #include "abi/types.h"
 
 #include "base/hash.h"
+#include "compiler/graph/data.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/files.h"
 #include "compiler/graph/references.h"
@@ -12,6 +13,9 @@
 #include <string.h>
 
 static const flow_section_row sections[FLOW_SECTION_COUNT] = {
+    {"enums", "enum", {NULL}},
+    {"constants", "constant", {NULL}},
+    {"tables", "table", {NULL}},
     {"properties", "property", {"type", "default", "own", "note"}},
     {"events", "event", {NULL}},
     {"functions", "function", {"inputs", "outputs", "query", "note"}},
@@ -56,15 +60,30 @@ static const flow_item *required(const reading *r, const flow_item *object, cons
     return optional(r, object, key, form);
 }
 
-static flow_type read_type(const reading *r, const flow_item *object) {
-    const char *names[FLOW_TYPE_COUNT + 1] = {NULL};
+static flow_type read_type(const reading *r, const flow_item *object,
+                           const flow_declaration **enumeration) {
     const flow_item *item = required(r, object, "type", FLOW_FORM_TEXT);
-    for (flow_type type = FLOW_BOOL; item && flow_is_type(type); type++) {
-        names[type - 1] = flow_type_text(type);
-        if (!strcmp(item->text, names[type - 1])) return type;
+    if (!item) return 0;
+    for (flow_type type = FLOW_BOOL; flow_is_type(type); type++)
+        if (!strcmp(item->text, flow_type_text(type))) return type;
+    *enumeration = flow_declaration_find(r->model, FLOW_ENUMS, item->text);
+    if (*enumeration) {
+        flow_refer_whole(r->model, r->file, item, FLOW_ENUMS, item->text);
+        return FLOW_NAME;
     }
-    if (item) flow_choose(r->model, r->file, item, names, about(r, "type"));
+    uint32_t enums = r->model->sections[FLOW_ENUMS].all.count;
+    const char **names = flow_take(&r->model->work, const char *, FLOW_TYPE_COUNT + enums + 1);
+    for (flow_type type = FLOW_BOOL; flow_is_type(type); type++)
+        names[type - 1] = flow_type_text(type);
+    for (uint32_t i = 0; i < enums; i++)
+        names[FLOW_TYPE_COUNT + i] = r->model->sections[FLOW_ENUMS].all.items[i]->name;
+    flow_choose(r->model, r->file, item, names, about(r, "type"));
     return 0;
+}
+
+flow_type flow_type_read(flow_model *model, const flow_file *file, const flow_item *object,
+                         const char *what, const flow_declaration **enumeration) {
+    return read_type(&(reading){model, file, what}, object, enumeration);
 }
 
 flow_name flow_name_use(flow_model *model, const char *text) {
@@ -97,19 +116,29 @@ flow_type flow_literal_read(flow_model *model, const flow_item *item,
     }
 }
 
+const char *flow_literal_as(flow_model *model, const flow_item *item, flow_type type,
+                            const flow_declaration *enumeration,
+                            flow_value value[FLOW_MAX_VALUE_WORDS]) {
+    flow_type given = flow_literal_read(model, item, value);
+    if (given == FLOW_INT && type == FLOW_NUMBER)
+        value[0].number = item->number;
+    else if (!given || given != type)
+        return flow_literal_mismatch(model, item, type);
+    const char *fault =
+        enumeration && *item->text ? flow_member_fault(model, enumeration, item->text) : NULL;
+    return fault ? flow_concat(&model->work, "is wrong: ", fault, "") : NULL;
+}
+
+/* Without one, an enum starts at its first member. */
 static const flow_item *read_default(const reading *r, const flow_item *object, flow_type type,
+                                     const flow_declaration *enumeration,
                                      flow_value value[FLOW_MAX_VALUE_WORDS]) {
     const flow_item *item = flow_item_find(object, "default");
+    if (enumeration && enumeration->data->rows) value[0] = enumeration->data->cells[0][0];
     if (!item || !type) return NULL;
-    flow_type given = flow_literal_read(r->model, item, value);
-    if (given == FLOW_INT && type == FLOW_NUMBER) {
-        value[0].number = item->number;
-    } else if (given != type) {
-        flow_item_fault(r->model, r->file, item, "%s %s", about(r, "default"),
-                        flow_literal_mismatch(r->model, item, type));
-        return NULL;
-    }
-    return item;
+    const char *fault = flow_literal_as(r->model, item, type, enumeration, value);
+    if (fault) flow_item_fault(r->model, r->file, item, "%s %s", about(r, "default"), fault);
+    return fault ? NULL : item;
 }
 
 static bool read_parameter(const reading *r, const flow_item *item, flow_list_kind list,
@@ -128,8 +157,9 @@ static bool read_parameter(const reading *r, const flow_item *item, flow_list_ki
         item->form == FLOW_FORM_OBJECT ? required(r, item, "name", FLOW_FORM_TEXT) : NULL;
     if (!name) return false;
     flow_value value[FLOW_MAX_VALUE_WORDS];
-    *parameter = (struct flow_parameter){name->text, read_type(r, item), NULL};
-    parameter->fallback = read_default(r, item, parameter->type, value);
+    *parameter = (struct flow_parameter){.name = name->text};
+    parameter->type = read_type(r, item, &parameter->enumeration);
+    parameter->fallback = read_default(r, item, parameter->type, parameter->enumeration, value);
     return true;
 }
 
@@ -163,6 +193,13 @@ static void read_list(const reading *r, const flow_item *items, flow_signature *
         else
             made->count++;
     }
+}
+
+flow_signature flow_values_read(flow_model *model, const flow_file *file, const flow_item *list,
+                                const char *what) {
+    flow_signature made = {0};
+    read_list(&(reading){model, file, what}, list, &made, FLOW_LIST_INPUTS, true);
+    return made;
 }
 
 static void read_lists(const reading *r, const flow_item *object, flow_signature *lists) {
@@ -202,6 +239,10 @@ static void read_check(const reading *r, const flow_item *item) {
 
 static void read_body(const reading *r, flow_section section, flow_declaration *made) {
     const flow_item *item = made->item;
+    if (section <= FLOW_TABLES) {
+        flow_data_read(r->model, section, r->what, made);
+        return;
+    }
     if (section == FLOW_EVENTS) {
         if (flow_expect(r->model, r->file, item, FLOW_FORM_LIST, r->what))
             read_list(r, item, made->lists, FLOW_LIST_INPUTS, false);
@@ -222,8 +263,8 @@ static void read_body(const reading *r, flow_section section, flow_declaration *
     } else {
         const flow_item *was = optional(r, item, "was", FLOW_FORM_TEXT);
         made->was = was ? was->text : NULL;
-        made->type = read_type(r, item);
-        made->has_default = read_default(r, item, made->type, made->value);
+        made->type = read_type(r, item, &made->enumeration);
+        made->has_default = read_default(r, item, made->type, made->enumeration, made->value);
         made->own = flag(r, item, "own", true);
         if (section == FLOW_EFFECTS) read_combine(r, made);
     }
@@ -232,7 +273,9 @@ static void read_body(const reading *r, flow_section section, flow_declaration *
 static bool same_signature(const flow_signature *a, const flow_signature *b) {
     if (a->count != b->count) return false;
     for (uint32_t i = 0; i < a->count; i++)
-        if (a->items[i].type != b->items[i].type || strcmp(a->items[i].name, b->items[i].name) != 0)
+        if (a->items[i].type != b->items[i].type ||
+            a->items[i].enumeration != b->items[i].enumeration ||
+            strcmp(a->items[i].name, b->items[i].name) != 0)
             return false;
     return true;
 }
@@ -245,7 +288,9 @@ static bool same_bound(const flow_item *a, const flow_item *b) {
 
 static bool same_meaning(flow_section section, const flow_declaration *a,
                          const flow_declaration *b) {
-    bool same = a->type == b->type && a->query == b->query && a->combine == b->combine;
+    if (section <= FLOW_TABLES) return flow_data_agree(a, b);
+    bool same = a->type == b->type && a->enumeration == b->enumeration && a->query == b->query &&
+                a->combine == b->combine;
     for (flow_list_kind list = 0; list < FLOW_LIST_COUNT; list++)
         same &= same_signature(&a->lists[list], &b->lists[list]);
     for (size_t i = 0; section == FLOW_CHECKS && i < 3; i++) {
@@ -266,6 +311,7 @@ static flow_declaration *add(flow_model *model, flow_section section,
     flow_work *work = &model->work;
     flow_declaration *kept = flow_take(work, flow_declaration, 1);
     *kept = *made;
+    if (section == FLOW_ENUMS) kept->enumeration = kept->data->columns.items->enumeration = kept;
     flow_work_push(work, &model->sections[section].all, kept);
     flow_lookup_put(work, &model->sections[section].places, kept->name, strlen(kept->name),
                     model->sections[section].all.count);
@@ -331,18 +377,20 @@ static void read_interface(flow_model *model, flow_file *file) {
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most FLOW_MAX_FILE_DEPTH deep */
 static void declare_file(flow_model *model, const flow_scope *scope, flow_file *file,
-                         flow_lookup *seen) {
+                         flow_lookup *seen, bool enums) {
     reading r = {model, file, "the graph"};
     if (flow_lookup_get(seen, file->relative, strlen(file->relative))) return;
     flow_lookup_put(&model->work, seen, file->relative, strlen(file->relative), 1);
-    if (!file->declared) read_interface(model, file);
-    for (flow_section section = file->declared ? FLOW_VARIABLES : 0; section < FLOW_SECTION_COUNT;
-         section++) {
+    if (!file->declared && !enums) read_interface(model, file);
+    for (flow_section section = file->declared ? FLOW_VARIABLES
+                                : enums        ? FLOW_ENUMS
+                                               : FLOW_CONSTANTS;
+         section < (enums ? FLOW_CONSTANTS : FLOW_SECTION_COUNT); section++) {
         const flow_item *table = optional(&r, &file->root, sections[section].key, FLOW_FORM_OBJECT);
         for (uint32_t i = 0; table && i < table->count; i++)
             declare(model, scope, file, section, &table->items[i]);
     }
-    file->declared = true;
+    file->declared |= !enums;
 
     const flow_item *use = flow_item_find(&file->root, "use");
     bool list = use && use->form == FLOW_FORM_LIST;
@@ -351,14 +399,15 @@ static void declare_file(flow_model *model, const flow_scope *scope, flow_file *
         if (!flow_expect(model, file, item, FLOW_FORM_TEXT, "a path in \"use\"")) continue;
         flow_file *used = flow_file_enter(model, file, item);
         if (!used) continue;
-        declare_file(model, scope, used, seen);
+        declare_file(model, scope, used, seen, enums);
         model->chain.count--;
     }
 }
 
+/* Enums come first, since any declaration may name one as its type. */
 void flow_declare(flow_model *model, flow_scope *scope) {
-    flow_lookup seen = {0};
-    declare_file(model, scope, scope->file, &seen);
+    declare_file(model, scope, scope->file, &(flow_lookup){0}, true);
+    declare_file(model, scope, scope->file, &(flow_lookup){0}, false);
 }
 
 flow_declaration *flow_variable_find(flow_model *model, const flow_scope *scope, const char *name) {
@@ -381,6 +430,7 @@ flow_declaration *flow_variable_property(flow_model *model, flow_declaration *va
                         "property \"%s\" is this graph's own variable, which is %s", name,
                         flow_type_phrase(variable->type));
     property->variable = variable;
+    property->enumeration = variable->enumeration;
     return property;
 }
 

@@ -27,6 +27,16 @@ flow_declaration *flow_variable_property(flow_model *model, flow_declaration *va
 /* A literal's type, or 0 if the item is none. */
 flow_type flow_literal_read(flow_model *model, const flow_item *item,
                             flow_value value[FLOW_MAX_VALUE_WORDS]);
+/* Reads a literal that must be of this type, and enum if any. NULL, or else what is wrong. */
+const char *flow_literal_as(flow_model *model, const flow_item *item, flow_type type,
+                            const flow_declaration *enumeration,
+                            flow_value value[FLOW_MAX_VALUE_WORDS]);
+/* An object's "type", or 0 after a fault about `what`. An enum's is a name. */
+flow_type flow_type_read(flow_model *model, const flow_file *file, const flow_item *object,
+                         const char *what, const flow_declaration **enumeration);
+/* A list of {"name", "type", "default"}, which may be NULL. */
+flow_signature flow_values_read(flow_model *model, const flow_file *file, const flow_item *list,
+                                const char *what);
 flow_name flow_name_use(flow_model *model, const char *text);
 
 #endif

@@ -27,6 +27,8 @@ static flow_node **new_passes(flow_model *model, flow_node *owner, const flow_si
         passes[i] = flow_part_new(model, owner, NULL, model->catalog->pass, NULL);
         passes[i]->inputs.items[0].name = pins->items[i].name;
         passes[i]->inputs.items[0].type = passes[i]->outputs.items[0].type = pins->items[i].type;
+        passes[i]->inputs.items[0].enumeration = pins->items[i].enumeration;
+        passes[i]->outputs.items[0].enumeration = pins->items[i].enumeration;
     }
     return passes;
 }

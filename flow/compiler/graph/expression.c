@@ -1,5 +1,6 @@
 /* Expressions, parsed by precedence climbing straight into query nodes. */
 #include "compiler/graph/expression.h"
+#include "compiler/graph/data.h"
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/expand.h"
@@ -143,9 +144,10 @@ static flow_wire read_name(parser *p) {
     const char *start = p->at + 1, *end = strchr(start, *p->at);
     if (!end) return fail(p, "a name's quote is not closed");
     p->at = end + 1;
-    flow_name name =
-        flow_name_use(p->model, flow_slice(&p->model->work, start, (size_t)(end - start)));
-    return literal(p, FLOW_NAME, (flow_value){.name = name});
+    const char *text = flow_slice(&p->model->work, start, (size_t)(end - start));
+    flow_wire made = literal(p, FLOW_NAME, (flow_value){.name = flow_name_use(p->model, text)});
+    made.node->subject = text;
+    return made;
 }
 
 static bool is_function(const flow_node_def *row) {
@@ -165,8 +167,8 @@ static flow_node *new_call(parser *p, const char *name) {
         for (uint32_t i = 0; i < inputs->count; i++)
             flow_add_input(
                 model, call,
-                &(flow_pin_row){.name = inputs->items[i].name, .type = inputs->items[i].type},
-                NULL);
+                &(flow_pin_row){.name = inputs->items[i].name, .type = inputs->items[i].type}, NULL)
+                ->enumeration = inputs->items[i].enumeration;
         flow_add_outputs(model, call, &function->lists[FLOW_LIST_OUTPUTS]);
         return call;
     }
@@ -244,14 +246,121 @@ static flow_wire unknown_word(parser *p, const char *word) {
         for (uint32_t j = 0;
              tables[i] && tables[i]->form == FLOW_FORM_OBJECT && j < tables[i]->count; j++)
             flow_guess_offer(&guess, tables[i]->items[j].key);
+    for (flow_section section = FLOW_ENUMS; section <= FLOW_TABLES; section++)
+        for (uint32_t i = 0; i < model->sections[section].all.count; i++)
+            flow_guess_offer(&guess, model->sections[section].all.items[i]->name);
     for (size_t i = 0; i < FLOW_COUNT_OF(words); i++) flow_guess_offer(&guess, words[i]);
     return fail(p, flow_format(&model->work, "there is no variable or node \"%s\"%s", word,
                                flow_guess_hint(&model->work, &guess)));
 }
 
+/* An enum, a constant or a table, unless a node or a variable hides it. */
+static flow_declaration *data_named(const parser *p, const char *word) {
+    const flow_scope *scope = p->node->scope;
+    flow_declaration *found = word ? flow_data_find(p->model, word) : NULL;
+    return found && !flow_node_find(scope, word) && !flow_variable_find(p->model, scope, word)
+               ? found
+               : NULL;
+}
+
+static void refer_to_data(parser *p, const flow_declaration *data) {
+    refer(p,
+          flow_is_enum(data) ? FLOW_ENUMS
+          : data->data       ? FLOW_TABLES
+                             : FLOW_CONSTANTS,
+          data->name);
+}
+
+/* A `lookup` or a `row_of`, with the values up to `close` as its row or key. Whether one value is a
+ * row or a key is settled with its type. */
+static flow_node *read_key(parser *p, const char *row, flow_declaration *table, const char *close) {
+    const flow_data *data = table->data;
+    flow_node *made = part(p, flow_row_find(p->model, row));
+    made->declaration = table;
+    made->args = made->inputs.count;
+    flow_wire given[FLOW_MAX_KEYS];
+    uint32_t count = 0;
+    do given[count++] = read_binary(p, 0);
+    while (count < FLOW_MAX_KEYS && takes(p, ","));
+    if (!takes(p, close)) expected(p, close);
+    bool may_be_row = made->args && count == 1;
+    if (count != data->key_count && !may_be_row)
+        fail(p,
+             data->key_count
+                 ? flow_format(&p->model->work, "the key of \"%s\" has %u value%s, not %u",
+                               table->name, data->key_count, data->key_count == 1 ? "" : "s", count)
+                 : flow_format(&p->model->work, "table \"%s\" has no \"key\"", table->name));
+    made->faulty = p->failed;
+    if (count != data->key_count && may_be_row) made->inputs.items[0].source = given[0];
+    for (uint32_t i = 0; count == data->key_count && i < count; i++) {
+        flow_add_key(p->model, made, &data->columns.items[data->key_columns[i]], NULL);
+        made->inputs.items[made->args + i].source = given[i];
+    }
+    return made;
+}
+
+static flow_wire read_row_of(parser *p) {
+    flow_declaration *table = data_named(p, take_word(p));
+    if (!table || !table->data || !takes(p, ","))
+        return fail(p, "row_of takes a table or an enum, and then a key");
+    refer_to_data(p, table);
+    return (flow_wire){read_key(p, "row_of", table, ")"), 0};
+}
+
+static flow_wire read_cell(parser *p, flow_declaration *table) {
+    flow_node *made = read_key(p, "lookup", table, "]");
+    const char *name = flow_is_enum(table) ? "member" : takes(p, ".") ? take_word(p) : NULL;
+    uint32_t column = name ? flow_column_named(table->data, name) : FLOW_NONE;
+    if (column == FLOW_NONE) {
+        flow_add_output(p->model, made, "value", 0);
+        made->faulty = true;
+        return name ? fail(p, flow_column_fault(p->model, table, name))
+                    : expected(p, "a dot and a column's name");
+    }
+    flow_add_outputs(p->model, made, &(flow_signature){&table->data->columns.items[column], 1});
+    return (flow_wire){made, 0};
+}
+
+static flow_wire read_data(parser *p, flow_declaration *declared) {
+    flow_model *model = p->model;
+    const flow_value *value = declared->value;
+    refer_to_data(p, declared);
+    if (declared->data && takes(p, "[")) return read_cell(p, declared);
+    const char *member = flow_is_enum(declared) && takes(p, ".") ? take_word(p) : NULL;
+    const char *fault = member ? flow_member_fault(model, declared, member) : NULL;
+    if (fault) return fail(p, fault);
+    if (declared->data && !member)
+        return expected(p, flow_is_enum(declared) ? "a dot and a member" : "[ and a row or a key");
+    flow_value named[FLOW_MAX_VALUE_WORDS] = {{.name = member ? flow_name_use(model, member) : 0}};
+    flow_wire made =
+        flow_literal_new(model, p->node, p->input->name, declared->type, member ? named : value);
+    const flow_item *spelt = flow_constant_item(declared);
+    made.node->subject = member                                   ? member
+                         : spelt && spelt->form == FLOW_FORM_TEXT ? spelt->text
+                                                                  : NULL;
+    made.node->outputs.items[0].enumeration = declared->enumeration;
+    return made;
+}
+
+/* `#waves`. No wire, with nothing read, unless a whole table or enum follows. */
+static flow_wire read_row_count(parser *p) {
+    const char *start = p->at;
+    const flow_declaration *table = takes(p, "#") ? data_named(p, take_word(p)) : NULL;
+    if (table && table->data && !sees(p, "[") && !sees(p, "(") &&
+        (!sees(p, ".") || sees(p, ".."))) {
+        refer_to_data(p, table);
+        return literal(p, FLOW_INT, flow_word_I((int32_t)table->data->rows));
+    }
+    p->at = start;
+    return (flow_wire){0};
+}
+
 static flow_wire read_word(parser *p, const char *word) {
     flow_model *model = p->model;
-    if (takes(p, "(")) return read_call(p, word);
+    if (takes(p, "("))
+        return !strcmp(word, "row_of") && !flow_declaration_find(model, FLOW_FUNCTIONS, word)
+                   ? read_row_of(p)
+                   : read_call(p, word);
     if (!strcmp(word, "self")) return (flow_wire){part(p, p->model->catalog->self), 0};
     if (!strcmp(word, "nil")) return literal(p, FLOW_ENTITY, flow_word_W(0));
     if (!strcmp(word, "true") || !strcmp(word, "false"))
@@ -260,6 +369,8 @@ static flow_wire read_word(parser *p, const char *word) {
     if (node) return read_output(p, node);
     flow_declaration *variable = flow_variable_find(model, p->node->scope, word);
     if (variable) return read_declared(p, "get_variable", FLOW_VARIABLES, variable);
+    flow_declaration *data = flow_data_find(model, word);
+    if (data) return read_data(p, data);
     if (!strcmp(word, "pi")) return literal(p, FLOW_NUMBER, flow_word_N(3.141592653589793));
     if (strcmp(word, "effects") != 0) return unknown_word(p, word);
     const char *name = takes(p, ".") ? take_word(p) : NULL;
@@ -312,6 +423,8 @@ static flow_wire read_dots(parser *p) {
 static flow_wire read_unary(parser *p) {
     static const struct binary unaries[] = {
         {"not", "not", 0, 0}, {"-", "negate", 0, 0}, {"~", "bit_not", 0, 0}};
+    flow_wire rows = read_row_count(p);
+    if (rows.node) return rows;
     for (size_t i = 0; i < FLOW_COUNT_OF(unaries); i++)
         if (takes(p, unaries[i].token))
             return apply(p, unaries[i].row, unaries[i].token, read_binary(p, UNARY),

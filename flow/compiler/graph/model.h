@@ -24,6 +24,7 @@ typedef struct flow_signature {
         const char *name;
         flow_type type;
         const flow_item *fallback;
+        const struct flow_declaration *enumeration;
     } * items;
     uint32_t count;
 } flow_signature;
@@ -49,6 +50,9 @@ typedef struct flow_file {
 } flow_file;
 
 typedef enum flow_section {
+    FLOW_ENUMS, /* these three share their names: see data.h */
+    FLOW_CONSTANTS,
+    FLOW_TABLES,
     FLOW_PROPERTIES,
     FLOW_EVENTS,
     FLOW_FUNCTIONS,
@@ -79,6 +83,8 @@ typedef struct flow_declaration {
     flow_type type;
     flow_value value[FLOW_MAX_VALUE_WORDS];
     bool own, has_default, query;
+    const struct flow_declaration *enumeration; /* that its names are of; an enum's is itself */
+    struct flow_data *data;                     /* for an enum or a table */
     flow_combine combine;
     flow_signature lists[FLOW_LIST_COUNT];
     struct flow_declaration *variable;            /* for the property "this_behaviour.variable" */
@@ -108,6 +114,8 @@ typedef struct flow_input {
     uint32_t turn; /* the input that is evaluated in this one's place in the order */
     const flow_item *item;
     flow_wire source;
+    const flow_declaration *enumeration; /* that a name must be of */
+    bool only_compared;                  /* with that enum's members, so any name will do */
 } flow_input;
 
 typedef struct flow_output {
@@ -119,6 +127,7 @@ typedef struct flow_output {
     bool needs_int;   /* and that input, or one that it leads to, could not take a number */
     uint32_t like;    /* 1 + the input whose type it has, or 0 */
     flow_node *alias; /* the query that wires to it really read */
+    const flow_declaration *enumeration, *held_to[2]; /* see enums.h */
 } flow_output;
 
 /* The phases in which an in event can act, as bits 1 << flow_phase. Events count as ticks. */
@@ -178,6 +187,7 @@ struct flow_node {
     const char *heard;
     bool faulty; /* a fault was found in its type or settings, so it may lack pins */
     bool query, ticks, watches, draws, draws_for_others, reads_effects, reached;
+    uint32_t readers; /* inputs that are wired to it */
     uint8_t mark;
     /* The compiler's. */
     struct flow_named_field *fields;

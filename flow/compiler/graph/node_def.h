@@ -90,6 +90,8 @@ typedef struct flow_node_def {
     void (*evaluate)(flow_compiler *c, flow_node *node, const flow_typed_ref *in,
                      flow_typed_ref *out);
     void (*act)(flow_compiler *c, flow_node *node, uint32_t event, const flow_typed_ref *in);
+    /* For a FLOW_ROW_CONDITIONAL: a bool, false if the first input leaves this later one unused. */
+    flow_typed_ref (*uses)(flow_compiler *c, flow_node *node, uint32_t input, flow_typed_ref first);
     /* Starts an impulse at out event `out`. By default `in` becomes the outputs, and it fires. */
     void (*start)(flow_compiler *c, flow_node *node, uint32_t out, const flow_typed_ref *in);
 } flow_node_def;

@@ -101,7 +101,8 @@ flow_output *flow_add_output(flow_model *model, flow_node *node, const char *nam
 
 void flow_add_outputs(flow_model *model, flow_node *node, const flow_signature *signature) {
     for (uint32_t i = 0; i < signature->count; i++)
-        flow_add_output(model, node, signature->items[i].name, signature->items[i].type);
+        flow_add_output(model, node, signature->items[i].name, signature->items[i].type)
+            ->enumeration = signature->items[i].enumeration;
 }
 
 void flow_add_in(flow_model *model, flow_node *node, flow_in_row in) {
@@ -193,7 +194,8 @@ void flow_add_args(flow_model *model, flow_node *node, const flow_signature *sig
         const flow_item *item = flow_item_find(args, parameter->name);
         flow_add_input(model, node,
                        &(flow_pin_row){.name = parameter->name, .type = parameter->type},
-                       item ? item : parameter->fallback);
+                       item ? item : parameter->fallback)
+            ->enumeration = parameter->enumeration;
     }
     /* They stand in the order declared, and are evaluated by name. */
     for (uint32_t i = 0; i < signature->count; i++) {
@@ -202,6 +204,14 @@ void flow_add_args(flow_model *model, flow_node *node, const flow_signature *sig
             rank += strcmp(signature->items[j].name, signature->items[i].name) < 0;
         node->inputs.items[node->args + rank].turn = node->args + i;
     }
+}
+
+void flow_add_key(flow_model *model, flow_node *node, const struct flow_parameter *column,
+                  const flow_item *item) {
+    flow_input *input = flow_add_input(
+        model, node, &(flow_pin_row){.name = column->name, .type = column->type}, item);
+    input->enumeration = column->enumeration;
+    input->only_compared = true;
 }
 
 void flow_add_carried(flow_model *model, flow_node *node) {

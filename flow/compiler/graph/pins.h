@@ -17,6 +17,9 @@ void flow_add_in(flow_model *model, flow_node *node, flow_in_row in);
 void flow_add_out(flow_model *model, flow_node *node, const char *name, const flow_item *targets);
 /* One input for each parameter, from "args". */
 void flow_add_args(flow_model *model, flow_node *node, const flow_signature *signature);
+/* An input for one column of a table's key. */
+void flow_add_key(flow_model *model, flow_node *node, const struct flow_parameter *column,
+                  const flow_item *item);
 /* One input for each item of "args", and an output that hands it back. */
 void flow_add_carried(flow_model *model, flow_node *node);
 /* One out event for each name, linked by "out_events". */

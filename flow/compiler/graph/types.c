@@ -2,6 +2,7 @@
  * a fault that is already reported, and raises no more. */
 #include "compiler/graph/types.h"
 #include "compiler/graph/diagnostics.h"
+#include "compiler/graph/enums.h"
 #include "compiler/graph/widen.h"
 
 #include <string.h>
@@ -133,6 +134,7 @@ static void infer(flow_model *model, frames *stack, wires *settled, flow_wire st
         frame *top = &stack->items[stack->count - 1];
         if (top->next == top->end) {
             settle(model, top->source);
+            flow_enum_settle(model, top->source);
             flow_work_push(&model->work, settled, top->source);
             stack->count--;
             continue;
@@ -152,6 +154,8 @@ static void check_input(flow_model *model, flow_node *node, flow_input *input) {
     flow_type given = flow_source_type(input->source);
     input->open = !input->type;
     if (input->open) input->type = given;
+    if (input->source.node) input->source.node->readers++;
+    flow_enum_check(model, node, input);
     if (!given || fits(given, input->type)) return;
     const flow_item *item = input->item;
     if (item && item->form != FLOW_FORM_OBJECT) {

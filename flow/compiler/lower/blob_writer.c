@@ -37,10 +37,11 @@ flow_span flow_write_pins(flow_compiler *c, const flow_signature *signature) {
 flow_signature flow_outputs_signature(flow_compiler *c, const flow_node *node, bool flagged) {
     flow_signature made = {flow_take(c->work, struct flow_parameter, node->outputs.count + 1), 0};
     if (flagged)
-        made.items[made.count++] = (struct flow_parameter){"(sets outputs)", FLOW_BOOL, NULL};
-    for (uint32_t i = 0; i < node->outputs.count; i++)
         made.items[made.count++] =
-            (struct flow_parameter){node->outputs.items[i].name, node->outputs.items[i].type, NULL};
+            (struct flow_parameter){.name = "(sets outputs)", .type = FLOW_BOOL};
+    for (uint32_t i = 0; i < node->outputs.count; i++)
+        made.items[made.count++] = (struct flow_parameter){.name = node->outputs.items[i].name,
+                                                           .type = node->outputs.items[i].type};
     return made;
 }
 
@@ -50,7 +51,8 @@ flow_signature flow_inputs_signature(flow_compiler *c, const flow_node *node, ui
     for (uint32_t i = first; i < node->inputs.count && made.count < FLOW_MAX_PINS; i++) {
         const flow_input *input = &node->inputs.items[i];
         if (input->source.node && !input->lazy)
-            made.items[made.count++] = (struct flow_parameter){input->name, input->type, NULL};
+            made.items[made.count++] =
+                (struct flow_parameter){.name = input->name, .type = input->type};
     }
     return made;
 }
@@ -146,7 +148,7 @@ static void describe_properties(flow_compiler *c) {
 void flow_table_declarations(flow_compiler *c) {
     flow_work_push(c->work, &c->tables.strings, 0);
     c->head.name = flow_string_of(c, c->model->name);
-    for (flow_section section = 0; section < FLOW_SECTION_COUNT; section++) {
+    for (flow_section section = FLOW_PROPERTIES; section < FLOW_SECTION_COUNT; section++) {
         uint32_t count = c->model->sections[section].all.count;
         if (!count || section == FLOW_CHECKS) continue;
         flow_declaration **all = c->model->sections[section].all.items;

@@ -23,6 +23,23 @@ static flow_typed_ref whole(flow_typed_ref term) {
     return flow_type_words(term.type) > 1 ? term : flow_scalar(term.type, term.at[0]);
 }
 
+flow_typed_ref flow_emit_literal(flow_compiler *c, flow_type type, const flow_value *words) {
+    flow_typed_ref term = {.type = type};
+    for (uint32_t i = 0; i < flow_type_words(type); i++)
+        term.at[i] = flow_constant_new(&c->context, flow_machine_type_of(type), words[i]);
+    return whole(term);
+}
+
+flow_ref flow_emit_unequal(flow_compiler *c, flow_typed_ref a, flow_typed_ref b) {
+    static const uint8_t codes[] = {0, FLOW_OP_NE_B, FLOW_OP_NE_I, FLOW_OP_NE_N, FLOW_OP_NE_W};
+    flow_ref any = flow_bool(c, false);
+    for (uint32_t i = 0; i < flow_type_words(a.type); i++)
+        any = FLOW_DO(OR_B, any,
+                      flow_emit(c, (flow_op){.code = codes[flow_machine_type_of(a.type)],
+                                             .in = {a.at[i], b.at[i]}}));
+    return any;
+}
+
 flow_typed_ref flow_emit_select(flow_compiler *c, flow_ref condition, flow_typed_ref yes,
                                 flow_typed_ref no) {
     static const uint8_t codes[] = {0, FLOW_OP_SELECT_B, FLOW_OP_SELECT_I, FLOW_OP_SELECT_N,

@@ -41,6 +41,9 @@ static inline flow_ref flow_emit_draw(flow_compiler *c) {
     return flow_emit(c, (flow_op){.code = FLOW_OP_RANDOM, .kind = FLOW_KIND_N});
 }
 
+flow_typed_ref flow_emit_literal(flow_compiler *c, flow_type type, const flow_value *words);
+/* a ~= b */
+flow_ref flow_emit_unequal(flow_compiler *c, flow_typed_ref a, flow_typed_ref b);
 /* `yes` if the condition holds, else `no`. */
 flow_typed_ref flow_emit_select(flow_compiler *c, flow_ref condition, flow_typed_ref yes,
                                 flow_typed_ref no);

@@ -99,6 +99,25 @@ flow_typed_ref flow_evaluate_input(flow_compiler *c, const flow_node *node, uint
     return read_input(c, &node->inputs.items[input]);
 }
 
+/* The queries that wait for this one are pending. One that has several readers is evaluated once
+ * for them all, so none of them can excuse it. */
+flow_ref flow_is_needed(flow_compiler *c) {
+    flow_ref needed = flow_bool(c, true);
+    const flow_node *operand = c->asking;
+    for (uint32_t i = c->pending.count; i-- && operand && operand->readers == 1;) {
+        flow_node *reader = c->pending.items[i].node;
+        uint32_t input = reader->inputs.items[c->pending.items[i].next - 1].turn;
+        if (reader->inputs.items[input].source.node != operand) break;
+        if (input && reader->row->uses) {
+            flow_typed_ref first = read_input(c, reader->inputs.items);
+            needed = FLOW_DO(AND_B, needed, reader->row->uses(c, reader, input, first).at[0]);
+        }
+        spend(c, reader);
+        operand = reader;
+    }
+    return needed;
+}
+
 void flow_forget(flow_compiler *c, uint32_t mark) {
     while (c->evaluated.count > mark) c->evaluated.items[--c->evaluated.count]->action = 0;
 }

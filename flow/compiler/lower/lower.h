@@ -6,6 +6,9 @@
 
 /* Evaluates a lazy input, for the member that node->member holds. */
 flow_typed_ref flow_evaluate_input(flow_compiler *c, const flow_node *node, uint32_t input);
+/* For a query that can fail: a bool, false where the query is only an operand that `and`, `or`,
+ * `select` or `choose` leaves unused. */
+flow_ref flow_is_needed(flow_compiler *c);
 /* Forgets the queries evaluated since c->evaluated.count was `mark`, as their block has ended. */
 void flow_forget(flow_compiler *c, uint32_t mark);
 void flow_fire(flow_compiler *c, flow_node *node, uint32_t out);

@@ -49,7 +49,7 @@ static void add_handlers(flow_compiler *c) {
 
 static void add_tick(flow_compiler *c, flow_phase phase) {
     struct flow_parameter *dt = flow_take(c->work, struct flow_parameter, 1);
-    *dt = (struct flow_parameter){"dt", FLOW_NUMBER, NULL};
+    *dt = (struct flow_parameter){.name = "dt", .type = FLOW_NUMBER};
     FLOW_ARRAY(flow_node *) nodes = {0};
     for (uint32_t i = 0; i < c->model->nodes.count; i++)
         if (c->model->nodes.items[i]->ticks && c->model->nodes.items[i]->phase == phase)

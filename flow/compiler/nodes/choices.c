@@ -2,8 +2,10 @@
 #include "compiler/nodes/catalog.h"
 
 #include "base/hash.h"
+#include "compiler/graph/data.h"
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
+#include "compiler/graph/enums.h"
 #include "compiler/graph/pins.h"
 
 #include <stdlib.h>
@@ -50,32 +52,103 @@ static bool read_label(flow_work *work, const char *label, int32_t *value) {
     return whole == *value && !strcmp(flow_format(work, "%d", (int)*value), label);
 }
 
-FLOW_SHAPE(check_switch) {
+/* For the `cases` of a switch or a choose. */
+FLOW_SHAPE(check_labels) {
+    const flow_item *cases = flow_setting(node, "cases");
+    const flow_declaration *enumeration = flow_source_enum(node->inputs.items[0].source);
     flow_type type = flow_input_type(node, 0);
     if (type && type != FLOW_INT && type != FLOW_NAME)
         flow_node_fault(model, node, node->inputs.items[0].item,
                         "input \"value\" needs an int or a name, but it is %s",
                         flow_type_phrase(type));
-    for (uint32_t i = 1; i < node->outs.count; i++) {
-        const flow_out_event *out = &node->outs.items[i];
+    for (uint32_t i = 0; cases && i < cases->count; i++) {
+        const flow_item *item = &cases->items[i];
+        const char *fault = enumeration ? flow_member_fault(model, enumeration, item->key) : NULL;
         int32_t value;
-        if (type == FLOW_NAME) flow_name_use(model, out->name);
-        if (type == FLOW_INT && !read_label(&model->work, out->name, &value))
+        if (fault) flow_node_fault(model, node, item, "\"cases\": %s", fault);
+        if (type == FLOW_NAME) flow_name_use(model, item->key);
+        if (type == FLOW_INT && !read_label(&model->work, item->key, &value))
             flow_node_fault(
-                model, node, out->item,
+                model, node, item,
                 "the value is an int, so case \"%s\" must be a whole number such as \"3\"",
-                out->name);
+                item->key);
     }
+}
+
+static flow_ref label_of(flow_compiler *c, flow_type type, const char *label) {
+    return type == FLOW_INT ? flow_int(c, (int32_t)strtol(label, NULL, 10))
+                            : flow_word(c, flow_name_hash(label));
 }
 
 FLOW_ACT(switch_on) {
     flow_ref *labels = flow_borrow(c->work, flow_ref, node->outs.count);
-    for (uint32_t i = 1; i < node->outs.count; i++) {
-        const char *label = node->outs.items[i].name;
-        labels[i - 1] = in[0].type == FLOW_INT ? flow_int(c, (int32_t)strtol(label, NULL, 10))
-                                               : flow_word(c, flow_name_hash(label));
-    }
+    for (uint32_t i = 1; i < node->outs.count; i++)
+        labels[i - 1] = label_of(c, in[0].type, node->outs.items[i].name);
     fire_matching(c, node, in[0], labels, 1, 0);
+}
+
+enum { DEFAULT = 1, FIRST_CASE }; /* a choose's inputs, after the value */
+
+FLOW_SHAPE(shape_choose) {
+    const flow_item *cases = flow_setting(node, "cases");
+    if (flow_item_find(node->item, "cases") && (!cases || !cases->count))
+        flow_node_fault(model, node, cases, "\"cases\" needs at least one entry");
+    for (uint32_t i = 0; cases && i < cases->count; i++)
+        flow_add_input(model, node, &(flow_pin_row){.name = cases->items[i].key}, &cases->items[i]);
+}
+
+static void check_covered(flow_model *model, flow_node *node) {
+    const flow_declaration *enumeration = flow_source_enum(node->inputs.items[0].source);
+    if (!enumeration)
+        flow_node_fault(model, node, NULL,
+                        "input \"default\" is missing: only an enum's cases can cover every value");
+    for (uint32_t i = 0; enumeration && i < enumeration->data->rows; i++) {
+        const char *member = enumeration->item->items[i].text;
+        if (flow_item_find(flow_setting(node, "cases"), member)) continue;
+        flow_node_fault(model, node, NULL, "there is no case for \"%s\", and no \"default\"",
+                        member);
+        return;
+    }
+}
+
+/* The result has the type of the first case, or is a number if that is an int and another is not.
+ */
+FLOW_SHAPE(check_choose) {
+    check_labels(model, node);
+    if (node->faulty || !flow_input_type(node, 0)) return;
+    if (!node->inputs.items[DEFAULT].item) check_covered(model, node);
+    flow_type type = flow_input_type(node, FIRST_CASE);
+    for (uint32_t i = DEFAULT; type == FLOW_INT && i < node->inputs.count; i++) {
+        const flow_node *from = node->inputs.items[i].source.node;
+        if (flow_input_type(node, i) == FLOW_NUMBER ||
+            (from && from->spelling == FLOW_SPELT_AS_NUMBER))
+            type = FLOW_NUMBER;
+    }
+    for (uint32_t i = DEFAULT; i < node->inputs.count; i++) node->inputs.items[i].type = type;
+    node->outputs.items[0].type = type;
+}
+
+static flow_ref misses(flow_compiler *c, const flow_node *node, uint32_t input,
+                       flow_typed_ref value) {
+    flow_ref label = label_of(c, value.type, node->inputs.items[input].name);
+    return flow_emit_unequal(c, value, flow_scalar(value.type, label));
+}
+
+static flow_typed_ref is_chosen(flow_compiler *c, flow_node *node, uint32_t input,
+                                flow_typed_ref value) {
+    if (input != DEFAULT)
+        return flow_scalar(FLOW_BOOL, FLOW_DO(NOT_B, misses(c, node, input, value)));
+    flow_ref none = flow_bool(c, true);
+    for (uint32_t i = FIRST_CASE; i < node->inputs.count; i++)
+        none = FLOW_DO(AND_B, none, misses(c, node, i, value));
+    return flow_scalar(FLOW_BOOL, none);
+}
+
+FLOW_EVALUATE(choose) {
+    static const flow_value zero[FLOW_MAX_VALUE_WORDS];
+    *out = in[DEFAULT].type ? in[DEFAULT] : flow_emit_literal(c, in[FIRST_CASE].type, zero);
+    for (uint32_t i = FIRST_CASE; i < node->inputs.count; i++)
+        *out = flow_emit_select(c, misses(c, node, i, in[0]), *out, in[i]);
 }
 
 static const flow_item *numbered_list(flow_model *model, flow_node *node, const char *setting,
@@ -168,15 +241,27 @@ static const char *const orders[] = {"in_order", "random", NULL};
 static const flow_node_def rows[] = {
     {.name = "switch",
      .about = "Fires the case whose label is the value, an int or a name, and otherwise `default`. "
-              "`cases` maps labels to targets.",
+              "`cases` maps labels to targets. For an enum, each label must be a member.",
      .flags = FLOW_ROW_ONE_OF | FLOW_ROW_READ_ONLY,
      .settings = {{"cases", FLOW_SETTING_LINKS, true, NULL}},
      .ins = {{"in", 0, 1, true}},
      .inputs = {FLOW_PIN("value", 0)},
      .outs = {"default"},
      .shape = shape_switch,
-     .check = check_switch,
+     .check = check_labels,
      .act = switch_on},
+    {.name = "choose",
+     .about = "The case whose label is the value, an int or a name, and otherwise `default`. "
+              "`cases` maps labels to inputs of one type, all of which are evaluated. `default` "
+              "may be left out if the cases cover an enum.",
+     .flags = FLOW_ROW_QUERY | FLOW_ROW_CONDITIONAL,
+     .settings = {{"cases", FLOW_SETTING_INPUTS, true, NULL}},
+     .inputs = {FLOW_PIN("value", 0), FLOW_PIN_OPTIONAL("default", 0)},
+     .outputs = {FLOW_PIN("value", 0)},
+     .shape = shape_choose,
+     .check = check_choose,
+     .evaluate = choose,
+     .uses = is_chosen},
     {.name = "multi_gate",
      .about = "Fires another of its `outs`, a list of up to 30 targets, for each impulse: the "
               "next, or a random one that has not fired yet. When all have, it stops until "

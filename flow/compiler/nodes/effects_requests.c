@@ -69,7 +69,8 @@ static void shape_step(flow_model *model, flow_node *node, const flow_item *step
             flow_add_input(
                 model, node,
                 &(flow_pin_row)FLOW_PIN(flow_concat(work, name, ".", step_kinds[kind]), type),
-                value);
+                value)
+                ->enumeration = property ? property->enumeration : NULL;
         *total += value != NULL;
     }
 }

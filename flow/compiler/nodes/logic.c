@@ -1,15 +1,26 @@
 /* Comparisons and truth. */
+#include "compiler/graph/enums.h"
 #include "compiler/nodes/catalog.h"
 
-FLOW_EVALUATE(not_equal) {
-    static const uint8_t codes[] = {0, FLOW_OP_NE_B, FLOW_OP_NE_I, FLOW_OP_NE_N, FLOW_OP_NE_W};
-    flow_ref any = flow_bool(c, false);
-    for (uint32_t i = 0; i < flow_type_words(in[0].type); i++)
-        any = FLOW_DO(OR_B, any,
-                      flow_emit(c, (flow_op){.code = codes[flow_machine_type_of(in[0].type)],
-                                             .in = {in[0].at[i], in[1].at[i]}}));
-    *out = flow_scalar(FLOW_BOOL, any);
+FLOW_SHAPE(check_equality) {
+    flow_input *inputs = node->inputs.items;
+    bool left = flow_source_enum(inputs[0].source);
+    inputs[left].enumeration = flow_source_enum(inputs[!left].source);
+    inputs[left].only_compared = true;
 }
+
+/* For `and` and `select`, whose second input is used if the first is true. */
+static flow_typed_ref used_by_truth(flow_compiler *c, FLOW_UNUSED flow_node *node, uint32_t input,
+                                    flow_typed_ref first) {
+    return input == 1 ? first : flow_scalar(FLOW_BOOL, FLOW_DO(NOT_B, first.at[0]));
+}
+
+static flow_typed_ref used_by_or(flow_compiler *c, flow_node *node, uint32_t input,
+                                 flow_typed_ref first) {
+    return used_by_truth(c, node, input + 1, first);
+}
+
+FLOW_EVALUATE(not_equal) { *out = flow_scalar(FLOW_BOOL, flow_emit_unequal(c, in[0], in[1])); }
 
 FLOW_EVALUATE(equal) {
     not_equal(c, node, in, out);
@@ -23,7 +34,7 @@ FLOW_EVALUATE(reversed) {
                        flow_emit(c, (flow_op){.code = code, .in = {in[1].at[0], in[0].at[0]}}));
 }
 
-#define ANY_TWO FLOW_BINARY, .overloads = "bb:b ii:b nn:b vv:b ee:b tt:b"
+#define ANY_TWO FLOW_BINARY, .check = check_equality, .overloads = "bb:b ii:b nn:b vv:b ee:b tt:b"
 #define ORDERED(code)                                                                              \
     FLOW_BINARY, .overloads = "ii:b nn:b",                                                         \
                  .operations = {FLOW_BY(I, code##_I), FLOW_BY(N, code##_N)}
@@ -38,8 +49,8 @@ static const flow_node_def rows[] = {
     {.name = "at_most", .about = "`a <= b`.", ORDERED(LE)},
     {.name = "greater", .about = "`a > b`.", ORDERED(LT), .evaluate = reversed},
     {.name = "at_least", .about = "`a >= b`.", ORDERED(LE), .evaluate = reversed},
-    {.name = "and", .about = "`a and b`. Both are evaluated.", TRUTHS(AND)},
-    {.name = "or", .about = "`a or b`. Both are evaluated.", TRUTHS(OR)},
+    {.name = "and", .about = "`a and b`. Both are evaluated.", TRUTHS(AND), .uses = used_by_truth},
+    {.name = "or", .about = "`a or b`. Both are evaluated.", TRUTHS(OR), .uses = used_by_or},
     {.name = "xor",
      .about = "Whether just one of the two is true.",
      FLOW_BINARY,
@@ -55,6 +66,7 @@ static const flow_node_def rows[] = {
      .flags = FLOW_ROW_QUERY | FLOW_ROW_CONDITIONAL,
      .inputs = {FLOW_PIN("condition", 0), FLOW_PIN("a", 0), FLOW_PIN("b", 0)},
      .overloads = "bbb:b bii:i bnn:n bvv:v bee:e btt:t",
+     .uses = used_by_truth,
      .operations = {FLOW_BY(B, SELECT_B), FLOW_BY(I, SELECT_I), FLOW_BY(N, SELECT_N),
                     FLOW_BY(W, SELECT_W)}},
 };

@@ -6,9 +6,20 @@
 #include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 
+/* Both of a loop's in events set whether it has been stopped. NULL if nothing leads to `stop`. */
+static const flow_named_field *note_stop(flow_compiler *c, flow_node *node, uint32_t event) {
+    if (!node->ins.items[1].links) return NULL;
+    const flow_named_field *stopped = flow_state(c, node, "stopped", FLOW_BOOL);
+    flow_store_one(c, stopped, flow_bool(c, event));
+    return stopped;
+}
+
 FLOW_ACT(repeat) {
+    const flow_named_field *stopped = note_stop(c, node, event);
+    if (event) return;
     flow_give(c, node, 0, flow_loop(c, (flow_op){.code = FLOW_OP_REPEAT, .in = {in[0].at[0]}}));
     flow_fire(c, node, 0);
+    if (stopped) FLOW_DO(STOP, flow_load_one(c, stopped));
     flow_next(c);
     flow_fire(c, node, 1);
 }
@@ -119,9 +130,7 @@ static uint32_t select_members(flow_compiler *c, flow_node *node, const flow_typ
 }
 
 FLOW_ACT(for_each) {
-    const flow_named_field *stopped =
-        node->ins.items[1].links ? flow_state(c, node, "stopped", FLOW_BOOL) : NULL;
-    if (stopped) flow_store_one(c, stopped, flow_bool(c, event));
+    const flow_named_field *stopped = note_stop(c, node, event);
     if (event) return;
     uint32_t query = select_members(c, node, in);
     flow_give(c, node, EACH, flow_loop(c, (flow_op){.code = FLOW_OP_EACH, .index = query}));
@@ -172,9 +181,9 @@ FLOW_EVALUATE(aggregate) {
 static const flow_node_def rows[] = {
     {.name = "repeat",
      .about = "Fires `body` `count` times, with `index` from 0, then `done`. The whole count is "
-              "charged to the budget first.",
+              "charged to the budget first. `stop` ends the loop after the present turn.",
      .flags = FLOW_ROW_READ_ONLY,
-     .ins = {{"in", 0, 2, true}},
+     .ins = {{"in", 0, 2, true}, {"stop", 0, 0, false}},
      .inputs = {FLOW_PIN("count", FLOW_INT)},
      .outs = {"body", "done"},
      .outputs = {FLOW_PIN("index", FLOW_INT)},

@@ -46,7 +46,8 @@ FLOW_SHAPE(shape_spawn) {
         flow_refer_whole(model, node->scope->file, item, FLOW_PROPERTIES, item->key);
         flow_add_input(model, node,
                        &(flow_pin_row){.name = item->key, .type = property ? property->type : 0},
-                       item);
+                       item)
+            ->enumeration = property ? property->enumeration : NULL;
     }
 }
 

@@ -16,7 +16,7 @@ enum {
     HARD = 1 << 20
 };
 
-/* The innermost EACH. */
+/* The innermost loop. A REPEAT has no list. */
 typedef struct loop {
     flow_reg list, index, count, kept;
 } loop;
@@ -287,9 +287,13 @@ static void lower_keep(flow_lowering *l, const flow_routine_frame *frame, const 
     lir_update(f, ADD, each->kept, lir_int(f, 1));
 }
 
+static bool has_stop(const flow_ir *ir, uint32_t first, uint32_t end) {
+    while (first < end && ir->ops[first].code != FLOW_OP_STOP) first++;
+    return first < end;
+}
+
 /* Returns the place of the NEXT. */
-static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t place,
-                           loop *outer) {
+static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
     flow_lir *f = l->f;
     const flow_op *op = &frame->ir->ops[place];
     uint32_t end = flow_ir_block_end(frame->ir, place);
@@ -302,6 +306,9 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
     }
     made.count =
         made.list ? lir_get(f, made.list, flow_members, count) : flow_value_of(l, frame, op->in[0]);
+    /* A STOP writes to the count. */
+    if (!made.list && has_stop(frame->ir, place, end))
+        made.count = lir_copy(f, FLOW_LIR_INT, made.count);
     lir_branch(f, lir_test(made.count, AT_MOST, lir_int(f, 0)), after);
     if (!made.list) flow_lower_charge(l, op, made.count);
     for (uint32_t inner = place; inner < end; inner++) flow_allow_for(l, &frame->ir->ops[inner]);
@@ -310,7 +317,7 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
     lir_place(f, top);
     frame->values[place] =
         made.list ? lir_load_word(f, member_at(l, &made, made.index)) : made.index;
-    lower_block(l, frame, place + 1, end, made.list ? &made : outer);
+    lower_block(l, frame, place + 1, end, &made);
     flow_settle_cells(l);
     lir_update(f, ADD, made.index, lir_int(f, 1));
     lir_branch(f, lir_test(made.index, LESS, made.count), top);
@@ -360,7 +367,7 @@ static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t fi
         if (op->code == FLOW_OP_IF) {
             place = lower_branch(l, frame, place, each);
         } else if (flow_is_loop(op)) {
-            place = lower_loop(l, frame, place, each);
+            place = lower_loop(l, frame, place);
         } else if (op->code == FLOW_OP_KEEP) {
             lower_keep(l, frame, op, each);
         } else if (op->code == FLOW_OP_STOP) {

@@ -216,6 +216,19 @@ static void scan(const call *c, const flow_line_scan *members) {
     for (uint32_t i = 0; i < c->results; i++) values[i] = results[i];
 }
 
+/* ---- Tables --------------------------------------------------------------------------------- */
+
+/* As flow_service_cell(). */
+static void read_cell(const call *c) {
+    flow_lir *f = c->l->f;
+    const flow_blob *blob = c->l->lifter->blob;
+    const flow_blob_column *column = &flow_blob_columns(blob)[c->op->index];
+    flow_reg place = lir_by(f, SUB, operand(c, 0), 1);
+    place = lir_select(f, lir_test(place, BELOW, lir_int(f, column->rows)), place, lir_int(f, 0));
+    flow_reg cells = lir_import(f, flow_blob_cells(blob) + column->first);
+    take_results(c, lir_address(f, lir_item(f, cells, place, (size_t)c->results * WORD)));
+}
+
 /* ---- Any service ---------------------------------------------------------------------------- */
 
 void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
@@ -223,6 +236,10 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
     if (flow_is_left_out(l, c.op)) return;
     while (place + 1 + c.results < frame->ir->count && c.op[1 + c.results].code == FLOW_IR_RESULT)
         c.results++;
+    if (c.op->flags == FLOW_SERVICE_CELL) {
+        read_cell(&c);
+        return;
+    }
     if (!l->vector) flow_settle_cells(l);
     if (flow_scan_of(l, c.op))
         scan(&c, flow_scan_of(l, c.op));
