@@ -72,8 +72,10 @@ static void note_service(analysis *a, const flow_instruction *at, uint32_t instr
         note_query(a, at, instruction);
         bool suits = suits_bulk(a->blob, at);
         plan->searches |= suits;
-        plan->charges |= !suits || at->flags == FLOW_SERVICE_SELECT ||
-                         flow_blob_queries(a->blob)[at->d].fold != FLOW_FOLD_NEAREST;
+        bool seeks = suits && at->flags == FLOW_SERVICE_QUERY &&
+                     flow_blob_queries(a->blob)[at->d].fold == FLOW_FOLD_NEAREST;
+        plan->seeks |= seeks;
+        plan->charges |= !seeks;
     } else if (at->flags == FLOW_SERVICE_FIND) {
         a->asks_who_lives = instruction + 1;
     } else if (order >= FLOW_SERIAL || at->flags == FLOW_SERVICE_BROADCAST) {

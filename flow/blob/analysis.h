@@ -27,6 +27,7 @@ typedef struct flow_tick_plan {
     bool independent;
     bool local;              /* it only reads and writes its own row */
     bool charges;            /* it can spend budget */
+    bool seeks;              /* it asks for the nearest, which can too if there are many members */
     bool draws;              /* it uses the row's random stream */
     bool searches;           /* it asks something that suits a bulk call */
     bool destroys;           /* it may destroy its own entity */

@@ -111,7 +111,7 @@ static void offer_tick(task *t, flow_phase phase) {
         flow_lower_dense_pass(&t->l, phase, true);
         offer(t, FLOW_UNIT_RANGE, phase);
     }
-    if (ranges && !plan->charges) return;
+    if (ranges && !plan->charges && !plan->seeks) return;
     if (ticker->sparse)
         flow_lower_sparse_pass(&t->l, phase);
     else

@@ -1,6 +1,7 @@
 #include "scene/query/ball_avx2.h"
 
 #include "base/avx2.h"
+#include "scene/query/cost.h"
 
 #include <string.h>
 
@@ -249,7 +250,7 @@ FLOW_AVX2_BMI2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_
         found = is_level(leaf, at) ? close_in(true, grid, leaf, words, &limit, places, found)
                                    : close_in(false, grid, leaf, words, &limit, places, found);
     }
-    if (found == SIZE_MAX) return false;
+    if (found >= FLOW_FREE_MEMBERS) return false;
     const double center[3] = {at[0].number, at[1].number, at[2].number};
     flow_entity except = words[FLOW_ASK_EXCEPT].entity, nearest = 0;
     uint64_t best = flow_word_N(INFINITY).bits; /* squares order as their bits do */

@@ -3,6 +3,7 @@
 #include "base/avx2.h"
 #include "scene/effects/accumulator.h"
 #include "scene/query/ball_avx2.h"
+#include "scene/query/cost.h"
 
 #include <string.h>
 
@@ -39,6 +40,8 @@ struct ball_batch {
     /* The answers. */
     uint64_t best[FLOW_BLOCK];    /* a count, or the bits of a square, which order as squares do */
     uint32_t nearest[FLOW_BLOCK]; /* a place, while `best` is finite */
+    uint16_t ties[FLOW_BLOCK];
+    bool tied; /* some lane has so many that it may have to pay */
     flow_pairs *pairs;
     flow_pairs_fn flush;
     void *user;
@@ -401,8 +404,10 @@ FLOW_AVX2_INLINE void guess(bool level, ball_batch *restrict v, const target *t)
     }
 }
 
-FLOW_NOINLINE static bool wins_tie(const ball_batch *v, uint32_t place, uint32_t other) {
+/* The first to be found and the excepted entity are charged for too, but make no tie. */
+FLOW_NOINLINE static bool wins_tie(ball_batch *v, size_t lane, uint32_t place, uint32_t other) {
     const flow_scene *scene = flow_scene_of(v->call->context);
+    v->tied |= ++v->ties[lane] + 2 >= FLOW_FREE_MEMBERS;
     return flow_spawn_number(scene, v->grid->spots[place].entity) <
            flow_spawn_number(scene, v->grid->spots[other].entity);
 }
@@ -423,7 +428,7 @@ FLOW_AVX2_INLINE void catch_nearest_as(bool level, ball_batch *restrict v, const
         uint64_t bits = flow_word_N(square).bits, best = v->best[lane];
         FLOW_PREFETCH(&spots[place]);
         if (except[lane]) bits |= -(uint64_t)(spots[place].entity == except[lane]);
-        if (FLOW_UNLIKELY(bits == best) && wins_tie(v, place, nearest)) nearest = place;
+        if (FLOW_UNLIKELY(bits == best) && wins_tie(v, lane, place, nearest)) nearest = place;
         v->nearest[lane] = nearest ^ ((nearest ^ place) & -(uint32_t)(bits < best));
         v->best[lane] = bits < best ? bits : best;
     }
@@ -434,7 +439,7 @@ FLOW_AVX2_BMI2 static bool catch_nearest(ball_batch *v, const target *t, size_t 
         catch_nearest_as(true, v, t, found);
     else
         catch_nearest_as(false, v, t, found);
-    return true;
+    return !v->tied;
 }
 
 FLOW_AVX2_BMI2 static void answer_nearest(ball_batch *restrict v, const double *asked) {
@@ -490,8 +495,12 @@ FLOW_AVX2_BMI2 void flow_ball_batch_nearest(const flow_bound_query *search, cons
     v.radius = guessed;
     v.most_lines = FLOW_MOST_LINES;
     v.catch_points = catch_nearest;
-    filter_groups(&v);
-    answer_nearest(&v, asked);
+    v.tied = false;
+    memset(v.ties, 0, sizeof v.ties);
+    if (filter_groups(&v))
+        answer_nearest(&v, asked);
+    else
+        memset(v.declined, true, sizeof v.declined);
     list_declined(&v, first, declined);
 }
 

@@ -72,19 +72,38 @@ static inline bool list_directly(flow_bound_query *search, bool parallel, const 
 
 /* ---- Hosts ----------------------------------------------------------------------------------- */
 
-/* A tick that may run on workers is never charged, so that their number does not show. */
-static bool host_pays(const flow_scene *scene) {
+/* A tick that may run on workers pays from an allowance of its own: see ticks/host_pass.c. */
+static flow_worker *parallel_payer(const flow_scene *scene) {
     const flow_attachment *at = scene->ticking;
-    return scene->busy && !scene->worker && !scene->hooked &&
-           !(scene->phase == FLOW_PHASE_EFFECT && at && at->def &&
-             at->def->ticks[FLOW_PHASE_EFFECT].parallel);
+    bool parallel = scene->phase == FLOW_PHASE_EFFECT && at && at->def &&
+                    at->def->ticks[FLOW_PHASE_EFFECT].parallel;
+    return parallel ? flow_worker_of(scene, scene->worker) : NULL;
+}
+
+static bool host_pays(const flow_scene *scene) { return scene->busy && !scene->hooked; }
+
+static flow_status charge_host_steps(flow_scene *scene, uint64_t steps) {
+    if (!host_pays(scene)) return FLOW_OK;
+    flow_worker *payer = parallel_payer(scene);
+    if (payer) {
+        payer->spent += steps;
+        return payer->spent <= payer->budget ? FLOW_OK : flow_audit_refusal(scene, scene->ticking);
+    }
+    if (flow_charge(scene, steps, flow_caller(scene))) return FLOW_OK;
+    flow_audit_waste(scene, steps, flow_caller(scene));
+    return flow_audit_refusal(scene, flow_caller(scene));
 }
 
 static inline flow_status charge_host(flow_scene *scene, uint64_t steps) {
-    if (!steps || !host_pays(scene) || flow_charge(scene, steps, flow_caller(scene)))
-        return FLOW_OK;
-    flow_audit_waste(scene, steps, flow_caller(scene));
-    return flow_audit_refusal(scene, flow_caller(scene));
+    return steps ? charge_host_steps(scene, steps) : FLOW_OK;
+}
+
+/* Refuses a search to whoever has overspent. */
+static flow_status admit_host(flow_scene *scene) {
+    if (parallel_payer(scene)) return charge_host_steps(scene, 0);
+    if (scene->auditing && host_pays(scene) && flow_audit_bars_searches(scene, flow_caller(scene)))
+        return flow_audit_refusal(scene, flow_caller(scene));
+    return FLOW_OK;
 }
 
 static flow_status find_search(flow_scene *scene, flow_query query, const flow_query_args *args,
@@ -94,10 +113,7 @@ static flow_status find_search(flow_scene *scene, flow_query query, const flow_q
     *search = &scene->queries->searches.items[query - 1];
     if (!args && ((*search)->shape != FLOW_EVERYWHERE || (*search)->test_count))
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "this query needs arguments");
-    if (FLOW_UNLIKELY(scene->auditing) && host_pays(scene) &&
-        flow_audit_bars_searches(scene, flow_caller(scene)))
-        return flow_audit_refusal(scene, flow_caller(scene));
-    return FLOW_OK;
+    return scene->auditing || scene->frozen ? admit_host(scene) : FLOW_OK;
 }
 
 FLOW_COLD static const flow_query_args *widen(const flow_bound_query *search,
@@ -296,19 +312,17 @@ static inline bool approach(const flow_context *context, uint32_t row,
     return true;
 }
 
-/* The budget does not see such a search, and batches and workers answer it during an audit too. */
-static bool is_free(const flow_bound_query *search) {
-    return search->fold == FLOW_FOLD_NEAREST &&
-           (!search->test_count ||
-            (search->test_count == 1 && search->tests[0].comparison <= FLOW_NOT_EQUAL));
+bool flow_search_is_free(flow_scene *scene, flow_bound_query *search) {
+    return search->fold == FLOW_FOLD_NEAREST && flow_search_link(scene, search) &&
+           flow_population_of(search->index) < FLOW_FREE_MEMBERS;
 }
 
 bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                         uint32_t count) {
     (void)count;
     flow_bound_query *search = flow_search_of(context, index);
-    if (FLOW_UNLIKELY(flow_scene_of(context)->auditing) && !is_free(search) &&
-        is_barred(context, row))
+    if (FLOW_UNLIKELY(flow_scene_of(context)->auditing) &&
+        !flow_search_is_free(flow_scene_of(context), search) && is_barred(context, row))
         return false;
     if (flow_few_is_open(search) &&
         flow_few_ask(flow_scene_of(context), search, search->fold, values))

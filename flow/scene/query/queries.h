@@ -25,6 +25,10 @@ static inline flow_bound_query *flow_search_of(const flow_context *context, uint
 /* Finds and links the search's index if need be. False when out of memory. */
 bool flow_search_link(flow_scene *scene, flow_bound_query *search);
 
+/* Whether a graph's search is for the nearest among so few that it cannot cost anything. Batches
+ * answer such a search during an audit too. */
+bool flow_search_is_free(flow_scene *scene, flow_bound_query *search);
+
 /* Fails as a service does if the graph reads the results of a QUERY or FOLD as an int that cannot
  * hold them. */
 bool flow_check_answer(const flow_context *context, uint32_t row, const flow_bound_query *search,

@@ -23,6 +23,7 @@ enum { FLOW_RECALLED = 16 };
 /* Zeroed, it remembers nothing. */
 typedef struct flow_recall {
     bool open;
+    uint64_t pass;            /* rises at each reset */
     atomic_uint taken, ready; /* a bit for each item, which is written once between the two */
     struct {
         flow_question question;
@@ -33,6 +34,7 @@ typedef struct flow_recall {
 /* Before and after a pass. */
 static inline void flow_recall_reset(flow_recall *recall, bool open) {
     recall->open = open;
+    recall->pass++;
     atomic_store_explicit(&recall->taken, 0, memory_order_relaxed);
     atomic_store_explicit(&recall->ready, 0, memory_order_relaxed);
 }

@@ -58,6 +58,13 @@ static inline uint32_t row_at(const flow_candidates *batch, uint32_t place) {
     return batch->spots ? batch->spots[place].row : batch->first_row + place;
 }
 
+static inline uint64_t spawn_number_at(const flow_query_call *ask, const flow_candidates *batch,
+                                       uint32_t place) {
+    return flow_cell_load(table_at(ask, batch, place), FLOW_COLUMN_SPAWN_NUMBER,
+                          row_at(batch, place))
+        .bits;
+}
+
 /* The one table that all candidates are in, if its columns can be indexed directly. */
 static const flow_table *sole_table(const flow_query_call *ask, const flow_candidates *batch) {
     const flow_index *index = ask->search->index;
@@ -140,12 +147,8 @@ static void list(flow_query_call *ask, const flow_candidates *candidates) {
         double square = ball ? flow_distance_squared(batch.axes, place, ask->region.center) : 0;
         members[i] = (flow_member){entity_at(&batch, place), {square, 0, 0}};
     }
-    for (uint32_t i = 0; ask->ordered && i < batch.count; i++) {
-        uint32_t place = batch.places[i], row = row_at(&batch, place);
-        flow_value number =
-            flow_cell_load(table_at(ask, &batch, place), FLOW_COLUMN_SPAWN_NUMBER, row);
-        members[i].value[1] = (double)(int64_t)number.bits;
-    }
+    for (uint32_t i = 0; ask->ordered && i < batch.count; i++)
+        members[i].value[1] = (double)(int64_t)spawn_number_at(ask, &batch, batch.places[i]);
 }
 
 static void fold_values(flow_query_call *ask, const flow_candidates *batch) {
@@ -169,11 +172,23 @@ static void fold_values(flow_query_call *ask, const flow_candidates *batch) {
 }
 
 static void fold_nearest(flow_query_call *ask, const flow_candidates *batch) {
-    for (uint32_t i = 0; i < batch->count; i++) {
-        uint32_t place = batch->places[i];
-        flow_tally_rival(ask->scene, &ask->tally, entity_at(batch, place),
-                         flow_distance_squared(batch->axes, place, ask->region.center));
+    /* A crowd on one spot is all ties, so the leader's spawn number is kept at hand. */
+    const flow_candidates all = *batch;
+    uint32_t nearest = all.places[0];
+    double least = flow_distance_squared(all.axes, nearest, ask->region.center);
+    uint64_t eldest = 0;
+    for (uint32_t i = 1; i < all.count; i++) {
+        uint32_t place = all.places[i];
+        double square = flow_distance_squared(all.axes, place, ask->region.center);
+        if (FLOW_UNLIKELY(square == least)) {
+            uint64_t number = spawn_number_at(ask, &all, place);
+            if (!eldest) eldest = spawn_number_at(ask, &all, nearest);
+            if (number < eldest) eldest = number, nearest = place;
+        } else if (square < least) {
+            least = square, eldest = 0, nearest = place;
+        }
     }
+    flow_tally_rival(ask->scene, &ask->tally, entity_at(&all, nearest), least);
     ask->region.limit = ask->tally.best;
 }
 
@@ -236,14 +251,19 @@ static void scan_rows(flow_query_call *ask, const flow_index_table *source, uint
     flow_candidates_take(ask, &batch);
 }
 
+/* For the nearest, a short first batch shrinks the ball before many have been tested. */
 void flow_scan(flow_query_call *ask) {
+    enum { FIRST_NEAREST = 64 };
     const flow_index *index = ask->search->index;
+    bool nearest = !ask->out && ask->tally.fold == FLOW_FOLD_NEAREST;
+    uint32_t step = nearest ? FIRST_NEAREST : FLOW_MOST_CANDIDATES;
     ask->first_test = 0;
     for (uint32_t i = 0; i < index->sources.count; i++) {
         const flow_index_table *source = &index->sources.items[i];
         uint32_t rows = source->table->count, direct = flow_dense_rows(source->table);
         for (uint32_t first = 0, end; first < rows; first = end) {
-            end = first + FLOW_MOST_CANDIDATES < direct ? first + FLOW_MOST_CANDIDATES : direct;
+            end = first + step < direct ? first + step : direct;
+            step = FLOW_MOST_CANDIDATES;
             if (first >= direct) end = first + 1;
             scan_rows(ask, source, first, end);
         }

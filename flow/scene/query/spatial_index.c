@@ -22,6 +22,10 @@ static void make_stale(flow_index *index) {
     atomic_store_explicit(&index->state, FLOW_INDEX_STALE, memory_order_relaxed);
 }
 
+void flow_index_regroup(flow_index *index) {
+    if (is_fresh(index) && !index->grouped) make_stale(index);
+}
+
 /* ---- Populations ----------------------------------------------------------------------------- */
 
 static void unlink_index(flow_scene *scene, flow_index *index) {

@@ -44,6 +44,10 @@ typedef struct flow_index {
     flow_phase offered_in;
     unsigned wanted_in; /* a bit for each phase */
     uint64_t keys[FLOW_MAX_GROUPS];
+    /* For cost.c: members whose keys all differed; and in which recalled pass it last asked whether
+     * there are so many, above a bit for the answer. */
+    flow_entity unlike[FLOW_MAX_GROUPS + 1];
+    _Atomic uint64_t many_keys;
     flow_grid grid;
     uint32_t born_strays; /* those that another sort would not cure */
     /* Counted work, from which the plan is chosen. Parallel passes leave it alone. */
@@ -78,6 +82,8 @@ bool flow_subject_takes_in(const flow_scene *scene, const flow_subject *subject,
 /* Each index that takes the table in, or with NULL every one, lets go of its tables and its grid.
  */
 void flow_indexes_unlink(flow_scene *scene, const flow_table *table);
+/* The key has few values now, so a grid that is not grouped by them is to be sorted again. */
+void flow_index_regroup(flow_index *index);
 /* Rows that could be members. */
 uint32_t flow_index_rows(const flow_index *index);
 

@@ -28,6 +28,7 @@ typedef struct pass {
     const flow_tick_plan *plan;
     const flow_bitset *ticking;
     uint32_t rows;
+    bool charges;
     size_t context;      /* where its context and registers lie in a worker's block */
     flow_run saved;      /* its columns, in `written` */
     flow_index *gathers; /* in whose order it runs, or NULL */
@@ -77,7 +78,7 @@ static void add_pass(sweep *s, flow_attachment *at) {
     p->rows = flow_tick_end(s->scene, at->table);
     if (s->scene->phase == FLOW_PHASE_EFFECT && !p->plan->deferred_calls)
         p->gathers = flow_scattered_index(at);
-    s->charges |= p->plan->charges;
+    s->charges |= p->charges = flow_pass_charges(s->scene, at);
     if (s->longest < p->rows) s->longest = p->rows;
 }
 
@@ -92,7 +93,7 @@ static bool worth_running(const sweep *s) {
     for (const pass *p = s->passes; p < s->passes + s->count; p++) {
         shares |= p->gathers != NULL;
         searching += p->plan->searches;
-        tries |= p->plan->batched && p->plan->charges;
+        tries |= p->plan->batched && p->charges;
     }
     if (!shares && !tries && searching < 2) return false;
     for (const pass *p = s->passes; p < s->passes + s->count; p++)

@@ -4,7 +4,7 @@
 
 #include "scene/core/scene.h"
 
-/* Returns the attachment, or NULL if it has changed nothing and the pass is to run in order. */
-flow_attachment *flow_share_host_pass(flow_scene *scene, flow_attachment *first, double dt);
+/* Returns the attachment; or NULL, having done nothing, unless its present tick is `parallel`. */
+flow_attachment *flow_run_parallel_tick(flow_scene *scene, flow_attachment *first, double dt);
 
 #endif

@@ -7,6 +7,7 @@
 #include "scene/storage/layout.h"
 #include "scene/ticks/graph_pass.h"
 #include "scene/ticks/host_pass.h"
+#include "scene/ticks/prepare.h"
 #include "vm/stepped.h"
 
 /* Runs `row` and, unless the entry is native, others of its word. Returns the last. */
@@ -104,7 +105,8 @@ static void run_graph(flow_attachment *attachment, flow_phase phase, uint32_t li
     const flow_tick_plan *plan = &ticker->plan;
     const flow_value args = {.number = dt};
     attachment->context->self = 0;
-    if (!ticker->independent || plan->charges || ticker->sparse) {
+    if (!ticker->independent || ticker->sparse ||
+        flow_pass_charges(flow_scene_of(attachment->context), attachment)) {
         run_rows(attachment, phase, run_linked(attachment, phase, limit, dt), limit, &args);
         return;
     }
@@ -210,8 +212,9 @@ static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, 
 /* Runs the pass of `first` on all threads, in a better order or in batches. It may take passes that
  * follow too, and returns the last. If it returns NULL it has changed nothing. */
 static flow_attachment *run_on_workers(flow_scene *scene, flow_attachment *first, double dt) {
+    if (!first->graph) return flow_run_parallel_tick(scene, first, dt);
     if (scene->tracing || scene->profiling || scene->auditing) return NULL;
-    return first->graph ? flow_sweep(scene, first, dt) : flow_share_host_pass(scene, first, dt);
+    return flow_sweep(scene, first, dt);
 }
 
 static inline flow_attachment *run_passes(flow_scene *scene, flow_attachment *at, double dt) {

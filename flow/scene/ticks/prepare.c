@@ -14,6 +14,18 @@ uint32_t flow_offer_indexes(flow_scene *scene, flow_bound_query *searches, uint3
     return most;
 }
 
+bool flow_pass_charges(flow_scene *scene, const flow_attachment *attachment) {
+    const flow_tick_plan *plan = &attachment->ticks[scene->phase].plan;
+    if (plan->charges || !plan->seeks) return plan->charges;
+    for (uint32_t i = 0; i < attachment->graph->blob->queries.count; i++) {
+        flow_bound_query *search = &attachment->searches[i];
+        if (plan->queries >> i % 64 & 1 && search->fold == FLOW_FOLD_NEAREST &&
+            !flow_search_is_free(scene, search))
+            return true;
+    }
+    return false;
+}
+
 bool flow_prepare_worker(flow_scene *scene, flow_worker *worker) {
     worker->ready = false;
     worker->spent = 0;
