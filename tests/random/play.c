@@ -298,6 +298,8 @@ static void spawn_one(player *p, flow_prefab prefab) {
     flow_entity entity = 0;
     observe(p, "spawn", flow_spawn(p->scene, prefab, overrides, count, &entity));
     if (p->known_count < MAX_KNOWN) p->known[p->known_count++] = entity;
+    /* Another entity's failure waits for this scene's next call, and is no part of a save. */
+    if (p->scene->failure.status != FLOW_OK) observe(p, "waiting", flow_destroy(p->scene, 0));
 }
 
 static void fire_clip(player *p) {
