@@ -5,6 +5,7 @@
 #include "scene/core/stopwatch.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/accumulator.h"
+#include "scene/entities.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/inbox.h"
@@ -14,7 +15,7 @@
 #include "scene/reclaim.h"
 #include "scene/storage/validate.h"
 #include "scene/ticks/phase.h"
-#include "scene/timers/hoards.h"
+#include "scene/timers/piles.h"
 #include "scene/timers/timers.h"
 #include "scene/timers/validate.h"
 #include "scene/timers/wheel.h"
@@ -33,7 +34,17 @@ static void run_later_phases(flow_scene *scene, double dt) {
     flow_run_phase(scene, FLOW_PHASE_UPDATE, dt);
     if (!scene->requests.count) return;
     flow_admit_requests(scene);
+    scene->limits->first_requested = scene->requests.count;
     flow_drain(scene);
+}
+
+/* What a stopped runaway has made would otherwise pile up from one update to the next. */
+static void clear_away_runaways(flow_scene *scene) {
+    for (flow_entity entity; (entity = flow_audit_next_surplus(scene));)
+        flow_succeeded(scene, flow_queue_destroy(scene, entity));
+    flow_drain(scene);
+    flow_drop_multiplied_posts(scene);
+    flow_cancel_multiplied_timers(scene);
 }
 
 static void swap_posted(flow_scene *scene) {
@@ -56,10 +67,10 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     if (FLOW_UNLIKELY(scene->unlinked.end || scene->wants_columns)) flow_catch_up_code(scene);
     if (FLOW_UNLIKELY(scene->stopwatch)) scene->stopwatch->begin_update(scene);
     flow_advance_clock(scene, units);
+    uint64_t last_timer = scene->timers->sequence;
     swap_posted(scene);
     flow_enter(scene);
     flow_budget_extend(scene, words);
-    flow_find_hoards(scene);
     flow_deliver_records(scene, scene->posting.items, scene->posting.count, false);
     scene->posting.count = 0;
     if (!scene->posted.count) swap_posted(scene);
@@ -68,10 +79,8 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     scene->passes++;
     flow_run_phase(scene, FLOW_PHASE_TICK, dt);
     run_later_phases(scene, dt);
-    if (scene->auditing) {
-        flow_drop_multiplied_posts(scene);
-        flow_cancel_multiplied_timers(scene);
-    }
+    if (scene->auditing) clear_away_runaways(scene);
+    flow_stop_timer_piles(scene, last_timer, units != 0);
     flow_note_unknown_owners(scene);
     flow_status status = flow_leave(scene);
     flow_reclaim(scene);

@@ -42,6 +42,21 @@ static const runaway runaways[] = {
                  "'b': {'type': 'send', 'event': 'p', 'to': {'from': 'a.entity'}}}",
      1},
     {TICK("'n', 'a'") "'a': {'type': 'spawn', 'prefab': 'bug'}}", 1},
+    {TWICE("{'type': 'schedule', 'event': 'p', 'seconds': {'expr': 'random() / 4'}}"), 1},
+    {TICK("'b'") "'a': {'type': 'schedule', 'event': 'p', 'seconds': 1000},"
+                 "'on': {'type': 'on', 'event': 'p', 'out': 'n'},"
+                 "'b': {'type': 'repeat', 'count': 150, 'body': 'a'}}",
+     1},
+    {TICK("'b'") "'a': {'type': 'delay', 'seconds': 1000, 'done': 'n'},"
+                 "'b': {'type': 'repeat', 'count': 12, 'body': 'a'}}",
+     30},
+    {TICK("'a'") "'k': {'type': 'nearest', 'prefab': 'bug', 'where': {'expr': 'k.each ~= self'}},"
+                 "'a': {'type': 'set', 'property': 'other', 'value': {'from': 'k.entity'}}}",
+     700},
+    {TICK("'a'") "'k': {'type': 'nearest', 'prefab': 'bug',"
+                 "'where': {'expr': 'k.each.other == self'}},"
+                 "'a': {'type': 'set', 'property': 'n', 'value': {'expr': 'k.count'}}}",
+     700},
     {TICK("'a'") "'a': {'type': 'repeat', 'count': 2000000000, 'body': 'n'}}", 50},
     {TICK("'a'") "'a': {'type': 'repeat', 'count': 1000, 'body': 'b'},"
                  "'b': {'type': 'repeat', 'count': 1000, 'body': 'n'}}",
@@ -210,6 +225,149 @@ static void a_c_behaviours_searches_are_charged(void **state) {
     assert_in_range(answered, 1, CROWD / 2);
 }
 
+typedef struct census {
+    bool asks_all; /* or only the first entity does, many times */
+} census;
+
+static flow_status take_census(flow_scene *scene, flow_entity entity, double dt, void *user) {
+    (void)dt;
+    const census *c = user;
+    int asks = c->asks_all ? 1 : flow_spawn_number(scene, entity) == 1 ? 20 : 0;
+    flow_folded folded;
+    while (asks--)
+        if (flow_aggregate(scene, 1, FLOW_FOLD_COUNT, NULL, &folded) == FLOW_OK)
+            flow_random(scene, entity, &(double){0});
+    return FLOW_OK;
+}
+
+/* Returns the sum of the next draws, which shows who was answered. */
+static double run_census(uint32_t threads, bool asks_all) {
+    static flow_entity crowd[CROWD];
+    census c = {.asks_all = asks_all};
+    stage_renew((flow_scene_def){.budget = BUDGET, .threads = threads});
+    stage_prefab("unit",
+                 IN_C(.name = "census", .ticks[FLOW_PHASE_EFFECT] = {
+                                            .each = take_census, .user = &c, .parallel = true}));
+    flow_query query;
+    OK(flow_define_query(stage, &(flow_query_def){.prefab = "unit"}, &query));
+    for (int i = 0; i < CROWD; i++) crowd[i] = stage_spawn("unit");
+    REFUSED(flow_update(stage, 0), asks_all ? FLOW_ERROR_BUDGET : FLOW_OK,
+            asks_all ? "\"census\"" : "");
+    double sum = 0;
+    for (int i = 0; i < CROWD; i++) {
+        double draw;
+        OK(flow_random(stage, crowd[i], &draw));
+        sum += draw;
+    }
+    return sum;
+}
+
+static void a_parallel_tick_is_stopped_alike_on_any_threads(void **state) {
+    (void)state;
+    double stopped = run_census(1, true), honest = run_census(1, false);
+    assert_true(stopped != honest);
+    assert_true(run_census(3, true) == stopped);
+    assert_true(run_census(3, false) == honest);
+}
+
+#define SEEKER(where)                                                                              \
+    TICK("'a'")                                                                                    \
+    "'k': {'type': 'nearest', 'prefab': 'unit', 'where': {'expr': '" where "'}},"                  \
+    "'a': {'type': 'set', 'property': 'other', 'value': {'from': 'k.entity'}}}"
+
+/* Units stand on a line, in `stacks` of so many on one spot, and `n` is their number modulo `keys`.
+ * Returns the update's status, and in `checksum` the scene's. */
+static flow_status seek(const char *members, int stacks, int keys, flow_scene_def def,
+                        uint64_t *checksum) {
+    def.budget = BUDGET;
+    stage_renew(def);
+    flow_prefab unit = stage_prefab("unit", GRAPH("unit", members));
+    for (int i = 0; i < 1200; i++) {
+        int spot = i / stacks;
+        flow_override values[] = {{flow_find_property(stage, "position"), {{.number = spot}}},
+                                  {flow_find_property(stage, "n"), {{.integer = i % keys}}}};
+        OK(flow_spawn(stage, unit, values, 2, NULL));
+    }
+    flow_status status = flow_update(stage, 0);
+    *checksum = flow_checksum(stage);
+    return status;
+}
+
+static void the_nearest_pays_for_ties_and_for_rare_matches(void **state) {
+    static const struct {
+        const char *members;
+        int stacks, keys;
+        flow_status status;
+    } cases[] = {{SEEKER("k.each ~= self"), 1, 1, FLOW_OK},
+                 {SEEKER("k.each ~= self"), 255, 1, FLOW_OK},
+                 {SEEKER("k.each ~= self"), 600, 1, FLOW_ERROR_BUDGET},
+                 {SEEKER("k.each.n == self.n"), 1200, 8, FLOW_OK},
+                 {SEEKER("k.each.n == self.n"), 1200, 9, FLOW_ERROR_BUDGET},
+                 {SEEKER("k.each.n == -1"), 1, 8, FLOW_OK},
+                 {SEEKER("k.each.n == -1"), 1, 9, FLOW_ERROR_BUDGET},
+                 {SEEKER("k.each.n == self.n + 1"), 1, 1200, FLOW_OK},
+                 {SEEKER("k.each.n == (self.n + 600) % 1200"), 1, 1200, FLOW_ERROR_BUDGET}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        uint64_t scanned, checksum;
+        assert_int_equal(seek(cases[i].members, cases[i].stacks, cases[i].keys,
+                              (flow_scene_def){.plan = FLOW_PLAN_SCAN}, &scanned),
+                         cases[i].status);
+        assert_int_equal(seek(cases[i].members, cases[i].stacks, cases[i].keys,
+                              (flow_scene_def){.threads = 2}, &checksum),
+                         cases[i].status);
+        assert_int_equal(checksum, scanned);
+        assert_int_equal(stage_close(state), 0);
+        assert_int_equal(stage_open(state), 0);
+    }
+}
+
+static void a_prefab_that_doubles_stays_at_its_limit(void **state) {
+    (void)state;
+    stage_renew((flow_scene_def){.budget = BUDGET});
+    flow_prefab bugs =
+        stage_prefab("bug", GRAPH("bug", TICK("'a'") "'a': {'type': 'spawn', 'prefab': 'bug'}}"));
+    stage_spawn("bug");
+    stage_run(11, 0.1);
+    for (int i = 0; i < 5; i++) {
+        REFUSED(flow_update(stage, 0.1), FLOW_ERROR_BUDGET, "prefab \"bug\" breeds");
+        assert_int_equal(flow_count(stage, bugs), BUDGET);
+    }
+}
+
+static void a_population_that_grows_steadily_is_never_stopped(void **state) {
+    (void)state;
+    stage_renew((flow_scene_def){.budget = BUDGET});
+    /* Ten of the units breed, the spawner adds 100 in each update, and all keep many timers. */
+    flow_prefab units = stage_prefab(
+        "unit", GRAPH("unit", TICK("'wait', 'if'") "'wait': {'type': 'schedule', 'event': 'hit', "
+                                                   "'seconds': 2},"
+                                                   "'if': {'type': 'branch', 'yes': 'a', "
+                                                   "'condition': {'expr': 'self.n > 0'}},"
+                                                   "'a': {'type': 'spawn', 'prefab': 'unit'}}"));
+    for (int i = 0; i < BUDGET; i++)
+        stage_set(stage_spawn("unit"), "n", (flow_value){.integer = i < 10});
+    stage_prefab("spawner",
+                 GRAPH("spawner", TICK("'r'") "'r': {'type': 'repeat', 'count': 100, "
+                                              "'body': 'a'},"
+                                              "'a': {'type': 'spawn', 'prefab': 'unit'}}"));
+    stage_spawn("spawner");
+    stage_run(25, 0.1);
+    assert_int_equal(flow_count(stage, units), BUDGET + 25 * 110);
+}
+
+static void the_timers_that_a_game_starts_itself_are_no_pile(void **state) {
+    (void)state;
+    stage_renew((flow_scene_def){.budget = BUDGET});
+    stage_prefab("unit", GRAPH("unit", ON_P("'wait'") "'wait': {'type': 'schedule', 'event': "
+                                                      "'hit', 'seconds': 1}}"));
+    flow_entity unit = stage_spawn("unit");
+    for (int i = 0; i < 2 * BUDGET; i++)
+        OK(flow_after(stage, i < BUDGET / 4 ? 0.05 : 1 + i % 8, unit, flow_find_event(stage, "p"),
+                      NULL));
+    stage_run(10, 1);
+    assert_int_equal(stage_get(unit, "n").integer, 2 * BUDGET);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(each_kind_is_named_and_harms_nobody_in_any_plan),
@@ -218,6 +376,11 @@ int main(void) {
         STAGE_TEST(what_a_stopped_runaway_spawned_is_still_born),
         STAGE_TEST(work_that_grows_with_the_population_is_never_stopped),
         STAGE_TEST(a_c_behaviours_searches_are_charged),
+        STAGE_TEST(a_parallel_tick_is_stopped_alike_on_any_threads),
+        STAGE_TEST(the_nearest_pays_for_ties_and_for_rare_matches),
+        STAGE_TEST(a_prefab_that_doubles_stays_at_its_limit),
+        STAGE_TEST(a_population_that_grows_steadily_is_never_stopped),
+        STAGE_TEST(the_timers_that_a_game_starts_itself_are_no_pile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,13 +2,13 @@
 
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
+#include "scene/storage/layout.h"
 #include "scene/storage/slots.h"
 
 #include <stdio.h>
 
 enum {
     FIRST_BALANCE = 8,
-    HOARD = 64,      /* timers of one kind for one entity */
     LONGEST_LINE = 8 /* of prefabs that spawn each other */
 };
 
@@ -34,6 +34,8 @@ void flow_audit_end(flow_scene *scene) {
     flow_map_free(allocator, &audit->spent);
     flow_map_free(allocator, &audit->parents);
     flow_map_free(allocator, &audit->counts);
+    flow_map_free(allocator, &audit->overbred);
+    flow_array_free(allocator, &audit->births);
     scene->auditing = false;
     scene->watched_count = scene->limits->bulk;
 }
@@ -99,12 +101,6 @@ uint32_t flow_audit_follow(flow_scene *scene, uint32_t sender, uint32_t code, fl
         return sender;
     uint32_t cause = open_cause(scene, code, entity);
     return cause ? cause : sender;
-}
-
-void flow_audit_count_timer(flow_scene *scene, uint32_t code, flow_entity entity) {
-    uint32_t number = cause_of(scene, code, entity);
-    flow_cause *cause = flow_cause_at(scene->audit, number);
-    cause->timers += number && cause->timers < HOARD;
 }
 
 void flow_audit_enter(flow_scene *scene, uint32_t cause, bool own, const flow_attachment *running) {
@@ -223,11 +219,9 @@ static uint32_t count_records(const flow_records *records, uint32_t *from, uint3
 static bool pay_backlog(flow_scene *scene, flow_cause *cause, uint32_t added,
                         const flow_attachment *lender) {
     int64_t balance = (int64_t)cause->balance - added;
-    int64_t least = cause->timers == HOARD ? FIRST_BALANCE : 0;
-    cause->balance = (int32_t)(balance < least ? least : balance);
-    if (balance >= least || !flow_is_crowded(scene)) return true;
-    cause->multiplied =
-        least || !draw(scene, cause, (uint64_t)-balance * FLOW_BACKLOG_COST, lender);
+    cause->balance = (int32_t)(balance < 0 ? 0 : balance);
+    if (balance >= 0 || !flow_is_crowded(scene)) return true;
+    cause->multiplied = !draw(scene, cause, (uint64_t)-balance * FLOW_BACKLOG_COST, lender);
     return !cause->multiplied;
 }
 
@@ -303,35 +297,62 @@ static bool descends(const flow_audit *audit, uint64_t prefab, uint64_t ancestor
     return prefab == ancestor;
 }
 
-/* A full prefab may still grow a little, so that its entities can replace themselves. */
-static flow_status check_breeding(flow_scene *scene, const flow_table *table, flow_prefab parent,
+/* A full prefab may still grow a little in each call, so that its entities can replace themselves,
+ * and so that a population which grows slowly is left alone. */
+static flow_status check_breeding(flow_scene *scene, const flow_table *table,
                                   const flow_attachment *culprit) {
-    const flow_allocator *allocator = &scene->def.allocator;
     flow_audit *audit = scene->audit;
-    uint64_t first = flow_map_get(&audit->counts, table->prefab);
-    if (!first) first = table->living + 1;
-    if (!flow_map_set(allocator, &audit->counts, table->prefab, first) ||
-        !flow_map_set(allocator, &audit->parents, table->prefab, parent))
-        return flow_refuse_memory(scene);
-    if (table->living < scene->limits->bulk || table->living < first + scene->limits->bulk / 64 ||
-        !descends(audit, parent, table->prefab))
+    uint64_t bulk = scene->limits->bulk, first = flow_map_get(&audit->counts, table->prefab);
+    if (table->living < bulk ||
+        (table->living < first + bulk / 64 && !flow_map_get(&audit->overbred, table->prefab)))
         return FLOW_OK;
+    if (!flow_map_set(&scene->def.allocator, &audit->overbred, table->prefab, 1))
+        return flow_refuse_memory(scene);
     if (repeats_failure(scene)) return FLOW_ERROR_BUDGET;
     return flow_refuse(scene, FLOW_ERROR_BUDGET,
                        "behaviour \"%s\": prefab \"%s\" breeds past the %llu entities that the "
                        "budget allows it",
-                       culprit ? culprit->text : "", table->name,
-                       (unsigned long long)scene->limits->bulk);
+                       culprit ? culprit->text : "", table->name, (unsigned long long)bulk);
+}
+
+static bool note_parent(flow_scene *scene, const flow_table *table, flow_prefab parent) {
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_audit *audit = scene->audit;
+    return (flow_map_get(&audit->counts, table->prefab) ||
+            flow_map_set(allocator, &audit->counts, table->prefab, table->living + 1)) &&
+           flow_map_set(allocator, &audit->parents, table->prefab, parent);
 }
 
 /* What the host spawns on its own account, as in flow_each(), is free. */
 flow_status flow_audit_spawn(flow_scene *scene, const flow_table *table,
                              const flow_attachment *spender) {
     flow_audit_begin(scene);
+    flow_audit *audit = scene->audit;
     flow_cause *cause = current_cause(scene);
     if (!cause->prefab) return FLOW_OK;
-    if (!spender) spender = scene->audit->running;
-    FLOW_TRY(check_breeding(scene, table, cause->prefab, spender));
-    if (!cause->stopped && pay(scene, cause, FLOW_SPAWN_COST, spender)) return FLOW_OK;
-    return refuse(scene, spender, cause);
+    if (!spender) spender = audit->running;
+    if (!note_parent(scene, table, cause->prefab)) return flow_refuse_memory(scene);
+    bool breeds = descends(audit, cause->prefab, table->prefab);
+    if (breeds) FLOW_TRY(check_breeding(scene, table, spender));
+    if (cause->stopped ||
+        !pay(scene, cause, breeds ? FLOW_BREEDING_COST : FLOW_SPAWN_COST, spender))
+        return refuse(scene, spender, cause);
+    if (breeds && table->living >= scene->limits->bulk &&
+        !flow_push(&scene->def.allocator, &audit->births,
+                   (flow_birth){table->prefab, table->count}))
+        return flow_refuse_memory(scene);
+    return FLOW_OK;
+}
+
+flow_entity flow_audit_next_surplus(flow_scene *scene) {
+    flow_audit *audit = scene->audit;
+    while (audit->births.count) {
+        flow_birth birth = audit->births.items[--audit->births.count];
+        const flow_table *table = scene->tables.items[birth.prefab];
+        if (flow_map_get(&audit->overbred, birth.prefab) && table->living > scene->limits->bulk &&
+            table->living >= flow_map_get(&audit->counts, birth.prefab) &&
+            birth.row < table->count && flow_row_lives(table, birth.row))
+            return flow_row_entity(table, birth.row);
+    }
+    return 0;
 }

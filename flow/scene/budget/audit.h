@@ -12,7 +12,7 @@
 #include "scene/budget/budget.h"
 
 /* What things cost in an audit, in loop iterations. */
-enum { FLOW_EVENT_COST = 8, FLOW_SPAWN_COST = 16, FLOW_BACKLOG_COST = 16 };
+enum { FLOW_EVENT_COST = 8, FLOW_SPAWN_COST = 16, FLOW_BREEDING_COST = 32, FLOW_BACKLOG_COST = 16 };
 
 /* Causes are numbered from 1. This one is a tick, or what was running when the audit began. */
 enum { FLOW_LOOSE_CAUSE = 0 };
@@ -26,9 +26,12 @@ typedef struct flow_cause {
     uint32_t credit, roots;
     int32_t balance; /* posts, timers and requests that it may add to a crowded scene */
     uint16_t prefab;
-    uint8_t timers; /* that it held when the update began, up to a hoard */
     bool repeats : 1, stopped : 1, multiplied : 1;
 } flow_cause;
+
+typedef struct flow_birth {
+    uint32_t prefab, row;
+} flow_birth;
 
 typedef struct flow_audit {
     FLOW_ARRAY(flow_cause) causes; /* cause n is item n - 1 */
@@ -36,6 +39,8 @@ typedef struct flow_audit {
     FLOW_ARRAY(uint32_t) tags;     /* the causes of the records that a drain has added */
     flow_map spent;                /* by behaviour: what is gone from its reserve */
     flow_map parents, counts;      /* by prefab: who last spawned it; 1 + how many first lived */
+    flow_map overbred;             /* by prefab: 1 once it has been refused for breeding */
+    FLOW_ARRAY(flow_birth) births; /* of entities that were bred into a full prefab */
     flow_cause loose;
     uint32_t current;
     bool own;                       /* the record being delivered is the current cause's own */
@@ -60,8 +65,6 @@ uint32_t flow_audit_root(flow_scene *scene, uint32_t code, flow_entity entity, b
 /* The cause of a record that `sender` led to: a new one, if it is the first of its kind to reach an
  * entity that is older than the audit. */
 uint32_t flow_audit_follow(flow_scene *scene, uint32_t sender, uint32_t code, flow_entity entity);
-/* Counts a timer that waits as the update begins. */
-void flow_audit_count_timer(flow_scene *scene, uint32_t code, flow_entity entity);
 
 /* From here on work is the cause's. */
 void flow_audit_enter(flow_scene *scene, uint32_t cause, bool own, const flow_attachment *running);
@@ -98,6 +101,10 @@ static inline const flow_attachment *flow_caller(const flow_scene *scene) {
 
 FLOW_COLD flow_status flow_audit_spawn(flow_scene *scene, const flow_table *table,
                                        const flow_attachment *spender);
+
+/* The newest entity by which a prefab that was refused for breeding has grown, or 0. Each is given
+ * once, to be destroyed. */
+flow_entity flow_audit_next_surplus(flow_scene *scene);
 
 /* Before a behaviour or another callback spawns. `spender` is NULL if it is not known. */
 static inline flow_status flow_admit_spawn(flow_scene *scene, const flow_table *table,

@@ -41,7 +41,8 @@ flow_limits *flow_limits_of(flow_scene *scene) {
         limits->population += scene->tables.items[i]->living;
     limits->first_spawn = scene->spawn_count;
     limits->first_timer = flow_timers_started(limits);
-    limits->crowded = false;
+    limits->first_posted = scene->posted.count;
+    limits->first_requested = scene->requests.count;
     return limits;
 }
 
@@ -55,7 +56,8 @@ void flow_budget_extend(flow_scene *scene, size_t words) {
 bool flow_is_crowded(flow_scene *scene) {
     const flow_limits *limits = flow_limits_of(scene);
     uint64_t words = (uint64_t)scene->posted.count + scene->requests.count;
-    return limits->crowded || words > limits->bulk + 12 * limits->population ||
+    uint64_t before = (uint64_t)limits->first_posted + limits->first_requested;
+    return words > before + limits->bulk + 12 * limits->population ||
            flow_timers_started(limits) - limits->first_timer > flow_most_timers(limits);
 }
 

@@ -26,7 +26,8 @@ typedef struct flow_limits {
     /* These hold once scene->reviewed is set. */
     uint64_t population, first_spawn, events;
     uint32_t first_timer;
-    bool crowded; /* too many timers were waiting when the update began */
+    /* Words that were waiting. They do not count, since a save leaves out those of the dead. */
+    uint32_t first_posted, first_requested;
 } flow_limits;
 
 /* Sets scene->limits and scene->audit. False when out of memory. */
@@ -59,7 +60,7 @@ static inline uint32_t flow_timers_started(const flow_limits *limits) {
     return *limits->timers_waiting + *limits->timers_ended;
 }
 
-/* How many timers may wait before those who add to them are audited. */
+/* How many timers a call may start before it is audited, or leave before piles are looked for. */
 static inline uint64_t flow_most_timers(const flow_limits *limits) {
     return limits->bulk / 2 + 4 * limits->population;
 }
