@@ -110,6 +110,8 @@ typedef enum flow_order {
     X(TRACE,      trace,      SERIAL,   TRACES,    "*",    "",      ANY) \
     /* the pins -> entity */ \
     X(SPAWN,      spawn,      SERIAL,   SPAWNS,    "*",    "W",     STATE) \
+    /* prefab's name, the pins -> entity */ \
+    X(SPAWN_NAMED, spawn_named, SERIAL, SPAWNS,    "W*",   "W",     STATE) \
     /* entity, behaviour's name, on */ \
     X(ENABLE,     enable,     SERIAL,   NOTHING,   "WWB",  "",      STATE) \
     /* entity, name */ \

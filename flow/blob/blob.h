@@ -158,7 +158,7 @@ typedef struct flow_blob_resume {
 } flow_blob_resume;
 
 typedef struct flow_blob_spawn {
-    flow_string prefab;
+    flow_string prefab; /* "" for SPAWN_NAMED, which is given it */
     flow_span properties;
 } flow_blob_spawn;
 

@@ -153,6 +153,8 @@ static bool suits(const flow_verifier *verifier, const flow_blob_body *body,
         return at->flags != FLOW_SERVICE_START ||
                flow_blob_resumes(blob)[at->d].args.count <= FLOW_MAX_PINS;
     case IN_FIELDS: return flow_blob_fields(blob)[at->d].role <= FLOW_ROLE_VARIABLE;
+    case IN_SPAWNS:
+        return !flow_blob_spawns(blob)[at->d].prefab == (at->flags == FLOW_SERVICE_SPAWN_NAMED);
     case IN_SITES: return at->flags != FLOW_SERVICE_FAIL || at->b <= FLOW_MAX_KEYS;
     case IN_COLUMNS:
         return flow_blob_columns(blob)[at->d].is_key == (at->flags == FLOW_SERVICE_ROW);

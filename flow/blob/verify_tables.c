@@ -254,7 +254,7 @@ static bool check_resumes(tables *t, const flow_blob_resume *resume) {
 }
 
 static bool check_spawns(tables *t, const flow_blob_spawn *spawn) {
-    return check_name(t, spawn->prefab) && check_values(t, spawn->properties);
+    return (!spawn->prefab || check_name(t, spawn->prefab)) && check_values(t, spawn->properties);
 }
 
 static bool check_customs(tables *t, const flow_blob_custom *custom) {

@@ -36,7 +36,7 @@ static const char usage[] =
     "FILE is a .flow file or a blob.\n"
     "\n"
     "  -o, --output OUT   where to write, whole or not at all; - is standard output\n"
-    "      --strict       count warnings as faults\n"
+    "      --strict       count warnings as faults, but not advice about speed\n"
     "      --game FILE    the prefabs and behaviours that the game defines itself\n"
     "                     (default: " GAME_FILE " in each FOLDER)\n"
     "      --strip        leave the source and what tracing needs out of the blob\n"
@@ -72,7 +72,7 @@ static FLOW_PRINTF(1, 2) int wrong_call(const char *format, ...) {
 static void report(void *user, const flow_diagnostic *diagnostic) {
     job *j = user;
     fprintf(stderr, "%s\n", diagnostic->text);
-    ++*(diagnostic->warning ? &j->warnings : &j->faults);
+    if (!diagnostic->advice) ++*(diagnostic->warning ? &j->warnings : &j->faults);
 }
 
 static bool collect(void *text, const void *bytes, size_t size) {
@@ -137,7 +137,11 @@ static bool has_extension(const char *path) {
     return dot && !strpbrk(dot, "/\\");
 }
 
-static int check(job *j) { return with_graph(j, NULL); }
+static int check(job *j) {
+    j->options.advise = true;
+    return with_graph(j, NULL);
+}
+
 static int build(job *j) { return with_graph(j, take_blob); }
 static int emit_c(job *j) { return with_graph(j, take_c); }
 static int explain(job *j) { return with_graph(j, take_explanation); }

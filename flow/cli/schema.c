@@ -40,6 +40,7 @@ static const char *const head[] = {
         ", 'rows': " LIST("{'anyOf': [" LIST(REF("literal")) ", " MAP(REF("literal")) "]}"))) ",\n",
     "  'properties': " MAP(RECORD("'type'", VALUE ", 'own': " FLAG)) ",\n",
     "  'variables': " MAP(RECORD("'type'", VALUE ", 'was': " TEXT)) ",\n",
+    "  'own': " LIST(TEXT) ",\n",
     "  'events': " MAP(REF("pins")) ",\n",
     "  'functions': " MAP(RECORD("", "'inputs': " REF("pins") ", 'outputs': " REF("pins") ", 'query': " FLAG)) ",\n",
     "  'effects': " MAP(RECORD("'type', 'combine'", VALUE ", 'own': " FLAG
@@ -75,7 +76,8 @@ static void put_setting(flow_buffer *text, const flow_setting_row *setting) {
                                         LIST(TEXT),
                                         MAP(REF("input")),
                                         MAP(REF("targets")),
-                                        "{'type': 'array'}"};
+                                        "{'type': 'array'}",
+                                        REF("input")};
     put_key(text, setting->name, kinds[setting->kind]);
     for (size_t i = 0; setting->choices && setting->choices[i]; i++) {
         put_string(text, setting->choices[i]);

@@ -4,6 +4,7 @@
 
 #include "scene/budget/audit.h"
 #include "scene/core/errors.h"
+#include "scene/core/names.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/effects.h"
@@ -182,12 +183,11 @@ static const flow_blob_pin *spawn_pins(const flow_context *context, uint32_t ind
     return flow_blob_pins(context->blob) + span.first;
 }
 
-/* NULL after a refusal. */
-FLOW_COLD static flow_table *resolve_spawn(flow_context *context, uint32_t index) {
+/* Points the site at a prefab. NULL after a refusal. */
+static flow_table *aim_spawn(flow_context *context, uint32_t index, const char *name) {
     flow_scene *scene = flow_scene_of(context);
     const flow_attachment *attachment = attachment_of(context);
     flow_spawn_site *site = &attachment->spawns[index];
-    const char *name = flow_blob_text(context->blob, flow_blob_spawns(context->blob)[index].prefab);
     flow_table *table = scene->tables.items[flow_find_prefab(scene, name)];
     if (!table->prefab) {
         flow_refuse(scene, FLOW_ERROR_UNKNOWN,
@@ -209,9 +209,17 @@ FLOW_COLD static flow_table *resolve_spawn(flow_context *context, uint32_t index
         }
         site->converts |= table->columns[site->columns[i]].type != pins[i].type;
     }
+    return site->table = table;
+}
+
+FLOW_COLD static flow_table *resolve_spawn(flow_context *context, uint32_t index) {
+    flow_scene *scene = flow_scene_of(context);
+    flow_spawn_site *site = &attachment_of(context)->spawns[index];
+    flow_string prefab = flow_blob_spawns(context->blob)[index].prefab;
+    if (!aim_spawn(context, index, flow_blob_text(context->blob, prefab))) return NULL;
     site->next_resolved = scene->resolved_spawns;
     scene->resolved_spawns = site;
-    return site->table = table;
+    return site->table;
 }
 
 /* A graph need not declare what it gives to a spawn, so 5 may arrive as an int or a number. */
@@ -253,6 +261,21 @@ static inline flow_status spawn(flow_context *context, uint32_t index, flow_valu
 }
 
 SERVICE(spawn) { return flow_node_succeeded(context, row, spawn(context, index, values, count)); }
+
+/* The site keeps the columns of the last prefab that it made, until any table is replaced. */
+SERVICE(spawn_named) {
+    flow_scene *scene = flow_scene_of(context);
+    flow_spawn_site *site = &attachment_of(context)->spawns[index];
+    flow_prefab prefab = flow_number_of(scene, FLOW_SPACE_PREFAB, values[0].name);
+    if (site->table != scene->tables.items[prefab] || site->links != scene->links) {
+        site->table = NULL;
+        site->links = scene->links;
+        if (!aim_spawn(context, index, flow_name_text(scene, values[0].name)))
+            return flow_node_failed(context, row, scene->error.status);
+    }
+    memmove(values, values + 1, (count - 1) * sizeof *values);
+    return flow_service_spawn(context, row, index, values, count - 1);
+}
 
 static bool charge(flow_context *context, uint32_t row, uint32_t iterations) {
     flow_scene *scene = flow_scene_of(context);

@@ -16,6 +16,7 @@ static const char *name_of_remote_cell(const flow_blob *blob, uint32_t cell) {
 static const char *deed_of(uint32_t service) {
     switch (service) {
     case FLOW_SERVICE_LOG: return "writes to the log";
+    case FLOW_SERVICE_SPAWN_NAMED:
     case FLOW_SERVICE_SPAWN: return "spawns an entity";
     case FLOW_SERVICE_ENABLE: return "switches a behaviour";
     case FLOW_SERVICE_SET_NAME: return "names an entity";

@@ -118,6 +118,9 @@ const node_template node_templates[] = {
     {IN_BATCH, HEAVY | NEARBY, "`branch`, `condition`: {`expr`: `$@q.value > {{1|4}}`}, `yes`: `$@d`, `no`: $o" HELPER("d", "`destroy`") "`out`: $o"
         HELPER("q", "`count`") "`prefab`: {{`unit`|`chief`|`rock`}}, `radius`: {{1.5|4}}", "", ""},
     {FULL, HEAVY | SPREADS, "`spawn`, `prefab`: {{`rock`|`rock`|`unit`}}, `properties`: {`position`: $V}" OUT, "", "e:entity"},
+    {FULL, HEAVY | SPREADS, "`spawn`, `prefab`: {`expr`: `select($b, 'rock', {{'unit'|'unit'|$s}})`}, `properties`: {`position`: $V}" OUT, "", "e:entity"},
+    {ACTING, 0, "`set`, `properties`: {`health`: $N, `speed`: {`expr`: `self.health`}, `heading`: $V}" OUT, "", ""},
+    {FULL, 0, "`set`, `of`: $E, `properties`: {`level`: $I, `target`: $E}" OUT, "", ""},
     {FULL, 0, "`call`, `name`: `act`, `args`: {`a`: $N, `b`: $E}" OUT, "", "v:where i:count"},
     {FULL, 0, "`enable`, `behaviour`: {{`random`|`random`|`random`|`rock`}}, `of`: $E, `on`: $B" OUT, "", ""},
     {FULL, 0, "`set_name`, `name`: $S{{|, `of`: $E}}" OUT, "", ""},

@@ -185,11 +185,37 @@ explain_says_which_executor_runs() {
     if grep -qw avx2 /proc/cpuinfo; then holds out 'executor: machine code'; else holds out 'the processor'; fi
 }
 
+check_advises_on_a_scan_in_a_tick() {
+    cat >crowd.flow <<'END'
+{ "flow": 1, "properties": { "position": { "type": "vec3" }, "n": { "type": "int" } }, "functions": { "poke": {} },
+  "nodes": {
+    "tick":   { "type": "tick", "out": ["note", "guarded", "pushy"] },
+    "born":   { "type": "on", "event": "spawned", "out": "rarely" },
+    "rarely": { "type": "for_each", "prefab": "unit", "body": "poke" },
+    "note":   { "type": "set", "property": "n", "value": { "expr": "all.value + near.value + either.value" } },
+    "all":    { "type": "count", "behaviour": "crowd" },
+    "near":   { "type": "count", "prefab": "unit", "radius": 3 },
+    "either": { "type": "count", "prefab": "unit", "where": { "expr": "either.each.n > 0 or either.each.position.x < 3" } },
+    "guarded": { "type": "for_each", "prefab": "unit", "where": { "expr": "distance(guarded.each.position, self.position) < 3" }, "body": "poke" },
+    "pushy":  { "type": "for_each", "prefab": "unit", "body": "close" },
+    "close":  { "type": "branch", "condition": { "expr": "length(pushy.each.position - vec3(1, 2, 3)) < 3" }, "yes": "poke" },
+    "poke":   { "type": "call", "name": "poke" } } }
+END
+    exits 0 "$flowc" check --strict crowd.flow
+    holds err 'crowd.flow:7: warning: node "all": in a tick, it scans every entity of behaviour "crowd"; to use the index, give it a "radius"'
+    holds err 'node "either": in a tick, it scans every entity of prefab "unit"; its test of "position" cannot use the index, which needs'
+    holds err 'node "pushy": in a tick, it scans every entity of prefab "unit"; its test of "position" cannot use the index, since the loop'
+    [ "$(wc -l <err)" = 3 ] || fail "$(cat err)"
+    exits 0 "$flowc" build crowd.flow -o crowd.flowb
+    [ ! -s err ]
+}
+
 check help_and_version a_wrong_call_exits_with_2 check_is_silent_on_a_good_graph_and_reads_every_file \
     a_warning_is_not_a_failure a_blob_stands_for_its_source a_blob_does_not_depend_on_where_it_was_built \
     a_faulty_graph_leaves_the_old_output a_full_disk_leaves_the_old_output_and_nothing_else \
     ctrl_c_leaves_the_old_output_and_nothing_else the_source_is_never_overwritten \
     output_goes_through_a_link_or_into_a_pipe paths_with_spaces_quotes_and_dashes \
     draw_refuses_formats_that_it_does_not_write draw_says_when_graphviz_is_missing \
-    hostile_names_stay_text_in_c_and_pictures annotations_give_a_class_for_each_graph explain_says_which_executor_runs
+    hostile_names_stay_text_in_c_and_pictures annotations_give_a_class_for_each_graph explain_says_which_executor_runs \
+    check_advises_on_a_scan_in_a_tick
 finish

@@ -375,6 +375,26 @@ static void read_interface(flow_model *model, flow_file *file) {
     read_lists(&r, item, file->interface);
 }
 
+/* The properties under "own" are declared elsewhere, as a rule in a file that this one uses. */
+static void take_ownership(flow_model *model, const flow_file *file) {
+    reading r = {model, file, "the graph"};
+    const flow_item *names = optional(&r, &file->root, "own", FLOW_FORM_LIST);
+    for (uint32_t i = 0; names && i < names->count; i++) {
+        const flow_item *name = &names->items[i];
+        if (!flow_expect(model, file, name, FLOW_FORM_TEXT, "a name in \"own\"")) continue;
+        flow_refer_whole(model, file, name, FLOW_PROPERTIES, name->text);
+        flow_declaration *property = flow_declaration_find(model, FLOW_PROPERTIES, name->text);
+        flow_guess guess = {.given = name->text};
+        for (uint32_t j = 0; !property && j < model->sections[FLOW_PROPERTIES].all.count; j++)
+            flow_guess_offer(&guess, model->sections[FLOW_PROPERTIES].all.items[j]->name);
+        if (property && !strchr(name->text, '.'))
+            property->own = true;
+        else
+            flow_item_fault(model, file, name, "\"own\": \"%s\" is no declared property%s",
+                            name->text, flow_guess_hint(&model->work, &guess));
+    }
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): at most FLOW_MAX_FILE_DEPTH deep */
 static void declare_file(flow_model *model, const flow_scope *scope, flow_file *file,
                          flow_lookup *seen, bool enums) {
@@ -402,6 +422,7 @@ static void declare_file(flow_model *model, const flow_scope *scope, flow_file *
         declare_file(model, scope, used, seen, enums);
         model->chain.count--;
     }
+    if (!enums) take_ownership(model, file);
 }
 
 /* Enums come first, since any declaration may name one as its type. */

@@ -63,9 +63,9 @@ static bool has_known_format(flow_model *model, const flow_file *file) {
 
 static void parse(flow_model *model, flow_file *file) {
     static const char *const keys[] = {
-        "flow",   "name",      "note",    "use",       "properties", "variables",
-        "events", "functions", "effects", "checks",    "node_types", "interface",
-        "nodes",  "$schema",   "enums",   "constants", "tables",     NULL};
+        "flow",      "name",      "note",   "use",        "properties", "variables", "events",
+        "functions", "effects",   "checks", "node_types", "interface",  "nodes",     "$schema",
+        "enums",     "constants", "tables", "own",        NULL};
     flow_error error;
     flow_status status =
         flow_document_read(&model->work.arena, file->bytes, file->size, &file->root, &error);

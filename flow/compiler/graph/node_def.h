@@ -17,7 +17,8 @@ typedef enum flow_setting_kind {
     FLOW_SETTING_NAMES,  /* a list of texts */
     FLOW_SETTING_INPUTS, /* name -> input */
     FLOW_SETTING_LINKS,  /* name -> targets */
-    FLOW_SETTING_LIST    /* which the row's `shape` reads */
+    FLOW_SETTING_LIST,   /* which the row's `shape` reads */
+    FLOW_SETTING_WIRABLE /* a text, or else a wire or expression that `shape` makes an input of */
 } flow_setting_kind;
 
 typedef struct flow_setting_row {

@@ -124,7 +124,8 @@ void flow_add_link(flow_model *model, flow_out_event *out, flow_in_event *in) {
 }
 
 static flow_form form_of(flow_setting_kind kind) {
-    if (kind == FLOW_SETTING_TEXT || kind == FLOW_SETTING_CHOICE) return FLOW_FORM_TEXT;
+    if (kind == FLOW_SETTING_TEXT || kind == FLOW_SETTING_WIRABLE || kind == FLOW_SETTING_CHOICE)
+        return FLOW_FORM_TEXT;
     if (kind == FLOW_SETTING_INPUTS || kind == FLOW_SETTING_LINKS) return FLOW_FORM_OBJECT;
     return kind == FLOW_SETTING_FLAG ? FLOW_FORM_BOOL : FLOW_FORM_LIST;
 }
@@ -237,8 +238,9 @@ static void check_setting(flow_model *model, flow_node *node, const flow_setting
     if (!item && setting->required)
         flow_node_fault(model, node, NULL, "setting \"%s\" is missing", setting->name);
     if (!item || is_empty(item, form)) return;
+    if (setting->kind == FLOW_SETTING_WIRABLE && item->form == FLOW_FORM_OBJECT) return;
     if (item->form == FLOW_FORM_TEXT && form == FLOW_FORM_TEXT && !*item->text &&
-        setting->kind == FLOW_SETTING_TEXT && strcmp(setting->name, "message") != 0)
+        setting->kind != FLOW_SETTING_CHOICE && strcmp(setting->name, "message") != 0)
         flow_node_fault(model, node, item, "\"%s\" cannot be empty", setting->name);
     if (item->form == form && setting->kind == FLOW_SETTING_INPUTS && item->count > FLOW_MAX_PINS)
         flow_node_fault(model, node, item, "\"%s\" has %u values, past the limit of %d",

@@ -1,5 +1,6 @@
 #include "compiler/lower/pipeline.h"
 
+#include "compiler/lower/advice.h"
 #include "compiler/lower/blob_writer.h"
 #include "compiler/lower/lower.h"
 #include "ir/dead_code.h"
@@ -147,6 +148,7 @@ const flow_blob *flow_compile_model(flow_model *model) {
         flow_ir ir = flow_prune(&c->context, &c->routines.items[i]->ir, FLOW_TRACED);
         keep(c, c->routines.items[i], flow_plan_loops(&c->context, &ir));
     }
+    if (model->options->advise) flow_advise(c);
     flow_table_fields(c);
     schedule_all(c);
     return flow_assemble(c);

@@ -1,5 +1,6 @@
 /* Nodes for properties, variables and entities. */
 #include "compiler/graph/declarations.h"
+#include "compiler/graph/diagnostics.h"
 #include "compiler/graph/pins.h"
 #include "compiler/graph/references.h"
 #include "compiler/nodes/catalog.h"
@@ -12,22 +13,54 @@ static flow_type declared_type(flow_model *model, flow_node *node) {
 }
 
 FLOW_SHAPE(shape_get) { node->outputs.items[0].type = declared_type(model, node); }
+FLOW_SHAPE(shape_set_variable) { node->inputs.items[0].type = declared_type(model, node); }
+
+static void add_property(flow_model *model, flow_node *node, const flow_item *item,
+                         const flow_declaration *property) {
+    flow_add_input(model, node,
+                   &(flow_pin_row){.name = item->key, .type = property ? property->type : 0}, item)
+        ->enumeration = property ? property->enumeration : NULL;
+}
+
+/* The `properties` follow `of` and `value`. */
 FLOW_SHAPE(shape_set) {
-    node->inputs.items[node->inputs.count - 1].type = declared_type(model, node);
+    const flow_item *several = flow_item_find(node->item, "properties"),
+                    *given = flow_setting(node, "properties");
+    bool one = flow_item_find(node->item, "property"), valued = node->inputs.items[1].item;
+    if (several ? one || valued : !one)
+        flow_node_fault(model, node, NULL,
+                        "give either \"property\" and \"value\", or \"properties\"");
+    else if (one && !valued)
+        flow_node_fault(model, node, NULL, "input \"value\" is missing");
+    node->inputs.items[1].type = declared_type(model, node);
+    for (uint32_t i = 0; given && i < given->count; i++) {
+        const flow_item *item = &given->items[i];
+        flow_refer_whole(model, node->scope->file, item, FLOW_PROPERTIES, item->key);
+        add_property(model, node, item,
+                     flow_declaration_need(model, node, item, FLOW_PROPERTIES, item->key));
+    }
 }
 
 FLOW_EVALUATE(get) { *out = flow_fetch(c, node->declaration, in[0].at[0]); }
 FLOW_EVALUATE(get_variable) { *out = flow_emit_load(c, node->declaration->field); }
 
-FLOW_ACT(set) {
-    const flow_named_field *own = flow_own_field(node->declaration);
-    if (own && flow_defined_by(&c->ir, in[0].at[0], FLOW_OP_SELF)) {
-        flow_emit_store(c, own, in[1]);
+static void assign(flow_compiler *c, flow_ref entity, const flow_declaration *property,
+                   flow_typed_ref value) {
+    const flow_named_field *own = flow_own_field(property);
+    if (own && flow_defined_by(&c->ir, entity, FLOW_OP_SELF)) {
+        flow_emit_store(c, own, value);
         return;
     }
-    flow_put(c, in[0].at[0]);
-    flow_put_term(c, in[1]);
-    flow_serve(c, FLOW_SERVICE_SET, node->declaration->index);
+    flow_put(c, entity);
+    flow_put_term(c, value);
+    flow_serve(c, FLOW_SERVICE_SET, property->index);
+}
+
+FLOW_ACT(set) {
+    if (node->declaration) assign(c, in[0].at[0], node->declaration, in[1]);
+    for (uint32_t i = 2; i < node->inputs.count; i++)
+        assign(c, in[0].at[0],
+               flow_declaration_find(c->model, FLOW_PROPERTIES, node->inputs.items[i].name), in[i]);
 }
 
 FLOW_ACT(set_variable) { flow_emit_store(c, node->declaration->field, in[0]); }
@@ -40,27 +73,29 @@ FLOW_SHAPE(shape_spawn) {
     const flow_item *prefab = flow_setting(node, "prefab"),
                     *given = flow_setting(node, "properties");
     node->subject = prefab ? prefab->text : NULL;
+    const flow_item *wired = flow_item_find(node->item, "prefab");
+    if (wired && wired->form == FLOW_FORM_OBJECT)
+        flow_add_input(model, node, &(flow_pin_row)FLOW_PIN("prefab", FLOW_NAME), wired);
+    node->args = node->inputs.count;
     for (uint32_t i = 0; given && i < given->count; i++) {
         const flow_item *item = &given->items[i];
         const flow_declaration *property = flow_declaration_find(model, FLOW_PROPERTIES, item->key);
         flow_refer_whole(model, node->scope->file, item, FLOW_PROPERTIES, item->key);
-        flow_add_input(model, node,
-                       &(flow_pin_row){.name = item->key, .type = property ? property->type : 0},
-                       item)
-            ->enumeration = property ? property->enumeration : NULL;
+        add_property(model, node, item, property);
     }
 }
 
 FLOW_ACT(spawn) {
     if (!node->record) {
-        flow_signature properties = flow_inputs_signature(c, node, 0);
+        flow_signature properties = flow_inputs_signature(c, node, node->args);
         flow_blob_spawn made = {.prefab = flow_string_of(c, node->subject)};
         made.properties = flow_write_pins(c, &properties);
         flow_work_push(c->work, &c->tables.spawns, made);
         node->record = c->tables.spawns.count;
     }
+    if (node->args) flow_put_term(c, in[0]);
     flow_put_args(c, node, in);
-    flow_serve(c, FLOW_SERVICE_SPAWN, node->record - 1);
+    flow_serve(c, node->args ? FLOW_SERVICE_SPAWN_NAMED : FLOW_SERVICE_SPAWN, node->record - 1);
     flow_give(c, node, 0, flow_result(c, FLOW_ENTITY).at[0]);
 }
 
@@ -113,9 +148,11 @@ static const flow_node_def rows[] = {
      .evaluate = get},
     {.name = "set",
      .about =
-         "Sets an entity's property. It does nothing to a dead entity, or to one that lacks it.",
-     .settings = {FLOW_NAMED("property")},
-     .inputs = {FLOW_PIN_OR_SELF("of"), FLOW_PIN("value", 0)},
+         "Sets an entity's `property` to `value`, or several `properties`, all of whose values are "
+         "worked out first. It does nothing to a dead entity, or to one that lacks the property.",
+     .settings = {{"property", FLOW_SETTING_TEXT, false, NULL},
+                  {"properties", FLOW_SETTING_INPUTS, false, NULL}},
+     .inputs = {FLOW_PIN_OR_SELF("of"), FLOW_PIN_OPTIONAL("value", 0)},
      .flags = FLOW_ROW_WRITES,
      .shape = shape_set,
      .act = set},
@@ -130,7 +167,7 @@ static const flow_node_def rows[] = {
      .about = "Sets one of this instance's variables.",
      .settings = {FLOW_NAMED("variable")},
      .inputs = {FLOW_PIN("value", 0)},
-     .shape = shape_set,
+     .shape = shape_set_variable,
      .act = set_variable},
     {.name = "let",
      .about = "Holds a value as it was when the impulse passed, for several nodes to read.",
@@ -141,8 +178,9 @@ static const flow_node_def rows[] = {
      .act = let},
     {.name = "spawn",
      .about = "Makes an entity, with `properties` in place of the prefab's values. The handle is "
-              "usable at once.",
-     .settings = {FLOW_NAMED("prefab"), {"properties", FLOW_SETTING_INPUTS, false, NULL}},
+              "usable at once. `prefab` may be a wire or an expression that gives a name.",
+     .settings = {{"prefab", FLOW_SETTING_WIRABLE, true, NULL},
+                  {"properties", FLOW_SETTING_INPUTS, false, NULL}},
      .outputs = {FLOW_PIN("entity", FLOW_ENTITY)},
      .shape = shape_spawn,
      .act = spawn},

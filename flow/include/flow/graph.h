@@ -50,7 +50,8 @@ typedef struct flow_graph_options {
     bool (*read)(void *user, const char *path, const void **bytes, size_t *size);
     /* Hears every fault and warning, in order of file and line. */
     void (*report)(void *user, const flow_diagnostic *diagnostic);
-    void *user; /* for `read` and `report` */
+    void *user;  /* for `read` and `report` */
+    bool advise; /* `report` also hears advice about speed */
 } flow_graph_options;
 
 /* Verifies a blob, copies it and makes it ready to run. This is all that a game which ships blobs
