@@ -10,7 +10,7 @@
 #include "scene/events/dispatch.h"
 #include "scene/timers/tickets.h"
 
-enum { FIRST_CAPACITY = 64, SMALL_CAPACITY = 2048, MAX_CAPACITY = 4 * FLOW_MAX_TIMERS };
+enum { FIRST_CAPACITY = 64, SMALL_CAPACITY = 8192, MAX_CAPACITY = 4 * FLOW_MAX_TIMERS };
 
 typedef struct entry {
     flow_ticket ticket;
@@ -18,13 +18,15 @@ typedef struct entry {
     uint64_t contents; /* see contents_of() */
     uint64_t sequence; /* of its group, which lies at `link` */
     uint32_t link;
-    uint32_t event : 24, word : 8; /* `word` is where its record starts in the group */
+    uint32_t word : 8, event : 24; /* `word` is where its record starts in the group */
 } entry;
 
 struct flow_tickets {
     flow_scene *scene;
     entry *entries;
     uint32_t capacity, skipped; /* entries that were in use, in this lap of the ring */
+    uint32_t mask;              /* of an index; 0 while there are no entries */
+    uint32_t ended;             /* the timers' own count, when room was last made by a refresh */
     flow_ticket last;
     uint64_t edition; /* of the timers that the entries describe */
     uint64_t clock,
@@ -69,7 +71,7 @@ flow_tickets *flow_tickets_new(flow_scene *scene) {
 static void free_entries(flow_tickets *book) {
     flow_release(&book->scene->def.allocator, book->entries, book->capacity, sizeof(entry));
     book->entries = NULL;
-    book->capacity = book->skipped = 0;
+    book->capacity = book->mask = book->skipped = 0;
 }
 
 void flow_tickets_free(flow_tickets *book) {
@@ -151,7 +153,7 @@ flow_status flow_tickets_refresh(flow_tickets *book) {
     search all = {book, {0}, flow_allocate(allocator, book->capacity, sizeof *all.next)};
     bool has_room = all.next && flow_map_reserve(allocator, &all.first, book->capacity);
     for (uint32_t i = 1; has_room && i <= book->capacity; i++) {
-        uint32_t index = (uint32_t)(book->last + i) & (book->capacity - 1);
+        uint32_t index = (uint32_t)(book->last + i) & book->mask;
         entry *sought = &book->entries[index];
         if (sought->moment <= book->settled) sought->moment = 0;
         if (!sought->moment) continue;
@@ -200,7 +202,7 @@ static flow_value *record_in_pool(flow_timers *timers, const entry *sought) {
 /* NULL if the ticket's timer is known to be over. */
 static entry *entry_of(const flow_tickets *book, flow_ticket ticket) {
     if (!book->capacity) return NULL;
-    entry *found = &book->entries[ticket & (book->capacity - 1)];
+    entry *found = &book->entries[ticket & book->mask];
     const flow_scene *scene = book->scene;
     /* The timers of an update are over once its ticks have begun. */
     bool fired = !scene->busy || scene->phase != FLOW_PHASE_COUNT;
@@ -243,6 +245,7 @@ static flow_status resize(flow_tickets *book, uint32_t capacity) {
     free_entries(book);
     book->entries = entries;
     book->capacity = capacity;
+    book->mask = capacity - 1;
     return FLOW_OK;
 }
 
@@ -250,9 +253,12 @@ static flow_status resize(flow_tickets *book, uint32_t capacity) {
 FLOW_COLD static flow_status make_room(flow_tickets *book) {
     uint32_t capacity = book->capacity, used = 0;
     book->skipped = 0;
-    if (capacity < SMALL_CAPACITY || capacity < book->scene->timers->count / 8)
+    const flow_timers *timers = book->scene->timers;
+    bool few_ended = !book->scene->has_stale_timers && timers->ended - book->ended < capacity / 4;
+    if (capacity < SMALL_CAPACITY || capacity < timers->count / 8 || few_ended)
         return resize(book, capacity ? 2 * capacity : FIRST_CAPACITY);
     FLOW_TRY(flow_tickets_refresh(book));
+    book->ended = timers->ended;
     for (uint32_t i = 0; i < capacity; i++) used += book->entries[i].moment != 0;
     return used > capacity / 2 ? resize(book, 2 * capacity) : FLOW_OK;
 }
@@ -265,7 +271,7 @@ static inline flow_status take_ticket(flow_tickets *book) {
     }
     for (;; book->skipped++) {
         if (FLOW_UNLIKELY(2 * book->skipped >= book->capacity)) FLOW_TRY(make_room(book));
-        uint32_t index = (uint32_t)++book->last & (book->capacity - 1);
+        uint32_t index = (uint32_t)++book->last & book->mask;
         if (!index) book->skipped = 0;
         if (book->entries[index].moment <= book->settled) return FLOW_OK;
     }
@@ -281,31 +287,69 @@ static flow_timer *newest_periodic(flow_timers *timers, uint64_t due) {
     return top->sequence == timers->sequence ? top : flow_timer_at(pool, top->child);
 }
 
-flow_status flow_ticket_start(flow_tickets *book, double seconds, bool periodic, flow_entity entity,
-                              flow_event event, const flow_value *args, flow_ticket *ticket) {
-    FLOW_WITH_DEFAULT_FLOATS(
-        flow_status, flow_ticket_start(book, seconds, periodic, entity, event, args, ticket));
+FLOW_INLINED void enter(flow_tickets *book, entry *at, uint64_t moment, const flow_timer *group,
+                        uint32_t word, flow_event event) {
+    const flow_value *start = (const flow_value *)(const void *)group;
+    const entry made = {.ticket = book->last,
+                        .moment = moment,
+                        .contents = contents_of(start + FLOW_TIMER_HEAD + word),
+                        .sequence = group->sequence,
+                        .link = (uint32_t)(start - book->scene->timers->pool.items),
+                        .word = word & UINT8_MAX,
+                        .event = event & FLOW_CODE_INDEX};
+    *at = made;
+}
+
+/* For a timer that has passed all checks, and whose ticket is `last`. */
+FLOW_NOINLINE static flow_status start_apart(flow_tickets *book, uint64_t delay, bool periodic,
+                                             flow_entity entity, flow_event event,
+                                             const flow_value *args) {
     flow_scene *scene = book->scene;
-    flow_timers *timers = scene->timers;
-    FLOW_TRY(flow_check_event(scene, "start a timer", event, args));
-    FLOW_TRY(take_ticket(book));
-    *ticket = book->last;
-    uint64_t delay = flow_units(seconds);
-    if (delay >= FLOW_FOREVER || !flow_locate(&scene->world, entity).prefab) return FLOW_OK;
+    if (delay >= FLOW_FOREVER) return FLOW_OK;
     if (periodic && delay < FLOW_SHORTEST_PERIOD) delay = FLOW_SHORTEST_PERIOD;
     FLOW_TRY(flow_start_timer(scene, entity, event, delay, periodic, args));
     uint64_t due = scene->world.clock + delay;
+    const flow_timer *group = periodic ? newest_periodic(scene->timers, due)
+                                       : scene->timers->open[flow_group_place(delay)].group;
+    enter(book, &book->entries[book->last & book->mask], moment_of(due, periodic ? delay : 0),
+          group, group->used - 2U - scene->events.items[event].head.head.words, event);
+    return FLOW_OK;
+}
+
+FLOW_NOINLINE static flow_status start_slowly(flow_tickets *book, double seconds, bool periodic,
+                                              flow_entity entity, flow_event event,
+                                              const flow_value *args, flow_ticket *ticket) {
+    FLOW_WITH_DEFAULT_FLOATS(flow_status,
+                             start_slowly(book, seconds, periodic, entity, event, args, ticket));
+    FLOW_TRY(flow_check_event(book->scene, "start a timer", event, args));
+    FLOW_TRY(take_ticket(book));
+    *ticket = book->last;
+    if (!flow_locate(&book->scene->world, entity).prefab) return FLOW_OK;
+    return start_apart(book, flow_units(seconds), periodic, entity, event, args);
+}
+
+/* The usual timer takes the next ticket and joins an open group, with no call. */
+flow_status flow_ticket_start(flow_tickets *book, double seconds, bool periodic, flow_entity entity,
+                              flow_event event, const flow_value *args, flow_ticket *ticket) {
+    flow_scene *scene = book->scene;
+    uint32_t index = (uint32_t)(book->last + 1) & book->mask;
+    if (FLOW_UNLIKELY(!index || book->clock != scene->world.clock ||
+                      book->entries[index].moment > book->settled || !flow_floats_are_default() ||
+                      scene->frozen || event <= FLOW_DESTROYED || event >= scene->events.count ||
+                      !args || !flow_locate(&scene->world, entity).prefab))
+        return start_slowly(book, seconds, periodic, entity, event, args, ticket);
+    *ticket = ++book->last;
+    flow_timers *timers = scene->timers;
+    const flow_event_entry *kind = &scene->events.items[event];
+    uint64_t delay = flow_units(seconds);
+    uint32_t words = kind->head.head.words;
     flow_timer *group =
-        periodic ? newest_periodic(timers, due) : timers->open[flow_group_place(delay)].group;
-    uint32_t word = group->used - 2U - scene->events.items[event].head.head.words;
-    book->entries[book->last & (book->capacity - 1)] =
-        (entry){.ticket = book->last,
-                .moment = moment_of(due, periodic ? delay : 0),
-                .contents = contents_of(records_of(group) + word),
-                .sequence = group->sequence,
-                .link = (uint32_t)((flow_value *)(void *)group - timers->pool.items),
-                .event = event & FLOW_CODE_INDEX,
-                .word = word & UINT8_MAX};
+        periodic ? NULL
+                 : flow_group_for(timers->open, timers->count, delay, words, kind->cancelled);
+    if (!group) return start_apart(book, delay, periodic, entity, event, args);
+    uint32_t word = group->used;
+    flow_copy_words(flow_group_append(group, &timers->count, event, words, entity), args, words);
+    enter(book, &book->entries[index], group->due + 1, group, word, event);
     return FLOW_OK;
 }
 
@@ -337,17 +381,16 @@ static flow_status put_back(flow_tickets *book, const saved *item) {
     flow_scene *scene = book->scene;
     flow_event event = flow_find_event(scene, flow_name_text(scene, item->event));
     if (!event) return FLOW_OK;
-    while (!book->capacity || book->entries[item->ticket & (book->capacity - 1)].moment) {
+    while (!book->capacity || book->entries[item->ticket & book->mask].moment) {
         if (book->capacity >= MAX_CAPACITY ||
-            (book->capacity &&
-             book->entries[item->ticket & (book->capacity - 1)].ticket == item->ticket))
+            (book->capacity && book->entries[item->ticket & book->mask].ticket == item->ticket))
             return flow_refuse(scene, FLOW_ERROR_DAMAGED, "the book of tickets is damaged");
         FLOW_TRY(resize(book, book->capacity ? 2 * book->capacity : FIRST_CAPACITY));
     }
-    book->entries[item->ticket & (book->capacity - 1)] = (entry){.ticket = item->ticket,
-                                                                 .moment = item->moment,
-                                                                 .contents = item->contents,
-                                                                 .event = event & FLOW_CODE_INDEX};
+    book->entries[item->ticket & book->mask] = (entry){.ticket = item->ticket,
+                                                       .moment = item->moment,
+                                                       .contents = item->contents,
+                                                       .event = event & FLOW_CODE_INDEX};
     return FLOW_OK;
 }
 
