@@ -80,9 +80,12 @@ function columns.open(state, record, kind, cells, readable, writable)
   return word.bare and record.cells or nil
 end
 
+-- LuaJIT hoists no test of an index but that of its own arrays, so both bounds are tested at once: adding
+-- 2^31 - 1 takes 1 to the least int, and what is below 1 to the greatest.
 local function reaches(record, count, i)
   if count == latest then count = latest end
-  return record.open[0] ~= 0 and type(i) == "number" and i >= 1 and i <= tobit(count) and floor(i) == i
+  return record.open[0] ~= 0 and type(i) == "number" and tobit(i) == i
+    and tobit(tobit(i) + 0x7FFFFFFF) < tobit(count - 0x80000000)
 end
 
 local function record_of(column)

@@ -11,8 +11,8 @@ local OVERRIDE_WORDS = 1 + parts.native.constants.FLOW_MAX_VALUE_WORDS
 local PHASES = { tick = 0, effect = 1, update = 2 }
 
 ---Lays out the next of a table's properties as a flow_override. Returns its key, nil after the last,
----or false for one that is wrong.
-local function add_override(state, properties, previous, at)
+---or false for one that is wrong. Games make names up, so it may not start a trace: see NAMED in marshal.lua.
+local function add_override(state, properties, previous, at, ...) -- luacheck: ignore 212
   local key, value = next(properties, previous)
   if key == nil then return nil end
   local property = state.properties[key]
@@ -28,7 +28,7 @@ end
 
 ---Returns how many overrides it laid out, or nil. The first few take no loop, which would be a trace
 ---of its own.
-local function add_overrides(state, properties)
+local function add_overrides(state, properties, ...) -- luacheck: ignore 212
   local key, count = add_override(state, properties, nil, 0), 0
   if key then key, count = add_override(state, properties, key, OVERRIDE_WORDS), 1 end
   if key then key, count = add_override(state, properties, key, 2 * OVERRIDE_WORDS), 2 end

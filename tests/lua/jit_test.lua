@@ -58,6 +58,20 @@ test("names that were made up as the game ran keep no later loop from compiling"
   end))
 end)
 
+test("spawning with names that were made up keeps no later spawn from compiling", function()
+  local scene = flow.scene()
+  scene:prefab("pet", { properties = { called = "", age = 0 } })
+  local function make_up()
+    for i = 1, 100000 do scene:destroy(scene:spawn("pet", { called = "pet " .. i })) end
+  end
+  jit.off(make_up)
+  jit.flush()
+  make_up()
+  whole(traces_of(function()
+    for i = 1, 1000 do scene:destroy(scene:spawn("pet", { age = i, called = "Rex" })) end
+  end))
+end)
+
 test("a result that is used after later calls is still the first call's", function()
   local scene, e = arena()
   local first, second, wrong = scene:spawn("spark", { position = { 1, 2, 3 } }), scene:spawn("spark"), 0
