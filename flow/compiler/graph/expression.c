@@ -73,6 +73,13 @@ static size_t word_length(const char *text) {
     return length;
 }
 
+bool flow_is_word(const char *text) {
+    static const char *const keywords[] = {"self", "nil", "true", "false", "and", "or", "not"};
+    for (size_t i = 0; i < FLOW_COUNT_OF(keywords); i++)
+        if (!strcmp(text, keywords[i])) return false;
+    return *text && !text[word_length(text)];
+}
+
 static bool sees(parser *p, const char *token) {
     p->at += strspn(p->at, " \t\r\n");
     if (*p->at != *token || p->failed) return false;
@@ -150,7 +157,7 @@ static flow_wire read_name(parser *p) {
     return made;
 }
 
-static bool is_function(const flow_node_def *row) {
+bool flow_row_is_function(const flow_node_def *row) {
     return row && row->flags & FLOW_ROW_QUERY && !row->settings[0].name;
 }
 
@@ -172,10 +179,11 @@ static flow_node *new_call(parser *p, const char *name) {
         flow_add_outputs(model, call, &function->lists[FLOW_LIST_OUTPUTS]);
         return call;
     }
-    if (is_function(row)) return part(p, row);
+    if (flow_row_is_function(row)) return part(p, row);
     flow_guess guess = {.given = name};
     for (uint32_t i = 0; i < model->rows.count; i++)
-        if (is_function(model->rows.items[i])) flow_guess_offer(&guess, model->rows.items[i]->name);
+        if (flow_row_is_function(model->rows.items[i]))
+            flow_guess_offer(&guess, model->rows.items[i]->name);
     if (row || function)
         fail(p, flow_format(&model->work,
                             "\"%s\" cannot be called in an expression: make it a node", name));

@@ -9,7 +9,7 @@
 
 enum { UNSEEN, OPEN, DONE };
 
-static bool fits(flow_type given, flow_type wanted) {
+bool flow_type_fits(flow_type given, flow_type wanted) {
     return given == wanted || (given == FLOW_INT && wanted == FLOW_NUMBER);
 }
 
@@ -47,7 +47,7 @@ static void choose_overload(flow_model *model, flow_node *node) {
     for (;; at += count + 3) {
         uint32_t fitting = 0;
         while (fitting < count &&
-               fits(flow_input_type(node, fitting), flow_letter_type(at[fitting])))
+               flow_type_fits(flow_input_type(node, fitting), flow_letter_type(at[fitting])))
             fitting++;
         if (fitting == count || (single && node->item)) break;
         if (at[count + 2]) continue;
@@ -150,13 +150,17 @@ static void infer(flow_model *model, frames *stack, wires *settled, flow_wire st
     }
 }
 
+void flow_wire_infer(flow_model *model, flow_wire source) {
+    infer(model, &(frames){0}, &(wires){0}, source);
+}
+
 static void check_input(flow_model *model, flow_node *node, flow_input *input) {
     flow_type given = flow_source_type(input->source);
     input->open = !input->type;
     if (input->open) input->type = given;
     if (input->source.node) input->source.node->readers++;
     flow_enum_check(model, node, input);
-    if (!given || fits(given, input->type)) return;
+    if (!given || flow_type_fits(given, input->type)) return;
     const flow_item *item = input->item;
     if (item && item->form != FLOW_FORM_OBJECT) {
         flow_node_fault(model, node, item, "input \"%s\" %s", input->name,
