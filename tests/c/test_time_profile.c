@@ -61,9 +61,10 @@ static flow_status wait_a_millisecond(flow_scene *scene, const flow_call *call, 
     return FLOW_OK;
 }
 
-static flow_graph *compile(flow_executor executor) {
-    char json[sizeof text];
-    for (size_t i = 0; i < sizeof text; i++) json[i] = text[i] == '\'' ? '"' : text[i];
+static flow_graph *compile_text(const char *source, flow_executor executor) {
+    char json[sizeof text] = "";
+    assert_true(strlen(source) < sizeof json);
+    for (size_t i = 0; source[i]; i++) json[i] = source[i] == '\'' ? '"' : source[i];
     flow_graph *graph = NULL;
     flow_error error;
     if (flow_graph_compile(json, strlen(json), NULL, &(flow_graph_options){.executor = executor},
@@ -71,6 +72,8 @@ static flow_graph *compile(flow_executor executor) {
         fail_msg("%s", error.message);
     return graph;
 }
+
+static flow_graph *compile(flow_executor executor) { return compile_text(text, executor); }
 
 static int waits;
 
@@ -139,6 +142,41 @@ static void a_scan_visits_the_whole_population(void **state) {
     assert_int_equal(part(FLOW_PART_QUERY, "unit", "crowd").members, 2 * 50 * 50);
     assert_int_equal(part(FLOW_PART_LOOP, "unit", "near").members, 2 * 50 * 50);
     flow_graph_free(graph);
+}
+
+/* Linked code scans a few members by itself, and within a burst delivers what it has sent. */
+static void what_linked_code_does_by_itself_is_counted(void **state) {
+    (void)state;
+    enum { POSTS = 3, FRAMES = 200 };
+    static const char watcher[] =
+        "{'flow': 1, 'name': 'unit', 'properties': {'position': {'type': 'vec3'},"
+        "  'seen': {'type': 'int'}, 'sum': {'type': 'int'}},"
+        "'events': {'hit': [], 'ring': []}, 'functions': {'slow': {}}, 'nodes': {"
+        "'hit': {'type': 'on', 'event': 'hit', 'out': 'tell'},"
+        "'tell': {'type': 'send', 'event': 'ring'},"
+        "'ring': {'type': 'on', 'event': 'ring', 'out': 'add'},"
+        "'add': {'type': 'set', 'property': 'sum', 'value': {'expr': 'self.sum + 1'}},"
+        "'posts': {'type': 'count', 'prefab': 'post', 'radius': 5},"
+        "'look': {'type': 'tick', 'out': 'note'},"
+        "'note': {'type': 'set', 'property': 'seen', 'value': {'from': 'posts.count'}}}}";
+    static const char post[] =
+        "{'flow': 1, 'name': 'post', 'properties': {'position': {'type': 'vec3'}}, 'nodes': {}}";
+    flow_graph *graphs[] = {compile_text(watcher, 0), compile_text(post, 0)};
+    people(graphs[0], 1);
+    stage_prefab("post", (flow_behaviour){.graph = graphs[1]});
+    for (int i = 0; i < POSTS; i++) stage_spawn("post");
+    OK(flow_set_time_profile(stage, true));
+    for (int frame = 0; frame < FRAMES; frame++) {
+        for (int i = 0; i < 20; i++)
+            OK(flow_post(stage, units[i], flow_find_event(stage, "hit"), NULL));
+        OK(flow_update(stage, 0.1));
+    }
+    assert_int_equal(part(FLOW_PART_HANDLER, "unit", "hit").calls, 20 * FRAMES);
+    assert_int_equal(part(FLOW_PART_HANDLER, "unit", "ring").calls, 20 * FRAMES);
+    assert_int_equal(part(FLOW_PART_QUERY, "unit", "posts").calls, CROWD * FRAMES);
+    assert_int_equal(part(FLOW_PART_QUERY, "unit", "posts").members, POSTS * CROWD * FRAMES);
+    flow_graph_free(graphs[0]);
+    flow_graph_free(graphs[1]);
 }
 
 static void off_it_keeps_its_figures_and_leaves_nothing_in_the_way(void **state) {
@@ -237,6 +275,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(counts_are_exact_and_results_the_same_in_every_executor),
         STAGE_TEST(a_scan_visits_the_whole_population),
+        STAGE_TEST(what_linked_code_does_by_itself_is_counted),
         STAGE_TEST(off_it_keeps_its_figures_and_leaves_nothing_in_the_way),
         STAGE_TEST(it_follows_reloads_listeners_and_the_count_profile),
         STAGE_TEST(ticks_that_take_turns_each_get_their_rows_and_some_time),

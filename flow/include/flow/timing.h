@@ -25,7 +25,7 @@ typedef struct flow_part_time {
     const char *behaviour; /* "" for the update and for a function */
     const char *name;      /* a graph's node, or a function; otherwise "" */
     const char *subject;   /* the event, the changed property, the phase or the population; or "" */
-    uint64_t calls;        /* exact. A tick has one for each entity. */
+    uint64_t calls;        /* exact, but see docs/live.md. A tick has one for each entity. */
     uint64_t members;      /* that a loop or a query visited */
     double seconds;        /* estimated from samples, where a call takes under 10 microseconds */
 } flow_part_time;

@@ -142,6 +142,7 @@ struct flow_scene {
     struct flow_unknown_names *unknown_names;
     struct flow_time_profile *time_profile; /* NULL until it is first turned on */
     const struct flow_stopwatch *stopwatch; /* NULL while it is off */
+    bool timing_burst;                      /* which must then leave the queue to the scene */
     const flow_services *services;
 
     /* Linked code: see linker/linker.h, whose functions lower layers reach through these two. */

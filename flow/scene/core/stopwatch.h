@@ -21,6 +21,9 @@ typedef struct flow_stopwatch {
     uint64_t (*begin_piece)(const flow_scene *scene, uint32_t piece);
     uint64_t (*end_turn)(const flow_scene *scene, const flow_attachment *attachment,
                          uint64_t began);
+    /* Whether linked code may scan these members by itself, unseen, for one range of rows. Their
+     * number is UINT32_MAX if it cannot. Any thread may call it. */
+    bool (*allows_scan)(const flow_context *context, uint32_t query, uint32_t members);
 } flow_stopwatch;
 
 static inline uint64_t flow_begin_piece(const flow_scene *scene, uint32_t piece) {

@@ -54,6 +54,7 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
         if (FLOW_UNLIKELY(slot->generation != entity >> 32 || !slot->prefab)) break;
         const flow_route *route = flow_event_route(event, slot->prefab);
         flow_prefetch_row(route->context, slot->row);
+        FLOW_PREFETCH(route->data);
         *last++ = (delivery){route, at + 2, slot->row};
     }
     uint32_t deaths = scene->deaths.count;

@@ -182,7 +182,7 @@ static void drain(flow_lowering *l, flow_label stop) {
     flow_label waiting = flow_lir_label(f);
     lir_branch(f, lir_any(lir_get(f, l->world, flow_scene, queue.count)), waiting);
     lir_cold(f, waiting);
-    lir_branch(f, lir_any(lir_get(f, l->world, flow_scene, stopwatch)), stop);
+    lir_branch(f, lir_any(lir_get(f, l->world, flow_scene, timing_burst)), stop);
     lir_call(f, lir_import(f, flow_drain), l->world);
     lir_rejoin(f);
     lir_branch(f, is_interrupted(l), stop);

@@ -1,6 +1,7 @@
 #include "scene/query/few.h"
 
 #include "base/avx2.h"
+#include "scene/core/stopwatch.h"
 #include "scene/query/ball_avx2.h"
 #include "scene/query/queries.h"
 
@@ -171,11 +172,11 @@ static uint32_t list_members(const flow_bound_query *search, const flow_bulk *ca
     return count;
 }
 
-uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned *list) {
+static uint32_t list_to_scan(const flow_context *context, uint32_t query, flow_scanned *list) {
     const flow_bound_query *search = flow_search_of(context, query);
     const flow_scene *scene = flow_scene_of(context);
     if (!flow_few_is_open(search) || !suits(scene, search) || !(list->limit >= 0) ||
-        scene->stopwatch || scene->auditing)
+        scene->auditing)
         return UINT32_MAX;
     member members[FLOW_SMALLEST_GRID];
     uint32_t count = list_members(search, NULL, members);
@@ -186,6 +187,12 @@ uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned
         list->members[i].entity = members[i].entity;
     }
     return count;
+}
+
+uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned *list) {
+    const flow_stopwatch *stopwatch = flow_scene_of(context)->stopwatch;
+    uint32_t count = list_to_scan(context, query, list);
+    return !stopwatch || stopwatch->allows_scan(context, query, count) ? count : UINT32_MAX;
 }
 
 /* By lane. */

@@ -25,8 +25,9 @@ typedef struct flow_scanned {
     } members[FLOW_MOST_SCANNED];
 } flow_scanned;
 
-/* Takes the radius in `limit`, and returns how many members there are. With too many, while
- * searches are timed or audited, or if flow_few_ask() would not answer, it returns UINT32_MAX. */
+/* Takes the radius in `limit`, and returns how many members there are. With too many, in an audit,
+ * when the time profile wants to see the searches, or if flow_few_ask() would not answer, it
+ * returns UINT32_MAX. */
 uint32_t flow_few_list(const flow_context *context, uint32_t query, flow_scanned *list);
 
 /* As flow_few_ask(), for the call's lanes from list[first] on. */

@@ -2,25 +2,14 @@
 
 #include "scene/events/route.h"
 
-/* What stands in for a callee: either `entry` is set, or `run` and `user` are. */
-typedef struct probe {
-    flow_part *part;
-    flow_time_profile *profile;
-    flow_entry entry;
-    union {
-        flow_event_fn handler;
-        flow_function_fn function;
-        flow_node_fn node;
-    } run;
-    void *user;
-} probe;
-
-static void end_call(const probe *p, flow_meter *meter, flow_sample sample, uint64_t units) {
+/* The calls that the sample stands for were `stretch` times as long as it was. */
+static void end_call(flow_probe *p, flow_meter *meter, flow_sample sample, uint64_t units,
+                     double stretch) {
     flow_time_profile *profile = p->profile;
-    double before = meter->weighed + meter->spikes;
-    flow_end_sample(profile, p->part, meter, sample, units, 0);
+    double weighed = meter->weighed, spikes = meter->spikes;
+    flow_meter_pace(meter, stretch * flow_book_sample(profile, p->part, meter, sample, units, 0));
     if (p->part->names.kind != FLOW_PART_HANDLER) return;
-    double added = meter->weighed + meter->spikes - before;
+    double added = stretch * (meter->weighed - weighed) + meter->spikes - spikes;
     profile->handled += added;
     if (profile->in_update) profile->handled_in_updates += added;
 }
@@ -29,39 +18,45 @@ static void end_call(const probe *p, flow_meter *meter, flow_sample sample, uint
 
 /* The timed calls stand apart, so that the others only count and jump. */
 FLOW_NOINLINE static bool time_routine(flow_context *context, uint32_t row, const flow_value *args,
-                                       const probe *p) {
-    flow_sample sample = flow_meter_begin(&p->part->own.single);
-    bool finished = p->entry.run(context, row, args, p->entry.data);
-    end_call(p, &p->part->own.single, sample, 1);
+                                       flow_probe *p) {
+    flow_sample sample = flow_meter_begin(&p->meters.single);
+    bool finished = p->callee.entry.run(context, row, args, p->callee.entry.data);
+    end_call(p, &p->meters.single, sample, 1, 1);
     return finished;
 }
 
 static bool probe_routine(flow_context *context, uint32_t row, const flow_value *args,
                           const void *data) {
-    const probe *p = data;
-    if (FLOW_UNLIKELY(flow_meter_is_due(&p->part->own.single)))
+    flow_probe *p = (flow_probe *)data;
+    if (FLOW_UNLIKELY(flow_meter_is_due(&p->meters.single)))
         return time_routine(context, row, args, p);
-    return p->entry.run(context, row, args, p->entry.data);
+    return p->callee.entry.run(context, row, args, p->callee.entry.data);
 }
 
+/* It ends at the first record that queues another, whose handlers would be timed with it. */
 FLOW_NOINLINE static const flow_value *time_burst(flow_context *context, uint32_t row,
-                                                  const flow_value *at, const probe *p,
+                                                  const flow_value *at, flow_probe *p,
                                                   const flow_value *last) {
-    flow_meter *meter = &p->part->own.bulk;
+    flow_meter *meter = &p->meters.bulk;
     p->part->record_words = 2 + at->head.words;
+    p->profile->scene->timing_burst = true;
     flow_sample sample = flow_meter_begin(meter);
-    const flow_value *next = p->entry.burst(context, row, at, p->entry.data, last);
-    end_call(p, meter, sample, (uint64_t)(next - at));
-    meter->units += (uint64_t)(next - at);
+    const flow_value *next = p->callee.entry.burst(context, row, at, p->callee.entry.data, last);
+    uint64_t units = (uint64_t)(next - at);
+    meter->units += units;
+    end_call(p, meter, sample, units,
+             (double)(meter->units - p->timed_units) / (double)(units * sample.weight));
+    p->timed_units = meter->units;
+    p->profile->scene->timing_burst = false;
     return next;
 }
 
 static const flow_value *probe_burst(flow_context *context, uint32_t row, const flow_value *at,
                                      const void *data, const flow_value *last) {
-    const probe *p = data;
-    flow_meter *meter = &p->part->own.bulk;
+    flow_probe *p = (flow_probe *)data;
+    flow_meter *meter = &p->meters.bulk;
     if (FLOW_UNLIKELY(flow_meter_is_due(meter))) return time_burst(context, row, at, p, last);
-    const flow_value *next = p->entry.burst(context, row, at, p->entry.data, last);
+    const flow_value *next = p->callee.entry.burst(context, row, at, p->callee.entry.data, last);
     meter->units += (uint64_t)(next - at);
     return next;
 }
@@ -71,18 +66,17 @@ static const flow_value *probe_burst(flow_context *context, uint32_t row, const 
 /* A host's parallel tick may call a function from any thread, which is then not counted. */
 #define HOST_PROBE(name, argument, shared)                                                         \
     FLOW_NOINLINE static flow_status time_##name(flow_scene *scene, argument call,                 \
-                                                 const probe *p) {                                 \
-        flow_sample sample = flow_meter_begin(&p->part->own.single);                               \
-        flow_status status = p->run.name(scene, call, p->user);                                    \
-        end_call(p, &p->part->own.single, sample, 1);                                              \
+                                                 flow_probe *p) {                                  \
+        flow_sample sample = flow_meter_begin(&p->meters.single);                                  \
+        flow_status status = p->callee.run.name(scene, call, p->callee.user);                      \
+        end_call(p, &p->meters.single, sample, 1, 1);                                              \
         return status;                                                                             \
     }                                                                                              \
     static flow_status probe_##name(flow_scene *scene, argument call, void *user) {                \
-        const probe *p = user;                                                                     \
-        if (!((shared) && scene->worker) &&                                                        \
-            FLOW_UNLIKELY(flow_meter_is_due(&p->part->own.single)))                                \
+        flow_probe *p = user;                                                                      \
+        if (!((shared) && scene->worker) && FLOW_UNLIKELY(flow_meter_is_due(&p->meters.single)))   \
             return time_##name(scene, call, p);                                                    \
-        return p->run.name(scene, call, p->user);                                                  \
+        return p->callee.run.name(scene, call, p->callee.user);                                    \
     }
 HOST_PROBE(handler, const flow_message *, false)
 HOST_PROBE(function, const flow_call *, true)
@@ -91,21 +85,19 @@ HOST_PROBE(node, flow_node_call *, false)
 
 /* ---- Putting them in and taking them out ----------------------------------------------------- */
 
-static probe *keep(flow_time_profile *profile, flow_part *part, probe made) {
-    made.part = part;
-    made.profile = profile;
-    return part ? flow_keep_probe(profile, &made, sizeof made) : NULL;
+static flow_probe *keep(flow_time_profile *profile, flow_part *part, flow_callee callee) {
+    return part ? flow_probe_for(profile, part, &callee) : NULL;
 }
 
 static bool switch_entry(flow_time_profile *profile, flow_entry *entry,
                          const flow_attachment *owner, const char *node, const char *subject) {
     if (entry->run == probe_routine) {
-        *entry = ((const probe *)entry->data)->entry;
+        *entry = ((const flow_probe *)entry->data)->callee.entry;
         return true;
     }
-    probe *p =
+    flow_probe *p =
         keep(profile, flow_part_named(profile, FLOW_PART_HANDLER, owner->text, node, subject),
-             (probe){.entry = *entry});
+             (flow_callee){.entry = *entry});
     if (!p) return false;
     entry->run = probe_routine;
     entry->data = p;
@@ -125,13 +117,14 @@ static bool switch_handler(flow_time_profile *profile, flow_handler *handler) {
         return switch_entry(profile, &handler->entry, owner, node, subject);
     }
     if (handler->run == probe_handler) {
-        const probe *p = handler->user;
-        handler->run = p->run.handler;
-        handler->user = p->user;
+        flow_probe *p = handler->user;
+        handler->run = p->callee.run.handler;
+        handler->user = p->callee.user;
         return true;
     }
-    probe *p = keep(profile, flow_part_named(profile, FLOW_PART_HANDLER, owner->text, "", subject),
-                    (probe){.run.handler = handler->run, .user = handler->user});
+    flow_probe *p =
+        keep(profile, flow_part_named(profile, FLOW_PART_HANDLER, owner->text, "", subject),
+             (flow_callee){.run.handler = handler->run, .user = handler->user});
     if (!p) return false;
     handler->run = probe_handler;
     handler->user = p;
@@ -161,13 +154,14 @@ bool flow_probe_handlers(flow_time_profile *profile, flow_table *table, bool on)
 
 static bool switch_function(flow_time_profile *profile, flow_function_info *info) {
     if (info->run == probe_function) {
-        const probe *p = info->user;
-        info->run = p->run.function;
-        info->user = p->user;
+        flow_probe *p = info->user;
+        info->run = p->callee.run.function;
+        info->user = p->callee.user;
         return true;
     }
-    probe *p = keep(profile, flow_part_named(profile, FLOW_PART_FUNCTION, "", info->def.name, ""),
-                    (probe){.run.function = info->run, .user = info->user});
+    flow_probe *p =
+        keep(profile, flow_part_named(profile, FLOW_PART_FUNCTION, "", info->def.name, ""),
+             (flow_callee){.run.function = info->run, .user = info->user});
     if (!p) return false;
     info->run = probe_function;
     info->user = p;
@@ -176,14 +170,14 @@ static bool switch_function(flow_time_profile *profile, flow_function_info *info
 
 static bool switch_node(flow_time_profile *profile, flow_node_entry *entry) {
     if (entry->run == probe_node) {
-        const probe *p = entry->user;
-        entry->run = p->run.node;
-        entry->user = p->user;
+        flow_probe *p = entry->user;
+        entry->run = p->callee.run.node;
+        entry->user = p->callee.user;
         return true;
     }
-    probe *p =
+    flow_probe *p =
         keep(profile, flow_part_named(profile, FLOW_PART_FUNCTION, "", entry->type->name, ""),
-             (probe){.run.node = entry->run, .user = entry->user});
+             (flow_callee){.run.node = entry->run, .user = entry->user});
     if (!p) return false;
     entry->run = probe_node;
     entry->user = p;

@@ -5,9 +5,10 @@
 #include <time.h>
 
 enum {
-    SPACING = 20000, /* nanoseconds of work between samples, each of which costs about 100 */
+    LONG_CALL = 10000, /* nanoseconds from which each call is timed */
+    SPACING = 50000, /* nanoseconds of work between other samples, each of which costs about 150 */
     FIRST_GAP = 48,
-    WIDEST_GAP = 2048,
+    WIDEST_GAP = 4096,
     SPIKE = 20000 /* nanoseconds above a few times the usual */
 };
 
@@ -33,11 +34,12 @@ double flow_clock_cost(void) {
  * They vary, so as not to fall in step with the rows of a table. */
 static void draw_gap(flow_meter *meter) {
     meter->counted = flow_meter_calls(meter);
-    double mean = (double)(meter->counted < WIDEST_GAP ? FIRST_GAP + meter->counted : WIDEST_GAP);
+    double mean = fmin(FIRST_GAP + 8 * (double)meter->counted, WIDEST_GAP);
     if (mean * meter->usual > SPACING) mean = SPACING / meter->usual;
     uint64_t bits = (meter->counted + meter->samples) * 0x9E3779B97F4A7C15U;
     double unit = (double)((bits ^ bits >> 29) * 0xBF58476D1CE4E5B9U >> 40) * 0x1p-24;
-    meter->countdown = meter->gap = mean < 2 ? 1 : (uint32_t)(mean * (0.5 + unit) + 0.5);
+    meter->countdown = meter->gap =
+        meter->usual >= LONG_CALL ? 1 : (uint32_t)(mean * (0.5 + unit) + 0.5);
 }
 
 /* A function may call itself, so the meter has to be counting again before the call is made. */

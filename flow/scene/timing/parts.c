@@ -25,10 +25,18 @@ bool flow_time_profile_new(flow_scene *scene) {
     return profile->calls;
 }
 
+static flow_part_meters new_meters(void) {
+    return (flow_part_meters){.single = FLOW_NEW_METER, .bulk = FLOW_NEW_METER};
+}
+
 static void clear_part(const flow_time_profile *profile, flow_part *part) {
-    part->own = (flow_part_meters){FLOW_NEW_METER, FLOW_NEW_METER, false};
+    part->own = new_meters();
     for (uint32_t i = 0; part->workers && i < profile->scene->def.threads; i++)
         part->workers[i] = part->own;
+    for (flow_probe *probe = part->probes; probe; probe = probe->next) {
+        probe->meters = part->own;
+        probe->timed_units = 0;
+    }
     atomic_store(&part->turns, 0);
     atomic_store(&part->turn_count, 0);
 }
@@ -88,12 +96,18 @@ flow_part *flow_part_named(flow_time_profile *profile, flow_part_kind kind, cons
     return part && make_known(profile, key, part) ? part : NULL;
 }
 
-void *flow_keep_probe(flow_time_profile *profile, const void *probe, size_t size) {
-    uint64_t key = flow_hash(probe, size) << 2 | 2;
-    void *kept = known(profile, key);
-    if (kept && memcmp(kept, probe, size) == 0) return kept;
-    kept = flow_arena_take(&profile->scene->arena, 1, size);
-    return kept && make_known(profile, key, kept) ? memcpy(kept, probe, size) : NULL;
+flow_probe *flow_probe_for(flow_time_profile *profile, flow_part *part, const flow_callee *callee) {
+    enum { LINE = 64 };
+    uint64_t key = (flow_hash(callee, sizeof *callee) ^ flow_mix((uintptr_t)part)) << 2 | 2;
+    flow_probe *probe = known(profile, key);
+    if (probe && probe->part == part &&
+        !memcmp(&probe->callee.entry, &callee->entry, sizeof *callee))
+        return probe;
+    char *room = flow_arena_take(&profile->scene->arena, 1, sizeof *probe + LINE);
+    if (!room) return NULL;
+    probe = (flow_probe *)(void *)(room + -(uintptr_t)room % LINE);
+    *probe = (flow_probe){*callee, new_meters(), 0, part, profile, part->probes};
+    return make_known(profile, key, probe) ? part->probes = probe : NULL;
 }
 
 void flow_note_call(flow_time_profile *profile, flow_timed_call call) {
@@ -101,12 +115,11 @@ void flow_note_call(flow_time_profile *profile, flow_timed_call call) {
     profile->calls[number % FLOW_TIMED_CALLS] = call;
 }
 
-double flow_end_sample(flow_time_profile *profile, const flow_part *part, flow_meter *meter,
-                       flow_sample sample, uint64_t units, uint32_t thread) {
+double flow_book_sample(flow_time_profile *profile, const flow_part *part, flow_meter *meter,
+                        flow_sample sample, uint64_t units, uint32_t thread) {
     uint64_t passed = flow_clock_now() - sample.began;
     double nanoseconds = (double)passed - profile->clock_cost;
     flow_meter_book(meter, sample.weight, nanoseconds, units);
-    flow_meter_pace(meter, nanoseconds);
     flow_note_call(profile, (flow_timed_call){part, sample.began, passed, thread, sample.weight});
     return nanoseconds;
 }

@@ -11,16 +11,49 @@
 #include "scene/timing/meter.h"
 #include "vm/batch/services.h"
 
-/* One thread's meters for a part. */
+/* For a search that linked code can scan by itself: see flow_allows_scan(). */
+typedef struct flow_scan_sample {
+    uint64_t ranges, calls_before;
+    uint64_t asks; /* in the last range that was seen */
+    bool seen;     /* the latest range */
+} flow_scan_sample;
+
+/* One thread's meters for a part, or one probe's. */
 typedef struct flow_part_meters {
     flow_meter single; /* of calls for one entity */
     flow_meter bulk;   /* of bursts, passes and blocks of rows */
     bool in_bulk;      /* the single calls that a block falls back on are already counted */
+    flow_scan_sample scans;
 } flow_part_meters;
+
+/* What a probe stands in for. */
+typedef union flow_callee {
+    flow_entry entry;
+    struct {
+        union {
+            flow_event_fn handler;
+            flow_function_fn function;
+            flow_node_fn node;
+        } run;
+        void *user;
+        void *unused; /* so that either form sets all of it */
+    };
+} flow_callee;
+
+/* It starts a cache line, and a call that is only counted touches no other. */
+typedef struct flow_probe {
+    flow_callee callee;
+    flow_part_meters meters;
+    uint64_t timed_units; /* of bursts, up to the last that was timed */
+    struct flow_part *part;
+    struct flow_time_profile *profile;
+    struct flow_probe *next; /* of that part */
+} flow_probe;
 
 typedef struct flow_part {
     flow_part_meters own;
     flow_part_meters *workers; /* [threads], for a search */
+    flow_probe *probes;        /* for a handler or a function */
     flow_part_time names;
     struct flow_part *behaviour; /* the part of that kind, if it belongs to one */
     uint32_t record_words;       /* for a handler, whose bursts count their units in words */
@@ -81,8 +114,8 @@ void flow_time_profile_clear(flow_time_profile *profile);
 /* Finds or adds it. NULL when out of memory. */
 flow_part *flow_part_named(flow_time_profile *profile, flow_part_kind kind, const char *behaviour,
                            const char *name, const char *subject);
-/* A copy of `size` bytes that lasts, and is shared with equal ones. NULL when out of memory. */
-void *flow_keep_probe(flow_time_profile *profile, const void *probe, size_t size);
+/* Likewise. */
+flow_probe *flow_probe_for(flow_time_profile *profile, flow_part *part, const flow_callee *callee);
 
 /* 0 outside a pass on workers, and otherwise 1 + the worker's number. */
 static inline uint32_t flow_thread_number(const flow_scene *scene, const flow_worker *worker) {
@@ -95,7 +128,14 @@ static inline flow_part_meters *flow_meters_of(flow_part *part, uint32_t thread)
 
 void flow_note_call(flow_time_profile *profile, flow_timed_call call);
 /* Ends, books and notes a sample, and returns its nanoseconds. */
-double flow_end_sample(flow_time_profile *profile, const flow_part *part, flow_meter *meter,
-                       flow_sample sample, uint64_t units, uint32_t thread);
+double flow_book_sample(flow_time_profile *profile, const flow_part *part, flow_meter *meter,
+                        flow_sample sample, uint64_t units, uint32_t thread);
+
+/* And sets the next gap by it. */
+static inline void flow_end_sample(flow_time_profile *profile, const flow_part *part,
+                                   flow_meter *meter, flow_sample sample, uint64_t units,
+                                   uint32_t thread) {
+    flow_meter_pace(meter, flow_book_sample(profile, part, meter, sample, units, thread));
+}
 
 #endif

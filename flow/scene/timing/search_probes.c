@@ -1,5 +1,6 @@
 #include "scene/timing/search_probes.h"
 
+#include "base/hash.h"
 #include "scene/query/ball_avx2.h"
 #include "scene/query/queries.h"
 
@@ -94,6 +95,25 @@ static bool probe_drop(flow_context *context, uint32_t row, uint32_t index, flow
                        uint32_t count) {
     const flow_services *plain = flow_scene_of(context)->time_profile->plain;
     return close_loop(context, plain->run[FLOW_SERVICE_DROP](context, row, index, values, count));
+}
+
+/* Asking the scene for each row costs several times as much as a scan in line. So once a search is
+ * well known, only a few ranges do it, and the last of those stands for the others. */
+bool flow_allows_scan(const flow_context *context, uint32_t query, uint32_t members) {
+    enum { WELL_KNOWN = 20000, SPACING = 32 };
+    use u = use_of(context, query);
+    if (!u.part) return true;
+    flow_meter *meter = &u.meters->single;
+    flow_scan_sample *scans = &u.meters->scans;
+    uint64_t calls = flow_meter_calls(meter);
+    if (scans->seen) scans->asks = calls - scans->calls_before;
+    scans->calls_before = calls;
+    scans->seen =
+        members == UINT32_MAX || calls < WELL_KNOWN || flow_mix(++scans->ranges) % SPACING == 0;
+    if (scans->seen) return false;
+    meter->counted += scans->asks;
+    meter->members += scans->asks * members;
+    return true;
 }
 
 /* ---- For a block of rows --------------------------------------------------------------------- */

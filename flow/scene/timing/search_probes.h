@@ -11,4 +11,7 @@ void flow_probe_services(flow_time_profile *profile);
 bool flow_name_searches(flow_time_profile *profile, const flow_attachment *attachment,
                         flow_part **searches);
 
+/* See flow_stopwatch. */
+bool flow_allows_scan(const flow_context *context, uint32_t query, uint32_t members);
+
 #endif

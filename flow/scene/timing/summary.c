@@ -29,6 +29,8 @@ static void read_meters(const flow_time_profile *profile, flow_part *part) {
     part->nanoseconds = 0;
     part->sampled = false;
     add_meters(part, &part->own, 1);
+    for (const flow_probe *probe = part->probes; probe; probe = probe->next)
+        add_meters(part, &probe->meters, 1);
     uint32_t threads = part->workers ? profile->scene->def.threads : 0, used = 0;
     for (uint32_t i = 0; i < threads; i++)
         used += part->workers[i].single.samples || part->workers[i].bulk.samples;
