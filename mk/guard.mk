@@ -29,6 +29,8 @@ bench-library: $(BUILD)/bench-library bench-tools $(LUA54_MODULE)
 	$(BUILD)/bench-library times
 	LUA_CPATH=$(call quote,$(BUILD)/lua5.4/?.so) $(LUA54) bench/library/level.lua
 	BUILD=$(BUILD) sh bench/library/counts.sh
+	for file in scripts/*/scenario.lua bench/gameplay/*/scenario.lua; do \
+		$(BUILD)/flowbench profile "$${file%/*}" --only flow --cost || exit; done
 
 JUDGING_TESTS := $(addprefix $(BUILD)/tests/test_,statistics findings report)
 $(JUDGING_TESTS): $(BENCH_LIBRARY)

@@ -111,17 +111,19 @@ static bool add_named(json_t *earlier, const tree *old, const repository *from, 
 
 /* `parts` are the named folders' paths from the repository's top. */
 static bool add_earlier(json_t *earlier, const repository *from, const json_t *parts,
-                        const char *reference, const char *work) {
+                        const char *reference, const char *work, json_t *trees) {
     tree old;
     bool done = tree_extract(&old, from, reference, work, true), any_new = false;
     for (size_t i = 0; done && i < json_array_size(parts); i++)
         any_new |= !add_named(earlier, &old, from, json_string_value(json_array_get(parts, i)));
     if (done) add_vanished(earlier, &old, from, parts, any_new);
+    json_object_set_nocheck(trees, old.root, old.unchanged);
     tree_free(&old);
     return done;
 }
 
-json_t *commit_folders(const char *reference, const json_t *folders, const char *work) {
+json_t *commit_folders(const char *reference, const json_t *folders, const char *work,
+                       json_t *trees) {
     size_t count = json_array_size(folders);
     repository *holders = allocated(calloc(count + 1, sizeof *holders));
     json_t *earlier = json_array();
@@ -138,7 +140,7 @@ json_t *commit_folders(const char *reference, const json_t *folders, const char 
             if (k > i) repository_free(&holders[k]);
         }
         char *own = text_format("%s/%zu", work, i);
-        done = add_earlier(earlier, &holders[i], parts, reference, own);
+        done = add_earlier(earlier, &holders[i], parts, reference, own, trees);
         free(own);
         json_decref(parts);
     }

@@ -12,7 +12,9 @@ char *commit_build(const char *reference, const char *work);
 json_t *commit_shipped(const char *home);
 
 /* Those of the scenarios' folders that the commit has, as they were there, and those of its
- * scenarios that have since been renamed or deleted. */
-json_t *commit_folders(const char *reference, const json_t *folders, const char *work);
+ * scenarios that have since been renamed or deleted. For each repository, `trees` gets a tree's
+ * `unchanged` under its `root`. */
+json_t *commit_folders(const char *reference, const json_t *folders, const char *work,
+                       json_t *trees);
 
 #endif

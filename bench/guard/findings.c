@@ -175,8 +175,25 @@ static void note_failures(findings *found, const json_t *scenario) {
     }
 }
 
+/* See present_files.h. */
+static void note_present_files(findings *found, const json_t *earlier) {
+    size_t i;
+    const json_t *path;
+    json_array_foreach(json_object_get(earlier, "misread"), i, path) {
+        remark(found, FINDING_FAILED, earlier, NULL,
+               text_format("the earlier side read the work tree's %s, which has changed; reach it "
+                           "by a relative path",
+                           json_string_value(path)));
+    }
+    json_array_foreach(json_object_get(earlier, "unversioned"), i, path) {
+        remark(found, FINDING_UNVERSIONED, earlier, NULL,
+               text_format("%s", json_string_value(path)));
+    }
+}
+
 static void judge_earlier(findings *found, const json_t *scenario, const json_t *before,
                           const json_t *after, bool paired) {
+    note_present_files(found, scenario);
     const json_t *later = scenario_like(after, scenario);
     const json_t *namesake = result_named(after, "scenarios", result_text(scenario, "name"));
     /* A namesake at a size of its own took this one's place. */

@@ -21,8 +21,9 @@ typedef enum finding_kind {
     FINDING_CHANGED, /* the checksum */
     FINDING_DISAGREE,
     FINDING_MISSING,
-    FINDING_FAILED, /* it did not run, or cannot be compared */
-    FINDING_UNSURE, /* slower by the clock, but not beyond the noise */
+    FINDING_FAILED,      /* it did not run, or cannot be compared */
+    FINDING_UNVERSIONED, /* a file that both sides read, since the commit lacks it */
+    FINDING_UNSURE,      /* slower by the clock, but not beyond the noise */
     FINDING_IMPROVED,
     FINDING_NEW,
     FINDING_KINDS

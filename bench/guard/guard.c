@@ -4,6 +4,7 @@
 #include "guard/commit.h"
 #include "guard/costs.h"
 #include "guard/output.h"
+#include "guard/present_files.h"
 #include "guard/settings.h"
 #include "measure/home.h"
 #include "measure/progress.h"
@@ -188,7 +189,7 @@ static const json_t *namesake(const json_t *folders, const json_t *folder) {
 }
 
 static int check_folders(const settings *chosen, const char *reference, const json_t *folders,
-                         const json_t *old_folders, const char *old_home) {
+                         const json_t *old_folders, const char *old_home, const json_t *trees) {
     scenario_options old_options = chosen->scenario;
     old_options.home = old_home;
     old_options.absence = ABSENCE_IGNORED;
@@ -213,6 +214,7 @@ static int check_folders(const settings *chosen, const char *reference, const js
         open_folder(&sides[1], folders, i, &chosen->scenario);
         scenario_open(&sides[0], json_string_value(old), &old_options);
         costs_for_pair(sides, records, settings_limits(chosen, before), chosen->rounds);
+        if (!old_home) present_files_note(records[0], &sides[0], json_string_value(old), trees);
         for (int side = 0; side < 2; side++) {
             add_record(side ? after : before, records[side]);
             scenario_close(&sides[side]);
@@ -227,13 +229,14 @@ static int check_folders(const settings *chosen, const char *reference, const js
 static int check_commit(const settings *chosen, const char *reference, const json_t *folders) {
     char *work = folder_make_temporary(), *home = NULL;
     if (!work) return complain("cannot make a temporary folder: %s", strerror(errno));
-    json_t *old_folders = NULL;
+    json_t *old_folders = NULL, *trees = json_object();
     if (chosen->operand_count)
-        old_folders = commit_folders(reference, folders, work);
+        old_folders = commit_folders(reference, folders, work, trees);
     else if ((home = commit_build(reference, work)))
         old_folders = commit_shipped(home);
-    int status =
-        old_folders ? check_folders(chosen, reference, folders, old_folders, home) : EXIT_CANNOT;
+    int status = old_folders ? check_folders(chosen, reference, folders, old_folders, home, trees)
+                             : EXIT_CANNOT;
+    json_decref(trees);
     json_decref(old_folders);
     folder_remove(work);
     free(work);

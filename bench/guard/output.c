@@ -17,6 +17,8 @@ static const struct {
     [FINDING_DISAGREE] = {"Contenders disagree", "contenders disagree"},
     [FINDING_MISSING] = {"Missing", "something is missing"},
     [FINDING_FAILED] = {"Not compared", "something could not be compared"},
+    [FINDING_UNVERSIONED] = {"Not in the commit, so not guarded: both sides read the present file",
+                             NULL},
     [FINDING_UNSURE] = {"Perhaps slower, but within the noise", NULL},
     [FINDING_IMPROVED] = {"Improved", NULL},
     [FINDING_NEW] = {"New, and not guarded", NULL},
@@ -114,9 +116,11 @@ static void write_conclusion(document *d, const findings *found, const char *aga
                      kinds[kind].summary);
     }
     const char *fine = found->compared ? "nothing regressed" : "there was nothing to compare";
-    document_paragraph(d, "%s against %s: %s.",
-                       findings_status(found) == EXIT_FINE ? "OK" : "FAILED", against,
-                       *faults ? faults : fine);
+    document_paragraph(
+        d, "%s against %s: %s%s.", findings_status(found) == EXIT_FINE ? "OK" : "FAILED", against,
+        *faults ? faults : fine,
+        !*faults && found->counts[FINDING_UNVERSIONED] ? ", unless in a file that the commit lacks"
+                                                       : "");
 }
 
 /* What matters most goes where the reader starts: a page's top, and a terminal's bottom. */

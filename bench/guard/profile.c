@@ -16,7 +16,7 @@
 #include <string.h>
 
 enum { MOST_ROWS = 12 }; /* of behaviours, of each one's parts, and of each kind of function */
-enum { FEW_SAMPLES = 200 };
+enum { FEW_SAMPLES = 200, COST_ROUNDS = 7 };
 
 typedef struct sheet {
     document d;
@@ -142,6 +142,44 @@ static void keep_usual(json_t *description) {
     json_object_set_new(description, "contenders", json_pack("[O*]", chosen));
 }
 
+/* Every round plays the same frames, so the least time of each is free of most noise. */
+static void keep_least(json_t *least, const json_t *run) {
+    size_t i;
+    json_t *ns;
+    json_array_foreach(json_object_get(run, "frame_ns"), i, ns) {
+        if (i == json_array_size(least)) json_array_append(least, ns);
+        if (json_number_value(ns) < json_number_value(json_array_get(least, i)))
+            json_array_set(least, i, ns);
+    }
+}
+
+static double mean_of(const json_t *numbers) {
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(numbers); i++)
+        sum += json_number_value(json_array_get(numbers, i));
+    return sum / (double)json_array_size(numbers);
+}
+
+/* Returns the last run, which is the first that failed if any did. */
+static json_t *print_cost(const scenario *opened, const char *name) {
+    json_t *least[2] = {json_array(), json_array()}, *run = NULL;
+    for (int turn = 0; turn < 2 * COST_ROUNDS && (!run || result_ok(run)); turn++) {
+        int on = (turn + turn / 2) % 2;
+        json_decref(run);
+        run = launch_worker(opened, on ? "measure-profiled" : "measure", name, 0);
+        keep_least(least[on], run);
+    }
+    progress_clear();
+    double off = mean_of(least[0]), on = mean_of(least[1]);
+    if (result_ok(run))
+        printf("%s, %s: %s a frame, and %s with the time profile on: %+.1f%%\n",
+               result_text(opened->description, "name"), name, figure_time(off).text,
+               figure_time(on).text, 100 * (on / off - 1));
+    json_decref(least[0]);
+    json_decref(least[1]);
+    return run;
+}
+
 static int profile_scenario(const settings *chosen, const scenario *opened) {
     json_t *contenders = json_object_get(opened->description, "contenders"), *listed;
     if (chosen->trace && json_array_size(contenders) > 1)
@@ -150,6 +188,10 @@ static int profile_scenario(const settings *chosen, const scenario *opened) {
     size_t i;
     json_array_foreach(contenders, i, listed) {
         progress_step("profiling %s", result_text(listed, "name"));
+        if (chosen->cost) {
+            json_array_set_new(contenders, i, print_cost(opened, result_text(listed, "name")));
+            continue;
+        }
         json_t *run = launch_worker(opened, "profile", result_text(listed, "name"), 0);
         progress_clear();
         if (result_ok(run)) write_profile(opened->description, run);
@@ -166,6 +208,7 @@ int command_profile(int count, char **arguments) {
     if (status != SETTINGS_PROCEED) return status;
     if (chosen.operand_count != 1)
         return complain("profile takes one scenario's folder; see --help");
+    if (chosen.cost && chosen.trace) return complain("--cost writes no trace");
     json_t *folders = home_scenarios(chosen.operands, 1);
     if (!folders) return EXIT_CANNOT;
     scenario opened;

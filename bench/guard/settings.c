@@ -44,6 +44,7 @@ static const struct known {
     {'j', RECORDING | JUDGING, "benchmark-json", "FILE",
      "also write the costs for github-action-benchmark"},
     {'e', GUARD_PROFILE, "trace", "FILE", "also write a Chrome trace"},
+    {'C', GUARD_PROFILE, "cost", NULL, "instead, time what the scene's profile adds to a frame"},
     {'h', RUNNING | JUDGING, "help", NULL, "show this"},
 };
 enum { KNOWN_COUNT = sizeof known / sizeof *known };
@@ -101,6 +102,7 @@ static bool read_option(settings *parsed, int letter, const char *name, const ch
     case 'm': parsed->markdown = value; return true;
     case 'e': parsed->trace = value; return true;
     case 'j': parsed->benchmark = value; return true;
+    case 'C': parsed->cost = true; return true;
     case 'q': each->quick = true; return true;
     case 'F': each->quick = false; return true;
     case 'o': each->only = value; return contenders_check(value);

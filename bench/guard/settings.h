@@ -20,6 +20,7 @@ typedef struct settings {
     scenario_options scenario;
     bool sized;                       /* --full, --size or --frames was given */
     double threshold, time_threshold; /* NaN unless given */
+    bool cost;
     allowances allowed;
     long rounds;
     char **operands;

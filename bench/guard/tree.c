@@ -19,7 +19,7 @@ typedef struct extraction {
     const char *work;
     const char *real_top, *old_top; /* of the outermost repository */
     bool surround;
-    json_t *scenarios;
+    json_t *scenarios, *unchanged;
     json_t *loans; /* paths from those tops, to be linked once the commit's files are in place */
 } extraction;
 
@@ -84,10 +84,14 @@ static bool write_files(const extraction *job, const repository *from, const cha
     json_t *paths = json_array();
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const char *path = path_of(json_string_value(json_array_get(entries, i)));
-        if (lends && !json_object_get(changed, path) && is_large_asset(from, path))
+        if (lends && !json_object_get(changed, path) && is_large_asset(from, path)) {
+            char *real = text_format("%s/%s", from->top, path);
+            json_object_set_new_nocheck(job->unchanged, real, json_true());
+            free(real);
             lend(job, prefix, path);
-        else
+        } else {
             json_array_append_new(paths, json_string_nocheck(path));
+        }
     }
     char *into = text_format("--prefix=%s/%s", job->old_top, prefix);
     json_t *said =
@@ -258,8 +262,9 @@ static void link_neighbours(const char *real_top, const char *root) {
 bool tree_extract(tree *made, const repository *from, const char *reference, const char *work,
                   bool surround) {
     char *root = text_format("%s/root", work), *commit = git_resolve(from, reference);
-    *made = (tree){text_format("%s%s", root, from->top), json_object()};
-    extraction job = {work, from->top, made->top, surround, made->scenarios, json_array()};
+    *made = (tree){root, text_format("%s%s", root, from->top), json_object(), json_object()};
+    extraction job = {work,        from->top, made->top, surround, made->scenarios, made->unchanged,
+                      json_array()};
     if (!commit && !process_interrupted())
         complain("%s has no commit \"%s\"; a shallow clone needs `git fetch --unshallow`",
                  from->top, reference);
@@ -271,11 +276,12 @@ bool tree_extract(tree *made, const repository *from, const char *reference, con
     }
     json_decref(job.loans);
     free(commit);
-    free(root);
     return done;
 }
 
 void tree_free(tree *made) {
+    free(made->root);
     free(made->top);
+    json_decref(made->unchanged);
     json_decref(made->scenarios);
 }

@@ -7,7 +7,8 @@
 #include "guard/git.h"
 
 typedef struct tree {
-    char *top;
+    char *root, *top;  /* a real path P has its counterpart at ROOT/P */
+    json_t *unchanged; /* the real paths, as keys, of large files that are linked and not copied */
     json_t *scenarios; /* the commit's own, outside its submodules, by their paths from the top as
                           keys */
 } tree;

@@ -7,6 +7,7 @@
 #include "worker/log.h"
 #include "worker/lua_parts.h"
 #include "worker/native.h"
+#include "worker/opened.h"
 #include "worker/parts.h"
 #include "worker/repeatable.h"
 #include "worker/sceneless.h"
@@ -179,10 +180,18 @@ static void add_state(const player *game, json_t *answer) {
                         json_real(round(10 * bytes_kept(game->self) / fmax(entities, 1)) / 10));
 }
 
-json_t *worker_measure(worker *self) {
+/* Making room for a time profile empties the caches, so that comes first. */
+static void warm_up(player *game, bool time_profile) {
+    const worker *self = game->self;
+    if (time_profile && contender_uses_scene(&self->who))
+        vm_check(self, flow_set_time_profile(self->scene, true));
+    for (long i = 0; i < self->warmup; i++) play_frame(game, NULL);
+}
+
+json_t *worker_measure(worker *self, bool time_profile) {
     player game = begin(self);
     double *times = allocated(calloc((size_t)self->frames, sizeof *times));
-    for (long i = 0; i < self->warmup; i++) play_frame(&game, NULL);
+    warm_up(&game, time_profile);
     jit_counts warm = count_jit(self);
     game.counting = true;
     COUNTING_PREPARE();
@@ -213,9 +222,17 @@ json_t *worker_rehearse(worker *self) {
     return json_object();
 }
 
+json_t *worker_opened(worker *self) {
+    opened_start(self);
+    player game = begin(self);
+    for (long i = 0; i < self->warmup + self->frames; i++) play_frame(&game, NULL);
+    opened_finish();
+    return json_object();
+}
+
 json_t *worker_split(worker *self) {
     player game = begin(self);
-    for (long i = 0; i < self->warmup; i++) play_frame(&game, NULL);
+    warm_up(&game, true);
     vm_check(self, flow_set_time_profile(self->scene, true));
     double ns = 0;
     for (long i = 0; i < self->frames; i++) ns += play_frame(&game, NULL);
@@ -225,7 +242,7 @@ json_t *worker_split(worker *self) {
 json_t *worker_profile(worker *self, bool tally) {
     lua_parts_start(self, tally);
     player game = begin(self);
-    for (long i = 0; i < self->warmup; i++) play_frame(&game, NULL);
+    warm_up(&game, !tally);
     parts_begin(self, tally);
     double ns = 0;
     for (long i = 0; i < self->frames; i++) ns += play_frame(&game, NULL);

@@ -1,7 +1,8 @@
 /* flowbench's worker. In a work folder (see measure/launch.h) its modes are `prepare`, `rehearse`,
- * `measure`, `count` (the same, under valgrind), `profile`, `tally`, `split`, `trace`, `facts` and
- * `history`. Three more stand alone and print their answer: `machine`, and in a scenario's folder
- * `describe` and `prebuild`. */
+ * `measure`, `count` (the same, under valgrind), `measure-profiled` (with the time profile on),
+ * `opened`,
+ * `profile`, `tally`, `split`, `trace`, `facts` and `history`. Three more stand alone and print
+ * their answer: `machine`, and in a scenario's folder `describe` and `prebuild`. */
 #include "system/files.h"
 #include "system/text.h"
 #include "worker/modules.h"
@@ -52,7 +53,9 @@ static int work(lua_State *L) {
     if (mode_is("describe")) answer = describe_scenario();
     if (mode_is("prebuild")) answer = worker_prebuild(&self);
     if (mode_is("prepare")) answer = worker_prepare(&self);
-    if (mode_is("measure") || mode_is("count")) answer = worker_measure(&self);
+    if (mode_is("measure") || mode_is("count")) answer = worker_measure(&self, false);
+    if (mode_is("measure-profiled")) answer = worker_measure(&self, true);
+    if (mode_is("opened")) answer = worker_opened(&self);
     if (mode_is("rehearse")) answer = worker_rehearse(&self);
     if (mode_is("profile") || mode_is("tally")) answer = worker_profile(&self, mode_is("tally"));
     if (mode_is("trace")) answer = worker_trace(&self, frame);

@@ -52,7 +52,8 @@ typedef struct worker {
 json_t *worker_prepare(worker *self);
 json_t *worker_prebuild(worker *self);
 json_t *worker_rehearse(worker *self); /* see native.h */
-json_t *worker_measure(worker *self);
+json_t *worker_measure(worker *self, bool time_profile);
+json_t *worker_opened(worker *self); /* see opened.h */
 json_t *worker_split(worker *self);
 /* See parts.h. */
 json_t *worker_profile(worker *self, bool tally);

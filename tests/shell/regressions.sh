@@ -193,11 +193,28 @@ both_sides_find_whatever_files_a_scenario_uses() {
     } >perf/sway/scenario.lua
     commit
     against 0 perf/sway
+    holds out 'nothing regressed, unless in a file that the commit lacks.'
+    holds out 'sway: built/ignored.bin'
+    holds out 'outside/near.txt'
+    lacks out .csv
+    lacks out .flow
     slow_graph shared/sway.flow
     (cd shared && commit)
     against 1 perf/sway
     holds out Regressed
     [ -f built/ignored.bin ] && [ -f ../outside/near.txt ]
+}
+
+the_work_tree_is_not_compared_with_itself() {
+    game
+    echo 'return 1' >rules.lua
+    sed -i "1i package.path = '$PWD/?.lua;' .. package.path; require 'rules'" sway/scenario.lua
+    commit
+    against 0 sway
+    holds out 'nothing regressed.'
+    echo 'return 2' >rules.lua
+    against 2 sway
+    holds out "the earlier side read the work tree's rules.lua"
 }
 
 a_hook_compares_as_a_shell_does() {
@@ -281,6 +298,8 @@ END
     sed -i 's/"radius": 2.5/"where": { "expr": "floor(abs(near.each.position.x - self.position.x)) < 3" }/' towers/tower.flow
     exits 1 "$flowbench" check towers --against HEAD --only flow --rounds 0 --markdown found.md
     grep '| flow | tower/near | members looped over | 0 | 90,000 |' found.md
+    exits 0 "$flowbench" profile towers --size 20 --frames 5 --cost
+    grep 'towers, flow: .* with the time profile on: [-+][0-9]' out
     exits 0 "$flowbench" profile towers --quick --trace trace.json
     grep 'near (tower) *loop .* 300  *90,000' out
     jq -e '[.traceEvents[] | select(.name == "tower/near (tower)" and .dur > 0)] | length > 0' trace.json
@@ -318,5 +337,5 @@ check unchanged_code_passes a_regression_exits_with_1_unless_the_threshold_allow
     a_hook_compares_as_a_shell_does a_named_contender_is_never_skipped \
     a_run_that_measures_nothing_leaves_the_old_results a_full_temporary_folder_is_called_that \
     a_failed_check_names_the_node_or_function_that_grew a_search_that_lost_its_radius_is_named \
-    plain_lua_alone_is_guarded_and_profiled
+    plain_lua_alone_is_guarded_and_profiled the_work_tree_is_not_compared_with_itself
 finish
