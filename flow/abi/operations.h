@@ -234,6 +234,10 @@ static inline bool flow_le_w(uint64_t a, uint64_t b) { return a <= b; }
 static inline uint64_t flow_select_w(bool a, uint64_t b, uint64_t c) { return a ? b : c; }
 
 /* The longest delay, which never ends: the clock stays below it (103 years). */
+/* A handle of a list or text has its length in the low bits. */
+enum { FLOW_LENGTH_MASK = (1 << 20) - 1 };
+static inline int32_t flow_length_of(uint64_t a) { return (int32_t)(a & FLOW_LENGTH_MASK); }
+
 #define FLOW_FOREVER ((uint64_t)1 << 61)
 
 /* Seconds as clock units, rounded. Negative and NaN give 0. */

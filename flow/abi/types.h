@@ -30,7 +30,7 @@ static inline bool flow_type_is_scalar(flow_type type) {
 
 /* Whether a query can test a property of this type. */
 static inline bool flow_type_is_testable(flow_type type) {
-    return flow_is_type(type) && flow_type_words(type) == 1;
+    return flow_is_type(type) && flow_type_words(type) == 1 && !flow_is_counted(type);
 }
 
 /* Whether an effect of this type can be combined in this way. */
@@ -41,9 +41,13 @@ static inline bool flow_type_combines(flow_type type, uint32_t combine) {
     case FLOW_COMBINE_MAX: return flow_type_is_scalar(type);
     case FLOW_COMBINE_AVERAGE: return flow_type_adds(type) && flow_holds_numbers(type);
     case FLOW_COMBINE_ANY: return type == FLOW_BOOL;
-    default: return combine == FLOW_COMBINE_PRIORITY;
+    default: return combine == FLOW_COMBINE_PRIORITY && !flow_is_counted(type);
     }
 }
+
+/* What takes a list or text without counting it: a register, the queue, or a record that outlasts
+ * the call. */
+typedef enum flow_sharing { FLOW_KEEP, FLOW_LEND, FLOW_CARRY, FLOW_SHARING_COUNT } flow_sharing;
 
 /* The greatest bits that a word of a default value may have. */
 static inline uint64_t flow_type_most(flow_type type) {

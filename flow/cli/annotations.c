@@ -14,6 +14,13 @@ static const struct {
     [FLOW_VEC3] = {"flow.Vec3", "flow.Vec3|number[]"},
     [FLOW_ENTITY] = {"flow.Object?", "flow.EntityLike?"},
     [FLOW_NAME] = {"string", "string"},
+    [FLOW_TEXT] = {"string", "string"},
+    [FLOW_BOOL_LIST] = {"boolean[]", "boolean[]"},
+    [FLOW_INT_LIST] = {"integer[]", "integer[]"},
+    [FLOW_NUMBER_LIST] = {"number[]", "number[]"},
+    [FLOW_VEC3_LIST] = {"flow.Vec3[]", "(flow.Vec3|number[])[]"},
+    [FLOW_ENTITY_LIST] = {"(flow.Object|false)[]", "(flow.EntityLike|false)[]"},
+    [FLOW_NAME_LIST] = {"string[]", "string[]"},
 };
 _Static_assert(FLOW_COUNT_OF(lua_types) == FLOW_TYPE_COUNT + 1, "each type needs a row");
 

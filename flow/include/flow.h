@@ -1,10 +1,11 @@
 /* Flow: a data-oriented visual scripting runtime. This header brings in the whole C API.
  *
- *   flow/value.h      the six types and how values travel
+ *   flow/value.h      the types and how values travel
  *   flow/base.h       version, errors and memory
  *   flow/graph.h      from graph text or a blob to something that runs
  *   flow/behaviour.h  declarations, and behaviours, functions and nodes written in C
  *   flow/scene.h      prefabs, entities, properties, events, timers and the update
+ *   flow/lists.h      lists and text
  *   flow/timers.h     timers that can be cancelled one by one
  *   flow/army.h       spatial queries, effects and transactions
  *   flow/live.h       saves, hot reload, tracing and profiles
@@ -27,6 +28,7 @@
 #include "flow/base.h"
 #include "flow/behaviour.h"
 #include "flow/graph.h"
+#include "flow/lists.h"
 #include "flow/live.h"
 #include "flow/native.h"
 #include "flow/scene.h"

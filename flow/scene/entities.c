@@ -23,6 +23,16 @@ void flow_end_spawn(flow_scene *scene, flow_table *table, flow_entity entity) {
         flow_records_append(scene, &scene->queue, FLOW_SPAWNED, entity, NULL, 0);
 }
 
+FLOW_NOINLINE static flow_status admit_overrides(flow_scene *scene, const flow_override *overrides,
+                                                 size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const flow_property_info *info = &scene->properties.items[overrides[i].property].info;
+        FLOW_TRY(flow_heap_admit(scene, (flow_pins){&(flow_pin){info->name, info->type}, 1},
+                                 overrides[i].value, FLOW_LEND));
+    }
+    return FLOW_OK;
+}
+
 static flow_status check_overrides(flow_scene *scene, const flow_table *table,
                                    const flow_override *overrides, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -33,7 +43,7 @@ static flow_status check_overrides(flow_scene *scene, const flow_table *table,
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "prefab \"%s\" has no property \"%s\"",
                            table->name, info ? info->name : "");
     }
-    return FLOW_OK;
+    return count && table->has_counted ? admit_overrides(scene, overrides, count) : FLOW_OK;
 }
 
 static flow_status spawn_with(flow_scene *scene, flow_table *table, const flow_override *overrides,
@@ -48,6 +58,7 @@ static flow_status spawn_with(flow_scene *scene, flow_table *table, const flow_o
         for (uint32_t k = 1; k < flow_type_words((flow_type)table->columns[column].type); k++)
             flow_cell_store(table, column + k, table->count - 1, overrides[i].value[k]);
     }
+    if (count && table->has_counted) flow_hold_row(scene, table, table->count - 1);
     return FLOW_OK;
 }
 

@@ -92,6 +92,12 @@ bool flow_service_call(flow_context *context, uint32_t row, uint32_t index, flow
     return !FLOW_UNLIKELY(status != FLOW_OK) || flow_node_failed(context, row, status);
 }
 
+static void each_counted(flow_scene *scene, flow_pins pins, const flow_value *values,
+                         void (*visit)(flow_scene *scene, flow_value value)) {
+    for (size_t i = 0; i < pins.count; values += flow_type_words(pins.items[i++].type))
+        if (flow_is_counted(pins.items[i].type)) visit(scene, *values);
+}
+
 flow_status flow_call_function(flow_scene *scene, flow_entity self, flow_function function,
                                const flow_value *inputs, flow_value *outputs) {
     FLOW_WITH_DEFAULT_FLOATS(flow_status,
@@ -105,9 +111,19 @@ flow_status flow_call_function(flow_scene *scene, flow_entity self, flow_functio
     flow_value unused[FLOW_MAX_WORDS];
     flow_call made = {self, function, inputs, outputs ? outputs : unused};
     if (scene->busy) return call(scene, entry, &made);
+    if (scene->heap.slots.count) {
+        FLOW_TRY(flow_heap_admit(scene, entry->info.def.inputs, inputs, FLOW_LEND));
+        memset(made.outputs, 0, entry->output_words * sizeof(flow_value));
+    }
     flow_enter(scene);
     flow_succeeded(scene, call(scene, entry, &made));
-    return flow_leave(scene);
+    if (!scene->heap.slots.count) return flow_leave(scene);
+    /* The results must outlast the end of the call. */
+    flow_pins pins = scene->functions.items[function].info.def.outputs;
+    each_counted(scene, pins, made.outputs, flow_retain_value);
+    flow_status status = flow_leave(scene);
+    each_counted(scene, pins, made.outputs, flow_release_value);
+    return status;
 }
 
 /* ---- Nodes ----------------------------------------------------------------------------------- */
@@ -165,6 +181,7 @@ flow_status flow_node_fire(flow_scene *scene, flow_node_ref ref, uint32_t event,
                            entry->type->name, event);
     flow_value args[1 + FLOW_MAX_WORDS] = {flow_word_B(outputs != NULL)};
     if (outputs) flow_copy_words(args + 1, outputs, entry->output_words);
+    FLOW_TRY(flow_heap_admit(scene, entry->type->outputs, args + 1, FLOW_LEND));
     uint32_t code = FLOW_CODE_RESUME + site->later + event;
     if (scene->busy)
         return flow_records_append(scene, &scene->queue, code, ref.entity, args,

@@ -2,6 +2,7 @@
  * leaves things as large as they were. */
 #include "scene/reclaim.h"
 
+#include "scene/lists/lifetimes.h"
 #include "scene/query/spatial_index.h"
 #include "scene/storage/slots.h"
 #include "scene/threads/workers.h"
@@ -42,6 +43,7 @@ static void shrink(flow_scene *scene) {
 void flow_reclaim(flow_scene *scene) {
     flow_reclaiming *state = &scene->reclaiming;
     uint32_t deaths = scene->deaths.count, pool = scene->timers->pool.count;
+    if (scene->heap.slots.count) flow_reclaim_values(scene);
     flow_remove_dead_rows(scene);
     state->deaths += deaths;
     bool collapsed = false;

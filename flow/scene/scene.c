@@ -5,6 +5,7 @@
 #include "scene/core/records.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/accumulator.h"
+#include "scene/heap/heap.h"
 #include "scene/link/declare.h"
 #include "scene/link/prefab.h"
 #include "scene/link/routes.h"
@@ -73,6 +74,7 @@ flow_scene *flow_scene_new(const flow_scene_def *def) {
     scene->arena.allocator = settled.allocator;
     scene->mixed_seed = flow_mix_stream(settled.seed);
     scene->phase = FLOW_PHASE_COUNT;
+    scene->plain_events = FLOW_SPAWNED;
     scene->nowhere = flow_arena_take(&scene->arena, 1, sizeof *scene->nowhere);
     if (scene->nowhere) scene->nowhere->world = &scene->world;
     if (scene->nowhere && open_scene(scene)) return scene;
@@ -105,6 +107,7 @@ void flow_scene_free(flow_scene *scene) {
         scene->tables.count--;
     }
     if (scene->close_library) scene->close_library(scene->library);
+    flow_heap_free(scene);
     flow_successors_free(scene);
     flow_threads_free(scene);
     flow_queries_free(scene);

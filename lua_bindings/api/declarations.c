@@ -58,6 +58,8 @@ static void read_default(lua_State *L, binding *scene, flow_pin field, flow_valu
         flow_binding_extend_shape(values, field.type, NULL);
         flow_binding_read_field(L, scene, values, 0, value);
         if (field.type == FLOW_NAME) flow_binding_symbol(L, scene, -1, ROLE_TEXT); /* pins it */
+        /* A behaviour's definition is kept, for each prefab that takes it. */
+        if (flow_is_counted(field.type)) flow_retain_value(scene->scene, *value);
     }
     lua_pop(L, 1);
 }

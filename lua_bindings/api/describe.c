@@ -16,12 +16,17 @@ static void set_flag(lua_State *L, const char *key, bool flag) {
     lua_setfield(L, -2, key);
 }
 
+static void set_type(lua_State *L, flow_type type) {
+    set_text(L, "type", flow_item_type(type) ? "list" : flow_type_text(type));
+    if (flow_item_type(type)) set_text(L, "of", flow_type_text(flow_item_type(type)));
+}
+
 static void set_pins(lua_State *L, const char *key, flow_pins pins) {
     lua_newtable(L);
     for (size_t i = 0; i < pins.count; i++) {
         lua_newtable(L);
         set_text(L, "name", pins.items[i].name);
-        set_text(L, "type", flow_type_text(pins.items[i].type));
+        set_type(L, pins.items[i].type);
         lua_rawseti(L, -2, (int)i + 1);
     }
     lua_setfield(L, -2, key);
@@ -48,7 +53,7 @@ static bool set_property(lua_State *L, const flow_scene *scene, uint32_t number)
     const flow_property_info *info = flow_describe_property(scene, number);
     if (!info) return false;
     lua_newtable(L);
-    set_text(L, "type", flow_type_text(info->type));
+    set_type(L, info->type);
     set_flag(L, "variable", info->variable);
     lua_setfield(L, -2, info->name);
     return true;

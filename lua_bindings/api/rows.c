@@ -31,6 +31,10 @@ static column locate(lua_State *L, binding *scene, const flow_rows *rows) {
         check_symbol(L, scene, AT_NAME, found.is_effect ? ROLE_EFFECT : ROLE_PROPERTY);
     found.values = found.is_effect ? name->effect_shape : name->property_shape;
     found.type = (int)found.values->items[0].type;
+    if (flow_is_counted((flow_type)found.type))
+        flow_binding_raise(
+            L, "property \"%s\" is a list or text, which has no column: use get and set",
+            name->text);
     found.cells = found.is_effect
                       ? (void *)flow_rows_effect(scene->scene, rows, name->effect, component)
                       : flow_rows_column(scene->scene, rows, name->property, component);

@@ -1,10 +1,16 @@
 #include "core/values.h"
 
+#include "core/lists.h"
+
 #include <stdio.h>
 
-void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name) {
+void flow_binding_push_slowly(lua_State *L, binding *scene, flow_type type, flow_value value) {
+    if (flow_is_counted(type)) {
+        flow_binding_push_counted(L, scene, type, value);
+        return;
+    }
     luaL_checkstack(L, 1, NULL);
-    lua_pushstring(L, flow_name_text(binding_open(L, scene), name));
+    lua_pushstring(L, flow_name_text(binding_open(L, scene), value.name));
     flow_binding_resolve_at(L, scene, -1, ROLE_NAME);
 }
 
@@ -55,11 +61,22 @@ static const struct {
     [FLOW_VEC3] = {"a vec3 (three numbers)", "a vec3, as { x, y, z }"},
     [FLOW_ENTITY] = {"an entity", NULL},
     [FLOW_NAME] = {"a name (a string)", NULL},
+    [FLOW_TEXT] = {"text (a string)", NULL},
+    [FLOW_BOOL_LIST] = {"a list of bool (a table)", NULL},
+    [FLOW_INT_LIST] = {"a list of int (a table)", NULL},
+    [FLOW_NUMBER_LIST] = {"a list of number (a table)", NULL},
+    [FLOW_VEC3_LIST] = {"a list of vec3 (a table)", NULL},
+    [FLOW_ENTITY_LIST] = {"a list of entity (a table)", NULL},
+    [FLOW_NAME_LIST] = {"a list of name (a table)", NULL},
 };
 _Static_assert(sizeof needs / sizeof *needs == FLOW_TYPE_COUNT + 1, "each type needs a row");
 
-static BINDING_RAISES void raise_word(lua_State *L, int index, const shape *values, int word,
-                                      const char *needed) {
+const char *flow_binding_type_in_table(flow_type type) {
+    return needs[type].in_table ? needs[type].in_table : needs[type].as_arguments;
+}
+
+void flow_binding_raise_word(lua_State *L, int index, const shape *values, int word,
+                             const char *needed) {
     luaL_checkstack(L, 4, NULL);
     const char *label = values->items[word].label, *got = describe(L, index);
     if (!label)
@@ -76,8 +93,14 @@ void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape
         flow_binding_spread_vectors(L, index - word, values);
         if (try_read(L, scene, index, type, value)) return;
     }
+    if (flow_is_counted(type) &&
+        lua_type(L, index) == (type == FLOW_TEXT ? LUA_TSTRING : LUA_TTABLE) &&
+        !flow_binding_object_at(L, index, &value->entity)) {
+        flow_binding_read_counted(L, scene, index, values, word, value);
+        return;
+    }
     if (type != FLOW_NAME || lua_type(L, index) != LUA_TSTRING)
-        raise_word(L, index, values, word, needs[type].as_arguments);
+        flow_binding_raise_word(L, index, values, word, needs[type].as_arguments);
     value->name = flow_binding_resolve_at(L, scene, index, ROLE_NAME)->name;
 }
 
@@ -117,11 +140,11 @@ void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, 
     }
     if (flow_binding_vector_at(L, -1, value)) return;
     if (!lua_istable(L, -1) || lua_rawlen(L, -1) != (size_t)words)
-        raise_word(L, lua_gettop(L), values, word, needs[type].in_table);
+        flow_binding_raise_word(L, lua_gettop(L), values, word, needs[type].in_table);
     for (int i = 0; i < words; i++) {
         lua_rawgeti(L, -1, i + 1);
         if (!try_read(L, scene, -1, type, &value[i]))
-            raise_word(L, lua_gettop(L), values, word, needs[type].as_arguments);
+            flow_binding_raise_word(L, lua_gettop(L), values, word, needs[type].as_arguments);
         lua_pop(L, 1);
     }
 }
@@ -134,7 +157,8 @@ static void fill_vector(lua_State *L, flow_type type, const flow_value *value) {
     }
 }
 
-static void push_field(lua_State *L, binding *scene, flow_type type, const flow_value *value) {
+void flow_binding_push_field(lua_State *L, binding *scene, flow_type type,
+                             const flow_value *value) {
     if (flow_type_words(type) > 1) {
         lua_createtable(L, (int)flow_type_words(type), 0);
         fill_vector(L, type, value);
@@ -152,7 +176,7 @@ void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins,
             fill_vector(L, pin.type, words);
         } else {
             lua_pop(L, 1);
-            push_field(L, scene, pin.type, words);
+            flow_binding_push_field(L, scene, pin.type, words);
         }
         lua_setfield(L, -2, pin.name);
     }

@@ -12,8 +12,8 @@ BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow
     if (flow_holds_numbers(type)) {
         if (lua_type(L, index) != LUA_TNUMBER) return false;
         value->number = lua_tonumber(L, index);
-    } else if (type == FLOW_NAME) {
-        const symbol *found = symbol_at(L, scene, index);
+    } else if (type >= FLOW_NAME) {
+        const symbol *found = type == FLOW_NAME ? symbol_at(L, scene, index) : NULL;
         if (!found || !found->interned) return false;
         value->name = found->name;
     } else if (type == FLOW_BOOL) {
@@ -54,7 +54,7 @@ BINDING_INLINE bool try_push(lua_State *L, const binding *scene, int anchors, fl
     } else if (type == FLOW_BOOL) {
         lua_pushboolean(L, value.boolean);
     } else {
-        const symbol *found = symbol_named(scene, value.name);
+        const symbol *found = type == FLOW_NAME ? symbol_named(scene, value.name) : NULL;
         if (!found) return false;
         lua_rawgeti(L, anchors, found->slot);
     }
@@ -97,20 +97,27 @@ static inline void list_types(const shape *values, uint8_t *types) {
     *types = 0;
 }
 
-BINDING_COLD void flow_binding_push_new_name(lua_State *L, binding *scene, flow_name name);
+/* A name that is new to Lua, a list or text. */
+BINDING_COLD void flow_binding_push_slowly(lua_State *L, binding *scene, flow_type type,
+                                           flow_value value);
 
 BINDING_INLINE void push_word(lua_State *L, binding *scene, flow_type type, flow_value value) {
-    if (!try_push(L, scene, ANCHORS, type, value)) flow_binding_push_new_name(L, scene, value.name);
+    if (!try_push(L, scene, ANCHORS, type, value)) flow_binding_push_slowly(L, scene, type, value);
 }
 
 /* Returns how many it pushed. */
 int flow_binding_push_values(lua_State *L, binding *scene, const shape *values,
                              const flow_value *words);
 
-/* Reads a name that is new to the scene, spreads a vector over its three places and reads the
- * first, or else raises what is wrong with one word of a shape. */
+/* Reads a list, text or a name that is new to the scene, spreads a vector over its three places and
+ * reads the first, or else raises what is wrong with one word of a shape. */
 BINDING_COLD void flow_binding_read_word(lua_State *L, binding *scene, int index,
                                          const shape *values, int word, flow_value *value);
+/* Raises that the value at `index`, for one word of a shape, is not what is `needed`. */
+BINDING_RAISES void flow_binding_raise_word(lua_State *L, int index, const shape *values, int word,
+                                            const char *needed);
+/* How messages ask for a value of this type within a table. */
+const char *flow_binding_type_in_table(flow_type type);
 BINDING_RAISES void flow_binding_raise_count(lua_State *L, const shape *values, int count);
 /* Raises unless the count is right once vectors are spread. */
 BINDING_COLD void flow_binding_check_count(lua_State *L, int first, const shape *values);
@@ -156,6 +163,7 @@ static inline bool check_boolean(lua_State *L, int index) {
  * `{ x, y, z }`. */
 void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,
                              flow_value *value);
+void flow_binding_push_field(lua_State *L, binding *scene, flow_type type, const flow_value *value);
 /* Sets each pin's field in the table on top, using again the arrays that hold its vectors. */
 void flow_binding_set_fields(lua_State *L, binding *scene, flow_pins pins, const flow_value *words);
 

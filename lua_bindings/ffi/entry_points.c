@@ -55,7 +55,7 @@ typedef struct accessor {
 } accessor;
 
 enum { TYPE_BITS = 7 };
-_Static_assert((int)FLOW_TYPE_COUNT <= TYPE_BITS, "a type must fit below an accessor's address");
+_Static_assert((int)FLOW_NAME <= TYPE_BITS, "a type must fit below an accessor's address");
 
 static inline const accessor *accessor_at(int64_t code) {
     return (const accessor *)(intptr_t)(code & ~TYPE_BITS); /* NOLINT(performance-no-int-to-ptr) */

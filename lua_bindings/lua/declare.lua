@@ -118,19 +118,35 @@ local function one_of(value, first, second, place)
 end
 
 local types, TYPES = parts.native.types, {}
-for number, row in ipairs(types) do TYPES[number] = row.name end
+local ITEMS = {}
+for _, row in ipairs(types) do
+  local item = row.name:match("^list of (.*)")
+  table.insert(item and ITEMS or TYPES, item or row.name)
+end
+TYPES[#TYPES + 1] = "list"
 
 -- What Lua holds a word in, where that is not a number.
-local HOLDERS = { bool = "boolean", name = "string" }
+local HOLDERS = { bool = "boolean", name = "string", text = "string" }
 local AXES = { "x", "y", "z" }
 local GUESSES = { boolean = "bool", number = "number", string = "name", table = "vec3" }
 
-local function type_of(word, place) return choice(word, TYPES, place .. ": the type") + 1 end
+---@param of string? The type of a list's items.
+---@return integer
+local function type_of(word, place, of)
+  choice(word, TYPES, place .. ": the type")
+  if word == "list" then return types["list of " .. ITEMS[choice(of, ITEMS, place .. ': "of"') + 1]].number end
+  if of then fail('%s: only a list has "of"', place) end
+  return types[word].number
+end
 
 local function default_of(value, kind, place)
   if value == nil then return nil end
   if getmetatable(value) == parts.vec3.metatable then value = { value:unpack() } end
   if kind == "entity" and getmetatable(value) == "flow.object" then return value end
+  if kind == "list" then
+    if type(value) ~= "table" then fail("%s is a list, but its value is %s", place, shown(value)) end
+    return each_item(value, place, function(item) return item end)
+  end
   local words = types[kind].words
   local wanted = words > 1 and "table" or HOLDERS[kind] or "number"
   if type(value) ~= wanted then fail("%s is of type %s, but its value is %s", place, kind, shown(value)) end
@@ -157,17 +173,27 @@ local function field(value, place, keys)
       fail("%s cannot hold a Lua value, as graphs could not read it: make it one of a behaviour's variables", place)
     end
     record(value, keys, place)
-    local number = type_of(value.type, place)
+    local number = type_of(value.type, place, value.of)
     return { type = number, default = default_of(value.default, value.type, place), foreign = value.own == false }
   end
   local kind = GUESSES[type(value)] or fail("%s cannot be %s", place, shown(value))
   return { type = type_of(kind, place), default = default_of(value, kind, place), guessed = true }
 end
 
-local function own_field(value, place) return field(value, place, { type = "string", default = "any" }) end
+local function own_field(value, place)
+  return field(value, place, { type = "string", of = "string?", default = "any" })
+end
+
+---A prefab may give a plain table for what its behaviours declare as a list.
+local function prefab_value(value, place)
+  local is_list = type(value) == "table" and not getmetatable(value) and (value[1] ~= nil or next(value) == nil)
+  if not is_list or parts.vec3.numbers_of(value) then return own_field(value, place) end
+  local item = getmetatable(value[1]) == "flow.object" and "entity" or GUESSES[type(value[1])] or "number"
+  return { type = type_of("list", place, item), default = value, guessed = true }
+end
 
 local function any_field(value, place)
-  return field(value, place, { type = "string", default = "any", own = "boolean?" })
+  return field(value, place, { type = "string", of = "string?", default = "any", own = "boolean?" })
 end
 
 ---A table that is neither a vec3 nor the long form is a Lua value, and so is a function.
@@ -185,9 +211,9 @@ end
 ---@param takes_lua boolean? Whether one may be of type "lua", which the scene carries as a number.
 local function pins(list, place, takes_lua)
   return each_item(expect(list, "table?", place), place, function(pin, at)
-    record(pin, { name = "string", type = "string" }, at)
+    record(pin, { name = "string", type = "string", of = "string?" }, at)
     if takes_lua and pin.type == "lua" then return { name = pin.name, type = types.number.number, lua = true } end
-    return { name = pin.name, type = type_of(pin.type, at) }
+    return { name = pin.name, type = type_of(pin.type, at, pin.of) }
   end)
 end
 
@@ -313,7 +339,7 @@ function declare.prefab(name, def)
   return {
     name = name,
     extends = def.extends,
-    properties = each_entry(def.properties, place .. ": property", own_field),
+    properties = each_entry(def.properties, place .. ": property", prefab_value),
     behaviours = each_item(def.behaviours, place .. ": behaviours", attachment),
   }
 end

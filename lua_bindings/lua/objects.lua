@@ -77,6 +77,14 @@ local function resolve(object, class, handle, key)
   return name
 end
 
+---Gives a list from the scene the items that scripts see.
+---@param all table The world's objects.
+local function lift_list(list, kind, all)
+  for i = 1, kind == "list of vec3" and #list or 0 do list[i] = new_vector(list[i][1], list[i][2], list[i][3]) end
+  for i = 1, kind == "list of entity" and #list or 0 do list[i] = list[i] and all[list[i]] end
+  return list
+end
+
 function objects.read(object, key)
   local class, handle = objects.parts_of(object)
   local world, name = class.world, resolve(object, class, handle, key)
@@ -85,6 +93,7 @@ function objects.read(object, key)
   local value, y, z = world.scene:get(handle, name)
   if kind == "vec3" then return (new_vector(value, y, z)) end
   if kind == "entity" then return value and world.objects[value] end
+  if type(value) == "table" then return (lift_list(value, kind, world.objects)) end
   return value
 end
 
@@ -229,12 +238,13 @@ function objects.lift(types)
   local words, values = { "objects" }, {}
   for i, kind in ipairs(types) do
     words[i + 1] = (kind == "vec3" and "x#, y#, z#" or "v#"):gsub("#", i)
-    values[i] = (kind == "vec3" and "(vec3(x#, y#, z#))" or kind == "entity" and "v# and objects[v#]" or "v#")
+    values[i] = (kind == "vec3" and "(vec3(x#, y#, z#))" or kind == "entity" and "v# and objects[v#]"
+      or kind:find("^list") and ("(list(v#, %q, objects))"):format(kind) or "v#")
       :gsub("#", i)
   end
-  local source = ("local vec3 = ... return function(%s) return %s end"):format(table.concat(words, ", "),
+  local source = ("local vec3, list = ... return function(%s) return %s end"):format(table.concat(words, ", "),
     table.concat(values, ", "))
-  lifts[key] = assert(load(source, "=flow.lift"))(new_vector)
+  lifts[key] = assert(load(source, "=flow.lift"))(new_vector, lift_list)
   return lifts[key]
 end
 

@@ -33,8 +33,22 @@ static void write_entity(transcript *t, flow_entity entity) {
         fputs(entity ? "#?" : "nil", t->out);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a list holds no list */
+static void write_list(transcript *t, flow_type type, flow_value list) {
+    size_t count, words = flow_type_words(flow_item_type(type));
+    const flow_value *items = flow_read_list(t->scene, type, list, &count);
+    fputc('[', t->out);
+    for (size_t i = 0; i < count; i++) {
+        if (i) fputc(';', t->out);
+        transcript_write_value(t, flow_item_type(type), items + i * words);
+    }
+    fputc(']', t->out);
+}
+
 void transcript_write_value(transcript *t, flow_type type, const flow_value *value) {
     switch (type) {
+    default: write_list(t, type, *value); break;
+    case FLOW_TEXT: fprintf(t->out, "'%s'", flow_read_text(t->scene, *value, NULL)); break;
     case FLOW_BOOL: fputs(value->boolean ? "true" : "false", t->out); break;
     case FLOW_INT: fprintf(t->out, "%d", value->integer); break;
     case FLOW_ENTITY: write_entity(t, value->entity); break;
@@ -74,10 +88,30 @@ static bool read_entity(transcript *t, const char *text, flow_entity *entity) {
     return *entity != 0;
 }
 
+static bool read_counted(transcript *t, flow_type type, const char *text, flow_value *value) {
+    enum { MOST = 32 };
+    flow_value items[MOST * FLOW_MAX_VALUE_WORDS];
+    size_t size = strlen(text), count = 0, words = flow_type_words(flow_item_type(type));
+    if (size < 2 || text[size - 1] != (type == FLOW_TEXT ? '\'' : ']')) return false;
+    for (const char *at = text + 1; type != FLOW_TEXT && *at && *at != ']';
+         at += strcspn(at, ";]") + 1) {
+        char item[64];
+        snprintf(item, sizeof item, "%.*s", (int)strcspn(at, ";]"), at);
+        if (count == MOST ||
+            !transcript_read_value(t, flow_item_type(type), item, items + count++ * words))
+            return false;
+    }
+    flow_status status = type == FLOW_TEXT ? flow_make_text(t->scene, text + 1, size - 2, value)
+                                           : flow_make_list(t->scene, type, items, count, value);
+    flow_release_value(t->scene, *value);
+    return status == FLOW_OK;
+}
+
 bool transcript_read_value(transcript *t, flow_type type, const char *text, flow_value *value) {
     char *end;
     value->bits = 0;
     if (!text) return false;
+    if (flow_is_counted(type)) return read_counted(t, type, text, value);
     switch (type) {
     case FLOW_BOOL: return (value->boolean = !strcmp(text, "true")) || !strcmp(text, "false");
     case FLOW_INT: value->integer = (int32_t)strtol(text, &end, 10); return end != text && !*end;
@@ -86,3 +120,4 @@ bool transcript_read_value(transcript *t, flow_type type, const char *text, flow
     default: return read_numbers(text, flow_type_words(type), value);
     }
 }
+/* NOLINTEND(misc-no-recursion) */

@@ -64,7 +64,7 @@ static flow_type read_type(const reading *r, const flow_item *object,
                            const flow_declaration **enumeration) {
     const flow_item *item = required(r, object, "type", FLOW_FORM_TEXT);
     if (!item) return 0;
-    for (flow_type type = FLOW_BOOL; flow_is_type(type); type++)
+    for (flow_type type = FLOW_BOOL; type <= FLOW_NAME; type++)
         if (!strcmp(item->text, flow_type_text(type))) return type;
     *enumeration = flow_declaration_find(r->model, FLOW_ENUMS, item->text);
     if (*enumeration) {
@@ -73,10 +73,10 @@ static flow_type read_type(const reading *r, const flow_item *object,
     }
     uint32_t enums = r->model->sections[FLOW_ENUMS].all.count;
     const char **names = flow_take(&r->model->work, const char *, FLOW_TYPE_COUNT + enums + 1);
-    for (flow_type type = FLOW_BOOL; flow_is_type(type); type++)
+    for (flow_type type = FLOW_BOOL; type <= FLOW_NAME; type++)
         names[type - 1] = flow_type_text(type);
     for (uint32_t i = 0; i < enums; i++)
-        names[FLOW_TYPE_COUNT + i] = r->model->sections[FLOW_ENUMS].all.items[i]->name;
+        names[FLOW_NAME + i] = r->model->sections[FLOW_ENUMS].all.items[i]->name;
     flow_choose(r->model, r->file, item, names, about(r, "type"));
     return 0;
 }

@@ -68,7 +68,7 @@ typedef struct flow_allocator {
 /* Receives output piece by piece. Returning false stops the writer with FLOW_ERROR_FILE. */
 typedef bool (*flow_write_fn)(void *user, const void *bytes, size_t size);
 
-/* "bool", "int", "number", "vec3", "entity" or "name"; NULL for anything else. */
+/* Such as "int", "text" or "list of vec3"; NULL for what is no type. */
 FLOW_API const char *flow_type_text(flow_type type);
 
 #endif

@@ -186,9 +186,9 @@ FLOW_API size_t flow_list(const flow_scene *scene, flow_name behaviour, flow_pre
                           flow_entity *entities, size_t capacity);
 
 /* A raw column, starting at the rows' first: an array of bool, int32_t, double, flow_entity or
- * flow_name. `component` is 0, or 0 to 2 for a vec3. NULL if the prefab lacks the property, or
- * if memory runs out. Watchers hear of what was written through it when the callback returns.
- * Writing is not allowed while flow_scene_frozen(). */
+ * flow_name. `component` is 0, or 0 to 2 for a vec3. NULL if the prefab lacks the property, if it
+ * is a list or text, or if memory runs out. Watchers hear of what was written through it when the
+ * callback returns. Writing is not allowed while flow_scene_frozen(). */
 FLOW_API void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property property,
                                 uint32_t component);
 

@@ -13,7 +13,14 @@ typedef enum flow_type {
     FLOW_NUMBER = 3,
     FLOW_VEC3 = 4,
     FLOW_ENTITY = 5,
-    FLOW_NAME = 6
+    FLOW_NAME = 6,
+    FLOW_TEXT = 7, /* this and the lists are in flow/lists.h */
+    FLOW_BOOL_LIST = 8,
+    FLOW_INT_LIST = 9,
+    FLOW_NUMBER_LIST = 10,
+    FLOW_VEC3_LIST = 11,
+    FLOW_ENTITY_LIST = 12,
+    FLOW_NAME_LIST = 13
 } flow_type;
 
 /* The table of types, in the order of their numbers: X(CODE, name, phrase, word, words, machine,
@@ -31,11 +38,21 @@ typedef enum flow_type {
     X(NUMBER, "number", "a number",  NUMBER, 1, N, 8, true,  UINT64_MAX)       \
     X(VEC3,   "vec3",   "a vec3",    NUMBER, 3, N, 8, true,  UINT64_MAX)       \
     X(ENTITY, "entity", "an entity", ENTITY, 1, W, 8, false, 0)                \
-    X(NAME,   "name",   "a name",    NAME,   1, W, 8, false, 0xFFFFFFFFFFFFFU)
+    X(NAME,   "name",   "a name",    NAME,   1, W, 8, false, 0xFFFFFFFFFFFFFU) \
+    X(TEXT,   "text",   "text",      TEXT,   1, W, 8, false, UINT32_MAX)       \
+    X(BOOL_LIST,   "list of bool",   "a list of bool",   BOOL_LIST,   1, W, 8, false, UINT32_MAX) \
+    X(INT_LIST,    "list of int",    "a list of int",    INT_LIST,    1, W, 8, false, UINT32_MAX) \
+    X(NUMBER_LIST, "list of number", "a list of number", NUMBER_LIST, 1, W, 8, false, UINT32_MAX) \
+    X(VEC3_LIST,   "list of vec3",   "a list of vec3",   VEC3_LIST,   1, W, 8, false, UINT32_MAX) \
+    X(ENTITY_LIST, "list of entity", "a list of entity", ENTITY_LIST, 1, W, 8, false, UINT32_MAX) \
+    X(NAME_LIST,   "list of name",   "a list of name",   NAME_LIST,   1, W, 8, false, UINT32_MAX)
+
+/* X(CODE) for each type that FLOW_CODE_LIST is a list of. */
+#define FLOW_ITEM_TYPES(X) X(BOOL) X(INT) X(NUMBER) X(VEC3) X(ENTITY) X(NAME)
 /* clang-format on */
 
 /* Types are numbered from 1 to FLOW_TYPE_COUNT, and none takes more than FLOW_MAX_VALUE_WORDS. */
-enum { FLOW_TYPE_COUNT = 6, FLOW_MAX_VALUE_WORDS = 3 };
+enum { FLOW_TYPE_COUNT = 13, FLOW_MAX_VALUE_WORDS = 3 };
 
 /* A generation-checked handle below 2^53. 0 is no entity. A stale one never reaches another. */
 typedef uint64_t flow_entity;
@@ -88,6 +105,24 @@ static inline bool flow_holds_numbers(flow_type type) {
     (!(FLOW_##word - FLOW_NUMBER) && type == FLOW_##code) ||
     return FLOW_TYPES(FLOW_ROW) false;
 #undef FLOW_ROW
+}
+
+/* The type of a list's items, and the type of a list of such items. Each gives 0 if there is none.
+ */
+static inline flow_type flow_item_type(flow_type list) {
+#define FLOW_ROW(code) list == FLOW_##code##_LIST ? FLOW_##code:
+    return FLOW_ITEM_TYPES(FLOW_ROW)(flow_type) 0;
+#undef FLOW_ROW
+}
+static inline flow_type flow_list_type(flow_type item) {
+#define FLOW_ROW(code) item == FLOW_##code ? FLOW_##code##_LIST:
+    return FLOW_ITEM_TYPES(FLOW_ROW)(flow_type) 0;
+#undef FLOW_ROW
+}
+
+/* Whether it is text or a list, whose word is a handle to a value with a reference count. */
+static inline bool flow_is_counted(flow_type type) {
+    return type == FLOW_TEXT || flow_item_type(type);
 }
 
 /* The clock's units in one second. Every common frame rate divides it. */

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "flow/live.h"
+#include "scene/core/heap_state.h"
 #include "scene/core/run.h"
 #include "vm/graph.h"
 
@@ -97,8 +98,11 @@ struct flow_scene {
     uint64_t budget;       /* what is left: see budget/budget.h */
     uint64_t checkpoint;   /* what will be left at the next review */
     uint64_t first_checkpoint;
-    uint64_t watched_count; /* a spawn is audited if its prefab has so many entities */
-    bool reviewed, auditing;
+    uint64_t watched_count;          /* a spawn is audited if its prefab has so many entities */
+    bool auditing, has_loose_values; /* side by side, so that one test asks for both */
+    bool reviewed;
+    /* Events from this number on are unknown, or one before them carries a list or text. */
+    uint32_t plain_events;
     const flow_attachment *ticking; /* whose pass is running, or NULL */
     uint32_t busy;                  /* calls that RUN, one within another */
     bool frozen; /* in the effect phase or a hook: calls that change state fail */
@@ -172,8 +176,9 @@ struct flow_scene {
     flow_map successors;       /* from a replaced graph's held tag to that of the next version */
     flow_map latest_graphs;    /* from the last tag of such a chain to its graph, which is held */
     const flow_graph *leaving; /* the graph that a reload is replacing */
-    flow_scene_def def;        /* with the defaults filled in */
-    flow_error failure;        /* the first since the outermost call began */
+    flow_heap heap;
+    flow_scene_def def; /* with the defaults filled in */
+    flow_error failure; /* the first since the outermost call began */
     flow_error error;
 };
 

@@ -23,6 +23,13 @@ static inline uint32_t flow_pins_words(flow_pins pins) {
     return words;
 }
 
+/* Whether any is a list or text. */
+static inline bool flow_pins_are_counted(flow_pins pins) {
+    for (size_t i = 0; i < pins.count; i++)
+        if (flow_is_counted(pins.items[i].type)) return true;
+    return false;
+}
+
 /* Changes a value to another type if that loses nothing. */
 bool flow_convert(flow_value *value, flow_type from, flow_type to);
 

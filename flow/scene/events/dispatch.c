@@ -224,6 +224,11 @@ void flow_drain(flow_scene *scene) {
     }
 }
 
+void flow_tidy_up(flow_scene *scene) {
+    if (scene->auditing) flow_audit_end(scene);
+    flow_heap_settle(scene);
+}
+
 /* ---- Events from the host -------------------------------------------------------------------- */
 
 FLOW_COLD static flow_status refuse_event(flow_scene *scene, const char *call, flow_event event) {
@@ -236,17 +241,25 @@ FLOW_COLD static flow_status refuse_event(flow_scene *scene, const char *call, f
                        def->name);
 }
 
-static inline flow_status check_event(flow_scene *scene, const char *call, flow_event event,
-                                      const flow_value *args) {
-    if (FLOW_UNLIKELY(scene->frozen || event <= FLOW_DESTROYED || event >= scene->events.count ||
-                      (!args && scene->events.items[event].head.head.words)))
+FLOW_COLD static flow_status check_slowly(flow_scene *scene, const char *call, flow_event event,
+                                          const flow_value *args, flow_sharing how) {
+    if (scene->frozen || event <= FLOW_DESTROYED || event >= scene->events.count ||
+        (!args && scene->events.items[event].head.head.words))
         return refuse_event(scene, call, event);
+    return flow_heap_admit(scene, scene->events.items[event].def.values, args, how);
+}
+
+static inline flow_status check_event(flow_scene *scene, const char *call, flow_event event,
+                                      const flow_value *args, flow_sharing how) {
+    if (FLOW_UNLIKELY(scene->frozen || event <= FLOW_DESTROYED || event >= scene->plain_events ||
+                      (!args && scene->events.items[event].head.head.words)))
+        return check_slowly(scene, call, event, args, how);
     return FLOW_OK;
 }
 
 flow_status flow_check_event(flow_scene *scene, const char *call, flow_event event,
                              const flow_value *args) {
-    return check_event(scene, call, event, args);
+    return check_event(scene, call, event, args, FLOW_CARRY);
 }
 
 static inline flow_status append_event(flow_scene *scene, flow_records *records, flow_entity entity,
@@ -258,7 +271,7 @@ static inline flow_status append_event(flow_scene *scene, flow_records *records,
 flow_status flow_send(flow_scene *scene, flow_entity entity, flow_event event,
                       const flow_value *args) {
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_send(scene, entity, event, args));
-    FLOW_TRY(check_event(scene, "send an event", event, args));
+    FLOW_TRY(check_event(scene, "send an event", event, args, FLOW_LEND));
     if (scene->busy) return append_event(scene, &scene->queue, entity, event, args);
     flow_enter(scene);
     deliver_event(scene, event, entity, args);
@@ -267,7 +280,7 @@ flow_status flow_send(flow_scene *scene, flow_entity entity, flow_event event,
 
 flow_status flow_post(flow_scene *scene, flow_entity entity, flow_event event,
                       const flow_value *args) {
-    FLOW_TRY(check_event(scene, "post an event", event, args));
+    FLOW_TRY(check_event(scene, "post an event", event, args, FLOW_CARRY));
     return append_event(scene, &scene->posted, entity, event, args);
 }
 
@@ -300,7 +313,7 @@ flow_status flow_queue_broadcast(flow_scene *scene, flow_name behaviour, flow_ev
 flow_status flow_broadcast(flow_scene *scene, flow_name behaviour, flow_event event,
                            const flow_value *args) {
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_broadcast(scene, behaviour, event, args));
-    FLOW_TRY(check_event(scene, "broadcast an event", event, args));
+    FLOW_TRY(check_event(scene, "broadcast an event", event, args, FLOW_LEND));
     flow_check_behaviour_name(scene, NULL, behaviour);
     if (scene->busy) return flow_queue_broadcast(scene, behaviour, event, args);
     flow_enter(scene);

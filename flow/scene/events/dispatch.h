@@ -5,6 +5,7 @@
 #include "scene/budget/audit.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/events/route.h"
+#include "scene/heap/heap.h"
 #include "scene/threads/workers.h"
 
 /* Routes: to nobody; to the handler that is the data, those after it and the subscribers; and to
@@ -65,10 +66,13 @@ static inline void flow_enter(flow_scene *scene) {
     if (scene->queue.count) flow_drain(scene);
 }
 
+/* Ends any audit, and frees the lists and text that the call has dropped. */
+FLOW_NOINLINE void flow_tidy_up(flow_scene *scene);
+
 /* Leaves a failure for a later call to return. */
 static inline void flow_finish(flow_scene *scene) {
     if (scene->queue.count) flow_drain(scene);
-    if (FLOW_UNLIKELY(scene->auditing)) flow_audit_end(scene);
+    if (FLOW_UNLIKELY(scene->auditing || scene->has_loose_values)) flow_tidy_up(scene);
     if (FLOW_UNLIKELY(flow_warnings_wait(scene))) flow_log_unknown_names(scene);
     scene->busy = 0;
 }
@@ -91,7 +95,8 @@ bool flow_deliver_spawned(flow_scene *scene, flow_entity entity);
 /* Drops so many words from the front of the queue. */
 FLOW_COLD void flow_shorten_queue(flow_scene *scene, uint32_t delivered);
 
-/* Refuses an event that hosts may not send now, with `call` in the message. */
+/* Refuses an event that hosts may not send now, with `call` in the message. Lists and text
+ * among the values are marked as carried. */
 flow_status flow_check_event(flow_scene *scene, const char *call, flow_event event,
                              const flow_value *args);
 

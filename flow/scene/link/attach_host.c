@@ -5,6 +5,7 @@
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
 #include "scene/events/route.h"
+#include "scene/heap/heap.h"
 #include "scene/link/columns.h"
 #include "scene/link/declare.h"
 
@@ -34,6 +35,39 @@ flow_status flow_copy_fields(flow_scene *scene, flow_table *table, const char *p
     return FLOW_OK;
 }
 
+/* A plain value may be meant as text or a list: a name, three numbers, or a list of numbers or of
+ * nothing. One that does not convert exactly is left as it is. */
+static flow_status guess_counted(flow_scene *scene, flow_field_def *field, flow_type known) {
+    flow_type item = flow_item_type(known);
+    flow_items items = {field->value, flow_type_words(field->type)};
+    if (flow_item_type(field->type)) items = flow_items_of(scene, field->type, field->value[0]);
+    flow_value made = {0};
+    if (field->type == FLOW_NAME && known == FLOW_TEXT) {
+        const char *text = flow_name_text(scene, field->value[0].name);
+        FLOW_TRY(flow_heap_make(scene, FLOW_TEXT, text, strlen(text), &made));
+    } else if (item && (field->type == FLOW_VEC3 || field->type == FLOW_NUMBER_LIST)) {
+        if (items.length && flow_type_words(item) > 1) return FLOW_OK;
+        FLOW_TRY(flow_heap_make(scene, known, items.words, items.length, &made));
+        for (uint32_t i = 0; i < items.length; i++)
+            if (!flow_convert(&flow_heap_find(scene, known, made)->items[i], FLOW_NUMBER, item))
+                return FLOW_OK;
+    } else {
+        return FLOW_OK;
+    }
+    field->type = known;
+    field->value[0] = made;
+    return FLOW_OK;
+}
+
+/* Spawning counts nothing, so a first value is a constant. It keeps its names too. */
+static flow_status make_constant(flow_scene *scene, flow_field_def *field) {
+    FLOW_TRY(flow_heap_check(scene, field->type, field->value[0], field->name));
+    flow_items items = flow_items_of(scene, field->type, field->value[0]);
+    for (uint32_t i = 0; field->type == FLOW_NAME_LIST && i < items.length; i++)
+        FLOW_TRY(flow_intern(scene, flow_name_text(scene, items.words[i].name), NULL));
+    return flow_heap_constant(scene, field->type, items.words, items.length, field->value);
+}
+
 flow_status flow_declare_fields(flow_scene *scene, const flow_field_def *fields, size_t count,
                                 bool guesses) {
     for (size_t i = 0; i < count; i++) {
@@ -43,6 +77,13 @@ flow_status flow_declare_fields(flow_scene *scene, const flow_field_def *fields,
         flow_type known = scene->properties.items[property].info.type;
         if (guesses && property && flow_convert(field->value, field->type, known))
             field->type = known;
+        if (guesses && !property && flow_item_type(field->type))
+            return flow_refuse(
+                scene, FLOW_ERROR_ARGUMENT,
+                "property \"%s\" is not declared as a list, and a vec3 is three numbers",
+                field->name);
+        if (guesses && field->type != known) FLOW_TRY(guess_counted(scene, field, known));
+        if (flow_is_counted(field->type)) FLOW_TRY(make_constant(scene, field));
         FLOW_TRY(flow_declare_property(scene, field->name, field->type, &property));
     }
     return FLOW_OK;

@@ -35,6 +35,7 @@ uint32_t flow_add_column(flow_table *table, const char *label, flow_type type,
     for (uint32_t i = 0; i < flow_type_words(type); i++)
         table->columns[table->column_count++] = (flow_column){.initial = initial[i], .size = size};
     table->columns[first].type = (uint8_t)type;
+    table->has_counted |= table->columns[first].counted = flow_is_counted(type);
     table->columns[first].name = label;
     return first;
 }

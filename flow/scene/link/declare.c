@@ -30,6 +30,7 @@ void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
     }
     while (scene->events.count > mark.events) {
         flow_event_entry *entry = &scene->events.items[--scene->events.count];
+        if (scene->plain_events > scene->events.count) scene->plain_events--;
         flow_routes_free(scene, entry);
         flow_array_free(&scene->def.allocator, &entry->subscribers.listeners);
         renumber(scene, FLOW_SPACE_EVENT, entry->def.name, 0);
@@ -247,6 +248,8 @@ flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flo
             return status;
         }
         scene->events.items[scene->events.count++] = entry;
+        if (scene->plain_events == number && !flow_pins_are_counted(def->values))
+            scene->plain_events++;
     }
     if (event) *event = number;
     return FLOW_OK;

@@ -2,6 +2,7 @@
 
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
+#include "scene/heap/heap.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 
@@ -9,17 +10,28 @@ typedef struct finder {
     flow_scene *scene;
     flow_map *held;
     bool failed;
+    flow_map lists; /* of names, that have been met */
 } finder;
 
 /* A word of another type counts if it equals a name, which at worst keeps a text too long. */
-static void hold(finder *work, uint64_t word) {
+static void hold_name(finder *work, uint64_t word) {
     if (flow_interned_of(work->scene, word))
         work->failed |= !flow_map_set(&work->scene->def.allocator, work->held, word, 1);
 }
 
+static void hold(finder *work, uint64_t word) {
+    hold_name(work, word);
+    flow_items names = flow_items_of(work->scene, FLOW_NAME_LIST, flow_word_W(word));
+    if (!names.length || flow_map_get(&work->lists, word)) return;
+    work->failed |= !flow_map_set(&work->scene->def.allocator, &work->lists, word, 1);
+    for (uint32_t i = 0; i < names.length; i++) hold_name(work, names.words[i].name);
+}
+
+static bool has_names(flow_type type) { return type == FLOW_NAME || type == FLOW_NAME_LIST; }
+
 static void hold_cells(finder *work, const flow_table *table) {
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++)
-        for (uint32_t row = 0; table->columns[i].type == FLOW_NAME && row < table->count; row++)
+        for (uint32_t row = 0; has_names(table->columns[i].type) && row < table->count; row++)
             if (flow_row_entity(table, row)) hold(work, flow_cell_load(table, i, row).bits);
 }
 
@@ -38,7 +50,7 @@ static void hold_records(finder *work, const flow_records *records) {
 }
 
 flow_status flow_find_held_names(flow_scene *scene, flow_map *held) {
-    finder work = {scene, held, false};
+    finder work = {.scene = scene, .held = held};
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++)
         hold_cells(&work, scene->tables.items[prefab]);
     for (uint32_t i = 0; i < scene->entity_names.capacity; i++)
@@ -47,7 +59,8 @@ flow_status flow_find_held_names(flow_scene *scene, flow_map *held) {
     hold_records(&work, &scene->queue);
     hold_records(&work, &scene->posted);
     hold_records(&work, &scene->requests);
-    FLOW_TRY(flow_each_timer(scene, hold_timer, &work));
+    flow_each_timer_unordered(scene, hold_timer, &work);
+    flow_map_free(&scene->def.allocator, &work.lists);
     return work.failed ? flow_refuse_memory(scene) : FLOW_OK;
 }
 
@@ -80,10 +93,22 @@ static size_t forget_names(flow_scene *scene, const flow_map *held) {
     return left;
 }
 
+/* The host may have lists that no entity or record holds. */
+static flow_status find_names_in_heap(flow_scene *scene, flow_map *held) {
+    finder work = {.scene = scene, .held = held};
+    for (uint32_t i = 1; i < scene->heap.slots.count; i++) {
+        const flow_heap_slot *slot = &scene->heap.slots.items[i];
+        for (uint32_t k = 0; flow_slot_type(slot) == FLOW_NAME_LIST && k < slot->length; k++)
+            hold_name(&work, slot->items[k].name);
+    }
+    return work.failed ? flow_refuse_memory(scene) : FLOW_OK;
+}
+
 flow_status flow_collect_names(flow_scene *scene, size_t *left) {
     if (scene->busy) return flow_refuse_busy(scene, "collect names");
     flow_map held = {0};
     flow_status status = flow_find_held_names(scene, &held);
+    if (status == FLOW_OK) status = find_names_in_heap(scene, &held);
     if (status == FLOW_OK) {
         forget_dead_holders(scene);
         size_t count = forget_names(scene, &held);

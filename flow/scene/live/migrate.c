@@ -5,8 +5,10 @@
 #include "scene/core/errors.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/events/route.h"
+#include "scene/heap/heap.h"
 #include "scene/link/link.h"
 #include "scene/link/prefab.h"
+#include "scene/lists/lifetimes.h"
 #include "scene/live/lacks.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/tickets.h"
@@ -53,6 +55,15 @@ void flow_note_dropped(flow_migration *migration, const char *format, ...) {
 
 flow_status flow_check_notes(flow_migration *migration) {
     return migration->dropped.failed ? flow_refuse_memory(migration->scene) : FLOW_OK;
+}
+
+flow_status flow_migrate_value(const flow_migration *migration, flow_type type, flow_value *word) {
+    if (!word->bits || !migration->values || !flow_is_counted(type)) return FLOW_OK;
+    *word = migration->values[word->bits < migration->value_count ? word->bits : 0];
+    return flow_heap_find(migration->scene, type, *word)
+               ? FLOW_OK
+               : flow_refuse(migration->scene, FLOW_ERROR_DAMAGED,
+                             "the save is damaged: a list or text is missing");
 }
 
 /* ---- Matching names -------------------------------------------------------------------------- */
@@ -310,6 +321,9 @@ static flow_status translate(flow_migration *migration, flow_value head, flow_en
     if (passage->from) {
         record->words = move_values(passage, args, record->moved);
         args = record->moved;
+        const flow_pin *pin = passage->new_pins.items;
+        for (uint32_t at = 0; at < record->words; at += flow_type_words(pin++->type))
+            FLOW_TRY(flow_migrate_value(migration, pin->type, record->moved + at));
     }
 
     for (uint32_t i = 0; record->code && i < record->words; i++)
@@ -352,9 +366,13 @@ flow_status flow_migrate_timer(flow_migration *migration, const flow_timer *time
                        .code = record.code,
                        .words = (uint16_t)record.words};
     flow_repetition edited = edited_repetition(migration, &record, timer->entity, repetition);
+    flow_timer_traits before = flow_timer_traits_of(timer, args, repetition.period);
+    if (migration->values && record.code < FLOW_CODE_RESUME &&
+        flow_pins_are_counted(record.passage->new_pins))
+        before.contents =
+            flow_saved_contents(migration->scene, record.code, timer->entity, record.args);
     if (record.code < FLOW_CODE_RESUME)
-        FLOW_TRY(flow_note_altered_timer(migration->scene, &migration->timers, record.code,
-                                         flow_timer_traits_of(timer, args, repetition.period),
+        FLOW_TRY(flow_note_altered_timer(migration->scene, &migration->timers, record.code, before,
                                          flow_timer_traits_of(&head, record.args, edited.period)));
     return flow_timers_add(migration->scene, &migration->timers, migration->world->clock, &head,
                            record.args, edited);
@@ -410,6 +428,7 @@ void flow_migration_finish(flow_migration *migration, flow_status status, flow_d
     flow_scene *scene = migration->scene;
     const flow_allocator *allocator = &scene->def.allocator;
     if (status == FLOW_OK) commit(migration);
+    flow_recount_values(scene);
     if (status == FLOW_OK && migration->committed) migration->committed(migration);
     for (flow_move *move = migration->moves; move; move = move->next) {
         move->old->move = NULL;

@@ -52,6 +52,9 @@ typedef struct flow_migration {
     /* By old number. With no items, as in a reload, the numbers stand. */
     flow_passages events, changes, transactions;
     bool keeps_records; /* no timer or record is affected, so the scene keeps its own */
+    /* In a restore, the lists and text by their numbers in the save. Item 0 is the empty one. */
+    const flow_value *values;
+    uint32_t value_count;
     flow_timers timers;
     flow_records queue, posted, requests;
     flow_buffer dropped; /* notes, each with its NUL */
@@ -76,6 +79,9 @@ void flow_migration_finish(flow_migration *migration, flow_status status, flow_d
 void flow_note_dropped(flow_migration *migration, const char *format, ...) FLOW_PRINTF(2, 3);
 /* The last step that can fail. */
 flow_status flow_check_notes(flow_migration *migration);
+
+/* Turns a save's number of a list or text into its handle, or refuses it as damaged. */
+flow_status flow_migrate_value(const flow_migration *migration, flow_type type, flow_value *word);
 
 /* Gives the table `rows` rows, with these fixed columns. */
 flow_status flow_migrate_rows(flow_migration *migration, flow_table *table, uint32_t rows,

@@ -4,8 +4,10 @@
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
+#include "scene/heap/heap.h"
 #include "scene/live/migrate.h"
 #include "scene/live/save.h"
+#include "scene/live/saved_values.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/slots.h"
 #include "scene/transactions/transactions.h"
@@ -75,6 +77,25 @@ static flow_status take_type(restore *work, flow_type *type) {
     uint32_t number = take_32(work);
     if (!flow_is_type(number)) return damaged(work, "a value has no type");
     *type = (flow_type)number;
+    return FLOW_OK;
+}
+
+static flow_status take_values(restore *work) {
+    flow_migration *migration = &work->migration;
+    uint32_t count = 1 + (work->format > FLOW_FIRST_SAVE_FORMAT ? take_count(work, 9) : 0);
+    flow_value *values = flow_arena_take(&migration->arena, count, sizeof *values);
+    if (!values) return flow_refuse_memory(migration->scene);
+    for (uint32_t i = 1; i < count; i++) {
+        flow_type type = FLOW_TEXT;
+        FLOW_TRY(take_type(work, &type));
+        uint32_t length = take_32(work);
+        const char *items = take(work, length, flow_items_size(type, 1));
+        if (!items || !flow_is_counted(type) || !length || length > FLOW_MAX_LENGTH)
+            return damaged(work, "a list or text is wrong");
+        FLOW_TRY(flow_restore_value(migration->scene, type, items, length, &values[i]));
+    }
+    migration->values = values;
+    migration->value_count = count;
     return FLOW_OK;
 }
 
@@ -234,6 +255,15 @@ static flow_status take_deaths(restore *work, flow_table *table, uint32_t dead) 
     return FLOW_OK;
 }
 
+static flow_status find_values(restore *work, flow_old_column *source, uint32_t rows) {
+    flow_value *cells = flow_arena_take(&work->migration.arena, rows, sizeof *cells);
+    if (!cells) return flow_refuse_memory(work->migration.scene);
+    source->data[0] = memcpy(cells, source->data[0], rows * sizeof *cells);
+    for (uint32_t row = 0; row < rows; row++)
+        FLOW_TRY(flow_migrate_value(&work->migration, source->type, &cells[row]));
+    return FLOW_OK;
+}
+
 static flow_status take_source(restore *work, flow_old_column *source, uint32_t rows) {
     source->name = take_text(work);
     FLOW_TRY(take_type(work, &source->type));
@@ -243,7 +273,7 @@ static flow_status take_source(restore *work, flow_old_column *source, uint32_t 
     for (uint32_t row = 0; source->type == FLOW_BOOL && row < rows; row++)
         if (((const unsigned char *)source->data[0])[row] > 1)
             return damaged(work, "a bool is neither true nor false");
-    return FLOW_OK;
+    return flow_is_counted(source->type) ? find_values(work, source, rows) : FLOW_OK;
 }
 
 static flow_status take_fields(restore *work, flow_table *table, uint32_t rows) {
@@ -404,6 +434,7 @@ static flow_status take_all(restore *work) {
         return damaged(work, "its clock or count of spawns is wrong");
     for (uint32_t count = take_count(work, 1); count; count--)
         FLOW_TRY(flow_intern_transient(migration->scene, take_text(work), NULL));
+    FLOW_TRY(take_values(work));
     FLOW_TRY(take_passages(work, &migration->events, 1, take_event));
     FLOW_TRY(take_passages(work, &migration->changes, 1, take_change));
     FLOW_TRY(take_passages(work, &migration->transactions, 1, take_transaction));

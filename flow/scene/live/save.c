@@ -8,6 +8,7 @@
 #include "scene/events/route.h"
 #include "scene/live/held_names.h"
 #include "scene/live/origins.h"
+#include "scene/live/saved_values.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 #include "scene/transactions/transactions.h"
@@ -26,10 +27,11 @@ static void put_text(flow_buffer *out, const char *text) {
 typedef struct list {
     flow_buffer *out;
     uint32_t at, count;
+    flow_value_writer *values; /* for a list of timers */
 } list;
 
 static list open_list(flow_buffer *out) {
-    list opened = {out, out->size, 0};
+    list opened = {.out = out, .at = out->size};
     put_32(out, 0);
     return opened;
 }
@@ -117,7 +119,17 @@ static void put_cells(flow_buffer *out, const flow_table *table, uint32_t column
     }
 }
 
-static void put_table(const flow_scene *scene, flow_buffer *out, const flow_table *table) {
+static void put_counted_cells(flow_value_writer *values, flow_buffer *out, const flow_table *table,
+                              uint32_t column) {
+    for (uint32_t row = 0; row < table->count; row++) {
+        flow_value value =
+            flow_row_entity(table, row) ? flow_cell_load(table, column, row) : flow_word_W(0);
+        put_64(out, flow_number_value(values, table->columns[column].type, value).bits);
+    }
+}
+
+static void put_table(flow_value_writer *values, flow_buffer *out, const flow_table *table) {
+    const flow_scene *scene = values->scene;
     put_text(out, table->name);
     put_32(out, table->count);
     for (uint32_t i = 0; i < FLOW_FIXED_COLUMNS; i++) put_cells(out, table, i);
@@ -131,7 +143,10 @@ static void put_table(const flow_scene *scene, flow_buffer *out, const flow_tabl
             put_text(out, table->columns[i].name);
             put_32(out, table->columns[i].type);
         }
-        put_cells(out, table, i);
+        if (table->columns[i].counted)
+            put_counted_cells(values, out, table, i);
+        else
+            put_cells(out, table, i);
     }
     close_list(&fields);
     put_32(out, table->resume_count);
@@ -143,12 +158,13 @@ static void put_table(const flow_scene *scene, flow_buffer *out, const flow_tabl
     for (uint32_t i = 0; i < table->request_count; i++) put_request_site(out, &table->requests[i]);
 }
 
-static void put_tables(const flow_scene *scene, flow_buffer *out) {
+static void put_tables(flow_value_writer *values, flow_buffer *out) {
+    const flow_scene *scene = values->scene;
     list tables = open_list(out);
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
         if (!scene->tables.items[prefab]->count) continue;
         tables.count++;
-        put_table(scene, out, scene->tables.items[prefab]);
+        put_table(values, out, scene->tables.items[prefab]);
     }
     close_list(&tables);
 }
@@ -173,17 +189,21 @@ static flow_status put_timer(void *user, const flow_timer *timer) {
     if (timer->periodic) put_64(timers->out, flow_timer_repetition(timer).origin);
     put_64(timers->out, flow_head(timer->code, timer->words).bits);
     put_64(timers->out, timer->entity);
-    flow_buffer_add(timers->out, timer->args, timer->words * sizeof(flow_value));
+    flow_write_record_words(timers->values, timers->out, timer->code, timer->entity, timer->args,
+                            timer->words);
     return FLOW_OK;
 }
 
-static void put_records(const flow_scene *scene, flow_buffer *out, const flow_records *records) {
+static void put_records(flow_value_writer *values, flow_buffer *out, const flow_records *records) {
     list written = open_list(out);
     for (uint32_t at = 0, size; at < records->count; at += size) {
         size = 2 + records->items[at].head.words;
-        if (!flow_alive(scene, records->items[at + 1].entity)) continue;
+        if (!flow_alive(values->scene, records->items[at + 1].entity)) continue;
         written.count++;
-        flow_buffer_add(out, records->items + at, size * sizeof(flow_value));
+        const flow_value *record = records->items + at;
+        flow_buffer_add(out, record, 2 * sizeof *record);
+        flow_write_record_words(values, out, record->head.event, record[1].entity, record + 2,
+                                size - 2);
     }
     close_list(&written);
 }
@@ -215,17 +235,21 @@ flow_status flow_save_with(flow_scene *scene, const void *data, size_t data_size
     out.failed |= flow_find_held_names(scene, &names) != FLOW_OK;
     put_map(scene, &out, &names, false);
     flow_map_free(&out.allocator, &names);
+    flow_value_writer values = {.scene = scene, .bytes.allocator = out.allocator};
+    uint32_t place_of_values = out.size;
     put_kinds(scene, &out);
     put_slots(scene, &out);
-    put_tables(scene, &out);
+    put_tables(&values, &out);
     put_map(scene, &out, &scene->entity_names, true);
     put_origins(scene, &out);
     list timers = open_list(&out);
+    timers.values = &values;
     out.failed |= flow_each_timer(scene, put_timer, &timers) != FLOW_OK;
     close_list(&timers);
-    put_records(scene, &out, &scene->queue);
-    put_records(scene, &out, &scene->posted);
-    put_records(scene, &out, &scene->requests);
+    put_records(&values, &out, &scene->queue);
+    put_records(&values, &out, &scene->posted);
+    put_records(&values, &out, &scene->requests);
+    flow_insert_values(&values, &out, place_of_values);
     put_32(&out, (uint32_t)data_size);
     if (data_size) flow_buffer_add(&out, data, data_size);
     if (!out.failed) seal(&out);

@@ -1,6 +1,6 @@
 /* The save format, which docs/live.md lays out in full. It is little-endian and has no padding.
  *
- *   | header | clock | names | kinds | slots | prefabs | entity names | origins | timers |
+ *   | header | clock | names | values | kinds | slots | prefabs | entity names | origins | timers |
  *   | three queues | the host's own |
  */
 #ifndef FLOW_SCENE_LIVE_SAVE_H

@@ -1,6 +1,7 @@
 /* The checksum over all properties: see docs/execution.md. */
 #include "base/float_environment.h"
 #include "base/hash.h"
+#include "scene/heap/heap.h"
 #include "scene/storage/layout.h"
 
 static uint64_t canonical(const flow_scene *scene, flow_type type, flow_value value) {
@@ -9,6 +10,16 @@ static uint64_t canonical(const flow_scene *scene, flow_type type, flow_value va
     if (flow_machine_type_of(type) != FLOW_KIND_N) return value.bits;
     if (isnan(value.number)) return 0x7FF8000000000000U;
     return value.number == 0 ? 0 : value.bits;
+}
+
+static uint64_t hash_counted(const flow_scene *scene, flow_type type, flow_value value) {
+    flow_items items = flow_items_of(scene, type, value);
+    size_t size = flow_items_size(type, items.length);
+    if (type == FLOW_TEXT) return flow_hash(items.words, size);
+    uint64_t hash = items.length;
+    for (size_t i = 0; i < size / sizeof(flow_value); i++)
+        hash = flow_mix(hash + canonical(scene, flow_item_type(type), items.words[i])) + 1;
+    return hash;
 }
 
 static uint64_t row_key(const flow_table *table, uint32_t row, uint64_t salt) {
@@ -22,8 +33,8 @@ static uint64_t sum_property(const flow_scene *scene, const flow_table *table, u
         if (!flow_row_lives(table, row)) continue;
         uint64_t hash = row_key(table, row, name);
         for (uint32_t i = 0; i < flow_type_words(info->type); i++)
-            hash = flow_mix(hash +
-                            canonical(scene, info->type, flow_cell_load(table, column + i, row)));
+            hash = flow_mix(hash + (table->columns[column].counted ? hash_counted : canonical)(
+                                       scene, info->type, flow_cell_load(table, column + i, row)));
         sum += hash;
     }
     return sum;

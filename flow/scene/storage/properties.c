@@ -6,6 +6,7 @@
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
 #include "scene/core/values.h"
+#include "scene/heap/heap.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/snapshots.h"
 
@@ -108,11 +109,23 @@ static inline bool is_news(flow_type type, const flow_value *values) {
     return false;
 }
 
+FLOW_NOINLINE static flow_status report_counted(flow_scene *scene, const flow_table *table,
+                                                const flow_column *changed, uint32_t row,
+                                                const flow_value *values) {
+    if (flow_heap_equal(scene, (flow_type)changed->type, values[0], values[1], true))
+        return FLOW_OK;
+    flow_heap_share(scene, values[0], FLOW_LEND);
+    flow_heap_share(scene, values[1], FLOW_LEND);
+    return flow_records_append(scene, &scene->queue, FLOW_CODE_CHANGE + changed->property,
+                               flow_row_entity(table, row), values, 2);
+}
+
 flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t column, uint32_t row,
                                const flow_value *values) {
     const flow_column *changed = &table->columns[column];
     if (changed->indexed) flow_row_changed(scene, table, row);
     if (!changed->watched || !is_news((flow_type)changed->type, values)) return FLOW_OK;
+    if (FLOW_UNLIKELY(changed->counted)) return report_counted(scene, table, changed, row, values);
     return flow_records_append(scene, &scene->queue, FLOW_CODE_CHANGE + changed->property,
                                flow_row_entity(table, row), values,
                                2 * flow_type_words((flow_type)changed->type));
@@ -128,6 +141,12 @@ static flow_status assign_noticed(flow_scene *scene, flow_table *table, uint32_t
     if (table->snapshots) flow_settle_snapshot(scene, table, column, row, value);
     if (table->columns[column].watched && scene->queue.count + 8 > scene->queue.capacity)
         FLOW_TRY(flow_records_grow(scene, &scene->queue, 8));
+    if (FLOW_UNLIKELY(table->columns[column].counted)) {
+        FLOW_TRY(
+            flow_heap_check(scene, type, *value,
+                            scene->properties.items[table->columns[column].property].info.name));
+        flow_heap_exchange(scene, *value, flow_cell_load(table, column, row));
+    }
     bool changed = false;
     for (uint32_t i = 0; i < words; i++) {
         flow_value old = values[words + i] = flow_cell_load(table, column + i, row);
@@ -141,7 +160,7 @@ static flow_status assign_noticed(flow_scene *scene, flow_table *table, uint32_t
 static inline flow_status assign(flow_scene *scene, flow_table *table, uint32_t column,
                                  uint32_t row, const flow_value *value) {
     const flow_column *at = &table->columns[column];
-    if (FLOW_UNLIKELY(at->watched || at->indexed || row >= table->capacity))
+    if (FLOW_UNLIKELY(at->watched || at->indexed || at->counted || row >= table->capacity))
         return assign_noticed(scene, table, column, row, value);
     flow_value_store(table, column, row, value);
     return FLOW_OK;
@@ -162,12 +181,18 @@ flow_status flow_set(flow_scene *scene, flow_entity entity, flow_property proper
     return assign(scene, table, column, slot.row, value);
 }
 
+void flow_hold_row(flow_scene *scene, const flow_table *table, uint32_t row) {
+    for (uint32_t column = FLOW_FIXED_COLUMNS; column < table->column_count; column++)
+        if (table->columns[column].counted)
+            flow_heap_exchange(scene, flow_cell_load(table, column, row), flow_word_W(0));
+}
+
 void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property property,
                        uint32_t component) {
     if (rows->prefab >= scene->tables.count) return NULL;
     flow_table *table = scene->tables.items[rows->prefab];
     uint32_t column = flow_column_of(table, property);
-    if (!column || rows->first >= table->count ||
+    if (!column || rows->first >= table->count || table->columns[column].counted ||
         component >= flow_type_words((flow_type)table->columns[column].type))
         return NULL;
     if (flow_make_columns(scene, table, column,

@@ -18,4 +18,7 @@ flow_status flow_report_change(flow_scene *scene, flow_table *table, uint32_t co
 uint32_t flow_successor_column(const flow_scene *scene, const flow_table *table,
                                flow_property variable, flow_value *value);
 
+/* Counts the lists and text in a row that has just been spawned. */
+void flow_hold_row(flow_scene *scene, const flow_table *table, uint32_t row);
+
 #endif

@@ -26,6 +26,7 @@ typedef struct flow_column {
     uint8_t size;           /* of one cell: 1, 4 or 8 bytes */
     uint8_t type;           /* flow_type; 0 for the fixed columns and for a vec3's y and z */
     bool watched, indexed;  /* someone hears of its changes; a query takes it as the position */
+    bool counted;           /* it holds a list or text */
     flow_property property; /* 0 for node state and effects */
     const char *name, *was; /* what saves and reloads know it by; `was` may be NULL */
 } flow_column;
@@ -156,9 +157,10 @@ struct flow_table {
     struct flow_node_site *nodes;
     flow_received *effects;
     uint32_t attachment_count, handler_count, resume_count, request_count, node_count, effect_count;
-    bool ticks;   /* some attachment does */
-    bool exposed; /* an indexed column was handed out since it was pinned */
-    bool routed;  /* its routes lead to its graphs' present variants */
+    bool has_counted; /* some column is */
+    bool ticks;       /* some attachment does */
+    bool exposed;     /* an indexed column was handed out since it was pinned */
+    bool routed;      /* its routes lead to its graphs' present variants */
 
     const char *name;
     flow_prefab_def def; /* with what it inherits, and every guess settled */

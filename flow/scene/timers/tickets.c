@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "scene/core/errors.h"
 #include "scene/events/dispatch.h"
+#include "scene/heap/heap.h"
 #include "scene/timers/tickets.h"
 
 enum { FIRST_CAPACITY = 64, SMALL_CAPACITY = 8192, MAX_CAPACITY = 4 * FLOW_MAX_TIMERS };
@@ -86,6 +87,20 @@ flow_timer_traits flow_timer_traits_of(const flow_timer *timer, const flow_value
                                        uint64_t period) {
     return (flow_timer_traits){moment_of(timer->due, period),
                                hash_words(timer->entity, args, timer->words)};
+}
+
+uint64_t flow_saved_contents(const flow_scene *scene, flow_event event, flow_entity entity,
+                             const flow_value *args) {
+    flow_pins pins = scene->events.items[event].def.values;
+    uint64_t hash = entity;
+    for (size_t i = 0; i < pins.count; args += flow_type_words(pins.items[i++].type)) {
+        flow_type type = pins.items[i].type;
+        flow_items items = flow_items_of(scene, type, *args);
+        hash = flow_is_counted(type)
+                   ? flow_mix(hash) + flow_hash(items.words, flow_items_size(type, items.length))
+                   : hash_words(hash, args, flow_type_words(type));
+    }
+    return hash;
 }
 
 /* The new moment stands under the old key, and the new contents under that key with bit 1 flipped.
@@ -372,6 +387,9 @@ flow_status flow_tickets_save(flow_tickets *book, flow_write_fn write, void *use
         if (!at->moment) continue;
         saved item = {at->ticket, at->moment, at->contents,
                       flow_name_hash(scene->events.items[at->event].def.name)};
+        const flow_value *record = record_in_pool(scene->timers, at);
+        if (record)
+            item.contents = flow_saved_contents(scene, at->event, record[1].entity, record + 2);
         flow_buffer_add(&out, &item, sizeof item);
     }
     return flow_buffer_finish(&out, write, user, &scene->error);

@@ -15,4 +15,9 @@ flow_timer_traits flow_timer_traits_of(const flow_timer *timer, const flow_value
 flow_status flow_note_altered_timer(flow_scene *scene, flow_timers *timers, flow_event event,
                                     flow_timer_traits before, flow_timer_traits after);
 
+/* The contents of a timer of this event as a save has them: with what its lists and text hold in
+ * place of their handles, which a restore changes. */
+uint64_t flow_saved_contents(const flow_scene *scene, flow_event event, flow_entity entity,
+                             const flow_value *args);
+
 #endif

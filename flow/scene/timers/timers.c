@@ -353,7 +353,8 @@ flow_status flow_every(flow_scene *scene, double seconds, flow_entity entity, fl
 }
 
 flow_status flow_cancel(flow_scene *scene, flow_entity entity, flow_event event) {
-    FLOW_TRY(flow_check_event(scene, "cancel a timer", event, &(flow_value){0}));
+    static const flow_value no_values[FLOW_MAX_WORDS];
+    FLOW_TRY(flow_check_event(scene, "cancel a timer", event, no_values));
     return flow_cancel_timers(scene, entity, event);
 }
 
@@ -541,6 +542,25 @@ flow_status flow_each_timer(flow_scene *scene,
         status = visit_group(list[i], visit, user);
     flow_release(&scene->def.allocator, (const void *)list, total, sizeof(flow_timer *));
     return status;
+}
+
+static void visit_list(flow_value *pool, uint32_t link,
+                       flow_status (*visit)(void *user, const flow_timer *timer), void *user) {
+    for (; link; link = flow_timer_at(pool, link)->next)
+        visit_group(flow_timer_at(pool, link), visit, user);
+}
+
+void flow_each_timer_unordered(flow_scene *scene,
+                               flow_status (*visit)(void *user, const flow_timer *timer),
+                               void *user) {
+    flow_timers *timers = scene->timers;
+    flow_timers_sweep(scene);
+    if (!timers->count) return;
+    uint32_t far = flow_timers_unheap(timers);
+    visit_list(timers->pool.items, far, visit, user);
+    flow_timers_heap_list(timers, far);
+    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++)
+        visit_list(timers->pool.items, timers->wheel[i], visit, user);
 }
 
 void flow_timers_free(flow_scene *scene, flow_timers *timers) {

@@ -78,6 +78,10 @@ void flow_timers_heap_list(flow_timers *timers, uint32_t list);
 /* Calls `visit` for each timer that may still fire, in order of starting, up to a failure. */
 flow_status flow_each_timer(flow_scene *scene,
                             flow_status (*visit)(void *user, const flow_timer *timer), void *user);
+/* Likewise in any order, with no need of memory. `visit` must not fail. */
+void flow_each_timer_unordered(flow_scene *scene,
+                               flow_status (*visit)(void *user, const flow_timer *timer),
+                               void *user);
 void flow_timers_free(flow_scene *scene, flow_timers *timers);
 FLOW_SERVICE(start);
 

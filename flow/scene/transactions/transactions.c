@@ -89,6 +89,9 @@ static bool read_step(draft *d, const flow_step_def *def, flow_transaction_step 
     step->kind = def->kind;
     if ((unsigned)def->kind > FLOW_STEP_ADD)
         return fail(d, FLOW_ERROR_ARGUMENT, "no such kind of step for", def->property);
+    if (flow_is_counted(step->type))
+        return fail(d, FLOW_ERROR_ARGUMENT, "a step cannot take a list or text, such as",
+                    def->property);
     bool adds = flow_type_adds(step->type);
     if (def->kind == FLOW_STEP_ADD && !adds)
         return fail(d, FLOW_ERROR_ARGUMENT, "a step adds to an int, a number or a vec3, not to",
@@ -118,6 +121,9 @@ static bool find_outcome(draft *d, const char *name, uint32_t *event) {
     if (!name) return true;
     *event = flow_find_event(d->scene, name);
     if (!*event) return fail(d, FLOW_ERROR_UNKNOWN, "no event is named", name);
+    if (flow_pins_are_counted(d->scene->events.items[*event].def.values))
+        return fail(d, FLOW_ERROR_ARGUMENT, "an outcome cannot carry a list or text, as does",
+                    name);
     return *event > FLOW_DESTROYED ||
            fail(d, FLOW_ERROR_ARGUMENT, "an outcome cannot be the built-in event", name);
 }

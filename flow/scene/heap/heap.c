@@ -1,0 +1,258 @@
+#include "scene/heap/heap.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+enum { BYTES_FOR_A_STEP = 64, LEAST_LIMIT = 1 << 26, MOST_LIMIT = INT32_MAX };
+_Static_assert(MOST_LIMIT / sizeof(flow_heap_slot) < 1 << (62 - FLOW_SLOT_SHIFT),
+               "every slot must have a handle");
+_Static_assert((size_t)FLOW_MAX_LENGTH *FLOW_MAX_VALUE_WORDS <= 1 << FLOW_SIZE_CLASSES,
+               "the longest list must have a class");
+
+size_t flow_heap_size(const flow_scene *scene) { return scene->heap.size; }
+
+size_t flow_heap_limit(const flow_scene *scene) {
+    uint64_t budget = scene->def.budget;
+    if (budget < LEAST_LIMIT / BYTES_FOR_A_STEP) return LEAST_LIMIT;
+    return budget > MOST_LIMIT / BYTES_FOR_A_STEP ? MOST_LIMIT : (size_t)budget * BYTES_FOR_A_STEP;
+}
+
+flow_heap_slot *flow_heap_find_any(const flow_scene *scene, flow_value value) {
+    uint64_t index = value.bits >> FLOW_SLOT_SHIFT;
+    flow_type type =
+        index < scene->heap.slots.count ? flow_slot_type(&scene->heap.slots.items[index]) : 0;
+    return type ? flow_heap_find(scene, type, value) : NULL;
+}
+
+flow_items flow_items_of(const flow_scene *scene, flow_type type, flow_value value) {
+    static const flow_value none;
+    const flow_heap_slot *slot = flow_heap_find(scene, type, value);
+    return slot ? (flow_items){slot->items, flow_length(value)} : (flow_items){&none, 0};
+}
+
+/* ---- Blocks ---------------------------------------------------------------------------------- */
+
+static size_t block_size(uint32_t size_class) { return 2 * sizeof(flow_value) << size_class; }
+
+/* NULL after a refusal. A text has room for its NUL. */
+static void *take_block(flow_scene *scene, flow_type type, size_t room, uint8_t *size_class) {
+    flow_heap *heap = &scene->heap;
+    if (room > FLOW_MAX_LENGTH) {
+        flow_refuse(scene, FLOW_ERROR_LIMIT,
+                    type == FLOW_TEXT ? "a text has at most %d bytes"
+                                      : "a list has at most %d items",
+                    FLOW_MAX_LENGTH);
+        return NULL;
+    }
+    size_t needed = flow_items_size(type, room) + (type == FLOW_TEXT);
+    for (*size_class = 0; block_size(*size_class) < needed;) ++*size_class;
+    size_t size = block_size(*size_class);
+    if (heap->size + size + sizeof(flow_heap_slot) > flow_heap_limit(scene) && !heap->unlimited) {
+        flow_refuse(scene, FLOW_ERROR_LIMIT,
+                    "the lists and text of this scene may take at most %u MiB, with those that "
+                    "were dropped in this call",
+                    (unsigned)(flow_heap_limit(scene) >> 20));
+        return NULL;
+    }
+    void *block = heap->spare[*size_class];
+    if (block) {
+        heap->spare[*size_class] = *(void **)block;
+        heap->spare_size -= size;
+    } else {
+        if (heap->size + heap->spare_size + size > flow_heap_limit(scene)) flow_heap_trim(scene);
+        block = flow_resize(&scene->def.allocator, NULL, 0, size);
+    }
+    if (block)
+        heap->size += size;
+    else
+        flow_refuse_memory(scene);
+    return block;
+}
+
+static void give_block(flow_heap *heap, void *block, uint32_t size_class) {
+    *(void **)block = heap->spare[size_class];
+    heap->spare[size_class] = block;
+    heap->spare_size += block_size(size_class);
+    heap->size -= block_size(size_class);
+}
+
+void flow_heap_trim(flow_scene *scene) {
+    flow_heap *heap = &scene->heap;
+    for (uint32_t size_class = 0; size_class < FLOW_SIZE_CLASSES; size_class++)
+        for (void *block; (block = heap->spare[size_class]);) {
+            heap->spare[size_class] = *(void **)block;
+            flow_release(&scene->def.allocator, block, block_size(size_class), 1);
+        }
+    heap->spare_size = 0;
+}
+
+flow_status flow_heap_grow(flow_scene *scene, flow_heap_slot *slot, size_t room) {
+    flow_type type = flow_slot_type(slot);
+    uint8_t size_class;
+    void *block = take_block(scene, type, room, &size_class);
+    if (!block) return scene->error.status;
+    memcpy(block, slot->items, flow_items_size(type, slot->length));
+    give_block(&scene->heap, slot->items, slot->size_class);
+    slot->items = block;
+    slot->size_class = size_class;
+    return FLOW_OK;
+}
+
+/* ---- Slots ----------------------------------------------------------------------------------- */
+
+void flow_heap_loosen(flow_scene *scene, flow_heap_slot *slot) {
+    if (slot->listed) return;
+    slot->listed = scene->has_loose_values = true;
+    slot->next = scene->heap.loose;
+    scene->heap.loose = (uint32_t)(slot - scene->heap.slots.items);
+}
+
+static bool add_free_slot(flow_scene *scene) {
+    flow_heap *heap = &scene->heap;
+    if (heap->slots.count >> (62 - FLOW_SLOT_SHIFT) ||
+        !flow_reserve(&scene->def.allocator, &heap->slots, 2))
+        return false;
+    if (!heap->slots.count) heap->slots.items[heap->slots.count++] = (flow_heap_slot){0};
+    heap->free = heap->slots.count++;
+    heap->slots.items[heap->free] =
+        (flow_heap_slot){.key = (uint64_t)heap->free << FLOW_SLOT_SHIFT};
+    return true;
+}
+
+flow_heap_slot *flow_heap_take(flow_scene *scene, flow_type type, size_t length, size_t room) {
+    flow_heap *heap = &scene->heap;
+    if (!heap->free && !add_free_slot(scene)) {
+        flow_refuse_memory(scene);
+        return NULL;
+    }
+    uint8_t size_class;
+    void *block = take_block(scene, type, room, &size_class);
+    if (!block) return NULL;
+    flow_heap_slot *slot = &heap->slots.items[heap->free];
+    heap->free = slot->next;
+    heap->size += sizeof *slot;
+    *slot = (flow_heap_slot){block, slot->key | type, (uint32_t)length, .size_class = size_class};
+    if (type == FLOW_TEXT) ((char *)block)[length] = 0;
+    flow_heap_loosen(scene, slot);
+    return slot;
+}
+
+flow_status flow_heap_make(flow_scene *scene, flow_type type, const void *items, size_t length,
+                           flow_value *made) {
+    made->bits = 0;
+    if (!length) return FLOW_OK;
+    flow_heap_slot *slot = flow_heap_take(scene, type, length, length);
+    if (!slot) return scene->error.status;
+    memcpy(slot->items, items, flow_items_size(type, length));
+    *made = flow_slot_handle(slot, slot->length);
+    return FLOW_OK;
+}
+
+void flow_heap_clean(flow_scene *scene, flow_type type, flow_value made) {
+    flow_heap_slot *slot = flow_heap_find(scene, type, made);
+    flow_type item = flow_item_type(type);
+    for (size_t i = 0; slot && item && i < (size_t)slot->length * flow_type_words(item); i++)
+        slot->items[i].bits = flow_clean_bits(item, flow_untagged(slot->items[i]));
+}
+
+flow_status flow_heap_constant(flow_scene *scene, flow_type type, const void *items, size_t length,
+                               flow_value *made) {
+    made->bits = 0;
+    if (!length) return FLOW_OK;
+    size_t size = flow_items_size(type, length);
+    uint64_t key = flow_mix(flow_hash(items, size) + type) | 1;
+    for (; (made->bits = flow_map_get(&scene->heap.constants, key)); key += 2) {
+        flow_items known = flow_items_of(scene, type, *made);
+        if (known.length == length && !memcmp(known.words, items, size)) return FLOW_OK;
+    }
+    if (!flow_map_reserve(&scene->def.allocator, &scene->heap.constants, 1))
+        return flow_refuse_memory(scene);
+    FLOW_TRY(flow_heap_make(scene, type, items, length, made));
+    flow_map_set(&scene->def.allocator, &scene->heap.constants, key, made->bits);
+    flow_heap_find(scene, type, *made)->constant = true;
+    return FLOW_OK;
+}
+
+void flow_heap_settle(flow_scene *scene) {
+    flow_heap *heap = &scene->heap;
+    if (heap->peak_size < heap->size) heap->peak_size = heap->size;
+    while (heap->loose) {
+        uint32_t index = heap->loose;
+        flow_heap_slot *slot = &heap->slots.items[index];
+        heap->loose = slot->next;
+        slot->listed = slot->lent = slot->building = false;
+        if (slot->cells || slot->holds || slot->constant) continue;
+        uint32_t *list = slot->carried ? &heap->parked : &heap->free;
+        slot->next = *list;
+        *list = index;
+        if (slot->carried) {
+            slot->listed = true;
+            heap->parked_size += flow_slot_size(slot);
+            continue;
+        }
+        give_block(heap, slot->items, slot->size_class);
+        heap->size -= sizeof *slot;
+        flow_slot_renew(slot);
+        slot->key &= ~(uint64_t)FLOW_LENGTH_MASK;
+    }
+    scene->has_loose_values = false;
+}
+
+void flow_heap_free(flow_scene *scene) {
+    flow_heap *heap = &scene->heap;
+    for (uint32_t i = 1; i < heap->slots.count; i++)
+        if (flow_slot_type(&heap->slots.items[i]))
+            give_block(heap, heap->slots.items[i].items, heap->slots.items[i].size_class);
+    flow_heap_trim(scene);
+    flow_array_free(&scene->def.allocator, &heap->slots);
+    flow_map_free(&scene->def.allocator, &heap->constants);
+    flow_buffer_free(&heap->scratch);
+}
+
+/* ---- Holding --------------------------------------------------------------------------------- */
+
+void flow_heap_exchange(flow_scene *scene, flow_value value, flow_value old) {
+    flow_heap_slot *taken = flow_heap_find_any(scene, value),
+                   *left = flow_heap_find_any(scene, old);
+    if (taken) taken->cells++;
+    if (left && !left->constant && left->cells && !--left->cells) flow_heap_loosen(scene, left);
+}
+
+void flow_heap_share(flow_scene *scene, flow_value value, flow_sharing how) {
+    flow_heap_slot *slot = flow_heap_find_any(scene, value);
+    if (!slot || slot->constant) return;
+    slot->lent = true;
+    slot->carried |= how == FLOW_CARRY;
+    flow_heap_loosen(scene, slot);
+}
+
+flow_status flow_heap_check(flow_scene *scene, flow_type type, flow_value value, const char *name) {
+    if (!value.bits || flow_heap_find(scene, type, value)) return FLOW_OK;
+    return flow_refuse(scene, FLOW_ERROR_ARGUMENT,
+                       "\"%s\" needs %s of this scene, but its value is none, or has been freed",
+                       name, flow_type_phrase(type));
+}
+
+flow_status flow_heap_admit(flow_scene *scene, flow_pins pins, const flow_value *values,
+                            flow_sharing how) {
+    for (size_t i = 0; i < pins.count; values += flow_type_words(pins.items[i++].type)) {
+        if (!flow_is_counted(pins.items[i].type)) continue;
+        FLOW_TRY(flow_heap_check(scene, pins.items[i].type, *values, pins.items[i].name));
+        flow_heap_share(scene, *values, how);
+    }
+    return FLOW_OK;
+}
+
+bool flow_heap_equal(const flow_scene *scene, flow_type type, flow_value a, flow_value b,
+                     bool watcher) {
+    flow_items x = flow_items_of(scene, type, a), y = flow_items_of(scene, type, b);
+    size_t size = flow_items_size(type, x.length);
+    if (x.length != y.length) return false;
+    if (!flow_holds_numbers(flow_item_type(type))) return !memcmp(x.words, y.words, size);
+    for (size_t i = 0; i < size / sizeof(flow_value); i++) {
+        double p = x.words[i].number, q = y.words[i].number;
+        if (p != q && !(watcher && isnan(p) && isnan(q))) return false;
+    }
+    return true;
+}

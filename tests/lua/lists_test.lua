@@ -1,0 +1,134 @@
+local test = ...
+local flow, check = require "flow", require "check"
+local equal, raises = check.equal, check.raises
+
+local function list(of, default) return { type = "list", of = of, default = default } end
+
+local function bag(more)
+  local def = {
+    name = "bag",
+    properties = { label = { type = "text", default = "new" }, counts = list("int", { 1, 2 }), sizes = list "number",
+      flags = list "bool", path = list "vec3", foes = list "entity", tags = list("name", { "red" }) },
+    events = { give = { { name = "counts", type = "list", of = "int" }, { name = "note", type = "text" } } },
+    functions = { reverse = { inputs = { { name = "path", type = "list", of = "vec3" } },
+      outputs = { { name = "path", type = "list", of = "vec3" }, { name = "note", type = "text" } } } },
+  }
+  for key, value in pairs(more or {}) do def[key] = value end
+  return def
+end
+
+test("lists are tables and text is a string, and each is a copy", function()
+  local scene, e = check.scene_with(bag())
+  equal({ scene:get(e, "label"), scene:get(e, "counts"), scene:get(e, "path"), scene:get(e, "tags") },
+    { "new", { 1, 2 }, {}, { "red" } })
+  local values = { label = "a\0é", counts = { -1, 2 ^ 31 - 1 }, sizes = { 0.5, 1 / 0 }, flags = { false, true },
+    path = { { 1, 2, 3 }, { 4, 5, 6 } }, foes = { e, false, e }, tags = { "", "blue" } }
+  for name, value in pairs(values) do
+    scene:set(e, name, value)
+    equal(scene:get(e, name), value)
+    equal(scene:get(scene:spawn("thing", { [name] = value }), name), value)
+    equal(scene:get(scene:spawner("thing", name)(value), name), value)
+    local get, set = scene:property(name)
+    set(e, name == "label" and "" or {})
+    equal(#get(e), 0)
+  end
+  local given = { 7 }
+  scene:set(e, "counts", given)
+  given[1], scene:get(e, "counts")[1] = 8, 9
+  equal(scene:get(e, "counts"), { 7 })
+  equal(scene:describe().properties.path, { type = "list", of = "vec3", variable = false })
+end)
+
+test("a wrong list is refused, and names its item", function()
+  local scene, e = check.scene_with(bag())
+  raises('"counts" needs an int (a whole number of 32 bits) as item 2, but got 0.5', scene.set, scene, e, "counts",
+    { 1, 0.5 })
+  raises("a vec3, as { x, y, z } as item 1", scene.set, scene, e, "path", { 1, 2, 3 })
+  raises("with keys from 1 up and no gaps", scene.set, scene, e, "counts", { 1, x = 2 })
+  raises("with keys from 1 up and no gaps", scene.set, scene, e, "foes", { e, nil, e })
+  raises("needs a list of int (a table), but got 5", scene.set, scene, e, "counts", 5)
+  raises("needs a list of entity (a table), but got an object", scene.set, scene, e, "foes", scene:object(e))
+  raises("needs text (a string), but got 5", scene.set, scene, e, "label", 5)
+  raises("a text has at most 1000000 bytes", scene.set, scene, e, "label", ("x"):rep(1000001))
+  raises("has no column", scene.each_rows, scene, "bag", function(rows) rows:column "counts" end)
+  raises('"of" must be one of', flow.behaviour, { name = "b", properties = { x = list "text" } })
+  raises('only a list has "of"', flow.behaviour, { name = "b", properties = { x = { type = "int", of = "int" } } })
+  equal(scene:get(e, "counts"), { 1, 2 })
+end)
+
+test("a prefab gives plain tables and strings to what is declared as a list or text", function()
+  local scene, e = check.scene_with(bag())
+  local values = { label = "boss", counts = { 4, 5, 6 }, sizes = { 1, 2 }, path = { { 1, 2, 3 } }, tags = {},
+    flags = { true } }
+  scene:prefab("boss", { extends = "thing", properties = values })
+  scene:prefab("heir", { extends = "boss" })
+  for name, value in pairs(values) do equal(scene:get(scene:spawn("heir"), name), value) end
+  equal(scene:get(e, "label"), "new")
+  raises('"counts" is a list of number here, but a list of int', scene.prefab, scene, "odd",
+    { extends = "thing", properties = { counts = { 0.5 } } })
+  raises("is not declared as a list, and a vec3 is three numbers", scene.prefab, scene, "odd",
+    { properties = { spot = { 1, 2 } } })
+end)
+
+test("events, timers, changes and functions carry them", function()
+  local heard = {}
+  local scene, e = check.scene_with(bag { on = { give = function(_, _, counts, note) heard[note] = counts end } })
+  scene:on_change("label", function(_, value, previous) heard[value] = previous end)
+  scene:send(e, "give", { 1 }, "sent")
+  scene:broadcast("bag", "give", { 2 }, "broadcast")
+  scene:post(e, "give", { 3 }, "posted")
+  scene:after(100, e, "give", { 4 }, "timed")
+  scene:set(e, "label", "new")
+  scene:set(e, "label", "old")
+  for i = 1, 600 do
+    scene:set(e, "counts", { i })
+    scene:update(0.25)
+  end
+  equal(heard, { sent = { 1 }, broadcast = { 2 }, posted = { 3 }, timed = { 4 }, old = "new" })
+  scene:bind("reverse", function(_, path) return { path[2], path[1] }, "done" end)
+  equal({ scene:call(e, "reverse", { { 1, 1, 1 }, { 2, 2, 2 } }) }, { { { 2, 2, 2 }, { 1, 1, 1 } }, "done" })
+end)
+
+test("as fields and arguments, their items are objects and vectors", function()
+  local got
+  local scene, e = check.scene_with(flow.script(bag {
+    events = { meet = { { name = "foes", type = "list", of = "entity" } } },
+    on = { meet = function(_, foes) got = foes end },
+  }))
+  local self = scene:object(e)
+  self.path, self.foes, self.label = { flow.vec3(1, 2, 3), { 4, 5, 6 } }, { self, false }, "named"
+  assert(self.path[2] == flow.vec3(4, 5, 6) and self.foes[1] == self and self.foes[2] == false)
+  equal({ self.label, self.counts, self.tags }, { "named", { 1, 2 }, { "red" } })
+  self:send("meet", { self })
+  assert(#got == 1 and got[1] == self)
+end)
+
+test("a save has them, with the timers that carry them", function()
+  local heard = {}
+  local def = bag { on = { give = function(_, _, counts, note) heard[note] = counts end } }
+  local scene, e = check.scene_with(def)
+  scene:set(e, "tags", { "only here" })
+  scene:set(e, "foes", { e })
+  scene:after(1, e, "give", { 1 }, "kept")
+  local timer = scene:after(1, e, "give", { 2 }, "cancelled")
+  scene:post(e, "give", { 3 }, "posted")
+  local save, other = scene:save(), check.scene_with(def)
+  other:set(e, "label", "taken before")
+  equal(other:restore(save), {})
+  equal({ other:checksum(), other:get(e, "tags"), other:get(e, "label") }, { scene:checksum(), { "only here" }, "new" })
+  assert(other:save() == save)
+  other:cancel(timer)
+  other:update(2)
+  equal(heard, { kept = { 1 }, posted = { 3 } })
+  other:set(e, "counts", { 2, 1 })
+  assert(other:checksum() ~= scene:checksum())
+end)
+
+test("a list keeps its names, however many come and go", function()
+  local scene, e = check.scene_with(bag())
+  local tags = {}
+  for i = 1, 5000 do tags[i] = "tag" .. i end
+  scene:set(e, "tags", tags)
+  for i = 1, 20000 do scene:find("passer" .. i) end
+  equal(scene:get(e, "tags"), tags)
+end)
