@@ -213,10 +213,18 @@ typedef struct flow_blob_column {
     uint32_t first, rows, is_key;
 } flow_blob_column;
 
+/* What happens at a point in a trace. */
+typedef enum flow_site_kind {
+    FLOW_SITE_ACTS,   /* an in event is about to act, with these inputs */
+    FLOW_SITE_PASSES, /* the same, and `out` always follows */
+    FLOW_SITE_STARTS, /* an out event starts an impulse, with these outputs */
+    FLOW_SITE_FIRES   /* any other out event fires; only the debugger hears of this */
+} flow_site_kind;
+
 /* A `log` node or a FAIL, whose message is its subject, or a point in a trace: see flow_trace. */
 typedef struct flow_blob_site {
     flow_string node, type, event, subject, file;
-    uint32_t line;
+    uint32_t line, kind; /* flow_site_kind */
     flow_span pins;
 } flow_blob_site;
 

@@ -150,8 +150,8 @@ typedef struct flow_out_event {
     const char *name;
     const flow_item *item;
     FLOW_ARRAY(flow_in_event *) links;
-    bool fired;             /* by an in event; otherwise it starts impulses */
-    uint32_t trace, resume; /* the compiler's */
+    bool fired;                         /* by an in event; otherwise it starts impulses */
+    uint32_t trace, fire_trace, resume; /* the compiler's */
 } flow_out_event;
 
 /* How a literal that is an int was written. */

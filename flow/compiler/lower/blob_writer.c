@@ -206,6 +206,7 @@ void flow_table_fields(flow_compiler *c) {
 }
 
 static bool reads_inputs(const flow_trace_point *point) {
+    if (point->kind == FLOW_SITE_FIRES) return false;
     const flow_in_event *in = point->node->ins.items;
     while (in->name != point->event) in++;
     return in->reads;
@@ -216,13 +217,14 @@ void flow_table_traces(flow_compiler *c) {
         const flow_trace_point *point = &c->trace_points.items[i];
         const flow_node *node = point->node;
         flow_signature pins =
-            point->starts
+            point->kind == FLOW_SITE_STARTS
                 ? flow_outputs_signature(c, node, false)
                 : flow_inputs_signature(c, node, reads_inputs(point) ? 0 : node->inputs.count);
         if (pins.count > FLOW_MAX_PINS) pins.count = FLOW_MAX_PINS;
         flow_blob_site site = flow_site_of(c, node, point->event, &pins);
         site.file = flow_string_of(c, node->scope->file->relative);
         site.line = node->line;
+        site.kind = point->kind;
         flow_work_push(c->work, &c->tables.traces, site);
     }
     for (uint32_t i = 0; i < c->numbered.count; i++) {

@@ -30,7 +30,7 @@ typedef struct flow_routine {
 typedef struct flow_trace_point {
     const flow_node *node;
     const char *event;
-    bool starts;
+    flow_site_kind kind;
 } flow_trace_point;
 
 struct flow_compiler {

@@ -137,6 +137,11 @@ static void trace(flow_compiler *c, flow_trace_point point, uint32_t *known,
     flow_serve(c, FLOW_SERVICE_TRACE, *known - 1);
 }
 
+/* A trace point after a call of the host also marks where its time ends. */
+static bool only_passes(const flow_node *node) {
+    return flow_row_is_plain(node->row) && !node->row->evaluate;
+}
+
 flow_routine *flow_routine_new(flow_compiler *c, flow_routine routine) {
     flow_routine *made = flow_take(c->work, flow_routine, 1);
     *made = routine;
@@ -182,8 +187,9 @@ static void act(flow_compiler *c, flow_in_event *in, flow_in_event *until) {
         if (!input->lazy) evaluate_behind(c, input);
     }
     const flow_typed_ref *values = in->reads ? read_inputs(c, node) : NULL;
-    trace(c, (flow_trace_point){node, in->name, false}, &in->trace, values,
-          values ? node->inputs.count : 0);
+    trace(c,
+          (flow_trace_point){node, in->name, only_passes(node) ? FLOW_SITE_PASSES : FLOW_SITE_ACTS},
+          &in->trace, values, values ? node->inputs.count : 0);
     c->until = join ? join : until;
     if (node->row->act) node->row->act(c, node, (uint32_t)(in - node->ins.items), values);
     if (flow_row_is_plain(node->row)) flow_fire(c, node, 0);
@@ -203,10 +209,17 @@ static void enter(flow_compiler *c, flow_in_event *in, flow_in_event *until) {
 
 /* A join lies on the `after` chain of every node on the way to it, so it can only be met through
  * the last link of an out event that such a node fires as its last act. */
-void flow_fire(flow_compiler *c, flow_node *node, uint32_t out) {
-    const flow_out_event *event = &node->outs.items[out];
+static void follow_links(flow_compiler *c, const flow_out_event *event) {
     for (uint32_t i = 0; i < event->links.count; i++)
         enter(c, event->links.items[i], i + 1 == event->links.count ? c->until : NULL);
+}
+
+void flow_fire(flow_compiler *c, flow_node *node, uint32_t out) {
+    flow_out_event *event = &node->outs.items[out];
+    if (!only_passes(node))
+        trace(c, (flow_trace_point){node, event->name, FLOW_SITE_FIRES}, &event->fire_trace, NULL,
+              0);
+    follow_links(c, event);
 }
 /* NOLINTEND(misc-no-recursion) */
 
@@ -214,8 +227,9 @@ void flow_start(flow_compiler *c, flow_node *node, uint32_t out, const flow_type
     flow_out_event *event = &node->outs.items[out];
     for (uint32_t i = 0; i < node->outputs.count; i++)
         flow_emit_store(c, flow_output_field(c, node, i), in[i]);
-    trace(c, (flow_trace_point){node, event->name, true}, &event->trace, in, node->outputs.count);
-    flow_fire(c, node, out);
+    trace(c, (flow_trace_point){node, event->name, FLOW_SITE_STARTS}, &event->trace, in,
+          node->outputs.count);
+    follow_links(c, event);
 }
 
 uint32_t flow_resume_index(flow_compiler *c, flow_node *node, uint32_t out) {

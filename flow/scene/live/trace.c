@@ -53,8 +53,8 @@ static void print_word(const flow_scene *scene, flow_buffer *text, flow_type typ
     }
 }
 
-static void print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
-                        const flow_value *value) {
+void flow_print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
+                      const flow_value *value) {
     uint32_t words = flow_type_words(type);
     for (uint32_t i = 0; i < words; i++) {
         if (words > 1) flow_buffer_print(text, "%s", i ? ", " : "(");
@@ -75,7 +75,7 @@ bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_
     for (uint32_t i = 0; i < site->pins.count; i++) {
         const flow_blob_pin *pin = &flow_blob_pins(blob)[site->pins.first + i];
         flow_buffer_print(&text, "%s%s=", text.size ? " " : "", flow_blob_text(blob, pin->name));
-        print_value(scene, &text, (flow_type)pin->type, values);
+        flow_print_value(scene, &text, (flow_type)pin->type, values);
         values += flow_type_words((flow_type)pin->type);
     }
     bool failed = text.failed, frozen = begin_hook(scene);
@@ -93,9 +93,9 @@ bool flow_service_trace(flow_context *context, uint32_t row, uint32_t index, flo
     flow_scene *scene = flow_scene_of(context);
     const flow_attachment *attachment = context->attachment;
     if (scene->profiling) attachment->profile[index]++;
-    if (!scene->trace) return true;
     const flow_blob *blob = context->blob;
     const flow_blob_site *site = &flow_blob_traces(blob)[index];
+    if (!scene->trace || site->kind == FLOW_SITE_FIRES) return true;
     flow_pin pins[FLOW_MAX_SERVICE_WORDS];
     flow_trace trace = {.self = flow_self(context, row),
                         .behaviour = attachment->text,
@@ -166,6 +166,7 @@ static void gather_counts(void *user, flow_attachment *attachment) {
     tallies *all = user;
     const flow_blob *blob = attachment->graph->blob;
     for (uint32_t i = 0; i < blob->traces.count; i++) {
+        if (flow_blob_traces(blob)[i].kind == FLOW_SITE_FIRES) continue;
         tally one = {attachment->text, flow_blob_text(blob, flow_blob_traces(blob)[i].node),
                      attachment->profile[i]};
         if (one.count && !flow_push(all->allocator, &all->list, one)) all->failed = true;

@@ -2,9 +2,14 @@
 #ifndef FLOW_SCENE_LIVE_TRACE_H
 #define FLOW_SCENE_LIVE_TRACE_H
 
+#include "base/buffer.h"
 #include "scene/core/scene.h"
 
 FLOW_SERVICE(log);
 FLOW_SERVICE(trace);
+
+/* As the log shows it. */
+void flow_print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
+                      const flow_value *value);
 
 #endif
