@@ -7,6 +7,7 @@
  *   flow/scene.h      prefabs, entities, properties, events, timers and the update
  *   flow/lists.h      lists and text
  *   flow/timers.h     timers that can be cancelled one by one
+ *   flow/accessors.h  properties as numbers, for language bindings
  *   flow/army.h       spatial queries, effects and transactions
  *   flow/live.h       saves, hot reload, tracing and profiles
  *   flow/native.h     a whole scene as C
@@ -24,6 +25,7 @@
 #ifndef FLOW_H
 #define FLOW_H
 
+#include "flow/accessors.h"
 #include "flow/army.h"
 #include "flow/base.h"
 #include "flow/behaviour.h"

@@ -49,36 +49,24 @@ static double get(binding *scene, double number, flow_property property, flow_ty
 }
 
 /* A field of objects, whose handles need no check. ffi/objects.lua lays these out. */
-typedef struct accessor {
+typedef struct field {
+    flow_accessor accessor;
     const binding *scene;
-    flow_property property;
-} accessor;
+} field;
 
-enum { TYPE_BITS = 7 };
-_Static_assert((int)FLOW_NAME <= TYPE_BITS, "a type must fit below an accessor's address");
-
-static inline const accessor *accessor_at(int64_t code) {
-    return (const accessor *)(intptr_t)(code & ~TYPE_BITS); /* NOLINT(performance-no-int-to-ptr) */
+static inline field *field_at(int64_t address) {
+    return (field *)(intptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static double get_field(int64_t code, int64_t entity) {
-    const accessor *field = accessor_at(code);
-    flow_value value;
-    if (!field->scene->scene ||
-        flow_get(field->scene->scene, (flow_entity)entity, field->property, &value))
-        return NAN;
-    return number_of_word((flow_type)(code & TYPE_BITS), value);
+static double get_field(int64_t address, int64_t entity) {
+    flow_scene *scene = field_at(address)->scene->scene;
+    return scene ? flow_get_scalar(&field_at(address)->accessor, (flow_entity)entity, scene) : NAN;
 }
 
-/* For any type of one word but an entity. */
-static int set_field(int64_t code, int64_t entity, double number) {
-    const accessor *field = accessor_at(code);
-    flow_type type = (flow_type)(code & TYPE_BITS);
-    if (!field->scene->scene || (type == FLOW_INT && !(number >= INT32_MIN && number <= INT32_MAX &&
-                                                       (int32_t)number == number)))
-        return DECLINED;
-    flow_value value = word_of_number(type, number);
-    return (int)flow_set(field->scene->scene, (flow_entity)entity, field->property, &value);
+static int set_field(int64_t address, int64_t entity, double number) {
+    flow_scene *scene = field_at(address)->scene->scene;
+    if (!scene) return DECLINED;
+    return (int)flow_set_scalar(&field_at(address)->accessor, (flow_entity)entity, scene, number);
 }
 
 static int get_vector(binding *scene, double number, flow_property property, flow_value *words) {
@@ -305,13 +293,27 @@ static bool ticking(binding *scene, double number) {
 
 static double *chunk(binding *scene) { return &scene->chunk.position; }
 
+/* Most columns have no NaN at all. Its lanes become vectors, and take an instruction for each cell.
+ */
+static bool has_nan(const flow_value *cells, int count) {
+    enum { LANES = 8 };
+    double found[LANES] = {0};
+    int at = 0;
+    for (; at + 2 * LANES <= count; at += 2 * LANES)
+        for (int i = 0; i < LANES; i++)
+            found[i] =
+                isunordered(cells[at + i].number, cells[at + LANES + i].number) ? 1 : found[i];
+    bool any = false;
+    for (int i = 0; i < LANES; i++) any |= found[i] != 0;
+    for (; at < count; at++) any |= isnan(cells[at].number);
+    return any;
+}
+
 /* Before Lua reads a column of numbers directly: see tame(). */
 static void tame_nans(binding *scene, flow_value *cells, int count) {
+    if (!scene->foreign_numbers || !has_nan(cells, count)) return;
     const uint64_t infinity = 0x7FF0000000000000U;
-    uint64_t signs = 0;
-    for (int i = 0, end = scene->foreign_numbers ? count : 0; i < end; i++)
-        signs |= infinity - (cells[i].bits & INT64_MAX);
-    for (int i = 0; signs >> 63 && i < count; i++)
+    for (int i = 0; i < count; i++)
         if (cells[i].bits << 13 && (cells[i].bits & INT64_MAX) > infinity) cells[i].number = NAN;
 }
 

@@ -1,7 +1,8 @@
 -- Objects through the FFI: see shared.lua and lua/objects.lua. One is `{ handle, class, codes }`.
 --
 -- A trace cannot hoist what depends on the object, so a field of one word takes a single look-up. That
--- gives its code: the address of an `accessor` (see entry_points.c), plus its type in the low bits.
+-- gives its code: the address of a `field` (see entry_points.c). For a number or an int, which a trace tells
+-- by the sign alone, that is all. For another type it is negated, after the type is put in its low bits.
 local parts = ...
 local ffi = require "ffi"
 local C, marshal, objects, vec3 = parts.ffi_shared.C, parts.ffi_marshal, parts.objects, parts.vec3
@@ -14,16 +15,20 @@ local types = parts.native.types
 local BOOL, INT, NUMBER = types.bool.number, types.int.number, types.number.number
 local VEC3, ENTITY, NAME = types.vec3.number, types.entity.number, types.name.number
 
-local Accessors = ffi.typeof("struct { void *scene; uint32_t property; }[?]")
+local Accessors = ffi.typeof("struct { uint32_t property, hint; void *scene; }[?]")
 local Object = { __name = "flow.object", __metatable = "flow.object", __tostring = objects.label }
 
 -- luacheck: ignore 212
 function Object.__index(self, key, ...)
   local code = self[3][key]
-  if code then
-    local value, kind = c_get_field(code, self[1]), band(code, 7)
+  if code and code > 0 then
+    local value = c_get_field(code, self[1])
+    if value == value then return value end
+    return (read(self, key))
+  elseif code then
+    local kind = band(-code, 7)
+    local value = c_get_field(-code - kind, self[1])
     if value ~= value then return (read(self, key)) end
-    if kind == NUMBER or kind == INT then return value end
     if kind == BOOL then return value ~= 0 end
     if kind == ENTITY then return value ~= 0 and self[2].objects[value] or nil end
     return self[2].state.texts[value]
@@ -41,13 +46,17 @@ end
 
 function Object.__newindex(self, key, value, ...)
   local code = self[3][key]
-  local kind, number = code and band(code, 7), nil
-  if type(value) == "number" and (kind == NUMBER or kind == INT) then
-    number = value
-  elseif type(value) == "boolean" and kind == BOOL then
-    number = value and 1 or 0
-  elseif type(value) == "string" and kind == NAME then
-    number = self[2].state.names[value]
+  local number
+  if code and code > 0 then
+    if type(value) == "number" then number = value end
+  elseif code then
+    local kind = band(-code, 7)
+    code = -code - kind
+    if type(value) == "boolean" and kind == BOOL then
+      number = value and 1 or 0
+    elseif type(value) == "string" and kind == NAME then
+      number = self[2].state.names[value]
+    end
   end
   if number then
     if c_set_field(code, self[1], number) ~= 0 then write(self, key, value) end
@@ -77,7 +86,8 @@ function form.prepare(class)
   for i, key in ipairs(scalars) do
     local accessor, field = class.accessors + (i - 1), class.fields[key]
     accessor.scene, accessor.property = class[1], field.number
-    class.codes[key] = tonumber(ffi.cast("uintptr_t", accessor)) + field.type
+    local address = tonumber(ffi.cast("uintptr_t", accessor))
+    class.codes[key] = (field.type == NUMBER or field.type == INT) and address or -(address + field.type)
   end
 end
 

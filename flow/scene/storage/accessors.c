@@ -1,0 +1,106 @@
+/* Accessors. The hint is a column's index, which is checked at each use. */
+#include "flow/accessors.h"
+
+#include "scene/core/errors.h"
+#include "scene/storage/layout.h"
+
+#include <math.h>
+
+static inline double number_of(flow_type type, flow_value value) {
+    if (type == FLOW_NUMBER) return FLOW_UNLIKELY(isnan(value.number)) ? NAN : value.number;
+    if (type == FLOW_INT) return value.integer;
+    if (type == FLOW_BOOL) return value.boolean;
+    return (double)(int64_t)value.bits;
+}
+
+/* Notes the hint, and returns the property's type if accessors take it, or else 0. */
+static flow_type prepare(flow_accessor *accessor, flow_entity entity, const flow_scene *scene) {
+    const flow_property_info *info = flow_describe_property(scene, accessor->property);
+    flow_type type = info ? info->type : 0;
+    if (type == FLOW_VEC3 || type > FLOW_NAME) return 0;
+    accessor->hint = flow_column_of(scene->tables.items[flow_locate(&scene->world, entity).prefab],
+                                    accessor->property);
+    return type;
+}
+
+/* The table in which the hint holds for the entity, whose row is then below the capacity. */
+FLOW_INLINED flow_table *follow(const flow_accessor *accessor, flow_entity entity,
+                                const flow_scene *scene, uint32_t *row) {
+    uint32_t index = (uint32_t)entity;
+    if (FLOW_UNLIKELY(index >= scene->world.slot_count)) return NULL;
+    const flow_slot *slot = &scene->world.slots[index];
+    flow_table *table = scene->tables.items[slot->prefab];
+    *row = slot->row;
+    if (FLOW_UNLIKELY(slot->generation != entity >> 32 || *row >= table->capacity ||
+                      accessor->hint >= table->column_count ||
+                      table->columns[accessor->hint].property != accessor->property))
+        return NULL;
+    return table;
+}
+
+FLOW_COLD static double get_slowly(flow_accessor *accessor, flow_entity entity, flow_scene *scene) {
+    flow_type type = prepare(accessor, entity, scene);
+    flow_value value;
+    if (!type || flow_get(scene, entity, accessor->property, &value) != FLOW_OK) return NAN;
+    return number_of(type, value);
+}
+
+double flow_get_scalar(flow_accessor *accessor, flow_entity entity, flow_scene *scene) {
+    uint32_t row;
+    const flow_table *table = follow(accessor, entity, scene, &row);
+    if (!table) return get_slowly(accessor, entity, scene);
+    const void *cell = flow_cell(table, accessor->hint, row);
+    flow_type type = (flow_type)table->columns[accessor->hint].type;
+    if (type == FLOW_NUMBER) return number_of(FLOW_NUMBER, flow_cell_read(cell, 8));
+    if (type == FLOW_INT) return number_of(FLOW_INT, flow_cell_read(cell, 4));
+    if (type == FLOW_BOOL) return number_of(FLOW_BOOL, flow_cell_read(cell, 1));
+    if (type == FLOW_ENTITY || type == FLOW_NAME) return number_of(type, flow_cell_read(cell, 8));
+    return NAN;
+}
+
+/* False if the type cannot hold the number. A NaN must not trap. */
+FLOW_INLINED bool to_value(flow_type type, double number, flow_value *value) {
+    const double past_whole = 9007199254740992.0;
+    *value = (flow_value){0};
+    if (type == FLOW_NUMBER) {
+        value->number = number;
+        return true;
+    }
+    if (!isless(fabs(number), past_whole)) return false;
+    int64_t whole = (int64_t)number;
+    if ((double)whole != number) return false;
+    if (type == FLOW_INT) {
+        value->integer = (int32_t)whole;
+        return whole >= INT32_MIN && whole <= INT32_MAX;
+    }
+    if (type == FLOW_BOOL) {
+        value->boolean = whole;
+        return whole == 0 || whole == 1;
+    }
+    value->bits = (uint64_t)whole;
+    return (type == FLOW_ENTITY || type == FLOW_NAME) && whole >= 0;
+}
+
+FLOW_NOINLINE static flow_status set_slowly(flow_accessor *accessor, flow_entity entity,
+                                            flow_scene *scene, double number) {
+    flow_value value;
+    if (!to_value(prepare(accessor, entity, scene), number, &value))
+        return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "the property cannot hold that number");
+    return flow_set(scene, entity, accessor->property, &value);
+}
+
+/* What someone must hear of is left to flow_set(). */
+flow_status flow_set_scalar(flow_accessor *accessor, flow_entity entity, flow_scene *scene,
+                            double number) {
+    uint32_t row;
+    flow_table *table = follow(accessor, entity, scene, &row);
+    if (!table) return set_slowly(accessor, entity, scene, number);
+    const flow_column *column = &table->columns[accessor->hint];
+    flow_value value;
+    if (FLOW_UNLIKELY(scene->frozen || !to_value((flow_type)column->type, number, &value)))
+        return set_slowly(accessor, entity, scene, number);
+    if (FLOW_UNLIKELY(column->watched || column->indexed))
+        return flow_set(scene, entity, accessor->property, &(flow_value){value.bits});
+    flow_cell_store(table, accessor->hint, row, value);
+    return FLOW_OK;
+}
