@@ -2,6 +2,7 @@
 #include "api/declarations.h"
 #include "api/graph.h"
 #include "api/objects.h"
+#include "api/saves.h"
 #include "api/timers.h"
 #include "core/callbacks.h"
 #include "ffi/entry_points.h"
@@ -21,7 +22,7 @@ flow_scene *flow_lua_to_scene(lua_State *L, int index) {
     binding *scene = flow_binding_at(L, index);
     if (!scene) return NULL;
     flow_binding_expect_host(scene);
-    scene->shared = true;
+    if (scene->scene) flow_binding_share_saves(scene);
     return scene->scene;
 }
 

@@ -96,6 +96,7 @@ static void free_declarations(flow_scene *scene) {
     flow_array_free(allocator, &scene->behaviours);
     flow_names_free(scene);
     flow_map_free(allocator, &scene->numbers);
+    flow_map_free(allocator, &scene->declarers);
     flow_arena_free(&scene->arena);
 }
 

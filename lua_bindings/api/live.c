@@ -1,4 +1,4 @@
-/* Saves, reloading, the log, tracing and profiles. */
+/* Reloading, the log, tracing and profiles. */
 #include "api/live.h"
 
 #include "api/declarations.h"
@@ -7,47 +7,6 @@
 #include "core/callbacks.h"
 
 #include <stdio.h>
-
-/* Takes the scene, and perhaps Lua's part of the save. */
-static int scene_save(lua_State *L) {
-    size_t size = 0;
-    const char *data = luaL_optlstring(L, 2, NULL, &size);
-    buffer *save = flow_binding_push_buffer(L);
-    const binding *scene = binding_self(L);
-    flow_status status = flow_save_with(scene->scene, data, size, flow_binding_write, save);
-    if (!save->failed) binding_check(L, scene, status);
-    flow_binding_push_bytes(L, save);
-    return 1;
-}
-
-/* Bad data is a result; only a call at the wrong time is misuse. */
-static int push_dropped(lua_State *L, const binding *scene, flow_status status, buffer *dropped) {
-    if (status == FLOW_ERROR_PHASE) flow_binding_raise_failure(L, scene);
-    if (status != FLOW_OK) {
-        lua_pushnil(L);
-        lua_pushstring(L, flow_scene_error(scene->scene)->message);
-        return 2;
-    }
-    flow_binding_push_texts(L, dropped);
-    return 1;
-}
-
-/* After the dropped list comes Lua's part of the save, if it has one. */
-static int scene_restore(lua_State *L) {
-    binding *scene = binding_method(L, "restore", 1);
-    scene->foreign_numbers = true;
-    if (lua_type(L, 2) != LUA_TSTRING) flow_binding_raise_argument(L, 2, "a save, as a string,");
-    size_t size;
-    const char *save = lua_tolstring(L, 2, &size);
-    buffer *dropped = flow_binding_push_buffer(L);
-    const void *data = NULL;
-    flow_status status = flow_restore_with(binding_open(L, scene), save, size, &data, &size,
-                                           flow_binding_write_text, dropped);
-    int results = push_dropped(L, scene, status, dropped);
-    if (status != FLOW_OK || !data) return results;
-    lua_pushlstring(L, data, size);
-    return 2;
-}
 
 static void follow_tables(lua_State *L, binding *scene, bool retyped) {
     if (retyped) flow_binding_forget_change_shapes(L, scene);
@@ -77,7 +36,7 @@ static int scene_reload(lua_State *L) {
             : flow_reload(scene->scene, flow_binding_check_graph(L, 2),
                           flow_binding_check_graph(L, 3), flow_binding_write_text, dropped);
     if (status == FLOW_OK) follow_tables(L, scene, lua_istable(L, 2));
-    return push_dropped(L, scene, status, dropped);
+    return flow_binding_push_dropped(L, scene, status, dropped);
 }
 
 /* Takes a property's name. Returns why it cannot become an int, or nothing once it has. */
@@ -211,7 +170,6 @@ const luaL_Reg flow_binding_live_methods[] = {
     {"on_log", scene_on_log}, {"log", scene_log}, {NULL, NULL}};
 
 const luaL_Reg flow_binding_live_privates[] = {
-    {"save", scene_save},           {"restore", scene_restore},
     {"reload", scene_reload},       {"narrow", narrow},
     {"trace", scene_trace},         {"profile", scene_profile},
     {"list_profile", list_profile}, {NULL, NULL},

@@ -1,7 +1,6 @@
 /* Timers. Lua knows one by its ticket. Those that call a function are lua/waiting.lua's. */
 #include "api/timers.h"
 
-#include "core/buffer.h"
 #include "core/callbacks.h"
 
 /* Hands the arguments, with the scene first, to a method that is written in Lua. */
@@ -17,7 +16,7 @@ BINDING_INLINE int start_timer(lua_State *L, bool periodic) {
     flow_value words[FLOW_MAX_WORDS];
     double seconds = check_number(L, 2, "a number of seconds");
     const symbol *event = symbol_at(L, scene, 4);
-    if (!event && lua_isfunction(L, 3))
+    if (!event && (lua_isfunction(L, 3) || (lua_isnil(L, 3) && lua_isfunction(L, 4))))
         flow_binding_raise(L, "a timer belongs to an entity, and ends with it: write scene:%s(%s)",
                            periodic ? "every" : "after", "seconds, entity, function");
     flow_entity entity = check_entity(L, 3);
@@ -64,34 +63,11 @@ static int timer_pending(lua_State *L) {
     return 1;
 }
 
-/* Returns the book of tickets, or nil if none was ever given. */
-static int save_timers(lua_State *L) {
-    buffer *book = flow_binding_push_buffer(L);
-    const binding *scene = binding_of(L);
-    flow_status status = flow_tickets_save(scene->tickets, flow_binding_write, book);
-    if (!book->failed) binding_check(L, scene, status);
-    if (book->size || book->failed)
-        flow_binding_push_bytes(L, book);
-    else
-        lua_pushnil(L);
-    return 1;
-}
-
-static int restore_timers(lua_State *L) {
-    const binding *scene = binding_of(L);
-    size_t size = 0;
-    const char *book = luaL_optlstring(L, 1, NULL, &size);
-    binding_check(L, scene, flow_tickets_restore(scene->tickets, book, size));
-    return 0;
-}
-
 const luaL_Reg flow_binding_timer_methods[] = {
     {"after", scene_after}, {"every", scene_every}, {"cancel", scene_cancel}, {NULL, NULL}};
 
 const luaL_Reg flow_binding_timer_privates[] = {
     {"cancel_timer", cancel_timer},
     {"timer_pending", timer_pending},
-    {"save_timers", save_timers},
-    {"restore_timers", restore_timers},
     {NULL, NULL},
 };

@@ -144,13 +144,13 @@ struct binding {
     uint32_t pinned_count;
     flow_property last_refreshed; /* see flow_binding_refresh_properties() */
     size_t collect_at; /* the number of symbols that are not pinned at which they are dropped */
-    bool shared;       /* the host has the flow_scene, and so may keep any of its names */
     int anchor_count;
     int free_slot; /* in the anchors, where it holds the next; or 0 */
     int64_t last_listener;
     callback *free_callbacks, *log, *trace;
-    bool wants_save; /* at the update's end */
-    bool silent;     /* `log` goes nowhere */
+    bool has_lua_state; /* lua/objects.lua has made its world */
+    bool wants_save;    /* at the update's end */
+    bool silent;        /* `log` goes nowhere */
 
     void (*job)(lua_State *L, binding *scene, void *data);
     void *job_data;

@@ -65,3 +65,15 @@ void flow_binding_push_texts(lua_State *L, buffer *written) {
     }
     empty(written);
 }
+
+int flow_binding_push_dropped(lua_State *L, const binding *scene, flow_status status,
+                              buffer *dropped) {
+    if (status == FLOW_ERROR_PHASE) flow_binding_raise_failure(L, scene);
+    if (status != FLOW_OK) {
+        lua_pushnil(L);
+        lua_pushstring(L, flow_scene_error(scene->scene)->message);
+        return 2;
+    }
+    flow_binding_push_texts(L, dropped);
+    return 1;
+}

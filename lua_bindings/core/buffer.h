@@ -21,4 +21,9 @@ void flow_binding_write_text(void *user, const char *text);
 void flow_binding_push_bytes(lua_State *L, buffer *written);
 void flow_binding_push_texts(lua_State *L, buffer *written);
 
+/* The results of a restore or a reload: the list of what was dropped, or nil and a message. Bad
+ * data is a result; only a call at the wrong time raises. */
+int flow_binding_push_dropped(lua_State *L, const binding *scene, flow_status status,
+                              buffer *dropped);
+
 #endif

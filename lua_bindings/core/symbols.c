@@ -87,7 +87,7 @@ void flow_binding_collect_names(lua_State *L, binding *scene) {
     lua_settop(L, top);
     size_t held = scene->pinned_count;
     flow_scene *inner = binding_open(L, scene);
-    if (!scene->shared) binding_check(L, scene, flow_collect_names(inner, &held));
+    binding_check(L, scene, flow_collect_names(inner, &held));
     scene->collect_at = FEWEST_TO_COLLECT + 2 * held + scene->pinned_count + flow_count(inner, 0);
 }
 

@@ -26,8 +26,13 @@ typedef struct flow_lua_options {
 FLOW_LINKAGE void flow_lua_configure(struct lua_State *L, const flow_lua_options *options);
 
 /* What is behind the Lua value at `index`, for as long as that value lives. NULL if it is something
- * else, or closed. Never free it. From then on a scene keeps every name, since the host may hold
- * any of them; never call flow_collect_names() on it. */
+ * else, or closed. Never free it.
+ *
+ * The scene forgets the names that Lua made once nothing in it holds them. Give flow_intern() the
+ * text of one that you keep for longer, and never call flow_collect_names() yourself.
+ *
+ * flow_save(), flow_restore() and their _with forms take in what Lua keeps beside the scene. Once
+ * it has objects, scripts, tasks or Lua values, they must be called within flow_lua_run(). */
 FLOW_LINKAGE flow_scene *flow_lua_to_scene(struct lua_State *L, int index);
 FLOW_LINKAGE flow_graph *flow_lua_to_graph(struct lua_State *L, int index);
 

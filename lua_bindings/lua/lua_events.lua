@@ -111,11 +111,19 @@ local function state_of(scene)
   return world.lua_events
 end
 
+---Where an event without Lua values was declared, which the scene tells when it refuses other values.
+local function declarer_of(scene, name, count)
+  local values = count == 0 and { { name = "other", type = types.bool.number } } or {}
+  local _, refusal = pcall(scene._private.define_event, { name = name, values = values })
+  return tostring(refusal):match("here, but %b() (.*)") or "elsewhere in the scene"
+end
+
 ---Checks events against the scene's and each other, and returns them as the scene is to declare them.
 ---@param events table[] As declare.lua lists them.
 ---@param added table<string, string[]> Gets the types of those that carry Lua values, for `admit`.
 ---@param place string
 ---@return table[]
+---@param place { here: string, there: string } How a clash names these events, if they come second or first.
 function lua_events.translate(scene, events, added, place)
   local known, translated = scene._world and scene._world.lua_events, {}
   for i, event in ipairs(events) do
@@ -130,9 +138,12 @@ function lua_events.translate(scene, events, added, place)
       other = type(other) == "table" and other or nil
     end
     if other and table.concat(other, ", ") ~= table.concat(list, ", ") then
-      error(('%s: event "%s" has the values (%s) here, but (%s) elsewhere in the scene; only Lua can handle Lua values')
-        :format(place, event.name, table.concat(list, ", "), table.concat(other, ", ")), 0)
+      local for_lua = added[event.name] or known and known.types[event.name]
+      error(('%s: event "%s" has the values (%s) here, but (%s) %s; only Lua can handle Lua values'):format(
+        place.here, event.name, table.concat(list, ", "), table.concat(other, ", "),
+        for_lua and other.place or declarer_of(scene, event.name, #other)), 0)
     end
+    list.place = other and other.place or place.there
     added[event.name] = event.lua and list or nil
     translated[i] = event.lua and { name = PREFIX .. event.name, values = pins } or event
   end

@@ -200,6 +200,7 @@ function objects.world_of(scene)
     departed = setmetatable({}, { __mode = "v" }), form = scene._state and parts.ffi_objects or classic }
   world.objects = setmetatable({}, { __index = admit, world = world })
   scene._world = world
+  scene._private.keep_lua_state()
   return world
 end
 

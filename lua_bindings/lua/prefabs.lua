@@ -45,7 +45,8 @@ local function has_type(behaviour, property, kind)
   return false
 end
 
----The scene names the other place of a clash only if an earlier prefab has it. This looks among the refused one's.
+---The scene names the other place of a clash if it was declared there. For a guessed type this looks
+---among the refused one's.
 ---@param message string
 local function with_other_place(message, behaviours)
   local start, property, kind = message:match('^(.*property "([^"]*)" is .* but an? (%w+)) elsewhere in the scene')
@@ -57,11 +58,14 @@ end
 
 ---Puts in each attachment what the scene is to take. Returns the function to call once it has.
 ---@param attachments { behaviour: any }[]
-local function prepare(scene, attachments, place)
+---@param prefab string? None in a reload.
+local function prepare(scene, attachments, prefab)
   local added, events, taken = {}, {}, {}
   for _, first in ipairs { true, false } do
     for i, item in ipairs(attachments) do
       local behaviour = item.behaviour
+      local name, owner = ('behaviour "%s"'):format(name_of(behaviour)), prefab and ('prefab "%s"'):format(prefab)
+      local place = { here = (owner or "reload") .. ": " .. name, there = "in " .. name .. (owner and " of " .. owner or "") }
       if type(behaviour) == "table" and behaviour.has_lua_events == first then
         events[i] = parts.lua_events.translate(scene, behaviour.events, added, place)
       elseif type(behaviour) ~= "table" and not first then
@@ -114,7 +118,7 @@ function prefabs.define(scene, name, def)
     while scene._successors[item.behaviour] do item.behaviour = scene._successors[item.behaviour] end
     written[i] = item.behaviour
   end
-  local admit = prepare(scene, checked.behaviours, ('prefab "%s"'):format(name))
+  local admit = prepare(scene, checked.behaviours, name)
   local message = narrowing(scene, function() return select(2, pcall(scene._private.define_prefab, checked)) end)
   if message then error(with_other_place(message, written), 0) end
   local own, replaced = {}, {}
@@ -131,7 +135,8 @@ end
 
 function prefabs.define_event(scene, name, values)
   local added, event = {}, declare.event(name, values)
-  scene._private.define_event(parts.lua_events.translate(scene, { event }, added, "scene:event")[1])
+  local place = { here = "scene:event", there = "in scene:event" }
+  scene._private.define_event(parts.lua_events.translate(scene, { event }, added, place)[1])
   parts.lua_events.admit(scene, added)
 end
 
@@ -164,7 +169,7 @@ function prefabs.reload(scene, old, new)
   if not old_lists then parts.native.origin(old) end -- raises unless it is a graph
   local attachment, dropped = { behaviour = new_lists or new }, nil
   if not new_lists then parts.native.origin(new) end -- raises unless it is a graph
-  local prepared, admit = pcall(prepare, scene, { attachment }, "reload")
+  local prepared, admit = pcall(prepare, scene, { attachment })
   if not prepared then return nil, admit --[[@as string]] end
   local message = narrowing(scene, function()
     local refusal

@@ -1,20 +1,16 @@
--- Saving and restoring, with what Lua keeps beside the scene: Lua values, and the numbers of timers.
+-- Saving and restoring, with what Lua keeps beside the scene. api/saves.c puts that part in the save.
 local parts = ...
 local objects, raise, shown = parts.objects, parts.native.raise, parts.declare.shown
 local saves = {}
 
 if parts.native.jit then parts.native.jit.off(true, true) end
 
--- Tells Lua's part of a save from the data of a C host.
-local MARK = "Lua\n"
-
----@return string save
+---@return string? part None if Lua has nothing to keep.
 ---@return string[] lost
-local function make(scene)
-  local world, timers, lost = scene._world, scene._private.save_timers(), {}
-  if not (world or timers) then return scene._private.save(scene), lost end
-  world = objects.world_of(scene)
-  local root, places, named = { timers = timers, variables = {}, parcels = parts.lua_events.list(world) }, {}, {}
+local function make_part(scene)
+  local world, lost = scene._world, {}
+  if not world then return nil, lost end
+  local root, places, named = { variables = {}, parcels = parts.lua_events.list(world) }, {}, {}
   local function lose(place, what)
     local text = ("%s: %s"):format(place, what)
     if not named[text] then named[text], lost[#lost + 1] = true, text end
@@ -31,9 +27,22 @@ local function make(scene)
   -- `lost` must be whole before it is written, so the rest is written first.
   local rest = parts.plain_data.encode(world, root, places, lose)
   local owners = parts.waiting.describe(scene, lost)
-  if not (timers or root.variables[1] or root.parcels[1] or lost[1]) then return scene._private.save(scene), lost end
-  local data = parts.plain_data.encode(world, { rest = rest, lost = lost, owners = owners }, {}, error)
-  return scene._private.save(scene, MARK .. data), lost
+  if not (root.variables[1] or root.parcels[1] or lost[1]) then return nil, lost end
+  return parts.plain_data.encode(world, { rest = rest, lost = lost, owners = owners }, {}, error), lost
+end
+
+---@return string save
+---@return string[] lost
+local function make(scene)
+  local part, lost = make_part(scene)
+  return scene._private.save(scene, part), lost
+end
+
+---For flow_save(), which has no result for what is lost.
+function saves.part_for_host(scene)
+  local part, lost = make_part(scene)
+  for _, what in ipairs(lost) do scene:log(nil, "the save leaves out " .. what) end
+  return part
 end
 
 ---A save that has lost nothing is the only result, so that it can be handed straight to `write`.
@@ -73,31 +82,32 @@ local function put_back(scene, data, dropped)
   local world = objects.world_of(scene)
   local outer, root = { lost = {}, owners = {} }, { variables = {}, parcels = {} }
   if data then
-    assert(data:sub(1, #MARK) == MARK)
-    outer = parts.plain_data.decode(world, data:sub(#MARK + 1))
+    outer = parts.plain_data.decode(world, data)
     root = parts.plain_data.decode(world, outer.rest)
   end
   parts.waiting.reset(scene, outer.owners)
   parts.lua_values.replace(world, root.variables, dropped)
   parts.lua_events.replace(world, root.parcels)
-  scene._private.restore_timers(root.timers)
   for _, what in ipairs(outer.lost) do dropped[#dropped + 1] = what end
+end
+
+---Follows a restore of the scene, whose save may have had a `part`. Adds to `dropped`, and returns it.
+function saves.restored(scene, part, dropped)
+  scene._receivers = nil
+  objects.refresh(scene)
+  if (part or scene._world) and not pcall(put_back, scene, part, dropped) then
+    put_back(scene, nil, dropped)
+    dropped[#dropped + 1] = "Lua's values, which could not be read"
+  end
+  return dropped
 end
 
 ---The second result of `save` may follow the first.
 function saves.restore(scene, save, lost)
   if lost ~= nil and type(lost) ~= "table" then raise("too many arguments: restore takes at most 1") end
-  local dropped, data = scene._private.restore(scene, save)
-  if not dropped then return nil, data end
-  scene._receivers = nil
-  objects.refresh(scene)
-  if not (data or scene._world) then
-    scene._private.restore_timers()
-  elseif not pcall(put_back, scene, data, dropped) then
-    put_back(scene, nil, dropped)
-    dropped[#dropped + 1] = "the host's own data"
-  end
-  return dropped
+  local dropped, part = scene._private.restore(scene, save)
+  if not dropped then return nil, part end
+  return (saves.restored(scene, part, dropped))
 end
 
 return saves

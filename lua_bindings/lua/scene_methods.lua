@@ -30,4 +30,8 @@ function methods._cancel(scene, timer) parts.waiting.cancel(scene, timer) end
 
 function methods._after_update(scene) parts.saves.after_update(scene) end
 
+function methods._part_for_host(scene) return parts.saves.part_for_host(scene) end
+
+function methods._restored(scene, part) return parts.saves.restored(scene, part, {}) end
+
 return methods

@@ -6,6 +6,7 @@
 #include <lualib.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -176,6 +177,100 @@ static void lua_uses_a_behaviour_a_graph_and_a_function_from_c(void **state) {
     }
 }
 
+typedef struct saved {
+    char bytes[4096], dropped[256];
+    size_t size;
+} saved;
+
+static bool keep_bytes(void *user, const void *bytes, size_t size) {
+    saved *save = user;
+    assert_true(save->size + size <= sizeof save->bytes);
+    memcpy(save->bytes + save->size, bytes, size);
+    save->size += size;
+    return true;
+}
+
+static void keep_dropped(void *user, const char *what) {
+    saved *save = user;
+    size_t used = strlen(save->dropped);
+    snprintf(save->dropped + used, sizeof save->dropped - used, "[%s]", what);
+}
+
+static flow_status save_scene(flow_scene *scene, void *user) {
+    return flow_save_with(scene, "mine", 4, keep_bytes, user);
+}
+
+static flow_status restore_scene(flow_scene *scene, void *user) {
+    saved *save = user;
+    const void *data = NULL;
+    size_t size = 0;
+    flow_status status =
+        flow_restore_with(scene, save->bytes, save->size, &data, &size, keep_dropped, save);
+    assert_true(status != FLOW_OK || (size == 4 && memcmp(data, "mine", 4) == 0));
+    return status;
+}
+
+static void a_save_from_c_holds_the_numbers_of_timers(void **state) {
+    (void)state;
+    host made;
+    flow_value record[3];
+    saved save = {0};
+    open_host(&made, false);
+    flow_scene *scene = make_scene(made.L, record, 0);
+    run(made.L, "first, second = scene:after(1, thing, 'hit', 1), scene:after(1, thing, 'hit', 2)");
+    assert_int_equal(flow_save(scene, keep_bytes, &save), FLOW_OK);
+    run(made.L, "scene:update(1) heard = {}");
+    assert_int_equal(flow_restore(scene, save.bytes, save.size, keep_dropped, &save), FLOW_OK);
+    assert_string_equal(save.dropped, "");
+    run(made.L, "scene:cancel(first) scene:update(1) assert(#heard == 1 and heard[1] == 4)");
+    close_host(&made);
+}
+
+static void a_save_from_c_holds_lua_values_or_is_refused(void **state) {
+    (void)state;
+    host made;
+    saved save = {0};
+    open_host(&made, false);
+    lua_State *L = made.L;
+    run(L, "scene = flow.scene()\n"
+           "scene:prefab('hero', { behaviours = { flow.script { name = 's', variables = { bag = {} "
+           "} } } })\n"
+           "scene:on_log(function(_, text) logged = text end)\n"
+           "hero = scene:object(scene:spawn('hero'))\n"
+           "hero.bag[1] = 'lamp'\n"
+           "hero:start(function() hero:wait(1) woke = true end)\n"
+           "return scene");
+    flow_scene *scene = flow_lua_to_scene(L, 1);
+    assert_int_equal(save_scene(scene, &save), FLOW_ERROR_CALLBACK);
+    assert_non_null(strstr(flow_scene_error(scene)->message, "flow_lua_run"));
+    assert_int_equal(flow_lua_run(L, 1, save_scene, &save), 0);
+    run(L, "assert(logged == 'the save leaves out hero#1: a task that waits') hero.bag = {}");
+    assert_int_equal(restore_scene(scene, &save), FLOW_ERROR_CALLBACK);
+    assert_int_equal(flow_lua_run(L, 1, restore_scene, &save), 0);
+    assert_string_equal(save.dropped, "[hero#1: a task that waits]");
+    run(L, "scene:update(2) assert(hero.bag[1] == 'lamp' and not woke) hero.bag = {}");
+    lua_pushlstring(L, save.bytes, save.size);
+    lua_setglobal(L, "save");
+    run(L, "assert(scene:restore(save)[1] == \"the host's own data\" and hero.bag[1] == 'lamp')");
+    close_host(&made);
+}
+
+static void a_scene_that_c_holds_forgets_the_names_that_nobody_keeps(void **state) {
+    (void)state;
+    host made;
+    flow_value record[3];
+    flow_name kept;
+    open_host(&made, false);
+    flow_scene *scene = make_scene(made.L, record, 0);
+    run(made.L, "scene:find('kept') scene:set_name(thing, 'held')");
+    assert_int_equal(flow_intern(scene, "kept", &kept), FLOW_OK);
+    long before = made.flow.bytes;
+    run(made.L, "for i = 1, 50000 do scene:find('player ' .. i) end assert(scene:find('held'))");
+    assert_true(made.flow.bytes - before < 500000);
+    assert_string_equal(flow_name_text(scene, kept), "kept");
+    close_host(&made);
+}
+
 /* Returns a function that uses most of the module, and one that checks on the scene afterwards. */
 static const char *const workout_source =
     "local scene = flow.scene()\n"
@@ -269,6 +364,9 @@ int main(void) {
         cmocka_unit_test(records_reach_lua_handlers_and_errors_come_back),
         cmocka_unit_test(c_may_wrap_a_lua_function_under_a_hot_caller),
         cmocka_unit_test(lua_uses_a_behaviour_a_graph_and_a_function_from_c),
+        cmocka_unit_test(a_save_from_c_holds_the_numbers_of_timers),
+        cmocka_unit_test(a_save_from_c_holds_lua_values_or_is_refused),
+        cmocka_unit_test(a_scene_that_c_holds_forgets_the_names_that_nobody_keeps),
         cmocka_unit_test(lua_running_out_of_memory_leaks_nothing),
         cmocka_unit_test(flow_running_out_of_memory_leaks_nothing),
         cmocka_unit_test(argument_errors_leak_nothing),

@@ -202,6 +202,33 @@ test("a plain whole number suits an int, in whichever order prefabs are defined"
     { name = "s", properties = { gold = "much" } })
 end)
 
+test("a clash of events, functions or effects names both places", function()
+  local scene = flow.scene()
+  local function define(prefab, ...) scene:prefab(prefab, { behaviours = { ... } }) end
+  local function script(name, def)
+    def.name = name
+    return flow.script(def)
+  end
+  local function hit(kind) return { events = { hit = pins("n:" .. kind) } } end
+  raises('prefab "p": behaviour "b": event "hit" has the values (n: name) here, but (n: bool) in behaviour "a" of prefab "p"',
+    define, "p", script("a", hit "bool"), script("b", hit "name"))
+  scene:event("hit", pins("n:number"))
+  raises("(n: number) elsewhere in the scene, where the game itself declares it", define, "p", script("a", hit "int"))
+
+  scene = flow.scene()
+  define("door", check.graph { name = "hinge", events = { hit = pins("n:int") }, functions = { f = {} },
+    effects = { push = { type = "number", combine = "sum" } } })
+  define("hero", script("bag", { events = { loot = pins("item:lua") } }))
+  local door = 'in behaviour "hinge" of prefab "door"'
+  raises(door, define, "p", script("s", hit "name"))
+  raises(door, define, "p", script("s", hit "lua"))
+  raises(door, scene.event, scene, "hit", {})
+  raises(door, define, "p", script("s", { functions = { f = { inputs = pins("n:int") } } }))
+  raises(door, define, "p", script("s", { effects = { push = { type = "int", combine = "sum" } } }))
+  raises('prefab "p": behaviour "g": event "loot" has the values () here, but (lua) in behaviour "bag" of prefab "hero"',
+    define, "p", check.graph { name = "g", events = { loot = {} } })
+end)
+
 local function scalar_work(it, count)
   for i = 1, count do
     it.health, it.ammo, it.awake, it.mood, it.target = it.health + 1, i, not it.awake, it.mood, it.target or it

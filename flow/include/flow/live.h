@@ -24,6 +24,19 @@ FLOW_API flow_status flow_restore_with(flow_scene *scene, const void *bytes, siz
                                        const void **data, size_t *data_size,
                                        flow_dropped_fn dropped, void *user);
 
+/* For a language binding that keeps state beside a scene. While these are set, the four calls above
+ * only call them, and they take the hooks off to make the calls themselves. */
+typedef struct flow_save_hooks {
+    flow_status (*save)(void *owner, const void *data, size_t data_size, flow_write_fn write,
+                        void *user);
+    flow_status (*restore)(void *owner, const void *bytes, size_t size, const void **data,
+                           size_t *data_size, flow_dropped_fn dropped, void *user);
+    void *owner;
+} flow_save_hooks;
+
+/* Returns those that the scene had. */
+FLOW_API flow_save_hooks flow_swap_save_hooks(flow_scene *scene, flow_save_hooks hooks);
+
 /* IDLE. Swaps a graph under its running instances in every prefab. State and timers follow node
  * ids and `was`. A prefab that is defined later with `old_graph` gets the latest version. After a
  * failure the old graph runs on. `dropped` may be NULL. */

@@ -171,7 +171,9 @@ struct flow_scene {
     flow_log_fn log;
     flow_trace_fn trace;
     void *log_user, *trace_user;
+    flow_save_hooks save_hooks;
     flow_map texts, numbers;
+    flow_map declarers; /* see link/declare.c */
     flow_arena arena;
     flow_map successors;       /* from a replaced graph's held tag to that of the next version */
     flow_map latest_graphs;    /* from the last tag of such a chain to its graph, which is held */

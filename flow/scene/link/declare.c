@@ -45,6 +45,49 @@ void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
                  scene->node_types.items[--scene->node_types.count].type->name, 0);
 }
 
+/* ---- Who declared what ----------------------------------------------------------------------- */
+
+/* `declarers` has the name of the first behaviour under this key, and its prefab's under the next.
+ */
+static uint64_t declarer_key(flow_space space, uint32_t number) {
+    return (uint64_t)space << 33 | (uint64_t)number << 1;
+}
+
+flow_status flow_note_declarer(flow_scene *scene, flow_mark mark, const flow_attachment *declarer) {
+    const flow_mark now = flow_declarations_mark(scene);
+    const struct {
+        flow_space space;
+        uint32_t first, end;
+    } kinds[] = {{FLOW_SPACE_PROPERTY, mark.properties, now.properties},
+                 {FLOW_SPACE_EVENT, mark.events, now.events},
+                 {FLOW_SPACE_FUNCTION, mark.functions, now.functions},
+                 {FLOW_SPACE_EFFECT, mark.effects, now.effects},
+                 {FLOW_SPACE_NODE_TYPE, mark.node_types, now.node_types}};
+    const flow_allocator *allocator = &scene->def.allocator;
+    flow_name prefab = flow_name_hash(declarer->table->name);
+    for (size_t i = 0; i < FLOW_COUNT_OF(kinds); i++)
+        for (uint32_t number = kinds[i].first; number < kinds[i].end; number++) {
+            uint64_t key = declarer_key(kinds[i].space, number);
+            if (!flow_map_set(allocator, &scene->declarers, key + 1, prefab) ||
+                !flow_map_set(allocator, &scene->declarers, key, declarer->name))
+                return flow_refuse_memory(scene);
+        }
+    return FLOW_OK;
+}
+
+/* Ends the scene's message with the place that has the name's first declaration. */
+static flow_status refuse_at_declarer(flow_scene *scene, flow_space space, const char *name) {
+    uint64_t key = declarer_key(space, flow_number_by_text(scene, space, name));
+    flow_name behaviour = flow_map_get(&scene->declarers, key);
+    if (!behaviour)
+        return flow_refuse(scene, FLOW_ERROR_CLASH, "%s elsewhere in the scene%s",
+                           scene->error.message,
+                           space == FLOW_SPACE_EVENT ? ", where the game itself declares it" : "");
+    return flow_refuse(scene, FLOW_ERROR_CLASH, "%s in behaviour \"%s\" of prefab \"%s\"",
+                       scene->error.message, flow_name_text(scene, behaviour),
+                       flow_name_text(scene, flow_map_get(&scene->declarers, key + 1)));
+}
+
 /* ---- Names and pins -------------------------------------------------------------------------- */
 
 static flow_status keep_name(flow_scene *scene, const char *kind, const char **text,
@@ -60,6 +103,9 @@ static flow_status take_number(flow_scene *scene, flow_space space, flow_name na
         return flow_refuse(scene, FLOW_ERROR_LIMIT,
                            "\"%s\": a scene holds at most %d declarations of each kind",
                            flow_name_text(scene, name), FLOW_MAX_DECLARED);
+    /* A declaration that was undone may have had the number. */
+    if (flow_map_get(&scene->declarers, declarer_key(space, number)))
+        flow_map_remove(&scene->declarers, declarer_key(space, number));
     return room && flow_set_number(scene, space, name, number) ? FLOW_OK
                                                                : flow_refuse_memory(scene);
 }
@@ -111,17 +157,20 @@ static void print_pins(flow_buffer *text, flow_pins pins) {
     flow_buffer_print(text, ")");
 }
 
-static flow_status agree(flow_scene *scene, const char *kind, const char *name, const char *list,
+static flow_status agree(flow_scene *scene, flow_space space, const char *name, const char *list,
                          flow_pins here, flow_pins known) {
     if (same_pins(here, known)) return FLOW_OK;
+    const char *kind = space == FLOW_SPACE_EVENT      ? "event"
+                       : space == FLOW_SPACE_FUNCTION ? "function"
+                                                      : "node type";
     flow_buffer text = {.allocator = scene->def.allocator};
     print_pins(&text, here);
     flow_buffer_print(&text, " here, but ");
     print_pins(&text, known);
-    flow_refuse(scene, FLOW_ERROR_CLASH, "%s \"%s\" has the %s %s elsewhere in the scene", kind,
-                name, list, text.failed ? "that differ from those" : text.bytes);
+    flow_refuse(scene, FLOW_ERROR_CLASH, "%s \"%s\" has the %s %s", kind, name, list,
+                text.failed ? "that differ from those" : text.bytes);
     flow_buffer_free(&text);
-    return FLOW_ERROR_CLASH;
+    return refuse_at_declarer(scene, space, name);
 }
 
 /* ---- Properties ------------------------------------------------------------------------------ */
@@ -188,7 +237,7 @@ static flow_status refuse_type(flow_scene *scene, flow_property known, flow_type
     if (holder)
         return flow_refuse(scene, FLOW_ERROR_CLASH, "%s in prefab \"%s\"", scene->error.message,
                            holder->name);
-    return flow_refuse(scene, FLOW_ERROR_CLASH, "%s elsewhere in the scene", scene->error.message);
+    return refuse_at_declarer(scene, FLOW_SPACE_PROPERTY, info->name);
 }
 
 flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type type,
@@ -233,7 +282,7 @@ flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flo
     FLOW_TRY(check_pins(scene, def->name, def->values, true));
     flow_event number = flow_number_of(scene, FLOW_SPACE_EVENT, name);
     if (number) {
-        FLOW_TRY(agree(scene, "event", def->name, "values", def->values,
+        FLOW_TRY(agree(scene, FLOW_SPACE_EVENT, def->name, "values", def->values,
                        scene->events.items[number].def.values));
     } else {
         number = scene->events.count;
@@ -275,8 +324,10 @@ flow_status flow_declare_function(flow_scene *scene, const flow_function_def *de
     *function = flow_number_of(scene, FLOW_SPACE_FUNCTION, name);
     if (*function) {
         const flow_function_def *known = &scene->functions.items[*function].info.def;
-        FLOW_TRY(agree(scene, "function", def->name, "inputs", def->inputs, known->inputs));
-        return agree(scene, "function", def->name, "outputs", def->outputs, known->outputs);
+        FLOW_TRY(
+            agree(scene, FLOW_SPACE_FUNCTION, def->name, "inputs", def->inputs, known->inputs));
+        return agree(scene, FLOW_SPACE_FUNCTION, def->name, "outputs", def->outputs,
+                     known->outputs);
     }
     FLOW_TRY(keep_pins(scene, &kept.inputs));
     FLOW_TRY(keep_pins(scene, &kept.outputs));
@@ -305,9 +356,9 @@ flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def,
     if (*effect) {
         const flow_effect_def *known = &scene->effects.items[*effect];
         if (known->type == def->type && known->combine == def->combine) return FLOW_OK;
-        return flow_refuse(scene, FLOW_ERROR_CLASH,
-                           "effect \"%s\" has another %s elsewhere in the scene", def->name,
-                           known->type == def->type ? "combinator" : "type");
+        flow_refuse(scene, FLOW_ERROR_CLASH, "effect \"%s\" has another %s", def->name,
+                    known->type == def->type ? "combinator" : "type");
+        return refuse_at_declarer(scene, FLOW_SPACE_EFFECT, def->name);
     }
     FLOW_TRY(take_number(scene, FLOW_SPACE_EFFECT, name, scene->effects.count,
                          flow_reserve(&scene->def.allocator, &scene->effects, 1)));
@@ -318,12 +369,13 @@ flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def,
 
 static flow_status agree_nodes(flow_scene *scene, const flow_node_type *a,
                                const flow_node_type *b) {
-    FLOW_TRY(agree(scene, "node type", a->name, "in events", a->in_events, b->in_events));
-    FLOW_TRY(agree(scene, "node type", a->name, "out events", a->out_events, b->out_events));
-    FLOW_TRY(agree(scene, "node type", a->name, "later events", a->later, b->later));
-    FLOW_TRY(agree(scene, "node type", a->name, "inputs", a->inputs, b->inputs));
-    FLOW_TRY(agree(scene, "node type", a->name, "outputs", a->outputs, b->outputs));
-    return agree(scene, "node type", a->name, "state", a->state, b->state);
+    FLOW_TRY(agree(scene, FLOW_SPACE_NODE_TYPE, a->name, "in events", a->in_events, b->in_events));
+    FLOW_TRY(
+        agree(scene, FLOW_SPACE_NODE_TYPE, a->name, "out events", a->out_events, b->out_events));
+    FLOW_TRY(agree(scene, FLOW_SPACE_NODE_TYPE, a->name, "later events", a->later, b->later));
+    FLOW_TRY(agree(scene, FLOW_SPACE_NODE_TYPE, a->name, "inputs", a->inputs, b->inputs));
+    FLOW_TRY(agree(scene, FLOW_SPACE_NODE_TYPE, a->name, "outputs", a->outputs, b->outputs));
+    return agree(scene, FLOW_SPACE_NODE_TYPE, a->name, "state", a->state, b->state);
 }
 
 flow_status flow_declare_node_type(flow_scene *scene, const flow_node_type *type,

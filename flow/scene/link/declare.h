@@ -12,6 +12,10 @@ typedef struct flow_mark {
 flow_mark flow_declarations_mark(const flow_scene *scene);
 void flow_declarations_undo(flow_scene *scene, flow_mark mark);
 
+/* Notes that a behaviour has declared all that is new since the mark, for the message of a clash.
+ */
+flow_status flow_note_declarer(flow_scene *scene, flow_mark mark, const flow_attachment *declarer);
+
 /* Each finds or adds a declaration, and refuses one that disagrees with the scene's. */
 flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type type,
                                   flow_property *property);

@@ -53,9 +53,11 @@ static flow_status declare_behaviour(flow_scene *scene, flow_table *table,
     *attachment = (flow_attachment){
         .table = table, .name = name, .text = text, .switched = behaviour->start_off};
     if (behaviour->graph) attachment->graph = flow_graph_hold(behaviour->graph);
+    flow_mark mark = flow_declarations_mark(scene);
     flow_status status = behaviour->graph ? flow_declare_graph(scene, attachment)
                                           : flow_declare_def(scene, attachment, behaviour->def);
     behaviour->def = attachment->def;
+    if (status == FLOW_OK) status = flow_note_declarer(scene, mark, attachment);
     return within(scene, status, "behaviour", text);
 }
 

@@ -480,6 +480,9 @@ flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow
 
 flow_status flow_restore_with(flow_scene *scene, const void *bytes, size_t size, const void **data,
                               size_t *data_size, flow_dropped_fn dropped, void *user) {
+    if (scene->save_hooks.restore)
+        return scene->save_hooks.restore(scene->save_hooks.owner, bytes, size, data, data_size,
+                                         dropped, user);
     FLOW_WITH_DEFAULT_FLOATS(flow_status,
                              flow_restore_with(scene, bytes, size, data, data_size, dropped, user));
     uint32_t format = 0;

@@ -217,12 +217,20 @@ static void seal(flow_buffer *out) {
     memcpy(out->bytes, &header, sizeof header);
 }
 
+flow_save_hooks flow_swap_save_hooks(flow_scene *scene, flow_save_hooks hooks) {
+    flow_save_hooks before = scene->save_hooks;
+    scene->save_hooks = hooks;
+    return before;
+}
+
 flow_status flow_save(flow_scene *scene, flow_write_fn write, void *user) {
     return flow_save_with(scene, NULL, 0, write, user);
 }
 
 flow_status flow_save_with(flow_scene *scene, const void *data, size_t data_size,
                            flow_write_fn write, void *user) {
+    if (scene->save_hooks.save)
+        return scene->save_hooks.save(scene->save_hooks.owner, data, data_size, write, user);
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_save_with(scene, data, data_size, write, user));
     if (scene->busy) return flow_refuse_busy(scene, "save");
     if (!write) return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "there is no function to write to");
