@@ -195,6 +195,9 @@ typedef struct flow_services {
     /* Takes a repeat's iterations from the budget; SELECT charges for its own list. */
     bool (*charge)(flow_context *context, uint32_t row, uint32_t iterations);
     const struct flow_bulk_services *bulk; /* for the batched executor */
+    /* Between two records of a burst: delivers what is queued. False if that is the scene's to do.
+     */
+    bool (*drain)(flow_context *context);
 } flow_services;
 
 /* For a parallel pass each thread has its own copy, with its own registers, scratch and worker.
@@ -290,11 +293,9 @@ typedef const flow_value *(*flow_burst_fn)(flow_context *context, uint32_t row,
                                            const flow_value *at, const void *data,
                                            const flow_value *last);
 
-/* Whether a burst goes on with the record at `at`, and if so in which row. */
-static inline bool flow_burst_goes_on(flow_context *context, uint64_t head, const flow_value *at,
-                                      const flow_value *last, uint32_t *row) {
+/* Turns to the entity of the record at `at`. False unless it is of the context's prefab. */
+static inline bool flow_burst_row(flow_context *context, const flow_value *at, uint32_t *row) {
     const flow_world *world = context->world;
-    if (at > last || at->bits != head || world->interrupted || context->queue->count) return false;
     uint32_t index = (uint32_t)at[1].entity;
     if (index >= world->slot_count) return false;
     const flow_slot *slot = &world->slots[index];
@@ -303,6 +304,13 @@ static inline bool flow_burst_goes_on(flow_context *context, uint64_t head, cons
     uint32_t tag; /* its prefab and generation, compared at once */
     memcpy(&tag, (const char *)slot + offsetof(flow_slot, prefab), sizeof tag);
     return tag == (at[1].entity >> 32 << 16 | context->prefab);
+}
+
+/* Whether a burst goes on with the record at `at`, and if so in which row. */
+static inline bool flow_burst_goes_on(flow_context *context, uint64_t head, const flow_value *at,
+                                      const flow_value *last, uint32_t *row) {
+    return at <= last && at->bits == head && !context->world->interrupted &&
+           !context->queue->count && flow_burst_row(context, at, row);
 }
 
 /* Runs an independent tick for rows [first, end), as if one after another, up to any that fails. */

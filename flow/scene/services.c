@@ -285,9 +285,16 @@ static bool charge(flow_context *context, uint32_t row, uint32_t iterations) {
     return false;
 }
 
+static bool drain(flow_context *context) {
+    flow_scene *scene = flow_scene_of(context);
+    if (scene->timing_burst) return false;
+    flow_drain(scene);
+    return true;
+}
+
 static const flow_bulk_services bulk = {flow_query_bulk, flow_affect_bulk, flow_loop_bulk};
 
 #define ENTRY(code, name, order, ...) [FLOW_SERVICE_##code] = flow_service_##name,
 const flow_services flow_scene_services = {
-    .run = {FLOW_SERVICES(ENTRY)}, .charge = charge, .bulk = &bulk};
+    .run = {FLOW_SERVICES(ENTRY)}, .charge = charge, .bulk = &bulk, .drain = drain};
 #undef ENTRY
