@@ -20,7 +20,7 @@ typedef struct pass {
 static bool service_matters(const pass *p, uint32_t at) {
     const flow_op *op = &p->ir->ops[at];
     if (op->flags == FLOW_SERVICE_TRACE) return p->variant == FLOW_TRACED;
-    if (op->flags == FLOW_SERVICE_CHANGED) return p->variant != FLOW_PLAIN;
+    if (op->flags == FLOW_SERVICE_CHANGED) return p->variant != FLOW_PLAIN || op->after_host;
     if (op->flags != FLOW_SERVICE_FIND && op->flags != FLOW_SERVICE_ENABLED &&
         op->flags != FLOW_SERVICE_CELL && op->flags != FLOW_SERVICE_ROW)
         return true;

@@ -34,6 +34,7 @@ static inline uint32_t flow_slot_word(uint32_t slot) { return slot % FLOW_MAX_VA
  * routine ends there. `kind` is that of the value, or 0. */
 typedef struct flow_op {
     uint8_t code, kind, flags;
+    bool after_host; /* a CHANGED that the plain variant keeps: see host_turns.h */
     uint32_t index;
     flow_ref in[3];
     uint32_t count; /* a service's operands */

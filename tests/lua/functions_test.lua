@@ -152,3 +152,36 @@ test("log nodes and scene:log reach the hook, or else the standard error stream"
   raises("no paper", scene.send, scene, e, "go")
   equal(check.run_on("lua5.4", 'require("flow").scene():log(nil, "aloud")'), "aloud\n")
 end)
+
+test("a change listener that a function adds hears the rest of that impulse", function()
+  local function store(value, out) return { type = "set", property = "n", value = value, out = out } end
+  local call = { type = "call", name = "listen" }
+  -- So long a part, reached so often, becomes a routine of its own.
+  local shared, all_of_them = { first = { type = "sequence", out = { "call" } }, call = call }, {}
+  for i = 1, 300 do shared["s" .. i] = store({ expr = "self.n + 1" }, i < 300 and "s" .. i + 1 or nil) end
+  for i = 1, 12 do shared.first.out[i + 1] = "s1" end
+  for i = 1, 300 * 12 do all_of_them[i] = i end
+  for _, case in ipairs {
+    { all_of_them, shared },
+    { { 2, 3 }, { first = store(1, { "call", "two", "three" }), call = call, two = store(2), three = store(3) } },
+    { { 2, 3 }, { first = { type = "repeat", count = 3, body = "add" }, call = call,
+      add = store({ expr = "self.n + 1" }, "call") } },
+    { { 2 }, { first = { type = "branch", condition = { expr = "self.n == 0" }, yes = { "call", "two" }, no = "two" },
+      call = call, two = store(2) } },
+  } do
+    for _, executor in ipairs { "default", "stepped" } do
+      for _, source in ipairs { { type = "on", event = "go", out = "first" }, { type = "tick", out = "first" } } do
+        case[2].source = source
+        local scene, heard, listener = require("flow").scene(), {}, nil
+        scene:prefab("p", { behaviours = { check.graph({ properties = { n = { type = "int" } }, events = { go = {} },
+          functions = { listen = {} }, nodes = case[2] }, executor) } })
+        scene:bind("listen", function()
+          listener = listener or scene:on_change("n", function(_, n) heard[#heard + 1] = n end)
+        end)
+        scene:send(scene:spawn("p"), "go")
+        scene:update(0)
+        equal(heard, case[1])
+      end
+    end
+  end
+end)

@@ -5,6 +5,7 @@
 #include "ir/dead_code.h"
 #include "ir/from_blob.h"
 #include "ir/fuse.h"
+#include "ir/host_turns.h"
 #include "ir/loop_hoist.h"
 #include "ir/schedule.h"
 #include "ir/simplify.h"
@@ -31,9 +32,8 @@ static flow_ir valid(job *j, const char *stage, flow_ir ir) {
     abort();
 }
 
-static flow_blob_routine remake_routine(job *j, uint32_t routine, flow_variant variant) {
+static flow_blob_routine remake_routine(job *j, uint32_t routine, flow_ir ir) {
     flow_ir_context *c = &j->lifter.context;
-    flow_ir ir = valid(j, "lifting", flow_lift(&j->lifter, routine, variant));
     if (j->optimise) {
         ir = valid(j, "simplifying", flow_simplify(c, &ir));
         ir = valid(j, "pruning", flow_prune(c, &ir, FLOW_TRACED));
@@ -41,7 +41,6 @@ static flow_blob_routine remake_routine(job *j, uint32_t routine, flow_variant v
         ir = valid(j, "fusing", flow_fuse(c, &ir));
     }
     flow_blob_routine made = flow_schedule(c, &ir, &j->code);
-    flow_arena_free(&j->work.scratch);
     made.name = flow_blob_routines(j->graph->blob)[routine].name;
     return made;
 }
@@ -61,7 +60,16 @@ static void remake(void *user) {
     j->lifter = flow_lifter_new(work, old, j->graph->own_cells);
     flow_blob_routine *routines = flow_take(work, flow_blob_routine, old->routines.count);
     flow_variant fullest = flow_graph_trace(j->graph, NULL) == FLOW_OK ? FLOW_TRACED : FLOW_WATCHED;
-    for (uint32_t i = 0; i < old->routines.count; i++) routines[i] = remake_routine(j, i, fullest);
+    flow_ir **lifted = flow_take(work, flow_ir *, old->routines.count);
+    uint32_t *places = flow_take(work, uint32_t, old->routines.count);
+    for (uint32_t i = 0; i < old->routines.count; i++) {
+        lifted[i] = flow_take(work, flow_ir, 1);
+        *lifted[i] = valid(j, "lifting", flow_lift(&j->lifter, i, fullest));
+        places[i] = i;
+    }
+    flow_mark_host_turns(work, lifted, old->routines.count, places);
+    for (uint32_t i = 0; i < old->routines.count; i++)
+        routines[i] = remake_routine(j, i, *lifted[i]);
 
     flow_blob head = *old;
 #define POINTER(name, item) const item *name;

@@ -5,6 +5,7 @@
 #include "compiler/lower/lower.h"
 #include "ir/dead_code.h"
 #include "ir/fuse.h"
+#include "ir/host_turns.h"
 #include "ir/loop_hoist.h"
 #include "ir/schedule.h"
 #include "ir/simplify.h"
@@ -115,6 +116,9 @@ static flow_routine **number_routines(flow_compiler *c) {
 static void schedule_all(flow_compiler *c) {
     flow_routine **sorted = number_routines(c);
     bool strip = c->model->options->strip;
+    flow_ir **irs = flow_take(c->work, flow_ir *, c->routines.count);
+    for (uint32_t i = 0; i < c->routines.count; i++) irs[i] = &sorted[i]->ir;
+    flow_mark_host_turns(c->work, irs, c->routines.count, c->code.routine_places);
     for (uint32_t i = 0; i < c->routines.count; i++) {
         const flow_routine *routine = sorted[i];
         flow_ir ir = flow_fuse(&c->context, &routine->ir);

@@ -164,6 +164,25 @@ static void join_group(const call *c) {
     fall_back(c, apart);
 }
 
+/* ---- Changes -------------------------------------------------------------------------------- */
+
+/* Nobody cared when this was linked, but the host has had a turn since the impulse began. */
+static bool is_seldom_heard(const call *c, const flow_column **column) {
+    if (c->op->flags != FLOW_SERVICE_CHANGED) return false;
+    *column = flow_column_of_cell(c->l, c->l->lifter->context.fields.items[c->op->index].cell);
+    return !(*column)->watched && !(*column)->indexed;
+}
+
+static void report_if_heard(const call *c, const flow_column *column) {
+    _Static_assert(offsetof(flow_column, indexed) == offsetof(flow_column, watched) + 1,
+                   "both are read at once");
+    flow_lir *f = c->l->f;
+    flow_label heard = flow_lir_label(f);
+    lir_branch(f, lir_any(lir_load(f, FLOW_LIR_INT, 2, lir_at(lir_import(f, &column->watched), 0))),
+               heard);
+    fall_back(c, heard);
+}
+
 /* ---- Host functions ------------------------------------------------------------------------- */
 
 static void call_host(const call *c) {
@@ -233,6 +252,7 @@ static void read_cell(const call *c) {
 
 void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
     call c = {l, frame, &frame->ir->ops[place], 0};
+    const flow_column *column;
     if (flow_is_left_out(l, c.op)) return;
     while (place + 1 + c.results < frame->ir->count && c.op[1 + c.results].code == FLOW_IR_RESULT)
         c.results++;
@@ -245,6 +265,8 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         scan(&c, flow_scan_of(l, c.op));
     else if (flow_only_appends(c.op->flags))
         append(&c);
+    else if (is_seldom_heard(&c, &column))
+        report_if_heard(&c, column);
     else if (may_join_group(&c))
         join_group(&c);
     else if (c.op->flags == FLOW_SERVICE_CALL &&
