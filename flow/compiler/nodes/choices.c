@@ -9,6 +9,7 @@
 #include "compiler/graph/pins.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { LONGEST_CHAIN = 12, MAX_GATES = 30 };
 
@@ -168,11 +169,31 @@ FLOW_SHAPE(shape_multi_gate) {
     node->ins.items[0].count = node->outs.count;
 }
 
+/* As "used[a,b+c/reset]": the targets of each out, by which scene/live/gates.c follows an edit. */
+static const char *used_name(flow_compiler *c, const flow_node *node) {
+    FLOW_ARRAY(char) text = {0};
+    for (uint32_t i = 0; i < node->outs.count; i++) {
+        const flow_out_event *out = &node->outs.items[i];
+        flow_work_push(c->work, &text, i ? ',' : '[');
+        for (uint32_t k = 0; k < out->links.count; k++) {
+            const flow_in_event *in = out->links.items[k];
+            bool named = in != in->node->ins.items && in->name;
+            if (k) flow_work_push(c->work, &text, '+');
+            for (const char *at = named ? flow_concat(c->work, in->node->id, "/", in->name)
+                                        : in->node->id;
+                 *at; at++)
+                flow_work_push(c->work, &text, strchr(".,]", *at) ? '_' : *at);
+        }
+    }
+    flow_work_push(c->work, &text, '\0');
+    return flow_concat(c->work, "used", text.items, "]");
+}
+
 /* Both orders go by the bits of `used`, so an edit may change the order or the number of outs. In a
  * save of format 1, a gate that fires in order has only `fired`. */
 FLOW_ACT(multi_gate) {
     const flow_named_field *fired = flow_state(c, node, "fired", FLOW_INT),
-                           *used = flow_state(c, node, "used", FLOW_INT);
+                           *used = flow_state(c, node, used_name(c, node), FLOW_INT);
     flow_ref zero = flow_int(c, 0), one = flow_int(c, 1),
              total = flow_int(c, (int32_t)node->outs.count);
     if (event) {

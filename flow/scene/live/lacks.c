@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "scene/core/errors.h"
+#include "scene/live/gates.h"
 #include "scene/storage/layout.h"
 
 #include <string.h>
@@ -93,6 +94,7 @@ flow_status flow_make_up_lacks(flow_migration *migration, const flow_filling *fi
         if (attachment->graph && filling->filled[attachment->enabled_column])
             make_up(migration, filling, attachment);
     }
+    flow_carry_gates(migration, filling);
     return flow_check_notes(migration);
 }
 
