@@ -1,12 +1,22 @@
 /* The compiler's public face. */
+#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 #include "base/file.h"
 #include "base/float_environment.h"
+#include "base/hash.h"
 #include "compiler/graph/files.h"
 #include "compiler/lower/pipeline.h"
 #include "compiler/nodes/catalog.h"
 #include "driver/native_cache.h"
+#include "vm/graph.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+#ifdef _WIN32
+#define realpath(path, resolved) _fullpath(resolved, path, 0)
+#endif
 
 typedef struct opening {
     flow_graph_options options;
@@ -30,6 +40,17 @@ static bool has_source(const void *bytes, size_t size) {
     flow_blob_envelope envelope = {.size = 0};
     if (size >= sizeof envelope) memcpy(&envelope, bytes, sizeof envelope);
     return envelope.sources.count > 0;
+}
+
+/* For reloads. A path that only `read` knows is taken as it is written. */
+static void note_origin(flow_graph *graph, const char *path) {
+    struct timespec now = {0};
+    timespec_get(&now, TIME_UTC);
+    graph->made = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    if (!path) return;
+    char *real = realpath(path, NULL);
+    graph->file = flow_name_hash(real ? real : path) << 1 | 1;
+    free(real);
 }
 
 flow_status flow_graph_compile(const void *bytes, size_t size, const char *path,
@@ -57,6 +78,7 @@ flow_status flow_graph_compile(const void *bytes, size_t size, const char *path,
     } else if (status != FLOW_OK && path) {
         flow_error_set(o.error, status, "%s: %s", path, o.error->message);
     }
+    if (status == FLOW_OK) note_origin(*graph, path);
     if (status == FLOW_OK && builds) status = flow_build_native(*graph, &given, o.error);
     if (status != FLOW_OK) {
         flow_graph_free(*graph);

@@ -254,3 +254,8 @@ const char *flow_graph_source(const flow_graph *graph, size_t index) {
 const char *flow_graph_dispatch(const flow_graph *graph) {
     return graph->avx2 ? "avx2" : "portable";
 }
+
+bool flow_graph_is_copy(const flow_graph *a, const flow_graph *b) {
+    return a == b || (a && b && a->file && a->file == b->file &&
+                      flow_blob_identity(a->blob) == flow_blob_identity(b->blob));
+}

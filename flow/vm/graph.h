@@ -33,6 +33,8 @@ struct flow_graph {
     bool makes_code;    /* or make machine code */
     atomic_uint holds;
     flow_graph_tag *tag;
+    uint64_t file;       /* an odd hash of the path that it was compiled from, or 0 */
+    uint64_t made;       /* when that was, in nanoseconds, or 0 if it was only opened */
     atomic_uint tracing; /* how far flow_graph_trace() has come */
     size_t block_size;   /* of the blob and its variants */
     size_t scratch_size; /* what flow_context's scratch needs; it keeps nothing between calls */
@@ -50,6 +52,9 @@ static inline flow_graph *flow_graph_hold(flow_graph *graph) {
     atomic_fetch_add(&graph->holds, 1);
     return graph;
 }
+
+/* Whether the two are one graph, or were made from one file and do the same. */
+bool flow_graph_is_copy(const flow_graph *a, const flow_graph *b);
 
 /* Makes and verifies the traced variants, at the first call from any thread. Until it has
  * succeeded, their instructions must not be read. */

@@ -118,6 +118,8 @@ local function build(text, options)
   return graph
 end
 
+local loads = 0
+
 ---As `build` for a file, which may hold a Lua behaviour. That keeps what was read, for a watcher.
 local function build_file(options)
   if not options.path:lower():find("%.lua$") then return build(nil, options) end
@@ -129,6 +131,10 @@ local function build_file(options)
   local behaviour, message = parts.files.run(recording)
   if not behaviour then return nil, message, { { file = options.path, line = 0, text = message, warning = false } } end
   behaviour._origin = { options = options, seen = seen }
+  -- By these a reload knows other loads of the file.
+  local lists = behaviour._lists
+  loads = loads + 1
+  lists.file, lists.source, lists.load = options.path:gsub("%f[^/%z]%./", ""), seen[options.path], loads
   return behaviour
 end
 

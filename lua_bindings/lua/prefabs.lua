@@ -112,10 +112,20 @@ local function narrowing(scene, define)
   end
 end
 
+---What has taken the place of a Lua behaviour, or of another load of its file. A file that was read after its
+---latest version may have been changed back.
+local function latest(scene, behaviour)
+  local successors, file = scene._successors, type(behaviour) == "table" and behaviour.file
+  local found = successors[behaviour] or file and successors[file] or behaviour
+  while successors[found] do found = successors[found] end
+  if successors[behaviour] or found == behaviour or (found.load or 0) > behaviour.load then return found end
+  return behaviour
+end
+
 function prefabs.define(scene, name, def)
   local checked, written = declare.prefab(name, def), {}
   for i, item in ipairs(checked.behaviours) do
-    while scene._successors[item.behaviour] do item.behaviour = scene._successors[item.behaviour] end
+    item.behaviour = latest(scene, item.behaviour)
     written[i] = item.behaviour
   end
   local admit = prepare(scene, checked.behaviours, name)
@@ -145,6 +155,7 @@ local function follow(scene, old, new, dropped)
   local values = scene._world and parts.lua_values.list(scene._world)
   scene._successors[old] = new
   scene._successors[new] = nil
+  if old.file then scene._successors[old.file] = old end
   for _, all in pairs(scene._behaviours) do
     for i, lists in ipairs(all) do all[i] = lists == old and new or lists end
   end
@@ -159,6 +170,49 @@ local function follow(scene, old, new, dropped)
   if values and old.name ~= new.name then parts.waiting.rename(scene, old.name, new.name) end
 end
 
+---Takes two graphs, or the lists of two Lua behaviours.
+local function replace(scene, old, new)
+  local attachment, dropped, in_lua = { behaviour = new }, nil, type(old) == "table"
+  local prepared, admit = pcall(prepare, scene, { attachment })
+  if not prepared then return nil, admit --[[@as string]] end
+  local message = narrowing(scene, function()
+    local refusal
+    dropped, refusal = scene._private.reload(scene, scene._lists[old] or old, attachment.behaviour)
+    return refusal
+  end)
+  if not dropped then return nil, message end
+  if in_lua then follow(scene, old, new, dropped) else refresh(scene) end
+  admit()
+  return dropped
+end
+
+---The loads of a Lua behaviour's file, with the same text, that some prefab runs; in order of loading.
+local function running_copies(scene, lists)
+  local copies, seen = {}, {}
+  for _, all in pairs(lists.file and scene._behaviours or {}) do
+    for _, other in ipairs(all) do
+      if not seen[other] and other.file == lists.file and other.source == lists.source then
+        copies[#copies + 1], seen[other] = other, true
+      end
+    end
+  end
+  table.sort(copies, function(a, b) return a.load < b.load end)
+  return copies
+end
+
+local function replace_copies(scene, old, new)
+  local copies = running_copies(scene, old)
+  -- Each copy may have a watcher, and the first to poll has replaced them all.
+  if not copies[1] then copies = { old.file and old.file == new.file and latest(scene, old) or old } end
+  local all, listed = {}, {}
+  for _, copy in ipairs(copies) do
+    local dropped, message = replace(scene, copy, new)
+    if not dropped then return nil, message end
+    for _, what in ipairs(dropped) do all[#all + 1], listed[what] = not listed[what] and what or nil, true end
+  end
+  return all
+end
+
 ---@return string[]? dropped
 ---@return string? message
 function prefabs.reload(scene, old, new)
@@ -166,21 +220,10 @@ function prefabs.reload(scene, old, new)
   if (old_lists == nil) ~= (new_lists == nil) then
     error("reload takes two graphs or two Lua behaviours", 0)
   end
-  if not old_lists then parts.native.origin(old) end -- raises unless it is a graph
-  local attachment, dropped = { behaviour = new_lists or new }, nil
-  if not new_lists then parts.native.origin(new) end -- raises unless it is a graph
-  local prepared, admit = pcall(prepare, scene, { attachment })
-  if not prepared then return nil, admit --[[@as string]] end
-  local message = narrowing(scene, function()
-    local refusal
-    dropped, refusal = scene._private.reload(scene, old_lists and (scene._lists[old_lists] or old_lists) or old,
-      attachment.behaviour)
-    return refusal
-  end)
-  if not dropped then return nil, message end
-  if old_lists then follow(scene, old_lists, new_lists, dropped) else refresh(scene) end
-  admit()
-  return dropped
+  if old_lists then return replace_copies(scene, old_lists, new_lists) end
+  parts.native.origin(old) -- each raises unless it is a graph
+  parts.native.origin(new)
+  return replace(scene, old, new)
 end
 
 return prefabs

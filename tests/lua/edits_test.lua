@@ -289,3 +289,75 @@ test("listeners of a variable that is renamed are listed", function()
   scene:on_change("g.v", function() end)
   equal(scene:reload(old, holder("g", { w = { type = "int", was = "v" } })), { 'listeners of "g.v"' })
 end)
+
+---A gate whose outs, each a letter, say their letter. `more` are further keys of its node.
+local function gate(outs, more, id)
+  local node = { type = "multi_gate", outs = {} }
+  local nodes = { on = { type = "on", event = "next", out = id or "gate" }, [id or "gate"] = node }
+  for letter in outs:gmatch "." do
+    table.insert(node.outs, letter)
+    nodes[letter] = { type = "log", message = letter }
+  end
+  for key, value in pairs(more or {}) do node[key] = value end
+  return assert(flow.compile { flow = 1, name = "talk", events = { next = {} }, nodes = nodes })
+end
+
+test("a multi_gate knows which outs have fired by their targets", function()
+  for _, case in ipairs {
+    { gate "dcba", "dc" }, { gate "xabcd", "xcd" }, { gate "bcd", "cd", { 'talk: state "gate.outs[0]"' } },
+    { gate "axcd", "cd" }, { gate "abc", "c" }, { gate("cab", { order = "random" }), "c" },
+    { gate("dab", { was = "gate" }, "renamed"), "d" }, { gate("ba", { loop = true }), "bababa" },
+  } do
+    for _, way in ipairs { "reload", "restore" } do
+      local old, said, dropped = gate "abcd", "", nil
+      local scene = scene_of(old)
+      local e = scene:spawn("p")
+      scene:on_log(function() end)
+      for _ = 1, 2 do scene:send(e, "next") end
+      if way == "reload" then
+        dropped = scene:reload(old, case[1])
+      else
+        local save = scene:save()
+        scene = scene_of(case[1])
+        dropped = scene:restore(save)
+      end
+      scene:on_log(function(_, text) said = said .. text end)
+      for _ = 1, 6 do scene:send(e, "next") end
+      equal({ said, dropped }, { case[2], case[3] or {} })
+    end
+  end
+end)
+
+local VERSIONS = {
+  [".flow"] = [[{ "flow": 1, "name": "v", "properties": { "n": { "type": "int" } }, "events": { "ask": [] }, "nodes": {
+    "on": { "type": "on", "event": "ask", "out": "set" }, "set": { "type": "set", "property": "n", "value": %d } } }]],
+  [".lua"] = [[return require("flow").script { name = "v", properties = { n = 0 }, events = { ask = {} },
+    on = { ask = function(self) self.n = %d end } }]],
+}
+
+test("a file that is loaded several times is reloaded in every copy", function()
+  for ending, text in pairs(VERSIONS) do
+    local path, other = check.file(""), check.file("")
+    path, other = check.file(text:format(1), path .. ending), check.file(text:format(1), other .. ending)
+    local scene, copies = flow.scene(), {}
+    for i = 1, 3 do copies[i] = assert(flow.load(i == 2 and path:gsub("/", "/./", 1) or path)) end
+    local function version_of(prefab, behaviour)
+      if behaviour then scene:prefab(prefab, { behaviours = { behaviour } }) end
+      local e = scene:spawn(prefab)
+      scene:send(e, "ask")
+      return scene:get(e, "n")
+    end
+    equal({ version_of("a", copies[1]), version_of("b", copies[2]), version_of("other", flow.load(other)) }, { 1, 1, 1 })
+    local first, second = scene:watch(copies[1]), scene:watch(copies[2])
+    for version = 2, 4 do
+      check.file(text:format(version), path)
+      equal(all(first:poll()), all(true, {}))
+      equal({ version_of "a", version_of "b", version_of "other" }, { version, version, 1 })
+      equal(all(second:poll()), all(true, {}))
+      first, second = second, first
+    end
+    equal(version_of("late", copies[3]), 4)
+    check.file(text:format(1), path)
+    equal(version_of("changed back", flow.load(path)), 1)
+  end
+end)

@@ -213,7 +213,7 @@ bool flow_host_holds_type(const flow_scene *scene, flow_property property, flow_
 }
 
 static bool runs(const flow_attachment *attachment, const void *graph) {
-    return attachment->graph == graph;
+    return flow_graph_is_copy(attachment->graph, graph);
 }
 
 /* A reload may change the type of a variable that nothing else relies on. It gets a new number,

@@ -14,16 +14,25 @@ static flow_graph *graph_at(uint64_t address) {
     return (flow_graph *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* It is even. The odd keys of scene->successors are files, and lead to one that was replaced. */
 static uint64_t key_of(const flow_graph *graph) { return (uintptr_t)graph->tag; }
 
-flow_graph *flow_latest_graph(const flow_scene *scene, flow_graph *graph) {
-    uint64_t key = key_of(graph);
+static flow_graph *end_of_chain(const flow_scene *scene, uint64_t key) {
     for (uint64_t next; (next = flow_map_get(&scene->successors, key));) key = next;
-    return key == key_of(graph) ? graph : graph_at(flow_map_get(&scene->latest_graphs, key));
+    return graph_at(flow_map_get(&scene->latest_graphs, key));
+}
+
+/* A file that was read after its latest version was made may have been changed back. */
+flow_graph *flow_latest_graph(const flow_scene *scene, flow_graph *graph) {
+    if (flow_map_get(&scene->successors, key_of(graph))) return end_of_chain(scene, key_of(graph));
+    if (!graph->file || flow_map_get(&scene->latest_graphs, key_of(graph))) return graph;
+    uint64_t replaced = flow_map_get(&scene->successors, graph->file);
+    flow_graph *latest = replaced ? end_of_chain(scene, replaced) : NULL;
+    return latest && latest->made > graph->made ? latest : graph;
 }
 
 bool flow_reserve_successor(flow_scene *scene) {
-    return flow_map_reserve(&scene->def.allocator, &scene->successors, 1) &&
+    return flow_map_reserve(&scene->def.allocator, &scene->successors, 2) &&
            flow_map_reserve(&scene->def.allocator, &scene->latest_graphs, 1);
 }
 
@@ -36,6 +45,8 @@ void flow_set_successor(flow_scene *scene, const flow_graph *graph, flow_graph *
     flow_map_remove(&scene->successors, key_of(successor));
     if (!flow_map_get(&scene->successors, key_of(graph))) atomic_fetch_add(&graph->tag->holds, 1);
     flow_map_set(&scene->def.allocator, &scene->successors, key_of(graph), key_of(successor));
+    if (graph->file)
+        flow_map_set(&scene->def.allocator, &scene->successors, graph->file, key_of(graph));
     if (!flow_map_get(&scene->latest_graphs, key_of(successor)))
         flow_map_set(&scene->def.allocator, &scene->latest_graphs, key_of(successor),
                      (uintptr_t)flow_graph_hold(successor));
@@ -46,8 +57,8 @@ void flow_successors_free(flow_scene *scene) {
     for (uint32_t i = 0; i < scene->latest_graphs.capacity; i++)
         flow_graph_free(graph_at(scene->latest_graphs.entries[i].value));
     for (uint32_t i = 0; i < scene->successors.capacity; i++)
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        flow_graph_tag_free((flow_graph_tag *)(uintptr_t)scene->successors.entries[i].key);
+        if (!(scene->successors.entries[i].key & 1)) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            flow_graph_tag_free((flow_graph_tag *)(uintptr_t)scene->successors.entries[i].key);
     flow_map_free(&scene->def.allocator, &scene->latest_graphs);
     flow_map_free(&scene->def.allocator, &scene->successors);
 }

@@ -5,7 +5,8 @@
 
 #include "scene/core/scene.h"
 
-/* The version that has taken the graph's place in this scene, or the graph itself. */
+/* The version that has taken the place of the graph, or of another load of its file, in this scene;
+ * or the graph itself. */
 flow_graph *flow_latest_graph(const flow_scene *scene, flow_graph *graph);
 /* The second cannot fail after the first. The scene holds `successor`, but not `graph`. */
 bool flow_reserve_successor(flow_scene *scene);

@@ -56,7 +56,7 @@ static bool is_copy(const flow_behaviour_def *copy, const flow_behaviour_def *de
 
 static bool is_leaving(const flow_attachment *attachment, const void *user) {
     const reload *work = user;
-    if (attachment->graph) return attachment->graph == work->old_graph;
+    if (attachment->graph) return flow_graph_is_copy(attachment->graph, work->old_graph);
     return work->old_def && is_copy(attachment->def, work->old_def);
 }
 
@@ -177,7 +177,7 @@ static flow_attachment *namesakes(const flow_scene *scene, const flow_graph *gra
 
 static bool runs_graph(const flow_scene *scene, const flow_graph *graph) {
     for (const flow_attachment *at = namesakes(scene, graph); at; at = at->next_of_name)
-        if (at->graph == graph) return true;
+        if (flow_graph_is_copy(at->graph, graph)) return true;
     return false;
 }
 
@@ -237,6 +237,11 @@ flow_status flow_reload(flow_scene *scene, flow_graph *old_graph, flow_graph *ne
     if (scene->busy) return flow_refuse_busy(scene, "reload a graph");
     if (!old_graph || !new_graph)
         return flow_refuse(scene, FLOW_ERROR_ARGUMENT, "a reload needs an old and a new graph");
+    /* Each copy of a file may have a watcher, and the first to poll has replaced them all. */
+    flow_graph *latest = flow_latest_graph(scene, old_graph);
+    if (flow_graph_is_copy(latest, old_graph) ||
+        (old_graph->file && old_graph->file == new_graph->file && !runs_graph(scene, old_graph)))
+        old_graph = latest;
     if (!runs_graph(scene, old_graph))
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN,
                            "no prefab of this scene runs that version of the graph \"%s\"",
