@@ -175,6 +175,8 @@ function wake(jobs, job)
   if not job.periodic then jobs.of_timer[job.timer], job.timer = nil, nil end
   local heard = is_heard(jobs, job)
   if heard and job.thread then return resume(jobs, job, WAKE) end
+  -- Nothing tells Lua when a script is switched on again, so the task looks in each update.
+  if job.thread then return start_timer(jobs, job, "after", 0) end
   if not job.periodic then finish(jobs, job) end
   if not heard then return end
   local world = jobs.world

@@ -175,3 +175,20 @@ test("traces and profiles show Lua behaviours", function()
   equal(scene:read_profile(), { { behaviour = "b", node = "tick", count = 2 },
     { behaviour = "s", node = "tick", count = 2 }, { behaviour = "s", node = "on.hit", count = 1 } })
 end)
+
+test("a wait that runs out while its script is off goes on once that is on again", function()
+  local scene, woken = flow.scene(), {}
+  scene:prefab("p", { behaviours = { flow.script { name = "s", on = { spawned = function(self)
+    self:start(function()
+      self:wait(1)
+      woken[#woken + 1] = scene:time()
+    end)
+  end } } } })
+  local e = scene:spawn("p")
+  scene:enable(e, "s", false)
+  for _ = 1, 3 do scene:update(1) end
+  scene:enable(e, "s")
+  for _ = 1, 2 do scene:update(1) end
+  equal(woken, { 4 })
+  equal(select(2, scene:save()), nil)
+end)
