@@ -12,7 +12,7 @@ static int push_spawned(lua_State *L, binding *scene, int index, flow_prefab pre
     flow_entity entity = 0;
     entry call;
     begin_running(L, scene, &call, index);
-    end_running(scene, &call, flow_spawn(scene->scene, prefab, overrides, count, &entity));
+    end_running(scene, &call, spawn_or_undo(scene, prefab, overrides, count, &entity));
     push_whole(L, entity);
     return 1;
 }

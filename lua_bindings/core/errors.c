@@ -47,6 +47,12 @@ void flow_binding_raise_failure(lua_State *L, const binding *scene) {
     flow_binding_raise(L, "%s", error.message);
 }
 
+void flow_binding_undo_spawn(const binding *scene, flow_entity entity) {
+    flow_error *error = (flow_error *)flow_scene_error(scene->scene), first = *error;
+    flow_destroy(scene->scene, entity);
+    *error = first;
+}
+
 void flow_binding_raise_unusable(lua_State *L, const binding *scene) {
     if (!scene->scene) flow_binding_raise(L, "the scene is closed");
     flow_binding_raise(

@@ -9,6 +9,8 @@ BINDING_RAISES void flow_binding_raise(lua_State *L, const char *format, ...);
 /* Raises the scene's last error. */
 BINDING_RAISES void flow_binding_raise_failure(lua_State *L, const binding *scene);
 BINDING_RAISES void flow_binding_raise_unusable(lua_State *L, const binding *scene);
+/* Destroys the entity of a spawn that has failed, and keeps that failure as the scene's error. */
+BINDING_COLD void flow_binding_undo_spawn(const binding *scene, flow_entity entity);
 /* Raises unless every argument after `self` and `most` more is nil. */
 BINDING_COLD void flow_binding_check_surplus(lua_State *L, const char *method, int most);
 

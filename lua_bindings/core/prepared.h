@@ -4,7 +4,7 @@
 #ifndef FLOW_LUA_CORE_PREPARED_H
 #define FLOW_LUA_CORE_PREPARED_H
 
-#include "core/binding.h"
+#include "core/errors.h"
 
 typedef struct spawner {
     const shape *values;
@@ -67,6 +67,15 @@ static inline flow_status transaction_request(flow_scene *scene, const transacti
                                               const flow_value *words) {
     return flow_request(scene, words[0].entity, made->number, words + 1,
                         words + 1 + made->operand_words);
+}
+
+/* flow_spawn(). A call that raises returns no handle, so it leaves no entity either. */
+BINDING_INLINE flow_status spawn_or_undo(const binding *scene, flow_prefab prefab,
+                                         const flow_override *overrides, size_t count,
+                                         flow_entity *entity) {
+    flow_status status = flow_spawn(scene->scene, prefab, overrides, count, entity);
+    if (status != FLOW_OK && *entity) flow_binding_undo_spawn(scene, *entity);
+    return status;
 }
 
 #endif

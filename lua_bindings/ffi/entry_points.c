@@ -201,7 +201,7 @@ static double spawn_with(binding *scene, flow_prefab prefab, const flow_override
                          size_t count) {
     flow_entity entity = 0;
     if (!scene->scene || !scene->no_lua_callbacks) return -DECLINED;
-    if (flow_spawn(scene->scene, prefab, overrides, count, &entity) != FLOW_OK) return -FAILED;
+    if (spawn_or_undo(scene, prefab, overrides, count, &entity) != FLOW_OK) return -FAILED;
     return (double)(int64_t)entity;
 }
 

@@ -160,3 +160,20 @@ test("random streams follow the seed and the spawn number, not the order of draw
   assert(first[1][1] ~= first[2][1] and first[1][1] ~= draws(6, { 1 })[1][1])
   assert(first[1][1] >= 0 and first[1][1] < 1)
 end)
+
+test("a spawn that raises leaves no entity behind", function()
+  local mourned = 0
+  local scene = flow.scene()
+  scene:prefab("graph", { behaviours = { check.graph { functions = { missing = {} }, nodes = {
+    on = { type = "on", event = "spawned", out = "call" }, call = { type = "call", name = "missing" },
+  } } } })
+  raises('nothing is bound to the function "missing"', scene.spawn, scene, "graph")
+  raises('nothing is bound to the function "missing"', scene:spawner("graph"))
+  scene:prefab("lua", { behaviours = { flow.behaviour { name = "broken", on = {
+    spawned = function() error("stillborn") end,
+    destroyed = function() mourned = mourned + 1 error("a second error") end,
+  } } } })
+  raises("stillborn", scene.spawn, scene, "lua")
+  equal({ scene:count(), mourned }, { 0, 1 })
+  scene:update(0)
+end)
