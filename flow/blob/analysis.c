@@ -76,6 +76,8 @@ static void note_service(analysis *a, const flow_instruction *at, uint32_t instr
                      flow_blob_queries(a->blob)[at->d].fold == FLOW_FOLD_NEAREST;
         plan->seeks |= seeks;
         plan->charges |= !seeks;
+    } else if (at->flags == FLOW_SERVICE_FAIL) {
+        plan->charges = true; /* it ends an impulse as the budget does */
     } else if (at->flags == FLOW_SERVICE_FIND) {
         a->asks_who_lives = instruction + 1;
     } else if (order >= FLOW_SERIAL || at->flags == FLOW_SERVICE_BROADCAST) {

@@ -368,6 +368,56 @@ static void the_timers_that_a_game_starts_itself_are_no_pile(void **state) {
     assert_int_equal(stage_get(unit, "n").integer, 2 * BUDGET);
 }
 
+/* A save leaves out what was posted to the dead. Returns the events heard before the scene stopped
+ * a runaway. */
+static int run_away_beside_the_dead(int posts_to_the_dead) {
+    stage_renew((flow_scene_def){.budget = BUDGET});
+    stage_prefab("bug", GRAPH("bug", ON_P("'a', 'b', 'c'") "'a': " SEND ", 'b': {'type': 'post', "
+                                                           "'event': 'hit'}, 'c': {'type': "
+                                                           "'post', 'event': 'hit'}}"));
+    flow_entity bug = stage_spawn("bug"), dead = stage_spawn("bug");
+    flow_event p = flow_find_event(stage, "p");
+    for (int i = 0; i < posts_to_the_dead; i++) OK(flow_post(stage, dead, p, NULL));
+    OK(flow_destroy(stage, dead));
+    REFUSED(flow_send(stage, bug, p, NULL), FLOW_ERROR_BUDGET, "\"bug\"");
+    return stage_get(bug, "n").integer;
+}
+
+static void what_waits_for_the_dead_does_not_hasten_an_audit(void **state) {
+    (void)state;
+    assert_int_equal(run_away_beside_the_dead(BUDGET), run_away_beside_the_dead(0));
+}
+
+static flow_status seek_beside_a_column(flow_scene *scene, const flow_rows *rows, double dt,
+                                        void *user) {
+    (void)dt;
+    const double *x = flow_rows_column(scene, rows, flow_find_property(scene, "position"), 0);
+    flow_status status = FLOW_OK;
+    for (uint32_t i = 0; i < rows->count && status == FLOW_OK; i++, ++*(int *)user)
+        status =
+            flow_aggregate(scene, 1, FLOW_FOLD_NEAREST,
+                           &(flow_query_args){.center = {x[i]}, .radius = 1}, &(flow_folded){0});
+    return status;
+}
+
+static void a_scan_that_a_raw_column_forces_is_charged(void **state) {
+    (void)state;
+    int asked = 0;
+    stage_renew((flow_scene_def){.budget = BUDGET});
+    flow_prefab unit = stage_prefab(
+        "unit", IN_C(.name = "seeker", .property_count = 1,
+                     .properties = &(flow_field_def){.name = "position", .type = FLOW_VEC3},
+                     .ticks[FLOW_PHASE_TICK] = {.rows = seek_beside_a_column, .user = &asked}));
+    flow_query query;
+    OK(flow_define_query(stage, &(flow_query_def){.prefab = "unit", .shape = FLOW_BALL}, &query));
+    for (int i = 0; i < 2 * CROWD; i++)
+        OK(flow_spawn(stage, unit,
+                      &(flow_override){flow_find_property(stage, "position"), {{.number = i}}}, 1,
+                      NULL));
+    REFUSED(flow_update(stage, 0), FLOW_ERROR_BUDGET, "\"seeker\"");
+    assert_in_range(asked, 1, CROWD);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(each_kind_is_named_and_harms_nobody_in_any_plan),
@@ -378,6 +428,8 @@ int main(void) {
         STAGE_TEST(a_c_behaviours_searches_are_charged),
         STAGE_TEST(a_parallel_tick_is_stopped_alike_on_any_threads),
         STAGE_TEST(the_nearest_pays_for_ties_and_for_rare_matches),
+        STAGE_TEST(a_scan_that_a_raw_column_forces_is_charged),
+        STAGE_TEST(what_waits_for_the_dead_does_not_hasten_an_audit),
         STAGE_TEST(a_prefab_that_doubles_stays_at_its_limit),
         STAGE_TEST(a_population_that_grows_steadily_is_never_stopped),
         STAGE_TEST(the_timers_that_a_game_starts_itself_are_no_pile),

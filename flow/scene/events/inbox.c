@@ -60,7 +60,8 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
     uint32_t deaths = scene->deaths.count;
     for (const delivery *next = list; next < last; next++) {
         flow_entity entity = next->args[-1].entity;
-        if (FLOW_UNLIKELY(scene->deaths.count != deaths) && !flow_alive(scene, entity)) continue;
+        if (FLOW_UNLIKELY(scene->deaths.count != deaths) && !flow_alive(scene, entity))
+            return next->args - 2;
         flow_dispatch(next->route, entity, next->row, next->args);
         if (scene->queue.count) flow_drain(scene);
         if (FLOW_UNLIKELY(scene->auditing)) return next->args + next->args[-2].head.words;
@@ -68,19 +69,32 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
     return at;
 }
 
+static inline const flow_value *words_on(const flow_value *at, ptrdiff_t words,
+                                         const flow_value *end) {
+    return end - at > words ? at + words : end;
+}
+
 void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words,
                           bool from_host) {
     if (!words) return;
     const flow_value *end = records + words, *prefetched = flow_is_large(scene) ? records : end;
-    for (const flow_value *at = records, *stop = records; at < end;) {
+    const flow_value *stop = words_on(records, FLOW_REVIEW_WORDS, end);
+    for (const flow_value *at = records; at < end;) {
         const flow_event_entry *event = event_of(scene->events.items, scene->events.count, at, end);
         if (!event) {
             refuse_record(scene, at, (size_t)(at - records));
             return;
         }
+        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        if (FLOW_UNLIKELY(!slot.prefab)) {
+            /* A save leaves it out, so it must not bring the next review nearer. */
+            stop = words_on(stop, 2 + at->head.words, end);
+            at += 2 + at->head.words;
+            continue;
+        }
         if (FLOW_UNLIKELY(at >= stop)) {
-            if (at != records) flow_review(scene);
-            stop = end - at > FLOW_REVIEW_WORDS ? at + FLOW_REVIEW_WORDS : end;
+            flow_review(scene);
+            stop = words_on(at, FLOW_REVIEW_WORDS, end);
         }
         if (FLOW_UNLIKELY(scene->auditing)) {
             flow_deliver_audited(scene, at, from_host);
@@ -88,7 +102,6 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
             continue;
         }
         const flow_value *first = at;
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
         const flow_route *route = flow_event_route(event, slot.prefab);
         bool native = route->burst && !flow_is_interpreted(route);
         if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);

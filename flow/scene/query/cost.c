@@ -80,6 +80,14 @@ FLOW_NOINLINE static uint64_t count_candidates(const flow_query_call *ask, flow_
     return again.tally.count;
 }
 
+/* A callback holds a raw column of the positions, so no plan can use a grid. */
+static bool is_exposed(const flow_index *index) {
+    bool exposed = false;
+    for (uint32_t i = 0; i < index->sources.count; i++)
+        exposed |= index->sources.items[i].table->exposed;
+    return exposed;
+}
+
 /* Whatever is charged for has been tested, unless it was only counted. */
 static bool run_priced(flow_query_call *ask) {
     const flow_bound_query *search = ask->search;
@@ -97,6 +105,8 @@ static bool run_priced(flow_query_call *ask) {
         members = ask->tally.count;
     bool counts = !ask->out && ask->tally.fold == FLOW_FOLD_COUNT && !tests;
     ask->steps = counts ? flow_steps_for_count(members) : flow_steps_for(members);
+    if (FLOW_UNLIKELY(is_exposed(search->index)))
+        ask->steps += flow_steps_for_count(flow_population_of(search->index));
     return true;
 }
 
