@@ -82,7 +82,8 @@ typedef struct flow_prefab_def {
 /* IDLE. A failure defines no prefab and declares nothing. `prefab` may be NULL. */
 FLOW_API flow_status flow_define_prefab(flow_scene *scene, const flow_prefab_def *def,
                                         flow_prefab *prefab);
-/* IDLE. Declares an event that no behaviour does, for listeners. `event` may be NULL. */
+/* IDLE. Declares an event that no behaviour does, for listeners. `event` may be NULL. It is sent
+ * with just these values, even if graphs declare more that have defaults. */
 FLOW_API flow_status flow_define_event(flow_scene *scene, const flow_event_def *def,
                                        flow_event *event);
 
@@ -119,6 +120,9 @@ FLOW_API const flow_property_info *flow_describe_property(const flow_scene *scen
 FLOW_API const flow_event_def *flow_describe_event(const flow_scene *scene, flow_event event);
 FLOW_API const flow_function_info *flow_describe_function(const flow_scene *scene,
                                                           flow_function function);
+/* The words of the default that a graph gives one of an event's values, counted from 0, or NULL. */
+FLOW_API const flow_value *flow_event_default(const flow_scene *scene, flow_event event,
+                                              size_t value);
 FLOW_API bool flow_prefab_has(const flow_scene *scene, flow_prefab prefab, flow_property property);
 
 /* ---- Entities ------------------------------------------------------------------------------- */

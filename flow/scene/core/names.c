@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
+#include "scene/core/event_versions.h"
 
 #include <string.h>
 
@@ -110,6 +111,14 @@ const flow_property_info *flow_describe_property(const flow_scene *scene, flow_p
 
 const flow_event_def *flow_describe_event(const flow_scene *scene, flow_event event) {
     return event && event < scene->events.count ? &scene->events.items[event].def : NULL;
+}
+
+const flow_value *flow_event_default(const flow_scene *scene, flow_event event, size_t value) {
+    const flow_event_def *def = flow_describe_event(scene, event);
+    const flow_event_versions *versions = def ? scene->events.items[event].versions : NULL;
+    return versions && value < def->values.count && versions->optional >> value & 1
+               ? versions->defaults[value]
+               : NULL;
 }
 
 const flow_function_info *flow_describe_function(const flow_scene *scene, flow_function function) {

@@ -43,6 +43,7 @@ typedef struct flow_event_entry {
     uint64_t cancelled;    /* as in flow_table */
     flow_subscribers subscribers;
     flow_event_def def;
+    struct flow_event_versions *versions; /* see event_versions.h */
 } flow_event_entry;
 
 typedef struct flow_property_entry {
