@@ -3,6 +3,7 @@
 #include "abi/types.h"
 #include "base/hash.h"
 #include "scene/core/errors.h"
+#include "scene/core/event_versions.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/events/route.h"
 #include "scene/heap/heap.h"
@@ -241,6 +242,10 @@ flow_status flow_match_move(flow_migration *migration, flow_move *move) {
     return FLOW_OK;
 }
 
+static bool has_default(const flow_passage *passage, size_t pin) {
+    return passage->versions && passage->versions->optional >> pin & 1;
+}
+
 static void note_losses(flow_migration *migration, flow_passage *passage, const char *kind) {
     passage->met = true;
     const char *space = *kind ? " \"" : "", *quote = *kind ? "\"" : "";
@@ -253,7 +258,7 @@ static void note_losses(flow_migration *migration, flow_passage *passage, const 
                               quote, passage->pins.items[old].name);
     }
     for (size_t i = 0; passage->from && i < passage->new_pins.count; i++)
-        if (passage->from[i] == FLOW_NONE)
+        if (passage->from[i] == FLOW_NONE && !has_default(passage, i))
             flow_note_dropped(migration, "%s%s%s%s: value \"%s\"", kind, space, passage->name,
                               quote, passage->new_pins.items[i].name);
 }
@@ -267,6 +272,8 @@ static uint32_t move_values(const flow_passage *passage, const flow_value *args,
         flow_value *value = moved + words;
         words += flow_type_words(type);
         memset(value, 0, flow_type_words(type) * sizeof *value);
+        if (has_default(passage, i))
+            flow_copy_words(value, passage->versions->defaults[i], flow_type_words(type));
         if (old == FLOW_NONE) continue;
         flow_copy_words(value, args + flow_pins_words((flow_pins){passage->pins.items, old}),
                         flow_type_words(type));

@@ -26,8 +26,9 @@ typedef struct flow_passage {
     uint32_t words;
     uint32_t code; /* the new one, or 0 if its records are dropped */
     flow_pins new_pins;
-    uint32_t *from; /* [new pin]: the old pin, or FLOW_NONE */
-    bool met;       /* a record has passed, and what it lost has been noted */
+    const struct flow_event_versions *versions; /* for the defaults of an event's new values */
+    uint32_t *from;                             /* [new pin]: the old pin, or FLOW_NONE */
+    bool met; /* a record has passed, and what it lost has been noted */
 } flow_passage;
 
 typedef struct flow_passages {

@@ -127,6 +127,7 @@ static flow_status take_event(restore *work, flow_passage *passage) {
     flow_event event = flow_find_event(scene, passage->name);
     if (event <= FLOW_DESTROYED) return FLOW_OK;
     passage->code = event;
+    passage->versions = scene->events.items[event].versions;
     return flow_match_pins(&work->migration, passage, scene->events.items[event].def.values, true);
 }
 
