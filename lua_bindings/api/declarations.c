@@ -240,6 +240,7 @@ static int define_prefab(lua_State *L) {
     def.properties = READ_LIST("properties", read_field, flow_field_def, &def.property_count);
     def.behaviours = READ_LIST("behaviours", read_attachment, flow_behaviour, &def.behaviour_count);
     binding_check(L, scene, flow_define_prefab(binding_open(L, scene), &def, NULL));
+    flow_binding_refresh_events(L, scene);
     return 0;
 }
 

@@ -61,7 +61,8 @@ static bool set_property(lua_State *L, const flow_scene *scene, uint32_t number)
 
 static bool set_event(lua_State *L, const flow_scene *scene, uint32_t number) {
     const flow_event_def *def = flow_describe_event(scene, number);
-    if (def && strncmp(def->name, HIDDEN_EVENT_PREFIX, strlen(HIDDEN_EVENT_PREFIX)) != 0)
+    if (def && strncmp(def->name, HIDDEN_EVENT_PREFIX, strlen(HIDDEN_EVENT_PREFIX)) != 0 &&
+        flow_find_event(scene, def->name) == number)
         set_pins(L, def->name, def->values);
     return def;
 }

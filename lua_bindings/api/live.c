@@ -11,6 +11,7 @@
 static void follow_tables(lua_State *L, binding *scene, bool retyped) {
     if (retyped) flow_binding_forget_change_shapes(L, scene);
     flow_binding_refresh_properties(L, scene);
+    flow_binding_refresh_events(L, scene);
     binding_check(L, scene, flow_tickets_refresh(scene->tickets));
 }
 

@@ -48,6 +48,7 @@ typedef struct binding binding;
 /* A list of values, word by word: a vec3 is three of type FLOW_VEC3. The texts are for errors. */
 typedef struct shape {
     int words;
+    flow_event event; /* whose defaults stand in for missing values, or 0 */
     const char *kind, *name;
     struct shape_word {
         flow_type type;
@@ -142,6 +143,7 @@ struct binding {
     symbol **by_address, **by_name;
     uint32_t symbol_mask, symbol_count;
     uint32_t pinned_count;
+    flow_event last_event;
     flow_property last_refreshed; /* see flow_binding_refresh_properties() */
     size_t collect_at; /* the number of symbols that are not pinned at which they are dropped */
     int anchor_count;

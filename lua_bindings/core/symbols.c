@@ -149,8 +149,8 @@ void flow_binding_extend_shape(shape *values, flow_type type, const char *label)
         values->items[values->words++] = (struct shape_word){type, label};
 }
 
-const shape *flow_binding_shape_of(lua_State *L, binding *scene, const char *kind, const char *name,
-                                   flow_pins pins) {
+shape *flow_binding_shape_of(lua_State *L, binding *scene, const char *kind, const char *name,
+                             flow_pins pins) {
     shape *values = flow_binding_new_shape(L, scene, kind, name, FLOW_MAX_VALUE_WORDS * pins.count);
     for (size_t i = 0; i < pins.count; i++) {
         binding_open(L, scene);
@@ -184,16 +184,21 @@ static void find_property(lua_State *L, binding *scene, symbol *found) {
     found->property = property;
 }
 
+static symbol *known_symbol(lua_State *L, const char *text) {
+    luaL_checkstack(L, 2, NULL);
+    lua_rawgeti(L, ANCHORS, ANCHOR_SYMBOLS);
+    lua_getfield(L, -1, text);
+    symbol *found = lua_touserdata(L, -1);
+    lua_pop(L, 2);
+    return found;
+}
+
 /* Only a property that was declared since the last time can have taken another's name. */
 void flow_binding_refresh_properties(lua_State *L, binding *scene) {
     for (const flow_property_info *info;
          (info = flow_describe_property(binding_open(L, scene), scene->last_refreshed + 1));
          scene->last_refreshed++) {
-        luaL_checkstack(L, 2, NULL);
-        lua_rawgeti(L, ANCHORS, ANCHOR_SYMBOLS);
-        lua_getfield(L, -1, info->name);
-        symbol *found = lua_touserdata(L, -1);
-        lua_pop(L, 2);
+        symbol *found = known_symbol(L, info->name);
         if (!found || !found->property || found->property > scene->last_refreshed) continue;
         found->change_shape = NULL;
         find_property(L, scene, found);
@@ -205,8 +210,20 @@ static void find_event(lua_State *L, binding *scene, symbol *found) {
     if (!event) return;
     pin(scene, found);
     flow_pins values = flow_describe_event(scene->scene, event)->values;
-    found->event_shape = flow_binding_shape_of(L, scene, "event", found->text, values);
-    found->event = event;
+    shape *made = flow_binding_shape_of(L, scene, "event", found->text, values);
+    found->event_shape = made;
+    found->event = made->event = event;
+}
+
+void flow_binding_refresh_events(lua_State *L, binding *scene) {
+    for (const flow_event_def *def;
+         (def = flow_describe_event(binding_open(L, scene), scene->last_event + 1));
+         scene->last_event++) {
+        symbol *found = known_symbol(L, def->name);
+        if (!found || !found->event || found->event > scene->last_event) continue;
+        found->sender_slot = 0;
+        find_event(L, scene, found);
+    }
 }
 
 static void find_function(lua_State *L, binding *scene, symbol *found) {

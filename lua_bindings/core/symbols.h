@@ -52,6 +52,8 @@ symbol *flow_binding_symbol_of(lua_State *L, binding *scene, const char *text);
 bool flow_binding_find_role(lua_State *L, binding *scene, symbol *found, symbol_role role);
 /* After a reload, in which a variable that changes its type gets a new number. */
 void flow_binding_refresh_properties(lua_State *L, binding *scene);
+/* After a definition or a reload, in which an event that gains values gets a new number. */
+void flow_binding_refresh_events(lua_State *L, binding *scene);
 /* Raises if it has not. */
 symbol *flow_binding_resolve(lua_State *L, binding *scene, symbol *found, symbol_role role);
 symbol *flow_binding_resolve_text(lua_State *L, binding *scene, const char *text, symbol_role role);
@@ -81,7 +83,7 @@ BINDING_INLINE symbol *check_symbol(lua_State *L, binding *scene, int index, sym
 shape *flow_binding_new_shape(lua_State *L, binding *scene, const char *kind, const char *name,
                               size_t words);
 void flow_binding_extend_shape(shape *values, flow_type type, const char *label);
-const shape *flow_binding_shape_of(lua_State *L, binding *scene, const char *kind, const char *name,
-                                   flow_pins pins);
+shape *flow_binding_shape_of(lua_State *L, binding *scene, const char *kind, const char *name,
+                             flow_pins pins);
 
 #endif

@@ -86,6 +86,18 @@ void flow_binding_raise_word(lua_State *L, int index, const shape *values, int w
                        label, needed, got);
 }
 
+/* The default for one word of an event, or NULL. */
+static const flow_value *default_of(lua_State *L, binding *scene, const shape *values, int word) {
+    size_t place = 0;
+    int first = 0;
+    while (first + (int)flow_type_words(values->items[first].type) <= word) {
+        first += (int)flow_type_words(values->items[first].type);
+        place++;
+    }
+    const flow_value *found = flow_event_default(binding_open(L, scene), values->event, place);
+    return found ? found + (word - first) : NULL;
+}
+
 void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape *values, int word,
                             flow_value *value) {
     flow_type type = values->items[word].type;
@@ -97,6 +109,13 @@ void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape
         lua_type(L, index) == (type == FLOW_TEXT ? LUA_TSTRING : LUA_TTABLE) &&
         !flow_binding_object_at(L, index, &value->entity)) {
         flow_binding_read_counted(L, scene, index, values, word, value);
+        return;
+    }
+    const flow_value *fallback = lua_isnil(L, index) && flow_type_words(type) == 1
+                                     ? default_of(L, scene, values, word)
+                                     : NULL;
+    if (fallback) {
+        *value = *fallback;
         return;
     }
     if (type != FLOW_NAME || lua_type(L, index) != LUA_TSTRING)
@@ -123,10 +142,18 @@ void flow_binding_raise_count(lua_State *L, const shape *values, int count) {
                        count < 0 ? 0 : count);
 }
 
-void flow_binding_check_count(lua_State *L, int first, const shape *values) {
+void flow_binding_check_count(lua_State *L, binding *scene, int first, const shape *values) {
     flow_binding_spread_vectors(L, first, values);
-    int count = lua_gettop(L) - first + 1;
-    if (count != values->words) flow_binding_raise_count(L, values, count);
+    int count = lua_gettop(L) - first + 1, whole = 0;
+    while (whole < count && whole < values->words)
+        whole += (int)flow_type_words(values->items[whole].type);
+    if (whole != count) flow_binding_raise_count(L, values, count);
+    luaL_checkstack(L, values->words + LUA_MINSTACK, NULL);
+    for (int i = count; i < values->words; i++) {
+        const flow_value *fallback = default_of(L, scene, values, i);
+        if (!fallback) flow_binding_raise_count(L, values, count);
+        push_word(L, scene, values->items[i].type, *fallback);
+    }
 }
 
 void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, int word,

@@ -119,8 +119,9 @@ BINDING_RAISES void flow_binding_raise_word(lua_State *L, int index, const shape
 /* How messages ask for a value of this type within a table. */
 const char *flow_binding_type_in_table(flow_type type);
 BINDING_RAISES void flow_binding_raise_count(lua_State *L, const shape *values, int count);
-/* Raises unless the count is right once vectors are spread. */
-BINDING_COLD void flow_binding_check_count(lua_State *L, int first, const shape *values);
+/* Raises unless the count is right once vectors are spread and an event's defaults added. */
+BINDING_COLD void flow_binding_check_count(lua_State *L, binding *scene, int first,
+                                           const shape *values);
 
 BINDING_INLINE void read_values(lua_State *L, binding *scene, int first, const shape *values,
                                 flow_value *words) {
@@ -132,7 +133,8 @@ BINDING_INLINE void read_values(lua_State *L, binding *scene, int first, const s
 /* The same, for values that must be all of the remaining arguments. */
 BINDING_INLINE void check_values(lua_State *L, binding *scene, int first, const shape *values,
                                  flow_value *words) {
-    if (lua_gettop(L) - first + 1 != values->words) flow_binding_check_count(L, first, values);
+    if (lua_gettop(L) - first + 1 != values->words)
+        flow_binding_check_count(L, scene, first, values);
     read_values(L, scene, first, values, words);
 }
 

@@ -91,9 +91,10 @@ local function prepare(scene, attachments, prefab)
   end
 end
 
----Forgets what is known of properties, since one that changes its type gets a new number.
+---Forgets what is known of properties and events, since one that changes its type or values gets a new number.
 local function refresh(scene)
   for name in pairs(scene._state and scene._state.properties or {}) do scene._state.properties[name] = nil end
+  for name in pairs(scene._state and scene._state.events or {}) do scene._state.events[name] = nil end
   parts.objects.refresh(scene)
 end
 
