@@ -1,6 +1,7 @@
 #include "new_scene.h"
 
 #include "api/columns.h"
+#include "api/debugging.h"
 #include "api/declarations.h"
 #include "api/describe.h"
 #include "api/effects.h"
@@ -103,12 +104,13 @@ int flow_binding_new_scene(lua_State *L) {
     lua_setfield(L, -2, "_binding");
     lua_pushvalue(L, -1);
     lua_rawseti(L, AT_ANCHORS, ANCHOR_SCENE);
-    push_functions(L, (const luaL_Reg *const[]){
-                          flow_binding_scene_privates, flow_binding_declaration_privates,
-                          flow_binding_rows_privates, flow_binding_live_privates,
-                          flow_binding_column_privates, flow_binding_direct_privates,
-                          flow_binding_resumable_privates, flow_binding_object_privates,
-                          flow_binding_timer_privates, flow_binding_save_privates, NULL});
+    push_functions(
+        L, (const luaL_Reg *const[]){flow_binding_scene_privates, flow_binding_declaration_privates,
+                                     flow_binding_rows_privates, flow_binding_live_privates,
+                                     flow_binding_column_privates, flow_binding_direct_privates,
+                                     flow_binding_resumable_privates, flow_binding_object_privates,
+                                     flow_binding_timer_privates, flow_binding_debugging_privates,
+                                     flow_binding_save_privates, NULL});
     lua_pushvalue(L, AT_ANCHORS);
     lua_setfield(L, -2, "anchors");
 

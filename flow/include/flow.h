@@ -10,6 +10,8 @@
  *   flow/accessors.h  properties as numbers, for language bindings
  *   flow/army.h       spatial queries, effects and transactions
  *   flow/live.h       saves, hot reload, tracing and profiles
+ *   flow/debug.h      the debugger, and playing graphs with no game
+ *   flow/describe.h   nodes, pins, faults and names, for editors
  *   flow/native.h     a whole scene as C
  *   flow/timing.h     where a scene's time goes
  *
@@ -29,6 +31,8 @@
 #include "flow/army.h"
 #include "flow/base.h"
 #include "flow/behaviour.h"
+#include "flow/debug.h"
+#include "flow/describe.h"
 #include "flow/graph.h"
 #include "flow/lists.h"
 #include "flow/live.h"

@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "scene/budget/budget.h"
 #include "scene/core/names.h"
+#include "scene/core/observer.h"
 #include "scene/core/records.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/accumulator.h"
@@ -102,6 +103,7 @@ static void free_declarations(flow_scene *scene) {
 
 void flow_scene_free(flow_scene *scene) {
     if (!scene) return;
+    if (scene->observer) scene->observer->free(scene);
     flow_allocator allocator = scene->def.allocator;
     while (scene->tables.count > 1) {
         flow_table_free(scene, scene->tables.items[scene->tables.count - 1]);

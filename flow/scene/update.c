@@ -2,6 +2,7 @@
 #include "base/assert.h"
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
+#include "scene/core/observer.h"
 #include "scene/core/stopwatch.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/accumulator.h"
@@ -64,6 +65,7 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     uint64_t units = flow_units(dt);
     if (scene->world.clock + units >= FLOW_FOREVER)
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "the clock cannot pass 103 years");
+    if (FLOW_UNLIKELY(scene->observer)) scene->observer->begin_update(scene);
     if (FLOW_UNLIKELY(scene->unlinked.end || scene->wants_columns)) flow_catch_up_code(scene);
     if (FLOW_UNLIKELY(scene->stopwatch)) scene->stopwatch->begin_update(scene);
     flow_advance_clock(scene, units);

@@ -57,6 +57,10 @@ for _, name in ipairs { "trace", "profile", "read_profile" } do
   methods[name] = function(scene, ...) return parts.tracing[name](private_of(scene) and scene, ...) end
 end
 
+for name, method in pairs { _attach = "attach", detach = "detach", poll_editor = "poll" } do
+  methods[name] = function(scene, ...) return parts.debugging[method](private_of(scene) and scene, ...) end
+end
+
 function methods.uses_ffi(scene) return private_of(scene) and scene._state ~= nil end
 
 function methods.query(scene, def)
@@ -78,7 +82,7 @@ function methods.watch(scene, graph)
 end
 
 local ARGUMENTS = { prefab = 2, event = 2, uses_ffi = 0, query = 1, transaction = 1, watch = 1, reload = 2, trace = 1,
-  profile = 1, read_profile = 0 }
+  profile = 1, read_profile = 0, _attach = 2, detach = 0, poll_editor = 0 }
 for name, method in pairs(methods) do methods[name] = public(name, ARGUMENTS[name], method, true) end
 
 -- These run a game's own code or are hot, and so raise at the caller's line by themselves.

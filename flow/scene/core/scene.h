@@ -148,6 +148,7 @@ struct flow_scene {
     struct flow_time_profile *time_profile; /* NULL until it is first turned on */
     const struct flow_stopwatch *stopwatch; /* NULL while it is off */
     bool timing_burst;                      /* which must then leave the queue to the scene */
+    struct flow_observer *observer;         /* the debugger, or NULL: see observer.h */
     const flow_services *services;
 
     /* Linked code: see linker/linker.h, whose functions lower layers reach through these two. */

@@ -1,5 +1,6 @@
 #include "scene/diagnostics/blame.h"
 
+#include "scene/core/observer.h"
 #include "scene/storage/table.h"
 
 #include <stdio.h>
@@ -42,6 +43,7 @@ void flow_blame(flow_scene *scene, const flow_blob *blob, uint32_t node, flow_en
     flow_node_place place = flow_place_of_node(blob, node);
     flow_error_set(failure, failure->status, "%s%s: %s", place.text, who, failure->message);
     failure->cause = (uint32_t)(strlen(place.text) + strlen(who) + strlen(": "));
+    if (scene->observer) scene->observer->failed(scene, entity, failure->message);
 }
 
 bool flow_node_failed(const flow_context *context, uint32_t row, flow_status status) {

@@ -1,6 +1,7 @@
 #include "scene/link/routes.h"
 
 #include "blob/usage.h"
+#include "scene/core/observer.h"
 #include "scene/core/sparse.h"
 #include "scene/core/stopwatch.h"
 #include "scene/events/dispatch.h"
@@ -15,10 +16,19 @@ static flow_route to_nobody(const flow_scene *scene) {
     return (flow_route){.run = flow_deliver_nothing, .context = scene->nowhere};
 }
 
+/* A debugger hears of the game's events that nothing handles. */
+static flow_route route_unheard(const flow_scene *scene, flow_event event) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const void *number = (const void *)(uintptr_t)event;
+    if (!scene->observer || event <= FLOW_DESTROYED) return to_nobody(scene);
+    return (flow_route){
+        .run = scene->observer->unhandled, .context = scene->nowhere, .data = number};
+}
+
 bool flow_routes_open(flow_scene *scene, flow_event_entry *event) {
     const flow_prefab_route vacant = {0, to_nobody(scene)};
     event->unhandled = flow_allocate(&scene->def.allocator, 1, sizeof *event->unhandled);
-    if (event->unhandled) *event->unhandled = vacant.route;
+    if (event->unhandled) *event->unhandled = route_unheard(scene, event->head.head.event);
     return event->unhandled &&
            flow_sparse_open(&scene->def.allocator, &event->routes, sizeof vacant, &vacant);
 }
@@ -74,7 +84,7 @@ static void route_event(flow_scene *scene, flow_event event) {
                             ? (flow_route){.run = flow_deliver_subscribers,
                                            .context = scene->nowhere,
                                            .data = number}
-                            : to_nobody(scene);
+                            : route_unheard(scene, event);
     flow_prefab_route *routes = entry->routes.entries;
     for (uint32_t i = 0; i <= entry->routes.mask; i++)
         if (routes[i].prefab) routes[i].route = route_of(scene, routes[i].prefab, event);

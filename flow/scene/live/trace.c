@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "scene/core/errors.h"
+#include "scene/core/observer.h"
 #include "scene/core/values.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/diagnostics/unknown_names.h"
@@ -67,7 +68,7 @@ bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_
                       uint32_t count) {
     (void)count;
     flow_scene *scene = flow_scene_of(context);
-    if (!scene->log) return true;
+    if (!scene->log && !scene->observer) return true;
     const flow_blob *blob = context->blob;
     const flow_blob_site *site = &flow_blob_sites(blob)[index];
     flow_buffer text = {.allocator = scene->def.allocator};
@@ -79,7 +80,10 @@ bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_
         values += flow_type_words((flow_type)pin->type);
     }
     bool failed = text.failed, frozen = begin_hook(scene);
-    if (!failed) scene->log(scene, flow_self(context, row), text.bytes, scene->log_user);
+    if (!failed && scene->observer)
+        scene->observer->logged(scene, flow_self(context, row), text.bytes);
+    if (!failed && scene->log)
+        scene->log(scene, flow_self(context, row), text.bytes, scene->log_user);
     end_hook(scene, frozen);
     flow_buffer_free(&text);
     return !failed || flow_node_failed(context, row, flow_refuse_memory(scene));
@@ -93,6 +97,7 @@ bool flow_service_trace(flow_context *context, uint32_t row, uint32_t index, flo
     flow_scene *scene = flow_scene_of(context);
     const flow_attachment *attachment = context->attachment;
     if (scene->profiling) attachment->profile[index]++;
+    if (scene->observer && !scene->observer->traced(context, row, index, values)) return false;
     const flow_blob *blob = context->blob;
     const flow_blob_site *site = &flow_blob_traces(blob)[index];
     if (!scene->trace || site->kind == FLOW_SITE_FIRES) return true;
@@ -119,8 +124,19 @@ flow_status flow_set_trace(flow_scene *scene, flow_trace_fn hook, void *user) {
         FLOW_TRY(flow_prepare_tracing(scene, scene->tables.items[prefab], false));
     scene->trace = hook;
     scene->trace_user = user;
-    scene->tracing = hook != NULL;
+    scene->tracing = hook || scene->observer;
     flow_choose_variants(scene);
+    return FLOW_OK;
+}
+
+flow_status flow_set_observer(flow_scene *scene, flow_observer *observer) {
+    for (uint32_t prefab = 1; observer && prefab < scene->tables.count; prefab++)
+        FLOW_TRY(flow_prepare_tracing(scene, scene->tables.items[prefab], false));
+    scene->observer = observer;
+    scene->tracing = observer || scene->trace;
+    flow_choose_variants(scene);
+    for (flow_event event = FLOW_DESTROYED + 1; event < scene->events.count; event++)
+        flow_hearers_changed(scene, event);
     return FLOW_OK;
 }
 

@@ -11,5 +11,7 @@ FLOW_SERVICE(trace);
 /* As the log shows it. */
 void flow_print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
                       const flow_value *value);
+/* IDLE. Graphs run traced while the scene has one. Taking it away, with NULL, cannot fail. */
+flow_status flow_set_observer(flow_scene *scene, struct flow_observer *observer);
 
 #endif

@@ -3,6 +3,7 @@
 #include "scene/transactions/commit.h"
 
 #include "scene/core/errors.h"
+#include "scene/core/observer.h"
 #include "scene/core/records.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/properties.h"
@@ -80,7 +81,7 @@ static bool is_noticed(const flow_scene *scene, flow_property property) {
 FLOW_COLD static void link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
     const flow_property_entry *properties = scene->properties.items;
     plan->links = scene->links;
-    plan->noticed = false;
+    plan->noticed = scene->observer;
     for (flow_transaction_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         uint32_t sort = step->type == FLOW_BOOL     ? BOOLS
                         : step->type == FLOW_INT    ? INTS
@@ -206,6 +207,20 @@ FLOW_NOINLINE static void announce(flow_scene *scene, const change *first, const
     }
 }
 
+FLOW_COLD static void tell_observer(flow_scene *scene, const flow_value *record,
+                                    const change *first, const change *end) {
+    for (const change *c = first; c < end; c += flow_type_words(c->step->type)) {
+        const flow_table *table = scene->tables.items[c->prefab];
+        bool differs = false;
+        for (const change *word = c; word < c + flow_type_words(c->step->type); word++)
+            differs |=
+                flow_cell_read(word->cell, flow_cell_size(c->step->type)).bits != word->old.bits;
+        if (differs)
+            scene->observer->committed(scene, record, table,
+                                       flow_column_of(table, c->step->property), c->row);
+    }
+}
+
 static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint32_t code,
                                                    flow_prefab prefab) {
     uint32_t index = code & FLOW_CODE_INDEX;
@@ -224,8 +239,10 @@ FLOW_NOINLINE static bool admit(flow_scene *scene, const flow_transaction_plan *
     for (uint32_t i = 0; accepted && i < plan->check_count; i++)
         accepted = passes(&plan->checks[i], changes, end);
     if (!accepted) undo(changes, end);
-    if (accepted && plan->noticed) announce(scene, changes, end);
-    return accepted;
+    if (!accepted || !plan->noticed) return accepted;
+    announce(scene, changes, end);
+    if (scene->observer) tell_observer(scene, operands - 2, changes, end);
+    return true;
 }
 
 /* The queue's room is taken first, so that a request is never left half done or unanswered. */
