@@ -2,7 +2,7 @@
 .PHONY: run-demo test-love
 ROOM_ENVIRONMENT = LUA_CPATH=$(call quote,$(abspath $(BUILD))/luajit/?.so)
 
-run-demo: $(BUILD)/luajit/flow.so
+run-demo: $(BUILD)/luajit/flow.so $(BUILD)/luajit/flow_attach.so
 	$(ROOM_ENVIRONMENT) love scripts/examples/room
 
 test-heavy: test-love

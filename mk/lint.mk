@@ -1,6 +1,6 @@
 # `make lint`, or `make lint FILES='flow/scene tests/c/test_scene.c'` for some files and folders.
 # A C file that has passed is checked again only when it, or a header that it reads, changes.
-FILES = $(wildcard flow lua_bindings bench scripts tests tools)
+FILES = $(wildcard flow lua_bindings editor/attach editor/server bench scripts tests tools)
 LINTED = $(sort $(shell find $(FILES) -type f -name '$1'))
 LINT_C := $(call LINTED,*.c)
 LINT_LUA = $(call LINTED,*.lua) $(wildcard *.rockspec)

@@ -1,11 +1,11 @@
-# What the rockspec calls: the module alone, for the VM whose headers are in ROCK_HEADERS.
+# What the rockspec calls: the modules alone, for the VM whose headers are in ROCK_HEADERS.
 ifdef ROCK_HEADERS
 ROCK_LUA := $(shell sed -n 's/^.define LUA_VERSION_NUM[[:space:]]*//p' $(call quote,$(ROCK_HEADERS)/lua.h))
 ifeq ($(ROCK_LUA),504)
-ROCK = $(LUA54_MODULE)
+ROCK = $(LUA54_MODULE) $(BUILD)/lua5.4/flow_attach.so
 LUA54_CFLAGS = -I$(call quote,$(ROCK_HEADERS))
 else ifeq ($(ROCK_LUA),501)
-ROCK = $(LUAJIT_MODULE)
+ROCK = $(LUAJIT_MODULE) $(BUILD)/luajit/flow_attach.so
 # For "5.1", LuaRocks may name PUC Lua's headers even where LuaJIT is meant. Then pkg-config's stand.
 ifneq ($(wildcard $(ROCK_HEADERS)/luajit.h),)
 LUAJIT_CFLAGS = -I$(call quote,$(ROCK_HEADERS))
@@ -19,5 +19,5 @@ rock:
 	$(MAKE) $(JOBS) $(ROCK)
 
 install-rock: $(ROCK)
-	install -m 755 $< $(call quote,$(ROCK_DIR))
+	install -m 755 $^ $(call quote,$(ROCK_DIR))
 endif

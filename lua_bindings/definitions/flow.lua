@@ -625,6 +625,13 @@ function Scene:reload(old, new) end
 ---@return flow.Watcher
 function Scene:watch(graph) end
 
+---Answers the editor now, as each `update` does once `flow_attach` has attached the scene.
+---@return boolean attached
+function Scene:poll_editor() end
+
+---Leaves the editor, if the scene is attached.
+function Scene:detach() end
+
 ---@class flow.Watcher
 local Watcher = {}
 

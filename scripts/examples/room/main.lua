@@ -1,5 +1,6 @@
 -- A puzzle room for LÖVE 11. Input, physics and drawing are Lua; every rule is a file in graphs/.
--- Start it with `make demo`, then edit one of those files while it runs.
+-- Start it with `make demo`, then edit one of those files while it runs. With FLOW_EDITOR set to the address that
+-- `make editor` prints, it attaches to the editor.
 local flow = require "flow"
 local level, physics, sprites, hud = require "level", require "physics", require "sprites", require "hud"
 
@@ -32,6 +33,10 @@ local function start()
     game.watchers[path] = scene:watch(graph)
     return graph
   end)
+  if os.getenv("FLOW_EDITOR") then
+    local attached, problem = require "flow_attach"(scene, nil, "The room")
+    say(attached and "Attached to the editor" or problem)
+  end
 end
 
 local function reload_edits()
