@@ -293,25 +293,21 @@ static bool ticking(binding *scene, double number) {
 
 static double *chunk(binding *scene) { return &scene->chunk.position; }
 
-/* Most columns have no NaN at all. Its lanes become vectors, and take an instruction for each cell.
- */
-static bool has_nan(const flow_value *cells, int count) {
-    enum { LANES = 8 };
-    double found[LANES] = {0};
-    int at = 0;
-    for (; at + 2 * LANES <= count; at += 2 * LANES)
-        for (int i = 0; i < LANES; i++)
-            found[i] =
-                isunordered(cells[at + i].number, cells[at + LANES + i].number) ? 1 : found[i];
-    bool any = false;
-    for (int i = 0; i < LANES; i++) any |= found[i] != 0;
-    for (; at < count; at++) any |= isnan(cells[at].number);
-    return any;
+/* Most columns have no NaN at all, so they are looked through a pair of cells at a time. */
+static bool has_nan(const flow_value *cells, size_t count) {
+    typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+    typedef int32_t mask __attribute__((vector_size(16)));
+    const pair *pairs = (const pair *)(const void *)cells;
+    mask found = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count / 2; i++)
+        found |= (mask)(pairs[i] != pairs[i]); /* NOLINT(misc-redundant-expression) */
+    return found[0] || found[2] || (count % 2 && isnan(cells[count - 1].number));
 }
 
 /* Before Lua reads a column of numbers directly: see tame(). */
 static void tame_nans(binding *scene, flow_value *cells, int count) {
-    if (!scene->foreign_numbers || !has_nan(cells, count)) return;
+    if (!scene->foreign_numbers || !has_nan(cells, (size_t)count)) return;
     const uint64_t infinity = 0x7FF0000000000000U;
     for (int i = 0; i < count; i++)
         if (cells[i].bits << 13 && (cells[i].bits & INT64_MAX) > infinity) cells[i].number = NAN;

@@ -1,19 +1,18 @@
 -- Objects through the FFI: see shared.lua and lua/objects.lua. One is `{ handle, class, codes }`.
 --
 -- A trace cannot hoist what depends on the object, so a field of one word takes a single look-up. That
--- gives its code: the address of a `field` (see entry_points.c). For a number or an int, which a trace tells
--- by the sign alone, that is all. For another type it is negated, after the type is put in its low bits.
+-- gives its code: the address of a `field` (see entry_points.c). For a bool it is negated, and for an entity or
+-- a name it is FAR or twice FAR further down, so that a trace tells the type by a comparison or two.
 local parts = ...
 local ffi = require "ffi"
 local C, marshal, objects, vec3 = parts.ffi_shared.C, parts.ffi_marshal, parts.objects, parts.vec3
 local c_get_field, c_set_field, c_get_vector, c_set = C.get_field, C.set_field, C.get_vector, C.set
 local numbers, ints, TURN, take_turn = marshal.numbers, marshal.ints, marshal.TURN, marshal.take_turn
 local read, write, new_vector, numbers_of = objects.read, objects.write, vec3.new, vec3.numbers_of
-local type, band = type, require("bit").band
+local type, FAR = type, 2 ^ 48
 
 local types = parts.native.types
-local BOOL, INT, NUMBER = types.bool.number, types.int.number, types.number.number
-local VEC3, ENTITY, NAME = types.vec3.number, types.entity.number, types.name.number
+local VEC3, BELOW = types.vec3.number, { [types.bool.number] = 0, [types.entity.number] = FAR, [types.name.number] = 2 * FAR }
 
 local Accessors = ffi.typeof("struct { uint32_t property, hint; void *scene; }[?]")
 local Object = { __name = "flow.object", __metatable = "flow.object", __tostring = objects.label }
@@ -25,13 +24,18 @@ function Object.__index(self, key, ...)
     local value = c_get_field(code, self[1])
     if value == value then return value end
     return (read(self, key))
+  elseif code and code > -FAR then
+    local value = c_get_field(-code, self[1])
+    if value > 0 then return true elseif value == 0 then return false end
+    return (read(self, key))
+  elseif code and code > -2 * FAR then
+    local value = c_get_field(-FAR - code, self[1])
+    if value > 0 then return self[2].objects[value] elseif value == 0 then return nil end
+    return (read(self, key))
   elseif code then
-    local kind = band(-code, 7)
-    local value = c_get_field(-code - kind, self[1])
-    if value ~= value then return (read(self, key)) end
-    if kind == BOOL then return value ~= 0 end
-    if kind == ENTITY then return value ~= 0 and self[2].objects[value] or nil end
-    return self[2].state.texts[value]
+    local value = c_get_field(-2 * FAR - code, self[1])
+    if value >= 0 then return self[2].state.texts[value] end
+    return (read(self, key))
   end
   local class = self[2]
   local field = class.fields[key]
@@ -47,16 +51,12 @@ end
 function Object.__newindex(self, key, value, ...)
   local code = self[3][key]
   local number
-  if code and code > 0 then
-    if type(value) == "number" then number = value end
-  elseif code then
-    local kind = band(-code, 7)
-    code = -code - kind
-    if type(value) == "boolean" and kind == BOOL then
-      number = value and 1 or 0
-    elseif type(value) == "string" and kind == NAME then
-      number = self[2].state.names[value]
-    end
+  if code and type(value) == "number" and code > 0 then
+    number = value
+  elseif code and type(value) == "boolean" and code < 0 and code > -FAR then
+    code, number = -code, value and 1 or 0
+  elseif code and type(value) == "string" and code < -2 * FAR then
+    code, number = -2 * FAR - code, self[2].state.names[value]
   end
   if number then
     if c_set_field(code, self[1], number) ~= 0 then write(self, key, value) end
@@ -87,7 +87,7 @@ function form.prepare(class)
     local accessor, field = class.accessors + (i - 1), class.fields[key]
     accessor.scene, accessor.property = class[1], field.number
     local address = tonumber(ffi.cast("uintptr_t", accessor))
-    class.codes[key] = (field.type == NUMBER or field.type == INT) and address or -(address + field.type)
+    class.codes[key] = BELOW[field.type] and -BELOW[field.type] - address or address
   end
 end
 

@@ -157,3 +157,9 @@ test("random starts, cancels, saves and reloads fire what a plain list does", fu
     equal(got, wanted)
   end
 end)
+
+test("a timer that calls a function needs an entity", function()
+  local scene = flow.scene()
+  check.raises("a timer belongs to an entity", scene.after, scene, 1, print)
+  check.raises("a timer belongs to an entity", scene.every, scene, 1, nil, print)
+end)

@@ -51,7 +51,10 @@ double flow_get_scalar(flow_accessor *accessor, flow_entity entity, flow_scene *
     if (!table) return get_slowly(accessor, entity, scene);
     const void *cell = flow_cell(table, accessor->hint, row);
     flow_type type = (flow_type)table->columns[accessor->hint].type;
-    if (type == FLOW_NUMBER) return number_of(FLOW_NUMBER, flow_cell_read(cell, 8));
+    if (!FLOW_UNLIKELY(type != FLOW_NUMBER)) {
+        double number = flow_cell_read(cell, 8).number;
+        return isnan(number) ? get_slowly(accessor, entity, scene) : number;
+    }
     if (type == FLOW_INT) return number_of(FLOW_INT, flow_cell_read(cell, 4));
     if (type == FLOW_BOOL) return number_of(FLOW_BOOL, flow_cell_read(cell, 1));
     if (type == FLOW_ENTITY || type == FLOW_NAME) return number_of(type, flow_cell_read(cell, 8));
@@ -96,11 +99,15 @@ flow_status flow_set_scalar(flow_accessor *accessor, flow_entity entity, flow_sc
     flow_table *table = follow(accessor, entity, scene, &row);
     if (!table) return set_slowly(accessor, entity, scene, number);
     const flow_column *column = &table->columns[accessor->hint];
-    flow_value value;
-    if (FLOW_UNLIKELY(scene->frozen || !to_value((flow_type)column->type, number, &value)))
+    if (FLOW_UNLIKELY(scene->frozen || column->watched || column->indexed))
         return set_slowly(accessor, entity, scene, number);
-    if (FLOW_UNLIKELY(column->watched || column->indexed))
-        return flow_set(scene, entity, accessor->property, &(flow_value){value.bits});
-    flow_cell_store(table, accessor->hint, row, value);
+    void *cell = flow_cell(table, accessor->hint, row);
+    flow_value value = {.number = number};
+    if (column->type == FLOW_NUMBER)
+        flow_cell_write(cell, 8, value);
+    else if (to_value((flow_type)column->type, number, &value))
+        flow_cell_write(cell, column->size, value);
+    else
+        return set_slowly(accessor, entity, scene, number);
     return FLOW_OK;
 }
