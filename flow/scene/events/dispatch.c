@@ -2,6 +2,7 @@
 
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
+#include "scene/core/event_versions.h"
 #include "scene/core/names.h"
 #include "scene/events/audited.h"
 #include "scene/events/last_words.h"
@@ -115,6 +116,40 @@ bool flow_deliver_handlers(flow_context *context, uint32_t row, const flow_value
 bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_value *args,
                               const void *data) {
     tell_all(context, row, (flow_event)(uintptr_t)data, args, NULL);
+    return true;
+}
+
+bool flow_deliver_version(flow_context *context, uint32_t row, const flow_value *args,
+                          const void *data) {
+    flow_scene *scene = flow_scene_of(context);
+    const flow_event_entry *sent = &scene->events.items[(uintptr_t)data];
+    const flow_event_versions *versions = sent->versions;
+    flow_pins pins = scene->events.items[versions->fullest].def.values;
+    flow_value words[FLOW_MAX_WORDS];
+    uint32_t count = sent->head.head.words;
+    flow_copy_words(words, args, count);
+    for (size_t i = sent->def.values.count; i < pins.count; i++) {
+        flow_copy_words(words + count, versions->defaults[i], flow_type_words(pins.items[i].type));
+        count += flow_type_words(pins.items[i].type);
+    }
+    flow_entity entity = context->self;
+    const flow_message message = {entity, entity, versions->home, words};
+    const flow_subscribers *others = &scene->events.items[versions->home].subscribers;
+    const flow_handler *own = flow_own_handler(
+        scene->tables.items[flow_locate(&scene->world, entity).prefab], versions->home);
+    flow_listener newest = scene->last_listener;
+    if (own) tell_own(scene, own, row, &message);
+    /* Each graph takes the source after the values that it knows. */
+    for (const flow_handler *at = others->subscribers; at; at = at->next_subscriber) {
+        flow_handler alone = *at;
+        alone.next_subscriber = NULL;
+        const flow_blob_routine *routine =
+            at->attachment->graph ? &flow_blob_routines(at->attachment->graph->blob)[at->routine]
+                                  : NULL;
+        tell_subscribers(scene, &alone, message,
+                         routine ? routine->bodies[FLOW_WATCHED].arguments - 1 : count);
+    }
+    tell_listeners(scene, others, &message, newest);
     return true;
 }
 

@@ -20,6 +20,10 @@ bool flow_deliver_handlers(flow_context *context, uint32_t row, const flow_value
 bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_value *args,
                               const void *data);
 
+/* And to all who hear an event that has versions, one of whose numbers is the data. */
+bool flow_deliver_version(flow_context *context, uint32_t row, const flow_value *args,
+                          const void *data);
+
 /* And to the resume that is the data, if its behaviour is on in that row. */
 bool flow_deliver_if_enabled(flow_context *context, uint32_t row, const flow_value *args,
                              const void *data);

@@ -1,5 +1,6 @@
 /* The host's listeners for events and changes. */
 #include "scene/core/errors.h"
+#include "scene/core/event_versions.h"
 #include "scene/events/route.h"
 #include "scene/link/routes.h"
 
@@ -24,7 +25,7 @@ flow_status flow_listen(flow_scene *scene, flow_event event, flow_event_fn run, 
                         flow_listener *listener) {
     if (!flow_describe_event(scene, event))
         return flow_refuse(scene, FLOW_ERROR_UNKNOWN, "there is no event number %u", event);
-    return add_listener(scene, event, run, user, listener);
+    return add_listener(scene, flow_event_home(scene, event), run, user, listener);
 }
 
 flow_status flow_listen_change(flow_scene *scene, flow_property property, flow_event_fn run,

@@ -1,6 +1,7 @@
 #include "scene/link/routes.h"
 
 #include "blob/usage.h"
+#include "scene/core/event_versions.h"
 #include "scene/core/observer.h"
 #include "scene/core/sparse.h"
 #include "scene/core/stopwatch.h"
@@ -61,7 +62,7 @@ static flow_route route_of(flow_scene *scene, flow_prefab prefab, flow_event eve
     const flow_table *table = scene->tables.items[prefab < scene->tables.count ? prefab : 0];
     const flow_handler *own = flow_own_handler(table, event);
     flow_event_entry *entry = &scene->events.items[event];
-    if (!own) return *entry->unhandled;
+    if (!own || flow_has_versions(entry)) return *entry->unhandled;
     bool alone = own[1].code != event || own[1].hearing != FLOW_HEARS_SELF;
     if (alone && !own->run && !own->attachment->switched && !flow_is_heard(&entry->subscribers))
         return (flow_route){own->entry.run, own->attachment->context, own->entry.data,
@@ -85,6 +86,8 @@ static void route_event(flow_scene *scene, flow_event event) {
                                            .context = scene->nowhere,
                                            .data = number}
                             : route_unheard(scene, event);
+    if (flow_has_versions(entry))
+        *entry->unhandled = (flow_route){flow_deliver_version, scene->nowhere, number, NULL};
     flow_prefab_route *routes = entry->routes.entries;
     for (uint32_t i = 0; i <= entry->routes.mask; i++)
         if (routes[i].prefab) routes[i].route = route_of(scene, routes[i].prefab, event);
