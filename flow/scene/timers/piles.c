@@ -13,6 +13,8 @@
 #include "scene/storage/slots.h"
 #include "scene/timers/timers.h"
 
+#include <stdio.h>
+
 typedef struct census {
     flow_scene *scene;
     uint64_t sequence, total;
@@ -67,18 +69,19 @@ static void report(const census *c, flow_map_entry held) {
     uint32_t code = (uint32_t)(held.key >> 32);
     const flow_attachment *receiver = flow_receiver(scene, code, entity);
     const flow_table *table = scene->tables.items[flow_prefab_of(scene, entity)];
-    bool of_event = code < FLOW_CODE_RESUME;
-    flow_keep_error(
-        scene, flow_refuse(
-                   scene, FLOW_ERROR_BUDGET,
-                   "%s \"%s\": timers pile up past what the budget allows, and are dropped: entity "
-                   "%llu had %llu of %s%s%s",
-                   receiver ? "behaviour" : "prefab", receiver ? receiver->text : table->name,
-                   (unsigned long long)entity, (unsigned long long)(held.value >> 1),
-                   of_event ? "event \"" : "",
-                   of_event ? scene->events.items[code].def.name
-                            : table->resumes[code - FLOW_CODE_RESUME].name,
-                   of_event ? "\"" : ""));
+    char kind[sizeof scene->error.message];
+    if (receiver && code >= FLOW_CODE_RESUME) /* its label starts with the behaviour and ": " */
+        snprintf(kind, sizeof kind, "%s",
+                 table->resumes[code - FLOW_CODE_RESUME].name + strlen(receiver->text) + 2);
+    else
+        snprintf(kind, sizeof kind, "event \"%s\"", scene->events.items[code].def.name);
+    flow_keep_error(scene,
+                    flow_refuse(scene, FLOW_ERROR_BUDGET,
+                                "%s \"%s\": %s: timers pile up past what the budget allows, "
+                                "and are dropped; entity %llu had %llu",
+                                receiver ? "behaviour" : "prefab",
+                                receiver ? receiver->text : table->name, kind,
+                                (unsigned long long)entity, (unsigned long long)(held.value >> 1)));
 }
 
 /* Which pile is named does not depend on handles, which a restore may change. */
