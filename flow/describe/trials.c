@@ -66,6 +66,15 @@ static flow_type_set types_that_fit(flow_type wanted) {
     return set;
 }
 
+/* Not a literal, whose value could be a fault of its own. */
+static flow_wire any_value(flow_description *d, flow_node *node, const flow_input *input,
+                           flow_type type) {
+    flow_node *source = flow_part_new(&d->model, node, input->name, d->model.catalog->self, NULL);
+    source->outputs.items[0].type = type;
+    source->outputs.items[0].enumeration = type == FLOW_NAME ? input->enumeration : NULL;
+    return (flow_wire){source, 0};
+}
+
 /* With `type` at one input and nothing known of the others. */
 static uint32_t faults_with(flow_description *d, const flow_item *item, uint32_t input,
                             flow_type type) {
@@ -73,9 +82,7 @@ static uint32_t faults_with(flow_description *d, const flow_item *item, uint32_t
     for (uint32_t i = 0; i < node->inputs.count; i++) {
         flow_input *at = &node->inputs.items[i];
         if (at->item) at->source = (flow_wire){d->model.unknown, 0};
-        if (i == input && type)
-            at->source = flow_literal_new(&d->model, node, at->name, type,
-                                          (flow_value[FLOW_MAX_VALUE_WORDS]){{0}});
+        if (i == input && type) at->source = any_value(d, node, at, type);
         if (i == input) at->item = NULL;
     }
     uint32_t before = d->log.faults;

@@ -101,14 +101,16 @@ static void widen(flow_wire source) {
     if (output->type == FLOW_INT) output->type = FLOW_NUMBER;
 }
 
+/* A query whose declaration is missing may have no outputs. */
 void flow_model_widen(flow_model *model, const flow_wire *settled, uint32_t count) {
     for (uint32_t i = 0; i < model->nodes.count; i++) note_readers(model->nodes.items[i]);
     for (uint32_t i = 0; i < model->parts.count; i++) note_readers(model->parts.items[i]);
     for (uint32_t i = count; i--;) {
-        if (!output_of(settled[i])->needs_int) continue;
+        if (!settled[i].node->outputs.count || !output_of(settled[i])->needs_int) continue;
         input_range inputs = inputs_behind(settled[i]);
         for (const flow_input *input = inputs.first; input != inputs.end; input++)
             if (is_int(input)) output_of(input->source)->needs_int = true;
     }
-    for (uint32_t i = 0; i < count; i++) widen(settled[i]);
+    for (uint32_t i = 0; i < count; i++)
+        if (settled[i].node->outputs.count) widen(settled[i]);
 }
