@@ -254,8 +254,8 @@ static inline flow_value *flow_open_record(flow_context *context, uint32_t servi
 /* Likewise for the `count` args of a START that does not repeat. */
 static inline flow_value *flow_open_timer(flow_context *context, size_t row, uint32_t index,
                                           uint64_t delay, uint32_t count) {
-    flow_timer *group = flow_group_for(context->open_groups, *context->timer_count, delay, count,
-                                       context->cancelled[index]);
+    flow_timer *group =
+        flow_group_for(context->open_groups, delay, count, context->cancelled[index]);
     return group ? flow_group_append(group, context->timer_count, context->first_resume + index,
                                      count, flow_self(context, row))
                  : NULL;

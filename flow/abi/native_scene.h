@@ -17,6 +17,7 @@ typedef struct flow_native_behaviour {
     uint32_t unit_count, column_count;
     const flow_native_unit *units;
     const char *in_record; /* [column of the prefab]: '1' or '0' */
+    uint64_t guesses;      /* which of the properties that it reads of others had one owner */
 } flow_native_behaviour;
 
 struct flow_native_scene {

@@ -11,20 +11,20 @@
 typedef struct flow_timer {
     uint64_t due, sequence;
     uint32_t next, child;
-    uint16_t used, room;      /* words, from `code` on */
-    uint16_t count, periodic; /* the second is 0, or how many words follow the args */
-    uint32_t code, words;     /* an event or a resume */
+    uint16_t used, count; /* words from `code` on, and timers; linked code adds to both at once */
+    uint16_t room, periodic; /* words likewise; and 0, or how many words follow the args */
+    uint32_t code, words;    /* an event or a resume */
     flow_entity entity;
     flow_value args[]; /* and then any period, and its origin; such a timer is alone */
 } flow_timer;
 
 enum {
     FLOW_TIMER_HEAD = offsetof(flow_timer, code) / sizeof(flow_value),
-    FLOW_OPEN_GROUP_BITS = 5,
-    FLOW_MAX_TIMERS = 1 << 24
+    FLOW_OPEN_GROUP_BITS = 5
 };
 
-/* The newest group of some delay, which more timers may join. All close when the clock moves. */
+/* The newest group of some delay, which more timers may join. All close when the clock moves,
+ * and none is open while the scene is near its limit of timers. */
 typedef struct flow_open_group {
     uint64_t key; /* 1 + the delay, or 0 if none is open */
     flow_timer *group;
@@ -50,12 +50,12 @@ static inline flow_value *flow_group_append(flow_timer *group, uint32_t *total, 
 
 /* The group that a timer which fires once can join, or NULL. `cancelled` is the sequence at the
  * last cancel of its kind. */
-static inline flow_timer *flow_group_for(const flow_open_group *open, uint32_t total,
-                                         uint64_t delay, uint32_t words, uint64_t cancelled) {
+static inline flow_timer *flow_group_for(const flow_open_group *open, uint64_t delay,
+                                         uint32_t words, uint64_t cancelled) {
     open += flow_group_place(delay);
     flow_timer *group = open->group;
-    bool fits = group && open->key == delay + 1 && group->sequence > cancelled &&
-                group->used + 2 + words <= group->room && total < FLOW_MAX_TIMERS;
+    bool fits = open->key == delay + 1 && group->sequence > cancelled &&
+                group->used + 2 + words <= group->room;
     return fits ? group : NULL;
 }
 

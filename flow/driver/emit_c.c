@@ -52,7 +52,8 @@ static flow_status write_unit(void *user, flow_unit unit, const flow_lir *f) {
 static bool write_attachment(scene_writer *w, flow_scene *scene, flow_attachment *attachment) {
     const flow_table *table = attachment->table;
     w->attachment = attachment;
-    if (flow_each_unit(scene, attachment, &w->f, write_unit, w) != FLOW_OK) return false;
+    uint64_t guesses = flow_guess_owners(scene, attachment);
+    if (flow_each_unit(scene, attachment, guesses, &w->f, write_unit, w) != FLOW_OK) return false;
     w->words.size = 0;
     for (uint32_t i = 0; i < table->column_count; i++)
         flow_buffer_add(&w->words, table->columns[i].in_record ? "1" : "0", 1);
@@ -63,7 +64,8 @@ static bool write_attachment(scene_writer *w, flow_scene *scene, flow_attachment
                                            .prefab = table->prefab,
                                            .sparse = attachment->ticks[FLOW_PHASE_TICK].sparse,
                                            .column_count = table->column_count,
-                                           .in_record = w->words.bytes});
+                                           .in_record = w->words.bytes,
+                                           .guesses = guesses});
     return true;
 }
 

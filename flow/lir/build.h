@@ -19,6 +19,8 @@ static inline flow_reg lir_number(flow_lir *f, flow_lir_type type, double x) {
     return flow_lir_constant(f, type, bits);
 }
 #define lir_import(f, pointer) flow_lir_import(f, (uintptr_t)(pointer))
+/* For several uses in a row, each of which would load the import anew. */
+#define lir_held(f, pointer) lir_copy(f, FLOW_LIR_WORD, lir_import(f, pointer))
 
 static inline flow_reg lir_argument(flow_lir *f, flow_lir_type type, int32_t number) {
     return flow_lir_define(f, type, (flow_lir_op){FLOW_LIR_ARGUMENT, .offset = number});
@@ -83,13 +85,17 @@ static inline flow_address lir_past(flow_address address, ptrdiff_t bytes) {
     address.offset += (int32_t)bytes;
     return address;
 }
+/* An Int or a Word times a Word. */
+static inline flow_reg lir_times(flow_lir *f, flow_reg count, flow_reg size) {
+    return flow_lir_define(f, FLOW_LIR_WORD, (flow_lir_op){FLOW_LIR_MUL, .in = {count, size}});
+}
 /* Item `index` of an array whose items have any size. */
 static inline flow_address lir_item(flow_lir *f, flow_reg base, flow_reg index, size_t size) {
     if (size == 1 || size == 2 || size == 4 || size == 8)
         return (flow_address){base, index, (uint8_t)size, 0};
-    flow_reg wide =
-        flow_lir_type_of(f, index) == FLOW_LIR_WORD ? index : lir_copy(f, FLOW_LIR_WORD, index);
-    return (flow_address){base, lir_by(f, MUL, wide, size), 1, 0};
+    size_t scale = size & (0 - size), rest = size / scale;
+    if (scale > 8 || (rest != 3 && rest != 5 && rest != 9)) scale = 1;
+    return (flow_address){base, lir_times(f, index, lir_word(f, size / scale)), (uint8_t)scale, 0};
 }
 static inline flow_lir_op lir_access(flow_lir_code code, flow_address at, size_t size,
                                      flow_reg value) {
@@ -108,6 +114,12 @@ static inline void lir_store(flow_lir *f, size_t size, flow_address at, flow_reg
 }
 static inline flow_reg lir_load_word(flow_lir *f, flow_address at) {
     return lir_load(f, FLOW_LIR_WORD, 8, at);
+}
+/* Adds to the Int or the Word that lies there. */
+static inline void lir_increase(flow_lir *f, size_t size, flow_address at, int32_t by) {
+    flow_reg amount =
+        flow_lir_constant(f, size == 8 ? FLOW_LIR_WORD : FLOW_LIR_INT, (uint64_t)(int64_t)by);
+    flow_lir_add(f, lir_access(FLOW_LIR_INCREASE, at, size, amount));
 }
 static inline void lir_prefetch(flow_lir *f, flow_address at) {
     flow_lir_add(f, lir_access(FLOW_LIR_PREFETCH, at, 0, 0));

@@ -40,30 +40,34 @@ typedef struct flow_lir_reg {
     uint8_t type, source;
 } flow_lir_reg;
 
+/* clang-format off */
 /* X(CODE, whether it only writes d). a, b, c and e are in[0] to in[3], and [address] is
  * a + b * scale + offset, where b may be none.
  *
  *   ARGUMENT     d = argument number `offset`; these come first
- *   VECTORS      d = whether the back end has vectors. If not, their instructions must not be
- * reached MOVE         d = a. Between an Int and a Word it widens or cuts; between a Word and a
- * Number, or two vectors, it keeps the bits; from a scalar to a vector it fills every lane ADD to
- * SAR   d = a op b. Ints wrap, MIN and MAX are signed, and shifts are by constants. On Numbers, MIN
- * is a < b ? a : b, MAX is a > b ? a : b, and the logic is on bits AND_NOT      d = ~a & b LOWEST
- * d = the place of a's lowest set bit CONVERT      d = a's value: a signed integer as a Number, or
- * a Number cut toward zero COMPARE      d = a `condition` b, as an Int, or for vectors a mask
+ *   VECTORS      d = whether the back end has vectors. If not, their instructions are never reached
+ *   MOVE         d = a. Between an Int and a Word it widens or cuts; between a Word and a Number,
+ *                or two vectors, it keeps the bits; from a scalar to a vector it fills every lane
+ *   ADD to SAR   d = a op b. Ints wrap, MIN and MAX are signed, and shifts are by constants. On
+ *                Numbers, MIN is a < b ? a : b, MAX is a > b ? a : b, and the logic is on bits.
+ *                An Int may be multiplied by a Word, which gives a Word
+ *   AND_NOT      d = ~a & b
+ *   LOWEST       d = the place of a's lowest set bit
+ *   CONVERT      d = a's value: a signed integer as a Number, or a Number cut toward zero
+ *   COMPARE      d = a `condition` b, as an Int, or for vectors a mask
  *   SELECT       d = a `condition` b ? c : e. For vectors, d = mask a ? c : e
  *   LOAD, STORE  `size` bytes at [address], or that many for each lane; d is loaded, and c stored
+ *   INCREASE     adds the constant c, which fits in 32 bits, to the Int or Word at [address]
  *   LANE         d = lane `offset` of a
  *   PACK         d = the vector of a, b, c and e
  *   BRANCH       to label `offset` if a `condition` b; for a mask, FLOW_LIR_ANY asks of a alone
  *   COLD, HOT    enclose what seldom runs; branches alone lead in, and it ends in a JUMP or RETURN
  *   CALL         d = a(in[1] ...), with Ints and Words. With `size` 1 it returns a C bool */
-/* clang-format off */
 #define FLOW_LIR_CODES(X) \
     X(ARGUMENT, 1) X(VECTORS, 1) X(MOVE, 1) X(ADD, 1) X(SUB, 1) X(MUL, 1) X(DIV, 1) X(MIN, 1) X(MAX, 1) X(AND, 1) \
     X(OR, 1) X(XOR, 1) X(AND_NOT, 1) X(SHL, 1) X(SHR, 1) X(SAR, 1) X(SQRT, 1) X(FLOOR, 1) X(CEIL, 1) \
     X(LOWEST, 1) X(CONVERT, 1) X(COMPARE, 1) X(SELECT, 1) X(ADDRESS, 1) X(LOAD, 1) X(LANE, 1) \
-    X(PACK, 1) X(STORE, 0) X(PREFETCH, 0) X(LABEL, 0) X(JUMP, 0) X(BRANCH, 0) X(COLD, 0) X(HOT, 0) \
+    X(PACK, 1) X(STORE, 0) X(INCREASE, 0) X(PREFETCH, 0) X(LABEL, 0) X(JUMP, 0) X(BRANCH, 0) X(COLD, 0) X(HOT, 0) \
     X(CALL, 0) X(RETURN, 0)
 /* clang-format on */
 

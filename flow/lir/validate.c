@@ -6,7 +6,8 @@ static bool is_integer(flow_lir_type type) { return type <= FLOW_LIR_WORD; }
 static const char *types_fault(const flow_lir *f, const flow_lir_op *op) {
     flow_lir_type d = flow_lir_type_of(f, op->d), a = flow_lir_type_of(f, op->in[0]),
                   b = flow_lir_type_of(f, op->in[1]);
-    if (op->code >= FLOW_LIR_ADD && op->code <= FLOW_LIR_SAR && (a != d || b != d))
+    bool widens = op->code == FLOW_LIR_MUL && d == FLOW_LIR_WORD && a == FLOW_LIR_INT;
+    if (op->code >= FLOW_LIR_ADD && op->code <= FLOW_LIR_SAR && ((a != d && !widens) || b != d))
         return "an operation mixes types";
     if (op->code >= FLOW_LIR_SHL && op->code <= FLOW_LIR_SAR && !flow_lir_is_constant(f, op->in[1]))
         return "a shift is not by a constant";
@@ -22,6 +23,7 @@ static const char *types_fault(const flow_lir *f, const flow_lir_op *op) {
     case FLOW_LIR_ADDRESS:
     case FLOW_LIR_LOAD:
     case FLOW_LIR_STORE:
+    case FLOW_LIR_INCREASE:
     case FLOW_LIR_PREFETCH:
         return a == FLOW_LIR_WORD && is_integer(b) ? NULL : "an address is no Word";
     case FLOW_LIR_CALL:

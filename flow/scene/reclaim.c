@@ -12,7 +12,8 @@
 #include "scene/transactions/transactions.h"
 
 enum {
-    FEW = 1024,    /* rows or deaths, for which nothing is worth doing */
+    FEW = 1024, /* rows or deaths, for which nothing is worth doing */
+    MOST_DOUBLINGS = 4,
     PATIENCE = 256 /* updates: a population that comes in waves is not shrunk after each */
 };
 
@@ -39,7 +40,7 @@ static void shrink(flow_scene *scene) {
 }
 
 /* A look costs about as much as there are timers. It is paid for by a pool that has doubled, by the
- * death of most entities, or by enough updates. */
+ * death of most entities, or by enough updates: twice as many after each look that was in vain. */
 void flow_reclaim(flow_scene *scene) {
     flow_reclaiming *state = &scene->reclaiming;
     uint32_t deaths = scene->deaths.count, pool = scene->timers->pool.count;
@@ -53,13 +54,16 @@ void flow_reclaim(flow_scene *scene) {
         collapsed = state->peak >= FEW && living <= state->peak / 4;
     }
     bool doubled = pool / 2 > state->pool + FEW;
-    bool overdue = scene->passes - state->last >= PATIENCE + pool / PATIENCE;
+    bool overdue = scene->passes - state->last >= PATIENCE + (pool / PATIENCE << state->in_vain);
     if (!collapsed && !overdue && !(doubled && scene->has_stale_timers)) return;
+    uint32_t timers = scene->timers->count;
     if (collapsed || (overdue && state->deaths))
         shrink(scene);
     else
         flow_timers_compact(scene);
     state->pool = scene->timers->pool.count;
+    bool in_vain = state->pool == pool && scene->timers->count > timers - timers / 8;
+    state->in_vain = in_vain ? state->in_vain + (state->in_vain < MOST_DOUBLINGS) : 0;
     if (!collapsed && !overdue) return;
     if (collapsed) state->patient_until = scene->passes + PATIENCE;
     state->last = scene->passes;

@@ -82,13 +82,6 @@ SERVICE(unschedule) {
                                        attachment_of(context)->events[index]));
 }
 
-SERVICE(cancel) {
-    (void)values, (void)count;
-    return deferred(context, row,
-                    flow_cancel_timers(flow_scene_of(context), flow_self(context, row),
-                                       context->first_resume + index));
-}
-
 /* ---- Properties and switches ----------------------------------------------------------------- */
 
 SERVICE(changed) {

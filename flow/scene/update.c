@@ -21,6 +21,7 @@
 #include "scene/timers/validate.h"
 #include "scene/timers/wheel.h"
 #include "scene/transactions/commit.h"
+#include "scene/transactions/transactions.h"
 
 /* The effect phase, the update phase and the transactions. */
 static void run_later_phases(flow_scene *scene, double dt) {
@@ -68,6 +69,7 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     if (FLOW_UNLIKELY(scene->observer)) scene->observer->begin_update(scene);
     if (FLOW_UNLIKELY(scene->unlinked.end || scene->wants_columns)) flow_catch_up_code(scene);
     if (FLOW_UNLIKELY(scene->stopwatch)) scene->stopwatch->begin_update(scene);
+    if (!scene->requests.count) scene->transactions->links = scene->links;
     flow_advance_clock(scene, units);
     uint64_t last_timer = scene->timers->sequence;
     swap_posted(scene);

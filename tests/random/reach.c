@@ -19,7 +19,7 @@ static flow_status find_vectors(void *found, flow_unit unit, const flow_lir *f) 
 static bool has_vectors(flow_scene *scene, flow_attachment *attachment) {
     bool found = false;
     flow_lir f = {.allocator = scene->def.allocator};
-    flow_each_unit(scene, attachment, &f, find_vectors, &found);
+    flow_each_unit(scene, attachment, 0, &f, find_vectors, &found);
     flow_lir_free(&f);
     return found;
 }

@@ -180,6 +180,7 @@ static void print_statement(printer *p, const bool *is_cold) {
                  : op->size == 2             ? "lir_store2($@, (uint16_t)$2)"
                                              : "lir_store1($@, (uint8_t)$2)");
         break;
+    case FLOW_LIR_INCREASE: print(p, "lir_store$s($@, lir_load$s($@) + $2)"); break;
     case FLOW_LIR_PREFETCH: print(p, "LIR_PREFETCH($@)"); break;
     case FLOW_LIR_LABEL: print(p, "l$o:"); break;
     case FLOW_LIR_JUMP: print(p, "goto l$o"); break;

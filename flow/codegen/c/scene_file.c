@@ -61,10 +61,10 @@ void flow_scene_file_add_behaviour(flow_scene_file *file, const flow_native_beha
     flow_write_text(row, behaviour->name, SIZE_MAX);
     flow_buffer_print(row,
                       "\", %" PRIu32 ", %" PRIu32 ", %" PRIu32 ", %" PRIu32 ", %s_units + %" PRIu32
-                      ", \"%s\"},\n",
+                      ", \"%s\", UINT64_C(0x%" PRIX64 ")},\n",
                       behaviour->prefab, behaviour->sparse, file->unit_count - file->first_unit,
-                      behaviour->column_count, file->symbol, file->first_unit,
-                      behaviour->in_record);
+                      behaviour->column_count, file->symbol, file->first_unit, behaviour->in_record,
+                      behaviour->guesses);
     file->first_unit = file->unit_count;
     file->behaviour_count++;
 }

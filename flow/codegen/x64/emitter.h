@@ -17,6 +17,9 @@ typedef struct x64_emitter {
     flow_allocation allocation;
     int32_t *pool; /* [register]: where a constant number or vector lies in the code */
     int32_t own_at, spills_at;
+    /* A LOAD that is left to the next instruction, which finds its register spilled there. */
+    flow_reg folded;
+    x64_operand folded_at;
 } x64_emitter;
 
 static inline const flow_lir_reg *x64_about(const x64_emitter *e, flow_reg reg) {
@@ -29,12 +32,14 @@ static inline flow_lir_type x64_type(const x64_emitter *e, flow_reg reg) {
 /* The physical register that holds it, numbered within its file, or X64_NONE. */
 static inline unsigned x64_place(const x64_emitter *e, flow_reg reg) {
     unsigned place = e->allocation.homes[reg].place;
-    return !reg || x64_about(e, reg)->source != FLOW_LIR_VARIABLE || place == FLOW_SPILLED
+    return !reg || x64_about(e, reg)->source != FLOW_LIR_VARIABLE || place == FLOW_SPILLED ||
+                   reg == e->folded
                ? X64_NONE
                : place % FLOW_FIRST_FLOAT;
 }
 
 static inline x64_operand x64_spill(const x64_emitter *e, flow_reg reg) {
+    if (reg == e->folded) return e->folded_at;
     return x64_memory(X64_RSP, e->spills_at + (int32_t)e->allocation.homes[reg].slot);
 }
 

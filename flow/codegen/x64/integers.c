@@ -78,7 +78,8 @@ unsigned flow_x64_compare_integers(x64_emitter *e, const flow_lir_op *op) {
                                       X64_ABOVE, X64_AT_LEAST_UNSIGNED, X64_UNEQUAL};
     int32_t value;
     unsigned condition = op->condition % FLOW_LIR_NOT;
-    bool swaps = is_immediate(e, op->in[0], &value);
+    bool swaps = is_immediate(e, op->in[0], &value) ||
+                 (x64_place(e, op->in[0]) == X64_NONE && x64_place(e, op->in[1]) != X64_NONE);
     flow_reg a = op->in[swaps], b = op->in[!swaps];
     uint32_t wide = width(e, a);
     if (!is_immediate(e, b, &value)) {
@@ -100,7 +101,10 @@ unsigned flow_x64_compare_integers(x64_emitter *e, const flow_lir_op *op) {
 
 static void multiply_by(x64_emitter *e, uint32_t wide, unsigned to, flow_reg a, int32_t value) {
     unsigned from = x64_place(e, a);
-    if (value > 0 && !(value & (value - 1)) && from == to) {
+    if (from != X64_NONE && (value == 3 || value == 5 || value == 9)) {
+        put(e, X64_LEA | wide, to,
+            (x64_operand){X64_MEMORY, (uint8_t)from, (uint8_t)from, (uint8_t)(value - 1), 0});
+    } else if (value > 0 && !(value & (value - 1)) && from == to) {
         int32_t shift = 0;
         while (value >>= 1) shift++;
         flow_x64_legacy(&e->code, X64_SHIFT_IMM | wide, X64_DIGIT_SHL, x64_reg(to), shift);
@@ -184,6 +188,10 @@ void flow_x64_integer(x64_emitter *e, const flow_lir_op *op, unsigned condition)
     unsigned to = x64_target(e, op->d, X64_SCRATCH);
     switch (op->code) {
     case FLOW_LIR_STORE: store(e, op); return;
+    case FLOW_LIR_INCREASE:
+        with_immediate(e, width(e, op->in[2]), X64_DIGIT_ADD, flow_x64_address(e, op),
+                       (int32_t)(uint32_t)x64_about(e, op->in[2])->bits);
+        return;
     case FLOW_LIR_PREFETCH:
         put(e, X64_PREFETCH, X64_DIGIT_PREFETCH, flow_x64_address(e, op));
         return;

@@ -185,7 +185,9 @@ static void call(function *fn, const flow_lir_op *op) {
     uint8_t from[X64_NONE];
     memset(from, X64_NONE, sizeof from);
     move_saved(fn, at, false);
-    flow_x64_load(e, X64_SPARE, op->in[0]);
+    unsigned target = x64_place(e, op->in[0]);
+    if (target == X64_NONE || memchr(fn->file->arguments, (int)target, FLOW_LIR_MOST_ARGUMENTS))
+        flow_x64_load(e, target = X64_SPARE, op->in[0]);
     for (size_t i = 0; i < FLOW_LIR_MOST_ARGUMENTS && arguments[i]; i++) {
         if (fn->file->arguments[i] != FLOW_SPILLED) {
             from[fn->file->arguments[i]] = (uint8_t)x64_place(e, arguments[i]);
@@ -199,7 +201,7 @@ static void call(function *fn, const flow_lir_op *op) {
         if (fn->file->arguments[i] != FLOW_SPILLED && x64_place(e, arguments[i]) == X64_NONE)
             flow_x64_load(e, fn->file->arguments[i], arguments[i]);
     if (e->allocation.vectors) flow_x64_zero_upper(&e->code);
-    flow_x64_legacy(&e->code, X64_INDIRECT, X64_DIGIT_CALL, x64_reg(X64_SPARE), 0);
+    flow_x64_legacy(&e->code, X64_INDIRECT, X64_DIGIT_CALL, x64_reg(target), 0);
     if (op->d) {
         unsigned to = x64_target(e, op->d, X64_RAX);
         uint32_t opcode = op->size == 1                        ? X64_MOVZX8
@@ -231,9 +233,38 @@ static bool falls_through(const flow_lir *f, const flow_lir_op *op) {
     return false;
 }
 
+/* Whether only the next instruction reads what is loaded, and can read it from memory. */
+static bool folds(const x64_emitter *e, const flow_lir_op *load) {
+    const flow_lir_home *home = &e->allocation.homes[load->d];
+    const flow_lir_op *next = load + 1;
+    uint32_t at = (uint32_t)(next - e->f->ops.items);
+    flow_lir_type type = x64_type(e, load->d);
+    flow_reg a = next->in[0], b = next->in[1];
+    if (home->first != at || home->last != at + 1 || a == b || next->d == load->d ||
+        load->size != (type == FLOW_LIR_INT ? 4 : 8) ||
+        (load->in[1] && x64_place(e, load->in[1]) == X64_NONE))
+        return false;
+    if (type >= FLOW_LIR_NUMBER)
+        return b == load->d && next->code >= FLOW_LIR_ADD && next->code <= FLOW_LIR_MAX;
+    if (x64_place(e, a == load->d ? b : a) == X64_NONE) return false;
+    if (next->code == FLOW_LIR_BRANCH) return true;
+    /* The result's register is written first, so the address must not need it. */
+    unsigned to = x64_place(e, next->d);
+    return b == load->d && next->code >= FLOW_LIR_ADD && next->code <= FLOW_LIR_XOR &&
+           next->code != FLOW_LIR_MIN && next->code != FLOW_LIR_MAX && to != X64_NONE &&
+           (to == x64_place(e, a) ||
+            (to != x64_place(e, load->in[0]) && to != x64_place(e, load->in[1])));
+}
+
 static void emit(function *fn, const flow_lir_op *op) {
     x64_emitter *e = &fn->e;
+    if (e->folded && op[-1].d != e->folded) e->folded = 0;
     switch (op->code) {
+    case FLOW_LIR_LOAD:
+        if (!folds(e, op)) break;
+        e->folded_at = flow_x64_address(e, op);
+        e->folded = op->d;
+        return;
     case FLOW_LIR_ARGUMENT: return;
     case FLOW_LIR_LABEL: fn->labels[op->offset] = position(fn); return;
     case FLOW_LIR_JUMP:
@@ -255,6 +286,7 @@ static void emit(function *fn, const flow_lir_op *op) {
 /* First the hot instructions, then the cold blocks, then those within them. */
 static bool emit_all(function *fn) {
     const flow_lir *f = fn->e.f;
+    fn->e.folded = 0;
     enter(fn);
     for (uint32_t level = 0, deepest = 0; level <= deepest; level++) {
         uint32_t cold = 0;

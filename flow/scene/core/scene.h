@@ -87,6 +87,7 @@ typedef struct flow_reclaiming {
     uint64_t last, patient_until; /* in `passes` */
     uint64_t deaths, peak;        /* since `last`; the peak is of the population */
     uint32_t pool;                /* words of timers after the last look at them */
+    uint32_t in_vain;             /* looks in a row that freed few */
 } flow_reclaiming;
 
 /* Item 0 of each numbered array is unused; tables.items[0] has no rows and no properties. A shallow
@@ -127,9 +128,11 @@ struct flow_scene {
     uint32_t slot_capacity, free_slot; /* a free slot's `row` is the next free one */
     /* [slot]: this scene gave out every generation below this before some restore. */
     FLOW_ARRAY(uint32_t) spent_generations;
+    flow_prefab likely_prefab; /* see flow_locate_likely() */
     uint64_t spawn_count;
     uint32_t mixed_seed;
     uint32_t dying;       /* `destroyed` events in the queue, for which `deaths` has room */
+    uint32_t deaf;        /* entities that are FLOW_DEAF */
     flow_deaths deaths;   /* a dead row's spawn number is its index here */
     uint32_t queue_shift; /* words cut from the front of the queue so far, modulo 2^32 */
     flow_reclaiming reclaiming;
@@ -164,6 +167,7 @@ struct flow_scene {
 
     bool avx2; /* see flow_cpu_has_avx2() */
 
+    uint32_t closed_gate;  /* stays 0: see flow_handler */
     flow_context *nowhere; /* for routes that lead to no behaviour of the entity's own */
     void *worker; /* a flow_worker, in a copy of the scene that is handed to another thread */
     void *scratch_block, *scratch;

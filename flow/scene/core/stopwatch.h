@@ -24,6 +24,8 @@ typedef struct flow_stopwatch {
     /* Whether linked code may scan these members by itself, unseen, for one range of rows. Their
      * number is UINT32_MAX if it cannot. Any thread may call it. */
     bool (*allows_scan)(const flow_context *context, uint32_t query, uint32_t members);
+    /* What counts an entry's calls down to the next that is timed, or NULL if it has no probe. */
+    uint32_t *(*countdown_of)(const flow_entry *entry);
 } flow_stopwatch;
 
 static inline uint64_t flow_begin_piece(const flow_scene *scene, uint32_t piece) {

@@ -113,9 +113,28 @@ bool flow_deliver_handlers(flow_context *context, uint32_t row, const flow_value
     return true;
 }
 
+void flow_deliver_rest(const flow_handler *own, flow_entity entity, uint32_t row,
+                       const flow_value *args) {
+    tell_own(flow_scene_of(own->attachment->table->context), own, row,
+             &(flow_message){entity, entity, own->code, args});
+}
+
+/* Most events that nobody handles are for one listener. */
 bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_value *args,
                               const void *data) {
-    tell_all(context, row, (flow_event)(uintptr_t)data, args, NULL);
+    flow_scene *scene = flow_scene_of(context);
+    flow_event event = (flow_event)(uintptr_t)data;
+    const flow_event_entry *entry = &scene->events.items[event];
+    const flow_listening *listener = entry->subscribers.listeners.items;
+    if (entry->subscribers.subscribers || entry->subscribers.listeners.count != 1 ||
+        !listener->run || scene->auditing) {
+        tell_all(context, row, event, args, NULL);
+        return true;
+    }
+    flow_value words[FLOW_MAX_WORDS];
+    flow_copy_words(words, args, entry->head.head.words);
+    call_back(scene, listener->run, &(flow_message){context->self, context->self, event, words},
+              listener->user);
     return true;
 }
 
@@ -220,6 +239,8 @@ bool flow_deliver_spawned(flow_scene *scene, flow_entity entity) {
 
 /* ---- The queue ------------------------------------------------------------------------------- */
 
+enum { LONG_QUEUE = 4096 }; /* words */
+
 void flow_shorten_queue(flow_scene *scene, uint32_t delivered) {
     flow_records *queue = &scene->queue;
     queue->count -= delivered;
@@ -227,22 +248,60 @@ void flow_shorten_queue(flow_scene *scene, uint32_t delivered) {
     memmove(queue->items, queue->items + delivered, queue->count * sizeof *queue->items);
 }
 
-/* A record's room is given up before it is delivered: every route reads its words first. What has
- * been delivered is dropped from the front whenever that frees most of the queue. One event may add
- * a great many, so a queue that has doubled is reviewed at once. */
-void flow_drain(flow_scene *scene) {
-    enum { LONG = 4096 };
+/* What has been delivered is dropped from the front whenever that frees most of the queue. One
+ * event may add a great many, so a queue that has doubled is reviewed at once. Returns the new
+ * `next`. */
+static uint32_t tend_long_queue(flow_scene *scene, uint32_t next, uint32_t *reviewed) {
     flow_records *queue = &scene->queue;
-    for (uint32_t next = 0, reviewed = LONG; queue->count;) {
-        if (FLOW_UNLIKELY(queue->count > LONG)) {
-            if (next >= queue->count / 2) {
-                flow_shorten_queue(scene, next);
-                next = 0;
-            }
-            if (queue->count - next > 2 * reviewed) {
-                reviewed = queue->count - next;
-                flow_review_queue(scene, reviewed);
-            }
+    if (next >= queue->count / 2) {
+        flow_shorten_queue(scene, next);
+        next = 0;
+    }
+    if (queue->count - next > 2 * *reviewed) {
+        *reviewed = queue->count - next;
+        flow_review_queue(scene, *reviewed);
+    }
+    return next;
+}
+
+/* Has a dispatcher run what it can before the next checkpoint, and before the queue is to be
+ * shortened or emptied. Returns the new `next`. */
+static uint32_t dispatch_queued(flow_scene *scene, uint32_t next) {
+    const flow_value *items = scene->queue.items;
+    const flow_table *table =
+        scene->tables.items[flow_locate(&scene->world, items[next + 1].entity).prefab];
+    if (!table->joint.queued || scene->deaf || scene->budget <= scene->checkpoint) return next;
+    uint32_t end =
+        scene->queue.count > LONG_QUEUE ? scene->queue.count / 2 : scene->queue.count - 1;
+    uint64_t words = end > next ? end - next : 0, paid = 2 * (scene->budget - scene->checkpoint);
+    return (uint32_t)(table->joint.queued(table->context, 0, items + next, table->joint.queued_data,
+                                          items + next + (paid < words ? paid : words)) -
+                      items);
+}
+
+/* A record's room is given up before it is delivered: every route reads its words first. */
+static inline uint32_t deliver_next(flow_scene *scene, uint32_t next) {
+    flow_records *queue = &scene->queue;
+    const flow_value *at = queue->items + next;
+    scene->budget--;
+    next += 2 + at->head.words;
+    if (next == queue->count) next = queue->count = 0;
+    deliver(scene, at->head.event, at[1].entity, at + 2);
+    return next;
+}
+
+/* After a try of a dispatcher that came to little, ever more records go without one. */
+FLOW_NOINLINE static void drain_long(flow_scene *scene, uint32_t next) {
+    enum { WORTH_A_TRY = 16 }; /* words */
+    flow_records *queue = &scene->queue;
+    for (uint32_t reviewed = LONG_QUEUE, waits = 0, patience = 1; queue->count;) {
+        if (queue->count > LONG_QUEUE) next = tend_long_queue(scene, next, &reviewed);
+        if (!waits--) {
+            uint32_t first = next;
+            next = dispatch_queued(scene, next);
+            patience = next - first < WORTH_A_TRY ? 2 * patience : 1;
+            waits = patience - 1;
+            if (next != first) continue;
         }
         if (FLOW_UNLIKELY(scene->budget <= scene->checkpoint)) {
             flow_review_queue(scene, queue->count - next);
@@ -251,12 +310,16 @@ void flow_drain(flow_scene *scene) {
                 return;
             }
         }
-        const flow_value *at = queue->items + next;
-        scene->budget--;
-        next += 2 + at->head.words;
-        if (next == queue->count) next = queue->count = 0;
-        deliver(scene, at->head.event, at[1].entity, at + 2);
+        next = deliver_next(scene, next);
     }
+}
+
+void flow_drain(flow_scene *scene) {
+    enum { SHORT = 64 }; /* words */
+    uint32_t next = 0;
+    while (scene->queue.count - 1 < SHORT && scene->budget > scene->checkpoint)
+        next = deliver_next(scene, next);
+    if (FLOW_UNLIKELY(scene->queue.count)) drain_long(scene, next);
 }
 
 void flow_tidy_up(flow_scene *scene) {

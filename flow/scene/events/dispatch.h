@@ -59,6 +59,10 @@ static inline const flow_value *flow_burst_end(const flow_value *at, ptrdiff_t w
     return words < end - at ? at + words : end;
 }
 
+/* Runs the entity's own handlers for an event, from this one on, when nobody else hears it. */
+void flow_deliver_rest(const flow_handler *own, flow_entity entity, uint32_t row,
+                       const flow_value *args);
+
 /* Delivers all that is queued. Only where no behaviour is running. */
 void flow_drain(flow_scene *scene);
 

@@ -1,14 +1,16 @@
 /* Delivering a row of events from outside. Records of one kind for one prefab go to the graph as a
  * burst. Where kinds are mixed, the end of each burst would be a wrong guess for the processor, so
- * a stretch of them is looked up first and then delivered one by one. */
+ * they go to the prefab's dispatcher. Where prefabs are mixed too, a stretch of records is looked
+ * up first and then delivered one by one. */
 #include "scene/events/inbox.h"
 
 #include "scene/core/errors.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
+#include "scene/storage/layout.h"
 
-enum { STRETCH = 32, SHORT_BURST = 4 }; /* records */
+enum { STRETCH = 128 /* words */, SHORT_BURST = 4 /* records */ };
 
 FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record, size_t offset) {
     flow_event event = record->head.event;
@@ -26,52 +28,78 @@ static inline const flow_event_entry *event_of(const flow_event_entry *events, u
                                                const flow_value *at, const flow_value *end) {
     if (FLOW_UNLIKELY(at->head.event >= count)) return NULL;
     const flow_event_entry *entry = &events[at->head.event];
-    bool whole = entry->head.bits == at->bits && (size_t)(end - at) >= 2 + (size_t)at->head.words;
+    bool whole = entry->head.bits == at->bits && end - at >= 2 + (ptrdiff_t)entry->head.head.words;
     if (FLOW_UNLIKELY(!whole)) return NULL;
     FLOW_ASSUME(entry);
     return entry;
 }
 
+static inline const flow_value *words_on(const flow_value *at, ptrdiff_t words,
+                                         const flow_value *end) {
+    return end - at > words ? at + words : end;
+}
+
 typedef struct delivery {
     const flow_route *route;
     const flow_value *args;
-    uint32_t row;
+    size_t row;
 } delivery;
 
 /* Stops before a record that is malformed or for nobody, and returns the next. No row moves within
  * an update, so what was looked up holds unless an entity dies. */
 static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at,
                                          const flow_value *stop, const flow_value *end) {
-    delivery list[STRETCH], *last = list;
+    delivery list[STRETCH / 2], *last = list;
     const flow_event_entry *const events = scene->events.items;
     const flow_slot *const slots = scene->world.slots;
     const uint32_t event_count = scene->events.count, slot_count = scene->world.slot_count;
-    for (; last < list + STRETCH && at < stop; at += 2 + at->head.words) {
+    stop = words_on(at, STRETCH, stop);
+    while (at < stop) {
         const flow_event_entry *event = event_of(events, event_count, at, end);
-        flow_entity entity = event ? at[1].entity : 0;
-        if (FLOW_UNLIKELY(!event || (uint32_t)entity >= slot_count)) break;
+        if (FLOW_UNLIKELY(!event)) break;
+        flow_entity entity = at[1].entity;
+        if (FLOW_UNLIKELY((uint32_t)entity >= slot_count)) break;
         const flow_slot *slot = &slots[(uint32_t)entity];
         if (FLOW_UNLIKELY(slot->generation != entity >> 32 || !slot->prefab)) break;
         const flow_route *route = flow_event_route(event, slot->prefab);
-        flow_prefetch_row(route->context, slot->row);
+        size_t row = slot->row;
+        flow_prefetch_row(route->context, row);
         FLOW_PREFETCH(route->data);
-        *last++ = (delivery){route, at + 2, slot->row};
+        *last++ = (delivery){route, at + 2, row};
+        at += 2 + (size_t)event->head.head.words;
     }
     uint32_t deaths = scene->deaths.count;
     for (const delivery *next = list; next < last; next++) {
-        flow_entity entity = next->args[-1].entity;
-        if (FLOW_UNLIKELY(scene->deaths.count != deaths) && !flow_alive(scene, entity))
-            return next->args - 2;
-        flow_dispatch(next->route, entity, next->row, next->args);
+        flow_dispatch(next->route, next->args[-1].entity, (uint32_t)next->row, next->args);
+        if (!(scene->queue.count | scene->auditing)) continue;
         if (scene->queue.count) flow_drain(scene);
         if (FLOW_UNLIKELY(scene->auditing)) return next->args + next->args[-2].head.words;
+        if (scene->deaths.count == deaths) continue;
+        deaths = scene->deaths.count;
+        for (const delivery *later = next + 1; later < last; later++) {
+            if (flow_lives(&scene->world, later->args[-1].entity)) continue;
+            at = later->args - 2;
+            last = list + (later - list);
+        }
     }
     return at;
 }
 
-static inline const flow_value *words_on(const flow_value *at, ptrdiff_t words,
-                                         const flow_value *end) {
-    return end - at > words ? at + words : end;
+/* Hands the records to the prefab's dispatcher, if the first is for that prefab too. */
+static const flow_value *dispatch_mixed(flow_scene *scene, flow_prefab prefab, const flow_value *at,
+                                        const flow_value *stop) {
+    const flow_table *table = scene->tables.items[prefab];
+    if (!table->joint.outside || stop - at < 2 ||
+        flow_locate_likely(scene, at[1].entity).prefab != prefab)
+        return at;
+    scene->world.interrupted = false;
+    return table->joint.outside(table->context, 0, at, table->joint.outside_data, stop);
+}
+
+/* Delivers what is queued, and says whether records may still go unaudited. */
+static bool is_settled(flow_scene *scene) {
+    if (scene->queue.count) flow_drain(scene);
+    return !scene->auditing;
 }
 
 void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words,
@@ -85,7 +113,7 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
             refuse_record(scene, at, (size_t)(at - records));
             return;
         }
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        flow_slot slot = flow_locate_likely(scene, at[1].entity);
         if (FLOW_UNLIKELY(!slot.prefab)) {
             /* A save leaves it out, so it must not bring the next review nearer. */
             stop = words_on(stop, 2 + at->head.words, end);
@@ -107,9 +135,10 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);
         at = flow_dispatch_burst(scene, route, slot.row, at,
                                  flow_burst_end(at, stop - at, native ? end : prefetched));
-        if (scene->queue.count)
-            flow_drain(scene);
-        else if (!scene->auditing && at - first < SHORT_BURST * (2 + (ptrdiff_t)first->head.words))
-            at = deliver_stretch(scene, at, stop, end);
+        ptrdiff_t few = SHORT_BURST * (2 + (ptrdiff_t)first->head.words);
+        if (at - first < few && is_settled(scene))
+            at = dispatch_mixed(scene, slot.prefab, at, stop);
+        if (at - first < few && is_settled(scene)) at = deliver_stretch(scene, at, stop, end);
+        if (scene->queue.count) flow_drain(scene);
     }
 }

@@ -45,6 +45,7 @@ static inline bool add_round(flow_scene *scene, flow_entity entity, uint32_t dea
     put_marker(words, entity, death);
     queue->count += MARKER_WORDS;
     scene->world.dying[(uint32_t)entity] = FLOW_DEAF;
+    scene->deaf++;
     return true;
 }
 
@@ -76,6 +77,7 @@ void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,
         scene->budget++; /* a marker is no event */
         death = (uint32_t)args->bits;
         if (stage == FLOW_DEAF) {
+            scene->deaf--;
             begin_round(scene, entity, death);
             return;
         }

@@ -6,7 +6,7 @@
 
 /* For an entity that can be located. */
 static inline bool flow_is_deaf(const flow_scene *scene, flow_entity entity) {
-    return scene->world.dying[(uint32_t)entity] == FLOW_DEAF;
+    return scene->deaf && scene->world.dying[(uint32_t)entity] == FLOW_DEAF;
 }
 
 /* Each record with the code FLOW_DESTROYED must come here: it is a step in a death. */

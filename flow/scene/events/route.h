@@ -39,6 +39,9 @@ struct flow_handler {
     flow_entry entry;
     flow_event_fn run;
     void *user;
+    /* Of an event's first: NULL while linked code may run them all without their route. Otherwise
+     * it may as long as it can count this down and leave it above 0. */
+    uint32_t *gate;
     struct flow_handler *next_subscriber, *previous_subscriber; /* see link/lists.h */
 };
 
@@ -47,6 +50,7 @@ struct flow_resume {
     flow_route route;
     flow_entry entry;
     flow_attachment *attachment;
+    uint32_t *gate; /* as a handler's */
 
     uint32_t routine;
     const char *name, *was;

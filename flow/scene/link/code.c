@@ -5,7 +5,13 @@
 #include "scene/events/route.h"
 #include "scene/transactions/transactions.h"
 
-uint64_t flow_code_key(const flow_attachment *attachment) {
+bool flow_is_host(const flow_attachment *attachment) {
+    const flow_attachment *first = attachment->table->attachments;
+    while (!first->graph) first++;
+    return first == attachment;
+}
+
+static uint64_t own_key(const flow_attachment *attachment) {
     const flow_column *columns = attachment->table->columns;
     uint64_t key = flow_mix(attachment->variant << 1 | columns[FLOW_COLUMN_STREAM].in_record);
     for (uint32_t cell = 0; cell < attachment->graph->blob->cell_count; cell++) {
@@ -16,11 +22,22 @@ uint64_t flow_code_key(const flow_attachment *attachment) {
     for (const flow_ticker *ticker = attachment->ticks;
          ticker < attachment->ticks + FLOW_PHASE_COUNT; ticker++)
         key = flow_mix(key + (ticker->variant << 2 | ticker->independent << 1 | ticker->sparse));
+    return key;
+}
+
+uint64_t flow_code_key(const flow_attachment *attachment) {
+    const flow_table *table = attachment->table;
+    uint64_t key = own_key(attachment);
+    if (!flow_is_host(attachment)) return key | 1;
+    for (const flow_attachment *at = attachment + 1;
+         at < table->attachments + table->attachment_count; at++)
+        if (at->graph) key = flow_mix(key) + own_key(at);
     return key | 1;
 }
 
 static void use_graph(flow_attachment *attachment) {
     const flow_graph *graph = attachment->graph;
+    if (flow_is_host(attachment)) attachment->table->joint = (flow_joint_code){0};
     for (uint32_t i = 0; i < graph->blob->routines.count; i++)
         attachment->entries[i] = flow_graph_entry(graph, i, attachment->variant);
     for (uint32_t i = 0; i < graph->blob->requests.count; i++)
@@ -29,11 +46,29 @@ static void use_graph(flow_attachment *attachment) {
         flow_ticker *ticker = &attachment->ticks[phase];
         ticker->plan = graph->ticks[phase][ticker->variant];
         ticker->pass = NULL;
+        ticker->part_count = 0;
+    }
+}
+
+static void use_joint_unit(flow_joint_code *joint, const flow_unit *unit) {
+    if (unit->kind == FLOW_UNIT_OUTSIDE) {
+        joint->outside = (flow_burst_fn)unit->run;
+        joint->outside_data = unit->data;
+    } else if (unit->kind == FLOW_UNIT_QUEUED) {
+        joint->queued = (flow_burst_fn)unit->run;
+        joint->queued_data = unit->data;
+    } else {
+        joint->fused = (flow_pass_fn)unit->run;
+        joint->fused_data = unit->data;
+        joint->fused_first = unit->index / FLOW_MOST_FUSED;
+        joint->fused_count = unit->index % FLOW_MOST_FUSED;
     }
 }
 
 static void use_unit(flow_attachment *attachment, const flow_unit *unit) {
-    if (unit->kind == FLOW_UNIT_ENTRY) {
+    if (flow_is_joint(unit->kind)) {
+        use_joint_unit(&attachment->table->joint, unit);
+    } else if (unit->kind == FLOW_UNIT_ENTRY) {
         attachment->entries[unit->index] =
             (flow_entry){(flow_routine_fn)unit->run, unit->data, NULL};
     } else if (unit->kind == FLOW_UNIT_BURST) {
@@ -46,7 +81,7 @@ static void use_unit(flow_attachment *attachment, const flow_unit *unit) {
     } else if (unit->kind == FLOW_UNIT_PASS) {
         attachment->ticks[unit->index].pass = (flow_pass_fn)unit->run;
         attachment->ticks[unit->index].pass_data = unit->data;
-    } else {
+    } else if (unit->kind == FLOW_UNIT_REQUEST) {
         flow_transaction_plan *plan =
             attachment->table->requests[attachment->first_request + unit->index].plan;
         plan->admit = (flow_admit_fn)unit->run;
@@ -84,6 +119,10 @@ void flow_choose_code(flow_scene *scene, flow_attachment *attachment) {
     use_graph(attachment);
     for (uint32_t i = 0; attachment->code && i < attachment->code->units.count; i++)
         use_unit(attachment, &attachment->code->units.items[i]);
+    if (attachment->code) {
+        attachment->ticks[FLOW_PHASE_TICK].parts = attachment->code->parts;
+        attachment->ticks[FLOW_PHASE_TICK].part_count = attachment->code->part_count;
+    }
     copy_entries(attachment);
     if (!attachment->code && attachment->variant != FLOW_TRACED && attachment->graph->may_be_linked)
         await_linker(scene, attachment);
@@ -100,7 +139,20 @@ void flow_linked_code_free(const flow_allocator *allocator, flow_linked_code *co
     flow_release(allocator, code, 1, sizeof *code);
 }
 
+/* Parts are the last units, in pairs, and the very last says that none was left out. */
+static void gather_parts(const flow_table *table, flow_linked_code *code) {
+    if (!code->units.count || code->units.items[code->units.count - 1].kind != FLOW_UNIT_LAST_PART)
+        return;
+    const flow_unit *unit = code->units.items;
+    for (const flow_unit *end = unit + code->units.count; unit < end; unit++)
+        if (unit->kind >= FLOW_UNIT_PART)
+            code->parts[code->part_count++] =
+                (flow_tick_part){table->columns[unit->index].offset, (flow_rows_fn)unit[-1].run,
+                                 (flow_rows_fn)unit->run, unit[-1].data, unit->data};
+}
+
 void flow_keep_code(flow_scene *scene, flow_attachment *attachment, flow_linked_code *code) {
+    gather_parts(attachment->table, code);
     flow_linked_code_free(&scene->def.allocator, attachment->kept[1]);
     attachment->kept[1] = attachment->kept[0];
     attachment->kept[0] = code;

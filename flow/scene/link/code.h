@@ -5,17 +5,30 @@
 #include "scene/storage/table.h"
 
 typedef enum flow_unit_kind {
-    FLOW_UNIT_ENTRY,  /* a routine, as a flow_routine_fn */
-    FLOW_UNIT_BURST,  /* a routine, as a flow_burst_fn */
-    FLOW_UNIT_RANGE,  /* a phase's tick, as a flow_range_fn */
-    FLOW_UNIT_PASS,   /* a phase's tick, as a flow_pass_fn */
-    FLOW_UNIT_REQUEST /* as a flow_admit_fn */
+    FLOW_UNIT_ENTRY,   /* a routine, as a flow_routine_fn */
+    FLOW_UNIT_BURST,   /* a routine, as a flow_burst_fn */
+    FLOW_UNIT_RANGE,   /* a phase's tick, as a flow_range_fn */
+    FLOW_UNIT_PASS,    /* a phase's tick, as a flow_pass_fn */
+    FLOW_UNIT_REQUEST, /* as a flow_admit_fn */
+    FLOW_UNIT_OUTSIDE, /* these three are flow_joint_code's, and a scene can do without them */
+    FLOW_UNIT_QUEUED,
+    FLOW_UNIT_FUSED,
+    FLOW_UNIT_PROBE, /* the rest are a flow_tick_part's */
+    FLOW_UNIT_PART,
+    FLOW_UNIT_LAST_PART
 } flow_unit_kind;
+
+static inline bool flow_is_joint(flow_unit_kind kind) {
+    return kind >= FLOW_UNIT_OUTSIDE && kind <= FLOW_UNIT_FUSED;
+}
+
+/* The index of a FLOW_UNIT_FUSED is this times its first attachment, plus their count. */
+enum { FLOW_MOST_FUSED = 16 };
 
 /* One function. */
 typedef struct flow_unit {
     flow_unit_kind kind;
-    uint32_t index; /* its routine, phase or request */
+    uint32_t index; /* its routine, phase or request, or the column of its switch */
     void (*run)(void);
     const void *data;
     uint32_t start, end; /* of machine code, in its pages */
@@ -32,8 +45,13 @@ typedef struct flow_linked_code {
     uint64_t key;      /* flow_code_key() when it was made */
     flow_pages *pages; /* NULL for generated C */
     FLOW_ARRAY(flow_unit) units;
-    flow_arena imports; /* for generated C */
+    flow_arena imports;  /* for generated C */
+    uint32_t part_count; /* of its tick, or 0 */
+    flow_tick_part parts[FLOW_MOST_PARTS];
 } flow_linked_code;
+
+/* Whether the table's joint code belongs to it. */
+bool flow_is_host(const flow_attachment *attachment);
 
 /* A hash of all that an attachment's code depends on and that can change while its table lasts. It
  * is never 0. */

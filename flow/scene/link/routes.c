@@ -57,11 +57,26 @@ bool flow_reserve_routes(flow_scene *scene, const flow_table *table) {
     return true;
 }
 
+static uint32_t *gate_to(const flow_scene *scene, const flow_entry *entry) {
+    return scene->stopwatch ? scene->stopwatch->countdown_of(entry) : NULL;
+}
+
+/* The time profile can count only one handler at a gate. */
+static void set_gate(flow_scene *scene, flow_handler *own) {
+    const flow_event_entry *event = &scene->events.items[own->code];
+    bool open = !flow_is_heard(&event->subscribers) && !flow_has_versions(event);
+    for (const flow_handler *at = own; at->code == own->code && at->hearing == FLOW_HEARS_SELF;
+         at++)
+        open &= !at->attachment->switched && (at == own || !scene->stopwatch);
+    own->gate = open ? gate_to(scene, &own->entry) : &scene->closed_gate;
+}
+
 /* The prefab may be one whose definition failed. */
 static flow_route route_of(flow_scene *scene, flow_prefab prefab, flow_event event) {
     const flow_table *table = scene->tables.items[prefab < scene->tables.count ? prefab : 0];
     const flow_handler *own = flow_own_handler(table, event);
     flow_event_entry *entry = &scene->events.items[event];
+    if (own) set_gate(scene, table->handlers + (own - table->handlers));
     if (!own || flow_has_versions(entry)) return *entry->unhandled;
     bool alone = own[1].code != event || own[1].hearing != FLOW_HEARS_SELF;
     if (alone && !own->run && !own->attachment->switched && !flow_is_heard(&entry->subscribers))
@@ -107,8 +122,10 @@ void flow_route_handled(flow_scene *scene, const flow_table *table) {
 void flow_route_table(flow_scene *scene, flow_table *table) {
     if (scene->stopwatch) scene->stopwatch->probe_table(scene, table);
     flow_route_handled(scene, table);
-    for (uint32_t i = 0; i < table->resume_count; i++)
-        table->resumes[i].route = route_of_resume(&table->resumes[i]);
+    for (flow_resume *at = table->resumes; at < table->resumes + table->resume_count; at++) {
+        at->route = route_of_resume(at);
+        at->gate = at->attachment->switched ? &scene->closed_gate : gate_to(scene, &at->entry);
+    }
     table->routed = scene->world.interrupted = true;
 }
 
@@ -194,7 +211,6 @@ static void choose_variant(flow_scene *scene, flow_attachment *attachment) {
         ticker->independent = plan->independent && !finds_its_deaths(scene, attachment, plan);
     }
     attachment->variant = variant;
-    flow_choose_code(scene, attachment);
 }
 
 void flow_choose_table_variants(flow_scene *scene, flow_table *table) {
@@ -203,7 +219,7 @@ void flow_choose_table_variants(flow_scene *scene, flow_table *table) {
     mark_columns(scene, table);
     for (uint32_t i = 0; i < table->attachment_count; i++)
         if (table->attachments[i].graph) choose_variant(scene, &table->attachments[i]);
-    if (!table->routed) flow_route_table(scene, table);
+    flow_layout_changed(scene, table);
 }
 
 void flow_layout_changed(flow_scene *scene, flow_table *table) {

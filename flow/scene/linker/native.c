@@ -15,6 +15,7 @@
 typedef struct matcher {
     const flow_native_behaviour *behaviour;
     flow_linked_code *code;
+    uint32_t next;  /* the first of the behaviour's units that is still to be matched */
     uint32_t entry; /* the unit that the last burst belongs to; both kinds come in one order */
 } matcher;
 
@@ -46,9 +47,12 @@ static void share_imports(matcher *m, uint32_t routine, uintptr_t *imports, uint
 
 static flow_status match_unit(void *user, flow_unit unit, const flow_lir *f) {
     matcher *m = user;
-    uint32_t next = m->code->units.count;
-    if (next == m->behaviour->unit_count || m->behaviour->units[next].hash != flow_lir_hash(f))
-        return FLOW_ERROR_VERSION;
+    uint64_t hash = flow_lir_hash(f);
+    uint32_t next = m->next;
+    while (next < m->behaviour->unit_count && m->behaviour->units[next].hash != hash) next++;
+    if (next == m->behaviour->unit_count)
+        return flow_is_joint(unit.kind) ? FLOW_ERROR_LIMIT : FLOW_ERROR_VERSION;
+    m->next = next + 1;
     void *imports = flow_arena_take(&m->code->imports, f->imports.count, sizeof *f->imports.items);
     if (imports && f->imports.count)
         memcpy(imports, f->imports.items, f->imports.count * sizeof *f->imports.items);
@@ -63,9 +67,7 @@ flow_status flow_match_native(flow_scene *scene, const flow_native_scene *native
                               flow_attachment *attachment, flow_lir *f, flow_linked_code *code) {
     matcher m = {find_behaviour(native, attachment), .code = code};
     if (!m.behaviour) return FLOW_ERROR_VERSION;
-    flow_status status = flow_each_unit(scene, attachment, f, match_unit, &m);
-    return status == FLOW_OK && code->units.count != m.behaviour->unit_count ? FLOW_ERROR_VERSION
-                                                                             : status;
+    return flow_each_unit(scene, attachment, m.behaviour->guesses, f, match_unit, &m);
 }
 
 flow_status flow_check_native_call(flow_scene *scene, const char *call) {
@@ -185,7 +187,7 @@ flow_status flow_scene_link_native(flow_scene *scene, const flow_native_scene *n
 static bool runs_on(const flow_native_scene *native, const flow_attachment *attachment) {
     const flow_native_behaviour *behaviour = find_behaviour(native, attachment);
     const flow_linked_code *code = attachment->code;
-    return behaviour && code && !code->pages && code->units.count == behaviour->unit_count;
+    return behaviour && code && !code->pages && (code->units.count || !behaviour->unit_count);
 }
 
 flow_status flow_scene_check_native(flow_scene *scene) {

@@ -3,7 +3,12 @@
 #include "base/assert.h"
 #include "blob/usage.h"
 #include "lir/validate.h"
+#include "scene/lower/bursts.h"
+#include "scene/lower/dispatchers.h"
 #include "scene/lower/entries.h"
+#include "scene/lower/guests.h"
+#include "scene/lower/parts.h"
+#include "scene/lower/passes.h"
 #include "scene/lower/requests.h"
 
 /* How a routine is reached. */
@@ -102,10 +107,7 @@ static void offer_tick(task *t, flow_phase phase) {
     if (!ticker->present || size_of(t->l.attachment, t->l.lifter->blob->ticks[phase].routine) >
                                 FLOW_LARGEST_LINKED_ROUTINE)
         return;
-    if (ticker->variant != t->l.variant) {
-        t->l.variant = ticker->variant;
-        t->l.routines = flow_take(&t->work, flow_ir, t->l.lifter->blob->routines.count);
-    }
+    flow_visit(&t->l, t->l.attachment, ticker->variant);
     bool ranges = ticker->independent && !ticker->sparse;
     if (ranges && !(plan->batched && (plan->searches || plan->charges))) {
         flow_lower_dense_pass(&t->l, phase, true);
@@ -119,12 +121,51 @@ static void offer_tick(task *t, flow_phase phase) {
     offer(t, FLOW_UNIT_PASS, phase);
 }
 
+static void offer_joint(task *t) {
+    flow_attachment *host = t->l.attachment, *first = host;
+    const flow_table *table = host->table;
+    if (flow_lower_dispatcher(&t->l, false)) offer(t, FLOW_UNIT_OUTSIDE, 0);
+    if (flow_lower_dispatcher(&t->l, true)) offer(t, FLOW_UNIT_QUEUED, 0);
+    uint32_t count = 0;
+    for (flow_attachment *at = host; table->attachment_count > 1 && count + 1 < FLOW_MOST_FUSED &&
+                                     at < table->attachments + table->attachment_count;
+         at++) {
+        if (flow_can_fuse(&t->l, at)) {
+            if (!count++) first = at;
+        } else if (count < 2) {
+            count = 0;
+        } else {
+            break;
+        }
+    }
+    if (count > 1) {
+        flow_lower_fused_pass(&t->l, first, count);
+        offer(t, FLOW_UNIT_FUSED, (uint32_t)(first - table->attachments) * FLOW_MOST_FUSED + count);
+    }
+    flow_visit(&t->l, host, host->variant);
+}
+
+static void offer_parts(task *t) {
+    flow_split_part parts[FLOW_MOST_PARTS];
+    const flow_ticker *ticker = &t->l.attachment->ticks[FLOW_PHASE_TICK];
+    if (!ticker->sparse ||
+        size_of(t->l.attachment, t->l.lifter->blob->ticks[FLOW_PHASE_TICK].routine) >
+            FLOW_LARGEST_LINKED_ROUTINE)
+        return;
+    flow_visit(&t->l, t->l.attachment, ticker->variant);
+    for (uint32_t i = 0, count = flow_split_tick(&t->l, parts); i < count; i++) {
+        flow_lower_rows(&t->l, &parts[i].probe, parts[i].loud);
+        if (!offer(t, FLOW_UNIT_PROBE, parts[i].column)) return;
+        flow_lower_rows(&t->l, &parts[i].quiet, 0);
+        if (!offer(t, i + 1 < count ? FLOW_UNIT_PART : FLOW_UNIT_LAST_PART, parts[i].column))
+            return;
+    }
+}
+
 static void offer_all(void *user) {
     task *t = user;
     const flow_graph *graph = t->l.attachment->graph;
-    flow_lifter lifter = flow_lifter_new(&t->work, graph->blob, graph->own_cells);
-    t->l.lifter = &lifter;
-    t->l.routines = flow_take(&t->work, flow_ir, graph->blob->routines.count);
+    flow_open_host(&t->l, &t->work);
     offer_routines(t);
     const uint32_t *differing = flow_compare_steps(&t->l);
     for (uint32_t i = 0; i < graph->blob->requests.count; i++) {
@@ -132,33 +173,39 @@ static void offer_all(void *user) {
         offer(t, FLOW_UNIT_REQUEST, i);
     }
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) offer_tick(t, phase);
-    t->l.lifter = NULL;
+    if (flow_is_host(t->l.attachment)) offer_joint(t);
+    offer_parts(t);
 }
 
-flow_status flow_each_unit(flow_scene *scene, flow_attachment *attachment, flow_lir *f,
-                           flow_unit_fn visit, void *user) {
+flow_status flow_each_unit(flow_scene *scene, flow_attachment *attachment, uint64_t guesses,
+                           flow_lir *f, flow_unit_fn visit, void *user) {
     if (sizeof(void *) != sizeof(uint64_t) ||
         flow_linking_cost(attachment) > FLOW_LARGEST_LINKED_GRAPH)
         return FLOW_OK;
-    task t = {
-        .l = {f, scene, attachment, .variant = attachment->variant}, .visit = visit, .user = user};
+    task t = {.l = {f, scene, attachment, .variant = attachment->variant, guesses},
+              .visit = visit,
+              .user = user};
     flow_status status = flow_work_try(&t.work, scene->def.allocator, offer_all, &t);
     flow_work_free(&t.work);
     return status;
 }
 
 void flow_print_unit(const flow_attachment *attachment, flow_unit unit, flow_buffer *text) {
-    static const char *const kinds[] = {"once", "burst", "range", "pass", "request"};
+    static const char *const kinds[] = {"once",   "burst", "range", "pass", "request", "outside",
+                                        "queued", "fused", "probe", "part", "part"};
     const flow_blob *blob = attachment->graph->blob;
+    if (unit.kind >= FLOW_UNIT_PROBE) unit.index = FLOW_PHASE_TICK;
     flow_string node =
-        unit.kind == FLOW_UNIT_REQUEST
+        flow_is_joint(unit.kind) ? 0
+        : unit.kind == FLOW_UNIT_REQUEST
             ? flow_blob_requests(blob)[unit.index].node
             : flow_blob_routines(
                   blob)[unit.kind >= FLOW_UNIT_RANGE ? blob->ticks[unit.index].routine : unit.index]
                   .name;
     uint32_t start = text->size;
     flow_buffer_print(text, "%.80s/%.80s/%.80s/%s", attachment->table->name, attachment->text,
-                      flow_blob_text(blob, node), kinds[unit.kind]);
+                      flow_is_joint(unit.kind) ? "*" : flow_blob_text(blob, node),
+                      kinds[unit.kind]);
     for (uint32_t i = start; !text->failed && i < text->size; i++)
         if ((unsigned char)text->bytes[i] < ' ') text->bytes[i] = ' ';
 }

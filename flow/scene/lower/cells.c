@@ -1,6 +1,7 @@
 #include "scene/lower/cells.h"
 
 #include "base/assert.h"
+#include "scene/storage/layout.h"
 
 static uint32_t stream_cell(const flow_lowering *l) { return l->lifter->blob->cell_count; }
 
@@ -9,19 +10,20 @@ uint32_t flow_cell_touched(const flow_lowering *l, const flow_op *op) {
     return flow_is_load(op) || flow_is_store(op) ? flow_cell_of_slot(l, op->index) : FLOW_NONE;
 }
 
-static uint32_t column_number(const flow_lowering *l, uint32_t cell) {
+uint32_t flow_column_number(const flow_lowering *l, uint32_t cell) {
     return cell == stream_cell(l) ? FLOW_COLUMN_STREAM : l->attachment->cells[cell];
 }
 
 const flow_column *flow_column_of_cell(const flow_lowering *l, uint32_t cell) {
-    return &l->attachment->table->columns[column_number(l, cell)];
+    return &l->attachment->table->columns[flow_column_number(l, cell)];
 }
 
 /* ---- The row's own -------------------------------------------------------------------------- */
 
 static flow_reg record_of(flow_lowering *l, flow_reg row) {
-    flow_reg records = lir_get(l->f, l->context, flow_context, records);
-    return lir_address(l->f, lir_item(l->f, records, row, l->attachment->table->record_size));
+    flow_reg record = lir_times(l->f, row, lir_word(l->f, l->attachment->table->record_size));
+    lir_update(l->f, ADD, record, lir_get(l->f, l->context, flow_context, records));
+    return record;
 }
 
 void flow_reach_record(flow_lowering *l) {
@@ -31,10 +33,9 @@ void flow_reach_record(flow_lowering *l) {
 
 /* The item of `cells` for a row, whatever its stride. */
 static flow_address strided(flow_lir *f, flow_address cells, flow_reg row) {
-    flow_reg base = lir_load_word(f, lir_past(cells, offsetof(flow_cells, base)));
-    flow_reg stride = lir_load(f, FLOW_LIR_WORD, LIR_SIZE_OF(flow_cells, stride),
-                               lir_past(cells, offsetof(flow_cells, stride)));
-    return lir_item(f, base, lir_do(f, MUL, stride, lir_copy(f, FLOW_LIR_WORD, row)), 1);
+    flow_reg offset =
+        lir_times(f, row, lir_load_word(f, lir_past(cells, offsetof(flow_cells, stride))));
+    return lir_item(f, lir_load_word(f, lir_past(cells, offsetof(flow_cells, base))), offset, 1);
 }
 
 flow_address flow_cell_address(flow_lowering *l, uint32_t cell, flow_reg row) {
@@ -74,6 +75,19 @@ void flow_settle_cells(flow_lowering *l) {
     l->known_count = 0;
 }
 
+void flow_hand_cells_to(flow_lowering *l, const flow_attachment *next, const flow_reg *used) {
+    uint32_t kept = 0, count = next->graph->blob->cell_count;
+    for (flow_known_cell *known = l->known; known < l->known + l->known_count; known++) {
+        uint32_t cell = 0;
+        while (cell < count && next->cells[cell] != flow_column_number(l, known->cell)) cell++;
+        if (cell < count && used[cell])
+            l->known[kept++] = (flow_known_cell){cell, known->value, known->dirty};
+        else
+            write_back(l, known);
+    }
+    l->known_count = kept;
+}
+
 void flow_make_room_for_cells(flow_lowering *l, uint32_t count) {
     if (l->known_count + count > FLOW_MOST_KNOWN_CELLS) flow_settle_cells(l);
 }
@@ -81,7 +95,7 @@ void flow_make_room_for_cells(flow_lowering *l, uint32_t count) {
 /* Two of a forged blob's cells may be one column. */
 static flow_known_cell *find(flow_lowering *l, uint32_t cell) {
     for (flow_known_cell *known = l->known; known < l->known + l->known_count; known++)
-        if (column_number(l, known->cell) == column_number(l, cell)) return known;
+        if (flow_column_number(l, known->cell) == flow_column_number(l, cell)) return known;
     flow_make_room_for_cells(l, 1);
     l->known[l->known_count] = (flow_known_cell){.cell = cell};
     return &l->known[l->known_count++];
@@ -114,22 +128,127 @@ flow_reg flow_lower_self(flow_lowering *l) {
 
 /* ---- Other entities' ------------------------------------------------------------------------ */
 
-/* As flow_locate(), without a branch: a handle past the end looks at slot 0. */
-static flow_located locate(flow_lowering *l, flow_reg entity) {
+enum { MOST_GUESSES = 64 };
+
+uint64_t flow_guess_owners(const flow_scene *scene, const flow_attachment *attachment) {
+    uint64_t guesses = 0;
+    for (uint32_t i = 0; i < attachment->graph->blob->remotes.count && i < MOST_GUESSES; i++)
+        guesses |= (uint64_t)(scene->properties.items[attachment->remotes[i]].cells->count == 1)
+                   << i;
+    return guesses;
+}
+
+flow_reg flow_guessed_owner(flow_lowering *l, flow_property property) {
+    for (uint32_t i = 0; i < l->lifter->blob->remotes.count && i < MOST_GUESSES; i++)
+        if (l->attachment->remotes[i] == property && l->guesses >> i & 1)
+            return lir_held(
+                l->f, &flow_shared_cells_of(l->scene->properties.items[property].cells)->first);
+    return 0;
+}
+
+flow_reg flow_row_in_order(flow_lir *f, flow_reg table, flow_reg handle) {
+    flow_reg row = lir_copy(f, FLOW_LIR_WORD, handle);
+    lir_update(f, SUB, row, lir_get(f, table, flow_table, first_handle));
+    return row;
+}
+
+flow_lir_test flow_is_in_order(flow_lir *f, flow_reg table, flow_reg row) {
+    return lir_test(row, BELOW, lir_get(f, table, flow_table, in_order));
+}
+
+/* As flow_locate(). Stale handles are rare, and none has the first slot. */
+static flow_located locate_by_slot(flow_lowering *l, flow_reg entity) {
     flow_lir *f = l->f;
-    flow_reg zero = lir_int(f, 0), index = lir_copy(f, FLOW_LIR_INT, entity);
-    index = lir_select(f, lir_test(index, BELOW, lir_get(f, l->world, flow_world, slot_count)),
-                       index, zero);
+    flow_label stale = flow_lir_label(f);
+    flow_reg index = lir_copy(f, FLOW_LIR_INT, entity);
+    lir_branch(f, lir_not(lir_test(index, BELOW, lir_get(f, l->world, flow_world, slot_count))),
+               stale);
     flow_address slot =
         lir_item(f, lir_get(f, l->world, flow_world, slots), index, sizeof(flow_slot));
     flow_reg generation = lir_load(f, FLOW_LIR_WORD, LIR_SIZE_OF(flow_slot, generation),
                                    lir_past(slot, offsetof(flow_slot, generation)));
-    flow_reg prefab = lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, prefab),
-                               lir_past(slot, offsetof(flow_slot, prefab)));
-    prefab = lir_select(f, lir_test(generation, EQUAL, lir_by(f, SHR, entity, 32)), prefab, zero);
-    return (flow_located){entity, prefab,
-                          .row = lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, row),
-                                          lir_past(slot, offsetof(flow_slot, row)))};
+    lir_branch(f, lir_test(generation, UNEQUAL, lir_by(f, SHR, entity, 32)), stale);
+    flow_located at = {.entity = entity};
+    at.prefab = lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, prefab),
+                         lir_past(slot, offsetof(flow_slot, prefab)));
+    at.row = lir_load(f, FLOW_LIR_INT, LIR_SIZE_OF(flow_slot, row),
+                      lir_past(slot, offsetof(flow_slot, row)));
+    lir_cold(f, stale);
+    lir_move(f, at.prefab, lir_int(f, 0));
+    lir_move(f, at.row, lir_int(f, 0));
+    lir_rejoin(f);
+    return at;
+}
+
+static flow_reg entry_at(flow_lir *f, flow_reg shared, flow_reg place) {
+    flow_reg masked = lir_copy(f, FLOW_LIR_INT, place);
+    lir_update(f, AND, masked, lir_get(f, shared, flow_sparse, mask));
+    flow_reg entry = lir_times(f, masked, lir_word(f, sizeof(flow_prefab_cells)));
+    lir_update(f, ADD, entry, lir_get(f, shared, flow_sparse, entries));
+    return entry;
+}
+
+static flow_lir_test is_not_for(flow_lir *f, flow_reg entry, flow_reg prefab) {
+    return lir_test(prefab, UNEQUAL, lir_get(f, entry, flow_prefab_cells, prefab));
+}
+
+/* As flow_sparse_find(), once the prefab is known not to be in its first place. */
+static flow_reg second_entry(flow_lir *f, flow_reg shared, flow_reg prefab) {
+    flow_reg second = entry_at(
+        f, shared, lir_by(f, SHR, lir_by(f, MUL, prefab, FLOW_SPARSE_FACTOR), FLOW_SPARSE_SHIFT));
+    flow_reg vacant = lir_address(
+        f, lir_past(lir_item(f, lir_get(f, shared, flow_sparse, entries),
+                             lir_get(f, shared, flow_sparse, mask), sizeof(flow_prefab_cells)),
+                    sizeof(flow_prefab_cells)));
+    return lir_select(f, is_not_for(f, second, prefab), vacant, second);
+}
+
+static flow_reg find_entry(flow_lowering *l, flow_property property, flow_reg prefab) {
+    flow_lir *f = l->f;
+    const flow_sparse *by_prefab = l->scene->properties.items[property].cells;
+    flow_reg entry = entry_at(f, lir_held(f, by_prefab), prefab);
+    flow_label elsewhere = flow_lir_label(f);
+    lir_branch(f, is_not_for(f, entry, prefab), elsewhere);
+    lir_cold(f, elsewhere);
+    lir_move(f, entry, second_entry(f, lir_import(f, by_prefab), prefab));
+    lir_rejoin(f);
+    return entry;
+}
+
+/* Makes the first owner's entry that of the prefab. */
+static void check_owner(flow_lowering *l, flow_reg owner, flow_property property, flow_reg prefab) {
+    flow_label another = flow_lir_label(l->f);
+    lir_branch(l->f, is_not_for(l->f, owner, prefab), another);
+    lir_cold(l->f, another);
+    lir_move(l->f, owner, find_entry(l, property, prefab));
+    lir_rejoin(l->f);
+}
+
+flow_reg flow_shared_entry(flow_lowering *l, flow_located *at, flow_property property) {
+    if (at->property == property) return at->entry;
+    at->property = property;
+    at->entry = flow_guessed_owner(l, property);
+    if (!at->entry) return at->entry = find_entry(l, property, at->prefab);
+    check_owner(l, at->entry, property, at->prefab);
+    return at->entry;
+}
+
+static flow_located locate(flow_lowering *l, flow_reg entity, flow_property wanted) {
+    flow_lir *f = l->f;
+    flow_reg owner = wanted ? flow_guessed_owner(l, wanted) : 0;
+    if (!owner) return locate_by_slot(l, entity);
+    flow_label scattered = flow_lir_label(f);
+    flow_reg table = lir_get(f, owner, struct flow_first_owner, table);
+    flow_reg row = flow_row_in_order(f, table, entity);
+    lir_branch(f, lir_not(flow_is_in_order(f, table, row)), scattered);
+    flow_located at = {entity, lir_get(f, owner, flow_prefab_cells, prefab), row, owner, wanted};
+    lir_cold(f, scattered);
+    flow_located found = locate_by_slot(l, entity);
+    check_owner(l, owner, wanted, found.prefab);
+    lir_move(f, at.prefab, found.prefab);
+    lir_move(f, at.row, found.row);
+    lir_rejoin(f);
+    return at;
 }
 
 static flow_located *recall(flow_lowering *l, flow_reg entity) {
@@ -139,72 +258,40 @@ static flow_located *recall(flow_lowering *l, flow_reg entity) {
 }
 
 /* A vector's entity takes a place for each lane. */
-static flow_located *locate_lanes(flow_lowering *l, flow_reg entity) {
+static flow_located *locate_lanes(flow_lowering *l, flow_reg entity, flow_property wanted) {
     flow_located *known = recall(l, entity);
     if (known) return known;
     uint32_t lanes = l->vector ? FLOW_LIR_LANES : 1;
     if (l->at_hand.located_count + lanes > FLOW_MOST_LOCATED) l->at_hand.located_count = 0;
     flow_located *made = &l->at_hand.located[l->at_hand.located_count];
     for (uint32_t lane = 0; lane < lanes; lane++)
-        made[lane] = locate(l, l->vector ? flow_lane_of(l->f, entity, (int32_t)lane) : entity);
+        made[lane] =
+            locate(l, l->vector ? flow_lane_of(l->f, entity, (int32_t)lane) : entity, wanted);
     made->entity = entity;
     l->at_hand.located_count += lanes;
     return made;
 }
 
-flow_located flow_lower_locate(flow_lowering *l, flow_reg entity) {
+flow_located flow_lower_locate(flow_lowering *l, flow_reg entity, flow_property wanted) {
     if (entity == l->self && !l->shared)
         return (flow_located){entity, lir_int(l->f, l->attachment->table->prefab), .row = l->row};
-    return *locate_lanes(l, entity);
-}
-
-static flow_reg entry_at(flow_lir *f, flow_reg shared, flow_reg place) {
-    flow_reg masked = lir_do(f, AND, lir_get(f, shared, flow_sparse, mask), place);
-    return lir_address(f, lir_item(f, lir_get(f, shared, flow_sparse, entries), masked,
-                                   sizeof(flow_prefab_cells)));
-}
-
-static flow_lir_test is_not_for(flow_lir *f, flow_reg entry, flow_reg prefab) {
-    return lir_not(lir_test(lir_get(f, entry, flow_prefab_cells, prefab), EQUAL, prefab));
-}
-
-/* As flow_sparse_find(). */
-flow_reg flow_shared_entry(flow_lowering *l, const flow_sparse *by_prefab, flow_reg prefab) {
-    flow_lir *f = l->f;
-    flow_reg shared = lir_import(f, by_prefab), entry = entry_at(f, shared, prefab);
-    flow_label elsewhere = flow_lir_label(f);
-    lir_branch(f, is_not_for(f, entry, prefab), elsewhere);
-    lir_cold(f, elsewhere);
-    flow_reg second = entry_at(
-        f, shared, lir_by(f, SHR, lir_by(f, MUL, prefab, FLOW_SPARSE_FACTOR), FLOW_SPARSE_SHIFT));
-    flow_reg vacant = lir_address(
-        f, lir_past(lir_item(f, lir_get(f, shared, flow_sparse, entries),
-                             lir_get(f, shared, flow_sparse, mask), sizeof(flow_prefab_cells)),
-                    sizeof(flow_prefab_cells)));
-    lir_move(f, entry, lir_select(f, is_not_for(f, second, prefab), vacant, second));
-    lir_rejoin(f);
-    return entry;
+    return *locate_lanes(l, entity, wanted);
 }
 
 flow_address flow_shared_address(flow_lir *f, flow_reg entry, size_t word, flow_reg row,
                                  flow_label lacking) {
     flow_address cell = strided(
         f, lir_at(entry, offsetof(flow_prefab_cells, words) + word * sizeof(flow_cells)), row);
-    lir_branch(f, lir_not(lir_any(cell.base)), lacking);
+    if (lacking) lir_branch(f, lir_not(lir_any(cell.base)), lacking);
     return cell;
 }
 
 /* The words of a vec3 are fetched in turn, and share one look-up. */
 static flow_reg fetch(flow_lowering *l, const flow_op *op, flow_located *at) {
     flow_lir *f = l->f;
-    flow_remote remote =
-        l->attachment->remote_cells[flow_property_at(&l->lifter->context, op->index)->cell +
-                                    flow_slot_word(op->index)];
-    if (at->property != remote.by_prefab)
-        at->entry = flow_shared_entry(l, remote.by_prefab, at->prefab);
-    at->property = remote.by_prefab;
+    flow_reg entry = flow_shared_entry(l, at, flow_property_fetched(l, op));
     flow_label lacking = flow_lir_label(f);
-    flow_address cell = flow_shared_address(f, at->entry, remote.word, at->row, lacking);
+    flow_address cell = flow_shared_address(f, entry, flow_slot_word(op->index), at->row, lacking);
     flow_reg value = lir_load(f, flow_scalar_type(op->kind), flow_machine_size(op->kind), cell);
     lir_cold(f, lacking);
     lir_move(f, value, flow_lir_constant(f, flow_scalar_type(op->kind), 0));
@@ -214,8 +301,7 @@ static flow_reg fetch(flow_lowering *l, const flow_op *op, flow_located *at) {
 
 /* The column of the row's own table that a FETCH reads, or 0. */
 static uint32_t column_fetched(const flow_lowering *l, const flow_op *op) {
-    uint32_t column =
-        flow_column_of(l->attachment->table, l->attachment->remotes[flow_slot_owner(op->index)]);
+    uint32_t column = flow_column_of(l->attachment->table, flow_property_fetched(l, op));
     return column ? column + flow_slot_word(op->index) : 0;
 }
 
@@ -223,7 +309,8 @@ bool flow_stores_fetched(const flow_lowering *l, const flow_ir *ir, uint32_t fir
                          const flow_op *fetched) {
     uint32_t column = column_fetched(l, fetched);
     for (const flow_op *op = ir->ops + first; column && op < ir->ops + end; op++)
-        if (flow_is_store(op) && column_number(l, flow_cell_touched(l, op)) == column) return true;
+        if (flow_is_store(op) && flow_column_number(l, flow_cell_touched(l, op)) == column)
+            return true;
     return false;
 }
 
@@ -234,14 +321,15 @@ flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, con
     flow_reg entity = flow_value_of(l, frame, op->in[0]), lanes[FLOW_LIR_LANES];
     if (!l->vector) {
         for (flow_known_cell *known = l->known; known < l->known + l->known_count; known++)
-            if (column_number(l, known->cell) == column) write_back(l, known);
-        flow_located at = flow_lower_locate(l, entity), *kept = recall(l, entity);
+            if (flow_column_number(l, known->cell) == column) write_back(l, known);
+        flow_located at = flow_lower_locate(l, entity, flow_property_fetched(l, op));
+        flow_located *kept = recall(l, entity);
         return fetch(l, op, kept ? kept : &at);
     }
     bool guarded = recall(l, entity) && flow_is_fetch(op - 1) && op[-1].in[0] == op->in[0] &&
                    flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op - 1);
     bool guards = !guarded && flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op);
-    flow_located *at = locate_lanes(l, entity);
+    flow_located *at = locate_lanes(l, entity, flow_property_fetched(l, op));
     for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++) {
         if (guards)
             lir_branch(l->f, lir_test(at[lane].prefab, EQUAL, lir_int(l->f, table->prefab)),
@@ -262,8 +350,8 @@ static flow_reg lives(flow_lowering *l, flow_reg entity, flow_reg prefab) {
 }
 
 flow_reg flow_lower_alive(flow_lowering *l, flow_reg entity) {
-    if (!l->vector) return lives(l, entity, flow_lower_locate(l, entity).prefab);
-    const flow_located *at = locate_lanes(l, entity);
+    if (!l->vector) return lives(l, entity, flow_lower_locate(l, entity, 0).prefab);
+    const flow_located *at = locate_lanes(l, entity, 0);
     flow_reg lanes[FLOW_LIR_LANES];
     for (int32_t lane = 0; lane < FLOW_LIR_LANES; lane++)
         lanes[lane] = lives(l, flow_lane_of(l->f, entity, lane), at[lane].prefab);

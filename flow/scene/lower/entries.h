@@ -1,17 +1,17 @@
-/* The functions through which the scene runs linked code. Each begins l->f anew. */
+/* What the functions through which the scene runs linked code share, and the simplest of them. */
 #ifndef FLOW_SCENE_LOWER_ENTRIES_H
 #define FLOW_SCENE_LOWER_ENTRIES_H
 
 #include "scene/lower/lowering.h"
 
+/* Begins l->f anew, as a function whose first arguments are a context and a row. */
+void flow_begin_unit(flow_lowering *l, uint32_t arguments, uint32_t data_argument);
+
+static inline flow_lir_test flow_is_interrupted(flow_lowering *l) {
+    return lir_any(lir_get(l->f, l->world, flow_world, interrupted));
+}
+
 /* A flow_routine_fn. Unless it is only ever `dispatched` to, it may be called from a tick. */
 void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched);
-/* A flow_burst_fn. It is given the same data as the routine's entry, so its own imports come after
- * that one's. */
-void flow_lower_burst(flow_lowering *l, uint32_t routine, uint32_t entry_imports);
-/* A flow_range_fn for an independent tick, and otherwise a flow_pass_fn over rows that all tick. */
-void flow_lower_dense_pass(flow_lowering *l, flow_phase phase, bool independent);
-/* A flow_pass_fn over the rows that are set in the ticker's set. */
-void flow_lower_sparse_pass(flow_lowering *l, flow_phase phase);
 
 #endif

@@ -1,6 +1,7 @@
 #include "scene/lower/invariants.h"
 
 #include "scene/lower/cells.h"
+#include "scene/lower/habits.h"
 #include "scene/lower/operations.h"
 
 /* Each may take a register or room on the stack for the whole loop. */
@@ -11,7 +12,7 @@ typedef struct range {
     const flow_ir *ir;
     uint32_t first, end;
     bool *marks, *looked_up; /* [place - first]; the second, whether it comes of a look-up */
-    bool clobbers, destroys;
+    flow_habits does;
 } range;
 
 static bool is_fixed(const range *r, flow_ref ref) {
@@ -23,9 +24,10 @@ static bool comes_of_look_up(const range *r, flow_ref ref) {
 }
 
 static bool looks_up(const range *r, const flow_op *op) {
-    if (r->clobbers) return false;
-    if (flow_is_service(op, FLOW_SERVICE_FIND)) return !r->destroys && is_fixed(r, op->words[0]);
-    if (op->code == FLOW_OP_ALIVE) return !r->destroys && is_fixed(r, op->in[0]);
+    if (r->does.moves) return false;
+    if (flow_is_service(op, FLOW_SERVICE_FIND))
+        return !r->does.destroys && is_fixed(r, op->words[0]);
+    if (op->code == FLOW_OP_ALIVE) return !r->does.destroys && is_fixed(r, op->in[0]);
     return flow_is_fetch(op) && is_fixed(r, op->in[0]) &&
            !flow_stores_fetched(r->l, r->ir, r->first, r->end, op);
 }
@@ -39,12 +41,8 @@ static bool computes(const range *r, const flow_op *op) {
 const bool *flow_find_invariants(flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end,
                                  bool speculates) {
     bool *marks = flow_borrow(l->lifter->context.work, bool, 2 * (size_t)(end - first) + 1);
-    range r = {l, ir, first, end, marks, .looked_up = marks + (end - first)};
-    for (const flow_op *op = ir->ops + first; op < ir->ops + end; op++) {
-        r.clobbers |= op->code == FLOW_OP_GOSUB || (op->code == FLOW_OP_SERVICE &&
-                                                    flow_service_orders[op->flags] >= FLOW_SERIAL);
-        r.destroys |= flow_is_service(op, FLOW_SERVICE_DESTROY);
-    }
+    range r = {
+        l, ir, first, end, marks, marks + (end - first), flow_habits_within(l, ir, first, end)};
     for (uint32_t place = first, count = 0, plain = 0; place < end && count < MOST_INVARIANTS;
          place++) {
         const flow_op *op = &ir->ops[place];

@@ -2,7 +2,7 @@
  * knows filled in: where cells lie, the numbers of events, and who watches what.
  *
  * What is made depends on the attachment's own table alone. Other tables are reached through the
- * shared properties' maps, so a new prefab makes no code stale. */
+ * shared properties' maps, so a new prefab makes no code stale: at worst a guess goes wrong. */
 #ifndef FLOW_SCENE_LOWER_LOWERING_H
 #define FLOW_SCENE_LOWER_LOWERING_H
 
@@ -19,9 +19,9 @@ typedef struct flow_known_cell {
 
 /* An entity that has been looked up. A dead one has prefab 0. */
 typedef struct flow_located {
-    flow_reg entity, prefab, row;
+    flow_reg entity, prefab, row; /* the row may be a Word */
     flow_reg entry; /* for its prefab in `property`, the last that was fetched of it */
-    const flow_sparse *property;
+    flow_property property;
 } flow_located;
 
 enum { FLOW_MOST_KNOWN_CELLS = 64, FLOW_MOST_LOCATED = 16 };
@@ -50,8 +50,11 @@ typedef struct flow_lowering {
     flow_attachment *attachment;
     flow_lifter *lifter;
     flow_variant variant;
-    flow_ir *routines; /* [routine], lifted when first needed */
-    uint32_t inlining; /* how many more instructions may be inlined */
+    uint64_t guesses;          /* see flow_guess_owners() */
+    flow_ir *routines;         /* [routine], lifted when first needed */
+    const bool *cancelled;     /* [resume]: the graph has a CANCEL of it */
+    struct flow_guest *guests; /* see guests.h, which sets the six above */
+    uint32_t inlining;         /* how many more instructions may be inlined */
 
     /* `world` is also the scene. In a vector loop `row` is the first of its lanes. */
     flow_reg context, world, row;
@@ -78,6 +81,12 @@ typedef struct flow_lowering {
     bool declined;  /* what was made must not be used */
     flow_reg words; /* the frame's room for a service's words, once there is any */
 } flow_lowering;
+
+/* Forgets all that belongs to one function. */
+static inline void flow_lowering_reset(flow_lowering *l) {
+    *l = (flow_lowering){l->f,       l->scene,    l->attachment, l->lifter,          l->variant,
+                         l->guesses, l->routines, l->cancelled,  .guests = l->guests};
+}
 
 /* One routine as it is being lowered, perhaps within another. */
 typedef struct flow_routine_frame {

@@ -26,13 +26,12 @@ const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine) {
     return &l->routines[routine];
 }
 
-flow_routine_frame flow_open_frame(flow_lowering *l, uint32_t routine, flow_reg args) {
-    const flow_ir *ir = flow_lifted(l, routine);
+flow_routine_frame flow_open_frame(flow_lowering *l, const flow_ir *ir, flow_address args) {
     flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
                                 flow_lir_label(l->f)};
     for (uint32_t place = 1; place < ir->count && ir->ops[place].code == FLOW_IR_ARGUMENT; place++)
         frame.values[place] = flow_load_word(l->f, ir->ops[place].kind,
-                                             lir_at(args, (place - 1) * sizeof(flow_value)));
+                                             lir_past(args, (place - 1) * sizeof(flow_value)));
     return frame;
 }
 
@@ -120,8 +119,7 @@ static bool is_hard(const flow_lowering *l, const flow_ir *ir, uint32_t first, u
     return false;
 }
 
-bool flow_runs_in_lanes(flow_lowering *l, uint32_t routine) {
-    const flow_ir *ir = flow_lifted(l, routine);
+bool flow_runs_in_lanes(flow_lowering *l, const flow_ir *ir) {
     if (ir->count > MOST_VECTORISED) return false;
     uint32_t cells[FLOW_MOST_KNOWN_CELLS], count = 0;
     for (uint32_t place = 1; place < ir->count; place++) {
@@ -135,6 +133,11 @@ bool flow_runs_in_lanes(flow_lowering *l, uint32_t routine) {
     bool suits = !is_hard(l, ir, 1, ir->count);
     l->vector = false;
     return suits;
+}
+
+bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir) {
+    l->hoisted = flow_borrow(l->lifter->context.work, bool, ir->count);
+    return flow_runs_in_lanes(l, ir) && cost_of_block(l, ir, 1, ir->count, HARD) < HARD;
 }
 
 /* ---- Branches ------------------------------------------------------------------------------- */
@@ -213,10 +216,13 @@ static void join(flow_lowering *l, const flow_at_hand *before, uint32_t moves, b
     l->at_hand.unsettled = unsettled;
 }
 
-/* Goes to `target` if the condition is `wanted`. The second of two is tested only if it matters. */
+/* The second of two conditions is tested only if it matters. */
 static void branch_on(flow_lowering *l, const flow_routine_frame *frame, flow_ref condition,
                       bool wanted, flow_label target, uint32_t depth) {
     enum { DEEPEST = 2 };
+    for (const flow_op *opposite; (opposite = flow_defined_by(frame->ir, condition, FLOW_OP_NOT_B));
+         wanted = !wanted)
+        condition = opposite->in[0];
     const flow_op *either = flow_defined_by(frame->ir, condition, FLOW_OP_OR_B);
     const flow_op *op = either ? either : flow_defined_by(frame->ir, condition, FLOW_OP_AND_B);
     if (!op || depth == DEEPEST) {
@@ -229,6 +235,24 @@ static void branch_on(flow_lowering *l, const flow_routine_frame *frame, flow_re
     branch_on(l, frame, op->in[0], decides, decides == wanted ? target : after, depth + 1);
     branch_on(l, frame, op->in[1], wanted, target, depth + 1);
     lir_place(l->f, after);
+}
+
+void flow_branch_on(flow_lowering *l, const flow_routine_frame *frame, flow_ref condition,
+                    bool wanted, flow_label target) {
+    branch_on(l, frame, condition, wanted, target, 0);
+}
+
+/* The IF, with no ELSE, that ends the block [first, end) after a short and harmless start, or 0. */
+static uint32_t branch_at_end(const flow_lowering *l, const flow_ir *ir, uint32_t first,
+                              uint32_t end) {
+    for (uint32_t place = first, depth = 0, cost = 0; place < end && cost <= MOST_SPECULATED;
+         place++) {
+        bool opens = ir->ops[place].code == FLOW_OP_IF;
+        if (opens && !depth && flow_ir_block_end(ir, place) == end - 1) return place;
+        depth += (uint32_t)opens - (ir->ops[place].code == FLOW_IR_END);
+        cost += cost_of(l, ir, place);
+    }
+    return 0;
 }
 
 /* Returns the place of the END. */
@@ -245,13 +269,25 @@ static uint32_t lower_branch(flow_lowering *l, flow_routine_frame *frame, uint32
         if (middle < end) speculate(l, frame, lir_not(test), middle + 1, end);
         return end;
     }
+    /* Two conditions together are seldom true, and so easier to guess than the first alone. */
+    uint32_t inner = middle == end ? branch_at_end(l, ir, place + 1, end) : 0;
+    flow_reg both = 0;
+    if (inner) {
+        flow_make_room_for_cells(l, 2 * MOST_SPECULATED);
+        speculate(l, frame, test, place + 1, inner);
+        both = lir_compare(l->f, test);
+        lir_update(l->f, AND, both, flow_value_of(l, frame, ir->ops[inner].in[0]));
+    }
     flow_label otherwise = flow_lir_label(l->f), after = flow_lir_label(l->f);
     flow_settle_cells(l);
     flow_reach_record(l);
     flow_at_hand before = l->at_hand;
     uint32_t moves = l->moves;
-    branch_on(l, frame, ir->ops[place].in[0], false, otherwise, 0);
-    lower_block(l, frame, place + 1, middle, each);
+    if (inner)
+        lir_branch(l->f, lir_not(lir_any(both)), otherwise);
+    else
+        branch_on(l, frame, ir->ops[place].in[0], false, otherwise, 0);
+    lower_block(l, frame, (inner ? inner : place) + 1, middle - (inner != 0), each);
     flow_settle_cells(l);
     bool unsettled = l->at_hand.unsettled;
     lir_jump(l->f, after);
@@ -336,7 +372,7 @@ static void lower_gosub(flow_lowering *l, const flow_routine_frame *frame, const
     uint32_t size = flow_blob_routines(blob)[op->index].bodies[l->variant].code.count + LEAST_COST;
     if (size <= MOST_INLINED && size <= l->inlining) {
         l->inlining -= size;
-        flow_routine_frame inner = flow_open_frame(l, op->index, 0);
+        flow_routine_frame inner = flow_open_frame(l, flow_lifted(l, op->index), lir_at(0, 0));
         flow_lower_body(l, &inner);
     } else {
         flow_lower_call_of(l, op);
@@ -387,10 +423,14 @@ static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t fi
     }
 }
 
+void flow_lower_ops(flow_lowering *l, flow_routine_frame *frame) {
+    lower_block(l, frame, 1, frame->ir->count, NULL);
+}
+
 void flow_lower_body(flow_lowering *l, flow_routine_frame *frame) {
     flow_at_hand before = l->at_hand;
     uint32_t moves = l->moves;
-    lower_block(l, frame, 1, frame->ir->count, NULL);
+    flow_lower_ops(l, frame);
     flow_settle_cells(l);
     lir_place(l->f, frame->done);
     join(l, &before, moves, false);

@@ -8,7 +8,7 @@ const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine);
 
 /* A frame whose ARGUMENTs are read from the words at `args`, and in a vector loop fill every lane.
  */
-flow_routine_frame flow_open_frame(flow_lowering *l, uint32_t routine, flow_reg args);
+flow_routine_frame flow_open_frame(flow_lowering *l, const flow_ir *ir, flow_address args);
 /* Lowers what is marked among [first, end), which the body then leaves out. */
 void flow_hoist(flow_lowering *l, flow_routine_frame *frame, const bool *marks, uint32_t first,
                 uint32_t end);
@@ -17,8 +17,16 @@ flow_routine_frame flow_spread_frame(flow_lowering *l, const flow_routine_frame 
 /* Runs the routine for l->row. It ends by going on, with every cell stored, or at l->failed. */
 void flow_lower_body(flow_lowering *l, flow_routine_frame *frame);
 
+/* Likewise for a routine that calls no other, but leaves cells to be stored. */
+void flow_lower_ops(flow_lowering *l, flow_routine_frame *frame);
+/* Goes to `target` if the condition is `wanted`. */
+void flow_branch_on(flow_lowering *l, const flow_routine_frame *frame, flow_ref condition,
+                    bool wanted, flow_label target);
+
 /* Whether four rows at a time are likely to be quicker than one. A branch that a vector cannot take
  * has its lanes start again at l->scalar. */
-bool flow_runs_in_lanes(flow_lowering *l, uint32_t routine);
+bool flow_runs_in_lanes(flow_lowering *l, const flow_ir *ir);
+/* And whether it has no such branch. */
+bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir);
 
 #endif

@@ -1,22 +1,10 @@
 #include "scene/lower/scans.h"
 
+#include "scene/lower/habits.h"
 #include "scene/query/ball_avx2.h"
 #include "scene/query/few.h"
 
 typedef struct flow_scanned_member member;
-
-/* Whether other entities stay as they are. */
-static bool leaves_others_alone(const flow_ir *ir) {
-    for (const flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++) {
-        if (op->code == FLOW_OP_GOSUB ||
-            (op->code == FLOW_OP_SERVICE && flow_service_orders[op->flags] >= FLOW_SERIAL))
-            return false;
-        if (flow_is_service(op, FLOW_SERVICE_DESTROY) &&
-            !flow_defined_by(ir, op->words[0], FLOW_OP_SELF))
-            return false;
-    }
-    return true;
-}
 
 static bool suits(const flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
     if (!flow_is_service(op, FLOW_SERVICE_QUERY)) return false;
@@ -32,7 +20,8 @@ static bool suits(const flow_lowering *l, const flow_routine_frame *frame, const
 void flow_list_members(flow_lowering *l, const flow_routine_frame *frame) {
     flow_lir *f = l->f;
     const flow_ir *ir = frame->ir;
-    if (!leaves_others_alone(ir)) return;
+    flow_habits does = flow_habits_of(l, ir);
+    if (does.moves || does.destroys_others) return;
     for (const flow_op *op = ir->ops + 1;
          op < ir->ops + ir->count && l->scan_count < FLOW_MOST_SCANS; op++) {
         if (!suits(l, frame, op)) continue;

@@ -17,18 +17,8 @@ typedef struct call {
     uint32_t results;
 } call;
 
-/* Once the host has had a turn it may be listening, and the interpreter would tell it. */
-bool flow_is_left_out(const flow_lowering *l, const flow_op *op) {
-    if (op->flags != FLOW_SERVICE_CHANGED || l->at_hand.unsettled) return false;
-    const flow_column *column =
-        flow_column_of_cell(l, l->lifter->context.fields.items[op->index].cell);
-    return !column->watched && !column->indexed;
-}
-
 void flow_allow_for(flow_lowering *l, const flow_op *op) {
-    if (op->code != FLOW_OP_GOSUB &&
-        (op->code != FLOW_OP_SERVICE || flow_service_orders[op->flags] < FLOW_SERIAL))
-        return;
+    if (!flow_may_move(op)) return;
     flow_forget_places(l);
     l->at_hand.unsettled |= op->code == FLOW_OP_GOSUB || op->flags == FLOW_SERVICE_CALL ||
                             op->flags == FLOW_SERVICE_NODE || op->flags == FLOW_SERVICE_LOG;
@@ -140,23 +130,27 @@ static void join_group(const call *c) {
     uint32_t words = c->op->count - 2, resume = l->attachment->first_resume + c->op->index;
     flow_label apart = flow_lir_label(f);
     uint64_t delay = flow_constant_value(&l->lifter->context, c->op->words[0]).bits;
-    flow_address open = lir_at(lir_get(f, l->context, flow_context, open_groups),
-                               flow_group_place(delay) * sizeof(flow_open_group));
-    flow_reg key = lir_load_word(f, lir_past(open, offsetof(flow_open_group, key)));
-    lir_branch(f, lir_test(key, UNEQUAL, lir_word(f, delay + 1)), apart);
+    flow_reg timers = lir_get(f, l->world, flow_scene, timers);
+    flow_address open = l->shared ? lir_at(lir_get(f, l->context, flow_context, open_groups), 0)
+                                  : lir_member(timers, flow_timers, open);
+    open = lir_past(open, (ptrdiff_t)(flow_group_place(delay) * sizeof(flow_open_group)));
+    flow_reg key = lir_copy(f, FLOW_LIR_WORD, lir_word(f, delay + 1));
+    lir_branch(
+        f, lir_test(key, UNEQUAL, lir_load_word(f, lir_past(open, offsetof(flow_open_group, key)))),
+        apart);
     flow_reg group = lir_load_word(f, lir_past(open, offsetof(flow_open_group, group)));
-    flow_reg cancelled = lir_load_word(
-        f, lir_at(lir_get(f, l->context, flow_context, cancelled), (size_t)c->op->index * WORD));
-    lir_branch(f, lir_not(lir_test(cancelled, BELOW, lir_get(f, group, flow_timer, sequence))),
-               apart);
+    if (l->cancelled[c->op->index]) {
+        flow_reg cancelled =
+            lir_load_word(f, lir_at(lir_get(f, l->context, flow_context, cancelled),
+                                    (size_t)c->op->index * WORD));
+        lir_branch(f, lir_not(lir_test(cancelled, BELOW, lir_get(f, group, flow_timer, sequence))),
+                   apart);
+    }
     flow_reg used = lir_get(f, group, flow_timer, used), end = lir_by(f, ADD, used, 2 + words);
     lir_branch(f, lir_not(lir_test(end, WITHIN, lir_get(f, group, flow_timer, room))), apart);
-    flow_address total = lir_at(lir_get(f, l->context, flow_context, timer_count), 0);
-    flow_reg count = lir_load(f, FLOW_LIR_INT, 4, total);
-    lir_branch(f, lir_not(lir_test(count, BELOW, lir_int(f, FLOW_MAX_TIMERS))), apart);
-    lir_store(f, 4, total, lir_by(f, ADD, count, 1));
-    lir_set(f, group, flow_timer, used, end);
-    lir_set(f, group, flow_timer, count, lir_by(f, ADD, lir_get(f, group, flow_timer, count), 1));
+    _Static_assert(offsetof(flow_timer, count) == offsetof(flow_timer, used) + 2, "one sum");
+    lir_increase(f, 4, lir_member(group, flow_timer, used), 1 << 16 | (2 + words));
+    lir_increase(f, 4, lir_member(timers, flow_timers, count), 1);
     flow_address record = lir_past(lir_item(f, group, used, WORD), offsetof(flow_timer, code));
     lir_store(f, WORD, record, lir_word(f, flow_head(FLOW_CODE_RESUME + resume, words).bits));
     lir_store(f, WORD, lir_past(record, WORD), flow_lower_self(l));

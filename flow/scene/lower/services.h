@@ -4,7 +4,7 @@
 #ifndef FLOW_SCENE_LOWER_SERVICES_H
 #define FLOW_SCENE_LOWER_SERVICES_H
 
-#include "scene/lower/lowering.h"
+#include "scene/lower/habits.h"
 
 /* The SERVICE at `place`, with its RESULTs. */
 void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t place);
@@ -15,7 +15,5 @@ void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations)
 
 /* Forgets what the instruction may make untrue. */
 void flow_allow_for(flow_lowering *l, const flow_op *op);
-/* Whether it reports a change that nobody is to hear of. */
-bool flow_is_left_out(const flow_lowering *l, const flow_op *op);
 
 #endif

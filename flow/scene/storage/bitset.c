@@ -1,6 +1,5 @@
 #include "scene/storage/bitset.h"
 
-#include "base/assert.h"
 #include "base/attributes.h"
 
 #include <string.h>
@@ -29,16 +28,6 @@ bool flow_bitset_grow(const flow_allocator *allocator, flow_bitset *set, uint32_
     flow_bitset_free(allocator, set);
     *set = grown;
     return true;
-}
-
-void flow_bitset_put(flow_bitset *set, uint32_t row, bool on) {
-    FLOW_ASSERT(row < set->capacity);
-    uint64_t *word = &set->words[row / 64], *summary = &set->summary[row / 4096];
-    if ((*word >> row % 64 & 1) == on) return;
-    *word ^= (uint64_t)1 << row % 64;
-    set->count = on ? set->count + 1 : set->count - 1;
-    uint64_t bit = (uint64_t)1 << row / 64 % 64;
-    *summary = *word ? *summary | bit : *summary & ~bit;
 }
 
 /* The first bit from `from` on that is set once flipped, or at least `limit`. */

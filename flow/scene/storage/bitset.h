@@ -2,6 +2,7 @@
 #ifndef FLOW_SCENE_STORAGE_BITSET_H
 #define FLOW_SCENE_STORAGE_BITSET_H
 
+#include "base/assert.h"
 #include "base/memory.h"
 
 /* The rows that tick. A bit of `summary` is set where a word of `words` is not zero. */
@@ -13,7 +14,16 @@ typedef struct flow_bitset {
 /* False when out of memory. */
 bool flow_bitset_grow(const flow_allocator *allocator, flow_bitset *set, uint32_t capacity);
 void flow_bitset_free(const flow_allocator *allocator, flow_bitset *set);
-void flow_bitset_put(flow_bitset *set, uint32_t row, bool on);
+
+static inline void flow_bitset_put(flow_bitset *set, uint32_t row, bool on) {
+    FLOW_ASSERT(row < set->capacity);
+    uint64_t *word = &set->words[row / 64], *summary = &set->summary[row / 4096];
+    if ((*word >> row % 64 & 1) == on) return;
+    *word ^= (uint64_t)1 << row % 64;
+    set->count = on ? set->count + 1 : set->count - 1;
+    uint64_t bit = (uint64_t)1 << row / 64 % 64;
+    *summary = *word ? *summary | bit : *summary & ~bit;
+}
 
 static inline bool flow_bitset_has(const flow_bitset *set, uint32_t row) {
     return set->words[row / 64] >> row % 64 & 1;

@@ -130,11 +130,15 @@ static void publish_rows(const flow_table *table, flow_context *context) {
 static void share_cells(flow_scene *scene, const flow_table *table, bool present) {
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
         const flow_column *column = &table->columns[i];
-        const flow_sparse *cells = scene->properties.items[column->property].cells;
-        for (uint32_t k = 0; cells && k < flow_type_words((flow_type)column->type); k++) {
-            flow_prefab_cells *entry = flow_sparse_find(cells, sizeof *entry, table->prefab);
+        flow_shared_cells *shared = (void *)scene->properties.items[column->property].cells;
+        if (!shared || !column->type) continue;
+        flow_prefab_cells *entry =
+            flow_sparse_find(&shared->by_prefab, sizeof *entry, table->prefab);
+        for (uint32_t k = 0; k < flow_type_words((flow_type)column->type); k++)
             entry->words[k] = present ? cells_of(&column[k]) : (flow_cells){0};
-        }
+        if (!shared->first.cells.prefab || shared->first.cells.prefab == table->prefab)
+            shared->first = present ? (struct flow_first_owner){*entry, table}
+                                    : (struct flow_first_owner){.table = scene->tables.items[0]};
     }
 }
 
@@ -343,15 +347,18 @@ flow_status flow_make_columns(flow_scene *scene, flow_table *table, uint32_t col
 
 flow_sparse *flow_shared_cells_new(const flow_scene *scene) {
     const flow_prefab_cells none = {0};
-    flow_sparse *cells = flow_allocate(&scene->def.allocator, 1, sizeof *cells);
-    if (!cells || flow_sparse_open(&scene->def.allocator, cells, sizeof none, &none)) return cells;
-    flow_shared_cells_free(scene, cells);
+    flow_shared_cells *shared = flow_allocate(&scene->def.allocator, 1, sizeof *shared);
+    if (!shared) return NULL;
+    shared->first.table = scene->tables.items[0];
+    if (flow_sparse_open(&scene->def.allocator, &shared->by_prefab, sizeof none, &none))
+        return &shared->by_prefab;
+    flow_shared_cells_free(scene, &shared->by_prefab);
     return NULL;
 }
 
 void flow_shared_cells_free(const flow_scene *scene, flow_sparse *cells) {
     if (cells) flow_sparse_free(&scene->def.allocator, cells, sizeof(flow_prefab_cells));
-    flow_release(&scene->def.allocator, cells, 1, sizeof *cells);
+    flow_release(&scene->def.allocator, cells, 1, sizeof(flow_shared_cells));
 }
 
 bool flow_share_property(flow_scene *scene, flow_property property, flow_prefab prefab) {

@@ -60,6 +60,17 @@ static inline flow_entity flow_row_entity(const flow_table *table, uint32_t row)
     return *(const flow_entity *)flow_cell(table, FLOW_COLUMN_ENTITY, row);
 }
 
+/* As flow_locate(), for an entity that is likely to be of the same prefab as the last that came
+ * here. In a large scene this spares a miss of the cache. */
+static inline flow_slot flow_locate_likely(flow_scene *scene, flow_entity entity) {
+    const flow_table *table = scene->tables.items[scene->likely_prefab];
+    uint64_t row = entity - table->first_handle;
+    if (row < table->in_order) return (flow_slot){(uint32_t)row, (uint16_t)table->prefab, 0};
+    flow_slot slot = flow_locate(&scene->world, entity);
+    scene->likely_prefab = slot.prefab;
+    return slot;
+}
+
 /* Whether the row is neither dead nor dying. */
 static inline bool flow_row_lives(const flow_table *table, uint32_t row) {
     flow_entity entity = flow_row_entity(table, row);
@@ -157,13 +168,16 @@ static inline void flow_copy_record(const flow_table *table, char *to, const cha
 static inline void flow_fill_row(flow_table *table, flow_entity entity, uint64_t number,
                                  uint32_t stream) {
     size_t row = table->count - 1;
-    const flow_sized_column *sized = table->wide, *narrow = table->narrow, *bools = table->bools,
+    const flow_sized_column *wide = table->wide, *narrow = table->narrow, *bools = table->bools,
                             *end = table->sized_end;
-    ((flow_entity *)sized++->data)[row] = entity;
-    ((uint64_t *)sized++->data)[row] = number;
-    for (; sized < narrow; sized++) ((flow_value *)sized->data)[row] = sized->initial;
-    for (; sized < bools; sized++) ((int32_t *)sized->data)[row] = flow_read_I(sized->initial);
-    for (; sized < end; sized++) ((bool *)sized->data)[row] = flow_read_B(sized->initial);
+    ((flow_entity *)wide[0].data)[row] = entity;
+    ((uint64_t *)wide[1].data)[row] = number;
+    for (const flow_sized_column *at = wide + 2; at != narrow; at++)
+        ((flow_value *)at->data)[row] = at->initial;
+    for (const flow_sized_column *at = narrow; at != bools; at++)
+        ((int32_t *)at->data)[row] = flow_read_I(at->initial);
+    for (const flow_sized_column *at = bools; at != end; at++)
+        ((bool *)at->data)[row] = flow_read_B(at->initial);
     if (table->record_size)
         flow_copy_record(table, table->records + row * table->record_size, table->initial_record);
     const flow_column *streams = &table->columns[FLOW_COLUMN_STREAM];
@@ -171,12 +185,13 @@ static inline void flow_fill_row(flow_table *table, flow_entity entity, uint64_t
 }
 
 static inline void flow_copy_row(flow_table *table, size_t from, size_t to) {
-    const flow_sized_column *sized = table->wide, *narrow = table->narrow, *bools = table->bools,
-                            *end = table->sized_end;
-    for (; sized < narrow; sized++)
-        ((flow_value *)sized->data)[to] = ((flow_value *)sized->data)[from];
-    for (; sized < bools; sized++) ((int32_t *)sized->data)[to] = ((int32_t *)sized->data)[from];
-    for (; sized < end; sized++) ((bool *)sized->data)[to] = ((bool *)sized->data)[from];
+    const flow_sized_column *narrow = table->narrow, *bools = table->bools, *end = table->sized_end;
+    for (const flow_sized_column *at = table->wide; at != narrow; at++)
+        ((flow_value *)at->data)[to] = ((flow_value *)at->data)[from];
+    for (const flow_sized_column *at = narrow; at != bools; at++)
+        ((int32_t *)at->data)[to] = ((int32_t *)at->data)[from];
+    for (const flow_sized_column *at = bools; at != end; at++)
+        ((bool *)at->data)[to] = ((bool *)at->data)[from];
     if (table->record_size)
         flow_copy_record(table, table->records + to * table->record_size,
                          table->records + from * table->record_size);
@@ -201,6 +216,19 @@ static inline void flow_table_pin(flow_table *table) { table->pins++; }
 void flow_table_unpin(flow_scene *scene, flow_table *table);
 
 /* ---- Reaching cells through a handle: flow_property_entry's `cells` -------------------------- */
+
+/* What those point to. Most properties belong to one prefab, which linked code tries first. */
+typedef struct flow_shared_cells {
+    flow_sparse by_prefab;
+    struct flow_first_owner {
+        flow_prefab_cells cells; /* a copy of its entry; with no owner, that of prefab 0 */
+        const flow_table *table;
+    } first;
+} flow_shared_cells;
+
+static inline const flow_shared_cells *flow_shared_cells_of(const flow_sparse *by_prefab) {
+    return (const flow_shared_cells *)(const void *)by_prefab;
+}
 
 /* A new property's, in which no prefab has a cell. NULL when out of memory. */
 flow_sparse *flow_shared_cells_new(const flow_scene *scene);

@@ -44,6 +44,21 @@ typedef struct flow_received {
     uint32_t column;
 } flow_received;
 
+/* Linked code: goes through a list of rows while they are below `end`, and returns where it stops.
+ */
+typedef const uint32_t *(*flow_rows_fn)(flow_context *context, uint32_t end, const uint32_t *rows,
+                                        const flow_value *args, const void *data);
+
+/* What one switch of a tick turns on: see ticks/parts.h. */
+typedef struct flow_tick_part {
+    uint32_t offset;    /* of the switch, in a record */
+    flow_rows_fn probe; /* stops at a row that is loud */
+    flow_rows_fn run;   /* for rows that are not */
+    const void *probe_data, *run_data;
+} flow_tick_part;
+
+enum { FLOW_MOST_PARTS = 8 };
+
 typedef struct flow_ticker {
     bool present, always;
     bool moves;          /* it may store to an indexed column */
@@ -53,6 +68,8 @@ typedef struct flow_ticker {
     flow_tick_plan plan; /* its graph's, perhaps with linked code */
     flow_pass_fn pass;   /* linked code, or NULL */
     const void *pass_data;
+    const flow_tick_part *parts; /* likewise linked */
+    uint32_t part_count;
     flow_bitset rows;   /* alive, enabled and switched on */
     uint32_t *switches; /* bool columns, of which one must be true unless `always` */
     uint32_t switch_count;
@@ -119,6 +136,20 @@ typedef struct flow_table_observer {
     void (*table_changed)(flow_scene *scene, flow_table *table);
 } flow_table_observer;
 
+/* Linked code that holds routines of several behaviours, or several routines of one. It belongs to
+ * the prefab's first graph. Each function may be NULL. */
+typedef struct flow_joint_code {
+    /* Dispatchers run whole records of mixed kinds, from `at` up to `last`, which is here the end.
+     * They stop at one that is for another prefab or that they do not know, and otherwise as a
+     * burst does. The second is for the queue, and takes each record's step from the budget. */
+    flow_burst_fn outside, queued;
+    const void *outside_data, *queued_data;
+    /* The ticks of `fused_count` attachments in a row, which keep to their own rows. */
+    flow_pass_fn fused;
+    const void *fused_data;
+    uint32_t fused_first, fused_count;
+} flow_joint_code;
+
 typedef struct flow_property_column {
     flow_property property;
     uint32_t column; /* its first */
@@ -161,6 +192,8 @@ struct flow_table {
     bool ticks;       /* some attachment does */
     bool exposed;     /* an indexed column was handed out since it was pinned */
     bool routed;      /* its routes lead to its graphs' present variants */
+
+    flow_joint_code joint;
 
     const char *name;
     flow_prefab_def def; /* with what it inherits, and every guess settled */

@@ -7,6 +7,7 @@
 #include "scene/storage/layout.h"
 #include "scene/ticks/graph_pass.h"
 #include "scene/ticks/host_pass.h"
+#include "scene/ticks/parts.h"
 #include "scene/ticks/prepare.h"
 #include "vm/stepped.h"
 
@@ -82,7 +83,7 @@ static uint32_t run_linked(flow_attachment *attachment, flow_phase phase, uint32
     const flow_ticker *ticker = &attachment->ticks[phase];
     flow_context *context = attachment->context;
     flow_value args[2] = {{.number = dt}};
-    uint32_t first = 0, end;
+    uint32_t first = ticker->sparse ? flow_run_parts(attachment, limit, dt) : 0, end;
     while (ticker->pass && first < limit && !flow_scene_of(context)->auditing) {
         first = flow_bitset_next(&ticker->rows, first, limit);
         if (first >= limit) break;
@@ -195,14 +196,20 @@ static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, 
     }
     if (last == first) return NULL;
     const flow_attachment *end = last->ticks[FLOW_PHASE_TICK].next;
+    const flow_joint_code *joint = &first->table->joint;
+    const flow_attachment *fused = first->table->attachments + joint->fused_first;
+    if (!joint->fused || fused < first || fused + joint->fused_count - 1 > last) fused = NULL;
     const flow_value args = {.number = dt};
     for (uint32_t row = 0, limit = flow_tick_end(scene, first->table); row < limit;
          row += STRETCH) {
         uint64_t turn = flow_begin_piece(scene, row / STRETCH);
+        uint32_t stop = limit - row > STRETCH ? row + STRETCH : limit, left = row;
         for (const flow_attachment *at = first; at != end; at = at->ticks[FLOW_PHASE_TICK].next) {
             const flow_tick_plan *plan = &at->ticks[FLOW_PHASE_TICK].plan;
-            plan->run(at->context, row, limit - row > STRETCH ? row + STRETCH : limit, &args,
-                      plan->data);
+            if (at == fused && !turn)
+                left = joint->fused(at->context, row, stop, &args, joint->fused_data);
+            if (fused && at >= fused + joint->fused_count) left = row;
+            if (left < stop) plan->run(at->context, left, stop, &args, plan->data);
             turn = flow_end_turn(scene, at, turn);
         }
     }

@@ -359,8 +359,7 @@ flow_status flow_ticket_start(flow_tickets *book, double seconds, bool periodic,
     uint64_t delay = flow_units(seconds);
     uint32_t words = kind->head.head.words;
     flow_timer *group =
-        periodic ? NULL
-                 : flow_group_for(timers->open, timers->count, delay, words, kind->cancelled);
+        periodic ? NULL : flow_group_for(timers->open, delay, words, kind->cancelled);
     if (!group) return start_apart(book, delay, periodic, entity, event, args);
     uint32_t word = group->used;
     flow_copy_words(flow_group_append(group, &timers->count, event, words, entity), args, words);

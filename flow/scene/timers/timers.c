@@ -8,11 +8,17 @@
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
+#include "scene/storage/layout.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_POOL = 2048, FIRST_CANCELS = 4096 };
+enum {
+    FIRST_POOL = 2048,
+    FIRST_CANCELS = 4096,
+    /* With fewer timers, all that can join the open groups fit too. */
+    NEAR_THE_LIMIT = FLOW_MAX_TIMERS - (FLOW_TIMER_ROOM << FLOW_OPEN_GROUP_BITS)
+};
 
 static inline flow_value *records_of(flow_timer *timer) {
     return (flow_value *)(void *)timer + FLOW_TIMER_HEAD;
@@ -219,8 +225,10 @@ static inline flow_status add(flow_scene *scene, flow_timers *timers, uint64_t c
     timer->periodic = periodic;
     write_record(timers, timer, flow_head(head->code, head->words), head->entity, args);
     place(timers, clock, link);
+    bool is_open = timers->count < NEAR_THE_LIMIT;
+    if (FLOW_UNLIKELY(!is_open)) flow_timers_close_groups(timers);
     timers->open[flow_group_place(head->due - clock)] =
-        (flow_open_group){head->due - clock + 1, timer};
+        (flow_open_group){is_open ? head->due - clock + 1 : 0, timer};
     if (!periodic) return FLOW_OK;
     /* It keeps its place in the order for good, so no later timer may join an earlier group. */
     memcpy(timer->args + head->words, &repetition, sizeof repetition);
@@ -283,8 +291,7 @@ static inline flow_status start(flow_scene *scene, flow_entity entity, flow_valu
     flow_timers *timers = scene->timers;
     if (periodic)
         return flow_start_periodic(scene, entity, head, (flow_repetition){delay, 0}, args);
-    flow_timer *group =
-        flow_group_for(timers->open, timers->count, delay, head.head.words, cancelled);
+    flow_timer *group = flow_group_for(timers->open, delay, head.head.words, cancelled);
     if (!group) return start_group(scene, entity, head, delay, args);
     write_record(timers, group, head, entity, args);
     return FLOW_OK;
@@ -296,13 +303,44 @@ flow_status flow_start_timer(flow_scene *scene, flow_entity entity, flow_event e
     return start(scene, entity, entry->head, entry->cancelled, delay, periodic, args);
 }
 
-bool flow_service_start(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
-                        uint32_t count) {
+FLOW_NOINLINE static bool start_for_graph(flow_context *context, uint32_t row, uint32_t index,
+                                          const flow_value *values, uint32_t count) {
     flow_scene *scene = flow_scene_of(context);
     flow_node_succeeded(
         context, row,
         start(scene, flow_self(context, row), flow_head(context->first_resume + index, count - 2),
               context->cancelled[index], values[0].bits, flow_read_B(values[1]), values + 2));
+    return true;
+}
+
+/* What comes here is mostly a delay that no other timer has, which takes the room of one that has
+ * fired. That case is add() with all else left out. */
+FLOW_SERVICE(start) {
+    const flow_world *world = context->world;
+    flow_timers *timers = flow_scene_of(context)->timers;
+    uint64_t delay = values[0].bits, due = world->clock + delay;
+    size_t place = flow_group_place(delay);
+    uint32_t link = timers->spare[count];
+    if (!link || delay >= (uint64_t)(FLOW_WHEEL_SIZE - 1) << FLOW_BUCKET_BITS ||
+        flow_read_B(values[1]) || timers->open[place].key == delay + 1 ||
+        timers->crowded[place] == delay + 1 || timers->count >= NEAR_THE_LIMIT - 1)
+        return start_for_graph(context, row, index, values, count);
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
+    uint32_t *bucket = &timers->wheel[(due >> FLOW_BUCKET_BITS) % FLOW_WHEEL_SIZE];
+    timers->open[place] = (flow_open_group){delay + 1, timer};
+    timers->spare[count] = timer->next;
+    timers->count++;
+    timer->due = due;
+    timer->sequence = ++timers->sequence;
+    timer->next = *bucket;
+    *bucket = link;
+    timer->used = (uint16_t)count;
+    timer->count = 1;
+    timer->periodic = 0;
+    timer->code = context->first_resume + index;
+    timer->words = count - 2;
+    timer->entity = flow_self(context, row);
+    flow_copy_words(timer->args, values + 2, count - 2);
     return true;
 }
 
@@ -317,7 +355,7 @@ FLOW_COLD static bool make_cancel_room(flow_scene *scene) {
     return timers->cancels.capacity != 0;
 }
 
-flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code) {
+static flow_status cancel(flow_scene *scene, flow_entity entity, uint32_t code) {
     flow_timers *timers = scene->timers;
     flow_prefab prefab = flow_locate(&scene->world, entity).prefab;
     /* The group that is firing has left the count, but its later timers can still be cancelled. */
@@ -331,6 +369,20 @@ flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t c
     *last_cancel(scene, prefab, code) = timers->sequence;
     scene->has_stale_timers = scene->world.interrupted = true;
     return FLOW_OK;
+}
+
+/* Linked code looks for cancels only of the resumes that its own graph cancels. */
+flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code) {
+    if (code >= FLOW_CODE_RESUME) flow_timers_close_groups(scene->timers);
+    return cancel(scene, entity, code);
+}
+
+FLOW_SERVICE(cancel) {
+    (void)values, (void)count;
+    flow_node_succeeded(
+        context, row,
+        cancel(flow_scene_of(context), flow_self(context, row), context->first_resume + index));
+    return true;
 }
 
 static flow_status schedule(flow_scene *scene, double seconds, flow_entity entity, flow_event event,
@@ -403,7 +455,7 @@ static void repeat(flow_scene *scene, uint32_t link, uint64_t period) {
 static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const flow_value *at,
                                      const flow_value *end, ptrdiff_t *words) {
     const flow_value *next = at + 2 + at->head.words;
-    flow_slot slot = flow_locate(&scene->world, at[1].entity);
+    flow_slot slot = flow_locate_likely(scene, at[1].entity);
     uint32_t code = at->head.event;
     if (is_stale(scene, sequence, at, slot.prefab)) return next;
     if (FLOW_UNLIKELY(*words <= 0)) {
@@ -424,14 +476,14 @@ static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const
 }
 
 /* Records with one head are taken to be of one prefab, if the first two are. */
-static void prefetch(const flow_scene *scene, const flow_value *at, const flow_value *end) {
+static void prefetch(flow_scene *scene, const flow_value *at, const flow_value *end) {
     for (const flow_value *next; at < end; at = next) {
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        flow_slot slot = flow_locate_likely(scene, at[1].entity);
         next = at + 2 + at->head.words;
         if (!slot.prefab) continue;
         const flow_route *route = flow_route_of(scene, at->head.event, slot.prefab);
         if (next == end || next->bits != at->bits ||
-            flow_locate(&scene->world, next[1].entity).prefab != slot.prefab)
+            flow_locate_likely(scene, next[1].entity).prefab != slot.prefab)
             flow_prefetch_row(route->context, slot.row);
         else if (flow_is_interpreted(route))
             next = flow_prefetch_burst(scene, route, at, end);
@@ -454,43 +506,46 @@ static inline ptrdiff_t fire_alone(flow_scene *scene, uint32_t link) {
     return words;
 }
 
-/* A handler may move the pool, so a group is fired from a copy. */
-void flow_fire_timers(flow_scene *scene) {
+/* A handler may move the pool, so a group is fired from a copy. Returns what is left of `words`. */
+FLOW_NOINLINE static ptrdiff_t fire_group(flow_scene *scene, uint32_t link, ptrdiff_t words) {
     flow_timers *timers = scene->timers;
-    if (!timers->due && !timers->heap) return;
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
     union {
         flow_timer timer;
         flow_value words[FLOW_TIMER_HEAD + FLOW_TIMER_ROOM];
     } copy;
-    const flow_value *records = copy.words + FLOW_TIMER_HEAD;
-    ptrdiff_t words = FLOW_REVIEW_WORDS;
+    const flow_value *records = copy.words + FLOW_TIMER_HEAD, *end = records + timer->used;
     timers->firing = &copy.timer;
-    for (uint32_t link; (link = take_due(timers, scene->world.clock));) {
-        flow_timer *timer = flow_timer_at(timers->pool.items, link);
-        if (timer->count == 1 && !timer->periodic && words > 0 && !scene->auditing) {
-            copy.timer.sequence = copy.timer.count = 0;
-            words -= fire_alone(scene, link);
-            continue;
-        }
-        copy.timer.sequence = timer->sequence;
-        copy.timer.count = timer->count;
-        if (timer->count > 1)
-            memcpy(copy.words + FLOW_TIMER_HEAD, records_of(timer), timer->used * sizeof *records);
-        else
-            flow_copy_words(copy.words + FLOW_TIMER_HEAD, records_of(timer), timer->used);
-        const flow_value *end = records + timer->used;
-        uint64_t period = flow_timer_period(timer);
-        if (period && void_stale(scene, timer))
-            repeat(scene, link, period);
-        else
-            release(timers, link);
-        if (copy.timer.count > 2 && flow_is_large(scene)) prefetch(scene, records, end);
-        for (const flow_value *at = records; at < end;) {
-            at = fire(scene, copy.timer.sequence, at, end, &words);
-            if (scene->queue.count) flow_drain(scene);
-        }
+    copy.timer.sequence = timer->sequence;
+    copy.timer.count = timer->count;
+    if (timer->count > 1)
+        memcpy(copy.words + FLOW_TIMER_HEAD, records_of(timer), timer->used * sizeof *records);
+    else
+        flow_copy_words(copy.words + FLOW_TIMER_HEAD, records_of(timer), timer->used);
+    uint64_t period = flow_timer_period(timer);
+    if (period && void_stale(scene, timer))
+        repeat(scene, link, period);
+    else
+        release(timers, link);
+    if (copy.timer.count > 2 && flow_is_large(scene)) prefetch(scene, records, end);
+    for (const flow_value *at = records; at < end;) {
+        at = fire(scene, copy.timer.sequence, at, end, &words);
+        if (scene->queue.count) flow_drain(scene);
     }
     timers->firing = NULL;
+    return words;
+}
+
+void flow_fire_timers(flow_scene *scene) {
+    flow_timers *timers = scene->timers;
+    ptrdiff_t words = FLOW_REVIEW_WORDS;
+    for (uint32_t link; (link = take_due(timers, scene->world.clock));) {
+        const flow_timer *timer = flow_timer_at(timers->pool.items, link);
+        if (timer->count == 1 && !timer->periodic && words > 0 && !scene->auditing)
+            words -= fire_alone(scene, link);
+        else
+            words = fire_group(scene, link, words);
+    }
 }
 
 /* ---- All of them ----------------------------------------------------------------------------- */

@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum {
+    FLOW_MAX_TIMERS = 1 << 24,
     FLOW_TIMER_ROOM = 128, /* at most */
     FLOW_WHEEL_SIZE = 4096,
     FLOW_BUCKET_BITS = 22 /* a bucket spans 5.9 ms, and the wheel 24 s */
@@ -84,6 +85,7 @@ void flow_each_timer_unordered(flow_scene *scene,
                                void *user);
 void flow_timers_free(flow_scene *scene, flow_timers *timers);
 FLOW_SERVICE(start);
+FLOW_SERVICE(cancel);
 
 static inline uint64_t flow_timer_period(const flow_timer *timer) {
     return timer->periodic ? timer->args[timer->words].bits : 0;

@@ -17,7 +17,7 @@ static uint32_t merge(flow_value *pool, uint32_t a, uint32_t b) {
 }
 
 /* Merges the runs that are in order already. Rung i of the ladder holds 2^i of them. */
-static uint32_t merge_sort(flow_value *pool, uint32_t list) {
+FLOW_NOINLINE static uint32_t merge_sort(flow_value *pool, uint32_t list) {
     uint32_t ladder[32], height = 0;
     while (list) {
         uint32_t run = list, rung = 0;
@@ -35,28 +35,30 @@ static uint32_t merge_sort(flow_value *pool, uint32_t list) {
     return list;
 }
 
-/* Moves a bucket's due timers to `end`. Timers of one delay are in order once turned round. */
-static uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clock, uint32_t *end) {
-    uint32_t list = 0, disorders = 0, *last = end;
-    while (*bucket) {
-        uint32_t link = *bucket;
+/* Moves a bucket's due timers to `end`, and returns the new end. Timers of one delay are in order
+ * once turned round, and a few others are inserted. */
+static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clock, uint32_t *end) {
+    enum { MOST_STEPS = 64, LINE = 64 / sizeof(flow_value) };
+    uint32_t *last = end, steps = 0;
+    for (uint32_t link; (link = *bucket);) {
         flow_timer *timer = flow_timer_at(pool, link);
         if (timer->due > clock) {
             bucket = &timer->next;
             continue;
         }
         *bucket = timer->next;
-        for (size_t word = 8; word < FLOW_TIMER_HEAD + (size_t)timer->used; word += 8)
+        for (size_t word = LINE; word < FLOW_TIMER_HEAD + (size_t)timer->used; word += LINE)
             FLOW_PREFETCH(pool + link + word);
-        if (list)
-            disorders += !flow_timer_precedes(timer, flow_timer_at(pool, list));
-        else
-            last = &timer->next;
-        timer->next = list;
-        list = link;
+        uint32_t *place = end;
+        while (*place && flow_timer_precedes(flow_timer_at(pool, *place), timer) &&
+               ++steps < MOST_STEPS)
+            place = &flow_timer_at(pool, *place)->next;
+        timer->next = *place;
+        *place = link;
+        if (place == last) last = &timer->next;
     }
-    *end = disorders ? merge_sort(pool, list) : list;
-    if (!disorders) return last;
+    if (steps < MOST_STEPS) return last;
+    *end = merge_sort(pool, *end);
     while (*end) end = &flow_timer_at(pool, *end)->next;
     return end;
 }

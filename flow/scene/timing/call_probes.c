@@ -105,6 +105,11 @@ static bool switch_entry(flow_time_profile *profile, flow_entry *entry,
     return true;
 }
 
+uint32_t *flow_countdown_of(const flow_entry *entry) {
+    return entry->run == probe_routine ? &((flow_probe *)entry->data)->meters.single.countdown
+                                       : NULL;
+}
+
 static bool switch_handler(flow_time_profile *profile, flow_handler *handler) {
     const flow_scene *scene = profile->scene;
     const flow_attachment *owner = handler->attachment;

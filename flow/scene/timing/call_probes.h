@@ -10,4 +10,7 @@
 bool flow_probe_handlers(flow_time_profile *profile, flow_table *table, bool on);
 bool flow_probe_functions(flow_time_profile *profile, bool on);
 
+/* See flow_stopwatch. */
+uint32_t *flow_countdown_of(const flow_entry *entry);
+
 #endif

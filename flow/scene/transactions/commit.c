@@ -1,284 +1,137 @@
-/* The transaction step. Each request writes straight into the columns and keeps what it overwrote,
- * so that a failed step or check can put all of it back before anyone has seen it. */
 #include "scene/transactions/commit.h"
 
 #include "scene/core/errors.h"
-#include "scene/core/observer.h"
 #include "scene/core/records.h"
 #include "scene/storage/layout.h"
-#include "scene/storage/properties.h"
-#include "scene/transactions/transactions.h"
-
-#include <string.h>
-
-/* ---- The order ------------------------------------------------------------------------------- */
-
-/* A stable sort by the bytes of the rank in which some differ. Repending whichever array holds the
- * result. */
-static flow_pending_request *sort_pending(flow_pending_request *pending,
-                                          flow_pending_request *spare, size_t count,
-                                          uint64_t differing) {
-    for (int shift = 0; shift < 64 && differing >> shift; shift += 8) {
-        uint32_t starts[257] = {0};
-        for (size_t i = 0; i < count; i++) starts[(pending[i].rank >> shift & 255) + 1]++;
-        for (int digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[pending[i].rank >> shift & 255]++] = pending[i];
-        flow_pending_request *was = pending;
-        pending = spare;
-        spare = was;
-    }
-    return pending;
-}
-
-/* The requests of the living, in order. NULL when out of memory. */
-static const flow_pending_request *list_pending(flow_scene *scene, size_t *count) {
-    const flow_records requests = scene->requests;
-    const flow_world world = scene->world;
-    flow_table *const *tables = scene->tables.items;
-    uint64_t ones = 0, common = UINT64_MAX, previous = 0;
-    bool sorted = true;
-    size_t listed = 0;
-    for (uint32_t at = 0; at < requests.count; at += 2 + requests.items[at].head.words) {
-        flow_slot slot = flow_locate(&world, requests.items[at + 1].entity);
-        if (!slot.prefab) continue;
-        if (FLOW_UNLIKELY(2 * listed + 2 > scene->transactions->pending.capacity) &&
-            !flow_reserve(&scene->def.allocator, &scene->transactions->pending, 2 * listed + 2))
-            return NULL;
-        const uint64_t *numbers = flow_column_cells(tables[slot.prefab], FLOW_COLUMN_SPAWN_NUMBER);
-        uint64_t rank = numbers[slot.row];
-        scene->transactions->pending.items[listed++] =
-            (flow_pending_request){rank, at, slot.prefab};
-        ones |= rank;
-        common &= rank;
-        sorted &= previous <= rank;
-        previous = rank;
-    }
-    static const flow_pending_request none;
-    *count = listed;
-    if (!listed) return &none;
-    return sort_pending(scene->transactions->pending.items,
-                        scene->transactions->pending.items + listed, listed,
-                        sorted ? 0 : ones ^ common);
-}
-
-/* ---- One request ----------------------------------------------------------------------------- */
-
-/* What a step does: its kind, on cells of one sort. */
-enum { BOOLS, INTS, NUMBERS, VECTORS, WORDS };
-#define ACTION(kind, sort) (3 * (sort) + FLOW_STEP_##kind)
-_Static_assert(FLOW_STEP_ADD == 2, "the last of three kinds");
-
-static bool is_noticed(const flow_scene *scene, flow_property property) {
-    uint32_t place = 0;
-    for (const flow_table *table; (table = flow_next_table_with(scene, property, &place));) {
-        const flow_column *column = &table->columns[flow_column_of(table, property)];
-        if (column->watched || column->indexed) return true;
-    }
-    return false;
-}
-
-FLOW_COLD static void link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
-    const flow_property_entry *properties = scene->properties.items;
-    plan->links = scene->links;
-    plan->noticed = scene->observer;
-    for (flow_transaction_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        uint32_t sort = step->type == FLOW_BOOL     ? BOOLS
-                        : step->type == FLOW_INT    ? INTS
-                        : step->type == FLOW_NUMBER ? NUMBERS
-                        : step->type == FLOW_VEC3   ? VECTORS
-                                                    : WORDS;
-        step->action = 3 * sort + step->kind;
-        step->cells = properties[step->property].cells;
-        plan->noticed |= is_noticed(scene, step->property);
-    }
-    for (flow_transaction_check *check = plan->checks; check < plan->checks + plan->check_count;
-         check++) {
-        check->cells = properties[check->property].cells;
-        check->is_int = properties[check->property].info.type == FLOW_INT;
-        check->limit_cells = check->limit_property ? properties[check->limit_property].cells : NULL;
-        check->limit_is_int = properties[check->limit_property].info.type == FLOW_INT;
-    }
-}
-
-/* One cell that a request has overwritten. A vec3 is three in a row. */
-typedef struct change {
-    void *cell;
-    flow_value old;
-    const flow_transaction_step *step;
-    uint32_t row, prefab;
-} change;
-
-#define WRITE(type, place, value)                                                                  \
-    do {                                                                                           \
-        type *cell = (type *)(place);                                                              \
-        *next = (change){cell, .step = step, .row = slot.row, .prefab = slot.prefab};              \
-        memcpy(&next++->old, cell, sizeof *cell);                                                  \
-        *cell = (value);                                                                           \
-    } while (0)
-
-/* Repending the end of the changes, and in `holds` whether every step could be taken. */
-static inline change *take_vector_step(const flow_transaction_step *step, flow_slot slot,
-                                       const flow_value *value, change *next, bool *holds) {
-    for (size_t axis = 0; axis < 3; axis++) {
-        double *place = flow_shared_cell(step->cells, axis, slot);
-        if (step->kind == FLOW_STEP_EXPECT)
-            *holds &= *place == value[axis].number;
-        else
-            WRITE(double, place,
-                  step->kind == FLOW_STEP_ADD ? *cell + value[axis].number : value[axis].number);
-    }
-    return next;
-}
-
-/* Likewise. `words` holds an entity and a value for each step. */
-static inline change *take_steps(const flow_scene *scene, const flow_transaction_plan *plan,
-                                 const flow_value *words, change *next, bool *holds) {
-    const flow_world world = scene->world;
-    *holds = false;
-    for (const flow_transaction_step *step = plan->steps, *end = step + plan->step_count;
-         step < end; step++, words += 2) {
-        flow_slot slot = flow_locate(&world, words[0].entity);
-        void *place = flow_shared_cell(step->cells, 0, slot);
-        const flow_value value = words[1];
-        bool met = true;
-        int32_t sum;
-        if (!place) return next;
-        switch (step->action) {
-        case ACTION(EXPECT, BOOLS): met = *(bool *)place == flow_read_B(value); break;
-        case ACTION(EXPECT, INTS): met = *(int32_t *)place == flow_read_I(value); break;
-        case ACTION(EXPECT, NUMBERS): met = *(double *)place == value.number; break;
-        case ACTION(EXPECT, WORDS): met = *(uint64_t *)place == value.bits; break;
-        case ACTION(SET, BOOLS): WRITE(bool, place, flow_read_B(value)); break;
-        case ACTION(SET, INTS): WRITE(int32_t, place, flow_read_I(value)); break;
-        case ACTION(SET, NUMBERS): WRITE(double, place, value.number); break;
-        case ACTION(SET, WORDS): WRITE(uint64_t, place, value.bits); break;
-        case ACTION(ADD, NUMBERS): WRITE(double, place, *cell + value.number); break;
-        case ACTION(ADD, INTS):
-            met = !__builtin_add_overflow(*(int32_t *)place, flow_read_I(value), &sum);
-            WRITE(int32_t, place, sum);
-            break;
-        default: next = take_vector_step(step, slot, words + 1, next, &met); words += 2;
-        }
-        if (!met) return next;
-    }
-    *holds = true;
-    return next;
-}
-
-static inline double measure(const void *cell, bool is_int) {
-    return is_int ? *(const int32_t *)cell : *(const double *)cell;
-}
-
-static inline bool passes(const flow_transaction_check *check, const change *first,
-                          const change *end) {
-    for (const change *c = first; c < end; c++) {
-        const flow_slot slot = {c->row, (uint16_t)c->prefab, 0};
-        const void *cell = flow_shared_cell(check->cells, 0, slot);
-        if (!cell) continue;
-        double value = measure(cell, check->is_int), limit = check->limit;
-        if (check->limit_cells) {
-            cell = flow_shared_cell(check->limit_cells, 0, slot);
-            if (!cell) continue;
-            limit = measure(cell, check->limit_is_int);
-        }
-        if (check->comparison == FLOW_AT_MOST ? !(value <= limit)
-                                              : !flow_compares(value, check->comparison, limit))
-            return false;
-    }
-    return true;
-}
-
-static inline void undo(const change *first, const change *end) {
-    for (const change *c = end; c > first; c--)
-        flow_cell_write(c[-1].cell, flow_cell_size(c[-1].step->type), c[-1].old);
-}
-
-/* Makes the changes again in the open, so that a watcher hears of each property's net change. */
-FLOW_NOINLINE static void announce(flow_scene *scene, const change *first, const change *end) {
-    flow_value values[FLOW_MAX_VALUE_WORDS * FLOW_MAX_STEPS];
-    for (const change *c = first; c < end; c++)
-        values[c - first] = flow_cell_read(c->cell, flow_cell_size(c->step->type));
-    undo(first, end);
-    for (const change *c = first; c < end; c += flow_type_words(c->step->type)) {
-        flow_table *table = scene->tables.items[c->prefab];
-        flow_assign(scene, table, flow_column_of(table, c->step->property), c->row,
-                    &values[c - first]);
-    }
-}
-
-FLOW_COLD static void tell_observer(flow_scene *scene, const flow_value *record,
-                                    const change *first, const change *end) {
-    for (const change *c = first; c < end; c += flow_type_words(c->step->type)) {
-        const flow_table *table = scene->tables.items[c->prefab];
-        bool differs = false;
-        for (const change *word = c; word < c + flow_type_words(c->step->type); word++)
-            differs |=
-                flow_cell_read(word->cell, flow_cell_size(c->step->type)).bits != word->old.bits;
-        if (differs)
-            scene->observer->committed(scene, record, table,
-                                       flow_column_of(table, c->step->property), c->row);
-    }
-}
+#include "scene/transactions/admit.h"
 
 static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint32_t code,
-                                                   flow_prefab prefab) {
+                                                   const flow_table *table) {
     uint32_t index = code & FLOW_CODE_INDEX;
     flow_transaction_plan *plan = code >= FLOW_CODE_TRANSACTION
                                       ? &scene->transactions->plans.items[index - 1]
-                                      : scene->tables.items[prefab]->requests[index].plan;
-    if (FLOW_UNLIKELY(plan->links != scene->links)) link_plan(scene, plan);
+                                      : table->requests[index].plan;
+    if (FLOW_UNLIKELY(plan->links != scene->links)) flow_link_plan(scene, plan);
     return plan;
 }
 
-FLOW_NOINLINE static bool admit(flow_scene *scene, const flow_transaction_plan *plan,
-                                const flow_value *operands) {
-    change changes[FLOW_MAX_VALUE_WORDS * FLOW_MAX_STEPS];
-    bool accepted;
-    const change *end = take_steps(scene, plan, operands, changes, &accepted);
-    for (uint32_t i = 0; accepted && i < plan->check_count; i++)
-        accepted = passes(&plan->checks[i], changes, end);
-    if (!accepted) undo(changes, end);
-    if (!accepted || !plan->noticed) return accepted;
-    announce(scene, changes, end);
-    if (scene->observer) tell_observer(scene, operands - 2, changes, end);
+/* The requests of the living, as they wait. */
+typedef struct listing {
+    const flow_pending_request *requests;
+    uint32_t count;
+    uint64_t differing; /* the bits in which some ranks do */
+} listing;
+
+static bool list_pending(flow_scene *scene, listing *all) {
+    flow_transactions *transactions = scene->transactions;
+    const flow_value *records = scene->requests.items, *end = records + scene->requests.count;
+    flow_pending_request *first = transactions->pending.items, *next = first;
+    size_t room = (size_t)transactions->pending.capacity / 4 * 3;
+    const flow_table *table = scene->tables.items[0];
+    uint64_t ones = 0, common = UINT64_MAX;
+    for (const flow_value *at = records; at < end; at += 2 + (size_t)at->head.words) {
+        uint64_t row = at[1].entity - table->first_handle;
+        if (row >= table->in_order) {
+            flow_slot slot = flow_locate(&scene->world, at[1].entity);
+            if (FLOW_UNLIKELY(!slot.prefab)) continue;
+            table = scene->tables.items[slot.prefab];
+            row = slot.row;
+        }
+        if (FLOW_UNLIKELY(!room--)) {
+            size_t count = first ? (size_t)(next - first) : 0;
+            if (!flow_reserve(&scene->def.allocator, &transactions->pending, 2 * count + 8))
+                return false;
+            first = transactions->pending.items;
+            next = first + count;
+            room = (size_t)transactions->pending.capacity / 4 * 3 - count - 1;
+        }
+        uint64_t rank = ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row];
+        *next++ = (flow_pending_request){rank, (uint32_t)(at - records), (uint32_t)row,
+                                         plan_of(scene, at->head.event, table)};
+        ones |= rank;
+        common &= rank;
+    }
+    *all = (listing){first, first ? (uint32_t)(next - first) : 0, ones & ~common};
     return true;
 }
 
-/* The queue's room is taken first, so that a request is never left half done or unanswered. */
-static inline flow_status settle(flow_scene *scene, const flow_value *record, flow_prefab prefab) {
-    enum { CHANGE_WORDS = 2 + 2 * FLOW_MAX_VALUE_WORDS };
-    const flow_transaction_plan *plan = plan_of(scene, record->head.event, prefab);
-    uint32_t words = record[0].head.words - plan->operand_words;
-    size_t room = 2 + words + (size_t)plan->step_count * CHANGE_WORDS;
-    if (FLOW_UNLIKELY(scene->queue.count + room > scene->queue.capacity)) {
-        flow_status status = flow_records_grow(scene, &scene->queue, room);
-        if (status != FLOW_OK) return status;
+/* Their places in the order of rank: a stable sort by each byte in which some ranks differ. */
+static const uint32_t *sort_pending(flow_transactions *transactions, const listing *all) {
+    enum { FEW = 24 };
+    const flow_pending_request *requests = all->requests;
+    size_t count = all->count;
+    uint32_t *order = (void *)(transactions->pending.items + count), *spare = order + count;
+    for (uint32_t i = 0; i < count; i++) order[i] = i;
+    for (uint32_t i = 1; count <= FEW && i < count; i++) {
+        uint32_t place = i;
+        for (; place && requests[order[place - 1]].rank > requests[i].rank; place--)
+            order[place] = order[place - 1];
+        order[place] = i;
     }
-    bool accepted = plan->admit && !plan->noticed ? plan->admit(scene, record + 2, plan->admit_data)
-                                                  : admit(scene, plan, record + 2);
-    uint32_t outcome = accepted ? plan->accepted : plan->rejected;
+    for (int shift = 0; count > FEW && shift < 64 && all->differing >> shift; shift += 8) {
+        uint32_t starts[256] = {0}, *sorted = spare;
+        for (size_t i = 0; i < count; i++) starts[(uint8_t)(requests[i].rank >> shift)]++;
+        for (uint32_t digit = 0, sum = 0; digit < 256; digit++) {
+            sum += starts[digit];
+            starts[digit] = sum - starts[digit];
+        }
+        for (size_t i = 0; i < count; i++) {
+            uint32_t place = order[i];
+            sorted[starts[(uint8_t)(requests[place].rank >> shift)]++] = place;
+        }
+        spare = order;
+        order = sorted;
+    }
+    return order;
+}
+
+/* The queue's room is taken first, so that a request is never left half done or unanswered. It is
+ * taken for every answer, none of which is longer than its request. */
+FLOW_NOINLINE static flow_status make_room(flow_scene *scene, size_t changes) {
+    size_t words = scene->requests.count + changes * (2 + 2 * FLOW_MAX_VALUE_WORDS);
+    return scene->queue.count + words > scene->queue.capacity
+               ? flow_records_grow(scene, &scene->queue, words)
+               : FLOW_OK;
+}
+
+FLOW_NOINLINE static flow_status settle(flow_scene *scene, const flow_transaction_plan *plan,
+                                        const flow_value *record) {
+    if (plan->noticed) FLOW_TRY(make_room(scene, plan->step_count));
+    uint32_t outcome = flow_admit(scene, plan, record + 2) ? plan->accepted : plan->rejected;
     if (!outcome) return FLOW_OK;
     return flow_records_append(scene, &scene->queue, outcome, record[1].entity,
-                               record + 2 + plan->operand_words, words);
+                               record + 2 + plan->operand_words,
+                               record->head.words - plan->operand_words);
 }
 
 /* If memory runs out, the requests that have not been tried wait for the next update. */
 void flow_admit_requests(flow_scene *scene) {
-    size_t count = 0;
-    const flow_pending_request *pending = list_pending(scene, &count);
-    if (!pending) {
+    enum { AHEAD = 4, LINE = 64 / sizeof(flow_value) };
+    listing all;
+    if (!list_pending(scene, &all)) {
         flow_keep_error(scene, flow_refuse_memory(scene));
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        flow_value *record = scene->requests.items + pending[i].record;
-        flow_status status = settle(scene, record, pending[i].prefab);
-        if (status != FLOW_OK) {
-            flow_keep_error(scene, status);
+    if (!flow_succeeded(scene, make_room(scene, 0))) return;
+    const uint32_t *first = all.count ? sort_pending(scene->transactions, &all) : NULL;
+    /* After a reload or a restore, some may have been made by another version of their graph. */
+    bool interprets = scene->transactions->links != scene->links;
+    flow_value *records = scene->requests.items;
+    for (size_t i = 0; i < all.count; i++) {
+        if (i + AHEAD < all.count) {
+            const flow_value *later = records + all.requests[first[i + AHEAD]].record;
+            FLOW_PREFETCH(later);
+            FLOW_PREFETCH(later + LINE);
+        }
+        const flow_pending_request *request = &all.requests[first[i]];
+        const flow_transaction_plan *plan = request->plan;
+        if (plan->admit && !(plan->noticed | interprets)) {
+            plan->admit(scene, records + request->record, request->row, plan->admit_data);
+        } else if (!flow_succeeded(scene, settle(scene, plan, records + request->record))) {
+            while (i--) records[all.requests[first[i]].record + 1].entity = 0;
             return;
         }
-        record[1].entity = 0;
     }
     scene->requests.count = 0;
+    scene->transactions->links = scene->links;
 }

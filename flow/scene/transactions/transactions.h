@@ -22,8 +22,10 @@ typedef struct flow_transaction_check {
     double limit;
 } flow_transaction_check;
 
-/* Linked code: takes a request's steps and checks them, or changes nothing and returns false. */
-typedef bool (*flow_admit_fn)(flow_scene *scene, const flow_value *operands, const void *data);
+/* Linked code: takes a request's steps and checks them, or changes nothing, and queues the answer,
+ * for which there must be room. The record was made by the graph as it is now, in that row. */
+typedef void (*flow_admit_fn)(flow_scene *scene, const flow_value *record, uint32_t row,
+                              const void *data);
 
 typedef struct flow_transaction_plan {
     flow_admit_fn admit; /* may be NULL */
@@ -39,11 +41,11 @@ typedef struct flow_transaction_plan {
     uint64_t shape;
 } flow_transaction_plan;
 
-/* A waiting request: its requester's spawn number and prefab, and its record in scene->requests. */
+/* A waiting request: its requester's spawn number and row, and its record in scene->requests. */
 typedef struct flow_pending_request {
     uint64_t rank;
-    uint32_t record;
-    flow_prefab prefab;
+    uint32_t record, row;
+    const flow_transaction_plan *plan;
 } flow_pending_request;
 
 /* A blob's request, numbered likewise from first_request. */
@@ -56,9 +58,10 @@ typedef struct flow_request_site {
 } flow_request_site;
 
 typedef struct flow_transactions {
-    FLOW_ARRAY(flow_transaction_plan) plans; /* the host's; number n is item n - 1 */
-    FLOW_ARRAY(flow_pending_request) pending;
-    flow_arena arena; /* holds the plans' names, steps and checks */
+    FLOW_ARRAY(flow_transaction_plan) plans;  /* the host's; number n is item n - 1 */
+    FLOW_ARRAY(flow_pending_request) pending; /* the last quarter is room for sorting */
+    uint64_t links;                           /* the scene's, when no request last waited */
+    flow_arena arena;                         /* holds the plans' names, steps and checks */
 } flow_transactions;
 
 /* Sets scene->transactions. False when out of memory. */
