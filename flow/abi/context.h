@@ -72,9 +72,10 @@ typedef enum flow_order {
  *
  *   name     The scene's flow_service_NAME() runs it.
  *   order    A flow_order.
- *   table    What `index` picks from: one of the blob's tables, the PHASES, or NOTHING.
+ *   table    What `index` picks from: one of the blob's tables, the PHASES, or NOTHING; a
+ *            flow_sharing; a type of LISTS, or any COUNTED one; or a remote list that is EDITED.
  *   in, out  The words that go in and come back. A letter is one word of that machine type, and a
- *            star is the words that the item at `index` declares.
+ *            star is the words that the item at `index` declares, or for a list those of its item.
  *   phases   ANY; EFFECT, for the effect phase alone; STATE, for anywhere but there; or DECLARED,
  *            which is ANY for a function that is declared a query, and otherwise STATE.
  *
@@ -136,6 +137,41 @@ typedef enum flow_order {
     X(ROW,        row,        READS,    COLUMNS,   "*",    "I",     ANY) \
     /* the site's pins, which are bools, ints or names; it always ends the impulse */ \
     X(FAIL,       fail,       READS,    SITES,     "*",    "",      ANY) \
+    /* From here to SHUFFLE they are for lists and text: see scene/heap/heap.h. \
+     * The value that is about to be stored in the field */ \
+    X(HOLD,       hold,       SERIAL,   FIELDS,    "W",    "",      ANY) \
+    /* value */ \
+    X(SHARE,      share,      SERIAL,   SHARINGS,  "W",    "",      ANY) \
+    X(LITERAL,    literal,    READS,    LITERALS,  "",     "W",     ANY) \
+    /* list, index from 1, whether a bad one fails -> item, or zero */ \
+    X(ITEM,       item,       READS,    LISTS,     "WIB",  "*",     ANY) \
+    /* list, item -> its index, or 0 */ \
+    X(INDEX_OF,   index_of,   READS,    LISTS,     "W*",   "I",     ANY) \
+    /* two lists or texts -> whether they are equal */ \
+    X(SAME,       same,       READS,    COUNTED,   "WW",   "B",     ANY) \
+    /* list, flow_fold, whether it fails unless it is an int -> count, index, 3 numbers */ \
+    X(REDUCE,     reduce,     READS,    LISTS,     "WIB",  "IINNN", ANY) \
+    /* -> a list that is being built */ \
+    X(BUILD,      build,      SERIAL,   LISTS,     "",     "W",     ANY) \
+    /* that, item */ \
+    X(PUSH,       push,       SERIAL,   LISTS,     "W*",   "",      ANY) \
+    /* that -> the list */ \
+    X(BUILT,      built,      SERIAL,   LISTS,     "W",    "W",     ANY) \
+    /* the site's pins -> text */ \
+    X(JOIN,       join,       SERIAL,   SITES,     "*",    "W",     ANY) \
+    /* whether a bad pattern fails, the site's pins, of which the first is that -> text */ \
+    X(FORMAT,     format,     SERIAL,   SITES,     "B*",   "W",     ANY) \
+    /* entity, item */ \
+    X(APPEND,     append,     CLOBBERS, EDITED,    "W*",   "",      STATE) \
+    /* entity, index, item */ \
+    X(INSERT,     insert,     CLOBBERS, EDITED,    "WI*",  "",      STATE) \
+    X(SET_ITEM,   set_item,   CLOBBERS, EDITED,    "WI*",  "",      STATE) \
+    /* entity, index -> item */ \
+    X(REMOVE,     remove,     CLOBBERS, EDITED,    "WI",   "*",     STATE) \
+    /* entity, descending, a list of keys or 0 */ \
+    X(SORT,       sort,       CLOBBERS, EDITED,    "WBW",  "",      STATE) \
+    /* entity */ \
+    X(SHUFFLE,    shuffle,    CLOBBERS, EDITED,    "W",    "",      STATE) \
     /* as SELECT -> as FOLD, with no list between */ \
     X(QUERY,      query,      READS,    QUERIES,   "W*",   "IWNNN", ANY) \
     /* except, center and radius or min and max, a word for each test; pushes a list */ \
@@ -259,6 +295,21 @@ static inline flow_value *flow_open_timer(flow_context *context, size_t row, uin
     return group ? flow_group_append(group, context->timer_count, context->first_resume + index,
                                      count, flow_self(context, row))
                  : NULL;
+}
+
+/* Whether it edits a list, perhaps in place. */
+static inline bool flow_edits_list(uint32_t service) {
+    return service >= FLOW_SERVICE_APPEND && service <= FLOW_SERVICE_SHUFFLE;
+}
+
+/* Whether it only reads lists or text, but may fail or spend budget. */
+static inline bool flow_reads_list(uint32_t service) {
+    return service >= FLOW_SERVICE_ITEM && service <= FLOW_SERVICE_REDUCE;
+}
+
+/* Whether its index is a field's. */
+static inline bool flow_names_field(uint32_t service) {
+    return service == FLOW_SERVICE_CHANGED || service == FLOW_SERVICE_HOLD;
 }
 
 static inline bool flow_only_appends(uint32_t service) {

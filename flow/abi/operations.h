@@ -112,6 +112,7 @@ static inline flow_value flow_word_W(flow_W x) { return (flow_value){.bits = x};
     X(UNITS,    flow_units,    W, N, O, O, 6)  \
     X(SECONDS,  flow_seconds,  N, W, O, O, 6)  \
     X(SINCE,    flow_since,    N, W, W, O, 6)  \
+    X(LENGTH,   flow_length_of, I, W, O, O, 1) \
     X(ADD_MUL_N, flow_add_mul_n, N, N, N, N, 2) \
     X(SUB_MUL_N, flow_sub_mul_n, N, N, N, N, 2) \
     X(LERP_N,    flow_lerp_n,    N, N, N, N, 3) \

@@ -78,6 +78,8 @@ static void note_service(analysis *a, const flow_instruction *at, uint32_t instr
         plan->charges |= !seeks;
     } else if (at->flags == FLOW_SERVICE_FAIL) {
         plan->charges = true; /* it ends an impulse as the budget does */
+    } else if (flow_reads_list(at->flags)) {
+        plan->charges = true;
     } else if (at->flags == FLOW_SERVICE_FIND) {
         a->asks_who_lives = instruction + 1;
     } else if (order >= FLOW_SERIAL || at->flags == FLOW_SERVICE_BROADCAST) {

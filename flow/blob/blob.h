@@ -228,6 +228,14 @@ typedef struct flow_blob_site {
     flow_span pins;
 } flow_blob_site;
 
+/* A list or text that the graph spells out. Its words follow those of the one before: a list's
+ * items, or the one name that has a text's bytes. The default of a field of such a type is 0 if it
+ * is empty, and otherwise 1 + its place here. */
+typedef struct flow_blob_literal {
+    uint32_t type;
+    flow_span words;
+} flow_blob_literal;
+
 /* Where a node stands in the graph's text. A stripped blob keeps nodes' numbers, but not these. */
 typedef struct flow_blob_node {
     flow_string id, file;
@@ -252,6 +260,8 @@ typedef struct flow_blob_node {
     X(queries, flow_blob_query)                                                                    \
     X(columns, flow_blob_column)                                                                   \
     X(cells, flow_value)                                                                           \
+    X(literals, flow_blob_literal)                                                                 \
+    X(literal_words, flow_value)                                                                   \
     X(sites, flow_blob_site)                                                                       \
     X(traces, flow_blob_site)                                                                      \
     X(pins, flow_blob_pin)                                                                         \

@@ -114,6 +114,7 @@ static flow_string subject_of(const flow_blob *blob, uint32_t service, uint32_t 
     case FLOW_SERVICE_UNSCHEDULE: return flow_blob_events(blob)[index].name;
     case FLOW_SERVICE_START:
     case FLOW_SERVICE_CANCEL: return flow_blob_resumes(blob)[index].name;
+    case FLOW_SERVICE_HOLD:
     case FLOW_SERVICE_CHANGED: return flow_blob_fields(blob)[index].name;
     case FLOW_SERVICE_REQUEST: return flow_blob_requests(blob)[index].node;
     case FLOW_SERVICE_CELL:
@@ -122,6 +123,12 @@ static flow_string subject_of(const flow_blob *blob, uint32_t service, uint32_t 
     case FLOW_SERVICE_LOG: return flow_blob_sites(blob)[index].subject;
     case FLOW_SERVICE_TRACE: return flow_blob_traces(blob)[index].node;
     case FLOW_SERVICE_SPAWN: return flow_blob_spawns(blob)[index].prefab;
+    case FLOW_SERVICE_APPEND:
+    case FLOW_SERVICE_INSERT:
+    case FLOW_SERVICE_SET_ITEM:
+    case FLOW_SERVICE_REMOVE:
+    case FLOW_SERVICE_SORT:
+    case FLOW_SERVICE_SHUFFLE:
     case FLOW_SERVICE_SET: return flow_blob_remotes(blob)[index].name;
     case FLOW_SERVICE_CALL: return flow_blob_functions(blob)[index].name;
     case FLOW_SERVICE_NODE: return flow_blob_customs(blob)[index].node;
@@ -136,6 +143,7 @@ static void write_service(flow_dump *dump, uint32_t service, uint32_t index) {
     write_lower(dump, names[service]);
     flow_string subject = subject_of(dump->blob, service, index);
     if (subject) write_string(dump, " ", subject);
+    if (service == FLOW_SERVICE_LITERAL || service == FLOW_SERVICE_SHARE) PRINT(" %u", index);
     if (service == FLOW_SERVICE_TICKING) PRINT(" %s", phase_name(index));
     if (service == FLOW_SERVICE_QUERY || service == FLOW_SERVICE_SELECT ||
         service == FLOW_SERVICE_FOLD)

@@ -1,6 +1,8 @@
 /* Holds each SERVICE instruction to its row of FLOW_SERVICES. */
 #include "blob/verifier.h"
 
+#include "abi/types.h"
+
 typedef enum service_table {
     IN_NOTHING,
     IN_PHASES,
@@ -15,6 +17,11 @@ typedef enum service_table {
     IN_FUNCTIONS,
     IN_CUSTOMS,
     IN_EFFECTS,
+    IN_SHARINGS,
+    IN_LITERALS,
+    IN_LISTS,
+    IN_COUNTED,
+    IN_EDITED,
     IN_COLUMNS,
     IN_QUERIES
 } service_table;
@@ -41,7 +48,12 @@ static uint32_t item_count(const flow_blob *blob, service_table table) {
     case IN_SITES: return blob->sites.count;
     case IN_TRACES: return blob->traces.count;
     case IN_SPAWNS: return blob->spawns.count;
+    case IN_EDITED:
     case IN_REMOTES: return blob->remotes.count;
+    case IN_SHARINGS: return FLOW_SHARING_COUNT;
+    case IN_LITERALS: return blob->literals.count;
+    case IN_LISTS:
+    case IN_COUNTED: return FLOW_TYPE_COUNT + 1;
     case IN_FUNCTIONS: return blob->functions.count;
     case IN_CUSTOMS: return blob->customs.count;
     case IN_EFFECTS: return blob->effects.count;
@@ -88,7 +100,14 @@ static void expect_declared(flow_operand_check *words, const flow_blob *blob, se
                             uint32_t index, bool results) {
     switch (table) {
     case IN_NOTHING:
+    case IN_SHARINGS:
+    case IN_LITERALS:
+    case IN_COUNTED:
     case IN_PHASES: break;
+    case IN_LISTS: flow_expect_type(words, flow_item_type(index)); break;
+    case IN_EDITED:
+        flow_expect_type(words, flow_item_type(flow_blob_remotes(blob)[index].type));
+        break;
     case IN_EVENTS: flow_expect_pins(words, blob, flow_blob_events(blob)[index].values); break;
     case IN_RESUMES: flow_expect_pins(words, blob, flow_blob_resumes(blob)[index].args); break;
     case IN_FIELDS: flow_expect_type(words, flow_blob_fields(blob)[index].type); break;
@@ -152,10 +171,20 @@ static bool suits(const flow_verifier *verifier, const flow_blob_body *body,
     case IN_RESUMES:
         return at->flags != FLOW_SERVICE_START ||
                flow_blob_resumes(blob)[at->d].args.count <= FLOW_MAX_PINS;
-    case IN_FIELDS: return flow_blob_fields(blob)[at->d].role <= FLOW_ROLE_VARIABLE;
+    case IN_FIELDS:
+        return at->flags == FLOW_SERVICE_HOLD
+                   ? flow_is_counted(flow_blob_fields(blob)[at->d].type)
+                   : flow_blob_fields(blob)[at->d].role <= FLOW_ROLE_VARIABLE;
+    case IN_LISTS:
+        return flow_item_type(at->d) &&
+               (at->flags != FLOW_SERVICE_REDUCE || flow_type_adds(flow_item_type(at->d)));
+    case IN_COUNTED: return flow_is_counted(at->d);
+    case IN_EDITED: return flow_item_type(flow_blob_remotes(blob)[at->d].type);
     case IN_SPAWNS:
         return !flow_blob_spawns(blob)[at->d].prefab == (at->flags == FLOW_SERVICE_SPAWN_NAMED);
-    case IN_SITES: return at->flags != FLOW_SERVICE_FAIL || at->b <= FLOW_MAX_KEYS;
+    case IN_SITES:
+        if (at->flags == FLOW_SERVICE_FORMAT) return flow_blob_sites(blob)[at->d].pins.count;
+        return at->flags != FLOW_SERVICE_FAIL || at->b <= FLOW_MAX_KEYS;
     case IN_COLUMNS:
         return flow_blob_columns(blob)[at->d].is_key == (at->flags == FLOW_SERVICE_ROW);
     case IN_CUSTOMS: return names_in_event(blob, body, at);

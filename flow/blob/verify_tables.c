@@ -4,6 +4,8 @@
 #include "abi/types.h"
 #include "base/hash.h"
 
+#include "flow/lists.h"
+
 #include <string.h>
 
 _Static_assert(FLOW_MAX_VALUE_WORDS == 3, "blobs hold defaults of three words");
@@ -33,7 +35,8 @@ typedef struct tables {
     const flow_blob *blob;
     named *names;
     size_t mask;
-    uint32_t cells; /* those of the columns so far */
+    uint32_t literal_words; /* those of the literals so far */
+    uint32_t cells;         /* those of the columns so far */
 } tables;
 
 static bool require(tables *t, bool holds, const char *fault) {
@@ -88,6 +91,32 @@ static bool check_value(tables *t, uint32_t type, const flow_value *value) {
         fits &=
             value[i].bits <= flow_type_most(type) && flow_untagged(value[i]).bits == value[i].bits;
     return check_type(t, type) && require(t, fits, "its default is not of its type");
+}
+
+static bool check_literals(tables *t, const flow_blob_literal *literal) {
+    flow_type item = literal->type == FLOW_TEXT ? FLOW_NAME : flow_item_type(literal->type);
+    uint32_t words = flow_type_words(item), count = literal->words.count;
+    if (!require(t, item, "it is no list or text") ||
+        !require(t,
+                 literal->words.first == t->literal_words &&
+                     flow_span_within(literal->words, t->blob->literal_words.count) && count &&
+                     count % words == 0 &&
+                     count / words <= (literal->type == FLOW_TEXT ? 1 : FLOW_MAX_LENGTH),
+                 "its words are wrong"))
+        return false;
+    for (; count; count -= words, t->literal_words += words)
+        if (!check_value(t, item, flow_blob_literal_words(t->blob) + t->literal_words))
+            return false;
+    return true;
+}
+
+static bool check_default(tables *t, const flow_blob_field *field) {
+    uint64_t number = field->value[0].bits;
+    if (!flow_is_counted(field->type)) return check_value(t, field->type, field->value);
+    return require(t,
+                   !number || (number <= t->blob->literals.count &&
+                               flow_blob_literals(t->blob)[number - 1].type == field->type),
+                   "its default is not of its type");
 }
 
 static bool check_pin_list(tables *t, flow_span span, uint32_t most, bool typed) {
@@ -173,7 +202,7 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
     bool can_switch = field->type == FLOW_BOOL && field->role == FLOW_ROLE_STATE;
     if (!require(t, field->role <= FLOW_ROLE_EFFECT_COUNT, "unknown role") ||
         !declare(t, field->role, field->name) || !check_string(t, field->was) ||
-        !check_value(t, field->type, field->value) || !check_role(t, field) ||
+        !check_default(t, field) || !check_role(t, field) ||
         !require(t, field->switches <= (can_switch ? FLOW_PHASE_COUNT : 0U),
                  "it cannot switch a tick") ||
         !require(t,
@@ -278,7 +307,8 @@ static bool check_steps(tables *t, const flow_blob_step *step) {
     uint32_t type = remote_type(t, step->property);
     return require(
         t,
-        type && (step->kind == FLOW_STEP_ADD ? flow_type_adds(type) : step->kind < FLOW_STEP_ADD),
+        type && !flow_is_counted(type) &&
+            (step->kind == FLOW_STEP_ADD ? flow_type_adds(type) : step->kind < FLOW_STEP_ADD),
         "it does not suit its property");
 }
 
@@ -418,6 +448,7 @@ bool flow_verify_tables(flow_verifier *verifier) {
     }
     /* A table comes after those that it refers to. */
     /* clang-format off */
+    EACH(check, literals)
     EACH(check, pins) EACH(check, names) EACH(check, remotes) EACH(check, effects)
     EACH(check, fields) EACH(match, remotes) EACH(match, effects) EACH(check, events)
     EACH(check, functions) EACH(check, node_types) EACH(check, handlers) EACH(check, resumes)

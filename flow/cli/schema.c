@@ -22,7 +22,8 @@ static void put_string(flow_buffer *text, const char *string) {
 #define RECORD(required, fields)                                                                   \
     "{'type': 'object', 'additionalProperties': false, 'required': [" required                     \
     "], 'properties': {'note': " TEXT ", " fields "}}"
-#define VALUE "'type': " REF("type") ", 'default': " REF("literal")
+#define TYPE "'type': " REF("type") ", 'of': " REF("type")
+#define VALUE TYPE ", 'default': " REF("literal")
 #define BOUND "{'type': ['number', 'string']}"
 #define PINS                                                                                       \
     "'in_events': " LIST(TEXT) ", 'out_events': " LIST(TEXT) ", 'inputs': " REF(                   \
@@ -35,7 +36,7 @@ static const char *const head[] = {
     "'type': 'object', 'additionalProperties': false, 'required': ['flow'], 'properties': {\n",
     "  '$schema': " TEXT ", 'flow': {'const': 1}, 'name': " TEXT ", 'note': " TEXT ", 'use': " REF("targets") ",\n",
     "  'enums': " MAP("{'type': 'array', 'items': " TEXT ", 'minItems': 1, 'uniqueItems': true}") ",\n",
-    "  'constants': " MAP("{'anyOf': [" REF("literal") ", " RECORD("'value'", "'type': " REF("type") ", 'value': " REF("literal")) "]}") ",\n",
+    "  'constants': " MAP("{'anyOf': [" REF("literal") ", " RECORD("'value'", TYPE ", 'value': " REF("literal")) "]}") ",\n",
     "  'tables': " MAP(RECORD("'columns', 'rows'", "'columns': " REF("pins") ", 'key': " REF("targets")
         ", 'rows': " LIST("{'anyOf': [" LIST(REF("literal")) ", " MAP(REF("literal")) "]}"))) ",\n",
     "  'properties': " MAP(RECORD("'type'", VALUE ", 'own': " FLAG)) ",\n",
@@ -50,8 +51,8 @@ static const char *const head[] = {
     "  'interface': {'type': 'object', 'additionalProperties': false, 'properties': {" PINS "}},\n",
     "  'nodes': " MAP(REF("node")) "},\n",
     "'definitions': {\n",
-    "  'type': {'anyOf': [{'enum': ['bool', 'int', 'number', 'vec3', 'entity', 'name']}, {'type': 'string', 'description': 'An enum.'}]},\n",
-    "  'literal': {'type': ['boolean', 'number', 'string', 'null', 'array'], 'items': {'type': 'number'}, 'minItems': 3, 'maxItems': 3},\n",
+    "  'type': {'anyOf': [{'enum': ['bool', 'int', 'number', 'vec3', 'entity', 'name', 'text', 'list']}, {'type': 'string', 'description': 'An enum.'}]},\n",
+    "  'literal': {'type': ['boolean', 'number', 'string', 'null', 'array'], 'items': " REF("literal") "},\n",
     "  'input': {'anyOf': [" REF("literal") ", {'type': 'object', 'additionalProperties': false, 'minProperties': 1,"
         " 'maxProperties': 1, 'properties': {'from': " TEXT ", 'expr': " TEXT "}}]},\n",
     "  'targets': {'type': ['string', 'array'], 'items': " TEXT "},\n",

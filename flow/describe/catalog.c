@@ -96,12 +96,14 @@ static void write_sections(flow_buffer *json) {
 }
 
 static void write_zero(flow_buffer *json, flow_type type) {
-    static const char *const words[] = {[FLOW_BOOL] = "false",
-                                        [FLOW_INT] = "0",
-                                        [FLOW_NUMBER] = "0",
-                                        [FLOW_ENTITY] = "null",
-                                        [FLOW_NAME] = "\"\""};
+    static const char *const words[] = {
+        [FLOW_BOOL] = "false",  [FLOW_INT] = "0",     [FLOW_NUMBER] = "0",
+        [FLOW_ENTITY] = "null", [FLOW_NAME] = "\"\"", [FLOW_TEXT] = "\"\""};
     uint32_t count = flow_type_words(type);
+    if (flow_item_type(type)) {
+        flow_json_raw(json, "zero", "[]");
+        return;
+    }
     if (count > 1) flow_json_open(json, "zero", '[');
     for (uint32_t i = 0; i < count; i++)
         flow_json_raw(json, count > 1 ? NULL : "zero", words[flow_word_type(type)]);

@@ -2,6 +2,7 @@
  * stays even if it is idle, so as to be charged to the budget alike in every variant. */
 #include "ir/dead_code.h"
 
+#include "abi/types.h"
 #include "ir/validate.h"
 
 typedef struct pass {
@@ -15,14 +16,17 @@ typedef struct pass {
         bool then_used, else_used;
     } open[FLOW_IR_MAX_NESTING];
     uint32_t depth;
+    bool edits_follow; /* a later step may edit a list in place */
 } pass;
 
 static bool service_matters(const pass *p, uint32_t at) {
     const flow_op *op = &p->ir->ops[at];
+    if (op->flags == FLOW_SERVICE_SHARE) return op->index != FLOW_KEEP || p->edits_follow;
     if (op->flags == FLOW_SERVICE_TRACE) return p->variant == FLOW_TRACED;
     if (op->flags == FLOW_SERVICE_CHANGED) return p->variant != FLOW_PLAIN || op->after_host;
-    if (op->flags != FLOW_SERVICE_FIND && op->flags != FLOW_SERVICE_ENABLED &&
-        op->flags != FLOW_SERVICE_CELL && op->flags != FLOW_SERVICE_ROW)
+    if (op->flags != FLOW_SERVICE_LITERAL && op->flags != FLOW_SERVICE_FIND &&
+        op->flags != FLOW_SERVICE_ENABLED && op->flags != FLOW_SERVICE_CELL &&
+        op->flags != FLOW_SERVICE_ROW)
         return true;
     while (++at < p->ir->count && p->ir->ops[at].code == FLOW_IR_RESULT)
         if (p->live[at]) return true;
@@ -70,6 +74,8 @@ static bool matters(pass *p, uint32_t at) {
 static void mark(pass *p, uint32_t at) {
     const flow_op *op = &p->ir->ops[at];
     p->live[at] = matters(p, at);
+    p->edits_follow |=
+        op->code == FLOW_OP_GOSUB || (op->code == FLOW_OP_SERVICE && flow_edits_list(op->flags));
     bool edge = op->code == FLOW_IR_END || op->code == FLOW_OP_ELSE || op->code == FLOW_OP_IF;
     if (edge || (p->live[at] && !flow_is_pure(op) && !flow_is_load(op) && !flow_is_store(op)))
         p->barrier = ++p->c->stamp;

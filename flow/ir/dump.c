@@ -17,7 +17,9 @@ static uint32_t blob_index(const flow_ir_context *c, const flow_op *op) {
     if (flow_is_fetch(op)) return flow_property_at(c, op->index)->cell + flow_slot_word(op->index);
     if (flow_is_load(op) || flow_is_store(op))
         return c->fields.items[flow_slot_owner(op->index)].cell + flow_slot_word(op->index);
-    return flow_is_service(op, FLOW_SERVICE_CHANGED) ? c->fields.items[op->index].index : op->index;
+    return op->code == FLOW_OP_SERVICE && flow_names_field(op->flags)
+               ? c->fields.items[op->index].index
+               : op->index;
 }
 
 static void write_step(flow_dump *dump, const flow_ir_context *c, const flow_ir *ir, uint32_t at) {

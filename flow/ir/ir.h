@@ -148,10 +148,14 @@ static inline bool flow_clobbers(const flow_op *op) {
     return op->code == FLOW_OP_GOSUB ||
            (op->code == FLOW_OP_SERVICE && flow_service_orders[op->flags] == FLOW_CLOBBERS);
 }
+/* Whether it writes the property at its index, of some entity, and nothing else. */
+static inline bool flow_assigns(const flow_op *op) {
+    return op->code == FLOW_OP_SERVICE &&
+           (op->flags == FLOW_SERVICE_SET || flow_edits_list(op->flags));
+}
 /* Whether an ALIVE may give another answer after it. */
 static inline bool flow_may_destroy(const flow_op *op) {
-    return flow_is_service(op, FLOW_SERVICE_DESTROY) ||
-           (flow_clobbers(op) && !flow_is_service(op, FLOW_SERVICE_SET));
+    return flow_is_service(op, FLOW_SERVICE_DESTROY) || (flow_clobbers(op) && !flow_assigns(op));
 }
 
 static inline const flow_ir_property *flow_property_at(const flow_ir_context *c, uint32_t slot) {

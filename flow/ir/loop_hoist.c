@@ -93,6 +93,7 @@ static bool order_shows(const flow_ir *ir, uint32_t at, uint32_t end) {
         if (service && (flow_service_orders[op->flags] > FLOW_COMMUTES ||
                         op->flags == FLOW_SERVICE_SELECT || op->flags == FLOW_SERVICE_FAIL))
             return true;
+        if (service && flow_reads_list(op->flags)) return true;
         if (flow_is_store(op) || op->code == FLOW_OP_RANDOM || op->code == FLOW_OP_STOP ||
             op->code == FLOW_OP_GOSUB || op->code == FLOW_OP_REPEAT)
             return true;

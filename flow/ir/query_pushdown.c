@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* A SET writes one property, though perhaps on this very entity. */
+/* A SET or an edit writes one property, though perhaps on this very entity. */
 static void note_assignment(flow_ir_context *c, const flow_op *set, flow_writes *writes) {
     uint32_t own = flow_own_slot(c, flow_slot_for(set->index, 0));
     if (own == FLOW_NONE) writes->assigned |= (uint64_t)1 << set->index % 64;
@@ -17,7 +17,7 @@ flow_writes flow_writes_of(flow_ir_context *c, const flow_ir *ir, uint32_t first
     flow_writes writes = {.stamp = ++c->stamp};
     for (const flow_op *op = &ir->ops[first]; op < &ir->ops[end]; op++) {
         if (flow_is_store(op)) c->notes[op->index].stamp = writes.stamp;
-        if (flow_is_service(op, FLOW_SERVICE_SET))
+        if (flow_assigns(op))
             note_assignment(c, op, &writes);
         else
             writes.visible |= flow_clobbers(op);

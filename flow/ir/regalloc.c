@@ -117,7 +117,7 @@ static void release(pass *p, uint32_t at) {
 static void describe_service(pass *p, uint32_t at, flow_instruction *made) {
     flow_ir_context *c = p->c;
     const flow_op *op = &p->ir->ops[at];
-    made->d = op->flags == FLOW_SERVICE_CHANGED ? c->fields.items[op->index].index : op->index;
+    made->d = flow_names_field(op->flags) ? c->fields.items[op->index].index : op->index;
     made->a = p->code->operands.count;
     made->b = op->count;
     for (uint32_t i = 0; i < op->count; i++)

@@ -12,6 +12,9 @@
 #include "scene/events/dispatch.h"
 #include "scene/host_calls.h"
 #include "scene/link/sites.h"
+#include "scene/lists/edits.h"
+#include "scene/lists/reads.h"
+#include "scene/lists/text.h"
 #include "scene/live/trace.h"
 #include "scene/lookups.h"
 #include "scene/query/batch.h"
@@ -200,7 +203,8 @@ static flow_table *aim_spawn(flow_context *context, uint32_t index, const char *
                         attachment->text, name, property);
             return NULL;
         }
-        site->converts |= table->columns[site->columns[i]].type != pins[i].type;
+        site->converts |=
+            table->columns[site->columns[i]].type != pins[i].type || flow_is_counted(pins[i].type);
     }
     return site->table = table;
 }
@@ -224,6 +228,10 @@ FLOW_NOINLINE static flow_status convert_spawn(flow_context *context, uint32_t i
     for (uint32_t i = 0; i < count; i++) {
         flow_type from = (flow_type)pins[i].type;
         flow_type to = (flow_type)table->columns[site->columns[i]].type;
+        if (from == FLOW_NAME && to == FLOW_TEXT) {
+            const char *text = flow_name_text(flow_scene_of(context), values->name);
+            FLOW_TRY(flow_heap_make(flow_scene_of(context), from = to, text, strlen(text), values));
+        }
         if ((to == FLOW_ENTITY && from != to) || !flow_convert(values, from, to))
             return flow_refuse(flow_scene_of(context), FLOW_ERROR_CLASH,
                                "behaviour \"%s\" spawns \"%s\" with %s for \"%s\", which is %s",
@@ -234,13 +242,10 @@ FLOW_NOINLINE static flow_status convert_spawn(flow_context *context, uint32_t i
     return FLOW_OK;
 }
 
-static inline flow_status spawn(flow_context *context, uint32_t index, flow_value *values,
-                                uint32_t count) {
+FLOW_INLINED flow_status spawn_in(flow_context *context, const flow_spawn_site *site,
+                                  flow_table *table, flow_value *values, uint32_t count,
+                                  bool counts) {
     flow_scene *scene = flow_scene_of(context);
-    const flow_spawn_site *site = &attachment_of(context)->spawns[index];
-    flow_table *table = site->table ? site->table : resolve_spawn(context, index);
-    if (FLOW_UNLIKELY(!table)) return scene->error.status;
-    if (site->converts) FLOW_TRY(convert_spawn(context, index, table, values));
     FLOW_TRY(flow_admit_spawn(scene, table, attachment_of(context)));
     flow_entity entity = 0;
     FLOW_TRY(flow_begin_spawn(scene, table, &entity));
@@ -248,9 +253,20 @@ static inline flow_status spawn(flow_context *context, uint32_t index, flow_valu
     const uint32_t *column = site->columns;
     for (const flow_value *value = values; value < values + count; column++)
         value = flow_value_store(table, *column, row, value);
+    if (counts) flow_hold_row(scene, table, (uint32_t)row);
     flow_end_spawn(scene, table, entity);
     values[0].entity = entity;
     return FLOW_OK;
+}
+
+static inline flow_status spawn(flow_context *context, uint32_t index, flow_value *values,
+                                uint32_t count) {
+    const flow_spawn_site *site = &attachment_of(context)->spawns[index];
+    flow_table *table = site->table ? site->table : resolve_spawn(context, index);
+    if (FLOW_UNLIKELY(!table)) return flow_scene_of(context)->error.status;
+    if (!site->converts) return spawn_in(context, site, table, values, count, false);
+    FLOW_TRY(convert_spawn(context, index, table, values));
+    return spawn_in(context, site, table, values, count, table->has_counted);
 }
 
 SERVICE(spawn) { return flow_node_succeeded(context, row, spawn(context, index, values, count)); }

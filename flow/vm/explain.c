@@ -22,7 +22,14 @@ static const char *deed_of(uint32_t service) {
     case FLOW_SERVICE_SET_NAME: return "names an entity";
     case FLOW_SERVICE_RANDOM_OF: return "draws from another entity's random stream";
     case FLOW_SERVICE_SET: return "sets a property of another entity";
-    default: return "calls the game";
+    case FLOW_SERVICE_HOLD: return "stores a list or text";
+    case FLOW_SERVICE_SHARE: return "hands on a list or text";
+    case FLOW_SERVICE_BUILD:
+    case FLOW_SERVICE_PUSH:
+    case FLOW_SERVICE_BUILT: return "makes a list";
+    case FLOW_SERVICE_JOIN:
+    case FLOW_SERVICE_FORMAT: return "makes text";
+    default: return flow_edits_list(service) ? "edits a list" : "calls the game";
     }
 }
 

@@ -36,7 +36,7 @@ static void save_sample(const random_graph *text, flow_graph *graph, uint8_t see
                         flow_buffer *sample) {
     (void)text;
     flow_buffer_add(sample, &seed, 1);
-    play(graph, &(play_options){.seed = seed, .restored = true, .save = sample});
+    play(graph, &(play_options){.seed = seed, .frames = 8, .restored = true, .save = sample});
 }
 
 static void mutate_byte(void *bytes, size_t size, uint64_t seed) {

@@ -27,6 +27,8 @@ typedef struct sample {
     TABLE(flow_blob_effect, effects, 1);
     TABLE(flow_blob_handler, handlers, 1);
     TABLE(flow_blob_query, queries, 2);
+    TABLE(flow_blob_literal, literals, 2);
+    TABLE(flow_value, literal_words, 2);
     TABLE(flow_blob_pin, pins, FLOW_MAX_PINS + 1);
     TABLE(flow_blob_routine, routines, ROUTINES);
     TABLE(flow_instruction, instructions, INSTRUCTIONS);
@@ -67,6 +69,7 @@ static void start(void) {
         .handlers = {{.change = FLOW_NONE}},
         .queries = {{.population = TEST, .position = FLOW_NONE},
                     {.population = TEST, .position = FLOW_NONE, .value = FLOW_NONE}},
+        .literals = {{FLOW_TEXT, {0, 1}}, {FLOW_NUMBER_LIST, {1, 1}}},
         .operands = {W, N, N, CONSTANT, REGISTERS},
         .strings = "\0test\0health\0state\0ping\0harm\0destroyed"};
     s = declared;
@@ -75,6 +78,7 @@ static void start(void) {
 #define PLACE(name) s.header.name = (flow_span){offsetof(sample, name), FLOW_COUNT_OF(s.name)};
     /* clang-format off */
     PLACE(fields) PLACE(remotes) PLACE(events) PLACE(effects) PLACE(handlers) PLACE(queries)
+    PLACE(literals) PLACE(literal_words)
     PLACE(pins) PLACE(routines) PLACE(instructions) PLACE(operands) PLACE(registers) PLACE(kinds)
     PLACE(strings)
     s.header.routines.count = s.header.instructions.count = 0;
@@ -223,7 +227,23 @@ static void tables_are_checked(void **state) {
     WITH_DATA("instructions overlap", s.header.operands.first = s.header.instructions.first);
     WITH_DATA("a string is out of range", s.fields[0].was = sizeof s.strings);
     WITH_DATA("a name is missing", s.events[0].name = 0);
-    WITH_DATA("unknown type", s.fields[1].type = FLOW_NAME + 1);
+    WITH_DATA("unknown type", s.fields[1].type = FLOW_TYPE_COUNT + 1);
+    WITH_DATA("", s.fields[1].type = FLOW_TEXT, s.fields[1].value[0].bits = 1);
+    WITH_DATA("default is not of its type", s.fields[1].type = FLOW_TEXT,
+              s.fields[1].value[0].bits = 3);
+    WITH_DATA("default is not of its type", s.fields[1].type = FLOW_TEXT,
+              s.fields[1].value[0].bits = 2);
+    WITH_DATA("it is no list or text", s.literals[1].type = FLOW_NUMBER);
+    WITH_DATA("its words are wrong", s.literals[1].words.first = 0);
+    WITH_DATA("its words are wrong", s.literals[1].words.count = 2);
+    WITH_DATA("its words are wrong", s.literals[1].type = FLOW_VEC3_LIST);
+    WITH_DATA("default is not of its type", s.literal_words[1].bits = UINT64_MAX);
+    WITH_CODE("", SERVE(PUSH, .d = FLOW_NUMBER_LIST, .b = 2));
+    WITH_CODE("not what the service takes", SERVE(PUSH, .d = FLOW_INT_LIST, .b = 2));
+    WITH_CODE("cannot be used on that", SERVE(BUILD, .d = FLOW_TEXT, .c = 1));
+    WITH_CODE("cannot be used on that", SERVE(HOLD, .d = 0, .b = 1));
+    WITH_CODE("cannot be used on that", SERVE(SHUFFLE, .d = 0, .b = 1));
+    WITH_CODE("unknown service or index", SERVE(LITERAL, .d = 2, .c = 1));
     WITH_DATA("unknown role", s.fields[1].role = FLOW_ROLE_EFFECT_COUNT + 1);
     WITH_DATA("cells are wrong", s.fields[1].cell = 0);
     WITH_DATA("cells are wrong", s.header.cell_count = 4);

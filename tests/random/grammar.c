@@ -22,10 +22,13 @@ const char declarations[] =
     "  `level`: {`type`: `int`, `default`: 2}, `team`: {`type`: `int`}, `armed`: {`type`: `bool`},\n"
     "  `position`: {`type`: `vec3`}, `heading`: {`type`: `vec3`, `default`: [1, 0, 0]},\n"
     "  `target`: {`type`: `entity`}, `tag`: {`type`: `name`, `default`: `red`},\n"
+    "  `title`: {`type`: `text`, `default`: `new`}, `tallies`: {`type`: `list`, `of`: `int`, `default`: [3, 1, 2]},\n"
+    "  `track`: {`type`: `list`, `of`: `vec3`},\n"
     "  `mass`: {`type`: `number`, `own`: false}},\n"
     "`events`: {`ping`: [], `hit`: [{`name`: `amount`, `type`: `number`}, {`name`: `who`, `type`: `entity`}],\n"
     "  `mix`: [{`name`: `count`, `type`: `int`}, {`name`: `flag`, `type`: `bool`},\n"
     "    {`name`: `where`, `type`: `vec3`}, {`name`: `word`, `type`: `name`}],\n"
+    "  `pack`: [{`name`: `items`, `type`: `list`, `of`: `int`}, {`name`: `note`, `type`: `text`}],\n"
     "  `tell`: [{`name`: `amount`, `type`: `number`}, {`name`: `flag`, `type`: `bool`}]},\n"
     "`functions`: {\n"
     "  `act`: {`inputs`: [{`name`: `a`, `type`: `number`}, {`name`: `b`, `type`: `entity`}],\n"
@@ -42,7 +45,8 @@ const char declarations[] =
 
 const char variables[] =
     "`variables`: {`vb`: {`type`: `bool`}, `vi`: {`type`: `int`, `default`: 3}, `vn`: {`type`: `number`},\n"
-    "  `vv`: {`type`: `vec3`}, `ve`: {`type`: `entity`}, `vs`: {`type`: `name`}},\n";
+    "  `vv`: {`type`: `vec3`}, `ve`: {`type`: `entity`}, `vs`: {`type`: `name`},\n"
+    "  `vk`: {`type`: `list`, `of`: `int`}, `vg`: {`type`: `list`, `of`: `entity`}},\n";
 
 const char part_interface[] =
     "`interface`: {`in_events`: [`in`, `again`], `out_events`: [`left`],\n"
@@ -58,9 +62,12 @@ const char part_interface[] =
 #define VALUE ", `value`: {`expr`: `{{$@.each.health|$@.each.speed * $n|$@.each.position.x}}`}"
 #define MESSAGE "{{`event`: `ping`|`event`: `hit`, `args`: {`amount`: $N, `who`: $E}" \
     "|`event`: `mix`, `args`: {`count`: $I, `flag`: $B, `where`: $V, `word`: $S}" \
+    "|`event`: `pack`, `args`: {`items`: $K, `note`: $T}" \
     "|`event`: `tell`, `args`: {`amount`: $N, `flag`: $B}|`event`: `tell`, `args`: {`amount`: $N, `flag`: true}}}"
 #define PROPERTY "`property`: {{`health`, `value`: $N|`speed`, `value`: $N|`level`, `value`: $I|`armed`, `value`: $B" \
     "|`position`, `value`: $V|`heading`, `value`: $V|`target`, `value`: $E|`tag`, `value`: $S|`team`, `value`: $I}}"
+#define TALLIES "{{`property`: `tallies`|`variable`: `vk`|`property`: `tallies`, `of`: $E}}"
+#define PLACE "`index`: {{1|2|{`expr`: `$i % 3 + 1`} }}"
 #define SECONDS "`seconds`: {{0|$(0.1$)|$(0.25$)|$(0.3$)|0.30000000000000004|$N}}"
 #define HEARING "{{, `any`: true|, `entity`: `red`}}"
 #define OUT ", `out`: $o"
@@ -88,6 +95,8 @@ const node_template node_templates[] = {
     {IN_HANDLER | IN_VECTOR | IN_BATCH, STARTS, "`tick`{{|||, `start_on`: false}}" OUT, "start stop", "n:dt"},
     {IN_EFFECT, STARTS, "`tick`, `phase`: `effect`" OUT, "start stop", "n:dt"},
     {IN_UPDATE, STARTS, "`tick`, `phase`: `update`" OUT, "start stop", "n:dt"},
+    {IN_HANDLER, STARTS, "`on`, `event`: `pack`" OUT, "", "k:items t:note"},
+    {IN_HANDLER, STARTS, "`on_change`, `property`: {{`tallies`|`vk`}}" OUT, "", "k:value k:previous"},
     {IN_PART, STARTS, "`input`, `out_events`: {`in`: $o, `again`: $o}", "", "n:size e:who"},
 
     {ACTING, 0, "`set`, " PROPERTY OUT, "", ""},
@@ -149,6 +158,19 @@ const node_template node_templates[] = {
     {IN_EFFECT, 0, "`affect`, {{|`of`: $E, }}`effect`: {{`harm`, `value`: $N|`push`, `value`: $V|`least`, `value`: $I|`votes`, `value`: $I}}" OUT, "", ""},
     {IN_EFFECT, 0, "`affect`, `of`: $E, `effect`: {{`most`, `value`: $N|`seen`, `value`: $B|`order`, `value`: $S, `priority`: $N}}" OUT, "", ""},
 
+    {FULL | IN_UPDATE, 0, "{{`set`, `property`: `title`, `value`: $T|`set`, `property`: `tallies`, `value`: $K|`set`, `property`: `track`, `value`: $P"
+        "|`set_variable`, `variable`: `vk`, `value`: $K|`set_variable`, `variable`: `vg`, `value`: $G}}" OUT, "", ""},
+    {FULL | IN_UPDATE, 0, "`append`, {{`property`: `tallies`, `value`: $I|`variable`: `vk`, `value`: $I|`property`: `track`, `value`: $V|`variable`: `vg`, `value`: $E}}" OUT, "", ""},
+    {FULL, 0, "{{`insert`|`set_item`}}, " TALLIES ", " PLACE ", `value`: $I" OUT, "", ""},
+    {FULL, 0, "`remove`, " TALLIES "{{|, `index`: 1|, `value`: $I}}" OUT, "", "i:item"},
+    {FULL, 0, "{{`shuffle`|`shuffle`|`clear`|`sort`, `descending`: $B|`sort`, `by`: {`expr`: `$@.each % 2 + $n`} }}, " TALLIES OUT, "", ""},
+    {FULL, 0, "`sort`, {{`property`: `track`|`variable`: `vg`|`variable`: `vg`, `by`: {`expr`: `$@.each.tag`} }}" OUT, "", ""},
+    {FULL | IN_EFFECT | IN_UPDATE, INFERRED, "`for_each`, `list`: {`expr`: `$k`}{{|, `where`: {`expr`: `$@.each > $i`} }}, `body`: $o, `done`: $o", "stop", "i:each i:index"},
+    {FULL | IN_EFFECT, INFERRED, "`let`, `value`: {`expr`: `$k`}" OUT, "", "k:value"},
+    {FULL, INFERRED, "`delay`, " SECONDS ", `args`: {`items`: {`expr`: `$k`}, `note`: {`expr`: `$t`}}, `done`: $l", "restart cancel", "k:items t:note"},
+    {FULL | IN_EFFECT, 0, "`log`, `message`: $T, `args`: {`a`: {`expr`: `{{$k|$p|$g}}`}}" OUT, "", ""},
+    {FULL, HEAVY | SPREADS, "`spawn`, `prefab`: `unit`, `properties`: {`tallies`: $K, `title`: $T}" OUT, "", "e:entity"},
+
     SURVEY("$@q.value", "`count`", ""),
     SURVEY("{{$@q.value|$@q.entity.health|$@q.entity.position.z|atan2($@q.entity.position.y, -1)}}", "`nearest`", ""),
     SURVEY("$@q.value", "{{`sum`|`average`|`minimum`|`maximum`}}", ", `value`: {`expr`: `$@q.each.{{speed|position.x}} * $n`}"),
@@ -172,6 +194,10 @@ const node_template node_templates[] = {
     {SCALAR, QUERY, "`find`, `name`: $S", "", "e:value"},
     {FULL | IN_EFFECT, QUERY, "`call`, `name`: `ask`, `args`: {`a`: $I}", "", "n:value b:flag"},
     {IN_UPDATE, QUERY, "`effect`, `effect`: {{`harm`|`most`}}", "", "n:value i:count"},
+    {FULL | IN_EFFECT, QUERY | HEAVY, "`collect`, " MEMBERS, "", "g:value"},
+    {SCALAR, QUERY, "{{`sum`|`average`|`minimum`|`maximum`|`count`}}, `list`: {`expr`: `$k`}{{||, `where`: {`expr`: `$@.each ~= $i`} }}", "", "n:value i:count"},
+    {FULL, QUERY, "{{`nearest`|`maximum`, `value`: {`expr`: `$@.each.health`} }}, `list`: {`expr`: `$g`}{{|, `radius`: $N}}", "", "n:value e:entity i:index"},
+    {FULL, QUERY, "`collect`, `list`: {`expr`: `$p`}, `value`: {`expr`: `to_int($@.each.x)`}", "", "k:value"},
     {SEARCHING, QUERY | HEAVY, "`count`, " MEMBERS, "", "i:value"},
     {SEARCHING, QUERY | HEAVY, "{{`sum`|`average`}}, " MEMBERS VALUE, "", "n:value i:count"},
     {SEARCHING, QUERY | HEAVY, "{{`sum`|`average`}}, " MEMBERS ", `value`: {`expr`: `$@.each.position{{| * 2}}`}", "", "v:value"},
@@ -189,6 +215,10 @@ const expression_template leaves[] = {
     {'v', ANY, "{{self.position|self.heading|vv|vec3(1, 0, -2)}}"},
     {'e', ANY, "{{self|self.target|self.target|ve}}"},
     {'s', ANY, "{{self.tag|vs|'red'|'blue'}}"},
+    {'t', ANY, "self.title"},
+    {'k', ANY, "{{self.tallies|vk}}"},
+    {'p', ANY, "self.track"},
+    {'g', ANY, "vg"},
     {'n', IN_UPDATE, "effects.{{harm|most}}"},
     {'i', IN_UPDATE, "effects.{{least|votes}}"},
     {'b', IN_UPDATE, "effects.seen"},
@@ -231,6 +261,19 @@ const expression_template expressions[] = {
     {'e', SCALAR, "{{self.target.target|ve.target}}"},
     {'s', ANY, "select($b, $s, $s)"},
     {'s', SCALAR, "self.target.tag"},
+    {'t', ANY, "select($b, $t, self.title)"},
+    {'t', FULL | IN_EFFECT, "{{($s .. $i)|($t .. $b .. $v)|format('{:+.2} {:^6}', $n, $e)|format(select($b, $t, $s), $k)|select($b, $t, 'none')}}"},
+    {'k', ANY, "select($b, $k, $k)"},
+    {'k', SCALAR, "{{self.target.tallies|[2, -1, 2, 0]}}"},
+    {'k', FULL, "[$i, $i]"},
+    {'p', ANY, "select($b, $p, $p)"},
+    {'p', FULL, "{{[$v]|[vec3(1, 2, 3), vec3(-1, 0, 0.5)]}}"},
+    {'g', ANY, "select($b, $g, $g)"},
+    {'g', FULL, "[$e, self, $e]"},
+    {'i', ANY, "#{{$k|$t|$p}}"},
+    {'i', SCALAR, "{{index_of($k, $i)|select(#vk > 0, vk[#vk], $i)|select(#self.tallies > 1, self.tallies[2], 0)|$k[1]}}"},
+    {'v', SCALAR, "select(#self.track > 0, self.track[#self.track], $v)"},
+    {'b', SCALAR, "{{($k == $k)|($t ~= $t)|contains($g, $e)|contains($p, $v)}}"},
 };
 /* clang-format on */
 

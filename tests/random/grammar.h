@@ -2,8 +2,9 @@
  *
  *   $b $i $n $v $e $s   an expression: bool, int, number, vec3, entity or name
  *   $B $I $N $V $E $S   an input of that type: a literal, a wire or an expression
- *   $o                  where an out event leads: later nodes of the same region
- *   $l                  likewise, for an event that fires later and so may lead back
+ *   $t $k $p $g         likewise text, and a list of ints, vec3s or entities; $T and so on as
+ * inputs $o                  where an out event leads: later nodes of the same region $l likewise,
+ * for an event that fires later and so may lead back
  *   $@                  this node's id
  *   $(x$)               a literal, which in an edited graph is an expression
  *   $~                  the events `in` and `other`, which change places in an edited graph

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "dice.h"
 #include "reach.h"
+#include "scene/lists/lifetimes.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 
@@ -53,7 +54,19 @@ static uint64_t bits_of(flow_type type, flow_value value) {
 }
 
 static void observe_value(player *p, const char *what, flow_type type, const flow_value *value) {
-    for (uint32_t i = 0; i < flow_type_words(type); i++) observe(p, what, bits_of(type, value[i]));
+    size_t count = 1;
+    if (type == FLOW_TEXT) {
+        const char *text = flow_read_text(p->scene, *value, &count);
+        observe(p, what, flow_hash(text, count));
+        return;
+    }
+    if (flow_item_type(type)) {
+        value = flow_read_list(p->scene, type, *value, &count);
+        type = flow_item_type(type);
+        observe(p, what, count);
+    }
+    for (size_t i = 0; i < count * flow_type_words(type); i++)
+        observe(p, what, bits_of(type, value[i]));
 }
 
 static void observe_pins(player *p, flow_pins pins, const flow_value *values) {
@@ -78,7 +91,21 @@ static flow_value some_word(const player *p, dice *d, flow_type type) {
 }
 
 static void fill_value(const player *p, dice *d, flow_type type, flow_value *value) {
-    for (uint32_t i = 0; i < flow_type_words(type); i++) value[i] = some_word(p, d, type);
+    enum { LONGEST = 5 };
+    if (!flow_is_counted(type)) {
+        for (uint32_t i = 0; i < flow_type_words(type); i++) value[i] = some_word(p, d, type);
+        return;
+    }
+    flow_value items[LONGEST * FLOW_MAX_VALUE_WORDS];
+    flow_type item = flow_item_type(type);
+    uint32_t count = roll(d, LONGEST + 1);
+    for (uint32_t i = 0; item && i < count * flow_type_words(item); i++)
+        items[i] = some_word(p, d, item);
+    if (item)
+        flow_make_list(p->scene, type, items, count, value);
+    else
+        flow_make_text(p->scene, "{}a{b", count, value);
+    flow_release_value(p->scene, *value);
 }
 
 static void fill_pins(const player *p, dice *d, flow_pins pins, flow_value *values) {
@@ -457,6 +484,8 @@ static void play_frames(player *p) {
     }
     observe(p, "checksum", flow_checksum(p->scene));
     observe_entities(p);
+    const char *fault = options->brief ? NULL : flow_counts_fault(p->scene);
+    if (fault) p->result.refused = !note_failure(p, flow_fail(p->scene, fault));
 }
 
 play_result play(flow_graph *graph, const play_options *options) {

@@ -103,7 +103,7 @@ static void read_enum(const reading *r) {
 }
 
 static void read_constant(const reading *r) {
-    static const char *const keys[] = {"type", "value", "note", NULL};
+    static const char *const keys[] = {"type", "of", "value", "note", NULL};
     flow_declaration *made = r->made;
     const flow_item *value = flow_constant_item(made);
     if (made->item->form == FLOW_FORM_OBJECT)
@@ -213,6 +213,12 @@ static void read_table(const reading *r) {
                     *key = flow_item_find(made->item, "key");
     made->data->columns = flow_values_read(r->model, made->file, columns, r->what);
     if (columns && !columns->count) FAULT(r, columns, " %s", "needs at least one column");
+    for (uint32_t i = 0; i < made->data->columns.count; i++)
+        if (flow_is_counted(made->data->columns.items[i].type))
+            FAULT(
+                r, columns,
+                ": column \"%s\" cannot hold a list or text; a name serves wherever text is wanted",
+                made->data->columns.items[i].name);
     if (!rows || r->model->work.log->faults > faults) return;
     if (key) read_key(r, key);
     if (r->model->work.log->faults > faults || !make_rows(r, rows)) return;

@@ -7,6 +7,7 @@
 #include "compiler/graph/data.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/files.h"
+#include "compiler/graph/list_literals.h"
 #include "compiler/graph/references.h"
 
 #include <math.h>
@@ -16,15 +17,15 @@ static const flow_section_row sections[FLOW_SECTION_COUNT] = {
     {"enums", "enum", {NULL}},
     {"constants", "constant", {NULL}},
     {"tables", "table", {NULL}},
-    {"properties", "property", {"type", "default", "own", "note"}},
+    {"properties", "property", {"type", "of", "default", "own", "note"}},
     {"events", "event", {NULL}},
     {"functions", "function", {"inputs", "outputs", "query", "note"}},
-    {"effects", "effect", {"type", "combine", "default", "own", "note"}},
+    {"effects", "effect", {"type", "of", "combine", "default", "own", "note"}},
     {"checks", "check", {"property", "at_most", "at_least", "note"}},
     {"node_types",
      "node type",
      {"in_events", "out_events", "later", "inputs", "outputs", "state", "note"}},
-    {"variables", "variable", {"type", "default", "was", "note"}},
+    {"variables", "variable", {"type", "of", "default", "was", "note"}},
 };
 
 const flow_section_row *flow_section_row_of(flow_section section) { return &sections[section]; }
@@ -60,25 +61,41 @@ static const flow_item *required(const reading *r, const flow_item *object, cons
     return optional(r, object, key, form);
 }
 
-static flow_type read_type(const reading *r, const flow_item *object,
-                           const flow_declaration **enumeration) {
-    const flow_item *item = required(r, object, "type", FLOW_FORM_TEXT);
-    if (!item) return 0;
-    for (flow_type type = FLOW_BOOL; type <= FLOW_NAME; type++)
-        if (!strcmp(item->text, flow_type_text(type))) return type;
+/* The "type" of a value that is no list, or what a list is "of". */
+static flow_type read_type_name(const reading *r, const flow_item *item, bool of_list,
+                                const flow_declaration **enumeration) {
+    uint32_t enums = r->model->sections[FLOW_ENUMS].all.count, count = 0;
+    const char *known[FLOW_TYPE_COUNT];
+    for (flow_type type = FLOW_BOOL; flow_is_type(type); type++) {
+        if (of_list ? !flow_list_type(type) : flow_item_type(type)) continue;
+        if (!strcmp(item->text, known[count++] = flow_type_text(type))) return type;
+    }
+    if (!of_list) known[count++] = "list";
     *enumeration = flow_declaration_find(r->model, FLOW_ENUMS, item->text);
     if (*enumeration) {
         flow_refer_whole(r->model, r->file, item, FLOW_ENUMS, item->text);
         return FLOW_NAME;
     }
-    uint32_t enums = r->model->sections[FLOW_ENUMS].all.count;
-    const char **names = flow_take(&r->model->work, const char *, FLOW_TYPE_COUNT + enums + 1);
-    for (flow_type type = FLOW_BOOL; type <= FLOW_NAME; type++)
-        names[type - 1] = flow_type_text(type);
+    const char **names = flow_take(&r->model->work, const char *, count + enums + 1);
+    memcpy(names, known, count * sizeof *names);
     for (uint32_t i = 0; i < enums; i++)
-        names[FLOW_NAME + i] = r->model->sections[FLOW_ENUMS].all.items[i]->name;
-    flow_choose(r->model, r->file, item, names, about(r, "type"));
+        names[count + i] = r->model->sections[FLOW_ENUMS].all.items[i]->name;
+    flow_choose(r->model, r->file, item, names, about(r, item->key));
     return 0;
+}
+
+static flow_type read_type(const reading *r, const flow_item *object,
+                           const flow_declaration **enumeration) {
+    const flow_item *item = required(r, object, "type", FLOW_FORM_TEXT);
+    if (!item) return 0;
+    if (!strcmp(item->text, "list")) {
+        item = required(r, object, "of", FLOW_FORM_TEXT);
+        return item ? flow_list_type(read_type_name(r, item, true, enumeration)) : 0;
+    }
+    const flow_item *of = flow_item_find(object, "of");
+    if (of)
+        flow_item_fault(r->model, r->file, of, "%s is only for the type \"list\"", about(r, "of"));
+    return read_type_name(r, item, false, enumeration);
 }
 
 flow_type flow_type_read(flow_model *model, const flow_file *file, const flow_item *object,
@@ -116,9 +133,12 @@ flow_type flow_literal_read(flow_model *model, const flow_item *item,
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a list holds no list */
 const char *flow_literal_as(flow_model *model, const flow_item *item, flow_type type,
                             const flow_declaration *enumeration,
                             flow_value value[FLOW_MAX_VALUE_WORDS]) {
+    if (flow_is_counted(type))
+        return flow_counted_literal_read(model, item, type, enumeration, value);
     flow_type given = flow_literal_read(model, item, value);
     if (given == FLOW_INT && type == FLOW_NUMBER)
         value[0].number = item->number;
@@ -134,7 +154,8 @@ static const flow_item *read_default(const reading *r, const flow_item *object, 
                                      const flow_declaration *enumeration,
                                      flow_value value[FLOW_MAX_VALUE_WORDS]) {
     const flow_item *item = flow_item_find(object, "default");
-    if (enumeration && enumeration->data->rows) value[0] = enumeration->data->cells[0][0];
+    if (type == FLOW_NAME && enumeration && enumeration->data->rows)
+        value[0] = enumeration->data->cells[0][0];
     if (!item || !type) return NULL;
     const char *fault = flow_literal_as(r->model, item, type, enumeration, value);
     if (fault) flow_item_fault(r->model, r->file, item, "%s %s", about(r, "default"), fault);
@@ -150,7 +171,7 @@ static bool read_parameter(const reading *r, const flow_item *item, flow_list_ki
         parameter->name = item->text;
         return true;
     }
-    const char *const keys[] = {"name", "type", "note", defaults ? "default" : NULL, NULL};
+    const char *const keys[] = {"name", "type", "of", "note", defaults ? "default" : NULL, NULL};
     flow_expect_keys(r->model, r->file, item, keys,
                      flow_concat(&r->model->work, r->what, ": a value", ""));
     const flow_item *name =

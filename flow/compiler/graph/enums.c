@@ -7,16 +7,20 @@ static flow_output *output_of(flow_wire source) {
     return &source.node->outputs.items[source.output];
 }
 
+static bool has_names(flow_type type) { return type == FLOW_NAME || type == FLOW_NAME_LIST; }
+
 typedef struct input_range {
     const flow_input *first, *end;
 } input_range;
 
-/* The inputs of which an output is always one, unchanged. */
+/* The inputs from which all of an output's names come, unchanged. */
 static input_range origins_of(flow_wire source) {
     const flow_node *node = source.node;
     const flow_input *inputs = node->inputs.items;
     uint32_t like = output_of(source)->like;
     if (like) return (input_range){inputs + like - 1, inputs + like};
+    if (node->row->flags & FLOW_ROW_LISTS)
+        return (input_range){inputs, inputs + node->inputs.count};
     if (node->row->flags & FLOW_ROW_CONDITIONAL)
         return (input_range){inputs + 1, inputs + node->inputs.count};
     return (input_range){inputs, inputs};
@@ -39,7 +43,7 @@ static bool is_member(const flow_model *model, flow_wire source, const flow_decl
 
 void flow_enum_settle(flow_model *model, flow_wire source) {
     flow_output *output = source.node->outputs.count ? output_of(source) : NULL;
-    if (!output || output->type != FLOW_NAME || output->enumeration) return;
+    if (!output || !has_names(output->type) || output->enumeration) return;
     const flow_declaration *found = enum_of_subject(source.node);
     input_range origins = origins_of(source);
     for (const flow_input *at = origins.first; at != origins.end && !found; at++)
@@ -68,12 +72,12 @@ static const char *fault_of(flow_model *model, const flow_input *input, flow_wir
 }
 
 void flow_enum_check(flow_model *model, flow_node *node, flow_input *input) {
-    if (input->type != FLOW_NAME) return;
+    if (!has_names(input->type) || input->lazy) return;
     if (!input->enumeration) input->enumeration = enum_of_subject(node);
     if (!input->enumeration) return;
     FLOW_ARRAY(flow_wire) pending = {0};
     for (flow_wire source = input->source;; source = pending.items[--pending.count]) {
-        flow_output *output = flow_source_type(source) == FLOW_NAME ? output_of(source) : NULL;
+        flow_output *output = has_names(flow_source_type(source)) ? output_of(source) : NULL;
         input_range origins =
             output && !output->enumeration ? origins_of(source) : (input_range){0};
         const char *fault =

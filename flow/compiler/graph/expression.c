@@ -33,7 +33,8 @@ static const struct binary {
     {"~=", "not_equal", 3, 3},   {"!=", "not_equal", 3, 3}, {"|", "bit_or", 4, 4},
     {"~", "bit_xor", 5, 5},      {"&", "bit_and", 6, 6},    {"+", "add", 10, 10},
     {"-", "sub", 10, 10},        {"*", "mul", 11, 11},      {"//", "floor_div", 11, 11},
-    {"/", "div", 11, 11},        {"%", "mod", 11, 11},      {"^", "pow", 14, 13},
+    {"/", "div", 11, 11},        {"..", "concat", 9, 9},    {"%", "mod", 11, 11},
+    {"^", "pow", 14, 13},
 };
 enum { UNARY = 12 };
 
@@ -85,7 +86,7 @@ static bool sees(parser *p, const char *token) {
     if (*p->at != *token || p->failed) return false;
     size_t length = strlen(token);
     if (strncmp(p->at, token, length) != 0) return false;
-    if (*token == '&' || *token == '|') return p->at[1] != *token;
+    if (*token == '&' || *token == '|' || !strcmp(token, ".")) return p->at[1] != *token;
     return !is_letter(token) || word_length(p->at) == length;
 }
 
@@ -122,6 +123,31 @@ static flow_wire apply(parser *p, const char *row, const char *spelling, flow_wi
     made->subject = spelling;
     made->inputs.items[0].source = a;
     if (b.node) made->inputs.items[1].source = b;
+    return (flow_wire){made, 0};
+}
+
+/* For a part that is FLOW_ROW_OPEN_ENDED. */
+static flow_node *without_optional_inputs(flow_node *made) {
+    while (made->inputs.count &&
+           made->row->inputs[made->inputs.count - 1].fallback == FLOW_OPTIONAL)
+        made->inputs.count--;
+    return made;
+}
+
+static void add_operand(parser *p, flow_node *made, flow_wire operand) {
+    const char *name = flow_format(&p->model->work, "%u", made->inputs.count + 1);
+    flow_add_input(p->model, made, &(flow_pin_row){.name = name}, NULL)->source = operand;
+}
+
+/* `a .. b .. c` is one part, so that no text is made on the way. */
+static flow_wire concatenate(parser *p, flow_wire left, flow_wire right) {
+    const flow_node_def *row = flow_row_find(p->model, "concat");
+    flow_node *made = left.node;
+    if (made->row != row || !made->owner || made->inputs.count >= FLOW_MAX_PINS) {
+        made = without_optional_inputs(part(p, row));
+        add_operand(p, made, left);
+    }
+    add_operand(p, made, right);
     return (flow_wire){made, 0};
 }
 
@@ -199,10 +225,14 @@ static flow_wire read_binary(parser *p, int strength);
 static flow_wire read_call(parser *p, const char *name) {
     flow_node *call = new_call(p, name);
     if (!call) return unknown(p);
+    bool open_ended = call->row->flags & FLOW_ROW_OPEN_ENDED;
+    if (open_ended) without_optional_inputs(call);
     uint32_t count = 0, wanted = call->inputs.count;
     for (bool more = !sees(p, ")"); more; more = takes(p, ",")) {
         flow_wire operand = read_binary(p, 0);
-        if (count == wanted && call->row->flags & FLOW_ROW_VARIADIC)
+        if (count == wanted && open_ended)
+            add_operand(p, call, operand);
+        else if (count == wanted && call->row->flags & FLOW_ROW_VARIADIC)
             call = apply(p, name, NULL, (flow_wire){call, 0}, operand).node;
         else if (count++ < wanted)
             call->inputs.items[count - 1].source = operand;
@@ -387,13 +417,24 @@ static flow_wire read_word(parser *p, const char *word) {
                          flow_declaration_need(model, p->node, p->text, FLOW_EFFECTS, name));
 }
 
+static flow_wire read_list(parser *p) {
+    flow_node *made = without_optional_inputs(part(p, flow_row_find(p->model, "list")));
+    while (!p->failed && !takes(p, "]")) {
+        add_operand(p, made, read_binary(p, 0));
+        if (!takes(p, ",") && !sees(p, "]")) return expected(p, "a comma or ]");
+    }
+    return (flow_wire){made, 0};
+}
+
 static flow_wire read_primary(parser *p) {
+    if (takes(p, "[")) return read_list(p);
     if (takes(p, "(")) {
         flow_wire inner = read_binary(p, 0);
         return takes(p, ")") ? inner : expected(p, "an operator or )");
     }
     double number;
     size_t length = flow_decimal_read(p->at, &number);
+    if (length && p->at[length - 1] == '.' && p->at[length] == '.') length--; /* 1..x */
     if (length) return read_number(p, number, length);
     if (*p->at == '\'' || *p->at == '"') return read_name(p);
     const char *word = take_word(p);
@@ -414,7 +455,12 @@ static const char *take_property(parser *p) {
 /* What `.word` means depends on the type before it, which is not known yet. */
 static flow_wire read_dots(parser *p) {
     flow_wire value = read_primary(p);
-    while (takes(p, ".")) {
+    for (bool indexed; (indexed = takes(p, "[")) || takes(p, ".");) {
+        if (indexed) {
+            value = apply(p, "item", "[ ]", value, read_binary(p, 0));
+            if (!takes(p, "]")) return expected(p, "an operator or ]");
+            continue;
+        }
         flow_node *dot = part(p, p->model->catalog->dot);
         dot->inputs.items[0].source = value;
         dot->subject = take_property(p);
@@ -430,7 +476,7 @@ static flow_wire read_dots(parser *p) {
 
 static flow_wire read_unary(parser *p) {
     static const struct binary unaries[] = {
-        {"not", "not", 0, 0}, {"-", "negate", 0, 0}, {"~", "bit_not", 0, 0}};
+        {"not", "not", 0, 0}, {"-", "negate", 0, 0}, {"~", "bit_not", 0, 0}, {"#", "size", 0, 0}};
     flow_wire rows = read_row_count(p);
     if (rows.node) return rows;
     for (size_t i = 0; i < FLOW_COUNT_OF(unaries); i++)
@@ -453,7 +499,9 @@ static flow_wire read_binary(parser *p, int strength) {
         if (found == end || found->left <= strength) break;
         uint32_t offset = (uint32_t)(p->at - p->text->text);
         p->at += strlen(found->token);
-        left = apply(p, found->row, found->token, left, read_binary(p, found->right));
+        flow_wire right = read_binary(p, found->right);
+        left = *found->token == '.' ? concatenate(p, left, right)
+                                    : apply(p, found->row, found->token, left, right);
         left.node->offset = offset;
     }
     p->depth--;

@@ -123,6 +123,7 @@ typedef struct flow_output {
     flow_type type; /* 0 until known, and after a fault */
     uint8_t mark;
     bool widens;      /* it is a number where `like` is an int */
+    bool is_item;     /* it is an item of the list at `like` */
     bool read_as_int; /* some input takes it as an int */
     bool needs_int;   /* and that input, or one that it leads to, could not take a number */
     uint32_t like;    /* 1 + the input whose type it has, or 0 */
@@ -213,6 +214,13 @@ struct flow_model {
     FLOW_ARRAY(flow_node *) nodes; /* those that files name, by id */
     FLOW_ARRAY(flow_node *) parts; /* the rest */
     FLOW_ARRAY(const char *) names;
+    FLOW_ARRAY(struct flow_literal {
+        flow_type type;
+        uint32_t count;
+        const flow_value *words;
+    })
+    literals; /* see list_literals.h */
+    flow_lookup literal_places;
     FLOW_ARRAY(flow_file *) chain; /* the files being expanded */
     flow_node *unknown;            /* stands in for what could not be resolved */
     const flow_node *reading;      /* the node whose pins are being made or connected, for faults */

@@ -62,6 +62,8 @@ enum {
     FLOW_ROW_OWN_EVENTS = 1 << 8,  /* all its events come from `shape` */
     FLOW_ROW_AFFECTS = 1 << 9,     /* allowed only in the effect phase */
     FLOW_ROW_WRITES = 1 << 10,     /* it writes the state of the entity in its first input */
+    FLOW_ROW_OPEN_ENDED = 1 << 20, /* as a function, it takes any number of optional inputs */
+    FLOW_ROW_LISTS = 1 << 21,      /* its inputs are the items of its output */
     FLOW_ROW_READS_OUTPUTS = 1 << 12, /* so its instances always keep them */
     FLOW_ROW_PORT = 1 << 11           /* a subgraph's `input` or `output` */
 };
@@ -73,7 +75,7 @@ typedef struct flow_node_def {
     uint32_t flags;
     flow_setting_row settings[5];
     flow_in_row ins[5];
-    flow_pin_row inputs[7];
+    flow_pin_row inputs[8];
     const char *outs[4]; /* one that no in event fires starts an impulse of its own */
     flow_pin_row outputs[5];
     /* For a query: its inputs' types and its result's, in letters (bool, int, number, vec3, entity,

@@ -240,7 +240,7 @@ static void check_setting(flow_model *model, flow_node *node, const flow_setting
     if (!item || is_empty(item, form)) return;
     if (setting->kind == FLOW_SETTING_WIRABLE && item->form == FLOW_FORM_OBJECT) return;
     if (item->form == FLOW_FORM_TEXT && form == FLOW_FORM_TEXT && !*item->text &&
-        setting->kind != FLOW_SETTING_CHOICE && strcmp(setting->name, "message") != 0)
+        setting->kind != FLOW_SETTING_CHOICE)
         flow_node_fault(model, node, item, "\"%s\" cannot be empty", setting->name);
     if (item->form == form && setting->kind == FLOW_SETTING_INPUTS && item->count > FLOW_MAX_PINS)
         flow_node_fault(model, node, item, "\"%s\" has %u values, past the limit of %d",

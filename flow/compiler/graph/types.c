@@ -10,7 +10,8 @@
 enum { UNSEEN, OPEN, DONE };
 
 bool flow_type_fits(flow_type given, flow_type wanted) {
-    return given == wanted || (given == FLOW_INT && wanted == FLOW_NUMBER);
+    return given == wanted || (given == FLOW_INT && wanted == FLOW_NUMBER) ||
+           (given == FLOW_NAME && wanted == FLOW_TEXT);
 }
 
 static const char *listed(flow_work *work, const char *list, uint32_t i, uint32_t count,
@@ -25,6 +26,11 @@ static void report_overloads(flow_model *model, flow_node *node) {
     for (uint32_t i = 0; i < count; i++)
         given = listed(work, given, i, count, flow_type_phrase(flow_input_type(node, i)));
     for (const char *at = node->row->overloads;; at += count + 3) {
+        /* Overloads for lists come last. */
+        if (flow_item_type(flow_letter_type(at[count - 1]))) {
+            known = flow_concat(work, known, ", or lists of one type", "");
+            break;
+        }
         known = flow_concat(work, known, *known ? " or (" : "(", "");
         for (uint32_t i = 0; i < count; i++)
             known = flow_concat(work, known, flow_type_text(flow_letter_type(at[i])),
@@ -105,6 +111,7 @@ static void settle(flow_model *model, flow_wire source) {
     flow_output *output = &source.node->outputs.items[source.output];
     if (!output->like) return;
     output->type = flow_input_type(source.node, output->like - 1);
+    if (output->is_item) output->type = flow_item_type(output->type);
     if (output->widens && output->type == FLOW_INT) output->type = FLOW_NUMBER;
 }
 
@@ -135,7 +142,7 @@ static void infer(flow_model *model, frames *stack, wires *settled, flow_wire st
         if (top->next == top->end) {
             settle(model, top->source);
             flow_enum_settle(model, top->source);
-            flow_work_push(&model->work, settled, top->source);
+            if (top->source.node->outputs.count) flow_work_push(&model->work, settled, top->source);
             stack->count--;
             continue;
         }
@@ -154,7 +161,19 @@ void flow_wire_infer(flow_model *model, flow_wire source) {
     infer(model, &(frames){0}, &(wires){0}, source);
 }
 
+/* `[]` may be a list of anything, and `[1, 2]` one of numbers, if only this input reads it. */
+static void adapt_list(const flow_input *input) {
+    flow_node *list = input->source.node;
+    flow_type item = flow_item_type(input->type);
+    if (!item || !list || !list->owner || !(list->row->flags & FLOW_ROW_LISTS)) return;
+    for (uint32_t i = 0; i < list->inputs.count; i++)
+        if (!flow_type_fits(flow_input_type(list, i), item)) return;
+    for (uint32_t i = 0; i < list->inputs.count; i++) list->inputs.items[i].type = item;
+    list->outputs.items[0].type = input->type;
+}
+
 static void check_input(flow_model *model, flow_node *node, flow_input *input) {
+    adapt_list(input);
     flow_type given = flow_source_type(input->source);
     input->open = !input->type;
     if (input->open) input->type = given;

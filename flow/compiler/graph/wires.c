@@ -4,6 +4,7 @@
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/expand.h"
 #include "compiler/graph/expression.h"
+#include "compiler/graph/list_literals.h"
 #include "compiler/graph/pins.h"
 #include "compiler/graph/references.h"
 
@@ -132,6 +133,16 @@ static flow_wire read_wire(flow_model *model, flow_node *node, const flow_input 
 static flow_wire read_input(flow_model *model, flow_node *node, const flow_input *input) {
     static const char *const keys[] = {"from", "expr", NULL};
     const flow_item *item = input->item;
+    if (flow_item_type(input->type) && flow_looks_like_list(item)) {
+        flow_value list[FLOW_MAX_VALUE_WORDS];
+        const flow_declaration *members = input->enumeration  ? input->enumeration
+                                          : node->declaration ? node->declaration->enumeration
+                                                              : NULL;
+        const char *fault = flow_literal_as(model, item, input->type, members, list);
+        if (!fault) return flow_literal_new(model, node, input->name, input->type, list);
+        flow_input_fault(model, node, input, NULL, fault);
+        return (flow_wire){model->unknown, 0};
+    }
     if (item->form != FLOW_FORM_OBJECT) {
         flow_value value[FLOW_MAX_VALUE_WORDS];
         flow_type type = flow_literal_read(model, item, value);
@@ -166,6 +177,10 @@ static void connect_inputs(flow_model *model, flow_node *node) {
         flow_input *input = &node->inputs.items[i];
         if (input->item) input->source = read_input(model, node, input);
     }
+    /* An aggregate's `each` has the type of its list's items. */
+    const flow_output *first = node->outputs.items;
+    if (node->outputs.count && first->alias && first->is_item)
+        first->alias->inputs.items[0].source = node->inputs.items[first->like - 1].source;
 }
 
 static void connect_links(flow_model *model, flow_node *node) {

@@ -262,7 +262,19 @@ static uint64_t lay_out(flow_compiler *c, char *block) {
     return at;
 }
 
+static void table_literals(flow_compiler *c) {
+    for (uint32_t i = 0; i < c->model->literals.count; i++) {
+        const struct flow_literal *literal = &c->model->literals.items[i];
+        flow_work_push(
+            c->work, &c->tables.literals,
+            (flow_blob_literal){literal->type, {c->tables.literal_words.count, literal->count}});
+        for (uint32_t k = 0; k < literal->count; k++)
+            flow_work_push(c->work, &c->tables.literal_words, literal->words[k]);
+    }
+}
+
 const flow_blob *flow_assemble(flow_compiler *c) {
+    table_literals(c);
 #define ADOPT(from, name)                                                                          \
     (c->tables.name.items = (from).name.items, c->tables.name.count = (from).name.count)
     ADOPT(c->context, queries);

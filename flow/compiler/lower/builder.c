@@ -1,6 +1,9 @@
 /* Adding steps to the routine being lowered. */
 #include "compiler/lower/builder.h"
 
+#include "compiler/graph/list_literals.h"
+#include "compiler/lower/blob_writer.h"
+
 #include <string.h>
 
 static uint32_t number_of(flow_compiler *c, flow_node *node) {
@@ -25,6 +28,11 @@ static flow_typed_ref whole(flow_typed_ref term) {
 
 flow_typed_ref flow_emit_literal(flow_compiler *c, flow_type type, const flow_value *words) {
     flow_typed_ref term = {.type = type};
+    if (flow_is_counted(type) && words->bits) {
+        flow_emit(c, (flow_op){FLOW_OP_SERVICE, .flags = FLOW_SERVICE_LITERAL,
+                               .index = (uint32_t)words->bits - 1});
+        return flow_result(c, type);
+    }
     for (uint32_t i = 0; i < flow_type_words(type); i++)
         term.at[i] = flow_constant_new(&c->context, flow_machine_type_of(type), words[i]);
     return whole(term);
@@ -32,6 +40,13 @@ flow_typed_ref flow_emit_literal(flow_compiler *c, flow_type type, const flow_va
 
 flow_ref flow_emit_unequal(flow_compiler *c, flow_typed_ref a, flow_typed_ref b) {
     static const uint8_t codes[] = {0, FLOW_OP_NE_B, FLOW_OP_NE_I, FLOW_OP_NE_N, FLOW_OP_NE_W};
+    if (flow_is_counted(a.type)) {
+        flow_put_term(c, a);
+        flow_put_term(c, b);
+        flow_serve(c, FLOW_SERVICE_SAME, a.type);
+        flow_ref same = flow_result(c, FLOW_BOOL).at[0];
+        return FLOW_DO(NOT_B, same);
+    }
     flow_ref any = flow_bool(c, false);
     for (uint32_t i = 0; i < flow_type_words(a.type); i++)
         any = FLOW_DO(OR_B, any,
@@ -150,9 +165,18 @@ static void report_change(flow_compiler *c, const flow_named_field *field, flow_
     flow_end(c);
 }
 
+/* Leaves alone the words that have been put. */
+static void serve_one(flow_compiler *c, uint8_t service, uint32_t index, flow_ref word) {
+    flow_ref *words = flow_borrow(c->work, flow_ref, 1);
+    *words = word;
+    flow_emit(c, (flow_op){FLOW_OP_SERVICE, .flags = service, .index = index, .count = 1,
+                           .words = words});
+}
+
 void flow_emit_store(flow_compiler *c, const flow_named_field *field, flow_typed_ref value) {
     bool visible = field->role != FLOW_ROLE_STATE;
     flow_typed_ref previous = visible ? flow_emit_load(c, field) : value;
+    if (flow_is_counted(field->type)) serve_one(c, FLOW_SERVICE_HOLD, field->number, value.at[0]);
     for (uint32_t i = 0; i < flow_type_words(field->type); i++)
         flow_emit(
             c, (flow_op){.code = flow_code_for(FLOW_OP_STORE_B, flow_machine_type_of(field->type)),
@@ -164,6 +188,7 @@ void flow_emit_store(flow_compiler *c, const flow_named_field *field, flow_typed
 void flow_put(flow_compiler *c, flow_ref ref) { flow_work_push(c->work, &c->words, ref); }
 
 void flow_put_term(flow_compiler *c, flow_typed_ref term) {
+    if (flow_is_counted(term.type)) flow_work_push(c->work, &c->counted, term.at[0]);
     for (uint32_t i = 0; i < flow_type_words(term.type); i++) flow_put(c, term.at[i]);
 }
 
@@ -172,6 +197,11 @@ void flow_put_args(flow_compiler *c, const flow_node *node, const flow_typed_ref
 }
 
 void flow_serve(flow_compiler *c, unsigned service, uint32_t index) {
+    bool queues = service == FLOW_SERVICE_SEND || service == FLOW_SERVICE_BROADCAST;
+    bool keeps = flow_service_orders[service] == FLOW_DEFERRED && service != FLOW_SERVICE_CHANGED;
+    for (uint32_t i = 0; keeps && i < c->counted.count; i++)
+        flow_emit_share(c, c->counted.items[i], queues ? FLOW_LEND : FLOW_CARRY);
+    c->counted.count = 0;
     flow_op op = {.code = FLOW_OP_SERVICE,
                   .flags = (uint8_t)service,
                   .index = index,
@@ -189,4 +219,27 @@ flow_typed_ref flow_result(flow_compiler *c, flow_type type) {
         term.at[i] = flow_emit(
             c, (flow_op){.code = FLOW_IR_RESULT, .kind = (uint8_t)flow_machine_type_of(type)});
     return whole(term);
+}
+
+/* A literal is never freed or edited. */
+void flow_emit_share(flow_compiler *c, flow_ref value, flow_sharing how) {
+    if (!flow_is_constant(value) && !flow_is_service(&c->ir.ops[value - 1], FLOW_SERVICE_LITERAL))
+        serve_one(c, FLOW_SERVICE_SHARE, how, value);
+}
+
+flow_typed_ref flow_emit_text(flow_compiler *c, flow_ref name) {
+    if (flow_is_constant(name)) {
+        flow_value word = flow_constant_value(&c->context, name);
+        word = flow_counted_literal(c->model, FLOW_TEXT, &word, 1);
+        return flow_emit_literal(c, FLOW_TEXT, &word);
+    }
+    struct flow_parameter pin = {.name = "name", .type = FLOW_NAME};
+    serve_one(c, FLOW_SERVICE_JOIN, flow_add_site(c, &(flow_signature){&pin, 1}), name);
+    return flow_result(c, FLOW_TEXT);
+}
+
+uint32_t flow_add_site(flow_compiler *c, const flow_signature *pins) {
+    flow_blob_site site = {.pins = flow_write_pins(c, pins)};
+    flow_work_push(c->work, &c->tables.sites, site);
+    return c->tables.sites.count - 1;
 }

@@ -3,6 +3,7 @@
 #ifndef FLOW_COMPILER_LOWER_BUILDER_H
 #define FLOW_COMPILER_LOWER_BUILDER_H
 
+#include "abi/types.h"
 #include "compiler/lower/compiler.h"
 
 /* A typed value. One of a single word stands in every place, so that it can scale a vector. */
@@ -85,5 +86,14 @@ void flow_put_term(flow_compiler *c, flow_typed_ref term);
 void flow_put_args(flow_compiler *c, const flow_node *node, const flow_typed_ref *in);
 void flow_serve(flow_compiler *c, unsigned service, uint32_t index);
 flow_typed_ref flow_result(flow_compiler *c, flow_type type);
+
+/* ---- Lists and text -------------------------------------------------------------------------- */
+
+/* flow_serve() does this for the values of an event or a timer. */
+void flow_emit_share(flow_compiler *c, flow_ref value, flow_sharing how);
+/* A name as text. */
+flow_typed_ref flow_emit_text(flow_compiler *c, flow_ref name);
+/* Adds a site that has nothing but these pins, and returns its index. */
+uint32_t flow_add_site(flow_compiler *c, const flow_signature *pins);
 
 #endif

@@ -48,6 +48,7 @@ struct flow_compiler {
     flow_node *origin, *asking; /* the action in hand, and any query that is evaluated for it */
     flow_in_event *until; /* where the paths being lowered join: the caller goes on from there */
     FLOW_ARRAY(flow_ref) words;
+    FLOW_ARRAY(flow_ref) counted; /* those of the words that are lists or text */
     FLOW_ARRAY(struct flow_pending {
         flow_node *node;
         uint32_t next;

@@ -32,6 +32,7 @@ static flow_typed_ref read_input(flow_compiler *c, const flow_input *input) {
                           : from->member
                               ? flow_scalar(FLOW_ENTITY, from->member)
                               : flow_emit_load(c, flow_output_field(c, from, input->source.output));
+    if (term.type == FLOW_NAME && input->type == FLOW_TEXT) return flow_emit_text(c, term.at[0]);
     return term.type == FLOW_INT && input->type == FLOW_NUMBER
                ? flow_scalar(FLOW_NUMBER, FLOW_DO(WIDEN, term.at[0]))
                : term;

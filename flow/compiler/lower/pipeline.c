@@ -88,6 +88,17 @@ static void drop_unread_fields(flow_compiler *c) {
             if (flow_is_load(&ir->ops[at]))
                 c->context.fields.items[flow_slot_owner(ir->ops[at].index)].dropped = false;
     }
+    /* A list in such an output is held by a register alone. */
+    for (uint32_t i = 0; i < c->routines.count; i++) {
+        const flow_ir *ir = &c->routines.items[i]->ir;
+        for (flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++) {
+            if (!flow_is_service(op, FLOW_SERVICE_HOLD) ||
+                !c->context.fields.items[op->index].dropped)
+                continue;
+            op->flags = FLOW_SERVICE_SHARE;
+            op->index = FLOW_KEEP;
+        }
+    }
 }
 
 /* Entries keep their numbers' order and come first; a routine comes before all that it calls. */

@@ -3,13 +3,11 @@
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 
-static const flow_row_group *const groups[] = {&flow_event_nodes,    &flow_state_nodes,
-                                               &flow_table_nodes,    &flow_control_nodes,
-                                               &flow_choice_nodes,   &flow_time_nodes,
-                                               &flow_loop_nodes,     &flow_army_nodes,
-                                               &flow_subgraph_nodes, &flow_number_nodes,
-                                               &flow_logic_nodes,    &flow_vector_nodes,
-                                               &flow_random_nodes,   NULL};
+static const flow_row_group *const groups[] = {
+    &flow_event_nodes,    &flow_state_nodes,  &flow_table_nodes,  &flow_control_nodes,
+    &flow_choice_nodes,   &flow_time_nodes,   &flow_loop_nodes,   &flow_army_nodes,
+    &flow_subgraph_nodes, &flow_number_nodes, &flow_logic_nodes,  &flow_vector_nodes,
+    &flow_list_nodes,     &flow_text_nodes,   &flow_random_nodes, NULL};
 
 FLOW_EVALUATE(literal) { *out = flow_emit_literal(c, node->outputs.items[0].type, node->value); }
 
@@ -37,13 +35,25 @@ FLOW_EVALUATE(dot) {
                              : flow_scalar(FLOW_NUMBER, in[0].at[node->subject[0] - 'x']);
 }
 
+/* It has an input only if its owner goes through a list. */
+FLOW_SHAPE(check_member) {
+    if (!node->inputs.count) return;
+    node->outputs.items[0].type = flow_item_type(flow_input_type(node, 0));
+    node->outputs.items[0].like = 1;
+}
+
 FLOW_EVALUATE(member) {
     if (!node->owner->member)
         flow_node_fault(c->model, c->origin, NULL,
                         "it reads \"%s.each\", which has a value only in that node's own \"where\" "
                         "and \"value\"",
                         node->owner->item->key);
-    *out = flow_scalar(FLOW_ENTITY, node->owner->member ? node->owner->member : flow_word(c, 0));
+    flow_type type = node->outputs.items[0].type;
+    if (!node->owner->member)
+        *out = flow_scalar(
+            type, flow_constant_new(&c->context, flow_machine_type_of(type), flow_word_W(0)));
+    else
+        *out = node->inputs.count ? node->owner->values[0] : flow_scalar(type, node->owner->member);
 }
 
 const flow_node_def flow_row_literal = {.name = "literal",
@@ -64,6 +74,7 @@ const flow_node_def flow_row_dot = {.name = "dot",
 const flow_node_def flow_row_member = {.name = "member",
                                        .flags = FLOW_ROW_QUERY,
                                        .outputs = {FLOW_PIN("value", FLOW_ENTITY)},
+                                       .check = check_member,
                                        .evaluate = member};
 
 const flow_node_catalog flow_catalog = {groups,          &flow_row_literal, &flow_row_self,

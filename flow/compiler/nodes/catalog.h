@@ -17,7 +17,8 @@ extern const flow_node_def flow_row_literal, flow_row_self, flow_row_pass, flow_
     flow_row_member, flow_row_custom;
 extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nodes,
     flow_choice_nodes, flow_time_nodes, flow_loop_nodes, flow_army_nodes, flow_subgraph_nodes,
-    flow_number_nodes, flow_logic_nodes, flow_vector_nodes, flow_random_nodes, flow_table_nodes;
+    flow_number_nodes, flow_logic_nodes, flow_vector_nodes, flow_list_nodes, flow_text_nodes,
+    flow_random_nodes, flow_table_nodes;
 
 /* A function that rows point to need not use all that it is given. */
 #define FLOW_UNUSED __attribute__((unused))
@@ -45,6 +46,10 @@ extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nod
     { name, FLOW_ENTITY, FLOW_OR_SELF, 0, false }
 #define FLOW_PIN_OPTIONAL(name, type)                                                              \
     { name, type, FLOW_OPTIONAL, 0, false }
+/* For a row that is FLOW_ROW_OPEN_ENDED. */
+#define FLOW_SOME_VALUES                                                                           \
+    FLOW_PIN_OPTIONAL("a", 0), FLOW_PIN_OPTIONAL("b", 0), FLOW_PIN_OPTIONAL("c", 0),               \
+        FLOW_PIN_OPTIONAL("d", 0)
 
 /* A query that is one operation for each kind of operand. */
 #define FLOW_BY(kind, code) [FLOW_KIND_##kind] = (FLOW_OP_##code + 1)

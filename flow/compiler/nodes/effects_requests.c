@@ -134,6 +134,17 @@ static flow_span table_checks(flow_compiler *c, const flow_item *names) {
     return (flow_span){first, c->tables.checks.count - first};
 }
 
+FLOW_SHAPE(check_request) {
+    for (uint32_t i = 0; i < node->inputs.count; i++) {
+        const flow_input *input = &node->inputs.items[i];
+        if (flow_is_counted(input->type ? input->type : flow_input_type(node, i)))
+            flow_node_fault(model, node, input->item,
+                            "\"%s\": a request cannot take a list or text; change it when the "
+                            "request is accepted",
+                            input->name);
+    }
+}
+
 FLOW_ACT(request) {
     const flow_item *steps = flow_setting(node, "steps");
     flow_blob_request made = {.steps = {c->tables.steps.count, 0}};
@@ -197,6 +208,7 @@ static const flow_node_def rows[] = {
      .ins = {{"in", 0, 1, true}},
      .outs = {"out", "accepted", "rejected"},
      .shape = shape_request,
+     .check = check_request,
      .act = request},
 };
 FLOW_GROUP(flow_army_nodes, "Effects and transactions", rows);

@@ -125,8 +125,10 @@ FLOW_ACT(call) {
 }
 
 FLOW_SHAPE(shape_log) {
-    const flow_item *message = flow_setting(node, "message"), *args = flow_setting(node, "args");
-    node->subject = message ? message->text : NULL;
+    const flow_item *message = node->inputs.items[0].item, *args = flow_setting(node, "args");
+    /* A plain message needs no text to be made. */
+    if (message && message->form == FLOW_FORM_TEXT) node->subject = message->text;
+    if (!message || node->subject) node->inputs.count = 0;
     for (uint32_t i = 0; args && i < args->count; i++)
         flow_add_input(model, node, &(flow_pin_row){.name = args->items[i].key}, &args->items[i]);
 }
@@ -134,6 +136,7 @@ FLOW_SHAPE(shape_log) {
 FLOW_ACT(write_log) {
     flow_signature pins = flow_inputs_signature(c, node, 0);
     if (!node->record) {
+        if (!node->subject && flow_item_find(node->item, "message")) pins.items[0].name = "";
         flow_blob_site site = flow_site_of(c, node, "in", &pins);
         flow_work_push(c->work, &c->tables.sites, site);
         node->record = c->tables.sites.count;
@@ -203,7 +206,8 @@ static const flow_node_def rows[] = {
     {.name = "log",
      .about = "Hands the message and the `args`, which may have any names, to the scene's log.",
      .flags = FLOW_ROW_READ_ONLY,
-     .settings = {{"message", FLOW_SETTING_TEXT, false, NULL}, FLOW_ARGS},
+     .settings = {FLOW_ARGS},
+     .inputs = {FLOW_PIN_OPTIONAL("message", FLOW_TEXT)},
      .shape = shape_log,
      .act = write_log},
 };

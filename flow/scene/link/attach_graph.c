@@ -5,6 +5,7 @@
 #include "scene/core/errors.h"
 #include "scene/core/names.h"
 #include "scene/events/route.h"
+#include "scene/heap/heap.h"
 #include "scene/link/bind_queries.h"
 #include "scene/link/columns.h"
 #include "scene/link/declare.h"
@@ -110,11 +111,30 @@ static flow_status declare_node_type(flow_scene *scene, flow_attachment *attachm
     return flow_declare_node_type(scene, &type, &number);
 }
 
+static flow_status make_literals(flow_scene *scene, flow_attachment *attachment,
+                                 const flow_blob *blob) {
+    attachment->literals =
+        flow_arena_take(&attachment->table->arena, blob->literals.count, sizeof(flow_value));
+    if (!attachment->literals) return flow_refuse_memory(scene);
+    for (uint32_t i = 0; i < blob->literals.count; i++) {
+        const flow_blob_literal *literal = &flow_blob_literals(blob)[i];
+        const flow_value *words = flow_blob_literal_words(blob) + literal->words.first;
+        const char *text = literal->type == FLOW_TEXT ? flow_name_text(scene, words->name) : NULL;
+        size_t length = text
+                            ? strlen(text)
+                            : literal->words.count / flow_type_words(flow_item_type(literal->type));
+        FLOW_TRY(flow_heap_constant(scene, literal->type, text ? (const void *)text : words, length,
+                                    &attachment->literals[i]));
+    }
+    return FLOW_OK;
+}
+
 flow_status flow_declare_graph(flow_scene *scene, flow_attachment *attachment) {
     const flow_blob *blob = attachment->graph->blob;
     if (!make_arrays(attachment, blob)) return flow_refuse_memory(scene);
     for (uint32_t i = 0; i < blob->names.count; i++)
         FLOW_TRY(flow_intern(scene, flow_blob_text(blob, flow_blob_names(blob)[i]), NULL));
+    FLOW_TRY(make_literals(scene, attachment, blob));
     FLOW_TRY(declare_properties(scene, attachment, blob));
     FLOW_TRY(declare_signatures(scene, attachment, blob));
     for (uint32_t i = 0; i < blob->node_types.count; i++)
@@ -154,12 +174,15 @@ static flow_status add_field(flow_scene *scene, flow_attachment *attachment,
                              const flow_blob_field *field) {
     flow_table *table = attachment->table;
     uint32_t column = 0;
+    const flow_value *initial = field->value;
+    if (flow_is_counted(field->type) && initial->bits)
+        initial = &attachment->literals[initial->bits - 1];
     if (field->role == FLOW_ROLE_STATE) {
         const char *name = flow_blob_text(attachment->graph->blob, field->name);
         column = flow_add_column(table, flow_state_label(table, attachment->text, "state", name),
-                                 (flow_type)field->type, field->value);
+                                 (flow_type)field->type, initial);
     } else if (field->role == FLOW_ROLE_PROPERTY || field->role == FLOW_ROLE_VARIABLE) {
-        column = flow_add_property(scene, table, attachment->cells[field->cell], field->value);
+        column = flow_add_property(scene, table, attachment->cells[field->cell], initial);
     } else {
         FLOW_TRY(effect_column(scene, attachment, field, &column));
     }

@@ -9,6 +9,7 @@
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/link/prefab.h"
 #include "scene/link/routes.h"
+#include "scene/lists/text.h"
 #include "scene/storage/table.h"
 
 #include <stdlib.h>
@@ -34,59 +35,30 @@ void flow_set_log(flow_scene *scene, flow_log_fn log, void *user) {
     scene->unknown_names->muted = !log;
 }
 
-static void print_entity(const flow_scene *scene, flow_buffer *text, flow_entity entity) {
-    const char *prefab = flow_prefab_name(scene, flow_prefab_of(scene, entity));
-    if (prefab)
-        flow_buffer_print(text, "%s#%llu", prefab,
-                          (unsigned long long)flow_spawn_number(scene, entity));
-    else
-        flow_buffer_print(text, "%s", entity ? "dead" : "nil");
-}
-
-static void print_word(const flow_scene *scene, flow_buffer *text, flow_type type,
-                       const flow_value *value) {
-    switch (flow_word_type(type)) {
-    case FLOW_BOOL: flow_buffer_print(text, "%s", flow_read_B(*value) ? "true" : "false"); break;
-    case FLOW_INT: flow_buffer_print(text, "%ld", (long)flow_read_I(*value)); break;
-    case FLOW_NAME: flow_buffer_print(text, "%s", flow_name_text(scene, value->name)); break;
-    case FLOW_ENTITY: print_entity(scene, text, value->entity); break;
-    default: flow_buffer_print(text, "%s", flow_number_text(value->number).text); break;
-    }
-}
-
-void flow_print_value(const flow_scene *scene, flow_buffer *text, flow_type type,
-                      const flow_value *value) {
-    uint32_t words = flow_type_words(type);
-    for (uint32_t i = 0; i < words; i++) {
-        if (words > 1) flow_buffer_print(text, "%s", i ? ", " : "(");
-        print_word(scene, text, type, value + i);
-    }
-    if (words > 1) flow_buffer_print(text, ")");
-}
-
 bool flow_service_log(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                       uint32_t count) {
     (void)count;
     flow_scene *scene = flow_scene_of(context);
-    if (!scene->log && !scene->observer) return true;
     const flow_blob *blob = context->blob;
     const flow_blob_site *site = &flow_blob_sites(blob)[index];
-    flow_buffer text = {.allocator = scene->def.allocator};
-    flow_buffer_print(&text, "%s", flow_blob_text(blob, site->subject));
-    for (uint32_t i = 0; i < site->pins.count; i++) {
-        const flow_blob_pin *pin = &flow_blob_pins(blob)[site->pins.first + i];
-        flow_buffer_print(&text, "%s%s=", text.size ? " " : "", flow_blob_text(blob, pin->name));
-        flow_print_value(scene, &text, (flow_type)pin->type, values);
-        values += flow_type_words((flow_type)pin->type);
+    flow_pin room[FLOW_MAX_PINS];
+    flow_pins pins = flow_pins_of(blob, site->pins, room);
+    if (!flow_pay_for_printing(context, row, pins, values)) return false;
+    if (!scene->log && !scene->observer) return true;
+    flow_buffer *text = flow_heap_scratch(scene);
+    flow_buffer_print(text, "%s", flow_blob_text(blob, site->subject));
+    /* A pin with no name is the message. */
+    for (const flow_pin *pin = room; pin < room + pins.count;
+         values += flow_type_words(pin++->type)) {
+        if (*pin->name) flow_buffer_print(text, "%s%s=", text->size ? " " : "", pin->name);
+        flow_print_value(scene, text, pin->type, values);
     }
-    bool failed = text.failed, frozen = begin_hook(scene);
-    if (!failed && scene->observer)
-        scene->observer->logged(scene, flow_self(context, row), text.bytes);
-    if (!failed && scene->log)
-        scene->log(scene, flow_self(context, row), text.bytes, scene->log_user);
+    if (text->failed) return flow_node_failed(context, row, flow_refuse_memory(scene));
+    bool frozen = begin_hook(scene);
+    if (scene->observer) scene->observer->logged(scene, flow_self(context, row), text->bytes);
+    if (scene->log) scene->log(scene, flow_self(context, row), text->bytes, scene->log_user);
     end_hook(scene, frozen);
-    flow_buffer_free(&text);
-    return !failed || flow_node_failed(context, row, flow_refuse_memory(scene));
+    return true;
 }
 
 /* ---- The trace ------------------------------------------------------------------------------- */

@@ -3,6 +3,7 @@
 #include "scene/core/records.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/lower/cells.h"
+#include "scene/lower/lists.h"
 #include "scene/lower/scans.h"
 #include "scene/query/ball_avx2.h"
 #include "scene/timers/timers.h"
@@ -242,6 +243,21 @@ static void read_cell(const call *c) {
     take_results(c, lir_address(f, lir_item(f, cells, place, (size_t)c->results * WORD)));
 }
 
+/* ---- Lists ---------------------------------------------------------------------------------- */
+
+static void read_item(const call *c) {
+    flow_lir *f = c->l->f;
+    flow_reg *values = c->frame->values + (c->op - c->frame->ir->ops) + 1,
+             results[FLOW_MAX_VALUE_WORDS] = {0};
+    flow_label declined = flow_lir_label(f);
+    flow_lower_item(c->l, c->frame, c->op, results, declined);
+    lir_cold(f, declined);
+    take_results(c, call_service(c));
+    for (uint32_t i = 0; i < c->results; i++) lir_move(f, results[i], values[i]);
+    lir_rejoin(f);
+    for (uint32_t i = 0; i < c->results; i++) values[i] = results[i];
+}
+
 /* ---- Any service ---------------------------------------------------------------------------- */
 
 void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
@@ -261,6 +277,10 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         append(&c);
     else if (is_seldom_heard(&c, &column))
         report_if_heard(&c, column);
+    else if (c.op->flags == FLOW_SERVICE_ITEM)
+        read_item(&c);
+    else if (c.op->flags == FLOW_SERVICE_LITERAL)
+        frame->values[place + 1] = flow_lower_literal(l, c.op);
     else if (may_join_group(&c))
         join_group(&c);
     else if (c.op->flags == FLOW_SERVICE_CALL &&

@@ -93,6 +93,7 @@ struct flow_attachment {
     flow_event *events;
     flow_function *functions;
     flow_effect *effects;
+    flow_value *literals;
     struct flow_spawn_site *spawns;
     uint64_t *profile; /* [trace], or NULL before the first profile */
     flow_remote *remote_cells;

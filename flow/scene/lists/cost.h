@@ -1,0 +1,19 @@
+/* What work on lists and text takes from the budget. It follows from lengths alone, and never from
+ * who shares a value, which a save does not keep. */
+#ifndef FLOW_SCENE_LISTS_COST_H
+#define FLOW_SCENE_LISTS_COST_H
+
+#include "scene/diagnostics/blame.h"
+#include "scene/heap/heap.h"
+
+static inline bool flow_pay(flow_context *context, uint32_t row, uint32_t steps) {
+    return !steps || context->services->charge(context, row, steps);
+}
+
+/* For words that are copied or compared. */
+static inline bool flow_pay_for_words(flow_context *context, uint32_t row, size_t words) {
+    enum { WORDS_FOR_A_STEP = 8 };
+    return flow_pay(context, row, (uint32_t)(words / WORDS_FOR_A_STEP));
+}
+
+#endif
