@@ -5,10 +5,10 @@
 -- Misuse raises an error. Bad data (a graph, a save) gives nil and a message.
 
 ---@alias flow.Entity integer A generation-checked handle.
----@alias flow.Type "bool"|"int"|"number"|"vec3"|"entity"|"name"
+---@alias flow.Type "bool"|"int"|"number"|"vec3"|"entity"|"name"|"text"|"list"
 ---@alias flow.Executor "default"|"stepped"|"batched"|"native"
 ---@alias flow.Phase "tick"|"effect"|"update"
----@alias flow.Value boolean|number|string|number[]|flow.Vec3|flow.ObjectMethods In a table, a vec3 is `{ x, y, z }`.
+---@alias flow.Value boolean|number|string|number[]|flow.Vec3|flow.ObjectMethods|any[] In a table, a vec3 is `{ x, y, z }`.
 
 ---@class flow
 ---@field version string
@@ -85,9 +85,11 @@ function Graph:explain() end
 ---@class flow.Pin
 ---@field name string
 ---@field type flow.Type|"lua" "lua" only in an event.
+---@field of? flow.Type The type of a list's items.
 
 ---@class flow.Field
 ---@field type flow.Type
+---@field of? flow.Type The type of a list's items.
 ---@field default? flow.Value
 ---@field own? boolean Only for a behaviour's property: false if it is used only on other entities.
 
@@ -222,7 +224,7 @@ function Scene:event(name, values) end
 
 ---@class flow.Declarations
 ---@field prefabs table<string, string[]> Each one's properties and variables.
----@field properties table<string, { type: flow.Type, variable: boolean }>
+---@field properties table<string, { type: flow.Type, of: flow.Type?, variable: boolean }>
 ---@field events table<string, flow.Pin[]>
 ---@field functions table<string, flow.FunctionDef>
 ---@field effects table<string, { type: flow.Type, combine: string }>

@@ -136,7 +136,8 @@ static void forged_registers_give_valid_code(void **state) {
         shuffle_registers(blob, seed);
         assert_int_equal(flow_graph_open(blob, size, NULL, &forged, NULL), FLOW_OK);
         flow_graph *lifted = relifted(forged, false), *improved = relifted(forged, true);
-        play_options tape = {.seed = seed, .brief = true};
+        /* A forged store may be optimised away, and with it the reason to report any change. */
+        play_options tape = {.seed = seed, .brief = true, .unwatched = true};
         if (play(lifted, &tape).digest != play(improved, &tape).digest)
             fail_msg("seed %u differs", seed);
         flow_graph_free(improved);

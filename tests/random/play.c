@@ -154,7 +154,7 @@ static void change_listeners(player *p) {
     uint32_t allowed = flow_scene_busy(p->scene) ? p->watches : UINT32_MAX;
     if (one_in(&p->tape, 2)) p->listens ^= 1U << roll(&p->tape, 8);
     p->watches = one_in(&p->tape, 4) ? 0 : p->watches ^ 1U << (1 + roll(&p->tape, 10));
-    p->watches &= allowed;
+    p->watches &= p->options->unwatched ? 0 : allowed;
     settle_listeners(p);
 }
 
@@ -490,7 +490,7 @@ static void play_frames(player *p) {
 
 play_result play(flow_graph *graph, const play_options *options) {
     player p = {.graph = graph, .options = options, .tape = {flow_mix(~options->seed)}};
-    p.watches = one_in(&p.tape, 4) ? 0x492492 : 0; /* every third */
+    p.watches = one_in(&p.tape, 4) && !options->unwatched ? 0x492492 : 0; /* every third */
     /* An event that nobody listens to takes a shorter way. */
     p.listens = one_in(&p.tape, 2) ? UINT32_MAX : roll(&p.tape, UINT32_MAX);
     p.fickle = one_in(&p.tape, 2);
