@@ -5,9 +5,11 @@
 #include "abi/context.h"
 
 /* Native code has the plain and the watched variant, and for each tick a portable and an AVX2 loop.
- * On Windows, gcc does not align the stack as AVX2 needs. */
+ * On Windows, gcc does not align the stack as AVX2 needs: FLOW_UNALIGNED_MOVES says that it is
+ * given -Wa,-muse-unaligned-vector-move. */
 enum { FLOW_NATIVE_VARIANTS = 2, FLOW_NATIVE_PHASES = 3 };
-#if defined(__GNUC__) && defined(__x86_64__) && !defined(_WIN32)
+#if defined(__GNUC__) && defined(__x86_64__) &&                                                    \
+    (!defined(_WIN32) || defined(__clang__) || defined(FLOW_UNALIGNED_MOVES))
 #define FLOW_AVX2 __attribute__((target("avx2")))
 #endif
 

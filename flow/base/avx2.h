@@ -8,7 +8,10 @@
 /* The numbers of the set bits of each mask, a byte each, from the lowest. */
 extern const uint64_t flow_set_bit_numbers[256];
 
-#if defined(__x86_64__)
+/* On Windows gcc does not align the stack for AVX2. FLOW_UNALIGNED_MOVES says that the assembler
+ * makes up for that, with -Wa,-muse-unaligned-vector-move. */
+#if defined(__GNUC__) && defined(__x86_64__) &&                                                    \
+    (!defined(_WIN32) || defined(__clang__) || defined(FLOW_UNALIGNED_MOVES))
 #include <immintrin.h>
 
 #define FLOW_AVX2_BMI2 __attribute__((target("avx2,bmi2,popcnt")))

@@ -2,11 +2,13 @@
 #define _DARWIN_C_SOURCE
 #include "base/executable.h"
 
+#include "base/platform.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__linux__)
+#if defined(FLOW_POSIX) && defined(__linux__)
 #include <fcntl.h>
 #endif
 
@@ -30,12 +32,20 @@ void flow_executable_free(void *pages, size_t size) {
     VirtualFree(pages, 0, MEM_RELEASE);
 }
 
-#elif defined(__unix__) || defined(__APPLE__)
+#elif defined(FLOW_POSIX)
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* macOS's hardened runtime lets any pages become executable, and kills the process that runs them.
+ * Asked for MAP_JIT, it refuses at once unless the program is entitled. */
+#if defined(__APPLE__)
+enum { KIND = MAP_PRIVATE | MAP_ANON | MAP_JIT };
+#else
+enum { KIND = MAP_PRIVATE | MAP_ANON };
+#endif
+
 void *flow_executable_new(const void *bytes, size_t size) {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, KIND, -1, 0);
     if (pages == MAP_FAILED) return NULL;
     memcpy(pages, bytes, size);
     if (mprotect(pages, size, PROT_READ | PROT_EXEC) == 0) return pages;
@@ -56,7 +66,7 @@ void flow_executable_free(void *pages, size_t size) { (void)pages, (void)size; }
 
 #endif
 
-#if defined(__linux__)
+#if defined(FLOW_POSIX) && defined(__linux__)
 
 bool flow_perf_map_is_wanted(void) {
     const char *wanted = getenv("FLOW_PERF_MAP");

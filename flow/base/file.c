@@ -1,8 +1,63 @@
+#define _XOPEN_SOURCE 700
 #include "base/file.h"
 
+#include "base/platform.h"
+
 #include <errno.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#if defined(_WIN32)
+#include <windows.h>
+
+wchar_t *flow_to_utf16(const char *text) {
+    UINT page =
+        MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text, -1, NULL, 0) ? CP_UTF8 : CP_ACP;
+    int count = MultiByteToWideChar(page, 0, text, -1, NULL, 0);
+    wchar_t *wide = calloc((size_t)count + 1, sizeof *wide);
+    if (wide) MultiByteToWideChar(page, 0, text, -1, wide, count);
+    return wide;
+}
+
+char *flow_to_utf8(const wchar_t *text) {
+    int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
+    char *narrow = calloc((size_t)size + 1, 1);
+    if (narrow) WideCharToMultiByte(CP_UTF8, 0, text, -1, narrow, size, NULL, NULL);
+    return narrow;
+}
+
+FILE *flow_file_open(const char *path, const char *mode) {
+    wchar_t *wide_path = flow_to_utf16(path), *wide_mode = flow_to_utf16(mode);
+    FILE *file = wide_path && wide_mode ? _wfopen(wide_path, wide_mode) : NULL;
+    int failure = errno;
+    free(wide_path);
+    free(wide_mode);
+    errno = failure;
+    return file;
+}
+
+char *flow_real_path(const char *path) {
+    wchar_t *wide = flow_to_utf16(path), *full = wide ? _wfullpath(NULL, wide, 0) : NULL;
+    char *real = full ? flow_to_utf8(full) : NULL;
+    free(wide);
+    free(full);
+    return real;
+}
+
+#else
+
+FILE *flow_file_open(const char *path, const char *mode) { return fopen(path, mode); }
+
+char *flow_real_path(const char *path) {
+#if defined(FLOW_POSIX)
+    return realpath(path, NULL);
+#else
+    (void)path;
+    return NULL;
+#endif
+}
+
+#endif
 
 static flow_status too_large(const char *path, flow_error *error) {
     return flow_error_set(error, FLOW_ERROR_LIMIT,
@@ -11,7 +66,7 @@ static flow_status too_large(const char *path, flow_error *error) {
 }
 
 static flow_status read_from_disk(const char *path, flow_buffer *text, flow_error *error) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = flow_file_open(path, "rb");
     if (!file) return flow_error_set(error, FLOW_ERROR_FILE, "%s: %s", path, strerror(errno));
     char piece[8192];
     size_t total = 0, size;

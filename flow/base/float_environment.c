@@ -23,6 +23,16 @@ flow_float_environment flow_floats_set_default(void) {
 
 void flow_floats_restore(flow_float_environment host) { load(host); }
 
+#elif defined(_MSC_VER) && defined(_M_X64)
+
+flow_float_environment flow_floats_set_default(void) {
+    uint32_t host = _mm_getcsr();
+    _mm_setcsr(FLOW_DEFAULT_MXCSR | (host & FLOW_MXCSR_FLAGS));
+    return host;
+}
+
+void flow_floats_restore(flow_float_environment host) { _mm_setcsr(host); }
+
 #elif defined(__GNUC__) && defined(__aarch64__)
 
 flow_float_environment flow_floats_set_default(void) {

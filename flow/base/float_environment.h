@@ -7,6 +7,8 @@
 
 #include <stdbool.h>
 
+enum { FLOW_DEFAULT_MXCSR = 0x1F80, FLOW_MXCSR_FLAGS = 0x3F }; /* on x86-64 */
+
 #if defined(__GNUC__) && defined(__x86_64__)
 
 typedef struct flow_float_environment {
@@ -14,12 +16,20 @@ typedef struct flow_float_environment {
     uint16_t x87_control; /* the C library still uses that unit */
 } flow_float_environment;
 
-enum { FLOW_DEFAULT_MXCSR = 0x1F80, FLOW_MXCSR_FLAGS = 0x3F };
-
 static inline bool flow_floats_are_default(void) {
     uint32_t mxcsr;
     __asm__ volatile("stmxcsr %0" : "=m"(mxcsr));
     return mxcsr - FLOW_DEFAULT_MXCSR <= FLOW_MXCSR_FLAGS;
+}
+
+#elif defined(_MSC_VER) && defined(_M_X64)
+
+#include <xmmintrin.h>
+
+typedef uint32_t flow_float_environment; /* MXCSR */
+
+static inline bool flow_floats_are_default(void) {
+    return _mm_getcsr() - FLOW_DEFAULT_MXCSR <= FLOW_MXCSR_FLAGS;
 }
 
 #elif defined(__GNUC__) && defined(__aarch64__)

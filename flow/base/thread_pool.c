@@ -1,21 +1,22 @@
 #include "base/thread_pool.h"
 
+#include "base/float_environment.h"
+#include "base/thread.h"
 #include "flow/scene.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
+#if defined(_MSC_VER) && defined(_M_X64)
+#include <intrin.h>
+#endif
 
 enum {
     BUSY_TURNS = 256,   /* of waiting, before each further one offers the core to others */
     AWAKE_TURNS = 2048, /* of waiting, before a helper sleeps: under a millisecond */
-    STACK = 1 << 20,    /* bytes; some C libraries would give less than a batch needs */
     OPEN = 1 << 30      /* in `door`: helpers may join. The rest counts those that have. */
 };
 
 typedef struct helper {
     flow_thread_pool *pool;
-    pthread_t thread;
+    flow_thread thread;
     uint32_t index;
 } helper;
 
@@ -24,8 +25,7 @@ struct flow_thread_pool {
     atomic_bool ending;
     flow_task_fn task;
     void *work;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
+    flow_monitor monitor;
     flow_allocator allocator;
     uint32_t count;
     helper helpers[FLOW_MAX_THREADS];
@@ -33,31 +33,33 @@ struct flow_thread_pool {
 
 void flow_thread_pool_pause(uint32_t *turns) {
     if (++*turns > BUSY_TURNS) {
-        sched_yield();
+        flow_thread_yield();
         return;
     }
-#if defined(__x86_64__)
+#if defined(__GNUC__) && defined(__x86_64__)
     __builtin_ia32_pause();
+#elif defined(_MSC_VER) && defined(_M_X64)
+    _mm_pause();
 #endif
 }
 
 static unsigned await_round(flow_thread_pool *pool, unsigned seen) {
     for (uint32_t turns = 0; turns < AWAKE_TURNS; flow_thread_pool_pause(&turns))
         if (atomic_load(&pool->round) != seen) return atomic_load(&pool->round);
-    pthread_mutex_lock(&pool->lock);
+    flow_monitor_lock(&pool->monitor);
     atomic_fetch_add(&pool->sleepers, 1);
-    while (atomic_load(&pool->round) == seen) pthread_cond_wait(&pool->wake, &pool->lock);
+    while (atomic_load(&pool->round) == seen) flow_monitor_wait(&pool->monitor);
     atomic_fetch_sub(&pool->sleepers, 1);
-    pthread_mutex_unlock(&pool->lock);
+    flow_monitor_unlock(&pool->monitor);
     return atomic_load(&pool->round);
 }
 
 static void start_round(flow_thread_pool *pool) {
     atomic_fetch_add(&pool->round, 1);
     if (!atomic_load(&pool->sleepers)) return;
-    pthread_mutex_lock(&pool->lock);
-    pthread_cond_broadcast(&pool->wake);
-    pthread_mutex_unlock(&pool->lock);
+    flow_monitor_lock(&pool->monitor);
+    flow_monitor_wake_all(&pool->monitor);
+    flow_monitor_unlock(&pool->monitor);
 }
 
 static bool enter(flow_thread_pool *pool) {
@@ -67,37 +69,22 @@ static bool enter(flow_thread_pool *pool) {
     return false;
 }
 
-static void *help(void *argument) {
+static void help(void *argument) {
     const helper *self = argument;
     flow_thread_pool *pool = self->pool;
+    flow_floats_set_default(); /* on Windows, a thread does not inherit it */
     for (unsigned seen = 0;;) {
         seen = await_round(pool, seen);
-        if (atomic_load(&pool->ending)) return NULL;
+        if (atomic_load(&pool->ending)) return;
         if (!enter(pool)) continue;
         pool->task(pool->work, self->index);
         atomic_fetch_sub(&pool->door, 1);
     }
 }
 
-static bool make_locks(flow_thread_pool *pool) {
-    if (pthread_mutex_init(&pool->lock, NULL)) return false;
-    if (!pthread_cond_init(&pool->wake, NULL)) return true;
-    pthread_mutex_destroy(&pool->lock);
-    return false;
-}
-
-static bool start_helper(helper *next) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes)) return false;
-    bool started = !pthread_attr_setstacksize(&attributes, STACK) &&
-                   !pthread_create(&next->thread, &attributes, help, next);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 flow_thread_pool *flow_thread_pool_new(const flow_allocator *allocator, uint32_t helpers) {
     flow_thread_pool *pool = flow_allocate(allocator, 1, sizeof *pool);
-    if (!pool || !make_locks(pool)) {
+    if (!pool || !flow_monitor_init(&pool->monitor)) {
         flow_release(allocator, pool, 1, sizeof *pool);
         return NULL;
     }
@@ -106,7 +93,8 @@ flow_thread_pool *flow_thread_pool_new(const flow_allocator *allocator, uint32_t
         helper *next = &pool->helpers[pool->count];
         next->pool = pool;
         next->index = pool->count + 1;
-        if (!start_helper(next)) break;
+        next->thread = (flow_thread){.run = help, .argument = next};
+        if (!flow_thread_start(&next->thread)) break;
     }
     return pool;
 }
@@ -115,9 +103,8 @@ void flow_thread_pool_free(flow_thread_pool *pool) {
     if (!pool) return;
     atomic_store(&pool->ending, true);
     start_round(pool);
-    for (uint32_t i = 0; i < pool->count; i++) pthread_join(pool->helpers[i].thread, NULL);
-    pthread_cond_destroy(&pool->wake);
-    pthread_mutex_destroy(&pool->lock);
+    for (uint32_t i = 0; i < pool->count; i++) flow_thread_join(&pool->helpers[i].thread);
+    flow_monitor_destroy(&pool->monitor);
     flow_allocator allocator = pool->allocator;
     flow_release(&allocator, pool, 1, sizeof *pool);
 }

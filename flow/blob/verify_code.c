@@ -2,6 +2,7 @@
  *
  * Jumps go forward, loops are counted and a GOSUB goes to a higher number, so all code ends. Taking
  * the routines from last to first, each callee is summed up before its callers. */
+#include "base/attributes.h"
 #include "blob/verifier.h"
 
 #include <string.h>
@@ -101,7 +102,7 @@ static inline const char *store_fault(operands o, const flow_instruction *at, ui
 
 /* Checks each operation, load and store: what needs no notion
  * of blocks. Lists the others, and the final RETURN. Returns the faulty instruction, or NULL. */
-__attribute__((noinline)) static const flow_instruction *check_straight(walk *w) {
+FLOW_NOINLINE static const flow_instruction *check_straight(walk *w) {
     const flow_blob_body *body = w->body;
     const operands o = {w->kinds, w->verifier->cells, body->registers.count,
                         body->arguments + body->constants, w->blob->cell_count};

@@ -1,4 +1,3 @@
-#define _XOPEN_SOURCE 700
 #include "cli/game.h"
 
 #include "base/file.h"
@@ -9,10 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#ifdef _WIN32
-#define realpath(path, resolved) _fullpath(resolved, path, 0)
-#endif
 
 enum { GAME_FORMAT = 1 };
 
@@ -111,7 +106,7 @@ typedef struct reading {
 } reading;
 
 static void add_use(game *g, name_use use) {
-    char *real = realpath(use.file, NULL);
+    char *real = flow_real_path(use.file);
     const char *key = flow_format(g->work, "%s:%u: %s %s", real ? real : use.file, use.line,
                                   use.subject, use.name);
     free(real);

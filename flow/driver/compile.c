@@ -1,6 +1,4 @@
 /* The compiler's public face. */
-#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
 #include "base/file.h"
 #include "base/float_environment.h"
 #include "base/hash.h"
@@ -8,15 +6,11 @@
 #include "compiler/lower/pipeline.h"
 #include "compiler/nodes/catalog.h"
 #include "driver/native_cache.h"
+#include "scene/timing/meter.h"
 #include "vm/graph.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-#ifdef _WIN32
-#define realpath(path, resolved) _fullpath(resolved, path, 0)
-#endif
 
 typedef struct opening {
     flow_graph_options options;
@@ -44,11 +38,9 @@ static bool has_source(const void *bytes, size_t size) {
 
 /* For reloads. A path that only `read` knows is taken as it is written. */
 static void note_origin(flow_graph *graph, const char *path) {
-    struct timespec now = {0};
-    timespec_get(&now, TIME_UTC);
-    graph->made = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    graph->made = flow_clock_now();
     if (!path) return;
-    char *real = realpath(path, NULL);
+    char *real = flow_real_path(path);
     graph->file = flow_name_hash(real ? real : path) << 1 | 1;
     free(real);
 }

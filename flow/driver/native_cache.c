@@ -10,24 +10,26 @@
 #include "driver/native_cache.h"
 
 #include "base/error.h"
+#include "base/platform.h"
 #include "flow/native.h"
 #include "scene/core/errors.h"
 
-#ifdef _WIN32
+#ifndef FLOW_POSIX
 
 flow_status flow_build_native(flow_graph *graph, const flow_graph_options *options,
                               flow_error *error) {
     (void)options;
-    return flow_error_set(error, FLOW_ERROR_NATIVE,
-                          "\"%s\": on Windows, native code is not built at run time: write it with "
-                          "`flowc emit-c` and link it statically",
-                          flow_graph_name(graph));
+    return flow_error_set(
+        error, FLOW_ERROR_NATIVE,
+        "\"%s\": on this system, native code is not built at run time: write it with "
+        "`flowc emit-c` and link it statically",
+        flow_graph_name(graph));
 }
 
 flow_status flow_scene_build_native(flow_scene *scene, const char *compiler, const char *cache) {
     (void)compiler, (void)cache;
     return flow_refuse(scene, FLOW_ERROR_NATIVE,
-                       "on Windows, native code is not built at run time: write it with "
+                       "on this system, native code is not built at run time: write it with "
                        "flow_scene_emit_c() and link it statically");
 }
 

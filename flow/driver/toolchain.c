@@ -1,7 +1,9 @@
 #define _POSIX_C_SOURCE 200809L
 #include "driver/toolchain.h"
 
-#ifndef _WIN32
+#include "base/platform.h"
+
+#ifdef FLOW_POSIX
 #include "flow/graph.h"
 
 #include <errno.h>

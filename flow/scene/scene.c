@@ -1,4 +1,5 @@
 /* A scene's life. This joins all the parts. */
+#include "base/avx2.h"
 #include "base/cpu.h"
 #include "scene/budget/budget.h"
 #include "scene/core/names.h"
@@ -71,7 +72,9 @@ flow_scene *flow_scene_new(const flow_scene_def *def) {
     scene->services = &flow_scene_services;
     scene->link_code = flow_link_code;
     scene->layout_changed = flow_layout_changed;
+#ifdef FLOW_AVX2_INLINE
     scene->avx2 = flow_cpu_has_avx2();
+#endif
     scene->arena.allocator = settled.allocator;
     scene->mixed_seed = flow_mix_stream(settled.seed);
     scene->phase = FLOW_PHASE_COUNT;

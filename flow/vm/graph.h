@@ -2,10 +2,9 @@
 #ifndef FLOW_VM_GRAPH_H
 #define FLOW_VM_GRAPH_H
 
+#include "base/atomic.h"
 #include "base/memory.h"
 #include "blob/analysis.h"
-
-#include <stdatomic.h>
 
 /* Call as entry.run(context, row, args, entry.data). */
 typedef struct flow_entry {

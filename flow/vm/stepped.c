@@ -7,8 +7,8 @@
 /* step_CODE() does an instruction that neither loops nor calls, and returns the next. */
 #define STEP(code)                                                                                 \
     FLOW_INLINED const flow_instruction *step_##code(                                              \
-        const flow_instruction *at, __attribute__((unused)) flow_value *r,                         \
-        __attribute__((unused)) flow_context *context, __attribute__((unused)) size_t row)
+        const flow_instruction *at, FLOW_UNUSED flow_value *r, FLOW_UNUSED flow_context *context,  \
+        FLOW_UNUSED size_t row)
 
 #define OPERATION(code, function, D, A, B, C, cost)                                                \
     STEP(code) {                                                                                   \
@@ -25,7 +25,7 @@ FLOW_OPERATIONS(OPERATION)
     }                                                                                              \
     STEP(STORE_##K) {                                                                              \
         flow_##K value = flow_read_##K(r[at->a]);                                                  \
-        __asm__("" : "+r"(value)); /* else gcc stores a bool and then masks it in memory */        \
+        FLOW_HIDE(value); /* else gcc stores a bool and then masks it in memory */                 \
         *(flow_##K *)flow_cell_in(context->cells[at->d], row) = value;                             \
         return at + 1;                                                                             \
     }                                                                                              \
@@ -65,17 +65,17 @@ STEP(ALIVE) {
     return at + 1;
 }
 
-/* The empty asm keeps this a branch, which the processor can run ahead of. */
+/* The hint keeps this a branch, which the processor can run ahead of. */
 STEP(IF) {
     if (!flow_read_B(r[at->a])) return at + at->d;
-    __asm__ volatile("");
+    FLOW_KEEP_LOOP();
     return at + 1;
 }
 
 STEP(ELSE) { return at + at->d; }
 
 /* A few words are copied at a time here, and a vector loop would take longer to start. */
-#define SCALAR() __asm__ volatile("")
+#define SCALAR() FLOW_KEEP_LOOP()
 
 FLOW_INLINED bool serve(const flow_instruction *at, flow_value *r, flow_context *context,
                         size_t row) {
@@ -149,14 +149,26 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
     if (context->world->interrupted) return false;
     uint64_t later = *rows->ticking & (UINT64_MAX - 1) << *row % 64;
     if (!later) return false;
-    *row = *row / 64 * 64 + (size_t)__builtin_ctzll(later);
+    *row = *row / 64 * 64 + flow_lowest_bit(later);
     if (*row >= rows->end) return false;
     rows->last = (uint32_t)*row;
     return true;
 }
 
+/* GNU C can jump through a table of labels. Plain C goes back to a switch, whose cases are numbered
+ * as the table is. */
+#if defined(__GNUC__)
 #define DISPATCH() goto *handlers[at->step]
 #define ADDRESS(code) &&handle_##code,
+#else
+#define DISPATCH() goto dispatch
+#define ADDRESS(code) PLACE_OF_##code,
+#define CASE(code)                                                                                 \
+    case PLACE_OF_##code:                                                                          \
+        goto handle_##code;
+#define OPERATION_CASE(code, ...) CASE(code)
+#define CHANGE_CASE(K, code, function) CASE(CHANGE_##code)
+#endif
 #define OPERATION_ADDRESS(code, ...) ADDRESS(code)
 
 #define PAIR_ADDRESSES(first) FLOW_SECOND_STEPS(PAIR_ADDRESS, first) PAIR_ADDRESS(first, RETURN)
@@ -176,13 +188,20 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
         : at = step_##second(step_##first(at, r, context, row), r, context, row);                  \
     DISPATCH();
 /* Hundreds of pairs take minutes to compile under a sanitizer, and a huge frame without the
- * optimiser. There a pair's step does only its first instruction, which comes to the same. */
+ * optimiser. There, and in plain C, a pair's step does only its first instruction, which comes to
+ * the same. */
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #define SANITIZED
 #endif
 #endif
-#if !defined(__OPTIMIZE__) || defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) ||               \
+#if !defined(__GNUC__)
+#define PAIR_ADDRESS(first, second) PLACE_OF_##first##_AND_##second,
+#define PAIR_CASE(first, second) case PLACE_OF_##first##_AND_##second:
+#define PAIR_CASES(first)                                                                          \
+    FLOW_SECOND_STEPS(PAIR_CASE, first) PAIR_CASE(first, RETURN) goto handle_##first;
+#define HANDLE_PAIRS(first)
+#elif !defined(__OPTIMIZE__) || defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) ||             \
     defined(__SANITIZE_THREAD__)
 #define PAIR_ADDRESS(first, second) &&handle_##first,
 #define HANDLE_PAIRS(first)
@@ -201,7 +220,11 @@ static const flow_value *execute(flow_context *context, size_t row, const flow_v
                                  const flow_blob_body *first, const flow_value *last,
                                  flow_stepped_rows *rows) {
     /* clang-format off */
+#if defined(__GNUC__)
     static const void *const handlers[] = {
+#else
+    enum {
+#endif
         FLOW_OPERATIONS(OPERATION_ADDRESS)
         FLOW_INSTRUCTIONS(ADDRESS)
         ADDRESS(SEND) ADDRESS(POST) ADDRESS(REQUEST) ADDRESS(START)
@@ -221,6 +244,16 @@ next_row:
     }
     at = start;
     DISPATCH();
+#if !defined(__GNUC__)
+dispatch:
+    switch (at->step) {
+        FLOW_OPERATIONS(OPERATION_CASE)
+        FLOW_INSTRUCTIONS(CASE)
+        CASE(SEND) CASE(POST) CASE(REQUEST) CASE(START)
+        FLOW_CHANGE_STEPS(CHANGE_CASE)
+        FLOW_FIRST_STEPS(PAIR_CASES)
+    }
+#endif
 
     FLOW_OPERATIONS(HANDLE_OPERATION)
     FLOW_KINDS(HANDLE_ACCESS)
@@ -280,7 +313,7 @@ handle_RETURN:
     } else if (!rows || !next_of(rows, context, &row)) {
         return r;
     }
-    if (__builtin_expect(body != first, 0)) {
+    if (FLOW_UNLIKELY(body != first)) {
         body = first;
         r = context->registers + first->registers.first;
     }

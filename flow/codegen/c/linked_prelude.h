@@ -105,7 +105,10 @@ LIR_INLINE double lir_max(double a, double b) {
 
 /* ---- Vectors: every type is held as four words ---------------------------------------------- */
 
-#if defined(__GNUC__) && (defined(__AVX2__) || defined(__aarch64__))
+/* On Windows gcc does not align the stack for them, unless it has -Wa,-muse-unaligned-vector-move.
+ */
+#if defined(__GNUC__) && (defined(__AVX2__) || defined(__aarch64__)) &&                            \
+    (!defined(_WIN32) || defined(__clang__) || defined(FLOW_UNALIGNED_MOVES))
 #define LIR_VECTORS 1
 #define LIR_V(...) __VA_ARGS__
 typedef int64_t lir_v __attribute__((vector_size(32)));

@@ -3,6 +3,7 @@
 #ifndef FLOW_COMPILER_NODES_CATALOG_H
 #define FLOW_COMPILER_NODES_CATALOG_H
 
+#include "base/attributes.h"
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/pins.h"
 #include "compiler/lower/blob_writer.h"
@@ -21,7 +22,6 @@ extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nod
     flow_random_nodes, flow_table_nodes;
 
 /* A function that rows point to need not use all that it is given. */
-#define FLOW_UNUSED __attribute__((unused))
 #define FLOW_SHAPE(name)                                                                           \
     static void name(FLOW_UNUSED flow_model *model, FLOW_UNUSED flow_node *node)
 #define FLOW_ACT(name)                                                                             \

@@ -13,7 +13,7 @@
 #endif
 #if defined(FLOW_EXPORT) && defined(_WIN32)
 #define FLOW_API FLOW_LINKAGE __declspec(dllexport)
-#elif defined(FLOW_EXPORT)
+#elif defined(FLOW_EXPORT) && defined(__GNUC__)
 #define FLOW_API FLOW_LINKAGE __attribute__((visibility("default")))
 #else
 #define FLOW_API FLOW_LINKAGE

@@ -2,9 +2,8 @@
 #ifndef FLOW_SCENE_CORE_NAMES_H
 #define FLOW_SCENE_CORE_NAMES_H
 
+#include "base/atomic.h"
 #include "scene/core/scene.h"
-
-#include <stdatomic.h>
 
 /* The name spaces of `numbers`. */
 typedef enum flow_space {

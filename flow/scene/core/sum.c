@@ -82,7 +82,7 @@ double flow_sum_total(uint64_t units, const flow_binned_sum *rest) {
     if (top < 0) return 0;
 
     /* The first 63 bits, the last of which is set if any later one is, round as the whole does. */
-    int spare = __builtin_clz((uint32_t)digits[top]);
+    int spare = 31 - (int)flow_highest_bit((uint32_t)digits[top]);
     uint64_t third = digits[top - 2] << spare;
     uint64_t leading = (digits[top] << BIN_BITS | digits[top - 1]) << spare | third >> BIN_BITS;
     uint64_t later = (uint32_t)third | (leading & 1);

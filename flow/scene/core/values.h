@@ -3,6 +3,7 @@
 #define FLOW_SCENE_CORE_VALUES_H
 
 #include "abi/types.h"
+#include "base/attributes.h"
 #include "blob/blob.h"
 
 /* Most events have few words, which a call of memcpy or a vector loop would dwarf. Without a call,
@@ -10,9 +11,7 @@
 static inline void flow_copy_words(flow_value *to, const flow_value *from, uint32_t words) {
     for (size_t left = words; left; left--) {
         uint64_t word = from[left - 1].bits;
-#if defined(__GNUC__)
-        __asm__("" : "+r"(word));
-#endif
+        FLOW_HIDE(word);
         to[left - 1].bits = word;
     }
 }

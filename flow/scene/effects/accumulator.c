@@ -82,7 +82,7 @@ typedef struct merge {
     uint32_t worker_count;
     const flow_worker *workers[1 + FLOW_MAX_THREADS];
     /* The first sum of ints to overflow, as effect << 48 | prefab << 32 | row; or all ones. */
-    _Atomic uint64_t overflow;
+    atomic_uint_least64_t overflow;
 } merge;
 
 /* The entries of rows [first, end) of a span, which are at most FLOW_PIECE_ROWS. */

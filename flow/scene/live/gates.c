@@ -1,5 +1,6 @@
 #include "scene/live/gates.h"
 
+#include "base/attributes.h"
 #include "scene/storage/layout.h"
 
 #include <string.h>
@@ -80,7 +81,7 @@ static void carry(flow_migration *migration, flow_table *table, uint32_t column,
             if (!bits[i] && flow_row_entity(table, row)) lost |= used & 1U << i;
         }
         flow_cell_store(table, column, row, flow_word_I((int32_t)moved));
-        flow_cell_store(table, fired, row, flow_word_I(__builtin_popcount(moved)));
+        flow_cell_store(table, fired, row, flow_word_I((flow_I)flow_count_bits(moved)));
     }
     for (uint32_t i = 0; i < MOST_OUTS; i++)
         if (lost >> i & 1)

@@ -10,7 +10,7 @@ bool flow_ball_suits(const flow_scene *scene, const flow_bound_query *search) {
            search->test_count == (search->subject.key != 0);
 }
 
-#if defined(__x86_64__)
+#ifdef FLOW_AVX2_INLINE
 
 /* A ball, seen from one leaf. If the center is level with all of its points, only the leaf's own
  * two axes are read. */

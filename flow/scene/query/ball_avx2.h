@@ -3,9 +3,8 @@
 #ifndef FLOW_SCENE_QUERY_BALL_AVX2_H
 #define FLOW_SCENE_QUERY_BALL_AVX2_H
 
+#include "base/atomic.h"
 #include "scene/query/search.h"
-
-#include <stdatomic.h>
 
 /* A ball's question has the words of the QUERY service, and so has an answer. */
 enum { FLOW_ASK_EXCEPT, FLOW_ASK_CENTER, FLOW_ASK_RADIUS = 4, FLOW_ASK_TESTS };

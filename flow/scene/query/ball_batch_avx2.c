@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#if defined(__x86_64__)
+#ifdef FLOW_AVX2_INLINE
 
 enum {
     MOST_FOUND = FLOW_BLOCK * FLOW_FILTER_STEP, /* in one round of steps */

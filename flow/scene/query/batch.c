@@ -4,6 +4,7 @@
  */
 #include "scene/query/batch.h"
 
+#include "base/attributes.h"
 #include "scene/query/ball_avx2.h"
 #include "scene/query/ball_batch_avx2.h"
 #include "scene/query/cost.h"
@@ -155,7 +156,7 @@ static void fold_kept(const loop *l) {
     const flow_pairs *pairs = l->pairs;
     for (size_t word = 0; word < FLOW_BLOCK_WORDS; word++) {
         for (uint64_t bits = pairs->kept.words[word]; bits; bits &= bits - 1) {
-            size_t i = 64 * word + (size_t)__builtin_ctzll(bits);
+            size_t i = 64 * word + flow_lowest_bit(bits);
             flow_member member = {pairs->members.entities[i],
                                   {pairs->values[0][i], pairs->values[1][i], pairs->values[2][i]}};
             flow_tally_add(scene, &l->tallies[pairs->owners[i]], &member);

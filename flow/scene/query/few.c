@@ -12,7 +12,7 @@ static void decline_all(const flow_bulk *call, uint32_t first, flow_declined *de
     memcpy(declined->lanes, call->list + first, declined->count);
 }
 
-#if defined(__x86_64__)
+#ifdef FLOW_AVX2_INLINE
 
 /* The first column of a table's positions, or 0 if the short cut cannot read them, four rows at a
  * time, or there are now too many rows in all. */

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#if defined(__x86_64__)
+#ifdef FLOW_AVX2_INLINE
 
 enum {
     MOST_PARTS = 4,         /* their counts must fit in the grid's `points` */

@@ -1,5 +1,6 @@
 /* The grid plan: from a shape to the runs of cells that it prefetch. Every bound here errs on the
  * wide side, and the filters have the last word, so rounding never decides who is a member. */
+#include "base/attributes.h"
 #include "scene/query/queries.h"
 
 #define WIDER (1 + 1e-9)
@@ -288,7 +289,7 @@ void flow_walk(flow_query_call *ask, bool massed) {
                ask->first_test == ask->search->test_count;
     w.run_count = w.pending = 0;
     for (unsigned groups = ask->groups; groups; groups &= groups - 1) {
-        const flow_patch *root = &grid->patches[__builtin_ctz(groups)];
+        const flow_patch *root = &grid->patches[flow_lowest_bit(groups)];
         if (massed)
             sweep(&w, root);
         else if (ball)

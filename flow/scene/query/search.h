@@ -3,13 +3,12 @@
 #ifndef FLOW_SCENE_QUERY_SEARCH_H
 #define FLOW_SCENE_QUERY_SEARCH_H
 
+#include "base/atomic.h"
 #include "scene/core/values.h"
 #include "scene/query/aggregate.h"
 #include "scene/query/shape_filter.h"
 #include "scene/query/spatial_index.h"
 #include "scene/threads/workers.h"
-
-#include <stdatomic.h>
 
 typedef struct flow_test {
     flow_property property;

@@ -10,7 +10,7 @@ static void decline(flow_declined *declined, const uint8_t *lanes, uint32_t coun
     declined->count += count;
 }
 
-#if defined(__x86_64__)
+#ifdef FLOW_AVX2_INLINE
 
 enum {
     PLACE_BITS = 24, /* a pair is a word: the asker's lane, and then the member's place */

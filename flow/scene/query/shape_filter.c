@@ -46,7 +46,7 @@ FLOW_INLINED uint32_t filter_portable(flow_filter_shape shape, bool lists, doubl
 SHAPES(FILTERS, portable)
 const flow_shape_filter flow_portable_filters[FLOW_FILTER_COUNT] = {SHAPES(ROW, portable)};
 
-#if defined(__x86_64__)
+#ifdef FLOW_AVX2_INLINE
 #define TARGET_avx2 FLOW_AVX2_BMI2
 
 /* The region in registers. For a ball, `low` is the center and high[0] the limit. */

@@ -3,10 +3,9 @@
 #ifndef FLOW_SCENE_QUERY_SPATIAL_INDEX_H
 #define FLOW_SCENE_QUERY_SPATIAL_INDEX_H
 
+#include "base/atomic.h"
 #include "scene/query/grid.h"
 #include "scene/storage/layout.h"
-
-#include <stdatomic.h>
 
 /* Queries that agree in all of this share an index. */
 typedef struct flow_subject {
@@ -47,7 +46,7 @@ typedef struct flow_index {
     /* For cost.c: members whose keys all differed; and in which recalled pass it last asked whether
      * there are so many, above a bit for the answer. */
     flow_entity unlike[FLOW_MAX_GROUPS + 1];
-    _Atomic uint64_t many_keys;
+    atomic_uint_least64_t many_keys;
     flow_grid grid;
     uint32_t born_strays; /* those that another sort would not cure */
     /* Counted work, from which the plan is chosen. Parallel passes leave it alone. */

@@ -36,8 +36,7 @@ static void take_pieces(void *work, uint32_t index) {
     }
 }
 
-/* A thread of the game's may have any floating-point environment. The scene's own threads are
- * started during an update, and inherit the default one. */
+/* A thread of the game's may have any floating-point environment. */
 static void take_pieces_for_host(void *work, uint32_t index) {
     flow_float_environment host = flow_floats_set_default();
     take_pieces(work, index);
@@ -58,7 +57,7 @@ void flow_threads_share(flow_scene *scene, uint32_t rows, flow_piece_fn run, voi
         atomic_store(&s.workers[i].next, pieces * i / s.worker_count);
         s.workers[i].end = pieces * (i + 1) / s.worker_count;
     }
-    if (s.worker_count == 1)
+    if (s.worker_count == 1 || !FLOW_HAS_ATOMICS)
         take_pieces(&s, 0);
     else if (scene->def.run_tasks)
         run_host_tasks(scene, &s);

@@ -3,12 +3,11 @@
 #ifndef FLOW_SCENE_THREADS_WORKERS_H
 #define FLOW_SCENE_THREADS_WORKERS_H
 
+#include "base/atomic.h"
 #include "base/thread_pool.h"
 #include "scene/core/run.h"
 #include "scene/core/scene.h"
 #include "scene/core/sum.h"
-
-#include <stdatomic.h>
 
 typedef struct flow_list_room {
     flow_members list;

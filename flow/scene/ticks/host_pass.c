@@ -16,9 +16,9 @@ typedef struct pass {
     flow_scene *scene;
     flow_attachment *attachment;
     double dt;
-    uint32_t wave;          /* its first row */
-    uint64_t part;          /* of the reserve, for each piece */
-    _Atomic uint64_t drawn; /* from the reserve, in this wave */
+    uint32_t wave;               /* its first row */
+    uint64_t part;               /* of the reserve, for each piece */
+    atomic_uint_least64_t drawn; /* from the reserve, in this wave */
 } pass;
 
 static void note_failure(flow_scene *scene, uint32_t row, flow_status status) {

@@ -1,8 +1,14 @@
 #define _POSIX_C_SOURCE 200809L
 #include "scene/timing/meter.h"
 
+#include "base/platform.h"
+
 #include <math.h>
 #include <time.h>
+
+#if defined(_WIN32)
+#include <windows.h>
+#endif
 
 enum {
     LONG_CALL = 10000, /* nanoseconds from which each call is timed */
@@ -14,7 +20,17 @@ enum {
 
 uint64_t flow_clock_now(void) {
     struct timespec now;
+#if defined(_WIN32)
+    LARGE_INTEGER count, rate;
+    QueryPerformanceCounter(&count);
+    QueryPerformanceFrequency(&rate);
+    now.tv_sec = (time_t)(count.QuadPart / rate.QuadPart);
+    now.tv_nsec = (long)(count.QuadPart % rate.QuadPart * 1000000000 / rate.QuadPart);
+#elif defined(FLOW_POSIX)
     clock_gettime(CLOCK_MONOTONIC, &now);
+#else
+    timespec_get(&now, TIME_UTC);
+#endif
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec + 1;
 }
 

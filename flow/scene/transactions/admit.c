@@ -2,6 +2,7 @@
  * or check can put all of it back before anyone has seen it. */
 #include "scene/transactions/admit.h"
 
+#include "base/attributes.h"
 #include "scene/core/observer.h"
 #include "scene/core/values.h"
 #include "scene/storage/layout.h"
@@ -100,7 +101,7 @@ static inline change *take_steps(const flow_scene *scene, const flow_transaction
         case ACTION(SET, WORDS): WRITE(uint64_t, place, value.bits); break;
         case ACTION(ADD, NUMBERS): WRITE(double, place, *cell + value.number); break;
         case ACTION(ADD, INTS):
-            met = !__builtin_add_overflow(*(int32_t *)place, flow_read_I(value), &sum);
+            met = flow_add_exactly(*(int32_t *)place, flow_read_I(value), &sum);
             WRITE(int32_t, place, sum);
             break;
         default: next = take_vector_step(step, slot, words + 1, next, &met); words += 2;

@@ -1,13 +1,19 @@
 /* The dense kernels, compiled once for each instruction set. Whoever includes this defines KERNEL
  * as its functions' attributes, KERNELS as the table's name, and pack(). */
+#include "base/attributes.h"
 #include "vm/batch/batch.h"
 
 /* A result may be the very place of an operand, but never overlaps one otherwise. */
-#if defined(__clang__)
+#if defined(__GNUC__) && defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define VECTOR _Pragma("clang loop vectorize(assume_safety) interleave_count(4) unroll(disable)")
-#else
+#define UNROLLED _Pragma("GCC unroll 8")
+#elif defined(__GNUC__)
 #define VECTOR _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 8")
+#else
+#define VECTOR
+#define UNROLLED
 #endif
 
 #define OPERAND(type, name, index)                                                                 \
@@ -47,7 +53,7 @@ STORE(B, uint8_t) STORE(I, flow_I) STORE(N, flow_N) STORE(W, flow_W)
     DENSE(BLEND_##K) { \
         static const bits_type bit[FLOW_CHUNK] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, \
                                                   2048, 4096, 8192, 16384, 32768}; \
-        typedef bits_type __attribute__((may_alias)) raw; \
+        typedef bits_type FLOW_MAY_ALIAS raw; \
         OPERAND(raw, a, 0) \
         const uint16_t *chunk = block->active.chunks; \
         FOR_LANES(raw, (a += a_stride, chunk++)) { \
@@ -66,7 +72,7 @@ DENSE(LOAD_B) {
         const type *a = block->places[step->a]; \
         const uint8_t *owners = block->pairs->owners; \
         type *d = block->places[step->d]; \
-        _Pragma("GCC unroll 8") \
+        UNROLLED \
         for (size_t i = 0, count = block->pairs->count; i < count; i++) d[i] = a[owners[i]]; \
     }
 IMPORT(I, flow_I) IMPORT(W, flow_value)
@@ -76,7 +82,7 @@ DENSE(IMPORT_THREE) {
     const flow_value *a[] = {places[step[0].a], places[step[1].a], places[step[2].a]};
     flow_value *d[] = {places[step[0].d], places[step[1].d], places[step[2].d]};
     const uint8_t *owners = block->pairs->owners;
-    _Pragma("GCC unroll 8")
+    UNROLLED
     for (size_t i = 0, count = block->pairs->count; i < count; i++) {
         size_t owner = owners[i];
         for (size_t k = 0; k < 3; k++) d[k][i] = a[k][owner];

@@ -1,4 +1,5 @@
 /* Running a batch over a range of rows. */
+#include "base/attributes.h"
 #include "vm/batch/batch.h"
 
 #include <string.h>
@@ -29,7 +30,7 @@ static uint32_t list_lanes(const flow_lanes *lanes, uint8_t *list) {
     uint32_t count = 0;
     for (uint32_t word = 0; word < FLOW_BLOCK_WORDS; word++)
         for (uint64_t bits = lanes->words[word]; bits; bits &= bits - 1)
-            list[count++] = (uint8_t)(64 * word + (uint32_t)__builtin_ctzll(bits));
+            list[count++] = (uint8_t)(64 * word + flow_lowest_bit(bits));
     return count;
 }
 
@@ -192,7 +193,7 @@ static bool visit_pairs(void *user) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): likewise */
-static __attribute__((noinline)) bool run_loop(const run *outer, const flow_batch_step *select) {
+static FLOW_NOINLINE bool run_loop(const run *outer, const flow_batch_step *select) {
     flow_context *context = outer->block.context;
     flow_bulk call;
     describe_call(outer, select, select + 1 + select->d, &call);
