@@ -9,7 +9,8 @@ WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 MATH_FLAGS = -fno-math-errno -fno-trapping-math -ffp-contract=off
 # valgrind before 3.20 gives up on the DWARF 5 that clang writes by default. This adds no -g itself.
 DEBUG_FORMAT := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),-fdebug-default-version=4)
-ALL_CFLAGS = -std=c11 $(DEBUG_FORMAT) $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) $(MATH_FLAGS) -Iflow/include $(CPPFLAGS) -MMD -MP
+ALL_CFLAGS = -std=c11 $(DEBUG_FORMAT) $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) $(MATH_FLAGS) $(SYSTEM_CFLAGS) \
+	-Iflow/include $(CPPFLAGS) -MMD -MP
 
 # A recipe names its step with `$(SAY) CC $@`. V=1 shows the commands themselves.
 ifeq ($(V),1)
@@ -29,8 +30,9 @@ quote = '$(subst ','\'',$1)'
 .PHONY: all bench demo clean help FORCE
 all:
 
-include mk/library.mk
-include $(filter-out mk/library.mk,$(sort $(wildcard mk/*.mk)))
+FIRST_RULES = mk/sources.mk mk/system.mk mk/library.mk
+include $(FIRST_RULES)
+include $(filter-out $(FIRST_RULES),$(sort $(wildcard mk/*.mk)))
 
 # These install what is missing, then start make again so that it finds the new packages.
 bench demo:

@@ -1,5 +1,12 @@
 /* Opens the module, and serves hosts that embed Lua. */
+#include "core/loadable.h"
+
+/* Visual Studio wants this on the first declaration. */
+struct lua_State;
+FLOW_LOADABLE int luaopen_flow(struct lua_State *L);
+
 #include "api/declarations.h"
+#include "api/files.h"
 #include "api/graph.h"
 #include "api/objects.h"
 #include "api/saves.h"
@@ -107,6 +114,7 @@ static void push_native(lua_State *L) {
                                   {"is_attachable", is_attachable},
                                   {"name_of", name_of},
                                   {"relay", flow_binding_relay},
+                                  {"read_file", flow_binding_read_file},
                                   {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     flow_binding_open_graphs(L);
@@ -152,7 +160,22 @@ static int load_part(lua_State *L) {
     return 0;
 }
 
-__attribute__((visibility("default"))) int luaopen_flow(lua_State *L) {
+#if LUA_VERSION_NUM == 501
+/* Earlier ones ship LuaJIT 2.0. */
+static void check_love(lua_State *L) {
+    static const char check[] = "local love = (...).love\n"
+                                "if type(love) ~= 'table' or not love.getVersion then return end\n"
+                                "local major, minor = love.getVersion()\n"
+                                "if major > 11 or major == 11 and minor >= 4 then return end\n"
+                                "error(('Flow needs L\303\226VE 11.4 or later, and this is "
+                                "%d.%d'):format(major, minor), 0)";
+    if (luaL_loadstring(L, check)) lua_error(L);
+    lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
+    lua_call(L, 1, 0);
+}
+#endif
+
+int luaopen_flow(lua_State *L) {
 #if LUA_VERSION_NUM == 504
     /* Another Lua may have all the functions that the module calls, and mean other things by them.
      */
@@ -162,7 +185,10 @@ __attribute__((visibility("default"))) int luaopen_flow(lua_State *L) {
             L, "this build of the module flow is for Lua 5.4, and cannot run on Lua %d.%d",
             version / 100, version % 100);
     luaL_checkversion(L);
+#else
+    check_love(L);
 #endif
+    flow_stay_loaded();
     lua_newtable(L);
     push_native(L);
     lua_setfield(L, -2, "native");

@@ -1,11 +1,11 @@
 # flowedit, and the modules by which a game attaches to it. Only flowedit needs Node and libmicrohttpd.
-EDITOR_CFLAGS = -D_GNU_SOURCE -Ieditor/attach -fPIC
+EDITOR_CFLAGS = -D_GNU_SOURCE -Ieditor/attach -Ilua_bindings -fPIC
 LINT_CFLAGS += -Ieditor/attach
 EDITOR_PAGE := $(BUILD)/editor/page
 SERVER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard editor/server/*.c))
-CONNECT_OBJECTS := $(BUILD)/obj/editor/attach/connect.o $(BUILD)/obj/editor/attach/lines.o
+CONNECT_OBJECTS := $(CONNECT_FILES:%.c=$(BUILD)/obj/%.o)
 ATTACH_LIBRARY := $(BUILD)/libflow_attach.a
-ATTACH_MODULES := $(BUILD)/lua5.4/flow_attach.so $(BUILD)/luajit/flow_attach.so
+ATTACH_MODULES := $(BUILD)/lua5.4/flow_attach$(MODULE) $(BUILD)/luajit/flow_attach$(MODULE)
 FOLDER = scripts
 
 .PHONY: editor flowedit flowedit-bare attach install-editor test-editor
@@ -29,13 +29,13 @@ $(ATTACH_LIBRARY): $(BUILD)/obj/editor/attach/attach.o $(CONNECT_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 
-# A scene may close its link after the VM has closed its libraries, so the module stays mapped.
-$(BUILD)/lua5.4/flow_attach.so: VM_CFLAGS = $(LUA54_CFLAGS)
-$(BUILD)/luajit/flow_attach.so: VM_CFLAGS = $(LUAJIT_CFLAGS)
-$(ATTACH_MODULES): editor/attach/lua_module.c $(CONNECT_OBJECTS)
+$(BUILD)/lua5.4/flow_attach$(MODULE): VM = LUA54
+$(BUILD)/luajit/flow_attach$(MODULE): VM = LUAJIT
+$(ATTACH_MODULES): editor/attach/lua_module.c $(CONNECT_OBJECTS) $(BUILD)/generated/flow_attach.exports
 	$(SAY) LINK $@
 	@mkdir -p $(@D)
-	$(CC) -shared $(filter-out -MMD -MP,$(ALL_CFLAGS)) $(EDITOR_CFLAGS) $(VM_CFLAGS) $(LDFLAGS) -Wl,-z,nodelete $^ -o $@
+	$(CC) $(filter-out -MMD -MP,$(ALL_CFLAGS)) $(EDITOR_CFLAGS) $($(VM)_CFLAGS) $(LDFLAGS) $(filter %.c %.o,$^) \
+		$(call module_flags,flow_attach,$($(VM)_LIBS)) $(SOCKET_LIBS) -o $@
 
 # ---- The page, as C
 editor/page/node_modules/.package-lock.json: editor/page/package-lock.json
@@ -70,7 +70,7 @@ $(SERVER_OBJECTS): EDITOR_CFLAGS += -Iflow
 
 $(BUILD)/flowedit: $(BUILD)/generated/page.c
 $(BUILD)/flowedit-bare: $(BUILD)/generated/page-bare.c
-$(BUILD)/flowedit $(BUILD)/flowedit-bare: $(SERVER_OBJECTS) $(BUILD)/obj/editor/attach/lines.o $(LIBRARY)
+$(BUILD)/flowedit $(BUILD)/flowedit-bare: $(SERVER_OBJECTS) $(CONNECT_OBJECTS) $(LIBRARY)
 	$(SAY) LINK $@
 	$(CC) $(CFLAGS) $(LDFLAGS) -Ieditor/server -Iflow -Iflow/include $(filter %.c %.o,$^) $(LIBRARY) \
 		-lmicrohttpd -ljansson $(LIBRARY_LIBS) -o $@

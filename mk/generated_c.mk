@@ -1,7 +1,4 @@
 # The headers that generated C carries, as string literals for flow/codegen/c: a graph's, and a scene's.
-CARRIED_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/timer_group.h flow/abi/sparse.h \
-  flow/abi/context.h	flow/abi/native_module.h flow/codegen/c/prelude.h
-SCENE_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/native_scene.h flow/codegen/c/linked_prelude.h
 GENERATED_HEADERS += $(BUILD)/generated/carried_headers.inc $(BUILD)/generated/scene_headers.inc
 
 $(BUILD)/generated/carried_headers.inc: $(CARRIED_HEADERS)

@@ -47,7 +47,7 @@ install-library: library
 ifdef SONAME
 	$(call put,755,$(SHARED_LIBRARY),$(LIBDIR))
 	ln -sf $(notdir $(SHARED_LIBRARY)) $(call staged,$(LIBDIR)/$(SONAME))
-	ln -sf $(SONAME) $(call staged,$(LIBDIR)/libflow.so)
+	ln -sf $(SONAME) $(call staged,$(LIBDIR)/$(LINK_NAME))
 	if [ -z $(call quote,$(DESTDIR)) ] && [ -w /etc/ld.so.cache ] && \
 		grep -qsxF $(call quote,$(LIBDIR)) /etc/ld.so.conf /etc/ld.so.conf.d/*; then ldconfig; fi
 else
@@ -69,7 +69,7 @@ uninstall:
 	$(call take,libflow_attach.a libflow_lua5.4.a libflow_luajit.a,$(LIBDIR))
 	$(call take,flow.h flow_lua.h flow_attach.h,$(INCLUDEDIR))
 	$(call take,$(PUBLIC_HEADERS),$(INCLUDEDIR)/flow)
-	$(call take,$(LIBRARY) $(SHARED_LIBRARY) $(SONAME) libflow.so libflow.dll.a,$(LIBDIR))
+	$(call take,$(LIBRARY) $(SHARED_LIBRARY) $(SONAME) $(LINK_NAME) libflow.dll.a,$(LIBDIR))
 	$(call take,flow.pc,$(LIBDIR)/pkgconfig)
 	$(call take,flow.so flow_attach.so,$(LUA54_MODULE_DIR))
 	$(call take,flow.so flow_attach.so,$(LUAJIT_MODULE_DIR))

@@ -1,10 +1,9 @@
 # libflow, static and shared, and flowc.
-LIBRARY_SOURCES := $(filter-out flow/cli/%,$(wildcard flow/*/*.c flow/*/*/*.c))
+LIBRARY_SOURCES := $(filter-out $(wildcard $(FLOWC_FILES)),$(wildcard $(LIBRARY_FILES)))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o)
-FLOWC_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard flow/cli/*.c))
+FLOWC_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(FLOWC_FILES)))
 LIBRARY := $(BUILD)/libflow.a
-LIBRARY_CFLAGS = -Iflow -I$(BUILD)/generated -fPIC -fvisibility=hidden -DFLOW_EXPORT \
-	-fno-semantic-interposition
+LIBRARY_CFLAGS = -Iflow -I$(BUILD)/generated -fPIC -fvisibility=hidden -DFLOW_EXPORT $(LIBRARY_SYSTEM_CFLAGS)
 
 # abi/operations.h refuses these too, but Clang defines no macro for some of them.
 INEXACT_FLAGS := $(filter -Ofast -ffast-math -ffp-model=fast -funsafe-math-optimizations -fassociative-math \
@@ -14,20 +13,6 @@ ifneq ($(INEXACT_FLAGS),)
 $(error Flow needs IEEE 754 arithmetic: build it without $(INEXACT_FLAGS))
 endif
 
-# Rises when a public layout changes, since a program linked against an earlier libflow.so would break.
-ABI_VERSION = 0
-
-ifneq ($(findstring mingw,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-EXE = .exe
-LIBRARY_LIBS = -lm -static -pthread
-SHARED_LIBRARY := $(BUILD)/libflow-$(ABI_VERSION).dll
-SHARED_FLAGS = -Wl,--out-implib,$(BUILD)/libflow.dll.a
-else
-LIBRARY_LIBS = -lm -pthread -ldl
-SONAME = libflow.so.$(ABI_VERSION)
-SHARED_LIBRARY := $(BUILD)/libflow.so.$(VERSION)
-SHARED_FLAGS = -Wl,-soname,$(SONAME)
-endif
 FLOWC := $(BUILD)/flowc$(EXE)
 
 .PHONY: library
@@ -46,10 +31,10 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS)
 	$(SAY) LINK $@
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) $^ $(LIBRARY_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) $^ $(LIBRARY_LIBS) -o $@
 ifdef SONAME
 	ln -sf $(@F) $(BUILD)/$(SONAME)
-	ln -sf $(SONAME) $(BUILD)/libflow.so
+	ln -sf $(SONAME) $(BUILD)/$(LINK_NAME)
 endif
 
 $(FLOWC): $(FLOWC_OBJECTS) $(LIBRARY)

@@ -13,13 +13,13 @@ LUAJIT_CFLAGS ?= $(shell pkg-config --cflags luajit 2>/dev/null)
 LUAJIT_LIBS ?= $(shell pkg-config --libs luajit 2>/dev/null)
 endif
 
-BINDING_SOURCES := $(wildcard lua_bindings/*.c lua_bindings/*/*.c)
-BINDING_CFLAGS = -I$(BUILD)/generated -Ilua_bindings -Ilua_bindings/include -fPIC -fvisibility=hidden -fno-plt
-BINDING_PARTS := $(sort $(wildcard lua_bindings/lua/*.lua lua_bindings/ffi/*.lua))
+BINDING_SOURCES := $(wildcard $(BINDING_FILES))
+BINDING_CFLAGS = -I$(BUILD)/generated -Ilua_bindings -Ilua_bindings/include -fPIC -fvisibility=hidden $(BINDING_SYSTEM_CFLAGS)
+BINDING_PARTS := $(sort $(wildcard $(BINDING_PART_FILES)))
 LUA54_OBJECTS := $(BINDING_SOURCES:%.c=$(BUILD)/obj/lua5.4/%.o)
 LUAJIT_OBJECTS := $(BINDING_SOURCES:%.c=$(BUILD)/obj/luajit/%.o)
-LUA54_MODULE := $(BUILD)/lua5.4/flow.so
-LUAJIT_MODULE := $(BUILD)/luajit/flow.so
+LUA54_MODULE := $(BUILD)/lua5.4/flow$(MODULE)
+LUAJIT_MODULE := $(BUILD)/luajit/flow$(MODULE)
 LUA54_ARCHIVE := $(BUILD)/lua5.4/libflow_lua.a
 LUAJIT_ARCHIVE := $(BUILD)/luajit/libflow_lua.a
 LINT_CFLAGS += -Ilua_bindings/include
@@ -57,13 +57,12 @@ $(LUA54_ARCHIVE) $(LUAJIT_ARCHIVE):
 	rm -f $@
 	$(AR) rcs $@ $^
 
-# The VM's symbols come from the program that loads the module. The module stays mapped, because a
-# scene's finalizer may run after the VM has closed its libraries.
-$(LUA54_MODULE) $(LUAJIT_MODULE): $(LIBRARY) lua_bindings/exports.map
+$(LUA54_MODULE): VM_LIBS = $(LUA54_LIBS)
+$(LUAJIT_MODULE): VM_LIBS = $(LUAJIT_LIBS)
+$(LUA54_MODULE) $(LUAJIT_MODULE): $(LIBRARY) $(BUILD)/generated/flow.exports
 	$(SAY) LINK $@
 	@mkdir -p $(@D)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--version-script=lua_bindings/exports.map -Wl,-z,nodelete \
-		$(filter %.o,$^) $(LIBRARY) $(LIBRARY_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(call module_flags,flow,$(VM_LIBS)) $(LIBRARY_LIBS) -o $@
 
 # The suite runs from the root, and also starts the other VM. LUA_RUN goes before each VM, as when a
 # sanitizer's library must be preloaded. ONLY picks the tests whose name holds that text.

@@ -2,10 +2,10 @@
 ifdef ROCK_HEADERS
 ROCK_LUA := $(shell sed -n 's/^.define LUA_VERSION_NUM[[:space:]]*//p' $(call quote,$(ROCK_HEADERS)/lua.h))
 ifeq ($(ROCK_LUA),504)
-ROCK = $(LUA54_MODULE) $(BUILD)/lua5.4/flow_attach.so
+ROCK = $(LUA54_MODULE) $(BUILD)/lua5.4/flow_attach$(MODULE)
 LUA54_CFLAGS = -I$(call quote,$(ROCK_HEADERS))
 else ifeq ($(ROCK_LUA),501)
-ROCK = $(LUAJIT_MODULE) $(BUILD)/luajit/flow_attach.so
+ROCK = $(LUAJIT_MODULE) $(BUILD)/luajit/flow_attach$(MODULE)
 # For "5.1", LuaRocks may name PUC Lua's headers even where LuaJIT is meant. Then pkg-config's stand.
 ifneq ($(wildcard $(ROCK_HEADERS)/luajit.h),)
 LUAJIT_CFLAGS = -I$(call quote,$(ROCK_HEADERS))

@@ -1,14 +1,11 @@
 #include "connect.h"
 
 #include "lines.h"
+#include "sockets.h"
 
-#include <arpa/inet.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 enum { PATIENCE_SECONDS = 5, TOKEN_LENGTH = 32, MOST_HEADERS = 64 };
 
@@ -34,12 +31,10 @@ static bool read_address(const char *address, unsigned long *port, const char **
 
 static flow_status shake_hands(flow_lines *lines, unsigned long port, const char *token,
                                flow_error *error) {
-    struct sockaddr_in editor = {.sin_family = AF_INET,
-                                 .sin_port = htons((uint16_t)port),
-                                 .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    if (lines->socket < 0 ||
-        connect(lines->socket, (const struct sockaddr *)&editor, sizeof editor) != 0)
-        return refuse(error, FLOW_ERROR_FILE, "cannot reach the editor", strerror(errno));
+    int socket = flow_socket_connect_to_loopback((unsigned)port);
+    if (socket < 0)
+        return refuse(error, FLOW_ERROR_FILE, "cannot reach the editor", flow_socket_problem());
+    *lines = flow_lines_on(socket);
     char request[256];
     int size =
         snprintf(request, sizeof request,
@@ -59,7 +54,7 @@ static flow_status shake_hands(flow_lines *lines, unsigned long port, const char
 
 static void disconnect(void *user) {
     flow_lines *lines = user;
-    if (lines->socket >= 0) close(lines->socket);
+    if (lines->socket >= 0) flow_socket_close(lines->socket);
     flow_lines_free(lines);
     free(lines);
 }
@@ -77,7 +72,7 @@ flow_status flow_connect(const char *address, flow_debug_link *link, flow_error 
                       "http://127.0.0.1:PORT/#token=TOKEN");
     flow_lines *lines = malloc(sizeof *lines);
     if (!lines) return refuse(error, FLOW_ERROR_MEMORY, "out of memory", "");
-    *lines = flow_lines_on(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    *lines = (flow_lines){.socket = -1};
     if (shake_hands(lines, port, token, error) != FLOW_OK) {
         disconnect(lines);
         return error->status;

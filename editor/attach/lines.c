@@ -1,23 +1,18 @@
 #include "lines.h"
 
-#include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
+#include "sockets.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 
 enum { LONGEST_LINE = 1 << 28, PIECE = 1 << 16, PATIENCE_MS = 10000 };
 
 flow_lines flow_lines_on(int socket) {
-    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    flow_socket_prepare(socket);
     return (flow_lines){.socket = socket};
 }
 
 void flow_lines_free(flow_lines *lines) { free(lines->bytes); }
-
-static bool should_retry(void) { return errno == EINTR || errno == EAGAIN; }
 
 static const char *take_line(flow_lines *lines) {
     char *end = lines->searched < lines->end
@@ -46,13 +41,12 @@ static bool make_room(flow_lines *lines) {
 
 bool flow_lines_receive(flow_lines *lines, double seconds, const char **line) {
     while (!(*line = take_line(lines))) {
-        int ready =
-            poll(&(struct pollfd){lines->socket, POLLIN, 0}, 1, (int)(seconds * 1000 + 0.999));
-        if (ready <= 0) return !ready || should_retry();
+        int ready = flow_socket_wait(lines->socket, false, (int)(seconds * 1000 + 0.999));
+        if (ready <= 0) return !ready || flow_socket_should_retry();
         if (!make_room(lines)) return false;
-        ssize_t size = recv(lines->socket, lines->bytes + lines->end, lines->capacity - lines->end,
-                            MSG_DONTWAIT);
-        if (size <= 0) return size && should_retry();
+        ptrdiff_t size = flow_socket_receive(lines->socket, lines->bytes + lines->end,
+                                             lines->capacity - lines->end);
+        if (size <= 0) return size && flow_socket_should_retry();
         lines->end += (size_t)size;
     }
     return true;
@@ -60,9 +54,9 @@ bool flow_lines_receive(flow_lines *lines, double seconds, const char **line) {
 
 static bool send_all(int socket, const char *bytes, size_t size) {
     while (size) {
-        if (!poll(&(struct pollfd){socket, POLLOUT, 0}, 1, PATIENCE_MS)) return false;
-        ssize_t sent = send(socket, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (sent < 0 && !should_retry()) return false;
+        if (!flow_socket_wait(socket, true, PATIENCE_MS)) return false;
+        ptrdiff_t sent = flow_socket_send(socket, bytes, size);
+        if (sent < 0 && !flow_socket_should_retry()) return false;
         if (sent < 0) continue;
         bytes += sent;
         size -= (size_t)sent;

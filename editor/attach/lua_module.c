@@ -1,6 +1,7 @@
 /* The Lua module `flow_attach`. It only connects: the module `flow` has the debugger, and takes the
  * link as a userdata, whose `close` it clears. */
 #include "connect.h"
+#include "core/loadable.h"
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -38,9 +39,10 @@ static int attach(lua_State *L) {
     return 1;
 }
 
-__attribute__((visibility("default"))) int luaopen_flow_attach(lua_State *L);
+FLOW_LOADABLE int luaopen_flow_attach(lua_State *L);
 
 int luaopen_flow_attach(lua_State *L) {
+    flow_stay_loaded();
     lua_pushcfunction(L, attach);
     return 1;
 }

@@ -1,15 +1,12 @@
-#define _POSIX_C_SOURCE 200809L
 #include "cli/folder.h"
 
+#include "cli/system.h"
 #include "compiler/graph/compilation.h"
 
-#include <dirent.h>
+#include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 typedef struct walk {
     flow_work *work;
@@ -17,17 +14,13 @@ typedef struct walk {
     flow_lookup seen; /* folders, so that links lead to none twice */
 } walk;
 
-bool is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
+bool is_folder(const char *path) { return system_look_at(path).kind == FOLDER; }
 
 static bool is_new(walk *w, const char *folder) {
-    struct stat status;
-    if (stat(folder, &status) != 0 || !status.st_ino) return true; /* Windows gives no number */
+    file_facts facts = system_look_at(folder);
+    if (!facts.identity[1]) return true;
     uint64_t *key = flow_take(w->work, uint64_t, 2);
-    key[0] = (uint64_t)status.st_dev;
-    key[1] = (uint64_t)status.st_ino;
+    memcpy(key, facts.identity, sizeof facts.identity);
     if (flow_lookup_get(&w->seen, key, 2 * sizeof *key)) return false;
     flow_lookup_put(w->work, &w->seen, key, 2 * sizeof *key, 1);
     return true;
@@ -37,18 +30,32 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static bool names_graph(const char *path) {
+    const char *extension = strrchr(path, '.'), *wanted = ".flow";
+    if (!extension) return false;
+    while (*wanted && tolower((unsigned char)*extension) == *wanted) extension++, wanted++;
+    return !*wanted && !*extension;
+}
+
+typedef struct listing {
+    flow_work *work;
+    const char *folder;
+    path_list *entries;
+} listing;
+
+static void add_entry(void *user, const char *name) {
+    const listing *l = user;
+    const char *separator = l->folder[strlen(l->folder) - 1] == '/' ? "" : "/";
+    if (*name != '.')
+        flow_work_push(l->work, l->entries, flow_concat(l->work, l->folder, separator, name));
+}
+
 /* All but hidden entries, in order. */
 static bool list_entries(flow_work *work, const char *folder, path_list *entries) {
-    DIR *listing = opendir(folder);
-    if (!listing) {
+    if (!system_list(folder, add_entry, &(listing){work, folder, entries})) {
         fprintf(stderr, "flowc: cannot read %s: %s\n", folder, strerror(errno));
         return false;
     }
-    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_name[0] != '.')
-            flow_work_push(work, entries, flow_concat(work, folder, separator, entry->d_name));
-    closedir(listing);
     if (entries->count)
         qsort((void *)entries->items, entries->count, sizeof *entries->items, compare_paths);
     return true;
@@ -61,10 +68,9 @@ static bool visit(walk *w, const char *folder) {
     bool whole = list_entries(w->work, folder, &entries);
     for (uint32_t i = 0; i < entries.count; i++) {
         const char *path = entries.items[i];
-        const char *extension = strrchr(path, '.');
         if (is_folder(path))
             whole &= visit(w, path);
-        else if (extension && !strcasecmp(extension, ".flow"))
+        else if (names_graph(path))
             flow_work_push(w->work, w->paths, path);
     }
     return whole;

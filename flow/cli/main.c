@@ -1,19 +1,20 @@
 /* flowc: checks, builds, draws and explains graphs. */
 #include "base/file.h"
+#include "cli/depfile.h"
 #include "cli/folder.h"
 #include "cli/game.h"
+#include "cli/options.h"
 #include "cli/output.h"
 #include "cli/pages.h"
+#include "cli/system.h"
 #include "compiler/graph/files.h"
 #include "compiler/nodes/catalog.h"
 #include "ir/dump.h"
 #include "scene/linker/explain.h"
 #include "vm/graph.h"
 
-#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { DONE = 0, FAULTY = 1, WRONG_CALL = 2 };
 
@@ -42,6 +43,7 @@ static const char usage[] =
     "      --strip        leave the source and what tracing needs out of the blob\n"
     "      --symbol NAME  the C name of the native code (default: flow_native_ and the graph's "
     "name)\n"
+    "      --depfile FILE with build or emit-c: write a rule for make, naming every file read\n"
     "      --code VARIANT which code to dump: plain (the default), watched or traced\n"
     "  -h, --help         show this\n"
     "  -V, --version      show the version\n"
@@ -50,7 +52,7 @@ static const char usage[] =
     "read or written.\n";
 
 typedef struct job {
-    const char *input, *output, *symbol, *declaration;
+    const char *input, *output, *symbol, *declaration, *depfile;
     bool strict;
     flow_variant variant;
     unsigned faults, warnings;
@@ -153,7 +155,7 @@ static int draw(job *j) {
         return wrong_call("draw writes .svg or .dot, not %s", j->output);
     flow_buffer dot = {.size = 0};
     int status = with_model(j, write_picture, &dot);
-    if (status == DONE && (dot.failed || !output_render(&dot, &j->result))) status = WRONG_CALL;
+    if (status == DONE && (dot.failed || !system_render(&dot, &j->result))) status = WRONG_CALL;
     flow_buffer_free(&dot);
     return status;
 }
@@ -177,8 +179,8 @@ static const struct command {
     int (*run)(job *j);
 } commands[] = {
     {"check", "Wg", 1, INT32_MAX, check},
-    {"build", "oWs", 1, 1, build},
-    {"emit-c", "oWy", 1, 1, emit_c},
+    {"build", "oWsd", 1, 1, build},
+    {"emit-c", "oWyd", 1, 1, emit_c},
     {"draw", "oW", 1, 1, draw},
     {"explain", "oW", 1, 1, explain},
     {"dump", "oWv", 1, 1, dump},
@@ -187,33 +189,44 @@ static const struct command {
     {"schema", "o", 0, 0, schema},
 };
 
-static const struct option options[] = {
-    {"output", required_argument, NULL, 'o'},
-    {"strict", no_argument, NULL, 'W'},
-    {"strip", no_argument, NULL, 's'},
-    {"symbol", required_argument, NULL, 'y'},
-    {"code", required_argument, NULL, 'v'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {"game", required_argument, NULL, 'g'},
-    {NULL, 0, NULL, 0},
+static const option options[] = {
+    {"output", 'o', .has_value = true, .is_short = true},
+    {"strict", 'W', .has_value = false},
+    {"strip", 's', .has_value = false},
+    {"symbol", 'y', .has_value = true},
+    {"code", 'v', .has_value = true},
+    {"help", 'h', .is_short = true},
+    {"version", 'V', .is_short = true},
+    {"game", 'g', .has_value = true},
+    {"depfile", 'd', .has_value = true},
+    {.name = NULL},
 };
 
-static bool replaces_source(const job *j) {
-    return j->input && j->output &&
-           (output_is_same_file(j->input, j->output) || ends_with(j->output, ".flow"));
+static bool replaces_source(const job *j, const char *output) {
+    return j->input && output &&
+           (output_is_same_file(j->input, output) || ends_with(output, ".flow"));
 }
 
-static int refuse_output(const job *j) {
-    return wrong_call("the output %s would replace a graph's source", j->output);
+static int refuse_output(const char *output) {
+    return wrong_call("the output %s would replace a graph's source", output);
+}
+
+static int note_dependencies(job *j) {
+    flow_buffer rule = {.size = 0};
+    int status = outcome(j, write_depfile(j->input, j->output, &rule, &j->error));
+    if (status == DONE && !output_write(j->depfile, rule.bytes, rule.size)) status = WRONG_CALL;
+    flow_buffer_free(&rule);
+    return status;
 }
 
 static int run_on(const struct command *command, job j, const char *input) {
     j.input = input;
     j.options.report = report;
     j.options.user = &j;
-    if (replaces_source(&j)) return refuse_output(&j);
+    if (replaces_source(&j, j.output)) return refuse_output(j.output);
+    if (replaces_source(&j, j.depfile)) return refuse_output(j.depfile);
     int status = command->run(&j);
+    if (status == DONE && j.depfile) status = note_dependencies(&j);
     if (status == DONE && j.result.failed) status = outcome(&j, flow_error_memory(&j.error));
     if (status == DONE && command->run != check &&
         !output_write(j.output, j.result.bytes, j.result.size))
@@ -231,7 +244,8 @@ static int annotate_all(job j, int count, char **inputs) {
     for (int i = 0; i < count; i++) {
         j.input = inputs[i];
         j.faults = 0;
-        worst = flow_max_i(worst, replaces_source(&j) ? refuse_output(&j) : annotations(&j));
+        worst = flow_max_i(worst, replaces_source(&j, j.output) ? refuse_output(j.output)
+                                                                : annotations(&j));
     }
     if (worst == DONE && j.result.failed) worst = outcome(&j, flow_error_memory(&j.error));
     if (worst == DONE && !output_write(j.output, j.result.bytes, j.result.size)) worst = WRONG_CALL;
@@ -270,7 +284,7 @@ static void check_together(void *user) {
         if (!list_graphs(&c->work, *input, &paths)) c->worst = WRONG_CALL;
         const char *own =
             flow_concat(&c->work, *input, ends_with(*input, "/") ? "" : "/", GAME_FILE);
-        if (!c->settings->declaration && access(own, F_OK) == 0) declare(c, &g, own);
+        if (!c->settings->declaration && system_look_at(own).kind != NO_FILE) declare(c, &g, own);
     }
     for (uint32_t i = 0; i < paths.count; i++) {
         c->worst = flow_max_i(c->worst, run_on(c->command, *c->settings, paths.items[i]));
@@ -299,13 +313,14 @@ static int run(const job *j, const bool *given, int count, char **words) {
     while (strcmp(command->name, words[0]) != 0)
         if (++command == commands + FLOW_COUNT_OF(commands))
             return wrong_call("unknown command \"%s\"", words[0]);
-    for (const struct option *option = options; option->name; option++)
-        if (given[option->val] && !strchr(command->options, option->val))
-            return wrong_call("%s does not take --%s", command->name, option->name);
+    for (const option *at = options; at->name; at++)
+        if (given[(int)at->letter] && !strchr(command->options, at->letter))
+            return wrong_call("%s does not take --%s", command->name, at->name);
     if (count - 1 < command->least) return wrong_call("%s needs a file", command->name);
     if (count - 1 > command->most)
         return wrong_call("%s takes %s", command->name, command->most ? "one file" : "no file");
     if (command->run == build && !j->output) return wrong_call("build needs -o OUT.flowb");
+    if (j->depfile && !j->output) return wrong_call("--depfile needs -o OUT");
     for (int i = 1; command->run == check && i < count; i++)
         if (j->declaration || is_folder(words[i]))
             return check_game(command, j, count - 1, words + 1);
@@ -325,23 +340,26 @@ static bool read_variant(const char *name, flow_variant *variant) {
 int main(int argc, char **argv) {
     job j = {.options.executor = FLOW_DEFAULT_EXECUTOR};
     bool given[128] = {false};
-    argv[0] = "flowc";
-    for (int option; (option = getopt_long(argc, argv, "o:hV", options, NULL)) != -1;) {
-        if (option == '?') {
+    argv = system_start(argv);
+    if (!argv) return outcome(&j, flow_error_memory(&j.error));
+    command_line line = {.options = options, .words = argv + (argc > 0)};
+    for (char letter; (letter = next_option(&line)) != NO_MORE_OPTIONS;) {
+        if (letter == WRONG_OPTION) {
             fputs("Try flowc --help.\n", stderr);
             return WRONG_CALL;
         }
-        given[option] = true;
-        if (option == 'o') j.output = optarg;
-        if (option == 'g') j.declaration = optarg;
-        if (option == 'y') j.symbol = optarg;
-        if (option == 'v' && !read_variant(optarg, &j.variant))
-            return wrong_call("--code is plain, watched or traced, not \"%s\"", optarg);
+        given[(int)letter] = true;
+        if (letter == 'o') j.output = line.value;
+        if (letter == 'g') j.declaration = line.value;
+        if (letter == 'y') j.symbol = line.value;
+        if (letter == 'd') j.depfile = line.value;
+        if (letter == 'v' && !read_variant(line.value, &j.variant))
+            return wrong_call("--code is plain, watched or traced, not \"%s\"", line.value);
     }
     static const char version[] = "flowc " FLOW_VERSION "\n";
     const char *answer = given['h'] ? usage : given['V'] ? version : NULL;
     if (answer) return output_write(NULL, answer, strlen(answer)) ? DONE : WRONG_CALL;
     j.strict = given['W'];
     j.options.strip = given['s'];
-    return run(&j, given, argc - optind, argv + optind);
+    return run(&j, given, line.operands, line.words);
 }

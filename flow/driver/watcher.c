@@ -94,6 +94,8 @@ static flow_status end_attempt(flow_watcher *watcher, attempt *work, flow_status
     return status;
 }
 
+static bool is_absolute(const char *path) { return *path == '/' || (*path && path[1] == ':'); }
+
 static size_t folder_size(const char *path) {
     size_t size = strlen(path);
 #ifdef _WIN32
@@ -111,7 +113,7 @@ static flow_status note_sources(flow_watcher *watcher, flow_error *error) {
     for (size_t i = 1; status == FLOW_OK && flow_graph_source(watcher->graph, i); i++) {
         const char *source = flow_graph_source(watcher->graph, i);
         path.size = 0;
-        flow_buffer_add(&path, watcher->path, *source == '/' ? 0 : folder_size(watcher->path));
+        flow_buffer_add(&path, watcher->path, is_absolute(source) ? 0 : folder_size(watcher->path));
         flow_buffer_add(&path, source, strlen(source));
         work.read.failed |= path.failed;
         if (!path.failed) read_and_note(&work, path.bytes, &work.text, NULL);

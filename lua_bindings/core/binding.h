@@ -12,11 +12,19 @@
 #include "core/lua_compat.h"
 #include "flow_lua.h"
 
+#if defined(__GNUC__)
 #define BINDING_COLD __attribute__((cold, noinline))
 #define BINDING_RAISES __attribute__((cold, noreturn))
 #define BINDING_INLINE static inline __attribute__((always_inline))
 #define BINDING_APART static __attribute__((noinline)) /* so that its caller saves no register */
 #define BINDING_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#else
+#define BINDING_COLD
+#define BINDING_RAISES _Noreturn
+#define BINDING_INLINE static inline
+#define BINDING_APART static
+#define BINDING_LIKELY(condition) (condition)
+#endif
 
 #define ANCHORS lua_upvalueindex(2)
 

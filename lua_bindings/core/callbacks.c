@@ -2,6 +2,7 @@
 
 #include "core/numbers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Errors that are not strings pass as they are. */
@@ -38,7 +39,7 @@ void flow_binding_raise_from(const entry *call, const binding *scene, flow_statu
         lua_concat(call->L, 2);
     }
     lua_error(call->L);
-    __builtin_unreachable();
+    abort(); /* lua_error() does not return */
 }
 
 int flow_binding_run_job(lua_State *L) {

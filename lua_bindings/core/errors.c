@@ -1,6 +1,7 @@
 #include "core/errors.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 int flow_binding_relay(lua_State *L) {
@@ -39,7 +40,7 @@ void flow_binding_raise(lua_State *L, const char *format, ...) {
     va_end(arguments);
     lua_concat(L, 2);
     lua_error(L);
-    __builtin_unreachable();
+    abort(); /* lua_error() does not return */
 }
 
 void flow_binding_raise_failure(lua_State *L, const binding *scene) {

@@ -9,8 +9,9 @@
 #define __has_feature(feature) 0
 #endif
 
-#if defined(__linux__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__)) &&    \
-    !defined(__SANITIZE_THREAD__) && !__has_feature(thread_sanitizer)
+#if defined(__GNUC__) && defined(__linux__) && defined(__LP64__) &&                                \
+    (defined(__x86_64__) || defined(__aarch64__)) && !defined(__SANITIZE_THREAD__) &&              \
+    !__has_feature(thread_sanitizer)
 
 #include <sys/mman.h>
 

@@ -295,6 +295,7 @@ static double *chunk(binding *scene) { return &scene->chunk.position; }
 
 /* Most columns have no NaN at all, so they are looked through a pair of cells at a time. */
 static bool has_nan(const flow_value *cells, size_t count) {
+#if defined(__GNUC__)
     typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
     typedef int32_t mask __attribute__((vector_size(16)));
     const pair *pairs = (const pair *)(const void *)cells;
@@ -303,6 +304,11 @@ static bool has_nan(const flow_value *cells, size_t count) {
     for (size_t i = 0; i < count / 2; i++)
         found |= (mask)(pairs[i] != pairs[i]); /* NOLINT(misc-redundant-expression) */
     return found[0] || found[2] || (count % 2 && isnan(cells[count - 1].number));
+#else
+    bool found = false;
+    for (size_t i = 0; i < count; i++) found |= isnan(cells[i].number) != 0;
+    return found;
+#endif
 }
 
 /* Before Lua reads a column of numbers directly: see tame(). */

@@ -12,7 +12,7 @@
 struct lua_State;
 
 /* Opens the module, as a lua_CFunction for package.preload. */
-FLOW_LINKAGE int luaopen_flow(struct lua_State *L);
+FLOW_LINKAGE int luaopen_flow(struct lua_State *L); /* NOLINT(readability-redundant-declaration) */
 
 typedef struct flow_lua_options {
     flow_allocator allocator; /* for scenes and graphs; it must outlast the Lua state */

@@ -8,15 +8,8 @@ if parts.native.jit then parts.native.jit.off(true, true) end
 -- The options of the file that is being run, for the scripts in it.
 local loading
 
----@param path string
----@return string?
-function files.read_from_disk(path)
-  local file = io.open(path, "rb")
-  if not file then return nil end
-  local bytes = file:read("*a")
-  file:close()
-  return bytes
-end
+---@type fun(path: string): string?
+files.read_from_disk = parts.native.read_file
 
 ---A message that names the file. Lua cuts the start off a long path.
 local function naming(path, problem)

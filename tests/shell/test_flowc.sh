@@ -35,6 +35,38 @@ check_is_silent_on_a_good_graph_and_reads_every_file() {
     holds err 'b.flow:14:'
 }
 
+options_are_read_in_the_gnu_style() {
+    cp "$good" ./-a.flow
+    exits 0 "$flowc" build ./-a.flow -o wanted.flowb --strip
+    for call in '--strip -o1.flowb build -- -a.flow' 'build --out=1.flowb ./-a.flow --strip' \
+        'build --strip --outp 1.flowb ./-a.flow'; do
+        # shellcheck disable=SC2086
+        exits 0 "$flowc" $call
+        cmp 1.flowb wanted.flowb
+        rm 1.flowb
+    done
+    exits 2 "$flowc" check --stri ./-a.flow
+    holds err '--stri is ambiguous'
+    exits 2 "$flowc" check --strict=no ./-a.flow
+    holds err '--strict takes no value'
+    exits 2 "$flowc" check -W ./-a.flow
+    holds err '-W is unknown'
+}
+
+a_depfile_has_make_rebuild_when_a_used_file_changes() {
+    echo '{ "flow": 1, "use": "my $parts #1.flow", "nodes": {} }' >a.flow
+    echo '{ "flow": 1 }' >'my $parts #1.flow'
+    touch -t 200101010000 ./*.flow
+    exits 0 "$flowc" build --strip a.flow -o a.flowb --depfile a.d
+    touch -t 200201010000 a.flowb
+    printf 'a.flowb:\n\tfalse\n' >>a.d
+    exits 0 fresh_make -q -f a.d
+    touch my*.flow
+    exits 1 fresh_make -q -f a.d
+    exits 2 "$flowc" build a.flow -o a.flowb --depfile a.flow
+    exits 2 "$flowc" emit-c a.flow --depfile a.d
+}
+
 a_warning_is_not_a_failure() {
     echo '{ "flow": 1, "nodes": { "lonely": { "type": "once" } } }' >a.flow
     exits 0 "$flowc" check a.flow
@@ -211,7 +243,8 @@ END
 }
 
 check help_and_version a_wrong_call_exits_with_2 check_is_silent_on_a_good_graph_and_reads_every_file \
-    a_warning_is_not_a_failure a_blob_stands_for_its_source a_blob_does_not_depend_on_where_it_was_built \
+    options_are_read_in_the_gnu_style \
+    a_depfile_has_make_rebuild_when_a_used_file_changes a_warning_is_not_a_failure a_blob_stands_for_its_source a_blob_does_not_depend_on_where_it_was_built \
     a_faulty_graph_leaves_the_old_output a_full_disk_leaves_the_old_output_and_nothing_else \
     ctrl_c_leaves_the_old_output_and_nothing_else the_source_is_never_overwritten \
     output_goes_through_a_link_or_into_a_pipe paths_with_spaces_quotes_and_dashes \

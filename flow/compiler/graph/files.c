@@ -27,6 +27,9 @@ static size_t folder_length(const char *path) {
 const char *flow_path_tidy(flow_work *work, const char *path) {
     char *start = flow_take(work, char, strlen(path) + 2), *end = start;
     if (is_separator(*path)) *end++ = '/';
+#ifdef _WIN32
+    if (is_separator(*path) && is_separator(path[1])) *end++ = '/'; /* a share on a network */
+#endif
     char *floor = end;
     while (*path) {
         size_t length = strcspn(path, "/\\");

@@ -1,5 +1,5 @@
 function love.conf(settings)
-  settings.version = "11.3"
+  settings.version = "11.4"
   settings.identity = "flow-room"
   settings.window.title = "Flow: the vault"
   settings.window.width, settings.window.height = 1008, 648

@@ -1,6 +1,8 @@
--- A puzzle room for LÖVE 11. Input, physics and drawing are Lua; every rule is a file in graphs/.
+-- A puzzle room for LÖVE 11.4. Input, physics and drawing are Lua; every rule is a file in graphs/.
 -- Start it with `make demo`, then edit one of those files while it runs. With FLOW_EDITOR set to the address that
 -- `make editor` prints, it attaches to the editor.
+local major, minor = love.getVersion()
+assert(major > 11 or major == 11 and minor >= 4, "Flow needs LÖVE 11.4 or later")
 local flow = require "flow"
 local level, physics, sprites, hud = require "level", require "physics", require "sprites", require "hud"
 
