@@ -11,7 +11,7 @@
 enum { MAX_BREAKPOINTS = 1000 };
 
 void flow_mark_breakpoints(const flow_debugger *d, flow_counted_graph *counted) {
-    for (flow_tally *tally = counted->tallies;
+    for (flow_node_tally *tally = counted->tallies;
          tally < counted->tallies + counted->graph->blob->traces.count; tally++) {
         tally->has_breakpoint = false;
         for (uint32_t i = 0; i < d->breakpoints.count; i++)
@@ -30,7 +30,7 @@ bool flow_is_watched(const flow_debugger *d, flow_property property) {
 static flow_status hear_change(flow_scene *scene, const flow_message *message, void *user) {
     (void)scene;
     const flow_breakpoint *breakpoint = user;
-    flow_write *write =
+    flow_noted_write *write =
         flow_last_write(breakpoint->debugger, message->source, breakpoint->property);
     if (write && write->unheard)
         write->unheard--;

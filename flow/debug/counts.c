@@ -37,12 +37,12 @@ static void fill_in(flow_debugger *d, flow_counted_graph *counted, const char *b
     for (uint32_t i = 0, words = 0; i < blob->traces.count; words += counted->tallies[i++].words) {
         flow_pins pins = site_pins(blob, i, room);
         counted->printed[i].allocator = d->allocator;
-        counted->tallies[i] =
-            (flow_tally){.name = flow_node_name_of(
-                             d, behaviour, flow_blob_text(blob, flow_blob_traces(blob)[i].node)),
-                         .values = words,
-                         .words = flow_pins_words(pins),
-                         .is_printed = flow_pins_are_counted(pins)};
+        counted->tallies[i] = (flow_node_tally){
+            .name = flow_node_name_of(d, behaviour,
+                                      flow_blob_text(blob, flow_blob_traces(blob)[i].node)),
+            .values = words,
+            .words = flow_pins_words(pins),
+            .is_printed = flow_pins_are_counted(pins)};
     }
     flow_mark_breakpoints(d, counted);
 }
@@ -55,7 +55,7 @@ static size_t block_size(const flow_blob *blob, size_t size) {
 static flow_counted_graph *add_graph(flow_debugger *d, const flow_attachment *attachment) {
     const flow_blob *blob = attachment->graph->blob;
     flow_pin room[FLOW_MAX_SERVICE_WORDS];
-    size_t size = blob->traces.count * sizeof(flow_tally);
+    size_t size = blob->traces.count * sizeof(flow_node_tally);
     for (uint32_t i = 0; i < blob->traces.count; i++)
         size += flow_pins_words(site_pins(blob, i, room)) * sizeof(flow_value);
     if (!flow_reserve(&d->allocator, &d->graphs, 1) ||
@@ -165,14 +165,14 @@ static void print_values(flow_debugger *d, flow_counted_graph *counted, uint32_t
 
 /* A node's inputs are worked out before its trace point, so the time up to one is that node's. The
  * time up to the start of an impulse is nobody's. */
-flow_tally *flow_count_site(flow_debugger *d, const flow_context *context, uint32_t site,
-                            flow_entity self, const flow_value *values) {
+flow_node_tally *flow_count_site(flow_debugger *d, const flow_context *context, uint32_t site,
+                                 flow_entity self, const flow_value *values) {
     double nanoseconds =
         d->sample_began ? (double)(flow_clock_now() - d->sample_began) - d->clock_cost : 0;
     d->sample_began = 0;
     flow_counted_graph *counted = flow_counted_graph_of(d, context->attachment);
     if (!counted) return NULL;
-    flow_tally *tally = &counted->tallies[site];
+    flow_node_tally *tally = &counted->tallies[site];
     if (d->focus && d->focus != flow_spawn_number(d->scene, self)) return tally;
     tally->count++;
     tally->turn = ++d->turn;
@@ -213,7 +213,7 @@ bool flow_count_unhandled(flow_context *context, uint32_t row, const flow_value 
 void flow_reset_counts(flow_debugger *d) {
     for (uint32_t i = 0; i < d->graphs.count; i++) {
         flow_counted_graph *counted = d->graphs.items[i];
-        for (flow_tally *tally = counted->tallies;
+        for (flow_node_tally *tally = counted->tallies;
              tally < counted->tallies + counted->graph->blob->traces.count; tally++) {
             tally->count = tally->turn = 0;
             tally->nanoseconds = 0;
@@ -263,7 +263,7 @@ void flow_counts_free(flow_debugger *d) {
 /* ---- Summing by node ------------------------------------------------------------------------ */
 
 typedef struct reached {
-    const flow_tally *tally;
+    const flow_node_tally *tally;
     const flow_blob *blob;
     const flow_blob_site *site;
     const flow_value *values;
@@ -330,7 +330,7 @@ static void write_nodes(const flow_debugger *d, flow_buffer *json, const char *b
         const flow_blob *blob = counted->graph->blob;
         if (strcmp(flow_graph_name(counted->graph), behaviour) != 0) continue;
         for (uint32_t j = 0; j < blob->traces.count; j++) {
-            const flow_tally *tally = &counted->tallies[j];
+            const flow_node_tally *tally = &counted->tallies[j];
             const flow_blob_site *site = &flow_blob_traces(blob)[j];
             const char *out = site->kind == FLOW_SITE_ACTS     ? ""
                               : site->kind == FLOW_SITE_PASSES ? "out"

@@ -5,14 +5,14 @@
 #include "debug/debugger.h"
 
 /* One of a blob's traces. */
-typedef struct flow_tally {
+typedef struct flow_node_tally {
     const flow_node_name *name;
     uint64_t count, turn; /* the debugger's, when it was last reached */
     double nanoseconds;
     uint32_t values, words; /* among the graph's */
     bool has_breakpoint;
     bool is_printed; /* it has a list or a text, which may be freed before anyone looks */
-} flow_tally;
+} flow_node_tally;
 
 typedef struct flow_counted_graph {
     flow_graph *graph; /* held */
@@ -20,7 +20,7 @@ typedef struct flow_counted_graph {
     const flow_node_name **names; /* by the blob's nodes */
     flow_buffer *printed;         /* by the tallies: for those, their last values as JSON */
     size_t size;                  /* of the tallies and the values, which follow them */
-    flow_tally tallies[];
+    flow_node_tally tallies[];
 } flow_counted_graph;
 
 typedef struct flow_unhandled {
@@ -33,8 +33,8 @@ typedef struct flow_unhandled {
 void flow_follow_scene(flow_debugger *d);
 /* NULL when out of memory. */
 flow_counted_graph *flow_counted_graph_of(flow_debugger *d, const flow_attachment *attachment);
-flow_tally *flow_count_site(flow_debugger *d, const flow_context *context, uint32_t site,
-                            flow_entity self, const flow_value *values);
+flow_node_tally *flow_count_site(flow_debugger *d, const flow_context *context, uint32_t site,
+                                 flow_entity self, const flow_value *values);
 /* Now and then, starts to time what follows up to the next trace point. */
 void flow_begin_sample(flow_debugger *d);
 bool flow_count_unhandled(flow_context *context, uint32_t row, const flow_value *args,

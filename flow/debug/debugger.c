@@ -15,7 +15,7 @@
 static bool traced(flow_context *context, uint32_t row, uint32_t site, const flow_value *values) {
     flow_debugger *d = flow_debugger_of(flow_scene_of(context));
     flow_entity self = flow_self(context, row);
-    flow_tally *tally = flow_count_site(d, context, site, self, values);
+    flow_node_tally *tally = flow_count_site(d, context, site, self, values);
     if (!tally) return !d->abandoning;
     context->services = &d->services;
     if (FLOW_UNLIKELY(tally->has_breakpoint || d->stepping))

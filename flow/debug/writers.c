@@ -20,13 +20,13 @@ static flow_written *written_of(flow_debugger *d, flow_property property) {
     return &d->written.items[place];
 }
 
-static flow_write *room_for(flow_debugger *d, flow_entity entity, flow_property property) {
+static flow_noted_write *room_for(flow_debugger *d, flow_entity entity, flow_property property) {
     flow_written *written = written_of(d, property);
     uint32_t slot = (uint32_t)entity;
     if (written && slot >= written->writes.count) {
         uint32_t more = slot + 1 - written->writes.count;
         if (!flow_reserve(&d->allocator, &written->writes, more)) return NULL;
-        memset(written->writes.items + written->writes.count, 0, more * sizeof(flow_write));
+        memset(written->writes.items + written->writes.count, 0, more * sizeof(flow_noted_write));
         written->writes.count += more;
     }
     return written ? &written->writes.items[slot] : NULL;
@@ -43,17 +43,17 @@ static uint32_t digest_of(const flow_scene *scene, flow_property property,
 static void note(flow_debugger *d, const flow_node_name *name, flow_entity self, flow_entity entity,
                  flow_property property) {
     flow_value value[FLOW_MAX_VALUE_WORDS];
-    flow_write *write = flow_get(d->scene, entity, property, value) == FLOW_OK
-                            ? room_for(d, entity, property)
-                            : NULL;
+    flow_noted_write *write = flow_get(d->scene, entity, property, value) == FLOW_OK
+                                  ? room_for(d, entity, property)
+                                  : NULL;
     if (!write) return;
     uint64_t owner = flow_spawn_number(d->scene, entity);
-    *write = (flow_write){owner,
-                          name,
-                          self == entity ? owner : flow_spawn_number(d->scene, self),
-                          d->frame,
-                          digest_of(d->scene, property, value),
-                          write->owner == owner ? write->unheard : 0};
+    *write = (flow_noted_write){owner,
+                                name,
+                                self == entity ? owner : flow_spawn_number(d->scene, self),
+                                d->frame,
+                                digest_of(d->scene, property, value),
+                                write->owner == owner ? write->unheard : 0};
     if (!d->breakpoints.count || !name) return;
     write->unheard += flow_is_watched(d, property);
     flow_reach_write(d, name, self, entity, property, value);
@@ -126,18 +126,18 @@ void flow_note_set(flow_debugger *d, flow_entity entity, flow_property property)
     note(d, NULL, 0, entity, property);
 }
 
-flow_write *flow_last_write(flow_debugger *d, flow_entity entity, flow_property property) {
+flow_noted_write *flow_last_write(flow_debugger *d, flow_entity entity, flow_property property) {
     flow_written *written = written_of(d, property);
-    flow_write *write = written && (uint32_t)entity < written->writes.count
-                            ? &written->writes.items[(uint32_t)entity]
-                            : NULL;
+    flow_noted_write *write = written && (uint32_t)entity < written->writes.count
+                                  ? &written->writes.items[(uint32_t)entity]
+                                  : NULL;
     return write && write->owner == flow_spawn_number(d->scene, entity) ? write : NULL;
 }
 
 /* With no game, the last write that was noted is the last. */
 void flow_write_writer(flow_debugger *d, flow_buffer *json, flow_entity entity,
                        flow_property property, const flow_value *value) {
-    const flow_write *write = flow_last_write(d, entity, property);
+    const flow_noted_write *write = flow_last_write(d, entity, property);
     if (!write) return;
     bool stands = d->player || write->digest == digest_of(d->scene, property, value);
     flow_json_open(json, "writer", '{');
@@ -155,7 +155,8 @@ void flow_save_writers(const flow_debugger *d, flow_buffer *bytes) {
     for (uint32_t i = 0; i < d->written.count; i++) {
         const flow_written *written = &d->written.items[i];
         flow_buffer_add(bytes, &written->writes.count, sizeof(uint32_t));
-        flow_buffer_add(bytes, written->writes.items, written->writes.count * sizeof(flow_write));
+        flow_buffer_add(bytes, written->writes.items,
+                        written->writes.count * sizeof(flow_noted_write));
     }
 }
 
@@ -169,7 +170,7 @@ const char *flow_restore_writers(flow_debugger *d, const char *bytes) {
         written->writes.count = 0;
         if (i >= count) continue;
         memcpy(&written->writes.count, bytes, sizeof(uint32_t));
-        size_t size = written->writes.count * sizeof(flow_write);
+        size_t size = written->writes.count * sizeof(flow_noted_write);
         if (size) memcpy(written->writes.items, bytes + sizeof(uint32_t), size);
         bytes += sizeof(uint32_t) + size;
     }

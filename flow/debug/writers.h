@@ -7,17 +7,17 @@
 
 #include "debug/debugger.h"
 
-typedef struct flow_write {
+typedef struct flow_noted_write {
     uint64_t owner;             /* the entity whose value it is, since slots are used again */
     const flow_node_name *name; /* NULL for the editor */
     uint64_t entity, frame;
     uint32_t digest;  /* of the value */
     uint32_t unheard; /* such writes that a breakpoint's listener has yet to hear of */
-} flow_write;
+} flow_noted_write;
 
 typedef struct flow_written {
-    const char *name;              /* the property's, which outlasts its number */
-    FLOW_ARRAY(flow_write) writes; /* by slot */
+    const char *name;                    /* the property's, which outlasts its number */
+    FLOW_ARRAY(flow_noted_write) writes; /* by slot */
 } flow_written;
 
 /* Makes the debugger's services from the scene's present ones. */
@@ -29,7 +29,7 @@ void flow_note_commit(flow_scene *scene, const flow_value *record, const flow_ta
 void flow_note_set(flow_debugger *d, flow_entity entity, flow_property property);
 
 /* The last write that was noted, or NULL. */
-flow_write *flow_last_write(flow_debugger *d, flow_entity entity, flow_property property);
+flow_noted_write *flow_last_write(flow_debugger *d, flow_entity entity, flow_property property);
 /* "writer" of a field whose value this is. */
 void flow_write_writer(flow_debugger *d, flow_buffer *json, flow_entity entity,
                        flow_property property, const flow_value *value);

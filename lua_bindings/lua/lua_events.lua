@@ -121,9 +121,8 @@ end
 ---Checks events against the scene's and each other, and returns them as the scene is to declare them.
 ---@param events table[] As declare.lua lists them.
 ---@param added table<string, string[]> Gets the types of those that carry Lua values, for `admit`.
----@param place string
----@return table[]
 ---@param place { here: string, there: string } How a clash names these events, if they come second or first.
+---@return table[]
 function lua_events.translate(scene, events, added, place)
   local known, translated = scene._world and scene._world.lua_events, {}
   for i, event in ipairs(events) do

@@ -113,7 +113,7 @@ static void finish(void) {
     "'nodes': {'push': {'type': 'on', 'event': 'push', 'out': ['note', 'hard']},"                  \
     " 'note': {'type': 'set_variable', 'variable': 'last', 'value': {'from': 'push.force'}},"      \
     " 'hard': {'type': 'branch', 'condition': {'expr': 'push.force > " #limit                      \
-    "'}, 'yes': 'lock'},"                                                                         \
+    "'}, 'yes': 'lock'},"                                                                          \
     " 'lock': {'type': 'gate', 'out': 'wait'}, 'wait': {'type': 'delay', 'seconds': 1, 'done': "   \
     "['swing', 'lock.close']},"                                                                    \
     " 'swing': {'type': 'set', 'property': 'open', 'value': true},"                                \

@@ -82,6 +82,53 @@ it_wants_the_token_and_its_own_host_and_origin() {
     ask 403 / --header "Host: localhost.example.invalid:${site##*:}"
 }
 
+each_start_has_a_token_of_its_own() {
+    mkdir first
+    earlier=$(cd first && start && echo "$token")
+    start
+    [ "${#token}" = 32 ]
+    ask 401 /api/files --header "Authorization: Bearer $earlier"
+}
+
+# libflow can call a compiler, and the server a browser. Here each would leave a file.
+no_request_starts_a_program() {
+    mkdir bin
+    printf '#!/bin/sh\n: >"%s/ran"\n' "$PWD" >bin/cc
+    chmod +x bin/cc
+    cp bin/cc bin/xdg-open
+    export PATH="$PWD/bin:$PATH" CC="$PWD/bin/cc" XDG_CACHE_HOME="$PWD/cache"
+    start
+    wish='"path": "door.flow", "executor": "native", "native": true, "cc": "cc", "command": "cc"'
+    post check "{ $wish }"
+    post play "{ $wish }"
+    post 'session?id=1' "{ \"do\": \"advance\", \"frames\": 2, $wish }"
+    for action in cc load reload; do post 'session?id=1' "{ \"do\": \"$action\", $wish }" 400; done
+    ask 401 '/launch?key=cc'
+    absent ran
+}
+
+names_and_notes_stay_text() {
+    start
+    odd='<b>"$(touch ran)" `touch ran` %s%n'
+    jq --null-input --arg odd "$odd" '{ flow: 1, note: $odd, properties: { ($odd): { type: "name", default: $odd } },
+        nodes: { ($odd): { type: "on", event: "spawned", note: $odd, out: "say" }, say: { type: "log", message: $odd } } }' >odd
+    encoded=$(jq --null-input --raw-output --arg odd "$odd" '$odd + ".flow" | @uri')
+    api 200 "file?path=$encoded" --request PUT --header 'If-None-Match: *' --data-binary @odd
+    api 200 "file?path=$encoded" --dump-header headers
+    cmp odd out
+    holds headers 'Content-Type: application/octet-stream'
+    holds headers 'X-Content-Type-Options: nosniff'
+    export odd
+    request=$(jq --null-input '{ path: (env.odd + ".flow") }')
+    api 200 check --data-binary "$request" --dump-header headers
+    holds headers 'Content-Type: application/json'
+    is '.runs and .nodes[env.odd].type == "on"'
+    post play "$request"
+    post 'session?id=1' '{ "do": "look", "entity": 1 }'
+    is '(.entity.fields[0] | .name == env.odd and (.value.text | contains("%s%n"))) and (.log[0].text | contains(env.odd))'
+    [ -z "$(find . -name ran)" ]
+}
+
 the_browser_gets_a_link_that_works_once() {
     mkdir bin
     mkfifo opened
@@ -125,6 +172,8 @@ it_reaches_only_graph_files_under_its_folder() {
     for path in ../outside.flow "$PWD/outside.flow" link.flow notes.txt; do
         post check "$(draft a.flow "{ \"flow\": 1, \"use\": \"$path\" }")"
         is '.declarations == [] and (.diagnostics[0].message | startswith("cannot read"))'
+        post check "$(draft a.flow "{ \"flow\": 1, \"nodes\": { \"s\": { \"type\": \"subgraph\", \"file\": \"$path\" } } }")"
+        is '.declarations == [] and (.diagnostics[0].message | contains("cannot read"))'
     done
     ask 404 /../beside.html
 }
@@ -165,6 +214,8 @@ a_large_or_broken_request_is_refused() {
 
 unsaved_texts_stand_in_for_files() {
     start
+    api 200 catalog
+    is '.types[0] == { name: "bool", zero: false }'
     post check '{ "path": "door.flow" }'
     is '.runs and .nodes.swing.inputs[1].type == "bool"'
     post check '{ "path": "door.flow", "texts": { "shared.flow": "{ \"flow\": 1 }" } }'
@@ -214,6 +265,15 @@ a_runaway_hangs_neither_the_server_nor_its_session() {
     api 200 'session?id=1' --request DELETE
 }
 
+the_budget_stops_a_runaway_and_the_clock() {
+    start
+    post play "$(draft a.flow '{ "flow": 1, "nodes": { "t": { "type": "tick", "out": "outer" },
+        "outer": { "type": "repeat", "count": 2000000000, "body": "inner" },
+        "inner": { "type": "repeat", "count": 2000000000, "body": "say" }, "say": { "type": "log", "message": "hi" } } }')"
+    post 'session?id=1' '{ "do": "run", "on": true }'
+    eventually 'session?id=1' '{ "do": "look" }' '(.play.running | not) and (.log[-1].text | contains("budget"))?'
+}
+
 # The game ends well only once an edit has opened its door.
 debug_and_edit() {
     start
@@ -247,7 +307,8 @@ a_game_in_c_attaches() {
 }
 
 check a_wrong_call_says_what_is_wrong it_listens_on_loopback_only it_wants_the_token_and_its_own_host_and_origin \
-    the_browser_gets_a_link_that_works_once it_reaches_only_graph_files_under_its_folder \
+    each_start_has_a_token_of_its_own no_request_starts_a_program names_and_notes_stay_text \
+    the_budget_stops_a_runaway_and_the_clock the_browser_gets_a_link_that_works_once it_reaches_only_graph_files_under_its_folder \
     a_write_is_whole_and_never_replaces_another_programs a_large_or_broken_request_is_refused \
     unsaved_texts_stand_in_for_files a_rename_reaches_the_graphs_that_share_the_name a_graph_plays_and_takes_edits \
     a_runaway_hangs_neither_the_server_nor_its_session a_game_in_lua_54_attaches a_game_in_luajit_attaches a_game_in_c_attaches
