@@ -56,6 +56,8 @@ typedef enum flow_lack {
     FLOW_LACK_DEFAULT, /* it starts at its default, since only a new node can lack it */
     FLOW_LACK_LISTED,  /* likewise, but the node may have run without keeping it, so it is listed */
     FLOW_LACK_STOPS,   /* where "node.on" is true the node cannot go on: it stops, and is listed */
+    FLOW_LACK_RESUMES, /* if this int is lacking or is not the template, it becomes that, and the
+                          field's `resume` runs in the next update */
     FLOW_LACK_BIT /* plus n: "node.arrived[x]" is bit n of "node.arrived" in a save of format 1 */
 } flow_lack;
 
@@ -68,7 +70,7 @@ typedef struct flow_blob_field {
     /* For the bool that holds whether a tick node or tween is on, 1 + its phase; else 0. A row
      * ticks in a phase if the tick is FLOW_TICK_ALWAYS or one of that phase's switches is true. */
     uint32_t switches;
-    uint32_t lack, unused; /* flow_lack */
+    uint32_t lack, resume; /* see flow_lack */
 } flow_blob_field;
 
 /* Every declared property, own or not, and each other behaviour's variable that is used: what is

@@ -196,6 +196,11 @@ static bool check_role(tables *t, const flow_blob_field *field) {
     return require(t, !effect->foreign && field->type == type, "it disagrees with its effect");
 }
 
+static bool can_resume(const flow_blob *blob, const flow_blob_field *field) {
+    return field->type == FLOW_INT && field->resume < blob->resumes.count &&
+           !flow_blob_resumes(blob)[field->resume].args.count;
+}
+
 static bool check_fields(tables *t, const flow_blob_field *field) {
     uint32_t index = t->verifier->item;
     uint32_t next = index ? field[-1].cell + flow_type_words(field[-1].type) : 0;
@@ -205,12 +210,13 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
         !check_default(t, field) || !check_role(t, field) ||
         !require(t, field->switches <= (can_switch ? FLOW_PHASE_COUNT : 0U),
                  "it cannot switch a tick") ||
-        !require(t,
-                 field->lack <= (field->role != FLOW_ROLE_STATE ? 0U
-                                 : field->type == FLOW_BOOL     ? FLOW_LACK_BIT + 31U
-                                                                : FLOW_LACK_STOPS) &&
-                     !field->unused,
-                 "unknown rule for instances that lack it") ||
+        !require(
+            t,
+            field->lack <= (field->role != FLOW_ROLE_STATE ? 0U
+                            : field->type == FLOW_BOOL     ? FLOW_LACK_BIT + 31U
+                                                           : FLOW_LACK_RESUMES) &&
+                (field->lack == FLOW_LACK_RESUMES ? can_resume(t->blob, field) : !field->resume),
+            "unknown rule for instances that lack it") ||
         !check_cells(t, field->cell, field->type, next, index + 1 == t->blob->fields.count,
                      t->blob->cell_count))
         return false;

@@ -59,7 +59,7 @@ static long number_of(const picture *p, const flow_node *node) {
 /* The output of a node in the picture that stands for this source, if one does. */
 static flow_wire shown_as(const picture *p, flow_wire source) {
     if (source.node->item) return source;
-    bool aliased = source.node->row == &flow_row_pass || source.node->row == &flow_row_member;
+    bool aliased = !source.node->pin || source.node->row == &flow_row_member;
     for (uint32_t i = 0; aliased && i < p->scope->table->count; i++)
         for (uint32_t j = 0; j < p->scope->nodes[i].outputs.count; j++)
             if (p->scope->nodes[i].outputs.items[j].alias == source.node)

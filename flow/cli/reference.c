@@ -11,9 +11,16 @@ static void entry(flow_buffer *text, const char *title, bool first, const char *
 }
 
 static void write_settings(flow_buffer *text, const flow_node_def *row) {
-    static const char *const kinds[] = {
-        "text",         "true or false",  "",       "a list of names",
-        "name → input", "name → targets", "a list", "text, or an input"};
+    static const char *const kinds[] = {"text",
+                                        "true or false",
+                                        "",
+                                        "a list of names",
+                                        "name → input",
+                                        "name → targets",
+                                        "name → state",
+                                        "a list of transitions",
+                                        "a list",
+                                        "text, or an input"};
     for (const flow_setting_row *setting = row->settings; setting->name; setting++) {
         entry(text, "Settings", setting == row->settings, setting->name);
         flow_buffer_print(text, " (%s", kinds[setting->kind]);

@@ -57,6 +57,10 @@ static const char *const head[] = {
         " 'maxProperties': 1, 'properties': {'from': " TEXT ", 'expr': " TEXT "}}]},\n",
     "  'targets': {'type': ['string', 'array'], 'items': " TEXT "},\n",
     "  'pins': " LIST(RECORD("'name', 'type'", "'name': " TEXT ", " VALUE)) ",\n",
+    "  'state': " RECORD("", "'enter': " REF("targets") ", 'tick': " REF("targets") ", 'exit': " REF("targets") ", 'transitions': "
+        LIST(REF("transition")) ", 'initial': " TEXT ", 'states': " MAP(REF("state")) ", 'was': " TEXT ", 'at': {'type': 'array'}") ",\n",
+    "  'transition': " RECORD("", "'on': " TEXT ", 'when': " REF("input") ", 'after': " REF("input") ", 'if': " REF("input")
+        ", 'to': " TEXT ", 'out': " REF("targets")) ",\n",
     "  'node': {'type': 'object', 'required': ['type'], 'properties': {'note': " TEXT ", 'was': " TEXT ",\n",
     "    'at': {'type': 'array', 'items': {'type': 'number'}, 'minItems': 2, 'maxItems': 2},\n",
     "    'type': {'anyOf': [\n",
@@ -77,6 +81,8 @@ static void put_setting(flow_buffer *text, const flow_setting_row *setting) {
                                         LIST(TEXT),
                                         MAP(REF("input")),
                                         MAP(REF("targets")),
+                                        MAP(REF("state")),
+                                        LIST(REF("transition")),
                                         "{'type': 'array'}",
                                         REF("input")};
     put_key(text, setting->name, kinds[setting->kind]);

@@ -2,6 +2,7 @@
  * node, and what nothing reaches. The vertices are in events, and no walk recurses. */
 #include "compiler/graph/control_flow.h"
 #include "compiler/graph/diagnostics.h"
+#include "compiler/graph/lifetimes.h"
 
 #include <string.h>
 
@@ -33,6 +34,7 @@ static void report_cycle(walk *w, const flow_in_event *again) {
             flow_buffer_print(&path, "... -> ");
             break;
         }
+        if (in->node->machine && !in->name && i > first) continue;
         bool plain = !in->name || !strcmp(in->name, "in");
         flow_buffer_print(&path, "%s%s%s -> ", in->node->id, plain ? "" : ".",
                           plain ? "" : in->name);
@@ -123,7 +125,7 @@ static void start_impulses(flow_model *model, flow_node *node) {
             flow_node_fault(
                 model, node, NULL,
                 "one impulse from \"%s\" could make more than %d nodes act, the limit on fan-out",
-                out->name, FLOW_MAX_FAN_OUT);
+                out->name ? out->name : "states", FLOW_MAX_FAN_OUT);
     }
 }
 
@@ -210,6 +212,7 @@ static void warn_of_unreached(walk *w) {
 
 void flow_model_follow(flow_model *model) {
     walk w = {.model = model};
+    flow_model_bind_lifetimes(model);
     for (uint32_t i = 0; i < model->nodes.count; i++)
         for (uint32_t j = 0; j < model->nodes.items[i]->ins.count; j++)
             search(&w, &model->nodes.items[i]->ins.items[j]);

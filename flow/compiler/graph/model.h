@@ -143,6 +143,7 @@ typedef struct flow_in_event {
     uint32_t work, size; /* nodes that it makes act at most, and on all its paths together */
     struct flow_in_event *after; /* the in event with which its impulse always goes on to its end */
     uint32_t depth;              /* along `after` */
+    uint32_t round;              /* of the last walk in lifetimes.c to have come here */
     uint32_t visits, trace;      /* the compiler's, as is the next */
     struct flow_routine *routines;
 } flow_in_event;
@@ -152,6 +153,7 @@ typedef struct flow_out_event {
     const flow_item *item;
     FLOW_ARRAY(flow_in_event *) links;
     bool fired;                         /* by an in event; otherwise it starts impulses */
+    struct flow_lifetime *lifetime;     /* the state in which a machine fires it, or NULL */
     uint32_t trace, fire_trace, resume; /* the compiler's */
 } flow_out_event;
 
@@ -186,6 +188,9 @@ struct flow_node {
     flow_phase phase;     /* for a tick or tween */
     flow_hearing hearing; /* for `on` and `on_change`, which `watches` */
     const char *heard;
+    struct flow_machine *machine;                 /* for a state machine */
+    FLOW_ARRAY(flow_node *) listeners;            /* which hear its events, as `on` nodes do */
+    FLOW_ARRAY(struct flow_lifetime *) lifetimes; /* the states that begin it */
     bool faulty; /* a fault was found in its type or settings, so it may lack pins */
     bool query, ticks, watches, draws, draws_for_others, reads_effects, reached;
     uint32_t readers; /* inputs that are wired to it */

@@ -17,6 +17,8 @@ typedef enum flow_setting_kind {
     FLOW_SETTING_NAMES,  /* a list of texts */
     FLOW_SETTING_INPUTS, /* name -> input */
     FLOW_SETTING_LINKS,  /* name -> targets */
+    FLOW_SETTING_STATES,
+    FLOW_SETTING_TRANSITIONS,
     FLOW_SETTING_LIST,   /* which the row's `shape` reads */
     FLOW_SETTING_WIRABLE /* a text, or else a wire or expression that `shape` makes an input of */
 } flow_setting_kind;
@@ -65,6 +67,7 @@ enum {
     FLOW_ROW_OPEN_ENDED = 1 << 20, /* as a function, it takes any number of optional inputs */
     FLOW_ROW_LISTS = 1 << 21,      /* its inputs are the items of its output */
     FLOW_ROW_READS_OUTPUTS = 1 << 12, /* so its instances always keep them */
+    FLOW_ROW_LASTS = 1 << 22,         /* its last in event ends what the others begin */
     FLOW_ROW_PORT = 1 << 11           /* a subgraph's `input` or `output` */
 };
 

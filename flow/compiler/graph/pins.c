@@ -99,6 +99,14 @@ flow_output *flow_add_output(flow_model *model, flow_node *node, const char *nam
     return &node->outputs.items[node->outputs.count - 1];
 }
 
+flow_node *flow_read_through(flow_model *model, flow_node *node, uint32_t output,
+                             const flow_node_def *row) {
+    flow_node *query = flow_part_new(model, node, NULL, row, NULL);
+    query->outputs.items[0].type = node->outputs.items[output].type;
+    query->record = output;
+    return node->outputs.items[output].alias = query;
+}
+
 void flow_add_outputs(flow_model *model, flow_node *node, const flow_signature *signature) {
     for (uint32_t i = 0; i < signature->count; i++)
         flow_add_output(model, node, signature->items[i].name, signature->items[i].type)
@@ -126,7 +134,8 @@ void flow_add_link(flow_model *model, flow_out_event *out, flow_in_event *in) {
 static flow_form form_of(flow_setting_kind kind) {
     if (kind == FLOW_SETTING_TEXT || kind == FLOW_SETTING_WIRABLE || kind == FLOW_SETTING_CHOICE)
         return FLOW_FORM_TEXT;
-    if (kind == FLOW_SETTING_INPUTS || kind == FLOW_SETTING_LINKS) return FLOW_FORM_OBJECT;
+    if (kind == FLOW_SETTING_INPUTS || kind == FLOW_SETTING_LINKS || kind == FLOW_SETTING_STATES)
+        return FLOW_FORM_OBJECT;
     return kind == FLOW_SETTING_FLAG ? FLOW_FORM_BOOL : FLOW_FORM_LIST;
 }
 

@@ -12,6 +12,9 @@ flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin,
 flow_input *flow_add_input(flow_model *model, flow_node *node, const flow_pin_row *pin,
                            const flow_item *item);
 flow_output *flow_add_output(flow_model *model, flow_node *node, const char *name, flow_type type);
+/* Has wires to an output read a new query of this row, whose `record` is the output's place. */
+flow_node *flow_read_through(flow_model *model, flow_node *node, uint32_t output,
+                             const flow_node_def *row);
 void flow_add_outputs(flow_model *model, flow_node *node, const flow_signature *signature);
 void flow_add_in(flow_model *model, flow_node *node, flow_in_row in);
 void flow_add_out(flow_model *model, flow_node *node, const char *name, const flow_item *targets);

@@ -198,7 +198,8 @@ void flow_table_fields(flow_compiler *c) {
                                 .role = field->role,
                                 .cell = placed->cell,
                                 .switches = field->switches,
-                                .lack = field->lack};
+                                .lack = field->lack,
+                                .resume = field->resume};
         made.was = flow_string_of(c, field->was);
         memcpy(made.value, field->value, sizeof made.value);
         flow_work_push(c->work, &c->tables.fields, made);

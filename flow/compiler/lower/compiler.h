@@ -11,9 +11,9 @@ typedef struct flow_named_field {
     flow_type type;
     flow_role role;
     flow_value value[FLOW_MAX_VALUE_WORDS];
-    uint32_t switches, lack;       /* see flow_blob_field */
-    uint32_t number;               /* in order of making */
-    struct flow_named_field *next; /* of the same node */
+    uint32_t switches, lack, resume; /* see flow_blob_field */
+    uint32_t number;                 /* in order of making */
+    struct flow_named_field *next;   /* of the same node */
 } flow_named_field;
 
 /* An entry that the scene calls, or an in event that is compiled apart and reached by GOSUB. */

@@ -5,6 +5,7 @@
  * of its own where copying it would cost too much, or where the routine grows too deep or long. */
 #include "compiler/lower/lower.h"
 
+#include "compiler/graph/lifetimes.h"
 #include "compiler/lower/blob_writer.h"
 #include "ir/validate.h"
 
@@ -170,6 +171,17 @@ static bool stays_apart(flow_compiler *c, const flow_in_event *in) {
     return false;
 }
 
+/* An impulse may go on after it has ended the state that it started in. */
+static flow_ref is_in_lifetime(flow_compiler *c, const flow_node *node) {
+    flow_ref any = flow_bool(c, false);
+    for (uint32_t i = 0; i < node->lifetimes.count; i++) {
+        flow_node *active = node->lifetimes.items[i]->active;
+        evaluate_node(c, active);
+        any = FLOW_DO(OR_B, any, active->values[0].at[0]);
+    }
+    return any;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): at most MAX_DEPTH deep */
 static void enter(flow_compiler *c, flow_in_event *in, flow_in_event *until);
 
@@ -192,7 +204,10 @@ static void act(flow_compiler *c, flow_in_event *in, flow_in_event *until) {
           (flow_trace_point){node, in->name, only_passes(node) ? FLOW_SITE_PASSES : FLOW_SITE_ACTS},
           &in->trace, values, values ? node->inputs.count : 0);
     c->until = join ? join : until;
+    bool bound = node->lifetimes.count && flow_begins_lasting(in);
+    if (bound) flow_if(c, is_in_lifetime(c, node));
     if (node->row->act) node->row->act(c, node, (uint32_t)(in - node->ins.items), values);
+    if (bound) flow_end(c);
     if (flow_row_is_plain(node->row)) flow_fire(c, node, 0);
     if (join) enter(c, join, until);
     c->until = outer_until;

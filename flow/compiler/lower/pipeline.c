@@ -28,9 +28,13 @@ static int by_running_order(const void *a, const void *b) {
 static void add_handlers(flow_compiler *c) {
     flow_model *model = c->model;
     FLOW_ARRAY(flow_node *) nodes = {0};
-    for (uint32_t i = 0; i < model->nodes.count; i++)
-        if (model->nodes.items[i]->row->flags & FLOW_ROW_SOURCE && !model->nodes.items[i]->ticks)
-            flow_work_push(c->work, &nodes, model->nodes.items[i]);
+    for (uint32_t i = 0; i < model->nodes.count; i++) {
+        flow_node *node = model->nodes.items[i];
+        for (uint32_t j = 0; j < node->listeners.count; j++)
+            flow_work_push(c->work, &nodes, node->listeners.items[j]);
+        if (node->row->flags & FLOW_ROW_SOURCE && !node->ticks && !node->machine)
+            flow_work_push(c->work, &nodes, node);
+    }
     if (!nodes.items) return;
     qsort(nodes.items, nodes.count, sizeof(flow_node *), by_running_order);
     for (uint32_t first = 0, end = 1; first < nodes.count; first = end++) {

@@ -3,11 +3,23 @@
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 
-static const flow_row_group *const groups[] = {
-    &flow_event_nodes,    &flow_state_nodes,  &flow_table_nodes,  &flow_control_nodes,
-    &flow_choice_nodes,   &flow_time_nodes,   &flow_loop_nodes,   &flow_army_nodes,
-    &flow_subgraph_nodes, &flow_number_nodes, &flow_logic_nodes,  &flow_vector_nodes,
-    &flow_list_nodes,     &flow_text_nodes,   &flow_random_nodes, NULL};
+static const flow_row_group *const groups[] = {&flow_event_nodes,
+                                               &flow_state_nodes,
+                                               &flow_table_nodes,
+                                               &flow_control_nodes,
+                                               &flow_choice_nodes,
+                                               &flow_time_nodes,
+                                               &flow_machine_nodes,
+                                               &flow_loop_nodes,
+                                               &flow_army_nodes,
+                                               &flow_subgraph_nodes,
+                                               &flow_number_nodes,
+                                               &flow_logic_nodes,
+                                               &flow_vector_nodes,
+                                               &flow_list_nodes,
+                                               &flow_text_nodes,
+                                               &flow_random_nodes,
+                                               NULL};
 
 FLOW_EVALUATE(literal) { *out = flow_emit_literal(c, node->outputs.items[0].type, node->value); }
 

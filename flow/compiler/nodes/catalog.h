@@ -17,9 +17,9 @@ extern const flow_node_catalog flow_catalog;
 extern const flow_node_def flow_row_literal, flow_row_self, flow_row_pass, flow_row_dot,
     flow_row_member, flow_row_custom;
 extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nodes,
-    flow_choice_nodes, flow_time_nodes, flow_loop_nodes, flow_army_nodes, flow_subgraph_nodes,
-    flow_number_nodes, flow_logic_nodes, flow_vector_nodes, flow_list_nodes, flow_text_nodes,
-    flow_random_nodes, flow_table_nodes;
+    flow_choice_nodes, flow_time_nodes, flow_machine_nodes, flow_loop_nodes, flow_army_nodes,
+    flow_subgraph_nodes, flow_number_nodes, flow_logic_nodes, flow_vector_nodes, flow_list_nodes,
+    flow_text_nodes, flow_random_nodes, flow_table_nodes;
 
 /* A function that rows point to need not use all that it is given. */
 #define FLOW_SHAPE(name)                                                                           \
@@ -50,6 +50,13 @@ extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nod
 #define FLOW_SOME_VALUES                                                                           \
     FLOW_PIN_OPTIONAL("a", 0), FLOW_PIN_OPTIONAL("b", 0), FLOW_PIN_OPTIONAL("c", 0),               \
         FLOW_PIN_OPTIONAL("d", 0)
+
+/* The row of a query that reads an action's state: see flow_read_through(). */
+#define FLOW_READING(function)                                                                     \
+    {                                                                                              \
+        .name = "reading", .flags = FLOW_ROW_QUERY, .outputs = {FLOW_PIN("value", 0)},             \
+        .evaluate = (function)                                                                     \
+    }
 
 /* A query that is one operation for each kind of operand. */
 #define FLOW_BY(kind, code) [FLOW_KIND_##kind] = (FLOW_OP_##code + 1)

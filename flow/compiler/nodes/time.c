@@ -213,7 +213,7 @@ static const flow_node_def rows[] = {
     {.name = "tick",
      .about = "Fires in every update while it is on, as it is at first unless `start_on` is false. "
               "It costs nothing while off.",
-     .flags = FLOW_ROW_SOURCE,
+     .flags = FLOW_ROW_SOURCE | FLOW_ROW_LASTS,
      .settings = {{"phase", FLOW_SETTING_CHOICE, false, phases},
                   {"start_on", FLOW_SETTING_FLAG, false, NULL}},
      .ins = {STOPS("start"), STOPS("stop")},
@@ -231,6 +231,7 @@ static const flow_node_def rows[] = {
      .about = "`in` starts one more timer, `cancel` ends all of them, and `restart` does both. "
               "Each fires `done` with its own `args`, which may have any names, as outputs. A "
               "negative or NaN delay counts as 0, and an infinite one never ends.",
+     .flags = FLOW_ROW_LASTS,
      .settings = {FLOW_ARGS},
      .ins = {STARTS("in"), STARTS("restart"), STOPS("cancel")},
      .inputs = {SECONDS},
@@ -240,6 +241,7 @@ static const flow_node_def rows[] = {
     {.name = "debounce",
      .about = "Fires `done` once `seconds` have passed with no further impulse, with the last "
               "one's `args` as outputs.",
+     .flags = FLOW_ROW_LASTS,
      .settings = {FLOW_ARGS},
      .ins = {STARTS("in"), STOPS("cancel")},
      .inputs = {SECONDS},
@@ -249,6 +251,7 @@ static const flow_node_def rows[] = {
     {.name = "timer",
      .about = "From `in` until `stop`, fires at every multiple of the period, and never drifts. "
               "Another `in` starts it afresh. A period under 1 ms counts as 1 ms.",
+     .flags = FLOW_ROW_LASTS,
      .ins = {STARTS("in"), STOPS("stop")},
      .inputs = {SECONDS},
      .outs = {"out"},
@@ -268,6 +271,7 @@ static const flow_node_def rows[] = {
          "a share t of the time, `smooth` is 3t² − 2t³, and the `_in` curves are t² (quad), t³ "
          "(cubic), 1 − cos(πt/2) (sine) and 2.70158t³ − 1.70158t² (back); `_out` is that curve "
          "turned round, and `_in_out` the two at half size.",
+     .flags = FLOW_ROW_LASTS,
      .settings = {{"easing", FLOW_SETTING_CHOICE, false, easings}},
      .ins = {STARTS("in"), STOPS("stop")},
      .inputs = {SECONDS, FLOW_PIN_OR("start", 0, 0), FLOW_PIN_OR("end", 0, 1)},

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "scene/core/errors.h"
+#include "scene/core/records.h"
 #include "scene/live/gates.h"
 #include "scene/storage/layout.h"
 
@@ -87,12 +88,38 @@ static void make_up(flow_migration *migration, const flow_filling *filling,
     }
 }
 
+static flow_status resume_outdated(flow_migration *migration, const flow_attachment *attachment,
+                                   const flow_blob_field *field, bool filled) {
+    flow_table *table = attachment->table;
+    uint32_t column = attachment->cells[field->cell];
+    uint64_t clock = migration->world->clock;
+    for (uint32_t row = 0; row < table->count; row++) {
+        flow_timer timer = {.due = clock,
+                            .entity = flow_row_entity(table, row),
+                            .code = FLOW_CODE_RESUME + attachment->first_resume + field->resume};
+        if (!timer.entity || (filled && flow_read_I(flow_cell_load(table, column, row)) ==
+                                            flow_read_I(field->value[0])))
+            continue;
+        flow_cell_store(table, column, row, field->value[0]);
+        FLOW_TRY(flow_timers_add(migration->scene, &migration->timers, clock, &timer, NULL,
+                                 (flow_repetition){0}));
+        migration->keeps_records = false;
+    }
+    return FLOW_OK;
+}
+
 flow_status flow_make_up_lacks(flow_migration *migration, const flow_filling *filling) {
     for (uint32_t i = 0; i < filling->table->attachment_count; i++) {
         const flow_attachment *attachment = &filling->table->attachments[i];
         /* A behaviour that is new to the prefab has never run. */
         if (attachment->graph && filling->filled[attachment->enabled_column])
             make_up(migration, filling, attachment);
+        for (uint32_t k = 0; attachment->graph && k < attachment->graph->blob->fields.count; k++) {
+            const flow_blob_field *field = &flow_blob_fields(attachment->graph->blob)[k];
+            if (field->lack == FLOW_LACK_RESUMES)
+                FLOW_TRY(resume_outdated(migration, attachment, field,
+                                         filling->filled[attachment->cells[field->cell]]));
+        }
     }
     flow_carry_gates(migration, filling);
     return flow_check_notes(migration);
