@@ -253,6 +253,8 @@ const expression_template expressions[] = {
     {'n', FULL, "random_of($e)"},
     {'v', ANY, "{{($v + $v)|($v - $v)|($v * $n)|($n * $v)|($v / $n)|(-$v)}}"},
     {'v', ANY, "{{vec3($n, $n, $n)|cross($v, $v)|normalize($v)|lerp($v, $v, $n)|select($b, $v, $v)}}"},
+    {'n', ANY, "{{angle($v, $v)|move_toward($n, $n, $n)}}"},
+    {'v', ANY, "move_toward($v, $v, $n)"},
     {'v', SCALAR, "self.target.position"},
     {'n', ANY, "{{third|paints[2].price|(north * few).y|select(self.level > 0 and self.level <= #paints, paints[self.level].price, $n)}}"},
     {'i', SCALAR, "{{row_of(ranks, $i, $b)|row_of(hue, $s)|ranks[$i % 4 - 1, $b].pay|ranks[self.level, $b].pay|ranks[$i % 9 + 1].pay}}"},

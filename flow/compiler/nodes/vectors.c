@@ -1,16 +1,6 @@
 /* Queries on vec3s. Sums run from x to z, so that Lua can give the same bits. */
 #include "compiler/nodes/catalog.h"
-
-static flow_ref dot_product(flow_compiler *c, flow_typed_ref a, flow_typed_ref b) {
-    flow_ref sum = FLOW_DO(MUL_N, a.at[0], b.at[0]);
-    for (size_t i = 1; i < 3; i++) sum = FLOW_DO(ADD_N, sum, FLOW_DO(MUL_N, a.at[i], b.at[i]));
-    return sum;
-}
-
-static flow_typed_ref difference(flow_compiler *c, flow_typed_ref a, flow_typed_ref b) {
-    for (size_t i = 0; i < 3; i++) a.at[i] = FLOW_DO(SUB_N, a.at[i], b.at[i]);
-    return a;
-}
+#include "compiler/nodes/geometry.h"
 
 FLOW_EVALUATE(make) { *out = (flow_typed_ref){FLOW_VEC3, {in[0].at[0], in[1].at[0], in[2].at[0]}}; }
 
@@ -18,12 +8,12 @@ FLOW_EVALUATE(split) {
     for (size_t i = 0; i < 3; i++) out[i] = flow_scalar(FLOW_NUMBER, in[0].at[i]);
 }
 
-FLOW_EVALUATE(dot) { *out = flow_scalar(FLOW_NUMBER, dot_product(c, in[0], in[1])); }
+FLOW_EVALUATE(dot) { *out = flow_scalar(FLOW_NUMBER, flow_emit_dot(c, in[0], in[1])); }
 
 /* Of one operand, or of the difference of two. */
 FLOW_EVALUATE(squared) {
-    flow_typed_ref v = node->inputs.count == 2 ? difference(c, in[0], in[1]) : in[0];
-    *out = flow_scalar(FLOW_NUMBER, dot_product(c, v, v));
+    flow_typed_ref v = node->inputs.count == 2 ? FLOW_EACH(SUB_N, in[0], in[1]) : in[0];
+    *out = flow_scalar(FLOW_NUMBER, flow_emit_dot(c, v, v));
 }
 
 FLOW_EVALUATE(length) {
@@ -32,35 +22,50 @@ FLOW_EVALUATE(length) {
 }
 
 FLOW_EVALUATE(normalize) {
-    flow_ref zero = flow_number(c, 0), size = FLOW_DO(SQRT_N, dot_product(c, in[0], in[0])),
+    flow_ref zero = flow_number(c, 0), size = FLOW_DO(SQRT_N, flow_emit_dot(c, in[0], in[0])),
              some = FLOW_DO(LT_N, zero, size);
     out->type = FLOW_VEC3;
     for (size_t i = 0; i < 3; i++)
         out->at[i] = FLOW_DO(SELECT_N, some, FLOW_DO(DIV_N, in[0].at[i], size), zero);
 }
 
-FLOW_EVALUATE(cross) {
-    out->type = FLOW_VEC3;
-    for (size_t i = 0; i < 3; i++) {
-        size_t j = (i + 1) % 3, k = (i + 2) % 3;
-        flow_ref first = FLOW_DO(MUL_N, in[0].at[j], in[1].at[k]);
-        out->at[i] = FLOW_DO(SUB_N, first, FLOW_DO(MUL_N, in[0].at[k], in[1].at[j]));
-    }
-}
+FLOW_EVALUATE(cross) { *out = flow_emit_cross(c, in[0], in[1]); }
 
 FLOW_EVALUATE(reflect) {
-    flow_ref along = dot_product(c, in[0], in[1]), twice = FLOW_DO(ADD_N, along, along);
-    flow_typed_ref push = in[1];
-    for (size_t i = 0; i < 3; i++) push.at[i] = FLOW_DO(MUL_N, push.at[i], twice);
-    *out = difference(c, in[0], push);
+    flow_ref along = flow_emit_dot(c, in[0], in[1]), twice = FLOW_DO(ADD_N, along, along);
+    *out = FLOW_EACH(SUB_N, in[0], FLOW_EACH_BY(MUL_N, in[1], twice));
 }
 
 FLOW_EVALUATE(clamp_length) {
-    flow_ref size = FLOW_DO(SQRT_N, dot_product(c, in[0], in[0])),
+    flow_ref size = FLOW_DO(SQRT_N, flow_emit_dot(c, in[0], in[0])),
              scale = FLOW_DO(DIV_N, in[1].at[0], size);
-    flow_typed_ref shorter = in[0];
-    for (size_t i = 0; i < 3; i++) shorter.at[i] = FLOW_DO(MUL_N, shorter.at[i], scale);
+    flow_typed_ref shorter = FLOW_EACH_BY(MUL_N, in[0], scale);
     *out = flow_emit_select(c, FLOW_DO(LT_N, in[1].at[0], size), shorter, in[0]);
+}
+
+/* The arc cosine of the dot product would lose half its digits near 0 and pi. */
+FLOW_EVALUATE(angle) {
+    flow_typed_ref a = flow_emit_direction(c, in[0]).unit, b = flow_emit_direction(c, in[1]).unit;
+    flow_typed_ref normal = flow_emit_cross(c, a, b);
+    flow_ref sine = FLOW_DO(SQRT_N, flow_emit_dot(c, normal, normal));
+    *out = flow_scalar(FLOW_NUMBER, flow_emit_arc(c, sine, flow_emit_dot(c, a, b)));
+}
+
+static flow_direction along_line(flow_compiler *c, flow_ref a) {
+    flow_ref zero = flow_number(c, 0), sign = zero;
+    for (int side = -1; side <= 1; side += 2) {
+        flow_ref beyond = side < 0 ? FLOW_DO(LT_N, a, zero) : FLOW_DO(LT_N, zero, a);
+        sign = FLOW_DO(SELECT_N, beyond, flow_number(c, side), sign);
+    }
+    return (flow_direction){flow_scalar(FLOW_NUMBER, sign), FLOW_DO(ABS_N, a)};
+}
+
+FLOW_EVALUATE(move_toward) {
+    flow_typed_ref gap = FLOW_EACH(SUB_N, in[1], in[0]);
+    flow_direction way =
+        gap.type == FLOW_NUMBER ? along_line(c, gap.at[0]) : flow_emit_direction(c, gap);
+    flow_typed_ref moved = FLOW_EACH(ADD_N, in[0], FLOW_EACH(MUL_N, way.unit, in[2]));
+    *out = flow_emit_select(c, FLOW_DO(LE_N, way.length, in[2].at[0]), in[1], moved);
 }
 
 #define XYZ                                                                                        \
@@ -126,5 +131,19 @@ static const flow_node_def rows[] = {
      .inputs = {FLOW_PIN("a", 0), FLOW_PIN("normal", 0)},
      .overloads = "vv:v",
      .evaluate = reflect},
+    {.name = "angle",
+     .about =
+         "The angle between two vec3s, from 0 to pi. It is never NaN: if either is zero or not "
+         "finite, it is 0.",
+     FLOW_BINARY,
+     .overloads = "vv:n",
+     .evaluate = angle},
+    {.name = "move_toward",
+     .about = "Exactly `target` if that is within `step` of `a`, else `a + normalize(target - a) * "
+              "step`. A negative step moves away. It takes numbers too.",
+     .flags = FLOW_ROW_QUERY,
+     .inputs = {FLOW_PIN("a", 0), FLOW_PIN("target", 0), FLOW_PIN("step", 0)},
+     .overloads = "nnn:n vvn:v",
+     .evaluate = move_toward},
 };
 FLOW_GROUP(flow_vector_nodes, "Vectors", rows);
