@@ -1,6 +1,7 @@
 /* A graph's declarations as a class for lua-language-server: the object of an entity that runs it.
  */
 #include "cli/pages.h"
+#include "compiler/graph/data.h"
 
 #include <string.h>
 
@@ -45,13 +46,25 @@ static void write_escaped(flow_buffer *text, const char *name) {
         flow_buffer_print(text, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03d" : "%c", *at);
 }
 
+/* An enum is the union of its members. */
+static void write_type(flow_buffer *text, const char *plain, const flow_declaration *enumeration) {
+    if (!enumeration) flow_buffer_print(text, "%s", plain);
+    for (uint32_t i = 0; enumeration && i < enumeration->data->rows; i++) {
+        flow_buffer_print(text, i ? "|\"" : "\"");
+        write_escaped(text, enumeration->item->items[i].text);
+        flow_buffer_print(text, "\"");
+    }
+}
+
 static void write_field(flow_buffer *text, const char *owner, const flow_declaration *field) {
     bool plain = !owner && is_word(field->name);
     flow_buffer_print(text, "---@field %s", plain ? "" : "[\"");
     if (owner) write_escaped(text, owner);
     if (owner) flow_buffer_print(text, ".");
     write_escaped(text, field->name);
-    flow_buffer_print(text, "%s %s\n", plain ? "" : "\"]", lua_types[field->type].given);
+    flow_buffer_print(text, "%s ", plain ? "" : "\"]");
+    write_type(text, lua_types[field->type].given, field->enumeration);
+    flow_buffer_print(text, "\n");
 }
 
 /* One overload of a method, for one event or function. Either list may be NULL. */
@@ -65,11 +78,14 @@ static void write_overload(flow_buffer *text, const char *method, const char *na
     for (uint32_t i = 0; inputs && i < inputs->count; i++) {
         flow_buffer_print(text, ", ");
         write_word(text, inputs->items[i].name);
-        flow_buffer_print(text, ": %s", lua_types[inputs->items[i].type].taken);
+        flow_buffer_print(text, ": ");
+        write_type(text, lua_types[inputs->items[i].type].taken, inputs->items[i].enumeration);
     }
     flow_buffer_print(text, ")%s", is_timer ? ": flow.Timer" : "");
-    for (uint32_t i = 0; outputs && i < outputs->count; i++)
-        flow_buffer_print(text, "%s%s", i ? ", " : ": ", lua_types[outputs->items[i].type].given);
+    for (uint32_t i = 0; outputs && i < outputs->count; i++) {
+        flow_buffer_print(text, i ? ", " : ": ");
+        write_type(text, lua_types[outputs->items[i].type].given, outputs->items[i].enumeration);
+    }
     flow_buffer_print(text, "\n");
 }
 

@@ -8,14 +8,14 @@ local graphs = {}
 -- Lua cannot tell an empty list from an empty map. These places, with * for any name, hold lists.
 local LISTS = {}
 for place in ([[
-  use events.* functions.*.inputs functions.*.outputs
+  use own enums.* tables.*.columns tables.*.key tables.*.rows events.* functions.*.inputs functions.*.outputs
   interface.in_events interface.out_events interface.inputs interface.outputs
   node_types.*.in_events node_types.*.out_events node_types.*.later
   node_types.*.inputs node_types.*.outputs node_types.*.state
 ]]):gmatch("%S+") do
   LISTS[#LISTS + 1] = "^" .. place:gsub("%.", "\n"):gsub("%*", "[^\n]*") .. "$"
 end
-local MAPS_OF_NODES = { args = true, properties = true, cases = true, out_events = true }
+local MAPS_OF_NODES = { args = true, properties = true, cases = true, key = true, out_events = true }
 
 local function holds_list(path)
   if path[1] == "nodes" then return #path > 3 or #path == 3 and not MAPS_OF_NODES[path[3]] end
