@@ -31,7 +31,7 @@ FLOW_SHAPE(shape_set) {
         flow_node_fault(model, node, NULL,
                         "give either \"property\" and \"value\", or \"properties\"");
     else if (one && !valued)
-        flow_node_fault(model, node, NULL, "input \"value\" is missing");
+        flow_input_fault(model, node, &node->inputs.items[1], NULL, "is missing");
     node->inputs.items[1].type = declared_type(model, node);
     for (uint32_t i = 0; given && i < given->count; i++) {
         const flow_item *item = &given->items[i];

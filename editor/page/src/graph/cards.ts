@@ -1,0 +1,162 @@
+// A card is a node as the canvas shows it. Its size and its pins' places are computed and not measured, so that a graph
+// can be laid out and culled before any of it is in the page. styles/card.css has the same measures.
+import type { Diagnostic, Field, NodeDescription, Side, Type } from "../server/protocol";
+import type { Document } from "../text/document";
+import { MAIN_IN, pinKey } from "./connections";
+import { showInput, showLiteral, type Shown } from "./values";
+
+export const HANDLE = 18;
+const HEAD = 40;
+const ROW = 22;
+const LINE = 16;
+const PADDING = 28;
+const CHARACTER = 7.25;
+const [NARROWEST, WIDEST] = [140, 310];
+
+export interface Pin {
+  side: Side;
+  /** Its place among the description's pins of that side. */
+  index: number;
+  name: string;
+  type: Type;
+  y: number;
+  joined: boolean;
+}
+
+export type Row = { height: number } & (
+  | { kind: "pins"; left?: Pin; right?: Pin }
+  | { kind: "setting"; field: Field; text: string }
+  | { kind: "input"; pin: Pin; shown: Shown; fallback?: string; below: boolean }
+);
+
+export interface Card {
+  id: string;
+  node: NodeDescription;
+  role: "source" | "action" | "query" | "group";
+  /** The setting that the title shows. */
+  subject?: Field;
+  width: number;
+  height: number;
+  rows: Row[];
+  pins: Pin[];
+  note: string;
+  noteHeight: number;
+  /** The comment above the node in the text. */
+  caption: string;
+  captionHeight: number;
+  diagnostics: Diagnostic[];
+}
+
+export const handleOf = (side: Side, index: number) => `${side}-${index}`;
+export const onLeft = (side: Side) => side === "ins" || side === "inputs";
+export const isEvent = (side: Side) => side === "ins" || side === "outs";
+export const isScalar = (field: Field) => ["text", "flag", "choice", "type", "literal"].includes(field.kind);
+
+/** How many lines a text takes when it is broken between words. */
+function linesOf(text: string, columns: number, most: number): number {
+  let [lines, column] = [text ? 1 : 0, 0];
+  for (const word of text.split(" ")) {
+    if (column > 0 && column + word.length > columns) [lines, column] = [lines + 1, 0];
+    lines += Math.floor(Math.max(word.length - 1, 0) / columns);
+    column += (word.length % columns || Math.min(word.length, columns)) + 1;
+  }
+  return Math.min(lines, most);
+}
+
+function roleOf(node: NodeDescription): Card["role"] {
+  if (node.file || node.machine) return "group";
+  if (node.query) return "query";
+  return node.outs.length > 0 && !node.ins.includes(MAIN_IN) && node.inputs.length === 0 ? "source" : "action";
+}
+
+/** `used` has `side name` for each in event and output of this node that another node names. */
+export function cardOf(
+  document: Document,
+  id: string,
+  node: NodeDescription,
+  used: Set<string>,
+  diagnostics: Diagnostic[],
+): Card {
+  const pin = (side: Side, index: number, name: string, type: Type, joined = used.has(`${side} ${name}`)): Pin => ({
+    side,
+    index,
+    name,
+    type,
+    y: HEAD / 2,
+    joined,
+  });
+  // A state machine has pins for every state. Its card shows those in use, and its own view has all of them.
+  const shown = (one: Pin) => one.joined || !node.machine;
+  const ins = node.ins.map((name, index) => pin("ins", index, name, "")).filter(shown);
+  const outs = node.outs.map((out, index) => pin("outs", index, out.name, "", out.links.length > 0)).filter(shown);
+  const outputs = node.outputs.map((output, index) => pin("outputs", index, output.name, output.type)).filter(shown);
+  const inHead = [ins.find((one) => one.name === MAIN_IN), outs[0]?.name === "out" ? outs[0] : undefined];
+  const [left, right] = [ins, outs].map((pins) => pins.filter((one) => !inHead.includes(one))) as [Pin[], Pin[]];
+
+  const rows: Row[] = [];
+  for (let i = 0; i < Math.max(left.length, right.length); i++)
+    rows.push({ kind: "pins", left: left[i], right: right[i], height: ROW });
+  const subject = node.settings.find(
+    (field) => node.subject && document.string(["nodes", id, field.key]) === node.subject,
+  );
+  for (const field of node.machine ? [] : node.settings) {
+    const key = ["nodes", id, field.key];
+    if (field === subject || !isScalar(field) || !(field.required || document.has(key))) continue;
+    if (
+      node.inputs.some((input) => input.key.length === 1 && input.key[0] === field.key) &&
+      document.string(key) === undefined
+    )
+      continue;
+    rows.push({ kind: "setting", field, text: showLiteral(document, key), height: ROW });
+  }
+  node.inputs.forEach((input, index) => {
+    const value = showInput(document, pinKey(id, input));
+    const one = pin("inputs", index, input.name, input.type, value.form === "wire");
+    const spare = value.form === "unset" && input.fallback === "optional";
+    if (!shown(one) || (spare && !diagnostics.some(({ pin }) => pin === input.name))) return;
+    rows.push({ kind: "input", pin: one, shown: value, fallback: input.fallback, below: false, height: ROW });
+  });
+  for (const output of outputs) rows.push({ kind: "pins", right: output, height: ROW });
+
+  const columnsOf = (row: Row) => {
+    if (row.kind === "pins") return (row.left?.name.length ?? 0) + (row.right?.name.length ?? 0) + 2;
+    if (row.kind === "setting") return row.field.key.length + Math.max(row.text.length, 3) + 3;
+    const together = row.pin.name.length + Math.max(row.shown.text.length, row.fallback?.length ?? 3) + 3;
+    row.below = row.shown.form !== "wire" && together > 28;
+    return row.below ? Math.max(row.shown.text.length + 2, row.pin.name.length) : together;
+  };
+  const note = document.string(["nodes", id, "note"]) ?? "";
+  const title = node.type.length + (node.subject?.length ?? 0) + 3;
+  const columns = Math.max(title, id.length, Math.min(note.length, 26), ...rows.map(columnsOf));
+  const width = Math.min(Math.max(Math.ceil((columns * CHARACTER + PADDING) / 10) * 10, NARROWEST), WIDEST);
+  const room = Math.floor((width - PADDING - 10) / CHARACTER);
+
+  const pins = inHead.filter((one) => one !== undefined);
+  let height = HEAD + (rows.length > 0 ? 4 : 0);
+  for (const row of rows) {
+    if (row.kind === "input" && row.below) row.height += linesOf(row.shown.text, room, 6) * LINE + 4;
+    for (const one of row.kind === "pins" ? [row.left, row.right] : row.kind === "input" ? [row.pin] : []) {
+      if (one) pins.push(Object.assign(one, { y: height + ROW / 2 }));
+    }
+    height += row.height;
+  }
+  const noteHeight = note ? linesOf(note, room + 2, 6) * LINE + 8 : 0;
+  const caption = document.comment(["nodes", id]);
+  const captionHeight = caption ? linesOf(caption, room + 6, 4) * LINE + 4 : 0;
+  height += (rows.length > 0 ? 4 : 0) + noteHeight;
+  return {
+    id,
+    node,
+    role: roleOf(node),
+    subject,
+    width,
+    height,
+    rows,
+    pins,
+    note,
+    noteHeight,
+    caption,
+    captionHeight,
+    diagnostics,
+  };
+}

@@ -1,0 +1,6 @@
+// Paths of graphs, which have forward slashes.
+import type { Path } from "../server/protocol";
+
+export const folderOf = (path: Path) => path.slice(0, path.lastIndexOf("/") + 1);
+export const stemOf = (path: Path) => path.slice(path.lastIndexOf("/") + 1).replace(/\.flow$/, "");
+export const withExtension = (name: string): Path => name.replaceAll("\\", "/").replace(/(\.flow)?$/, ".flow");
