@@ -96,6 +96,7 @@ export class Editor {
   }
 
   async select(id: string): Promise<void> {
+    await this.page.locator(".card").first().waitFor();
     await this.press("Control+f");
     await this.answer(id);
     await this.card(id).and(this.page.locator(".selected")).waitFor();

@@ -101,8 +101,8 @@ FLOW_SHAPE(shape_choose) {
 static void check_covered(flow_model *model, flow_node *node) {
     const flow_declaration *enumeration = flow_source_enum(node->inputs.items[0].source);
     if (!enumeration)
-        flow_node_fault(model, node, NULL,
-                        "input \"default\" is missing: only an enum's cases can cover every value");
+        flow_input_fault(model, node, &node->inputs.items[1], NULL,
+                         "is missing: only an enum's cases can cover every value");
     for (uint32_t i = 0; enumeration && i < enumeration->data->rows; i++) {
         const char *member = enumeration->item->items[i].text;
         if (flow_item_find(flow_setting(node, "cases"), member)) continue;

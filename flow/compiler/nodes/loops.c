@@ -87,7 +87,7 @@ FLOW_SHAPE(shape_loop) {
 FLOW_SHAPE(shape_of_value) {
     shape_loop(model, node);
     if (!has(node, VALUE) && !has(node, LIST))
-        flow_node_fault(model, node, NULL, "input \"value\" is missing");
+        flow_input_fault(model, node, &node->inputs.items[VALUE], NULL, "is missing");
 }
 
 FLOW_SHAPE(check_loop) {
