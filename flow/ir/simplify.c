@@ -138,16 +138,21 @@ static bool is_open(const pass *p, uint32_t depth, uint32_t block) {
     return depth <= p->depth && p->open[depth].block == block;
 }
 
+static bool is_same(const flow_op *a, const flow_op *b) {
+    if (a->code != b->code || a->index != b->index) return false;
+    if (a->code != FLOW_OP_SERVICE) return !memcmp(a->in, b->in, sizeof a->in);
+    return a->flags == b->flags &&
+           (!a->count || !memcmp(a->words, b->words, a->count * sizeof *a->words));
+}
+
 static flow_ref share(pass *p, flow_op op, uint32_t version) {
     uint64_t hash = flow_mix(flow_mix((uint64_t)op.in[0] << 32 | op.in[1]) +
                              ((uint64_t)(op.in[2] + version) << 32 | op.index << 8 | op.code));
+    for (uint32_t i = 0; i < op.count; i++) hash = flow_mix(hash + op.words[i]);
     flow_ref *entry = &p->table[hash & p->mask];
     for (; *entry; entry = &p->table[++hash & p->mask]) {
-        const flow_op *seen = &p->out.ops[*entry];
         const place *at = &p->places[*entry];
-        if (seen->code != op.code || seen->index != op.index || at->version != version ||
-            memcmp(seen->in, op.in, sizeof op.in) != 0)
-            continue;
+        if (at->version != version || !is_same(&p->out.ops[*entry], &op)) continue;
         if (is_open(p, at->depth, at->block)) return *entry;
         break;
     }
@@ -196,6 +201,26 @@ static flow_ref fetch(pass *p, flow_op op) {
                                  .node = op.node});
     if (own && p->c->notes[slot].stamp > version) version = p->c->notes[slot].stamp;
     return share(p, op, version);
+}
+
+/* Whether the same operands give the same results, and a second call cannot fail. */
+static bool only_looks_up(const flow_op *op) {
+    return op->code == FLOW_OP_SERVICE &&
+           (op->flags == FLOW_SERVICE_ITEM || op->flags == FLOW_SERVICE_LITERAL ||
+            op->flags == FLOW_SERVICE_CELL || op->flags == FLOW_SERVICE_ROW);
+}
+
+/* Takes the service at `at` with its results, and returns the place of the last. */
+static uint32_t look_up(pass *p, const flow_ir *ir, uint32_t at, flow_op op, flow_ref *map) {
+    flow_ref next = p->out.count;
+    flow_ref found = share(p, op, op.flags == FLOW_SERVICE_ITEM ? p->visible_floor : 0);
+    map[at] = found;
+    for (flow_ref result = found + 1; at + 1 < ir->count && ir->ops[at + 1].code == FLOW_IR_RESULT;
+         result++) {
+        map[++at] = result;
+        if (found == next) flow_ir_add(p->c, &p->out, ir->ops[at]);
+    }
+    return at;
 }
 
 static void void_notes(pass *p, const flow_op *op) {
@@ -249,6 +274,8 @@ flow_ir flow_simplify(flow_ir_context *c, const flow_ir *ir) {
             map[at] = load(&p, op);
         } else if (flow_is_fetch(&op)) {
             map[at] = fetch(&p, op);
+        } else if (only_looks_up(&op)) {
+            at = look_up(&p, ir, at, op, map);
         } else if (!flow_is_store(&op)) {
             at = control(&p, ir, at, op, map);
         } else if (known(&p, op.index) != op.in[0]) {

@@ -23,7 +23,8 @@ const char declarations[] =
     "  `position`: {`type`: `vec3`}, `heading`: {`type`: `vec3`, `default`: [1, 0, 0]},\n"
     "  `target`: {`type`: `entity`}, `tag`: {`type`: `name`, `default`: `red`},\n"
     "  `title`: {`type`: `text`, `default`: `new`}, `tallies`: {`type`: `list`, `of`: `int`, `default`: [3, 1, 2]},\n"
-    "  `track`: {`type`: `list`, `of`: `vec3`},\n"
+    "  `track`: {`type`: `list`, `of`: `vec3`}, `marks`: {`type`: `list`, `of`: `bool`, `default`: [false, true]},\n"
+    "  `weights`: {`type`: `list`, `of`: `number`, `default`: [0.5]}, `words`: {`type`: `list`, `of`: `name`},\n"
     "  `mass`: {`type`: `number`, `own`: false}},\n"
     "`events`: {`ping`: [], `hit`: [{`name`: `amount`, `type`: `number`}, {`name`: `who`, `type`: `entity`}],\n"
     "  `mix`: [{`name`: `count`, `type`: `int`}, {`name`: `flag`, `type`: `bool`},\n"
@@ -161,6 +162,8 @@ const node_template node_templates[] = {
     {FULL | IN_UPDATE, 0, "{{`set`, `property`: `title`, `value`: $T|`set`, `property`: `tallies`, `value`: $K|`set`, `property`: `track`, `value`: $P"
         "|`set_variable`, `variable`: `vk`, `value`: $K|`set_variable`, `variable`: `vg`, `value`: $G}}" OUT, "", ""},
     {FULL | IN_UPDATE, 0, "`append`, {{`property`: `tallies`, `value`: $I|`variable`: `vk`, `value`: $I|`property`: `track`, `value`: $V|`variable`: `vg`, `value`: $E}}" OUT, "", ""},
+    {FULL, 0, "{{`append`|`remove`|`insert`, `index`: 1}}, `property`: {{`marks`, `value`: $B|`weights`, `value`: $N|`words`, `value`: $S}}" OUT, "", ""},
+    {FULL, 0, "{{`sort`|`shuffle`}}, `property`: {{`marks`|`weights`|`words`}}" OUT, "", ""},
     {FULL, 0, "{{`insert`|`set_item`}}, " TALLIES ", " PLACE ", `value`: $I" OUT, "", ""},
     {FULL, 0, "`remove`, " TALLIES "{{|, `index`: 1|, `value`: $I}}" OUT, "", "i:item"},
     {FULL, 0, "{{`shuffle`|`shuffle`|`clear`|`sort`, `descending`: $B|`sort`, `by`: {`expr`: `$@.each % 2 + $n`} }}, " TALLIES OUT, "", ""},
@@ -266,15 +269,21 @@ const expression_template expressions[] = {
     {'t', ANY, "select($b, $t, self.title)"},
     {'t', FULL | IN_EFFECT, "{{($s .. $i)|($t .. $b .. $v)|format('{:+.2} {:^6}', $n, $e)|format(select($b, $t, $s), $k)|select($b, $t, 'none')}}"},
     {'k', ANY, "select($b, $k, $k)"},
-    {'k', SCALAR, "{{self.target.tallies|[2, -1, 2, 0]}}"},
+    {'k', SCALAR, "self.target.tallies"},
+    {'k', ANY, "[2, -1, 2, 0]"},
     {'k', FULL, "[$i, $i]"},
     {'p', ANY, "select($b, $p, $p)"},
     {'p', FULL, "{{[$v]|[vec3(1, 2, 3), vec3(-1, 0, 0.5)]}}"},
     {'g', ANY, "select($b, $g, $g)"},
     {'g', FULL, "[$e, self, $e]"},
     {'i', ANY, "#{{$k|$t|$p}}"},
-    {'i', SCALAR, "{{index_of($k, $i)|select(#vk > 0, vk[#vk], $i)|select(#self.tallies > 1, self.tallies[2], 0)|$k[1]}}"},
-    {'v', SCALAR, "select(#self.track > 0, self.track[#self.track], $v)"},
+    {'i', SCALAR, "index_of($k, $i)"},
+    {'i', ANY, "{{select(#vk > 0, vk[#vk], $i)|select(self.level > 0 and self.level <= #self.tallies, self.tallies[self.level], 0)|$k[1]}}"},
+    {'v', ANY, "select(#self.track > 0, self.track[#self.track], $v)"},
+    {'b', ANY, "{{(#self.marks > 1 and self.marks[2])|[true, false, true][clamp($i, 1, 3)]}}"},
+    {'n', ANY, "{{select(#self.weights > 0, self.weights[1], $n)|[0.5, -2][clamp($i, 1, 2)]}}"},
+    {'s', ANY, "select(#self.words > 0, self.words[#self.words], $s)"},
+    {'e', ANY, "select(#vg > 0, vg[1], $e)"},
     {'b', SCALAR, "{{($k == $k)|($t ~= $t)|contains($g, $e)|contains($p, $v)}}"},
 };
 /* clang-format on */

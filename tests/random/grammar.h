@@ -2,9 +2,10 @@
  *
  *   $b $i $n $v $e $s   an expression: bool, int, number, vec3, entity or name
  *   $B $I $N $V $E $S   an input of that type: a literal, a wire or an expression
- *   $t $k $p $g         likewise text, and a list of ints, vec3s or entities; $T and so on as
- * inputs $o                  where an out event leads: later nodes of the same region $l likewise,
- * for an event that fires later and so may lead back
+ *   $t $k $p $g         an expression: text, or a list of ints, vec3s or entities
+ *   $T $K $P $G         an input of that type
+ *   $o                  where an out event leads: later nodes of the same region
+ *   $l                  likewise, for an event that fires later and so may lead back
  *   $@                  this node's id
  *   $(x$)               a literal, which in an edited graph is an expression
  *   $~                  the events `in` and `other`, which change places in an edited graph

@@ -1,6 +1,7 @@
 #include "reach.h"
 
 #include "scene/core/scene.h"
+#include "scene/heap/heap.h"
 #include "scene/linker/units.h"
 
 enum { MANY_ROWS = 4 * FLOW_LIR_LANES };
@@ -9,15 +10,20 @@ static bool is_linked(const flow_attachment *attachment) {
     return attachment->table->living && attachment->code && attachment->code->units.count;
 }
 
+/* The vector loop comes first in its function, and only a list's handle is shifted by so much. */
 static flow_status find_vectors(void *found, flow_unit unit, const flow_lir *f) {
-    for (uint32_t i = 0; unit.kind == FLOW_UNIT_RANGE && i < f->ops.count; i++)
-        *(bool *)found |= f->ops.items[i].code == FLOW_LIR_STORE &&
-                          flow_lir_is_vector(flow_lir_type_of(f, f->ops.items[i].in[2]));
+    uint32_t met = (uint32_t)(unit.kind == FLOW_UNIT_RANGE) << REACH_VECTORS;
+    for (const flow_lir_op *op = f->ops.items; op < f->ops.items + f->ops.count; op++) {
+        if (op->code == FLOW_LIR_SHR && f->regs.items[op->in[1]].bits == FLOW_SLOT_SHIFT)
+            met |= 1U << REACH_VECTOR_ITEMS;
+        if (op->code == FLOW_LIR_STORE && flow_lir_is_vector(flow_lir_type_of(f, op->in[2])))
+            *(uint32_t *)found |= met;
+    }
     return FLOW_OK;
 }
 
-static bool has_vectors(flow_scene *scene, flow_attachment *attachment) {
-    bool found = false;
+static uint32_t reached_by_vectors(flow_scene *scene, flow_attachment *attachment) {
+    uint32_t found = 0;
     flow_lir f = {.allocator = scene->def.allocator};
     flow_each_unit(scene, attachment, 0, &f, find_vectors, &found);
     flow_lir_free(&f);
@@ -33,8 +39,8 @@ static uint32_t reached_by_attachment(flow_scene *scene, flow_attachment *at, ui
         reached |= 1U << (tick->sparse ? REACH_SPARSE_PASS : REACH_ORDERED_PASS);
     for (uint32_t i = 0; i < at->code->units.count; i++)
         reached |= (at->code->units.items[i].kind == FLOW_UNIT_REQUEST) << REACH_REQUEST;
-    if (!(known >> REACH_VECTORS & 1) && tick->rows.count >= MANY_ROWS && has_vectors(scene, at))
-        reached |= 1U << REACH_VECTORS;
+    if (~known & (1U << REACH_VECTORS | 1U << REACH_VECTOR_ITEMS) && tick->rows.count >= MANY_ROWS)
+        reached |= reached_by_vectors(scene, at);
     return reached;
 }
 

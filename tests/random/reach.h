@@ -6,6 +6,7 @@
 
 #define REACHES(X)                                                                                 \
     X(VECTORS, "a vector loop over many rows")                                                     \
+    X(VECTOR_ITEMS, "a vector loop that reads items of lists")                                     \
     X(BURST, "a long burst")                                                                       \
     X(REQUEST, "a request's own code")                                                             \
     X(ORDERED_PASS, "a tick in order")                                                             \

@@ -109,7 +109,8 @@ static void offer_tick(task *t, flow_phase phase) {
         return;
     flow_visit(&t->l, t->l.attachment, ticker->variant);
     bool ranges = ticker->independent && !ticker->sparse;
-    if (ranges && !(plan->batched && (plan->searches || plan->charges))) {
+    bool shares = !plan->queries && phase != FLOW_PHASE_TICK;
+    if (ranges && !(plan->batched && (plan->searches || (plan->charges && !shares)))) {
         flow_lower_dense_pass(&t->l, phase, true);
         offer(t, FLOW_UNIT_RANGE, phase);
     }

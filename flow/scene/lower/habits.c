@@ -13,6 +13,7 @@ bool flow_is_left_out(const flow_lowering *l, const flow_op *op) {
 static bool is_silent(const flow_op *op) {
     return op->flags == FLOW_SERVICE_START || op->flags == FLOW_SERVICE_POST ||
            op->flags == FLOW_SERVICE_REQUEST || op->flags == FLOW_SERVICE_CELL ||
+           op->flags == FLOW_SERVICE_LITERAL || op->flags == FLOW_SERVICE_ITEM ||
            op->flags == FLOW_SERVICE_TICKING;
 }
 

@@ -24,6 +24,7 @@ static bool comes_of_look_up(const range *r, flow_ref ref) {
 }
 
 static bool looks_up(const range *r, const flow_op *op) {
+    if (flow_is_service(op, FLOW_SERVICE_LITERAL)) return true;
     if (r->does.moves) return false;
     if (flow_is_service(op, FLOW_SERVICE_FIND))
         return !r->does.destroys && is_fixed(r, op->words[0]);

@@ -8,27 +8,82 @@ flow_reg flow_lower_literal(flow_lowering *l, const flow_op *op) {
     return lir_load_word(l->f, lir_at(literals, op->index * sizeof(flow_value)));
 }
 
+static flow_reg length_of(flow_lir *f, flow_reg list) {
+    return lir_by(f, AND, lir_copy(f, FLOW_LIR_INT, list), FLOW_LENGTH_MASK);
+}
+
 /* As flow_heap_find(). */
-void flow_lower_item(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
-                     flow_reg *results, flow_label declined) {
+static flow_reg find_items(flow_lowering *l, flow_type type, flow_reg list, flow_reg length,
+                           flow_label missing) {
     flow_lir *f = l->f;
-    flow_type item = flow_item_type((flow_type)op->index);
-    flow_reg list = flow_value_of(l, frame, op->words[0]);
-    flow_reg place = lir_by(f, SUB, flow_value_of(l, frame, op->words[1]), 1);
-    flow_reg length = lir_by(f, AND, lir_copy(f, FLOW_LIR_INT, list), FLOW_LENGTH_MASK);
-    lir_branch(f, lir_not(lir_test(place, BELOW, length)), declined);
     flow_reg index = lir_copy(f, FLOW_LIR_INT, lir_by(f, SHR, list, FLOW_SLOT_SHIFT));
     flow_reg count = lir_get(f, l->world, flow_scene, heap.slots.count);
-    lir_branch(f, lir_not(lir_test(index, BELOW, count)), declined);
+    lir_branch(f, lir_not(lir_test(index, BELOW, count)), missing);
     flow_reg slot = lir_address(f, lir_item(f, lir_get(f, l->world, flow_scene, heap.slots.items),
                                             index, sizeof(flow_heap_slot)));
-    flow_reg key = lir_by(f, OR, lir_by(f, AND, list, ~(uint64_t)FLOW_LENGTH_MASK), op->index);
-    lir_branch(f, lir_test(key, UNEQUAL, lir_get(f, slot, flow_heap_slot, key)), declined);
+    flow_reg key = lir_by(f, OR, lir_by(f, AND, list, ~(uint64_t)FLOW_LENGTH_MASK), type);
+    lir_branch(f, lir_test(key, UNEQUAL, lir_get(f, slot, flow_heap_slot, key)), missing);
     lir_branch(f, lir_not(lir_test(length, WITHIN, lir_get(f, slot, flow_heap_slot, length))),
-               declined);
-    flow_address at = lir_item(f, lir_get(f, slot, flow_heap_slot, items), place,
-                               flow_type_words(item) * sizeof(flow_value));
-    for (uint32_t i = 0; i < flow_type_words(item); i++)
-        results[i] =
-            flow_load_word(f, flow_machine_type_of(item), lir_past(at, i * sizeof(flow_value)));
+               missing);
+    return lir_get(f, slot, flow_heap_slot, items);
+}
+
+flow_reg flow_lower_item_address(flow_lowering *l, const flow_routine_frame *frame,
+                                 const flow_op *op, flow_label declined) {
+    flow_lir *f = l->f;
+    flow_type type = (flow_type)op->index;
+    flow_reg list = flow_value_of(l, frame, op->words[0]), length = length_of(f, list);
+    flow_reg place = lir_by(f, SUB, flow_value_of(l, frame, op->words[1]), 1);
+    lir_branch(f, lir_not(lir_test(place, BELOW, length)), declined);
+    flow_reg items = find_items(l, type, list, length, declined);
+    return lir_address(f, lir_item(f, items, place, flow_items_size(type, 1)));
+}
+
+/* ---- In a vector loop ----------------------------------------------------------------------- */
+
+/* Where the items of one lane's list lie. Even an empty list has a first one that can be read. */
+static flow_reg items_of_lane(flow_lowering *l, flow_type type, flow_reg list) {
+    static const flow_value nothing[FLOW_MAX_VALUE_WORDS];
+    flow_lir *f = l->f;
+    flow_label missing = flow_lir_label(f);
+    flow_reg length = length_of(f, list), items = find_items(l, type, list, length, missing);
+    lir_cold(f, missing);
+    lir_branch(f, lir_any(length), l->scalar);
+    lir_move(f, items, lir_import(f, nothing));
+    lir_rejoin(f);
+    return items;
+}
+
+/* Neighbours often share a list, as walkers do their path. */
+static flow_reg items_of_lanes(flow_lowering *l, flow_type type, flow_reg lists) {
+    flow_lir *f = l->f;
+    flow_label shared = flow_lir_label(f);
+    flow_reg first = flow_lane_of(f, lists, 0), lanes[FLOW_LIR_LANES];
+    lanes[0] = items_of_lane(l, type, first);
+    flow_reg items = lir_copy(f, FLOW_LIR_WORDS, lanes[0]);
+    flow_reg others = lir_compare(f, lir_test(lists, UNEQUAL, lir_copy(f, FLOW_LIR_WORDS, first)));
+    lir_branch(f, lir_not(lir_any(others)), shared);
+    for (int32_t lane = 1; lane < FLOW_LIR_LANES; lane++)
+        lanes[lane] = items_of_lane(l, type, flow_lane_of(f, lists, lane));
+    lir_move(f, items, flow_pack_lanes(f, FLOW_KIND_W, lanes));
+    lir_place(f, shared);
+    return items;
+}
+
+flow_reg flow_lower_item_lanes(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
+                               flow_reg *inside) {
+    flow_lir *f = l->f;
+    flow_type type = (flow_type)op->index;
+    flow_reg lists = flow_value_of(l, frame, op->words[0]);
+    flow_reg places = lir_by(f, SUB, flow_value_of(l, frame, op->words[1]), 1);
+    flow_reg found = lir_compare(f, lir_test(lir_copy(f, FLOW_LIR_WORDS, places), LESS,
+                                             lir_by(f, AND, lists, FLOW_LENGTH_MASK)));
+    flow_reg needed = flow_value_of(l, frame, op->words[2]);
+    bool always = flow_lir_is_constant(f, needed) && f->regs.items[needed].bits;
+    if (l->active) needed = always ? l->active : lir_do(f, AND, needed, l->active);
+    lir_branch(f, lir_any(lir_do(f, AND_NOT, found, needed)), l->scalar);
+    if (!always || l->active)
+        places = lir_select(f, lir_any(found), places, flow_lir_constant(f, FLOW_LIR_INTS, 0));
+    *inside = always ? 0 : found;
+    return flow_lane_addresses(f, items_of_lanes(l, type, lists), places, flow_items_size(type, 1));
 }

@@ -7,8 +7,13 @@
 /* A LITERAL. */
 flow_reg flow_lower_literal(flow_lowering *l, const flow_op *op);
 
-/* An ITEM: sets a new register for each word of the item, or goes to `declined`. */
-void flow_lower_item(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
-                     flow_reg *results, flow_label declined);
+/* An ITEM: gives its address, or goes to `declined`. */
+flow_reg flow_lower_item_address(flow_lowering *l, const flow_routine_frame *frame,
+                                 const flow_op *op, flow_label declined);
+
+/* Likewise for each lane of a vector loop, which is left if one of them would fail. Each address
+ * can be read. Unless `inside` is set to 0, lanes that it leaves out are to get zeros instead. */
+flow_reg flow_lower_item_lanes(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
+                               flow_reg *inside);
 
 #endif

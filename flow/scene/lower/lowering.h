@@ -145,4 +145,10 @@ static inline flow_reg flow_pack_lanes(flow_lir *f, flow_machine_type kind,
                : packed;
 }
 
+/* For each lane, the address of an item of an array that is smaller than 2 GiB. */
+static inline flow_reg flow_lane_addresses(flow_lir *f, flow_reg arrays, flow_reg places,
+                                           size_t size) {
+    return lir_do(f, ADD, arrays, lir_copy(f, FLOW_LIR_WORDS, lir_by(f, MUL, places, size)));
+}
+
 #endif

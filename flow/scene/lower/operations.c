@@ -42,7 +42,7 @@ static const form forms[FLOW_OPERATION_COUNT] = {
     HAS(SUB_MUL_N, COMPOSED),   HAS(LERP_N, COMPOSED),       HAS(TO_INT, SCALAR),
     HAS(UNITS, SCALAR),         HAS(SECONDS, SCALAR),        HAS(SINCE, SCALAR),
     HAS(DIV_I, SCALAR),         HAS(MOD_I, SCALAR),          HAS(SNAP_N, COMPOSED),
-    HAS(SHARE_N, COMPOSED),     HAS(LENGTH, SCALAR)};
+    HAS(SHARE_N, COMPOSED),     HAS(LENGTH, COMPOSED)};
 
 bool flow_is_written_out(flow_code code) { return forms[code].how != CALLED; }
 
@@ -85,6 +85,9 @@ static flow_reg composed(flow_lowering *l, const flow_routine_frame *frame, cons
     case FLOW_OP_ABS_N: return lir_by(f, AND, in[0], ~SIGN);
     case FLOW_OP_NOT_B: return lir_by(f, XOR, in[0], l->vector ? UINT64_MAX : 1);
     case FLOW_OP_WIDEN: return lir_convert(f, flow_lowered_type(l, FLOW_KIND_N), in[0]);
+    case FLOW_OP_LENGTH:
+        return lir_copy(f, flow_lowered_type(l, FLOW_KIND_I),
+                        lir_by(f, AND, in[0], FLOW_LENGTH_MASK));
     case FLOW_OP_ADD_MUL_N: return lir_do(f, ADD, in[0], lir_do(f, MUL, in[1], in[2]));
     case FLOW_OP_SUB_MUL_N: return lir_do(f, SUB, in[0], lir_do(f, MUL, in[1], in[2]));
     case FLOW_OP_LERP_N:
@@ -127,7 +130,6 @@ static flow_reg scalar(flow_lir *f, flow_code code, flow_reg a, flow_reg b) {
         a = lir_do(f, ADD, a, number(f, 0.5));
         a = lir_do(f, MAX, a, number(f, 0));
         return lir_convert(f, FLOW_LIR_WORD, lir_do(f, MIN, a, number(f, (double)FLOW_FOREVER)));
-    case FLOW_OP_LENGTH: return lir_by(f, AND, lir_copy(f, FLOW_LIR_INT, a), FLOW_LENGTH_MASK);
     case FLOW_OP_DIV_I:
     case FLOW_OP_MOD_I: return divide(f, a, b, code == FLOW_OP_MOD_I);
     default:

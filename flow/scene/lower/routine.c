@@ -88,6 +88,8 @@ static uint32_t cost_of(const flow_lowering *l, const flow_ir *ir, uint32_t plac
         return flow_is_written_out(op->code) ? flow_operations[op->code].cost : HARD;
     if (flow_is_load(op) || flow_is_store(op)) return 1 + flow_is_store(op);
     if (flow_is_fetch(op) || op->code == FLOW_OP_ALIVE) return l->vector ? 20 : HARD;
+    if (flow_is_service(op, FLOW_SERVICE_CELL) || flow_is_service(op, FLOW_SERVICE_ITEM))
+        return l->vector ? 30 : HARD;
     if (op->code == FLOW_OP_SERVICE)
         return flow_is_left_out(l, op) ? 0 : l->vector && flow_scan_of(l, op) ? 40 : HARD;
     if (op->code == FLOW_OP_RANDOM) return 10;

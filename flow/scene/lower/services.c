@@ -34,10 +34,26 @@ static void put_operands(const call *c, uint32_t first, flow_address to) {
         lir_store(c->l->f, WORD, lir_past(to, (i - first) * WORD), operand(c, i));
 }
 
+static flow_reg *results_of(const call *c) {
+    return c->frame->values + (c->op - c->frame->ir->ops) + 1;
+}
+
 static void take_results(const call *c, flow_reg words) {
-    flow_reg *values = c->frame->values + (c->op - c->frame->ir->ops) + 1;
     for (uint32_t i = 0; i < c->results; i++)
-        values[i] = flow_load_word(c->l->f, c->op[1 + i].kind, lir_at(words, i * WORD));
+        results_of(c)[i] = flow_load_word(c->l->f, c->op[1 + i].kind, lir_at(words, i * WORD));
+}
+
+/* Each lane's lie at an address of its own. */
+static void take_lanes(const call *c, flow_reg addresses) {
+    flow_lir *f = c->l->f;
+    flow_reg words[FLOW_LIR_LANES], lanes[FLOW_LIR_LANES];
+    for (int32_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+        words[lane] = flow_lane_of(f, addresses, lane);
+    for (size_t i = 0; i < c->results; i++) {
+        for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+            lanes[lane] = flow_load_word(f, c->op[1 + i].kind, lir_at(words[lane], i * WORD));
+        results_of(c)[i] = flow_pack_lanes(f, c->op[1 + i].kind, lanes);
+    }
 }
 
 static flow_reg room_for(const call *c) {
@@ -217,8 +233,7 @@ static void call_host(const call *c) {
 static void scan(const call *c, const flow_line_scan *members) {
     flow_lowering *l = c->l;
     flow_lir *f = l->f;
-    flow_reg *values = c->frame->values + (c->op - c->frame->ir->ops) + 1,
-             results[FLOW_ANSWER_WORDS];
+    flow_reg *values = results_of(c), results[FLOW_ANSWER_WORDS];
     flow_label declined = l->vector ? l->scalar : flow_lir_label(f);
     flow_lower_scan(l, c->frame, members, results, declined);
     if (!l->vector) {
@@ -238,24 +253,39 @@ static void read_cell(const call *c) {
     const flow_blob *blob = c->l->lifter->blob;
     const flow_blob_column *column = &flow_blob_columns(blob)[c->op->index];
     flow_reg place = lir_by(f, SUB, operand(c, 0), 1);
-    place = lir_select(f, lir_test(place, BELOW, lir_int(f, column->rows)), place, lir_int(f, 0));
     flow_reg cells = lir_import(f, flow_blob_cells(blob) + column->first);
-    take_results(c, lir_address(f, lir_item(f, cells, place, (size_t)c->results * WORD)));
+    size_t size = (size_t)c->results * WORD;
+    if (c->l->vector) {
+        flow_lir_test inside = lir_test(lir_copy(f, FLOW_LIR_WORDS, place), LESS,
+                                        flow_lir_constant(f, FLOW_LIR_WORDS, column->rows));
+        place = lir_select(f, inside, place, flow_lir_constant(f, FLOW_LIR_INTS, 0));
+        cells = lir_copy(f, FLOW_LIR_WORDS, lir_copy(f, FLOW_LIR_WORD, cells));
+        take_lanes(c, flow_lane_addresses(f, cells, place, size));
+        return;
+    }
+    place = lir_select(f, lir_test(place, BELOW, lir_int(f, column->rows)), place, lir_int(f, 0));
+    take_results(c, lir_address(f, lir_item(f, cells, place, size)));
 }
 
 /* ---- Lists ---------------------------------------------------------------------------------- */
 
 static void read_item(const call *c) {
     flow_lir *f = c->l->f;
-    flow_reg *values = c->frame->values + (c->op - c->frame->ir->ops) + 1,
-             results[FLOW_MAX_VALUE_WORDS] = {0};
     flow_label declined = flow_lir_label(f);
-    flow_lower_item(c->l, c->frame, c->op, results, declined);
+    flow_reg item = flow_lower_item_address(c->l, c->frame, c->op, declined);
     lir_cold(f, declined);
-    take_results(c, call_service(c));
-    for (uint32_t i = 0; i < c->results; i++) lir_move(f, results[i], values[i]);
+    lir_move(f, item, call_service(c));
     lir_rejoin(f);
-    for (uint32_t i = 0; i < c->results; i++) values[i] = results[i];
+    take_results(c, item);
+}
+
+static void read_item_lanes(const call *c) {
+    flow_lir *f = c->l->f;
+    flow_reg inside;
+    take_lanes(c, flow_lower_item_lanes(c->l, c->frame, c->op, &inside));
+    for (flow_reg *value = results_of(c); inside && value < results_of(c) + c->results; value++)
+        *value = lir_select(f, lir_any(inside), *value,
+                            flow_lir_constant(f, flow_lir_type_of(f, *value), 0));
 }
 
 /* ---- Any service ---------------------------------------------------------------------------- */
@@ -270,6 +300,10 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         read_cell(&c);
         return;
     }
+    if (c.op->flags == FLOW_SERVICE_LITERAL) {
+        *results_of(&c) = flow_lower_literal(l, c.op);
+        return;
+    }
     if (!l->vector) flow_settle_cells(l);
     if (flow_scan_of(l, c.op))
         scan(&c, flow_scan_of(l, c.op));
@@ -277,10 +311,10 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         append(&c);
     else if (is_seldom_heard(&c, &column))
         report_if_heard(&c, column);
+    else if (c.op->flags == FLOW_SERVICE_ITEM && l->vector)
+        read_item_lanes(&c);
     else if (c.op->flags == FLOW_SERVICE_ITEM)
         read_item(&c);
-    else if (c.op->flags == FLOW_SERVICE_LITERAL)
-        frame->values[place + 1] = flow_lower_literal(l, c.op);
     else if (may_join_group(&c))
         join_group(&c);
     else if (c.op->flags == FLOW_SERVICE_CALL &&

@@ -86,14 +86,21 @@ static bool has_threads(const flow_scene *scene) {
     return scene->def.threads > 1 && scene->phase != FLOW_PHASE_TICK;
 }
 
-/* A batch cannot tell in which row the budget ends, so even on one thread it is only tried. */
+/* Whether a batch would be quicker than going row by row. Unless the tick searches, linked code is
+ * quicker still. */
+static bool prefers_batch(const flow_scene *scene, const flow_attachment *at) {
+    const flow_ticker *ticker = &at->ticks[scene->phase];
+    return ticker->plan.batched && (ticker->plan.queries || !ticker->pass);
+}
+
+/* A batch cannot tell in which row it fails, so even on one thread it is only tried. */
 static bool worth_running(const sweep *s) {
     bool shares = has_threads(s->scene), tries = false;
     uint32_t rows = 0, searching = 0;
     for (const pass *p = s->passes; p < s->passes + s->count; p++) {
         shares |= p->gathers != NULL;
         searching += p->plan->searches;
-        tries |= p->plan->batched && p->charges;
+        tries |= p->charges && prefers_batch(s->scene, p->attachment);
     }
     if (!shares && !tries && searching < 2) return false;
     for (const pass *p = s->passes; p < s->passes + s->count; p++)
@@ -313,7 +320,8 @@ static bool run(sweep *s) {
 
 flow_attachment *flow_sweep(flow_scene *scene, flow_attachment *first, double dt) {
     if (!first->ticks[scene->phase].independent || first->ticks[scene->phase].sparse ||
-        (!has_threads(scene) && !first->graph->blob->queries.count))
+        (!has_threads(scene) && !first->graph->blob->queries.count &&
+         !(plan_of(scene, first)->charges && prefers_batch(scene, first))))
         return NULL;
     sweep s = {.scene = scene, .dt = {.number = dt}};
     add_pass(&s, first);
