@@ -58,7 +58,7 @@ $(PAGE_TESTS): test-page-%: all
 		lua5.4 tests/docs/run_examples.lua $* $(call quote,$(abspath $(BUILD)))
 
 # A locale with a decimal comma, which few machines have installed.
-test-c-graph_files: $(BUILD)/tests/locales/tr_TR.ISO-8859-9/LC_NUMERIC
+test-c-graph_files test-c-lists: $(BUILD)/tests/locales/tr_TR.ISO-8859-9/LC_NUMERIC
 $(BUILD)/tests/locales/tr_TR.ISO-8859-9/LC_NUMERIC:
 	@mkdir -p $(@D)
 	localedef --inputfile=tr_TR --charmap=ISO-8859-9 $(@D)

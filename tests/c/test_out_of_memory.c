@@ -1,11 +1,14 @@
 /* Fails each allocation of a step in turn, once and from then on. Each time there must be an error
  * or a success, no leak, and a scene that can be used. */
 #include "castle.h"
+#include "scene/lists/lifetimes.h"
 #include "stage.h"
 
 #include <stdlib.h>
 
-static flow_graph *keep, *twin;
+#define HOARD_GRAPH "tests/scene/hoard.flow"
+
+static flow_graph *keep, *twin, *hoard;
 static stage_bytes early, late;
 
 typedef struct step {
@@ -166,6 +169,44 @@ static void reloading_saving_and_restoring(void **state) {
     starve((step){play_to_early, run_restore, restored_or_untouched});
 }
 
+/* ---- Lists and text ------------------------------------------------------------------------- */
+
+static flow_status load_hoard(void) { return load_and_open(HOARD_GRAPH); }
+
+static flow_status run_hoards(void) {
+    flow_status status = DEFINE(.name = "hoard", BEHAVIOURS({.graph = hoard}));
+    flow_entity entity;
+    for (int i = 0; i < 3 && status == FLOW_OK; i++) {
+        status = flow_spawn(stage, flow_find_prefab(stage, "hoard"), NULL, 0, &entity);
+        if (status == FLOW_OK) status = flow_update(stage, 0.25);
+    }
+    stage_bytes save = {0};
+    if (status == FLOW_OK) status = flow_save(stage, stage_write, &save);
+    if (status == FLOW_OK) status = flow_restore(stage, save.bytes, save.size, NULL, NULL);
+    free(save.bytes);
+    return status;
+}
+
+static void hoard_on(flow_status status) {
+    static uint64_t expected;
+    stage_run(3, 0.25);
+    assert_null(flow_counts_fault(stage));
+    if (status != FLOW_OK) return;
+    if (!expected) expected = flow_checksum(stage);
+    assert_int_equal(flow_checksum(stage), expected);
+}
+
+static void lists_and_text(void **state) {
+    (void)state;
+    OK(flow_graph_load(HOARD_GRAPH, NULL, &hoard, NULL));
+    hoard_on(run_hoards());
+    starve((step){.run = load_hoard});
+    starve((step){.run = run_hoards, .check = hoard_on});
+    flow_graph_free(hoard);
+}
+
+/* ---- The watcher ---------------------------------------------------------------------------- */
+
 static bool edited;
 
 /* The edit is a comment after the graph's last brace. */
@@ -224,11 +265,9 @@ static int close_castle(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STAGE_TEST(compiling_and_loading),
-        STAGE_TEST(making_a_scene_and_defining),
-        STAGE_TEST(spawning_and_updating),
-        STAGE_TEST(reloading_saving_and_restoring),
-        STAGE_TEST(watching_tries_again_at_the_next_poll),
+        STAGE_TEST(compiling_and_loading), STAGE_TEST(making_a_scene_and_defining),
+        STAGE_TEST(spawning_and_updating), STAGE_TEST(reloading_saving_and_restoring),
+        STAGE_TEST(lists_and_text),        STAGE_TEST(watching_tries_again_at_the_next_poll),
     };
     return cmocka_run_group_tests(tests, open_castle, close_castle);
 }

@@ -1,0 +1,356 @@
+/* Lists and text in a running game. tests/graphs has what each of their nodes does. */
+#define _POSIX_C_SOURCE 200809L
+#include "base/hash.h"
+#include "scene/lists/lifetimes.h"
+#include "scene/live/save.h"
+#include "stage.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define TEXT(entity, property, expected)                                                           \
+    assert_string_equal(flow_read_text(stage, stage_get(entity, property), NULL), expected)
+
+static const flow_executor executors[] = {FLOW_DEFAULT_EXECUTOR, FLOW_BATCHED, FLOW_STEPPED};
+enum { EXECUTORS = sizeof executors / sizeof *executors };
+
+static flow_value list_of(flow_type type, const flow_value *items, size_t count) {
+    flow_value list;
+    OK(flow_make_list(stage, type, items, count, &list));
+    return list;
+}
+#define INTS(...)                                                                                  \
+    list_of(FLOW_INT_LIST, LIST(flow_value, __VA_ARGS__), COUNT(flow_value, __VA_ARGS__))
+
+static void give(flow_entity entity, const char *property, flow_value made) {
+    stage_set(entity, property, made);
+    flow_release_value(stage, made);
+}
+
+static void play_file(const char *path, flow_executor executor) {
+    flow_graph *graph;
+    flow_error error;
+    if (flow_graph_load(path, &(flow_graph_options){.executor = executor}, &graph, &error))
+        fail_msg("%s", error.message);
+    stage_prefab("thing", (flow_behaviour){.graph = graph});
+    flow_graph_free(graph);
+}
+
+/* ---- Values ---------------------------------------------------------------------------------- */
+
+static void a_label_is_made_of_a_table_and_a_path(void **state) {
+    (void)state;
+    flow_prefab sign = stage_prefab(
+        "sign",
+        GRAPH("sign",
+              "'enums': {'kind': ['grunt', 'runner']},"
+              "'tables': {'waves': {'columns': [{'name': 'kind', 'type': 'kind'},"
+              "  {'name': 'count', 'type': 'int'}], 'rows': [['grunt', 3], ['runner', 5]]}},"
+              "'properties': {'path': {'type': 'list', 'of': 'vec3'},"
+              "  'label': {'type': 'text'}},"
+              "'nodes': {'born': {'type': 'on', 'event': 'spawned', 'out': 'show'},"
+              "  'show': {'type': 'set', 'property': 'label', 'value': {'expr':"
+              "    'format(`{} x {} from {}`, waves[2].count, waves[2].kind,"
+              " self.path[#self.path].x)'}}}"));
+    flow_value points[6] = {[3] = NUMBER(2.5)};
+    flow_override path = {flow_find_property(stage, "path"), {list_of(FLOW_VEC3_LIST, points, 2)}};
+    flow_entity entity;
+    OK(flow_spawn(stage, sign, &path, 1, &entity));
+    TEXT(entity, "label", "5 x runner from 2.5");
+    REFUSED(flow_spawn(stage, sign, NULL, 0, &entity), FLOW_ERROR_ARGUMENT, "node \"show\"");
+}
+
+static void each_type_of_item_is_edited_sent_and_saved(void **state) {
+    (void)state;
+    static const struct {
+        const char *type, *low, *high, *story;
+    } cases[] = {
+        {"bool", "false", "true", "[false, true] 2"},
+        {"int", "-1", "7", "[-1, 7] 2"},
+        {"number", "0.5", "1 / 0", "[0.5, inf] 2"},
+        {"vec3", "vec3(1, 2, 3)", "vec3(1, 2, 4)", "[(1, 2, 3), (1, 2, 4)] 2"},
+        {"entity", "self", "nil", "[bag#1, nil] 2"},
+        {"name", "`a`", "`b`", "[a, b] 2"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char text[2048];
+        snprintf(
+            text, sizeof text,
+            "'variables': {'v': {'type': 'list', 'of': '%s'}},"
+            "'events': {'look': [{'name': 'items', 'type': 'list', 'of': '%s'}]},"
+            "'nodes': {'born': {'type': 'on', 'event': 'spawned',"
+            "    'out': ['add', 'put', 'change', 'more', 'mix', 'order', 'drop', 'post', 'clear']},"
+            "  'add': {'type': 'append', 'variable': 'v', 'value': {'expr': '%s'}},"
+            "  'put': {'type': 'insert', 'variable': 'v', 'index': 1, 'value': {'expr': 'v[1]'}},"
+            "  'change': {'type': 'set_item', 'variable': 'v', 'index': 2, 'value': {'expr': "
+            "'%s'}},"
+            "  'more': {'type': 'append', 'variable': 'v', 'value': {'expr': 'v[2]'}},"
+            "  'mix': {'type': 'shuffle', 'variable': 'v'},"
+            "  'order': {'type': 'sort', 'variable': 'v'},"
+            "  'drop': {'type': 'remove', 'variable': 'v', 'value': {'expr': 'v[1]'}},"
+            "  'post': {'type': 'post', 'event': 'look', 'args': {'items': {'expr': 'v'}}},"
+            "  'clear': {'type': 'clear', 'variable': 'v'},"
+            "  'look': {'type': 'on', 'event': 'look', 'out': 'say'},"
+            "  'say': {'type': 'log', 'message': {'expr':"
+            "    'look.items .. ` ` .. index_of(look.items, %s) + #v'}}}",
+            cases[i].type, cases[i].type, cases[i].high, cases[i].low, cases[i].high);
+        flow_behaviour bag = GRAPH("bag", text);
+        stage_renew((flow_scene_def){0});
+        stage_prefab("bag", bag);
+        stage_spawn("bag");
+        stage_bytes save = stage_save();
+        stage_renew((flow_scene_def){0});
+        stage_prefab("bag", bag);
+        OK(flow_restore(stage, save.bytes, save.size, stage_tell_dropped, NULL));
+        free(save.bytes);
+        stage_run(1, 1);
+        STORY(cases[i].story);
+    }
+}
+
+/* mk/test.mk builds the locale. */
+static void text_is_alike_with_a_decimal_comma(void **state) {
+    (void)state;
+    setenv("LOCPATH", TEST_BUILD "/tests/locales", 1);
+    assert_non_null(setlocale(LC_ALL, "tr_TR.ISO-8859-9"));
+    stage_prefab("sign", GRAPH("sign", "'properties': {'x': {'type': 'number', 'default': 1234.5}},"
+                                       "'nodes': {'born': {'type': 'on', 'event': 'spawned',"
+                                       "  'out': 'say'}, 'say': {'type': 'log', 'message': {'expr':"
+                                       "  'self.x .. format(` {:08.2} {}`, self.x, [1e-7])'}}}"));
+    stage_spawn("sign");
+    setlocale(LC_ALL, "C");
+    STORY("1234.5 01234.50 [1e-07]");
+}
+
+/* ---- Ticks ----------------------------------------------------------------------------------- */
+
+/* Stretches of rows share a path, have one each, or have none. */
+static uint64_t walk(flow_executor executor) {
+    enum { WALKERS = 203, LOST = 130 };
+    stage_renew((flow_scene_def){0});
+    play_file("tests/scene/walker.flow", executor);
+    flow_value points[] = {NUMBER(1), NUMBER(0), NUMBER(0), NUMBER(1), NUMBER(2), NUMBER(0)};
+    flow_value shared = list_of(FLOW_VEC3_LIST, points, 2);
+    flow_entity walkers[WALKERS];
+    for (int i = 0; i < WALKERS; i++) {
+        walkers[i] = stage_spawn("thing");
+        points[0].number = i / 64.0;
+        if (i < 50) stage_set(walkers[i], "path", shared);
+        if (i >= 70 && i % 7) give(walkers[i], "path", list_of(FLOW_VEC3_LIST, points, 1 + i % 2));
+        stage_set(walkers[i], "kind", INT(1 + i % 2));
+    }
+    stage_run(8, 0.25);
+    assert_true(stage_get(walkers[0], "position").number == 1);
+    assert_int_equal(stage_get(walkers[0], "step").integer, 2);
+    assert_int_equal(stage_get(walkers[1], "step").integer, 3);
+    assert_int_equal(stage_get(walkers[60], "step").integer, 1);
+    stage_set(walkers[LOST], "step", INT(0));
+    REFUSED(flow_update(stage, 0.25), FLOW_ERROR_ARGUMENT, "(thing#131): index 0 is outside");
+    assert_true(stage_get(walkers[LOST], "age").number == 2.25);
+    assert_true(stage_get(walkers[LOST + 1], "age").number == 2.25);
+    return flow_checksum(stage);
+}
+
+static void a_crowd_reads_its_paths_alike_in_each_executor(void **state) {
+    (void)state;
+    uint64_t stepped = walk(FLOW_STEPPED);
+    assert_int_equal(walk(FLOW_BATCHED), stepped);
+    assert_int_equal(walk(FLOW_DEFAULT_EXECUTOR), stepped);
+}
+
+/* ---- Memory ---------------------------------------------------------------------------------- */
+
+static void churn(flow_entity hoards[4], int updates) {
+    for (int i = 0; i < updates; i++) {
+        OK(flow_destroy(stage, hoards[i % 4]));
+        hoards[i % 4] = stage_spawn("thing");
+        give(hoards[i % 4], "coins", INTS(INT(i % 10), INT(2), INT(3)));
+        stage_run(1, 0.25);
+    }
+}
+
+static void a_steady_game_allocates_nothing(void **state) {
+    (void)state;
+    for (size_t i = 0; i < EXECUTORS; i++) {
+        stage_renew((flow_scene_def){0});
+        play_file("tests/scene/hoard.flow", executors[i]);
+        size_t literals = flow_heap_size(stage);
+        flow_entity hoards[4];
+        for (size_t k = 0; k < 4; k++) hoards[k] = stage_spawn("thing");
+        churn(hoards, 1000);
+        size_t allocations = stage_heap.allocations;
+        churn(hoards, 1000);
+        assert_int_equal(stage_heap.allocations, allocations);
+        assert_null(flow_counts_fault(stage));
+        for (size_t k = 0; k < 4; k++) OK(flow_destroy(stage, hoards[k]));
+        stage_run(4, 0.25);
+        assert_int_equal(flow_heap_size(stage), literals);
+    }
+}
+
+#define BAG(of, nodes)                                                                             \
+    GRAPH("bag", "'properties': {'xs': {'type': 'list', 'of': '" of "'}},"                         \
+                 "'events': {'go': [{'name': 'n', 'type': 'int'}]},"                               \
+                 "'nodes': {'go': {'type': 'on', 'event': 'go', 'out': 'act'}, " nodes "}")
+
+static flow_status go(flow_entity entity, int32_t n) {
+    return flow_send(stage, entity, flow_find_event(stage, "go"), &INT(n));
+}
+
+static void a_dropped_value_is_freed_and_its_handle_refused(void **state) {
+    (void)state;
+    stage_prefab("bag", BAG("int", "'act': {'type': 'clear', 'property': 'xs'}"));
+    flow_entity bag = stage_spawn("bag");
+    flow_property xs = flow_find_property(stage, "xs");
+    give(bag, "xs", INTS(INT(1), INT(2)));
+    flow_value kept = stage_get(bag, "xs");
+    flow_retain_value(stage, kept);
+    OK(go(bag, 0));
+    assert_int_equal(flow_read_list(stage, FLOW_INT_LIST, kept, NULL)[1].integer, 2);
+    flow_release_value(stage, kept);
+    OK(go(bag, 0));
+    assert_int_equal(flow_heap_size(stage), 0);
+    give(bag, "xs", INTS(INT(3), INT(4)));
+    REFUSED(flow_set(stage, bag, xs, &kept), FLOW_ERROR_ARGUMENT, "has been freed");
+    OK(flow_make_text(stage, "no list", 7, &kept));
+    REFUSED(flow_set(stage, bag, xs, &kept), FLOW_ERROR_ARGUMENT, "needs a list of int");
+}
+
+static void limits_fail_the_node_and_lose_nothing(void **state) {
+    (void)state;
+    flow_behaviour filler =
+        BAG("int", "'act': {'type': 'repeat', 'count': {'from': 'go.n'}, 'body': 'add'},"
+                   "'add': {'type': 'append', 'property': 'xs', 'value': 1}");
+    stage_renew((flow_scene_def){.budget = 1 << 20});
+    assert_int_equal(flow_heap_limit(stage), 64 << 20);
+    stage_prefab("bag", filler);
+    flow_entity full = stage_spawn("bag");
+    REFUSED(go(full, FLOW_MAX_LENGTH + 1), FLOW_ERROR_LIMIT, "at most 1000000 items");
+    size_t count;
+    const flow_value *items = flow_read_list(stage, FLOW_INT_LIST, stage_get(full, "xs"), &count);
+    assert_int_equal(count, FLOW_MAX_LENGTH);
+    for (int i = 0; i < 6; i++)
+        give(stage_spawn("bag"), "xs", list_of(FLOW_INT_LIST, items, count));
+    flow_entity last = stage_spawn("bag");
+    REFUSED(go(last, FLOW_MAX_LENGTH), FLOW_ERROR_LIMIT, "at most 64 MiB");
+    OK(flow_destroy(stage, full));
+    stage_run(1, 1);
+    OK(go(last, 1));
+}
+
+static void the_budget_counts_work_on_a_long_list(void **state) {
+    (void)state;
+    static const char *const nodes[] = {"'sort', 'property': 'xs'",
+                                        "'shuffle', 'property': 'xs'",
+                                        "'insert', 'property': 'xs', 'index': 1, 'value': 1",
+                                        "'remove', 'property': 'xs', 'value': 1",
+                                        "'for_each', 'list': {'expr': 'self.xs'}",
+                                        "'log', 'message': {'expr': '`` .. self.xs'}"};
+    static const flow_value zeros[40000];
+    for (size_t i = 0; i < sizeof nodes / sizeof *nodes; i++) {
+        char text[512];
+        snprintf(
+            text, sizeof text,
+            "'properties': {'xs': {'type': 'list', 'of': 'int'}},"
+            "'events': {'go': [{'name': 'n', 'type': 'int'}]},"
+            "'nodes': {'go': {'type': 'on', 'event': 'go', 'out': 'act'}, 'act': {'type': %s}}",
+            nodes[i]);
+        stage_renew((flow_scene_def){.budget = 1000});
+        stage_prefab("bag", GRAPH("bag", text));
+        flow_entity bag = stage_spawn("bag");
+        give(bag, "xs", list_of(FLOW_INT_LIST, zeros, sizeof zeros / sizeof *zeros));
+        REFUSED(go(bag, 0), FLOW_ERROR_BUDGET, "node \"act\"");
+    }
+}
+
+/* ---- A running game -------------------------------------------------------------------------- */
+
+#define WAITING(message)                                                                           \
+    "'act': {'type': 'delay', 'seconds': 1, 'done': 'say',"                                        \
+    "  'args': {'old': {'expr': 'self.xs'}, 'note': {'expr': '`n` .. go.n'}}},"                    \
+    "'say': {'type': 'log', 'message': {'expr': '" message "'}}"
+
+static void a_reload_keeps_them_in_cells_and_timers(void **state) {
+    (void)state;
+    flow_behaviour first = BAG("int", WAITING("act.note")),
+                   second = BAG("int", WAITING("act.note .. act.old .. self.xs")),
+                   third = GRAPH("bag", "'nodes': {}");
+    stage_prefab("bag", first);
+    flow_entity bag = stage_spawn("bag");
+    give(bag, "xs", INTS(INT(1), INT(2)));
+    OK(go(bag, 7));
+    give(bag, "xs", INTS(INT(3)));
+    OK(flow_reload(stage, first.graph, second.graph, stage_tell_dropped, NULL));
+    stage_run(1, 1);
+    STORY("n7[1, 2][3]");
+    size_t before = flow_heap_size(stage);
+    OK(flow_reload(stage, second.graph, third.graph, stage_tell_dropped, NULL));
+    STORY("[property \"xs\"]");
+    assert_in_range(flow_heap_size(stage), 0, before - 1);
+    assert_null(flow_counts_fault(stage));
+}
+
+static void tell_lists(flow_scene *scene, const flow_trace *trace, void *user) {
+    (void)user;
+    const flow_value *value = trace->values;
+    for (size_t i = 0; i < trace->pins.count; i++) {
+        const flow_pin *pin = &trace->pins.items[i];
+        size_t count;
+        flow_read_list(scene, pin->type, *value, &count);
+        if (pin->type == FLOW_INT_LIST) stage_say("%s.%s:%zu", trace->node, pin->name, count);
+        if (pin->type == FLOW_TEXT)
+            stage_say("%s.%s:%s", trace->node, pin->name, flow_read_text(scene, *value, NULL));
+        value += flow_type_words(pin->type);
+    }
+}
+
+static void a_trace_shows_them(void **state) {
+    (void)state;
+    stage_prefab("bag", BAG("int", WAITING("act.old[2] .. `!`")));
+    flow_entity bag = stage_spawn("bag");
+    give(bag, "xs", INTS(INT(1), INT(2)));
+    OK(flow_set_trace(stage, tell_lists, NULL));
+    OK(go(bag, 7));
+    STORY("act.note:n7 act.old:2");
+    stage_run(1, 1);
+    STORY("act.note:n7 act.old:2 say.message:2! 2!");
+}
+
+static void a_save_with_any_byte_forged_is_refused_or_runs(void **state) {
+    (void)state;
+    play_file("tests/scene/hoard.flow", FLOW_DEFAULT_EXECUTOR);
+    stage_spawn("thing");
+    stage_run(3, 0.25);
+    stage_bytes save = stage_save();
+    size_t sealed = offsetof(flow_save_header, size), refused = 0;
+    for (size_t i = 2 * sizeof(flow_save_header); i < 2 * save.size; i++) {
+        char *byte = save.bytes + i / 2, was = *byte;
+        *byte = (char)(was + (i % 2 ? 1 : -1));
+        uint64_t checksum = flow_hash(save.bytes + sealed, save.size - sealed);
+        memcpy(save.bytes + offsetof(flow_save_header, checksum), &checksum, sizeof checksum);
+        refused += flow_restore(stage, save.bytes, save.size, NULL, NULL) != FLOW_OK;
+        *byte = was;
+        flow_update(stage, 0.5);
+        assert_null(flow_counts_fault(stage));
+    }
+    assert_in_range(refused, 100, 2 * save.size - 100);
+    free(save.bytes);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STAGE_TEST(a_label_is_made_of_a_table_and_a_path),
+        STAGE_TEST(each_type_of_item_is_edited_sent_and_saved),
+        STAGE_TEST(text_is_alike_with_a_decimal_comma),
+        STAGE_TEST(a_crowd_reads_its_paths_alike_in_each_executor),
+        STAGE_TEST(a_steady_game_allocates_nothing),
+        STAGE_TEST(a_dropped_value_is_freed_and_its_handle_refused),
+        STAGE_TEST(limits_fail_the_node_and_lose_nothing),
+        STAGE_TEST(the_budget_counts_work_on_a_long_list),
+        STAGE_TEST(a_reload_keeps_them_in_cells_and_timers),
+        STAGE_TEST(a_trace_shows_them),
+        STAGE_TEST(a_save_with_any_byte_forged_is_refused_or_runs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
