@@ -40,6 +40,8 @@ static void write_word(FILE *out, const worker *self, flow_type type, double wor
         fputs(word == 1 ? "true" : "false", out);
     } else if (type == FLOW_ENTITY && word == 0) {
         fputs("no entity", out);
+    } else if (flow_is_counted(type)) {
+        fprintf(out, "a %s with the hash %.0f", type == FLOW_TEXT ? "text" : "list", word);
     } else {
         fputs(type == FLOW_ENTITY ? "entity " : type == FLOW_NAME ? "the unknown name " : "", out);
         write_number(out, word);

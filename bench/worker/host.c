@@ -124,7 +124,9 @@ bool host_connect(worker *self) {
     }
     const flow_event_def *event;
     for (flow_event i = 1; (event = flow_describe_event(self->scene, i)); i++) {
-        if (!host_observes(self, "events", event->name)) continue;
+        if (!host_observes(self, "events", event->name) ||
+            flow_find_event(self->scene, event->name) != i)
+            continue;
         subject about = subject_new(FACT_EVENT, event->name, layout_of(event->values));
         log_source *source = log_add_source(about, true);
         vm_check(self, flow_listen(self->scene, i, observers_for_event(source), source, NULL));

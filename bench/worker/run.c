@@ -34,13 +34,10 @@ static int run_get(lua_State *L) {
         return luaL_error(L, "%s", flow_scene_error(self->scene)->message);
     layout words = layout_of_type(flow_describe_property(self->scene, property)->type);
     for (uint32_t i = 0; i < words.count; i++) {
-        flow_type type = words.types[i];
-        if (type == FLOW_BOOL)
-            lua_pushboolean(L, value[i].boolean);
-        else if (type == FLOW_NAME)
-            lua_pushstring(L, flow_name_text(self->scene, value[i].name));
+        if (flow_is_counted(words.types[i]))
+            list_push(self, L, words.types[i], value[i]);
         else
-            word_push(L, type, word_from_value(self->scene, type, value[i]));
+            word_push_value(self, L, words.types[i], value[i]);
     }
     return (int)words.count;
 }

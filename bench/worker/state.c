@@ -99,7 +99,11 @@ static void read_lua(const worker *self, lua_State *L, const subject *about, dou
     }
     if (!read)
         luaL_error(L, "put: \"%s\" must be %s", about->name,
-                   vector ? "{ x, y, z }" : "a number, a boolean or a name's text");
+                   vector                               ? "{ x, y, z }"
+                   : about->words.types[0] == FLOW_TEXT ? "a string"
+                   : flow_is_counted(about->words.types[0])
+                       ? "a table of its items"
+                       : "a number, a boolean or a name's text");
 }
 
 static void put_properties(lua_State *L, const handover *state, size_t number, flow_entity original,

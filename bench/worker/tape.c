@@ -48,6 +48,7 @@ static double check_entity(lua_State *L, const worker *self, int index) {
 }
 
 static double check_word(lua_State *L, recorder *state, int index, flow_type type) {
+    luaL_argcheck(L, !flow_is_counted(type), index, "the tape holds no lists or text");
     switch (type) {
     case FLOW_BOOL: luaL_checktype(L, index, LUA_TBOOLEAN); return lua_toboolean(L, index);
     case FLOW_ENTITY: return lua_isnil(L, index) ? 0 : check_entity(L, state->self, index);

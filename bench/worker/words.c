@@ -23,6 +23,7 @@ double word_from_text(const worker *self, const char *text) {
 }
 
 bool word_from_lua(const worker *self, lua_State *L, int index, flow_type type, double *word) {
+    if (flow_is_counted(type)) return list_word_from_lua(self, L, index, type, word);
     int given = lua_type(L, index);
     if (given == LUA_TNUMBER)
         *word = lua_tonumber(L, index);
@@ -40,6 +41,15 @@ void word_push(lua_State *L, flow_type type, double word) {
         lua_pushnumber(L, word);
     else
         lua_pushinteger(L, (lua_Integer)word);
+}
+
+void word_push_value(const worker *self, lua_State *L, flow_type type, flow_value value) {
+    if (type == FLOW_BOOL)
+        lua_pushboolean(L, value.boolean);
+    else if (type == FLOW_NAME)
+        lua_pushstring(L, flow_name_text(self->scene, value.name));
+    else
+        word_push(L, type, word_from_value(self->scene, type, value));
 }
 
 uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {

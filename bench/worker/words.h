@@ -3,7 +3,7 @@
 #ifndef BENCH_WORDS_H
 #define BENCH_WORDS_H
 
-#include "worker/worker.h"
+#include "worker/lists.h"
 
 /* The type of each word of a list of values. A vec3 is three numbers. */
 typedef struct layout {
@@ -14,7 +14,7 @@ typedef struct layout {
 layout layout_of(flow_pins pins);
 layout layout_of_type(flow_type type);
 
-/* For any type but an entity. */
+/* For any type but an entity, a list and a text. */
 static inline double word_from_plain(flow_type type, flow_value value) {
     if (type == FLOW_NUMBER) return value.number;
     if (type == FLOW_NAME) return (double)(int64_t)value.name;
@@ -22,6 +22,7 @@ static inline double word_from_plain(flow_type type, flow_value value) {
 }
 
 static inline double word_from_value(const flow_scene *scene, flow_type type, flow_value value) {
+    if (flow_is_counted(type)) return list_word_from_value(scene, type, value);
     if (type != FLOW_ENTITY) return word_from_plain(type, value);
     return (double)(int64_t)flow_spawn_number(scene, value.entity);
 }
@@ -44,6 +45,8 @@ double word_from_text(const worker *self, const char *text);
 bool word_from_lua(const worker *self, lua_State *L, int index, flow_type type, double *word);
 /* As an integer unless it is a number, which matters on Lua 5.4. */
 void word_push(lua_State *L, flow_type type, double word);
+/* As `scene:get` gives it, but an entity as its spawn number. */
+void word_push_value(const worker *self, lua_State *L, flow_type type, flow_value value);
 
 /* For checksums and keys. Like the library's, they catch accidents and not forgeries. */
 static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
