@@ -34,7 +34,7 @@ void observers_index(const worker *self) {
 
 /* 0 if it is not known yet. */
 UNROLLED uint64_t known_number(flow_entity entity) {
-    if (entity <= last_plain) return entity;
+    if (__builtin_expect(entity - 1 < last_plain, 1)) return entity;
     uint64_t number = numbers[entity & low_bits] ^ (entity & ~low_bits);
     return number <= low_bits ? number : 0;
 }
@@ -49,15 +49,23 @@ static double *observe(const flow_scene *scene, const log_source *source, flow_e
     return record;
 }
 
-/* The same without a call, for `count` words that are not entities. */
-UNROLLED double *observe_plain(const log_source *source, uint64_t number, const flow_value *values,
-                               uint32_t count) {
-    double *record = log_append(source);
-    record[1] = (double)(int64_t)number;
+/* Which of a source's words are names, when all the others are numbers. */
+enum { OTHER_TYPES = -1 };
+
+/* The same without a call, for `count` words that are not entities. They go to `w` too, after the
+ * entity's number. */
+UNROLLED void observe_plain(const log_source *source, uint64_t number, const flow_value *values,
+                            uint32_t count, int names, double *w) {
+    w[0] = (double)(int64_t)number;
 #pragma GCC unroll 12
     for (uint32_t i = 0; i < count; i++)
-        record[2 + i] = word_from_plain(source->about.words.types[i], values[i]);
-    return record;
+        w[1 + i] = word_from_plain(names == OTHER_TYPES ? source->about.words.types[i]
+                                   : names >> i & 1     ? FLOW_NAME
+                                                        : FLOW_NUMBER,
+                                   values[i]);
+    double *record = log_append(source);
+#pragma GCC unroll 12
+    for (uint32_t i = 0; i <= count; i++) record[1 + i] = w[i];
 }
 
 /* `w` holds `self` and the words, `count` in all. */
@@ -89,10 +97,13 @@ UNROLLED double call_host(host_function host, uint32_t count, const double *w) {
     }
 }
 
-UNROLLED flow_status forward(const log_source *source, const double *record, uint32_t count,
-                             flow_value *outputs) {
-    double result = call_host(source->host, 1 + count, record + 1);
-    if (source->output) outputs[0] = word_to_value(source->output, result);
+UNROLLED flow_status forward(const log_source *source, const double *w, uint32_t count,
+                             const flow_call *call) {
+    double result = call_host(source->host, 1 + count, w);
+    if (source->output == FLOW_NAME)
+        call->outputs[0] = word_to_value(FLOW_NAME, result);
+    else if (source->output)
+        call->outputs[0] = word_to_value(source->output, result);
     return FLOW_OK;
 }
 
@@ -109,47 +120,69 @@ APART flow_status hear_call(flow_scene *scene, const flow_call *call, void *sour
 APART flow_status forward_call(flow_scene *scene, const flow_call *call, void *user) {
     const log_source *source = user;
     const double *record = observe(scene, source, call->self, call->inputs);
-    return forward(source, record, source->about.words.count, call->outputs);
+    return forward(source, record + 1, source->about.words.count, call);
 }
 
-/* Those three again for each small count of words, so that the common case has no loop or switch.
- */
-#define WORD_COUNTS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
+/* Those three again for each small count of words, and for each short list of numbers and names.
+ * A game's own callback knows its types, so it has no loop or switch either. */
+/* clang-format off */
+#define SIGNATURES(X) \
+    X(0, 0) X(1, 0) X(1, 1) X(2, 0) X(2, 1) X(2, 2) X(2, 3) \
+    X(3, 0) X(3, 1) X(3, 2) X(3, 3) X(3, 4) X(3, 5) X(3, 6) X(3, 7) \
+    X(4, 0) X(4, 1) X(4, 2) X(4, 3) X(4, 4) X(4, 5) X(4, 6) X(4, 7) \
+    X(4, 8) X(4, 9) X(4, 10) X(4, 11) X(4, 12) X(4, 13) X(4, 14) X(4, 15) \
+    X(1, OTHER_TYPES) X(2, OTHER_TYPES) X(3, OTHER_TYPES) X(4, OTHER_TYPES) \
+    X(5, OTHER_TYPES) X(6, OTHER_TYPES) X(7, OTHER_TYPES)
+/* clang-format on */
 
-#define DEFINE_CALLBACKS(n)                                                                        \
-    static flow_status hear_event_##n(flow_scene *scene, const flow_message *message,              \
-                                      void *source) {                                              \
+#define DEFINE_CALLBACKS(n, names)                                                                 \
+    static flow_status hear_event_##n##_##names(flow_scene *scene, const flow_message *message,    \
+                                                void *source) {                                    \
         uint64_t number = known_number(message->source);                                           \
         if (!number) return hear_event(scene, message, source);                                    \
-        observe_plain(source, number, message->args, n);                                           \
+        observe_plain(source, number, message->args, n, names, (double[1 + (n)]){0});              \
         return FLOW_OK;                                                                            \
     }                                                                                              \
-    static flow_status hear_call_##n(flow_scene *scene, const flow_call *call, void *source) {     \
+    static flow_status hear_call_##n##_##names(flow_scene *scene, const flow_call *call,           \
+                                               void *source) {                                     \
         uint64_t number = known_number(call->self);                                                \
         if (!number) return hear_call(scene, call, source);                                        \
-        observe_plain(source, number, call->inputs, n);                                            \
+        observe_plain(source, number, call->inputs, n, names, (double[1 + (n)]){0});               \
         return FLOW_OK;                                                                            \
     }                                                                                              \
-    static flow_status forward_call_##n(flow_scene *scene, const flow_call *call, void *source) {  \
+    static flow_status forward_call_##n##_##names(flow_scene *scene, const flow_call *call,        \
+                                                  void *source) {                                  \
         uint64_t number = known_number(call->self);                                                \
         if (!number) return forward_call(scene, call, source);                                     \
-        return forward(source, observe_plain(source, number, call->inputs, n), n, call->outputs);  \
+        double w[1 + (n)];                                                                         \
+        observe_plain(source, number, call->inputs, n, names, w);                                  \
+        return forward(source, w, n, call);                                                        \
     }
-WORD_COUNTS(DEFINE_CALLBACKS)
+SIGNATURES(DEFINE_CALLBACKS)
 
 typedef struct callbacks {
     flow_event_fn hear_event;
     flow_function_fn hear_call, forward_call;
+    uint32_t count;
+    int names;
 } callbacks;
 
+static bool suits(const callbacks *these, const layout *words) {
+    bool fit = these->count == words->count;
+    for (uint32_t i = 0; fit && i < words->count; i++)
+        fit = these->names == OTHER_TYPES
+                  ? words->types[i] != FLOW_ENTITY
+                  : words->types[i] == (these->names >> i & 1 ? FLOW_NAME : FLOW_NUMBER);
+    return fit;
+}
+
 static callbacks callbacks_for(const log_source *source) {
-#define LIST_CALLBACKS(n) {hear_event_##n, hear_call_##n, forward_call_##n},
-    static const callbacks plain[] = {WORD_COUNTS(LIST_CALLBACKS)};
-    const layout *words = &source->about.words;
-    if (words->count < sizeof plain / sizeof *plain &&
-        !memchr(words->types, FLOW_ENTITY, words->count))
-        return plain[words->count];
-    return (callbacks){hear_event, hear_call, forward_call};
+#define LIST_CALLBACKS(n, names)                                                                   \
+    {hear_event_##n##_##names, hear_call_##n##_##names, forward_call_##n##_##names, n, names},
+    static const callbacks plain[] = {SIGNATURES(LIST_CALLBACKS)};
+    for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
+        if (suits(&plain[i], &source->about.words)) return plain[i];
+    return (callbacks){hear_event, hear_call, .forward_call = forward_call};
 }
 
 static flow_status ignore_call(flow_scene *scene, const flow_call *call, void *user) {
