@@ -212,6 +212,8 @@ static const struct encoding {
     {X64_VUCOMISD, 0, 0, R(2), 0, "vucomisd xmm0,xmm2"},
     {X64_VROUNDPD, 0, 0, R(2), 9, "vroundpd xmm0,xmm2,0x9"},
     {X64_VBLENDVPD | X64_L, 0, 1, R(2), 0xD0, "vblendvpd ymm0,ymm1,ymm2,ymm13"},
+    {X64_VUNPCKLPD, 4, 9, R(2), 0, "vunpcklpd xmm4,xmm9,xmm2"},
+    {X64_VINSERTF128 | X64_L, 4, 4, R(5), 1, "vinsertf128 ymm4,ymm4,xmm5,0x1"},
     {X64_VBLENDPD | X64_L, 0, 1, R(2), 4, "vblendpd ymm0,ymm1,ymm2,0x4"},
     {X64_VCVTSI2SD | X64_W, 0, 0, R(9), 0, "vcvtsi2sd xmm0,xmm0,r9"},
     {X64_VCVTTSD2SI, 9, 0, R(1), 0, "vcvttsd2si r9d,xmm1"},

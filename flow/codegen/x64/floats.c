@@ -178,6 +178,15 @@ static unsigned move(x64_emitter *e, const flow_lir_op *op, unsigned to) {
 }
 
 static unsigned pack(x64_emitter *e, const flow_lir_op *op) {
+    if (x64_type(e, op->d) == FLOW_LIR_NUMBERS) {
+        for (size_t half = 0; half < 2; half++) {
+            unsigned to = half ? SPARE : SCRATCH, low = in_register(e, op->in[2 * half], to);
+            x64_operand high = operand(e, op->in[2 * half + 1]);
+            put(e, high.form == X64_REGISTER ? X64_VUNPCKLPD : X64_VMOVHPD, to, low, high);
+        }
+        flow_x64_vex(&e->code, X64_VINSERTF128 | X64_L, SCRATCH, SCRATCH, x64_reg(SPARE), 1);
+        return SCRATCH;
+    }
     fill_lanes(e, SCRATCH, op->in[0]);
     for (int lane = 1; lane < FLOW_LIR_LANES; lane++) {
         fill_lanes(e, SPARE, op->in[lane]);

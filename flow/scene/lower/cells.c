@@ -314,11 +314,81 @@ bool flow_stores_fetched(const flow_lowering *l, const flow_ir *ir, uint32_t fir
     return false;
 }
 
-/* Lanes may read a property that their tick stores, as long as it is another prefab's. */
+/* How many words of the property are fetched of that entity in a row, from `op` on. */
+static uint32_t words_fetched(const flow_lowering *l, const flow_routine_frame *frame,
+                              const flow_op *op) {
+    uint32_t count = 1, place = (uint32_t)(op - frame->ir->ops);
+    while (count < FLOW_MAX_VALUE_WORDS && place + count < frame->ir->count &&
+           op[count].code == op->code && op[count].in[0] == op->in[0] &&
+           !frame->values[place + count] &&
+           flow_property_fetched(l, op + count) == flow_property_fetched(l, op))
+        count++;
+    return count;
+}
+
+static flow_address cells_of_word(flow_reg entry, const flow_op *op) {
+    return lir_at(entry, offsetof(flow_prefab_cells, words) +
+                             flow_slot_word(op->index) * sizeof(flow_cells));
+}
+
+/* The lanes' entities are mostly of one prefab, and then share its entry. Branches to `unlike`
+ * if they are not. */
+static void fetch_alike(flow_lowering *l, const flow_op *op, uint32_t count, const flow_located *at,
+                        flow_reg *values, flow_label unlike) {
+    flow_lir *f = l->f;
+    flow_reg offsets[FLOW_LIR_LANES], lanes[FLOW_LIR_LANES];
+    for (size_t lane = 1; lane < FLOW_LIR_LANES; lane++)
+        lir_branch(f, lir_test(at->prefab, UNEQUAL, at[lane].prefab), unlike);
+    flow_located first = *at;
+    flow_reg entry = flow_shared_entry(l, &first, flow_property_fetched(l, op));
+    flow_reg stride =
+        lir_load_word(f, lir_past(cells_of_word(entry, op), offsetof(flow_cells, stride)));
+    lir_branch(f, lir_not(lir_any(stride)), unlike);
+    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+        offsets[lane] = lir_times(f, at[lane].row, stride);
+    for (uint32_t i = 0; i < count; i++) {
+        flow_address cells = cells_of_word(entry, op + i);
+        flow_reg own = lir_load_word(f, lir_past(cells, offsetof(flow_cells, stride)));
+        if (i) lir_branch(f, lir_test(stride, UNEQUAL, own), unlike);
+        flow_reg base = lir_load_word(f, lir_past(cells, offsetof(flow_cells, base)));
+        for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+            lanes[lane] = lir_load(f, flow_scalar_type(op->kind), flow_machine_size(op->kind),
+                                   lir_item(f, base, offsets[lane], 1));
+        values[i] = flow_pack_lanes(f, op->kind, lanes);
+    }
+}
+
+/* Also gives the words that follow their values. Lanes may read a property that their tick stores,
+ * as long as it is another prefab's. */
+static flow_reg fetch_lanes(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
+                            const flow_located *at) {
+    flow_lir *f = l->f;
+    uint32_t count = words_fetched(l, frame, op);
+    bool guards = false;
+    for (uint32_t i = 0; i < count; i++)
+        guards |= flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op + i);
+    flow_reg own = lir_int(f, l->attachment->table->prefab), lanes[FLOW_LIR_LANES],
+             *values = frame->values + (op - frame->ir->ops);
+    flow_label unlike = flow_lir_label(f);
+    if (guards) lir_branch(f, lir_test(at->prefab, EQUAL, own), l->scalar);
+    fetch_alike(l, op, count, at, values, unlike);
+    lir_cold(f, unlike);
+    flow_located each[FLOW_LIR_LANES];
+    memcpy(each, at, sizeof each);
+    for (size_t lane = 1; guards && lane < FLOW_LIR_LANES; lane++)
+        lir_branch(f, lir_test(at[lane].prefab, EQUAL, own), l->scalar);
+    for (uint32_t i = 0; i < count; i++) {
+        for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+            lanes[lane] = fetch(l, op + i, &each[lane]);
+        lir_move(f, values[i], flow_pack_lanes(f, op->kind, lanes));
+    }
+    lir_rejoin(f);
+    return values[0];
+}
+
 flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
-    const flow_table *table = l->attachment->table;
     uint32_t column = column_fetched(l, op);
-    flow_reg entity = flow_value_of(l, frame, op->in[0]), lanes[FLOW_LIR_LANES];
+    flow_reg entity = flow_value_of(l, frame, op->in[0]);
     if (!l->vector) {
         for (flow_known_cell *known = l->known; known < l->known + l->known_count; known++)
             if (flow_column_number(l, known->cell) == column) write_back(l, known);
@@ -326,17 +396,7 @@ flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, con
         flow_located *kept = recall(l, entity);
         return fetch(l, op, kept ? kept : &at);
     }
-    bool guarded = recall(l, entity) && flow_is_fetch(op - 1) && op[-1].in[0] == op->in[0] &&
-                   flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op - 1);
-    bool guards = !guarded && flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op);
-    flow_located *at = locate_lanes(l, entity, flow_property_fetched(l, op));
-    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++) {
-        if (guards)
-            lir_branch(l->f, lir_test(at[lane].prefab, EQUAL, lir_int(l->f, table->prefab)),
-                       l->scalar);
-        lanes[lane] = fetch(l, op, &at[lane]);
-    }
-    return flow_pack_lanes(l->f, op->kind, lanes);
+    return fetch_lanes(l, frame, op, locate_lanes(l, entity, flow_property_fetched(l, op)));
 }
 
 /* As flow_lives(). */
