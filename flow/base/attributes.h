@@ -14,6 +14,7 @@
     __asm__ volatile("") /* in a short loop: do not make it a call or vectors */
 /* The compiler must hold this integer in a register here, and forget what it knew of it. */
 #define FLOW_HIDE(variable) __asm__("" : "+r"(variable))
+#define FLOW_UNROLL _Pragma("GCC unroll 4")
 #define FLOW_UNUSED __attribute__((unused))
 #define FLOW_MAY_ALIAS __attribute__((may_alias))
 #define FLOW_NOINLINE __attribute__((noinline))
@@ -25,6 +26,7 @@
 #define FLOW_ASSUME(condition) ((void)0)
 #define FLOW_KEEP_LOOP() ((void)0)
 #define FLOW_HIDE(variable) ((void)0)
+#define FLOW_UNROLL
 #define FLOW_UNUSED
 #define FLOW_MAY_ALIAS
 #if defined(_MSC_VER)

@@ -33,6 +33,7 @@ static void shrink(flow_scene *scene) {
     flow_threads_trim(scene);
     flow_sweeps_trim(scene);
     flow_array_free(allocator, &scene->transactions->pending);
+    flow_array_free(allocator, &scene->transactions->keys);
     flow_array_free(allocator, &scene->deaths);
     flow_records *lists[] = {&scene->queue, &scene->posted, &scene->posting, &scene->requests};
     for (size_t i = 0; i < FLOW_COUNT_OF(lists); i++)

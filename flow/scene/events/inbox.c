@@ -8,6 +8,7 @@
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
+#include "scene/events/scout.h"
 #include "scene/storage/layout.h"
 
 enum { STRETCH = 128 /* words */, SHORT_BURST = 4 /* records */ };
@@ -131,6 +132,8 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         }
         const flow_value *first = at;
         const flow_route *route = flow_event_route(event, slot.prefab);
+        if (at == records && flow_has_far_leads(scene, slot.prefab))
+            flow_scout_records(scene, at, end);
         bool native = route->burst && !flow_is_interpreted(route);
         if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);
         at = flow_dispatch_burst(scene, route, slot.row, at,

@@ -140,19 +140,19 @@ void flow_linked_code_free(const flow_allocator *allocator, flow_linked_code *co
 }
 
 /* Parts are the last units, in pairs, and the very last says that none was left out. */
-static void gather_parts(const flow_table *table, flow_linked_code *code) {
+static void gather_parts(flow_linked_code *code) {
     if (!code->units.count || code->units.items[code->units.count - 1].kind != FLOW_UNIT_LAST_PART)
         return;
     const flow_unit *unit = code->units.items;
     for (const flow_unit *end = unit + code->units.count; unit < end; unit++)
         if (unit->kind >= FLOW_UNIT_PART)
             code->parts[code->part_count++] =
-                (flow_tick_part){table->columns[unit->index].offset, (flow_rows_fn)unit[-1].run,
-                                 (flow_rows_fn)unit->run, unit[-1].data, unit->data};
+                (flow_tick_part){unit->index, (flow_rows_fn)unit[-1].run, (flow_rows_fn)unit->run,
+                                 unit[-1].data, unit->data};
 }
 
 void flow_keep_code(flow_scene *scene, flow_attachment *attachment, flow_linked_code *code) {
-    gather_parts(attachment->table, code);
+    gather_parts(code);
     flow_linked_code_free(&scene->def.allocator, attachment->kept[1]);
     attachment->kept[1] = attachment->kept[0];
     attachment->kept[0] = code;

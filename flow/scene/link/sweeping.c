@@ -38,6 +38,8 @@ static bool mark_attachment(flow_attachment *attachment, flow_arena *arena, bool
             flow_arena_take(arena, attachment->graph->blob->routines.count, sizeof *reached);
         if (!reached) return false;
         if (!ticker->sparse) mark_tick(attachment, phase, reached, swept);
+        for (uint32_t i = 0; ticker->switch_count > 1 && i < ticker->switch_count; i++)
+            swept[ticker->switches[i]] = true;
     }
     for (uint32_t i = 0; attachment->graph && i < attachment->graph->blob->instructions.count; i++)
         *draws |= flow_blob_instructions(attachment->graph->blob)[i].code == FLOW_OP_RANDOM;

@@ -176,7 +176,7 @@ uint32_t flow_split_tick(flow_lowering *l, flow_split_part *parts) {
         const flow_op *on = flow_defined_by(ir, op->in[0], FLOW_OP_LOAD_B);
         uint32_t end = flow_ir_block_end(ir, place);
         if (!on || count == FLOW_MOST_PARTS || ir->ops[end].code == FLOW_OP_ELSE ||
-            !table->columns[column_touched(&s, on)].in_record)
+            table->columns[column_touched(&s, on)].in_record)
             return 0;
         parts[count].column = column_touched(&s, on);
         make_part(&s, place, &parts[count++]);

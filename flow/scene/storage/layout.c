@@ -142,10 +142,17 @@ static void share_cells(flow_scene *scene, const flow_table *table, bool present
     }
 }
 
+static flow_cells find_lead(const flow_table *table) {
+    for (const flow_column *at = table->columns; at < table->columns + table->column_count; at++)
+        if (at->type == FLOW_ENTITY && at->in_record) return cells_of(at);
+    return (flow_cells){0};
+}
+
 void flow_table_publish(flow_scene *scene, flow_table *table) {
     table->narrow = list_by_size(table, table->wide, 8);
     table->bools = list_by_size(table, table->narrow, 4);
     table->sized_end = list_by_size(table, table->bools, 1);
+    table->lead = find_lead(table);
     const flow_column *columns = table->columns;
     publish_rows(table, table->context);
     for (uint32_t i = 0; i < table->attachment_count; i++) {

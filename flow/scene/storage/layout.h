@@ -60,6 +60,12 @@ static inline flow_entity flow_row_entity(const flow_table *table, uint32_t row)
     return *(const flow_entity *)flow_cell(table, FLOW_COLUMN_ENTITY, row);
 }
 
+/* The offset may be a guess that lies outside the block. */
+FLOW_INLINED void flow_prefetch_at(const void *block, size_t offset) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    FLOW_PREFETCH((const void *)((uintptr_t)block + offset));
+}
+
 /* As flow_locate(), for an entity that is likely to be of the same prefab as the last that came
  * here. In a large scene this spares a miss of the cache. */
 static inline flow_slot flow_locate_likely(flow_scene *scene, flow_entity entity) {

@@ -70,8 +70,8 @@ flow_status flow_begin_spawn(flow_scene *scene, flow_table *table, flow_entity *
     table->count++;
     table->living++;
     *entity = take_slot(scene, table->prefab, row);
-    flow_note_handle(table, row, *entity);
-    uint32_t stream = flow_mix_stream(scene->mixed_seed + (uint32_t)++scene->spawn_count);
+    flow_note_handle(table, row, *entity, ++scene->spawn_count);
+    uint32_t stream = flow_mix_stream(scene->mixed_seed + (uint32_t)scene->spawn_count);
     if (!stream) stream = 1;
     if (FLOW_UNLIKELY(row >= table->capacity))
         flow_fill_overflow_row(table, *entity, scene->spawn_count, stream);

@@ -6,8 +6,10 @@ void flow_note_switches(flow_attachment *attachment, flow_phase phase, uint32_t 
     flow_ticker *ticker = &attachment->ticks[phase];
     if (!ticker->present) return;
     bool on = ticker->always;
-    for (uint32_t i = 0; i < ticker->switch_count; i++)
+    for (uint32_t i = 0; i < ticker->switch_count; i++) {
         on |= *(const bool *)flow_cell(attachment->table, ticker->switches[i], row);
+        FLOW_KEEP_LOOP();
+    }
     flow_bitset_put(&ticker->rows, row, on && flow_row_active(attachment, row));
 }
 
@@ -33,7 +35,8 @@ void flow_table_recount(flow_table *table) {
     for (uint32_t row = 0; row < table->count; row++) {
         bool alive = flow_row_entity(table, row) != 0;
         living += alive;
-        flow_note_handle(table, row, flow_row_entity(table, row));
+        flow_note_handle(table, row, flow_row_entity(table, row),
+                         flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits);
         for (uint32_t i = 0; i < table->attachment_count; i++) {
             flow_attachment *attachment = &table->attachments[i];
             if (!alive) flow_cell_store(table, attachment->enabled_column, row, flow_word_B(false));

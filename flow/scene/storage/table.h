@@ -51,7 +51,7 @@ typedef const uint32_t *(*flow_rows_fn)(flow_context *context, uint32_t end, con
 
 /* What one switch of a tick turns on: see ticks/parts.h. */
 typedef struct flow_tick_part {
-    uint32_t offset;    /* of the switch, in a record */
+    uint32_t column;    /* of the switch, which is not in the record */
     flow_rows_fn probe; /* stops at a row that is loud */
     flow_rows_fn run;   /* for rows that are not */
     const void *probe_data, *run_data;
@@ -162,9 +162,9 @@ struct flow_table {
     uint32_t column_count;
     uint32_t count, living;
     /* Entities that were spawned together have handles that count up, which spares a look at their
-     * slots: so many rows from the first have `first_handle` plus their number. */
+     * slots: so many rows from the first have `first_handle` and `first_number` plus their own. */
     flow_entity first_handle;
-    uint64_t in_order;
+    uint64_t in_order, first_number;
     uint32_t capacity; /* of the columns' `data`; only a pinned table has rows past it */
     uint32_t room;     /* of the last block */
     flow_prefab prefab, parent;
@@ -195,6 +195,7 @@ struct flow_table {
     bool routed;      /* its routes lead to its graphs' present variants */
 
     flow_joint_code joint;
+    flow_cells lead; /* its records' first entity, or no stride: see events/scout.h */
 
     const char *name;
     flow_prefab_def def; /* with what it inherits, and every guess settled */
@@ -223,9 +224,15 @@ static inline uint32_t flow_tick_end(const flow_scene *scene, const flow_table *
 }
 
 /* For each new row, in turn. */
-static inline void flow_note_handle(flow_table *table, uint32_t row, flow_entity entity) {
-    if (!row) table->first_handle = entity;
-    table->in_order += row == table->in_order && entity && entity == table->first_handle + row;
+static inline void flow_note_handle(flow_table *table, uint32_t row, flow_entity entity,
+                                    uint64_t spawn_number) {
+    if (row != table->in_order) return;
+    if (!row) {
+        table->first_handle = entity;
+        table->first_number = spawn_number;
+    }
+    table->in_order +=
+        entity && entity == table->first_handle + row && spawn_number == table->first_number + row;
 }
 
 /* How many rows there were when the last spawn had this number, if none has died since. */

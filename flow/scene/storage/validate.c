@@ -27,8 +27,10 @@ static const char *table_fault(const flow_scene *scene, const flow_table *table)
         flow_slot slot = flow_locate(&scene->world, entity);
         if (entity && (slot.prefab != table->prefab || slot.row != row))
             return "a row's entity has a slot that points elsewhere";
-        if (row < table->in_order && entity != table->first_handle + row)
-            return "a row that is counted as in order has another handle";
+        if (row < table->in_order && (entity != table->first_handle + row ||
+                                      flow_cell_load(table, FLOW_COLUMN_SPAWN_NUMBER, row).bits !=
+                                          table->first_number + row))
+            return "a row that is counted as in order has another handle or spawn number";
         living += entity != 0;
     }
     if (table->in_order > table->count) return "a table has more rows in order than rows";

@@ -1,6 +1,6 @@
 #include "scene/ticks/parts.h"
 
-#include "base/attributes.h"
+#include "scene/storage/layout.h"
 
 enum {
     FEWEST = 32,   /* rows that tick */
@@ -16,14 +16,14 @@ typedef struct lists {
 
 /* Fills `count` lists, from part `part` on, with the rows from `first`, which starts a word of the
  * set. Returns where they end. */
-static inline uint32_t list_rows(const flow_attachment *attachment, uint32_t part, uint32_t count,
-                                 flow_run rows, lists *all) {
+FLOW_INLINED uint32_t list_rows(const flow_attachment *attachment, uint32_t part, uint32_t count,
+                                flow_run rows, lists *all) {
     const flow_bitset *ticking = &attachment->ticks[FLOW_PHASE_TICK].rows;
-    const char *records = attachment->context->records;
-    size_t size = attachment->context->record_size, offsets[4];
+    const bool *switches[4];
     uint32_t *ends[4], listed = 0, row = rows.first;
     for (uint32_t i = 0; i < count; i++) {
-        offsets[i] = attachment->ticks[FLOW_PHASE_TICK].parts[part + i].offset;
+        switches[i] = flow_column_cells(attachment->table,
+                                        attachment->ticks[FLOW_PHASE_TICK].parts[part + i].column);
         ends[i] = all->rows[part + i];
     }
     for (; row < rows.end && listed < STRETCH; row += 64) {
@@ -32,11 +32,10 @@ static inline uint32_t list_rows(const flow_attachment *attachment, uint32_t par
         uint64_t bits = ticking->words[row / 64];
         if (rows.end - row < 64) bits &= ~(UINT64_MAX << (rows.end - row));
         for (; bits; bits &= bits - 1, listed++) {
-            uint32_t at = row + flow_lowest_bit(bits);
-            const bool *record = (const bool *)(records + at * size);
+            size_t at = row + flow_lowest_bit(bits);
             for (uint32_t i = 0; i < count; i++) {
-                *ends[i] = at;
-                ends[i] += record[offsets[i]];
+                *ends[i] = (uint32_t)at;
+                ends[i] += switches[i][at];
             }
         }
     }
@@ -46,7 +45,8 @@ static inline uint32_t list_rows(const flow_attachment *attachment, uint32_t par
 }
 
 /* A few lists at a time keep their ends in registers. */
-static uint32_t list_stretch(const flow_attachment *attachment, flow_run rows, lists *all) {
+FLOW_NOINLINE static uint32_t list_stretch(const flow_attachment *attachment, flow_run rows,
+                                           lists *all) {
     uint32_t end = rows.end;
     for (uint32_t part = 0, count = attachment->ticks[FLOW_PHASE_TICK].part_count; part < count;
          part += 4)

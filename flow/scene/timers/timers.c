@@ -8,6 +8,7 @@
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/prefetch.h"
+#include "scene/events/scout.h"
 #include "scene/storage/layout.h"
 
 #include <stdlib.h>
@@ -255,8 +256,7 @@ flow_status flow_start_periodic(flow_scene *scene, flow_entity entity, flow_valu
 
 /* A group that follows a full one is larger, so a lone timer wastes no room. A delay that needed
  * the largest is likely to again. */
-static inline uint32_t room_for(flow_scene *scene, flow_entity entity, uint32_t code,
-                                uint64_t delay) {
+static inline uint32_t room_for(flow_scene *scene, uint64_t cancelled, uint64_t delay) {
     size_t place = flow_group_place(delay);
     const flow_open_group *open = &scene->timers->open[place];
     uint64_t *crowded = &scene->timers->crowded[place];
@@ -265,16 +265,14 @@ static inline uint32_t room_for(flow_scene *scene, flow_entity entity, uint32_t 
         *crowded = 0;
         return FLOW_TIMER_ROOM;
     }
-    if (open->group->sequence <=
-        *last_cancel(scene, flow_locate(&scene->world, entity).prefab, code))
-        return 0;
+    if (open->group->sequence <= cancelled) return 0;
     if (open->group->count == 1) return FLOW_TIMER_ROOM / 4;
     *crowded = delay + 1;
     return FLOW_TIMER_ROOM;
 }
 
 static inline flow_status start_group(flow_scene *scene, flow_entity entity, flow_value head,
-                                      uint64_t delay, const flow_value *args) {
+                                      uint64_t cancelled, uint64_t delay, const flow_value *args) {
     if (delay >= FLOW_FOREVER) return FLOW_OK;
     flow_timers *timers = scene->timers;
     flow_timer first = {.due = scene->world.clock + delay,
@@ -282,7 +280,7 @@ static inline flow_status start_group(flow_scene *scene, flow_entity entity, flo
                         .code = head.head.event,
                         .words = head.head.words};
     return add(scene, timers, scene->world.clock, &first, args, (flow_repetition){0},
-               room_for(scene, entity, first.code, delay));
+               room_for(scene, cancelled, delay));
 }
 
 static inline flow_status start(flow_scene *scene, flow_entity entity, flow_value head,
@@ -292,7 +290,7 @@ static inline flow_status start(flow_scene *scene, flow_entity entity, flow_valu
     if (periodic)
         return flow_start_periodic(scene, entity, head, (flow_repetition){delay, 0}, args);
     flow_timer *group = flow_group_for(timers->open, delay, head.head.words, cancelled);
-    if (!group) return start_group(scene, entity, head, delay, args);
+    if (!group) return start_group(scene, entity, head, cancelled, delay, args);
     write_record(timers, group, head, entity, args);
     return FLOW_OK;
 }
@@ -527,7 +525,11 @@ FLOW_NOINLINE static ptrdiff_t fire_group(flow_scene *scene, uint32_t link, ptrd
         repeat(scene, link, period);
     else
         release(timers, link);
-    if (copy.timer.count > 2 && flow_is_large(scene)) prefetch(scene, records, end);
+    if (copy.timer.count > 2 &&
+        flow_has_far_leads(scene, flow_locate_likely(scene, records[1].entity).prefab))
+        flow_scout_records(scene, records, end);
+    else if (copy.timer.count > 2 && flow_is_large(scene))
+        prefetch(scene, records, end);
     for (const flow_value *at = records; at < end;) {
         at = fire(scene, copy.timer.sequence, at, end, &words);
         if (scene->queue.count) flow_drain(scene);
@@ -536,10 +538,26 @@ FLOW_NOINLINE static ptrdiff_t fire_group(flow_scene *scene, uint32_t link, ptrd
     return words;
 }
 
+/* Scouts for the next timers that are due, if they are alone. Returns how many it looked at. */
+static uint32_t scout_due(const flow_scene *scene) {
+    if (scene->world.slot_count < FLOW_CACHED_SLOTS) return UINT32_MAX - 1;
+    flow_entity entities[FLOW_MOST_SCOUTED];
+    uint32_t seen = 0, count = 0;
+    for (uint32_t link = scene->timers->due; link && seen < FLOW_MOST_SCOUTED; seen++) {
+        const flow_timer *timer = flow_timer_at(scene->timers->pool.items, link);
+        entities[count] = timer->entity;
+        count += timer->count == 1;
+        link = timer->next;
+    }
+    if (count > 2) flow_scout(scene, entities, count);
+    return seen;
+}
+
 void flow_fire_timers(flow_scene *scene) {
     flow_timers *timers = scene->timers;
     ptrdiff_t words = FLOW_REVIEW_WORDS;
-    for (uint32_t link; (link = take_due(timers, scene->world.clock));) {
+    for (uint32_t link, scouted = 0; (link = take_due(timers, scene->world.clock)); scouted--) {
+        if (!scouted) scouted = scout_due(scene) + 1;
         const flow_timer *timer = flow_timer_at(timers->pool.items, link);
         if (timer->count == 1 && !timer->periodic && words > 0 && !scene->auditing)
             words -= fire_alone(scene, link);

@@ -3,6 +3,7 @@
 #ifndef FLOW_SCENE_TIMERS_TIMERS_H
 #define FLOW_SCENE_TIMERS_TIMERS_H
 
+#include "base/attributes.h"
 #include "base/hash.h"
 #include "flow/behaviour.h"
 #include "scene/core/scene.h"
@@ -37,7 +38,8 @@ static inline flow_timer *flow_timer_at(flow_value *pool, uint32_t link) {
 }
 
 static inline void flow_timers_close_groups(flow_timers *timers) {
-    memset(timers->open, 0, sizeof timers->open);
+    FLOW_UNROLL
+    for (size_t i = 0; i < FLOW_COUNT_OF(timers->open); i++) timers->open[i].key = 0;
 }
 
 static inline bool flow_timer_precedes(const flow_timer *a, const flow_timer *b) {

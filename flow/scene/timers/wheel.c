@@ -63,6 +63,21 @@ static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clo
     return end;
 }
 
+/* Each timer of a list is a miss of the cache that waits for the one before, so this first walks a
+ * few lists side by side. */
+static void walk_ahead(const flow_timers *timers, uint64_t bucket) {
+    enum { LISTS = 4, MOST_STEPS = 16 };
+    uint32_t links[LISTS];
+    for (size_t i = 0; i < LISTS; i++) links[i] = timers->wheel[(bucket + i) % FLOW_WHEEL_SIZE];
+    for (uint32_t steps = 0, any = 1; any && steps < MOST_STEPS; steps++) {
+        any = 0;
+        for (size_t i = 0; i < LISTS; i++) {
+            const volatile uint32_t *next = &flow_timer_at(timers->pool.items, links[i])->next;
+            any |= links[i] = *next & -(uint32_t)(links[i] != 0);
+        }
+    }
+}
+
 void flow_advance_clock(flow_scene *scene, uint64_t units) {
     flow_timers *timers = scene->timers;
     uint64_t first = scene->world.clock >> FLOW_BUCKET_BITS, clock = scene->world.clock += units;
@@ -70,6 +85,7 @@ void flow_advance_clock(flow_scene *scene, uint64_t units) {
     if (!timers->count) return;
     flow_timers_close_groups(timers);
     if (last - first >= FLOW_WHEEL_SIZE) last = first + FLOW_WHEEL_SIZE - 1;
+    if (timers->count >= FLOW_CACHED_SLOTS / 4) walk_ahead(timers, first + 1);
     uint32_t *end = &timers->due;
     for (uint64_t bucket = first; bucket <= last; bucket++)
         end = collect(timers->pool.items, &timers->wheel[bucket % FLOW_WHEEL_SIZE], clock, end);

@@ -15,74 +15,107 @@ static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint
     return plan;
 }
 
+/* A key is a part of the requester's spawn number, above the request's place in `pending`. */
+enum { PLACE_BITS = 32, RANK_BITS = 64 - PLACE_BITS };
+
+static inline uint32_t place_of(uint64_t key) { return (uint32_t)key; }
+
 /* The requests of the living, as they wait. */
 typedef struct listing {
     const flow_pending_request *requests;
-    uint32_t count;
-    uint64_t differing; /* the bits in which some ranks do */
+    uint64_t *keys, *spare;
+    size_t count;
+    uint64_t differing; /* the bits in which some spawn numbers do */
 } listing;
 
-static bool list_pending(flow_scene *scene, listing *all) {
+FLOW_COLD static bool grow_listing(flow_scene *scene, size_t count) {
     flow_transactions *transactions = scene->transactions;
+    size_t room = count + count / 2 + 8;
+    return flow_reserve(&scene->def.allocator, &transactions->keys, 2 * room) &&
+           flow_reserve(&scene->def.allocator, &transactions->pending, room);
+}
+
+static size_t room_of(const flow_transactions *transactions) {
+    uint32_t keyed = transactions->keys.capacity / 2;
+    return keyed < transactions->pending.capacity ? keyed : transactions->pending.capacity;
+}
+
+/* Returns false if there is no room for all, and then has listed as many as there is. */
+FLOW_NOINLINE static bool list_pending(flow_scene *scene, listing *all) {
     const flow_value *records = scene->requests.items, *end = records + scene->requests.count;
-    flow_pending_request *first = transactions->pending.items, *next = first;
-    size_t room = (size_t)transactions->pending.capacity / 4 * 3;
+    flow_pending_request *requests = scene->transactions->pending.items;
+    uint64_t *keys = scene->transactions->keys.items, ones = 0, common = UINT64_MAX;
     const flow_table *table = scene->tables.items[0];
-    uint64_t ones = 0, common = UINT64_MAX;
-    for (const flow_value *at = records; at < end; at += 2 + (size_t)at->head.words) {
-        uint64_t row = at[1].entity - table->first_handle;
-        if (row >= table->in_order) {
+    size_t count = 0, room = room_of(scene->transactions);
+    const flow_value *at = records;
+    for (; at < end && count < room; at += 2 + (size_t)at->head.words) {
+        uint64_t row = at[1].entity - table->first_handle, rank = table->first_number + row;
+        if (FLOW_UNLIKELY(row >= table->in_order)) {
             flow_slot slot = flow_locate(&scene->world, at[1].entity);
-            if (FLOW_UNLIKELY(!slot.prefab)) continue;
+            if (!slot.prefab) continue;
             table = scene->tables.items[slot.prefab];
             row = slot.row;
+            rank = ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row];
         }
-        if (FLOW_UNLIKELY(!room--)) {
-            size_t count = first ? (size_t)(next - first) : 0;
-            if (!flow_reserve(&scene->def.allocator, &transactions->pending, 2 * count + 8))
-                return false;
-            first = transactions->pending.items;
-            next = first + count;
-            room = (size_t)transactions->pending.capacity / 4 * 3 - count - 1;
-        }
-        uint64_t rank = ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row];
-        *next++ = (flow_pending_request){rank, (uint32_t)(at - records), (uint32_t)row,
-                                         plan_of(scene, at->head.event, table)};
+        requests[count] = (flow_pending_request){(uint32_t)(at - records), (uint32_t)row,
+                                                 plan_of(scene, at->head.event, table)};
+        keys[count] = rank << PLACE_BITS | count;
+        count++;
         ones |= rank;
         common &= rank;
     }
-    *all = (listing){first, first ? (uint32_t)(next - first) : 0, ones & ~common};
-    return true;
+    *all = (listing){requests, keys, count ? keys + count : NULL, count, ones & ~common};
+    return at >= end;
 }
 
-/* Their places in the order of rank: a stable sort by each byte in which some ranks differ. */
-static const uint32_t *sort_pending(flow_transactions *transactions, const listing *all) {
+static void insertion_sort(uint64_t *keys, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = keys[i];
+        size_t place = i;
+        for (; place && keys[place - 1] >> PLACE_BITS > key >> PLACE_BITS; place--)
+            keys[place] = keys[place - 1];
+        keys[place] = key;
+    }
+}
+
+FLOW_INLINED void sort_by_byte(listing *all, int byte) {
+    const int shift = PLACE_BITS + 8 * byte;
+    uint64_t *keys = all->keys, *end = keys + all->count, *sorted = all->spare;
+    uint32_t starts[256] = {0};
+    FLOW_UNROLL
+    for (const uint64_t *key = keys; key < end; key++) starts[(uint8_t)(*key >> shift)]++;
+    for (uint32_t digit = 0, sum = 0; digit < 256; digit++) {
+        sum += starts[digit];
+        starts[digit] = sum - starts[digit];
+    }
+    FLOW_UNROLL
+    for (const uint64_t *key = keys; key < end; key++)
+        sorted[starts[(uint8_t)(*key >> shift)]++] = *key;
+    all->spare = keys;
+    all->keys = sorted;
+}
+
+/* A stable sort of the keys, by each byte up to the last in which some ranks differ. */
+FLOW_NOINLINE static void sort_keys(listing *all, uint64_t differing) {
     enum { FEW = 24 };
-    const flow_pending_request *requests = all->requests;
-    size_t count = all->count;
-    uint32_t *order = (void *)(transactions->pending.items + count), *spare = order + count;
-    for (uint32_t i = 0; i < count; i++) order[i] = i;
-    for (uint32_t i = 1; count <= FEW && i < count; i++) {
-        uint32_t place = i;
-        for (; place && requests[order[place - 1]].rank > requests[i].rank; place--)
-            order[place] = order[place - 1];
-        order[place] = i;
+    if (all->count <= FEW) {
+        insertion_sort(all->keys, all->count);
+        return;
     }
-    for (int shift = 0; count > FEW && shift < 64 && all->differing >> shift; shift += 8) {
-        uint32_t starts[256] = {0}, *sorted = spare;
-        for (size_t i = 0; i < count; i++) starts[(uint8_t)(requests[i].rank >> shift)]++;
-        for (uint32_t digit = 0, sum = 0; digit < 256; digit++) {
-            sum += starts[digit];
-            starts[digit] = sum - starts[digit];
-        }
-        for (size_t i = 0; i < count; i++) {
-            uint32_t place = order[i];
-            sorted[starts[(uint8_t)(requests[place].rank >> shift)]++] = place;
-        }
-        spare = order;
-        order = sorted;
+    sort_by_byte(all, 0);
+    if (differing >> 8) sort_by_byte(all, 1);
+    for (int byte = 2; 8 * byte < RANK_BITS && differing >> 8 * byte; byte++)
+        sort_by_byte(all, byte);
+}
+
+static void sort_pending(const flow_scene *scene, listing *all) {
+    sort_keys(all, all->differing);
+    if (!(all->differing >> RANK_BITS)) return;
+    for (uint64_t *key = all->keys; key < all->keys + all->count; key++) {
+        flow_entity entity = scene->requests.items[all->requests[place_of(*key)].record + 1].entity;
+        *key = flow_spawn_number(scene, entity) >> RANK_BITS << PLACE_BITS | place_of(*key);
     }
-    return order;
+    sort_keys(all, all->differing >> RANK_BITS);
 }
 
 /* The queue's room is taken first, so that a request is never left half done or unanswered. It is
@@ -105,33 +138,38 @@ FLOW_NOINLINE static flow_status settle(flow_scene *scene, const flow_transactio
 }
 
 /* If memory runs out, the requests that have not been tried wait for the next update. */
-void flow_admit_requests(flow_scene *scene) {
+FLOW_NOINLINE static void admit_in_order(flow_scene *scene, listing all) {
     enum { AHEAD = 4, LINE = 64 / sizeof(flow_value) };
-    listing all;
-    if (!list_pending(scene, &all)) {
-        flow_keep_error(scene, flow_refuse_memory(scene));
-        return;
-    }
-    if (!flow_succeeded(scene, make_room(scene, 0))) return;
-    const uint32_t *first = all.count ? sort_pending(scene->transactions, &all) : NULL;
     /* After a reload or a restore, some may have been made by another version of their graph. */
     bool interprets = scene->transactions->links != scene->links;
     flow_value *records = scene->requests.items;
     for (size_t i = 0; i < all.count; i++) {
         if (i + AHEAD < all.count) {
-            const flow_value *later = records + all.requests[first[i + AHEAD]].record;
+            const flow_value *later = records + all.requests[place_of(all.keys[i + AHEAD])].record;
             FLOW_PREFETCH(later);
             FLOW_PREFETCH(later + LINE);
         }
-        const flow_pending_request *request = &all.requests[first[i]];
+        const flow_pending_request *request = &all.requests[place_of(all.keys[i])];
         const flow_transaction_plan *plan = request->plan;
-        if (plan->admit && !(plan->noticed | interprets)) {
-            plan->admit(scene, records + request->record, request->row, plan->admit_data);
-        } else if (!flow_succeeded(scene, settle(scene, plan, records + request->record))) {
-            while (i--) records[all.requests[first[i]].record + 1].entity = 0;
+        if (FLOW_UNLIKELY(!plan->admit | plan->noticed | interprets)) {
+            if (flow_succeeded(scene, settle(scene, plan, records + request->record))) continue;
+            while (i--) records[all.requests[place_of(all.keys[i])].record + 1].entity = 0;
             return;
         }
+        plan->admit(scene, records + request->record, request->row, plan->admit_data);
     }
     scene->requests.count = 0;
     scene->transactions->links = scene->links;
+}
+
+void flow_admit_requests(flow_scene *scene) {
+    listing all;
+    while (!list_pending(scene, &all)) {
+        if (grow_listing(scene, all.count)) continue;
+        flow_keep_error(scene, flow_refuse_memory(scene));
+        return;
+    }
+    if (!flow_succeeded(scene, make_room(scene, 0))) return;
+    sort_pending(scene, &all);
+    admit_in_order(scene, all);
 }

@@ -249,6 +249,7 @@ void flow_transactions_free(flow_scene *scene) {
     if (!transactions) return;
     flow_array_free(allocator, &transactions->plans);
     flow_array_free(allocator, &transactions->pending);
+    flow_array_free(allocator, &transactions->keys);
     flow_arena_free(&transactions->arena);
     flow_release(allocator, transactions, 1, sizeof *transactions);
 }

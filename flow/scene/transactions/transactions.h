@@ -41,9 +41,8 @@ typedef struct flow_transaction_plan {
     uint64_t shape;
 } flow_transaction_plan;
 
-/* A waiting request: its requester's spawn number and row, and its record in scene->requests. */
+/* A waiting request: its record in scene->requests, and its requester's row. */
 typedef struct flow_pending_request {
-    uint64_t rank;
     uint32_t record, row;
     const flow_transaction_plan *plan;
 } flow_pending_request;
@@ -58,10 +57,11 @@ typedef struct flow_request_site {
 } flow_request_site;
 
 typedef struct flow_transactions {
-    FLOW_ARRAY(flow_transaction_plan) plans;  /* the host's; number n is item n - 1 */
-    FLOW_ARRAY(flow_pending_request) pending; /* the last quarter is room for sorting */
-    uint64_t links;                           /* the scene's, when no request last waited */
-    flow_arena arena;                         /* holds the plans' names, steps and checks */
+    FLOW_ARRAY(flow_transaction_plan) plans; /* the host's; number n is item n - 1 */
+    FLOW_ARRAY(flow_pending_request) pending;
+    FLOW_ARRAY(uint64_t) keys; /* room for sorting those */
+    uint64_t links;            /* the scene's, when no request last waited */
+    flow_arena arena;          /* holds the plans' names, steps and checks */
 } flow_transactions;
 
 /* Sets scene->transactions. False when out of memory. */

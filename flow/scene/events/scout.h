@@ -1,0 +1,22 @@
+/* Asking for memory ahead of several deliveries. An entity's handlers mostly go on to the entity
+ * that it holds, its table's *lead*, and that one's to the next. Each slot and each row on the way
+ * is a miss of the cache that waits for the one before. The scout takes each step for all the
+ * entities at once, so that their misses overlap. It changes nothing. */
+#ifndef FLOW_SCENE_EVENTS_SCOUT_H
+#define FLOW_SCENE_EVENTS_SCOUT_H
+
+#include "scene/storage/table.h"
+
+enum { FLOW_MOST_SCOUTED = 64 };
+
+/* Overwrites the handles, which may be any words. No table may be pinned. */
+void flow_scout(const flow_scene *scene, flow_entity *entities, size_t count);
+
+/* For the first few whole records from `at` on, which are taken to have its head. */
+void flow_scout_records(const flow_scene *scene, const flow_value *at, const flow_value *end);
+
+static inline bool flow_has_far_leads(const flow_scene *scene, flow_prefab prefab) {
+    return scene->world.slot_count >= FLOW_CACHED_SLOTS && scene->tables.items[prefab]->lead.stride;
+}
+
+#endif
