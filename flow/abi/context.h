@@ -248,6 +248,9 @@ struct flow_context {
     flow_cells streams;
     char *records; /* by row, each of `record_size` bytes; NULL if every cell is a column */
     size_t record_size;
+    /* The table's: `*in_order` rows from the first have `*first_handle` plus their number. */
+    const flow_entity *first_handle;
+    const uint64_t *in_order;
     const flow_remote *remote; /* [remote cell] */
     flow_members *list;        /* the one that the last SELECT to be still open pushed */
     /* What executors append to. A worker's have no room, so that its calls can be held back. */
@@ -346,12 +349,15 @@ typedef const flow_value *(*flow_burst_fn)(flow_context *context, uint32_t row,
 
 /* Turns to the entity of the record at `at`. False unless it is of the context's prefab. */
 static inline bool flow_burst_row(flow_context *context, const flow_value *at, uint32_t *row) {
+    uint64_t number = at[1].entity - *context->first_handle;
+    context->self = at[1].entity;
+    *row = (uint32_t)number;
+    if (number < *context->in_order) return true;
     const flow_world *world = context->world;
     uint32_t index = (uint32_t)at[1].entity;
     if (index >= world->slot_count) return false;
     const flow_slot *slot = &world->slots[index];
     *row = slot->row;
-    context->self = at[1].entity;
     uint32_t tag; /* its prefab and generation, compared at once */
     memcpy(&tag, (const char *)slot + offsetof(flow_slot, prefab), sizeof tag);
     return tag == (at[1].entity >> 32 << 16 | context->prefab);

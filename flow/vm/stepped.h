@@ -7,9 +7,9 @@
 /* What it needs of the context's scratch: room for a service's words. */
 enum { FLOW_STEPPED_SCRATCH = FLOW_MAX_SERVICE_WORDS * sizeof(flow_value) };
 
-/* Row `last`, and then those that follow it below `end`. With `ticking`, only those in that word of
- * 64 rows, each as it stands at its turn, and only until the world is interrupted; `last` is then
- * left at the last that ran. */
+/* Row `last`, and then those that follow it below `end`. With `ticking`, only those in that set,
+ * each as it stands at its turn, and only until the world is interrupted or 64 rows have none;
+ * `last` is then left at the last that ran. */
 typedef struct flow_stepped_rows {
     uint32_t last, end;
     const uint64_t *ticking;

@@ -7,7 +7,6 @@
 #include "scene/core/errors.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
-#include "scene/events/prefetch.h"
 #include "scene/events/scout.h"
 #include "scene/storage/layout.h"
 
@@ -46,6 +45,12 @@ typedef struct delivery {
     size_t row;
 } delivery;
 
+/* The row need not be one of the context's. */
+FLOW_INLINED void prefetch_row(const flow_context *context, size_t row) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    FLOW_PREFETCH((const void *)((uintptr_t)context->records + row * context->record_size));
+}
+
 /* Stops before a record that is malformed or for nobody, and returns the next. No row moves within
  * an update, so what was looked up holds unless an entity dies. */
 static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at,
@@ -64,7 +69,7 @@ static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at
         if (FLOW_UNLIKELY(slot->generation != entity >> 32 || !slot->prefab)) break;
         const flow_route *route = flow_event_route(event, slot->prefab);
         size_t row = slot->row;
-        flow_prefetch_row(route->context, row);
+        prefetch_row(route->context, row);
         FLOW_PREFETCH(route->data);
         *last++ = (delivery){route, at + 2, row};
         at += 2 + (size_t)event->head.head.words;
@@ -106,7 +111,7 @@ static bool is_settled(flow_scene *scene) {
 void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words,
                           bool from_host) {
     if (!words) return;
-    const flow_value *end = records + words, *prefetched = flow_is_large(scene) ? records : end;
+    const flow_value *end = records + words;
     const flow_value *stop = words_on(records, FLOW_REVIEW_WORDS, end);
     for (const flow_value *at = records; at < end;) {
         const flow_event_entry *event = event_of(scene->events.items, scene->events.count, at, end);
@@ -134,10 +139,7 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         const flow_route *route = flow_event_route(event, slot.prefab);
         if (at == records && flow_has_far_leads(scene, slot.prefab))
             flow_scout_records(scene, at, end);
-        bool native = route->burst && !flow_is_interpreted(route);
-        if (!native && at >= prefetched) prefetched = flow_prefetch_burst(scene, route, at, end);
-        at = flow_dispatch_burst(scene, route, slot.row, at,
-                                 flow_burst_end(at, stop - at, native ? end : prefetched));
+        at = flow_dispatch_burst(scene, route, slot.row, at, flow_burst_end(at, stop - at, end));
         ptrdiff_t few = SHORT_BURST * (2 + (ptrdiff_t)first->head.words);
         if (at - first < few && is_settled(scene))
             at = dispatch_mixed(scene, slot.prefab, at, stop);

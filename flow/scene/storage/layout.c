@@ -125,6 +125,8 @@ static void publish_rows(const flow_table *table, flow_context *context) {
     context->streams = cells_of(&table->columns[FLOW_COLUMN_STREAM]);
     context->records = table->records;
     context->record_size = table->record_size;
+    context->first_handle = &table->first_handle;
+    context->in_order = &table->in_order;
 }
 
 static void share_cells(flow_scene *scene, const flow_table *table, bool present) {

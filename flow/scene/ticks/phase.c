@@ -11,14 +11,14 @@
 #include "scene/ticks/prepare.h"
 #include "vm/stepped.h"
 
-/* Runs `row` and, unless the entry is native, others of its word. Returns the last. */
-static inline uint32_t run_from(flow_entry entry, flow_context *context, const uint64_t *word,
+/* Runs `row` and, unless the entry is native, others that tick. Returns the last. */
+static inline uint32_t run_from(flow_entry entry, flow_context *context, const uint64_t *ticking,
                                 uint32_t row, uint32_t limit, const flow_value *args) {
     if (entry.run != flow_stepped_run) {
         if (!entry.run(context, row, args, entry.data)) flow_close_lists(context);
         return row;
     }
-    flow_stepped_rows rows = {row, limit, word};
+    flow_stepped_rows rows = {row, limit, ticking};
     context->world->interrupted = false;
     if (!flow_stepped_run_rows(context, &rows, args, entry.data)) flow_close_lists(context);
     return rows.last;
@@ -48,27 +48,18 @@ static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t fro
     flow_context *context = attachment->context;
     flow_entry entry = flow_graph_entry(graph, graph->blob->ticks[phase].routine, ticker->variant);
     flow_variant variant = ticker->variant;
-    for (uint32_t first = from, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);) {
-        /* On from the start of the run, until a word has no bit set. */
-        for (uint32_t word = first / 64; word * 64 < limit && ticker->rows.words[word]; word++) {
-            uint64_t ahead = word < limit / 64 ? UINT64_MAX : ~(UINT64_MAX << limit % 64);
-            if (word == from / 64) ahead &= UINT64_MAX << from % 64;
-            for (uint64_t bits; (bits = ticker->rows.words[word] & ahead);) {
-                if (FLOW_UNLIKELY(flow_scene_of(context)->auditing)) {
-                    audit_rows(attachment, phase,
-                               (flow_run){word * 64 + flow_lowest_bit(bits), limit}, args);
-                    return;
-                }
-                uint32_t last = run_from(entry, context, &ticker->rows.words[word],
-                                         word * 64 + flow_lowest_bit(bits), limit, args);
-                ahead &= (UINT64_MAX - 1) << last % 64;
-                /* A host function may have begun to listen for changes. */
-                if (FLOW_UNLIKELY(variant != ticker->variant)) {
-                    variant = ticker->variant;
-                    entry = flow_graph_entry(graph, graph->blob->ticks[phase].routine, variant);
-                }
-            }
-            first = word * 64 + 64;
+    for (uint32_t row = from; row < limit; row++) {
+        if (!flow_bitset_has(&ticker->rows, row)) row = flow_bitset_next(&ticker->rows, row, limit);
+        if (row >= limit) return;
+        if (FLOW_UNLIKELY(flow_scene_of(context)->auditing)) {
+            audit_rows(attachment, phase, (flow_run){row, limit}, args);
+            return;
+        }
+        row = run_from(entry, context, ticker->rows.words, row, limit, args);
+        /* A host function may have begun to listen for changes. */
+        if (FLOW_UNLIKELY(variant != ticker->variant)) {
+            variant = ticker->variant;
+            entry = flow_graph_entry(graph, graph->blob->ticks[phase].routine, variant);
         }
     }
 }

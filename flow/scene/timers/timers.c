@@ -7,7 +7,6 @@
 #include "scene/diagnostics/blame.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
-#include "scene/events/prefetch.h"
 #include "scene/events/scout.h"
 #include "scene/storage/layout.h"
 
@@ -473,23 +472,6 @@ static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const
     return next;
 }
 
-/* Records with one head are taken to be of one prefab, if the first two are. */
-static void prefetch(flow_scene *scene, const flow_value *at, const flow_value *end) {
-    for (const flow_value *next; at < end; at = next) {
-        flow_slot slot = flow_locate_likely(scene, at[1].entity);
-        next = at + 2 + at->head.words;
-        if (!slot.prefab) continue;
-        const flow_route *route = flow_route_of(scene, at->head.event, slot.prefab);
-        if (next == end || next->bits != at->bits ||
-            flow_locate_likely(scene, next[1].entity).prefab != slot.prefab)
-            flow_prefetch_row(route->context, slot.row);
-        else if (flow_is_interpreted(route))
-            next = flow_prefetch_burst(scene, route, at, end);
-        else
-            return;
-    }
-}
-
 /* Most timers with a delay of their own. Its room is given up first, since every route reads its
  * words before it acts. Returns how many words count toward the next review. */
 static inline ptrdiff_t fire_alone(flow_scene *scene, uint32_t link) {
@@ -528,8 +510,6 @@ FLOW_NOINLINE static ptrdiff_t fire_group(flow_scene *scene, uint32_t link, ptrd
     if (copy.timer.count > 2 &&
         flow_has_far_leads(scene, flow_locate_likely(scene, records[1].entity).prefab))
         flow_scout_records(scene, records, end);
-    else if (copy.timer.count > 2 && flow_is_large(scene))
-        prefetch(scene, records, end);
     for (const flow_value *at = records; at < end;) {
         at = fire(scene, copy.timer.sequence, at, end, &words);
         if (scene->queue.count) flow_drain(scene);

@@ -44,8 +44,9 @@ static flow_lanes first_lanes(uint32_t count) {
 static void make_list(run *r) {
     if (r->listed) return;
     r->listed = true;
-    flow_lanes leading = first_lanes(r->block.count);
-    if (memcmp(&leading, &r->block.active, sizeof leading) != 0) {
+    enum { FEW = 16 };
+    flow_lanes leading = first_lanes(r->block.count > FEW ? r->block.count : 0);
+    if (r->block.count <= FEW || memcmp(&leading, &r->block.active, sizeof leading) != 0) {
         list_lanes(&r->block.active, r->block.list);
         return;
     }
@@ -316,7 +317,7 @@ bool flow_batch_run(flow_context *context, uint32_t first, uint32_t end, const f
     r.block.places = (void *)((char *)context->scratch + batch->places_offset);
     r.held = (void *)((char *)context->scratch + batch->held_offset);
     r.holding = (flow_lanes){{0}};
-    memset(r.held_words, 0, sizeof r.held_words);
+    if (batch->held_words) memset(r.held_words, 0, sizeof r.held_words);
     start_range(&r, args[0]);
     for (uint32_t size; first < end; first += size) {
         size = end - first < FLOW_BLOCK ? end - first : FLOW_BLOCK;
