@@ -27,7 +27,7 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN 2>/d
 quote = '$(subst ','\'',$1)'
 
 .DELETE_ON_ERROR:
-.PHONY: all bench demo clean help FORCE
+.PHONY: all bench demo defence clean help FORCE
 all:
 
 FIRST_RULES = mk/sources.mk mk/system.mk mk/library.mk
@@ -35,8 +35,8 @@ include $(FIRST_RULES)
 include $(filter-out $(FIRST_RULES),$(sort $(wildcard mk/*.mk)))
 
 # These install what is missing, then start make again so that it finds the new packages.
-bench demo:
-	tools/dependencies $@
+bench demo defence:
+	tools/dependencies $(@:defence=demo)
 	$(MAKE) $(JOBS) run-$@
 
 clean:

@@ -11,6 +11,7 @@ endef
 test-suites: test-examples
 test-examples: $(LUA54_MODULE) $(LUAJIT_MODULE)
 	$(call on_each_vm,tests/scenarios/examples.lua)
+	$(call on_each_vm,tests/scenarios/defence.lua)
 
 bench-bridge: $(LUA54_MODULE) $(LUAJIT_MODULE)
 	$(call on_each_vm,scripts/bridge/crossing.lua)

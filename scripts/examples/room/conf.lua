@@ -1,3 +1,4 @@
+---@diagnostic disable: duplicate-set-field (each game has its own)
 function love.conf(settings)
   settings.version = "11.4"
   settings.identity = "flow-room"

@@ -3,6 +3,7 @@
 -- `make editor` prints, it attaches to the editor.
 local major, minor = love.getVersion()
 assert(major > 11 or major == 11 and minor >= 4, "Flow needs LÖVE 11.4 or later")
+---@diagnostic disable: duplicate-set-field (each game has its own)
 local flow = require "flow"
 local level, physics, sprites, hud = require "level", require "physics", require "sprites", require "hud"
 
