@@ -19,6 +19,17 @@ static const char *listed(flow_work *work, const char *list, uint32_t i, uint32_
     return flow_concat(work, list, !i ? "" : i + 1 < count ? ", " : " and ", next);
 }
 
+/* What other languages spell so. */
+static const char *likely_meant(const flow_node *node) {
+    flow_type first = flow_input_type(node, 0),
+              last = flow_input_type(node, node->inputs.count - 1);
+    const char *name = node->row->name;
+    if (!strcmp(name, "length") && flow_is_counted(first)) return "; # counts items or bytes";
+    if (!strcmp(name, "find") && flow_item_type(first)) return "; index_of() searches a list";
+    bool words = first == FLOW_TEXT || first == FLOW_NAME || last == FLOW_TEXT || last == FLOW_NAME;
+    return !strcmp(name, "add") && words ? "; .. joins text" : "";
+}
+
 static void report_overloads(flow_model *model, flow_node *node) {
     flow_work *work = &model->work;
     uint32_t count = node->inputs.count;
@@ -37,8 +48,28 @@ static void report_overloads(flow_model *model, flow_node *node) {
                                 i + 1 < count ? ", " : ")");
         if (!at[count + 2]) break;
     }
-    flow_node_fault(model, node, NULL, "\"%s\" cannot take %s: it takes %s",
-                    node->subject ? node->subject : node->row->name, given, known);
+    flow_node_fault(model, node, NULL, "\"%s\" cannot take %s: it takes %s%s",
+                    node->subject ? node->subject : node->row->name, given, known,
+                    likely_meant(node));
+}
+
+/* `[]` may be a list of anything, and `[1, 2]` one of numbers, if only one input reads it. */
+static void adapt_list(flow_node *list, flow_type wanted) {
+    flow_type item = flow_item_type(wanted);
+    if (!item || !list || !list->owner || !(list->row->flags & FLOW_ROW_LISTS)) return;
+    for (uint32_t i = 0; i < list->inputs.count; i++)
+        if (!flow_type_fits(flow_input_type(list, i), item)) return;
+    for (uint32_t i = 0; i < list->inputs.count; i++) list->inputs.items[i].type = item;
+    list->outputs.items[0].type = wanted;
+}
+
+/* Those that take two lists have them last. */
+static void match_lists(const flow_node *node) {
+    uint32_t count = node->inputs.count;
+    for (uint32_t i = 0; count >= 2 && i < 2; i++)
+        if (flow_input_type(node, count - 1 - i) == FLOW_INT_LIST)
+            adapt_list(node->inputs.items[count - 1 - i].source.node,
+                       flow_input_type(node, count - 2 + i));
 }
 
 static void choose_overload(flow_model *model, flow_node *node) {
@@ -48,6 +79,7 @@ static void choose_overload(flow_model *model, flow_node *node) {
     bool single = !at[count + 2];
     for (uint32_t i = 0; i < count && !single; i++)
         if (!flow_input_type(node, i)) return;
+    match_lists(node);
     /* The overload for numbers follows the one for ints. */
     if (flow_literals_overflow(node)) at += count + 3;
     for (;; at += count + 3) {
@@ -161,19 +193,15 @@ void flow_wire_infer(flow_model *model, flow_wire source) {
     infer(model, &(frames){0}, &(wires){0}, source);
 }
 
-/* `[]` may be a list of anything, and `[1, 2]` one of numbers, if only this input reads it. */
-static void adapt_list(const flow_input *input) {
-    flow_node *list = input->source.node;
-    flow_type item = flow_item_type(input->type);
-    if (!item || !list || !list->owner || !(list->row->flags & FLOW_ROW_LISTS)) return;
-    for (uint32_t i = 0; i < list->inputs.count; i++)
-        if (!flow_type_fits(flow_input_type(list, i), item)) return;
-    for (uint32_t i = 0; i < list->inputs.count; i++) list->inputs.items[i].type = item;
-    list->outputs.items[0].type = input->type;
+static const char *how_to_convert(flow_type given, flow_type wanted) {
+    if (given == FLOW_NUMBER && wanted == FLOW_INT) return "; convert it with to_int()";
+    if (wanted == FLOW_TEXT) return "; convert it with format('{}', ...)";
+    return given == FLOW_INT_LIST && wanted == FLOW_NUMBER_LIST ? "; convert it with \"collect\""
+                                                                : "";
 }
 
 static void check_input(flow_model *model, flow_node *node, flow_input *input) {
-    adapt_list(input);
+    adapt_list(input->source.node, input->type);
     flow_type given = flow_source_type(input->source);
     input->open = !input->type;
     if (input->open) input->type = given;
@@ -188,10 +216,9 @@ static void check_input(flow_model *model, flow_node *node, flow_input *input) {
     }
     const char *value =
         item ? flow_concat(&model->work, "\"", item->items->text, "\"") : "its value";
-    flow_node_fault(
-        model, node, item, "%s \"%s\" needs %s, but %s is %s%s", item ? "input" : "operand",
-        input->name, flow_type_phrase(input->type), value, flow_type_phrase(given),
-        given == FLOW_NUMBER && input->type == FLOW_INT ? "; convert it with to_int()" : "");
+    flow_node_fault(model, node, item, "%s \"%s\" needs %s, but %s is %s%s",
+                    item ? "input" : "operand", input->name, flow_type_phrase(input->type), value,
+                    flow_type_phrase(given), how_to_convert(given, input->type));
 }
 
 static void check_node(flow_model *model, flow_node *node) {

@@ -125,6 +125,12 @@ FLOW_SHAPE(check_choose) {
             (from && from->spelling == FLOW_SPELT_AS_NUMBER))
             type = FLOW_NUMBER;
     }
+    /* A name serves as text, and `[]` as any list. */
+    for (uint32_t i = DEFAULT; i < node->inputs.count; i++) {
+        flow_type given = flow_input_type(node, i);
+        if (type == FLOW_NAME ? given == FLOW_TEXT : type == FLOW_INT_LIST && flow_item_type(given))
+            type = given;
+    }
     for (uint32_t i = DEFAULT; i < node->inputs.count; i++) node->inputs.items[i].type = type;
     node->outputs.items[0].type = type;
 }

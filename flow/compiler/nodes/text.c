@@ -38,8 +38,9 @@ static void check_pattern(flow_model *model, flow_node *node, const char *text) 
     if (pattern.fault)
         flow_node_fault(model, node, NULL, "the pattern \"%s\": %s", text, pattern.fault);
     else if (wanted != given)
-        flow_node_fault(model, node, NULL, "the pattern \"%s\" takes %u value%s, but is given %u",
-                        text, wanted, wanted == 1 ? "" : "s", given);
+        flow_node_fault(model, node, NULL, "the pattern \"%s\" takes %u value%s, but is given %u%s",
+                        text, wanted, wanted == 1 ? "" : "s", given,
+                        !wanted ? "; write {} where a value goes" : "");
 }
 
 FLOW_SHAPE(check_format) {
