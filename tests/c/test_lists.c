@@ -217,6 +217,22 @@ static void a_dropped_value_is_freed_and_its_handle_refused(void **state) {
     REFUSED(flow_set(stage, bag, xs, &kept), FLOW_ERROR_ARGUMENT, "needs a list of int");
 }
 
+static void equal_lists_from_the_host_are_one_until_an_edit(void **state) {
+    (void)state;
+    stage_prefab("bag", BAG("int", "'act': {'type': 'set_item', 'property': 'xs', 'index': 1,"
+                                   "  'value': {'from': 'go.n'}}"));
+    flow_entity first = stage_spawn("bag"), second = stage_spawn("bag");
+    give(first, "xs", INTS(INT(1), INT(2)));
+    size_t one = flow_heap_size(stage);
+    give(second, "xs", INTS(INT(1), INT(2)));
+    assert_int_equal(flow_heap_size(stage), one);
+    OK(go(first, 7));
+    OK(go(second, 8));
+    give(second, "xs", INTS(INT(1), INT(2)));
+    assert_int_equal(flow_read_list(stage, FLOW_INT_LIST, stage_get(first, "xs"), NULL)->bits, 7);
+    assert_int_equal(flow_read_list(stage, FLOW_INT_LIST, stage_get(second, "xs"), NULL)->bits, 1);
+}
+
 static void limits_fail_the_node_and_lose_nothing(void **state) {
     (void)state;
     flow_behaviour filler =
@@ -231,7 +247,7 @@ static void limits_fail_the_node_and_lose_nothing(void **state) {
     const flow_value *items = flow_read_list(stage, FLOW_INT_LIST, stage_get(full, "xs"), &count);
     assert_int_equal(count, FLOW_MAX_LENGTH);
     for (int i = 0; i < 6; i++)
-        give(stage_spawn("bag"), "xs", list_of(FLOW_INT_LIST, items, count));
+        give(stage_spawn("bag"), "xs", list_of(FLOW_INT_LIST, items, --count));
     flow_entity last = stage_spawn("bag");
     REFUSED(go(last, FLOW_MAX_LENGTH), FLOW_ERROR_LIMIT, "at most 64 MiB");
     OK(flow_destroy(stage, full));
@@ -346,6 +362,7 @@ int main(void) {
         STAGE_TEST(a_crowd_reads_its_paths_alike_in_each_executor),
         STAGE_TEST(a_steady_game_allocates_nothing),
         STAGE_TEST(a_dropped_value_is_freed_and_its_handle_refused),
+        STAGE_TEST(equal_lists_from_the_host_are_one_until_an_edit),
         STAGE_TEST(limits_fail_the_node_and_lose_nothing),
         STAGE_TEST(the_budget_counts_work_on_a_long_list),
         STAGE_TEST(a_reload_keeps_them_in_cells_and_timers),

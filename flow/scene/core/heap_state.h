@@ -6,6 +6,7 @@
 #include "base/map.h"
 
 enum { FLOW_SIZE_CLASSES = 22 }; /* class n has room for 2 << n words */
+enum { FLOW_RECENT_LISTS = 64 };
 
 typedef struct flow_heap_slot {
     flow_value *items;
@@ -31,6 +32,7 @@ typedef struct flow_heap {
     void *spare[FLOW_SIZE_CLASSES];     /* free blocks, each of which starts with the next */
     flow_map constants;                 /* by a hash of their contents */
     flow_buffer scratch;                /* for text that is being put together, and for sorting */
+    flow_value recent[FLOW_RECENT_LISTS]; /* that the host made, by a hash; they may be stale */
     bool unlimited; /* while a save is read beside the values that it will replace */
 } flow_heap;
 

@@ -41,9 +41,27 @@ flow_reg flow_lower_item_address(flow_lowering *l, const flow_routine_frame *fra
 
 /* ---- In a vector loop ----------------------------------------------------------------------- */
 
-/* Where the items of one lane's list lie. Even an empty list has a first one that can be read. */
+/* The lists that an ITEM met in the last turn, and where their items lie. Nothing in a vector loop
+ * can move those, and neighbours often share a list, as walkers do their path. */
+typedef struct flow_lists_met {
+    flow_reg lists, items;
+} flow_lists_met;
+
+/* So that even an empty list has a first item that can be read. */
+static const flow_value nothing[FLOW_MAX_VALUE_WORDS];
+
+void flow_prepare_item_lanes(flow_lowering *l, const flow_ir *ir) {
+    flow_lir *f = l->f;
+    l->lists_met = flow_borrow(l->lifter->context.work, flow_lists_met, ir->count);
+    for (uint32_t place = 1; place < ir->count; place++) {
+        if (!flow_is_service(&ir->ops[place], FLOW_SERVICE_ITEM)) continue;
+        l->lists_met[place].lists =
+            lir_copy(f, FLOW_LIR_WORDS, flow_lir_constant(f, FLOW_LIR_WORDS, 0));
+        l->lists_met[place].items = lir_copy(f, FLOW_LIR_WORDS, lir_held(f, nothing));
+    }
+}
+
 static flow_reg items_of_lane(flow_lowering *l, flow_type type, flow_reg list) {
-    static const flow_value nothing[FLOW_MAX_VALUE_WORDS];
     flow_lir *f = l->f;
     flow_label missing = flow_lir_label(f);
     flow_reg length = length_of(f, list), items = find_items(l, type, list, length, missing);
@@ -54,20 +72,18 @@ static flow_reg items_of_lane(flow_lowering *l, flow_type type, flow_reg list) {
     return items;
 }
 
-/* Neighbours often share a list, as walkers do their path. */
-static flow_reg items_of_lanes(flow_lowering *l, flow_type type, flow_reg lists) {
+static flow_reg items_of_lanes(flow_lowering *l, flow_type type, flow_reg lists,
+                               flow_lists_met met) {
     flow_lir *f = l->f;
-    flow_label shared = flow_lir_label(f);
-    flow_reg first = flow_lane_of(f, lists, 0), lanes[FLOW_LIR_LANES];
-    lanes[0] = items_of_lane(l, type, first);
-    flow_reg items = lir_copy(f, FLOW_LIR_WORDS, lanes[0]);
-    flow_reg others = lir_compare(f, lir_test(lists, UNEQUAL, lir_copy(f, FLOW_LIR_WORDS, first)));
-    lir_branch(f, lir_not(lir_any(others)), shared);
-    for (int32_t lane = 1; lane < FLOW_LIR_LANES; lane++)
+    flow_label known = flow_lir_label(f);
+    flow_reg lanes[FLOW_LIR_LANES];
+    lir_branch(f, lir_not(lir_any(lir_compare(f, lir_test(lists, UNEQUAL, met.lists)))), known);
+    for (int32_t lane = 0; lane < FLOW_LIR_LANES; lane++)
         lanes[lane] = items_of_lane(l, type, flow_lane_of(f, lists, lane));
-    lir_move(f, items, flow_pack_lanes(f, FLOW_KIND_W, lanes));
-    lir_place(f, shared);
-    return items;
+    lir_move(f, met.items, flow_pack_lanes(f, FLOW_KIND_W, lanes));
+    lir_move(f, met.lists, lists);
+    lir_place(f, known);
+    return met.items;
 }
 
 flow_reg flow_lower_item_lanes(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
@@ -85,5 +101,6 @@ flow_reg flow_lower_item_lanes(flow_lowering *l, const flow_routine_frame *frame
     if (!always || l->active)
         places = lir_select(f, lir_any(found), places, flow_lir_constant(f, FLOW_LIR_INTS, 0));
     *inside = always ? 0 : found;
-    return flow_lane_addresses(f, items_of_lanes(l, type, lists), places, flow_items_size(type, 1));
+    flow_reg items = items_of_lanes(l, type, lists, l->lists_met[op - frame->ir->ops]);
+    return flow_lane_addresses(f, items, places, flow_items_size(type, 1));
 }

@@ -11,7 +11,10 @@ flow_reg flow_lower_literal(flow_lowering *l, const flow_op *op);
 flow_reg flow_lower_item_address(flow_lowering *l, const flow_routine_frame *frame,
                                  const flow_op *op, flow_label declined);
 
-/* Likewise for each lane of a vector loop, which is left if one of them would fail. Each address
+/* Right before a vector loop that may read items. */
+void flow_prepare_item_lanes(flow_lowering *l, const flow_ir *ir);
+
+/* An ITEM for each lane of a vector loop, which is left if one of them would fail. Each address
  * can be read. Unless `inside` is set to 0, lanes that it leaves out are to get zeros instead. */
 flow_reg flow_lower_item_lanes(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
                                flow_reg *inside);

@@ -70,7 +70,8 @@ typedef struct flow_lowering {
 
     bool vector;
     flow_label scalar; /* where lanes start again one by one, before anything has been stored */
-    flow_reg active;   /* the mask of lanes that the branches so far let through, or 0 for all */
+    struct flow_lists_met *lists_met; /* [place] of the loop's tick: see lists.h */
+    flow_reg active; /* the mask of lanes that the branches so far let through, or 0 for all */
 
     uint32_t speculating; /* within that many branches that are run both ways */
     flow_known_cell known[FLOW_MOST_KNOWN_CELLS];

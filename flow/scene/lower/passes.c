@@ -5,6 +5,7 @@
 #include "scene/lower/guests.h"
 #include "scene/lower/habits.h"
 #include "scene/lower/invariants.h"
+#include "scene/lower/lists.h"
 #include "scene/lower/routine.h"
 #include "scene/lower/scans.h"
 #include "scene/threads/workers.h"
@@ -52,6 +53,7 @@ static void vector_loop(flow_lowering *l, const flow_routine_frame *scalars, flo
     l->scalar = flow_lir_label(f);
     hoist_bases(l, scalars->ir);
     flow_routine_frame frame = flow_spread_frame(l, scalars);
+    flow_prepare_item_lanes(l, frame.ir);
     lir_place(f, top);
     flow_lower_body(l, &frame);
     lir_update(f, ADD, l->row, lir_int(f, FLOW_LIR_LANES));
