@@ -101,7 +101,7 @@ SERVICE(changed) {
 SERVICE(set) {
     (void)count;
     flow_scene *scene = flow_scene_of(context);
-    flow_slot slot = flow_locate(context->world, values[0].entity);
+    flow_slot slot = flow_locate_likely(scene, values[0].entity);
     flow_table *table = scene->tables.items[slot.prefab];
     uint32_t column = flow_column_of(table, attachment_of(context)->remotes[index]);
     return !column || flow_node_succeeded(context, row,
@@ -194,17 +194,19 @@ static flow_table *aim_spawn(flow_context *context, uint32_t index, const char *
     uint32_t count = 0;
     const flow_blob_pin *pins = spawn_pins(context, index, &count);
     site->converts = false;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0, word = 0; i < count; i++) {
         const char *property = flow_blob_text(context->blob, pins[i].name);
-        site->columns[i] = flow_column_of(table, flow_find_property(scene, property));
-        if (!site->columns[i]) {
+        uint32_t column = flow_column_of(table, flow_find_property(scene, property));
+        if (!column) {
             flow_refuse(scene, FLOW_ERROR_UNKNOWN,
                         "behaviour \"%s\" spawns \"%s\", which has no property \"%s\"",
                         attachment->text, name, property);
             return NULL;
         }
         site->converts |=
-            table->columns[site->columns[i]].type != pins[i].type || flow_is_counted(pins[i].type);
+            table->columns[column].type != pins[i].type || flow_is_counted(pins[i].type);
+        for (uint32_t k = 0; k < flow_type_words((flow_type)pins[i].type); k++)
+            site->columns[word++] = column + k;
     }
     return site->table = table;
 }
@@ -225,9 +227,9 @@ FLOW_NOINLINE static flow_status convert_spawn(flow_context *context, uint32_t i
     const flow_spawn_site *site = &attachment_of(context)->spawns[index];
     uint32_t count = 0;
     const flow_blob_pin *pins = spawn_pins(context, index, &count);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0, word = 0; i < count; i++) {
         flow_type from = (flow_type)pins[i].type;
-        flow_type to = (flow_type)table->columns[site->columns[i]].type;
+        flow_type to = (flow_type)table->columns[site->columns[word]].type;
         if (from == FLOW_NAME && to == FLOW_TEXT) {
             const char *text = flow_name_text(flow_scene_of(context), values->name);
             FLOW_TRY(flow_heap_make(flow_scene_of(context), from = to, text, strlen(text), values));
@@ -238,6 +240,7 @@ FLOW_NOINLINE static flow_status convert_spawn(flow_context *context, uint32_t i
                                attachment_of(context)->text, table->name, flow_type_phrase(from),
                                flow_blob_text(context->blob, pins[i].name), flow_type_phrase(to));
         values += flow_type_words(to);
+        word += flow_type_words(to);
     }
     return FLOW_OK;
 }
@@ -250,9 +253,9 @@ FLOW_INLINED flow_status spawn_in(flow_context *context, const flow_spawn_site *
     flow_entity entity = 0;
     FLOW_TRY(flow_begin_spawn(scene, table, &entity));
     size_t row = table->count - 1;
-    const uint32_t *column = site->columns;
-    for (const flow_value *value = values; value < values + count; column++)
-        value = flow_value_store(table, *column, row, value);
+    const flow_column *columns = table->columns;
+    const uint32_t *chosen = site->columns;
+    for (size_t i = 0; i < count; i++) flow_column_store(&columns[chosen[i]], row, values[i]);
     if (counts) flow_hold_row(scene, table, (uint32_t)row);
     flow_end_spawn(scene, table, entity);
     values[0].entity = entity;

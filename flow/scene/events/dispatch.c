@@ -194,26 +194,34 @@ FLOW_NOINLINE static void deliver_change(flow_scene *scene, uint32_t code, flow_
     tell_listeners(scene, &entry->subscribers, &message, newest);
 }
 
-static inline void deliver_event(flow_scene *scene, flow_event event, flow_entity entity,
-                                 const flow_value *args) {
-    flow_slot slot = flow_locate(&scene->world, entity);
-    flow_dispatch(flow_event_route(&scene->events.items[event], slot.prefab), entity, slot.row,
+FLOW_INLINED void deliver_event(flow_scene *scene, flow_event event, flow_entity entity,
+                                const flow_value *args) {
+    const flow_slot *slot = flow_slot_of(&scene->world, entity);
+    if (FLOW_UNLIKELY(!slot)) return;
+    flow_dispatch(flow_event_route(&scene->events.items[event], slot->prefab), entity, slot->row,
                   args);
 }
 
-static inline void deliver(flow_scene *scene, uint32_t code, flow_entity entity,
-                           const flow_value *args) {
+FLOW_NOINLINE static void deliver_any(flow_scene *scene, uint32_t code, flow_entity entity,
+                                      const flow_value *args) {
     flow_slot slot = flow_locate(&scene->world, entity);
     if (!slot.prefab) return;
-    if (code == FLOW_DESTROYED) {
+    if (code == FLOW_DESTROYED)
         flow_deliver_death(scene, entity, slot, args);
+    else if (FLOW_UNLIKELY(flow_is_deaf(scene, entity)))
         return;
-    }
-    if (FLOW_UNLIKELY(flow_is_deaf(scene, entity))) return;
-    if (FLOW_UNLIKELY(code >= FLOW_CODE_CHANGE))
+    else if (code >= FLOW_CODE_CHANGE)
         deliver_change(scene, code, entity, slot, args);
     else
         flow_dispatch(flow_route_of(scene, code, slot.prefab), entity, slot.row, args);
+}
+
+FLOW_INLINED void deliver(flow_scene *scene, uint32_t code, flow_entity entity,
+                          const flow_value *args) {
+    if (FLOW_UNLIKELY(code == FLOW_DESTROYED || code >= FLOW_CODE_RESUME || scene->deaf))
+        deliver_any(scene, code, entity, args);
+    else
+        deliver_event(scene, code, entity, args);
 }
 
 void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args) {
@@ -280,12 +288,15 @@ static uint32_t dispatch_queued(flow_scene *scene, uint32_t next) {
 }
 
 /* A record's room is given up before it is delivered: every route reads its words first. */
-static inline uint32_t deliver_next(flow_scene *scene, uint32_t next) {
+FLOW_INLINED uint32_t deliver_next(flow_scene *scene, uint32_t next) {
     flow_records *queue = &scene->queue;
     const flow_value *at = queue->items + next;
     scene->budget--;
     next += 2 + at->head.words;
-    if (next == queue->count) next = queue->count = 0;
+    if (next == queue->count) {
+        next = queue->count = 0;
+        FLOW_KEEP_LOOP();
+    }
     deliver(scene, at->head.event, at[1].entity, at + 2);
     return next;
 }
@@ -316,10 +327,12 @@ FLOW_NOINLINE static void drain_long(flow_scene *scene, uint32_t next) {
 
 void flow_drain(flow_scene *scene) {
     enum { SHORT = 64 }; /* words */
-    uint32_t next = 0;
-    while (scene->queue.count - 1 < SHORT && scene->budget > scene->checkpoint)
-        next = deliver_next(scene, next);
-    if (FLOW_UNLIKELY(scene->queue.count)) drain_long(scene, next);
+    for (uint32_t next = 0; scene->queue.count; next = deliver_next(scene, next)) {
+        if (FLOW_UNLIKELY(scene->queue.count > SHORT || scene->budget <= scene->checkpoint)) {
+            drain_long(scene, next);
+            return;
+        }
+    }
 }
 
 void flow_tidy_up(flow_scene *scene) {

@@ -7,7 +7,6 @@
 #include "scene/core/errors.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
-#include "scene/events/scout.h"
 #include "scene/storage/layout.h"
 
 enum { STRETCH = 128 /* words */, SHORT_BURST = 4 /* records */ };
@@ -137,8 +136,6 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         }
         const flow_value *first = at;
         const flow_route *route = flow_event_route(event, slot.prefab);
-        if (at == records && flow_has_far_leads(scene, slot.prefab))
-            flow_scout_records(scene, at, end);
         at = flow_dispatch_burst(scene, route, slot.row, at, flow_burst_end(at, stop - at, end));
         ptrdiff_t few = SHORT_BURST * (2 + (ptrdiff_t)first->head.words);
         if (at - first < few && is_settled(scene))

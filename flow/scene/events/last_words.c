@@ -53,16 +53,16 @@ static inline bool add_round(flow_scene *scene, flow_entity entity, uint32_t dea
 static inline void deliver_lone_records(flow_scene *scene, flow_entity entity, uint32_t death) {
     flow_records *queue = &scene->queue;
     scene->world.dying[(uint32_t)entity] = FLOW_LAST_WORDS;
-    while (queue->count) {
+    uint32_t rounds = 0;
+    for (; queue->count && rounds < MOST_ROUNDS; rounds++) {
         const flow_value *at = queue->items;
-        if (queue->count != 2 + at->head.words || at->head.event == FLOW_DESTROYED ||
-            !scene->budget || scene->deaths.items[death].rounds == MOST_ROUNDS)
-            return;
-        scene->deaths.items[death].rounds++;
+        if (FLOW_UNLIKELY(queue->count != 2 + at->head.words || at->head.event == FLOW_DESTROYED || !scene->budget))
+            break;
         scene->budget--;
         queue->count = 0;
         flow_deliver(scene, at->head.event, at[1].entity, at + 2);
     }
+    scene->deaths.items[death].rounds = rounds;
 }
 
 void flow_deliver_death(flow_scene *scene, flow_entity entity, flow_slot slot,

@@ -24,8 +24,8 @@ static inline const flow_route *flow_event_route(const flow_event_entry *event,
                                                  flow_prefab prefab) {
     const flow_prefab_route *found = event->routes.entries;
     found += prefab & event->routes.mask;
-    if (FLOW_UNLIKELY(found->prefab != prefab))
-        found = flow_sparse_find(&event->routes, sizeof *found, prefab);
+    if (found->prefab == prefab) return &found->route;
+    if (event->routes.count) found = flow_sparse_find(&event->routes, sizeof *found, prefab);
     return found->prefab == prefab ? &found->route : event->unhandled;
 }
 

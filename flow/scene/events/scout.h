@@ -12,11 +12,8 @@ enum { FLOW_MOST_SCOUTED = 64 };
 /* Overwrites the handles, which may be any words. No table may be pinned. */
 void flow_scout(const flow_scene *scene, flow_entity *entities, size_t count);
 
-/* For the first few whole records from `at` on, which are taken to have its head. */
-void flow_scout_records(const flow_scene *scene, const flow_value *at, const flow_value *end);
-
-static inline bool flow_has_far_leads(const flow_scene *scene, flow_prefab prefab) {
-    return scene->world.slot_count >= FLOW_CACHED_SLOTS && scene->tables.items[prefab]->lead.stride;
-}
+/* For the first few of two or more whole records. If the first two start a burst, which prefetches
+ * its own rows, it scouts only for leads. */
+void flow_scout_records(flow_scene *scene, const flow_value *at, const flow_value *end);
 
 #endif

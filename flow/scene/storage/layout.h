@@ -66,6 +66,14 @@ FLOW_INLINED void flow_prefetch_at(const void *block, size_t offset) {
     FLOW_PREFETCH((const void *)((uintptr_t)block + offset));
 }
 
+/* The slot that the handle's generation reaches, or NULL. One that is not in use has prefab 0. */
+static inline const flow_slot *flow_slot_of(const flow_world *world, flow_entity entity) {
+    if (FLOW_UNLIKELY((uint32_t)entity >= world->slot_count)) return NULL;
+    const flow_slot *slot = world->slots + (uint32_t)entity;
+    FLOW_ASSUME(slot);
+    return FLOW_UNLIKELY(slot->generation != entity >> 32) ? NULL : slot;
+}
+
 /* As flow_locate(), for an entity that is likely to be of the same prefab as the last that came
  * here. In a large scene this spares a miss of the cache. */
 static inline flow_slot flow_locate_likely(flow_scene *scene, flow_entity entity) {
@@ -137,17 +145,19 @@ static inline void flow_value_load(const flow_table *table, uint32_t column, siz
         *value = flow_cell_read((const char *)at->data + row * at->stride, at->size);
 }
 
-/* Returns the word after the value. */
-static inline const flow_value *flow_value_store(flow_table *table, uint32_t column, size_t row,
-                                                 const flow_value *value) {
+static inline void flow_column_store(const flow_column *column, size_t row, flow_value word) {
+    flow_cell_write((char *)column->data + row * column->stride, column->size, word);
+}
+
+static inline void flow_value_store(flow_table *table, uint32_t column, size_t row,
+                                    const flow_value *value) {
     const flow_column *at = &table->columns[column];
     uint32_t words = flow_type_words((flow_type)at->type);
     if (words > 1)
         for (uint32_t i = 0; i < words; i++)
-            *(double *)((char *)at[i].data + row * at[i].stride) = value++->number;
+            *(double *)((char *)at[i].data + row * at[i].stride) = value[i].number;
     else
-        flow_cell_write((char *)at->data + row * at->stride, at->size, *value++);
-    return value;
+        flow_column_store(at, row, *value);
 }
 
 /* ---- Whole rows ------------------------------------------------------------------------------ */

@@ -203,11 +203,12 @@ FLOW_COLD static uint64_t overflow_spawn_number(const flow_table *table, uint32_
 }
 
 uint64_t flow_spawn_number(const flow_scene *scene, flow_entity entity) {
-    uint32_t index = (uint32_t)entity;
-    if (index >= scene->world.slot_count) return 0;
-    const flow_slot *slot = &scene->world.slots[index];
-    if (slot->generation != entity >> 32 || !slot->prefab) return 0;
-    const flow_table *table = scene->tables.items[slot->prefab];
+    const flow_table *table = scene->tables.items[scene->likely_prefab];
+    if (entity - table->first_handle < table->in_order)
+        return table->first_number + (entity - table->first_handle);
+    const flow_slot *slot = flow_slot_of(&scene->world, entity);
+    if (!slot || !slot->prefab) return 0;
+    table = scene->tables.items[slot->prefab];
     if (FLOW_UNLIKELY(slot->row >= table->capacity)) return overflow_spawn_number(table, slot->row);
     return ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[slot->row];
 }

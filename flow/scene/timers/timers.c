@@ -507,9 +507,7 @@ FLOW_NOINLINE static ptrdiff_t fire_group(flow_scene *scene, uint32_t link, ptrd
         repeat(scene, link, period);
     else
         release(timers, link);
-    if (copy.timer.count > 2 &&
-        flow_has_far_leads(scene, flow_locate_likely(scene, records[1].entity).prefab))
-        flow_scout_records(scene, records, end);
+    if (copy.timer.count > 2) flow_scout_records(scene, records, end);
     for (const flow_value *at = records; at < end;) {
         at = fire(scene, copy.timer.sequence, at, end, &words);
         if (scene->queue.count) flow_drain(scene);
