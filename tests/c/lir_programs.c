@@ -167,6 +167,9 @@ static void block(maker *m, uint32_t depth) {
                 f->ops.items[f->ops.count - 1].d = kept;
             else
                 lir_move(f, kept, made);
+        } else if (kind == 11 && type <= FLOW_LIR_WORD) {
+            lir_increase(f, size_of(type), place(m, 3 * INPUTS),
+                         ((int32_t)roll(&m->state, 401) - 200) * (roll(&m->state, 2) ? 1 : 65537));
         } else if (kind < 13) {
             flow_reg stored = plain(m, any(m, type));
             lir_store(f, type == FLOW_LIR_INT ? (size_t)1 << roll(&m->state, 4) : size_of(type),
@@ -290,6 +293,11 @@ static lane evaluate_lane(const flow_lir *f, const flow_lir_op *op, lanes *regs,
                       (flow_lir_type_of(f, op->in[2]) == FLOW_LIR_MASK ? 1 : UINT64_MAX);
         memcpy(at, &result, op->size);
         return result;
+    case FLOW_LIR_INCREASE:
+        memcpy(&result, at, op->size);
+        result.bits += regs[op->in[2]][i].bits;
+        memcpy(at, &result, op->size);
+        return result;
     case FLOW_LIR_CALL:
         return (lane){lir_program_helper(b.bits, regs[op->in[2]][0].bits, regs[op->in[3]][0].bits,
                                          regs[op->in[4]][0].bits, regs[op->in[5]][0].bits)};
@@ -322,7 +330,7 @@ uint64_t lir_program_evaluate(const flow_lir *f, const uint64_t arguments[5]) {
             for (int depth = 1; depth;
                  depth += (op->code == FLOW_LIR_COLD) - (op->code == FLOW_LIR_HOT))
                 op++;
-        } else if (op->d || op->code == FLOW_LIR_STORE) {
+        } else if (op->d || op->code == FLOW_LIR_STORE || op->code == FLOW_LIR_INCREASE) {
             flow_lir_type type = flow_lir_type_of(f, op->d ? op->d : op->in[2]);
             lanes result = {{0}};
             for (size_t i = 0; i < (flow_lir_is_vector(type) ? FLOW_LIR_LANES : 1); i++)

@@ -7,6 +7,7 @@ flow_scene *stage;
 stage_memory stage_heap;
 
 static char story[4096];
+flow_executor stage_executor;
 static flow_graph *graphs[16];
 static size_t graph_count;
 
@@ -102,7 +103,9 @@ flow_graph *stage_graph(const char *name, const char *members) {
         if (*at == '`') *at = '\'';
     }
     flow_error error;
-    if (flow_graph_compile(text, (size_t)size, NULL, NULL, &graphs[graph_count], &error) != FLOW_OK)
+    if (flow_graph_compile(text, (size_t)size, NULL,
+                           &(flow_graph_options){.executor = stage_executor}, &graphs[graph_count],
+                           &error) != FLOW_OK)
         fail_msg("%s", error.message);
     return graphs[graph_count++];
 }

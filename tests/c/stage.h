@@ -25,6 +25,7 @@ typedef struct stage_bytes {
 extern flow_scene *stage;
 extern stage_memory stage_heap;
 extern flow_allocator stage_allocator;
+extern flow_executor stage_executor; /* of the graphs that stage_graph() makes */
 
 /* A test between these has a new `stage`, and fails if that leaks. */
 int stage_open(void **state);

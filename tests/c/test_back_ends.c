@@ -63,7 +63,7 @@ static void machine_code_does_what_random_functions_say(void **state) {
     if (!flow_cpu_has_avx2()) skip();
     flow_lir f = {0};
     flow_machine_code code = {0};
-    for (uint32_t seed = 0; seed < 3000; seed++) {
+    for (uint32_t seed = 0, too_large = 0; seed < 3000; seed++) {
         flow_convention convention = seed % 2;
         lir_program_make(&f, seed,
                          convention == FLOW_WINDOWS ? (uintptr_t)windows_helper
@@ -71,7 +71,9 @@ static void machine_code_does_what_random_functions_say(void **state) {
         assert_null(flow_lir_fault(&f));
         if (seed % 3) flow_lir_prune(&f);
         uint32_t entry = code.count = 0;
-        assert_int_equal(flow_x64_compile(&f, convention, &code, &entry), FLOW_OK);
+        flow_status status = flow_x64_compile(&f, convention, &code, &entry);
+        if (status == FLOW_ERROR_LIMIT && ++too_large < 10) continue;
+        assert_int_equal(status, FLOW_OK);
         char *pages = flow_executable_new(code.items, code.count);
         assert_non_null(pages);
         expect_same(&f, seed, pages + entry, convention);

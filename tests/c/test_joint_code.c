@@ -1,5 +1,5 @@
-/* Linked code that spans several routines, behaviours or prefabs. Each game is played stepped and as
- * machine code, and the host must see the same things in the same order. */
+/* Linked code that spans several routines, behaviours or prefabs. Each game is played stepped and
+ * as machine code, and the host must see the same things in the same order. */
 #include "base/cpu.h"
 #include "base/hash.h"
 #include "scene/storage/table.h"
@@ -161,7 +161,7 @@ static flow_status meddle(flow_scene *scene, const flow_call *call, void *user) 
     switch (++game.calls) {
     case 40: return flow_destroy(scene, call->self + 1);
     case 150: return flow_listen(scene, flow_find_event(scene, "scale"), hear, NULL, NULL);
-    case 300: return flow_set_enabled(scene, call->self, stage_name("second"), false);
+    case 300: return flow_set_enabled(scene, game.entities[9], stage_name("second"), false);
     default: return FLOW_OK;
     }
 }
@@ -188,7 +188,8 @@ COMPARED(a_dispatcher_gives_way_to_listeners_switches_and_deaths) {
     spawn_many("both", 60);
     spawn_many("other", 3);
     for (uint64_t i = 1; i <= 1000; i++) {
-        post(game.entities[flow_mix(i) % game.count], flow_mix(i) >> 40 & 1 ? "add" : "scale", INT(i));
+        post(game.entities[flow_mix(i) % game.count], flow_mix(i) >> 40 & 1 ? "add" : "scale",
+             INT(i));
         if (i % 250 == 0) stage_run(1, 0.1);
     }
     assert_in_range(game.calls, 400, 600);
@@ -201,14 +202,15 @@ COMPARED(a_dispatcher_gives_way_to_listeners_switches_and_deaths) {
 COMPARED(requests_are_admitted_in_the_order_of_spawning_and_all_answered) {
     stage_prefab(
         "bidder",
-        GRAPH("bidder",
-              "'properties': {'holder': {'type': 'entity'}, 'score': {'type': 'int'}}, 'events': "
-              "{'bid': [{'name': 'for', 'type': 'entity'}]}, 'nodes': {'bid': {'type': 'on', "
-              "'event': 'bid', 'out': 'ask'}, 'ask': {'type': 'request', 'accepted': 'won', "
-              "'rejected': 'lost', 'steps': [{'of': {'from': 'bid.for'}, 'property': 'holder', "
-              "'expect': {'expr': 'nil'}, 'set': {'expr': 'self'}}]}, "
-              "'won': {'type': 'set', 'property': 'score', 'value': {'expr': 'self.score + 1000'}}, "
-              "'lost': {'type': 'set', 'property': 'score', 'value': {'expr': 'self.score + 1'}}}"));
+        GRAPH(
+            "bidder",
+            "'properties': {'holder': {'type': 'entity'}, 'score': {'type': 'int'}}, 'events': "
+            "{'bid': [{'name': 'for', 'type': 'entity'}]}, 'nodes': {'bid': {'type': 'on', "
+            "'event': 'bid', 'out': 'ask'}, 'ask': {'type': 'request', 'accepted': 'won', "
+            "'rejected': 'lost', 'steps': [{'of': {'from': 'bid.for'}, 'property': 'holder', "
+            "'expect': {'expr': 'nil'}, 'set': {'expr': 'self'}}]}, "
+            "'won': {'type': 'set', 'property': 'score', 'value': {'expr': 'self.score + 1000'}}, "
+            "'lost': {'type': 'set', 'property': 'score', 'value': {'expr': 'self.score + 1'}}}"));
     for (int bits = 0; bits < 50; bits++) {
         stage->spawn_count += ((uint64_t)3 << bits) / 2;
         spawn_many("bidder", 1);
@@ -228,14 +230,15 @@ COMPARED(requests_are_admitted_in_the_order_of_spawning_and_all_answered) {
 
 COMPARED(due_timers_may_lead_to_the_dead_and_to_handles_that_never_were) {
     stage_prefab("link",
-                 GRAPH("link", "'properties': {'next': {'type': 'entity'}, 'heard': {'type': 'int'}}, "
-                               "'events': {'pass': []}, 'nodes': {'born': {'type': 'on', 'event': "
-                               "'spawned', 'out': ['same', 'own']}, 'same': {'type': 'delay', "
-                               "'seconds': 0.5, 'done': 'tell'}, 'own': {'type': 'delay', 'seconds': "
-                               "{'expr': 'random()'}, 'done': 'tell'}, 'tell': {'type': 'send', "
-                               "'event': 'pass', 'to': {'expr': 'self.next'}}, 'pass': {'type': 'on', "
-                               "'event': 'pass', 'out': 'count'}, 'count': {'type': 'set', "
-                               "'property': 'heard', 'value': {'expr': 'self.heard + 1'}}}"));
+                 GRAPH("link",
+                       "'properties': {'next': {'type': 'entity'}, 'heard': {'type': 'int'}}, "
+                       "'events': {'pass': []}, 'nodes': {'born': {'type': 'on', 'event': "
+                       "'spawned', 'out': ['same', 'own']}, 'same': {'type': 'delay', "
+                       "'seconds': 0.5, 'done': 'tell'}, 'own': {'type': 'delay', 'seconds': "
+                       "{'expr': 'random()'}, 'done': 'tell'}, 'tell': {'type': 'send', "
+                       "'event': 'pass', 'to': {'expr': 'self.next'}}, 'pass': {'type': 'on', "
+                       "'event': 'pass', 'out': 'count'}, 'count': {'type': 'set', "
+                       "'property': 'heard', 'value': {'expr': 'self.heard + 1'}}}"));
     spawn_many("link", MOST);
     for (size_t i = 0; i + 1 < MOST; i++)
         stage_set(game.entities[i], "next",
@@ -243,7 +246,8 @@ COMPARED(due_timers_may_lead_to_the_dead_and_to_handles_that_never_were) {
     for (size_t i = 2; i < MOST; i += 4) OK(flow_destroy(stage, game.entities[i]));
     stage_run(11, 0.1);
     for (size_t i = 1; i < MOST; i++)
-        if (i % 4 != 2) assert_int_equal(stage_get(game.entities[i], "heard").integer, i % 4 ? 0 : 2);
+        if (i % 4 != 2)
+            assert_int_equal(stage_get(game.entities[i], "heard").integer, i % 4 ? 0 : 2);
     return table_of("link")->attachments->code;
 }
 

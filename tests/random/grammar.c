@@ -85,6 +85,20 @@ const char part_interface[] =
     "|`push`, `value`: {`expr`: `snap($@.each.position - self.position, 0.125)`}|`votes`, `value`: $I" \
     "|`least`, `value`: {`expr`: `$@.each.level + $i`}|`order`, `value`: $S, `priority`: {`expr`: `$@.each.health`} }}"
 
+const node_template several_tweens = {IN_HANDLER, STARTS,
+    "`on`, `event`: `spawned`, `out`: [`ta`{{|, `tb`}}{{|, `tc`}}]},\n"
+    "  `ta`: {`type`: `tween`, `seconds`: {`expr`: `random_range(0.1, 1.5)`}, `end`: {`expr`: `$n`}, `step`: `sa`, `done`: $o},\n"
+    "  `tb`: {`type`: `tween`, `seconds`: {`expr`: `random_range(0.1, 2)`}, `end`: {`expr`: `$n`}, `easing`: `smooth`, `step`: `sb`, `done`: `{{tc|tc.stop|ta.stop}}`},\n"
+    "  `tc`: {`type`: `tween`, `seconds`: {{0|$(0.3$)|$(1.5$)}}, `end`: {`expr`: `$n`}, `done`: $o},\n"
+    "  `sa`: {`type`: {{`set`, `property`: `health`|`set_variable`, `variable`: `vn`}}, `value`: {`from`: `ta.value`} },\n"
+    "  `sb`: {`type`: `set_variable`, `variable`: `vn`, `value`: {`expr`: `tb.value{{| + vn| * self.health}}`}", "", ""};
+
+const node_template plain_tick = {IN_VECTOR, STARTS,
+    "`tick`, `out`: `pa`},\n"
+    "  `pa`: {`type`: `branch`, `condition`: {`expr`: `{{true|self.armed|self.health < vn|self.level > 1}}`}, `yes`: `pb`, `no`: `pc`},\n"
+    "  `pb`: {`type`: `set`, `property`: {{`health`, `value`: {`expr`: `self.health * 0.5 + vn`}|`level`, `value`: {`expr`: `self.level + 1`}|`armed`, `value`: {`expr`: `not self.armed`} }} },\n"
+    "  `pc`: {`type`: `set_variable`, `variable`: `vn`, `value`: {`expr`: `{{vn + 1|self.health - vn|min(vn, self.level)}}`}", "", ""};
+
 const node_template node_templates[] = {
     {IN_HANDLER, STARTS, "`on`, `event`: {{`ping`|`ping`|`spawned`|`destroyed`}}" OUT, "", ""},
     {IN_HANDLER, STARTS, "`on`, `event`: `hit`" OUT, "", "n:amount e:who"},

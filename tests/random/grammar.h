@@ -50,6 +50,8 @@ typedef struct expression_template {
 
 extern const char declarations[], variables[], part_interface[];
 extern const node_template node_templates[];
+/* Whole ticks of kinds that chance seldom makes. Each starts a region, and holds several nodes. */
+extern const node_template several_tweens, plain_tick;
 extern const expression_template leaves[], expressions[];
 extern const size_t node_template_count, leaf_count, expression_count;
 

@@ -255,13 +255,23 @@ static bool make(random_graph *graph, uint64_t seed, bool edited) {
     static const uint32_t corridors[] = {210, 210, 395, 1210};
     dice choices = {flow_mix(seed)};
     *graph = (random_graph){0};
-    bool army = graph->army = one_in(&choices, 8), may_be_heavy = army || one_in(&choices, 2);
+    /* A game's partner has the complement of its seed, so two plain ticks meet. */
+    const node_template *rare = seed % 16 == 3                       ? &several_tweens
+                                : seed % 32 == 15 || seed % 32 == 16 ? &plain_tick
+                                                                     : NULL;
+    bool army = graph->army = one_in(&choices, 8) && !rare;
+    bool may_be_heavy = army || (one_in(&choices, 2) && !rare);
 
     maker whole = {.dice = &choices, .text = &graph->main, .army = army, .edited = edited};
     for (uint32_t i = roll(&choices, 3); i > 0; i--)
         plan_region(&whole, IN_HANDLER, 2 + roll(&choices, 9), may_be_heavy);
-    plan_region(&whole, army ? IN_BATCH : PICK(&choices, ticks), 2 + roll(&choices, army ? 5 : 12),
-                may_be_heavy);
+    uint32_t start = whole.count;
+    if (rare)
+        plan_region(&whole, rare->regions, rare == &plain_tick ? 1 : 2 + roll(&choices, 6), false);
+    else
+        plan_region(&whole, army ? IN_BATCH : PICK(&choices, ticks),
+                    2 + roll(&choices, army ? 5 : 12), may_be_heavy);
+    if (rare) whole.nodes[start].template = rare;
     if (army || one_in(&choices, 4)) {
         plan_region(&whole, IN_EFFECT, 2 + roll(&choices, 7), may_be_heavy);
         plan_region(&whole, IN_UPDATE, 2 + roll(&choices, 7), may_be_heavy);

@@ -35,6 +35,11 @@ static uint32_t reached_by_attachment(flow_scene *scene, flow_attachment *at, ui
     uint32_t reached = (at->kept[1] != NULL) << REACH_RELINKED |
                        (at > at->table->attachments && is_linked(at - 1)) << REACH_SHARED_PREFAB |
                        (tick->crowded && !tick->sparse) << REACH_DENSE_AGAIN;
+    const flow_joint_code *joint = &at->table->joint;
+    reached |= (tick->part_count && tick->rows.count >= 2 * MANY_ROWS) << REACH_PARTS |
+               (joint->fused && at->table->living > FLOW_LIR_LANES) << REACH_FUSED |
+               (joint->outside != NULL) << REACH_DISPATCHER |
+               (joint->queued != NULL) << REACH_QUEUE_DISPATCHER;
     if (tick->pass && tick->rows.count)
         reached |= 1U << (tick->sparse ? REACH_SPARSE_PASS : REACH_ORDERED_PASS);
     for (uint32_t i = 0; i < at->code->units.count; i++)

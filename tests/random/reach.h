@@ -13,6 +13,10 @@
     X(SPARSE_PASS, "a sparse tick")                                                                \
     X(DENSE_AGAIN, "a sparse tick that became dense")                                              \
     X(SHARED_PREFAB, "two graphs in one prefab")                                                   \
+    X(PARTS, "a sparse tick in parts")                                                             \
+    X(FUSED, "fused ticks")                                                                        \
+    X(DISPATCHER, "a dispatcher of outside events")                                                \
+    X(QUEUE_DISPATCHER, "a dispatcher of the queue")                                               \
     X(RELINKED, "code that was linked anew")                                                       \
     X(PROMOTION, "a cell that left its record between updates")                                    \
     X(BUSY_PROMOTION, "a cell that left its record during a call of the host")

@@ -56,7 +56,8 @@ static inline void deliver_lone_records(flow_scene *scene, flow_entity entity, u
     uint32_t rounds = 0;
     for (; queue->count && rounds < MOST_ROUNDS; rounds++) {
         const flow_value *at = queue->items;
-        if (FLOW_UNLIKELY(queue->count != 2 + at->head.words || at->head.event == FLOW_DESTROYED || !scene->budget))
+        if (FLOW_UNLIKELY(queue->count != 2 + at->head.words || at->head.event == FLOW_DESTROYED ||
+                          !scene->budget))
             break;
         scene->budget--;
         queue->count = 0;

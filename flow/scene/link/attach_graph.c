@@ -299,9 +299,10 @@ static flow_status add_nodes(flow_scene *scene, flow_attachment *attachment,
 
 static bool add_spawns(flow_attachment *attachment, const flow_blob *blob) {
     for (uint32_t i = 0; i < blob->spawns.count; i++) {
-        attachment->spawns[i].columns =
-            flow_arena_take(&attachment->table->arena, (size_t)flow_blob_spawns(blob)[i].properties.count * FLOW_MAX_VALUE_WORDS,
-                            sizeof(uint32_t));
+        attachment->spawns[i].columns = flow_arena_take(
+            &attachment->table->arena,
+            (size_t)flow_blob_spawns(blob)[i].properties.count * FLOW_MAX_VALUE_WORDS,
+            sizeof(uint32_t));
         if (!attachment->spawns[i].columns) return false;
     }
     return true;
