@@ -1,6 +1,8 @@
 #include "debug/condition.h"
 
 #include "base/hash.h"
+#include "debug/counts.h"
+#include "debug/states.h"
 #include "flow/lists.h"
 #include "scene/core/errors.h"
 
@@ -152,6 +154,25 @@ static const char *find_variable(flow_scene *scene, const flow_moment *moment, c
     return rest && rest - whole > length ? path + (rest - whole - length) : NULL;
 }
 
+/* "node.name": what that node keeps for this entity, or else what it last gave to it. */
+static const char *find_output(flow_scene *scene, const flow_moment *moment, const char *path,
+                               found *at) {
+    const char *node = moment->name->node, *slash = strrchr(node, '/'), *dot = strchr(path, '.'),
+               *behaviour = moment->name->behaviour;
+    const char *end = dot ? dot + 1 + strcspn(dot + 1, ".") : path + strlen(path);
+    char name[256];
+    if (dot)
+        snprintf(name, sizeof name, "%.*s%.*s", slash ? (int)(slash - node) + 1 : 0, node,
+                 (int)(end - path), path);
+    else
+        snprintf(name, sizeof name, "%s.%s", node, path);
+    at->type = flow_read_node_state(scene, moment->self, behaviour, name, at->value);
+    if (!at->type)
+        at->type =
+            flow_last_output(flow_debugger_of(scene), behaviour, name, moment->self, at->value);
+    return at->type ? end : NULL;
+}
+
 static const char *find_head(flow_scene *scene, const flow_moment *moment, const char *path,
                              found *at) {
     const flow_value *values = moment->values;
@@ -165,7 +186,9 @@ static const char *find_head(flow_scene *scene, const flow_moment *moment, const
     }
     *at = (found){FLOW_ENTITY, {{.entity = moment->written ? moment->written : moment->self}}};
     if (after(path, "self")) return after(path, "self");
-    return moment->name ? find_variable(scene, moment, path, at) : NULL;
+    if (!moment->name) return NULL;
+    const char *rest = find_variable(scene, moment, path, at);
+    return rest ? rest : find_output(scene, moment, path, at);
 }
 
 static bool evaluate(flow_scene *scene, const flow_moment *moment, const operand *given,

@@ -176,11 +176,45 @@ flow_node_tally *flow_count_site(flow_debugger *d, const flow_context *context, 
     if (d->focus && d->focus != flow_spawn_number(d->scene, self)) return tally;
     tally->count++;
     tally->turn = ++d->turn;
+    tally->self = self;
     flow_copy_words(values_of(counted) + tally->values, values, tally->words);
     if (tally->is_printed) print_values(d, counted, site, values);
     if (nanoseconds > 0 && flow_blob_traces(context->blob)[site].kind != FLOW_SITE_STARTS)
         tally->nanoseconds += nanoseconds * d->sample_weight;
     return tally;
+}
+
+flow_type flow_last_output(const flow_debugger *d, const char *behaviour, const char *name,
+                           flow_entity self, flow_value *value) {
+    flow_pin room[FLOW_MAX_SERVICE_WORDS];
+    flow_type type = 0;
+    uint64_t turn = 0;
+    for (uint32_t i = 0; i < d->graphs.count; i++) {
+        flow_counted_graph *counted = d->graphs.items[i];
+        const flow_blob *blob = counted->graph->blob;
+        for (uint32_t site = 0; site < blob->traces.count; site++) {
+            const flow_node_tally *tally = &counted->tallies[site];
+            if (tally->turn <= turn || tally->self != self ||
+                flow_blob_traces(blob)[site].kind != FLOW_SITE_STARTS)
+                continue;
+            size_t length = strlen(tally->name->node);
+            if (strcmp(tally->name->behaviour, behaviour) != 0 ||
+                strncmp(tally->name->node, name, length) != 0 || name[length] != '.')
+                continue;
+            flow_pins pins = site_pins(blob, site, room);
+            const flow_value *at = values_of(counted) + tally->values;
+            for (size_t j = 0; j < pins.count; at += flow_type_words(pins.items[j++].type)) {
+                /* A list or a text may have been freed since. */
+                if (strcmp(pins.items[j].name, name + length + 1) != 0 ||
+                    flow_is_counted(pins.items[j].type))
+                    continue;
+                type = pins.items[j].type;
+                turn = tally->turn;
+                flow_copy_words(value, at, flow_type_words(type));
+            }
+        }
+    }
+    return type;
 }
 
 void flow_begin_sample(flow_debugger *d) {

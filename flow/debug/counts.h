@@ -8,6 +8,7 @@
 typedef struct flow_node_tally {
     const flow_node_name *name;
     uint64_t count, turn; /* the debugger's, when it was last reached */
+    flow_entity self;     /* that reached it then */
     double nanoseconds;
     uint32_t values, words; /* among the graph's */
     bool has_breakpoint;
@@ -35,6 +36,10 @@ void flow_follow_scene(flow_debugger *d);
 flow_counted_graph *flow_counted_graph_of(flow_debugger *d, const flow_attachment *attachment);
 flow_node_tally *flow_count_site(flow_debugger *d, const flow_context *context, uint32_t site,
                                  flow_entity self, const flow_value *values);
+/* An output of a node that starts impulses, as it was when it last did, if that was for `self`.
+ * Gives the type, or 0. */
+flow_type flow_last_output(const flow_debugger *d, const char *behaviour, const char *name,
+                           flow_entity self, flow_value *value);
 /* Now and then, starts to time what follows up to the next trace point. */
 void flow_begin_sample(flow_debugger *d);
 bool flow_count_unhandled(flow_context *context, uint32_t row, const flow_value *args,

@@ -2,6 +2,7 @@
 
 #include "debug/counts.h"
 #include "debug/log.h"
+#include "debug/states.h"
 #include "debug/values.h"
 #include "debug/writers.h"
 #include "scene/events/route.h"
@@ -60,7 +61,7 @@ static void write_fields(const inspection *in) {
         const flow_blob *blob = attachment->graph ? attachment->graph->blob : NULL;
         for (uint32_t j = 0; blob && j < blob->fields.count; j++) {
             const flow_blob_field *field = &flow_blob_fields(blob)[j];
-            if (field->role == FLOW_ROLE_STATE)
+            if (field->role == FLOW_ROLE_STATE && !flow_is_bookkeeping(blob, field))
                 write_field(in, "state", attachment->text, flow_blob_text(blob, field->name),
                             attachment->cells[field->cell]);
         }
@@ -110,6 +111,7 @@ static void write_entity(flow_debugger *d, flow_buffer *json, uint64_t number) {
     }
     flow_json_close(json, ']');
     write_fields(&in);
+    flow_write_machines(json, in.table, slot.row);
     flow_json_open(json, "timers", '[');
     json->failed |= flow_each_timer(d->scene, write_timer, &in) != FLOW_OK;
     flow_json_close(json, ']');
@@ -162,6 +164,7 @@ flow_status flow_command_look(flow_debugger *d, flow_debug_request *request) {
     if (d->stop) write_stop(d, json, d->stop);
     d->prints = 0;
     flow_write_counts(d, json, flow_request_text(&request->body, "behaviour"));
+    flow_write_census(d, json, flow_request_text(&request->body, "behaviour"));
     write_entity(d, json, flow_request_number(&request->body, "entity", 0));
     write_events(d->scene, json);
     flow_write_log(d, json, flow_request_number(&request->body, "since", 0));

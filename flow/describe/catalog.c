@@ -6,10 +6,11 @@
 #include "compiler/nodes/catalog.h"
 #include "flow/describe.h"
 
-static const char *const pin_keys[] = {"name", "type", "default", "note", NULL};
+static const char *const pin_keys[] = {"name", "type", "of", "default", "note", NULL};
 static const char *const interface_keys[] = {"in_events", "inputs", "out_events", "outputs", NULL};
-static const char *const constant_keys[] = {"type", "value", "note", NULL};
+static const char *const constant_keys[] = {"type", "of", "value", "note", NULL};
 static const char *const table_keys[] = {"columns", "key", "rows", "note", NULL};
+static const char *const step_inputs[] = {"of", "expect", "set", "add", NULL};
 
 /* A key means the same in every declaration that has it. Any other is shown as JSON. */
 static const struct field {
@@ -44,6 +45,36 @@ static const struct field graph_fields[] = {{"name", "text", false, NULL},
                                             {"own", "names", false, NULL},
                                             {"interface", "record", false, interface_keys}};
 
+/* Where a text names something, the key tells what: an entry of a section, a file or a behaviour.
+ */
+static const char *const referents[][2] = {{"property", "properties"},
+                                           {"position", "properties"},
+                                           {"at_most", "properties"},
+                                           {"at_least", "properties"},
+                                           {"own", "properties"},
+                                           {"checks", "checks"},
+                                           {"use", "file"},
+                                           {"file", "file"},
+                                           {"behaviour", "behaviour"},
+                                           {"prefab", "behaviour"}};
+
+static const char *const purposes[FLOW_SECTION_COUNT] = {
+    [FLOW_ENUMS] = "Sets of names, each of which can be used as a type.",
+    [FLOW_CONSTANTS] = "Values that expressions read by name.",
+    [FLOW_TABLES] = "Rows of data, read as in waves[2].count.",
+    [FLOW_PROPERTIES] = "Values on an entity, which other graphs and the game can read and set.",
+    [FLOW_EVENTS] = "Messages that entities send and handle, with the values that they carry.",
+    [FLOW_FUNCTIONS] = "Functions of the game that graphs call.",
+    [FLOW_EFFECTS] = "Contributions from many entities, combined once in each update.",
+    [FLOW_CHECKS] = "Bounds on a property that a request must keep.",
+    [FLOW_NODE_TYPES] = "Nodes that the game implements in Lua or C.",
+    [FLOW_VARIABLES] = "Values that each instance of this graph keeps for itself."};
+
+static void write_referent(flow_buffer *json, const char *key) {
+    for (size_t i = 0; i < FLOW_COUNT_OF(referents); i++)
+        if (!strcmp(referents[i][0], key)) flow_json_text(json, "names", referents[i][1]);
+}
+
 static void write_choices(flow_buffer *json, const char *const *choices) {
     flow_json_open(json, "choices", '[');
     while (*choices) flow_json_text(json, NULL, *choices++);
@@ -58,6 +89,7 @@ static void write_field(flow_buffer *json, const char *key, const struct field *
     flow_json_text(json, "key", field->key);
     flow_json_text(json, "kind", field->kind);
     if (field->required) flow_json_flag(json, "required", true);
+    if (strcmp(field->kind, "flag") != 0) write_referent(json, field->key);
     if (!strcmp(field->kind, "choice"))
         write_choices(json, field->inner);
     else if (field->inner)
@@ -89,6 +121,7 @@ static void write_sections(flow_buffer *json) {
         flow_json_open(json, NULL, '{');
         flow_json_text(json, "key", row->key);
         flow_json_text(json, "noun", row->noun);
+        flow_json_text(json, "about", purposes[section]);
         write_field(json, "entry", &entry);
         flow_json_close(json, '}');
     }
@@ -121,19 +154,32 @@ static void write_types(flow_buffer *json) {
     flow_json_close(json, ']');
 }
 
+/* A request's step names a property, and its other keys are inputs. */
+static void write_step(flow_buffer *json) {
+    flow_json_open(json, "fields", '[');
+    write_field(json, NULL, &(struct field){"property", "text", true, NULL});
+    for (const char *const *key = step_inputs; *key; key++)
+        write_field(json, NULL, &(struct field){*key, "input", false, NULL});
+    flow_json_close(json, ']');
+}
+
 void flow_write_setting(flow_buffer *json, const flow_setting_row *setting) {
     static const char *const kinds[] = {
         [FLOW_SETTING_TEXT] = "text",   [FLOW_SETTING_WIRABLE] = "text",
         [FLOW_SETTING_FLAG] = "flag",   [FLOW_SETTING_CHOICE] = "choice",
         [FLOW_SETTING_NAMES] = "names", [FLOW_SETTING_INPUTS] = "inputs",
         [FLOW_SETTING_LINKS] = "links"};
+    bool has_steps = setting->kind == FLOW_SETTING_LIST && !strcmp(setting->name, "steps");
     flow_json_text(json, "key", setting->name);
     flow_json_text(json, "kind",
-                   setting->kind < FLOW_COUNT_OF(kinds) && kinds[setting->kind]
+                   has_steps ? "records"
+                   : setting->kind < FLOW_COUNT_OF(kinds) && kinds[setting->kind]
                        ? kinds[setting->kind]
                        : "json");
     if (setting->required) flow_json_flag(json, "required", true);
     if (setting->choices) write_choices(json, setting->choices);
+    if (has_steps) write_step(json);
+    write_referent(json, setting->name);
 }
 
 static void write_row(flow_buffer *json, const flow_row_group *group, const flow_node_def *row) {

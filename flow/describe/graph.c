@@ -5,9 +5,11 @@
 #include "compiler/graph/pins.h"
 #include "describe/advice.h"
 #include "describe/catalog.h"
+#include "describe/machines.h"
 #include "describe/pins.h"
 #include "describe/trials.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* An enum is a kind of name. With `only`, no other enum is among them. */
@@ -32,6 +34,24 @@ static void write_members(flow_buffer *json, const flow_item *members) {
     flow_json_close(json, ']');
 }
 
+/* The declaration that would mend the fault, if it is about a name that has none. */
+static void write_undeclared(flow_description *d, const char *message) {
+    if (!strstr(message, " is not declared")) return;
+    for (uint32_t i = 0; i < d->model.references.count; i++) {
+        const flow_reference *use = &d->model.references.items[i];
+        if (use->kind >= FLOW_SECTION_COUNT || !strstr(message, use->name)) continue;
+        const flow_section_row *row = flow_section_row_of(use->kind);
+        char phrase[256];
+        snprintf(phrase, sizeof phrase, "%s \"%s\" is not declared", row->noun, use->name);
+        if (!strstr(message, phrase)) continue;
+        flow_json_open(d->json, "undeclared", '{');
+        flow_json_text(d->json, "section", row->key);
+        flow_json_text(d->json, "name", use->name);
+        flow_json_close(d->json, '}');
+        return;
+    }
+}
+
 static void write_diagnostics(flow_description *d) {
     flow_log_sort(&d->log);
     flow_json_open(d->json, "diagnostics", '[');
@@ -50,6 +70,7 @@ static void write_diagnostics(flow_description *d) {
         flow_json_text(d->json, "pin", at->pin);
         if (at->expression)
             flow_json_number(d->json, "offset", flow_utf16_length(at->expression, at->offset));
+        write_undeclared(d, at->message);
         flow_json_close(d->json, '}');
     }
     flow_json_close(d->json, ']');
@@ -113,15 +134,6 @@ static void write_sources(flow_description *d, const flow_map *first, const flow
     flow_json_close(d->json, ']');
 }
 
-static const char *literal_text(flow_description *d, const flow_item *item) {
-    if (item->form == FLOW_FORM_NUMBER)
-        return flow_format(d->work, "%s", flow_number_text(item->number).text);
-    if (item->form == FLOW_FORM_BOOL) return item->boolean ? "true" : "false";
-    return item->form == FLOW_FORM_TEXT   ? item->text
-           : item->form == FLOW_FORM_NULL ? "nil"
-                                          : "default";
-}
-
 static const flow_item *declared_default(const flow_node *node, const char *name) {
     const flow_signature *list = node->inner ? &node->inner->file->interface[FLOW_LIST_INPUTS]
                                  : node->declaration ? &node->declaration->lists[FLOW_LIST_INPUTS]
@@ -137,7 +149,10 @@ static const char *fallback_text(flow_description *d, const flow_node *node,
     while (pin->name && pin->name != input->name) pin++;
     if (!pin->name) {
         const flow_item *item = declared_default(node, input->name);
-        return item ? literal_text(d, item) : NULL;
+        const flow_node *given = input->item ? NULL : input->source.node;
+        if (item) return flow_literal_text(d, item);
+        if (!given || given == d->model.unknown) return NULL;
+        return given->row == d->model.catalog->self ? "self" : "default";
     }
     if (pin->fallback == FLOW_OR_VALUE && pin->type == FLOW_BOOL)
         return pin->value != 0 ? "true" : "false";
@@ -230,6 +245,7 @@ static void write_node(flow_description *d, const flow_map *first, const flow_no
     write_settings(d, node);
     write_events(d, node);
     write_values(d, first, node);
+    flow_write_machine(d, node);
     flow_json_close(d->json, '}');
 }
 

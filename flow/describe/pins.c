@@ -3,21 +3,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool has_setting(const flow_node *node, flow_setting_kind kind, const char **name) {
-    for (const flow_setting_row *setting = node->row->settings; setting->name; setting++) {
-        *name = setting->name;
-        if (setting->kind == kind) return true;
-    }
-    return false;
+const char *flow_setting_of_kind(const flow_node *node, flow_setting_kind kind) {
+    const flow_setting_row *setting = node->row->settings;
+    while (setting->name && setting->kind != kind) setting++;
+    return setting->name;
+}
+
+const char *flow_literal_text(flow_description *d, const flow_item *item) {
+    if (item->form == FLOW_FORM_NUMBER)
+        return flow_format(d->work, "%s", flow_number_text(item->number).text);
+    if (item->form == FLOW_FORM_BOOL) return item->boolean ? "true" : "false";
+    return item->form == FLOW_FORM_TEXT   ? item->text
+           : item->form == FLOW_FORM_NULL ? "nil"
+                                          : "default";
 }
 
 const flow_input *flow_shown_input(const flow_node *node, uint32_t index) {
-    const char *setting;
     if (node->inner)
         return index < node->inner->file->interface[FLOW_LIST_INPUTS].count
                    ? node->inner->input_passes[index]->inputs.items
                    : NULL;
-    if (node->row->flags & FLOW_ROW_PORT && has_setting(node, FLOW_SETTING_INPUTS, &setting))
+    if (node->row->flags & FLOW_ROW_PORT && flow_setting_of_kind(node, FLOW_SETTING_INPUTS))
         return index < node->scope->file->interface[FLOW_LIST_OUTPUTS].count
                    ? node->scope->output_passes[index]->inputs.items
                    : NULL;
@@ -71,10 +77,9 @@ static bool write_entry_steps(flow_description *d, const flow_node *node, const 
 
 static void write_key(flow_description *d, const flow_node *node, const char *name,
                       const flow_item *item, bool in_row, flow_setting_kind kind) {
-    const char *setting;
     flow_json_open(d->json, "key", '[');
     if (!(item && write_steps(d->json, node->item, item)) && !write_entry_steps(d, node, name)) {
-        if (!in_row && has_setting(node, kind, &setting)) flow_json_text(d->json, NULL, setting);
+        if (!in_row) flow_json_text(d->json, NULL, flow_setting_of_kind(node, kind));
         flow_json_text(d->json, NULL, name);
     }
     flow_json_close(d->json, ']');

@@ -14,5 +14,9 @@ void flow_write_input_key(flow_description *d, const flow_node *node, const flow
 void flow_write_out_key(flow_description *d, const flow_node *node, const flow_out_event *out);
 /* Likewise the place of an item within the node. */
 void flow_write_item_key(flow_description *d, const flow_node *node, const flow_item *item);
+/* The name of the node's first setting of that kind, or NULL. */
+const char *flow_setting_of_kind(const flow_node *node, flow_setting_kind kind);
+/* For people. One that is a list is only called "default". */
+const char *flow_literal_text(flow_description *d, const flow_item *item);
 
 #endif

@@ -173,6 +173,32 @@ static void a_breakpoint_stops_on_its_condition_and_steps(void **state) {
          DO("'continue'"), LOOK("{'frame': 100, 'stop': null}"));
 }
 
+static void a_condition_reads_other_nodes(void **state) {
+    (void)state;
+    PLAY(LOAD(stage_graph("door", DOOR(5))),
+         DO("'breakpoints', 'breakpoints': [{'behaviour': 'door', 'node': 'lock', 'condition': "
+            "'push.force > 7 and not lock.open'}]"),
+         PUSH(1, 9), DO("'advance', 'frames': 100"), PUSH(1, 6), LOOK("{'stop': null}"), PUSH(1, 8),
+         LOOK("{'stop': {'node': 'lock'}, 'log': []}"), DO("'continue'"));
+}
+
+static void a_machine_shows_its_states_for_one_and_for_all(void **state) {
+    (void)state;
+    PLAY(LOAD(stage_graph(
+             "door",
+             "'events': {'push': [{'name': 'force', 'type': 'int'}]}, 'nodes': {'ai': {'type': "
+             "'state_machine', 'initial': 'shut', 'states': {'shut': {'transitions': [{'on': "
+             "'push', 'to': 'open'}]}, 'open': {'transitions': [{'after': 1, 'to': 'shut'}]}}}}")),
+         DO("'spawn', 'prefab': 'door', 'count': 4"), PUSH(1, 0),
+         LOOK("{'entity': {'active': [{'behaviour': 'door', 'node': 'ai', 'state': 'open'}]},"
+              " 'census': ['...', {'node': 'ai', 'state': 'shut', 'count': 4}]}"),
+         DO("'breakpoints', 'breakpoints': [{'behaviour': 'door', 'node': 'ai', 'condition': "
+            "'ai.shut'}]"),
+         DO("'advance', 'frames': 100"),
+         LOOK("{'frame': 60, 'stop': {'event': 'enter'}, 'census': [{'count': 5}], 'log': []}"),
+         DO("'continue'"));
+}
+
 static void a_value_leads_to_its_writer(void **state) {
     (void)state;
     PLAY(LOAD(stage_graph("door", DOOR(5))), DO("'spawn', 'prefab': 'door'"),
@@ -311,6 +337,8 @@ int main(void) {
         STAGE_TEST(counts_values_and_state_say_why_a_door_stayed_shut),
         STAGE_TEST(counts_are_summed_over_all_or_kept_to_one_entity),
         STAGE_TEST(a_breakpoint_stops_on_its_condition_and_steps),
+        STAGE_TEST(a_condition_reads_other_nodes),
+        STAGE_TEST(a_machine_shows_its_states_for_one_and_for_all),
         STAGE_TEST(a_value_leads_to_its_writer),
         STAGE_TEST(a_rewind_replays_the_inputs_under_an_edited_graph),
         STAGE_TEST(stand_ins_log_the_calls_and_give_answers),

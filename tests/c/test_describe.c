@@ -122,6 +122,23 @@ static void a_faulty_graph_keeps_its_pins_and_places_its_faults(void **state) {
            "{'nodes': {}, 'diagnostics': [{'line': 2, 'column': 12, 'node': null}]}");
 }
 
+static void a_faulty_machine_has_its_states_and_names_what_to_declare(void **state) {
+    (void)state;
+    expect(
+        flow_describe_graph(
+            draft_of("a.flow",
+                     "{'flow': 1, 'nodes': {'ai': {'type': 'state_machine', 'initial': 'up', "
+                     "'transitions': [{'on': 'nap', 'if': {'expr': '1 < 2'}, 'to': 'up'}], "
+                     "'states': {'up': {'states': {'run': {'transitions': [{'after': 2}]}}}}}}}"),
+            WRITE),
+        "{'diagnostics': ['...', {'undeclared': {'section': 'events', 'name': 'nap'}}],"
+        " 'nodes': {'ai': {'machine': {"
+        " 'states': [{'name': 'up', 'parent': null, 'initial': true}, {'parent': 'up', "
+        "'initial': false, 'key': ['states', 'up', 'states', 'run']}],"
+        " 'transitions': [{'from': '', 'to': 'up', 'label': 'on nap if 1 < 2', 'key': "
+        "['transitions', 0]}, {'from': 'run', 'to': '', 'label': 'after 2 s'}]}}}}");
+}
+
 static void a_tick_that_cannot_be_batched_gets_advice(void **state) {
     (void)state;
     expect(
@@ -246,6 +263,7 @@ int main(void) {
         STAGE_TEST(the_catalog_has_types_sections_and_nodes),
         STAGE_TEST(pins_have_their_types_places_and_sources),
         STAGE_TEST(a_faulty_graph_keeps_its_pins_and_places_its_faults),
+        STAGE_TEST(a_faulty_machine_has_its_states_and_names_what_to_declare),
         STAGE_TEST(a_tick_that_cannot_be_batched_gets_advice),
         STAGE_TEST(only_what_fits_a_pin_is_offered),
         STAGE_TEST(completion_follows_types),

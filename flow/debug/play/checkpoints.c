@@ -3,6 +3,7 @@
 #include "debug/counts.h"
 #include "debug/log.h"
 #include "debug/writers.h"
+#include "scene/timing/meter.h"
 
 enum { FIRST_SPACING = 15, MOST_BYTES = 1 << 28, MOST_CHECKPOINTS = 4096 };
 
@@ -43,11 +44,13 @@ void flow_keep_checkpoint(flow_player *player) {
                             d->edition,
                             {.allocator = d->allocator},
                             {.allocator = d->allocator}};
+    uint64_t began = flow_clock_now();
     flow_save_writers(d, &made.notes);
     flow_save_counts(d, &made.notes);
     if (flow_save(d->scene, collect, &made.save) != FLOW_OK || made.notes.failed ||
         !flow_push(&d->allocator, &player->checkpoints, made))
         free_checkpoint(&made);
+    player->checkpoint_seconds = (double)(flow_clock_now() - began) / 1e9;
     thin_out(player);
 }
 

@@ -168,6 +168,7 @@ static void describe(flow_debugger *d, flow_debug_request *request) {
     flow_buffer *json = &request->answer;
     flow_json_open(json, "play", '{');
     flow_json_flag(json, "running", d->player->running);
+    flow_json_number(json, "saving", d->player->checkpoint_seconds);
     flow_json_number(json, "first", 0);
     flow_json_number(json, "last",
                      (double)(d->frame > d->player->last ? d->frame : d->player->last));

@@ -32,7 +32,8 @@ typedef struct flow_player {
     flow_map answers; /* from a function's name to 1 + its latest `answer` among those */
     flow_arena arena;
     FLOW_ARRAY(flow_checkpoint) checkpoints;
-    uint64_t spacing; /* frames between them */
+    uint64_t spacing;          /* frames between them */
+    double checkpoint_seconds; /* that the last one took */
 } flow_player;
 
 #endif
