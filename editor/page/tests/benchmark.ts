@@ -1,11 +1,15 @@
-// Times the page on a graph of 2,000 nodes: opening it, dragging a node, and an edit.
+// Times the page on a graph of 2,000 nodes, and the debugger on a scene of 10,000 entities.
+import assert from "node:assert/strict";
 import { cpus } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
+import type { Look } from "../src/server/protocol";
 import { format, type Json } from "../src/text/json";
-import { centreOf, launchBrowser, withEditor } from "./editor";
+import { centreOf, eventually, launchBrowser, withEditor, type Editor } from "./editor";
 
 const NODES = 2000;
-const RUNS = 5;
+const ENTITIES = 10000;
+const RUNS = Number(process.env.RUNS ?? 5);
 const MOVES = 60;
 
 /** One connected graph with no places, so that all of it must be laid out: a tree of branches, with wires to its root. */
@@ -27,6 +31,21 @@ function largeGraph(): string {
   "events": { "hit": [{ "name": "damage", "type": "number" }] },
   "nodes": {\n${nodes.map((node, i) => `    "n${i}": ${format(node)}`).join(",\n")}\n  }\n}\n`;
 }
+
+/** Each entity has a machine with a timer, and in every frame moves, tests a wall and counts. */
+const WALKER = `{
+  "flow": 1,
+  "properties": { "position": { "type": "vec3" }, "velocity": { "type": "vec3" }, "steps": { "type": "int" } },
+  "nodes": {
+    "ai": { "type": "state_machine", "initial": "walk", "states": {
+      "walk": { "enter": "aim", "tick": "move", "transitions": [{ "after": { "expr": "1 + random()" }, "to": "walk" }] } } },
+    "aim":   { "type": "set", "property": "velocity", "value": { "expr": "vec3(random() - 0.5, random() - 0.5, 0)" } },
+    "move":  { "type": "set", "property": "position", "value": { "expr": "self.position + self.velocity * ai.dt" }, "out": "wall" },
+    "wall":  { "type": "branch", "condition": { "expr": "length(self.position) > 1" }, "yes": "turn", "no": "count" },
+    "turn":  { "type": "set", "property": "velocity", "value": { "expr": "-self.position" } },
+    "count": { "type": "set", "property": "steps", "value": { "expr": "self.steps + 1" } }
+  }
+}`;
 
 const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] ?? NaN;
 const painted = (page: Page) =>
@@ -54,34 +73,66 @@ async function dragging(page: Page, node: Locator): Promise<number> {
   return median(times);
 }
 
-const browser = await launchBrowser();
 const figures: Record<string, number[]> = {};
-const record = (name: string, milliseconds: number) => (figures[name] ??= []).push(milliseconds);
-for (let run = 0; run < RUNS; run++) {
-  await withEditor(browser, { "empty.flow": '{ "flow": 1 }', "large.flow": largeGraph() }, async (e) => {
-    const { page } = e;
-    await e.open("empty.flow");
-    record("open, until it is drawn", await timed(page, () => e.open("large.flow").then(() => e.card("n1").waitFor())));
-    record(
-      "an edit, until it is drawn",
-      await timed(page, () =>
-        e.type("n1", "condition", "not true").then(() => e.card("n1").getByText("not").waitFor()),
-      ),
-    );
-    record("a frame of dragging a node", await dragging(page, e.card("n1").locator("small")));
-    await e.press("Escape");
-    record(
-      "zoom out to all of it",
-      await timed(page, () => e.press("f").then(() => page.locator(".far-lines").waitFor({ state: "attached" }))),
-    );
-    await e.select("n3");
-    for (let step = 0; step < 9; step++) await e.press("-");
-    record("a frame of dragging, zoomed out", await dragging(page, e.card("n3")));
-  });
+const record = (name: string, figure: number) => (figures[name] ??= []).push(figure);
+
+async function editLargeGraph(e: Editor): Promise<void> {
+  const { page } = e;
+  await e.open("empty.flow");
+  record(
+    "open, until it is drawn (ms)",
+    await timed(page, () => e.open("large.flow").then(() => e.card("n1").waitFor())),
+  );
+  const edit = () => e.type("n1", "condition", "not true").then(() => e.card("n1").getByText("not").waitFor());
+  record("an edit, until it is drawn (ms)", await timed(page, edit));
+  record("a frame of dragging a node (ms)", await dragging(page, e.card("n1").locator("small")));
+  await e.press("Escape");
+  const fit = () => e.press("f").then(() => page.locator(".far-lines").waitFor({ state: "attached" }));
+  record("zoom out to all of it (ms)", await timed(page, fit));
+  await e.select("n3");
+  for (let step = 0; step < 9; step++) await e.press("-");
+  record("a frame of dragging, zoomed out (ms)", await dragging(page, e.card("n3")));
 }
-console.log(
-  `${NODES} nodes, median of ${RUNS} runs. Chromium ${browser.version()} without a GPU, on ${cpus().length} × ${cpus()[0]?.model}`,
-);
+
+/** The page watches the session all the while. */
+async function playLargeScene(e: Editor): Promise<void> {
+  const { origin, hash } = new URL(e.address);
+  const headers = { Authorization: `Bearer ${hash.split("=")[1]}` };
+  const ask = async (command: object) =>
+    (await e.page.request.post(`${origin}/api/session?id=1`, { headers, data: command })).json() as Promise<Look>;
+  const look = () => ask({ do: "look" });
+  await e.card("ai").waitFor();
+  await e.button("Play").click();
+  await e.field("How many").fill(String(ENTITIES - 1));
+  await e.button("Spawn").click();
+  await e.sees("10,000 entities");
+
+  let started = performance.now();
+  await ask({ do: "run", on: true });
+  await sleep(2000);
+  await ask({ do: "run", on: false });
+  const seconds = (performance.now() - started) / 1000;
+  const { frame } = await look();
+  record("frames a second, of 60", frame / seconds);
+
+  started = performance.now();
+  await ask({ do: "advance", frames: 120 });
+  await eventually(async () => assert.equal((await look()).frame, frame + 120));
+  record("a frame at full speed (ms)", (performance.now() - started) / 120);
+  record("a save for rewind (ms)", ((await look()).play?.saving ?? NaN) * 1000);
+  started = performance.now();
+  await ask({ do: "seek", frame: 67 });
+  await eventually(async () => assert.equal((await look()).frame, 67));
+  record("a rewind, with 7 frames replayed (ms)", performance.now() - started);
+}
+
+const browser = await launchBrowser();
+for (let run = 0; run < RUNS; run++) {
+  await withEditor(browser, { "empty.flow": '{ "flow": 1 }', "large.flow": largeGraph() }, editLargeGraph);
+  await withEditor(browser, { "walker.flow": WALKER }, playLargeScene);
+}
+console.log(`${NODES} nodes and ${ENTITIES} entities, median of ${RUNS} runs.`);
+console.log(`Chromium ${browser.version()} without a GPU, on ${cpus().length} × ${cpus()[0]?.model}`);
 for (const [name, values] of Object.entries(figures))
-  console.log(`${name.padEnd(34)}${median(values).toFixed(0).padStart(6)} ms`);
+  console.log(`${name.padEnd(40)}${median(values).toFixed(1).padStart(8)}`);
 await browser.close();

@@ -26,7 +26,7 @@ export function testDebugging(browser: Browser): void {
       await e.select("third");
       await e.press("F9");
       await e.tab("Breakpoints");
-      await e.fill("Condition for third", "count == 2");
+      await e.fill("Condition for third", "count == 2 and knock.force > 3");
       await e.button("Play").click();
       await hasValue(e, "gold", "50");
       await e.button("One frame forward (.)").click();
@@ -43,7 +43,8 @@ export function testDebugging(browser: Browser): void {
       await hasValue(e, "open", "false");
       await e.press("F8");
       await hasValue(e, "gold", "38");
-      await e.field("Timer wait").getByText("in 2.00 s").waitFor();
+      await e.field("Timer wait.done").getByText("in 2.00 s").waitFor();
+      await e.card("third").getByText("count: 3").waitFor();
 
       await e.button("Who wrote gold?").click();
       await e.page.locator(".writer").getByRole("button", { name: "pay" }).click();
@@ -65,6 +66,49 @@ export function testDebugging(browser: Browser): void {
       await e.page.getByRole("tabpanel").getByText("reload", { exact: true }).waitFor();
       await e.field("Frame").fill("30");
       await hasValue(e, "gold", "54");
+    }),
+  );
+
+  scenario("a state machine is drawn from nothing, and shows who is in which state", () =>
+    withEditor(browser, { "door.flow": '{ "flow": 1, "events": { "push": [] } }' }, async (e) => {
+      await e.button("Add a node").click();
+      await e.answer("state_machine");
+      await e.card("state_machine").locator("small").dblclick();
+      for (const name of ["shut", "open"]) {
+        await e.button("Add a state").click();
+        await e.answer(name);
+        await e.card(`state ${name}`).waitFor();
+      }
+      await e.card("state shut").hover();
+      await e.drag(e.card("state shut").locator(".source"), e.card("state open"));
+      await e.answer("on push");
+      await e.button("on push").waitFor();
+      await e.card("state open").click();
+      await e.button("Add a transition").click();
+      await e.answer("shut");
+      await e.answer("after");
+      await e.button("after 1 s").waitFor();
+      await e.card("state open").click();
+      await e.fill("Name of the state", "ajar");
+      await e.card("state ajar").waitFor();
+      await e.save();
+      assert.deepEqual(e.graph("door.flow").nodes?.state_machine, {
+        type: "state_machine",
+        initial: "shut",
+        states: {
+          shut: { transitions: [{ on: "push", to: "ajar" }] },
+          ajar: { transitions: [{ after: 1, to: "shut" }], was: "open" },
+        },
+      });
+
+      await e.button("Play").click();
+      await e.field("How many").fill("9");
+      await e.button("Spawn").click();
+      await e.field("Pick an entity").getByText("door 2").waitFor();
+      await e.card("state shut").getByText("10").waitFor();
+      await send(e, "push");
+      await e.card("state ajar").locator(".active").waitFor();
+      await e.card("state shut").getByText("9").waitFor();
     }),
   );
 

@@ -92,6 +92,7 @@ export function testEditing(browser: Browser): void {
   scenario("edits change their own lines, and can be undone", () =>
     withEditor(browser, { "chest.flow": CHEST }, async (e) => {
       await e.sees("<img src=x onerror=alert(1)>");
+      assert.equal(await e.page.locator("img").count(), 0);
       await e.page.locator(".line-label .order").getByText("2").click();
       await e.type("wait", "seconds", "1.0");
       await e.select("sound");
@@ -171,6 +172,54 @@ export function testEditing(browser: Browser): void {
     }),
   );
 
+  scenario(
+    "renames of values, members and columns follow into other graphs, and a fault offers its declaration",
+    () => {
+      const shared = `{ "flow": 1, "enums": { "kind": ["oak", "iron"] }, "events": { "hit": [{ "name": "force", "type": "int" }] },
+  "tables": { "woods": { "columns": [{ "name": "kind", "type": "kind" }, { "name": "cost", "type": "int" }],
+                         "key": "kind", "rows": [["oak", 1], ["iron", 2]] } } }`;
+      const door = `{ "flow": 1, "use": "shared.flow",
+  "properties": { "made": { "type": "kind", "default": "oak" }, "force": { "type": "int" } },
+  "nodes": {
+    "hit":  { "type": "on", "event": "hit", "out": "pick" },
+    "pick": { "type": "switch", "value": { "expr": "self.made" }, "cases": { "oak": "pass", "iron": "dent" } },
+    "pass": { "type": "post", "event": "hit", "args": { "force": { "from": "hit.force" } } },
+    "dent": { "type": "set", "property": "force", "value": { "expr": "self.force + hit.force * woods[kind.oak].cost" } } } }`;
+      return withEditor(browser, { "shared.flow": shared, "door.flow": door }, async (e) => {
+        await e.open("shared.flow");
+        await e.tab("Declarations");
+        for (const [field, name] of Object.entries({
+          "hit 1 name": "power",
+          "kind 1": "elm",
+          "woods columns 2 name": "price",
+        })) {
+          await e.fill(field, name);
+          await e.button("Save 2 graphs").waitFor();
+          await e.save();
+        }
+        const renamed = (text: string) => text.replaceAll("oak", "elm").replaceAll("cost", "price");
+        assert.equal(e.text("shared.flow"), renamed(shared).replace("force", "power"));
+        assert.equal(
+          e.text("door.flow"),
+          renamed(door).replaceAll("hit.force", "hit.power").replace('{ "force": { "from', '{ "power": { "from'),
+        );
+        await e.press("Escape");
+        await e.press("Control+z");
+        await e.save();
+        assert.doesNotMatch(e.text("door.flow") + e.text("shared.flow"), /price/);
+
+        await e.press("Control+Shift+F");
+        await e.answer("dent");
+        await e.type("dent", "property", "wear");
+        await e.card("dent").getByRole("button", { name: "Declare wear" }).click();
+        await e.answer("number");
+        await e.save();
+        assert.deepEqual(e.graph("door.flow").properties?.wear, { type: "number" });
+        assertCompiles(e, "door.flow");
+      });
+    },
+  );
+
   scenario("unsaved work survives a reload, and a file that changed is not overwritten unasked", () =>
     withEditor(browser, { "chest.flow": CHEST }, async (e) => {
       await e.card("third").waitFor();
@@ -221,6 +270,9 @@ export function testEditing(browser: Browser): void {
       await e.fill("Add constant", "gravity");
       await e.field("gravity type").selectOption("number");
       await e.fill("gravity value", "9.0");
+      await e.fill("Add variable", "route");
+      await e.field("route type").selectOption("list of vec3");
+      await e.fill("route default", "(1, 2, 3), (.5, 0, 0)");
       await e.fill("Add table", "waves");
       await e.fill("Add to waves columns", "who");
       await e.field("waves columns 1 type").selectOption("kind");
@@ -233,7 +285,15 @@ export function testEditing(browser: Browser): void {
       await e.fill("Add to waves columns", "spare");
       await e.button("Remove waves columns 3").click();
       await e.save();
-      const { enums, tables } = e.graph("waves.flow");
+      const { enums, tables, variables } = e.graph("waves.flow");
+      assert.deepEqual(variables?.route, {
+        type: "list",
+        of: "vec3",
+        default: [
+          [1, 2, 3],
+          [0.5, 0, 0],
+        ],
+      });
       assert.deepEqual(enums, { kind: ["grunt", "runner"] });
       assert.deepEqual(tables?.waves, {
         columns: [

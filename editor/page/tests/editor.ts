@@ -12,7 +12,7 @@ import { chromium, type Browser, type Locator, type Page } from "playwright-core
 import { parse, type Json } from "../src/text/json";
 
 export const BUILD = process.env.BUILD ?? "build";
-const PATIENCE_MS = 20000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60000);
 
 export function launchBrowser(): Promise<Browser> {
   const folders = (process.env.PATH ?? "").split(delimiter);

@@ -13,6 +13,8 @@ function flawsInView(): string[] {
     node,
     box: node.getBoundingClientRect(),
   }));
+  const isClipped = (code: Element) =>
+    code.scrollHeight > code.clientHeight + 3 || (code.scrollWidth > code.clientWidth + 1 && !code.closest(".wire"));
   return cards.flatMap(({ node, box }, index) => {
     const covered = cards
       .slice(index + 1)
@@ -23,6 +25,7 @@ function flawsInView(): string[] {
     return [
       ...covered.map((other) => `overlaps ${other.node.dataset.id}`),
       ...(box.width / node.offsetWidth < 0.69 ? ["is too small to read"] : []),
+      ...[...node.querySelectorAll(".card-row .code")].filter(isClipped).map((code) => `clips ${code.textContent}`),
       ...(node.querySelector(".has-fault") ? ["has a fault"] : []),
     ].map((flaw) => `${node.dataset.id} ${flaw}`);
   });

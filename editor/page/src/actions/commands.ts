@@ -2,7 +2,9 @@
 import { camera, fit } from "../canvas/camera";
 import { toggleBreakpoint } from "../debug/breakpoints";
 import { advance, playOrContinue, stop, tellSession, toggleClock, useDebug } from "../debug/session";
+import { askForState } from "../states/actions";
 import { askChoice } from "../ui/dialogs";
+import { tell } from "../ui/notices";
 import { saveAll } from "../workspace/disk";
 import { redo, undo } from "../workspace/history";
 import { open, stepInto, stepOut } from "../workspace/navigation";
@@ -10,7 +12,8 @@ import { newGraph, renameGraph } from "../workspace/renaming";
 import { allPaths, currentCheck, currentPath, select, show, workspace } from "../workspace/store";
 import { duplicate } from "./clipboard";
 import { askForNode, askForPin } from "./connecting";
-import { askToFind, askToFold, askToRename, nudge, removeSelection, selectTowards, tidy } from "./selection";
+import { askToFind, askToFindEverywhere } from "./finding";
+import { askToFold, askToRename, nudge, removeSelection, selectTowards, tidy, toggleExpanded } from "./selection";
 
 export interface Command {
   label: string;
@@ -41,23 +44,49 @@ const askForGraph = () =>
 const focusInspector = () =>
   document.querySelector<HTMLElement>(".inspector section :is(button, input, select, textarea)")?.focus();
 
-export function askForCommand(): Promise<void> {
-  const usable = COMMANDS.filter((command) => command.when?.() ?? true);
+function askAmong(title: string, commands: Command[]): Promise<void> {
+  const usable = commands.filter((command) => command.when?.() ?? true);
   return askChoice(
-    "Run a command",
+    title,
     usable.map(({ label, keys, run }) => ({ label, detail: keys?.[0], pick: run })),
   );
 }
 
-export const COMMANDS: Command[] = [
-  { label: "Add a node", keys: ["A"], when: onCanvas, run: () => askForNode() },
+export const askForCommand = () => askAmong("Run a command", COMMANDS);
+export const askForNodeCommand = () => askAmong(workspace().selection.join(", "), NODE_COMMANDS);
+
+export async function copyAddress(): Promise<void> {
+  await navigator.clipboard.writeText(`FLOW_EDITOR='${location.href}'`);
+  tell("Copied. Put it before the command that starts your game.");
+}
+
+function openMachine() {
+  const { view } = workspace();
+  const machine = view.kind === "states" && board()?.cards.get(view.node)?.node.machine;
+  return machine ? { id: view.node, machine } : undefined;
+}
+
+const NODE_COMMANDS: Command[] = [
   { label: "Join a pin", keys: ["J"], when: hasOne, run: () => askForPin(selected()) },
   { label: "Edit the node", keys: ["Enter"], when: hasOne, run: focusInspector },
+  { label: "Show or hide what is optional", keys: ["E"], when: hasOne, run: () => toggleExpanded(selected()) },
   { label: "Rename the node", keys: ["F2"], when: hasOne, run: () => askToRename(selected()) },
-  { label: "Delete", keys: ["Delete", "Backspace"], when: onCanvas, run: removeSelection },
+  { label: "Set or clear a breakpoint", keys: ["F9", "B"], when: hasOne, run: () => toggleBreakpoint(selected()) },
+  {
+    label: "Step into the subgraph or state machine",
+    keys: ["I"],
+    when: () => hasOne() && board()?.cards.get(selected())?.role === "group",
+    run: () => stepInto(selected()),
+  },
   { label: "Duplicate", keys: ["Ctrl+D"], when: hasSelection, run: duplicate },
   { label: "Fold into a subgraph", keys: ["Ctrl+G"], when: hasSelection, run: askToFold },
-  { label: "Step into the subgraph or state machine", keys: ["I"], when: hasOne, run: () => stepInto(selected()) },
+  { label: "Delete", keys: ["Delete", "Backspace"], when: onCanvas, run: removeSelection },
+];
+
+export const COMMANDS: Command[] = [
+  { label: "Add a node", keys: ["A"], when: onCanvas, run: () => askForNode() },
+  { label: "Add a state", keys: ["A"], when: () => Boolean(openMachine()), run: () => askForState(openMachine()!) },
+  ...NODE_COMMANDS,
   {
     label: "Step out",
     keys: ["U"],
@@ -66,6 +95,7 @@ export const COMMANDS: Command[] = [
   },
   { label: "Tidy the layout", keys: ["T"], when: onCanvas, run: tidy },
   { label: "Find a node", keys: ["Ctrl+F", "/"], when: onCanvas, inFields: true, run: askToFind },
+  { label: "Find in all graphs", keys: ["Ctrl+Shift+F"], inFields: true, run: askToFindEverywhere },
   { label: "Select all", keys: ["Ctrl+A"], when: onCanvas, run: () => select([...(board()?.cards.keys() ?? [])]) },
   { label: "Select nothing", keys: ["Escape"], when: onCanvas, run: () => select([]) },
   { label: "Fit in the view", keys: ["F"], when: onCanvas, run: () => fit(board()!, workspace().selection) },
@@ -92,7 +122,7 @@ export const COMMANDS: Command[] = [
     inFields: true,
     run: () => tellSession({ do: "step" }),
   },
-  { label: "Set or clear a breakpoint", keys: ["F9", "B"], when: hasOne, run: () => toggleBreakpoint(selected()) },
+  { label: "Copy the address for a game to attach to", run: copyAddress },
   { label: "Run or hold the clock", keys: ["R"], when: inPlay, run: toggleClock },
   { label: "One frame forward", keys: ["."], when: inPlay, run: () => advance(1) },
   { label: "One frame back", keys: [","], when: inPlay, run: () => advance(-1) },

@@ -9,12 +9,12 @@ import { folderOf, withExtension } from "../graph/paths";
 import { api } from "../server/api";
 import type { Description } from "../server/protocol";
 import type { Document } from "../text/document";
-import { askChoice, askName } from "../ui/dialogs";
+import { askName } from "../ui/dialogs";
 import { freshCheck } from "../workspace/checking";
 import { commit, edit, readForEdit } from "../workspace/history";
 import { reveal } from "../workspace/navigation";
 import { rename } from "../workspace/renaming";
-import { allPaths, currentCheck, currentDocument, draft, select, workspace } from "../workspace/store";
+import { allPaths, currentCheck, draft, select, useWorkspace, workspace } from "../workspace/store";
 
 export async function removeSelection(): Promise<void> {
   const { selection, selectedLines } = workspace();
@@ -38,6 +38,12 @@ export function reorder({ from, fromPin, order, siblings }: Line, by: 1 | -1): v
   const out = from.node.outs[fromPin.index];
   if (out)
     edit("reorder links", (document) => document.swap(pinKey(from.id, out), order, (order + by + siblings) % siblings));
+}
+
+export function toggleExpanded(id: string): void {
+  useWorkspace.setState(({ expanded }) => ({
+    expanded: expanded.includes(id) ? expanded.filter((one) => one !== id) : [...expanded, id],
+  }));
 }
 
 export function move(places: Map<string, Point>): void {
@@ -100,17 +106,6 @@ export function selectTowards(direction: Point, extend: boolean): void {
 
 export function askToRename(id: string): void {
   askName("Rename node", "Rename", id, (to) => rename("node", id, to));
-}
-
-export function askToFind(): Promise<void> {
-  const cards = [...(currentCheck()?.board?.cards.values() ?? [])];
-  const choices = cards.map(({ id, node, caption }) => ({
-    label: id,
-    detail: `${node.type} ${node.subject ?? ""}`,
-    about: `${caption} ${currentDocument()?.source(["nodes", id])}`,
-    pick: () => reveal(id),
-  }));
-  return askChoice("Find a node by its name, type, note or expressions", choices);
 }
 
 const faultsOf = (description: Description) => description.diagnostics.filter(({ severity }) => severity === "fault");

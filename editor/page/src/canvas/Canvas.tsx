@@ -15,8 +15,10 @@ import {
   type Viewport,
 } from "@xyflow/react";
 import { useCallback, useEffect, useLayoutEffect, useRef, useState, type MouseEvent, type PointerEvent } from "react";
+import { askForNodeCommand } from "../actions/commands";
 import { askForJoinedNode, askForNode, canJoin, connect, endsOf, partnersOf, type End } from "../actions/connecting";
-import { askToFind, askToRename, move, tidy } from "../actions/selection";
+import { askToFind } from "../actions/finding";
+import { askToRename, move, tidy } from "../actions/selection";
 import type { Board } from "../graph/board";
 import type { Places } from "../graph/layout";
 import type { Path, Side } from "../server/protocol";
@@ -24,7 +26,7 @@ import { askChoice } from "../ui/dialogs";
 import { Icon, IconButton } from "../ui/Icon";
 import { attempt } from "../ui/notices";
 import { stepInto, useRevealed } from "../workspace/navigation";
-import { currentCheck, useWorkspace, workspace } from "../workspace/store";
+import { currentCheck, select, useWorkspace, workspace } from "../workspace/store";
 import { bringIntoView, camera, DETAIL_ZOOM, fit, framing, LEAST_ZOOM } from "./camera";
 import { BoxNode, CardNode, useDraggedPin, type CardNodeType } from "./CardNode";
 import { useEdges, useNodes } from "./elements";
@@ -88,7 +90,7 @@ const onConnectStart = (_: unknown, pin: { nodeId: string | null; handleId: stri
   useDraggedPin.setState({ end: endOf(pin.nodeId, pin.handleId) });
 
 function onNodeDoubleClick(event: MouseEvent, { id, data }: CardNodeType): void {
-  if ((event.target as HTMLElement).closest(".code-field, select")) return;
+  if ((event.target as HTMLElement).closest(".code-field, select, button")) return;
   attempt(() => (data.card.role === "group" ? stepInto(id) : askToRename(id)));
 }
 
@@ -96,6 +98,15 @@ function onPaneContextMenu(event: { preventDefault: () => void }): void {
   event.preventDefault();
   attempt(askForNode);
 }
+
+function onNodeContextMenu(event: MouseEvent, { id }: CardNodeType): void {
+  if ((event.target as HTMLElement).closest(".code-editor")) return;
+  event.preventDefault();
+  if (!workspace().selection.includes(id)) select([id]);
+  attempt(askForNodeCommand);
+}
+
+const roleOf = ({ data }: CardNodeType) => data.card.role;
 
 function Surface({ path, board, viewport }: { path: Path; board: Board; viewport: Viewport }) {
   const selection = useWorkspace((state) => state.selection);
@@ -141,6 +152,7 @@ function Surface({ path, board, viewport }: { path: Path; board: Board; viewport
         onConnectEnd,
         isValidConnection,
         onNodeDoubleClick,
+        onNodeContextMenu,
         onPaneContextMenu,
         onMoveEnd,
       }}
@@ -164,7 +176,9 @@ function Surface({ path, board, viewport }: { path: Path; board: Board; viewport
       attributionPosition="bottom-left"
     >
       {far ? <FarLines board={board} dragged={dragged} /> : <Background gap={20} />}
-      {board.cards.size > 1 && <MiniMap pannable zoomable ariaLabel="Minimap" style={{ width: 150, height: 100 }} />}
+      {board.cards.size > 1 && (
+        <MiniMap pannable zoomable ariaLabel="Minimap" nodeClassName={roleOf} style={{ width: 150, height: 100 }} />
+      )}
       <Panel position="top-left" className="row toolbar">
         <button title="A" onClick={() => attempt(askForNode)}>
           <Icon shape="add" /> Add a node

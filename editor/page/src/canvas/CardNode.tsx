@@ -3,14 +3,17 @@ import { Handle, Position, type Node, type NodeProps } from "@xyflow/react";
 import { memo, type CSSProperties } from "react";
 import { create } from "zustand";
 import { canJoin, endsOf, type End } from "../actions/connecting";
+import { toggleExpanded } from "../actions/selection";
 import { hasBreakpoint, toggleBreakpoint } from "../debug/breakpoints";
-import { activityOf, duration, stopAt } from "../debug/activity";
+import { activeStates, activityOf, briefly, duration, keptBy, stopAt } from "../debug/activity";
 import { useDebug } from "../debug/session";
+import { DeclareButton } from "../forms/declaring";
 import { InputField, TextSetting } from "../forms/NodeFields";
 import { Choice } from "../forms/Scalars";
 import { handleOf, isEvent, onLeft, type Card, type Pin, type Row } from "../graph/cards";
 import { own, type Activity, type Value } from "../server/protocol";
 import { colourOf } from "../ui/colours";
+import { Icon } from "../ui/Icon";
 import { attempt } from "../ui/notices";
 import { currentCheck } from "../workspace/store";
 
@@ -44,11 +47,31 @@ function PinHandle({ card, pin, fired }: { card: Card; pin: Pin; fired: boolean 
   );
 }
 
-const LastValue = ({ value }: { value?: Value }) => value && <output title={value.text}>{value.text}</output>;
+const LastValue = ({ value }: { value?: Value }) => value && <output title={value.text}>{briefly(value)}</output>;
+
+function StateNames({ id, names, height }: { id: string; names: string[]; height: number }) {
+  const active = useDebug((state) => activeStates(state, id).join("\n")).split("\n");
+  return (
+    <p className="state-names" style={{ height }} title="Double-click to see the states">
+      {names.map((name, index) => (
+        <span key={index} className={active.includes(name) ? "fired" : undefined}>
+          {name}
+        </span>
+      ))}
+    </p>
+  );
+}
 
 function CardRow({ card, row, activity }: { card: Card; row: Row; activity?: Partial<Activity> }) {
   const { id, node, diagnostics } = card;
   const style = { height: row.height };
+  if (row.kind === "states") return <StateNames id={id} names={row.names} height={row.height} />;
+  if (row.kind === "heading")
+    return (
+      <div className="card-row heading" style={style}>
+        {row.text}
+      </div>
+    );
   if (row.kind === "pins") {
     const { left, right } = row;
     return (
@@ -78,7 +101,7 @@ function CardRow({ card, row, activity }: { card: Card; row: Row; activity?: Par
   return (
     input && (
       <div className={row.below ? "card-row below" : "card-row"} style={style}>
-        <span>{input.name}</span>
+        <span>{row.label}</span>
         <InputField id={id} input={input} shown={row.shown} diagnostics={diagnostics} onCard />
         {row.shown.form !== "literal" && row.shown.form !== "unset" && (
           <LastValue value={own(activity?.inputs, input.name)} />
@@ -95,6 +118,7 @@ export const CardNode = memo(function CardNode({ data: { card } }: NodeProps<Car
   const activity = useDebug((state) => activityOf(state, id));
   const stop = useDebug((state) => stopAt(state, id));
   const breaks = useDebug((state) => hasBreakpoint(state, id));
+  const kept = useDebug((state) => keptBy(state, id));
   const shown = stop ? { ...activity, inputs: { ...activity?.inputs, ...stop.pins } } : activity;
   const worst = worstOf(card);
   return (
@@ -149,11 +173,32 @@ export const CardNode = memo(function CardNode({ data: { card } }: NodeProps<Car
           onClick={() => attempt(() => toggleBreakpoint(id))}
         />
       )}
-      {worst && (
-        <p className={`callout ${worst.severity}`} title={diagnostics.map(({ message }) => message).join("\n")}>
-          {worst.message}
-          {diagnostics.length > 1 && ` (and ${diagnostics.length - 1} more)`}
-        </p>
+      {card.spare.length > 0 && (
+        <button
+          className="expander nodrag"
+          tabIndex={-1}
+          title={`${card.expanded ? "Hide" : "Show"} ${card.spare.join(", ")} (E)`}
+          aria-label={`What is optional on ${id}`}
+          aria-expanded={card.expanded}
+          onClick={() => toggleExpanded(id)}
+        >
+          <Icon shape={card.expanded ? "up" : "down"} />
+        </button>
+      )}
+      {(kept || worst) && (
+        <footer>
+          {kept && (
+            <output className="kept" title="In the entity that is shown at the right">
+              {kept}
+            </output>
+          )}
+          {worst && (
+            <p className={`callout ${worst.severity}`} title={diagnostics.map(({ message }) => message).join("\n")}>
+              {worst.message}
+              {diagnostics.length > 1 && ` (and ${diagnostics.length - 1} more)`} <DeclareButton diagnostic={worst} />
+            </p>
+          )}
+        </footer>
       )}
     </div>
   );

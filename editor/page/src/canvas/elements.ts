@@ -56,8 +56,13 @@ export function useEdges(board: Board, selection: string[], selectedLines: strin
   );
   return useMemo(() => {
     const [nodes, lines] = [new Set(selection), new Set(selectedLines)];
-    const shown = ({ data, source, target }: LineEdgeType) =>
-      data?.line.kind !== "read" || data.line.from.node.query || nodes.has(source) || nodes.has(target);
-    return far ? [] : all.filter(shown).map((edge) => (lines.has(edge.id) ? { ...edge, selected: true } : edge));
+    const isNear = ({ source, target }: LineEdgeType) => nodes.has(source) || nodes.has(target);
+    const always = ({ data }: LineEdgeType) => data?.line.kind !== "read" || data.line.from.node.query;
+    if (far) return [];
+    // Those of the selection come last, and so lie on top where lines share a run.
+    const near = all.filter(isNear).map((edge) => ({ ...edge, className: "near" }));
+    return [...all.filter((edge) => !isNear(edge) && always(edge)), ...near].map((edge) =>
+      lines.has(edge.id) ? { ...edge, selected: true } : edge,
+    );
   }, [all, selection, selectedLines, far]);
 }

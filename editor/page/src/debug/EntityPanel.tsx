@@ -5,12 +5,13 @@ import type { Entities, Entity, EntityField } from "../server/protocol";
 import { askChoice, askName, type Choice } from "../ui/dialogs";
 import { Icon, IconButton } from "../ui/Icon";
 import { attempt } from "../ui/notices";
+import { briefly, timeLeft } from "./activity";
 import { breaksOnWrite, toggleWriteBreakpoint } from "./breakpoints";
 import { literalFrom, PlayForms, SendForm } from "./Inputs";
 import { EntityLink } from "./Lists";
 import { askSession, goToPlace, pick, tellSession, useDebug } from "./session";
 
-const TITLES = { property: "Properties", variable: "Variables", state: "Gates, counters and states" };
+const TITLES = { property: "Properties", variable: "Variables", state: "Gates, counters and the like" };
 
 async function entityChoices(behaviour: string | undefined, after?: number): Promise<Choice[]> {
   const { entities, total } = await askSession<Entities>({ do: "entities", behaviour, after });
@@ -66,8 +67,8 @@ function FieldRow({ entity, field: { kind, behaviour, name, value, writer } }: {
   if (kind === "state")
     return (
       <p className="pair">
-        <span title={behaviour}>{name}</span>
-        <output aria-label={name}>{value.text}</output>
+        <span title={`${name}, in ${behaviour ?? "the scene"}`}>{name}</span>
+        <output aria-label={name}>{briefly(value)}</output>
       </p>
     );
   const set = (text: string) =>
@@ -76,7 +77,7 @@ function FieldRow({ entity, field: { kind, behaviour, name, value, writer } }: {
     <div>
       <div className="pair">
         <span title={`${fullName}: ${value.type}`}>{name}</span>
-        <TextBox className="literal" label={`Value of ${name}`} value={value.text} onCommit={set} />
+        <TextBox className="literal" label={`Value of ${name}`} value={briefly(value)} onCommit={set} />
         {value.entity !== undefined && (
           <IconButton
             shape="enter"
@@ -84,7 +85,7 @@ function FieldRow({ entity, field: { kind, behaviour, name, value, writer } }: {
             onClick={() => pick(value.entity as number)}
           />
         )}
-        <IconButton shape="edit" label={`Who wrote ${name}?`} pressed={asked} onClick={() => setAsked(!asked)} />
+        <IconButton shape="question" label={`Who wrote ${name}?`} pressed={asked} onClick={() => setAsked(!asked)} />
         <IconButton
           shape="dot"
           label={`Break on a write to ${name}`}
@@ -97,10 +98,25 @@ function FieldRow({ entity, field: { kind, behaviour, name, value, writer } }: {
   );
 }
 
-function State({ entity: { entity, behaviours, fields, timers } }: { entity: Entity }) {
+function State({ entity: { entity, behaviours, fields, active, timers } }: { entity: Entity }) {
   return (
     <>
-      <p className="about">{behaviours.map(({ name, on }) => (on ? name : `${name} (off)`)).join(", ")}</p>
+      <p className="about">
+        Behaviours: {behaviours.map(({ name, on }) => (on ? name : `${name} (off)`)).join(", ") || "none"}
+      </p>
+      {active.length > 0 && (
+        <section>
+          <h3>States</h3>
+          {[...new Set(active.map(({ node }) => node))].map((machine) => (
+            <p key={machine} className="pair">
+              <span>{machine}</span>
+              <output aria-label={`State of ${machine}`}>
+                {active.flatMap(({ node, state }) => (node === machine ? state : [])).join(", ")}
+              </output>
+            </p>
+          ))}
+        </section>
+      )}
       {Object.entries(TITLES).map(([kind, title]) => {
         const some = fields.filter((field) => field.kind === kind);
         return (
@@ -119,9 +135,10 @@ function State({ entity: { entity, behaviours, fields, timers } }: { entity: Ent
           <h3>Pending timers</h3>
           {timers.map(({ behaviour, name, left, period }, index) => (
             <p key={index} className="pair">
-              <span title={behaviour}>{name}</span>
+              <span title={`${name}, in ${behaviour ?? "the scene"}`}>{name}</span>
               <output aria-label={`Timer ${name}`}>
-                in {left?.toFixed(2) ?? "∞"} s{period ? `, every ${Number(period.toFixed(3))} s` : ""}
+                {timeLeft(left)}
+                {period ? `, every ${Number(period.toFixed(3))} s` : ""}
               </output>
             </p>
           ))}

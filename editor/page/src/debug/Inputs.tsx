@@ -7,8 +7,9 @@ import { format, parse, type Json } from "../text/json";
 import { attempt, tell } from "../ui/notices";
 import { askSession, pick, tellSession } from "./session";
 
+/** An entity is given by its number, or as it is shown: `door#7`. */
 export function literalFrom(text: string, type: Type): Json | undefined {
-  const literal = readLiteral(text, literalsFor(type));
+  const literal = readLiteral(literalsFor(type).zero === null ? text.replace(/^.*#/, "") : text, literalsFor(type));
   return literal === undefined ? undefined : parse(format(literal));
 }
 

@@ -1,5 +1,6 @@
 // The controls of a session: which one, its clock, and its stops.
 import { useRef, useState } from "react";
+import { MAIN_IN } from "../graph/connections";
 import type { Look, Play } from "../server/protocol";
 import { Icon, IconButton } from "../ui/Icon";
 import { attempt } from "../ui/notices";
@@ -75,11 +76,17 @@ function Stopped({ stop: at }: { stop: NonNullable<Look["stop"]> }) {
   return (
     <div className="stopped-bar row" role="alert">
       <span>
-        Stopped at{" "}
-        <button className="link" onClick={() => attempt(() => goToPlace(at))}>
-          {at.node}
-        </button>{" "}
-        of {at.behaviour}, on entity {at.entity}
+        {at.node ? (
+          <>
+            Stopped at{" "}
+            <button className="link" onClick={() => attempt(() => goToPlace(at))}>
+              {at.node}
+            </button>
+            {at.event && at.event !== MAIN_IN && ` (${at.event})`} of {at.behaviour}, on entity {at.entity}
+          </>
+        ) : (
+          "Stopped after the game"
+        )}
         {at.write && (
           <>
             , which set <code>{at.write.name}</code> of entity {at.write.entity} to <code>{at.write.value.text}</code>

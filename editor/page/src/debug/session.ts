@@ -134,7 +134,8 @@ async function lookOnce(session: Session): Promise<void> {
   });
   if (session.kind === "game") useDebug.setState({ trouble: undefined });
   const { stop } = look;
-  if (stop && JSON.stringify(stop) !== JSON.stringify(before?.stop)) attempt(() => goToPlace(stop));
+  if (stop && JSON.stringify(stop) !== JSON.stringify(before?.stop))
+    attempt(() => (stop.node ? goToPlace(stop) : pick(stop.entity)));
   if (behaviour && !stop) await findEntity(behaviour, look);
 }
 

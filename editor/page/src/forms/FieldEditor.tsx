@@ -5,10 +5,11 @@ import type { Field } from "../server/protocol";
 import type { Document } from "../text/document";
 import { Raw, type Key, type Written } from "../text/json";
 import { IconButton } from "../ui/Icon";
+import { renamePart } from "../workspace/following";
 import { edit } from "../workspace/history";
 import { currentCheck } from "../workspace/store";
 import { Grid } from "./Grid";
-import { labelOf, literalsFor, Scalar, type FieldProps } from "./Scalars";
+import { choicesFor, labelOf, literalsFor, Scalar, type FieldProps } from "./Scalars";
 import { Adder, TextBox } from "./TextBox";
 
 /** The least that a field must hold. */
@@ -47,18 +48,26 @@ export function fieldsOf({ fields = [] }: Field): Field[] {
 function Names({ document, at, field }: FieldProps) {
   const single = document.string(at);
   const keys = single === undefined ? document.indices(at).map((index) => [...at, index]) : [at];
-  const change = (key: Key, name: string) => edit(`change ${labelOf(at)}`, (d) => d.set(key, name.trim() || undefined));
+  const change = (key: Key, name: string) =>
+    name && !field.names
+      ? renamePart(document.string(key) ?? "", name, (d) => d.set(key, name))
+      : edit(`change ${labelOf(at)}`, (d) => d.set(key, name || undefined));
   const add = (name: string) =>
     edit(`add ${name}`, (d) => (single === undefined ? d.append(at, name) : d.set(at, [single, name])));
   return (
     <div className="names">
       {keys.map((key, index) => (
         <span key={index} className="chip">
-          <TextBox label={labelOf(key)} value={document.string(key) ?? ""} onCommit={(name) => change(key, name)} />
+          <TextBox
+            label={labelOf(key)}
+            value={document.string(key) ?? ""}
+            choices={choicesFor(field)}
+            onCommit={(name) => change(key, name.trim())}
+          />
           <IconButton shape="remove" label={`Remove ${document.string(key)}`} onClick={() => change(key, "")} />
         </span>
       ))}
-      <Adder noun={`to ${labelOf(field.key ? [field.key] : at)}`} onAdd={add} />
+      <Adder noun={`to ${labelOf(field.key ? [field.key] : at)}`} choices={choicesFor(field)} onAdd={add} />
     </div>
   );
 }
@@ -74,7 +83,7 @@ function PinNames({ document, at, field }: FieldProps) {
           <TextBox
             label={labelOf([...at, name])}
             value={name}
-            onCommit={(to) => edit(`rename ${name}`, (d) => d.rename([...at, name], to))}
+            onCommit={(to) => renamePart(name, to.trim(), (d) => d.rename([...at, name], to.trim()))}
           />
           <IconButton
             shape="remove"
@@ -89,9 +98,9 @@ function PinNames({ document, at, field }: FieldProps) {
 }
 
 /** A list of records, a line for each. If they are the columns of `rows`, the rows are kept in step. */
-function Records({ document, at, field, rows, isPin }: FieldProps & { rows?: Key; isPin?: (key: Key) => boolean }) {
+function Records({ document, at, field, rows }: FieldProps & { rows?: Key }) {
   const indices = document.indices(at);
-  const fields = fieldsOf(field).filter((one) => !isPin?.([...at, 0, one.key]));
+  const fields = fieldsOf(field);
   const named = fields.find((one) => one.key === "name");
   const add = (name: string) => {
     const record = blank({ ...field, kind: "record" }, name);
@@ -105,14 +114,11 @@ function Records({ document, at, field, rows, isPin }: FieldProps & { rows?: Key
     );
   const cell = (index: number, one: Field) => {
     const key = [...at, index, one.key];
-    if (!rows || one !== named) return <FieldEditor document={document} at={key} field={one} />;
-    return (
-      <TextBox
-        label={labelOf(key)}
-        value={document.string(key) ?? ""}
-        onCommit={(name) => edit("rename a column", (d) => renameColumn(d, { columns: at, rows }, index, name))}
-      />
-    );
+    if (one !== named) return <FieldEditor document={document} at={key} field={one} />;
+    const name = document.string(key) ?? "";
+    const rename = (to: string) =>
+      renamePart(name, to, (d) => (rows ? renameColumn(d, { columns: at, rows }, index, to) : d.set(key, to)));
+    return <TextBox label={labelOf(key)} value={name} onCommit={(to) => rename(to.trim())} />;
   };
   return (
     <div className="records">
@@ -195,8 +201,7 @@ function RecordForm({ document, at, field }: FieldProps) {
   );
 }
 
-/** `isPin` tells the members of a node's setting that are edited as pins, and so not here. */
-export function FieldEditor(props: FieldProps & { isPin?: (key: Key) => boolean }) {
+export function FieldEditor(props: FieldProps) {
   const { kind } = props.field;
   if (isScalar(props.field) || kind === "json") return <Scalar {...props} />;
   if (kind === "names") return <Names {...props} />;

@@ -2,10 +2,11 @@
 import { pinKey, setInput } from "../graph/connections";
 import { literalsOf, readInput, type Shown } from "../graph/values";
 import { api } from "../server/api";
-import type { Diagnostic, Field, Input } from "../server/protocol";
+import type { Completions, Diagnostic, Field, Input } from "../server/protocol";
 import { edit } from "../workspace/history";
 import { currentCheck, draft, workspace } from "../workspace/store";
 import { CodeField, Coloured } from "./CodeField";
+import { choicesFor } from "./Scalars";
 
 interface InputProps {
   id: string;
@@ -37,9 +38,16 @@ export function InputField({ id, input, shown, diagnostics, onCard }: InputProps
       complete={(before) => api.complete(draft(), id, { before })}
       onCommit={commit}
     >
-      {shown.form === "unset" ? (input.fallback ?? "…") : <Coloured text={shown.text} faultAt={faultAt} />}
+      {shown.form === "unset" ? input.fallback || "…" : <Coloured text={shown.text} faultAt={faultAt} />}
     </CodeField>
   );
+}
+
+async function completeSetting(id: string, field: Field): Promise<Completions> {
+  const choices = choicesFor(field);
+  return choices
+    ? { length: 0, options: choices.map((label) => ({ label, kind: "", detail: "" })) }
+    : api.complete(draft(), id, { setting: field.key });
 }
 
 export function TextSetting({ id, field, text, onCard }: { id: string; field: Field; text: string; onCard?: boolean }) {
@@ -49,7 +57,7 @@ export function TextSetting({ id, field, text, onCard }: { id: string; field: Fi
       text={text}
       className={text ? "setting" : "unset"}
       onCard={onCard}
-      complete={() => api.complete(draft(), id, { setting: field.key })}
+      complete={() => completeSetting(id, field)}
       onCommit={(typed) =>
         edit(`set ${id}.${field.key}`, (document) => document.set(["nodes", id, field.key], typed || undefined))
       }

@@ -1,11 +1,12 @@
 // The fields that hold one value each.
+import { pathBetween, stemOf } from "../graph/paths";
 import { literalsOf, readLiteral, showLiteral } from "../graph/values";
 import type { Field, Type } from "../server/protocol";
 import type { Document } from "../text/document";
 import { format, Raw, type Key, type Written } from "../text/json";
 import { colourOf } from "../ui/colours";
 import { edit } from "../workspace/history";
-import { currentCheck, useWorkspace, workspace } from "../workspace/store";
+import { allPaths, currentCheck, currentPath, useWorkspace, workspace } from "../workspace/store";
 import { TextBox } from "./TextBox";
 
 export interface FieldProps {
@@ -30,12 +31,23 @@ export function typeIn(document: Document, record: Key): Type {
   return [document.string([...record, "type"]), document.string([...record, "of"])].filter(Boolean).join(" of ");
 }
 
-function setType(at: Key, type: Type): void {
+export function writeType(document: Document, record: Key, type: Type): void {
   const [outer, inner] = type.split(" of ");
-  edit(`set ${labelOf(at)}`, (document) => {
-    document.set(at, outer);
-    document.set([...at.slice(0, -1), "of"], inner);
-  });
+  document.set([...record, "type"], outer);
+  document.set([...record, "of"], inner);
+}
+
+/** What may be typed into a field that names something. */
+export function choicesFor({ choices, names }: Field): string[] | undefined {
+  if (names === undefined) return choices;
+  const paths = allPaths(workspace());
+  if (names === "behaviour") return [...new Set(paths.map(stemOf))];
+  if (names === "file")
+    return paths
+      .filter((path) => path !== currentPath())
+      .map((path) => pathBetween(currentPath(), path))
+      .sort((a, b) => a.split("/").length - b.split("/").length);
+  return currentCheck()?.description.declarations.flatMap(({ section, name }) => (section === names ? name : []));
 }
 
 interface SelectProps {
@@ -66,7 +78,12 @@ function TypeSelect({ document, at }: FieldProps) {
   return (
     <span className="type">
       <i style={{ background: colourOf(type) }} />
-      <Select label={labelOf(at)} value={type} choices={types ?? []} onPick={(picked) => setType(at, picked)} />
+      <Select
+        label={labelOf(at)}
+        value={type}
+        choices={types ?? []}
+        onPick={(picked) => edit(`set ${labelOf(at)}`, (edited) => writeType(edited, at.slice(0, -1), picked))}
+      />
     </span>
   );
 }
@@ -120,7 +137,7 @@ export function Scalar({ document, at, field }: FieldProps) {
           label={labelOf(at)}
           value={showLiteral(document, at)}
           multiline={document.string(at)?.includes("\n")}
-          choices={field.choices}
+          choices={choicesFor(field)}
           onCommit={(text) => setAt(at, text || undefined)}
         />
       );

@@ -50,12 +50,21 @@ export function TextBox({ label, value, onCommit, choices, multiline, ...rest }:
 }
 
 /** A field that makes something of the name typed into it, and is then empty again. */
-export function Adder({ noun, onAdd }: { noun: string; onAdd: (name: string) => unknown }) {
+export function Adder({
+  noun,
+  onAdd,
+  choices,
+}: {
+  noun: string;
+  onAdd: (name: string) => unknown;
+  choices?: string[];
+}) {
   return (
     <TextBox
       className="adder"
       label={`Add ${noun}`}
-      placeholder={`+ ${noun}`}
+      placeholder={noun.startsWith("to ") ? "+ name" : `+ ${noun}`}
+      choices={choices}
       value=""
       onCommit={(name) => name.trim() && onAdd(name.trim())}
     />

@@ -162,6 +162,7 @@ export function boardOf(
   document: Document,
   description: Description,
   remembered: Places,
+  expanded: string[],
   previous?: Board,
 ): Board {
   const used = usedPins(description);
@@ -182,7 +183,11 @@ export function boardOf(
       inputs: [],
       outputs: [],
     };
-    const card = cardOf(document, id, node, used.get(id) ?? new Set(), diagnostics.get(id) ?? []);
+    const card = cardOf(document, id, node, {
+      used: used.get(id) ?? new Set(),
+      diagnostics: diagnostics.get(id) ?? [],
+      expanded: expanded.includes(id),
+    });
     const old = previous?.cards.get(id);
     cards.set(id, old && JSON.stringify(old) === JSON.stringify(card) ? old : card);
   }

@@ -2,6 +2,7 @@
 // can be laid out and culled before any of it is in the page. styles/card.css has the same measures.
 import type { Diagnostic, Field, NodeDescription, Side, Type } from "../server/protocol";
 import type { Document } from "../text/document";
+import type { Key } from "../text/json";
 import { MAIN_IN, pinKey } from "./connections";
 import { showInput, showLiteral, type Shown } from "./values";
 
@@ -26,7 +27,9 @@ export interface Pin {
 export type Row = { height: number } & (
   | { kind: "pins"; left?: Pin; right?: Pin }
   | { kind: "setting"; field: Field; text: string }
-  | { kind: "input"; pin: Pin; shown: Shown; fallback?: string; below: boolean }
+  | { kind: "heading"; text: string }
+  | { kind: "states"; names: string[] }
+  | { kind: "input"; pin: Pin; label: string; shown: Shown; fallback?: string; below: boolean }
 );
 
 export interface Card {
@@ -39,6 +42,9 @@ export interface Card {
   height: number;
   rows: Row[];
   pins: Pin[];
+  /** The optional settings and inputs that are not given, which show only while it is expanded. */
+  spare: string[];
+  expanded: boolean;
   note: string;
   noteHeight: number;
   /** The comment above the node in the text. */
@@ -69,14 +75,40 @@ function roleOf(node: NodeDescription): Card["role"] {
   return node.outs.length > 0 && !node.ins.includes(MAIN_IN) && node.inputs.length === 0 ? "source" : "action";
 }
 
-/** `used` has `side name` for each in event and output of this node that another node names. */
-export function cardOf(
-  document: Document,
-  id: string,
-  node: NodeDescription,
-  used: Set<string>,
-  diagnostics: Diagnostic[],
-): Card {
+/** What is known of a node besides its text and its description. */
+export interface Surroundings {
+  /** `side name` for each of its in events and outputs that another node names. */
+  used: Set<string>;
+  diagnostics: Diagnostic[];
+  expanded: boolean;
+}
+
+/** The list of records that an input is part of, as a request's are of its steps. */
+export const recordsOf = (node: NodeDescription, { key }: { key: Key }) =>
+  node.settings.find((field) => field.kind === "records" && field.key === key[0]);
+
+function headingOf(document: Document, record: Key, { fields = [] }: Field): string {
+  const names = fields.map((field) => field.kind === "text" && document.string([...record, field.key]));
+  return [`${record.at(-2)}[${record.at(-1)}]`, ...names].filter(Boolean).join(" ");
+}
+
+function columnsOf(row: Row): number {
+  if (row.kind === "pins") return (row.left?.name.length ?? 0) + (row.right?.name.length ?? 0) + 2;
+  if (row.kind === "heading") return row.text.length;
+  if (row.kind === "states") return Math.min(row.names.join("   ").length, 28);
+  if (row.kind === "setting") return row.field.key.length + Math.max(row.text.length, 7) + 3;
+  return row.below
+    ? Math.max(row.shown.text.length + 2, row.label.length)
+    : row.label.length + Math.max(row.shown.text.length, row.fallback?.length ?? 3) + 3;
+}
+
+export function cardOf(document: Document, id: string, node: NodeDescription, around: Surroundings): Card {
+  const { used, diagnostics } = around;
+  // A fault that names no pin may well ask for something that is hidden.
+  const expanded =
+    around.expanded || diagnostics.some((one) => one.severity === "fault" && one.node === id && !one.pin);
+  const spare: string[] = [];
+  const hides = (name: string) => !diagnostics.some(({ pin }) => pin === name) && spare.push(name) > 0 && !expanded;
   const pin = (side: Side, index: number, name: string, type: Type, joined = used.has(`${side} ${name}`)): Pin => ({
     side,
     index,
@@ -86,14 +118,18 @@ export function cardOf(
     joined,
   });
   // A state machine has pins for every state. Its card shows those in use, and its own view has all of them.
-  const shown = (one: Pin) => one.joined || !node.machine;
+  const shown = (one: Pin) => one.joined || !node.machine || !hides(one.name);
   const ins = node.ins.map((name, index) => pin("ins", index, name, "")).filter(shown);
   const outs = node.outs.map((out, index) => pin("outs", index, out.name, "", out.links.length > 0)).filter(shown);
   const outputs = node.outputs.map((output, index) => pin("outputs", index, output.name, output.type)).filter(shown);
   const inHead = [ins.find((one) => one.name === MAIN_IN), outs[0]?.name === "out" ? outs[0] : undefined];
-  const [left, right] = [ins, outs].map((pins) => pins.filter((one) => !inHead.includes(one))) as [Pin[], Pin[]];
+  const [left, right] = [ins, [...outs, ...outputs]].map((pins) => pins.filter((one) => !inHead.includes(one))) as [
+    Pin[],
+    Pin[],
+  ];
 
   const rows: Row[] = [];
+  if (node.machine) rows.push({ kind: "states", names: node.machine.states.map(({ name }) => name), height: 6 });
   for (let i = 0; i < Math.max(left.length, right.length); i++)
     rows.push({ kind: "pins", left: left[i], right: right[i], height: ROW });
   const subject = node.settings.find(
@@ -101,30 +137,23 @@ export function cardOf(
   );
   for (const field of node.machine ? [] : node.settings) {
     const key = ["nodes", id, field.key];
-    if (field === subject || !isScalar(field) || !(field.required || document.has(key))) continue;
-    if (
-      node.inputs.some((input) => input.key.length === 1 && input.key[0] === field.key) &&
-      document.string(key) === undefined
-    )
-      continue;
-    rows.push({ kind: "setting", field, text: showLiteral(document, key), height: ROW });
+    const wired = node.inputs.some((input) => input.key.length === 1 && input.key[0] === field.key);
+    if (field === subject || !isScalar(field) || (wired && document.string(key) === undefined)) continue;
+    if (field.required || document.has(key) || !hides(field.key))
+      rows.push({ kind: "setting", field, text: showLiteral(document, key), height: ROW });
   }
   node.inputs.forEach((input, index) => {
     const value = showInput(document, pinKey(id, input));
     const one = pin("inputs", index, input.name, input.type, value.form === "wire");
-    const spare = value.form === "unset" && input.fallback === "optional";
-    if (!shown(one) || (spare && !diagnostics.some(({ pin }) => pin === input.name))) return;
-    rows.push({ kind: "input", pin: one, shown: value, fallback: input.fallback, below: false, height: ROW });
+    if (!shown(one) || (value.form === "unset" && input.fallback === "optional" && hides(input.name))) return;
+    const records = recordsOf(node, input);
+    if (records && node.inputs[index - 1]?.key[1] !== input.key[1])
+      rows.push({ kind: "heading", text: headingOf(document, pinKey(id, input).slice(0, -1), records), height: ROW });
+    const label = records ? String(input.key.at(-1)) : input.name;
+    const below = value.form !== "wire" && label.length + value.text.length > 29;
+    rows.push({ kind: "input", pin: one, label, shown: value, fallback: input.fallback, below, height: ROW });
   });
-  for (const output of outputs) rows.push({ kind: "pins", right: output, height: ROW });
 
-  const columnsOf = (row: Row) => {
-    if (row.kind === "pins") return (row.left?.name.length ?? 0) + (row.right?.name.length ?? 0) + 2;
-    if (row.kind === "setting") return row.field.key.length + Math.max(row.text.length, 3) + 3;
-    const together = row.pin.name.length + Math.max(row.shown.text.length, row.fallback?.length ?? 3) + 3;
-    row.below = row.shown.form !== "wire" && together > 28;
-    return row.below ? Math.max(row.shown.text.length + 2, row.pin.name.length) : together;
-  };
   const note = document.string(["nodes", id, "note"]) ?? "";
   const title = node.type.length + (node.subject?.length ?? 0) + 3;
   const columns = Math.max(title, id.length, Math.min(note.length, 26), ...rows.map(columnsOf));
@@ -135,6 +164,7 @@ export function cardOf(
   let height = HEAD + (rows.length > 0 ? 4 : 0);
   for (const row of rows) {
     if (row.kind === "input" && row.below) row.height += linesOf(row.shown.text, room, 6) * LINE + 4;
+    if (row.kind === "states") row.height += linesOf(row.names.join("   "), room, 6) * LINE;
     for (const one of row.kind === "pins" ? [row.left, row.right] : row.kind === "input" ? [row.pin] : []) {
       if (one) pins.push(Object.assign(one, { y: height + ROW / 2 }));
     }
@@ -153,6 +183,8 @@ export function cardOf(
     height,
     rows,
     pins,
+    spare,
+    expanded,
     note,
     noteHeight,
     caption,

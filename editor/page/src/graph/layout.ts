@@ -20,7 +20,7 @@ export interface Arrow {
 
 export type Places = Map<string, Point>;
 
-const GAP = { x: 76, y: 28, parts: 48 };
+const GAP = { x: 76, y: 30, parts: 48, track: 7 };
 /** Dagre takes seconds for more boxes than this. */
 const MOST_LAYERED = 250;
 
@@ -37,6 +37,17 @@ function partsOf(boxes: Box[], arrows: Arrow[]): { boxes: Box[]; arrows: Arrow[]
   for (const box of boxes) parts.get(leaderOf(box.id))?.boxes.push(box);
   for (const arrow of inside) parts.get(leaderOf(arrow.from))?.arrows.push(arrow);
   return [...parts.values()];
+}
+
+const heaviest = (arrows: Arrow[]) => arrows.toSorted((a, b) => b.weight - a.weight)[0];
+
+/** Puts boxes in a column, each where it wants to be or else below the last. Gives the floor for the next. */
+function stack(wanted: { box: Box; y: number }[], x: number, floor: number, places: Places): number {
+  for (const { box, y } of wanted) {
+    places.set(box.id, { x, y: Math.max(y, floor) });
+    floor = Math.max(y, floor) + box.height + GAP.y;
+  }
+  return floor;
 }
 
 /** Dagre gives the columns and their order. Each box then lines up with the pin that leads to it, if there is room. */
@@ -56,23 +67,46 @@ function inLayers(boxes: Box[], arrows: Arrow[]): Places {
     columns.set(label(box).rank, [...(columns.get(label(box).rank) ?? []), box]);
   }
   let x = 0;
+  const unled: { boxes: Box[]; x: number; floor: number }[] = [];
   for (const column of columns.values()) {
-    const wanted = (box: Box) => {
-      const leading = arrows.filter((arrow) => arrow.to === box.id && places.has(arrow.from));
-      const arrow = leading.find((one) => one.weight === Math.max(...leading.map(({ weight }) => weight)));
-      if (!arrow) return undefined;
-      const pin = (places.get(arrow.from) as Point).y + arrow.fromY;
-      return { pin, y: pin - arrow.toY, turn: arrows.indexOf(arrow) };
-    };
-    const led = column.flatMap((box) => ({ box, pin: Number.MAX_VALUE, y: 0, turn: 0, ...wanted(box) }));
-    let floor = 0;
-    for (const { box, y } of led.sort((a, b) => a.pin - b.pin || a.turn - b.turn)) {
-      const top = Math.max(y, floor);
-      places.set(box.id, { x, y: top });
-      floor = top + box.height + GAP.y;
-    }
-    x += Math.max(...column.map((box) => box.width)) + GAP.x;
+    const led = column.flatMap((box) => {
+      const arrow = heaviest(arrows.filter(({ from, to }) => to === box.id && places.has(from)));
+      const pin = arrow ? (places.get(arrow.from) as Point).y + arrow.fromY : 0;
+      return arrow ? { box, pin, y: pin - arrow.toY, turn: arrows.indexOf(arrow) } : [];
+    });
+    const rest = column.filter((box) => !led.some((one) => one.box === box));
+    const floor = stack(
+      led.sort((a, b) => a.pin - b.pin || a.turn - b.turn),
+      x,
+      -Infinity,
+      places,
+    );
+    stack(
+      rest.map((box) => ({ box, y: Number.isFinite(floor) ? floor : 0 })),
+      x,
+      floor,
+      places,
+    );
+    unled.unshift({ boxes: rest, x, floor });
+    const leaving = arrows.filter(({ from, to }) => places.has(from) && !places.has(to));
+    const tracks = new Set(leaving.map(({ from, fromY }) => `${from} ${fromY}`)).size;
+    x += Math.max(...column.map((box) => box.width)) + GAP.x + GAP.track * Math.max(tracks - 3, 0);
   }
+  // What nothing leads to lines up with what it leads to.
+  for (const { boxes, x, floor } of unled) {
+    const wanted = boxes.map((box) => {
+      const arrow = heaviest(arrows.filter(({ from }) => from === box.id));
+      return { box, y: (places.get(arrow?.to ?? box.id) as Point).y + (arrow ? arrow.toY - arrow.fromY : 0) };
+    });
+    stack(
+      wanted.sort((a, b) => a.y - b.y),
+      x,
+      floor,
+      places,
+    );
+  }
+  const top = Math.min(...[...places.values()].map(({ y }) => y));
+  for (const point of places.values()) point.y -= top;
   return places;
 }
 

@@ -32,14 +32,27 @@ function asJson(text: string): Raw | undefined {
   return parse(text) === undefined || /\/[/*]/.test(text.replace(/"(\\.|[^"\\])*"/g, "")) ? undefined : new Raw(text);
 }
 
+const withZero = (number: string) => number.replace(/^(-?)\./, "$10.");
+
+/** JSON for a vector or a list as people type it, or as the debugger prints it: `1, 2, 3`, `(1, 2, 3)`, `[oak, door#7]`. */
+function asList(text: string, isOpen: boolean): string {
+  const json = text.replace(/"(?:\\.|[^"\\])*"|'([^']*)'|[()]|[^\s,()[\]][^,()[\]]*/g, (token, quoted?: string) => {
+    if (token === "(" || token === ")") return token === "(" ? "[" : "]";
+    const word = withZero(token.trim())
+      .replace(/^nil$/, "null")
+      .replace(/^\w+#(?=\d+$)/, "");
+    return quoted === undefined && asJson(word) ? word : JSON.stringify(quoted ?? word);
+  });
+  return (isOpen ? text : json).startsWith("[") ? json : `[${json}]`;
+}
+
 /** What is no JSON is kept as text, so that the compiler says what is wrong with it and nothing typed is lost. */
 export function readLiteral(typed: string, { zero }: Literals): Written | undefined {
   const text = typed.trim();
   if (text === "") return undefined;
   if (typeof zero === "string") return typed;
   if (text === "nil") return null;
-  const bracketed = Array.isArray(zero) && !text.startsWith("[") ? `[${text.replace(/^\((.*)\)$/, "$1")}]` : text;
-  return asJson(bracketed) ?? asJson(text.replace(/^(-?)\./, "$10.")) ?? text;
+  return asJson(Array.isArray(zero) ? asList(text, zero.length === 0) : withZero(text)) ?? text;
 }
 
 /** An input, written as in an expression whichever form it has. */

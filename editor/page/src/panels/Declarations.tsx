@@ -1,7 +1,8 @@
 // Forms for all that a graph declares. libflow says what sections there are, and what each holds.
 import { useState } from "react";
 import { isScalar } from "../graph/cards";
-import { blank, FieldEditor, fieldsOf, isBare, spellOut } from "../forms/FieldEditor";
+import { declare } from "../forms/declaring";
+import { FieldEditor, fieldsOf, isBare, spellOut } from "../forms/FieldEditor";
 import { LiteralBox } from "../forms/Scalars";
 import { Adder, TextBox } from "../forms/TextBox";
 import type { Description, Section } from "../server/protocol";
@@ -123,11 +124,6 @@ export function Declarations({ document }: { document: Document }) {
   const [sections] = useState(() =>
     catalog.sections.toSorted((a, b) => Number(document.has([b.key])) - Number(document.has([a.key]))),
   );
-  const add = ({ key, noun, entry }: Section, name: string) =>
-    edit(`add ${name}`, (edited) => {
-      if (edited.has([key, name])) throw new Error(`The ${noun} "${name}" exists already`);
-      edited.set([key, name], blank(entry));
-    });
   return (
     <div className="declarations">
       {sections.map((section) => {
@@ -142,7 +138,8 @@ export function Declarations({ document }: { document: Document }) {
           <section key={section.key} aria-label={titleOf(section.key)}>
             <header>
               <h2>{titleOf(section.key)}</h2>
-              <Adder noun={section.noun} onAdd={(name) => add(section, name)} />
+              <Adder noun={section.noun} onAdd={(name) => declare(section, name)} />
+              <p className="about">{section.about}</p>
             </header>
             {document.names([section.key]).length > 0 && <List document={document} section={section} />}
             <Shared declarations={shared ?? []} />

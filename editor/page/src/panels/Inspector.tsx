@@ -1,13 +1,15 @@
 // All about the selected node, or about the graph when none is.
 import { duplicate } from "../actions/clipboard";
+import { copyAddress } from "../actions/commands";
 import { askToFold, removeSelection, tidy } from "../actions/selection";
 import { hasBreakpoint, toggleBreakpoint } from "../debug/breakpoints";
 import { useDebug } from "../debug/session";
+import { DeclareButton } from "../forms/declaring";
 import { FieldEditor } from "../forms/FieldEditor";
 import { TextSetting } from "../forms/NodeFields";
 import { setAt } from "../forms/Scalars";
 import { TextBox } from "../forms/TextBox";
-import type { Card } from "../graph/cards";
+import { recordsOf, type Card } from "../graph/cards";
 import { pinKey } from "../graph/connections";
 import { stemOf } from "../graph/paths";
 import type { Field } from "../server/protocol";
@@ -20,12 +22,13 @@ import { edit } from "../workspace/history";
 import { stepInto } from "../workspace/navigation";
 import { rename, renameGraph } from "../workspace/renaming";
 import { currentCheck, currentPath, useWorkspace } from "../workspace/store";
-import { InputRow, OutRow } from "./Pins";
+import { Entries, InputRow, OutRow } from "./Pins";
 
 const SHORTCUTS = {
   A: "add a node",
   J: "join a pin",
   "Ctrl+F": "find a node",
+  "Ctrl+Shift+F": "find in all graphs",
   "Ctrl+P": "open a graph",
   F8: "play",
   "Ctrl+K": "all commands",
@@ -55,14 +58,23 @@ function About({ text }: { text: string }) {
   );
 }
 
-function Settings({ document, card: { id, node } }: { document: Document; card: Card }) {
+export function Callouts({ card }: { card: Card }) {
+  return card.diagnostics.map((diagnostic, index) => (
+    <p key={index} className={`callout ${diagnostic.severity}`}>
+      {diagnostic.message} <DeclareButton diagnostic={diagnostic} />
+    </p>
+  ));
+}
+
+function Settings({ document, card }: { document: Document; card: Card }) {
+  const { id, node } = card;
   const pins = new Set([...node.inputs, ...node.outs].map((pin) => pinKey(id, pin).join("\n")));
   const isPin = (key: Key) => pins.has(key.join("\n"));
   const editor = (field: Field) => {
     const at = ["nodes", id, field.key];
     if (field.kind === "text") return <TextSetting id={id} field={field} text={document.string(at) ?? ""} />;
-    if (field.kind === "records" || node.grows?.[0] !== field.key)
-      return <FieldEditor document={document} at={at} field={field} isPin={isPin} />;
+    if (field.kind === "records") return <Entries document={document} card={card} field={field} />;
+    if (node.grows?.[0] !== field.key) return <FieldEditor document={document} at={at} field={field} />;
     const last = [...at, document.indices(at).length - 1];
     return (
       <span className="row">
@@ -104,7 +116,7 @@ function NodeInspector({ document, card }: { document: Document; card: Card }) {
   const { id, node, diagnostics } = card;
   const about = useWorkspace((state) => state.catalog.nodes.find(({ type }) => type === node.type)?.about);
   const breaks = useDebug((state) => hasBreakpoint(state, id));
-  const inputs = node.machine ? [] : node.inputs;
+  const inputs = node.machine ? [] : node.inputs.filter((input) => !recordsOf(node, input));
   const outs = node.machine ? [] : node.outs;
   return (
     <>
@@ -120,11 +132,7 @@ function NodeInspector({ document, card }: { document: Document; card: Card }) {
         )}
       </header>
       <About text={`\`${node.type}\`: ${about ?? "one of the game's own nodes."}`} />
-      {diagnostics.map(({ severity, message }, index) => (
-        <p key={index} className={`callout ${severity}`}>
-          {message}
-        </p>
-      ))}
+      <Callouts card={card} />
       {card.role === "group" && (
         <section>
           <button onClick={() => attempt(() => stepInto(id))}>
@@ -215,6 +223,13 @@ function GraphInspector({ document }: { document: Document }) {
         <p className="about">
           Drag from a pin to join it. Drag with the right button, or with Space, to move the view.
         </p>
+      </section>
+      <section>
+        <h3>Debug your game</h3>
+        <p className="about">
+          A game that calls <code>flow_attach</code> appears here when it is started with this editor's address.
+        </p>
+        <button onClick={() => attempt(copyAddress)}>Copy the address</button>
       </section>
     </>
   );

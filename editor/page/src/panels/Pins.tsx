@@ -1,10 +1,14 @@
 // A node's inputs and out events as lists, where the keyboard reaches all that the mouse does on the canvas.
 import { askForPartner } from "../actions/connecting";
+import { blank } from "../forms/FieldEditor";
 import { InputField } from "../forms/NodeFields";
+import { labelOf, Scalar } from "../forms/Scalars";
 import { pinKey, splitTarget, targetsAt, unlink } from "../graph/connections";
+import type { Card } from "../graph/cards";
 import { showInput } from "../graph/values";
-import type { Diagnostic, Input, Out } from "../server/protocol";
+import type { Diagnostic, Field, Input, Out } from "../server/protocol";
 import type { Document } from "../text/document";
+import type { Key } from "../text/json";
 import { colourOf } from "../ui/colours";
 import { IconButton } from "../ui/Icon";
 import { edit } from "../workspace/history";
@@ -14,6 +18,66 @@ interface Props {
   document: Document;
   id: string;
   title?: string;
+}
+
+/** The node's pin that is written at a key. */
+export function pinAt<T extends { key: Key }>(pins: T[], key: Key): T | undefined {
+  return pins.find((pin) => pin.key.join("/") === key.join("/"));
+}
+
+/** An input that is described only once it has been given. */
+export function OptionalInput({
+  document,
+  card,
+  at,
+  fallback,
+}: {
+  document: Document;
+  card: Card;
+  at: Key;
+  fallback: string;
+}) {
+  const title = String(at.at(-1));
+  const input = pinAt(card.node.inputs, at) ?? { name: title, key: at, type: "", accepts: [], fallback };
+  return <InputRow document={document} id={card.id} title={title} input={input} diagnostics={card.diagnostics} />;
+}
+
+/** A setting whose entries hold inputs, as a request's steps do. */
+export function Entries({ document, card, field }: { document: Document; card: Card; field: Field }) {
+  const at = ["nodes", card.id, field.key];
+  const add = () => edit(`add to ${field.key}`, (edited) => edited.append(at, blank({ ...field, kind: "record" })));
+  return (
+    <div className="stack">
+      {document.indices(at).map((index) => (
+        <dl key={index} className="entry">
+          {field.fields?.map((one) =>
+            one.kind === "input" ? (
+              <OptionalInput
+                key={one.key}
+                document={document}
+                card={card}
+                at={[field.key, index, one.key]}
+                fallback=""
+              />
+            ) : (
+              <div key={one.key}>
+                <dt>{one.key}</dt>
+                <dd className="row">
+                  <Scalar document={document} at={[...at, index, one.key]} field={one} />
+                  <IconButton
+                    shape="remove"
+                    label={`Remove ${labelOf([...at, index])}`}
+                    onClick={() => edit(`remove from ${field.key}`, (edited) => edited.remove([...at, index]))}
+                  />
+                </dd>
+              </div>
+            ),
+          )}
+        </dl>
+      ))}
+      <button onClick={add}>Add to {field.key}</button>
+    </div>
+  );
 }
 
 export function InputRow({

@@ -27,17 +27,21 @@ export interface Field {
     | "record"
     | "records"
     | "rows"
+    | "input"
     | "inputs"
     | "links"
     | "json";
   required?: true;
   choices?: string[];
   fields?: Field[];
+  /** What a text here names: a section's key, "file" or "behaviour". */
+  names?: string;
 }
 
 export interface Section {
   key: string;
   noun: string;
+  about: string;
   entry: Field;
 }
 
@@ -97,6 +101,7 @@ export interface Diagnostic {
   node?: string;
   pin?: string;
   offset?: number;
+  undeclared?: { section: string; name: string };
 }
 
 export interface Description {
@@ -176,6 +181,7 @@ export interface Entity {
   prefab: string;
   behaviours: { name: string; on: boolean }[];
   fields: EntityField[];
+  active: { behaviour: string; node: string; state: string }[];
   timers: { behaviour?: string; name: string; left: number; period?: number }[];
 }
 
@@ -201,6 +207,7 @@ export interface Play {
   running: boolean;
   first: number;
   last: number;
+  saving: number;
   prefabs: string[];
   inputs: { frame: number; text: string }[];
   functions: { name: string; outputs: Parameter[] }[];
@@ -219,6 +226,7 @@ export interface Look {
     write?: { entity: number; name: string; value: Value };
   };
   nodes: Record<string, Activity>;
+  census: { node: string; state: string; count: number }[];
   entity?: Entity;
   events: { name: string; values: Parameter[] }[];
   unhandled: { event: string; prefab: string; count: number; entity: number }[];

@@ -18,7 +18,8 @@ import {
   type OnConnectEnd,
 } from "@xyflow/react";
 import { useEffect, useMemo, useState, type KeyboardEvent } from "react";
-import { useDebug, type Debug } from "../debug/session";
+import { activeStates, censusOf } from "../debug/activity";
+import { useDebug } from "../debug/session";
 import { coordinates, type Point } from "../graph/nodes";
 import type { Document } from "../text/document";
 import { Icon } from "../ui/Icon";
@@ -26,20 +27,23 @@ import { attempt } from "../ui/notices";
 import { edit } from "../workspace/history";
 import { askForState, askForTrigger, choose, removeChosen, useChosen } from "./actions";
 import { ANY, layOutStates, shortened, type StateBox } from "./layout";
-import { isWithin, stateKey, type MachineAt } from "./machine";
+import { stateKey, type MachineAt } from "./machine";
 
-type StateNodeType = Node<{ box: StateBox; active: boolean }>;
+type StateNodeType = Node<{ box: StateBox; machine: string }>;
 type TransitionEdgeType = Edge<{ label: string; bend: number }>;
 
 const idOf = (name: string) => `state ${name}`;
 const nameOf = (id: string) => id.slice("state ".length);
 
-function StateNode({ data: { box, active } }: NodeProps<StateNodeType>) {
+function StateNode({ data: { box, machine } }: NodeProps<StateNodeType>) {
+  const active = useDebug((state) => activeStates(state, machine).includes(box.name));
+  const census = useDebug((state) => censusOf(state, machine, box.name));
   return (
     <div className={`state ${box.name === ANY ? "any" : ""} ${active ? "active" : ""}`}>
       <header>
         {box.initial && <i className="dot" title="The initial state" />}
         {box.name || "any state"}
+        {census > 0 && <output title="How many entities are in this state">{census.toLocaleString("en")}</output>}
       </header>
       {box.lines.map((line, index) => (
         <p key={index}>{line}</p>
@@ -141,18 +145,9 @@ function edgesOf({ machine }: MachineAt, chosen: string | undefined): Transition
   });
 }
 
-function presentState({ look, behaviour, prefix }: Debug, id: string): string | undefined {
-  const field = look?.entity?.fields.find(
-    (one) =>
-      one.kind === "state" && one.behaviour === behaviour && [prefix + id, `${prefix}${id}.state`].includes(one.name),
-  );
-  return field?.value.text.replace(/^['"]|['"]$/g, "");
-}
-
 export function StateCanvas({ document, id, machine }: MachineAt & { document: Document }) {
   const at = useMemo(() => ({ id, machine }), [id, machine]);
   const chosen = useChosen();
-  const present = useDebug((state) => presentState(state, id));
   const [dragged, setDragged] = useState<{ id: string; position?: Point }>();
   useEffect(() => choose({}), []);
   const boxes = useMemo(() => layOutStates(document, at), [document, at]);
@@ -169,7 +164,7 @@ export function StateCanvas({ document, id, machine }: MachineAt & { document: D
       measured: { width, height },
       draggable: name !== ANY,
       selected: name === chosen.state,
-      data: { box, active: isWithin(at, present, name) },
+      data: { box, machine: id },
     };
   });
 

@@ -2,8 +2,8 @@
 import { Select, setAt } from "../forms/Scalars";
 import { TextBox } from "../forms/TextBox";
 import type { Card } from "../graph/cards";
-import { Note } from "../panels/Inspector";
-import { InputRow, OutRow } from "../panels/Pins";
+import { Callouts, Note } from "../panels/Inspector";
+import { OptionalInput, OutRow, pinAt } from "../panels/Pins";
 import type { Machine } from "../server/protocol";
 import type { Document } from "../text/document";
 import type { Key } from "../text/json";
@@ -19,11 +19,6 @@ interface Props {
   document: Document;
   card: Card;
   at: MachineAt;
-}
-
-/** The node's pin that is written at a key. */
-function pinAt<T extends { key: Key }>(pins: T[], key: Key): T | undefined {
-  return pins.find((pin) => pin.key.join("/") === key.join("/"));
 }
 
 function Fires({ document, card, pin }: Omit<Props, "at"> & { pin: Key }) {
@@ -142,17 +137,9 @@ function TransitionForm({ document, card, at, transition }: Props & { transition
       </dd>
     </div>
   );
-  const input = (member: string) => {
-    const pin = [...transition.key, member];
-    const described = pinAt(card.node.inputs, pin) ?? {
-      name: member,
-      key: pin,
-      type: "",
-      accepts: [],
-      fallback: "always",
-    };
-    return <InputRow document={document} id={at.id} title={member} input={described} diagnostics={card.diagnostics} />;
-  };
+  const input = (member: string) => (
+    <OptionalInput document={document} card={card} at={[...transition.key, member]} fallback="always" />
+  );
   const trigger = ["when", "after"].find((member) => document.has([...key, member]));
   return (
     <>
@@ -199,14 +186,11 @@ export function StateInspector({ document, card, machine }: Omit<Props, "at"> & 
           <header>
             <h2>{card.id}</h2>
           </header>
+          <p className="about">To make a transition, point at a state and drag from its arrow to another.</p>
           <Contents {...props} />
         </>
       )}
-      {card.diagnostics.map(({ severity, message }, index) => (
-        <p key={index} className={`callout ${severity}`}>
-          {message}
-        </p>
-      ))}
+      <Callouts card={card} />
     </>
   );
 }

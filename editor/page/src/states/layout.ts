@@ -41,6 +41,13 @@ export function layOutStates(document: Document, at: MachineAt, parent?: string)
   const here = states.filter((state) => state.parent === parent).sort((a, b) => Number(b.initial) - Number(a.initial));
   if (parent === undefined && transitions.some(({ from }) => from === ANY))
     here.push({ name: ANY, initial: false, key: [] });
+  const labelWidth = (name: string) =>
+    Math.max(
+      0,
+      ...transitions
+        .filter(({ from, to }) => from === name && to !== "")
+        .map(({ label }) => shortened(label).length * CHARACTER),
+    );
   const inner: StateBox[] = [];
   const boxes = here.map(({ name, initial }): StateBox => {
     const lines = linesOf(document, at, name);
@@ -54,9 +61,9 @@ export function layOutStates(document: Document, at: MachineAt, parent?: string)
     inner.push(...below);
     const width = Math.max(
       110,
-      name.length * 8 + 56,
+      name.length * 8 + 84,
       ...lines.map((line) => line.length * CHARACTER + 24),
-      ...children.map((box) => box.x + box.width + PADDING),
+      ...children.map((box) => box.x + box.width / 2 + Math.max(box.width, labelWidth(box.name)) / 2 + PADDING),
     );
     return {
       name,

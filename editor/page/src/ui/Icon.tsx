@@ -15,6 +15,7 @@ const SHAPES = {
   back: "M12 3L6 8l6 5zM3.5 3v10",
   stop: "M4 4h8v8H4z",
   dot: "M8 4a4 4 0 100 8 4 4 0 000-8",
+  question: "M5.5 6a2.5 2.5 0 115 0C10.5 8 8 8 8 10M8 12.8v.1",
   edit: "M3 13l1-3.5L10.5 3 13 5.5 6.5 12z",
   tidy: "M2 6h4v4H2zM10 2h4v4h-4zM10 10h4v4h-4zM6 8h2M10 4H8v8h2",
   fit: "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4",
@@ -26,7 +27,7 @@ export type Shape = keyof typeof SHAPES;
 
 export function Icon({ shape }: { shape: Shape }) {
   return (
-    <svg className="icon" viewBox="0 0 16 16" aria-hidden>
+    <svg className={`icon ${shape}-shape`} viewBox="0 0 16 16" aria-hidden>
       <path d={SHAPES[shape]} />
     </svg>
   );

@@ -4,7 +4,16 @@ import type { Places } from "../graph/layout";
 import { api } from "../server/api";
 import type { Path } from "../server/protocol";
 import { attempt } from "../ui/notices";
-import { currentCheck, currentPath, currentText, documentOf, draft, useWorkspace, type Checked } from "./store";
+import {
+  currentCheck,
+  currentPath,
+  currentText,
+  documentOf,
+  draft,
+  useWorkspace,
+  workspace,
+  type Checked,
+} from "./store";
 
 const arranged = new Map<Path, Places>();
 let stale = false;
@@ -22,7 +31,9 @@ async function check(): Promise<void> {
   const description = await api.check(draft());
   if (path !== currentPath() || text !== currentText()) return;
   const document = documentOf(text);
-  const board = document && boardOf(path, document, description, rememberedPlaces(path), currentCheck()?.board);
+  const board =
+    document &&
+    boardOf(path, document, description, rememberedPlaces(path), workspace().expanded, currentCheck()?.board);
   useWorkspace.setState(({ selection }) => {
     const kept = selection.filter((id) => board?.cards.has(id));
     return {
@@ -53,7 +64,7 @@ export async function freshCheck(): Promise<Checked> {
 
 export function keepChecking(): void {
   useWorkspace.subscribe((now, before) => {
-    const same = now.files === before.files && now.disk === before.disk && now.offline === before.offline;
+    const same = (["files", "disk", "offline", "expanded"] as const).every((part) => now[part] === before[part]);
     if (now.offline || (same && currentPath(now) === currentPath(before))) return;
     stale = true;
     running ??= Promise.resolve().then(checkUntilFresh);

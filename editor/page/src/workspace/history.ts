@@ -36,6 +36,21 @@ export function commit(label: string, texts: Record<Path, string>, burst = false
   });
 }
 
+/** Adds to the last step if it has this label, and otherwise makes a new one. */
+export function amend(label: string, texts: Record<Path, string>): void {
+  const last = workspace().past.at(-1);
+  commit(label, texts);
+  const { past } = workspace();
+  const added = past.at(-1);
+  if (last?.label !== label || !added || added === last) return;
+  // A file's later change comes later, so that a redo ends with it and an undo with the first.
+  const changes = [...last.changes, ...added.changes].map((change, _, all) => ({
+    ...change,
+    before: all.find(({ path }) => path === change.path)?.before,
+  }));
+  useWorkspace.setState({ past: [...past.slice(0, -2), { ...last, changes }] });
+}
+
 export function readForEdit(text: string | undefined, path = currentPath()): Document {
   const document = Document.read(text ?? "");
   if (!document) throw new Error(`${path} has a syntax error. Mend it in the Text view first.`);

@@ -17,6 +17,7 @@ async function go(trail: Workspace["trail"]): Promise<void> {
     ...(moved && {
       selection: [],
       selectedLines: [],
+      expanded: [],
       view: view.kind === "states" || view.kind === "text" ? { kind: view.kind === "text" ? "text" : "graph" } : view,
     }),
   }));

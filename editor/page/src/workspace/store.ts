@@ -47,6 +47,8 @@ export interface Workspace {
   checked?: Checked;
   selection: string[];
   selectedLines: string[];
+  /** The nodes whose cards show their optional settings and inputs. */
+  expanded: string[];
   /** Why the server cannot be reached. */
   offline?: string;
 }
@@ -62,6 +64,7 @@ export const useWorkspace = create<Workspace>(() => ({
   view: { kind: "graph" },
   selection: [],
   selectedLines: [],
+  expanded: [],
 }));
 
 export const workspace = useWorkspace.getState;

@@ -1,0 +1,56 @@
+// After a part of a declaration was renamed, mends a place where a fault says that the old name still stands.
+import { findNodeAtOffset, getNodePath } from "jsonc-parser";
+import { own, type Description, type Diagnostic } from "../server/protocol";
+import type { Document } from "../text/document";
+import { syntaxTree, type Key } from "../text/json";
+import { splitTarget, target } from "./connections";
+import { tokenise } from "./expression";
+
+/** The item that each diagnostic points at. */
+export function keysOf(text: string, diagnostics: Diagnostic[]): Key[] {
+  const tree = syntaxTree(text);
+  const starts = [0, ...[...text.matchAll(/\r\n|\n|\r/g)].map((end) => end.index + end[0].length)];
+  return diagnostics.map(({ line, column }) => {
+    const start = starts[line - 1] ?? 0;
+    const before = [...text.slice(start, starts[line])].slice(0, column - 1).join("");
+    const node = tree && findNodeAtOffset(tree, start + before.length);
+    return node ? getNodePath(node) : [];
+  });
+}
+
+function mendedExpression(expression: string, offset: number, name: string, to: string): string | undefined {
+  const isOld = (text: string) => [name, `'${name}'`, `"${name}"`].includes(text);
+  const token = tokenise(expression).find(({ from, text }) => from >= offset && isOld(text));
+  return token && expression.slice(0, token.from) + expression.slice(token.from).replace(name, () => to);
+}
+
+/** A literal that is the name, or a wire or link to a pin that has the new name in place of it. */
+function mendedText(text: string, { nodes }: Description, name: string, to: string): string | undefined {
+  const { node, in: pin } = splitTarget(text);
+  const { ins = [], outputs = [] } = own(nodes, node) ?? {};
+  const moved = (pins: string[]) => pin === name && pins.includes(to) && !pins.includes(name);
+  if (moved(outputs.map((output) => output.name))) return `${node}.${to}`;
+  return moved(ins) ? target(node, to) : text === name ? to : undefined;
+}
+
+export function mend(
+  document: Document,
+  key: Key,
+  { offset }: Diagnostic,
+  description: Description,
+  name: string,
+  to: string,
+): void {
+  if (key.length < 3) return;
+  const inner = ["expr", "from", ...document.indices(key)].map((step) => [...key, step]);
+  for (const place of [key, ...inner]) {
+    const text = document.string(place);
+    const isExpression = place.at(-1) === "expr";
+    if (text === undefined || (isExpression && offset === undefined)) continue;
+    const mended = isExpression
+      ? mendedExpression(text, offset ?? 0, name, to)
+      : mendedText(text, description, name, to);
+    if (mended !== undefined) return document.set(place, mended);
+  }
+  if (key.at(-1) === name && !document.has([...key.slice(0, -1), to])) document.rename(key, to);
+}
