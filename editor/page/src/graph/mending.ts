@@ -4,7 +4,7 @@ import { own, type Description, type Diagnostic } from "../server/protocol";
 import type { Document } from "../text/document";
 import { syntaxTree, type Key } from "../text/json";
 import { splitTarget, target } from "./connections";
-import { tokenise } from "./expression";
+import { rewriteReads, tokenise } from "./expression";
 
 /** The item that each diagnostic points at. */
 export function keysOf(text: string, diagnostics: Diagnostic[]): Key[] {
@@ -18,7 +18,15 @@ export function keysOf(text: string, diagnostics: Diagnostic[]): Key[] {
   });
 }
 
-function mendedExpression(expression: string, offset: number, name: string, to: string): string | undefined {
+function mendedExpression(
+  expression: string,
+  offset: number | undefined,
+  description: Description,
+  name: string,
+  to: string,
+): string | undefined {
+  if (offset === undefined)
+    return rewriteReads(expression, ({ node, pin }) => mendedText(`${node}.${pin}`, description, name, to));
   const isOld = (text: string) => [name, `'${name}'`, `"${name}"`].includes(text);
   const token = tokenise(expression).find(({ from, text }) => from >= offset && isOld(text));
   return token && expression.slice(0, token.from) + expression.slice(token.from).replace(name, () => to);
@@ -45,12 +53,12 @@ export function mend(
   const inner = ["expr", "from", ...document.indices(key)].map((step) => [...key, step]);
   for (const place of [key, ...inner]) {
     const text = document.string(place);
-    const isExpression = place.at(-1) === "expr";
-    if (text === undefined || (isExpression && offset === undefined)) continue;
-    const mended = isExpression
-      ? mendedExpression(text, offset ?? 0, name, to)
-      : mendedText(text, description, name, to);
-    if (mended !== undefined) return document.set(place, mended);
+    if (text === undefined) continue;
+    const mended =
+      place.at(-1) === "expr"
+        ? mendedExpression(text, offset, description, name, to)
+        : mendedText(text, description, name, to);
+    if (mended !== undefined && mended !== text) return document.set(place, mended);
   }
   if (key.at(-1) === name && !document.has([...key.slice(0, -1), to])) document.rename(key, to);
 }

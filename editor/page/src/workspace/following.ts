@@ -53,7 +53,7 @@ export async function renamePart(name: string, to: string, change: (document: Do
   for (let edits; name !== "" && edits !== workspace().past;) {
     edits = workspace().past;
     const texts: Record<Path, string> = {};
-    for (const root of allPaths(workspace())) await follow(root, renaming, texts);
+    for (const root of new Set([renaming.path, ...allPaths(workspace())])) await follow(root, renaming, texts);
     // If the designer has edited meanwhile, it is worked out again.
     if (edits !== workspace().past) continue;
     const others = Object.keys(texts).filter((path) => path !== renaming.path);
