@@ -97,6 +97,8 @@ typedef enum flow_order {
     /* clock units, repeat, args */ \
     X(START,      start,      DEFERRED, RESUMES,   "WB*",  "",      STATE) \
     X(CANCEL,     cancel,     DEFERRED, RESUMES,   "",     "",      STATE) \
+    /* the first of the args, as an int or as a word; the other is 0 */ \
+    X(CANCEL_ONE, cancel_one, DEFERRED, RESUMES,   "IW",   "",      STATE) \
     /* entity; ALIVE, FIND and searches show it at once: see flow_analyse_tick() */ \
     X(DESTROY,    destroy,    DEFERRED, NOTHING,   "W",    "",      STATE) \
     /* value, previous (after the store) */ \
@@ -117,6 +119,8 @@ typedef enum flow_order {
     X(ENABLE,     enable,     SERIAL,   NOTHING,   "WWB",  "",      STATE) \
     /* entity, name */ \
     X(SET_NAME,   set_name,   SERIAL,   NOTHING,   "WW",   "",      STATE) \
+    /* entity, scale */ \
+    X(SET_TIME_SCALE, set_time_scale, SERIAL, NOTHING, "WN", "",    STATE) \
     /* entity -> number, 0 if it is dead */ \
     X(RANDOM_OF,  random_of,  SERIAL,   NOTHING,   "W",    "N",     ANY) \
     /* entity, value */ \
@@ -129,6 +133,10 @@ typedef enum flow_order {
     X(AFFECT,     affect,     COMMUTES, EFFECTS,   "WN*",  "",      EFFECT) \
     /* entity, behaviour's name -> on */ \
     X(ENABLED,    enabled,    READS,    NOTHING,   "WW",   "B",     ANY) \
+    /* entity -> scale */ \
+    X(TIME_SCALE, time_scale, READS,    NOTHING,   "W",    "N",     ANY) \
+    /* entity -> the clock units that passed for it in the latest update */ \
+    X(LAST_STEP,  last_step,  READS,    NOTHING,   "W",    "W",     ANY) \
     /* name -> entity */ \
     X(FIND,       find,       READS,    NOTHING,   "W",    "W",     ANY) \
     /* row, from 1 -> its value, or for any other number the first row's */ \

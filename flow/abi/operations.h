@@ -231,7 +231,8 @@ static inline bool flow_select_b(bool a, bool b, bool c) { return (a & b) | (!a 
 static inline uint64_t flow_add_w(uint64_t a, uint64_t b) { return a + b; }
 static inline bool flow_eq_w(uint64_t a, uint64_t b) { return a == b; }
 static inline bool flow_ne_w(uint64_t a, uint64_t b) { return a != b; }
-static inline bool flow_le_w(uint64_t a, uint64_t b) { return a <= b; }
+/* For readings of the clock, which a time scale can move to before 0. */
+static inline bool flow_le_w(uint64_t a, uint64_t b) { return (int64_t)a <= (int64_t)b; }
 static inline uint64_t flow_select_w(bool a, uint64_t b, uint64_t c) { return a ? b : c; }
 
 /* The longest delay, which never ends: the clock stays below it (103 years). */
@@ -240,6 +241,7 @@ enum { FLOW_LENGTH_MASK = (1 << 20) - 1 };
 static inline int32_t flow_length_of(uint64_t a) { return (int32_t)(a & FLOW_LENGTH_MASK); }
 
 #define FLOW_FOREVER ((uint64_t)1 << 61)
+#define FLOW_LONG_AGO (0 - FLOW_FOREVER)
 
 /* Seconds as clock units, rounded. Negative and NaN give 0. */
 static inline uint64_t flow_units(double a) {

@@ -70,7 +70,9 @@ typedef struct flow_blob_field {
     /* For the bool that holds whether a tick node or tween is on, 1 + its phase; else 0. A row
      * ticks in a phase if the tick is FLOW_TICK_ALWAYS or one of that phase's switches is true. */
     uint32_t switches;
-    uint32_t lack, resume; /* see flow_lack */
+    uint16_t is_moment; /* 1 for a reading of the clock, which follows the entity's time scale */
+    uint16_t lack;      /* see flow_lack, for this and the next */
+    uint32_t resume;
 } flow_blob_field;
 
 /* Every declared property, own or not, and each other behaviour's variable that is used: what is

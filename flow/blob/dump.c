@@ -113,6 +113,7 @@ static flow_string subject_of(const flow_blob *blob, uint32_t service, uint32_t 
     case FLOW_SERVICE_EVERY:
     case FLOW_SERVICE_UNSCHEDULE: return flow_blob_events(blob)[index].name;
     case FLOW_SERVICE_START:
+    case FLOW_SERVICE_CANCEL_ONE:
     case FLOW_SERVICE_CANCEL: return flow_blob_resumes(blob)[index].name;
     case FLOW_SERVICE_HOLD:
     case FLOW_SERVICE_CHANGED: return flow_blob_fields(blob)[index].name;

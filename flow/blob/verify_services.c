@@ -169,6 +169,7 @@ static bool suits(const flow_verifier *verifier, const flow_blob_body *body,
     switch (services[at->flags].table) {
     case IN_EVENTS: return at->d != verifier->spawned && at->d != verifier->destroyed;
     case IN_RESUMES:
+        if (at->flags == FLOW_SERVICE_CANCEL_ONE) return flow_blob_resumes(blob)[at->d].args.count;
         return at->flags != FLOW_SERVICE_START ||
                flow_blob_resumes(blob)[at->d].args.count <= FLOW_MAX_PINS;
     case IN_FIELDS:

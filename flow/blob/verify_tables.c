@@ -210,6 +210,9 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
         !check_default(t, field) || !check_role(t, field) ||
         !require(t, field->switches <= (can_switch ? FLOW_PHASE_COUNT : 0U),
                  "it cannot switch a tick") ||
+        !require(t,
+                 field->is_moment <= (field->role == FLOW_ROLE_STATE && field->type == FLOW_NAME),
+                 "it cannot hold a reading of the clock") ||
         !require(
             t,
             field->lack <= (field->role != FLOW_ROLE_STATE ? 0U

@@ -25,8 +25,8 @@ static bool service_matters(const pass *p, uint32_t at) {
     if (op->flags == FLOW_SERVICE_TRACE) return p->variant == FLOW_TRACED;
     if (op->flags == FLOW_SERVICE_CHANGED) return p->variant != FLOW_PLAIN || op->after_host;
     if (op->flags != FLOW_SERVICE_LITERAL && op->flags != FLOW_SERVICE_FIND &&
-        op->flags != FLOW_SERVICE_ENABLED && op->flags != FLOW_SERVICE_CELL &&
-        op->flags != FLOW_SERVICE_ROW)
+        op->flags != FLOW_SERVICE_ENABLED && op->flags != FLOW_SERVICE_TIME_SCALE &&
+        op->flags != FLOW_SERVICE_CELL && op->flags != FLOW_SERVICE_ROW)
         return true;
     while (++at < p->ir->count && p->ir->ops[at].code == FLOW_IR_RESULT)
         if (p->live[at]) return true;

@@ -130,6 +130,7 @@ void flow_scene_free(flow_scene *scene) {
     flow_array_free(&allocator, &scene->requests);
     flow_array_free(&allocator, &scene->deaths);
     flow_map_free(&allocator, &scene->entity_names);
+    flow_time_scales_free(&allocator, &scene->scales);
     flow_slots_free(&allocator, &scene->world, scene->slot_capacity);
     flow_array_free(&allocator, &scene->spent_generations);
     flow_release(&allocator, scene->scratch_block, scene->scratch_size + 64, 1);

@@ -21,6 +21,7 @@
 #include "scene/query/queries.h"
 #include "scene/storage/properties.h"
 #include "scene/storage/slots.h"
+#include "scene/timers/scaling.h"
 #include "scene/timers/timers.h"
 #include "scene/transactions/transactions.h"
 

@@ -17,6 +17,7 @@
 #include "scene/storage/validate.h"
 #include "scene/ticks/phase.h"
 #include "scene/timers/piles.h"
+#include "scene/timers/scaling.h"
 #include "scene/timers/timers.h"
 #include "scene/timers/validate.h"
 #include "scene/timers/wheel.h"
@@ -67,10 +68,11 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     if (scene->world.clock + units >= FLOW_FOREVER)
         return flow_refuse(scene, FLOW_ERROR_LIMIT, "the clock cannot pass 103 years");
     if (FLOW_UNLIKELY(scene->observer)) scene->observer->begin_update(scene);
+    if (FLOW_UNLIKELY(scene->scales.all.count)) FLOW_TRY(flow_scale_time(scene, dt));
     if (FLOW_UNLIKELY(scene->unlinked.end || scene->wants_columns)) flow_catch_up_code(scene);
     if (FLOW_UNLIKELY(scene->stopwatch)) scene->stopwatch->begin_update(scene);
     if (!scene->requests.count) scene->transactions->links = scene->links;
-    flow_advance_clock(scene, units);
+    flow_advance_clock(scene, scene->step = units);
     uint64_t last_timer = scene->timers->sequence;
     swap_posted(scene);
     flow_enter(scene);

@@ -19,6 +19,7 @@ static const char *deed_of(uint32_t service) {
     case FLOW_SERVICE_SPAWN_NAMED:
     case FLOW_SERVICE_SPAWN: return "spawns an entity";
     case FLOW_SERVICE_ENABLE: return "switches a behaviour";
+    case FLOW_SERVICE_SET_TIME_SCALE: return "sets a time scale";
     case FLOW_SERVICE_SET_NAME: return "names an entity";
     case FLOW_SERVICE_RANDOM_OF: return "draws from another entity's random stream";
     case FLOW_SERVICE_SET: return "sets a property of another entity";

@@ -175,6 +175,20 @@ static int scene_set_ticking(lua_State *L) {
     return 0;
 }
 
+static int scene_set_time_scale(lua_State *L) {
+    const binding *scene = binding_method(L, "set_time_scale", 2);
+    flow_entity entity = check_entity(L, 2);
+    binding_check(L, scene,
+                  flow_set_time_scale(scene->scene, entity, check_number(L, 3, "a time scale")));
+    return 0;
+}
+
+static int scene_time_scale(lua_State *L) {
+    const binding *scene = binding_method(L, "time_scale", 1);
+    lua_pushnumber(L, flow_time_scale(scene->scene, check_entity(L, 2)));
+    return 1;
+}
+
 static int scene_random(lua_State *L) {
     const binding *scene = binding_method(L, "random", 1);
     double number;
@@ -196,6 +210,8 @@ const luaL_Reg flow_binding_entity_methods[] = {
     {"enable", scene_enable},
     {"enabled", scene_enabled},
     {"set_ticking", scene_set_ticking},
+    {"set_time_scale", scene_set_time_scale},
+    {"time_scale", scene_time_scale},
     {"random", scene_random},
     {NULL, NULL},
 };

@@ -315,6 +315,15 @@ function Scene:enabled(entity, behaviour) end
 ---@param phase? flow.Phase "tick" by default.
 function Scene:set_ticking(entity, behaviour, on, phase) end
 
+---From the next update on, the entity's timers, waits and tweens run at this pace, and its ticks get dt times it.
+---@param entity flow.EntityLike
+---@param scale number 0 pauses.
+function Scene:set_time_scale(entity, scale) end
+
+---@param entity flow.EntityLike?
+---@return number
+function Scene:time_scale(entity) end
+
 ---The next number in [0, 1) from the entity's stream.
 ---@param entity flow.EntityLike
 ---@return number

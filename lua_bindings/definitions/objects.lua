@@ -99,6 +99,12 @@ function Object:enabled(behaviour) end
 ---@param phase? flow.Phase
 function Object:set_ticking(behaviour, on, phase) end
 
+---@param scale number 0 pauses.
+function Object:set_time_scale(scale) end
+
+---@return number
+function Object:time_scale() end
+
 ---@return number
 function Object:random() end
 

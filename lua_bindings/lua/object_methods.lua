@@ -21,14 +21,14 @@ function methods.handle(self)
   return handle
 end
 
-for _, name in ipairs { "send", "post", "destroy", "set_name", "enable", "set_ticking", "log" } do
+for _, name in ipairs { "send", "post", "destroy", "set_name", "enable", "set_ticking", "set_time_scale", "log" } do
   methods[name] = function(self, ...)
     local scene, handle = open(self)
     scene[name](scene, handle, ...)
   end
 end
 
-for _, name in ipairs { "alive", "prefab_of", "spawn_number", "enabled", "random", "has", "start" } do
+for _, name in ipairs { "alive", "prefab_of", "spawn_number", "enabled", "time_scale", "random", "has", "start" } do
   methods[name == "prefab_of" and "prefab" or name] = function(self, ...)
     local scene, handle = open(self)
     return (scene[name](scene, handle, ...))

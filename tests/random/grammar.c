@@ -70,6 +70,7 @@ const char part_interface[] =
 #define TALLIES "{{`property`: `tallies`|`variable`: `vk`|`property`: `tallies`, `of`: $E}}"
 #define PLACE "`index`: {{1|2|{`expr`: `$i % 3 + 1`} }}"
 #define SECONDS "`seconds`: {{0|$(0.1$)|$(0.25$)|$(0.3$)|0.30000000000000004|$N}}"
+#define KEEP "{{||, `keep_remainder`: true}}"
 #define HEARING "{{, `any`: true|, `entity`: `red`}}"
 #define OUT ", `out`: $o"
 #define HELPER(id, type) "},\n  `$@" id "`: {`type`: " type ", "
@@ -112,6 +113,15 @@ const node_template node_templates[] = {
     {IN_UPDATE, STARTS, "`tick`, `phase`: `update`" OUT, "start stop", "n:dt"},
     {IN_HANDLER, STARTS, "`on`, `event`: `pack`" OUT, "", "k:items t:note"},
     {IN_HANDLER, STARTS, "`on_change`, `property`: {{`tallies`|`vk`}}" OUT, "", "k:value k:previous"},
+    /* What a state begins must be its own, so only what is outside all states leads into the region. */
+    {IN_HANDLER, STARTS, "`state_machine`, `initial`: `{{calm|busy}}`, {{|`property`: `tag`, }}`states`: {"
+        "`calm`: {`exit`: $o, `transitions`: [{`on`: `hit`, `if`: $B, `to`: `{{busy|blue}}`}, {`after`: {{0.2|$N}}, `to`: `busy`, `out`: $o}]},"
+        " `busy`: {`enter`: `$@t`, `initial`: `red`, `transitions`: [{ {{`on`: `ping`|`when`: $B|`after`: 0.3}}, `to`: `calm`}], `states`: {"
+        "`red`: {`enter`: `$@w`, `transitions`: [{ {{`on`: `hit`|`when`: $B}}, `to`: `blue`}]},"
+        " `blue`: {`enter`: `$@d`, `tick`: `$@s`, `transitions`: [{`on`: `mix`, `to`: `{{blue|red|busy}}`}]} } } }"
+        HELPER("t", "`timer`") "`seconds`: 0.15, `out`: `$@s`" HELPER("w", "`tween`") "`seconds`: 0.25, `step`: `$@s`"
+        HELPER("d", "`delay`") "`seconds`: 0.1, `done`: `$@.{{calm|red}}`"
+        HELPER("s", "`set`") "`property`: `speed`, `value`: $N", "", "s:state b:busy b:blue n:amount n:dt"},
     {IN_PART, STARTS, "`input`, `out_events`: {`in`: $o, `again`: $o}", "", "n:size e:who"},
 
     {ACTING, 0, "`set`, " PROPERTY OUT, "", ""},
@@ -149,19 +159,25 @@ const node_template node_templates[] = {
     {FULL, 0, "`enable`, `behaviour`: {{`random`|`random`|`random`|`rock`}}, `of`: $E, `on`: $B" OUT, "", ""},
     {FULL, 0, "`set_name`, `name`: $S{{|, `of`: $E}}" OUT, "", ""},
     {FULL | IN_EFFECT, 0, "`log`, `message`: `note`, `args`: {`a`: {`expr`: `$i`}, `b`: {`expr`: `{{$b|$s|$n}}`}}" OUT, "", ""},
-    {ACTING, 0, "`once`" OUT, "reset", ""},
-    {ACTING, 0, "`gate`{{|, `start_open`: false}}" OUT, "open close toggle", ""},
+    {ACTING, 0, "`once`" OUT, "reset", "b:open"},
+    {ACTING, 0, "`gate`{{|, `start_open`: false}}" OUT, "open close toggle", "b:open"},
     {ACTING, 0, "`flip_flop`, `a`: $o, `b`: $o", "", ""},
     {ACTING, 0, "`counter`, `limit`: {{2|3|$I}}, `reached`: $o" OUT, "reset", "i:count"},
+    {ACTING, 0, "{{`counter`|`do_n`}}, `limit`: {{2|{`expr`: `self.level`} }}" OUT, "reset", "i:remaining"},
     {ACTING, 0, "`do_n`, `limit`: {{2|$I}}" OUT, "reset", "i:count"},
     {STATEFUL, 0, "`multi_gate`, `order`: {{`in_order`|`random`}}, `loop`: {{true|false}}, `outs`: [$o, $o, $o]", "reset", "i:index"},
     {ACTING, 0, "`wait_all`, `events`: [$~]" OUT, "other other reset", ""},
-    {ACTING, 0, "`cooldown`, " SECONDS ", `blocked`: $o" OUT, "reset", ""},
-    {ACTING, INFERRED, "`delay`, " SECONDS ", `args`: {`who`: {`expr`: `$e`}, `x`: {`expr`: `$n`}}, `done`: $l", "restart cancel", "e:who n:x"},
-    {STATEFUL, INFERRED, "`debounce`, " SECONDS ", `args`: {`x`: {`expr`: `$i`}}, `done`: $l", "cancel", "i:x"},
-    {STATEFUL, 0, "`timer`, `seconds`: $({{0.05|0.2|0.3}}$), `out`: $l", "stop", ""},
-    {FULL | IN_BATCH, INFERRED, "`tween`, " SECONDS ", `start`: {{$(-1.5$)|{`expr`: `$n`}}}, `end`: {{$(4$)|{`expr`: `$n`}}}, `easing`: `{{linear|quad_in|quad_out|quad_in_out"
-        "|cubic_in|cubic_out|cubic_in_out|sine_in|sine_out|sine_in_out|back_in|back_out|back_in_out|bounce_out|smooth}}`, `step`: $o, `done`: $o", "stop", "n:value"},
+    {ACTING, 0, "`cooldown`, " SECONDS KEEP ", `blocked`: $o" OUT, "reset", "n:remaining b:open"},
+    {ACTING, INFERRED, "`delay`, " SECONDS KEEP ", `args`: {`who`: {`expr`: `$e`}, `x`: {`expr`: `$n`}}, `done`: $l", "restart cancel", "e:who n:x n:remaining b:running"},
+    {STATEFUL, 0, "`sequence`, `out`: [{{`$@d.cancel_one`, `$@d`|`$@d`, `$@d.cancel_one`}}, `$@v`]"
+        HELPER("v", "`set_variable`") "`variable`: `vn`, `value`: {`from`: `$@d.remaining`}" OUT
+        HELPER("d", "`delay`") "`seconds`: {{0.1|0.3}}, {{`key`: {`expr`: `self.level % 3`}, `which`: {`expr`: `random_int(0, 2)`}"
+        "|`key`: {`expr`: `self.target`}|`key`: {`expr`: `self.tag`}, `which`: `red`}}, `done`: $l", "", ""},
+    {FULL | IN_UPDATE, 0, "`set_time_scale`, {{|`of`: $E, }}`scale`: {{0|0.5|1|3|$N}}" OUT, "", ""},
+    {STATEFUL, INFERRED, "`debounce`, " SECONDS ", `args`: {`x`: {`expr`: `$i`}}, `done`: $l", "cancel", "i:x n:remaining"},
+    {STATEFUL, 0, "`timer`, `seconds`: $({{0.05|0.2|0.3}}$), `out`: $l", "stop", "n:remaining b:running"},
+    {FULL | IN_BATCH, INFERRED, "`tween`, " SECONDS KEEP ", `start`: {{$(-1.5$)|{`expr`: `$n`}}}, `end`: {{$(4$)|{`expr`: `$n`}}}, `easing`: `{{linear|quad_in|quad_out|quad_in_out"
+        "|cubic_in|cubic_out|cubic_in_out|sine_in|sine_out|sine_in_out|back_in|back_out|back_in_out|bounce_out|smooth}}`, `step`: $o, `done`: $o", "stop", "n:value n:remaining b:running"},
     {FULL, INFERRED, "`tween`, " SECONDS ", `start`: {`expr`: `$v`}, `end`: {`expr`: `$v`}, `step`: $o", "stop", "v:value"},
     {FULL | IN_EFFECT | IN_UPDATE, 0, "`repeat`, `count`: {{2|{`expr`: `$i % 4`}}}, `body`: $o, `done`: $o", "stop", "i:index"},
     {FULL | IN_EFFECT, HEAVY, "`for_each`, " MEMBERS ", `body`: $o, `done`: $o", "stop", "e:each"},
@@ -266,7 +282,7 @@ const expression_template expressions[] = {
     {'n', ANY, "{{random()|random_range($n, $n)}}"},
     {'n', ANY, "{{length($v)|length_squared($v)|distance($v, $v)|distance_squared($v, $v)|dot($v, $v)|($v).y}}"},
     {'n', SCALAR, "{{sin($n)|cos($n)|tan($n)|asin($n)|acos($n)|atan2($n, $n)|exp($n)|ln($n)|($n ^ $n)|($n % $n)}}"},
-    {'n', SCALAR, "{{time()|self.target.health|ve.mass|self.target.target.speed}}"},
+    {'n', SCALAR, "{{time()|time_scale($e)|self.target.health|ve.mass|self.target.target.speed}}"},
     {'n', FULL, "random_of($e)"},
     {'v', ANY, "{{($v + $v)|($v - $v)|($v * $n)|($n * $v)|($v / $n)|(-$v)}}"},
     {'v', ANY, "{{vec3($n, $n, $n)|cross($v, $v)|normalize($v)|lerp($v, $v, $n)|select($b, $v, $v)}}"},

@@ -31,11 +31,12 @@ typedef struct maker {
 
 static void expand(maker *m, const char *template, size_t size, uint32_t depth);
 
-/* Handlers and ticks run in order of id, and the host knows a subgraph's variables by its id. */
+/* Handlers and ticks run in order of id, and the host knows a subgraph's variables by its id. A
+ * helper has no `was`, so one with timers keeps its id too. */
 static bool is_renamed(const maker *m, uint32_t number) {
     const node_template *template = m->nodes[number].template;
     return m->edited && !(template->flags & STARTS) && !strstr(template->text, "`tween`") &&
-           !strstr(template->text, "part.flow");
+           !strstr(template->text, "part.flow") && !strstr(template->text, "cancel_one");
 }
 
 static char initial_of(const maker *m, uint32_t number) {

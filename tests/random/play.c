@@ -384,6 +384,11 @@ static void note_runaway(player *p, const char *message) {
 }
 
 static void change_the_game(player *p) {
+    static const double scales[] = {0, 0.5, 1, 2.5};
+    for (uint32_t i = one_in(&p->tape, 4) ? 4 : 0; i > 0; i--) {
+        flow_entity entity = some_entity(p, &p->tape);
+        observe(p, "scale", flow_set_time_scale(p->scene, entity, PICK(&p->tape, scales)));
+    }
     if (one_in(&p->tape, 3)) change_listeners(p);
     if (one_in(&p->tape, 4)) ask_for_column(p);
     if (one_in(&p->tape, 8) && (p->latecomer || define_latecomer(p))) spawn_one(p, p->latecomer);

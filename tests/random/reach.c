@@ -3,6 +3,7 @@
 #include "scene/core/scene.h"
 #include "scene/heap/heap.h"
 #include "scene/linker/units.h"
+#include "scene/timers/timers.h"
 
 enum { MANY_ROWS = 4 * FLOW_LIR_LANES };
 
@@ -30,6 +31,23 @@ static uint32_t reached_by_vectors(flow_scene *scene, flow_attachment *attachmen
     return found;
 }
 
+static uint32_t reached_by_time(const flow_scene *scene, const flow_attachment *at) {
+    const flow_blob *blob = at->graph->blob;
+    const flow_timers *timers = scene->timers;
+    uint32_t reached = (uint32_t)timers->cancels_keys << REACH_CANCEL_ONE;
+    if (timers->wheel && timers->wheel[FLOW_HELD_LIST]) reached |= 1U << REACH_HELD_TIMER;
+    if (at->ticks[FLOW_PHASE_TICK].rows.count &&
+        flow_has_scaled_rows(&scene->scales, at->table->prefab))
+        reached |= 1U << REACH_SCALED_TICK;
+    for (uint32_t i = 0; i < blob->fields.count; i++)
+        if (flow_blob_fields(blob)[i].lack == FLOW_LACK_RESUMES)
+            reached |= 1U << REACH_STATE_MACHINE;
+    for (uint32_t i = 0; i < blob->instructions.count; i++)
+        if (flow_is_call(&flow_blob_instructions(blob)[i], FLOW_SERVICE_LAST_STEP))
+            reached |= 1U << REACH_REMAINDER;
+    return reached;
+}
+
 static uint32_t reached_by_attachment(flow_scene *scene, flow_attachment *at, uint32_t known) {
     const flow_ticker *tick = &at->ticks[FLOW_PHASE_TICK];
     uint32_t reached = (at->kept[1] != NULL) << REACH_RELINKED |
@@ -46,7 +64,7 @@ static uint32_t reached_by_attachment(flow_scene *scene, flow_attachment *at, ui
         reached |= (at->code->units.items[i].kind == FLOW_UNIT_REQUEST) << REACH_REQUEST;
     if (~known & (1U << REACH_VECTORS | 1U << REACH_VECTOR_ITEMS) && tick->rows.count >= MANY_ROWS)
         reached |= reached_by_vectors(scene, at);
-    return reached;
+    return reached | reached_by_time(scene, at);
 }
 
 uint32_t reached_by_scene(flow_scene *scene, uint32_t known) {

@@ -18,6 +18,11 @@
     X(DISPATCHER, "a dispatcher of outside events")                                                \
     X(QUEUE_DISPATCHER, "a dispatcher of the queue")                                               \
     X(RELINKED, "code that was linked anew")                                                       \
+    X(STATE_MACHINE, "a state machine")                                                            \
+    X(SCALED_TICK, "a tick of entities with a time scale")                                         \
+    X(HELD_TIMER, "a timer of an entity with a time scale")                                        \
+    X(CANCEL_ONE, "the cancel of one key of a delay")                                              \
+    X(REMAINDER, "a node that keeps its remainder")                                                \
     X(PROMOTION, "a cell that left its record between updates")                                    \
     X(BUSY_PROMOTION, "a cell that left its record during a call of the host")
 

@@ -17,10 +17,10 @@ static inline bool flow_lifetime_holds(const flow_lifetime *outer, const flow_li
     return outer->first <= inner->first && inner->first <= outer->last;
 }
 
-/* Whether this in event sets going something that lasts. */
+/* Whether this in event sets going something that lasts: the first does, and any that reads inputs.
+ */
 static inline bool flow_begins_lasting(const flow_in_event *in) {
-    return in->node->row->flags & FLOW_ROW_LASTS &&
-           in != &in->node->ins.items[in->node->ins.count - 1];
+    return in->node->row->flags & FLOW_ROW_LASTS && (in->reads || in == in->node->ins.items);
 }
 
 /* Gives each such node its `lifetimes`, and links their endings to it. */

@@ -107,6 +107,14 @@ flow_node *flow_read_through(flow_model *model, flow_node *node, uint32_t output
     return node->outputs.items[output].alias = query;
 }
 
+void flow_add_reading(flow_model *model, flow_node *node, const char *name, flow_type type,
+                      const flow_node_def *row) {
+    for (uint32_t i = 0; i < node->outputs.count; i++)
+        if (!strcmp(node->outputs.items[i].name, name)) return;
+    flow_add_output(model, node, name, type);
+    flow_read_through(model, node, node->outputs.count - 1, row);
+}
+
 void flow_add_outputs(flow_model *model, flow_node *node, const flow_signature *signature) {
     for (uint32_t i = 0; i < signature->count; i++)
         flow_add_output(model, node, signature->items[i].name, signature->items[i].type)

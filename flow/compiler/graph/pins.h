@@ -15,6 +15,10 @@ flow_output *flow_add_output(flow_model *model, flow_node *node, const char *nam
 /* Has wires to an output read a new query of this row, whose `record` is the output's place. */
 flow_node *flow_read_through(flow_model *model, flow_node *node, uint32_t output,
                              const flow_node_def *row);
+/* Adds such an output, unless one of the node's `args` has its name. If the row has an input, that
+ * is fed as the node's first one is. */
+void flow_add_reading(flow_model *model, flow_node *node, const char *name, flow_type type,
+                      const flow_node_def *row);
 void flow_add_outputs(flow_model *model, flow_node *node, const flow_signature *signature);
 void flow_add_in(flow_model *model, flow_node *node, flow_in_row in);
 void flow_add_out(flow_model *model, flow_node *node, const char *name, const flow_item *targets);

@@ -177,6 +177,11 @@ static void connect_inputs(flow_model *model, flow_node *node) {
         flow_input *input = &node->inputs.items[i];
         if (input->item) input->source = read_input(model, node, input);
     }
+    for (uint32_t i = 0; i < node->outputs.count; i++) {
+        flow_node *reading = node->outputs.items[i].alias;
+        if (reading && reading->inputs.count && reading->row != model->catalog->pass)
+            reading->inputs.items[0].source = node->inputs.items[0].source;
+    }
     /* An aggregate's `each` has the type of its list's items. */
     const flow_output *first = node->outputs.items;
     if (node->outputs.count && first->alias && first->is_item)

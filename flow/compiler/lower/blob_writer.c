@@ -39,7 +39,7 @@ flow_signature flow_outputs_signature(flow_compiler *c, const flow_node *node, b
     if (flagged)
         made.items[made.count++] =
             (struct flow_parameter){.name = "(sets outputs)", .type = FLOW_BOOL};
-    for (uint32_t i = 0; i < node->outputs.count; i++)
+    for (uint32_t i = 0; i < flow_given_outputs(node); i++)
         made.items[made.count++] = (struct flow_parameter){.name = node->outputs.items[i].name,
                                                            .type = node->outputs.items[i].type};
     return made;
@@ -198,7 +198,8 @@ void flow_table_fields(flow_compiler *c) {
                                 .role = field->role,
                                 .cell = placed->cell,
                                 .switches = field->switches,
-                                .lack = field->lack,
+                                .is_moment = field->is_moment,
+                                .lack = (uint16_t)field->lack,
                                 .resume = field->resume};
         made.was = flow_string_of(c, field->was);
         memcpy(made.value, field->value, sizeof made.value);

@@ -7,7 +7,15 @@
 /* Takes NULL. */
 flow_string flow_string_of(flow_compiler *c, const char *text);
 flow_span flow_write_pins(flow_compiler *c, const flow_signature *signature);
-/* The node's outputs, after a bool if `flagged`. */
+
+/* How many outputs an impulse starts with. Those after them are worked out when they are read. */
+static inline uint32_t flow_given_outputs(const flow_node *node) {
+    uint32_t count = node->outputs.count;
+    while (count && node->outputs.items[count - 1].alias) count--;
+    return count;
+}
+
+/* Those outputs, after a bool if `flagged`. */
 flow_signature flow_outputs_signature(flow_compiler *c, const flow_node *node, bool flagged);
 /* The inputs from `first` on that are given and evaluated beforehand, up to FLOW_MAX_PINS. */
 flow_signature flow_inputs_signature(flow_compiler *c, const flow_node *node, uint32_t first);

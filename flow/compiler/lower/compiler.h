@@ -12,6 +12,7 @@ typedef struct flow_named_field {
     flow_role role;
     flow_value value[FLOW_MAX_VALUE_WORDS];
     uint32_t switches, lack, resume; /* see flow_blob_field */
+    bool is_moment;                  /* likewise */
     uint32_t number;                 /* in order of making */
     struct flow_named_field *next;   /* of the same node */
 } flow_named_field;

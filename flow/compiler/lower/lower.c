@@ -241,10 +241,9 @@ void flow_fire(flow_compiler *c, flow_node *node, uint32_t out) {
 
 void flow_start(flow_compiler *c, flow_node *node, uint32_t out, const flow_typed_ref *in) {
     flow_out_event *event = &node->outs.items[out];
-    for (uint32_t i = 0; i < node->outputs.count; i++)
-        flow_emit_store(c, flow_output_field(c, node, i), in[i]);
-    trace(c, (flow_trace_point){node, event->name, FLOW_SITE_STARTS}, &event->trace, in,
-          node->outputs.count);
+    uint32_t count = flow_given_outputs(node);
+    for (uint32_t i = 0; i < count; i++) flow_emit_store(c, flow_output_field(c, node, i), in[i]);
+    trace(c, (flow_trace_point){node, event->name, FLOW_SITE_STARTS}, &event->trace, in, count);
     follow_links(c, event);
 }
 

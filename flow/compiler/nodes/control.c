@@ -25,10 +25,32 @@ FLOW_ACT(once) {
     flow_end(c);
 }
 
-FLOW_ACT(gate) {
-    enum { IN, OPEN, CLOSE, TOGGLE };
+FLOW_EVALUATE(once_is_open) {
+    const flow_named_field *done = flow_state(c, node->owner, "done", FLOW_BOOL);
+    *out = flow_scalar(FLOW_BOOL, FLOW_DO(NOT_B, flow_load_one(c, done)));
+}
+
+FLOW_SHAPE(shape_once) {
+    static const flow_node_def open = FLOW_READING(once_is_open);
+    flow_add_reading(model, node, "open", FLOW_BOOL, &open);
+}
+
+static const flow_named_field *gate_field(flow_compiler *c, flow_node *node) {
     flow_named_field *open = flow_state(c, node, "open", FLOW_BOOL);
     open->value[0] = flow_word_B(flow_setting_flag(node, "start_open", true));
+    return open;
+}
+
+FLOW_EVALUATE(gate_is_open) { *out = flow_emit_load(c, gate_field(c, node->owner)); }
+
+FLOW_SHAPE(shape_gate) {
+    static const flow_node_def open = FLOW_READING(gate_is_open);
+    flow_add_reading(model, node, "open", FLOW_BOOL, &open);
+}
+
+FLOW_ACT(gate) {
+    enum { IN, OPEN, CLOSE, TOGGLE };
+    const flow_named_field *open = gate_field(c, node);
     if (event == IN)
         flow_fire_if(c, flow_load_one(c, open), node, 0);
     else
@@ -42,6 +64,20 @@ FLOW_ACT(flip_flop) {
     flow_ref first = FLOW_DO(NOT_B, flow_load_one(c, flipped));
     flow_store_one(c, flipped, first);
     fire_either(c, node, first);
+}
+
+FLOW_EVALUATE(count_left) {
+    flow_ref count = flow_load_one(c, flow_output_field(c, node->owner, 0)), limit = in[0].at[0];
+    *out = flow_scalar(FLOW_INT, FLOW_DO(SUB_I, FLOW_DO(MAX_I, limit, count), count));
+}
+
+FLOW_SHAPE(shape_counter) {
+    static const flow_node_def remaining = {.name = "reading",
+                                            .flags = FLOW_ROW_QUERY,
+                                            .inputs = {FLOW_PIN("limit", 0)},
+                                            .outputs = {FLOW_PIN("value", 0)},
+                                            .evaluate = count_left};
+    flow_add_reading(model, node, "remaining", FLOW_INT, &remaining);
 }
 
 FLOW_ACT(counter) {
@@ -128,28 +164,32 @@ static const flow_node_def rows[] = {
               "written, each to its end.",
      .flags = FLOW_ROW_READ_ONLY},
     {.name = "once",
-     .about = "Lets the first impulse through, and no more until `reset`.",
+     .about = "Lets the first impulse through, and no more until `reset`. The output `open` is "
+              "whether the next would pass.",
      .ins = {{"in", 0, 1, false}, RESET},
      .outs = {"out"},
+     .shape = shape_once,
      .act = once},
     {.name = "do_n",
      .about = "Lets `limit` impulses through, and no more until `reset`. `count` is how many have "
-              "passed.",
+              "passed, and the output `remaining` how many more may.",
      .flags = FLOW_ROW_READS_OUTPUTS,
      .ins = {{"in", 0, 1, true}, RESET},
      .inputs = {FLOW_PIN("limit", FLOW_INT)},
      .outs = {"out"},
      .outputs = {FLOW_PIN("count", FLOW_INT)},
+     .shape = shape_counter,
      .act = do_n},
     {.name = "gate",
-     .about =
-         "Lets impulses through while it is open, as it is at first unless `start_open` is false.",
+     .about = "Lets impulses through while it is open, as it is at first unless `start_open` is "
+              "false. The output `open` is whether it is.",
      .settings = {{"start_open", FLOW_SETTING_FLAG, false, NULL}},
      .ins = {{"in", 0, 1, false},
              {"open", 0, 0, false},
              {"close", 0, 0, false},
              {"toggle", 0, 0, false}},
      .outs = {"out"},
+     .shape = shape_gate,
      .act = gate},
     {.name = "flip_flop",
      .about = "Fires `a` and `b` by turns, `a` first.",
@@ -159,12 +199,13 @@ static const flow_node_def rows[] = {
      .act = flip_flop},
     {.name = "counter",
      .about = "Adds one and fires `out`, then `reached` if this count equals the limit. A limit of "
-              "0 is none.",
+              "0 is none. The output `remaining` is how far the count is below the limit.",
      .flags = FLOW_ROW_READS_OUTPUTS,
      .ins = {{"in", 0, 2, true}, RESET},
      .inputs = {FLOW_PIN_OR("limit", FLOW_INT, 0)},
      .outs = {"out", "reached"},
      .outputs = {FLOW_PIN("count", FLOW_INT)},
+     .shape = shape_counter,
      .act = counter},
     {.name = "wait_all",
      .about = "Has an in event for each name in `events`. Fires when all have had an impulse, and "

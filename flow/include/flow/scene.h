@@ -164,6 +164,12 @@ FLOW_API flow_status flow_set_ticking(flow_scene *scene, flow_entity entity, flo
 FLOW_API bool flow_ticking(const flow_scene *scene, flow_entity entity, flow_name behaviour,
                            flow_phase phase);
 
+/* From the next update on, the entity's timers, tweens and cooldowns run at this pace, and its
+ * ticks get dt times it. 0 pauses them. An entity that is dead or was never given a scale has 1. */
+enum { FLOW_MAX_TIME_SCALE = 1000000 };
+FLOW_API flow_status flow_set_time_scale(flow_scene *scene, flow_entity entity, double scale);
+FLOW_API double flow_time_scale(const flow_scene *scene, flow_entity entity);
+
 /* The next number in [0, 1) from the entity's stream. The state is a 32-bit x; a draw is
  * x ^= x << 13, x ^= x >> 17, x ^= x << 5, and gives x / 2^32. */
 FLOW_API flow_status flow_random(flow_scene *scene, flow_entity entity, double *number);

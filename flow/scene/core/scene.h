@@ -7,6 +7,7 @@
 #include "flow/live.h"
 #include "scene/core/heap_state.h"
 #include "scene/core/run.h"
+#include "scene/core/time_scales.h"
 #include "vm/graph.h"
 
 typedef struct flow_table flow_table; /* storage/table.h */
@@ -138,6 +139,9 @@ struct flow_scene {
     flow_reclaiming reclaiming;
     flow_map entity_names;
     bool has_stale_timers; /* something died or was cancelled since timers were last swept */
+    uint64_t step;         /* how far the latest update moved the clock */
+    flow_time_scales scales;
+    struct flow_tickets *books; /* a list; the host owns them */
 
     struct flow_limits *limits;
     struct flow_audit *audit;

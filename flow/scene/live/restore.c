@@ -10,6 +10,7 @@
 #include "scene/live/saved_values.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/slots.h"
+#include "scene/timers/scaling.h"
 #include "scene/transactions/transactions.h"
 
 #include <string.h>
@@ -27,6 +28,8 @@ typedef struct restore {
     uint64_t spawn_count;
     flow_deaths deaths;
     flow_map entity_names;
+    uint64_t step;
+    flow_time_scales scales;
     uint32_t format;
     bool takes_data; /* the caller wants the host's own bytes */
     const char *data;
@@ -331,6 +334,24 @@ static flow_status take_entity_names(restore *work) {
     return FLOW_OK;
 }
 
+static flow_status take_time_scales(restore *work) {
+    if (work->format == FLOW_FIRST_SAVE_FORMAT) return FLOW_OK;
+    work->step = take_64(work);
+    if (work->step > work->world.clock) return damaged(work, "its clock is wrong");
+    for (uint32_t count = take_count(work, 24); count; count--) {
+        flow_scaled scaled = {.entity = take_64(work)};
+        scaled.scale = flow_word_W(take_64(work)).number;
+        scaled.step = take_64(work);
+        if (!flow_is_time_scale(scaled.scale) || scaled.step > FLOW_FOREVER ||
+            flow_scaled_of(&work->scales, scaled.entity))
+            return damaged(work, "a time scale is wrong");
+        if (flow_locate(&work->world, scaled.entity).prefab &&
+            !flow_add_scaled(&work->migration.arena.allocator, &work->scales, scaled))
+            return flow_refuse_memory(work->migration.scene);
+    }
+    return FLOW_OK;
+}
+
 typedef struct record {
     flow_value head;
     flow_entity entity;
@@ -442,6 +463,7 @@ static flow_status take_all(restore *work) {
     FLOW_TRY(take_slots(work));
     FLOW_TRY(take_tables(work));
     FLOW_TRY(take_entity_names(work));
+    FLOW_TRY(take_time_scales(work));
     FLOW_TRY(take_origins(work));
     FLOW_TRY(take_timers(work));
     FLOW_TRY(take_records(work, &migration->queue, FLOW_CODE_CHANGE, FLOW_CODE_CHANGE));
@@ -461,7 +483,7 @@ static void free_entities(const flow_allocator *allocator, flow_world *world, ui
     flow_map_free(allocator, names);
 }
 
-static void replace_entities(flow_scene *scene, const restore *work) {
+static void replace_entities(flow_scene *scene, restore *work) {
     free_entities(&scene->def.allocator, &scene->world, scene->slot_capacity, &scene->deaths,
                   &scene->entity_names);
     scene->deaths = work->deaths;
@@ -472,6 +494,10 @@ static void replace_entities(flow_scene *scene, const restore *work) {
     scene->def.seed = work->seed;
     scene->mixed_seed = flow_mix_stream(work->seed);
     scene->entity_names = work->entity_names;
+    scene->step = work->step;
+    flow_time_scales replaced = scene->scales;
+    scene->scales = work->scales;
+    work->scales = replaced;
 }
 
 flow_status flow_restore(flow_scene *scene, const void *bytes, size_t size, flow_dropped_fn dropped,
@@ -503,6 +529,7 @@ flow_status flow_restore_with(flow_scene *scene, const void *bytes, size_t size,
         replace_entities(scene, &work);
     else
         free_entities(allocator, &work.world, work.slot_capacity, &work.deaths, &work.entity_names);
+    flow_time_scales_free(allocator, &work.scales);
     if (data) *data = work.data;
     if (data_size) *data_size = work.data_size;
     flow_migration_finish(&work.migration, status, dropped, user);

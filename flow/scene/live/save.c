@@ -169,6 +169,20 @@ static void put_tables(flow_value_writer *values, flow_buffer *out) {
     close_list(&tables);
 }
 
+static void put_time_scales(const flow_scene *scene, flow_buffer *out) {
+    put_64(out, scene->step);
+    list scales = open_list(out);
+    for (uint32_t i = 0; i < scene->scales.all.count; i++) {
+        const flow_scaled *scaled = &scene->scales.all.items[i];
+        if (!flow_alive(scene, scaled->entity)) continue;
+        scales.count++;
+        put_64(out, scaled->entity);
+        put_64(out, flow_word_N(scaled->scale).bits);
+        put_64(out, scaled->step);
+    }
+    close_list(&scales);
+}
+
 static void put_origins(const flow_scene *scene, flow_buffer *out) {
     flow_origins origins = {0};
     for (uint32_t prefab = 1; prefab < scene->tables.count; prefab++) {
@@ -249,6 +263,7 @@ flow_status flow_save_with(flow_scene *scene, const void *data, size_t data_size
     put_slots(scene, &out);
     put_tables(&values, &out);
     put_map(scene, &out, &scene->entity_names, true);
+    put_time_scales(scene, &out);
     put_origins(scene, &out);
     list timers = open_list(&out);
     timers.values = &values;

@@ -1,7 +1,7 @@
 /* The save format, which docs/live.md lays out in full. It is little-endian and has no padding.
  *
- *   | header | clock | names | values | kinds | slots | prefabs | entity names | origins | timers |
- *   | three queues | the host's own |
+ *   | header | clock | names | values | kinds | slots | prefabs | entity names | time scales |
+ *   | origins | timers | three queues | the host's own |
  */
 #ifndef FLOW_SCENE_LIVE_SAVE_H
 #define FLOW_SCENE_LIVE_SAVE_H
@@ -12,7 +12,8 @@
     "\x89"                                                                                         \
     "FLOWS\r\n"
 
-/* Format 1 lacks the origins, here and in each timer, and ends with the queues. */
+/* Format 1 lacks the time scales, and the origins here and in each timer, and ends with the queues.
+ */
 enum { FLOW_FIRST_SAVE_FORMAT = 1, FLOW_SAVE_FORMAT = 2 };
 
 typedef struct flow_save_header {

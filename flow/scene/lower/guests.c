@@ -16,7 +16,8 @@ static const bool *find_cancels(flow_work *work, const flow_blob *blob) {
     bool *cancelled = flow_take(work, bool, blob->resumes.count);
     const flow_instruction *at = flow_blob_instructions(blob);
     for (const flow_instruction *end = at + blob->instructions.count; at < end; at++)
-        if (at->code == FLOW_OP_SERVICE && at->flags == FLOW_SERVICE_CANCEL &&
+        if (at->code == FLOW_OP_SERVICE &&
+            (at->flags == FLOW_SERVICE_CANCEL || at->flags == FLOW_SERVICE_CANCEL_ONE) &&
             at->d < blob->resumes.count)
             cancelled[at->d] = true;
     return cancelled;

@@ -35,7 +35,7 @@ static const form forms[FLOW_OPERATION_COUNT] = {
     IS(EQ_N, TEST, EQUAL),      IS(NE_N, TEST, UNEQUAL),     IS(LT_N, TEST, LESS),
     IS(LE_N, TEST, AT_MOST),    IS(DIFFER_N, TEST, UNEQUAL), IS(EQ_I, TEST, EQUAL),
     IS(NE_I, TEST, UNEQUAL),    IS(LT_I, TEST, LESS),        IS(LE_I, TEST, AT_MOST),
-    IS(EQ_W, TEST, EQUAL),      IS(NE_W, TEST, UNEQUAL),     IS(LE_W, TEST, WITHIN),
+    IS(EQ_W, TEST, EQUAL),      IS(NE_W, TEST, UNEQUAL),     IS(LE_W, TEST, AT_MOST),
     HAS(NEG_N, COMPOSED),       HAS(ABS_N, COMPOSED),        HAS(NOT_B, COMPOSED),
     HAS(SELECT_N, COMPOSED),    HAS(SELECT_I, COMPOSED),     HAS(SELECT_B, COMPOSED),
     HAS(SELECT_W, COMPOSED),    HAS(WIDEN, COMPOSED),        HAS(ADD_MUL_N, COMPOSED),
@@ -53,10 +53,6 @@ static flow_lir_test comparison(flow_lowering *l, const flow_routine_frame *fram
     if (op->code == FLOW_OP_DIFFER_N) {
         test.a = lir_copy(l->f, flow_lowered_type(l, FLOW_KIND_W), a);
         test.b = lir_copy(l->f, flow_lowered_type(l, FLOW_KIND_W), b);
-    } else if (op->code == FLOW_OP_LE_W && l->vector) {
-        test.a = lir_by(l->f, XOR, a, SIGN); /* lanes compare only as signed */
-        test.b = lir_by(l->f, XOR, b, SIGN);
-        test.condition = FLOW_LIR_AT_MOST;
     }
     return test;
 }

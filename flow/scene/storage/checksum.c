@@ -40,6 +40,17 @@ static uint64_t sum_property(const flow_scene *scene, const flow_table *table, u
     return sum;
 }
 
+static uint64_t sum_time_scales(const flow_scene *scene) {
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < scene->scales.all.count; i++) {
+        const flow_scaled *scaled = &scene->scales.all.items[i];
+        if (scaled->scale == 1 || !flow_alive(scene, scaled->entity)) continue;
+        uint64_t key = flow_mix(flow_mix(flow_spawn_number(scene, scaled->entity)));
+        sum += flow_mix(key + flow_word_N(scaled->scale).bits);
+    }
+    return sum;
+}
+
 /* A sum of hashes, so that no order of rows, columns or prefabs matters. */
 uint64_t flow_checksum(const flow_scene *scene) {
     FLOW_WITH_DEFAULT_FLOATS(uint64_t, flow_checksum(scene));
@@ -55,5 +66,5 @@ uint64_t flow_checksum(const flow_scene *scene) {
                 sum += sum_property(scene, table, i);
         }
     }
-    return flow_mix(sum + 1);
+    return flow_mix(sum + sum_time_scales(scene) + 1);
 }

@@ -53,7 +53,9 @@ static const flow_tick_plan *plan_of(const flow_scene *scene, const flow_attachm
 }
 
 static bool can_share_pass(const flow_scene *scene, const flow_attachment *at) {
-    if (!at->graph || scene->phase == FLOW_PHASE_TICK) return false;
+    if (!at->graph || scene->phase == FLOW_PHASE_TICK ||
+        flow_has_scaled_rows(&scene->scales, at->table->prefab))
+        return false;
     const flow_tick_plan *plan = plan_of(scene, at);
     return plan->independent && !plan->deferred_calls &&
            (scene->phase == FLOW_PHASE_EFFECT || plan->local);
@@ -321,7 +323,8 @@ static bool run(sweep *s) {
 flow_attachment *flow_sweep(flow_scene *scene, flow_attachment *first, double dt) {
     if (!first->ticks[scene->phase].independent || first->ticks[scene->phase].sparse ||
         (!has_threads(scene) && !first->graph->blob->queries.count &&
-         !(plan_of(scene, first)->charges && prefers_batch(scene, first))))
+         !(plan_of(scene, first)->charges && prefers_batch(scene, first))) ||
+        flow_has_scaled_rows(&scene->scales, first->table->prefab))
         return NULL;
     sweep s = {.scene = scene, .dt = {.number = dt}};
     add_pass(&s, first);

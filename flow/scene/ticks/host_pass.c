@@ -41,10 +41,13 @@ static void run_piece(pass *p, flow_scene *scene, uint32_t first, uint32_t limit
     for (uint32_t end;
          flow_bitset_run(&p->attachment->ticks[FLOW_PHASE_EFFECT].rows, limit, &first, &end);
          first = end) {
+        double dt = p->dt;
+        if (scene->scales.placed)
+            end = flow_end_of_one_dt(&scene->scales, p->attachment->table->prefab, first, end, &dt);
         flow_rows rows = flow_table_rows(p->attachment->table, first, end);
-        if (tick->rows) note_failure(scene, first, tick->rows(scene, &rows, p->dt, tick->user));
+        if (tick->rows) note_failure(scene, first, tick->rows(scene, &rows, dt, tick->user));
         for (uint32_t i = 0; !tick->rows && i < rows.count; i++)
-            note_failure(scene, first + i, tick->each(scene, rows.entities[i], p->dt, tick->user));
+            note_failure(scene, first + i, tick->each(scene, rows.entities[i], dt, tick->user));
     }
     if (worker->spent > shares) atomic_fetch_add(&p->drawn, worker->spent - shares);
     if (worker->spent > worker->budget)

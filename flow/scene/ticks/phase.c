@@ -66,15 +66,15 @@ static void run_rows(flow_attachment *attachment, flow_phase phase, uint32_t fro
 
 /* Linked code gives way whenever the scene is interrupted, since rows may then have been switched
  * or the code replaced. Returns the first row that is left, once the ticker has no linked code. */
-static uint32_t run_linked(flow_attachment *attachment, flow_phase phase, uint32_t limit,
-                           double dt) {
+static uint32_t run_linked(flow_attachment *attachment, flow_phase phase, uint32_t from,
+                           uint32_t limit, double dt) {
     enum {
         LONGEST = 1024
     }; /* rows, so that an interruption wastes little of the search for a run */
     const flow_ticker *ticker = &attachment->ticks[phase];
     flow_context *context = attachment->context;
     flow_value args[2] = {{.number = dt}};
-    uint32_t first = ticker->sparse ? flow_run_parts(attachment, limit, dt) : 0, end;
+    uint32_t first = ticker->sparse && !from ? flow_run_parts(attachment, limit, dt) : from, end;
     while (ticker->pass && first < limit && !flow_scene_of(context)->auditing) {
         first = flow_bitset_next(&ticker->rows, first, limit);
         if (first >= limit) break;
@@ -92,28 +92,30 @@ static uint32_t run_linked(flow_attachment *attachment, flow_phase phase, uint32
 }
 
 /* A tick that can spend budget goes row by row, so that a failure ends only its own impulse. */
-static void run_graph(flow_attachment *attachment, flow_phase phase, uint32_t limit, double dt) {
+static void run_graph(flow_attachment *attachment, flow_phase phase, uint32_t from, uint32_t limit,
+                      double dt) {
     const flow_ticker *ticker = &attachment->ticks[phase];
     const flow_tick_plan *plan = &ticker->plan;
     const flow_value args = {.number = dt};
     attachment->context->self = 0;
     if (!ticker->independent || ticker->sparse ||
         flow_pass_charges(flow_scene_of(attachment->context), attachment)) {
-        run_rows(attachment, phase, run_linked(attachment, phase, limit, dt), limit, &args);
+        run_rows(attachment, phase, run_linked(attachment, phase, from, limit, dt), limit, &args);
         return;
     }
-    for (uint32_t first = 0, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);
+    for (uint32_t first = from, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);
          first = end)
         if (!plan->run(attachment->context, first, end, &args, plan->data))
             flow_close_lists(attachment->context);
 }
 
-static void run_def(flow_scene *scene, flow_attachment *attachment, flow_phase phase,
+static void run_def(flow_scene *scene, flow_attachment *attachment, flow_phase phase, uint32_t from,
                     uint32_t limit, double dt) {
     const flow_tick_def *tick = &attachment->def->ticks[phase];
     const flow_bitset *ticking = &attachment->ticks[phase].rows;
     flow_table *table = attachment->table;
-    for (uint32_t first = 0, end = 0; flow_bitset_run(ticking, limit, &first, &end); first = end) {
+    for (uint32_t first = from, end = 0; flow_bitset_run(ticking, limit, &first, &end);
+         first = end) {
         if (tick->rows) {
             flow_rows rows = flow_table_rows(table, first, end);
             if (scene->auditing) flow_audit_enter_loose(scene, end - first);
@@ -148,10 +150,16 @@ static void run_pass(flow_scene *scene, flow_attachment *attachment, flow_phase 
     uint64_t checkpoint = scene->checkpoint;
     if (unchecked) scene->checkpoint = 0;
     scene->ticking = attachment;
-    if (graph)
-        run_graph(attachment, phase, limit, dt);
-    else
-        run_def(scene, attachment, phase, limit, dt);
+    for (uint32_t first = 0, end = limit; first < limit; first = end) {
+        double own_dt = dt;
+        if (FLOW_UNLIKELY(scene->scales.placed))
+            end = flow_end_of_one_dt(&scene->scales, attachment->table->prefab, first, limit,
+                                     &own_dt);
+        if (graph)
+            run_graph(attachment, phase, first, end, own_dt);
+        else
+            run_def(scene, attachment, phase, first, end, own_dt);
+    }
     scene->ticking = NULL;
     if (FLOW_UNLIKELY(scene->auditing))
         flow_audit_enter_loose(scene, 1);
@@ -185,7 +193,7 @@ static flow_attachment *run_together(flow_scene *scene, flow_attachment *first, 
         at->context->self = 0;
         last = at;
     }
-    if (last == first) return NULL;
+    if (last == first || flow_has_scaled_rows(&scene->scales, first->table->prefab)) return NULL;
     const flow_attachment *end = last->ticks[FLOW_PHASE_TICK].next;
     const flow_joint_code *joint = &first->table->joint;
     const flow_attachment *fused = first->table->attachments + joint->fused_first;

@@ -38,7 +38,7 @@ void flow_timers_compact(flow_scene *scene) {
     flow_value *old = timers->pool.items, *pool = NULL;
     uint32_t far = flow_timers_unheap(timers), capacity = 0;
     size_t words = 1 + measure_list(old, far);
-    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) words += measure_list(old, timers->wheel[i]);
+    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) words += measure_list(old, timers->wheel[i]);
     if (words < timers->pool.capacity / 4 &&
         flow_grow(allocator, &pool, &capacity, 2 * words, sizeof *pool)) {
         uint32_t old_capacity = timers->pool.capacity;
@@ -46,10 +46,13 @@ void flow_timers_compact(flow_scene *scene) {
         timers->pool.count = 1;
         timers->pool.capacity = capacity;
         move_list(timers, old, &far);
-        for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) move_list(timers, old, &timers->wheel[i]);
+        for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) move_list(timers, old, &timers->wheel[i]);
         flow_release(allocator, old, old_capacity, sizeof *old);
         memset(timers->spare, 0, sizeof timers->spare);
         flow_timers_close_groups(timers);
+        timers->follows_groups = false;
+        flow_array_free(allocator, &timers->new_groups);
+        flow_array_free(allocator, &timers->strays);
         flow_map_free(allocator, &timers->cancels);
     }
     flow_timers_heap_list(timers, far);

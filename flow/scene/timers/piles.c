@@ -43,7 +43,7 @@ static void count_list(census *c, uint32_t link) {
 static void count_timers(census *c) {
     flow_timers *timers = c->scene->timers;
     flow_timers_sweep(c->scene);
-    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) count_list(c, timers->wheel[i]);
+    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) count_list(c, timers->wheel[i]);
     uint32_t far = flow_timers_unheap(timers);
     count_list(c, far);
     flow_timers_heap_list(timers, far);

@@ -31,7 +31,15 @@ struct flow_tickets {
     flow_ticket last;
     uint64_t edition; /* of the timers that the entries describe */
     uint64_t clock,
-        settled; /* the last two times seen; all that was due before `settled` is over */
+        settled;        /* the last two times seen; all that was due before `settled` is over */
+    flow_tickets *next; /* of the same scene */
+
+    /* For time scales: the tickets of the held timers, among those up to `seen`; and room to
+     * search. */
+    FLOW_ARRAY(flow_ticket) held;
+    flow_ticket seen;
+    flow_map sought;
+    FLOW_ARRAY(uint32_t) chains;
 };
 
 /* One more than the due time, or for a periodic timer something that never changes and never comes.
@@ -40,8 +48,12 @@ static uint64_t moment_of(uint64_t due, uint64_t period) {
     return period ? flow_mix(flow_mix(period) + due % period) | 1ULL << 63 : due + 1;
 }
 
-static uint64_t moment_of_group(const flow_timer *group) {
-    return moment_of(group->due, flow_timer_period(group));
+/* A timer that a time scale has hastened must not seem to be over before it has fired. */
+static uint64_t moment_of_group(const flow_timers *timers, const flow_timer *group) {
+    uint64_t due = group->due, period = flow_timer_period(group);
+    if (!flow_le_w(timers->earliest, due))
+        due = period ? due + ((timers->earliest - due) / period + 1) * period : timers->earliest;
+    return moment_of(due, period);
 }
 
 static inline uint64_t hash_words(uint64_t hash, const flow_value *words, uint32_t count) {
@@ -63,10 +75,12 @@ static flow_value *records_of(flow_timer *group) {
 
 flow_tickets *flow_tickets_new(flow_scene *scene) {
     flow_tickets *book = flow_allocate(&scene->def.allocator, 1, sizeof *book);
-    if (book)
-        *book = (flow_tickets){
-            .scene = scene, .last = FLOW_FIRST_TICKET, .edition = scene->timers->edition};
-    return book;
+    if (!book) return NULL;
+    *book = (flow_tickets){.scene = scene,
+                           .last = FLOW_FIRST_TICKET,
+                           .edition = scene->timers->edition,
+                           .next = scene->books};
+    return scene->books = book;
 }
 
 static void free_entries(flow_tickets *book) {
@@ -77,7 +91,13 @@ static void free_entries(flow_tickets *book) {
 
 void flow_tickets_free(flow_tickets *book) {
     if (!book) return;
+    flow_tickets **link = &book->scene->books;
+    while (*link != book) link = &(*link)->next;
+    *link = book->next;
     free_entries(book);
+    flow_array_free(&book->scene->def.allocator, &book->held);
+    flow_array_free(&book->scene->def.allocator, &book->chains);
+    flow_map_free(&book->scene->def.allocator, &book->sought);
     flow_release(&book->scene->def.allocator, book, 1, sizeof *book);
 }
 
@@ -131,8 +151,17 @@ static void follow_alterations(flow_tickets *book) {
 typedef struct search {
     flow_tickets *book;
     flow_map first;
-    uint32_t *next; /* an index plus 1, as in `first` */
+    uint32_t *next;  /* an index plus 1, as in `first` */
+    bool lists_held; /* those that are found go into the book's `held`, which has room */
 } search;
+
+/* The map has room. */
+static void seek(search *all, uint32_t index) {
+    const entry *sought = &all->book->entries[index];
+    uint64_t key = key_of(sought->moment, sought->contents, sought->event);
+    all->next[index] = (uint32_t)flow_map_get(&all->first, key);
+    flow_map_set(&all->book->scene->def.allocator, &all->first, key, index + 1);
+}
 
 static void claim_list(search *all, uint32_t link) {
     flow_value *pool = all->book->scene->timers->pool.items;
@@ -141,15 +170,16 @@ static void claim_list(search *all, uint32_t link) {
         const flow_value *records = records_of(group);
         for (uint32_t word = 0; word < group->used; word += 2 + records[word].head.words) {
             if (records[word].head.event >= FLOW_CODE_RESUME) continue;
-            flow_map_entry *list = flow_map_probe(&all->first, key_of(moment_of_group(group),
-                                                                      contents_of(records + word),
-                                                                      records[word].head.event));
+            flow_map_entry *list = flow_map_probe(
+                &all->first, key_of(moment_of_group(all->book->scene->timers, group),
+                                    contents_of(records + word), records[word].head.event));
             if (!list->value) continue;
             entry *found = &all->book->entries[list->value - 1];
             list->value = all->next[list->value - 1];
             found->sequence = group->sequence;
             found->link = link;
             found->word = word & UINT8_MAX;
+            if (all->lists_held) all->book->held.items[all->book->held.count++] = found->ticket;
         }
     }
 }
@@ -165,16 +195,14 @@ flow_status flow_tickets_refresh(flow_tickets *book) {
     const flow_allocator *allocator = &scene->def.allocator;
     if (book->edition != timers->edition) follow_alterations(book);
     if (!book->capacity) return FLOW_OK;
-    search all = {book, {0}, flow_allocate(allocator, book->capacity, sizeof *all.next)};
+    search all = {book, {0}, flow_allocate(allocator, book->capacity, sizeof *all.next), false};
     bool has_room = all.next && flow_map_reserve(allocator, &all.first, book->capacity);
     for (uint32_t i = 1; has_room && i <= book->capacity; i++) {
         uint32_t index = (uint32_t)(book->last + i) & book->mask;
         entry *sought = &book->entries[index];
         if (sought->moment <= book->settled) sought->moment = 0;
         if (!sought->moment) continue;
-        uint64_t key = key_of(sought->moment, sought->contents, sought->event);
-        all.next[index] = (uint32_t)flow_map_get(&all.first, key);
-        flow_map_set(allocator, &all.first, key, index + 1);
+        seek(&all, index);
         sought->link = 0;
     }
     if (has_room && timers->wheel) {
@@ -183,7 +211,7 @@ flow_status flow_tickets_refresh(flow_tickets *book) {
         claim_list(&all, far);
         flow_timers_heap_list(timers, far);
         claim_list(&all, timers->due);
-        for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) claim_list(&all, timers->wheel[i]);
+        for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) claim_list(&all, timers->wheel[i]);
     }
     for (entry *at = book->entries; has_room && at < book->entries + book->capacity; at++)
         if (!at->link && !is_firing(timers, at)) at->moment = 0;
@@ -210,7 +238,7 @@ static flow_value *record_in_pool(flow_timers *timers, const entry *sought) {
         group->sequence == sought->sequence && group->periodic <= FLOW_REPETITION_WORDS &&
         group->words <= FLOW_MAX_WORDS &&
         sought->link + FLOW_TIMER_HEAD + 2 + group->words + group->periodic <= timers->pool.count &&
-        moment_of_group(group) == sought->moment;
+        moment_of_group(timers, group) == sought->moment;
     return is_group ? record_in(group, sought) : NULL;
 }
 
@@ -247,6 +275,63 @@ flow_status flow_ticket_cancel(flow_tickets *book, flow_ticket ticket) {
     found->moment = 0;
     scene->has_stale_timers = scene->world.interrupted = true;
     return FLOW_OK;
+}
+
+/* ---- Following time scales ------------------------------------------------------------------- */
+
+static void seek_ticket(search *all, flow_ticket ticket) {
+    uint32_t index = (uint32_t)ticket & all->book->mask;
+    const entry *sought = &all->book->entries[index];
+    if (sought->ticket == ticket && sought->moment > all->book->settled) seek(all, index);
+}
+
+static bool find_held(flow_tickets *book, bool anew) {
+    const flow_allocator *allocator = &book->scene->def.allocator;
+    const flow_timers *timers = book->scene->timers;
+    if (book->edition != timers->edition) follow_alterations(book);
+    anew |= book->last - book->seen >= book->capacity;
+    size_t count = anew ? book->capacity : book->held.count + (size_t)(book->last - book->seen);
+    if (!count || !timers->wheel || !timers->wheel[FLOW_HELD_LIST]) {
+        book->held.count = 0;
+        book->seen = book->last;
+        return true;
+    }
+    if (book->sought.capacity > 16 * count + FIRST_CAPACITY)
+        flow_map_free(allocator, &book->sought);
+    flow_map_clear(&book->sought);
+    if (!flow_map_reserve(allocator, &book->sought, count) ||
+        !flow_reserve(allocator, &book->chains, book->capacity) ||
+        !flow_reserve(allocator, &book->held, count))
+        return false;
+    search all = {book, book->sought, book->chains.items, true};
+    for (uint32_t i = 1; anew && i <= book->capacity; i++) {
+        uint32_t index = (uint32_t)(book->last + i) & book->mask;
+        if (book->entries[index].moment > book->settled) seek(&all, index);
+    }
+    for (uint32_t i = 0; !anew && i < book->held.count; i++) seek_ticket(&all, book->held.items[i]);
+    while (!anew && book->seen < book->last) seek_ticket(&all, ++book->seen);
+    book->held.count = 0;
+    book->seen = book->last;
+    claim_list(&all, timers->wheel[FLOW_HELD_LIST]);
+    book->sought = all.first;
+    return true;
+}
+
+flow_status flow_find_held_tickets(flow_scene *scene, bool all) {
+    for (flow_tickets *book = scene->books; book; book = book->next)
+        if (!find_held(book, all)) return flow_refuse_memory(scene);
+    return FLOW_OK;
+}
+
+void flow_follow_held_tickets(flow_scene *scene) {
+    for (flow_tickets *book = scene->books; book; book = book->next) {
+        for (uint32_t i = 0; i < book->held.count; i++) {
+            entry *held = &book->entries[book->held.items[i] & book->mask];
+            const flow_timer *timer = flow_timer_at(scene->timers->pool.items, held->link);
+            held->moment = moment_of_group(scene->timers, timer);
+            held->sequence = timer->sequence;
+        }
+    }
 }
 
 /* ---- Starting -------------------------------------------------------------------------------- */
@@ -416,7 +501,7 @@ flow_status flow_tickets_restore(flow_tickets *book, const void *bytes, size_t s
     flow_ticket last = 0;
     if (scene->busy) return flow_refuse_busy(scene, "restore");
     free_entries(book);
-    book->clock = book->settled = 0;
+    book->clock = book->settled = book->seen = 0;
     book->edition = scene->timers->edition;
     if (!size) return FLOW_OK;
     if (size % sizeof(saved) == sizeof last) memcpy(&last, bytes, sizeof last);

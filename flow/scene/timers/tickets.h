@@ -1,4 +1,4 @@
-/* How tickets follow their timers through a reload or a restore that alters them. */
+/* How tickets follow their timers when a reload, a restore or a time scale alters them. */
 #ifndef FLOW_SCENE_TIMERS_TICKETS_H
 #define FLOW_SCENE_TIMERS_TICKETS_H
 
@@ -19,5 +19,10 @@ flow_status flow_note_altered_timer(flow_scene *scene, flow_timers *timers, flow
  * place of their handles, which a restore changes. */
 uint64_t flow_saved_contents(const flow_scene *scene, flow_event event, flow_entity entity,
                              const flow_value *args);
+
+/* Before and after the held timers are moved, for each book. The first looks only at new tickets
+ * and at those that it found last time, unless it is told to look at `all`. */
+flow_status flow_find_held_tickets(flow_scene *scene, bool all);
+void flow_follow_held_tickets(flow_scene *scene);
 
 #endif

@@ -81,15 +81,6 @@ static inline void place(flow_timers *timers, uint64_t clock, uint32_t link) {
 
 /* ---- Stale timers ---------------------------------------------------------------------------- */
 
-static inline void release(flow_timers *timers, uint32_t link) {
-    flow_timer *timer = flow_timer_at(timers->pool.items, link);
-    uint32_t *spare = &timers->spare[timer->room];
-    timer->next = *spare;
-    *spare = link;
-    timers->count -= timer->count;
-    timers->ended += timer->count;
-}
-
 /* An entity's index takes 26 bits, its generation 16, and the code of an event or a resume 21. */
 static inline uint64_t cancel_key(flow_entity entity, uint32_t code) {
     return (uint64_t)code << 42 | (entity >> 32) << 26 | (uint32_t)entity;
@@ -101,12 +92,35 @@ static inline uint64_t *last_cancel(flow_scene *scene, flow_prefab prefab, uint3
                : &scene->tables.items[prefab]->cancelled[code - FLOW_CODE_RESUME];
 }
 
+/* For the timers of a resume whose first value is `word`. Of an int only the low half counts. */
+static uint64_t keyed_cancel_key(const flow_scene *scene, flow_entity entity, uint32_t code,
+                                 flow_value word) {
+    const flow_table *table = scene->tables.items[flow_locate(&scene->world, entity).prefab];
+    bool is_int = table->resumes[code - FLOW_CODE_RESUME].args.items[0].type == FLOW_INT;
+    uint64_t key = is_int ? (uint32_t)flow_read_I(word) : word.bits;
+    return flow_mix(flow_mix(cancel_key(entity, code)) + key) | 1ULL << 63;
+}
+
+FLOW_COLD static bool key_is_cancelled(const flow_scene *scene, uint64_t sequence,
+                                       const flow_value *record) {
+    uint32_t code = record->head.event;
+    return code >= FLOW_CODE_RESUME && record->head.words &&
+           sequence <= flow_map_get(&scene->timers->cancels,
+                                    keyed_cancel_key(scene, record[1].entity, code, record[2]));
+}
+
 /* A cancel ends its timers in the groups up to its own sequence, and no timer joins those later. */
 static inline bool is_stale(flow_scene *scene, uint64_t sequence, const flow_value *record,
                             flow_prefab prefab) {
-    return !prefab || (sequence <= *last_cancel(scene, prefab, record->head.event) &&
-                       sequence <= flow_map_get(&scene->timers->cancels,
-                                                cancel_key(record[1].entity, record->head.event)));
+    return !prefab ||
+           (sequence <= *last_cancel(scene, prefab, record->head.event) &&
+            (sequence <= flow_map_get(&scene->timers->cancels,
+                                      cancel_key(record[1].entity, record->head.event)) ||
+             (scene->timers->cancels_keys && key_is_cancelled(scene, sequence, record))));
+}
+
+bool flow_timer_is_stale(flow_scene *scene, uint64_t sequence, const flow_value *record) {
+    return is_stale(scene, sequence, record, flow_locate(&scene->world, record[1].entity).prefab);
 }
 
 /* Takes the entity from each stale record, and returns how many are left. */
@@ -143,7 +157,7 @@ static void sweep_list(flow_scene *scene, uint32_t *list) {
         uint32_t left = void_stale(scene, timer);
         if (!left) {
             *list = timer->next;
-            release(scene->timers, link);
+            flow_timer_release(scene->timers, link);
         } else {
             if (left < timer->count) squeeze(scene->timers, timer, left);
             list = &timer->next;
@@ -161,7 +175,7 @@ void flow_timers_heap_list(flow_timers *timers, uint32_t list) {
 void flow_timers_sweep(flow_scene *scene) {
     flow_timers *timers = scene->timers;
     if (!scene->has_stale_timers || !timers->wheel) return;
-    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++) sweep_list(scene, &timers->wheel[i]);
+    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) sweep_list(scene, &timers->wheel[i]);
     sweep_list(scene, &timers->due);
     if (timers->firing) void_stale(scene, timers->firing);
     flow_timers_close_groups(timers);
@@ -169,7 +183,7 @@ void flow_timers_sweep(flow_scene *scene) {
     sweep_list(scene, &far);
     flow_timers_heap_list(timers, far);
     flow_map_clear(&timers->cancels);
-    scene->has_stale_timers = false;
+    scene->has_stale_timers = timers->cancels_keys = false;
 }
 
 /* ---- Starting and cancelling ----------------------------------------------------------------- */
@@ -178,7 +192,8 @@ void flow_timers_sweep(flow_scene *scene) {
 FLOW_COLD static flow_status make_room(flow_scene *scene, flow_timers *timers, uint32_t size) {
     const flow_allocator *allocator = &scene->def.allocator;
     uint32_t count = timers->count;
-    if (!timers->wheel) timers->wheel = flow_allocate(allocator, FLOW_WHEEL_SIZE, sizeof(uint32_t));
+    if (!timers->wheel)
+        timers->wheel = flow_allocate(allocator, FLOW_TIMER_LISTS, sizeof(uint32_t));
     if (!timers->wheel) return flow_refuse_memory(scene);
     if (timers == scene->timers) flow_timers_sweep(scene);
     if (timers->count >= FLOW_MAX_TIMERS)
@@ -199,6 +214,18 @@ static inline void write_record(flow_timers *timers, flow_timer *group, flow_val
         head.head.words);
 }
 
+/* Returns whether the new group may be open. Where following new groups would cost more than a
+ * search of all, or finds no memory, it gives that up. */
+FLOW_COLD static bool note_group(flow_scene *scene, flow_timers *timers, uint32_t link) {
+    timers->follows_groups = timers->follows_groups &&
+                             timers->new_groups.count < timers->count + FLOW_WHEEL_SIZE &&
+                             flow_push(&scene->def.allocator, &timers->new_groups, link);
+    timers->quiet_below = timers->follows_groups ? 0 : NEAR_THE_LIMIT - 1;
+    if (timers->count < NEAR_THE_LIMIT) return true;
+    flow_timers_close_groups(timers);
+    return false;
+}
+
 /* Makes a group of one, with at least `room` words. */
 static inline flow_status add(flow_scene *scene, flow_timers *timers, uint64_t clock,
                               const flow_timer *head, const flow_value *args,
@@ -210,13 +237,7 @@ static inline flow_status add(flow_scene *scene, flow_timers *timers, uint64_t c
                       (!timers->spare[size] &&
                        timers->pool.count + FLOW_TIMER_HEAD + size > timers->pool.capacity)))
         FLOW_TRY(make_room(scene, timers, size));
-    uint32_t link = timers->spare[size];
-    if (link) {
-        timers->spare[size] = flow_timer_at(timers->pool.items, link)->next;
-    } else {
-        link = timers->pool.count;
-        timers->pool.count += FLOW_TIMER_HEAD + size;
-    }
+    uint32_t link = flow_timer_take(timers, size);
     flow_timer *timer = flow_timer_at(timers->pool.items, link);
     timer->due = head->due;
     timer->sequence = ++timers->sequence;
@@ -225,8 +246,7 @@ static inline flow_status add(flow_scene *scene, flow_timers *timers, uint64_t c
     timer->periodic = periodic;
     write_record(timers, timer, flow_head(head->code, head->words), head->entity, args);
     place(timers, clock, link);
-    bool is_open = timers->count < NEAR_THE_LIMIT;
-    if (FLOW_UNLIKELY(!is_open)) flow_timers_close_groups(timers);
+    bool is_open = timers->count < timers->quiet_below || note_group(scene, timers, link);
     timers->open[flow_group_place(head->due - clock)] =
         (flow_open_group){is_open ? head->due - clock + 1 : 0, timer};
     if (!periodic) return FLOW_OK;
@@ -320,7 +340,7 @@ FLOW_SERVICE(start) {
     uint32_t link = timers->spare[count];
     if (!link || delay >= (uint64_t)(FLOW_WHEEL_SIZE - 1) << FLOW_BUCKET_BITS ||
         flow_read_B(values[1]) || timers->open[place].key == delay + 1 ||
-        timers->crowded[place] == delay + 1 || timers->count >= NEAR_THE_LIMIT - 1)
+        timers->crowded[place] == delay + 1 || timers->count >= timers->quiet_below)
         return start_for_graph(context, row, index, values, count);
     flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint32_t *bucket = &timers->wheel[(due >> FLOW_BUCKET_BITS) % FLOW_WHEEL_SIZE];
@@ -352,14 +372,14 @@ FLOW_COLD static bool make_cancel_room(flow_scene *scene) {
     return timers->cancels.capacity != 0;
 }
 
-static flow_status cancel(flow_scene *scene, flow_entity entity, uint32_t code) {
+/* `key` is what is_stale() will look for. */
+static flow_status cancel(flow_scene *scene, flow_entity entity, uint32_t code, uint64_t key) {
     flow_timers *timers = scene->timers;
     flow_prefab prefab = flow_locate(&scene->world, entity).prefab;
     /* The group that is firing has left the count, but its later timers can still be cancelled. */
     if (!prefab || (!timers->count && !timers->firing)) return FLOW_OK;
     if (2 * timers->cancels.count >= timers->cancels.capacity && !make_cancel_room(scene))
         return flow_refuse_memory(scene);
-    uint64_t key = cancel_key(entity, code);
     flow_map_entry *entry = flow_map_probe(&timers->cancels, key);
     timers->cancels.count += !entry->key;
     *entry = (flow_map_entry){key, timers->sequence};
@@ -371,14 +391,28 @@ static flow_status cancel(flow_scene *scene, flow_entity entity, uint32_t code) 
 /* Linked code looks for cancels only of the resumes that its own graph cancels. */
 flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code) {
     if (code >= FLOW_CODE_RESUME) flow_timers_close_groups(scene->timers);
-    return cancel(scene, entity, code);
+    return cancel(scene, entity, code, cancel_key(entity, code));
 }
 
 FLOW_SERVICE(cancel) {
     (void)values, (void)count;
-    flow_node_succeeded(
-        context, row,
-        cancel(flow_scene_of(context), flow_self(context, row), context->first_resume + index));
+    flow_entity self = flow_self(context, row);
+    uint32_t code = context->first_resume + index;
+    flow_node_succeeded(context, row,
+                        cancel(flow_scene_of(context), self, code, cancel_key(self, code)));
+    return true;
+}
+
+FLOW_SERVICE(cancel_one) {
+    (void)count;
+    flow_scene *scene = flow_scene_of(context);
+    flow_entity self = flow_self(context, row);
+    uint32_t code = context->first_resume + index;
+    if (!flow_locate(context->world, self).prefab) return true;
+    flow_value word = flow_word_W((uint32_t)flow_read_I(values[0]) | values[1].bits);
+    flow_node_succeeded(context, row,
+                        cancel(scene, self, code, keyed_cancel_key(scene, self, code, word)));
+    scene->timers->cancels_keys = true;
     return true;
 }
 
@@ -415,7 +449,7 @@ static inline uint32_t take_due(flow_timers *timers, uint64_t clock) {
     flow_value *pool = timers->pool.items;
     uint32_t near = timers->due, far = timers->heap;
     if (FLOW_UNLIKELY(
-            far && flow_timer_at(pool, far)->due <= clock &&
+            far && flow_le_w(flow_timer_at(pool, far)->due, clock) &&
             (!near || flow_timer_precedes(flow_timer_at(pool, far), flow_timer_at(pool, near))))) {
         timers->heap = without_top(pool, far);
         return far;
@@ -437,7 +471,7 @@ static void repeat(flow_scene *scene, uint32_t link, uint64_t period) {
     flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint64_t clock = scene->world.clock;
     timer->due += period;
-    if (timer->due <= clock) {
+    if (flow_le_w(timer->due, clock)) {
         if (may_catch_up(scene, timer->code, timer->entity)) {
             push_heap(timers, link);
             return;
@@ -477,7 +511,7 @@ static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const
 static inline ptrdiff_t fire_alone(flow_scene *scene, uint32_t link) {
     flow_timer *timer = flow_timer_at(scene->timers->pool.items, link);
     flow_slot slot = flow_locate(&scene->world, timer->entity);
-    release(scene->timers, link);
+    flow_timer_release(scene->timers, link);
     if (is_stale(scene, timer->sequence, records_of(timer), slot.prefab)) return 0;
     ptrdiff_t words = timer->used;
     flow_dispatch(flow_route_of(scene, timer->code, slot.prefab), timer->entity, slot.row,
@@ -506,7 +540,7 @@ FLOW_NOINLINE static ptrdiff_t fire_group(flow_scene *scene, uint32_t link, ptrd
     if (period && void_stale(scene, timer))
         repeat(scene, link, period);
     else
-        release(timers, link);
+        flow_timer_release(timers, link);
     if (copy.timer.count > 2) flow_scout_records(scene, records, end);
     for (const flow_value *at = records; at < end;) {
         at = fire(scene, copy.timer.sequence, at, end, &words);
@@ -585,7 +619,7 @@ flow_status flow_each_timer(flow_scene *scene,
     uint32_t far = flow_timers_unheap(timers);
     size_t count = list_timers(timers->pool.items, far, list);
     flow_timers_heap_list(timers, far);
-    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++)
+    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++)
         count += list_timers(timers->pool.items, timers->wheel[i], list + count);
     qsort((void *)list, count, sizeof(flow_timer *), compare_starts);
     flow_status status = FLOW_OK;
@@ -610,14 +644,16 @@ void flow_each_timer_unordered(flow_scene *scene,
     uint32_t far = flow_timers_unheap(timers);
     visit_list(timers->pool.items, far, visit, user);
     flow_timers_heap_list(timers, far);
-    for (size_t i = 0; i < FLOW_WHEEL_SIZE; i++)
+    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++)
         visit_list(timers->pool.items, timers->wheel[i], visit, user);
 }
 
 void flow_timers_free(flow_scene *scene, flow_timers *timers) {
     flow_array_free(&scene->def.allocator, &timers->pool);
-    flow_release(&scene->def.allocator, timers->wheel, FLOW_WHEEL_SIZE, sizeof(uint32_t));
+    flow_release(&scene->def.allocator, timers->wheel, FLOW_TIMER_LISTS, sizeof(uint32_t));
     flow_map_free(&scene->def.allocator, &timers->cancels);
     flow_map_free(&scene->def.allocator, &timers->altered);
+    flow_array_free(&scene->def.allocator, &timers->new_groups);
+    flow_array_free(&scene->def.allocator, &timers->strays);
     *timers = (flow_timers){0};
 }

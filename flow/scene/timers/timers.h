@@ -14,23 +14,39 @@ enum {
     FLOW_MAX_TIMERS = 1 << 24,
     FLOW_TIMER_ROOM = 128, /* at most */
     FLOW_WHEEL_SIZE = 4096,
+    FLOW_HELD_LIST = FLOW_WHEEL_SIZE, /* follows the wheel's buckets: see held.h */
+    FLOW_TIMER_LISTS,
     FLOW_BUCKET_BITS = 22 /* a bucket spans 5.9 ms, and the wheel 24 s */
 };
+
+/* A timer of a scaled entity, in the wheel or the heap. */
+typedef struct flow_stray_timer {
+    uint64_t spawn_number, sequence;
+    uint32_t link, word; /* its group, and where its record starts in that */
+} flow_stray_timer;
 
 typedef struct flow_timers {
     FLOW_ARRAY(flow_value) pool;
     uint32_t *wheel; /* each list has the newest first */
     uint32_t heap, due, count;
-    uint32_t ended;    /* all that has ever been taken from `count`, modulo 2^32 */
-    uint64_t sequence; /* of the last one started */
-    flow_map cancels;  /* an entity and a code: the sequence at their last cancel */
+    uint32_t ended;       /* all that has ever been taken from `count`, modulo 2^32 */
+    uint32_t quiet_below; /* a new group needs more than its place only from this count on */
+    uint64_t sequence;    /* of the last one started */
+    flow_map cancels;     /* an entity and a code: the sequence at their last cancel */
     flow_open_group open[1 << FLOW_OPEN_GROUP_BITS];
     /* Likewise, the key of a delay whose timers outgrew a group of several. */
     uint64_t crowded[1 << FLOW_OPEN_GROUP_BITS];
     flow_timer *firing;                  /* a copy of the group in hand, or NULL */
     uint32_t spare[FLOW_TIMER_ROOM + 1]; /* free ones, by their room */
-    uint64_t edition; /* how many reloads and restores have made the timers anew */
-    flow_map altered; /* by the last of those: see tickets.h */
+    uint64_t edition;  /* how many reloads and restores have made the timers anew */
+    flow_map altered;  /* by the last of those: see tickets.h */
+    bool cancels_keys; /* `cancels` has some for single keys */
+
+    /* For time scales. While it `follows_groups`, all strays are in the `new_groups`. */
+    bool follows_groups;
+    FLOW_ARRAY(uint32_t) new_groups;
+    FLOW_ARRAY(flow_stray_timer) strays;
+    uint64_t earliest; /* only a hastened timer is due before this, perhaps even before 0 */
 } flow_timers;
 
 static inline flow_timer *flow_timer_at(flow_value *pool, uint32_t link) {
@@ -43,7 +59,28 @@ static inline void flow_timers_close_groups(flow_timers *timers) {
 }
 
 static inline bool flow_timer_precedes(const flow_timer *a, const flow_timer *b) {
-    return a->due < b->due || (a->due == b->due && a->sequence < b->sequence);
+    return (int64_t)a->due < (int64_t)b->due || (a->due == b->due && a->sequence < b->sequence);
+}
+
+/* The link of a group with `room` words: a spare one, or else the pool must have so much left. */
+static inline uint32_t flow_timer_take(flow_timers *timers, uint32_t room) {
+    uint32_t link = timers->spare[room];
+    if (link) {
+        timers->spare[room] = flow_timer_at(timers->pool.items, link)->next;
+    } else {
+        link = timers->pool.count;
+        timers->pool.count += FLOW_TIMER_HEAD + room;
+    }
+    return link;
+}
+
+static inline void flow_timer_release(flow_timers *timers, uint32_t link) {
+    flow_timer *timer = flow_timer_at(timers->pool.items, link);
+    uint32_t *spare = &timers->spare[timer->room];
+    timer->next = *spare;
+    *spare = link;
+    timers->count -= timer->count;
+    timers->ended += timer->count;
 }
 
 enum { FLOW_SHORTEST_PERIOD = FLOW_CLOCK_RATE / 1000 };
@@ -72,6 +109,8 @@ flow_status flow_start_periodic(flow_scene *scene, flow_entity entity, flow_valu
 flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code);
 void flow_fire_timers(flow_scene *scene);
 
+/* Whether a record, in a group of this sequence, is of a dead entity or was cancelled. */
+bool flow_timer_is_stale(flow_scene *scene, uint64_t sequence, const flow_value *record);
 /* Drops the timers of the dead and those that were cancelled. */
 void flow_timers_sweep(flow_scene *scene);
 /* These take the heap apart into a list, and put a list into the heap. */
@@ -88,6 +127,7 @@ void flow_each_timer_unordered(flow_scene *scene,
 void flow_timers_free(flow_scene *scene, flow_timers *timers);
 FLOW_SERVICE(start);
 FLOW_SERVICE(cancel);
+FLOW_SERVICE(cancel_one);
 
 static inline uint64_t flow_timer_period(const flow_timer *timer) {
     return timer->periodic ? timer->args[timer->words].bits : 0;

@@ -42,12 +42,13 @@ const char *flow_timers_fault(const flow_scene *scene) {
     const flow_timers *timers = scene->timers;
     if (timers->due || timers->firing) return "a timer that was due has not fired";
     uint64_t count = 0, now = scene->world.clock >> FLOW_BUCKET_BITS;
-    for (size_t i = 0; timers->wheel && i < FLOW_WHEEL_SIZE; i++) {
+    for (size_t i = 0; timers->wheel && i < FLOW_TIMER_LISTS; i++) {
         for (uint32_t link = timers->wheel[i]; link;
              link = flow_timer_at(timers->pool.items, link)->next) {
             const char *fault = group_fault(timers, link, &count);
             if (fault) return fault;
             uint64_t bucket = flow_timer_at(timers->pool.items, link)->due >> FLOW_BUCKET_BITS;
+            if (i == FLOW_HELD_LIST) continue;
             if (bucket % FLOW_WHEEL_SIZE != i || bucket - now >= FLOW_WHEEL_SIZE)
                 return "a timer hangs in the wrong bucket of the wheel";
         }
