@@ -247,20 +247,24 @@ typedef struct flow_services {
 /* For a parallel pass each thread has its own copy, with its own registers, scratch and worker.
  * Pointers in it may change in any SERIAL or CLOBBERS service; the context itself never moves. */
 struct flow_context {
+    /* What most handlers use comes first, and shares a line of the cache. */
     const flow_services *services;
     flow_world *world;
+    char *records; /* by row, each of `record_size` bytes; NULL if every cell is a column */
+    size_t record_size;
+    uint32_t prefab;
+    uint32_t node;      /* that is calling the scene, for messages; 0 if it is not known */
+    flow_entity self;   /* whose event is being handled; 0 in a tick */
+    flow_members *list; /* the one that the last SELECT to be still open pushed */
     const struct flow_blob *blob;
     flow_value *registers;       /* stepped: a copy of the blob's register table */
     void *scratch;               /* flow_graph's scratch_size bytes, aligned to 64 */
     const flow_entity *entities; /* by row */
     flow_cells streams;
-    char *records; /* by row, each of `record_size` bytes; NULL if every cell is a column */
-    size_t record_size;
     /* The table's: `*in_order` rows from the first have `*first_handle` plus their number. */
     const flow_entity *first_handle;
     const uint64_t *in_order;
     const flow_remote *remote; /* [remote cell] */
-    flow_members *list;        /* the one that the last SELECT to be still open pushed */
     /* What executors append to. A worker's have no room, so that its calls can be held back. */
     flow_records *queue, *posted, *requests;
     const flow_open_group *open_groups;
@@ -268,11 +272,8 @@ struct flow_context {
     const uint64_t *cancelled;            /* [resume]: see flow_group_for() */
     const uint32_t *events;               /* the scene's numbers for the blob's */
     uint32_t first_request, first_resume; /* the codes of the blob's first */
-    uint32_t prefab;
-    uint32_t node;             /* that is calling the scene, for messages; 0 if it is not known */
-    flow_entity self;          /* whose event is being handled; 0 in a tick */
-    void *attachment, *worker; /* the scene's own */
-    flow_cells cells[];        /* those of a tick that is given a range are columns */
+    void *attachment, *worker;            /* the scene's own */
+    flow_cells cells[];                   /* those of a tick that is given a range are columns */
 };
 
 /* An event names its entity, which spares a miss in a column that is seldom read. */

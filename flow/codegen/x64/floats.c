@@ -57,7 +57,13 @@ static void make_mask(x64_emitter *e, const flow_lir_op *op, unsigned to) {
     bool opposite = op->condition >= FLOW_LIR_NOT, ints = x64_type(e, a) == FLOW_LIR_INTS;
     FLOW_ASSERT(condition <= FLOW_LIR_AT_MOST);
     if (!ints && x64_type(e, a) != FLOW_LIR_WORDS) {
-        binary(e, X64_VCMP | count(e, a), to, a, b, (int32_t)condition + 4 * opposite);
+        /* Only the second operand may lie in memory. */
+        static const uint8_t swapped[] = {0, 14, 13, 0, 4, 10, 9};
+        int32_t predicate = (int32_t)condition + 4 * opposite;
+        if (x64_place(e, a) == X64_NONE)
+            binary(e, X64_VCMP | count(e, a), to, b, a, swapped[predicate]);
+        else
+            binary(e, X64_VCMP | count(e, a), to, a, b, predicate);
         return;
     }
     uint32_t greater = (ints ? X64_VPCMPGTD : X64_VPCMPGTQ) | X64_L;

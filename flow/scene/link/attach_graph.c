@@ -29,7 +29,8 @@ static flow_status take_pins(flow_scene *scene, flow_attachment *attachment, flo
 
 static bool make_arrays(flow_attachment *attachment, const flow_blob *blob) {
     flow_arena *arena = &attachment->table->arena;
-    attachment->context = flow_arena_take(arena, 1, flow_context_size(blob));
+    char *room = flow_arena_take(arena, 1, flow_context_size(blob) + 56);
+    attachment->context = room ? (void *)(room + (-(uintptr_t)room & 63)) : NULL;
     attachment->cells = flow_arena_take(arena, blob->cell_count, sizeof(uint32_t));
     attachment->remotes = flow_arena_take(arena, blob->remotes.count, sizeof(flow_property));
     attachment->events = flow_arena_take(arena, blob->events.count, sizeof(flow_event));
