@@ -6,7 +6,6 @@ description = {
   summary = "A data-oriented visual scripting runtime, for Lua 5.4 and LuaJIT",
   license = "MIT",
 }
-supported_platforms = { "linux" }
 dependencies = { "lua >= 5.1, ~= 5.2, ~= 5.3, < 5.5" }
 build = {
   type = "make",
@@ -14,4 +13,7 @@ build = {
   install_target = "install-rock",
   variables = { BUILD = "build/rock", ROCK_HEADERS = "$(LUA_INCDIR)", ROCK_DIR = "$(LIBDIR)" },
   copy_directories = { "docs" },
+  platforms = {
+    windows = { type = "cmake", variables = { ROCK_LIBRARY = "$(LUA_LIBDIR)/$(LUALIB)" } },
+  },
 }

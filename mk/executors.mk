@@ -15,7 +15,11 @@ $(DIFFERENTIAL): $(BUILD)/obj/tests/random/differential.o $(RANDOM_OBJECTS) $(CH
 
 $(patsubst %,$(BUILD)/tests/test_%,verifier batching native hostile_input lifting): $(RANDOM_OBJECTS)
 
+ifeq ($(SYSTEM),windows)
+$(BUILD)/tests/test_machine_code: private TEST_LIBS += -Wl,--wrap=flow_executable_new,--wrap=flow_executable_free
+else
 $(BUILD)/tests/test_machine_code: private TEST_LIBS += -Wl,--wrap=mmap,--wrap=mprotect,--wrap=munmap
+endif
 
 # Counts of instructions are right only if valgrind runs new code where old code was.
 .PHONY: test-valgrind

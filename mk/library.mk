@@ -42,7 +42,7 @@ $(FLOWC): $(FLOWC_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
 # The library that tests link has its assertions and validators on. The interpreter has none and is
-# slow to compile, so its objects are the release's.
+# slow to compile, so its objects are the release's. The rest is optimised less, to compile in half the time.
 ASSERTIONS = -DFLOW_ASSERTIONS
 ifeq ($(filter $(ASSERTIONS),$(CFLAGS)),)
 CHECKED_LIBRARY := $(BUILD)/checked/libflow.a
@@ -55,7 +55,7 @@ $(CHECKED_LIBRARY): $(filter $(BUILD)/obj/flow/vm/%,$(LIBRARY_OBJECTS)) \
 $(BUILD)/checked/%.o: %.c
 	$(SAY) CC '$< (with assertions)'
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LIBRARY_CFLAGS) $(ASSERTIONS) -c $< -o $@
+	$(CC) $(ALL_CFLAGS) $(LIBRARY_CFLAGS) $(ASSERTIONS) $(if $(filter -O2 -O3,$(CFLAGS)),-O1 -g1) -c $< -o $@
 else
 CHECKED_LIBRARY := $(LIBRARY)
 endif

@@ -11,14 +11,14 @@ lua_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1))
 # The analyser follows fewer paths than by default, which keeps a run from nothing to minutes.
 TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=15000
 
-.PHONY: lint lint-all lint-format lint-c lint-layers lint-lua lint-lua-types format
+.PHONY: lint lint-all lint-format lint-c lint-layers lint-lua lint-lua-types lint-workflows format
 
 lint:
 	tools/dependencies lint
 	$(MAKE) $(JOBS) --keep-going --output-sync=target lint-all
 	@echo 'Lint passed.'
 
-lint-all: lint-format lint-layers lint-lua lint-lua-types lint-c
+lint-all: lint-format lint-layers lint-lua lint-lua-types lint-workflows lint-c
 
 lint-format:
 	$(SAY) FORMAT 'C sources and headers'
@@ -27,16 +27,26 @@ lint-format:
 format:
 	clang-format -i $(LINT_C) $(call LINTED,*.h)
 
-lint-c: $(LINT_C:%=$(BUILD)/lint/%.passed)
+# The stand-ins for POSIX compile only for Windows, which `make test-windows` does with -Werror.
+lint-c: $(patsubst %,$(BUILD)/lint/%.passed,$(filter-out tests/windows/memory_streams.c,$(LINT_C)))
 
-# gcc sees Lua 5.4's headers and clang LuaJIT's, so code for either VM is checked.
+# libflow and the bindings must also be ISO C, to a compiler that is not GNU's on a system that is not POSIX.
+STRICT_FLAGS = -pedantic-errors -fgnuc-version=0 -U__unix__ -include tests/strict/no_extensions.h \
+	-Wno-literal-range -Wno-unused-parameter
+is_strict = $(filter $(LIBRARY_SOURCES) $(BINDING_SOURCES),$1)
+
+# gcc sees Lua 5.4's headers and clang LuaJIT's, so code for either VM is checked. clang-tidy gives clang's warnings too.
 $(BUILD)/lint/%.passed: % .clang-tidy mk/lint.mk | $(GENERATED_HEADERS)
 	$(SAY) LINT $<
 	@mkdir -p $(@D)
-	gcc $(LINT_CFLAGS) $(call lua_headers,lua5.4) -O1 -MMD -MP -MT $@ -MF $(@:.passed=.d) -S $< -o /dev/null
-	clang $(LINT_CFLAGS) $(call lua_headers,luajit) -fsyntax-only $<
+	gcc $(LINT_CFLAGS) $(call lua_headers,lua5.4) -MMD -MP -MT $@ -MF $(@:.passed=.d) -S $< -o /dev/null
+	$(if $(call is_strict,$<),clang $(LINT_CFLAGS) $(call lua_headers,luajit) $(STRICT_FLAGS) -fsyntax-only $<)
 	clang-tidy --quiet $< -- $(LINT_CFLAGS) $(call lua_headers,luajit) $(TIDY_FLAGS) -fno-caret-diagnostics
 	touch $@
+
+lint-workflows:
+	$(SAY) LINT 'the workflows, with actionlint'
+	"$$(tools/find-program actionlint)" $(wildcard .github/workflows/*.yml)
 
 lint-lua:
 	$(SAY) LINT 'Lua, with luacheck'

@@ -67,7 +67,7 @@ $(LUA54_MODULE) $(LUAJIT_MODULE): $(LIBRARY) $(BUILD)/generated/flow.exports
 # The suite runs from the root, and also starts the other VM. LUA_RUN goes before each VM, as when a
 # sanitizer's library must be preloaded. ONLY picks the tests whose name holds that text.
 LUA_SUITE = $(TEST_ENVIRONMENT) TEST_BUILD=$(BUILD) TEST_LUA54=$(call quote,$(LUA54)) \
-	TEST_LUAJIT=$(call quote,$(LUAJIT)) LUA_CPATH='$(BUILD)/$1/?.so' $(LUA_RUN) $2 tests/lua/run.lua \
+	TEST_LUAJIT=$(call quote,$(LUAJIT)) LUA_CPATH='$(BUILD)/$1/?$(MODULE)' $(LUA_RUN) $2 tests/lua/run.lua \
 	$(call quote,$(ONLY))
 
 test-suites: test-lua
@@ -100,12 +100,12 @@ $(BUILD)/obj/lua5.4/tests/lua/host_test.o $(BUILD)/obj/luajit/tests/lua/host_tes
 $(BUILD)/tests/host_lua5.4 $(BUILD)/tests/host_luajit: $(BUILD)/tests/host_%: \
 		$(BUILD)/obj/%/tests/lua/host_test.o $(BUILD)/%/libflow_lua.a $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $($(VM)_LIBS) -lcmocka $(LIBRARY_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $($(VM)_LIBS) -lcmocka $(LIBRARY_LIBS) -o $@$(EXE)
 
 test-lua-host: $(BUILD)/tests/host_lua5.4 $(BUILD)/tests/host_luajit
-	for program in $^; do tools/run-cmocka $$program || exit 1; done
+	for program in $^; do tools/run-cmocka $(RUN_TEST) $$program$(EXE) || exit 1; done
 
 test-lua-program: $(LUA54_MODULE) $(LUAJIT_MODULE)
 	$(SAY) TEST tests/compatibility/program.lua
-	$(TEST_ENVIRONMENT) LUA_CPATH='$(BUILD)/lua5.4/?.so' $(LUA_RUN) $(LUA54) tests/compatibility/program.lua
-	$(TEST_ENVIRONMENT) LUA_CPATH='$(BUILD)/luajit/?.so' $(LUA_RUN) $(LUAJIT) tests/compatibility/program.lua
+	$(TEST_ENVIRONMENT) LUA_CPATH='$(BUILD)/lua5.4/?$(MODULE)' $(LUA_RUN) $(LUA54) tests/compatibility/program.lua
+	$(TEST_ENVIRONMENT) LUA_CPATH='$(BUILD)/luajit/?$(MODULE)' $(LUA_RUN) $(LUAJIT) tests/compatibility/program.lua

@@ -1,15 +1,15 @@
 # The heavy tests: Flow built in other ways, each in a folder of its own under $(BUILD).
-.PHONY: test-heavy test-sanitizers test-determinism test-unoptimised test-windows test-install
+.PHONY: test-heavy test-sanitizers test-determinism test-unoptimised test-install test-cmake
 
 # Other parts add theirs to this list.
-test-heavy: test-install test-sanitizers test-determinism test-unoptimised test-windows
+test-heavy: test-install test-cmake test-sanitizers test-determinism test-unoptimised
 
 # ---- The C and Lua suites under ASan and UBSan
 SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 # The stock VMs are not built with ASan, so its runtime has to be loaded first, but not into the C compiler.
 test-sanitizers:
-	$(MAKE) BUILD=$(BUILD)/sanitizers CC=gcc CFLAGS='-O1 -g1 $(ASSERTIONS) $(SANITIZE)' \
+	$(MAKE) BUILD=$(BUILD)/sanitizers WERROR= TEST_OPTIMISATION=-O0 CC=gcc CFLAGS='-O1 -g1 $(ASSERTIONS) $(SANITIZE)' \
 		LUA_RUN="env LD_PRELOAD=$$(gcc -print-file-name=libasan.so) CC='env -u LD_PRELOAD gcc'" \
 		test-c test-lua
 
@@ -18,43 +18,41 @@ build_gcc-O0 = CC=gcc CFLAGS=-O0
 build_clang-O0 = CC=clang CFLAGS=-O0
 build_clang-O3 = CC=clang CFLAGS=-O3
 build_aarch64 = CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS=-O3
-OTHER_REPLAYS = $(patsubst %,$(BUILD)/%/replay,gcc-O0 clang-O0 clang-O3 aarch64)
-REPLAY_TESTS := $(patsubst scripts/%/scenario.lua,test-determinism-%,$(wildcard scripts/*/scenario.lua))
-.PHONY: $(REPLAY_TESTS)
+replay_gcc-O0 = gcc
+replay_clang-O0 = clang
+replay_clang-O3 = clang
+replay_aarch64 = aarch64-linux-gnu-gcc qemu-aarch64 -L /usr/aarch64-linux-gnu
+OTHER_BUILDS = gcc-O0 clang-O0 clang-O3 aarch64
+RECORDINGS := $(patsubst scripts/%/scenario.lua,$(BUILD)/recordings/%/sums,$(wildcard scripts/*/scenario.lua))
+.PHONY: test-determinism-main $(OTHER_BUILDS:%=test-determinism-%)
 
 $(BUILD)/replay: tests/determinism/replay.c $(LIBRARY)
 	$(CC) $(filter-out -MMD -MP,$(ALL_CFLAGS)) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
-$(OTHER_REPLAYS): $(BUILD)/%/replay: FORCE
-	$(SAY) BUILD $(@D)
-	$(MAKE) BUILD=$(@D) $(build_$*) SAY=@: $@
+$(RECORDINGS): $(BUILD)/recordings/%/sums: $(BUILD)/replay $(LUA54_MODULE) tests/determinism/record.lua
+	@mkdir -p $(@D)
+	$(TEST_ENVIRONMENT) LUA_CPATH='$(BUILD)/lua5.4/?.so' $(LUA54) tests/determinism/record.lua scripts/$* $(@D)
+	$(BUILD)/replay stepped <$(@D)/recording >$@
+$(foreach sums,$(RECORDINGS),$(eval $(sums): $(wildcard scripts/lib/* $(sums:$(BUILD)/recordings/%/sums=scripts/%)/*)))
 
-test-determinism: $(REPLAY_TESTS)
-$(REPLAY_TESTS): test-determinism-%: $(BUILD)/replay $(OTHER_REPLAYS) $(BUILD)/lua5.4/flow.so
-	$(TEST_ENVIRONMENT) tests/determinism/compare.sh scripts/$* $(BUILD)
+$(OTHER_BUILDS:%=$(BUILD)/%/replay): $(BUILD)/%/replay: FORCE
+	$(SAY) BUILD $(@D)
+	$(MAKE) BUILD=$(@D) $(build_$*) WERROR= SAY=@: $@
+
+test-determinism: test-determinism-main $(OTHER_BUILDS:%=test-determinism-%)
+test-determinism-main: $(RECORDINGS)
+	$(TEST_ENVIRONMENT) tests/determinism/compare.sh $(BUILD) gcc $(BUILD)/replay
+$(OTHER_BUILDS:%=test-determinism-%): test-determinism-%: $(BUILD)/%/replay $(RECORDINGS)
+	$(TEST_ENVIRONMENT) tests/determinism/compare.sh $(BUILD) $(replay_$*) $<
 
 # ---- Large graphs where no compiler has turned recursion into loops
 test-unoptimised: $(BUILD)/gcc-O0/replay
 	$(MAKE) BUILD=$(BUILD)/gcc-O0 $(build_gcc-O0) SAY=@: test-shell-limits
 
-# ---- Windows: built and linked, not run
-MINGW = x86_64-w64-mingw32
-WINDOWS = $(abspath $(BUILD))/windows
+# ---- Installing from the archive, from a clone of HEAD and with LuaRocks, or as INSTALLS says; and with CMake
+INSTALLS = archive clone rocks
+test-install: dist bench-home
+	BUILD=$(BUILD) sh tests/shell/install.sh $(INSTALLS)
 
-test-windows: $(FLOWC)
-	$(MAKE) BUILD=$(BUILD)/windows CC=$(MINGW)-gcc AR=$(MINGW)-ar CFLAGS='-O1 -Werror' SAY=@: \
-		PREFIX=$(WINDOWS)/prefix install-library
-	rm -rf $(WINDOWS)/example
-	cp -R scripts/examples/embedded $(WINDOWS)/example
-	PKG_CONFIG_PATH=$(WINDOWS)/prefix/lib/pkgconfig $(MAKE) -s -C $(WINDOWS)/example CC=$(MINGW)-gcc \
-		CFLAGS='-Wall -Wextra -Werror' FLOWC=$(abspath $(FLOWC))
-	$(MINGW)-gcc tests/compatibility/whole_api.c -I$(WINDOWS)/prefix/include -L$(WINDOWS)/prefix/lib -lflow \
-		-o $(WINDOWS)/whole_api.exe
-	$(SAY) PASS 'libflow, flowc and two programs link for Windows'
-
-# ---- Installing from the archive, from a clone of HEAD, and with LuaRocks
-INSTALL_TESTS = test-install-archive test-install-clone test-install-rocks
-.PHONY: $(INSTALL_TESTS)
-test-install: $(INSTALL_TESTS)
-$(INSTALL_TESTS): test-install-%: dist
-	BUILD=$(BUILD) sh tests/shell/install.sh $*
+test-cmake: $(FLOWC)
+	BUILD=$(BUILD) sh tests/shell/cmake.sh

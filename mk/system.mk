@@ -7,7 +7,7 @@ ifneq ($(findstring mingw,$(MACHINE))$(findstring windows,$(MACHINE)),)
 SYSTEM = windows
 EXE = .exe
 MODULE = .dll
-LIBRARY_LIBS = -lm
+LIBRARY_LIBS = -lm -static-libgcc
 SOCKET_LIBS = -lws2_32
 SHARED_LIBRARY := $(BUILD)/libflow-$(ABI_VERSION).dll
 SHARED_FLAGS = -shared -Wl,--out-implib,$(BUILD)/libflow.dll.a

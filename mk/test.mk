@@ -12,10 +12,15 @@ test-suites: test-c
 # are helpers, in an archive from which a test takes what it uses. A test that needs more gets it
 # as prerequisites of its program, and through TEST_CFLAGS and TEST_LIBS.
 C_TESTS := $(patsubst tests/c/test_%.c,%,$(wildcard tests/c/test_*.c))
+ifeq ($(SYSTEM),windows)
+# These try flowbench, and building native code at run time.
+C_TESTS := $(filter-out harness harness_system statistics findings report native native_scene,$(C_TESTS))
+endif
 TEST_HELPER_SOURCES := $(filter-out tests/c/test_%,$(wildcard tests/c/*.c))
 TEST_HELPERS := $(BUILD)/tests/libhelpers.a
 TEST_CFLAGS += -Iflow -I$(BUILD)/generated -DTEST_BUILD='"$(BUILD)"'
 TEST_LIBS += -lcmocka
+TEST_OPTIMISATION = -O1
 
 # Tests keep their native code out of the user's cache.
 TEST_ENVIRONMENT = FLOW_CACHE=$(call quote,$(abspath $(BUILD))/cache)
@@ -24,12 +29,12 @@ TEST_ENVIRONMENT = FLOW_CACHE=$(call quote,$(abspath $(BUILD))/cache)
 test-c: $(C_TESTS:%=test-c-%)
 
 $(C_TESTS:%=test-c-%): test-c-%: $(BUILD)/tests/test_%
-	$(TEST_ENVIRONMENT) tools/run-cmocka $<
+	$(TEST_ENVIRONMENT) tools/run-cmocka $(RUN_TEST) $<$(EXE)
 
 $(BUILD)/obj/tests/c/%.o: tests/c/%.c
 	$(SAY) CC $<
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(TEST_CFLAGS) -O1 -c $< -o $@
+	$(CC) $(ALL_CFLAGS) $(TEST_CFLAGS) $(TEST_OPTIMISATION) -c $< -o $@
 
 $(TEST_HELPERS): $(TEST_HELPER_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)
@@ -58,7 +63,7 @@ $(PAGE_TESTS): test-page-%: all
 		lua5.4 tests/docs/run_examples.lua $* $(call quote,$(abspath $(BUILD)))
 
 # A locale with a decimal comma, which few machines have installed.
-test-c-graph_files test-c-lists: $(BUILD)/tests/locales/tr_TR.ISO-8859-9/LC_NUMERIC
+test-c-graph_files test-c-lists: $(if $(EXE),,$(BUILD)/tests/locales/tr_TR.ISO-8859-9/LC_NUMERIC)
 $(BUILD)/tests/locales/tr_TR.ISO-8859-9/LC_NUMERIC:
 	@mkdir -p $(@D)
 	localedef --inputfile=tr_TR --charmap=ISO-8859-9 $(@D)

@@ -10,10 +10,19 @@
 #include <math.h>
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) ||           \
-    (defined(__GCC_IEC_559) && !__GCC_IEC_559)
+    (defined(__GCC_IEC_559) && !__GCC_IEC_559) || defined(_M_FP_FAST)
 #error "Flow needs IEEE 754 arithmetic: compile it without -ffast-math, -Ofast or their parts"
 #elif defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0)
 #error "Flow needs doubles without excess precision: compile it with -msse2 -mfpmath=sse"
+#endif
+
+/* Unoptimised code would call mingw-w64's square root, which rounds twice. */
+#if defined(__MINGW32__) && defined(__x86_64__) && !defined(__OPTIMIZE__)
+static inline double flow_exact_sqrt(double a) {
+    __asm__("sqrtsd %0, %0" : "+x"(a));
+    return a;
+}
+#define sqrt(a) flow_exact_sqrt(a)
 #endif
 
 /* What a register or a column holds: a Bool, an Int, a Number, or a Word (an entity, a name or a

@@ -40,7 +40,8 @@
 #endif
 
 #if defined(_MSC_VER) && defined(_WIN64)
-#include <intrin.h>
+unsigned char _BitScanForward64(unsigned long *place, unsigned long long word);
+#pragma intrinsic(_BitScanForward64)
 #endif
 
 /* The place of the lowest set bit of a word that is not 0. */

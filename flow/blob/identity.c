@@ -57,8 +57,8 @@ static void add_effects(hasher *h, const flow_blob_effect *effect) {
 }
 
 static void add_node_types(hasher *h, const flow_blob_node_type *type) {
-    flow_span lists[] = {type->in_events, type->out_events, type->later,
-                         type->inputs,    type->outputs,    type->state};
+    flow_span lists[6] = {type->in_events, type->out_events, type->later,
+                          type->inputs,    type->outputs,    type->state};
     add_text(h, type->name);
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) add_pins(h, lists[i]);
 }

@@ -10,7 +10,6 @@
 #include "lir/build.h"
 #include "lir/validate.h"
 
-#include <dlfcn.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,19 +17,30 @@
 
 #include <cmocka.h>
 
+#ifndef _WIN32
+#include <dlfcn.h>
+#endif
+
 #define SCRATCH TEST_BUILD "/tests/back_ends"
 
 #if defined(__x86_64__)
 #define WINDOWS_ABI __attribute__((ms_abi))
+#define SYSTEM_V_ABI __attribute__((sysv_abi))
 #else
 #define WINDOWS_ABI
+#define SYSTEM_V_ABI
 #endif
 
-typedef uint64_t (*program)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+typedef SYSTEM_V_ABI uint64_t (*program)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 typedef WINDOWS_ABI uint64_t (*windows_program)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
 static WINDOWS_ABI uint64_t windows_helper(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
                                            uint64_t e) {
+    return lir_program_helper(a, b, c, d, e);
+}
+
+static SYSTEM_V_ABI uint64_t system_v_helper(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                             uint64_t e) {
     return lir_program_helper(a, b, c, d, e);
 }
 
@@ -67,7 +77,7 @@ static void machine_code_does_what_random_functions_say(void **state) {
         flow_convention convention = seed % 2;
         lir_program_make(&f, seed,
                          convention == FLOW_WINDOWS ? (uintptr_t)windows_helper
-                                                    : (uintptr_t)lir_program_helper);
+                                                    : (uintptr_t)system_v_helper);
         assert_null(flow_lir_fault(&f));
         if (seed % 3) flow_lir_prune(&f);
         uint32_t entry = code.count = 0;
@@ -83,6 +93,7 @@ static void machine_code_does_what_random_functions_say(void **state) {
     flow_lir_free(&f);
 }
 
+#ifndef _WIN32
 static void write_file(const char *path, const void *bytes, size_t size) {
     FILE *file = fopen(path, "wb");
     assert_non_null(file);
@@ -120,6 +131,7 @@ static void generated_c_does_what_random_functions_say(void **state) {
     flow_buffer_free(&text);
     flow_lir_free(&f);
 }
+#endif
 
 static void a_frame_of_a_page_is_refused(void **state) {
     (void)state;
@@ -151,6 +163,7 @@ static void the_validator_names_what_is_wrong(void **state) {
 
 /* ---- The encoder ---------------------------------------------------------------------------- */
 
+#ifndef _WIN32
 #define R(number)                                                                                  \
     { X64_REGISTER, number, X64_NONE, 1, 0 }
 #define M(base, offset)                                                                            \
@@ -283,13 +296,17 @@ static void objdump_reads_what_the_encoder_writes(void **state) {
     assert_string_equal(got, wanted.bytes);
     flow_buffer_free(&wanted);
 }
+#endif
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(machine_code_does_what_random_functions_say),
-        cmocka_unit_test(generated_c_does_what_random_functions_say),
         cmocka_unit_test(a_frame_of_a_page_is_refused),
         cmocka_unit_test(the_validator_names_what_is_wrong),
-        cmocka_unit_test(objdump_reads_what_the_encoder_writes)};
+#ifndef _WIN32
+        cmocka_unit_test(generated_c_does_what_random_functions_say),
+        cmocka_unit_test(objdump_reads_what_the_encoder_writes),
+#endif
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

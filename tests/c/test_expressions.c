@@ -74,17 +74,20 @@ static char *graph_text(bool lifted) {
 }
 
 static bool row_holds(transcript *t, flow_entity entity, int index) {
-    char name[16], text[100] = "";
+    char name[16], *text;
+    size_t size;
     snprintf(name, sizeof name, "r%d", index);
     flow_property property = flow_find_property(t->scene, name);
     flow_value value[3];
     assert_int_equal(flow_get(t->scene, entity, property, value), FLOW_OK);
-    t->out = fmemopen(text, sizeof text, "w");
+    t->out = open_memstream(&text, &size);
     transcript_write_value(t, flow_describe_property(t->scene, property)->type, value);
     fclose(t->out);
-    if (!strcmp(text, rows[index].value)) return true;
-    print_error("%s gave %s, not %s\n", rows[index].expression, text, rows[index].value);
-    return false;
+    bool holds = !strcmp(text, rows[index].value);
+    if (!holds)
+        print_error("%s gave %s, not %s\n", rows[index].expression, text, rows[index].value);
+    free(text);
+    return holds;
 }
 
 static void show_fault(void *user, const flow_diagnostic *diagnostic) {

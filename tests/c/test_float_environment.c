@@ -18,6 +18,13 @@ static void flush_subnormals(void) {}
 static unsigned controls(void) { return (unsigned)fegetround(); }
 #endif
 
+#ifdef _WIN32
+/* The masks lie above the flags, which fenv.h numbers as the processor does. */
+enum { MASK_SHIFT = 7 };
+static void feenableexcept(unsigned traps) { _mm_setcsr(_mm_getcsr() & ~(traps << MASK_SHIFT)); }
+static int fegetexcept(void) { return (int)(~_mm_getcsr() >> MASK_SHIFT & FLAGS); }
+#endif
+
 static void keep_default(void) {}
 static void round_down(void) { fesetround(FE_DOWNWARD); }
 static void trap(void) {

@@ -1,5 +1,6 @@
 /* Machine code in a scene: when it is made and made again, and what runs when it cannot be. The
- * program is linked so that the library's calls of mmap, mprotect and munmap come here first. */
+ * program is linked so that the library's calls of mmap, mprotect and munmap come here first, or on
+ * Windows those of the functions that wrap the system's. */
 #define _POSIX_C_SOURCE 200809L
 #include "base/cpu.h"
 #include "castle.h"
@@ -9,8 +10,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
+
+#ifndef _WIN32
+#include <sys/mman.h>
+#endif
 
 static struct {
     bool refuses;
@@ -20,6 +24,23 @@ static struct {
 } pages;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+#ifdef _WIN32
+void *__real_flow_executable_new(const void *, size_t),
+    *__wrap_flow_executable_new(const void *, size_t);
+void __real_flow_executable_free(void *, size_t), __wrap_flow_executable_free(void *, size_t);
+
+void *__wrap_flow_executable_new(const void *bytes, size_t size) {
+    pages.requests++;
+    if (pages.refuses) return NULL;
+    pages.mapped += size;
+    return __real_flow_executable_new(bytes, size);
+}
+
+void __wrap_flow_executable_free(void *at, size_t size) {
+    pages.mapped -= size;
+    __real_flow_executable_free(at, size);
+}
+#else
 void *__real_mmap(void *, size_t, int, int, int, off_t),
     *__wrap_mmap(void *, size_t, int, int, int, off_t);
 int __real_mprotect(void *, size_t, int), __wrap_mprotect(void *, size_t, int);
@@ -45,6 +66,7 @@ int __wrap_munmap(void *at, size_t size) {
     pages.mapped -= size;
     return __real_munmap(at, size);
 }
+#endif
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static int open_stage(void **state) {
@@ -342,6 +364,9 @@ static void a_listener_that_the_host_adds_hears_what_the_interpreter_would_tell(
 
 static void the_perf_map_names_each_function(void **state) {
     (void)state;
+#ifndef __linux__
+    skip();
+#endif
     need_machine_code();
     char path[40], name[80];
     snprintf(path, sizeof path, "/tmp/perf-%ld.map", (long)getpid());

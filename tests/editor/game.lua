@@ -9,7 +9,7 @@ assert(require "flow_attach"(scene, nil, "test game"))
 while not scene:get(door, "open") and scene:poll_editor() do
   scene:send(door, "push", 3)
   scene:update(1 / 60)
-  os.execute("sleep 0.01")
+  if package.config:sub(1, 1) == "/" then os.execute("sleep 0.01") end
 end
 assert(scene:get(door, "open"), "the editor went away")
 assert(watcher:poll(), "the watcher must follow the editor's reload")

@@ -306,6 +306,21 @@ a_game_in_c_attaches() {
     debug_and_edit ./game-in-c
 }
 
+# mk/windows.mk asks for this one by name.
+games_on_windows_attach() {
+    x86_64-w64-mingw32-gcc -I"$root/flow/include" -I"$root/editor/attach" "$root/tests/editor/game.c" \
+        "$WINDOWS_BUILD/libflow_attach.a" "$WINDOWS_BUILD/libflow.a" -lws2_32 -static -pthread -o game.exe
+    mkdir c lua
+    (cd c && debug_and_edit wine ../game.exe)
+    (cd lua && debug_and_edit env LUA_CPATH="$WINDOWS_BUILD/luajit/?.dll" wine luajit.exe "$root/tests/editor/game.lua")
+}
+
+if [ $# -gt 0 ]; then
+    check "$@"
+    finish
+    exit
+fi
+
 check a_wrong_call_says_what_is_wrong it_listens_on_loopback_only it_wants_the_token_and_its_own_host_and_origin \
     each_start_has_a_token_of_its_own no_request_starts_a_program names_and_notes_stay_text \
     the_budget_stops_a_runaway_and_the_clock the_browser_gets_a_link_that_works_once it_reaches_only_graph_files_under_its_folder \

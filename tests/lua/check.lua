@@ -4,7 +4,9 @@ local check = {}
 
 check.unpack = table.unpack or unpack
 check.compiles = jit ~= nil and jit.status()
-check.executors = { "stepped", "batched", "default", "native" }
+check.on_windows = package.config:sub(1, 1) == "\\"
+-- Windows builds no native code at run time.
+check.executors = { "stepped", "batched", "default", not check.on_windows and "native" or nil }
 
 local function show(value)
   if type(value) == "number" then return value ~= value and "NaN" or ("%.17g"):format(value) end
@@ -92,9 +94,16 @@ end
 
 local files = {}
 
+-- Windows' own C library may name a file in the root of the drive. Slashes can stand in Lua's strings.
+local function temporary_name()
+  local name = os.tmpname()
+  if not check.on_windows then return name end
+  return ((name:match("^\\") and os.getenv("TEMP") .. name .. "tmp" or name):gsub("\\", "/"))
+end
+
 -- Writes a file that is removed after the test.
 function check.file(content, path)
-  path = path or os.tmpname()
+  path = path or temporary_name()
   files[#files + 1] = path
   local file = assert(io.open(path, "wb"))
   file:write(content)
@@ -112,9 +121,12 @@ function check.quote(text) return "'" .. text:gsub("'", "'\\''") .. "'" end
 -- which programs and which build those are.
 function check.run_on(vm, source, environment)
   local program = os.getenv(vm == "luajit" and "TEST_LUAJIT" or "TEST_LUA54") or vm
-  local modules = (os.getenv("TEST_BUILD") or "build") .. "/" .. vm .. "/?.so"
-  local pipe = assert(io.popen(("%s LUA_CPATH=%s %s %s 2>&1"):format(environment or "", check.quote(modules),
-    program, check.quote(check.file(source)))))
+  local modules = (os.getenv("TEST_BUILD") or "build") .. "/" .. vm .. "/?"
+  local script = check.file(source)
+  local pipe = assert(io.popen(check.on_windows
+    and ('set "LUA_CPATH=%s.dll" && "%s" "%s" 2>&1'):format(modules, program, script)
+    or ("%s LUA_CPATH=%s %s %s 2>&1"):format(environment or "", check.quote(modules .. ".so"), program,
+      check.quote(script))))
   local output = pipe:read("*a")
   pipe:close()
   return output

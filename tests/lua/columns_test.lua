@@ -185,7 +185,8 @@ test("a NaN with any bits is a NaN in a column", function()
       local bits = 0x7FF8000000000008 | (tag & 15) << 47 | tag >> 4 << 63
       scene:spawn("thing", { ticks = string.unpack("d", string.pack("i8", bits)) })
     end
-    io.write(scene:save())]])
+    io.write((scene:save():gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)))]])
+  save = save:gsub("..", function(digits) return string.char(tonumber(digits, 16)) end)
   local scene, seen = flow.scene(), 0
   scene:prefab("thing", { properties = { ticks = 0 } })
   assert(scene:restore(save))

@@ -74,6 +74,17 @@ test("the module reads and writes no global of its own", function()
     scene:update(0)]]), "1")
 end)
 
+test("under LuaJIT, the module refuses a LÖVE older than 11.4", function()
+  local source = [[
+    package.loaded.love = { getVersion = function() return %s end }
+    local loaded, problem = pcall(require, "flow")
+    io.write(loaded and "loaded" or problem)]]
+  for version, wanted in pairs { ["0, 10"] = "11.4 or later, and this is 0.10", ["11, 4"] = "loaded",
+    ["11, 3"] = "11.4 or later, and this is 11.3", ["12, 0"] = "loaded" } do
+    check.holds(check.run_on("luajit", source:format(version)), wanted)
+  end
+end)
+
 -- How many of the things that `make` returns were waiting for the collector at once, at most, beside
 -- a Lua heap of some 10 MB.
 local function most_waiting(times, make)

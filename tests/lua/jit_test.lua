@@ -146,8 +146,11 @@ test("send, a sender and update stay in the trace while graphs, handlers and lis
     end,
   } do
     sum = 0
-    whole(traces_of(cross))
-    whole(coroutine.wrap(traces_of)(cross))
+    local outside, inside = traces_of(cross), coroutine.wrap(traces_of)(cross)
+    if jit.os == "Linux" then -- elsewhere there are no fibers
+      whole(outside)
+      whole(inside)
+    end
     equal(sum, 4 * 3 * 500500)
   end
 end)

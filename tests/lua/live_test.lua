@@ -8,7 +8,7 @@ test("a save continues to the same checksum in a new process, on either VM and i
   local path = check.file(scene:save())
   local wanted = world.run(scene, 200)
   assert(wanted ~= at_save)
-  for vm, executor in pairs { ["lua5.4"] = "native", luajit = "batched" } do
+  for vm, executor in pairs { ["lua5.4"] = check.executors[#check.executors], luajit = "batched" } do
     equal(check.run_on(vm, ([[
       local world = dofile "tests/lua/world.lua"
       local scene = world.empty(%q)

@@ -21,6 +21,7 @@ end
 
 test("a scene that is built as C gives the stepped executor's bits", function()
   local scene = new_scene()
+  if check.on_windows then return holds(select(2, scene:build_native()), "not built at run time") end
   equal(scene:build_native(), true)
   equal(play(scene), play(new_scene { executor = "stepped" }))
   equal(scene:executor("leaf", "drift"), "native")
@@ -49,6 +50,7 @@ test("a scene's C is text, and a failed build is a result", function()
   raises("not a C identifier", scene.emit_c, scene, "a b")
   raises('"compiler" and "cache"', scene.build_native, scene, { complier = "cc" })
   scene:prefab("twig", { behaviours = { assert(flow.compile((DRIFT:gsub("drift", "never_built")))) } })
-  holds(select(2, scene:build_native { compiler = "/nowhere/cc" }), "cannot run the C compiler")
+  holds(select(2, scene:build_native { compiler = "/nowhere/cc" }),
+    check.on_windows and "not built at run time" or "cannot run the C compiler")
   equal(play(scene), play(new_scene()))
 end)

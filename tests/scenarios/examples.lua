@@ -130,12 +130,13 @@ local function random_play(example, behaviour, seed)
   return ("%s %.17g %s"):format(table.concat(game.story, "\n"), game.spread or 0, game.moves or "")
 end
 
+local on_windows = package.config:sub(1, 1) == "\\"
 for _, example in ipairs(examples) do
   local path = "scripts/examples/" .. example.name
   local twin = dofile(path .. ".lua")
   local story = scripted(example, twin)
   assert(story == example.story, ("%s.lua told another story: %s"):format(path, story))
-  for _, executor in ipairs { "stepped", "batched", "default", "native" } do
+  for _, executor in ipairs { "stepped", "batched", "default", not on_windows and "native" or nil } do
     local graph = assert(flow.load(path .. ".flow", { executor = executor }))
     assert(#graph:warnings() == 0, path .. ".flow has warnings")
     story = scripted(example, graph)

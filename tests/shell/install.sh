@@ -4,6 +4,8 @@
 version=$(sed -n 's/.*define FLOW_VERSION "\(.*\)"/\1/p' flow/include/flow/base.h)
 unset FLOW_CACHE LUA_CPATH LUA_PATH
 export XDG_CACHE_HOME="$scratch/cache"
+# Each case builds the same sources, which ccache then compiles once.
+export PATH="/usr/lib/ccache:$PATH" CCACHE_DIR="$scratch/ccache"
 
 unpack() {
     tar -xzf "$build/flow-$version.tar.gz"
@@ -32,10 +34,11 @@ assert(scene:get(bell, "strokes") == 3)
 LUA
 }
 
-# Installs from ./sources into a prefix whose name has a space, then removes the sources.
+# Installs from ./sources into a prefix whose name has a space, removes the sources, and runs the scenarios
+# that are named, or all.
 install_and_use() {
     prefix="$PWD/my prefix"
-    fresh_make -C sources -j2 CFLAGS=-O1 PREFIX="$prefix" install
+    fresh_make -C sources -j2 CFLAGS=-O0 PREFIX="$prefix" install
     cp -R sources/tests/compatibility elsewhere
     rm -rf sources
     cd elsewhere
@@ -55,17 +58,16 @@ install_and_use() {
     module_works lua5.4 "$prefix/lib/lua/5.4"
     module_works luajit "$prefix/lib/lua/5.1"
 
-    exits 0 env PATH="$prefix/bin:$PATH" flowbench run --quick --out results
+    exits 0 "$prefix/bin/flowbench" list
+    for scenario in "$root"/scripts/*/scenario.lua; do holds out "$(basename "$(dirname "$scenario")")"; done
+    exits 0 env PATH="$prefix/bin:$PATH" flowbench run "$@" --quick --out results
     holds results/results.json '"flow-native"'
-    for scenario in "$root"/scripts/*/scenario.lua; do
-        holds results/results.json "\"$(basename "$(dirname "$scenario")")\""
-    done
     exits 0 "$prefix/bin/flowbench" verify scenario
 }
 
 archive() {
     unpack
-    fresh_make -C sources -j2 CFLAGS=-O1 DESTDIR="$PWD/stage" PREFIX=/usr install
+    fresh_make -C sources -j2 CFLAGS=-O0 DESTDIR="$PWD/stage" PREFIX=/usr install
     holds stage/usr/lib/pkgconfig/flow.pc 'libdir=/usr/lib'
     lacks stage/usr/lib/pkgconfig/flow.pc stage
     cp -R sources/scripts/examples/embedded example
@@ -73,7 +75,7 @@ archive() {
         PKG_CONFIG_PATH="$PWD/stage/usr/lib/pkgconfig" fresh_make -C example
     example/game
     echo "another package's" >stage/usr/lib/libflower.a
-    fresh_make -C sources CFLAGS=-O1 DESTDIR="$PWD/stage" PREFIX=/usr uninstall
+    fresh_make -C sources CFLAGS=-O0 DESTDIR="$PWD/stage" PREFIX=/usr uninstall
     [ "$(find stage ! -type d -o -name '*flow*')" = stage/usr/lib/libflower.a ] || fail "$(find stage)"
     install_and_use
 }
@@ -81,13 +83,13 @@ archive() {
 clone() {
     git clone --quiet "file://$root" sources
     reuse_native_code
-    install_and_use
+    install_and_use footsteps
 }
 
 rocks() {
     unpack
     for lua in 5.4 5.1; do
-        (cd sources && env -u MAKEFLAGS CFLAGS=-O1 luarocks --lua-version=$lua --tree=../tree make)
+        (cd sources && env -u MAKEFLAGS CFLAGS=-O0 luarocks --lua-version=$lua --tree=../tree make)
     done
     rm -rf sources
     module_works lua5.4 "$PWD/tree/lib/lua/5.4"

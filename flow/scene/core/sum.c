@@ -65,8 +65,7 @@ static int64_t carry(const int64_t *bins, int64_t sign, uint64_t *digits) {
 }
 
 double flow_sum_total(uint64_t units, const flow_binned_sum *rest) {
-    static const double infinities[] = {0, INFINITY, -INFINITY, NAN};
-    if (rest->infinities) return infinities[rest->infinities];
+    if (rest->infinities) return (const double[]){0, INFINITY, -INFINITY, NAN}[rest->infinities];
     int64_t any = rest->lowest;
     for (uint32_t i = 0; i < FLOW_SUM_BINS; i++) any |= rest->bins[i];
     if (!any) return flow_short_total(units);

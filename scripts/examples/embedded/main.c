@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* The Makefile generates these from turret.flow. */
+/* The Makefile or CMake generates these from turret.flow. */
 extern const unsigned char turret_blob[];
 extern const size_t turret_blob_size;
 extern const flow_native flow_native_turret;

@@ -1,0 +1,15 @@
+# What the rockspec asks for on Windows: the modules alone, for the VM whose headers are in ROCK_HEADERS.
+file(TO_CMAKE_PATH "${ROCK_HEADERS}" headers)
+file(TO_CMAKE_PATH "${ROCK_LIBRARY}" library)
+file(TO_CMAKE_PATH "${ROCK_DIR}" destination)
+if(EXISTS "${headers}/luajit.h")
+  set(FLOW_LUA luajit CACHE STRING "" FORCE)
+else()
+  set(FLOW_LUA lua54 CACHE STRING "" FORCE)
+endif()
+string(TOUPPER "FLOW_${FLOW_LUA}" prefix)
+set(${prefix}_INCLUDE_DIR "${headers}" CACHE PATH "" FORCE)
+set(${prefix}_LIBRARY "${library}" CACHE FILEPATH "" FORCE)
+
+include(cmake/lua.cmake)
+install(TARGETS ${modules} LIBRARY DESTINATION "${destination}")

@@ -1,0 +1,17 @@
+# Reads mk/sources.mk. Each of its names becomes a variable that begins with flow_.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mk/sources.mk)
+file(READ "${PROJECT_SOURCE_DIR}/mk/sources.mk" text)
+string(REGEX REPLACE "\\\\\r?\n" " " text "${text}")
+string(REGEX MATCHALL "\n[A-Z_]+ = [^\r\n]*" assignments "${text}")
+
+foreach(assignment IN LISTS assignments)
+  string(REGEX MATCHALL "[^ \t\n=]+" words "${assignment}")
+  list(POP_FRONT words name)
+  if(name MATCHES "_FILES$")
+    file(GLOB words CONFIGURE_DEPENDS ${words})
+  elseif(name MATCHES "_HEADERS$")
+    list(TRANSFORM words PREPEND "${PROJECT_SOURCE_DIR}/")
+  endif()
+  set(flow_${name} ${words})
+endforeach()
+list(REMOVE_ITEM flow_LIBRARY_FILES ${flow_FLOWC_FILES})

@@ -1,0 +1,28 @@
+# What ctest runs. It needs no cmocka and no shell, so it works with every toolchain.
+set(kept "${PROJECT_SOURCE_DIR}/tests/compatibility")
+
+foreach(name IN ITEMS whole_api names hosting linking)
+  add_executable(${name} "${kept}/${name}.c")
+  target_link_libraries(${name} PRIVATE flow::flow)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endforeach()
+add_test(NAME whole_api COMMAND whole_api "${kept}/graph/chest.flow")
+add_test(NAME names COMMAND names)
+add_test(NAME hosting COMMAND hosting)
+add_test(NAME linking COMMAND linking)
+
+add_subdirectory("${PROJECT_SOURCE_DIR}/scripts/examples/embedded" embedded)
+set_target_properties(game PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_test(NAME embedded COMMAND game)
+set_tests_properties(embedded PROPERTIES PASS_REGULAR_EXPRESSION "3.5 s: shot at 15 m")
+
+find_program(FLOW_LUA54_PROGRAM NAMES lua5.4 lua54 lua)
+find_program(FLOW_LUAJIT_PROGRAM NAMES luajit)
+foreach(vm IN LISTS vms)
+  string(TOUPPER "FLOW_${vm}_PROGRAM" program)
+  set(modules "$<TARGET_FILE_DIR:flow_${vm}_module>/?${CMAKE_SHARED_MODULE_SUFFIX}")
+  foreach(script IN ITEMS compatibility/program scenarios/examples)
+    add_test(NAME ${vm}/${script} COMMAND "${${program}}" tests/${script}.lua WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    set_tests_properties(${vm}/${script} PROPERTIES ENVIRONMENT "LUA_CPATH=${modules};FLOW_CACHE=${PROJECT_BINARY_DIR}/cache")
+  endforeach()
+endforeach()

@@ -1,0 +1,4 @@
+#define _MSC_VER 1935
+#undef __GNUC__
+#undef __MINGW32__
+#undef __MINGW64__

@@ -1,0 +1,7 @@
+#ifdef _MSC_VER
+#include <as_mingw.h>
+#include_next <intrin.h>
+#include <as_msvc.h>
+#else
+#include_next <intrin.h>
+#endif
