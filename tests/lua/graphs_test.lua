@@ -118,3 +118,18 @@ test("a graph and a Lua behaviour on one entity meet in its properties", functio
   holds(fall:explain(), "batched")
   holds(scene:explain(), "fall")
 end)
+
+test("an expression of literals wraps only where an int is needed, and then with a warning", function()
+  local function outcome(kind, text)
+    local graph = check.graph { constants = { big = 100000 }, properties = { r = { type = kind } }, nodes = {
+      born = { type = "on", event = "spawned", out = "put" },
+      put = { type = "set", property = "r", value = { expr = text } } } }
+    local scene, e = check.scene_with(graph)
+    return { scene:get(e, "r"), #graph:warnings() }
+  end
+  check.equal(outcome("number", "60 * 60 * 24 * 365 * 100 * 2"), { 6307200000, 0 })
+  check.equal(outcome("number", "max(big // 2, 1) * big"), { 5e9, 0 })
+  check.equal(outcome("bool", "2147483647 + 1 > 0"), { true, 0 })
+  check.equal(outcome("int", "big * big"), { 1410065408, 1 })
+  check.equal(outcome("int", "0x80000000 - 1"), { 2147483647, 0 })
+end)

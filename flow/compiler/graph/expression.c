@@ -165,6 +165,7 @@ static flow_wire read_number(parser *p, double number, size_t length) {
         p->at = end;
         if (bits > UINT32_MAX) return fail(p, "a hexadecimal int has at most 32 bits");
         flow_wire made = literal(p, FLOW_INT, (flow_value){.bits = bits});
+        made.node->constant = bits <= INT32_MAX;
         if (bits > INT32_MAX) made.node->spelling = FLOW_SPELT_AS_BITS;
         return made;
     }

@@ -161,7 +161,8 @@ typedef struct flow_out_event {
 typedef enum flow_spelling {
     FLOW_SPELT_AS_INT,
     FLOW_SPELT_AS_NUMBER, /* 5.0 or 5e0, outside expressions */
-    FLOW_SPELT_AS_BITS    /* 0xFFFFFFFF, which as an int is -1 */
+    FLOW_SPELT_AS_BITS,   /* 0xFFFFFFFF, which as an int is -1 */
+    FLOW_SPELT_TOO_LARGE  /* 100000 * 100000, in an expression */
 } flow_spelling;
 
 struct flow_node {
@@ -184,7 +185,7 @@ struct flow_node {
     flow_scope *inner;                      /* for a subgraph */
     flow_value value[FLOW_MAX_VALUE_WORDS]; /* for a literal */
     flow_spelling spelling;
-    bool constant;        /* `value` is an int that follows from the literals outside expressions */
+    bool constant;        /* `value` is an int that follows from literals */
     flow_phase phase;     /* for a tick or tween */
     flow_hearing hearing; /* for `on` and `on_change`, which `watches` */
     const char *heard;

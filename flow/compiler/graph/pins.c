@@ -61,6 +61,7 @@ flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin,
                            const flow_value value[FLOW_MAX_VALUE_WORDS]) {
     flow_node *literal = flow_part_new(model, owner, pin, model->catalog->literal, NULL);
     literal->outputs.items[0].type = type;
+    literal->constant = type == FLOW_INT;
     memcpy(literal->value, value, flow_type_words(type) * sizeof *value);
     return (flow_wire){literal, 0};
 }

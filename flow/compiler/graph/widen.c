@@ -1,4 +1,5 @@
 #include "compiler/graph/widen.h"
+#include "compiler/graph/diagnostics.h"
 
 #include <string.h>
 
@@ -8,7 +9,7 @@ static flow_output *output_of(flow_wire source) {
 
 bool flow_literals_overflow(flow_node *node) {
     double in[2] = {0};
-    if (!node->item || !node->inputs.count || node->inputs.count > 2) return false;
+    if (!node->inputs.count || node->inputs.count > 2) return false;
     for (uint32_t i = 0; i < node->inputs.count; i++) {
         const flow_node *from = node->inputs.items[i].source.node;
         if (!from || !from->constant) return false;
@@ -21,12 +22,16 @@ bool flow_literals_overflow(flow_node *node) {
                 {"sub", in[0] - in[1]},
                 {"mul", in[0] * in[1]},
                 {"negate", -in[0]},
-                {"abs", fabs(in[0])}};
+                {"abs", fabs(in[0])},
+                {"min", fmin(in[0], in[1])},
+                {"max", fmax(in[0], in[1])},
+                {"floor_div", in[1] ? floor(in[0] / in[1]) : 0}};
     for (size_t i = 0; i < FLOW_COUNT_OF(rows); i++) {
         if (strcmp(rows[i].name, node->row->name) != 0) continue;
         node->value[0] = flow_word_I(flow_to_int(rows[i].result));
         node->constant = flow_read_I(node->value[0]) == rows[i].result;
-        return !node->constant;
+        if (!node->constant && !node->item) node->spelling = FLOW_SPELT_TOO_LARGE;
+        return !node->constant && node->item;
     }
     return false;
 }
@@ -80,9 +85,13 @@ static void note_readers(const flow_node *node) {
     }
 }
 
-static void widen(flow_wire source) {
+static void widen(flow_model *model, flow_wire source) {
     flow_node *node = source.node;
     flow_output *output = output_of(source);
+    bool widens = node->spelling == FLOW_SPELT_TOO_LARGE;
+    if (widens && output->needs_int)
+        flow_node_warning(model, node, "\"%s\" of these literals does not fit in an int, and wraps",
+                          node->subject ? node->subject : node->row->name);
     if (output->needs_int) return;
     if (node->spelling == FLOW_SPELT_AS_NUMBER) {
         node->value[0].number = flow_read_I(node->value[0]);
@@ -92,7 +101,6 @@ static void widen(flow_wire source) {
         output->type = FLOW_NUMBER;
     }
     input_range inputs = inputs_behind(source);
-    bool widens = false;
     for (const flow_input *input = inputs.first; input != inputs.end; input++)
         widens |= is_int(input) && flow_source_type(input->source) == FLOW_NUMBER;
     if (!widens) return;
@@ -112,5 +120,5 @@ void flow_model_widen(flow_model *model, const flow_wire *settled, uint32_t coun
             if (is_int(input)) output_of(input->source)->needs_int = true;
     }
     for (uint32_t i = 0; i < count; i++)
-        if (settled[i].node->outputs.count) widen(settled[i]);
+        if (settled[i].node->outputs.count) widen(model, settled[i]);
 }

@@ -148,7 +148,6 @@ static flow_wire read_input(flow_model *model, flow_node *node, const flow_input
         flow_type type = flow_literal_read(model, item, value);
         if (type) {
             flow_wire literal = flow_literal_new(model, node, input->name, type, value);
-            literal.node->constant = type == FLOW_INT;
             if (item->form == FLOW_FORM_TEXT) literal.node->subject = item->text;
             if (type == FLOW_INT && item->decimal) literal.node->spelling = FLOW_SPELT_AS_NUMBER;
             return literal;
