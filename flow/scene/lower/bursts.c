@@ -23,7 +23,7 @@ static flow_reg guess_row(flow_lowering *l, flow_address handle) {
 }
 
 /* Asks for the lines of the record and the first few columns that the routine uses. */
-static void prefetch_own(flow_lowering *l, const flow_ir *ir, flow_reg row) {
+void flow_prefetch_row(flow_lowering *l, const flow_ir *ir, flow_reg row) {
     enum { MOST = 3 };
     uint32_t low = UINT32_MAX, high = 0, first = FLOW_NONE, columns[MOST], count = 0;
     for (const flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++) {
@@ -45,7 +45,7 @@ static void prefetch_own(flow_lowering *l, const flow_ir *ir, flow_reg row) {
 
 void flow_prefetch_in_order(flow_lowering *l, const flow_ir *ir, flow_address handle) {
     flow_lir *f = l->f;
-    prefetch_own(
+    flow_prefetch_row(
         l, ir, flow_row_in_order(f, lir_import(f, l->attachment->table), lir_load_word(f, handle)));
 }
 
@@ -81,11 +81,11 @@ static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, flow_reg 
     flow_reg table = lir_held(f, l->attachment->table);
     flow_reg row = flow_row_in_order(f, table, lir_load_word(f, lir_past(far, WORD)));
     lir_branch(f, lir_not(flow_is_in_order(f, table, row)), scattered);
-    prefetch_own(l, ir, row);
+    flow_prefetch_row(l, ir, row);
     prefetch_remote(l, ir, NULL, far);
     lir_cold(f, scattered);
     lir_prefetch(f, slot_at(l, lir_load(f, FLOW_LIR_INT, 4, lir_past(far, WORD))));
-    prefetch_own(l, ir, guess_row(l, lir_past(near, WORD)));
+    flow_prefetch_row(l, ir, guess_row(l, lir_past(near, WORD)));
     prefetch_remote(l, ir, &far, near);
     lir_leave_cold(f, after);
     lir_place(f, after);

@@ -1,5 +1,6 @@
 #include "scene/lower/entries.h"
 
+#include "scene/lower/bursts.h"
 #include "scene/lower/cells.h"
 #include "scene/lower/routine.h"
 
@@ -21,6 +22,15 @@ static void cold_return(flow_lir *f, flow_label label, flow_reg value) {
     flow_lir_add(f, (flow_lir_op){.code = FLOW_LIR_HOT});
 }
 
+/* Whether the routine calls the host before it touches a cell, which can meanwhile be fetched. */
+static bool calls_host_first(flow_lowering *l, const flow_ir *ir) {
+    for (const flow_op *op = ir->ops + 1; op < ir->ops + ir->count; op++) {
+        if (flow_cell_touched(l, op) != FLOW_NONE) return false;
+        if (op->code == FLOW_OP_SERVICE && op->flags == FLOW_SERVICE_CALL) return true;
+    }
+    return false;
+}
+
 void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
     flow_lir *f = l->f;
     flow_begin_unit(l, 4, 3);
@@ -28,7 +38,9 @@ void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
     l->world = lir_get(f, l->context, flow_context, world);
     flow_reg self = lir_get(f, l->context, flow_context, self);
     l->self = dispatched ? self : lir_select(f, lir_any(self), self, flow_lower_self(l));
-    flow_routine_frame frame = flow_open_frame(l, flow_lifted(l, routine), lir_at(args, 0));
+    const flow_ir *ir = flow_lifted(l, routine);
+    if (dispatched && calls_host_first(l, ir)) flow_prefetch_row(l, ir, l->row);
+    flow_routine_frame frame = flow_open_frame(l, ir, lir_at(args, 0));
     flow_lower_body(l, &frame);
     lir_return(f, lir_int(f, true));
     cold_return(f, l->failed, lir_int(f, false));
