@@ -27,14 +27,19 @@ static int scene_busy(lua_State *L) {
     return 1;
 }
 
-/* Makes the save that a callback has asked for: see lua/saves.lua. */
-static int end_update(lua_State *L, binding *scene) {
-    if (!scene->wants_save || flow_scene_busy(scene->scene)) return 0;
-    scene->wants_save = false;
-    lua_getfield(L, 1, "_after_update");
-    lua_pushvalue(L, 1);
-    lua_call(L, 1, 0);
-    return 0;
+/* Makes the save that a callback has asked for, also if the update has failed: see lua/saves.lua.
+ */
+static int end_update(lua_State *L, binding *scene, const entry *call, flow_status status) {
+    scene->entry = NULL;
+    bool failed = status != FLOW_OK || call->hook_failed;
+    if (failed) flow_binding_push_error(call, scene, status);
+    if (scene->wants_save && !flow_scene_busy(scene->scene)) {
+        scene->wants_save = false;
+        lua_getfield(L, 1, "_after_update");
+        lua_pushvalue(L, 1);
+        lua_call(L, 1, 0);
+    }
+    return failed ? lua_error(L) : 0;
 }
 
 static int call_after_update(lua_State *L) {
@@ -48,8 +53,7 @@ static int scene_update(lua_State *L) {
     flow_binding_collect_names(L, scene);
     entry call;
     begin_running(L, scene, &call, 1);
-    end_running(scene, &call, flow_update(scene->scene, dt));
-    return end_update(L, scene);
+    return end_update(L, scene, &call, flow_update(scene->scene, dt));
 }
 
 static int scene_time(lua_State *L) {
@@ -74,8 +78,7 @@ static int run_for_host(lua_State *L) {
     if (!body) flow_binding_raise(L, "only flow_lua_run() may call this");
     entry call;
     begin_running(L, scene, &call, 1);
-    end_running(scene, &call, body->run(scene->scene, body->user));
-    return end_update(L, scene);
+    return end_update(L, scene, &call, body->run(scene->scene, body->user));
 }
 
 /* Takes what rows.lua and ffi/install.lua have made for C. */

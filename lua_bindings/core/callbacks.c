@@ -16,8 +16,18 @@ int flow_binding_traceback(lua_State *L) {
     return 1;
 }
 
+/* An error has skipped the last line of a script's callback: see lua/scripts.lua. Both keys exist,
+ * so this allocates nothing. */
+static void leave_script(const entry *call) {
+    lua_getfield(call->L, call->scene, "_world");
+    lua_pushboolean(call->L, false);
+    lua_setfield(call->L, -2, "running");
+    lua_pop(call->L, 1);
+}
+
 flow_status flow_binding_keep_error(binding *scene, entry *call) {
     lua_State *L = call->L;
+    if (scene->has_lua_state && !scene->no_lua_callbacks) leave_script(call);
     bool is_text = lua_type(L, -1) == LUA_TSTRING;
     flow_status status =
         flow_fail(scene->scene, is_text ? lua_tostring(L, -1) : "a Lua callback raised an error");
@@ -28,9 +38,11 @@ flow_status flow_binding_keep_error(binding *scene, entry *call) {
     return status;
 }
 
-void flow_binding_raise_from(const entry *call, const binding *scene, flow_status status) {
-    bool from_lua = call->error && (status == FLOW_ERROR_CALLBACK || status == FLOW_OK);
-    if (!from_lua) flow_binding_raise_failure(call->L, scene);
+void flow_binding_push_error(const entry *call, const binding *scene, flow_status status) {
+    if (!call->error || (status != FLOW_ERROR_CALLBACK && status != FLOW_OK)) {
+        flow_binding_push_failure(call->L, scene);
+        return;
+    }
     lua_pushvalue(call->L, call->error);
     const flow_error *failure = flow_scene_error(scene->scene);
     if (status != FLOW_OK && failure->cause && lua_type(call->L, -1) == LUA_TSTRING) {
@@ -38,6 +50,10 @@ void flow_binding_raise_from(const entry *call, const binding *scene, flow_statu
         lua_insert(call->L, -2);
         lua_concat(call->L, 2);
     }
+}
+
+void flow_binding_raise_from(const entry *call, const binding *scene, flow_status status) {
+    flow_binding_push_error(call, scene, status);
     lua_error(call->L);
     abort(); /* lua_error() does not return */
 }

@@ -13,6 +13,9 @@ BINDING_INLINE void begin_running(lua_State *L, binding *scene, entry *call, int
     scene->entry = call;
 }
 
+/* The first failure of a call that has ended. */
+BINDING_COLD void flow_binding_push_error(const entry *call, const binding *scene,
+                                          flow_status status);
 BINDING_RAISES void flow_binding_raise_from(const entry *call, const binding *scene,
                                             flow_status status);
 

@@ -43,9 +43,18 @@ void flow_binding_raise(lua_State *L, const char *format, ...) {
     abort(); /* lua_error() does not return */
 }
 
-void flow_binding_raise_failure(lua_State *L, const binding *scene) {
+void flow_binding_push_failure(lua_State *L, const binding *scene) {
     flow_error error = *flow_scene_error(scene->scene);
-    flow_binding_raise(L, "%s", error.message);
+    luaL_checkstack(L, 3, NULL);
+    luaL_where(L, callers_level(L));
+    lua_pushstring(L, error.message);
+    lua_concat(L, 2);
+}
+
+void flow_binding_raise_failure(lua_State *L, const binding *scene) {
+    flow_binding_push_failure(L, scene);
+    lua_error(L);
+    __builtin_unreachable();
 }
 
 void flow_binding_undo_spawn(const binding *scene, flow_entity entity) {

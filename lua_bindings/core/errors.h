@@ -6,7 +6,8 @@
 
 /* Raises a message at the caller's line. The format is lua_pushfstring's. */
 BINDING_RAISES void flow_binding_raise(lua_State *L, const char *format, ...);
-/* Raises the scene's last error. */
+/* These push and raise the scene's last error. */
+BINDING_COLD void flow_binding_push_failure(lua_State *L, const binding *scene);
 BINDING_RAISES void flow_binding_raise_failure(lua_State *L, const binding *scene);
 BINDING_RAISES void flow_binding_raise_unusable(lua_State *L, const binding *scene);
 /* Destroys the entity of a spawn that has failed, and keeps that failure as the scene's error. */

@@ -122,16 +122,24 @@ function methods.cancel(self, entity, name, ...)
   end
 end
 
+---Makes the save that a callback has asked for, and then raises what `raise` does.
+local function fail_update(scene, raise, ...)
+  if not scene._receivers then return raise(...) end
+  local _, problem = pcall(raise, ...)
+  scene:_after_update()
+  error(problem, 0)
+end
+
 function methods.update(self, dt, ...)
   local state = state_of(self)
   if type(dt) == "number" and c_busy(state.binding) == 0 then
     local ended, result = xpcall(start_update, traceback, state, dt)
-    if not ended then return recover(self, state.binding, state.anchors, traceback, result) end
+    if not ended then return fail_update(self, recover, self, state.binding, state.anchors, traceback, result) end
     if result == 0 then
       if self._receivers then self:_after_update() end
       return
     end
-    if result == FAILED then return relay(state.raise_failure) end
+    if result == FAILED then return fail_update(self, relay, state.raise_failure) end
   end
   return relay(state.classic.update, self, dt, ...)
 end

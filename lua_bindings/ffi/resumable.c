@@ -79,7 +79,6 @@ static int check_waiting_results(lua_State *L) {
 /* Resumes the fiber with the waiting callback's status, and sees the call through to its end. */
 static flow_status finish(binding *scene, entry *call, flow_status waiting) {
     allow_yields(&scene->resumable.barred);
-    scene->no_lua_callbacks--;
     scene->entry = call;
     flow_fiber_resume(scene->fiber, (int)waiting);
     scene->entry = NULL;
@@ -92,6 +91,7 @@ static int finish_classically(lua_State *L) {
     binding *scene = binding_of(L);
     entry call;
     begin_running(L, scene, &call, 1);
+    scene->no_lua_callbacks--;
     flow_status status = finish(scene, &call, FLOW_OK);
     if (call.error && (status == FLOW_OK || status == FLOW_ERROR_CALLBACK))
         end_running(scene, &call, status);
@@ -106,6 +106,7 @@ static int recover(lua_State *L) {
     binding *scene = lua_touserdata(L, AT_BINDING);
     if (!scene->fiber) return lua_error(L);
     entry call = {.L = L, .scene = AT_SCENE, .anchors = AT_ANCHORS, .handler = AT_TRACEBACK};
+    scene->no_lua_callbacks--;
     end_running(scene, &call, finish(scene, &call, flow_binding_keep_error(scene, &call)));
     return 0;
 }

@@ -198,13 +198,13 @@ end
 
 ---A table that is neither a vec3 nor the long form is a Lua value, and so is a function.
 local function variable(value, place)
-  local kind, is_long = type(value), declare.is_long_form(value)
+  local kind, is_long, copy = type(value), declare.is_long_form(value), parts.lua_values.copy
   if is_long and value.type == "lua" then
-    return { lua = true, default = record(value, { type = "string", default = "any" }, place).default }
+    return { lua = true, default = copy(record(value, { type = "string", default = "any" }, place).default) }
   end
   local is_typed = is_long and (value.type ~= nil or value.default ~= nil) or parts.vec3.numbers_of(value)
     or getmetatable(value) == "flow.object"
-  if kind == "function" or kind == "table" and not is_typed then return { lua = true, default = value } end
+  if kind == "function" or kind == "table" and not is_typed then return { lua = true, default = copy(value) } end
   return own_field(value, place)
 end
 

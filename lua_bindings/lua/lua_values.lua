@@ -17,6 +17,8 @@ local function copy(value, copies)
   return copies[value]
 end
 
+function lua_values.copy(value) return (copy(value, {})) end
+
 local function store(world, object, name, value)
   local own = world.values[object] or {}
   world.values[object], own[name] = own, value == nil and NIL or value
@@ -26,6 +28,7 @@ end
 function lua_values.read(world, object, name, default)
   local own = world.values[object]
   local value = own and own[name]
+  if value == nil and type(default) == "function" then return default end
   if value == nil then return (store(world, object, name, copy(default, {}))) end
   if rawequal(value, NIL) then return nil end
   return value
@@ -76,6 +79,42 @@ function lua_values.list(world)
   end
   table.sort(list, function(a, b) return a.entity < b.entity or a.entity == b.entity and a.name < b.name end)
   return list
+end
+
+---An entity takes its copy of a default when it is first read, so one that has not must be given the old
+---default after an edit. A default that is not plain data, such as a function, is code, and follows the edit.
+---@return table<string, table<string, string|false>> defaults As text, by prefab and full name.
+function lua_values.defaults(world)
+  local defaults = {}
+  for prefab, behaviours in pairs(world.lua_variables and world.scene._behaviours or {}) do
+    for _, lists in ipairs(behaviours) do
+      for _, variable in ipairs(lists.lua_variables) do
+        local plain, text = pcall(parts.plain_data.encode, world, { variable.default }, {}, error)
+        defaults[prefab] = defaults[prefab] or {}
+        defaults[prefab][lists.name .. "." .. variable.name] = plain and text
+      end
+    end
+  end
+  return defaults
+end
+
+local function keep_default(world, prefab, name, text)
+  for _, handle in ipairs(world.scene:entities(prefab)) do
+    local object = world.objects[handle]
+    if objects.parts_of(object).prefab == prefab and (world.values[object] or {})[name] == nil then
+      store(world, object, name, parts.plain_data.decode(world, text)[1])
+    end
+  end
+end
+
+---@param before table What `defaults` gave before the edit.
+function lua_values.keep_defaults(world, before)
+  for prefab, texts in pairs(lua_values.defaults(world)) do
+    for name, text in pairs(texts) do
+      local old = before[prefab] and before[prefab][name]
+      if old and old ~= text then keep_default(world, prefab, name, old) end
+    end
+  end
 end
 
 ---Replaces all values with a list's, and names the variables that have no place any more.

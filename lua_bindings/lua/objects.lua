@@ -24,7 +24,7 @@ local objects = {}
 ---@field departed table<number, flow.Object> Weak: objects of the dead that something still holds.
 ---@field classes table<string|false, flow._Class>
 ---@field values table<flow.Object, table<string, any>> Variables that hold Lua values.
----@field running { script: string?, event: string?, thread: thread? }|false The script's callback or task in progress.
+---@field running { script: string?, event: string? }|false The script's callback or job that the scene is running.
 ---@field [string] any
 
 local function label(object)
@@ -69,8 +69,7 @@ local function resolve(object, class, handle, key)
   local name, world = class.names[key], class.world
   if not name and class.shared[key] then
     local running = world.running
-    local own = running and running.script and (running.thread or world.scene:busy())
-      and class.own[running.script]
+    local own = running and running.script and class.own[running.script]
     name = own and own[key] or class.types[key] and key
   end
   if not (name and world.scene:prefab_of(handle)) then refuse_key(object, class, key) end

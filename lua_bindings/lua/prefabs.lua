@@ -154,6 +154,7 @@ end
 ---Has the prefabs list the new behaviour, and carries its Lua values over.
 local function follow(scene, old, new, dropped)
   local values = scene._world and parts.lua_values.list(scene._world)
+  local defaults = values and parts.lua_values.defaults(scene._world)
   scene._successors[old] = new
   scene._successors[new] = nil
   if old.file then scene._successors[old.file] = old end
@@ -167,8 +168,15 @@ local function follow(scene, old, new, dropped)
     end
   end
   refresh(scene)
-  if values then parts.lua_values.replace(scene._world, values, dropped) end
-  if values and old.name ~= new.name then parts.waiting.rename(scene, old.name, new.name) end
+  if not values then return end
+  for _, texts in pairs(defaults) do
+    for _, variable in ipairs(old.lua_variables) do
+      texts[new.name .. "." .. variable.name] = texts[old.name .. "." .. variable.name]
+    end
+  end
+  parts.lua_values.replace(scene._world, values, dropped)
+  parts.lua_values.keep_defaults(scene._world, defaults)
+  if old.name ~= new.name then parts.waiting.rename(scene, old.name, new.name) end
 end
 
 ---Takes two graphs, or the lists of two Lua behaviours.

@@ -10,7 +10,8 @@ if parts.native.jit then parts.native.jit.off(true, true) end
 local function make_part(scene)
   local world, lost = scene._world, {}
   if not world then return nil, lost end
-  local root, places, named = { variables = {}, parcels = parts.lua_events.list(world) }, {}, {}
+  local root = { variables = {}, defaults = parts.lua_values.defaults(world), parcels = parts.lua_events.list(world) }
+  local places, named = {}, {}
   local function lose(place, what)
     local text = ("%s: %s"):format(place, what)
     if not named[text] then named[text], lost[#lost + 1] = true, text end
@@ -27,7 +28,7 @@ local function make_part(scene)
   -- `lost` must be whole before it is written, so the rest is written first.
   local rest = parts.plain_data.encode(world, root, places, lose)
   local owners = parts.waiting.describe(scene, lost)
-  if not (root.variables[1] or root.parcels[1] or lost[1]) then return nil, lost end
+  if not (next(root.defaults) or root.parcels[1] or lost[1]) then return nil, lost end
   return parts.plain_data.encode(world, { rest = rest, lost = lost, owners = owners }, {}, error), lost
 end
 
@@ -80,13 +81,14 @@ end
 
 local function put_back(scene, data, dropped)
   local world = objects.world_of(scene)
-  local outer, root = { lost = {}, owners = {} }, { variables = {}, parcels = {} }
+  local outer, root = { lost = {}, owners = {} }, { variables = {}, defaults = {}, parcels = {} }
   if data then
     outer = parts.plain_data.decode(world, data)
     root = parts.plain_data.decode(world, outer.rest)
   end
   parts.waiting.reset(scene, outer.owners)
   parts.lua_values.replace(world, root.variables, dropped)
+  parts.lua_values.keep_defaults(world, root.defaults or {})
   parts.lua_events.replace(world, root.parcels)
   for _, what in ipairs(outer.lost) do dropped[#dropped + 1] = what end
 end

@@ -5,15 +5,16 @@ local scripts = {}
 
 if parts.native.jit then parts.native.jit.off(true, true) end
 
--- Each callback gets a function of its own, and so traces of its own.
+-- Each callback gets a function of its own, and so traces of its own. None runs within another, and
+-- after an error core/callbacks.c clears `running`.
 local CALLBACK = [[
 local run, place, lift_for = ...
 return function(scene, self, %s)
   local world = scene._world
-  local outer, objects = world.running, world.objects
+  local objects = world.objects
   world.running = place
   run(objects[self], %s)
-  world.running = outer
+  world.running = false
 end]]
 
 local function adapt(item, place, parameters, arguments)

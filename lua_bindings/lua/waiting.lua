@@ -25,7 +25,8 @@ function Task.__tostring(job) return "flow.task of " .. tostring(job.owner) end
 ---@param job flow._Job
 local function finish(jobs, job)
   jobs.all[job.number], job.awaited = nil, nil
-  if job.thread then jobs.of_thread[job.thread] = nil end
+  -- A task that has ended itself runs on until it waits.
+  if job.thread and not job.resumed then jobs.of_thread[job.thread] = nil end
   if job.timer then jobs.of_timer[job.timer] = nil end
   if job.listener then jobs.scene:off(job.listener) end
 end
@@ -38,11 +39,16 @@ local function release(jobs, event)
   jobs.hearings[event] = nil
 end
 
+---Nothing can wake a task that waits for an event of the dead.
+local function can_go_on(jobs, job)
+  return jobs.scene:prefab_of(job.owner) and (not job.awaited or jobs.scene:prefab_of(job.target))
+end
+
 ---Forgets the jobs of the dead. It runs whenever the jobs have doubled, so no death need call Lua.
 local function sweep(jobs)
   local left = 0
   for _, job in pairs(jobs.all) do
-    if jobs.scene:prefab_of(job.owner) then left = left + 1 else finish(jobs, job) end
+    if can_go_on(jobs, job) then left = left + 1 else finish(jobs, job) end
   end
   for event, hearing in pairs(jobs.hearings) do
     for target, list in pairs(hearing.waiters) do
@@ -70,7 +76,7 @@ local function new_job(jobs, entity, job)
   if jobs.until_sweep == 0 then sweep(jobs) end
   -- A job that a script starts for an entity which has that script is switched off with it.
   local running = jobs.world.running
-  job.script = running and (running.thread or jobs.scene:busy()) and running.script or nil
+  job.script = running and running.script or nil
   job.switched = job.script and job.owner and objects.parts_of(job.owner).own[job.script]
   job.number = jobs.last
   return job
@@ -151,13 +157,14 @@ end
 ---@param heard string? The event that has woken it.
 function resume(jobs, job, heard, ...)
   local world = jobs.world
-  local outer = world.running
+  local outer, busy = world.running, heard or jobs.scene:busy()
   -- Whether the scene may be delivering an event, and which if that is known.
-  job.unknown = not heard and jobs.scene:busy() and (not outer or outer.unknown)
+  job.unknown = not heard and busy and (not outer or outer.unknown)
   job.event = not heard and outer and outer.event or nil
-  world.running = job
+  -- What a task sends from outside the scene runs at once, and is no part of it.
+  world.running, job.resumed = busy and job, true
   local resumed, marker, seconds = coroutine.resume(job.thread, ...)
-  world.running = outer
+  world.running, job.resumed = outer, false
   if resumed and marker == jobs and jobs.all[job.number] then
     if seconds then return start_timer(jobs, job, "after", seconds) end
     return await(jobs, job, not job.unknown and job.event ~= job.awaited)
@@ -180,10 +187,9 @@ function wake(jobs, job)
   if not job.periodic then finish(jobs, job) end
   if not heard then return end
   local world = jobs.world
-  local outer = world.running
   world.running = job
   job.run(job.owner, unpack(job.arguments, 1, job.arguments.n))
-  world.running = outer
+  world.running = false
 end
 
 local function running_task(scene, method)
@@ -218,6 +224,7 @@ function waiting.wait_for(scene, entity, event)
   local target = objects.of(scene, entity)
   if not target then raise("wait_for needs an entity, but got nil") end
   objects.lift_for(jobs.world, "event", event) -- raises if there is no such event
+  if event == "destroyed" and not scene:alive(target) then return end
   job.awaited, job.target = event, select(2, objects.parts_of(target))
   return coroutine.yield(jobs)
 end
@@ -263,7 +270,7 @@ end
 ---@return number[]
 function waiting.describe(scene, lost)
   local jobs, list, owners = jobs_of(scene), {}, {}
-  for _, job in pairs(jobs.all) do list[#list + 1] = scene:alive(job.owner) and job or nil end
+  for _, job in pairs(jobs.all) do list[#list + 1] = can_go_on(jobs, job) and job or nil end
   table.sort(list, function(a, b) return a.number < b.number end)
   for _, job in ipairs(list) do
     local what = job.run and "a timer that calls a function"

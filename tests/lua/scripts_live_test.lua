@@ -192,3 +192,34 @@ test("a wait that runs out while its script is off goes on once that is on again
   equal(woken, { 4 })
   equal(select(2, scene:save()), nil)
 end)
+
+test("a new default of a Lua value applies to later spawns, whether or not the old one was read", function()
+  local function script(name, n)
+    local bag = { n = n }
+    local made = flow.script { name = name, variables = { bag = bag, think = function() return n end } }
+    bag.n = "changed after its declaration"
+    return made
+  end
+  local old = script("s", 1)
+  local scene, e = check.scene_with(old)
+  equal(scene:object(e).think(), 1)
+  local save, lost = scene:save()
+  local restored = check.scene_with(script("s", 2))
+  equal({ lost, restored:restore(save), scene:reload(old, script("renamed", 2)) }, { nil, {}, {} })
+  for _, edited in ipairs { scene, restored } do
+    local it = edited:object(e)
+    equal({ it.bag, it:spawn("thing").bag, it.think() }, { { n = 1 }, { n = 2 }, 2 })
+  end
+end)
+
+test("a save that a callback asks for is made even if the update fails", function()
+  local saves = 0
+  local function ask(self) self:scene():save(function() saves = saves + 1 end) end
+  local unbound = check.graph { functions = { f = {} }, nodes = { t = { type = "tick", out = "f" },
+    f = { type = "call", name = "f" } } }
+  for problem, other in pairs { broken = { name = "b", tick = function() error("broken") end }, bound = unbound } do
+    local scene = check.scene_with(flow.script { name = "s", tick = ask }, other)
+    for _ = 1, 2 do raises(problem, scene.update, scene, 1) end
+  end
+  equal(saves, 4)
+end)

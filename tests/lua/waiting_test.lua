@@ -163,3 +163,59 @@ test("a timer that calls a function needs an entity", function()
   check.raises("a timer belongs to an entity", scene.after, scene, 1, print)
   check.raises("a timer belongs to an entity", scene.every, scene, 1, nil, print)
 end)
+
+test("a task that cancels itself runs on until it waits", function()
+  local scene, it, log, note = stage()
+  local task
+  task = it:start(function()
+    it:wait(1)
+    it:cancel(task)
+    note("ran on")
+    it:wait(1)
+    note("woken")
+  end)
+  for _ = 1, 3 do scene:update(1) end
+  equal(log, { "ran on" })
+end)
+
+test("a task that waits for the dead ends, and one that waits for their death goes on", function()
+  local scene, it, log, note = stage()
+  local tasks, other = setmetatable({}, { __mode = "k" }), nil
+  for _ = 1, 500 do
+    other = it:spawn("thing")
+    tasks[it:start(function() other:wait_for("hit") end)] = true
+    other:destroy()
+  end
+  it:start(function() other:wait_for("destroyed") note("mourned") end)
+  equal({ log, select(2, scene:save()) }, { { "mourned" } })
+  collectgarbage()
+  local kept = 0
+  for _ in pairs(tasks) do kept = kept + 1 end
+  assert(kept < 100, kept)
+end)
+
+test("what runs after a script's error is not taken for that script", function()
+  local failing = flow.script { name = "a", variables = { v = 1 }, events = { fail = {}, look = {} },
+    on = { fail = function(self) self:after(0, function() error("later") end) error("now") end } }
+  local scene, e = check.scene_with(failing, flow.script { name = "b", variables = { v = 2 } })
+  local it = scene:object(e)
+  scene:on("look", function() return it.v end)
+  for _ = 1, 3 do
+    raises("now", it.send, it, "fail")
+    raises("several variables", it.send, it, "look")
+    raises("later", scene.update, scene, 1)
+    raises("several variables", it.send, it, "look")
+  end
+end)
+
+test("a task does not hear the delivery under way when another task sent it from outside", function()
+  local scene, it, log, note = stage()
+  local other = it:spawn("thing")
+  scene:on("hit", function(_, amount)
+    if amount == 1 then it:start(function() note(it:wait_for("hit")) end) end
+  end)
+  other:start(function() other:wait_for("hit") end)
+  other:start(function() it:send("hit", 1) end)
+  it:send("hit", 2)
+  equal(log, { 2 })
+end)
