@@ -132,6 +132,8 @@ static void push_native(lua_State *L) {
     lua_setfield(L, -2, "native_flags");
     push_whole(L, FLOW_CLOCK_RATE);
     lua_setfield(L, -2, "clock_rate");
+    push_whole(L, FLOW_DEFAULT_BUDGET);
+    lua_setfield(L, -2, "default_budget");
 #if LUA_VERSION_NUM == 501
     /* Not from the global of that name, which a game may have hidden, or forbidden to read. */
     lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");

@@ -2,7 +2,7 @@
 -- handle it, and carries the number of a parcel in place of each value. Only a scene that has such
 -- events gets the methods here.
 local parts = ...
-local objects = parts.objects
+local objects, piles, raise = parts.objects, parts.piles, parts.native.raise
 local unpack = table.unpack or unpack
 local lua_events = {}
 
@@ -15,6 +15,8 @@ local types = parts.native.types
 ---@field kind "sent"|"posted"|"timer"
 ---@field time number The scene's, when it was sent.
 ---@field timer number?
+---@field to any The entity's handle, or for a broadcast the behaviour. A save leaves this and the next out.
+---@field in_order boolean? False if it is sent from outside, and so after what earlier changes lead to.
 
 ---@return string[]? types Of an event that carries Lua values.
 function lua_events.types_of(world, name) return world.lua_events and world.lua_events.types[name] end
@@ -25,34 +27,43 @@ function lua_events.open(world, name, index, word)
   return (world.lua_events.parcels[word] or {}).value
 end
 
----Lets go of the parcels that nothing can deliver any more.
+---Lets go of the parcels that nothing can deliver any more, and looks for piles.
 local function sweep(state)
-  local scene, left = state.scene, 0
+  local scene, left, counts = state.scene, 0, {}
   local time, idle = scene:time(), not scene:busy()
   for number, parcel in pairs(state.parcels) do
     local over
     if parcel.kind == "timer" then
       over = not (parcel.timer and scene._private.timer_pending(parcel.timer))
+    elseif parcel.in_order and number < state.opened[parcel.kind] then
+      over = true
     elseif parcel.kind == "posted" then
       over = parcel.time < (idle and time or state.earlier)
     else
       over = idle or parcel.time < time
     end
     if over then state.parcels[number] = nil else left = left + 1 end
+    if not over and parcel.to then piles.add(counts, parcel.event, parcel.to) end
   end
-  state.until_sweep = left + FIRST_SWEEP
+  state.until_sweep, state.piled = piles.patience(scene, left, FIRST_SWEEP), piles.find(scene, counts)
 end
 
 ---Calls `send` with the event's other name and its words, and returns what that does.
-local function send_parcels(state, kind, name, send, ...)
+local function send_parcels(state, kind, to, name, send, ...)
   local words, at, time, made = { n = select("#", ...), ... }, 1, state.scene:time(), {}
-  if time ~= state.latest then state.earlier, state.latest = state.latest, time end
-  state.until_sweep = state.until_sweep - 1
-  if state.until_sweep <= 0 then sweep(state) end
+  local is_later = time ~= state.latest
+  if is_later then state.earlier, state.latest = state.latest, time end
+  state.until_sweep, to = state.until_sweep - 1, select(2, objects.parts_of(to)) or to
+  if state.until_sweep <= 0 or is_later and next(state.piled) then sweep(state) end
+  if state.piled[name] and state.piled[name][to] then
+    raise(('event "%s": Lua values pile up past what the budget allows; %d wait for %s'):format(name,
+      state.piled[name][to], tostring(type(to) == "number" and objects.of(state.scene, to) or to)))
+  end
   for _, pin in ipairs(state.types[name]) do
     if pin == "lua" then
       state.last = state.last + 1
-      made[#made + 1] = { value = words[at], event = name, kind = kind, time = time }
+      made[#made + 1] = { value = words[at], event = name, kind = kind, time = time, to = to,
+        in_order = kind == "posted" or state.scene:busy() }
       state.parcels[state.last], words[at], words.n = made[#made], state.last, math.max(words.n, at)
     end
     at = at + (pin == "vec3" and type(words[at]) == "number" and 3 or 1)
@@ -65,9 +76,12 @@ end
 ---A callback that takes parcels' numbers after `before` other arguments, for one that takes their values.
 local function opening(state, name, before, run)
   return function(...)
-    local words, at = { n = select("#", ...), ... }, before + 1
+    local words, at, first = { n = select("#", ...), ... }, before + 1, nil
     for _, pin in ipairs(state.types[name]) do
-      if pin == "lua" then words[at] = (state.parcels[words[at]] or {}).value end
+      local parcel = pin == "lua" and state.parcels[words[at]]
+      -- Sent and posted events each keep their order, so the earlier ones of this kind are over.
+      if parcel and parcel.in_order and not first then first, state.opened[parcel.kind] = true, words[at] end
+      if pin == "lua" then words[at] = (parcel or {}).value end
       at = at + (pin == "vec3" and 3 or 1)
     end
     run(unpack(words, 1, words.n))
@@ -79,14 +93,14 @@ local function install(scene, state)
     local plain = scene[method]
     scene[method] = function(self, to, name, ...)
       if not state.types[name] then return plain(self, to, name, ...) end
-      send_parcels(state, kind, name, function(...) plain(self, to, ...) end, ...)
+      send_parcels(state, kind, to, name, function(...) plain(self, to, ...) end, ...)
     end
   end
   for _, method in ipairs { "after", "every" } do
     local plain = scene[method]
     scene[method] = function(self, seconds, to, name, ...)
       if not state.types[name] then return plain(self, seconds, to, name, ...) end
-      return send_parcels(state, "timer", name, function(...) return plain(self, seconds, to, ...) end, ...)
+      return send_parcels(state, "timer", to, name, function(...) return plain(self, seconds, to, ...) end, ...)
     end
   end
   local cancel, on, sender = scene.cancel, scene.on, scene.sender
@@ -105,7 +119,7 @@ local function state_of(scene)
   local world = objects.world_of(scene)
   if not world.lua_events then
     world.lua_events = { scene = scene, types = {}, parcels = {}, last = 0, until_sweep = FIRST_SWEEP, earlier = 0,
-      latest = 0 }
+      latest = 0, opened = { sent = 0, posted = 0 }, piled = {} }
     install(scene, world.lua_events)
   end
   return world.lua_events
@@ -187,6 +201,7 @@ function lua_events.replace(world, list)
   local state = list[1] and state_of(world.scene) or world.lua_events
   if not state then return end
   state.parcels, state.earlier, state.latest = {}, 0, 0
+  state.opened, state.piled = { sent = 0, posted = 0 }, {}
   for _, parcel in ipairs(list) do
     state.parcels[parcel.number], state.last = parcel, math.max(state.last, parcel.number)
   end

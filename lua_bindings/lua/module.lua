@@ -97,6 +97,7 @@ local function new_scene(options)
   options = declare.scene_options(options)
   local scene, private = native.new_scene(options)
   scene._private, scene._behaviours, scene._lists, scene._successors = private, {}, {}, {}
+  scene._budget = options.budget or native.default_budget
   local tick_loop = options.ffi and ffi_is_ready() and direct.install(scene, private)
   local open_rows, column_metatable = parts.rows(private, scene._state)
   private.connect(open_rows, column_metatable, tick_loop)

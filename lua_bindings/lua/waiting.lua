@@ -1,7 +1,7 @@
 -- Tasks, and timers that call a function. Both are jobs of an entity. A job waits on one of the scene's
 -- own timers or listeners, so it keeps the order that those have.
 local parts = ...
-local objects, raise, shown = parts.objects, parts.native.raise, parts.declare.shown
+local objects, piles, raise, shown = parts.objects, parts.piles, parts.native.raise, parts.declare.shown
 local unpack = table.unpack or unpack
 local waiting = {}
 
@@ -44,11 +44,17 @@ local function can_go_on(jobs, job)
   return jobs.scene:prefab_of(job.owner) and (not job.awaited or jobs.scene:prefab_of(job.target))
 end
 
----Forgets the jobs of the dead. It runs whenever the jobs have doubled, so no death need call Lua.
+---Forgets the jobs of the dead, and looks for piles. It runs before the jobs have doubled, so no death
+---need call Lua.
 local function sweep(jobs)
-  local left = 0
+  local left, counts = 0, {}
   for _, job in pairs(jobs.all) do
-    if can_go_on(jobs, job) then left = left + 1 else finish(jobs, job) end
+    if can_go_on(jobs, job) then
+      left = left + 1
+      piles.add(counts, job.script or "", job.owner)
+    else
+      finish(jobs, job)
+    end
   end
   for event, hearing in pairs(jobs.hearings) do
     for target, list in pairs(hearing.waiters) do
@@ -59,13 +65,26 @@ local function sweep(jobs)
     end
     release(jobs, event)
   end
-  jobs.until_sweep = left + FIRST_SWEEP
+  jobs.until_sweep, jobs.piled = piles.patience(jobs.scene, left, FIRST_SWEEP), piles.find(jobs.scene, counts)
+end
+
+---Ends the piles of jobs that a script has started, if the one that it asks for would still add to one.
+local function refuse_pile(jobs, asked)
+  sweep(jobs)
+  local piled = jobs.piled[asked.script or ""]
+  if not (piled and piled[asked.owner]) then return end
+  for _, job in pairs(jobs.all) do
+    if job.script == asked.script and piled[job.owner] then waiting.cancel(jobs.scene, job.timer or job) end
+  end
+  sweep(jobs)
+  raise(("%stasks and timers' functions pile up past what the budget allows, and are dropped; %s had %d"):format(
+    asked.script and ('script "%s": '):format(asked.script) or "", tostring(asked.owner), piled[asked.owner]))
 end
 
 local function jobs_of(scene)
   local world = objects.world_of(scene)
   world.jobs = world.jobs or { scene = scene, world = world, all = {}, of_thread = {}, of_timer = {}, hearings = {},
-    last = 0, until_sweep = FIRST_SWEEP }
+    piled = {}, last = 0, until_sweep = FIRST_SWEEP }
   return world.jobs
 end
 
@@ -79,6 +98,8 @@ local function new_job(jobs, entity, job)
   job.script = running and running.script or nil
   job.switched = job.script and job.owner and objects.parts_of(job.owner).own[job.script]
   job.number = jobs.last
+  local piled = jobs.piled[job.script or ""]
+  if piled and piled[job.owner] then refuse_pile(jobs, job) end
   return job
 end
 

@@ -223,3 +223,19 @@ test("a save that a callback asks for is made even if the update fails", functio
   end
   equal(saves, 4)
 end)
+
+test("a long chain of events lets go of its Lua values, and loses none that is on its way", function()
+  local held, most, got = setmetatable({}, { __mode = "k" }), 0, nil
+  local scene, e = check.scene_with(flow.script { name = "s", properties = { n = 0 },
+    events = { pass = pins("what:lua"), last = pins("what:lua") },
+    on_change = { n = function(self) self:send("pass", { left = 500 }) end },
+    on = { last = function(_, what) got = what end, pass = function(self, what)
+      held[what] = true
+      if what.left > 0 then return self:send("pass", { left = what.left - 1 }) end
+      collectgarbage()
+      for _ in pairs(held) do most = most + 1 end
+    end } })
+  scene:set(e, "n", 1)
+  scene:send(e, "last", "kept")
+  equal({ got, most > 0 and most < 50 }, { "kept", true })
+end)

@@ -219,3 +219,40 @@ test("a task does not hear the delivery under way when another task sent it from
   it:send("hit", 2)
   equal(log, { 2 })
 end)
+
+test("tasks, timers' functions and Lua values that double are stopped by name, and others' go on", function()
+  local function fork(self)
+    self:wait(0)
+    self:start(fork)
+    self:start(fork)
+  end
+  local function split(self)
+    self:after(0, split)
+    self:after(0, split)
+  end
+  for _, case in ipairs {
+    { 'script "bad": tasks', function(self) self:start(fork) end }, { 'script "bad": tasks', split },
+    { 'event "news": Lua values', function(self) self:post("news", {}) end },
+  } do
+    local scene, beats, problem = flow.scene { budget = 100000 }, 0, nil
+    scene:prefab("bad", { behaviours = { flow.script { name = "bad", events = { news = pins("what:lua") }, on = {
+      spawned = case[2], news = function(self, what) self:post("news", what) self:post("news", what) end } } } })
+    scene:prefab("good", {})
+    scene:on("news", function(_, what) beats = beats + (what.beats or 0) end)
+    scene:spawn("bad")
+    for _ = 1, 10 do
+      scene:start(scene:spawn("good"), function(self)
+        while true do
+          self:post("news", { beats = 1 })
+          self:wait(0)
+        end
+      end)
+    end
+    for _ = 1, 12 do
+      local _, message = pcall(scene.update, scene, 1)
+      problem = problem or message
+    end
+    check.holds(problem, case[1])
+    equal(beats, 120)
+  end
+end)

@@ -262,7 +262,7 @@ bool flow_audit_loop(flow_scene *scene, uint64_t steps, const flow_attachment *s
 flow_status flow_audit_broadcast(flow_scene *scene, uint64_t records) {
     const flow_attachment *spender = scene->audit->running;
     flow_cause *cause = current_cause(scene);
-    if (settle(scene, spender) && pay(scene, cause, records * FLOW_EVENT_COST, spender))
+    if (settle(scene, spender) && pay(scene, cause, records * FLOW_BROADCAST_COST, spender))
         return FLOW_OK;
     return refuse(scene, spender, cause);
 }
