@@ -23,6 +23,7 @@
 #include "core/callbacks.h"
 #include "core/footprint.h"
 #include "core/options.h"
+#include "core/stack.h"
 #include "ffi/entry_points.h"
 #include "ffi/resumable.h"
 
@@ -85,6 +86,7 @@ int flow_binding_new_scene(lua_State *L) {
     binding *scene = flow_binding_push_memory(L, sizeof *scene);
     scene->no_lua_callbacks = 1;
     scene->leaf_callbacks = host.leaf_functions;
+    scene->open_stack = flow_binding_probe_stack(L);
     luaL_newmetatable(L, BINDING_METATABLE);
     lua_pushcfunction(L, collect);
     lua_setfield(L, -2, "__gc");

@@ -30,30 +30,41 @@ typedef struct sender {
     const shape *values;
     flow_event event;
     int handler; /* where the traceback goes, after the entity and the values */
-    uint8_t types[];
+    uint8_t types[]; /* of the entity and the values */
 } sender;
 
 /* A sender's upvalues, after the two that all of a scene's closures have. */
 enum { UP_SENDER = 3, UP_SCENE, UP_TRACEBACK };
 
-BINDING_COLD static void check_sent(lua_State *L, const sender *made, flow_value *words) {
-    check_values(L, made->owner, 2, made->values, words);
+/* These two read the entity and the values into `words`, and push the traceback. */
+BINDING_INLINE bool take_from_slots(lua_State *L, const sender *made, flow_value *words) {
+    stack_slot *function = *HEAD_OF(L)->call, *top = HEAD_OF(L)->top;
+    if (top != function + made->handler || made->types[read_slots(function + 1, made->types, words)])
+        return false;
+    top->function = flow_binding_traceback;
+    top->tag = TAG_C_FUNCTION;
+    HEAD_OF(L)->top = top + 1;
+    return true;
+}
+
+BINDING_APART void take_by_api(lua_State *L, const sender *made, flow_value *words) {
+    words->entity = check_entity(L, 1);
+    if (lua_gettop(L) + 1 != made->handler ||
+        made->types[1 + try_read_all(L, made->owner, 2, made->types + 1, words + 1)])
+        check_values(L, made->owner, 2, made->values, words + 1);
+    lua_pushvalue(L, lua_upvalueindex(UP_TRACEBACK));
 }
 
 static int run_sender(lua_State *L) {
     const sender *made = lua_touserdata(L, lua_upvalueindex(UP_SENDER));
-    flow_value words[FLOW_MAX_WORDS];
+    flow_value words[1 + FLOW_MAX_WORDS];
     binding_open(L, made->owner);
-    flow_entity entity = check_entity(L, 1);
-    if (lua_gettop(L) + 1 != made->handler ||
-        made->types[try_read_all(L, made->owner, 2, made->types, words)])
-        check_sent(L, made, words);
-    lua_pushvalue(L, lua_upvalueindex(UP_TRACEBACK));
+    if (!(stack_is_open(made->owner) && take_from_slots(L, made, words))) take_by_api(L, made, words);
     binding *scene = made->owner;
     entry call = {
         .L = L, .scene = lua_upvalueindex(UP_SCENE), .anchors = ANCHORS, .handler = made->handler};
     scene->entry = &call;
-    end_running(scene, &call, flow_send(scene->scene, entity, made->event, words));
+    end_running(scene, &call, flow_send(scene->scene, words->entity, made->event, words + 1));
     return 0;
 }
 
@@ -63,9 +74,10 @@ static int scene_sender(lua_State *L) {
     symbol *event = check_symbol(L, scene, 2, ROLE_EVENT);
     if (!event->sender_slot) {
         const shape *values = event->event_shape;
-        sender *made = flow_binding_allocate(L, scene, sizeof *made + (size_t)values->words + 1);
+        sender *made = flow_binding_allocate(L, scene, sizeof *made + (size_t)values->words + 2);
         *made = (sender){scene, values, event->event, 2 + values->words};
-        list_types(values, made->types);
+        made->types[0] = FLOW_ENTITY;
+        list_types(values, made->types + 1);
         lua_pushvalue(L, lua_upvalueindex(1));
         lua_pushvalue(L, ANCHORS);
         lua_pushlightuserdata(L, made);

@@ -45,7 +45,7 @@ BINDING_COLD static flow_status read_results_slowly(const flow_call *asked, call
 BINDING_APART flow_status serve_quickly(entry *call, const flow_call *asked, callback *function) {
     lua_State *L = call->L;
     lua_rawgeti(L, call->anchors, function->slot);
-    push_entity(L, asked->self);
+    push_self(L, function->owner, asked->self);
     size_t done = try_push_all(L, function->owner, call, function->input_types, asked->inputs);
     if (!BINDING_LIKELY(!function->input_types[done])) {
         lua_pop(L, 2 + (int)done);
@@ -54,6 +54,13 @@ BINDING_APART flow_status serve_quickly(entry *call, const flow_call *asked, cal
     int results = function->outputs->words;
     flow_status status = call_lua(function->owner, call, 1 + (int)done, results);
     if (status != FLOW_OK || !results) return status;
+    if (stack_is_open(function->owner)) {
+        stack_slot *first = HEAD_OF(L)->top - results;
+        if (BINDING_LIKELY(read_slots(first, function->output_types, asked->outputs) == (size_t)results)) {
+            HEAD_OF(L)->top = first;
+            return FLOW_OK;
+        }
+    }
     done = try_read_all(L, function->owner, -results, function->output_types, asked->outputs);
     if (function->output_types[done]) return read_results_slowly(asked, function);
     lua_pop(L, results);

@@ -174,7 +174,7 @@ BINDING_INLINE int push_receiver(lua_State *L, const callback *handler, int scen
                                  int anchors, const flow_message *message) {
     lua_rawgeti(L, anchors, handler->slot);
     if (handler->takes_scene) lua_pushvalue(L, scene_index);
-    push_whole(L, message->self);
+    push_self(L, handler->owner, message->self);
     if (handler->takes_source) push_whole(L, message->source);
     return 1 + handler->takes_scene + handler->takes_source;
 }

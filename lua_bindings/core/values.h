@@ -4,6 +4,7 @@
 #define FLOW_LUA_CORE_VALUES_H
 
 #include "core/objects.h"
+#include "core/stack.h"
 #include "core/symbols.h"
 
 BINDING_INLINE bool try_read(lua_State *L, const binding *scene, int index, flow_type type,
@@ -80,7 +81,9 @@ BINDING_INLINE size_t try_read_all(lua_State *L, const binding *scene, int first
 
 BINDING_INLINE size_t try_push_all(lua_State *L, const binding *scene, const entry *call,
                                    const uint8_t *types, const flow_value *words) {
-    for (size_t i = 0;; i++) {
+    size_t i = stack_is_open(scene) ? push_slots(L, types, words) : 0;
+    if (stack_is_open(scene) && BINDING_LIKELY(!types[i])) return i;
+    for (;; i++) {
         if (BINDING_LIKELY(types[i] == FLOW_INT))
             push_whole(L, words[i].integer);
         else if (BINDING_LIKELY(types[i] == FLOW_NUMBER))
@@ -89,6 +92,14 @@ BINDING_INLINE size_t try_push_all(lua_State *L, const binding *scene, const ent
                  !try_push(L, scene, call->anchors, (flow_type)types[i], words[i]))
             return i;
     }
+}
+
+/* The entity that a callback is about. */
+BINDING_INLINE void push_self(lua_State *L, const binding *scene, flow_entity entity) {
+    if (stack_is_open(scene) && BINDING_LIKELY(entity))
+        HEAD_OF(L)->top = put_integer(HEAD_OF(L)->top, (int64_t)entity);
+    else
+        push_entity(L, entity);
 }
 
 /* Writes the types of a shape in that form. NULL has none. */
