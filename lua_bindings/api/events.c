@@ -29,7 +29,7 @@ typedef struct sender {
     binding *owner;
     const shape *values;
     flow_event event;
-    int handler; /* where the traceback goes, after the entity and the values */
+    int handler;     /* where the traceback goes, after the entity and the values */
     uint8_t types[]; /* of the entity and the values */
 } sender;
 
@@ -39,7 +39,8 @@ enum { UP_SENDER = 3, UP_SCENE, UP_TRACEBACK };
 /* These two read the entity and the values into `words`, and push the traceback. */
 BINDING_INLINE bool take_from_slots(lua_State *L, const sender *made, flow_value *words) {
     stack_slot *function = *HEAD_OF(L)->call, *top = HEAD_OF(L)->top;
-    if (top != function + made->handler || made->types[read_slots(function + 1, made->types, words)])
+    if (top != function + made->handler ||
+        made->types[read_slots(function + 1, made->types, words)])
         return false;
     top->function = flow_binding_traceback;
     top->tag = TAG_C_FUNCTION;
@@ -59,7 +60,8 @@ static int run_sender(lua_State *L) {
     const sender *made = lua_touserdata(L, lua_upvalueindex(UP_SENDER));
     flow_value words[1 + FLOW_MAX_WORDS];
     binding_open(L, made->owner);
-    if (!(stack_is_open(made->owner) && take_from_slots(L, made, words))) take_by_api(L, made, words);
+    if (!(stack_is_open(made->owner) && take_from_slots(L, made, words)))
+        take_by_api(L, made, words);
     binding *scene = made->owner;
     entry call = {
         .L = L, .scene = lua_upvalueindex(UP_SCENE), .anchors = ANCHORS, .handler = made->handler};

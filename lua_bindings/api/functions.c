@@ -56,7 +56,8 @@ BINDING_APART flow_status serve_quickly(entry *call, const flow_call *asked, cal
     if (status != FLOW_OK || !results) return status;
     if (stack_is_open(function->owner)) {
         stack_slot *first = HEAD_OF(L)->top - results;
-        if (BINDING_LIKELY(read_slots(first, function->output_types, asked->outputs) == (size_t)results)) {
+        if (BINDING_LIKELY(read_slots(first, function->output_types, asked->outputs) ==
+                           (size_t)results)) {
             HEAD_OF(L)->top = first;
             return FLOW_OK;
         }

@@ -141,7 +141,7 @@ struct binding {
     int32_t no_lua_callbacks;
     bool has_callbacks, leaf_callbacks;
     bool host_enters_lua; /* it may have C callbacks that are not leaves */
-    bool open_stack; /* see stack.h */
+    bool open_stack;      /* see stack.h */
     bool foreign_numbers; /* its cells may hold NaNs that Lua did not make */
     flow_scene *scene;    /* NULL once closed */
     flow_tickets *tickets;

@@ -1,6 +1,6 @@
 /* Numbers on Lua 5.4's stack, reached without its API, which takes some 40 instructions for each.
- * Only senders and callbacks come here, and only in a scene whose `open_stack` says that this Lua is
- * laid out as every 5.4 so far. LuaJIT's faster way is the FFI. */
+ * Only senders and callbacks come here, and only in a scene whose `open_stack` says that this Lua
+ * is laid out as every 5.4 so far. LuaJIT's faster way is the FFI. */
 #ifndef FLOW_LUA_CORE_STACK_H
 #define FLOW_LUA_CORE_STACK_H
 

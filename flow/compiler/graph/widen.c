@@ -18,14 +18,10 @@ bool flow_literals_overflow(flow_node *node) {
     const struct {
         const char *name;
         double result;
-    } rows[] = {{"add", in[0] + in[1]},
-                {"sub", in[0] - in[1]},
-                {"mul", in[0] * in[1]},
-                {"negate", -in[0]},
-                {"abs", fabs(in[0])},
-                {"min", fmin(in[0], in[1])},
-                {"max", fmax(in[0], in[1])},
-                {"floor_div", in[1] ? floor(in[0] / in[1]) : 0}};
+    } rows[] = {{"add", in[0] + in[1]},      {"sub", in[0] - in[1]},
+                {"mul", in[0] * in[1]},      {"negate", -in[0]},
+                {"abs", fabs(in[0])},        {"min", fmin(in[0], in[1])},
+                {"max", fmax(in[0], in[1])}, {"floor_div", in[1] ? floor(in[0] / in[1]) : 0}};
     for (size_t i = 0; i < FLOW_COUNT_OF(rows); i++) {
         if (strcmp(rows[i].name, node->row->name) != 0) continue;
         node->value[0] = flow_word_I(flow_to_int(rows[i].result));

@@ -6,8 +6,8 @@
 #include "compiler/graph/model.h"
 
 /* While types are worked out: whether a node's inputs are all ints that the file gives, and its
- * result would not fit in one. If it fits, it counts as such an int too. In an expression the answer
- * is left to flow_model_widen(), since an int may be needed. */
+ * result would not fit in one. If it fits, it counts as such an int too. In an expression the
+ * answer is left to flow_model_widen(), since an int may be needed. */
 bool flow_literals_overflow(flow_node *node);
 
 /* Once every input has its type. `settled` has each query, and each output of an action, after

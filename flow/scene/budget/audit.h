@@ -12,7 +12,13 @@
 #include "scene/budget/budget.h"
 
 /* What things cost in an audit, in loop iterations. */
-enum { FLOW_EVENT_COST = 8, FLOW_BROADCAST_COST = 16, FLOW_SPAWN_COST = 16, FLOW_BREEDING_COST = 32, FLOW_BACKLOG_COST = 16 };
+enum {
+    FLOW_EVENT_COST = 8,
+    FLOW_BROADCAST_COST = 16,
+    FLOW_SPAWN_COST = 16,
+    FLOW_BREEDING_COST = 32,
+    FLOW_BACKLOG_COST = 16
+};
 
 /* Causes are numbered from 1. This one is a tick, or what was running when the audit began. */
 enum { FLOW_LOOSE_CAUSE = 0 };
