@@ -12,4 +12,4 @@ CARRIED_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/timer
 SCENE_HEADERS = flow/include/flow/value.h flow/abi/operations.h flow/abi/native_scene.h flow/codegen/c/linked_prelude.h
 
 # Rises when a public layout changes, since a program linked against an earlier libflow.so would break.
-ABI_VERSION = 0
+ABI_VERSION = 1

@@ -29,7 +29,7 @@ static int run_get(lua_State *L) {
     flow_entity entity = self->spawned[check_spawn_number(L)];
     flow_property property = flow_find_property(self->scene, luaL_checkstring(L, 2));
     if (!property) return luaL_error(L, "there is no property \"%s\"", lua_tostring(L, 2));
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     if (flow_get(self->scene, entity, property, value) != FLOW_OK)
         return luaL_error(L, "%s", flow_scene_error(self->scene)->message);
     layout words = layout_of_type(flow_describe_property(self->scene, property)->type);

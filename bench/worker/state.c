@@ -63,7 +63,7 @@ static void describe_prefabs(const worker *self) {
 
 static void read_scene(const worker *self, flow_entity entity, const observed_property *property,
                        double *words) {
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     vm_check(self, flow_get(self->scene, entity, property->property, value));
     for (uint32_t i = 0; i < property->about.words.count; i++)
         words[i] = word_from_value(self->scene, property->about.words.types[i], value[i]);
@@ -76,7 +76,7 @@ static size_t add_scene(const worker *self, facts *known) {
     for (size_t i = 0; i < count; i++) {
         const observed_prefab *prefab = &prefabs[flow_prefab_of(self->scene, living[i])];
         uint64_t number = flow_spawn_number(self->scene, living[i]);
-        double words[3] = {0};
+        double words[FLOW_MAX_VALUE_WORDS] = {0};
         facts_add(known, self, &prefab->about, number, 0, words);
         for (size_t k = 0; k < prefab->count; k++) {
             read_scene(self, living[i], &prefab->properties[k], words);
@@ -92,14 +92,15 @@ static void read_lua(const worker *self, lua_State *L, const subject *about, dou
     bool vector = about->words.count > 1;
     bool read =
         vector ? lua_istable(L, -1) : word_from_lua(self, L, -1, about->words.types[0], words);
-    for (int i = 0; vector && read && i < 3; i++) {
+    for (int i = 0; vector && read && i < (int)about->words.count; i++) {
         lua_rawgeti(L, -1, i + 1);
         read = word_from_lua(self, L, -1, FLOW_NUMBER, &words[i]);
         lua_pop(L, 1);
     }
     if (!read)
         luaL_error(L, "put: \"%s\" must be %s", about->name,
-                   vector                               ? "{ x, y, z }"
+                   about->words.count == 4              ? "{ x, y, z, w }"
+                   : vector                             ? "{ x, y, z }"
                    : about->words.types[0] == FLOW_TEXT ? "a string"
                    : flow_is_counted(about->words.types[0])
                        ? "a table of its items"
@@ -110,7 +111,7 @@ static void put_properties(lua_State *L, const handover *state, size_t number, f
                            const observed_prefab *prefab) {
     for (size_t i = 0; i < prefab->count; i++) {
         const subject *about = &prefab->properties[i].about;
-        double words[3] = {0};
+        double words[FLOW_MAX_VALUE_WORDS] = {0};
         lua_settop(L, 3);
         if (!lua_isnil(L, 2)) lua_getfield(L, 2, about->name);
         if (lua_gettop(L) > 3 && !lua_isnil(L, -1))

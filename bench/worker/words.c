@@ -9,7 +9,7 @@ layout layout_of(flow_pins pins) {
     for (size_t i = 0; i < pins.count; i++) {
         flow_type type = pins.items[i].type;
         for (uint32_t k = 0; k < flow_type_words(type); k++)
-            words.types[words.count++] = (uint8_t)(type == FLOW_VEC3 ? FLOW_NUMBER : type);
+            words.types[words.count++] = (uint8_t)flow_word_type(type);
     }
     return words;
 }

@@ -5,7 +5,7 @@
 
 #include "worker/lists.h"
 
-/* The type of each word of a list of values. A vec3 is three numbers. */
+/* The type of each word of a list of values. A vec3 is three numbers, and a quat four. */
 typedef struct layout {
     uint32_t count;
     uint8_t types[FLOW_MAX_WORDS];

@@ -83,6 +83,15 @@ static inline flow_value flow_word_W(flow_W x) { return (flow_value){.bits = x};
     X(ATAN2_N,  flow_atan2_n,  N, N, N, O, 40) \
     X(EXP_N,    flow_exp_n,    N, N, O, O, 40) \
     X(LN_N,     flow_ln_n,     N, N, O, O, 40) \
+    X(LOG2_N,   flow_log2_n,   N, N, O, O, 40) \
+    X(LOG10_N,  flow_log10_n,  N, N, O, O, 40) \
+    X(ATAN_N,   flow_atan_n,   N, N, O, O, 40) \
+    X(SINH_N,   flow_sinh_n,   N, N, O, O, 40) \
+    X(COSH_N,   flow_cosh_n,   N, N, O, O, 40) \
+    X(TANH_N,   flow_tanh_n,   N, N, O, O, 40) \
+    X(ASINH_N,  flow_asinh_n,  N, N, O, O, 40) \
+    X(ACOSH_N,  flow_acosh_n,  N, N, O, O, 40) \
+    X(ATANH_N,  flow_atanh_n,  N, N, O, O, 40) \
     X(EQ_N,     flow_eq_n,     B, N, N, O, 1)  \
     X(NE_N,     flow_ne_n,     B, N, N, O, 1)  \
     X(LT_N,     flow_lt_n,     B, N, N, O, 1)  \
@@ -173,6 +182,15 @@ static inline double flow_acos_n(double a) { return acos(flow_opaque(a)); }
 static inline double flow_atan2_n(double a, double b) { return atan2(flow_opaque(a), b); }
 static inline double flow_exp_n(double a) { return exp(flow_opaque(a)); }
 static inline double flow_ln_n(double a) { return log(flow_opaque(a)); }
+static inline double flow_log2_n(double a) { return log2(flow_opaque(a)); }
+static inline double flow_log10_n(double a) { return log10(flow_opaque(a)); }
+static inline double flow_atan_n(double a) { return atan(flow_opaque(a)); }
+static inline double flow_sinh_n(double a) { return sinh(flow_opaque(a)); }
+static inline double flow_cosh_n(double a) { return cosh(flow_opaque(a)); }
+static inline double flow_tanh_n(double a) { return tanh(flow_opaque(a)); }
+static inline double flow_asinh_n(double a) { return asinh(flow_opaque(a)); }
+static inline double flow_acosh_n(double a) { return acosh(flow_opaque(a)); }
+static inline double flow_atanh_n(double a) { return atanh(flow_opaque(a)); }
 static inline bool flow_eq_n(double a, double b) { return a == b; }
 static inline bool flow_ne_n(double a, double b) { return a != b; }
 static inline bool flow_lt_n(double a, double b) { return a < b; }

@@ -57,6 +57,12 @@ static inline uint64_t flow_type_most(flow_type type) {
     return flow_is_type(type) ? limits[type] : 0;
 }
 
+/* What a declaration starts at: a quat of four zeros becomes 0, 0, 0, 1. */
+static inline void flow_settle_default(flow_type type, flow_value *value) {
+    if (type == FLOW_QUAT && !(value[0].bits | value[1].bits | value[2].bits | value[3].bits))
+        value[3].number = 1;
+}
+
 /* The type that a list of so many numbers spells in a graph, or 0. */
 static inline flow_type flow_vector_type(size_t count) {
     for (flow_type type = FLOW_BOOL; count > 1 && flow_is_type(type); type++)

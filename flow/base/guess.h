@@ -8,7 +8,7 @@
 typedef struct flow_guess {
     const char *given, *best;
     size_t distance, count;
-    const char *first[8];
+    const char *first[12];
 } flow_guess;
 
 typedef struct flow_hint {

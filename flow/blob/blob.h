@@ -61,7 +61,7 @@ typedef enum flow_lack {
     FLOW_LACK_BIT /* plus n: "node.arrived[x]" is bit n of "node.arrived" in a save of format 1 */
 } flow_lack;
 
-/* What each instance has. Field i's cells (one, or three for a vec3) follow field i - 1's. */
+/* What each instance has. Field i's cells (one for each word) follow field i - 1's. */
 typedef struct flow_blob_field {
     flow_value value[FLOW_MAX_VALUE_WORDS]; /* the template */
     flow_string name;

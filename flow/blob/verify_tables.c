@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-_Static_assert(FLOW_MAX_VALUE_WORDS == 3, "blobs hold defaults of three words");
+_Static_assert(FLOW_MAX_VALUE_WORDS == 4, "blobs hold defaults of four words");
 
 /* Names are unique within a space. A field's space is its role. */
 enum {

@@ -22,6 +22,8 @@ static const struct {
     [FLOW_VEC3_LIST] = {"flow.Vec3[]", "(flow.Vec3|number[])[]"},
     [FLOW_ENTITY_LIST] = {"(flow.Object|false)[]", "(flow.EntityLike|false)[]"},
     [FLOW_NAME_LIST] = {"string[]", "string[]"},
+    [FLOW_QUAT] = {"flow.Quat", "flow.Quat|number[]"},
+    [FLOW_QUAT_LIST] = {"flow.Quat[]", "(flow.Quat|number[])[]"},
 };
 _Static_assert(FLOW_COUNT_OF(lua_types) == FLOW_TYPE_COUNT + 1, "each type needs a row");
 

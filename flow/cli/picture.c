@@ -37,6 +37,7 @@ static void put(flow_buffer *out, const char *text) {
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as a list of vectors */
 static void put_value(flow_buffer *out, const flow_item *item) {
     if (item->form == FLOW_FORM_OBJECT) put(out, item->items->text);
     if (item->form == FLOW_FORM_NULL) put(out, "nil");
@@ -47,9 +48,13 @@ static void put_value(flow_buffer *out, const flow_item *item) {
         put(out, item->text);
         put(out, "'");
     }
-    for (uint32_t i = 0; item->form == FLOW_FORM_LIST && i < 3; i++)
-        flow_buffer_print(out, "%s%s%s", i ? ", " : "(",
-                          flow_number_text(item->items[i].number).text, i == 2 ? ")" : "");
+    if (item->form != FLOW_FORM_LIST) return;
+    put(out, "(");
+    for (uint32_t i = 0; i < item->count; i++) {
+        if (i) put(out, ", ");
+        put_value(out, &item->items[i]);
+    }
+    put(out, ")");
 }
 
 static long number_of(const picture *p, const flow_node *node) {

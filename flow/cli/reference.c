@@ -36,6 +36,7 @@ static void write_pins(flow_buffer *text, const char *title, const flow_pin_row 
         if (pin->type) flow_buffer_print(text, " %s", flow_type_text(pin->type));
         if (pin->fallback == FLOW_OPTIONAL) flow_buffer_print(text, " (optional)");
         if (pin->fallback == FLOW_OR_SELF) flow_buffer_print(text, " = self");
+        if (pin->fallback == FLOW_OR_UP) flow_buffer_print(text, " = [0, 1, 0]");
         if (pin->fallback == FLOW_OR_VALUE)
             flow_buffer_print(text, " = %s",
                               pin->type != FLOW_BOOL ? flow_number_text(pin->value).text

@@ -51,7 +51,7 @@ static const char *const head[] = {
     "  'interface': {'type': 'object', 'additionalProperties': false, 'properties': {" PINS "}},\n",
     "  'nodes': " MAP(REF("node")) "},\n",
     "'definitions': {\n",
-    "  'type': {'anyOf': [{'enum': ['bool', 'int', 'number', 'vec3', 'entity', 'name', 'text', 'list']}, {'type': 'string', 'description': 'An enum.'}]},\n",
+    "  'type': {'anyOf': [{'enum': ['bool', 'int', 'number', 'vec3', 'quat', 'entity', 'name', 'text', 'list']}, {'type': 'string', 'description': 'An enum.'}]},\n",
     "  'literal': {'type': ['boolean', 'number', 'string', 'null', 'array'], 'items': " REF("literal") "},\n",
     "  'input': {'anyOf': [" REF("literal") ", {'type': 'object', 'additionalProperties': false, 'minProperties': 1,"
         " 'maxProperties': 1, 'properties': {'from': " TEXT ", 'expr': " TEXT "}}]},\n",

@@ -133,8 +133,8 @@ static void write_zero(flow_buffer *json, flow_type type) {
         [FLOW_BOOL] = "false",  [FLOW_INT] = "0",     [FLOW_NUMBER] = "0",
         [FLOW_ENTITY] = "null", [FLOW_NAME] = "\"\"", [FLOW_TEXT] = "\"\""};
     uint32_t count = flow_type_words(type);
-    if (flow_item_type(type)) {
-        flow_json_raw(json, "zero", "[]");
+    if (flow_item_type(type) || type == FLOW_QUAT) {
+        flow_json_raw(json, "zero", type == FLOW_QUAT ? "[0,0,0,1]" : "[]");
         return;
     }
     if (count > 1) flow_json_open(json, "zero", '[');

@@ -159,6 +159,7 @@ static const char *fallback_text(flow_description *d, const flow_node *node,
     if (pin->fallback == FLOW_OR_VALUE)
         return flow_format(d->work, "%s", flow_number_text(pin->value).text);
     return pin->fallback == FLOW_OR_SELF    ? "self"
+           : pin->fallback == FLOW_OR_UP    ? "[0, 1, 0]"
            : pin->fallback == FLOW_OPTIONAL ? "optional"
                                             : NULL;
 }

@@ -31,7 +31,7 @@ void flow_binding_push_counted(lua_State *L, binding *scene, flow_type type, flo
 }
 
 static bool try_item(lua_State *L, binding *scene, flow_type type, flow_value *item) {
-    if (flow_type_words(type) > 1) return flow_binding_vector_at(L, -1, item);
+    if (flow_type_words(type) > 1) return flow_binding_vector_at(L, -1, type, item);
     if (type == FLOW_ENTITY && !lua_toboolean(L, -1)) {
         item->entity = 0;
         return true;

@@ -28,17 +28,19 @@ const binding *flow_binding_object_at(lua_State *L, int index, flow_entity *enti
     return owner;
 }
 
-bool flow_binding_vector_at(lua_State *L, int index, flow_value *words) {
-    static const char *const keys[] = {"_x", "_y", "_z"};
+bool flow_binding_vector_at(lua_State *L, int index, flow_type type, flow_value *words) {
+    static const char *const keys[][4] = {{"_x", "_y", "_z"}, {"_i", "_j", "_k", "_w"}};
+    bool is_quat = type == FLOW_QUAT;
+    int count = 3 + is_quat;
     if (!lua_istable(L, index)) return false;
     index = lua_absindex(L, index);
     luaL_checkstack(L, 1, NULL);
-    bool is_list = lua_rawlen(L, index) == 3, suits = true;
-    for (int i = 0; suits && i < 3; i++) {
+    bool is_list = lua_rawlen(L, index) == (size_t)count, suits = true;
+    for (int i = 0; suits && i < count; i++) {
         if (is_list)
             lua_pushinteger(L, i + 1);
         else
-            lua_pushstring(L, keys[i]);
+            lua_pushstring(L, keys[is_quat][i]);
         lua_rawget(L, index);
         suits = lua_type(L, -1) == LUA_TNUMBER;
         words[i].number = lua_tonumber(L, -1);
@@ -50,12 +52,13 @@ bool flow_binding_vector_at(lua_State *L, int index, flow_value *words) {
 void flow_binding_spread_vectors(lua_State *L, int first, const shape *values) {
     for (int i = 0; i < values->words && first + i <= lua_gettop(L);
          i += (int)flow_type_words(values->items[i].type)) {
-        flow_value words[3];
-        if (values->items[i].type != FLOW_VEC3 || !flow_binding_vector_at(L, first + i, words))
-            continue;
-        luaL_checkstack(L, 3 + LUA_MINSTACK, NULL);
+        flow_value words[FLOW_MAX_VALUE_WORDS];
+        flow_type type = values->items[i].type;
+        int count = (int)flow_type_words(type);
+        if (count == 1 || !flow_binding_vector_at(L, first + i, type, words)) continue;
+        luaL_checkstack(L, count + LUA_MINSTACK, NULL);
         lua_remove(L, first + i);
-        for (int k = 0; k < 3; k++) {
+        for (int k = 0; k < count; k++) {
             lua_pushnumber(L, words[k].number);
             lua_insert(L, first + i + k);
         }

@@ -16,10 +16,11 @@ typedef struct object {
  */
 const binding *flow_binding_object_at(lua_State *L, int index, flow_entity *entity);
 
-/* Whether the value at `index` is a flow.vec3 or { x, y, z }. */
-bool flow_binding_vector_at(lua_State *L, int index, flow_value *words);
+/* Whether the value at `index` is a flow.vec3 or { x, y, z }; for a quat, a flow.quat or
+ * { x, y, z, w }. */
+bool flow_binding_vector_at(lua_State *L, int index, flow_type type, flow_value *words);
 
-/* Puts three numbers in place of each vector among the values from `first` on. */
+/* Puts its numbers in place of each vec3 and quat among the values from `first` on. */
 BINDING_COLD void flow_binding_spread_vectors(lua_State *L, int first, const shape *values);
 
 #endif

@@ -26,12 +26,13 @@ static const char *describe(lua_State *L, int index) {
     int type = lua_type(L, index);
     if (type == LUA_TNONE || type == LUA_TNIL) return lua_pushfstring(L, "nil");
     if (type == LUA_TSTRING) return lua_pushfstring(L, "the string \"%s\"", lua_tostring(L, index));
-    flow_value words[3];
+    flow_value words[FLOW_MAX_VALUE_WORDS];
     const binding *owner = flow_binding_object_at(L, index, &words->entity);
     const void *own = lua_touserdata(L, lua_upvalueindex(1));
     if (owner)
         return lua_pushfstring(L, "an object%s", own && own != owner ? " of another scene" : "");
-    if (flow_binding_vector_at(L, index, words)) return lua_pushfstring(L, "a vec3");
+    if (flow_binding_vector_at(L, index, FLOW_VEC3, words)) return lua_pushfstring(L, "a vec3");
+    if (flow_binding_vector_at(L, index, FLOW_QUAT, words)) return lua_pushfstring(L, "a quat");
     if (type != LUA_TNUMBER) return lua_pushfstring(L, "a %s", lua_typename(L, type));
     char text[32];
     snprintf(text, sizeof text, "%.16g", lua_tonumber(L, index));
@@ -68,6 +69,8 @@ static const struct {
     [FLOW_VEC3_LIST] = {"a list of vec3 (a table)", NULL},
     [FLOW_ENTITY_LIST] = {"a list of entity (a table)", NULL},
     [FLOW_NAME_LIST] = {"a list of name (a table)", NULL},
+    [FLOW_QUAT] = {"a quat (four numbers)", "a quat, as { x, y, z, w }"},
+    [FLOW_QUAT_LIST] = {"a list of quat (a table)", NULL},
 };
 _Static_assert(sizeof needs / sizeof *needs == FLOW_TYPE_COUNT + 1, "each type needs a row");
 
@@ -101,7 +104,7 @@ static const flow_value *default_of(lua_State *L, binding *scene, const shape *v
 void flow_binding_read_word(lua_State *L, binding *scene, int index, const shape *values, int word,
                             flow_value *value) {
     flow_type type = values->items[word].type;
-    if (type == FLOW_VEC3 && lua_istable(L, index)) {
+    if (flow_type_words(type) > 1 && lua_istable(L, index)) {
         flow_binding_spread_vectors(L, index - word, values);
         if (try_read(L, scene, index, type, value)) return;
     }
@@ -165,7 +168,7 @@ void flow_binding_read_field(lua_State *L, binding *scene, const shape *values, 
             flow_binding_read_word(L, scene, lua_gettop(L), values, word, value);
         return;
     }
-    if (flow_binding_vector_at(L, -1, value)) return;
+    if (flow_binding_vector_at(L, -1, type, value)) return;
     if (!lua_istable(L, -1) || lua_rawlen(L, -1) != (size_t)words)
         flow_binding_raise_word(L, lua_gettop(L), values, word, needs[type].in_table);
     for (int i = 0; i < words; i++) {

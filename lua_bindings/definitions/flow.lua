@@ -1,14 +1,14 @@
 ---@meta flow
 -- The module `flow`, for lua-language-server. docs/lua.md is the manual.
 --
--- In a scene's results a vec3 is three values, a name is a string, and no entity is nil. objects.lua has the rest.
+-- In a scene's results a vec3 is three values and a quat four, a name is a string, and no entity is nil. objects.lua has the rest.
 -- Misuse raises an error. Bad data (a graph, a save) gives nil and a message.
 
 ---@alias flow.Entity integer A generation-checked handle.
----@alias flow.Type "bool"|"int"|"number"|"vec3"|"entity"|"name"|"text"|"list"
+---@alias flow.Type "bool"|"int"|"number"|"vec3"|"quat"|"entity"|"name"|"text"|"list"
 ---@alias flow.Executor "default"|"stepped"|"batched"|"native"
 ---@alias flow.Phase "tick"|"effect"|"update"
----@alias flow.Value boolean|number|string|number[]|flow.Vec3|flow.ObjectMethods|any[] In a table, a vec3 is `{ x, y, z }`.
+---@alias flow.Value boolean|number|string|number[]|flow.Vec3|flow.Quat|flow.ObjectMethods|any[]
 
 ---@class flow
 ---@field version string
@@ -124,7 +124,7 @@ function Graph:explain() end
 ---@class flow.BehaviourDef
 ---@field name string
 ---@field properties? table<string, flow.Value|flow.Field>
----@field variables? table<string, any> A table that is no vec3 or flow.Field is a Lua value.
+---@field variables? table<string, any> A table that is no vec3, flow.Quat or flow.Field is a Lua value.
 ---@field events? table<string, flow.Pin[]>
 ---@field functions? table<string, flow.FunctionDef>
 ---@field effects? table<string, flow.EffectDef>
@@ -154,6 +154,26 @@ function flow.script(def) end
 ---@overload fun(numbers?: number[]|flow.Vec3): flow.Vec3
 function flow.vec3(x, y, z) end
 
+---With no arguments, no rotation.
+---@param x number
+---@param y number
+---@param z number
+---@param w number
+---@return flow.Quat
+---@overload fun(numbers?: number[]|flow.Quat): flow.Quat
+function flow.quat(x, y, z, w) end
+
+---@param axis flow.Vec3|number[] Of any length.
+---@param angle number In radians.
+---@return flow.Quat
+function flow.axis_angle(axis, angle) end
+
+---The rotation that points z along `direction`, with y as near to `up` as it can be.
+---@param direction flow.Vec3|number[]
+---@param up? flow.Vec3|number[] By default y.
+---@return flow.Quat
+function flow.look_at(direction, up) end
+
 ---Consecutive rows of one prefab's table. Its columns and lists run from 1 to `count`, and hold only
 ---for the length of the call.
 ---@class flow.Rows
@@ -161,13 +181,13 @@ function flow.vec3(x, y, z) end
 ---@field prefab string
 local Rows = {}
 
----A property or variable: one column, or three for a vec3. It reaches the values that `get` and `set`
+---A property or variable: a column for each of its words. It reaches the values that `get` and `set`
 ---do, and raises at a write of the wrong type or outside its rows.
 ---@param property string
 ---@return any[] x, any[] y, any[] z
 function Rows:column(property) end
 
----As `column`, but with the FFI a bool, int, number or vec3 gives bare pointers. Nothing checks their
+---As `column`, but with the FFI a bool, int, number, vec3 or quat gives bare pointers. Nothing checks their
 ---use, and a slip corrupts memory.
 ---@param property string
 ---@return any[] x, any[] y, any[] z

@@ -40,6 +40,58 @@ function Vec3:cross(other) end
 ---@return flow.Vec3
 function Vec3:with(changes) end
 
+---From 0 to pi, and 0 if either is zero.
+---@param other flow.Vec3|number[]
+---@return number
+function Vec3:angle(other) end
+
+---@param target flow.Vec3|number[]
+---@param step number The farthest that it moves.
+---@return flow.Vec3
+function Vec3:move_toward(target, step) end
+
+---A rotation that never changes. `a * b` is `a` after `b`, and `a * vector` turns the vector.
+---@class flow.Quat
+---@field x number
+---@field y number
+---@field z number
+---@field w number
+---@operator mul(flow.Quat): flow.Quat
+---@operator mul(flow.Vec3): flow.Vec3
+local Quat = {}
+
+---@return number x, number y, number z, number w
+function Quat:unpack() end
+
+---@param vector flow.Vec3|number[]
+---@return flow.Vec3
+function Quat:rotate(vector) end
+
+---@return flow.Quat
+function Quat:inverse() end
+
+---@return flow.Quat
+function Quat:normalize() end
+
+---@param other flow.Quat|number[]
+---@return number
+function Quat:dot(other) end
+
+---That of the shorter turn to the other, from 0 to pi.
+---@param other flow.Quat|number[]
+---@return number
+function Quat:angle(other) end
+
+---@param other flow.Quat|number[]
+---@param t number The share of the shorter way to it.
+---@return flow.Quat
+function Quat:slerp(other, t) end
+
+---@param target flow.Quat|number[]
+---@param step number The most radians that it turns.
+---@return flow.Quat
+function Quat:move_toward(target, step) end
+
 ---@alias flow.EntityLike flow.Entity|flow.ObjectMethods A handle or an object.
 ---@alias flow.Timer integer For `cancel`. It stays good across saves and reloads.
 
@@ -187,7 +239,7 @@ function Object:effect(effect) end
 ---@field name string
 ---@field use? string|string[] Graph files whose declarations it shares.
 ---@field properties? table<string, flow.Value|flow.Field>
----@field variables? table<string, any> A table that is no vec3 or flow.Field is a Lua value.
+---@field variables? table<string, any> A table that is no vec3, flow.Quat or flow.Field is a Lua value.
 ---@field events? table<string, flow.Pin[]>
 ---@field functions? table<string, flow.FunctionDef>
 ---@field effects? table<string, flow.EffectDef>

@@ -17,7 +17,7 @@ local function add_override(state, properties, previous, at, ...) -- luacheck: i
   if key == nil then return nil end
   local property = state.properties[key]
   if not property then return false end
-  if property.count == 3 then
+  if property.count > 1 then
     if not property.pack_vectors(state, at + 1, value) then return false end
   elseif not property.pack(state, at + 1, value) then
     return false

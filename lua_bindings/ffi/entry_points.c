@@ -16,7 +16,7 @@
 #include "ffi/resumable.h"
 
 /* The shared memory has room for the largest list, a transaction's, and then the turn. */
-enum { SHARED_WORDS = 256 };
+enum { SHARED_WORDS = 320 };
 _Static_assert((int)TRANSACTION_MAX_WORDS <= SHARED_WORDS, "the shared memory is too small");
 
 #define REQUIRE_TURN()                                                                             \
@@ -38,7 +38,8 @@ static inline bool to_entity(double number, flow_entity *entity) {
 
 static inline int begun(flow_status status) { return status == FLOW_OK ? 0 : FAILED; }
 
-/* Any value but a vec3 as a double, or NaN to decline. A NaN that was stored declines too. */
+/* Any value but a vec3 or a quat as a double, or NaN to decline. A NaN that was stored declines
+ * too. */
 static double get(binding *scene, double number, flow_property property, flow_type type) {
     flow_entity entity;
     flow_value value;
@@ -73,6 +74,10 @@ static int get_vector(binding *scene, double number, flow_property property, flo
     REQUIRE_ENTITY(entity, number);
     if (flow_get(scene->scene, entity, property, words) != FLOW_OK) return DECLINED;
     return isunordered(words[0].number, words[1].number) || isnan(words[2].number);
+}
+
+static int get_quat(binding *scene, double number, flow_property property, flow_value *words) {
+    return get_vector(scene, number, property, words) || isnan(words[3].number);
 }
 
 /* Any status but FLOW_OK declines, here and wherever a failure changes nothing. */
@@ -413,6 +418,7 @@ static int request(binding *scene, const transaction *made, flow_value *words, i
     X(get_field,      double,   (int64_t, int64_t)) \
     X(set_field,      int,      (int64_t, int64_t, double)) \
     X(get_vector,     int,      (TO(binding), double, ID, TO(flow_value))) \
+    X(get_quat,       int,      (TO(binding), double, ID, TO(flow_value))) \
     X(set,            int,      (TO(binding), double, ID, WORDS)) \
     X(send,           int,      (TO(binding), double, ID, WORDS)) \
     X(start_send,     int,      (TO(binding), double, ID, int, WORDS)) \

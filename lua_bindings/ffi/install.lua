@@ -42,8 +42,9 @@ local function typed(look_up, role)
     local number, text = look_up(role, name)
     if not number then return nil end
     local shape = shapes[text]
-    -- The methods for properties and effects are written out for one word and for three.
-    if role ~= constants.ROLE_EVENT and not (shape.unpack and (shape.count == 1 or shape.count == 3)) then return end
+    -- The methods for effects are written out for at most three words.
+    if role ~= constants.ROLE_EVENT and not shape.unpack then return end
+    if role == constants.ROLE_EFFECT and shape.count > 3 then return end
     return { number = number, type = text:byte(), count = shape.count, pack = shape.pack, unpack = shape.unpack,
       values = shape.values, pack_vectors = shape.pack_vectors }
   end)

@@ -93,7 +93,7 @@ local function handle_in(state, value)
   return getmetatable(value) == "flow.object" and value[2][1] == state.binding and value[1]
 end
 
----Adds `pack_vectors`, which takes each vec3 as one of `values` arguments, and has `results` take one so.
+---Adds `pack_vectors`, which takes each vec3 or quat as one of `values` arguments, and has `results` take a vec3 so.
 ---@param names string[] Of the words.
 local function with_vectors(made, shape, names)
   local parameters, spreads, at = { "state", "at" }, {}, 1
@@ -101,17 +101,19 @@ local function with_vectors(made, shape, names)
     local count = types[shape:byte(at)].words
     parameters[#parameters + 1] = names[at]
     if count > 1 then
-      spreads[#spreads + 1] = ("local %s = numbers_of(%s)"):format(table.concat(names, ", ", at, at + 2), names[at])
+      spreads[#spreads + 1] = ("local %s = of_%s(%s)"):format(table.concat(names, ", ", at, at + count - 1),
+        types[shape:byte(at)].name, names[at])
     end
     at = at + count
   end
   made.has_entities = shape:find(string.char(types.entity.number), 1, true) ~= nil
   if not spreads[1] then return made end
-  local source = ("local pack, numbers_of = ... return function(%s) %s return (pack(state, at, %s)) end"):format(
+  local source = ("local pack, of_vec3, of_quat = ... return function(%s) %s return (pack(state, at, %s)) end"):format(
     table.concat(parameters, ", ") .. (made.has_names and ", ..." or ""),
     table.concat(spreads, " "), table.concat(names, ", "))
   local numbers_of, results = parts.vec3.numbers_of, made.results
-  made.values, made.pack_vectors = #parameters - 2, assert(load(source, "=flow.marshal"))(made.pack, numbers_of)
+  made.values = #parameters - 2
+  made.pack_vectors = assert(load(source, "=flow.marshal"))(made.pack, numbers_of, parts.quat.numbers_of)
   if #shape == 3 then
     function made.results(state, x, y, z)
       if type(x) == "table" then x, y, z = numbers_of(x) end

@@ -9,10 +9,12 @@ local C, marshal, objects, vec3 = parts.ffi_shared.C, parts.ffi_marshal, parts.o
 local c_get_field, c_set_field, c_get_vector, c_set = C.get_field, C.set_field, C.get_vector, C.set
 local numbers, ints, TURN, take_turn = marshal.numbers, marshal.ints, marshal.TURN, marshal.take_turn
 local read, write, new_vector, numbers_of = objects.read, objects.write, vec3.new, vec3.numbers_of
+local c_get_quat, new_quat, numbers_of_quat = C.get_quat, parts.quat.new, parts.quat.numbers_of
 local type, FAR = type, 2 ^ 48
 
 local types = parts.native.types
-local VEC3, BELOW = types.vec3.number, { [types.bool.number] = 0, [types.entity.number] = FAR, [types.name.number] = 2 * FAR }
+local VEC3, QUAT = types.vec3.number, types.quat.number
+local BELOW = { [types.bool.number] = 0, [types.entity.number] = FAR, [types.name.number] = 2 * FAR }
 
 local Accessors = ffi.typeof("struct { uint32_t property, hint; void *scene; }[?]")
 local Object = { __name = "flow.object", __metatable = "flow.object", __tostring = objects.label }
@@ -41,7 +43,12 @@ function Object.__index(self, key, ...)
   local field = class.fields[key]
   if not field then return class.methods[key] or (read(self, key)) end
   local turn = take_turn()
-  if c_get_vector(class[1], self[1], field.number, numbers) == 0 then
+  if field.type == QUAT then
+    if c_get_quat(class[1], self[1], field.number, numbers) == 0 then
+      local x, y, z, w = numbers[0], numbers[1], numbers[2], numbers[3]
+      if ints[TURN] == turn then return (new_quat(x, y, z, w)) end
+    end
+  elseif c_get_vector(class[1], self[1], field.number, numbers) == 0 then
     local x, y, z = numbers[0], numbers[1], numbers[2]
     if ints[TURN] == turn then return (new_vector(x, y, z)) end
   end
@@ -66,6 +73,8 @@ function Object.__newindex(self, key, value, ...)
   local field, turn = class.fields[key], false
   if field and field.type == VEC3 then
     turn = field.pack(class.state, 0, numbers_of(value))
+  elseif field and field.type == QUAT then
+    turn = field.pack(class.state, 0, numbers_of_quat(value))
   elseif field then
     turn = field.pack(class.state, 0, value)
   end

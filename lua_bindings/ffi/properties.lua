@@ -7,13 +7,20 @@ local take_turn, ints, TURN = parts.ffi_marshal.take_turn, parts.ffi_marshal.int
 
 local types = parts.native.types
 local BOOL, INT, NUMBER = types.bool.number, types.int.number, types.number.number
-local VEC3, ENTITY = types.vec3.number, types.entity.number
+local VEC3, QUAT, ENTITY = types.vec3.number, types.quat.number, types.entity.number
 
 local function read_vector(binding, entity, number)
   local turn = take_turn()
   if c_get_vector(binding, entity, number, numbers) ~= 0 then return nil end
   local x, y, z = numbers[0], numbers[1], numbers[2]
   if ints[TURN] == turn then return x, y, z end
+end
+
+local function read_quat(binding, entity, number)
+  local turn = take_turn()
+  if C.get_quat(binding, entity, number, numbers) ~= 0 then return nil end
+  local x, y, z, w = numbers[0], numbers[1], numbers[2], numbers[3]
+  if ints[TURN] == turn then return x, y, z, w end
 end
 
 function methods.get(self, entity, name, ...)
@@ -24,6 +31,9 @@ function methods.get(self, entity, name, ...)
     if kind == VEC3 then
       local x, y, z = read_vector(state.binding, entity, property.number)
       if x then return x, y, z end
+    elseif kind == QUAT then
+      local x, y, z, w = read_quat(state.binding, entity, property.number)
+      if x then return x, y, z, w end
     else
       local value = c_get(state.binding, entity, property.number, kind)
       if value == value then
@@ -53,6 +63,14 @@ local function getter(state, property, classic)
       if type(entity) == "number" then
         local x, y, z = read_vector(binding, entity, number)
         if x then return x, y, z end
+      end
+      return relay(classic, entity)
+    end
+  elseif kind == QUAT then
+    return function(entity)
+      if type(entity) == "number" then
+        local x, y, z, w = read_quat(binding, entity, number)
+        if x then return x, y, z, w end
       end
       return relay(classic, entity)
     end
@@ -110,5 +128,5 @@ function methods.reload(self, ...)
   return relay(state.classic.reload, self, ...)
 end
 
-for _, kind in ipairs { NUMBER, VEC3, BOOL } do calls.wear_in(getter, {}, { type = kind }) end
+for _, kind in ipairs { NUMBER, VEC3, QUAT, BOOL } do calls.wear_in(getter, {}, { type = kind }) end
 calls.wear_in(setter, {}, {})

@@ -13,6 +13,7 @@ local function shown(value)
   if type(value) == "string" then return ('"%s"'):format(value) end
   if getmetatable(value) == "flow.object" then return "an object" end
   if getmetatable(value) == parts.vec3.metatable then return "a vec3" end
+  if getmetatable(value) == parts.quat.metatable then return "a quat" end
   return (type(value) == "number" or type(value) == "boolean" or value == nil) and tostring(value)
     or "a " .. type(value)
 end
@@ -127,7 +128,7 @@ TYPES[#TYPES + 1] = "list"
 
 -- What Lua holds a word in, where that is not a number.
 local HOLDERS = { bool = "boolean", name = "string", text = "string" }
-local AXES = { "x", "y", "z" }
+local AXES = { "x", "y", "z", "w" }
 local GUESSES = { boolean = "bool", number = "number", string = "name", table = "vec3" }
 
 ---@param of string? The type of a list's items.
@@ -139,9 +140,18 @@ local function type_of(word, place, of)
   return types[word].number
 end
 
+---@return string?
+local function guess(value) return parts.quat.numbers_of(value) and "quat" or GUESSES[type(value)] end
+
+---A list of its numbers for a flow.vec3 or a flow.quat, and any other value as it is.
+function declare.listed(value)
+  local metatable = getmetatable(value)
+  return (metatable == parts.vec3.metatable or metatable == parts.quat.metatable) and { value:unpack() } or value
+end
+
 local function default_of(value, kind, place)
   if value == nil then return nil end
-  if getmetatable(value) == parts.vec3.metatable then value = { value:unpack() } end
+  value = declare.listed(value)
   if kind == "entity" and getmetatable(value) == "flow.object" then return value end
   if kind == "list" then
     if type(value) ~= "table" then fail("%s is a list, but its value is %s", place, shown(value)) end
@@ -176,7 +186,7 @@ local function field(value, place, keys)
     local number = type_of(value.type, place, value.of)
     return { type = number, default = default_of(value.default, value.type, place), foreign = value.own == false }
   end
-  local kind = GUESSES[type(value)] or fail("%s cannot be %s", place, shown(value))
+  local kind = guess(value) or fail("%s cannot be %s", place, shown(value))
   return { type = type_of(kind, place), default = default_of(value, kind, place), guessed = true }
 end
 
@@ -187,8 +197,10 @@ end
 ---A prefab may give a plain table for what its behaviours declare as a list.
 local function prefab_value(value, place)
   local is_list = type(value) == "table" and not getmetatable(value) and (value[1] ~= nil or next(value) == nil)
-  if not is_list or parts.vec3.numbers_of(value) then return own_field(value, place) end
-  local item = getmetatable(value[1]) == "flow.object" and "entity" or GUESSES[type(value[1])] or "number"
+  if not is_list or parts.vec3.numbers_of(value) or parts.quat.numbers_of(value) then
+    return own_field(value, place)
+  end
+  local item = getmetatable(value[1]) == "flow.object" and "entity" or guess(value[1]) or "number"
   return { type = type_of("list", place, item), default = value, guessed = true }
 end
 
@@ -196,14 +208,14 @@ local function any_field(value, place)
   return field(value, place, { type = "string", of = "string?", default = "any", own = "boolean?" })
 end
 
----A table that is neither a vec3 nor the long form is a Lua value, and so is a function.
+---A table that is no vec3, flow.quat or long form is a Lua value, and so is a function.
 local function variable(value, place)
   local kind, is_long, copy = type(value), declare.is_long_form(value), parts.lua_values.copy
   if is_long and value.type == "lua" then
     return { lua = true, default = copy(record(value, { type = "string", default = "any" }, place).default) }
   end
   local is_typed = is_long and (value.type ~= nil or value.default ~= nil) or parts.vec3.numbers_of(value)
-    or getmetatable(value) == "flow.object"
+    or getmetatable(value) == "flow.object" or getmetatable(value) == parts.quat.metatable
   if kind == "function" or kind == "table" and not is_typed then return { lua = true, default = copy(value) } end
   return own_field(value, place)
 end

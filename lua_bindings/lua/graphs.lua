@@ -47,7 +47,7 @@ end
 ---@param path (string|integer)[] The keys that lead to `value`.
 ---@return string
 local function encode(value, path)
-  if getmetatable(value) == parts.vec3.metatable then value = { value:unpack() } end
+  value = parts.declare.listed(value)
   local kind = type(value)
   if kind == "string" then return quoted(value) end
   if kind == "boolean" then return tostring(value) end

@@ -48,6 +48,8 @@ local function sweep(state)
   state.until_sweep, state.piled = piles.patience(scene, left, FIRST_SWEEP), piles.find(scene, counts)
 end
 
+local function words_of(pin) return pin == "lua" and 1 or parts.native.types[pin].words end
+
 ---Calls `send` with the event's other name and its words, and returns what that does.
 local function send_parcels(state, kind, to, name, send, ...)
   local words, at, time, made = { n = select("#", ...), ... }, 1, state.scene:time(), {}
@@ -66,7 +68,7 @@ local function send_parcels(state, kind, to, name, send, ...)
         in_order = kind == "posted" or state.scene:busy() }
       state.parcels[state.last], words[at], words.n = made[#made], state.last, math.max(words.n, at)
     end
-    at = at + (pin == "vec3" and type(words[at]) == "number" and 3 or 1)
+    at = at + (type(words[at]) == "number" and words_of(pin) or 1)
   end
   local timer = send(PREFIX .. name, unpack(words, 1, words.n))
   for _, parcel in ipairs(made) do parcel.timer = timer end
@@ -82,7 +84,7 @@ local function opening(state, name, before, run)
       -- Sent and posted events each keep their order, so the earlier ones of this kind are over.
       if parcel and parcel.in_order and not first then first, state.opened[parcel.kind] = true, words[at] end
       if pin == "lua" then words[at] = (parcel or {}).value end
-      at = at + (pin == "vec3" and 3 or 1)
+      at = at + words_of(pin)
     end
     run(unpack(words, 1, words.n))
   end

@@ -117,5 +117,8 @@ return {
   behaviour = public("flow.behaviour", 1, function(def) return declare.behaviour(def) end),
   script = public("flow.script", 1, function(def) return parts.scripts.new(def) end),
   vec3 = parts.vec3.construct,
+  quat = parts.quat.construct,
+  axis_angle = parts.quat.axis_angle,
+  look_at = parts.quat.look_at,
   scene = public("flow.scene", 1, new_scene),
 }

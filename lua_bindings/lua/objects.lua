@@ -5,7 +5,7 @@
 -- table whose metamethods are in ffi/objects.lua. Both serve the usual cases, and leave the rest to
 -- `read` and `write` here.
 local parts = ...
-local raise, new_vector = parts.native.raise, parts.vec3.new
+local raise, new_vector, new_quat = parts.native.raise, parts.vec3.new, parts.quat.new
 local objects = {}
 
 ---What the objects of one prefab share. Item 1 is the scene's binding, by which C knows its own.
@@ -80,6 +80,7 @@ end
 ---@param all table The world's objects.
 local function lift_list(list, kind, all)
   for i = 1, kind == "list of vec3" and #list or 0 do list[i] = new_vector(list[i][1], list[i][2], list[i][3]) end
+  for i = 1, kind == "list of quat" and #list or 0 do list[i] = parts.quat.construct(list[i]) end
   for i = 1, kind == "list of entity" and #list or 0 do list[i] = list[i] and all[list[i]] end
   return list
 end
@@ -89,8 +90,9 @@ function objects.read(object, key)
   local world, name = class.world, resolve(object, class, handle, key)
   local kind = class.types[name]
   if kind == "lua" then return (parts.lua_values.read(world, object, name, class.defaults[name])) end
-  local value, y, z = world.scene:get(handle, name)
+  local value, y, z, w = world.scene:get(handle, name)
   if kind == "vec3" then return (new_vector(value, y, z)) end
+  if kind == "quat" then return (new_quat(value, y, z, w)) end
   if kind == "entity" then return value and world.objects[value] end
   if type(value) == "table" then return (lift_list(value, kind, world.objects)) end
   return value
@@ -228,6 +230,7 @@ end
 -- Values as scripts see them ----------------------------------------------------------------------
 
 local lifts = {}
+local COMPONENTS = { vec3 = "x#, y#, z#", quat = "x#, y#, z#, w#" }
 
 ---A function that takes `world.objects` and the words of these types, and returns a value for each type.
 ---@param types string[]
@@ -237,14 +240,15 @@ function objects.lift(types)
   if lifts[key] then return lifts[key] end
   local words, values = { "objects" }, {}
   for i, kind in ipairs(types) do
-    words[i + 1] = (kind == "vec3" and "x#, y#, z#" or "v#"):gsub("#", i)
-    values[i] = (kind == "vec3" and "(vec3(x#, y#, z#))" or kind == "entity" and "v# and objects[v#]"
+    words[i + 1] = (COMPONENTS[kind] or "v#"):gsub("#", i)
+    values[i] = (COMPONENTS[kind] and ("(%s(%s))"):format(kind, COMPONENTS[kind])
+      or kind == "entity" and "v# and objects[v#]"
       or kind:find("^list") and ("(list(v#, %q, objects))"):format(kind) or "v#")
       :gsub("#", i)
   end
-  local source = ("local vec3, list = ... return function(%s) return %s end"):format(table.concat(words, ", "),
+  local source = ("local vec3, quat, list = ... return function(%s) return %s end"):format(table.concat(words, ", "),
     table.concat(values, ", "))
-  lifts[key] = assert(load(source, "=flow.lift"))(new_vector, lift_list)
+  lifts[key] = assert(load(source, "=flow.lift"))(new_vector, new_quat, lift_list)
   return lifts[key]
 end
 

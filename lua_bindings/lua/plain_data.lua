@@ -1,7 +1,7 @@
 -- Plain Lua data to and from text, alike on both VMs. docs/live.md has the format. Tables are listed one
 -- after another and named by number, so cycles and sharing are kept, and no depth is too great.
 local parts = ...
-local objects, vec3 = parts.objects, parts.vec3
+local objects, vec3, quat = parts.objects, parts.vec3, parts.quat
 local plain_data = {}
 
 if parts.native.jit then parts.native.jit.off(true, true) end
@@ -55,6 +55,9 @@ function plain_data.encode(world, root, places, lose)
     if getmetatable(value) == vec3.metatable then
       return "v" .. encode_number(value.x) .. encode_number(value.y) .. encode_number(value.z)
     end
+    if getmetatable(value) == quat.metatable then
+      return "q" .. encode(value.x) .. encode(value.y) .. encode(value.z) .. encode(value.w)
+    end
     if not numbers[value] then
       tables[#tables + 1], places[value] = value, places[value] or place
       numbers[value] = #tables
@@ -85,6 +88,7 @@ function plain_data.decode(world, text)
     at = at + 1
     if WORDS[tag] ~= nil then return WORDS[tag] end
     if tag == "v" then return vec3.construct(decode(), decode(), decode()) end
+    if tag == "q" then return quat.construct(decode(), decode(), decode(), decode()) end
     local digits, after = text:match("^([^;]+);()", at)
     local number = assert(tonumber(digits))
     at = after

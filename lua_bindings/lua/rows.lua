@@ -23,7 +23,7 @@ local function fetch(rows, wanted, name, component, bare)
     pcall(relay, rows._private.open_column, rows._depth, wanted, name, component, record and record.column)
   if not opened then error(column, 3) end
   if not records then
-    records = { [0] = {}, {}, {} }
+    records = { [0] = {}, {}, {}, {} }
     rows._kept[wanted][name], record = records, records[component]
   end
   record.column = column
@@ -35,8 +35,11 @@ for method, wanted in pairs { column = PROPERTY, unsafe_column = PROPERTY, effec
   local bare = method == "unsafe_column"
   Rows[method] = function(rows, name)
     local first, kind = fetch(rows, wanted, name, 0, bare)
-    if types[kind].words == 1 then return first end
-    return first, (fetch(rows, wanted, name, 1, bare)), (fetch(rows, wanted, name, 2, bare))
+    local words = types[kind].words
+    if words == 1 then return first end
+    local y, z = fetch(rows, wanted, name, 1, bare), (fetch(rows, wanted, name, 2, bare))
+    if words == 3 then return first, y, z end
+    return first, y, z, (fetch(rows, wanted, name, 3, bare))
   end
 end
 

@@ -35,8 +35,9 @@ end
 
 -- Shared declarations -----------------------------------------------------------------------------
 
-local function default_of(kind, x, y, z)
+local function default_of(kind, x, y, z, w)
   if kind == "vec3" then return { x, y, z } end
+  if kind == "quat" then return { x, y, z, w } end
   return x
 end
 
@@ -48,8 +49,8 @@ local function declarations_of(graph)
   local described
   local function read_effects(_, self)
     for name, effect in pairs(described.effects) do
-      local own, x, y, z = pcall(scene.effect, scene, self, name)
-      if own then effect.default = default_of(effect.type, x, y, z) end
+      local own, x, y, z, w = pcall(scene.effect, scene, self, name)
+      if own then effect.default = default_of(effect.type, x, y, z, w) end
       effect.own, found.effects[name] = own, effect
     end
   end

@@ -14,13 +14,13 @@ local function values_of(scene, item, ...)
   local types, names = scene._private.types_of(item.event and "event" or "change", item.event or item.change)
   if item.change then types, names = { types[1], types[1] }, { "value", "previous" } end
   for i, kind in ipairs(types) do
-    local value = words[at]
-    if kind == "vec3" then
-      value = { unpack(words, at, at + 2) }
+    local value, count = words[at], parts.native.types[kind].words
+    if count > 1 then
+      value = { unpack(words, at, at + count - 1) }
     elseif item.original then
       value = parts.lua_events.open(scene._world, item.original.event, i, value)
     end
-    values[names[i]], at = value, at + (kind == "vec3" and 3 or 1)
+    values[names[i]], at = value, at + count
   end
   return values
 end

@@ -1,8 +1,8 @@
 -- Vectors as values. One never changes, so that writing to a part of a field's copy cannot pass for
--- writing to the field. Its numbers are under keys of their own for that reason; core/vectors.c and
+-- writing to the field. Its numbers are under keys of their own for that reason; core/objects.c and
 -- ffi/marshal.lua read them there too.
 local parts = ...
-local raise = parts.native.raise
+local raise, geometry = parts.native.raise, parts.geometry
 local type, setmetatable, getmetatable, sqrt = type, setmetatable, getmetatable, math.sqrt
 
 local Vec3, methods = { __name = "flow.vec3" }, {}
@@ -31,6 +31,15 @@ local function operand(value, operation)
   local x, y, z = numbers_of(value)
   if not x then raise(("%s needs a vec3 or { x, y, z }, but got %s"):format(operation, parts.declare.shown(value))) end
   return x --[[@as number]], y --[[@as number]], z --[[@as number]]
+end
+
+---@param operation string
+---@return number
+local function number(value, operation)
+  if type(value) ~= "number" then
+    raise(("%s needs a number, but got %s"):format(operation, parts.declare.shown(value)))
+  end
+  return value
 end
 
 local function scaled_wrongly(operation, factor)
@@ -108,6 +117,21 @@ function methods.cross(v, other)
   return (new(v._y * z - v._z * y, v._z * x - v._x * z, v._x * y - v._y * x))
 end
 
+function methods.angle(v, other)
+  local x, y, z = operand(other, "angle")
+  local _, ax, ay, az = geometry.direction(v._x, v._y, v._z, 0)
+  local _, bx, by, bz = geometry.direction(x, y, z, 0)
+  x, y, z = geometry.cross(ax, ay, az, bx, by, bz)
+  return (geometry.arc(sqrt(x * x + y * y + z * z), ax * bx + ay * by + az * bz))
+end
+
+function methods.move_toward(v, target, step)
+  local x, y, z = operand(target, "move_toward")
+  local length, dx, dy, dz = geometry.direction(x - v._x, y - v._y, z - v._z, 0)
+  if length <= number(step, "move_toward") then return (new(x * 1.0, y * 1.0, z * 1.0)) end
+  return (new(v._x + dx * step, v._y + dy * step, v._z + dz * step))
+end
+
 ---What users call. Lua 5.4's integers become floats, which never wrap round.
 ---@return flow.Vec3
 local function construct(x, y, z)
@@ -127,4 +151,4 @@ function methods.with(v, changes)
   return (construct(changes.x or v._x, changes.y or v._y, changes.z or v._z))
 end
 
-return { new = new, construct = construct, numbers_of = numbers_of, metatable = Vec3 }
+return { new = new, construct = construct, numbers_of = numbers_of, operand = operand, number = number, metatable = Vec3 }

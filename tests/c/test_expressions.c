@@ -78,7 +78,7 @@ static bool row_holds(transcript *t, flow_entity entity, int index) {
     size_t size;
     snprintf(name, sizeof name, "r%d", index);
     flow_property property = flow_find_property(t->scene, name);
-    flow_value value[3];
+    flow_value value[FLOW_MAX_VALUE_WORDS];
     assert_int_equal(flow_get(t->scene, entity, property, value), FLOW_OK);
     t->out = open_memstream(&text, &size);
     transcript_write_value(t, flow_describe_property(t->scene, property)->type, value);

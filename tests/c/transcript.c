@@ -226,7 +226,7 @@ static flow_status run_show(player *p) {
         if (!property) return bad_command(p);
         fprintf(p->t.out, RESULT "%s:", name);
         for (size_t i = 1; i < TRANSCRIPT_MAX_ENTITIES && p->t.entities[i]; i++) {
-            flow_value value[3];
+            flow_value value[FLOW_MAX_VALUE_WORDS];
             fputc(' ', p->t.out);
             if (flow_get(p->t.scene, p->t.entities[i], property, value) != FLOW_OK)
                 fputc('-', p->t.out);

@@ -57,6 +57,7 @@ void transcript_write_value(transcript *t, flow_type type, const flow_value *val
         break;
     case FLOW_NUMBER:
     case FLOW_VEC3:
+    case FLOW_QUAT:
         for (uint32_t i = 0; i < flow_type_words(type); i++) {
             if (i) fputc(',', t->out);
             write_number(t->out, value[i].number);

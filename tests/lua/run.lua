@@ -6,7 +6,7 @@ local TOPICS = {
   "properties", "entities", "death", "events", "ticks", "columns", "functions", "declarations", "graphs", "armies",
   "live",
   "edits", "names", "pitfalls", "crossing", "hosting", "garbage", "jit", "objects", "waiting", "scripts_live",
-  "unknown_names", "lists", "native", "linked", "data", "state_machines", "time_scales",
+  "unknown_names", "lists", "native", "linked", "data", "state_machines", "rotations", "time_scales",
 }
 
 local wanted, passed, failed = arg[1] or "", 0, 0

@@ -25,11 +25,13 @@ const char declarations[] =
     "  `title`: {`type`: `text`, `default`: `new`}, `tallies`: {`type`: `list`, `of`: `int`, `default`: [3, 1, 2]},\n"
     "  `track`: {`type`: `list`, `of`: `vec3`}, `marks`: {`type`: `list`, `of`: `bool`, `default`: [false, true]},\n"
     "  `weights`: {`type`: `list`, `of`: `number`, `default`: [0.5]}, `words`: {`type`: `list`, `of`: `name`},\n"
+    "  `facing`: {`type`: `quat`}, `poses`: {`type`: `list`, `of`: `quat`},\n"
     "  `mass`: {`type`: `number`, `own`: false}},\n"
     "`events`: {`ping`: [], `hit`: [{`name`: `amount`, `type`: `number`}, {`name`: `who`, `type`: `entity`}],\n"
     "  `mix`: [{`name`: `count`, `type`: `int`}, {`name`: `flag`, `type`: `bool`},\n"
     "    {`name`: `where`, `type`: `vec3`}, {`name`: `word`, `type`: `name`}],\n"
     "  `pack`: [{`name`: `items`, `type`: `list`, `of`: `int`}, {`name`: `note`, `type`: `text`}],\n"
+    "  `spin`: [{`name`: `turn`, `type`: `quat`}, {`name`: `count`, `type`: `int`}],\n"
     "  `tell`: [{`name`: `amount`, `type`: `number`}, {`name`: `flag`, `type`: `bool`}]},\n"
     "`functions`: {\n"
     "  `act`: {`inputs`: [{`name`: `a`, `type`: `number`}, {`name`: `b`, `type`: `entity`}],\n"
@@ -38,7 +40,7 @@ const char declarations[] =
     "    `outputs`: [{`name`: `value`, `type`: `number`}, {`name`: `flag`, `type`: `bool`}]}},\n"
     "`effects`: {`votes`: {`type`: `int`, `combine`: `sum`}, `harm`: {`type`: `number`, `combine`: `sum`}, `push`: {`type`: `vec3`, `combine`: `average`},\n"
     "  `least`: {`type`: `int`, `combine`: `min`, `default`: 7}, `most`: {`type`: `number`, `combine`: `max`},\n"
-    "  `seen`: {`type`: `bool`, `combine`: `any`}, `order`: {`type`: `name`, `combine`: `priority`}},\n"
+    "  `seen`: {`type`: `bool`, `combine`: `any`}, `order`: {`type`: `name`, `combine`: `priority`}, `aim`: {`type`: `quat`, `combine`: `priority`}},\n"
     "`checks`: {`fits`: {`property`: `health`, `at_most`: `speed`}, `owes`: {`property`: `level`, `at_least`: 0}},\n"
     "`node_types`: {`clip`: {`in_events`: [`in`, `halt`], `out_events`: [`began`, `refused`], `later`: [`ended`],\n"
     "  `inputs`: [{`name`: `rate`, `type`: `number`}], `state`: [{`name`: `plays`, `type`: `int`}],\n"
@@ -46,7 +48,7 @@ const char declarations[] =
 
 const char variables[] =
     "`variables`: {`vb`: {`type`: `bool`}, `vi`: {`type`: `int`, `default`: 3}, `vn`: {`type`: `number`},\n"
-    "  `vv`: {`type`: `vec3`}, `ve`: {`type`: `entity`}, `vs`: {`type`: `name`},\n"
+    "  `vv`: {`type`: `vec3`}, `ve`: {`type`: `entity`}, `vs`: {`type`: `name`}, `vq`: {`type`: `quat`, `default`: [0, 0.6, 0, 0.8]},\n"
     "  `vk`: {`type`: `list`, `of`: `int`}, `vg`: {`type`: `list`, `of`: `entity`}},\n";
 
 const char part_interface[] =
@@ -63,10 +65,11 @@ const char part_interface[] =
 #define VALUE ", `value`: {`expr`: `{{$@.each.health|$@.each.speed * $n|$@.each.position.x}}`}"
 #define MESSAGE "{{`event`: `ping`|`event`: `hit`, `args`: {`amount`: $N, `who`: $E}" \
     "|`event`: `mix`, `args`: {`count`: $I, `flag`: $B, `where`: $V, `word`: $S}" \
+    "|`event`: `spin`, `args`: {`turn`: $Q, `count`: $I}" \
     "|`event`: `pack`, `args`: {`items`: $K, `note`: $T}" \
     "|`event`: `tell`, `args`: {`amount`: $N, `flag`: $B}|`event`: `tell`, `args`: {`amount`: $N, `flag`: true}}}"
 #define PROPERTY "`property`: {{`health`, `value`: $N|`speed`, `value`: $N|`level`, `value`: $I|`armed`, `value`: $B" \
-    "|`position`, `value`: $V|`heading`, `value`: $V|`target`, `value`: $E|`tag`, `value`: $S|`team`, `value`: $I}}"
+    "|`position`, `value`: $V|`heading`, `value`: $V|`target`, `value`: $E|`tag`, `value`: $S|`team`, `value`: $I|`facing`, `value`: $Q}}"
 #define TALLIES "{{`property`: `tallies`|`variable`: `vk`|`property`: `tallies`, `of`: $E}}"
 #define PLACE "`index`: {{1|2|{`expr`: `$i % 3 + 1`} }}"
 #define SECONDS "`seconds`: {{0|$(0.1$)|$(0.25$)|$(0.3$)|0.30000000000000004|$N}}"
@@ -122,6 +125,8 @@ const node_template node_templates[] = {
         HELPER("t", "`timer`") "`seconds`: 0.15, `out`: `$@s`" HELPER("w", "`tween`") "`seconds`: 0.25, `step`: `$@s`"
         HELPER("d", "`delay`") "`seconds`: 0.1, `done`: `$@.{{calm|red}}`"
         HELPER("s", "`set`") "`property`: `speed`, `value`: $N", "", "s:state b:busy b:blue n:amount n:dt"},
+    {IN_HANDLER, STARTS, "`on`, `event`: `spin`" OUT, "", "q:turn i:count"},
+    {IN_HANDLER, STARTS, "`on_change`, `property`: {{`facing`|`vq`}}" OUT, "", "q:value q:previous"},
     {IN_PART, STARTS, "`input`, `out_events`: {`in`: $o, `again`: $o}", "", "n:size e:who"},
 
     {ACTING, 0, "`set`, " PROPERTY OUT, "", ""},
@@ -129,7 +134,7 @@ const node_template node_templates[] = {
     {ACTING, 0, "`set`, " PROPERTY OUT, "", ""},
     {FULL, 0, "`set`, `of`: $E, " PROPERTY OUT, "", ""},
     {ACTING, 0, "`set_variable`, `variable`: {{`vb`, `value`: $B|`vi`, `value`: $I|`vn`, `value`: $N"
-                "|`vv`, `value`: $V|`ve`, `value`: $E|`vs`, `value`: $S}}" OUT, "", ""},
+                "|`vv`, `value`: $V|`ve`, `value`: $E|`vs`, `value`: $S|`vq`, `value`: $Q}}" OUT, "", ""},
     {ANY, INFERRED, "`let`, `value`: {`expr`: `$n`}" OUT, "", "n:value"},
     {ANY, INFERRED, "`let`, `value`: {`expr`: `$v`}" OUT, "", "v:value"},
     {ANY, 0, "`branch`, `condition`: $B, `yes`: $o{{|, `no`: $o}}", "", ""},
@@ -179,19 +184,20 @@ const node_template node_templates[] = {
     {FULL | IN_BATCH, INFERRED, "`tween`, " SECONDS KEEP ", `start`: {{$(-1.5$)|{`expr`: `$n`}}}, `end`: {{$(4$)|{`expr`: `$n`}}}, `easing`: `{{linear|quad_in|quad_out|quad_in_out"
         "|cubic_in|cubic_out|cubic_in_out|sine_in|sine_out|sine_in_out|back_in|back_out|back_in_out|bounce_out|smooth}}`, `step`: $o, `done`: $o", "stop", "n:value n:remaining b:running"},
     {FULL, INFERRED, "`tween`, " SECONDS ", `start`: {`expr`: `$v`}, `end`: {`expr`: `$v`}, `step`: $o", "stop", "v:value"},
+    {FULL | IN_BATCH, INFERRED, "`tween`, " SECONDS ", `start`: {`expr`: `$q`}, `end`: {`expr`: `$q`}, `step`: $o", "stop", "q:value"},
     {FULL | IN_EFFECT | IN_UPDATE, 0, "`repeat`, `count`: {{2|{`expr`: `$i % 4`}}}, `body`: $o, `done`: $o", "stop", "i:index"},
     {FULL | IN_EFFECT, HEAVY, "`for_each`, " MEMBERS ", `body`: $o, `done`: $o", "stop", "e:each"},
     {STATEFUL, INFERRED, "`request`, `checks`: [{{|`fits`|`fits`, `owes`}}], `args`: {`x`: {`expr`: `$n`}}, `steps`: [{`property`: `level`, `add`: $I},"
-        " {`of`: $E, `property`: {{`health`, `add`: $N|`position`, `add`: $V|`armed`, `expect`: $B, `set`: $B|`tag`, `set`: $S}}}],"
+        " {`of`: $E, `property`: {{`health`, `add`: $N|`position`, `add`: $V|`armed`, `expect`: $B, `set`: $B|`tag`, `set`: $S|`facing`, `set`: $Q|`facing`, `expect`: [0, 0, 0, 1], `set`: $Q}}}],"
         " `accepted`: $l, `rejected`: $l" OUT, "", "n:x"},
     {FULL, 0, "`clip`, `args`: {`rate`: $N}, `out_events`: {`began`: $o, `refused`: $o, `ended`: $l}", "halt", "v:where b:flag"},
     {IN_HANDLER, 0, "`subgraph`, `file`: `part.flow`, `args`: {`size`: $N, `who`: $E}, `out_events`: {`left`: $o}", "again", "n:value"},
     {IN_EFFECT, 0, "`affect`, {{|`of`: $E, }}`effect`: {{`harm`, `value`: $N|`push`, `value`: $V|`least`, `value`: $I|`votes`, `value`: $I}}" OUT, "", ""},
-    {IN_EFFECT, 0, "`affect`, `of`: $E, `effect`: {{`most`, `value`: $N|`seen`, `value`: $B|`order`, `value`: $S, `priority`: $N}}" OUT, "", ""},
+    {IN_EFFECT, 0, "`affect`, `of`: $E, `effect`: {{`most`, `value`: $N|`seen`, `value`: $B|`order`, `value`: $S, `priority`: $N|`aim`, `value`: $Q, `priority`: $N}}" OUT, "", ""},
 
-    {FULL | IN_UPDATE, 0, "{{`set`, `property`: `title`, `value`: $T|`set`, `property`: `tallies`, `value`: $K|`set`, `property`: `track`, `value`: $P"
+    {FULL | IN_UPDATE, 0, "{{`set`, `property`: `title`, `value`: $T|`set`, `property`: `tallies`, `value`: $K|`set`, `property`: `track`, `value`: $P|`set`, `property`: `poses`, `value`: $R"
         "|`set_variable`, `variable`: `vk`, `value`: $K|`set_variable`, `variable`: `vg`, `value`: $G}}" OUT, "", ""},
-    {FULL | IN_UPDATE, 0, "`append`, {{`property`: `tallies`, `value`: $I|`variable`: `vk`, `value`: $I|`property`: `track`, `value`: $V|`variable`: `vg`, `value`: $E}}" OUT, "", ""},
+    {FULL | IN_UPDATE, 0, "`append`, {{`property`: `tallies`, `value`: $I|`variable`: `vk`, `value`: $I|`property`: `track`, `value`: $V|`variable`: `vg`, `value`: $E|`property`: `poses`, `value`: $Q}}" OUT, "", ""},
     {FULL, 0, "{{`append`|`remove`|`insert`, `index`: 1}}, `property`: {{`marks`, `value`: $B|`weights`, `value`: $N|`words`, `value`: $S}}" OUT, "", ""},
     {FULL, 0, "{{`sort`|`shuffle`}}, `property`: {{`marks`|`weights`|`words`}}" OUT, "", ""},
     {FULL, 0, "{{`insert`|`set_item`}}, " TALLIES ", " PLACE ", `value`: $I" OUT, "", ""},
@@ -221,6 +227,7 @@ const node_template node_templates[] = {
     {SCALAR, QUERY, "`lookup`, `table`: `paints`, {{`row`: {`expr`: `$i % 3 + 1`}|`key`: {`hue`: {`expr`: `hue[$i % 3 + 1]`} } }}", "", "n:price v:shade b:wet s:hue"},
     {ANY, QUERY, "`choose`, `value`: {{{`expr`: `$i`}, `cases`: {`0`: $N, `2`: {`expr`: `$n`} }|{`expr`: `$s`}, `cases`: {`red`: {`expr`: `$n`} } }}, `default`: $N", "", "n:value"},
     {ANY, QUERY, "`split`, `a`: $V", "", "n:x n:z"},
+    {ANY, QUERY, "`split_quat`, `a`: $Q", "", "n:y n:w"},
     {SCALAR, QUERY, "`get`, `property`: {{`health`|`mass`}}, `of`: $E", "", "n:value"},
     {ANY, QUERY, "`get_variable`, `variable`: `vi`", "", "i:value"},
     {SCALAR, QUERY, "`enabled`, `behaviour`: `random`, `of`: $E", "", "b:value"},
@@ -252,6 +259,9 @@ const expression_template leaves[] = {
     {'k', ANY, "{{self.tallies|vk}}"},
     {'p', ANY, "self.track"},
     {'g', ANY, "vg"},
+    {'q', ANY, "{{self.facing|self.facing|vq|quat(0, 0, 1, 1)}}"},
+    {'r', ANY, "self.poses"},
+    {'q', IN_UPDATE, "effects.aim"},
     {'n', IN_UPDATE, "effects.{{harm|most}}"},
     {'i', IN_UPDATE, "effects.{{least|votes}}"},
     {'b', IN_UPDATE, "effects.seen"},
@@ -264,7 +274,7 @@ const expression_template expressions[] = {
     {'b', ANY, "($i {{<|<=|>|>=|==|!=}} $i)"},
     {'b', ANY, "($b {{and|or|==|~=}} $b)"},
     {'b', ANY, "{{(not $b)|xor($b, $b)|select($b, $b, $b)|chance(0.5)|chance($n)}}"},
-    {'b', ANY, "({{$e == $e|$e ~= nil|$s == $s|$s ~= $s|$v == $v}})"},
+    {'b', ANY, "({{$e == $e|$e ~= nil|$s == $s|$s ~= $s|$v == $v|$q ~= $q}})"},
     {'b', SCALAR, "{{alive($e)|self.target.armed}}"},
     {'i', ANY, "($i {{+|-|*}} $i)"},
     {'i', ANY, "{{min($i, $i)|max($i, $i)|abs($i)|(-$i)|clamp($i, $i, $i)}}"},
@@ -286,7 +296,14 @@ const expression_template expressions[] = {
     {'n', FULL, "random_of($e)"},
     {'v', ANY, "{{($v + $v)|($v - $v)|($v * $n)|($n * $v)|($v / $n)|(-$v)}}"},
     {'v', ANY, "{{vec3($n, $n, $n)|cross($v, $v)|normalize($v)|lerp($v, $v, $n)|select($b, $v, $v)}}"},
-    {'n', ANY, "{{angle($v, $v)|move_toward($n, $n, $n)}}"},
+    {'n', SCALAR, "{{log2|log10|atan|sinh|cosh|tanh|asinh|acosh|atanh}}($n)"},
+    {'q', ANY, "{{($q * $q)|inverse($q)|normalize($q)|quat($n, $n, $n, $n)|select($b, $q, $q)}}"},
+    {'q', ANY, "{{axis_angle($v, $n)|look_at($v)|look_at($v, $v)|slerp($q, $q, $n)|move_toward($q, $q, $n)}}"},
+    {'q', SCALAR, "{{self.target.facing|select(#self.poses > 0, self.poses[#self.poses], $q)}}"},
+    {'r', ANY, "select($b, $r, $r)"},
+    {'r', FULL, "[$q, $q]"},
+    {'v', ANY, "{{($q * $v)|rotate($q, $v)}}"},
+    {'n', ANY, "{{angle($v, $v)|angle($q, $q)|dot($q, $q)|($q).w|move_toward($n, $n, $n)}}"},
     {'v', ANY, "move_toward($v, $v, $n)"},
     {'v', SCALAR, "self.target.position"},
     {'n', ANY, "{{third|paints[2].price|(north * few).y|select(self.level > 0 and self.level <= #paints, paints[self.level].price, $n)}}"},
@@ -314,7 +331,7 @@ const expression_template expressions[] = {
     {'n', ANY, "{{select(#self.weights > 0, self.weights[1], $n)|[0.5, -2][clamp($i, 1, 2)]}}"},
     {'s', ANY, "select(#self.words > 0, self.words[#self.words], $s)"},
     {'e', ANY, "select(#vg > 0, vg[1], $e)"},
-    {'b', SCALAR, "{{($k == $k)|($t ~= $t)|contains($g, $e)|contains($p, $v)}}"},
+    {'b', SCALAR, "{{($k == $k)|($t ~= $t)|contains($g, $e)|contains($p, $v)|contains($r, $q)|($r == $r)}}"},
 };
 /* clang-format on */
 

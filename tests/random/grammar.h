@@ -4,6 +4,7 @@
  *   $B $I $N $V $E $S   an input of that type: a literal, a wire or an expression
  *   $t $k $p $g         an expression: text, or a list of ints, vec3s or entities
  *   $T $K $P $G         an input of that type
+ *   $q $r $Q $R         likewise a quat, and a list of them
  *   $o                  where an out event leads: later nodes of the same region
  *   $l                  likewise, for an event that fires later and so may lead back
  *   $@                  this node's id

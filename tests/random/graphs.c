@@ -99,10 +99,10 @@ static void write_expression(maker *m, char type, uint32_t depth) {
 }
 
 static void write_input(maker *m, char type) {
-    static const char types[] = "binvstk";
+    static const char types[] = "binvstkq";
     static const char *const literals[] = {
-        "{{true|false}}",  "{{0|1|-2|5}}", "{{0|2.5|-1|6}}",  "[0, {{1|-0.5}}, 2]",
-        "`{{red|green}}`", "`{{|hello}}`", "[{{|4|1, 2, 3}}]"};
+        "{{true|false}}",  "{{0|1|-2|5}}", "{{0|2.5|-1|6}}",   "[0, {{1|-0.5}}, 2]",
+        "`{{red|green}}`", "`{{|hello}}`", "[{{|4|1, 2, 3}}]", "[0, {{1|0.6}}, 0, {{0|-0.8}}]"};
     const char *place = strchr(types, type);
     if (place && one_in(m->dice, 6)) {
         expand(m, literals[place - types], strlen(literals[place - types]), 0);

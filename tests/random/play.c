@@ -430,7 +430,7 @@ static void observe_entities(player *p) {
     const flow_property_info *info;
     for (uint32_t i = 0; i < p->known_count; i++) {
         flow_prefab prefab = flow_prefab_of(p->scene, p->known[i]);
-        flow_value value[3] = {{0}};
+        flow_value value[FLOW_MAX_VALUE_WORDS] = {{0}};
         for (flow_property k = 1; prefab && (info = flow_describe_property(p->scene, k)); k++)
             if (flow_prefab_has(p->scene, prefab, k) &&
                 flow_get(p->scene, p->known[i], k, value) == FLOW_OK)

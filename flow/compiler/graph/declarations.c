@@ -149,13 +149,14 @@ const char *flow_literal_as(flow_model *model, const flow_item *item, flow_type 
     return fault ? flow_concat(&model->work, "is wrong: ", fault, "") : NULL;
 }
 
-/* Without one, an enum starts at its first member. */
+/* Without one, an enum starts at its first member, and a quat as no rotation. */
 static const flow_item *read_default(const reading *r, const flow_item *object, flow_type type,
                                      const flow_declaration *enumeration,
                                      flow_value value[FLOW_MAX_VALUE_WORDS]) {
     const flow_item *item = flow_item_find(object, "default");
     if (type == FLOW_NAME && enumeration && enumeration->data->rows)
         value[0] = enumeration->data->cells[0][0];
+    if (!item) flow_settle_default(type, value);
     if (!item || !type) return NULL;
     const char *fault = flow_literal_as(r->model, item, type, enumeration, value);
     if (fault) flow_item_fault(r->model, r->file, item, "%s %s", about(r, "default"), fault);
@@ -177,7 +178,7 @@ static bool read_parameter(const reading *r, const flow_item *item, flow_list_ki
     const flow_item *name =
         item->form == FLOW_FORM_OBJECT ? required(r, item, "name", FLOW_FORM_TEXT) : NULL;
     if (!name) return false;
-    flow_value value[FLOW_MAX_VALUE_WORDS];
+    flow_value value[FLOW_MAX_VALUE_WORDS] = {{0}};
     *parameter = (struct flow_parameter){.name = name->text};
     parameter->type = read_type(r, item, &parameter->enumeration);
     parameter->fallback = read_default(r, item, parameter->type, parameter->enumeration, value);

@@ -143,6 +143,8 @@ const char *flow_literal_mismatch(flow_model *model, const flow_item *item, flow
                             wanted == FLOW_INT ? "not a whole number of 32 bits" : "a number");
     if (!cause && item->form == FLOW_FORM_LIST && (!wanted || wanted == FLOW_VEC3))
         cause = "this list is not three numbers, [x, y, z]";
+    if (!cause && item->form == FLOW_FORM_LIST && wanted == FLOW_QUAT)
+        cause = "this list is not four numbers, [x, y, z, w]";
     if (!cause) cause = flow_concat(work, "it is given ", flow_form_text(item->form), "");
     return flow_format(work, "needs %s, but %s", flow_type_phrase(wanted), cause);
 }

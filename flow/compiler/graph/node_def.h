@@ -35,7 +35,8 @@ typedef enum flow_fallback {
     FLOW_REQUIRED,
     FLOW_OPTIONAL, /* absent */
     FLOW_OR_SELF,
-    FLOW_OR_VALUE
+    FLOW_OR_VALUE,
+    FLOW_OR_UP /* the vec3 [0, 1, 0] */
 } flow_fallback;
 
 typedef struct flow_pin_row {
@@ -82,8 +83,8 @@ typedef struct flow_node_def {
     const char *outs[4]; /* one that no in event fires starts an impulse of its own */
     flow_pin_row outputs[5];
     /* For a query: its inputs' types and its result's, in letters (bool, int, number, vec3, entity,
-     * text for a name, string for text, and capitals for lists), as in "ii:i nn:n". The first that
-     * fits is taken. */
+     * text for a name, string for text, quat, and capitals for lists), as in "ii:i nn:n". The first
+     * that fits is taken. */
     const char *overloads;
     /* For a query with no `evaluate`: 1 + the operation for each flow_machine_type of its last
      * input, applied to each component. */
@@ -105,7 +106,7 @@ typedef struct flow_node_def {
 
 /* The type that a letter of `overloads` stands for. */
 static inline flow_type flow_letter_type(char letter) {
-    static const char letters[] = " binvetsBINVET";
+    static const char letters[] = " binvetsBINVETqQ";
     _Static_assert(sizeof letters == FLOW_TYPE_COUNT + 2, "each type needs a letter");
     flow_type type = FLOW_BOOL;
     while ((int)type < FLOW_TYPE_COUNT && letters[type] != letter) type++;

@@ -69,6 +69,9 @@ flow_wire flow_literal_new(flow_model *model, flow_node *owner, const char *pin,
 static flow_wire fall_back(flow_model *model, flow_node *node, const flow_pin_row *pin) {
     if (pin->fallback == FLOW_OR_SELF)
         return (flow_wire){flow_part_new(model, node, pin->name, model->catalog->self, NULL), 0};
+    if (pin->fallback == FLOW_OR_UP)
+        return flow_literal_new(model, node, pin->name, FLOW_VEC3,
+                                (flow_value[FLOW_MAX_VALUE_WORDS]){[1] = {.number = 1}});
     if (pin->fallback == FLOW_OR_VALUE) {
         flow_type type = pin->type ? pin->type : FLOW_NUMBER;
         flow_value value[FLOW_MAX_VALUE_WORDS] = {type == FLOW_BOOL ? flow_word_B(pin->value != 0)

@@ -3,23 +3,13 @@
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 
-static const flow_row_group *const groups[] = {&flow_event_nodes,
-                                               &flow_state_nodes,
-                                               &flow_table_nodes,
-                                               &flow_control_nodes,
-                                               &flow_choice_nodes,
-                                               &flow_time_nodes,
-                                               &flow_machine_nodes,
-                                               &flow_loop_nodes,
-                                               &flow_army_nodes,
-                                               &flow_subgraph_nodes,
-                                               &flow_number_nodes,
-                                               &flow_logic_nodes,
-                                               &flow_vector_nodes,
-                                               &flow_list_nodes,
-                                               &flow_text_nodes,
-                                               &flow_random_nodes,
-                                               NULL};
+static const flow_row_group *const groups[] = {
+    &flow_event_nodes,    &flow_state_nodes,    &flow_table_nodes,
+    &flow_control_nodes,  &flow_choice_nodes,   &flow_time_nodes,
+    &flow_machine_nodes,  &flow_loop_nodes,     &flow_army_nodes,
+    &flow_subgraph_nodes, &flow_number_nodes,   &flow_logic_nodes,
+    &flow_vector_nodes,   &flow_rotation_nodes, &flow_list_nodes,
+    &flow_text_nodes,     &flow_random_nodes,   NULL};
 
 FLOW_EVALUATE(literal) { *out = flow_emit_literal(c, node->outputs.items[0].type, node->value); }
 
@@ -27,24 +17,30 @@ FLOW_EVALUATE(self) { *out = flow_scalar(FLOW_ENTITY, flow_emit_self(c)); }
 
 FLOW_EVALUATE(pass) { *out = in[0]; }
 
+/* The word that `.x` and so on name, or 4. */
+static size_t component_of(const flow_node *node) {
+    return node->subject[1] ? 4 : strcspn("xyzw", node->subject);
+}
+
 FLOW_SHAPE(check_dot) {
     flow_type type = flow_input_type(node, 0);
     if (type == FLOW_ENTITY) {
         node->declaration =
             flow_declaration_need(model, node, NULL, FLOW_PROPERTIES, node->subject);
         node->outputs.items[0].type = node->declaration ? node->declaration->type : 0;
-    } else if (type == FLOW_VEC3 && strchr("xyz", node->subject[0]) && !node->subject[1]) {
+    } else if (flow_type_words(type) > 1 && component_of(node) < flow_type_words(type)) {
         node->outputs.items[0].type = FLOW_NUMBER;
     } else if (type) {
         flow_node_fault(model, node, NULL,
-                        "%s has no \".%s\": a vec3 has .x, .y and .z, and an entity has properties",
+                        "%s has no \".%s\": a vec3 has .x, .y and .z, a quat also .w, and an "
+                        "entity has properties",
                         flow_type_phrase(type), node->subject);
     }
 }
 
 FLOW_EVALUATE(dot) {
     *out = node->declaration ? flow_fetch(c, node->declaration, in[0].at[0])
-                             : flow_scalar(FLOW_NUMBER, in[0].at[node->subject[0] - 'x']);
+                             : flow_scalar(FLOW_NUMBER, in[0].at[component_of(node)]);
 }
 
 /* It has an input only if its owner goes through a list. */

@@ -19,7 +19,7 @@ extern const flow_node_def flow_row_literal, flow_row_self, flow_row_pass, flow_
 extern const flow_row_group flow_event_nodes, flow_state_nodes, flow_control_nodes,
     flow_choice_nodes, flow_time_nodes, flow_machine_nodes, flow_loop_nodes, flow_army_nodes,
     flow_subgraph_nodes, flow_number_nodes, flow_logic_nodes, flow_vector_nodes, flow_list_nodes,
-    flow_text_nodes, flow_random_nodes, flow_table_nodes;
+    flow_text_nodes, flow_random_nodes, flow_rotation_nodes, flow_table_nodes;
 
 /* A function that rows point to need not use all that it is given. */
 #define FLOW_SHAPE(name)                                                                           \

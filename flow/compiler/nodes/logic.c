@@ -35,8 +35,9 @@ FLOW_EVALUATE(reversed) {
 }
 
 #define ANY_TWO                                                                                    \
-    FLOW_BINARY, .check = check_equality,                                                          \
-                 .overloads = "bb:b ii:b nn:b vv:b ee:b tt:b ss:b BB:b II:b NN:b VV:b EE:b TT:b"
+    FLOW_BINARY,                                                                                   \
+        .check = check_equality,                                                                   \
+        .overloads = "bb:b ii:b nn:b vv:b ee:b tt:b ss:b qq:b BB:b II:b NN:b VV:b EE:b TT:b QQ:b"
 #define ORDERED(code)                                                                              \
     FLOW_BINARY, .overloads = "ii:b nn:b",                                                         \
                  .operations = {FLOW_BY(I, code##_I), FLOW_BY(N, code##_N)}
@@ -67,7 +68,8 @@ static const flow_node_def rows[] = {
      .about = "`a` if the condition holds, else `b`. Both are evaluated.",
      .flags = FLOW_ROW_QUERY | FLOW_ROW_CONDITIONAL,
      .inputs = {FLOW_PIN("condition", 0), FLOW_PIN("a", 0), FLOW_PIN("b", 0)},
-     .overloads = "bbb:b bii:i bnn:n bvv:v bee:e btt:t bss:s bBB:B bII:I bNN:N bVV:V bEE:E bTT:T",
+     .overloads = "bbb:b bii:i bnn:n bvv:v bee:e btt:t bss:s bqq:q bBB:B bII:I bNN:N bVV:V bEE:E "
+                  "bTT:T bQQ:Q",
      .uses = used_by_truth,
      .operations = {FLOW_BY(B, SELECT_B), FLOW_BY(I, SELECT_I), FLOW_BY(N, SELECT_N),
                     FLOW_BY(W, SELECT_W)}},

@@ -1,6 +1,8 @@
 /* Queries on ints and numbers, many of which also work on each component of a vec3, and random
  * ones. A step's operands are made in separate statements, as C leaves their order open. */
 #include "compiler/nodes/catalog.h"
+#include "compiler/nodes/geometry.h"
+#include "compiler/nodes/rotations.h"
 
 static flow_typed_ref one(const flow_node *node, flow_ref ref) {
     return flow_scalar(node->outputs.items[0].type, ref);
@@ -12,6 +14,14 @@ FLOW_EVALUATE(negate) {
     if (in[0].type == FLOW_NUMBER) *out = one(node, FLOW_DO(NEG_N, in[0].at[0]));
     for (size_t i = 0; in[0].type == FLOW_VEC3 && i < 3; i++)
         out->at[i] = FLOW_DO(NEG_N, in[0].at[i]);
+}
+
+FLOW_EVALUATE(multiply) {
+    flow_typed_ref a = in[0];
+    a.type = node->outputs.items[0].type;
+    *out = in[0].type == FLOW_QUAT ? flow_emit_rotated(c, in[0], in[1])
+           : a.type == FLOW_INT    ? FLOW_EACH(MUL_I, a, in[1])
+                                   : FLOW_EACH(MUL_N, a, in[1]);
 }
 
 FLOW_EVALUATE(absolute) {
@@ -47,7 +57,7 @@ static flow_typed_ref clamped(flow_compiler *c, flow_typed_ref value, flow_typed
     if (value.type == FLOW_INT)
         return flow_scalar(FLOW_INT,
                            FLOW_DO(MIN_I, FLOW_DO(MAX_I, value.at[0], low.at[0]), high.at[0]));
-    for (uint32_t i = 0; i < 3; i++)
+    for (uint32_t i = 0; i < FLOW_MAX_VALUE_WORDS; i++)
         value.at[i] = i < flow_type_words(value.type)
                           ? FLOW_DO(MIN_N, FLOW_DO(MAX_N, value.at[i], low.at[i]), high.at[i])
                           : value.at[0];
@@ -106,10 +116,11 @@ static const flow_node_def numbers[] = {
      ARITHMETIC(ADD)},
     {.name = "sub", .about = "`a - b`.", FLOW_BINARY, .overloads = ALIKE, ARITHMETIC(SUB)},
     {.name = "mul",
-     .about = "`a * b`, for each component of a vec3.",
+     .about = "`a * b`, for each component of a vec3. Two quats give the rotation `a` after `b`, "
+              "and a quat turns a vec3.",
      FLOW_BINARY,
-     .overloads = ALIKE " vn:v nv:v",
-     ARITHMETIC(MUL)},
+     .overloads = ALIKE " vn:v nv:v qq:q qv:v",
+     .evaluate = multiply},
     {.name = "div",
      .about = "`a / b`, never an int.",
      FLOW_BINARY,
@@ -197,17 +208,26 @@ static const flow_node_def numbers[] = {
     {.name = "sqrt", .about = "The square root.", ON_NUMBER(SQRT)},
     {.name = "exp", .about = "e to the power of `a`.", ON_NUMBER(EXP)},
     {.name = "ln", .about = "The natural logarithm.", ON_NUMBER(LN)},
+    {.name = "log2", .about = "The logarithm to base 2.", ON_NUMBER(LOG2)},
+    {.name = "log10", .about = "The logarithm to base 10.", ON_NUMBER(LOG10)},
     {.name = "sin", .about = "The sine. Angles are in radians.", ON_NUMBER(SIN)},
     {.name = "cos", .about = "The cosine.", ON_NUMBER(COS)},
     {.name = "tan", .about = "The tangent.", ON_NUMBER(TAN)},
     {.name = "asin", .about = "The arc sine.", ON_NUMBER(ASIN)},
     {.name = "acos", .about = "The arc cosine.", ON_NUMBER(ACOS)},
+    {.name = "atan", .about = "The arc tangent.", ON_NUMBER(ATAN)},
     {.name = "atan2",
      .about = "The angle of the point (x, y).",
      .flags = FLOW_ROW_QUERY,
      .inputs = {FLOW_PIN("y", 0), FLOW_PIN("x", 0)},
      .overloads = "nn:n",
      .operations = {FLOW_BY(N, ATAN2_N)}},
+    {.name = "sinh", .about = "The hyperbolic sine.", ON_NUMBER(SINH)},
+    {.name = "cosh", .about = "The hyperbolic cosine.", ON_NUMBER(COSH)},
+    {.name = "tanh", .about = "The hyperbolic tangent.", ON_NUMBER(TANH)},
+    {.name = "asinh", .about = "The inverse hyperbolic sine.", ON_NUMBER(ASINH)},
+    {.name = "acosh", .about = "The inverse hyperbolic cosine.", ON_NUMBER(ACOSH)},
+    {.name = "atanh", .about = "The inverse hyperbolic tangent.", ON_NUMBER(ATANH)},
     {.name = "radians",
      .about = "Degrees as radians.",
      FLOW_UNARY,

@@ -4,6 +4,7 @@
 #include "compiler/graph/pins.h"
 #include "compiler/nodes/catalog.h"
 #include "compiler/nodes/easing.h"
+#include "compiler/nodes/rotations.h"
 
 #include <string.h>
 
@@ -310,10 +311,12 @@ FLOW_ACT(cooldown) {
 
 FLOW_SHAPE(check_tween) {
     flow_input *start = &node->inputs.items[1], *end = &node->inputs.items[2];
-    start->type = end->type = flow_input_type(node, 2) == FLOW_VEC3 ? FLOW_VEC3 : FLOW_NUMBER;
-    if (!start->item && start->type == FLOW_VEC3)
-        start->source = flow_literal_new(model, node, "start", FLOW_VEC3,
-                                         (flow_value[FLOW_MAX_VALUE_WORDS]){{0}});
+    flow_type given = flow_input_type(node, 2);
+    start->type = end->type = flow_type_words(given) > 1 ? given : FLOW_NUMBER;
+    flow_value zero[FLOW_MAX_VALUE_WORDS] = {{0}};
+    flow_settle_default(given, zero);
+    if (!start->item && start->type != FLOW_NUMBER)
+        start->source = flow_literal_new(model, node, "start", given, zero);
 }
 
 /* What an input was when the tween began. A save of format 1 lacks it if it was a literal, so a
@@ -377,8 +380,8 @@ static void step_tween(flow_compiler *c, flow_node *node, FLOW_UNUSED uint32_t o
     flow_ref length = FLOW_DO(MAX_N, flow_number(c, 0.25 / FLOW_CLOCK_RATE), seconds);
     flow_ref t = FLOW_DO(DIV_N, FLOW_DO(SINCE, clock, began), length);
     flow_typed_ref start = tween_input(c, node, 1);
-    flow_typed_ref value =
-        flow_emit_lerp(c, start, end, flow_emit_ease(c, flow_setting_choice(node, "easing"), t));
+    flow_typed_ref value = (end.type == FLOW_QUAT ? flow_emit_slerp : flow_emit_lerp)(
+        c, start, end, flow_emit_ease(c, flow_setting_choice(node, "easing"), t));
     flow_start(c, node, 0, &value);
     flow_else(c);
     set_switch(c, node, false);
@@ -480,7 +483,8 @@ static const flow_node_def rows[] = {
      .act = cooldown},
     {.name = "tween",
      .about =
-         "Moves `value` from `start` to `end`, numbers or vec3s, as they were at `in`. It fires "
+         "Moves `value` from `start` to `end`, numbers, vec3s or quats (by `slerp`), as they were "
+         "at `in`. It fires "
          "`step` as a tick would, and `done` after the last step, whose value is exactly `end`. "
          "That is in the update in which a `delay` of the same length would fire. At "
          "a share t of the time, `smooth` is 3t² − 2t³, and the `_in` curves are t² (quad), t³ "

@@ -1,6 +1,8 @@
-/* Queries on vec3s. Sums run from x to z, so that Lua can give the same bits. */
+/* Queries on vec3s, some of which take quats too. Sums run from x to z, so that Lua can give the
+ * same bits. */
 #include "compiler/nodes/catalog.h"
 #include "compiler/nodes/geometry.h"
+#include "compiler/nodes/rotations.h"
 
 FLOW_EVALUATE(make) { *out = (flow_typed_ref){FLOW_VEC3, {in[0].at[0], in[1].at[0], in[2].at[0]}}; }
 
@@ -22,6 +24,10 @@ FLOW_EVALUATE(length) {
 }
 
 FLOW_EVALUATE(normalize) {
+    if (in[0].type == FLOW_QUAT) {
+        *out = flow_emit_unit_quat(c, in[0]);
+        return;
+    }
     flow_ref zero = flow_number(c, 0), size = FLOW_DO(SQRT_N, flow_emit_dot(c, in[0], in[0])),
              some = FLOW_DO(LT_N, zero, size);
     out->type = FLOW_VEC3;
@@ -45,6 +51,10 @@ FLOW_EVALUATE(clamp_length) {
 
 /* The arc cosine of the dot product would lose half its digits near 0 and pi. */
 FLOW_EVALUATE(angle) {
+    if (in[0].type == FLOW_QUAT) {
+        *out = flow_scalar(FLOW_NUMBER, flow_emit_quat_angle(c, in[0], in[1]));
+        return;
+    }
     flow_typed_ref a = flow_emit_direction(c, in[0]).unit, b = flow_emit_direction(c, in[1]).unit;
     flow_typed_ref normal = flow_emit_cross(c, a, b);
     flow_ref sine = FLOW_DO(SQRT_N, flow_emit_dot(c, normal, normal));
@@ -61,6 +71,10 @@ static flow_direction along_line(flow_compiler *c, flow_ref a) {
 }
 
 FLOW_EVALUATE(move_toward) {
+    if (in[0].type == FLOW_QUAT) {
+        *out = flow_emit_turn_toward(c, in[0], in[1], in[2].at[0]);
+        return;
+    }
     flow_typed_ref gap = FLOW_EACH(SUB_N, in[1], in[0]);
     flow_direction way =
         gap.type == FLOW_NUMBER ? along_line(c, gap.at[0]) : flow_emit_direction(c, gap);
@@ -85,9 +99,9 @@ static const flow_node_def rows[] = {
      .outputs = XYZ,
      .evaluate = split},
     {.name = "dot",
-     .about = "`a.x * b.x + a.y * b.y + a.z * b.z`.",
+     .about = "`a.x * b.x + a.y * b.y + a.z * b.z`, and for quats `+ a.w * b.w`.",
      FLOW_BINARY,
-     .overloads = "vv:n",
+     .overloads = "vv:n qq:n",
      .evaluate = dot},
     {.name = "cross",
      .about = "The cross product.",
@@ -115,9 +129,9 @@ static const flow_node_def rows[] = {
      .overloads = "vv:n",
      .evaluate = squared},
     {.name = "normalize",
-     .about = "`a / length(a)`, or zero if the length is 0 or NaN.",
+     .about = "`a / length(a)`, or zero if the length is 0 or NaN. Such a quat gives no rotation.",
      FLOW_UNARY,
-     .overloads = "v:v",
+     .overloads = "v:v q:q",
      .evaluate = normalize},
     {.name = "clamp_length",
      .about = "`a * (limit / length(a))` if `a` is longer than the limit, else `a`.",
@@ -134,16 +148,17 @@ static const flow_node_def rows[] = {
     {.name = "angle",
      .about =
          "The angle between two vec3s, from 0 to pi. It is never NaN: if either is zero or not "
-         "finite, it is 0.",
+         "finite, it is 0. Between quats, it is that of the shorter turn from one to the other.",
      FLOW_BINARY,
-     .overloads = "vv:n",
+     .overloads = "vv:n qq:n",
      .evaluate = angle},
     {.name = "move_toward",
      .about = "Exactly `target` if that is within `step` of `a`, else `a + normalize(target - a) * "
-              "step`. A negative step moves away. It takes numbers too.",
+              "step`. A negative step moves away. It takes numbers too, and turns a quat by at "
+              "most `step` radians.",
      .flags = FLOW_ROW_QUERY,
      .inputs = {FLOW_PIN("a", 0), FLOW_PIN("target", 0), FLOW_PIN("step", 0)},
-     .overloads = "nnn:n vvn:v",
+     .overloads = "nnn:n vvn:v qqn:q",
      .evaluate = move_toward},
 };
 FLOW_GROUP(flow_vector_nodes, "Vectors", rows);

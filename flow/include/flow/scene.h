@@ -176,9 +176,9 @@ FLOW_API flow_status flow_random(flow_scene *scene, flow_entity entity, double *
 
 /* ---- Properties ----------------------------------------------------------------------------- */
 
-/* `value` is one word, or three for a vec3. A dead entity is FLOW_ERROR_DEAD, and one that lacks
- * the property FLOW_ERROR_UNKNOWN. If a set changes a watched value, it queues the change; outside
- * an update, that is delivered first thing in the next call that RUNS. */
+/* `value` is one word, three for a vec3 or four for a quat. A dead entity is FLOW_ERROR_DEAD, and
+ * one that lacks the property FLOW_ERROR_UNKNOWN. If a set changes a watched value, it queues the
+ * change; outside an update, that is delivered first thing in the next call that RUNS. */
 FLOW_API flow_status flow_get(flow_scene *scene, flow_entity entity, flow_property property,
                               flow_value *value);
 FLOW_API flow_status flow_set(flow_scene *scene, flow_entity entity, flow_property property,
@@ -196,9 +196,9 @@ FLOW_API size_t flow_list(const flow_scene *scene, flow_name behaviour, flow_pre
                           flow_entity *entities, size_t capacity);
 
 /* A raw column, starting at the rows' first: an array of bool, int32_t, double, flow_entity or
- * flow_name. `component` is 0, or 0 to 2 for a vec3. NULL if the prefab lacks the property, if it
- * is a list or text, or if memory runs out. Watchers hear of what was written through it when the
- * callback returns. Writing is not allowed while flow_scene_frozen(). */
+ * flow_name. `component` is 0, 0 to 2 for a vec3, or 0 to 3 for a quat. NULL if the prefab lacks
+ * the property, if it is a list or text, or if memory runs out. Watchers hear of what was written
+ * through it when the callback returns. Writing is not allowed while flow_scene_frozen(). */
 FLOW_API void *flow_rows_column(flow_scene *scene, const flow_rows *rows, flow_property property,
                                 uint32_t component);
 

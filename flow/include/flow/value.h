@@ -20,7 +20,9 @@ typedef enum flow_type {
     FLOW_NUMBER_LIST = 10,
     FLOW_VEC3_LIST = 11,
     FLOW_ENTITY_LIST = 12,
-    FLOW_NAME_LIST = 13
+    FLOW_NAME_LIST = 13,
+    FLOW_QUAT = 14, /* a rotation: x, y, z and w. Four zeros count as none, as 0, 0, 0, 1 does */
+    FLOW_QUAT_LIST = 15
 } flow_type;
 
 /* The table of types, in the order of their numbers: X(CODE, name, phrase, word, words, machine,
@@ -45,14 +47,16 @@ typedef enum flow_type {
     X(NUMBER_LIST, "list of number", "a list of number", NUMBER_LIST, 1, W, 8, false, UINT32_MAX) \
     X(VEC3_LIST,   "list of vec3",   "a list of vec3",   VEC3_LIST,   1, W, 8, false, UINT32_MAX) \
     X(ENTITY_LIST, "list of entity", "a list of entity", ENTITY_LIST, 1, W, 8, false, UINT32_MAX) \
-    X(NAME_LIST,   "list of name",   "a list of name",   NAME_LIST,   1, W, 8, false, UINT32_MAX)
+    X(NAME_LIST,   "list of name",   "a list of name",   NAME_LIST,   1, W, 8, false, UINT32_MAX) \
+    X(QUAT,        "quat",           "a quat",           NUMBER,      4, N, 8, false, UINT64_MAX) \
+    X(QUAT_LIST,   "list of quat",   "a list of quat",   QUAT_LIST,   1, W, 8, false, UINT32_MAX)
 
 /* X(CODE) for each type that FLOW_CODE_LIST is a list of. */
-#define FLOW_ITEM_TYPES(X) X(BOOL) X(INT) X(NUMBER) X(VEC3) X(ENTITY) X(NAME)
+#define FLOW_ITEM_TYPES(X) X(BOOL) X(INT) X(NUMBER) X(VEC3) X(ENTITY) X(NAME) X(QUAT)
 /* clang-format on */
 
 /* Types are numbered from 1 to FLOW_TYPE_COUNT, and none takes more than FLOW_MAX_VALUE_WORDS. */
-enum { FLOW_TYPE_COUNT = 13, FLOW_MAX_VALUE_WORDS = 3 };
+enum { FLOW_TYPE_COUNT = 15, FLOW_MAX_VALUE_WORDS = 4 };
 
 /* A generation-checked handle below 2^53. 0 is no entity. A stale one never reaches another. */
 typedef uint64_t flow_entity;
@@ -60,7 +64,7 @@ typedef uint64_t flow_entity;
 /* Interned text: a hash below 2^52, the same in every scene and process. 0 is the empty name. */
 typedef uint64_t flow_name;
 
-/* One word. A vec3 takes three in a row, x first; every other type takes one. */
+/* One word. A vec3 takes three in a row and a quat four, x first; every other type takes one. */
 typedef union flow_value {
     uint64_t bits;
     bool boolean;
@@ -91,7 +95,7 @@ static inline uint8_t flow_cell_size(flow_type type) {
 #undef FLOW_ROW
 }
 
-/* The type of each of its words: a number for a vec3. */
+/* The type of each of its words: a number for a vec3 or a quat. */
 static inline flow_type flow_word_type(flow_type type) {
 #define FLOW_ROW(code, name, phrase, word, words, ...)                                             \
     (words) > 1 && type == FLOW_##code ? FLOW_##word:

@@ -35,8 +35,8 @@ flow_status flow_copy_fields(flow_scene *scene, flow_table *table, const char *p
     return FLOW_OK;
 }
 
-/* A plain value may be meant as text or a list: a name, three numbers, or a list of numbers or of
- * nothing. One that does not convert exactly is left as it is. */
+/* A plain value may be meant as text or a list: a name, three or four numbers, or a list of numbers
+ * or of nothing. One that does not convert exactly is left as it is. */
 static flow_status guess_counted(flow_scene *scene, flow_field_def *field, flow_type known) {
     flow_type item = flow_item_type(known);
     flow_items items = {field->value, flow_type_words(field->type)};
@@ -45,7 +45,7 @@ static flow_status guess_counted(flow_scene *scene, flow_field_def *field, flow_
     if (field->type == FLOW_NAME && known == FLOW_TEXT) {
         const char *text = flow_name_text(scene, field->value[0].name);
         FLOW_TRY(flow_heap_make(scene, FLOW_TEXT, text, strlen(text), &made));
-    } else if (item && (field->type == FLOW_VEC3 || field->type == FLOW_NUMBER_LIST)) {
+    } else if (item && (flow_type_words(field->type) > 1 || field->type == FLOW_NUMBER_LIST)) {
         if (items.length && flow_type_words(item) > 1) return FLOW_OK;
         FLOW_TRY(flow_heap_make(scene, known, items.words, items.length, &made));
         for (uint32_t i = 0; i < items.length; i++)
@@ -84,6 +84,7 @@ flow_status flow_declare_fields(flow_scene *scene, const flow_field_def *fields,
                 field->name);
         if (guesses && field->type != known) FLOW_TRY(guess_counted(scene, field, known));
         if (flow_is_counted(field->type)) FLOW_TRY(make_constant(scene, field));
+        flow_settle_default(field->type, field->value);
         FLOW_TRY(flow_declare_property(scene, field->name, field->type, &property));
     }
     return FLOW_OK;
@@ -140,6 +141,7 @@ static flow_status copy_effects(flow_scene *scene, flow_table *table, flow_behav
     if (!effects) return flow_refuse_memory(scene);
     for (size_t i = 0; i < copy->effect_count; i++) {
         flow_effect effect = 0;
+        flow_settle_default(effects[i].type, effects[i].value);
         FLOW_TRY(flow_declare_effect(scene, &effects[i], &effect));
         effects[i].name = scene->effects.items[effect].name;
     }

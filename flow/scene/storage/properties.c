@@ -137,10 +137,12 @@ static flow_status assign_noticed(flow_scene *scene, flow_table *table, uint32_t
     FLOW_WITH_DEFAULT_FLOATS(flow_status, assign_noticed(scene, table, column, row, value));
     flow_type type = (flow_type)table->columns[column].type;
     uint32_t words = flow_type_words(type);
-    flow_value values[6] = {0};
+    enum { LONGEST_CHANGE = 2 + 2 * FLOW_MAX_VALUE_WORDS };
+    flow_value values[2 * FLOW_MAX_VALUE_WORDS] = {0};
     if (table->snapshots) flow_settle_snapshot(scene, table, column, row, value);
-    if (table->columns[column].watched && scene->queue.count + 8 > scene->queue.capacity)
-        FLOW_TRY(flow_records_grow(scene, &scene->queue, 8));
+    if (table->columns[column].watched &&
+        scene->queue.count + LONGEST_CHANGE > scene->queue.capacity)
+        FLOW_TRY(flow_records_grow(scene, &scene->queue, LONGEST_CHANGE));
     if (FLOW_UNLIKELY(table->columns[column].counted)) {
         FLOW_TRY(
             flow_heap_check(scene, type, *value,

@@ -12,7 +12,8 @@
 
 enum {
     FLOW_MAX_TIMERS = 1 << 24,
-    FLOW_TIMER_ROOM = 128, /* at most */
+    FLOW_TIMER_ROOM =
+        2 + FLOW_MAX_WORDS + 2, /* at most: the longest record, and a period's words */
     FLOW_WHEEL_SIZE = 4096,
     FLOW_HELD_LIST = FLOW_WHEEL_SIZE, /* follows the wheel's buckets: see held.h */
     FLOW_TIMER_LISTS,

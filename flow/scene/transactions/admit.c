@@ -29,11 +29,11 @@ void flow_link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
     plan->links = scene->links;
     plan->noticed = scene->observer;
     for (flow_transaction_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        uint32_t sort = step->type == FLOW_BOOL     ? BOOLS
-                        : step->type == FLOW_INT    ? INTS
-                        : step->type == FLOW_NUMBER ? NUMBERS
-                        : step->type == FLOW_VEC3   ? VECTORS
-                                                    : WORDS;
+        uint32_t sort = step->type == FLOW_BOOL           ? BOOLS
+                        : step->type == FLOW_INT          ? INTS
+                        : step->type == FLOW_NUMBER       ? NUMBERS
+                        : flow_type_words(step->type) > 1 ? VECTORS
+                                                          : WORDS;
         step->action = 3 * sort + step->kind;
         step->cells = properties[step->property].cells;
         plan->noticed |= is_noticed(scene, step->property);
@@ -47,7 +47,7 @@ void flow_link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
     }
 }
 
-/* One cell that a request has overwritten. A vec3 is three in a row. */
+/* One cell that a request has overwritten. A vec3 is three in a row, and a quat four. */
 typedef struct change {
     void *cell;
     flow_value old;
@@ -66,7 +66,7 @@ typedef struct change {
 /* Returns the end of the changes, and in `holds` whether every step could be taken. */
 static inline change *take_vector_step(const flow_transaction_step *step, flow_slot slot,
                                        const flow_value *value, change *next, bool *holds) {
-    for (size_t axis = 0; axis < 3; axis++) {
+    for (size_t axis = 0; axis < flow_type_words(step->type); axis++) {
         double *place = flow_shared_cell(step->cells, axis, slot);
         if (step->kind == FLOW_STEP_EXPECT)
             *holds &= *place == value[axis].number;
@@ -104,7 +104,9 @@ static inline change *take_steps(const flow_scene *scene, const flow_transaction
             met = flow_add_exactly(*(int32_t *)place, flow_read_I(value), &sum);
             WRITE(int32_t, place, sum);
             break;
-        default: next = take_vector_step(step, slot, words + 1, next, &met); words += 2;
+        default:
+            next = take_vector_step(step, slot, words + 1, next, &met);
+            words += flow_type_words(step->type) - 1;
         }
         if (!met) return next;
     }

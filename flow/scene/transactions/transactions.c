@@ -218,7 +218,7 @@ flow_status flow_request(flow_scene *scene, flow_entity requester, flow_transact
                            "transaction \"%s\": its operands or its outcome's values are missing",
                            plan->name);
     if (!flow_locate(&scene->world, requester).prefab) return FLOW_OK;
-    flow_value words[4 * FLOW_MAX_STEPS + FLOW_MAX_WORDS];
+    flow_value words[(1 + FLOW_MAX_VALUE_WORDS) * FLOW_MAX_STEPS + FLOW_MAX_WORDS];
     uint32_t count = 0;
     for (uint32_t i = 0; i < plan->operand_words; i++) words[count++] = operands[i];
     for (uint32_t i = 0; i < plan->argument_words; i++) words[count++] = args[i];
