@@ -146,6 +146,9 @@ int main(int count, char **arguments) {
     self.home = dirname(self.home);
     mode = arguments[1];
     self.name = arguments[2];
+    /* Counting a graph's nodes runs it stepped, so no C could stay linked. */
+    if (mode_is("tally") && self.who.executor == FLOW_NATIVE)
+        self.who.executor = FLOW_DEFAULT_EXECUTOR;
     frame = count > 3 ? strtol(arguments[3], NULL, 10) : 0;
     int status = self.name ? take_job() : stand_alone();
     fflush(NULL);

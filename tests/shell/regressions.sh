@@ -276,6 +276,14 @@ a_failed_check_names_the_node_or_function_that_grew() {
     lacks found.md 'gust'
 }
 
+the_node_that_grew_is_named_for_native_code_too() {
+    game
+    exits 0 "$flowbench" baseline sway --only flow-native --size 20 --frames 5
+    slow_graph sway/sway.flow
+    exits 1 "$flowbench" check sway --markdown found.md
+    holds found.md '| flow-native | sway/lean | operations |'
+}
+
 a_search_that_lost_its_radius_is_named() {
     mkdir towers
     cat >towers/scenario.lua <<'END'
@@ -337,5 +345,6 @@ check unchanged_code_passes a_regression_exits_with_1_unless_the_threshold_allow
     a_hook_compares_as_a_shell_does a_named_contender_is_never_skipped \
     a_run_that_measures_nothing_leaves_the_old_results a_full_temporary_folder_is_called_that \
     a_failed_check_names_the_node_or_function_that_grew a_search_that_lost_its_radius_is_named \
+    the_node_that_grew_is_named_for_native_code_too \
     plain_lua_alone_is_guarded_and_profiled the_work_tree_is_not_compared_with_itself
 finish
