@@ -4,56 +4,95 @@
 
 enum { SMALL_POOL = 8192 }; /* words */
 
+/* Words of the pool: what the groups have, and what they need. */
+typedef struct extent {
+    size_t taken, needed;
+} extent;
+
 static uint32_t words_of(const flow_timer *timer) {
     return (uint32_t)FLOW_TIMER_HEAD + timer->used + timer->periodic;
 }
 
-static size_t measure_list(flow_value *pool, uint32_t link) {
-    size_t words = 0;
-    for (; link; link = flow_timer_at(pool, link)->next)
-        words += words_of(flow_timer_at(pool, link));
-    return words;
-}
-
-/* Each group keeps only the room that it uses. */
-static void move_list(flow_timers *timers, flow_value *old, uint32_t *link) {
-    while (*link) {
-        const flow_timer *timer = flow_timer_at(old, *link);
-        uint32_t words = words_of(timer);
-        flow_timer *moved =
-            memcpy(timers->pool.items + timers->pool.count, timer, words * sizeof *old);
-        moved->room = (uint16_t)(words - FLOW_TIMER_HEAD);
-        *link = timers->pool.count;
-        timers->pool.count += words;
-        link = &moved->next;
+/* While the heap is taken apart, a group's `child` is free to say whether it is in use. */
+static void mark_list(flow_value *pool, uint32_t link, bool in_use, extent *sum) {
+    for (flow_timer *timer; link; link = timer->next) {
+        timer = flow_timer_at(pool, link);
+        timer->child = in_use;
+        sum->taken += FLOW_TIMER_HEAD + timer->room;
+        sum->needed += words_of(timer);
     }
 }
 
+/* Sets the `child` of each group that is in use to where it will lie. */
+static void choose_places(flow_timers *timers) {
+    for (uint32_t from = 1, to = 1; from < timers->pool.count;) {
+        flow_timer *timer = flow_timer_at(timers->pool.items, from);
+        from += (uint32_t)FLOW_TIMER_HEAD + timer->room;
+        if (!timer->child) continue;
+        timer->child = to;
+        to += words_of(timer);
+    }
+}
+
+static void redirect_list(flow_value *pool, uint32_t *link) {
+    for (flow_timer *timer; *link; link = &timer->next) {
+        timer = flow_timer_at(pool, *link);
+        *link = timer->child;
+    }
+}
+
+/* Each group keeps only the room that it uses, and each list its order. */
+static void slide_down(flow_timers *timers, uint32_t *far) {
+    flow_value *pool = timers->pool.items;
+    for (size_t room = 0; room <= FLOW_TIMER_ROOM; room++)
+        mark_list(pool, timers->spare[room], false, &(extent){0});
+    choose_places(timers);
+    redirect_list(pool, far);
+    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) redirect_list(pool, &timers->wheel[i]);
+    uint32_t to = 1;
+    for (uint32_t from = 1; from < timers->pool.count;) {
+        flow_timer *timer = flow_timer_at(pool, from);
+        from += (uint32_t)FLOW_TIMER_HEAD + timer->room;
+        if (!timer->child) continue;
+        uint32_t words = words_of(timer);
+        timer->room = (uint16_t)(words - FLOW_TIMER_HEAD);
+        memmove(pool + to, timer, words * sizeof *pool);
+        to += words;
+    }
+    /* A ticket remembers where its group was, and must not find it there still. */
+    if (to < timers->pool.count) memset(pool + to, 0, (timers->pool.count - to) * sizeof *pool);
+    timers->pool.count = to;
+    memset(timers->spare, 0, sizeof timers->spare);
+    flow_timers_close_groups(timers);
+    timers->follows_groups = false;
+    timers->new_groups.count = 0;
+}
+
+static void shrink_pool(flow_scene *scene, uint32_t capacity) {
+    flow_timers *timers = scene->timers;
+    flow_value *pool = flow_resize(&scene->def.allocator, timers->pool.items,
+                                   timers->pool.capacity * sizeof *pool, capacity * sizeof *pool);
+    if (!pool) return;
+    timers->pool.items = pool;
+    timers->pool.capacity = capacity;
+    flow_array_free(&scene->def.allocator, &timers->new_groups);
+    flow_array_free(&scene->def.allocator, &timers->strays);
+    flow_map_free(&scene->def.allocator, &timers->cancels);
+}
+
+/* The groups that take the place of these will have as much room to spare, so that counts when the
+ * pool's size is chosen. Otherwise a steady game would shrink it and grow it again for ever. */
 void flow_timers_compact(flow_scene *scene) {
-    const flow_allocator *allocator = &scene->def.allocator;
     flow_timers *timers = scene->timers;
     if (timers->pool.capacity <= SMALL_POOL) return;
     flow_timers_sweep(scene);
     if (timers->count >= timers->pool.capacity / 8) return; /* each takes two words or more */
-    flow_value *old = timers->pool.items, *pool = NULL;
-    uint32_t far = flow_timers_unheap(timers), capacity = 0;
-    size_t words = 1 + measure_list(old, far);
-    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) words += measure_list(old, timers->wheel[i]);
-    if (words < timers->pool.capacity / 4 &&
-        flow_grow(allocator, &pool, &capacity, 2 * words, sizeof *pool)) {
-        uint32_t old_capacity = timers->pool.capacity;
-        timers->pool.items = pool;
-        timers->pool.count = 1;
-        timers->pool.capacity = capacity;
-        move_list(timers, old, &far);
-        for (size_t i = 0; i < FLOW_TIMER_LISTS; i++) move_list(timers, old, &timers->wheel[i]);
-        flow_release(allocator, old, old_capacity, sizeof *old);
-        memset(timers->spare, 0, sizeof timers->spare);
-        flow_timers_close_groups(timers);
-        timers->follows_groups = false;
-        flow_array_free(allocator, &timers->new_groups);
-        flow_array_free(allocator, &timers->strays);
-        flow_map_free(allocator, &timers->cancels);
-    }
+    uint32_t far = flow_timers_unheap(timers), quarter = timers->pool.capacity / 4;
+    extent all = {1, 1};
+    mark_list(timers->pool.items, far, true, &all);
+    for (size_t i = 0; i < FLOW_TIMER_LISTS; i++)
+        mark_list(timers->pool.items, timers->wheel[i], true, &all);
+    if (all.needed < quarter) slide_down(timers, &far);
+    if (all.taken < quarter) shrink_pool(scene, 2 * (uint32_t)all.taken);
     flow_timers_heap_list(timers, far);
 }

@@ -4,8 +4,8 @@
 
 #include "scene/core/scene.h"
 
-/* Drops stale timers, and moves the rest to a smaller pool if that frees most. Not while timers
- * fire. */
+/* Drops stale timers, moves the rest together if that frees most of the pool, and shrinks a pool
+ * that was mostly empty before that. Not while timers fire. */
 void flow_timers_compact(flow_scene *scene);
 
 #endif
