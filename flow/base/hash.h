@@ -13,6 +13,7 @@ static inline uint64_t flow_mix(uint64_t x) {
 }
 
 uint64_t flow_hash(const void *bytes, size_t size);
+uint64_t flow_hash_and_copy(void *copy, const void *bytes, size_t size);
 flow_name flow_name_hash(const char *text);
 
 #endif

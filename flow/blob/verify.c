@@ -59,7 +59,8 @@ flow_blob_file flow_blob_file_at(const void *bytes, size_t index) {
     return file;
 }
 
-flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *error) {
+static flow_status verify_envelope(const void *bytes, size_t size, uint64_t checksum,
+                                   flow_error *error) {
     flow_blob_envelope envelope;
     if (size < sizeof envelope.magic || memcmp(bytes, FLOW_BLOB_MAGIC, sizeof envelope.magic) != 0)
         return flow_error_set(error, FLOW_ERROR_DAMAGED,
@@ -70,8 +71,7 @@ flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *err
         return flow_error_set(error, FLOW_ERROR_DAMAGED,
                               "damaged blob: it has %zu bytes, but should have %u", size,
                               (unsigned)envelope.size);
-    if (flow_blob_checksum(bytes, size) != envelope.checksum)
-        return damaged(error, "its checksum is wrong");
+    if (checksum != envelope.checksum) return damaged(error, "its checksum is wrong");
     uint64_t offset = envelope.sources.first;
     for (uint32_t i = 0; i < envelope.sources.count; i++)
         if (!next_file(bytes, envelope.size, &offset).path)
@@ -89,6 +89,11 @@ flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *err
                           "%d): build it again",
                           envelope.version, (unsigned)envelope.revision, FLOW_VERSION,
                           FLOW_BLOB_REVISION);
+}
+
+flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *error) {
+    return verify_envelope(bytes, size, size > FLOW_UNSUMMED ? flow_blob_checksum(bytes, size) : 0,
+                           error);
 }
 
 static bool table_fits(const flow_blob *blob, flow_span table, size_t item_size) {
@@ -175,9 +180,9 @@ static flow_status verify_contents(flow_verifier verifier, flow_arena *arena,
     return status;
 }
 
-flow_status flow_verify(const flow_blob *blob, size_t size, flow_arena *arena,
+flow_status flow_verify(const flow_blob *blob, size_t size, uint64_t checksum, flow_arena *arena,
                         flow_blob_facts *facts, flow_error *error) {
-    flow_status status = flow_verify_envelope(blob, size, error);
+    flow_status status = verify_envelope(blob, size, checksum, error);
     if (status != FLOW_OK) return status;
     const char *fault = layout_fault(blob);
     if (fault) return damaged(error, fault);

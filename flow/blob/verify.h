@@ -20,18 +20,19 @@ typedef struct flow_blob_facts {
 flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *error);
 
 /* Checks all of a blob that is aligned to 8, in time linear in its size, but for what its trace
- * edits make. The facts are taken from `arena`. */
-flow_status flow_verify(const flow_blob *blob, size_t size, flow_arena *arena,
+ * edits make. `checksum` is what its bytes give. The facts are taken from `arena`. */
+flow_status flow_verify(const flow_blob *blob, size_t size, uint64_t checksum, flow_arena *arena,
                         flow_blob_facts *facts, flow_error *error);
 
 /* Checks a variant that variants.h has made of a verified blob, as the instructions `made`. */
 flow_status flow_verify_variant(const flow_blob *blob, flow_variant variant, flow_span made,
                                 flow_allocator allocator, flow_error *error);
 
+enum { FLOW_UNSUMMED = offsetof(flow_blob_envelope, size) }; /* bytes at the start */
+
 /* What the envelope of a blob of this size should hold. */
 static inline uint64_t flow_blob_checksum(const void *bytes, size_t size) {
-    size_t skipped = offsetof(flow_blob_envelope, size);
-    return flow_hash((const char *)bytes + skipped, size - skipped);
+    return flow_hash((const char *)bytes + FLOW_UNSUMMED, size - FLOW_UNSUMMED);
 }
 static inline void flow_blob_seal(flow_blob *blob) {
     blob->envelope.checksum = flow_blob_checksum(blob, blob->envelope.size);

@@ -316,10 +316,15 @@ static bool claim(walk *w, uint8_t *claimed, flow_span span, uint32_t count) {
     return true;
 }
 
+/* The first loop vectorises, and carries into the sign only for a NaN or an infinity. */
 static bool check_registers(walk *w) {
     const flow_value *values = flow_blob_registers(w->blob) + w->body->registers.first;
+    size_t count = w->body->registers.count;
+    uint64_t carries = 0;
+    for (size_t i = 0; i < count; i++)
+        carries |= (values[i].bits & 0x7FF0000000000000U) + 0x0010000000000000U;
     bool tagged = false;
-    for (uint32_t i = 0; i < w->body->registers.count; i++)
+    for (size_t i = 0; carries >> 63 && i < count; i++)
         tagged |= flow_untagged(values[i]).bits != values[i].bits;
     return require(w, !tagged, "a constant is a NaN with a payload");
 }

@@ -2,6 +2,7 @@
 #include "blob/verifier.h"
 
 #include "abi/types.h"
+#include "base/attributes.h"
 
 typedef enum service_table {
     IN_NOTHING,
@@ -96,8 +97,8 @@ static void expect_node(flow_operand_check *words, const flow_blob *blob, uint32
 }
 
 /* What a star stands for. */
-static void expect_declared(flow_operand_check *words, const flow_blob *blob, service_table table,
-                            uint32_t index, bool results) {
+FLOW_INLINED void expect_declared(flow_operand_check *words, const flow_blob *blob,
+                                  service_table table, uint32_t index, bool results) {
     switch (table) {
     case IN_NOTHING:
     case IN_SHARINGS:
@@ -128,24 +129,27 @@ static void expect_declared(flow_operand_check *words, const flow_blob *blob, se
     }
 }
 
-/* Whether the instruction's inputs, or its results, are what its row spells. */
-static bool words_match(const flow_blob *blob, const flow_blob_body *body,
-                        const flow_instruction *at, bool results) {
+/* Whether the instruction's inputs and results are what its row spells. */
+static inline bool words_match(const flow_blob *blob, const flow_blob_body *body,
+                               const flow_instruction *at) {
     const service *row = &services[at->flags];
     flow_operand_check words = {.kinds = flow_blob_kinds(blob) + body->registers.first,
-                                .registers =
-                                    flow_blob_operands(blob) + at->a + (results ? at->b : 0),
-                                .count = results ? at->c : at->b};
-    for (const char *letter = results ? row->out : row->in; *letter; letter++) {
-        switch (*letter) {
-        case 'B': flow_expect_kind(&words, FLOW_KIND_B); break;
-        case 'I': flow_expect_kind(&words, FLOW_KIND_I); break;
-        case 'N': flow_expect_kind(&words, FLOW_KIND_N); break;
-        case 'W': flow_expect_kind(&words, FLOW_KIND_W); break;
-        default: expect_declared(&words, blob, row->table, at->d, results); break;
+                                .registers = flow_blob_operands(blob) + at->a,
+                                .count = at->b};
+    const char *letter = row->in;
+    for (bool results = false;; results = true, letter = row->out, words.count += at->c) {
+        for (; *letter; letter++) {
+            if (*letter == '*')
+                expect_declared(&words, blob, row->table, at->d, results);
+            else
+                flow_expect_kind(&words, *letter == 'W'   ? FLOW_KIND_W
+                                         : *letter == 'N' ? FLOW_KIND_N
+                                         : *letter == 'I' ? FLOW_KIND_I
+                                                          : FLOW_KIND_B);
         }
+        if (!flow_operands_match(&words)) return false;
+        if (results || (!at->c && !*row->out)) return true;
     }
-    return flow_operands_match(&words);
 }
 
 /* The in event of a game's node is an index that the game will trust, so it must be a constant. */
@@ -226,8 +230,7 @@ bool flow_verify_service(flow_verifier *verifier, const flow_blob_body *body,
         !flow_require(verifier, operands_fit(blob, body, at), "an operand is out of range"))
         return false;
     *uses |= phase_uses(blob, at);
-    return flow_require(verifier,
-                        words_match(blob, body, at, false) && words_match(blob, body, at, true),
+    return flow_require(verifier, words_match(blob, body, at),
                         "the operands are not what the service takes and gives") &&
            flow_require(verifier, suits(verifier, body, at), "the service cannot be used on that");
 }

@@ -2,6 +2,7 @@
 #include "blob/verifier.h"
 
 #include "abi/types.h"
+#include "base/attributes.h"
 #include "base/hash.h"
 
 #include "flow/lists.h"
@@ -35,6 +36,7 @@ typedef struct tables {
     const flow_blob *blob;
     named *names;
     size_t mask;
+    uint32_t string_bytes;
     uint32_t literal_words; /* those of the literals so far */
     uint32_t cells;         /* those of the columns so far */
 } tables;
@@ -44,7 +46,7 @@ static bool require(tables *t, bool holds, const char *fault) {
 }
 
 static bool check_string(tables *t, flow_string string) {
-    return require(t, string < t->blob->strings.count, "a string is out of range");
+    return require(t, string < t->string_bytes, "a string is out of range");
 }
 
 /* Names are whole strings, so that hashing each once is linear in the blob's size. */
@@ -54,11 +56,24 @@ static bool check_name(tables *t, flow_string name) {
            require(t, name && strings[name] && !strings[name - 1], "a name is missing");
 }
 
+/* Quicker than flow_hash() on a short text. Its last word may overlap the one before. */
+static inline uint64_t hash_text(uint64_t hash, const char *text) {
+    size_t length = strlen(text);
+    uint64_t word = 0;
+    for (size_t i = 0; i + sizeof word < length; i += sizeof word) {
+        memcpy(&word, text + i, sizeof word);
+        hash = flow_mix(hash + word);
+    }
+    if (length >= sizeof word)
+        memcpy(&word, text + length - sizeof word, sizeof word);
+    else
+        while (*text) word = word << 8 | (unsigned char)*text++;
+    return flow_mix(hash + (length << 8) + word * 0x9E3779B97F4A7C15U);
+}
+
 /* Where the name is or would go; NULL if the search is too long. */
 static named *place_of(const tables *t, uint32_t space, const char *text) {
-    uint64_t hash = space;
-    for (const char *at = text; *at; at++) hash = hash * 257 + (unsigned char)*at;
-    hash = flow_mix(hash);
+    uint64_t hash = hash_text(space, text);
     for (size_t probe = 0; probe < MAX_PROBES; probe++) {
         named *place = &t->names[(hash + probe) & t->mask];
         if (!place->name ||
@@ -119,7 +134,7 @@ static bool check_default(tables *t, const flow_blob_field *field) {
                    "its default is not of its type");
 }
 
-static bool check_pin_list(tables *t, flow_span span, uint32_t most, bool typed) {
+static inline bool check_pin_list(tables *t, flow_span span, uint32_t most, bool typed) {
     if (!require(t, flow_span_within(span, t->blob->pins.count), "its pins are out of range") ||
         !require(t, span.count <= most, "it has too many pins"))
         return false;
@@ -403,10 +418,13 @@ static bool check_columns(tables *t, const flow_blob_column *column) {
     return true;
 }
 
-static bool check_site(tables *t, const flow_blob_site *site, uint32_t most_pins) {
-    return check_string(t, site->node) && check_string(t, site->type) &&
-           check_string(t, site->event) && check_string(t, site->subject) &&
-           check_string(t, site->file) && check_pin_list(t, site->pins, most_pins, true);
+static inline uint32_t greater(uint32_t a, uint32_t b) { return a > b ? a : b; }
+
+FLOW_INLINED bool check_site(tables *t, const flow_blob_site *site, uint32_t most_pins) {
+    flow_string last =
+        greater(greater(site->node, site->type), greater(site->event, site->subject));
+    return check_string(t, greater(last, site->file)) &&
+           check_pin_list(t, site->pins, most_pins, true);
 }
 
 static bool check_sites(tables *t, const flow_blob_site *site) {
@@ -446,12 +464,12 @@ static bool make_name_table(tables *t) {
 
 bool flow_verify_tables(flow_verifier *verifier) {
     const flow_blob *blob = verifier->blob;
-    tables t = {.verifier = verifier, .blob = blob};
+    tables t = {.verifier = verifier, .blob = blob, .string_bytes = blob->strings.count};
     verifier->spawned = verifier->destroyed = FLOW_NONE;
     if (!make_name_table(&t)) return false;
 #define EACH(verb, name)                                                                           \
     verifier->table = #name;                                                                       \
-    for (uint32_t i = 0; i < blob->name.count; i++) {                                              \
+    for (uint32_t i = 0, count = blob->name.count; i < count; i++) {                               \
         verifier->item = i;                                                                        \
         if (!verb##_##name(&t, &flow_blob_##name(blob)[i])) return false;                          \
     }

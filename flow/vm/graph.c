@@ -53,10 +53,30 @@ static void complete(flow_blob *blob) {
     if (changed) flow_blob_seal(blob);
 }
 
-static flow_status prepare(flow_graph *graph, size_t size, const flow_native *native,
-                           flow_error *error) {
+/* The copy is what is verified: it is aligned, and nobody else can change it. Its header is the one
+ * that its room was worked out from. */
+static bool copy_blob(flow_graph *graph, const char *bytes, size_t size, uint64_t *checksum) {
+    flow_blob header = {0};
+    size_t first = size < sizeof header ? size : sizeof header;
+    memcpy(&header, bytes, first);
+    uint64_t block_size = flow_block_size(&header, size);
+    graph->block_size = (size_t)block_size;
+    char *block = graph->block_size == block_size
+                      ? flow_resize(&graph->allocator, NULL, 0, graph->block_size)
+                      : NULL;
+    if (!block) return false;
+    *checksum =
+        flow_hash_and_copy(block + FLOW_UNSUMMED, bytes + FLOW_UNSUMMED, size - FLOW_UNSUMMED);
+    graph->blob = memcpy(block, &header, first);
+    return true;
+}
+
+static flow_status prepare(flow_graph *graph, const void *bytes, size_t size,
+                           const flow_native *native, flow_error *error) {
+    uint64_t checksum;
+    if (!copy_blob(graph, bytes, size, &checksum)) return flow_error_memory(error);
     flow_blob_facts facts;
-    flow_status status = flow_verify(graph->blob, size, &graph->arena, &facts, error);
+    flow_status status = flow_verify(graph->blob, size, checksum, &graph->arena, &facts, error);
     if (status != FLOW_OK) return status;
     complete((flow_blob *)graph->blob);
     graph->stored = facts.stored;
@@ -82,22 +102,6 @@ static void release(flow_graph *graph) {
     flow_arena_free(&graph->arena);
     flow_release(&allocator, graph->blob, graph->block_size, 1);
     flow_release(&allocator, graph, 1, sizeof *graph);
-}
-
-/* The copy is what is verified: it is aligned, and nobody else can change it. */
-static bool copy_blob(flow_graph *graph, const char *bytes, size_t size) {
-    flow_blob header = {0};
-    size_t first = size < sizeof header ? size : sizeof header;
-    memcpy(&header, bytes, first);
-    uint64_t block_size = flow_block_size(&header, size);
-    graph->block_size = (size_t)block_size;
-    char *block = graph->block_size == block_size
-                      ? flow_resize(&graph->allocator, NULL, 0, graph->block_size)
-                      : NULL;
-    if (!block) return false;
-    graph->blob = memcpy(block, &header, first);
-    memcpy(block + first, bytes + first, size - first);
-    return true;
 }
 
 static const char *misuse(const void *bytes, size_t size, const flow_graph_options *options) {
@@ -138,9 +142,8 @@ flow_status flow_graph_open(const void *bytes, size_t size, const flow_graph_opt
     }
     atomic_init(&made->holds, 1);
     atomic_init(&made->tracing, UNTRACED);
-    flow_status status = made->tag && copy_blob(made, bytes, size)
-                             ? prepare(made, size, options->native, error)
-                             : flow_error_memory(error);
+    flow_status status =
+        made->tag ? prepare(made, bytes, size, options->native, error) : flow_error_memory(error);
     if (status == FLOW_OK)
         *graph = made;
     else

@@ -1,5 +1,7 @@
 #include "vm/superinstructions.h"
 
+#include "base/attributes.h"
+
 /* The load and the store that an operation's steps take in. */
 #define ROW(code, function, D, A, B, C, cost) {FLOW_OP_LOAD_##A, FLOW_OP_STORE_##D},
 static const struct { uint8_t load, store; } neighbours[] = {FLOW_OPERATIONS(ROW)};
@@ -54,14 +56,14 @@ bool flow_choose_steps(flow_blob *blob, flow_span code) {
     flow_instruction *first = (flow_instruction *)flow_blob_instructions(blob) + code.first;
     flow_instruction *at = first + code.count;
     while (at != first && at[-1].code != FLOW_OP_RETURN) at--;
-    uint32_t step = FLOW_OP_RETURN, changed = 0;
+    uint32_t step = FLOW_OP_RETURN;
+    bool changed = false;
     while (at != first) {
         at--;
         step = at->code < FLOW_OPERATION_COUNT ? operation_step(at)
                : at->code <= FLOW_OP_LOAD_W    ? load_step(at, step)
                                                : other_step(at);
-        changed |= at->step ^ step;
-        at->step = (uint16_t)step;
+        if (FLOW_UNLIKELY(at->step != step)) changed = true, at->step = (uint16_t)step;
     }
     return changed;
 }
