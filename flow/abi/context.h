@@ -214,6 +214,21 @@ typedef struct flow_prefab_cells {
     flow_cells words[FLOW_MAX_VALUE_WORDS];
 } flow_prefab_cells;
 
+/* A property in every prefab. Most belong to one prefab, which is tried first. */
+typedef struct flow_shared_cells {
+    flow_sparse by_prefab;
+    struct flow_first_owner {
+        flow_prefab_cells cells; /* a copy of its entry; with no owner, that of prefab 0 */
+        const struct flow_table *table;
+        const flow_entity *first_handle; /* the table's, as in flow_context */
+        const uint64_t *in_order;
+    } first;
+} flow_shared_cells;
+
+static inline const flow_shared_cells *flow_shared_cells_of(const flow_sparse *by_prefab) {
+    return (const flow_shared_cells *)(const void *)by_prefab;
+}
+
 /* One word of a property, in any prefab. */
 typedef struct flow_remote {
     const flow_sparse *by_prefab;
@@ -224,6 +239,19 @@ typedef struct flow_remote {
 static inline flow_cells flow_cells_in(flow_remote remote, uint32_t prefab) {
     const flow_prefab_cells *found = flow_sparse_find(remote.by_prefab, sizeof *found, prefab);
     return found->words[remote.word];
+}
+
+/* Likewise for an entity's prefab, and says where in them the entity is. */
+static inline flow_cells flow_cells_of_entity(const flow_world *world, flow_remote remote,
+                                              flow_entity entity, flow_slot *slot) {
+    const struct flow_first_owner *first = &flow_shared_cells_of(remote.by_prefab)->first;
+    uint64_t row = entity - *first->first_handle;
+    if (row < *first->in_order) {
+        *slot = (flow_slot){(uint32_t)row, (uint16_t)first->cells.prefab, 0};
+        return first->cells.words[remote.word];
+    }
+    *slot = flow_locate(world, entity);
+    return flow_cells_in(remote, slot->prefab);
 }
 
 typedef struct flow_context flow_context;
@@ -336,8 +364,9 @@ static inline bool flow_only_appends(uint32_t service) {
 #define FLOW_FETCH(K)                                                                              \
     static inline flow_##K flow_fetch_##K(const flow_context *context, uint32_t cell,              \
                                           flow_entity entity) {                                    \
-        flow_slot slot = flow_locate(context->world, entity);                                      \
-        flow_cells cells = flow_cells_in(context->remote[cell], slot.prefab);                      \
+        flow_slot slot;                                                                            \
+        flow_cells cells =                                                                         \
+            flow_cells_of_entity(context->world, context->remote[cell], entity, &slot);            \
         return cells.base ? *(const flow_##K *)flow_cell_in(cells, slot.row) : 0;                  \
     }
 FLOW_KINDS(FLOW_FETCH)

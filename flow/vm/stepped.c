@@ -24,10 +24,20 @@
         const flow_instruction *at, FLOW_UNUSED flow_value *r, FLOW_UNUSED flow_context *context,  \
         FLOW_UNUSED size_t row)
 
+/* Compilers choose between two numbers with a branch, but between two registers without. */
+FLOW_INLINED flow_value chosen(const flow_instruction *at, const flow_value *r) {
+    uint32_t yes = at->b, no = at->c;
+    FLOW_HIDE(yes);
+    FLOW_HIDE(no);
+    return r[flow_read_B(r[at->a]) ? yes : no];
+}
+
 #define OPERATION(code, function, D, A, B, C, cost)                                                \
     PART flow_##D operate_##code(const flow_instruction *at, flow_value *r) {                      \
-        flow_##D result = FLOW_APPLY(function, B, C, flow_read_##A(r[at->a]),                      \
-                                     flow_read_##B(r[at->b]), flow_read_##C(r[at->c]));            \
+        flow_##D result = FLOW_OP_##code == FLOW_OP_SELECT_N                                       \
+                              ? flow_read_##D(chosen(at, r))                                       \
+                              : FLOW_APPLY(function, B, C, flow_read_##A(r[at->a]),                \
+                                           flow_read_##B(r[at->b]), flow_read_##C(r[at->c]));      \
         r[at->d] = flow_word_##D(result);                                                          \
         return result;                                                                             \
     }
@@ -40,14 +50,12 @@ FLOW_INLINED void prefetch_at(const char *base, size_t stride, size_t row) {
 }
 
 /* NULL if the entity lacks it. Asks for the same cell of any entity that is `coming` here soon,
- * taking that to be of the same prefab. */
+ * taking that to be of the same prefab, and their rows to be in order. */
 PART const void *find_remote(const flow_context *context, uint32_t cell, flow_entity entity,
                              const flow_value *coming) {
-    const flow_world *world = context->world;
-    flow_slot slot = flow_locate(world, entity);
-    flow_cells cells = flow_cells_in(context->remote[cell], slot.prefab);
-    if (coming && (uint32_t)coming->entity < world->slot_count)
-        prefetch_at(cells.base, cells.stride, world->slots[(uint32_t)coming->entity].row);
+    flow_slot slot;
+    flow_cells cells = flow_cells_of_entity(context->world, context->remote[cell], entity, &slot);
+    if (coming) prefetch_at(cells.base, cells.stride, slot.row + (size_t)(coming->entity - entity));
     return cells.base ? flow_cell_in(cells, slot.row) : NULL;
 }
 

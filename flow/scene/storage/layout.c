@@ -129,6 +129,14 @@ static void publish_rows(const flow_table *table, flow_context *context) {
     context->in_order = &table->in_order;
 }
 
+static struct flow_first_owner owner_of(const flow_table *table, flow_prefab_cells cells) {
+    return (struct flow_first_owner){cells, table, &table->first_handle, &table->in_order};
+}
+
+static struct flow_first_owner no_owner(const flow_scene *scene) {
+    return owner_of(scene->tables.items[0], (flow_prefab_cells){0});
+}
+
 static void share_cells(flow_scene *scene, const flow_table *table, bool present) {
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
         const flow_column *column = &table->columns[i];
@@ -139,8 +147,7 @@ static void share_cells(flow_scene *scene, const flow_table *table, bool present
         for (uint32_t k = 0; k < flow_type_words((flow_type)column->type); k++)
             entry->words[k] = present ? cells_of(&column[k]) : (flow_cells){0};
         if (!shared->first.cells.prefab || shared->first.cells.prefab == table->prefab)
-            shared->first = present ? (struct flow_first_owner){*entry, table}
-                                    : (struct flow_first_owner){.table = scene->tables.items[0]};
+            shared->first = present ? owner_of(table, *entry) : no_owner(scene);
     }
 }
 
@@ -358,7 +365,7 @@ flow_sparse *flow_shared_cells_new(const flow_scene *scene) {
     const flow_prefab_cells none = {0};
     flow_shared_cells *shared = flow_allocate(&scene->def.allocator, 1, sizeof *shared);
     if (!shared) return NULL;
-    shared->first.table = scene->tables.items[0];
+    shared->first = no_owner(scene);
     if (flow_sparse_open(&scene->def.allocator, &shared->by_prefab, sizeof none, &none))
         return &shared->by_prefab;
     flow_shared_cells_free(scene, &shared->by_prefab);

@@ -233,18 +233,7 @@ void flow_table_unpin(flow_scene *scene, flow_table *table);
 
 /* ---- Reaching cells through a handle: flow_property_entry's `cells` -------------------------- */
 
-/* What those point to. Most properties belong to one prefab, which linked code tries first. */
-typedef struct flow_shared_cells {
-    flow_sparse by_prefab;
-    struct flow_first_owner {
-        flow_prefab_cells cells; /* a copy of its entry; with no owner, that of prefab 0 */
-        const flow_table *table;
-    } first;
-} flow_shared_cells;
-
-static inline const flow_shared_cells *flow_shared_cells_of(const flow_sparse *by_prefab) {
-    return (const flow_shared_cells *)(const void *)by_prefab;
-}
+/* Those are the `by_prefab` of a flow_shared_cells. */
 
 /* A new property's, in which no prefab has a cell. NULL when out of memory. */
 flow_sparse *flow_shared_cells_new(const flow_scene *scene);

@@ -80,16 +80,17 @@ static inline change *take_vector_step(const flow_transaction_step *step, flow_s
 /* Likewise. `words` holds an entity and a value for each step. */
 static inline change *take_steps(const flow_scene *scene, const flow_transaction_plan *plan,
                                  const flow_value *words, change *next, bool *holds) {
-    const flow_world world = scene->world;
     *holds = false;
     for (const flow_transaction_step *step = plan->steps, *end = step + plan->step_count;
          step < end; step++, words += 2) {
-        flow_slot slot = flow_locate(&world, words[0].entity);
-        void *place = flow_shared_cell(step->cells, 0, slot);
+        flow_slot slot;
+        flow_cells cells = flow_cells_of_entity(&scene->world, (flow_remote){step->cells, 0},
+                                                words[0].entity, &slot);
+        if (!cells.base) return next;
+        void *place = flow_cell_in(cells, slot.row);
         const flow_value value = words[1];
         bool met = true;
         int32_t sum;
-        if (!place) return next;
         switch (step->action) {
         case ACTION(EXPECT, BOOLS): met = *(bool *)place == flow_read_B(value); break;
         case ACTION(EXPECT, INTS): met = *(int32_t *)place == flow_read_I(value); break;
