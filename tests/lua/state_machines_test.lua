@@ -119,6 +119,44 @@ test("a machine that is new to running instances starts", function()
   end, machine())
 end)
 
+test("a timed transition follows the time scale, and a save keeps the state and the time left", function()
+  local graph = machine(usual())
+  local function open()
+    local scene = flow.scene()
+    scene:on_log(nil)
+    scene:prefab("p", { behaviours = { graph } })
+    return scene
+  end
+  local scene = open()
+  local e = scene:spawn("p")
+  scene:send(e, "go")
+  scene:set_time_scale(e, 0.5)
+  scene:update(2)
+  local save = scene:save()
+  scene = open()
+  equal(assert(scene:restore(save)), {})
+  scene:update(3.5)
+  equal(scene:get(e, "mode"), "b")
+  scene:update(0.5)
+  equal(scene:get(e, "mode"), "a")
+end)
+
+test("a machine keeps the lists and text of an event for its states to read", function()
+  local scene = flow.scene()
+  scene:prefab("p", { behaviours = { assert(flow.compile { flow = 1, name = "g",
+    events = { go = { { name = "who", type = "text" }, { name = "path", type = "list", of = "int" } } },
+    properties = { said = { type = "text" } },
+    nodes = {
+      m = { type = "state_machine", initial = "a", states = {
+        a = { transitions = { { on = "go", to = "b" } } }, b = { transitions = { { after = 1, out = "say" } } } } },
+      say = { type = "set", property = "said", value = { expr = "format('{} {} {}', m.state, m.who, m.path[2])" } },
+    } }) } })
+  local e = scene:spawn("p")
+  scene:send(e, "go", "the guard", { 4, 5 })
+  for _ = 1, 4 do scene:update(0.25) end
+  equal(scene:get(e, "said"), "b the guard 5")
+end)
+
 test("only the instances in a state that ticks are visited, and a trace names the states", function()
   local node = usual()
   node.states.b.tick = "count"
