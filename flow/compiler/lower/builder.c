@@ -121,7 +121,7 @@ flow_named_field *flow_state(flow_compiler *c, flow_node *node, const char *name
     return node->fields = flow_field_new(c, field);
 }
 
-flow_named_field *flow_moment(flow_compiler *c, flow_node *node, const char *name) {
+flow_named_field *flow_moment_field(flow_compiler *c, flow_node *node, const char *name) {
     flow_named_field *field = flow_state(c, node, name, FLOW_NAME);
     field->is_moment = true;
     return field;

@@ -65,7 +65,7 @@ flow_named_field *flow_field_new(flow_compiler *c, flow_named_field field);
 flow_named_field *flow_state(flow_compiler *c, flow_node *node, const char *name, flow_type type);
 /* Likewise for a reading of the clock. It is kept as a FLOW_NAME, which saves copy as they find it.
  */
-flow_named_field *flow_moment(flow_compiler *c, flow_node *node, const char *name);
+flow_named_field *flow_moment_field(flow_compiler *c, flow_node *node, const char *name);
 flow_typed_ref flow_emit_load(flow_compiler *c, const flow_named_field *field);
 /* A property or variable reports its change too. */
 void flow_emit_store(flow_compiler *c, const flow_named_field *field, flow_typed_ref value);

@@ -97,7 +97,7 @@ static bool is_read(const flow_node *node) {
 static bool keeps_due(const flow_node *node) { return is_read(node) || keeps_remainder(node); }
 
 static const flow_named_field *due_field(flow_compiler *c, flow_node *node) {
-    flow_named_field *due = flow_moment(c, node, "(due)");
+    flow_named_field *due = flow_moment_field(c, node, "(due)");
     if (is_read(node)) due->lack = FLOW_LACK_LISTED;
     return due;
 }
@@ -276,11 +276,11 @@ static void fire_timer(flow_compiler *c, flow_node *node, uint32_t out, const fl
 /* ---- Cooldowns ------------------------------------------------------------------------------- */
 
 FLOW_EVALUATE(cooldown_remaining) {
-    *out = seconds_until(c, flow_load_one(c, flow_moment(c, node->owner, "ready")));
+    *out = seconds_until(c, flow_load_one(c, flow_moment_field(c, node->owner, "ready")));
 }
 
 FLOW_EVALUATE(cooldown_is_open) {
-    flow_ref ready = flow_load_one(c, flow_moment(c, node->owner, "ready"));
+    flow_ref ready = flow_load_one(c, flow_moment_field(c, node->owner, "ready"));
     *out = flow_scalar(FLOW_BOOL, has_come(c, ready));
 }
 
@@ -292,7 +292,7 @@ FLOW_SHAPE(shape_cooldown) {
 }
 
 FLOW_ACT(cooldown) {
-    const flow_named_field *ready = flow_moment(c, node, "ready");
+    const flow_named_field *ready = flow_moment_field(c, node, "ready");
     if (event) {
         forget_moment(c, ready);
         return;
@@ -338,7 +338,7 @@ static flow_typed_ref tween_input(flow_compiler *c, flow_node *node, uint32_t i)
 FLOW_EVALUATE(tween_running) { *out = flow_emit_load(c, tick_switch(c, node->owner)); }
 
 FLOW_EVALUATE(tween_remaining) {
-    flow_ref began = flow_load_one(c, flow_moment(c, node->owner, "began"));
+    flow_ref began = flow_load_one(c, flow_moment_field(c, node->owner, "began"));
     flow_ref ends = FLOW_DO(ADD_W, began, FLOW_DO(UNITS, tween_input(c, node->owner, 0).at[0]));
     *out = zero_unless(c, flow_load_one(c, tick_switch(c, node->owner)), seconds_until(c, ends));
 }
@@ -355,8 +355,9 @@ FLOW_SHAPE(shape_tween) {
 FLOW_ACT(tween) {
     for (uint32_t i = 0; !event && i < 3; i++)
         flow_emit_store(c, flow_state(c, node, node->inputs.items[i].name, in[i].type), in[i]);
-    flow_named_field *began = flow_moment(c, node, "began");
-    const flow_named_field *ended = keeps_remainder(node) ? flow_moment(c, node, "ended") : NULL;
+    flow_named_field *began = flow_moment_field(c, node, "began");
+    const flow_named_field *ended =
+        keeps_remainder(node) ? flow_moment_field(c, node, "ended") : NULL;
     began->lack = FLOW_LACK_STOPS;
     if (!event) flow_store_one(c, began, lap_start(c, node, ended));
     if (ended) forget_moment(c, ended);
@@ -370,7 +371,7 @@ static void step_tween(flow_compiler *c, flow_node *node, FLOW_UNUSED uint32_t o
                        const flow_typed_ref *in) {
     flow_if(c, flow_load_one(c, tick_switch(c, node)));
     flow_ref seconds = tween_input(c, node, 0).at[0], zero = flow_number(c, 0);
-    flow_ref began = flow_load_one(c, flow_moment(c, node, "began"));
+    flow_ref began = flow_load_one(c, flow_moment_field(c, node, "began"));
     flow_ref clock = flow_emit_clock(c), ends = FLOW_DO(ADD_W, began, FLOW_DO(UNITS, seconds));
     flow_ref over = FLOW_DO(LE_W, ends, clock), unmoved = FLOW_DO(EQ_W, clock, began);
     flow_ref just_begun = FLOW_DO(AND_B, unmoved, FLOW_DO(LT_N, zero, in[0].at[0]));
@@ -385,7 +386,7 @@ static void step_tween(flow_compiler *c, flow_node *node, FLOW_UNUSED uint32_t o
     flow_start(c, node, 0, &value);
     flow_else(c);
     set_switch(c, node, false);
-    if (keeps_remainder(node)) flow_store_one(c, flow_moment(c, node, "ended"), ends);
+    if (keeps_remainder(node)) flow_store_one(c, flow_moment_field(c, node, "ended"), ends);
     flow_start(c, node, 0, &end);
     value = flow_emit_load(c, flow_output_field(c, node, 0));
     flow_start(c, node, 1, &value);
