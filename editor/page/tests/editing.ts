@@ -281,6 +281,8 @@ export function testEditing(browser: Browser): void {
       await e.field("waves 1 who").click();
       await e.page.evaluate(() => navigator.clipboard.writeText("runner\t3\r\ngrunt\t5\r\n"));
       await e.press("Control+v");
+      await e.fill("waves 2 count", "many");
+      await e.field("waves 2 count").and(e.page.locator("[aria-invalid=true]")).waitFor();
       await e.fill("waves 2 count", "8");
       await e.fill("Add to waves columns", "spare");
       await e.button("Remove waves columns 3").click();

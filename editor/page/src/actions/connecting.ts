@@ -92,7 +92,9 @@ async function add(offer: Offer, wanted: Point, end?: End): Promise<void> {
 
 async function offers(at: Point, end?: End): Promise<Choice[]> {
   const answer = await api.offers(draft(), end && { node: end.node, side: end.side, name: end.name });
-  return answer.offers.map((offer) => ({
+  // For browsing, each kind of node comes before the many that are about some declaration.
+  const kindsFirst = answer.offers.toSorted((a, b) => Object.keys(a.node).length - Object.keys(b.node).length);
+  return kindsFirst.map((offer) => ({
     label: offer.label,
     detail: offer.group,
     about: offer.about,

@@ -26,7 +26,7 @@ import { askChoice } from "../ui/dialogs";
 import { Icon, IconButton } from "../ui/Icon";
 import { attempt } from "../ui/notices";
 import { stepInto, useRevealed } from "../workspace/navigation";
-import { currentCheck, select, useWorkspace, workspace } from "../workspace/store";
+import { currentCheck, select, show, useWorkspace, workspace } from "../workspace/store";
 import { bringIntoView, camera, DETAIL_ZOOM, fit, framing, LEAST_ZOOM } from "./camera";
 import { BoxNode, CardNode, useDraggedPin, type CardNodeType } from "./CardNode";
 import { useEdges, useNodes } from "./elements";
@@ -108,6 +108,21 @@ function onNodeContextMenu(event: MouseEvent, { id }: CardNodeType): void {
 
 const roleOf = ({ data }: CardNodeType) => data.card.role;
 
+function NoNodes({ path }: { path: Path }) {
+  const declarations = useWorkspace((state) => currentCheck(state)?.description.declarations);
+  const count = declarations?.filter(({ file }) => file === path).length ?? 0;
+  return (
+    <div className="blank">
+      <p>No nodes here. Press A, or click with the right button, to add one.</p>
+      {count > 0 && (
+        <button className="primary" onClick={() => show({ kind: "declarations" })}>
+          Show its {count === 1 ? "declaration" : `${count} declarations`}
+        </button>
+      )}
+    </div>
+  );
+}
+
 function Surface({ path, board, viewport }: { path: Path; board: Board; viewport: Viewport }) {
   const selection = useWorkspace((state) => state.selection);
   const selectedLines = useWorkspace((state) => state.selectedLines);
@@ -187,11 +202,7 @@ function Surface({ path, board, viewport }: { path: Path; board: Board; viewport
         <IconButton shape="tidy" label="Tidy the layout (T)" onClick={tidy} />
         <IconButton shape="fit" label="Fit in the view (F)" onClick={() => fit(board, selection)} />
       </Panel>
-      {board.cards.size === 0 && (
-        <div className="blank">
-          <p>No nodes yet. Press A, or click with the right button, to add one.</p>
-        </div>
-      )}
+      {board.cards.size === 0 && <NoNodes path={path} />}
     </ReactFlow>
   );
 }

@@ -78,7 +78,7 @@ function CardRow({ card, row, activity }: { card: Card; row: Row; activity?: Par
       <div className="card-row" style={style}>
         <span>{left?.name}</span>
         <span className={right?.side === "outs" && right.name === activity?.fired ? "fired" : undefined}>
-          {right?.name}
+          {right?.label ?? right?.name}
         </span>
         {right?.side === "outputs" && <LastValue value={own(activity?.outputs, right.name)} />}
       </div>

@@ -27,11 +27,11 @@ function cornersOf({ sourceX, sourceY, targetX, targetY }: EdgeProps<LineEdgeTyp
 }
 
 /** Just before the in event, or if other links arrive there too, before the last turn. */
-function labelPoint(corners: Point[], joins: boolean | undefined): Point {
+function labelPoint(corners: Point[], joins: number | undefined): Point {
   const [before, turn, end] = corners.slice(-3) as [Point, Point, Point];
   const rise = before.y - turn.y;
-  return joins && Math.abs(rise) > 16
-    ? { x: turn.x, y: turn.y + Math.sign(rise) * Math.min(Math.abs(rise), 22) }
+  return joins !== undefined && Math.abs(rise) > 16
+    ? { x: turn.x, y: turn.y + Math.sign(rise) * Math.min(Math.abs(rise), 22 + 18 * joins) }
     : { x: end.x - 18, y: end.y };
 }
 

@@ -6,7 +6,7 @@ import type { Point } from "../graph/nodes";
 export const LEAST_ZOOM = 0.03;
 /** Below this, cards are plain boxes. */
 export const DETAIL_ZOOM = 0.4;
-const LEGIBLE_ZOOM = 0.7;
+const LEGIBLE_ZOOM = 0.75;
 const MARGIN = 40;
 
 type Lens = Pick<ReactFlowInstance, "getViewport" | "setViewport" | "screenToFlowPosition" | "zoomIn" | "zoomOut">;

@@ -7,6 +7,7 @@ import { Raw, type Written } from "../text/json";
 import { colourOf } from "../ui/colours";
 import { IconButton } from "../ui/Icon";
 import { edit } from "../workspace/history";
+import { useFaults } from "./faults";
 import { labelOf, literalsFor, typeIn } from "./Scalars";
 import { TextBox } from "./TextBox";
 
@@ -26,6 +27,7 @@ function moveFocus(event: KeyboardEvent): void {
 
 export function Grid({ document, ...table }: Table & { document: Document }) {
   const [page, setPage] = useState(0);
+  const faultAt = useFaults();
   const name = labelOf(table.rows.slice(0, -1));
   const rows = document.indices(table.rows);
   const pages = Math.ceil(rows.length / PAGE);
@@ -43,6 +45,9 @@ export function Grid({ document, ...table }: Table & { document: Document }) {
       fill: given ? new Raw(given) : (literals.zero ?? null),
     };
   });
+  const shown = rows.slice(first, first + PAGE);
+  const widthOf = (column: number) =>
+    Math.min(Math.max(8, ...shown.map((row) => showLiteral(document, cellKey(document, table, row, column)).length + 3)), 60);
   const fill = (column: number): Written => columns[column]?.fill ?? null;
 
   const type = (row: number, column: number, cells: string[][]) =>
@@ -79,7 +84,7 @@ export function Grid({ document, ...table }: Table & { document: Document }) {
           <tr>
             <td />
             {columns.map((column) => (
-              <th key={column.index}>
+              <th key={column.index} style={{ width: `${widthOf(column.index)}ch` }}>
                 {column.name} <small style={{ color: colourOf(column.type) }}>{column.type}</small>
               </th>
             ))}
@@ -87,7 +92,7 @@ export function Grid({ document, ...table }: Table & { document: Document }) {
           </tr>
         </thead>
         <tbody>
-          {rows.slice(first, first + PAGE).map((row) => (
+          {shown.map((row) => (
             <tr key={row}>
               <th>{row + 1}</th>
               {columns.map(({ index, literals, fallback, ...column }) => (
@@ -96,6 +101,7 @@ export function Grid({ document, ...table }: Table & { document: Document }) {
                     label={`${name} ${row + 1} ${column.name}`}
                     value={showLiteral(document, cellKey(document, table, row, index))}
                     placeholder={fallback}
+                    fault={faultAt(cellKey(document, table, row, index))}
                     choices={literals.choices}
                     onCommit={(text) => type(row, index, [[text]])}
                     onPaste={(event) => paste(row, index, event)}

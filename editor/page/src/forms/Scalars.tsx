@@ -7,6 +7,7 @@ import { format, Raw, type Key, type Written } from "../text/json";
 import { colourOf } from "../ui/colours";
 import { edit } from "../workspace/history";
 import { allPaths, currentCheck, currentPath, useWorkspace, workspace } from "../workspace/store";
+import { useFaults } from "./faults";
 import { TextBox } from "./TextBox";
 
 export interface FieldProps {
@@ -81,7 +82,7 @@ function TypeSelect({ document, at }: FieldProps) {
       <Select
         label={labelOf(at)}
         value={type}
-        choices={types ?? []}
+        choices={types ?? []} none={type ? undefined : "not given"}
         onPick={(picked) => edit(`set ${labelOf(at)}`, (edited) => writeType(edited, at.slice(0, -1), picked))}
       />
     </span>
@@ -89,6 +90,7 @@ function TypeSelect({ document, at }: FieldProps) {
 }
 
 export function LiteralBox({ document, at, type }: { document: Document; at: Key; type: Type }) {
+  const faultAt = useFaults();
   const literals = literalsFor(type);
   const zero =
     literals.zero === null
@@ -103,6 +105,7 @@ export function LiteralBox({ document, at, type }: { document: Document; at: Key
       label={labelOf(at)}
       value={showLiteral(document, at)}
       placeholder={zero}
+      fault={faultAt(at)}
       choices={choices}
       onCommit={(text) => setAt(at, readLiteral(text, literals))}
     />
@@ -125,6 +128,7 @@ export function Choice({ at, field, value }: { at: Key; field: Field; value: str
 }
 
 export function Scalar({ document, at, field }: FieldProps) {
+  const faultAt = useFaults();
   switch (field.kind) {
     case "flag":
     case "choice":
@@ -138,6 +142,7 @@ export function Scalar({ document, at, field }: FieldProps) {
           value={showLiteral(document, at)}
           multiline={document.string(at)?.includes("\n")}
           choices={choicesFor(field)}
+          fault={faultAt(at)}
           onCommit={(text) => setAt(at, text || undefined)}
         />
       );

@@ -10,10 +10,11 @@ interface Props {
   choices?: string[];
   multiline?: boolean;
   className?: string;
+  fault?: string;
   onPaste?: (event: ClipboardEvent) => void;
 }
 
-export function TextBox({ label, value, onCommit, choices, multiline, ...rest }: Props) {
+export function TextBox({ label, value, onCommit, choices, multiline, fault, ...rest }: Props) {
   const [typed, setTyped] = useState<string>();
   const list = useId();
   const commit = () => {
@@ -23,6 +24,8 @@ export function TextBox({ label, value, onCommit, choices, multiline, ...rest }:
   const common = {
     ...rest,
     "aria-label": label,
+    "aria-invalid": fault !== undefined,
+    title: fault ?? (value.length > 16 && !multiline ? value : undefined),
     value: typed ?? value,
     spellCheck: multiline ?? false,
     onChange: (event: { target: { value: string } }) => setTyped(event.target.value),

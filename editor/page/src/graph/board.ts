@@ -18,8 +18,8 @@ export interface Line {
   /** A link's place among those of its out event, and how many they are. */
   order: number;
   siblings: number;
-  /** Other links lead to the same in event. */
-  joins?: boolean;
+  /** If other links lead to the same in event, its place among those that have a number. */
+  joins?: number;
   /** Its corners, from pin to pin. A graph too large to route has none. */
   route?: Point[];
 }
@@ -34,10 +34,10 @@ const MOST_ROUTED = 300;
 
 function usedPins(description: Description): Map<string, Set<string>> {
   const used = new Map(Object.keys(description.nodes).map((id) => [id, new Set<string>()]));
-  for (const node of Object.values(description.nodes)) {
+  for (const [id, node] of Object.entries(description.nodes)) {
     for (const link of node.outs.flatMap((out) => out.links)) used.get(link.node)?.add(`ins ${link.in}`);
     for (const source of node.inputs.flatMap((input) => input.from ?? input.reads ?? []))
-      used.get(source.node)?.add(`outputs ${source.pin}`);
+      if (source.node !== id) used.get(source.node)?.add(`outputs ${source.pin}`);
   }
   return used;
 }
@@ -80,9 +80,16 @@ function linesOf(document: Document, cards: Map<string, Card>): Line[] {
       }
     }
   }
-  const arriving = new Map<Pin, number>();
-  for (const { toPin } of lines.values()) arriving.set(toPin, (arriving.get(toPin) ?? 0) + 1);
-  return [...lines.values()].map((line) => ({ ...line, joins: arriving.get(line.toPin) !== 1 }));
+  const arriving = new Map<Pin, Line[]>();
+  for (const line of lines.values()) {
+    if (!arriving.has(line.toPin)) arriving.set(line.toPin, []);
+    arriving.get(line.toPin)?.push(line);
+  }
+  for (const all of arriving.values()) {
+    let numbered = 0;
+    if (all.length > 1) for (const line of all) line.joins = line.siblings > 1 ? numbered++ : 0;
+  }
+  return [...lines.values()];
 }
 
 /** A tidy arrangement of some of the cards, from 0, 0. */

@@ -19,6 +19,8 @@ export interface Pin {
   /** Its place among the description's pins of that side. */
   index: number;
   name: string;
+  /** Shown in place of its name. */
+  label?: string;
   type: Type;
   y: number;
   joined: boolean;
@@ -93,13 +95,29 @@ function headingOf(document: Document, record: Key, { fields = [] }: Field): str
 }
 
 function columnsOf(row: Row): number {
-  if (row.kind === "pins") return (row.left?.name.length ?? 0) + (row.right?.name.length ?? 0) + 2;
+  if (row.kind === "pins") return (row.left?.name.length ?? 0) + ((row.right?.label ?? row.right?.name)?.length ?? 0) + 2;
   if (row.kind === "heading") return row.text.length;
   if (row.kind === "states") return Math.min(row.names.join("   ").length, 28);
   if (row.kind === "setting") return row.field.key.length + Math.max(row.text.length, 7) + 3;
   return row.below
     ? Math.max(row.shown.text.length + 2, row.label.length)
     : row.label.length + Math.max(row.shown.text.length, row.fallback?.length ?? 3) + 3;
+}
+
+/** A machine's states in the order of the text, each before those inside it. */
+function stateNames(document: Document, key: Key): string[] {
+  return document.names([...key, "states"]).flatMap((name) => [name, ...stateNames(document, [...key, "states", name])]);
+}
+
+/** Puts a machine's out events in the order of its states, and calls a transition's by what sets it off. */
+function arrangeOuts(outs: Pin[], node: NodeDescription, states: string[]): void {
+  for (const pin of outs) {
+    const key = node.outs[pin.index]?.key.slice(0, -1).join();
+    const transition = node.machine?.transitions.find((one) => one.key.join() === key);
+    if (transition) pin.label = `${transition.from || "any"}: ${transition.label}`.replace(/ if .*/, "").slice(0, 30);
+  }
+  const turn = ({ name }: Pin) => states.indexOf(name.split(".")[0] ?? "");
+  outs.sort((a, b) => turn(a) - turn(b));
 }
 
 export function cardOf(document: Document, id: string, node: NodeDescription, around: Surroundings): Card {
@@ -121,7 +139,13 @@ export function cardOf(document: Document, id: string, node: NodeDescription, ar
   const shown = (one: Pin) => one.joined || !node.machine || !hides(one.name);
   const ins = node.ins.map((name, index) => pin("ins", index, name, "")).filter(shown);
   const outs = node.outs.map((out, index) => pin("outs", index, out.name, "", out.links.length > 0)).filter(shown);
-  const outputs = node.outputs.map((output, index) => pin("outputs", index, output.name, output.type)).filter(shown);
+  const states = node.machine ? stateNames(document, ["nodes", id]) : [];
+  if (node.machine) arrangeOuts(outs, node, states);
+  // Once a query is in use, its other outputs are spare.
+  const inUse = node.query && node.outputs.some(({ name }) => used.has(`outputs ${name}`));
+  const outputs = node.outputs
+    .map((output, index) => pin("outputs", index, output.name, output.type))
+    .filter((one) => (inUse ? one.joined || !hides(one.name) : shown(one)));
   const inHead = [ins.find((one) => one.name === MAIN_IN), outs[0]?.name === "out" ? outs[0] : undefined];
   const [left, right] = [ins, [...outs, ...outputs]].map((pins) => pins.filter((one) => !inHead.includes(one))) as [
     Pin[],
@@ -129,7 +153,7 @@ export function cardOf(document: Document, id: string, node: NodeDescription, ar
   ];
 
   const rows: Row[] = [];
-  if (node.machine) rows.push({ kind: "states", names: node.machine.states.map(({ name }) => name), height: 6 });
+  if (node.machine) rows.push({ kind: "states", names: states, height: 6 });
   for (let i = 0; i < Math.max(left.length, right.length); i++)
     rows.push({ kind: "pins", left: left[i], right: right[i], height: ROW });
   const subject = node.settings.find(
@@ -144,7 +168,7 @@ export function cardOf(document: Document, id: string, node: NodeDescription, ar
   }
   node.inputs.forEach((input, index) => {
     const value = showInput(document, pinKey(id, input));
-    const one = pin("inputs", index, input.name, input.type, value.form === "wire");
+    const one = pin("inputs", index, input.name, input.type, value.form === "wire" && input.from?.node !== id);
     if (!shown(one) || (value.form === "unset" && input.fallback === "optional" && hides(input.name))) return;
     const records = recordsOf(node, input);
     if (records && node.inputs[index - 1]?.key[1] !== input.key[1])

@@ -1,22 +1,9 @@
 // After a part of a declaration was renamed, mends a place where a fault says that the old name still stands.
-import { findNodeAtOffset, getNodePath } from "jsonc-parser";
 import { own, type Description, type Diagnostic } from "../server/protocol";
 import type { Document } from "../text/document";
-import { syntaxTree, type Key } from "../text/json";
+import type { Key } from "../text/json";
 import { splitTarget, target } from "./connections";
 import { rewriteReads, tokenise } from "./expression";
-
-/** The item that each diagnostic points at. */
-export function keysOf(text: string, diagnostics: Diagnostic[]): Key[] {
-  const tree = syntaxTree(text);
-  const starts = [0, ...[...text.matchAll(/\r\n|\n|\r/g)].map((end) => end.index + end[0].length)];
-  return diagnostics.map(({ line, column }) => {
-    const start = starts[line - 1] ?? 0;
-    const before = [...text.slice(start, starts[line])].slice(0, column - 1).join("");
-    const node = tree && findNodeAtOffset(tree, start + before.length);
-    return node ? getNodePath(node) : [];
-  });
-}
 
 function mendedExpression(
   expression: string,

@@ -30,7 +30,7 @@ import { ANY, layOutStates, shortened, type StateBox } from "./layout";
 import { stateKey, type MachineAt } from "./machine";
 
 type StateNodeType = Node<{ box: StateBox; machine: string }>;
-type TransitionEdgeType = Edge<{ label: string; bend: number }>;
+type TransitionEdgeType = Edge<{ label: string; bend: number; via?: Point & { anchor: string } }>;
 
 const idOf = (name: string) => `state ${name}`;
 const nameOf = (id: string) => id.slice("state ".length);
@@ -97,10 +97,17 @@ function arc(from: InternalNode, to: InternalNode, bend: number): [Point, Point,
   return [rim(a, middle), middle, rim(b, middle)];
 }
 
+/** An arc between two boxes whose middle is at a point. */
+function arcThrough(from: InternalNode, to: InternalNode, middle: Point): [Point, Point, Point] {
+  const [a, c] = [rim(rectangleOf(from), middle), rim(rectangleOf(to), middle)];
+  return [a, { x: 2 * middle.x - (a.x + c.x) / 2, y: 2 * middle.y - (a.y + c.y) / 2 }, c];
+}
+
 function TransitionEdge({ id, source, target, data, selected, markerEnd }: EdgeProps<TransitionEdgeType>) {
   const [from, to] = [useInternalNode(source), useInternalNode(target)];
-  if (!from || !to || !data) return null;
-  const [a, b, c] = arc(from, to, data.bend);
+  const corner = useInternalNode(data?.via?.anchor ?? source)?.internals.positionAbsolute;
+  if (!from || !to || !data || !corner) return null;
+  const [a, b, c] = data.via ? arcThrough(from, to, { x: corner.x + data.via.x, y: corner.y + data.via.y }) : arc(from, to, data.bend);
   const [x, y] = [(a.x + 2 * b.x + c.x) / 4, (a.y + 2 * b.y + c.y) / 4];
   return (
     <>
@@ -123,7 +130,8 @@ function TransitionEdge({ id, source, target, data, selected, markerEnd }: EdgeP
 const NODE_TYPES = { state: StateNode };
 const EDGE_TYPES = { transition: TransitionEdge };
 
-function edgesOf({ machine }: MachineAt, chosen: string | undefined): TransitionEdgeType[] {
+function edgesOf({ machine }: MachineAt, boxes: StateBox[], chosen: string | undefined): TransitionEdgeType[] {
+  const vias = new Map(boxes.flatMap(({ name, labels }) => labels.map(({ transition, x, y }) => [machine.transitions[transition], { x, y, anchor: idOf(name) }])));
   const drawn = machine.transitions.filter(({ to }) => to !== "");
   return drawn.map((transition) => {
     const { from, to, label, key } = transition;
@@ -140,7 +148,7 @@ function edgesOf({ machine }: MachineAt, chosen: string | undefined): Transition
       selected: id === chosen,
       zIndex: 50,
       markerEnd: { type: MarkerType.ArrowClosed, color: "var(--link)" },
-      data: { label, bend },
+      data: { label, bend, via: vias.get(transition) },
     };
   });
 }
@@ -195,7 +203,7 @@ export function StateCanvas({ document, id, machine }: MachineAt & { document: D
     <div className="canvas states" role="group" aria-label={`States of ${id}`} tabIndex={0} onKeyDown={onKeyDown}>
       <ReactFlow
         nodes={nodes}
-        edges={edgesOf(at, chosen.transition)}
+        edges={edgesOf(at, boxes, chosen.transition)}
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
         onNodesChange={onNodesChange}

@@ -16,6 +16,8 @@ export interface StateBox extends Point {
   initial: boolean;
   /** What it fires, and the transitions that stay in it. */
   lines: string[];
+  /** The middles of the labels of transitions that leave it or a state inside it, from its corner. */
+  labels: (Point & { transition: number; width: number })[];
   width: number;
   height: number;
 }
@@ -41,13 +43,6 @@ export function layOutStates(document: Document, at: MachineAt, parent?: string)
   const here = states.filter((state) => state.parent === parent).sort((a, b) => Number(b.initial) - Number(a.initial));
   if (parent === undefined && transitions.some(({ from }) => from === ANY))
     here.push({ name: ANY, initial: false, key: [] });
-  const labelWidth = (name: string) =>
-    Math.max(
-      0,
-      ...transitions
-        .filter(({ from, to }) => from === name && to !== "")
-        .map(({ label }) => shortened(label).length * CHARACTER),
-    );
   const inner: StateBox[] = [];
   const boxes = here.map(({ name, initial }): StateBox => {
     const lines = linesOf(document, at, name);
@@ -63,13 +58,15 @@ export function layOutStates(document: Document, at: MachineAt, parent?: string)
       110,
       name.length * 8 + 84,
       ...lines.map((line) => line.length * CHARACTER + 24),
-      ...children.map((box) => box.x + box.width / 2 + Math.max(box.width, labelWidth(box.name)) / 2 + PADDING),
+      ...children.map((box) => box.x + box.width + PADDING),
+      ...children.flatMap((box) => box.labels.map((label) => box.x + label.x + label.width / 2 + PADDING)),
     );
     return {
       name,
       parent,
       initial,
       lines,
+      labels: [],
       x: 0,
       y: 0,
       width,
@@ -79,7 +76,7 @@ export function layOutStates(document: Document, at: MachineAt, parent?: string)
   if (boxes.length === 0) return [];
 
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ rankdir: "TB", ranksep: 64, nodesep: 70, edgesep: 30 });
+  graph.setGraph({ rankdir: "TB", ranksep: 64, nodesep: 50, edgesep: 14 });
   boxes.forEach(({ width, height }, index) => graph.setNode(`box${index}`, { width, height }));
   const siblingOf = (name: string | undefined): number => {
     const index = boxes.findIndex((box) => box.name === name);
@@ -92,19 +89,26 @@ export function layOutStates(document: Document, at: MachineAt, parent?: string)
       `box${start}`,
       `box${end}`,
       { width: shortened(label).length * CHARACTER, height: LINE, labelpos: "c" },
-      `t${index}`,
+      String(index),
     );
   });
   layout(graph);
+  const placeOf = ({ name }: StateBox) => (name === ANY ? undefined : pointAt(document, stateKey(at, name)));
   boxes.forEach((box, index) => {
     const { x = 0, y = 0 } = graph.node(`box${index}`);
     Object.assign(
       box,
-      (box.name !== ANY && pointAt(document, stateKey(at, box.name))) || {
+      placeOf(box) ?? {
         x: x - box.width / 2,
         y: y - box.height / 2,
       },
     );
   });
+  for (const edge of graph.edges()) {
+    const [from, to] = [edge.v, edge.w].map((id) => boxes[Number(id.slice("box".length))]) as [StateBox, StateBox];
+    const { x = 0, y = 0, width = 0 } = graph.edge(edge);
+    if (!placeOf(from) && !placeOf(to))
+      from.labels.push({ transition: Number(edge.name), x: x - from.x, y: y - from.y, width });
+  }
   return [...boxes, ...inner];
 }

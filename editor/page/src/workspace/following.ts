@@ -1,9 +1,10 @@
 // Renames a part of a declaration or node: an event's value, an enum's member, a column or a pin. The faults that this
 // causes, in any graph, are the places that must follow.
-import { keysOf, mend } from "../graph/mending";
+import { mend } from "../graph/mending";
 import { api } from "../server/api";
 import type { Diagnostic, Path } from "../server/protocol";
 import type { Document } from "../text/document";
+import { keysOf } from "../text/places";
 import { tell } from "../ui/notices";
 import { load } from "./disk";
 import { amend, commit, readForEdit } from "./history";
