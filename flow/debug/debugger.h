@@ -24,7 +24,7 @@ typedef struct flow_debug_request {
 /* What becomes of a request that comes while graphs run or stand at a stop. */
 typedef enum flow_when {
     FLOW_ANY_TIME,
-    FLOW_ONLY_IDLE,
+    FLOW_ONLY_IDLE, /* it waits, but is refused at a stop */
     FLOW_ONCE_IDLE, /* it is answered at once, and waits */
     FLOW_ABANDONING /* it waits, and every impulse ends until then */
 } flow_when;

@@ -98,6 +98,7 @@ static void put_off(flow_debugger *d, flow_debug_request *request, flow_when whe
     flow_debug_request **last = &d->waiting;
     while (*last) last = &(*last)->next;
     *last = request;
+    if (when == FLOW_ONLY_IDLE) return;
     if (when == FLOW_ABANDONING) {
         d->abandoning = true;
         d->stop = NULL;
@@ -111,7 +112,7 @@ static void take(flow_debugger *d, flow_debug_request *request, bool idle) {
     const char *name = flow_request_text(&request->body, "do");
     const flow_command *command = find_command(d->player_commands, name);
     if (!command) command = find_command(commands, name);
-    if (command && !idle && command->when >= FLOW_ONCE_IDLE) {
+    if (command && !idle && command->when >= (d->stop ? FLOW_ONCE_IDLE : FLOW_ONLY_IDLE)) {
         put_off(d, request, command->when);
         return;
     }
@@ -123,10 +124,8 @@ static void take(flow_debugger *d, flow_debug_request *request, bool idle) {
     else if (!d->scene && command->when != FLOW_ONCE_IDLE)
         status = flow_refuse_request(request, "no graph is loaded yet");
     else if (!idle && command->when == FLOW_ONLY_IDLE)
-        status = flow_refuse_request(request,
-                                     d->stop ? "\"%s\" cannot be done at a stop: continue first"
-                                             : "\"%s\" cannot be done while the scene is running",
-                                     name);
+        status =
+            flow_refuse_request(request, "\"%s\" cannot be done at a stop: continue first", name);
     else
         status = command->run(d, request);
     if (idle) d->in_hand = NULL;

@@ -9,6 +9,8 @@
 #include "scene/storage/layout.h"
 #include "scene/timers/timers.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_ENTITIES = 200, MOST_TIMERS = 200 };
@@ -51,6 +53,28 @@ static void write_property(const inspection *in, uint32_t column) {
     write_field(in, "property", NULL, info->name, column);
 }
 
+/* A reading of the clock, such as when a cooldown is over. */
+static void write_moment(const inspection *in, const char *behaviour, const char *name,
+                         uint32_t column) {
+    uint64_t moment = flow_cell_load(in->table, column, in->row).bits,
+             clock = in->d->scene->world.clock;
+    bool is_ahead = (int64_t)(moment - clock) > 0;
+    double seconds = flow_seconds(is_ahead ? moment - clock : clock - moment);
+    char text[64];
+    if (!moment || moment == FLOW_LONG_AGO) return;
+    snprintf(text, sizeof text, is_ahead ? "in %s s" : "%s s ago",
+             flow_number_text(round(seconds * 100) / 100).text);
+    flow_json_open(in->json, NULL, '{');
+    flow_json_text(in->json, "kind", "state");
+    flow_json_text(in->json, "behaviour", behaviour);
+    flow_json_text(in->json, "name", name);
+    flow_json_open(in->json, "value", '{');
+    flow_json_text(in->json, "type", flow_type_text(FLOW_TEXT));
+    flow_json_text(in->json, "text", text);
+    flow_json_close(in->json, '}');
+    flow_json_close(in->json, '}');
+}
+
 static void write_fields(const inspection *in) {
     flow_json_open(in->json, "fields", '[');
     for (uint32_t column = FLOW_FIXED_COLUMNS; column < in->table->column_count; column++)
@@ -61,9 +85,12 @@ static void write_fields(const inspection *in) {
         const flow_blob *blob = attachment->graph ? attachment->graph->blob : NULL;
         for (uint32_t j = 0; blob && j < blob->fields.count; j++) {
             const flow_blob_field *field = &flow_blob_fields(blob)[j];
-            if (field->role == FLOW_ROLE_STATE && !flow_is_bookkeeping(blob, field))
-                write_field(in, "state", attachment->text, flow_blob_text(blob, field->name),
-                            attachment->cells[field->cell]);
+            const char *name = flow_blob_text(blob, field->name);
+            if (field->role != FLOW_ROLE_STATE || flow_is_bookkeeping(blob, field)) continue;
+            if (field->is_moment)
+                write_moment(in, attachment->text, name, attachment->cells[field->cell]);
+            else
+                write_field(in, "state", attachment->text, name, attachment->cells[field->cell]);
         }
     }
     flow_json_close(in->json, ']');

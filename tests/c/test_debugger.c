@@ -199,6 +199,14 @@ static void a_machine_shows_its_states_for_one_and_for_all(void **state) {
          DO("'continue'"));
 }
 
+static void a_cooldown_shows_when_it_is_ready(void **state) {
+    (void)state;
+    PLAY(LOAD(stage_graph("door", "'nodes': {'born': {'type': 'on', 'event': 'spawned', 'out': "
+                                  "'rest'}, 'rest': {'type': 'cooldown', 'seconds': 1.5}}")),
+         LOOK(HAS("'name': 'rest.ready', 'value': {'text': 'in 1.5 s'}")),
+         DO("'advance', 'frames': 120"), LOOK(HAS("'value': {'text': '0.5 s ago'}")));
+}
+
 static void a_value_leads_to_its_writer(void **state) {
     (void)state;
     PLAY(LOAD(stage_graph("door", DOOR(5))), DO("'spawn', 'prefab': 'door'"),
@@ -339,6 +347,7 @@ int main(void) {
         STAGE_TEST(a_breakpoint_stops_on_its_condition_and_steps),
         STAGE_TEST(a_condition_reads_other_nodes),
         STAGE_TEST(a_machine_shows_its_states_for_one_and_for_all),
+        STAGE_TEST(a_cooldown_shows_when_it_is_ready),
         STAGE_TEST(a_value_leads_to_its_writer),
         STAGE_TEST(a_rewind_replays_the_inputs_under_an_edited_graph),
         STAGE_TEST(stand_ins_log_the_calls_and_give_answers),

@@ -45,6 +45,11 @@ void flow_keep_checkpoint(flow_player *player) {
                             {.allocator = d->allocator},
                             {.allocator = d->allocator}};
     uint64_t began = flow_clock_now();
+    /* The notes are about as long as the last ones, and would be copied several times as they grew.
+     */
+    if (count)
+        flow_grow(&d->allocator, &made.notes.bytes, &made.notes.capacity,
+                  (size_t)player->checkpoints.items[count - 1].notes.size + 1, 1);
     flow_save_writers(d, &made.notes);
     flow_save_counts(d, &made.notes);
     if (flow_save(d->scene, collect, &made.save) != FLOW_OK || made.notes.failed ||

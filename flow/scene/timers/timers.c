@@ -598,7 +598,8 @@ static flow_status visit_group(const flow_timer *group,
     union {
         flow_timer timer;
         flow_value words[FLOW_TIMER_HEAD + FLOW_TIMER_ROOM];
-    } one = {.timer = {.due = group->due, .periodic = group->periodic}};
+    } one; /* too large to clear for each timer */
+    one.timer = (flow_timer){.due = group->due, .periodic = group->periodic};
     const flow_value *at = (const flow_value *)(const void *)group + FLOW_TIMER_HEAD;
     for (uint32_t i = 0; i < group->count; i++, at += 2 + at->head.words) {
         memcpy(one.words + FLOW_TIMER_HEAD, at,
