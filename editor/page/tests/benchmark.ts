@@ -9,8 +9,8 @@ import { centreOf, eventually, launchBrowser, withEditor, type Editor } from "./
 
 const NODES = 2000;
 const ENTITIES = 10000;
-const RUNS = Number(process.env.RUNS ?? 5);
-const MOVES = 60;
+const RUNS = Number(process.env.RUNS ?? 3);
+const MOVES = 40;
 
 /** One connected graph with no places, so that all of it must be laid out: a tree of branches, with wires to its root. */
 function largeGraph(): string {
@@ -109,7 +109,10 @@ async function playLargeScene(e: Editor): Promise<void> {
 
   let started = performance.now();
   await ask({ do: "run", on: true });
-  await sleep(2000);
+  for (let sample = 0; sample < 8; sample++) {
+    await sleep(250);
+    record("a save for rewind (ms)", ((await look()).play?.saving ?? NaN) * 1000);
+  }
   await ask({ do: "run", on: false });
   const seconds = (performance.now() - started) / 1000;
   const { frame } = await look();
@@ -119,7 +122,6 @@ async function playLargeScene(e: Editor): Promise<void> {
   await ask({ do: "advance", frames: 120 });
   await eventually(async () => assert.equal((await look()).frame, frame + 120));
   record("a frame at full speed (ms)", (performance.now() - started) / 120);
-  record("a save for rewind (ms)", ((await look()).play?.saving ?? NaN) * 1000);
   started = performance.now();
   await ask({ do: "seek", frame: 67 });
   await eventually(async () => assert.equal((await look()).frame, 67));

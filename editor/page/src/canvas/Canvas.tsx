@@ -1,7 +1,6 @@
 // The graph's canvas: turns the mouse's gestures into edits.
 import {
   Background,
-  MiniMap,
   Panel,
   ReactFlow,
   ReactFlowProvider,
@@ -32,6 +31,7 @@ import { BoxNode, CardNode, useDraggedPin, type CardNodeType } from "./CardNode"
 import { useEdges, useNodes } from "./elements";
 import { FarLines } from "./FarLines";
 import { LineEdge } from "./LineEdge";
+import { Minimap } from "./Minimap";
 
 const NODE_TYPES = { card: CardNode, box: BoxNode };
 const EDGE_TYPES = { line: LineEdge };
@@ -105,8 +105,6 @@ function onNodeContextMenu(event: MouseEvent, { id }: CardNodeType): void {
   if (!workspace().selection.includes(id)) select([id]);
   attempt(askForNodeCommand);
 }
-
-const roleOf = ({ data }: CardNodeType) => data.card.role;
 
 function NoNodes({ path }: { path: Path }) {
   const declarations = useWorkspace((state) => currentCheck(state)?.description.declarations);
@@ -191,9 +189,7 @@ function Surface({ path, board, viewport }: { path: Path; board: Board; viewport
       attributionPosition="bottom-left"
     >
       {far ? <FarLines board={board} dragged={dragged} /> : <Background gap={20} />}
-      {board.cards.size > 1 && (
-        <MiniMap pannable zoomable ariaLabel="Minimap" nodeClassName={roleOf} style={{ width: 150, height: 100 }} />
-      )}
+      {board.cards.size > 1 && <Minimap board={board} />}
       <Panel position="top-left" className="row toolbar">
         <button title="A" onClick={() => attempt(askForNode)}>
           <Icon shape="add" /> Add a node

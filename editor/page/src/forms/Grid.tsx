@@ -47,7 +47,10 @@ export function Grid({ document, ...table }: Table & { document: Document }) {
   });
   const shown = rows.slice(first, first + PAGE);
   const widthOf = (column: number) =>
-    Math.min(Math.max(8, ...shown.map((row) => showLiteral(document, cellKey(document, table, row, column)).length + 3)), 60);
+    Math.min(
+      Math.max(8, ...shown.map((row) => showLiteral(document, cellKey(document, table, row, column)).length + 3)),
+      60,
+    );
   const fill = (column: number): Written => columns[column]?.fill ?? null;
 
   const type = (row: number, column: number, cells: string[][]) =>

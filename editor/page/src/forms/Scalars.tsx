@@ -82,7 +82,8 @@ function TypeSelect({ document, at }: FieldProps) {
       <Select
         label={labelOf(at)}
         value={type}
-        choices={types ?? []} none={type ? undefined : "not given"}
+        choices={types ?? []}
+        none={type ? undefined : "not given"}
         onPick={(picked) => edit(`set ${labelOf(at)}`, (edited) => writeType(edited, at.slice(0, -1), picked))}
       />
     </span>

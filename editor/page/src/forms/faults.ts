@@ -8,7 +8,9 @@ const known = new WeakMap<Checked, Map<string, string>>();
 function faultsOf(checked: Checked): Map<string, string> {
   let faults = known.get(checked);
   if (faults) return faults;
-  const own = checked.description.diagnostics.filter(({ file, severity }) => file === checked.path && severity === "fault");
+  const own = checked.description.diagnostics.filter(
+    ({ file, severity }) => file === checked.path && severity === "fault",
+  );
   const keys = own.length > 0 ? keysOf(checked.text, own) : [];
   faults = new Map(own.map(({ message }, index) => [JSON.stringify(keys[index]), message]));
   known.set(checked, faults);

@@ -95,7 +95,8 @@ function headingOf(document: Document, record: Key, { fields = [] }: Field): str
 }
 
 function columnsOf(row: Row): number {
-  if (row.kind === "pins") return (row.left?.name.length ?? 0) + ((row.right?.label ?? row.right?.name)?.length ?? 0) + 2;
+  if (row.kind === "pins")
+    return (row.left?.name.length ?? 0) + ((row.right?.label ?? row.right?.name)?.length ?? 0) + 2;
   if (row.kind === "heading") return row.text.length;
   if (row.kind === "states") return Math.min(row.names.join("   ").length, 28);
   if (row.kind === "setting") return row.field.key.length + Math.max(row.text.length, 7) + 3;
@@ -106,7 +107,9 @@ function columnsOf(row: Row): number {
 
 /** A machine's states in the order of the text, each before those inside it. */
 function stateNames(document: Document, key: Key): string[] {
-  return document.names([...key, "states"]).flatMap((name) => [name, ...stateNames(document, [...key, "states", name])]);
+  return document
+    .names([...key, "states"])
+    .flatMap((name) => [name, ...stateNames(document, [...key, "states", name])]);
 }
 
 /** Puts a machine's out events in the order of its states, and calls a transition's by what sets it off. */

@@ -107,7 +107,9 @@ function TransitionEdge({ id, source, target, data, selected, markerEnd }: EdgeP
   const [from, to] = [useInternalNode(source), useInternalNode(target)];
   const corner = useInternalNode(data?.via?.anchor ?? source)?.internals.positionAbsolute;
   if (!from || !to || !data || !corner) return null;
-  const [a, b, c] = data.via ? arcThrough(from, to, { x: corner.x + data.via.x, y: corner.y + data.via.y }) : arc(from, to, data.bend);
+  const [a, b, c] = data.via
+    ? arcThrough(from, to, { x: corner.x + data.via.x, y: corner.y + data.via.y })
+    : arc(from, to, data.bend);
   const [x, y] = [(a.x + 2 * b.x + c.x) / 4, (a.y + 2 * b.y + c.y) / 4];
   return (
     <>
@@ -131,7 +133,11 @@ const NODE_TYPES = { state: StateNode };
 const EDGE_TYPES = { transition: TransitionEdge };
 
 function edgesOf({ machine }: MachineAt, boxes: StateBox[], chosen: string | undefined): TransitionEdgeType[] {
-  const vias = new Map(boxes.flatMap(({ name, labels }) => labels.map(({ transition, x, y }) => [machine.transitions[transition], { x, y, anchor: idOf(name) }])));
+  const vias = new Map(
+    boxes.flatMap(({ name, labels }) =>
+      labels.map(({ transition, x, y }) => [machine.transitions[transition], { x, y, anchor: idOf(name) }]),
+    ),
+  );
   const drawn = machine.transitions.filter(({ to }) => to !== "");
   return drawn.map((transition) => {
     const { from, to, label, key } = transition;

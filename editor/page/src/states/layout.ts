@@ -96,13 +96,7 @@ export function layOutStates(document: Document, at: MachineAt, parent?: string)
   const placeOf = ({ name }: StateBox) => (name === ANY ? undefined : pointAt(document, stateKey(at, name)));
   boxes.forEach((box, index) => {
     const { x = 0, y = 0 } = graph.node(`box${index}`);
-    Object.assign(
-      box,
-      placeOf(box) ?? {
-        x: x - box.width / 2,
-        y: y - box.height / 2,
-      },
-    );
+    Object.assign(box, placeOf(box) ?? { x: x - box.width / 2, y: y - box.height / 2 });
   });
   for (const edge of graph.edges()) {
     const [from, to] = [edge.v, edge.w].map((id) => boxes[Number(id.slice("box".length))]) as [StateBox, StateBox];
