@@ -171,7 +171,7 @@ static bool suits(const callbacks *these, const layout *words) {
     bool fit = these->count == words->count;
     for (uint32_t i = 0; fit && i < words->count; i++)
         fit = these->names == OTHER_TYPES
-                  ? words->types[i] != FLOW_ENTITY
+                  ? words->types[i] != FLOW_ENTITY && !flow_is_counted(words->types[i])
                   : words->types[i] == (these->names >> i & 1 ? FLOW_NAME : FLOW_NUMBER);
     return fit;
 }
@@ -222,7 +222,7 @@ static int forward_from_plain(lua_State *L) {
     for (uint32_t i = 1; i <= count; i++) {
         int is_number;
         record[i] = lua_tonumberx(L, (int)i, &is_number);
-        if (is_number) continue;
+        if (is_number && (i == 1 || source->about.words.types[i - 2] != FLOW_TEXT)) continue;
         flow_type type = i > 1 ? source->about.words.types[i - 2] : FLOW_ENTITY;
         if (!word_from_lua(lua_touserdata(L, lua_upvalueindex(2)), L, (int)i, type, &record[i]))
             luaL_argerror(L, (int)i, "a number, a boolean or a name's text expected");

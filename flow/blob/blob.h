@@ -88,6 +88,12 @@ typedef struct flow_blob_event {
     flow_span values; /* pins, as are the spans below unless said otherwise */
 } flow_blob_event;
 
+/* The default of one of an event's values, held as a field's is. They are sorted by event. */
+typedef struct flow_blob_default {
+    flow_value value[FLOW_MAX_VALUE_WORDS];
+    uint32_t event, place;
+} flow_blob_default;
+
 typedef struct flow_blob_function {
     flow_string name;
     flow_span inputs, outputs;
@@ -251,6 +257,7 @@ typedef struct flow_blob_node {
     X(fields, flow_blob_field)                                                                     \
     X(remotes, flow_blob_remote)                                                                   \
     X(events, flow_blob_event)                                                                     \
+    X(defaults, flow_blob_default)                                                                 \
     X(functions, flow_blob_function)                                                               \
     X(effects, flow_blob_effect)                                                                   \
     X(node_types, flow_blob_node_type)                                                             \

@@ -125,12 +125,12 @@ static bool check_literals(tables *t, const flow_blob_literal *literal) {
     return true;
 }
 
-static bool check_default(tables *t, const flow_blob_field *field) {
-    uint64_t number = field->value[0].bits;
-    if (!flow_is_counted(field->type)) return check_value(t, field->type, field->value);
+static bool check_default(tables *t, uint32_t type, const flow_value *value) {
+    uint64_t number = value->bits;
+    if (!flow_is_counted(type)) return check_value(t, type, value);
     return require(t,
                    !number || (number <= t->blob->literals.count &&
-                               flow_blob_literals(t->blob)[number - 1].type == field->type),
+                               flow_blob_literals(t->blob)[number - 1].type == type),
                    "its default is not of its type");
 }
 
@@ -222,7 +222,7 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
     bool can_switch = field->type == FLOW_BOOL && field->role == FLOW_ROLE_STATE;
     if (!require(t, field->role <= FLOW_ROLE_EFFECT_COUNT, "unknown role") ||
         !declare(t, field->role, field->name) || !check_string(t, field->was) ||
-        !check_default(t, field) || !check_role(t, field) ||
+        !check_default(t, field->type, field->value) || !check_role(t, field) ||
         !require(t, field->switches <= (can_switch ? FLOW_PHASE_COUNT : 0U),
                  "it cannot switch a tick") ||
         !require(t,
@@ -276,6 +276,18 @@ static bool check_events(tables *t, const flow_blob_event *event) {
                                                       : NULL;
     if (built_in) *built_in = t->verifier->item;
     return require(t, !built_in || !event->values.count, "a built-in event has no values");
+}
+
+static bool check_defaults(tables *t, const flow_blob_default *given) {
+    if (!require(t,
+                 given->event < t->blob->events.count &&
+                     (!t->verifier->item || given[-1].event <= given->event),
+                 "its event is wrong"))
+        return false;
+    flow_span values = flow_blob_events(t->blob)[given->event].values;
+    return require(t, given->place < values.count, "its event has no such value") &&
+           check_default(t, flow_blob_pins(t->blob)[values.first + given->place].type,
+                         given->value);
 }
 
 static bool check_functions(tables *t, const flow_blob_function *function) {
@@ -478,6 +490,7 @@ bool flow_verify_tables(flow_verifier *verifier) {
     EACH(check, literals)
     EACH(check, pins) EACH(check, names) EACH(check, remotes) EACH(check, effects)
     EACH(check, fields) EACH(match, remotes) EACH(match, effects) EACH(check, events)
+    EACH(check, defaults)
     EACH(check, functions) EACH(check, node_types) EACH(check, handlers) EACH(check, resumes)
     EACH(check, spawns) EACH(check, customs) EACH(check, steps) EACH(check, checks)
     EACH(check, requests) EACH(check, queries) EACH(check, sites) EACH(check, traces)

@@ -80,7 +80,9 @@ static void write_overload(flow_buffer *text, const char *method, const char *na
     for (uint32_t i = 0; inputs && i < inputs->count; i++) {
         flow_buffer_print(text, ", ");
         write_word(text, inputs->items[i].name);
-        flow_buffer_print(text, ": ");
+        /* Only an event's defaults stand in for what Lua leaves out. */
+        flow_buffer_print(text,
+                          inputs->items[i].fallback && strcmp(method, "call") != 0 ? "?: " : ": ");
         write_type(text, lua_types[inputs->items[i].type].taken, inputs->items[i].enumeration);
     }
     flow_buffer_print(text, ")%s", is_timer ? ": flow.Timer" : "");

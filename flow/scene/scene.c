@@ -88,7 +88,7 @@ flow_scene *flow_scene_new(const flow_scene_def *def) {
 
 static void free_declarations(flow_scene *scene) {
     const flow_allocator *allocator = &scene->def.allocator;
-    flow_declarations_undo(scene, (flow_mark){1, 1, 1, 1, 1});
+    flow_declarations_undo(scene, (flow_mark){1, 1, 1, 1, 1, scene->newest_versions});
     flow_map_free(allocator, &scene->listener_codes);
     flow_array_free(allocator, &scene->tables);
     flow_array_free(allocator, &scene->events);

@@ -24,6 +24,7 @@ typedef struct sample {
     TABLE(flow_blob_field, fields, 3);
     TABLE(flow_blob_remote, remotes, 1);
     TABLE(flow_blob_event, events, 2);
+    TABLE(flow_blob_default, defaults, 1);
     TABLE(flow_blob_effect, effects, 1);
     TABLE(flow_blob_handler, handlers, 1);
     TABLE(flow_blob_query, queries, 2);
@@ -78,7 +79,7 @@ static void start(void) {
 #define PLACE(name) s.header.name = (flow_span){offsetof(sample, name), FLOW_COUNT_OF(s.name)};
     /* clang-format off */
     PLACE(fields) PLACE(remotes) PLACE(events) PLACE(effects) PLACE(handlers) PLACE(queries)
-    PLACE(literals) PLACE(literal_words)
+    PLACE(literals) PLACE(literal_words) PLACE(defaults)
     PLACE(pins) PLACE(routines) PLACE(instructions) PLACE(operands) PLACE(registers) PLACE(kinds)
     PLACE(strings)
     s.header.routines.count = s.header.instructions.count = 0;
@@ -233,6 +234,9 @@ static void tables_are_checked(void **state) {
               s.fields[1].value[0].bits = 3);
     WITH_DATA("default is not of its type", s.fields[1].type = FLOW_TEXT,
               s.fields[1].value[0].bits = 2);
+    WITH_DATA("its event is wrong", s.defaults[0].event = 2);
+    WITH_DATA("its event has no such value", s.defaults[0].event = 1);
+    WITH_DATA("default is not of its type", s.defaults[0].value[0].bits = UINT64_MAX);
     WITH_DATA("it is no list or text", s.literals[1].type = FLOW_NUMBER);
     WITH_DATA("its words are wrong", s.literals[1].words.first = 0);
     WITH_DATA("its words are wrong", s.literals[1].words.count = 2);

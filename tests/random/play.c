@@ -277,6 +277,18 @@ static bool define_latecomer(player *p) {
     return note_failure(p, flow_define_prefab(p->scene, &def, &p->latecomer));
 }
 
+/* The game then also sends these events without their last value. */
+static bool declare_short_events(player *p) {
+    const flow_event_def *known;
+    for (flow_event i = 1; (known = flow_describe_event(p->scene, i)); i++) {
+        flow_event_def shorter = *known;
+        if (!shorter.values.count || !flow_event_default(p->scene, i, --shorter.values.count))
+            continue;
+        if (!note_failure(p, flow_define_event(p->scene, &shorter, NULL))) return false;
+    }
+    return true;
+}
+
 static bool open_scene(player *p) {
     const play_options *options = p->options;
     p->scene = flow_scene_new(&(flow_scene_def){.seed = (uint32_t)options->seed,
@@ -296,6 +308,7 @@ static bool open_scene(player *p) {
     for (size_t i = 0; i < (options->partner ? HYBRID : ROCK); i++)
         if (!p->scene || !note_failure(p, flow_define_prefab(p->scene, &prefabs[i], NULL)))
             return false;
+    if (options->seed % 4 == 1 && !declare_short_events(p)) return false;
     if (p->latecomer && !define_latecomer(p)) return false;
     attach_host(p);
     return !options->link || note_failure(p, options->link(p->scene, options->user));

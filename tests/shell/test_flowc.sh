@@ -204,8 +204,10 @@ GRAPH
     holds types.lua '---@field wait_for fun(self: any, name: "hit"): flow.Vec3'
     holds types.lua '---@field call fun(self: any, name: "aim"): integer'
     exits 1 grep team types.lua
-    echo '{ "flow": 1, "enums": { "kind": ["grunt", "a\"b"] }, "properties": { "kind": { "type": "kind" } } }' >foe.flow
+    echo '{ "flow": 1, "enums": { "kind": ["grunt", "a\"b"] }, "properties": { "kind": { "type": "kind" } },
+        "events": { "hit": [{ "name": "harm", "type": "int", "default": 1 }] } }' >foe.flow
     exits 0 "$flowc" annotations foe.flow -o foe.lua
+    holds foe.lua 'name: "hit", harm?: integer)'
     holds foe.lua '---@field kind "grunt"|"a\034b"'
     echo '{' >bad.flow
     exits 1 "$flowc" annotations odd.flow bad.flow -o none.lua

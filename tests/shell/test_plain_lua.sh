@@ -45,6 +45,36 @@ END
 tolerate() { sed -i "s/^return {/& tolerance = $1,/" game/scenario.lua; }
 scale_heat() { sed -i "s|heat = turret.heat })|heat = turret.heat * ($1) })|" game/plain.lua; }
 
+lists_and_text_are_compared_by_what_they_hold() {
+    mkdir game
+    cat >game/walker.flow <<'END'
+{ "flow": 1, "properties": { "path": { "type": "list", "of": "vec3", "default": [[1, 2, 3]] }, "label": { "type": "text" } },
+  "events": { "told": [{ "name": "label", "type": "text" }] },
+  "nodes": { "tick": { "type": "tick", "out": ["add", "name", "tell"] },
+    "add": { "type": "append", "property": "path", "value": [0, 0, 1] },
+    "name": { "type": "set", "property": "label", "value": { "expr": "#self.path .. ''" } },
+    "tell": { "type": "send", "event": "told", "args": { "label": { "expr": "self.label" } } } } }
+END
+    cat >game/scenario.lua <<'END'
+return { behaviours = { "walker" }, warmup = 1, observe = { events = true }, setup = function(scene, behaviours)
+  scene:prefab("walker", { behaviours = { behaviours.walker } })
+  scene:spawn("walker")
+end }
+END
+    cat >game/plain.lua <<'END'
+local path, told
+return {
+  setup = function(_, _, run) path, told = run.get(1, "path"), run.event.told end,
+  update = function() path[#path + 1] = { 0, 0, 1 } told(1, tostring(#path)) end,
+  state = function(put) put(1, { path = path, label = tostring(#path) }) end,
+}
+END
+    verify 0 --only flow,lua54-plain,luajit-plain
+    sed -i 's/0, 0, 1/0, 1, 0/' game/plain.lua
+    verify 1 --only flow,lua54-plain
+    holds out 'property "path" is a list with the hash'
+}
+
 a_plain_lua_runs_by_itself_on_each_vm() {
     exits 0 "$flowbench" new --plain game
     [ "$(ls game)" = plain.lua ] || fail "it wrote $(ls game)"
@@ -196,7 +226,7 @@ shared_behaviours_are_told_from_compared_ones() {
     holds out 'flow vs lua54'
 }
 
-check shared_behaviours_are_told_from_compared_ones \
+check shared_behaviours_are_told_from_compared_ones lists_and_text_are_compared_by_what_they_hold \
     a_plain_lua_runs_by_itself_on_each_vm its_modules_and_settings_are_found \
     a_plain_lua_with_no_result_is_not_said_to_agree math_random_repeats_on_one_vm_and_is_named_when_vms_differ \
     a_faulty_plain_lua_is_explained it_is_compared_with_a_graph host_c_is_given_names_as_texts \

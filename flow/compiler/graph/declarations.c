@@ -178,10 +178,10 @@ static bool read_parameter(const reading *r, const flow_item *item, flow_list_ki
     const flow_item *name =
         item->form == FLOW_FORM_OBJECT ? required(r, item, "name", FLOW_FORM_TEXT) : NULL;
     if (!name) return false;
-    flow_value value[FLOW_MAX_VALUE_WORDS] = {{0}};
     *parameter = (struct flow_parameter){.name = name->text};
     parameter->type = read_type(r, item, &parameter->enumeration);
-    parameter->fallback = read_default(r, item, parameter->type, parameter->enumeration, value);
+    parameter->fallback =
+        read_default(r, item, parameter->type, parameter->enumeration, parameter->value);
     return true;
 }
 
@@ -267,7 +267,7 @@ static void read_body(const reading *r, flow_section section, flow_declaration *
     }
     if (section == FLOW_EVENTS) {
         if (flow_expect(r->model, r->file, item, FLOW_FORM_LIST, r->what))
-            read_list(r, item, made->lists, FLOW_LIST_INPUTS, false);
+            read_list(r, item, made->lists, FLOW_LIST_INPUTS, true);
         return;
     }
     flow_expect_keys(r->model, r->file, item, sections[section].keys, r->what);
@@ -385,6 +385,10 @@ static void declare(flow_model *model, const flow_scope *scope, const flow_file 
         known->own |= made.own;
         if (!known->has_default) memcpy(known->value, made.value, sizeof made.value);
         known->has_default |= made.has_default;
+        flow_signature *inputs = &known->lists[FLOW_LIST_INPUTS];
+        for (uint32_t i = 0; i < inputs->count; i++)
+            if (!inputs->items[i].fallback)
+                inputs->items[i] = made.lists[FLOW_LIST_INPUTS].items[i];
     }
 }
 

@@ -25,6 +25,7 @@ typedef struct flow_signature {
         flow_type type;
         const flow_item *fallback;
         const struct flow_declaration *enumeration;
+        flow_value value[FLOW_MAX_VALUE_WORDS]; /* of the fallback */
     } * items;
     uint32_t count;
 } flow_signature;

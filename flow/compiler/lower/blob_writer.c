@@ -102,6 +102,15 @@ static void table_effect(flow_compiler *c, flow_declaration *effect) {
         (flow_named_field){.name = effect->name, .type = FLOW_INT, .role = FLOW_ROLE_EFFECT_COUNT});
 }
 
+static void table_defaults(flow_compiler *c, const flow_declaration *event) {
+    const flow_signature *values = &event->lists[FLOW_LIST_INPUTS];
+    for (uint32_t i = 0; i < values->count; i++) {
+        flow_blob_default made = {.event = event->index, .place = i};
+        memcpy(made.value, values->items[i].value, sizeof made.value);
+        if (values->items[i].fallback) flow_work_push(c->work, &c->tables.defaults, made);
+    }
+}
+
 static void table_signatures(flow_compiler *c, flow_section section,
                              const flow_declaration *declared) {
     flow_string name = flow_string_of(c, declared->name);
@@ -166,6 +175,7 @@ void flow_table_declarations(flow_compiler *c) {
                 all[i]->field = declared_field(c, all[i], FLOW_ROLE_VARIABLE);
             else
                 table_signatures(c, section, all[i]);
+            if (section == FLOW_EVENTS) table_defaults(c, all[i]);
         }
     }
     table_names(c);

@@ -7,8 +7,10 @@
 
 #include "scene/core/scene.h"
 
-/* Shared by an event's versions. An event that has never had a default has none. */
+/* Shared by an event's versions. An event that has never had a default has none. It never changes:
+ * a declaration that adds to it makes another, so that the declaration can be undone. */
 typedef struct flow_event_versions {
+    struct flow_event_versions *replaces, *older; /* of this event, and of any */
     flow_event home, fullest;
     flow_event by_count[FLOW_MAX_PINS + 1]; /* [how many values it has], or 0 */
     uint32_t count;

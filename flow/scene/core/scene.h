@@ -45,6 +45,7 @@ typedef struct flow_event_entry {
     flow_subscribers subscribers;
     flow_event_def def;
     struct flow_event_versions *versions; /* see event_versions.h */
+    flow_event replaces;                  /* what had its name before */
 } flow_event_entry;
 
 typedef struct flow_property_entry {
@@ -185,8 +186,9 @@ struct flow_scene {
     flow_map texts, numbers;
     flow_map declarers; /* see link/declare.c */
     flow_arena arena;
-    flow_map successors;       /* from a replaced graph's held tag to that of the next version */
-    flow_map latest_graphs;    /* from the last tag of such a chain to its graph, which is held */
+    flow_map successors;    /* from a replaced graph's held tag to that of the next version */
+    flow_map latest_graphs; /* from the last tag of such a chain to its graph, which is held */
+    struct flow_event_versions *newest_versions;
     const flow_graph *leaving; /* the graph that a reload is replacing */
     flow_heap heap;
     flow_scene_def def; /* with the defaults filled in */

@@ -1,4 +1,5 @@
 #include "scene/events/audited.h"
+#include "scene/core/event_versions.h"
 
 #include "scene/core/errors.h"
 #include "scene/events/dispatch.h"
@@ -8,7 +9,8 @@ const flow_attachment *flow_receiver(const flow_scene *scene, uint32_t code, flo
     uint32_t index = code & FLOW_CODE_INDEX;
     if (!table->prefab) return NULL;
     if (code - index == FLOW_CODE_RESUME) return table->resumes[index].attachment;
-    const flow_handler *handler = flow_own_handler(table, code);
+    const flow_handler *handler =
+        flow_own_handler(table, code == index ? flow_event_home(scene, code) : code);
     return handler ? handler->attachment : NULL;
 }
 

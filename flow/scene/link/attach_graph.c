@@ -71,13 +71,35 @@ static flow_status declare_properties(flow_scene *scene, flow_attachment *attach
     return FLOW_OK;
 }
 
+/* Takes those of the blob's defaults from `*next` on that are of this event. */
+static flow_event_defaults defaults_of(const flow_scene *scene, const flow_attachment *attachment,
+                                       uint32_t event, uint32_t *next) {
+    const flow_blob *blob = attachment->graph->blob;
+    const flow_blob_default *all = flow_blob_defaults(blob);
+    const flow_blob_pin *pins = flow_blob_pins(blob) + flow_blob_events(blob)[event].values.first;
+    flow_event_defaults made = {.overrides =
+                                    scene->leaving && !strcmp(flow_graph_name(scene->leaving),
+                                                              flow_graph_name(attachment->graph))};
+    for (; *next < blob->defaults.count && all[*next].event == event; ++*next) {
+        const flow_blob_default *given = &all[*next];
+        flow_type type = (flow_type)pins[given->place].type;
+        bool literal = flow_is_counted(type) && given->value->bits;
+        made.given |= (uint64_t)1 << given->place;
+        memcpy(made.values[given->place],
+               literal ? &attachment->literals[given->value->bits - 1] : given->value,
+               flow_type_words(type) * sizeof(flow_value));
+    }
+    return made;
+}
+
 static flow_status declare_signatures(flow_scene *scene, flow_attachment *attachment,
                                       const flow_blob *blob) {
-    for (uint32_t i = 0; i < blob->events.count; i++) {
+    for (uint32_t i = 0, next = 0; i < blob->events.count; i++) {
         const flow_blob_event *event = &flow_blob_events(blob)[i];
         flow_event_def def = {.name = flow_blob_text(blob, event->name)};
         FLOW_TRY(take_pins(scene, attachment, event->values, &def.values));
-        FLOW_TRY(flow_declare_event(scene, &def, &attachment->events[i]));
+        flow_event_defaults defaults = defaults_of(scene, attachment, i, &next);
+        FLOW_TRY(flow_declare_event_with(scene, &def, &defaults, &attachment->events[i]));
     }
     for (uint32_t i = 0; i < blob->functions.count; i++) {
         const flow_blob_function *function = &flow_blob_functions(blob)[i];

@@ -13,8 +13,8 @@
 #include <string.h>
 
 flow_mark flow_declarations_mark(const flow_scene *scene) {
-    return (flow_mark){scene->properties.count, scene->events.count, scene->functions.count,
-                       scene->effects.count, scene->node_types.count};
+    return (flow_mark){scene->properties.count, scene->events.count,     scene->functions.count,
+                       scene->effects.count,    scene->node_types.count, scene->newest_versions};
 }
 
 static void renumber(flow_scene *scene, flow_space space, const char *text, uint32_t number) {
@@ -22,6 +22,7 @@ static void renumber(flow_scene *scene, flow_space space, const char *text, uint
 }
 
 void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
+    flow_versions_undo(scene, mark.versions);
     while (scene->properties.count > mark.properties) {
         flow_property_entry *entry = &scene->properties.items[--scene->properties.count];
         flow_shared_cells_free(scene, entry->cells);
@@ -33,7 +34,7 @@ void flow_declarations_undo(flow_scene *scene, flow_mark mark) {
         if (scene->plain_events > scene->events.count) scene->plain_events--;
         flow_routes_free(scene, entry);
         flow_array_free(&scene->def.allocator, &entry->subscribers.listeners);
-        renumber(scene, FLOW_SPACE_EVENT, entry->def.name, 0);
+        renumber(scene, FLOW_SPACE_EVENT, entry->def.name, entry->replaces);
     }
     while (scene->functions.count > mark.functions)
         renumber(scene, FLOW_SPACE_FUNCTION,
@@ -271,7 +272,8 @@ flow_status flow_add_declaration(flow_scene *scene, const char *name, flow_type 
 
 /* ---- Events, functions, effects and node types ----------------------------------------------- */
 
-flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flow_event *event) {
+flow_status flow_declare_event_with(flow_scene *scene, const flow_event_def *def,
+                                    const flow_event_defaults *defaults, flow_event *event) {
     flow_event_entry entry = {.def = *def};
     flow_name name = 0;
     FLOW_TRY(keep_name(scene, "an event", &entry.def.name, &name));
@@ -280,11 +282,13 @@ flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flo
                            "event \"%s\": names that start with $ are reserved for built-in events",
                            def->name);
     FLOW_TRY(check_pins(scene, def->name, def->values, true));
-    flow_event number = flow_number_of(scene, FLOW_SPACE_EVENT, name);
-    if (number) {
-        FLOW_TRY(agree(scene, FLOW_SPACE_EVENT, def->name, "values", def->values,
-                       scene->events.items[number].def.values));
-    } else {
+    flow_event known = entry.replaces = flow_number_of(scene, FLOW_SPACE_EVENT, name);
+    if (known && !flow_event_can_have(scene, known, def->values, defaults))
+        return agree(scene, FLOW_SPACE_EVENT, def->name, "values", def->values,
+                     scene->events.items[known].def.values);
+    flow_mark mark = flow_declarations_mark(scene);
+    flow_event number = known ? flow_event_version(scene, known, def->values.count) : 0;
+    if (!number) {
         number = scene->events.count;
         FLOW_TRY(keep_pins(scene, &entry.def.values));
         entry.head = flow_head(number, flow_pins_words(def->values));
@@ -300,8 +304,14 @@ flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flo
         if (scene->plain_events == number && !flow_pins_are_counted(def->values))
             scene->plain_events++;
     }
-    if (event) *event = number;
-    return FLOW_OK;
+    flow_status status = flow_note_version(scene, known, number, defaults);
+    if (status != FLOW_OK) flow_declarations_undo(scene, mark);
+    if (status == FLOW_OK && event) *event = number;
+    return status;
+}
+
+flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flow_event *event) {
+    return flow_declare_event_with(scene, def, NULL, event);
 }
 
 flow_status flow_define_event(flow_scene *scene, const flow_event_def *def, flow_event *event) {

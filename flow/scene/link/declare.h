@@ -2,11 +2,12 @@
 #ifndef FLOW_SCENE_LINK_DECLARE_H
 #define FLOW_SCENE_LINK_DECLARE_H
 
-#include "scene/core/scene.h"
+#include "scene/link/event_defaults.h"
 
 /* How much had been declared at some moment. */
 typedef struct flow_mark {
     uint32_t properties, events, functions, effects, node_types;
+    const flow_event_versions *versions;
 } flow_mark;
 
 flow_mark flow_declarations_mark(const flow_scene *scene);
@@ -20,7 +21,8 @@ flow_status flow_note_declarer(flow_scene *scene, flow_mark mark, const flow_att
 flow_status flow_declare_property(flow_scene *scene, const char *name, flow_type type,
                                   flow_property *property);
 flow_status flow_declare_event(flow_scene *scene, const flow_event_def *def, flow_event *event);
-
+flow_status flow_declare_event_with(flow_scene *scene, const flow_event_def *def,
+                                    const flow_event_defaults *defaults, flow_event *event);
 flow_status flow_declare_function(flow_scene *scene, const flow_function_def *def,
                                   flow_function *function);
 flow_status flow_declare_effect(flow_scene *scene, const flow_effect_def *def, flow_effect *effect);

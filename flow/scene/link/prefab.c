@@ -207,7 +207,11 @@ static flow_status lay_out(flow_scene *scene, flow_table *table) {
         for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++)
             table->ticks |= attachment->ticks[phase].present;
     }
-    for (uint32_t i = 0; i < table->handler_count; i++) table->handlers[i].order = i;
+    for (uint32_t i = 0; i < table->handler_count; i++) {
+        flow_handler *handler = &table->handlers[i];
+        handler->order = i;
+        if (handler->code < FLOW_CODE_CHANGE) handler->code = flow_event_home(scene, handler->code);
+    }
     qsort(table->handlers, table->handler_count, sizeof *table->handlers, compare_handlers);
     FLOW_TRY(apply_values(scene, table));
     if (!flow_reserve_routes(scene, table)) return flow_refuse_memory(scene);

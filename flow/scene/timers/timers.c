@@ -4,6 +4,7 @@
 
 #include "base/float_environment.h"
 #include "scene/core/errors.h"
+#include "scene/core/event_versions.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
@@ -391,6 +392,11 @@ static flow_status cancel(flow_scene *scene, flow_entity entity, uint32_t code, 
 /* Linked code looks for cancels only of the resumes that its own graph cancels. */
 flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t code) {
     if (code >= FLOW_CODE_RESUME) flow_timers_close_groups(scene->timers);
+    const flow_event_versions *versions =
+        code < FLOW_CODE_RESUME ? scene->events.items[code].versions : NULL;
+    for (size_t i = 0; versions && i <= FLOW_MAX_PINS; i++)
+        if (versions->by_count[i] && versions->by_count[i] != code)
+            FLOW_TRY(cancel(scene, entity, versions->by_count[i], cancel_key(entity, versions->by_count[i])));
     return cancel(scene, entity, code, cancel_key(entity, code));
 }
 
