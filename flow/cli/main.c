@@ -1,4 +1,6 @@
 /* flowc: checks, builds, draws and explains graphs. */
+#include "base/hash.h"
+#include "base/map.h"
 #include "base/file.h"
 #include "cli/depfile.h"
 #include "cli/folder.h"
@@ -56,6 +58,7 @@ typedef struct job {
     bool strict;
     flow_variant variant;
     unsigned faults, warnings;
+    flow_map *said; /* the hashes of messages, since many graphs may use one faulty file */
     flow_graph_options options;
     flow_error error;
     flow_buffer result;
@@ -73,7 +76,9 @@ static FLOW_PRINTF(1, 2) int wrong_call(const char *format, ...) {
 
 static void report(void *user, const flow_diagnostic *diagnostic) {
     job *j = user;
-    fprintf(stderr, "%s\n", diagnostic->text);
+    uint64_t hash = flow_name_hash(diagnostic->text);
+    if (!flow_map_get(j->said, hash)) fprintf(stderr, "%s\n", diagnostic->text);
+    flow_map_set(&(flow_allocator){0}, j->said, hash, 1);
     if (!diagnostic->advice) ++*(diagnostic->warning ? &j->warnings : &j->faults);
 }
 
@@ -338,7 +343,8 @@ static bool read_variant(const char *name, flow_variant *variant) {
 }
 
 int main(int argc, char **argv) {
-    job j = {.options.executor = FLOW_DEFAULT_EXECUTOR};
+    flow_map said = {0};
+    job j = {.said = &said, .options.executor = FLOW_DEFAULT_EXECUTOR};
     bool given[128] = {false};
     argv = system_start(argv);
     if (!argv) return outcome(&j, flow_error_memory(&j.error));
@@ -361,5 +367,7 @@ int main(int argc, char **argv) {
     if (answer) return output_write(NULL, answer, strlen(answer)) ? DONE : WRONG_CALL;
     j.strict = given['W'];
     j.options.strip = given['s'];
-    return run(&j, given, line.operands, line.words);
+    int status = run(&j, given, line.operands, line.words);
+    flow_map_free(&(flow_allocator){0}, &said);
+    return status;
 }

@@ -105,6 +105,14 @@ END
     [ "$(grep -c 'part.flow:3: node "off": unknown behaviour "part"' err)" = 1 ] || fail "$(cat err)"
 }
 
+a_fault_in_a_shared_file_is_told_once() {
+    mkdir game
+    echo '{ "flow": 1, "enums": { "kind": [] } }' >game/rules.flow
+    for name in one two; do echo '{ "flow": 1, "use": "rules.flow" }' >game/$name.flow; done
+    exits 1 "$flowc" check game
+    [ "$(cat err)" = 'game/rules.flow:1: enum "kind" needs at least one member' ] || fail "$(cat err)"
+}
+
 hidden_files_and_looping_links_are_passed_over() {
     write_game guard soldier
     echo rubbish >game/._tower.flow
@@ -118,5 +126,5 @@ hidden_files_and_looping_links_are_passed_over() {
 check a_sound_game_passes_in_silence every_use_of_an_unknown_name_is_a_fault a_behaviour_is_no_prefab \
     the_declaration_is_asked_for_and_may_lie_elsewhere a_faulty_declaration_names_its_line \
     a_faulty_graph_is_still_a_behaviour a_subgraph_is_blamed_once_and_is_no_behaviour \
-    hidden_files_and_looping_links_are_passed_over
+    a_fault_in_a_shared_file_is_told_once hidden_files_and_looping_links_are_passed_over
 finish

@@ -207,6 +207,7 @@ static void read_table(const reading *r) {
     static const char *const keys[] = {"columns", "key", "rows", "note", NULL};
     const flow_declaration *made = r->made;
     flow_expect_keys(r->model, made->file, made->item, keys, r->what);
+    made->data->faulty = true;
     if (made->item->form != FLOW_FORM_OBJECT) return;
     uint32_t faults = r->model->work.log->faults;
     const flow_item *columns = required_list(r, "columns"), *rows = required_list(r, "rows"),
@@ -223,6 +224,7 @@ static void read_table(const reading *r) {
     if (key) read_key(r, key);
     if (r->model->work.log->faults > faults || !make_rows(r, rows)) return;
     for (uint32_t i = 0; i < rows->count; i++) read_row(r, &rows->items[i], i);
+    made->data->faulty = r->model->work.log->faults > faults;
 }
 
 static void check_name(const reading *r, flow_section section) {

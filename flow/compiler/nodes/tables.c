@@ -78,13 +78,21 @@ static void settle_index(flow_model *model, flow_node *node) {
         flow_node_fault(model, node, NULL,
                         "table \"%s\" is read by a row's number, unless its \"key\" is one column",
                         node->declaration->name);
-        row->type = type;
+        node->faulty = true;
+    } else if (node->inputs.count == 2 && type == FLOW_NUMBER && last->type != FLOW_INT) {
+        flow_node_fault(model, node, NULL, "a row of \"%s\" is chosen by an int, not a number: use to_int",
+                        node->declaration->name);
         node->faulty = true;
     }
 }
 
 FLOW_SHAPE(check_lookup) {
+    node->faulty |= node->declaration && node->declaration->data->faulty;
     if (!node->faulty && !node->item) settle_index(model, node);
+    /* What stands between the brackets may be a row or a key, so its type is no further fault. */
+    for (uint32_t i = 0; node->faulty && !node->item && i < node->inputs.count; i++)
+        if (node->inputs.items[i].source.node)
+            node->inputs.items[i].type = flow_source_type(node->inputs.items[i].source);
     if (node->faulty || literal_row(model, node)) return;
     const char *wanted = "";
     for (uint32_t i = has_key(node); i < node->inputs.count; i++) {
