@@ -1,7 +1,7 @@
 /* flowc: checks, builds, draws and explains graphs. */
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "base/file.h"
 #include "cli/depfile.h"
 #include "cli/folder.h"
 #include "cli/game.h"

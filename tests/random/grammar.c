@@ -29,8 +29,8 @@ const char declarations[] =
     "  `mass`: {`type`: `number`, `own`: false}},\n"
     "`events`: {`ping`: [], `hit`: [{`name`: `amount`, `type`: `number`}, {`name`: `who`, `type`: `entity`}],\n"
     "  `mix`: [{`name`: `count`, `type`: `int`}, {`name`: `flag`, `type`: `bool`},\n"
-    "    {`name`: `where`, `type`: `vec3`}, {`name`: `word`, `type`: `name`}],\n"
-    "  `pack`: [{`name`: `items`, `type`: `list`, `of`: `int`}, {`name`: `note`, `type`: `text`}],\n"
+    "    {`name`: `where`, `type`: `vec3`}, {`name`: `word`, `type`: `name`, `default`: `blue`}],\n"
+    "  `pack`: [{`name`: `items`, `type`: `list`, `of`: `int`}, {`name`: `note`, `type`: `text`, `default`: `none`}],\n"
     "  `spin`: [{`name`: `turn`, `type`: `quat`}, {`name`: `count`, `type`: `int`}],\n"
     "  `tell`: [{`name`: `amount`, `type`: `number`}, {`name`: `flag`, `type`: `bool`}]},\n"
     "`functions`: {\n"
@@ -64,7 +64,7 @@ const char part_interface[] =
 #define MEMBERS POPULATION SHAPE WHERE
 #define VALUE ", `value`: {`expr`: `{{$@.each.health|$@.each.speed * $n|$@.each.position.x}}`}"
 #define MESSAGE "{{`event`: `ping`|`event`: `hit`, `args`: {`amount`: $N, `who`: $E}" \
-    "|`event`: `mix`, `args`: {`count`: $I, `flag`: $B, `where`: $V, `word`: $S}" \
+    "|`event`: `mix`, `args`: {`count`: $I, `flag`: $B, `where`: $V, `word`: $S}|`event`: `mix`, `args`: {`count`: $I, `flag`: $B, `where`: $V}" \
     "|`event`: `spin`, `args`: {`turn`: $Q, `count`: $I}" \
     "|`event`: `pack`, `args`: {`items`: $K, `note`: $T}" \
     "|`event`: `tell`, `args`: {`amount`: $N, `flag`: $B}|`event`: `tell`, `args`: {`amount`: $N, `flag`: true}}}"

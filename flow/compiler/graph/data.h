@@ -10,7 +10,7 @@ enum { FLOW_MAX_ROWS = 100000, FLOW_MAX_CELLS = 1000000 }; /* in one table or en
 typedef struct flow_data {
     flow_signature columns;
     uint32_t rows;
-    bool faulty; /* so it may lack rows or a key that the file gives it */
+    bool faulty;                      /* so it may lack rows or a key that the file gives it */
     flow_value *cells[FLOW_MAX_PINS]; /* [column]: each row's words */
     uint32_t key_count, key_columns[FLOW_MAX_KEYS];
     flow_value *keys; /* for each row, its key's words and then its number */

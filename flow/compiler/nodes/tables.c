@@ -80,7 +80,8 @@ static void settle_index(flow_model *model, flow_node *node) {
                         node->declaration->name);
         node->faulty = true;
     } else if (node->inputs.count == 2 && type == FLOW_NUMBER && last->type != FLOW_INT) {
-        flow_node_fault(model, node, NULL, "a row of \"%s\" is chosen by an int, not a number: use to_int",
+        flow_node_fault(model, node, NULL,
+                        "a row of \"%s\" is chosen by an int, not a number: use to_int",
                         node->declaration->name);
         node->faulty = true;
     }

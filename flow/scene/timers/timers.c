@@ -396,7 +396,8 @@ flow_status flow_cancel_timers(flow_scene *scene, flow_entity entity, uint32_t c
         code < FLOW_CODE_RESUME ? scene->events.items[code].versions : NULL;
     for (size_t i = 0; versions && i <= FLOW_MAX_PINS; i++)
         if (versions->by_count[i] && versions->by_count[i] != code)
-            FLOW_TRY(cancel(scene, entity, versions->by_count[i], cancel_key(entity, versions->by_count[i])));
+            FLOW_TRY(cancel(scene, entity, versions->by_count[i],
+                            cancel_key(entity, versions->by_count[i])));
     return cancel(scene, entity, code, cancel_key(entity, code));
 }
 
