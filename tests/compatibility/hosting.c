@@ -124,6 +124,9 @@ int main(void) {
     CHECK(old_rings == 0 && new_rings == 1);
     flow_tickets_free(book);
 
+    OK(flow_set_time_scale(scene, tower, 0.5));
+    CHECK(flow_time_scale(scene, tower) == 0.5);
+
     use_profiles(scene);
     use_warnings(scene);
     flow_graph_free(behaviours[1].graph);

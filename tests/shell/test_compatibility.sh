@@ -79,6 +79,9 @@ every_node_keeps_its_pins_and_meaning() {
     diff "$kept/nodes/every_node.log" out
     exits 0 play nodes play.lua batched snap.flow
     holds out 'snap value=7.25'
+    exits 0 play nodes play.lua batched time.flow
+    holds out 'rang key=1 state=inner'
+    holds out 'left remaining=0 scale=2'
     "$build/flowc" nodes | sed -n 's/^### `\([a-z_0-9]*\)`.*/\1/p; s/^| `\([a-z_0-9]*\)(.*/\1/p' >types
     holds types wait_all
     cat "$kept"/nodes/*.flow >graphs
