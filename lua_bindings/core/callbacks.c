@@ -35,6 +35,8 @@ flow_status flow_binding_keep_error(binding *scene, entry *call) {
         lua_pop(L, 1);
     else
         call->error = lua_gettop(L);
+    /* Only the first is raised, and a traceback takes a hundred times as long as a tick. */
+    call->handler = 0;
     return status;
 }
 

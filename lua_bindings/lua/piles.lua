@@ -6,7 +6,9 @@ local SHARE, BUDGET_FOR_ONE = 128, 256
 
 ---How many things may be held beyond their holders' shares.
 ---@return integer
-local function allowance(scene) return math.max(math.floor(scene._budget / BUDGET_FOR_ONE), SHARE) + 2 * scene:count() end
+local function allowance(scene)
+  return math.max(math.floor(scene._budget / BUDGET_FOR_ONE), SHARE) + 2 * scene:count()
+end
 
 ---After how many new things to look again, when there are `held` now.
 ---@return integer

@@ -65,7 +65,8 @@ local function prepare(scene, attachments, prefab)
     for i, item in ipairs(attachments) do
       local behaviour = item.behaviour
       local name, owner = ('behaviour "%s"'):format(name_of(behaviour)), prefab and ('prefab "%s"'):format(prefab)
-      local place = { here = (owner or "reload") .. ": " .. name, there = "in " .. name .. (owner and " of " .. owner or "") }
+      local place = { here = (owner or "reload") .. ": " .. name,
+        there = "in " .. name .. (owner and " of " .. owner or "") }
       if type(behaviour) == "table" and behaviour.has_lua_events == first then
         events[i] = parts.lua_events.translate(scene, behaviour.events, added, place)
       elseif type(behaviour) ~= "table" and not first then

@@ -188,3 +188,27 @@ test("running out of Lua's stack leaves the scene idle", function()
     equal(scene:busy(), false)
   end
 end)
+
+test("numbers of every kind cross a sender and a bound function as they cross send", function()
+  local scene, e = check.scene_with(check.graph {
+    events = { go = check.pins("whole:int", "real:number", "who:entity") },
+    functions = { echo = { inputs = check.pins("whole:int", "real:number", "who:entity"),
+      outputs = check.pins("whole:int", "real:number", "who:entity") } },
+    properties = { whole = { type = "int" }, real = { type = "number" }, who = { type = "entity" } },
+    nodes = { go = { type = "on", event = "go", out = "echo" },
+      echo = { type = "call", name = "echo", out = "keep",
+        args = { whole = { from = "go.whole" }, real = { from = "go.real" }, who = { from = "go.who" } } },
+      keep = { type = "set",
+        properties = { whole = { from = "echo.whole" }, real = { from = "echo.real" },
+          who = { from = "echo.who" } } } },
+  })
+  scene:bind("echo", function(_, ...) return ... end)
+  local go = scene:sender("go")
+  for _, values in ipairs { { 1, 0.5, e }, { -2147483648, 7, e }, { 3.0, 1 / 0, e + 0.0 }, { 2147483647, -1e300 } } do
+    go(e, values[1], values[2], values[3])
+    check.equal({ scene:get(e, "whole"), scene:get(e, "real"), scene:get(e, "who") }, values)
+  end
+  for _, values in ipairs { { 2147483648, 1, e }, { 1.5, 1, e }, { "1", 1, e }, { 1, "1", e }, { 1, 1, -1 } } do
+    check.raises("needs", go, e, check.unpack(values))
+  end
+end)
