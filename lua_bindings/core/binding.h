@@ -18,12 +18,14 @@
 #define BINDING_INLINE static inline __attribute__((always_inline))
 #define BINDING_APART static __attribute__((noinline)) /* so that its caller saves no register */
 #define BINDING_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define BINDING_MAY_ALIAS __attribute__((may_alias))
 #else
 #define BINDING_COLD
 #define BINDING_RAISES _Noreturn
 #define BINDING_INLINE static inline
 #define BINDING_APART static
 #define BINDING_LIKELY(condition) (condition)
+#define BINDING_MAY_ALIAS
 #endif
 
 #define ANCHORS lua_upvalueindex(2)

@@ -54,7 +54,7 @@ void flow_binding_push_failure(lua_State *L, const binding *scene) {
 void flow_binding_raise_failure(lua_State *L, const binding *scene) {
     flow_binding_push_failure(L, scene);
     lua_error(L);
-    __builtin_unreachable();
+    abort(); /* lua_error() does not return */
 }
 
 void flow_binding_undo_spawn(const binding *scene, flow_entity entity) {

@@ -6,7 +6,7 @@
 
 #include "core/binding.h"
 
-typedef struct stack_slot {
+typedef struct BINDING_MAY_ALIAS stack_slot {
     union {
         lua_Integer integer;
         lua_Number number;
@@ -18,7 +18,7 @@ typedef struct stack_slot {
 enum { TAG_INTEGER = 3, TAG_FLOAT = 19, TAG_C_FUNCTION = 22 };
 
 /* The start of a lua_State. A call's record starts with the slot of its function. */
-typedef struct __attribute__((may_alias)) state_head {
+typedef struct BINDING_MAY_ALIAS state_head {
     void *header[2];
     stack_slot *top;
     void *global;

@@ -1,5 +1,6 @@
 /* Giving each node its pins: those of its row, then those that depend on its settings. */
 #include "compiler/graph/pins.h"
+#include "base/attributes.h"
 #include "compiler/graph/declarations.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/graph/expand.h"
@@ -106,6 +107,7 @@ flow_output *flow_add_output(flow_model *model, flow_node *node, const char *nam
 flow_node *flow_read_through(flow_model *model, flow_node *node, uint32_t output,
                              const flow_node_def *row) {
     flow_node *query = flow_part_new(model, node, NULL, row, NULL);
+    FLOW_ASSUME(query->outputs.items); /* every such row has an output */
     query->outputs.items[0].type = node->outputs.items[output].type;
     query->record = output;
     return node->outputs.items[output].alias = query;
