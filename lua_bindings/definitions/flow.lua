@@ -1,7 +1,8 @@
 ---@meta flow
 -- The module `flow`, for lua-language-server. docs/lua.md is the manual.
 --
--- In a scene's results a vec3 is three values and a quat four, a name is a string, and no entity is nil. objects.lua has the rest.
+-- In a scene's results a vec3 is three values and a quat four, a name is a string, and no entity is nil.
+-- objects.lua has the rest.
 -- Misuse raises an error. Bad data (a graph, a save) gives nil and a message.
 
 ---@alias flow.Entity integer A generation-checked handle.

@@ -151,4 +151,5 @@ function methods.with(v, changes)
   return (construct(changes.x or v._x, changes.y or v._y, changes.z or v._z))
 end
 
-return { new = new, construct = construct, numbers_of = numbers_of, operand = operand, number = number, metatable = Vec3 }
+return { new = new, construct = construct, numbers_of = numbers_of, operand = operand, number = number,
+  metatable = Vec3 }

@@ -204,7 +204,9 @@ test("a script's fields, arguments and trace have them", function()
   local got, steps = {}, {}
   local scene, e = check.scene_with(flow.script(turret {
     events = { turn = pins("by:quat", "extra:lua", "count:int") },
-    on = { turn = function(self, by, extra, count) self.facing, got.extra, got.count = by * self.rest, extra, count end },
+    on = { turn = function(self, by, extra, count)
+      self.facing, got.extra, got.count = by * self.rest, extra, count
+    end },
     on_change = { facing = function(_, value, previous) got.value, got.previous = value, previous end },
     effect_tick = function(self) self:affect(self, "order", self.facing, 2) end,
     update_tick = function(self) got.order = self:effect("order") end,
@@ -216,7 +218,8 @@ test("a script's fields, arguments and trace have them", function()
   scene:update(0)
   assert(self.facing == quat(0, 0, 1, 0) and got.value == self.facing and got.previous == quat())
   assert(got.order == self.facing and got.extra == "more" and got.count == 7)
-  equal(steps, { { by = { 1, 0, 0, 0 }, extra = "more", count = 7 }, { value = { 0, 0, 1, 0 }, previous = { 0, 0, 0, 1 } } })
+  equal(steps, { { by = { 1, 0, 0, 0 }, extra = "more", count = 7 },
+    { value = { 0, 0, 1, 0 }, previous = { 0, 0, 0, 1 } } })
   self.keys, self.tilt = { self.facing, { 1, 2, 3, 4 } }, { 4, 3, 2, 1 }
   assert(self.keys[1] == self.facing and self.keys[2] == quat(1, 2, 3, 4) and self.tilt == quat(4, 3, 2, 1))
   raises("but got a vec3", function() self.facing = X end)
