@@ -78,25 +78,36 @@ static bool changed(flow_context *context, uint32_t row, uint32_t index, flow_va
     return done;
 }
 
-static bool set(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
-                uint32_t count) {
+/* A service that writes one property of the entity in its first value. Each edit of a list gives it
+ * another handle. */
+static bool write_through(unsigned service, flow_context *context, uint32_t row, uint32_t index,
+                          flow_value *values, uint32_t count) {
     flow_debugger *d = flow_debugger_of(flow_scene_of(context));
     flow_entity entity = values[0].entity;
     flow_property property = ((const flow_attachment *)context->attachment)->remotes[index];
     flow_value before[FLOW_MAX_VALUE_WORDS], after[FLOW_MAX_VALUE_WORDS];
     bool has = flow_prefab_has(d->scene, flow_prefab_of(d->scene, entity), property) &&
                flow_get(d->scene, entity, property, before) == FLOW_OK;
-    bool done = d->scene->services->run[FLOW_SERVICE_SET](context, row, index, values, count);
+    bool done = d->scene->services->run[service](context, row, index, values, count);
     if (has && flow_get(d->scene, entity, property, after) == FLOW_OK &&
         digest_of(d->scene, property, before) != digest_of(d->scene, property, after))
         note(d, calling_node(d, context), flow_self(context, row), entity, property);
     return done;
 }
 
+#define WRITING_SERVICES(X) X(SET) X(APPEND) X(INSERT) X(SET_ITEM) X(REMOVE) X(SORT) X(SHUFFLE)
+#define WRAP(code)                                                                                 \
+    static bool write_##code(flow_context *context, uint32_t row, uint32_t index,                  \
+                             flow_value *values, uint32_t count) {                                 \
+        return write_through(FLOW_SERVICE_##code, context, row, index, values, count);             \
+    }
+WRITING_SERVICES(WRAP)
+
 void flow_wrap_services(flow_debugger *d) {
     d->services = *d->scene->services;
     d->services.run[FLOW_SERVICE_CHANGED] = changed;
-    d->services.run[FLOW_SERVICE_SET] = set;
+#define STAND_IN(code) d->services.run[FLOW_SERVICE_##code] = write_##code;
+    WRITING_SERVICES(STAND_IN)
 }
 
 void flow_give_services(flow_scene *scene, const flow_services *services) {

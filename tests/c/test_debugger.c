@@ -207,6 +207,32 @@ static void a_cooldown_shows_when_it_is_ready(void **state) {
          DO("'advance', 'frames': 120"), LOOK(HAS("'value': {'text': '0.5 s ago'}")));
 }
 
+static void lists_text_quats_and_slowed_timers_are_shown_and_set(void **state) {
+    (void)state;
+    PLAY(LOAD(stage_graph(
+             "door", "'properties': {'facing': {'type': 'quat'}, 'keys': {'type': 'list', 'of': "
+                     "'quat'}, 'label': {'type': 'text', 'default': 'oak'}},"
+                     " 'events': {'push': [{'name': 'force', 'type': 'int'}]}, 'nodes': {'born': "
+                     "{'type': 'on', 'event': 'spawned', 'out': 'wait'},"
+                     " 'wait': {'type': 'delay', 'seconds': 2, 'done': 'keep'}, 'keep': {'type': "
+                     "'append', 'property': 'keys', 'value': {'expr': 'self.facing'}},"
+                     " 'push': {'type': 'on', 'event': 'push', 'out': 'slow'}, 'slow': {'type': "
+                     "'set_time_scale', 'scale': {'expr': 'push.force / 2'}}}")),
+         LOOK(HAS("'name': 'facing', 'value': {'type': 'quat', 'text': '(0, 0, 0, 1)'}")),
+         LOOK(HAS("'name': 'label', 'value': {'type': 'text', 'text': 'oak'}")),
+         DO("'set', 'entity': 1, 'name': 'facing', 'value': [1, 2, 3, 4]"),
+         DO("'set', 'entity': 1, 'name': 'keys', 'value': [[5, 6, 7, 8]]"),
+         SEE("'set', 'entity': 1, 'name': 'facing', 'value': [1, 2, 3]",
+             "{'error': '\\'facing\\' needs a quat'}"),
+         PUSH(1, 1), DO("'advance', 'frames': 60"),
+         LOOK("{'entity': {'timers': [{'name': 'wait.done', 'left': 1.5}]}}"), PUSH(1, 0),
+         DO("'advance', 'frames': 60"),
+         LOOK("{'entity': {'timers': [{'name': 'wait.done', 'left': 1.5}]}}"), PUSH(1, 2),
+         DO("'advance', 'frames': 90"),
+         LOOK(HAS("'name': 'keys', 'value': {'type': 'list of quat', 'text': '[(5, 6, 7, 8), (1, "
+                  "2, 3, 4)]'}, 'writer': {'node': 'keep'}")));
+}
+
 static void a_value_leads_to_its_writer(void **state) {
     (void)state;
     PLAY(LOAD(stage_graph("door", DOOR(5))), DO("'spawn', 'prefab': 'door'"),
@@ -348,6 +374,7 @@ int main(void) {
         STAGE_TEST(a_condition_reads_other_nodes),
         STAGE_TEST(a_machine_shows_its_states_for_one_and_for_all),
         STAGE_TEST(a_cooldown_shows_when_it_is_ready),
+        STAGE_TEST(lists_text_quats_and_slowed_timers_are_shown_and_set),
         STAGE_TEST(a_value_leads_to_its_writer),
         STAGE_TEST(a_rewind_replays_the_inputs_under_an_edited_graph),
         STAGE_TEST(stand_ins_log_the_calls_and_give_answers),
