@@ -59,7 +59,7 @@ local function declarations_of(graph)
   local entity = scene:spawn("used")
   scene:update(0)
   for name, property in pairs(described.properties) do
-    local own, field = scene:has(entity, name), { type = property.type }
+    local own, field = scene:has(entity, name), { type = property.type, of = property.of }
     if own then field.default = default_of(property.type, scene:get(entity, name)) else field.own = false end
     if own and property.variable then
       found.variables[name:sub(#graph:name() + 2)] = field

@@ -226,6 +226,19 @@ test("a script's fields, arguments and trace have them", function()
   raises("but got a quat", function() self.place = quat() end)
 end)
 
+test("a script can use a file that declares quats and lists", function()
+  local order
+  local shared = check.file [=[{ "flow": 1, "properties": { "facing": { "type": "quat", "default": [1, 2, 3, 4] },
+    "keys": { "type": "list", "of": "quat", "default": [[5, 6, 7, 8]] } },
+    "events": { "pose": [{ "name": "keys", "type": "list", "of": "quat" }] },
+    "effects": { "order": { "type": "quat", "combine": "priority", "default": [4, 3, 2, 1] } } }]=]
+  local scene, e = check.scene_with(flow.script { name = "user", use = shared,
+    update_tick = function(self) order = self:effect("order") end })
+  scene:update(0)
+  local self = scene:object(e)
+  assert(self.facing == quat(1, 2, 3, 4) and self.keys[1] == quat(5, 6, 7, 8) and order == quat(4, 3, 2, 1))
+end)
+
 test("it is four columns", function()
   for _, method in ipairs { "column", "unsafe_column" } do
     local scene, e = check.scene_with(turret { tick = { rows = function(_, rows)
