@@ -144,6 +144,7 @@ end
 local function guess(value) return parts.quat.numbers_of(value) and "quat" or GUESSES[type(value)] end
 
 ---A list of its numbers for a flow.vec3 or a flow.quat, and any other value as it is.
+---@return any
 function declare.listed(value)
   local metatable = getmetatable(value)
   return (metatable == parts.vec3.metatable or metatable == parts.quat.metatable) and { value:unpack() } or value
