@@ -70,6 +70,7 @@ static void each_type_of_item_is_edited_sent_and_saved(void **state) {
         {"int", "-1", "7", "[-1, 7] 2"},
         {"number", "0.5", "1 / 0", "[0.5, inf] 2"},
         {"vec3", "vec3(1, 2, 3)", "vec3(1, 2, 4)", "[(1, 2, 3), (1, 2, 4)] 2"},
+        {"quat", "quat(0, 0, 0, 1)", "quat(0, 1, 0, 0)", "[(0, 0, 0, 1), (0, 1, 0, 0)] 2"},
         {"entity", "self", "nil", "[bag#1, nil] 2"},
         {"name", "`a`", "`b`", "[a, b] 2"},
     };
