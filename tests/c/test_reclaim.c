@@ -91,22 +91,22 @@ static void a_population_that_comes_in_waves_keeps_its_memory(void **state) {
     assert_int_equal(stage_heap.allocations, allocations);
 }
 
-/* So few timers an update leave most of each group's room unused. */
+/* Timers that come unevenly leave most of each group's room unused. */
 static void a_steady_stream_of_timers_allocates_nothing(void **state) {
     (void)state;
-    enum { EACH = 12, UPDATES = 3000, DELAY = 192 /* updates */ };
+    enum { MANY = 20, UPDATES = 3000, DELAY = 192 /* updates */ };
     int rings = 0;
     flow_event ring = define_bell(&rings);
     flow_entity bell = stage_spawn("bell");
     size_t allocations = 0;
     for (int update = 0; update < UPDATES; update++) {
         if (update == UPDATES / 3) allocations = stage_heap.allocations;
-        for (int i = 0; i < EACH; i++)
+        for (int i = 0; i < (update % 2 ? 1 : MANY); i++)
             OK(flow_after(stage, DELAY / 64.0, bell, ring, &INT(flow_spawn_number(stage, bell))));
         stage_run(1, 1 / 64.0);
     }
     assert_int_equal(stage_heap.allocations, allocations);
-    assert_int_equal(rings, EACH * (UPDATES - DELAY + 1));
+    assert_int_equal(rings, (MANY + 1) * (UPDATES - DELAY) / 2 + MANY);
 }
 
 int main(void) {
