@@ -99,6 +99,25 @@ test("a tick of whole rows gets them in runs of one dt", function()
   equal(runs, { "2 x 1", "2 x 2", "1 x 0", "1 x 1", "1 x 2" })
 end)
 
+test("what a timer has left follows an edit of its period, as the timer does", function()
+  local function beating(seconds)
+    return assert(flow.compile { flow = 1, name = "g", properties = { left = { type = "number" } }, nodes = {
+      born = { type = "on", event = "spawned", out = "beat" },
+      beat = { type = "timer", seconds = { expr = seconds }, out = "show" },
+      show = { type = "set", property = "left", value = { from = "beat.remaining" } },
+    } })
+  end
+  local scene, old = flow.scene(), beating("4 / 2")
+  scene:prefab("p", { behaviours = { old } })
+  local e = scene:spawn("p")
+  scene:update(1)
+  equal(assert(scene:reload(old, beating("6 / 2"))), {})
+  scene:update(1.5)
+  equal(scene:get(e, "left"), 2.5)
+  scene:update(2.5)
+  equal(scene:get(e, "left"), 3)
+end)
+
 test("a scale is in the checksum and the save, and must be in range", function()
   local scene = flow.scene()
   scene:prefab("p", {})

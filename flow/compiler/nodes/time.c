@@ -221,12 +221,26 @@ static flow_ref period_of(flow_compiler *c, flow_ref seconds) {
     return FLOW_DO(MAX_N, FLOW_DO(SECONDS, FLOW_DO(UNITS, seconds)), flow_number(c, 0.001));
 }
 
+/* Whether it is arithmetic on literals. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most `depth` deep */
+static bool is_fixed(const flow_node *source, uint32_t depth) {
+    if (source->row == &flow_row_literal) return true;
+    if (!depth || !source->query || !source->row->overloads || source->draws) return false;
+    for (uint32_t i = 0; i < source->inputs.count; i++) {
+        const flow_input *input = &source->inputs.items[i];
+        if (!flow_type_is_scalar(input->type) || !input->source.node ||
+            !is_fixed(input->source.node, depth - 1))
+            return false;
+    }
+    return source->inputs.count;
+}
+
 /* The first multiple of the period that is still to come. A running timer follows an edit of a
- * period that is a literal, and so does this. */
+ * period that is a constant, and so does this. */
 static flow_ref next_due(flow_compiler *c, flow_node *node) {
-    bool is_literal = node->inputs.items[0].source.node->row == &flow_row_literal;
-    flow_ref period = is_literal ? period_of(c, flow_evaluate_input(c, node, 0).at[0])
-                                 : flow_load_one(c, period_field(c, node));
+    flow_ref period = is_fixed(node->inputs.items[0].source.node, 8)
+                          ? period_of(c, flow_evaluate_input(c, node, 0).at[0])
+                          : flow_load_one(c, period_field(c, node));
     flow_ref due = flow_load_one(c, due_field(c, node));
     flow_ref late = FLOW_DO(ADD_N, FLOW_DO(SINCE, flow_emit_clock(c), due),
                             flow_number(c, 0.5 / FLOW_CLOCK_RATE));
@@ -269,6 +283,7 @@ FLOW_ACT(timer) {
 }
 
 static void fire_timer(flow_compiler *c, flow_node *node, uint32_t out, const flow_typed_ref *in) {
+    c->action++; /* so that nothing counts as evaluated already */
     if (is_read(node)) flow_store_one(c, due_field(c, node), next_due(c, node));
     flow_start(c, node, out, in);
 }
