@@ -11,6 +11,13 @@ flow_typed_ref flow_emit_each(flow_compiler *c, flow_code code, flow_typed_ref a
     return words > 1 ? a : flow_scalar(a.type, a.at[0]);
 }
 
+flow_ref flow_emit_sign(flow_compiler *c, flow_ref a) {
+    flow_ref zero = flow_number(c, 0), below = FLOW_DO(LT_N, a, zero),
+             above = FLOW_DO(LT_N, zero, a);
+    flow_ref rest = FLOW_DO(SELECT_N, below, flow_number(c, -1), zero);
+    return FLOW_DO(SELECT_N, above, flow_number(c, 1), rest);
+}
+
 flow_ref flow_emit_dot(flow_compiler *c, flow_typed_ref a, flow_typed_ref b) {
     flow_ref sum = FLOW_DO(MUL_N, a.at[0], b.at[0]);
     for (uint32_t i = 1; i < flow_type_words(a.type); i++)

@@ -13,6 +13,8 @@ flow_typed_ref flow_emit_each(flow_compiler *c, flow_code code, flow_typed_ref a
 #define FLOW_EACH(name, a, b) flow_emit_each(c, FLOW_OP_##name, a, b)
 #define FLOW_EACH_BY(name, a, number) FLOW_EACH(name, a, flow_scalar(FLOW_NUMBER, number))
 
+/* -1, 0 or 1. NaN gives 0. */
+flow_ref flow_emit_sign(flow_compiler *c, flow_ref a);
 /* Over the words of `a`, from the first. */
 flow_ref flow_emit_dot(flow_compiler *c, flow_typed_ref a, flow_typed_ref b);
 flow_typed_ref flow_emit_cross(flow_compiler *c, flow_typed_ref a, flow_typed_ref b);

@@ -46,10 +46,7 @@ FLOW_EVALUATE(sign) {
         *out = one(node, FLOW_DO(MIN_I, floored, flow_int(c, 1)));
         return;
     }
-    flow_ref zero = flow_number(c, 0), below = FLOW_DO(LT_N, a, zero),
-             above = FLOW_DO(LT_N, zero, a);
-    flow_ref rest = FLOW_DO(SELECT_N, below, flow_number(c, -1), zero);
-    *out = one(node, FLOW_DO(SELECT_N, above, flow_number(c, 1), rest));
+    *out = one(node, flow_emit_sign(c, a));
 }
 
 static flow_typed_ref clamped(flow_compiler *c, flow_typed_ref value, flow_typed_ref low,

@@ -62,11 +62,7 @@ FLOW_EVALUATE(angle) {
 }
 
 static flow_direction along_line(flow_compiler *c, flow_ref a) {
-    flow_ref zero = flow_number(c, 0), sign = zero;
-    for (int side = -1; side <= 1; side += 2) {
-        flow_ref beyond = side < 0 ? FLOW_DO(LT_N, a, zero) : FLOW_DO(LT_N, zero, a);
-        sign = FLOW_DO(SELECT_N, beyond, flow_number(c, side), sign);
-    }
+    flow_ref sign = flow_emit_sign(c, a);
     return (flow_direction){flow_scalar(FLOW_NUMBER, sign), FLOW_DO(ABS_N, a)};
 }
 
