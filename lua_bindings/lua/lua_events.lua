@@ -15,8 +15,8 @@ local types = parts.native.types
 ---@field kind "sent"|"posted"|"timer"
 ---@field time number The scene's, when it was sent.
 ---@field timer number?
----@field to any The entity's handle, or for a broadcast the behaviour. A save leaves this and the next out.
----@field in_order boolean? False if it is sent from outside, and so after what earlier changes lead to.
+---@field to any The entity's handle, or for a broadcast the behaviour.
+---@field in_order boolean? False if it is sent from outside, and so after what earlier changes lead to. Not saved.
 
 ---@return string[]? types Of an event that carries Lua values.
 function lua_events.types_of(world, name) return world.lua_events and world.lua_events.types[name] end
@@ -34,7 +34,7 @@ local function sweep(state)
   for number, parcel in pairs(state.parcels) do
     local over
     if parcel.kind == "timer" then
-      over = not (parcel.timer and scene._private.timer_pending(parcel.timer))
+      over = not (parcel.timer and scene._private.timer_pending(parcel.timer) and scene:prefab_of(parcel.to))
     elseif parcel.in_order and number < state.opened[parcel.kind] then
       over = true
     elseif parcel.kind == "posted" then
@@ -193,7 +193,7 @@ function lua_events.list(world)
   sweep(state)
   for number, parcel in pairs(state.parcels) do
     list[#list + 1] = { number = number, value = parcel.value, event = parcel.event, kind = parcel.kind,
-      time = parcel.time, timer = parcel.timer }
+      time = parcel.time, timer = parcel.timer, to = parcel.to }
   end
   table.sort(list, function(a, b) return a.number < b.number end)
   return list

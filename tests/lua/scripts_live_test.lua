@@ -239,3 +239,16 @@ test("a long chain of events lets go of its Lua values, and loses none that is o
   scene:send(e, "last", "kept")
   equal({ got, most > 0 and most < 50 }, { "kept", true })
 end)
+
+test("a save holds the Lua values of the timers of the living alone", function()
+  local got = {}
+  local scene, it = looter(got)
+  it:after(1, "loot", vec3(), "kept", 1)
+  local other = it:spawn("thing")
+  other:every(1, "loot", vec3(), print, 1)
+  other:destroy()
+  local save, lost = scene:save()
+  equal({ lost, scene:restore(save), scene:restore(scene:save()) }, { nil, {}, {} })
+  scene:update(1)
+  equal(got, { { 0, "kept", 1 } })
+end)
