@@ -152,7 +152,7 @@ end
 
 local function default_of(value, kind, place)
   if value == nil then return nil end
-  value = declare.listed(value)
+  value = declare.listed(value) --[[@as any]]
   if kind == "entity" and getmetatable(value) == "flow.object" then return value end
   if kind == "list" then
     if type(value) ~= "table" then fail("%s is a list, but its value is %s", place, shown(value)) end
