@@ -94,7 +94,7 @@ async function editLargeGraph(e: Editor): Promise<void> {
   record("a frame of dragging, zoomed out (ms)", await dragging(page, e.card("n3")));
 }
 
-/** The page watches the session all the while. */
+/** The page watches the session, until the saves are timed. */
 async function playLargeScene(e: Editor): Promise<void> {
   const { origin, hash } = new URL(e.address);
   const headers = { Authorization: `Bearer ${hash.split("=")[1]}` };
@@ -109,10 +109,7 @@ async function playLargeScene(e: Editor): Promise<void> {
 
   let started = performance.now();
   await ask({ do: "run", on: true });
-  for (let sample = 0; sample < 8; sample++) {
-    await sleep(250);
-    record("a save for rewind (ms)", ((await look()).play?.saving ?? NaN) * 1000);
-  }
+  await sleep(2000);
   await ask({ do: "run", on: false });
   const seconds = (performance.now() - started) / 1000;
   const { frame } = await look();
@@ -126,11 +123,20 @@ async function playLargeScene(e: Editor): Promise<void> {
   await ask({ do: "seek", frame: 67 });
   await eventually(async () => assert.equal((await look()).frame, 67));
   record("a rewind, with 7 frames replayed (ms)", performance.now() - started);
+
+  // On two cores, the browser would be timed along with the save.
+  await e.page.goto("about:blank");
+  await ask({ do: "seek", frame: frame + 120 });
+  for (let sample = 0; sample < 9; sample++) {
+    await ask({ do: "advance", frames: 15 });
+    record("a save for rewind (ms)", ((await look()).play?.saving ?? NaN) * 1000);
+  }
 }
 
 const browser = await launchBrowser();
 for (let run = 0; run < RUNS; run++) {
-  await withEditor(browser, { "empty.flow": '{ "flow": 1 }', "large.flow": largeGraph() }, editLargeGraph);
+  if (process.env.ONLY !== "scene")
+    await withEditor(browser, { "empty.flow": '{ "flow": 1 }', "large.flow": largeGraph() }, editLargeGraph);
   await withEditor(browser, { "walker.flow": WALKER }, playLargeScene);
 }
 console.log(`${NODES} nodes and ${ENTITIES} entities, median of ${RUNS} runs.`);
