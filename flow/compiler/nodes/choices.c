@@ -116,7 +116,7 @@ static void check_covered(flow_model *model, flow_node *node) {
  */
 FLOW_SHAPE(check_choose) {
     check_labels(model, node);
-    if (node->faulty || !flow_input_type(node, 0)) return;
+    if (node->faulty || node->inputs.count == FIRST_CASE || !flow_input_type(node, 0)) return;
     if (!node->inputs.items[DEFAULT].item) check_covered(model, node);
     flow_type type = flow_input_type(node, FIRST_CASE);
     for (uint32_t i = DEFAULT; type == FLOW_INT && i < node->inputs.count; i++) {
