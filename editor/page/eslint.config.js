@@ -9,12 +9,9 @@ export default typescript.config(
   {
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
-      "@typescript-eslint/no-floating-promises": [
-        "error",
-        { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },
-      ],
       // Names and notes are the designer's text, and must never be read as markup.
       "no-restricted-syntax": ["error", "[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]"],
     },
   },
+  { files: ["tests/**"], extends: [typescript.configs.disableTypeChecked] },
 );

@@ -157,6 +157,7 @@ export async function withEditor(
       throw errors.length > 0 ? new Error(errors.join("\n"), { cause: error }) : error;
     });
     assert.deepEqual(errors, []);
+    assert.equal(server.signalCode, null, "flowedit crashed");
   } finally {
     await context.close();
     await end(server);

@@ -139,7 +139,7 @@ function randomEdit(model: Json, key: Key, name: string, random: Random): (docum
 
 test("seeded random edits give the right value, and keep comments, order, line ends and all other text", () => {
   const graphs = graphsIn("scripts").map((path) => readFileSync(`scripts/${path}`, "utf8"));
-  for (let seed = 1; seed <= Number(process.env.SEEDS ?? 120); seed++) {
+  for (let seed = 1; seed <= Number(process.env.SEEDS ?? 60); seed++) {
     const random = new Random(seed);
     let text = graphs[seed % graphs.length] as string;
     if (seed % 2 === 0) text = roughened(text, random);

@@ -33,7 +33,10 @@ export function framing(
   leastZoom = LEGIBLE_ZOOM,
 ): Viewport {
   const { x, y, width, height } = extentOf(board, ids);
-  const zoom = Math.max(Math.min((size.width - 2 * MARGIN) / width, (size.height - 3 * MARGIN) / height, 1), leastZoom);
+  const zoom = Math.max(
+    Math.min((size.width - 2 * MARGIN) / (width || 1), (size.height - 3 * MARGIN) / (height || 1), 1),
+    leastZoom,
+  );
   return {
     x: Math.round(Math.max((size.width - width * zoom) / 2, MARGIN) - x * zoom),
     y: Math.round(Math.max((size.height - height * zoom) / 2, 2 * MARGIN) - y * zoom),
