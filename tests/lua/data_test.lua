@@ -108,7 +108,8 @@ test("a reload that adds a value keeps senders, listeners, posts, timers and sav
   local scene, e = check.scene_with(graph)
   scene:prefab("attacker", { behaviours = { attacker() } })
   local heard, handled = {}, 0
-  scene:prefab("witness", { behaviours = { flow.script { name = "witness", events = { hit = check.pins "damage:number" },
+  scene:prefab("witness", { behaviours = { flow.script { name = "witness",
+    events = { hit = check.pins "damage:number" },
     hear = { { event = "hit", any = true, run = function(_, _, damage) handled = handled + damage end } } } } })
   scene:spawn("witness")
   local old, watcher, hit = scene:spawn("attacker"), scene:watch(graph), scene:sender("hit")

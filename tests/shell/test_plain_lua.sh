@@ -48,7 +48,7 @@ scale_heat() { sed -i "s|heat = turret.heat })|heat = turret.heat * ($1) })|" ga
 lists_and_text_are_compared_by_what_they_hold() {
     mkdir game
     cat >game/walker.flow <<'END'
-{ "flow": 1, "properties": { "path": { "type": "list", "of": "vec3", "default": [[1, 2, 3]] }, "label": { "type": "text" } },
+{ "flow": 1, "properties": { "path": { "type": "list", "of": "vec3", "default": [[1, 2, 3]] }, "label": { "type": "text", "default": "1" } },
   "events": { "told": [{ "name": "label", "type": "text" }] },
   "nodes": { "tick": { "type": "tick", "out": ["add", "name", "tell"] },
     "add": { "type": "append", "property": "path", "value": [0, 0, 1] },

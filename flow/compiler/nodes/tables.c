@@ -88,7 +88,7 @@ static void settle_index(flow_model *model, flow_node *node) {
 }
 
 FLOW_SHAPE(check_lookup) {
-    node->faulty |= node->declaration && node->declaration->data->faulty;
+    node->faulty |= !node->declaration || node->declaration->data->faulty;
     if (!node->faulty && !node->item) settle_index(model, node);
     /* What stands between the brackets may be a row or a key, so its type is no further fault. */
     for (uint32_t i = 0; node->faulty && !node->item && i < node->inputs.count; i++)
