@@ -1,5 +1,5 @@
 # Tests of the examples and the shipped scenarios, and the benchmarks of the bridge and of ordinary gameplay.
-.PHONY: test-examples test-scenarios bench-bridge bench-gameplay
+.PHONY: test-examples test-scenarios test-quick-run bench-bridge bench-gameplay
 
 # $(call on_each_vm,SCRIPT) runs it on Lua 5.4, and on LuaJIT with the JIT on and off.
 define on_each_vm
@@ -21,7 +21,14 @@ GAMEPLAY := $(dir $(wildcard bench/gameplay/*/scenario.lua))
 bench-gameplay: $(BUILD)/flowbench bench-home
 	$(BUILD)/flowbench run $(GAMEPLAY) --verbose --out $(BUILD)/gameplay
 
-test-heavy: test-scenarios
+test-heavy: test-scenarios test-quick-run
+test-quick-run: $(BUILD)/flowbench bench-home
+	$(TEST_ENVIRONMENT) $(BUILD)/flowbench run --quick --out $(BUILD)/quick-run >$(BUILD)/quick-run.log 2>&1 || \
+		{ cat $(BUILD)/quick-run.log; false; }
+	for scenario in $(patsubst scripts/%/scenario.lua,%,$(wildcard scripts/*/scenario.lua)); do \
+		grep -q "\"$$scenario\"" $(BUILD)/quick-run/results.json || exit; done
+	$(SAY) PASS 'a quick run of every scenario'
+
 test-scenarios: $(BUILD)/flowbench bench-home
 	$(TEST_ENVIRONMENT) $(BUILD)/flowbench verify --quick
 	$(TEST_ENVIRONMENT) $(BUILD)/flowbench verify --quick $(GAMEPLAY)

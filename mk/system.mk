@@ -26,7 +26,7 @@ LINK_NAME = libflow.dylib
 SHARED_LIBRARY := $(BUILD)/libflow.$(VERSION).dylib
 SHARED_FLAGS = -dynamiclib -Wl,-install_name,$(call quote,$(LIBDIR)/$(SONAME)) -Wl,-current_version,$(VERSION) \
 	-Wl,-headerpad_max_install_names
-module_flags = -shared -Wl,-undefined,dynamic_lookup -Wl,-exported_symbols_list,$(BUILD)/generated/$1.exports
+module_flags = -shared -Wl,-undefined,dynamic_lookup
 
 else
 SYSTEM = elf
@@ -41,7 +41,7 @@ BINDING_SYSTEM_CFLAGS = -fno-plt
 module_flags = -shared -Wl,-z,nodelete -Wl,--version-script=$(BUILD)/generated/$1.exports
 endif
 
-# A module exports only the function that opens it.
+# An ELF module exports only the function that opens it, so that no other copy of libflow can take its calls.
 $(BUILD)/generated/flow.exports $(BUILD)/generated/flow_attach.exports: $(BUILD)/generated/%.exports: $(BUILD)/settings
 	@mkdir -p $(@D)
-	echo $(if $(filter macos,$(SYSTEM)),_luaopen_$*,'{ global: luaopen_$*; local: *; };') > $@
+	echo '{ global: luaopen_$*; local: *; };' > $@

@@ -40,7 +40,7 @@ static inline int begun(flow_status status) { return status == FLOW_OK ? 0 : FAI
 
 /* Any value but a vec3 or a quat as a double, or NaN to decline. A NaN that was stored declines
  * too. */
-static double get(binding *scene, double number, flow_property property, flow_type type) {
+static double get(binding *scene, double number, flow_property property, uint32_t type) {
     flow_entity entity;
     flow_value value;
     if (!scene->scene || !to_entity(number, &entity) ||
@@ -390,7 +390,7 @@ static int affect(binding *scene, double from, double to, flow_effect effect, do
 }
 
 /* Leaves the value, and the count after the longest value. */
-static int get_effect(binding *scene, double number, flow_effect effect, flow_type type,
+static int get_effect(binding *scene, double number, flow_effect effect, uint32_t type,
                       flow_value *words) {
     REQUIRE_ENTITY(entity, number);
     int32_t given;

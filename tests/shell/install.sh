@@ -34,8 +34,7 @@ assert(scene:get(bell, "strokes") == 3)
 LUA
 }
 
-# Installs from ./sources into a prefix whose name has a space, removes the sources, and runs the scenarios
-# that are named, or all.
+# Installs from ./sources into a prefix whose name has a space, then removes the sources.
 install_and_use() {
     prefix="$PWD/my prefix"
     fresh_make -C sources -j2 CFLAGS=-O0 PREFIX="$prefix" install
@@ -60,7 +59,7 @@ install_and_use() {
 
     exits 0 "$prefix/bin/flowbench" list
     for scenario in "$root"/scripts/*/scenario.lua; do holds out "$(basename "$(dirname "$scenario")")"; done
-    exits 0 env PATH="$prefix/bin:$PATH" flowbench run "$@" --quick --out results
+    exits 0 env PATH="$prefix/bin:$PATH" flowbench run footsteps --quick --out results
     holds results/results.json '"flow-native"'
     exits 0 "$prefix/bin/flowbench" verify scenario
 }
@@ -83,7 +82,7 @@ archive() {
 clone() {
     git clone --quiet "file://$root" sources
     reuse_native_code
-    install_and_use footsteps
+    install_and_use
 }
 
 rocks() {

@@ -9,7 +9,16 @@ luajit=$(pkg-config --cflags-only-I luajit | sed 's/^-I//; s/ *$//')
 toolchain() {
     # Debian's luaconf.h includes this, from among the system's own headers.
     : >lua5.4-deb-multiarch.h
-    printf '#!/bin/sh\nexec "%s" cc -target %s-macos -g0 -fno-sanitize=all -I"%s" "$@"\n' "$zig" "$1" "$PWD" >cc
+    cat >cc <<SCRIPT
+#!/bin/sh
+# zig cannot link a bundle, as CMake's modules are, so it links a library.
+for word; do
+    shift
+    if [ "\$word" = -bundle ]; then word=-shared; fi
+    set -- "\$@" "\$word"
+done
+exec "$zig" cc -target $1-macos -g0 -fno-sanitize=all -I"$PWD" "\$@"
+SCRIPT
     for tool in ar ranlib; do printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$zig" $tool >$tool; done
     chmod +x cc ar ranlib
 }
@@ -37,7 +46,7 @@ aarch64() {
     fresh_make -C "$root" BUILD="$PWD/out" CC="$PWD/cc" AR="$PWD/ar" CFLAGS=-O0 WERROR=1 PREFIX="$PWD/prefix" \
         LUA54_CFLAGS="-I$lua54" install-library "$PWD/out/lua5.4/flow.so" "$PWD/out/lua5.4/flow_attach.so"
     ./cc -Iprefix/include "$root/tests/compatibility/whole_api.c" -Lprefix/lib -lflow -o whole_api
-    holds whole_api "$PWD/prefix/lib/libflow.0.dylib"
+    holds whole_api "$PWD/prefix/lib/$(readlink prefix/lib/libflow.dylib)"
     is_for 0100000c whole_api prefix/bin/flowc prefix/lib/libflow.dylib out/lua5.4/*.so
     for module in out/lua5.4/*.so; do is_module "$module"; done
 }

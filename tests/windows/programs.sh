@@ -58,7 +58,8 @@ imports() { $mingw-objdump -p "$1" | sed -n 's/.*DLL Name: //p' | LC_ALL=C sort 
 
 the_dlls_need_only_windows_and_the_dll_that_love_ships() {
     for wanted in 'luajit/flow.dll:KERNEL32.dll lua51.dll msvcrt.dll' 'lua5.4/flow.dll:KERNEL32.dll lua54.dll msvcrt.dll' \
-        'luajit/flow_attach.dll:KERNEL32.dll WS2_32.dll lua51.dll msvcrt.dll' 'libflow-0.dll:KERNEL32.dll msvcrt.dll'; do
+        'luajit/flow_attach.dll:KERNEL32.dll WS2_32.dll lua51.dll msvcrt.dll' \
+        "$(cd "$build" && ls -t libflow-*.dll | head -n 1):KERNEL32.dll msvcrt.dll"; do
         [ "$(imports "$build/${wanted%:*}")" = "${wanted#*:}" ] || fail "not $wanted: $(imports "$build/${wanted%:*}")"
     done
 }

@@ -2,3 +2,4 @@
 #undef __GNUC__
 #undef __MINGW32__
 #undef __MINGW64__
+#undef __forceinline

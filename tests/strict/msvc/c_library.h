@@ -4,14 +4,11 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fenv.h>
 #include <float.h>
 #include <inttypes.h>
-#include <io.h>
 #include <limits.h>
 #include <math.h>
-#include <process.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
