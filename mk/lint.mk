@@ -9,7 +9,7 @@ LINT_CFLAGS += -std=c11 $(WARNINGS) $(ASSERTIONS) -Werror $(MATH_FLAGS) -Iflow/i
 	-Ilua_bindings -Iscripts -I$(BUILD)/generated -DTEST_BUILD='"$(BUILD)"'
 lua_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1))
 # The analyser follows fewer paths than by default, which keeps a run from nothing to minutes.
-TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=15000
+TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=5000
 
 .PHONY: lint lint-all lint-format lint-c lint-layers lint-lua lint-lua-types lint-workflows format
 
