@@ -1,6 +1,8 @@
 /* open_memstream(), by way of a temporary file. */
 #include "include/posix.h"
 
+#include <process.h>
+
 #undef fclose
 
 enum { MOST_OPEN = 8 };
@@ -15,6 +17,13 @@ static struct stream *find(const FILE *file) {
     for (struct stream *at = streams; at < streams + MOST_OPEN; at++)
         if (at->file == file) return at;
     return NULL;
+}
+
+FILE *private_tmpfile(void) {
+    static unsigned count;
+    char path[1024];
+    snprintf(path, sizeof path, "%s/flow-%d-%u", getenv("TEMP"), _getpid(), count++);
+    return fopen(path, "w+bD");
 }
 
 FILE *open_memstream(char **text, size_t *size) {

@@ -17,6 +17,10 @@ static inline char *set_posix_locale(int category, const char *name) {
 }
 #define setlocale set_posix_locale
 
+/* Wine's may give two processes the same file. */
+FILE *private_tmpfile(void);
+#define tmpfile private_tmpfile
+
 /* The text and its size are set only when the stream is closed. */
 FILE *open_memstream(char **text, size_t *size);
 int close_any_stream(FILE *file);
