@@ -241,6 +241,7 @@ static void write_node(flow_description *d, const flow_map *first, const flow_no
     flow_json_open(d->json, node->id, '{');
     flow_json_text(d->json, "type", type && type->form == FLOW_FORM_TEXT ? type->text : "");
     flow_json_flag(d->json, "query", node->query);
+    if (node->row && node->row->flags & FLOW_ROW_SOURCE) flow_json_flag(d->json, "starts", true);
     flow_json_text(d->json, "subject", node->subject);
     if (node->inner) flow_json_text(d->json, "file", flow_described_path(d, node->inner->file));
     write_settings(d, node);

@@ -2,6 +2,7 @@
 import { camera, fit } from "../canvas/camera";
 import { toggleBreakpoint } from "../debug/breakpoints";
 import { advance, playOrContinue, stop, tellSession, toggleClock, useDebug } from "../debug/session";
+import { canBreak } from "../graph/cards";
 import { askForState } from "../states/actions";
 import { askChoice } from "../ui/dialogs";
 import { tell } from "../ui/notices";
@@ -71,7 +72,12 @@ const NODE_COMMANDS: Command[] = [
   { label: "Edit the node", keys: ["Enter"], when: hasOne, run: focusInspector },
   { label: "Show or hide what is optional", keys: ["E"], when: hasOne, run: () => toggleExpanded(selected()) },
   { label: "Rename the node", keys: ["F2"], when: hasOne, run: () => askToRename(selected()) },
-  { label: "Set or clear a breakpoint", keys: ["F9", "B"], when: hasOne, run: () => toggleBreakpoint(selected()) },
+  {
+    label: "Set or clear a breakpoint",
+    keys: ["F9", "B"],
+    when: () => hasOne() && canBreak(board()?.cards.get(selected())?.node),
+    run: () => toggleBreakpoint(selected()),
+  },
   {
     label: "Step into the subgraph or state machine",
     keys: ["I"],

@@ -10,7 +10,7 @@ import { useDebug } from "../debug/session";
 import { DeclareButton } from "../forms/declaring";
 import { InputField, TextSetting } from "../forms/NodeFields";
 import { Choice } from "../forms/Scalars";
-import { handleOf, isEvent, onLeft, type Card, type Pin, type Row } from "../graph/cards";
+import { canBreak, handleOf, isEvent, onLeft, type Card, type Pin, type Row } from "../graph/cards";
 import { own, type Activity, type Value } from "../server/protocol";
 import { colourOf } from "../ui/colours";
 import { Icon } from "../ui/Icon";
@@ -163,7 +163,7 @@ export const CardNode = memo(function CardNode({ data: { card } }: NodeProps<Car
           fired={pin.side === "outs" && pin.name === activity?.fired}
         />
       ))}
-      {!node.query && !node.file && (
+      {canBreak(node) && (
         <button
           className="breakpoint nodrag"
           tabIndex={-1}

@@ -58,6 +58,8 @@ export interface Card {
 export const handleOf = (side: Side, index: number) => `${side}-${index}`;
 export const onLeft = (side: Side) => side === "ins" || side === "inputs";
 export const isEvent = (side: Side) => side === "ins" || side === "outs";
+/** A query never acts, and a subgraph's node is gone when the graph runs. */
+export const canBreak = (node: NodeDescription | undefined) => node !== undefined && !node.query && !node.file;
 export const isScalar = (field: Field) => ["text", "flag", "choice", "type", "literal"].includes(field.kind);
 
 /** How many lines a text takes when it is broken between words. */
@@ -74,7 +76,7 @@ function linesOf(text: string, columns: number, most: number): number {
 function roleOf(node: NodeDescription): Card["role"] {
   if (node.file || node.machine) return "group";
   if (node.query) return "query";
-  return node.outs.length > 0 && !node.ins.includes(MAIN_IN) && node.inputs.length === 0 ? "source" : "action";
+  return node.starts || (node.ins.length === 0 && node.outs.length > 0) ? "source" : "action";
 }
 
 /** What is known of a node besides its text and its description. */

@@ -9,7 +9,7 @@ import { FieldEditor } from "../forms/FieldEditor";
 import { TextSetting } from "../forms/NodeFields";
 import { setAt } from "../forms/Scalars";
 import { TextBox } from "../forms/TextBox";
-import { recordsOf, type Card } from "../graph/cards";
+import { canBreak, recordsOf, type Card } from "../graph/cards";
 import { pinKey } from "../graph/connections";
 import { stemOf } from "../graph/paths";
 import type { Field } from "../server/protocol";
@@ -127,7 +127,7 @@ function NodeInspector({ document, card }: { document: Document; card: Card }) {
           value={id}
           onCommit={(to) => rename("node", id, to.trim())}
         />
-        {!node.query && (
+        {canBreak(node) && (
           <IconButton shape="dot" label="Breakpoint (F9)" pressed={breaks} onClick={() => toggleBreakpoint(id)} />
         )}
       </header>

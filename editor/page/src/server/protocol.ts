@@ -81,6 +81,7 @@ export interface Machine {
 export interface NodeDescription {
   type: string;
   query: boolean;
+  starts?: true;
   subject?: string;
   settings: Field[];
   file?: Path;
