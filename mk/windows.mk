@@ -14,6 +14,8 @@ windows-tools:
 	tools/build-for-windows $(WINDOWS_TOOLS)
 
 test-heavy: test-windows
+# The two take turns at one Wine, and whichever waited for it would leave a core idle.
+test-windows: | $(if $(filter test-heavy,$(MAKECMDGOALS)),test-msvc-mode)
 test-windows: windows-tools $(if $(filter test-windows-%,$(WINDOWS_TESTS)),$(RECORDINGS) $(FLOWC) $(BUILD)/flowedit-bare)
 	$(WITH_WINE) $(MAKE) BUILD=$(BUILD)/windows $(FOR_WINDOWS) CC=$(MINGW)-gcc CFLAGS='-O1 $(ASSERTIONS)' $(WINDOWS_TESTS)
 
