@@ -1,5 +1,8 @@
 #include "core/objects.h"
 
+/* Of an object that is a table: see lua/objects.lua. */
+static const lua_Number HANDLE_KEY = -1.25, CLASS_KEY = -2.25;
+
 /* The pointer in item 1 of the table on top, if that is a class or an object's metatable. */
 static const binding *owner_on_top(lua_State *L) {
     lua_rawgeti(L, -1, 1);
@@ -16,8 +19,10 @@ const binding *flow_binding_object_at(lua_State *L, int index, flow_entity *enti
     if ((type != LUA_TUSERDATA && type != LUA_TTABLE) || !lua_checkstack(L, 3)) return NULL;
     index = lua_absindex(L, index);
     if (type == LUA_TTABLE) {
-        lua_rawgeti(L, index, 1);
-        lua_rawgeti(L, index, 2);
+        lua_pushnumber(L, HANDLE_KEY);
+        lua_rawget(L, index);
+        lua_pushnumber(L, CLASS_KEY);
+        lua_rawget(L, index);
         int64_t whole = 0;
         if (lua_istable(L, -1) && to_whole(L, -2, &whole)) owner = owner_on_top(L);
         *entity = (flow_entity)whole;

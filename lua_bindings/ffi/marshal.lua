@@ -3,7 +3,7 @@
 -- the trace of whoever calls. They are shared by all scenes, and hold none alive.
 local parts = ...
 local ffi = require "ffi"
-local types = parts.native.types
+local types, HANDLE, CLASS = parts.native.types, parts.objects.HANDLE, parts.objects.CLASS
 
 -- By the type of a word. A value whose words have no row here is left to the classic methods.
 -- @ is the value and # the index of its word. `load` makes the value from a double, and `result`
@@ -90,7 +90,7 @@ end
 
 ---The handle of an object of this scene, and false for any other table.
 local function handle_in(state, value)
-  return getmetatable(value) == "flow.object" and value[2][1] == state.binding and value[1]
+  return getmetatable(value) == "flow.object" and value[CLASS][1] == state.binding and value[HANDLE]
 end
 
 ---Adds `pack_vectors`, which takes each vec3 or quat as one of `values` arguments, and has `results` take a vec3 so.

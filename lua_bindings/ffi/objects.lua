@@ -1,4 +1,4 @@
--- Objects through the FFI: see shared.lua and lua/objects.lua. One is `{ handle, class, codes }`.
+-- Objects through the FFI: see shared.lua and lua/objects.lua. One is a table of its handle, class and codes.
 --
 -- A trace cannot hoist what depends on the object, so a field of one word takes a single look-up. That
 -- gives its code: the address of a `field` (see entry_points.c). For a bool it is negated, and for an entity or
@@ -11,6 +11,7 @@ local numbers, ints, TURN, take_turn = marshal.numbers, marshal.ints, marshal.TU
 local read, write, new_vector, numbers_of = objects.read, objects.write, vec3.new, vec3.numbers_of
 local c_get_quat, new_quat, numbers_of_quat = C.get_quat, parts.quat.new, parts.quat.numbers_of
 local type, FAR = type, 2 ^ 48
+local HANDLE, CLASS, CODES = objects.HANDLE, objects.CLASS, objects.CODES
 
 local types = parts.native.types
 local VEC3, QUAT = types.vec3.number, types.quat.number
@@ -21,34 +22,34 @@ local Object = { __name = "flow.object", __metatable = "flow.object", __tostring
 
 -- luacheck: ignore 212
 function Object.__index(self, key, ...)
-  local code = self[3][key]
+  local code = self[CODES][key]
   if code and code > 0 then
-    local value = c_get_field(code, self[1])
+    local value = c_get_field(code, self[HANDLE])
     if value == value then return value end
     return (read(self, key))
   elseif code and code > -FAR then
-    local value = c_get_field(-code, self[1])
+    local value = c_get_field(-code, self[HANDLE])
     if value > 0 then return true elseif value == 0 then return false end
     return (read(self, key))
   elseif code and code > -2 * FAR then
-    local value = c_get_field(-FAR - code, self[1])
-    if value > 0 then return self[2].objects[value] elseif value == 0 then return nil end
+    local value = c_get_field(-FAR - code, self[HANDLE])
+    if value > 0 then return self[CLASS].objects[value] elseif value == 0 then return nil end
     return (read(self, key))
   elseif code then
-    local value = c_get_field(-2 * FAR - code, self[1])
-    if value >= 0 then return self[2].state.texts[value] end
+    local value = c_get_field(-2 * FAR - code, self[HANDLE])
+    if value >= 0 then return self[CLASS].state.texts[value] end
     return (read(self, key))
   end
-  local class = self[2]
+  local class = self[CLASS]
   local field = class.fields[key]
   if not field then return class.methods[key] or (read(self, key)) end
   local turn = take_turn()
   if field.type == QUAT then
-    if c_get_quat(class[1], self[1], field.number, numbers) == 0 then
+    if c_get_quat(class[1], self[HANDLE], field.number, numbers) == 0 then
       local x, y, z, w = numbers[0], numbers[1], numbers[2], numbers[3]
       if ints[TURN] == turn then return (new_quat(x, y, z, w)) end
     end
-  elseif c_get_vector(class[1], self[1], field.number, numbers) == 0 then
+  elseif c_get_vector(class[1], self[HANDLE], field.number, numbers) == 0 then
     local x, y, z = numbers[0], numbers[1], numbers[2]
     if ints[TURN] == turn then return (new_vector(x, y, z)) end
   end
@@ -56,20 +57,20 @@ function Object.__index(self, key, ...)
 end
 
 function Object.__newindex(self, key, value, ...)
-  local code = self[3][key]
+  local code = self[CODES][key]
   local number
   if code and type(value) == "number" and code > 0 then
     number = value
   elseif code and type(value) == "boolean" and code < 0 and code > -FAR then
     code, number = -code, value and 1 or 0
   elseif code and type(value) == "string" and code < -2 * FAR then
-    code, number = -2 * FAR - code, self[2].state.names[value]
+    code, number = -2 * FAR - code, self[CLASS].state.names[value]
   end
   if number then
-    if c_set_field(code, self[1], number) ~= 0 then write(self, key, value) end
+    if c_set_field(code, self[HANDLE], number) ~= 0 then write(self, key, value) end
     return
   end
-  local class = self[2]
+  local class = self[CLASS]
   local field, turn = class.fields[key], false
   if field and field.type == VEC3 then
     turn = field.pack(class.state, 0, numbers_of(value))
@@ -78,7 +79,7 @@ function Object.__newindex(self, key, value, ...)
   elseif field then
     turn = field.pack(class.state, 0, value)
   end
-  if not (turn and c_set(class[1], self[1], field.number, numbers, turn) == 0) then write(self, key, value) end
+  if not (turn and c_set(class[1], self[HANDLE], field.number, numbers, turn) == 0) then write(self, key, value) end
 end
 
 local form = {}
@@ -102,8 +103,8 @@ end
 
 ---Makes an object, or gives one another class.
 function form.make(class, handle, object)
-  object = object or setmetatable({ handle, class, class.codes }, Object)
-  object[2], object[3] = class, class.codes
+  object = object or setmetatable({ [HANDLE] = handle, [CLASS] = class, [CODES] = class.codes }, Object)
+  object[CLASS], object[CODES] = class, class.codes
   return object
 end
 

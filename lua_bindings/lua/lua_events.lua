@@ -15,6 +15,7 @@ local types = parts.native.types
 ---@field kind "sent"|"posted"|"timer"
 ---@field time number The scene's, when it was sent.
 ---@field timer number?
+---@field depth integer? Its place in a chain of sent events. Not saved.
 ---@field to any The entity's handle, or for a broadcast the behaviour.
 ---@field in_order boolean? False if it is sent from outside, and so after what earlier changes lead to. Not saved.
 
@@ -61,11 +62,20 @@ local function send_parcels(state, kind, to, name, send, ...)
     raise(('event "%s": Lua values pile up past what the budget allows; %d wait for %s'):format(name,
       state.piled[name][to], tostring(type(to) == "number" and objects.of(state.scene, to) or to)))
   end
+  local busy = state.scene:busy()
+  if is_later or not busy then state.chained, state.depth = 0, 0 end
+  local depth = kind == "sent" and state.depth + 1 or 0
+  if piles.chains_too_long(state.scene, state, depth) then
+    local running = state.scene._world.running
+    state.depth = 0 -- which the error would leave to the next handler
+    raise(('%sevent "%s": a chain of events with Lua values is longer than the budget allows'):format(
+      running and running.script and ('script "%s": '):format(running.script) or "", name))
+  end
   for _, pin in ipairs(state.types[name]) do
     if pin == "lua" then
       state.last = state.last + 1
       made[#made + 1] = { value = words[at], event = name, kind = kind, time = time, to = to,
-        in_order = kind == "posted" or state.scene:busy() }
+        in_order = kind == "posted" or busy, depth = depth }
       state.parcels[state.last], words[at], words.n = made[#made], state.last, math.max(words.n, at)
     end
     at = at + (type(words[at]) == "number" and words_of(pin) or 1)
@@ -83,10 +93,12 @@ local function opening(state, name, before, run)
       local parcel = pin == "lua" and state.parcels[words[at]]
       -- Sent and posted events each keep their order, so the earlier ones of this kind are over.
       if parcel and parcel.in_order and not first then first, state.opened[parcel.kind] = true, words[at] end
+      if parcel then state.depth = parcel.depth or 0 end
       if pin == "lua" then words[at] = (parcel or {}).value end
       at = at + words_of(pin)
     end
     run(unpack(words, 1, words.n))
+    state.depth = 0
   end
 end
 
@@ -121,7 +133,7 @@ local function state_of(scene)
   local world = objects.world_of(scene)
   if not world.lua_events then
     world.lua_events = { scene = scene, types = {}, parcels = {}, last = 0, until_sweep = FIRST_SWEEP, earlier = 0,
-      latest = 0, opened = { sent = 0, posted = 0 }, piled = {} }
+      latest = 0, opened = { sent = 0, posted = 0 }, piled = {}, depth = 0, chained = 0 }
     install(scene, world.lua_events)
   end
   return world.lua_events

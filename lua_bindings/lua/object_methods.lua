@@ -53,6 +53,8 @@ function methods.wait_for(self, event) return open(self):wait_for(self, event) e
 
 function methods.spawn(self, prefab, properties)
   local scene, _, world = open(self)
+  local class = parts_of(self)
+  if class.prefab == prefab and world.running and world.running.script then parts.piles.check_breeding(scene, class) end
   return world.objects[scene:spawn(prefab, properties)]
 end
 

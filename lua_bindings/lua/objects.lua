@@ -6,7 +6,10 @@
 -- `read` and `write` here.
 local parts = ...
 local raise, new_vector, new_quat = parts.native.raise, parts.vec3.new, parts.quat.new
-local objects = {}
+
+-- The keys of an object that is a table, which no game would write to. core/objects.c has the first two.
+local HANDLE, CLASS = -1.25, -2.25
+local objects = { HANDLE = HANDLE, CLASS = CLASS, CODES = -3.25 }
 
 ---What the objects of one prefab share. Item 1 is the scene's binding, by which C knows its own.
 ---@class flow._Class
@@ -40,7 +43,7 @@ objects.label = label
 ---@return any handle
 function objects.parts_of(value)
   if type(value) == "userdata" then return parts.native.parts_of(value) end
-  if getmetatable(value) == "flow.object" then return value[2], value[1] end
+  if getmetatable(value) == "flow.object" then return value[CLASS], value[HANDLE] end
   return nil, nil
 end
 

@@ -1,8 +1,9 @@
--- Tasks, timers' functions and Lua values take far more memory than the scene's records of them, so
--- runaways of those are found sooner, and here. docs/limits.md has the rule.
+-- Objects, tasks, timers' functions and Lua values take far more time and memory than the scene's records
+-- of them, so runaways of those are found sooner, and here. docs/limits.md has the rules.
+local parts = ...
 local piles = {}
 
-local SHARE, BUDGET_FOR_ONE = 128, 256
+local SHARE, BUDGET_FOR_ONE, LEAST_FULL = 128, 256, 4096
 
 ---How many things may be held beyond their holders' shares.
 ---@return integer
@@ -32,6 +33,31 @@ end
 function piles.add(counts, kind, holder)
   counts[kind] = counts[kind] or {}
   counts[kind][holder] = (counts[kind][holder] or 0) + 1
+end
+
+---Counts an event that follows from `depth` others. Returns whether such long chains have had their allowance.
+---@param counter { chained: integer }
+function piles.chains_too_long(scene, counter, depth)
+  if depth <= SHARE then return false end
+  counter.chained = counter.chained + 1
+  return counter.chained > allowance(scene)
+end
+
+---Raises if a full prefab has grown too fast by its own spawns, and from then on until it is no longer full.
+---@param class table A flow._Class.
+function piles.check_breeding(scene, class)
+  local bulk = math.max(math.min(scene._budget, 2 ^ 21), scene._budget / 8)
+  local count, full = scene:count(class.prefab), math.max(math.floor(bulk / 8), LEAST_FULL)
+  if count < full then
+    class.overbred = false
+    return
+  end
+  local time = scene:time()
+  if class.bred_at ~= time then class.bred_at, class.bred_from = time, count end
+  class.overbred = class.overbred or count > class.bred_from + full / 64
+  if not class.overbred then return end
+  parts.native.raise(('script "%s": prefab "%s" breeds past the %d entities that the budget allows it'):format(
+    class.world.running.script, class.prefab, full))
 end
 
 return piles

@@ -272,3 +272,13 @@ test("fields, vectors and an object's methods break no trace", function()
     check.whole(check.traces_of(body))
   end
 end)
+
+test("an object has no items that a game could read or overwrite", function()
+  local scene, e = check.scene_with(flow.script { name = "s", properties = { health = 5 } })
+  local it = scene:object(e)
+  for key = 0, 4 do
+    check.raises("has no field", function() it[key] = 7 end)
+    check.raises("has no field", function() return it[key] end)
+  end
+  check.equal({ it.health, it:handle(), scene:get(it, "health") }, { 5, e, 5 })
+end)

@@ -256,3 +256,36 @@ test("tasks, timers' functions and Lua values that double are stopped by name, a
     equal(beats, 120)
   end
 end)
+
+test("an endless chain of Lua values is stopped by name, and short ones never are", function()
+  local scene, passes = flow.scene { budget = 100000 }, 0
+  scene:prefab("p", { behaviours = { flow.script { name = "s", events = { pass = pins("what:lua") },
+    tick = function(self) self:send("pass", { left = 100 }) end,
+    on = { pass = function(self, what)
+      passes = passes + 1
+      if what.left > 0 then self:send("pass", { left = what.left - 1 }) end
+    end } } } })
+  local e = scene:spawn("p")
+  raises('script "s": event "pass": a chain', scene.send, scene, e, "pass", { left = 1 / 0 })
+  assert(passes < 1000, passes)
+  passes = 0
+  for _ = 1, 10 do scene:update(0) end
+  equal(passes, 1010)
+end)
+
+test("a script that breeds is stopped by name, and one whose entities replace themselves is not", function()
+  local function grown(first, tick)
+    local scene, problem = flow.scene { budget = 40000 }, nil
+    scene:prefab("p", { behaviours = { flow.script { name = "s", tick = tick } } })
+    for _ = 1, first do scene:spawn("p") end
+    for _ = 1, 3 do problem = select(2, pcall(scene.update, scene, 1)) or problem end
+    return scene:count(), problem
+  end
+  local count, problem = grown(2000, function(self) self:spawn("p") end)
+  check.holds(problem, 'script "s": prefab "p" breeds past the 5000')
+  assert(count < 5100, count)
+  equal({ grown(5200, function(self)
+    self:spawn("p")
+    self:destroy()
+  end) }, { 5200 })
+end)
