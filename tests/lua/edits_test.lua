@@ -309,7 +309,8 @@ test("a multi_gate knows which outs have fired by their targets", function()
     { gate("dab", { was = "gate" }, "renamed"), "d" }, { gate("ba", { loop = true }), "bababa" },
   } do
     for _, way in ipairs { "reload", "restore" } do
-      local old, said, dropped = gate "abcd", "", nil
+      local old, said = gate "abcd", ""
+      local dropped
       local scene = scene_of(old)
       local e = scene:spawn("p")
       scene:on_log(function() end)
@@ -347,7 +348,8 @@ test("a file that is loaded several times is reloaded in every copy", function()
       scene:send(e, "ask")
       return scene:get(e, "n")
     end
-    equal({ version_of("a", copies[1]), version_of("b", copies[2]), version_of("other", flow.load(other)) }, { 1, 1, 1 })
+    equal({ version_of("a", copies[1]), version_of("b", copies[2]), version_of("other", flow.load(other)) },
+      { 1, 1, 1 })
     local first, second = scene:watch(copies[1]), scene:watch(copies[2])
     for version = 2, 4 do
       check.file(text:format(version), path)

@@ -124,7 +124,7 @@ test("sending to a scene that has no Lua callback stays in the trace", function(
   equal(scene:get(e, "n"), 2000)
 end)
 
-test("send, a sender and update stay in the trace while graphs, handlers and listeners call Lua, also in a coroutine", function()
+test("send, a sender and update stay in the trace while callbacks of every kind run, also in a coroutine", function()
   local sum = 0
   local function add(_, n) sum = sum + n return n end
   local scene, e = check.scene_with(check.graph {

@@ -210,7 +210,8 @@ test("a clash of events, functions or effects names both places", function()
     return flow.script(def)
   end
   local function hit(kind) return { events = { hit = pins("n:" .. kind) } } end
-  raises('prefab "p": behaviour "b": event "hit" has the values (n: name) here, but (n: bool) in behaviour "a" of prefab "p"',
+  raises('prefab "p": behaviour "b": event "hit" has the values (n: name) here, '
+    .. 'but (n: bool) in behaviour "a" of prefab "p"',
     define, "p", script("a", hit "bool"), script("b", hit "name"))
   scene:event("hit", pins("n:number"))
   raises("(n: number) elsewhere in the scene, where the game itself declares it", define, "p", script("a", hit "int"))
@@ -225,7 +226,8 @@ test("a clash of events, functions or effects names both places", function()
   raises(door, scene.event, scene, "hit", {})
   raises(door, define, "p", script("s", { functions = { f = { inputs = pins("n:int") } } }))
   raises(door, define, "p", script("s", { effects = { push = { type = "int", combine = "sum" } } }))
-  raises('prefab "p": behaviour "g": event "loot" has the values () here, but (lua) in behaviour "bag" of prefab "hero"',
+  raises('prefab "p": behaviour "g": event "loot" has the values () here, '
+    .. 'but (lua) in behaviour "bag" of prefab "hero"',
     define, "p", check.graph { name = "g", events = { loot = {} } })
 end)
 
