@@ -9,11 +9,11 @@
 #include <stdio.h>
 
 typedef struct play_options {
-    uint64_t seed; /* of the tape, the population, and the frame of a restore or reload */
-    bool many;     /* may have several blocks of entities */
-    bool army;     /* has enough entities for a grid, on a plane, and mostly the budget for them */
+    uint64_t seed;  /* of the tape, the population, and the frame of a restore or reload */
+    bool many;      /* may have several blocks of entities */
+    bool army;      /* has enough entities for a grid, on a plane, and mostly the budget for them */
     bool unwatched; /* the host listens for no changes */
-    bool brief;    /* has few entities, frames and queued events, for the fuzzers */
+    bool brief;     /* has few entities, frames and queued events, for the fuzzers */
     uint32_t frames; /* 0 to stop early if entities, timers or posts multiply */
     bool traced;
     bool parallel; /* on a job system that runs the tasks from last to first */
