@@ -32,7 +32,7 @@ lint-c: $(patsubst %,$(BUILD)/lint/%.passed,$(filter-out tests/windows/memory_st
 
 # libflow and the bindings must also be ISO C, to a compiler that is not GNU's on a system that is not POSIX.
 STRICT_FLAGS = -pedantic-errors -fgnuc-version=0 -U__unix__ -include tests/strict/no_extensions.h \
-	-Wno-literal-range -Wno-unused-parameter
+	-Wno-literal-range -Wno-macro-redefined -Wno-unused-parameter
 is_strict = $(filter $(LIBRARY_SOURCES) $(BINDING_SOURCES),$1)
 
 # gcc sees Lua 5.4's headers and clang LuaJIT's, so code for either VM is checked. clang-tidy gives clang's warnings too.
