@@ -75,7 +75,7 @@ static flow_status ask_offers(const flow_draft *graph, const void *pin, flow_buf
 }
 
 reply offer_nodes(const request *r) {
-    flow_pin_place pin = {NULL};
+    flow_pin_place pin = {.node = NULL};
     json_t *given = json_object_get(r->json, "pin");
     if (given && json_unpack(given, "{ss ss ss}", "node", &pin.node, "side", &pin.side, "name",
                              &pin.name) != 0)

@@ -2,11 +2,10 @@
 import { pinKey, setInput } from "../graph/connections";
 import { literalsOf, readInput, type Shown } from "../graph/values";
 import { api } from "../server/api";
-import type { Completions, Diagnostic, Field, Input } from "../server/protocol";
+import type { Diagnostic, Field, Input } from "../server/protocol";
 import { edit } from "../workspace/history";
 import { currentCheck, draft, workspace } from "../workspace/store";
 import { CodeField, Coloured } from "./CodeField";
-import { choicesFor } from "./Scalars";
 
 interface InputProps {
   id: string;
@@ -43,13 +42,6 @@ export function InputField({ id, input, shown, diagnostics, onCard }: InputProps
   );
 }
 
-async function completeSetting(id: string, field: Field): Promise<Completions> {
-  const choices = choicesFor(field);
-  return choices
-    ? { length: 0, options: choices.map((label) => ({ label, kind: "", detail: "" })) }
-    : api.complete(draft(), id, { setting: field.key });
-}
-
 export function TextSetting({ id, field, text, onCard }: { id: string; field: Field; text: string; onCard?: boolean }) {
   return (
     <CodeField
@@ -57,7 +49,7 @@ export function TextSetting({ id, field, text, onCard }: { id: string; field: Fi
       text={text}
       className={text ? "setting" : "unset"}
       onCard={onCard}
-      complete={() => completeSetting(id, field)}
+      complete={() => api.complete(draft(), id, { setting: field.key })}
       onCommit={(typed) =>
         edit(`set ${id}.${field.key}`, (document) => document.set(["nodes", id, field.key], typed || undefined))
       }
