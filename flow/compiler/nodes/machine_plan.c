@@ -89,7 +89,8 @@ static void plan_state(planner *p, flow_machine_state *state) {
 /* The ENTER of each state below `outer`, down to `to` and on to its initial leaf. */
 static void lead_down(planner *p, const flow_machine_state *outer, flow_machine_state *to) {
     uint32_t path[FLOW_MAX_STATE_DEPTH], count = 0;
-    for (const flow_machine_state *at = flow_initial_leaf(to); at != outer; at = at->parent)
+    for (const flow_machine_state *at = flow_initial_leaf(to); at != outer && at->parent;
+         at = at->parent)
         path[count++] = at->enter;
     while (count) lead_to(p, path[--count]);
 }
