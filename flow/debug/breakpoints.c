@@ -85,8 +85,9 @@ flow_status flow_command_breakpoints(flow_debugger *d, flow_debug_request *reque
                                    MAX_BREAKPOINTS);
     flow_arena arena = {.allocator = d->allocator};
     flow_breakpoint *made = flow_arena_take(&arena, list->count + 1, sizeof *made);
-    flow_status status = made ? FLOW_OK : flow_error_memory(&request->error);
-    for (uint32_t i = 0; made && i < list->count && status == FLOW_OK; i++)
+    if (!made) return flow_error_memory(&request->error);
+    flow_status status = FLOW_OK;
+    for (uint32_t i = 0; i < list->count && status == FLOW_OK; i++)
         status = read_breakpoint(d, request, &arena, &list->items[i], &made[i]);
     if (status != FLOW_OK) {
         flow_arena_free(&arena);

@@ -37,8 +37,9 @@ flow_status flow_command_reload(flow_debugger *d, flow_debug_request *request) {
                                                       ? FLOW_STEPPED
                                                       : FLOW_DEFAULT_EXECUTOR};
         if (!flow_reserve(&d->allocator, &d->edits, 1)) return flow_error_memory(&request->error);
-        FLOW_TRY(flow_open_sent_graph(request, flow_item_find(&request->body, "blob"), &options,
-                                      &edit.edited));
+        flow_status status = flow_open_sent_graph(request, flow_item_find(&request->body, "blob"),
+                                                  &options, &edit.edited);
+        if (status != FLOW_OK || !edit.edited) return status;
         /* So the game's own watcher, which will see the saved file, knows it for a later version.
          */
         edit.edited->file = edit.running->file;
