@@ -70,7 +70,7 @@ flow_status flow_graph_compile(const void *bytes, size_t size, const char *path,
     } else if (status != FLOW_OK && path) {
         flow_error_set(o.error, status, "%s: %s", path, o.error->message);
     }
-    if (status == FLOW_OK) note_origin(*graph, path);
+    if (status == FLOW_OK && *graph) note_origin(*graph, path);
     if (status == FLOW_OK && builds) status = flow_build_native(*graph, &given, o.error);
     if (status != FLOW_OK) {
         flow_graph_free(*graph);

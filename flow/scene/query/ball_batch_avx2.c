@@ -488,6 +488,7 @@ FLOW_AVX2_BMI2 void flow_ball_batch_nearest(const flow_bound_query *search, cons
     }
     double guessed[FLOW_BLOCK];
     for (size_t lane = 0, size = call->size; lane < size; lane++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every lane has been given a limit */
         guessed[lane] = sqrt(v.limit[lane]);
         v.best[lane] = flow_word_N(INFINITY).bits;
         v.nearest[lane] = 0;
