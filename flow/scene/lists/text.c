@@ -177,7 +177,7 @@ static flow_pattern pattern_of(const flow_scene *scene, flow_type type, flow_val
 FLOW_SERVICE(format) {
     (void)count;
     flow_scene *scene = flow_scene_of(context);
-    flow_pin room[FLOW_MAX_PINS];
+    flow_pin room[FLOW_MAX_PINS] = {0};
     flow_pins pins = pins_of_site(context, index, room);
     if (!flow_pay_for_printing(context, row, pins, values + 1)) return false;
     flow_buffer *text = flow_heap_scratch(scene);
