@@ -13,7 +13,10 @@ static void put_quoted(flow_buffer *json, const char *text) {
         while ((unsigned char)*end >= ' ' && *end != '"' && *end != '\\' && flow_utf8_length(end))
             end += flow_utf8_length(end);
         flow_buffer_add(json, text, (size_t)(end - text));
-        if (*end) flow_buffer_print(json, "\\u%04x", *end & 0x80 ? 0xFFFDU : (unsigned)*end);
+        if (*end == '"' || *end == '\\')
+            flow_buffer_print(json, "\\%c", *end);
+        else if (*end)
+            flow_buffer_print(json, "\\u%04x", *end & 0x80 ? 0xFFFDU : (unsigned)*end);
         text = end + (*end != 0);
     }
     put(json, "\"");
