@@ -3,7 +3,11 @@
 local flow = require "flow"
 local folder, out = arg[1], arg[2]
 package.path = ("%s/?.lua;%s/../?.lua"):format(folder, folder)
+-- flowbench loads a scenario in its own folder, which Lua alone cannot enter.
+local open = io.open
+rawset(io, "open", function(path, mode) return open(folder .. "/" .. path, mode) end)
 local scenario = dofile(folder .. "/scenario.lua")
+rawset(io, "open", open)
 local recording = assert(io.open(out .. "/recording", "w"))
 
 local function write_file(name, text)
