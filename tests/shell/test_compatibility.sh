@@ -44,6 +44,11 @@ the_program_with_lists_and_text_works() {
     exits 0 env LD_LIBRARY_PATH="$build" ./lists
 }
 
+the_program_like_a_binding_works() {
+    ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/binding.c" -L"$build" -lflow -o binding
+    exits 0 env LD_LIBRARY_PATH="$build" ./binding
+}
+
 every_exported_function_is_used() {
     for program in "$kept"/*.c; do ${CC:-cc} -c -I"$root/flow/include" "$program"; done
     nm -u ./*.o | awk '{ print $2 }' | sort -u >used
@@ -89,6 +94,8 @@ every_node_keeps_its_pins_and_meaning() {
     diff "$kept/nodes/every_node.log" out
     exits 0 play nodes play.lua batched snap.flow
     holds out 'snap value=7.25'
+    exits 0 play nodes play.lua batched tables.flow
+    holds out 'gun cost=80 size=large'
     exits 0 play nodes play.lua batched lists.flow
     holds out '007.0 [14, 4] has=false pair=[4, 3] size=2 where=2'
     exits 0 play nodes play.lua batched rotations.flow
@@ -112,6 +119,6 @@ check the_c_program_works the_program_with_transient_names_works every_exported_
     the_stored_blob_opens_away_from_its_sources the_program_with_lists_and_text_works \
     the_program_that_checks_its_c_works the_program_that_describes_and_debugs_works \
     the_archives_define_only_reserved_names the_program_that_embeds_lua_works gates_carry_on_from_the_stored_save \
-    every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
+    the_program_like_a_binding_works every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
 . "$kept/flags.sh"
 finish
