@@ -11,7 +11,7 @@ write_game() {
 { "flow": 1, "events": { "alarm": [] },
   "properties": { "$1.alert": { "type": "bool", "own": false } },
   "nodes": {
-    "t": { "type": "tick", "out": ["shout", "calm", "visit", "build", "tell"] },
+    "t": { "type": "on", "event": "spawned", "out": ["shout", "calm", "visit", "build", "tell"] },
     "shout": { "type": "broadcast", "behaviour": "$1", "event": "alarm" },
     "calm": { "type": "enable", "behaviour": "$1", "on": { "from": "is.value" } },
     "is": { "type": "enabled", "behaviour": "$1" },
@@ -27,7 +27,8 @@ END
 a_sound_game_passes_in_silence() {
     write_game guard soldier
     exits 0 "$flowc" check game --strict
-    [ ! -s err ] && [ ! -s out ]
+    [ ! -s err ]
+    [ ! -s out ]
     write_game physics soldier
     exits 0 "$flowc" check game/
 }
