@@ -24,6 +24,10 @@ $(BUILD)/obj/flow/%.o: flow/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LIBRARY_CFLAGS) -c $< -o $@
 
+# What does not run in a frame. Builds that only test the runtime give it TOOLING_CFLAGS=-O0, and are made much sooner.
+TOOLING = $(foreach folder,compiler describe debug cli driver codegen/c,$(BUILD)/obj/flow/$(folder)/%)
+$(filter $(TOOLING),$(LIBRARY_OBJECTS) $(FLOWC_OBJECTS)): private LIBRARY_CFLAGS += $(TOOLING_CFLAGS)
+
 $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(SAY) AR $@
 	rm -f $@
@@ -44,7 +48,7 @@ $(FLOWC): $(FLOWC_OBJECTS) $(LIBRARY)
 # The library that tests link has its assertions and validators on. The interpreter has none and is
 # slow to compile, so its objects are the release's. The rest is optimised less, to compile in half the time.
 ASSERTIONS = -DFLOW_ASSERTIONS
-ifeq ($(filter $(ASSERTIONS),$(CFLAGS)),)
+ifeq ($(filter $(ASSERTIONS),$(CFLAGS))$(UNCHECKED),)
 CHECKED_LIBRARY := $(BUILD)/checked/libflow.a
 $(CHECKED_LIBRARY): $(filter $(BUILD)/obj/flow/vm/%,$(LIBRARY_OBJECTS)) \
 		$(patsubst %.c,$(BUILD)/checked/%.o,$(filter-out flow/vm/%,$(LIBRARY_SOURCES)))

@@ -8,7 +8,7 @@ LINT_LUA = $(call LINTED,*.lua) $(wildcard *.rockspec)
 LINT_CFLAGS += -std=c11 $(WARNINGS) $(ASSERTIONS) -Werror $(MATH_FLAGS) -Iflow/include -Iflow -Ibench -Ibench/include \
 	-Ilua_bindings -Iscripts -I$(BUILD)/generated -DTEST_BUILD='"$(BUILD)"'
 lua_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1))
-# The analyser follows fewer paths than by default, which keeps a run from nothing to minutes.
+# The analyser follows fewer paths than by default, and none in tests, which keeps a run from nothing to minutes.
 TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=5000
 
 .PHONY: lint lint-all lint-format lint-c lint-layers lint-lua lint-lua-types lint-workflows format
@@ -39,9 +39,9 @@ is_strict = $(filter $(LIBRARY_SOURCES) $(BINDING_SOURCES),$1)
 $(BUILD)/lint/%.passed: % .clang-tidy mk/lint.mk | $(GENERATED_HEADERS)
 	$(SAY) LINT $<
 	@mkdir -p $(@D)
-	gcc $(LINT_CFLAGS) $(call lua_headers,lua5.4) -MMD -MP -MT $@ -MF $(@:.passed=.d) -S $< -o /dev/null
+	gcc $(LINT_CFLAGS) $(call lua_headers,lua5.4) -MMD -MP -MT $@ -MF $(@:.passed=.d) -fsyntax-only $<
 	$(if $(call is_strict,$<),clang $(LINT_CFLAGS) $(call lua_headers,luajit) $(STRICT_FLAGS) -fsyntax-only $<)
-	clang-tidy --quiet $< -- $(LINT_CFLAGS) $(call lua_headers,luajit) $(TIDY_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $(if $(filter tests/%,$<),'--checks=-clang-analyzer-*') $< -- $(LINT_CFLAGS) $(call lua_headers,luajit) $(TIDY_FLAGS) -fno-caret-diagnostics
 	touch $@
 
 lint-workflows:

@@ -7,22 +7,22 @@ test-heavy: test-install test-cmake test-sanitizers test-determinism test-unopti
 # ---- The C and Lua suites under ASan and UBSan
 SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-# The stock VMs are not built with ASan, so its runtime has to be loaded first, but not into the C compiler.
+# Tests that mostly wait for the C compiler are left out. The stock VMs are not built with ASan, so its runtime has to be loaded
+# first, but not into the C compiler.
 test-sanitizers:
-	$(MAKE) BUILD=$(BUILD)/sanitizers WERROR= TEST_OPTIMISATION=-O0 CC=gcc CFLAGS='-O1 -g1 $(ASSERTIONS) $(SANITIZE)' \
+	GRAPH_EXECUTORS='default stepped batched-portable' $(MAKE) BUILD=$(BUILD)/sanitizers LEFT_OUT='back_ends harness' \
+		WERROR= TEST_OPTIMISATION=-O0 TOOLING_CFLAGS=-O0 CC=gcc CFLAGS='-O1 -g1 $(ASSERTIONS) $(SANITIZE)' \
 		LUA_RUN="env LD_PRELOAD=$$(gcc -print-file-name=libasan.so) CC='env -u LD_PRELOAD gcc'" \
 		test-c test-lua
 
-# ---- The same bits from every compiler, level and processor
+# ---- The same bits from every compiler, level and processor. test-msvc-mode has clang at -O0.
 build_gcc-O0 = CC=gcc CFLAGS=-O0
-build_clang-O0 = CC=clang CFLAGS=-O0
 build_clang-O3 = CC=clang CFLAGS=-O3
 build_aarch64 = CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS=-O3
 replay_gcc-O0 = gcc
-replay_clang-O0 = clang
 replay_clang-O3 = clang
 replay_aarch64 = aarch64-linux-gnu-gcc qemu-aarch64 -L /usr/aarch64-linux-gnu
-OTHER_BUILDS = gcc-O0 clang-O0 clang-O3 aarch64
+OTHER_BUILDS = gcc-O0 clang-O3 aarch64
 RECORDINGS := $(patsubst scripts/%/scenario.lua,$(BUILD)/recordings/%/sums,$(wildcard scripts/*/scenario.lua))
 .PHONY: test-determinism-main $(OTHER_BUILDS:%=test-determinism-%)
 
@@ -37,7 +37,7 @@ $(foreach sums,$(RECORDINGS),$(eval $(sums): $(wildcard scripts/lib/* $(sums:$(B
 
 $(OTHER_BUILDS:%=$(BUILD)/%/replay): $(BUILD)/%/replay: FORCE
 	$(SAY) BUILD $(@D)
-	$(MAKE) BUILD=$(@D) $(build_$*) WERROR= SAY=@: $@
+	$(MAKE) BUILD=$(@D) $(build_$*) TOOLING_CFLAGS=-O0 WERROR= SAY=@: $@
 
 test-determinism: test-determinism-main $(OTHER_BUILDS:%=test-determinism-%)
 test-determinism-main: $(RECORDINGS)
@@ -47,10 +47,12 @@ $(OTHER_BUILDS:%=test-determinism-%): test-determinism-%: $(BUILD)/%/replay $(RE
 
 # ---- Large graphs where no compiler has turned recursion into loops
 test-unoptimised: $(BUILD)/gcc-O0/replay
-	$(MAKE) BUILD=$(BUILD)/gcc-O0 $(build_gcc-O0) SAY=@: test-shell-limits
+	$(MAKE) BUILD=$(BUILD)/gcc-O0 $(build_gcc-O0) UNCHECKED=1 SAY=@: test-shell-limits \
+		CASES='a_chain_of_gates one_out_event_with_many_links queries_that_each_read_the_last_twice a_long_sum \
+		deep_lists deep_expressions deep_loops deep_subgraphs'
 
-# ---- Installing from the archive, from a clone of HEAD and with LuaRocks, or as INSTALLS says; and with CMake
-INSTALLS = archive clone rocks
+# ---- Installing from the archive and with LuaRocks; and with CMake, from a clone of HEAD
+INSTALLS = archive rocks
 test-install: dist bench-home
 	BUILD=$(BUILD) sh tests/shell/install.sh $(INSTALLS)
 

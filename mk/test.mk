@@ -26,7 +26,7 @@ TEST_OPTIMISATION = -O1
 TEST_ENVIRONMENT = FLOW_CACHE=$(call quote,$(abspath $(BUILD))/cache)
 
 .PHONY: $(C_TESTS:%=test-c-%)
-test-c: $(C_TESTS:%=test-c-%)
+test-c: $(patsubst %,test-c-%,$(filter-out $(LEFT_OUT),$(C_TESTS)))
 
 $(C_TESTS:%=test-c-%): test-c-%: $(BUILD)/tests/test_%
 	$(TEST_ENVIRONMENT) tools/run-cmocka $(RUN_TEST) $<$(EXE)

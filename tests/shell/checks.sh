@@ -9,6 +9,8 @@ passed=0 failed=0
 
 check() {
     for name in "$@"; do
+        # $CASES, if it is set, names the only ones to run.
+        case " ${CASES:-$name} " in *[[:space:]]"$name"[[:space:]]*) ;; *) continue ;; esac
         mkdir "$scratch/$name"
         (
             set -e

@@ -79,12 +79,6 @@ archive() {
     install_and_use
 }
 
-clone() {
-    git clone --quiet "file://$root" sources
-    reuse_native_code
-    install_and_use
-}
-
 rocks() {
     unpack
     for lua in 5.4 5.1; do
