@@ -256,8 +256,9 @@ a_graph_plays_and_takes_edits() {
 a_runaway_hangs_neither_the_server_nor_its_session() {
     start
     post play "$(draft a.flow '{ "flow": 1, "events": { "go": [] }, "nodes": {
-        "born": { "type": "on", "event": "spawned", "out": "again" }, "go": { "type": "on", "event": "go", "out": "again" },
+        "t": { "type": "tick", "out": "again" }, "go": { "type": "on", "event": "go", "out": "again" },
         "again": { "type": "send", "event": "go" } } }')"
+    post 'session?id=1' '{ "do": "run", "on": true }'
     post 'session?id=1' '{ "do": "pause" }'
     eventually 'session?id=1' '{ "do": "look" }' '.stop or .log != []'
     post 'session?id=1' '{ "do": "continue" }'
