@@ -27,8 +27,9 @@ test("its own sine, cosine and arc agree with the C library's to the last digits
   for i = 1, 3000 do
     local angle = random() * 10 ^ (i % 12 - 5)
     local turn = axis_angle(Z, 2 * angle)
-    near(turn.z, math.sin(angle), 4e-16 * math.abs(math.sin(angle)))
-    near(turn.w, math.cos(angle), 4e-16 * math.abs(math.cos(angle)))
+    local drift = check.on_windows and 4e-21 * math.abs(angle) or 0 -- mingw-w64's come from the x87, with 66 bits of pi
+    near(turn.z, math.sin(angle), 4e-16 * math.abs(math.sin(angle)) + drift)
+    near(turn.w, math.cos(angle), 4e-16 * math.abs(math.cos(angle)) + drift)
     local x, y = random(), math.abs(angle)
     near(X:angle { x, y, 0 }, atan2(y, x), 7e-16 * atan2(y, x))
   end
