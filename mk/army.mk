@@ -7,7 +7,7 @@ test-heavy: test-threads
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 test-threads:
-	$(FIXED_ADDRESSES) $(MAKE) BUILD=$(BUILD)/threads WERROR= TOOLING_CFLAGS=-O0 TEST_OPTIMISATION=-O0 CFLAGS='-O1 -g1 $(ASSERTIONS) -fsanitize=thread' SAY=@: \
+	$(FIXED_ADDRESSES) $(MAKE) BUILD=$(BUILD)/threads WERROR= TOOLING_CFLAGS=-O0 CFLAGS='-O1 -g1 $(ASSERTIONS) -fsanitize=thread' SAY=@: \
 		test-c-effects test-c-armies
 
 # PARTS chooses among scaling, plan, march, threads and capacity.

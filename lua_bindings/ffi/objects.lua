@@ -40,7 +40,7 @@ function Object.__index(self, key, ...)
     if value >= 0 then return self[CLASS].state.texts[value] end
     return (read(self, key))
   end
-  local class = self[CLASS]
+  local class = self[CLASS] --[[@as table]]
   local field = class.fields[key]
   if not field then return class.methods[key] or (read(self, key)) end
   local turn = take_turn()
@@ -70,7 +70,7 @@ function Object.__newindex(self, key, value, ...)
     if c_set_field(code, self[HANDLE], number) ~= 0 then write(self, key, value) end
     return
   end
-  local class = self[CLASS]
+  local class = self[CLASS] --[[@as table]]
   local field, turn = class.fields[key], false
   if field and field.type == VEC3 then
     turn = field.pack(class.state, 0, numbers_of(value))

@@ -156,6 +156,9 @@ static void nor_does_a_large_army(void **state) {
 /* From about 168,000 members on, that order cuts the grid's lines into strips. */
 static void nor_does_an_army_in_strips(void **state) {
     (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* it has one thread, and would take minutes */
+#endif
     assert_int_equal(play_army(180000, FLOW_BATCHED, (flow_scene_def){0}, false),
                      play_army(180000, FLOW_STEPPED, (flow_scene_def){0}, true));
 }
