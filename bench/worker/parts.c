@@ -92,11 +92,21 @@ static void add_operations(void *work, const char *behaviour, const char *node, 
     add_work(work, "operations", label(behaviour, node, ""), (json_int_t)runs);
 }
 
+/* The profile lists parts by their times, and a baseline must come out the same every time. */
+static json_t *with_sorted_keys(json_t *object) {
+    char *text = allocated(json_dumps(object, JSON_SORT_KEYS));
+    json_t *sorted = allocated(json_loads(text, 0, NULL));
+    free(text);
+    json_decref(object);
+    return sorted;
+}
+
 json_t *parts_tally(const worker *self) {
     json_t *functions = lua_parts_finish(self), *work = json_object(), *places = json_object(),
            *function;
     vm_check(self, flow_read_time_profile(self->scene, add_calls, work));
     flow_read_operations(self->scene, add_operations, work);
+    work = with_sorted_keys(work);
     size_t i;
     json_array_foreach(functions, i, function) {
         json_t *name = json_object_get(function, "name");
