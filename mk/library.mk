@@ -25,7 +25,8 @@ $(BUILD)/obj/flow/%.o: flow/%.c
 	$(CC) $(ALL_CFLAGS) $(LIBRARY_CFLAGS) -c $< -o $@
 
 # What does not run in a frame. Builds that only test the runtime give it TOOLING_CFLAGS=-O0, and are made much sooner.
-TOOLING = $(foreach folder,compiler describe debug cli driver codegen/c,$(BUILD)/obj/flow/$(folder)/%)
+TOOLING = $(foreach folder,compiler describe debug cli driver codegen lir scene/link scene/linker scene/lower \
+	scene/live scene/timing scene/diagnostics,$(BUILD)/obj/flow/$(folder)/%)
 $(filter $(TOOLING),$(LIBRARY_OBJECTS) $(FLOWC_OBJECTS)): private LIBRARY_CFLAGS += $(TOOLING_CFLAGS)
 
 $(LIBRARY): $(LIBRARY_OBJECTS)

@@ -7,10 +7,10 @@ test-heavy: test-install test-cmake test-sanitizers test-determinism test-unopti
 # ---- The C and Lua suites under ASan and UBSan
 SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-# Tests that mostly wait for the C compiler are left out. The stock VMs are not built with ASan, so its runtime has to be loaded
-# first, but not into the C compiler.
+# It leaves out the tests that mostly wait for the C compiler, and the armies, which test-threads has.
+# The stock VMs are not built with ASan, so its runtime has to be loaded first, but not into the C compiler.
 test-sanitizers:
-	GRAPH_EXECUTORS='default stepped batched-portable' $(MAKE) BUILD=$(BUILD)/sanitizers LEFT_OUT='back_ends harness' \
+	GRAPH_EXECUTORS='default stepped batched-portable' $(MAKE) BUILD=$(BUILD)/sanitizers LEFT_OUT='armies back_ends harness' \
 		WERROR= TEST_OPTIMISATION=-O0 TOOLING_CFLAGS=-O0 CC=gcc CFLAGS='-O1 -g1 $(ASSERTIONS) $(SANITIZE)' \
 		LUA_RUN="env LD_PRELOAD=$$(gcc -print-file-name=libasan.so) CC='env -u LD_PRELOAD gcc'" \
 		test-c test-lua
