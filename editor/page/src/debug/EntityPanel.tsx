@@ -187,7 +187,7 @@ export function EntityPanel() {
         </label>
       )}
       {shown ? <State entity={shown} /> : entity !== undefined && <p className="about">This entity is not alive.</p>}
-      <SendForm events={look.events} entity={shown?.entity} />
+      <SendForm events={look.events} entity={entity} />
       {look.play && <PlayForms play={look.play} />}
     </>
   );
