@@ -6,7 +6,7 @@ WINDOWS_TESTS = test-c test-lua test-windows-programs test-windows-checksums
 HOST_BUILD ?= $(BUILD)
 
 WITH_WINE = WINEPATH=$(WINDOWS_TOOLS)/bin tests/windows/with-wine $(WINDOWS_TOOLS)/wine
-FOR_WINDOWS = HOST_BUILD=$(BUILD) AR=$(MINGW)-ar WERROR=1 SAY=@: TEST_OPTIMISATION=-O0 TOOLING_CFLAGS=-O0 RUN_TEST=wine LUA_RUN=wine \
+FOR_WINDOWS = HOST_BUILD=$(BUILD) AR=$(MINGW)-ar WERROR=1 SAY=@: TEST_OPTIMISATION=-O0 RUN_TEST=wine LUA_RUN=wine \
 	LUA54=lua.exe LUA54_CFLAGS=-I$(WINDOWS_TOOLS)/include/lua5.4 LUA54_LIBS=$(WINDOWS_TOOLS)/bin/lua54.dll \
 	LUAJIT=luajit.exe LUAJIT_CFLAGS=-I$(WINDOWS_TOOLS)/include/luajit LUAJIT_LIBS=$(WINDOWS_TOOLS)/bin/lua51.dll
 
