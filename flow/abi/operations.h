@@ -16,8 +16,10 @@
 #error "Flow needs doubles without excess precision: compile it with -msse2 -mfpmath=sse"
 #endif
 
-/* Unoptimised code would call mingw-w64's square root, which rounds twice. */
-#if defined(__MINGW32__) && defined(__x86_64__) && !defined(__OPTIMIZE__)
+/* mingw-w64's square root rounds twice. Only code that is optimised and keeps no errno is sure not
+ * to call it. */
+#if defined(__MINGW32__) && defined(__x86_64__) &&                                                 \
+    !(defined(__OPTIMIZE__) && defined(__NO_MATH_ERRNO__))
 static inline double flow_exact_sqrt(double a) {
     __asm__("sqrtsd %0, %0" : "+x"(a));
     return a;
@@ -171,8 +173,11 @@ static inline double flow_neg_n(double a) { return -a; }
 static inline double flow_abs_n(double a) { return fabs(a); }
 static inline double flow_floor_n(double a) { return floor(a); }
 static inline double flow_ceil_n(double a) { return ceil(a); }
-/* Halves go away from zero. */
-static inline double flow_round_n(double a) { return round(a); }
+/* Halves go away from zero. mingw-w64's `round` takes the number just below 0.5 to 1. */
+static inline double flow_round_n(double a) {
+    double whole = floor(fabs(a));
+    return copysign(whole + (fabs(a) - whole >= 0.5), a);
+}
 static inline double flow_sqrt_n(double a) { return sqrt(a); }
 static inline double flow_sin_n(double a) { return sin(flow_opaque(a)); }
 static inline double flow_cos_n(double a) { return cos(flow_opaque(a)); }
@@ -262,11 +267,11 @@ static inline bool flow_ne_w(uint64_t a, uint64_t b) { return a != b; }
 static inline bool flow_le_w(uint64_t a, uint64_t b) { return (int64_t)a <= (int64_t)b; }
 static inline uint64_t flow_select_w(bool a, uint64_t b, uint64_t c) { return a ? b : c; }
 
-/* The longest delay, which never ends: the clock stays below it (103 years). */
 /* A handle of a list or text has its length in the low bits. */
 enum { FLOW_LENGTH_MASK = (1 << 20) - 1 };
 static inline int32_t flow_length_of(uint64_t a) { return (int32_t)(a & FLOW_LENGTH_MASK); }
 
+/* The longest delay, which never ends: the clock stays below it (103 years). */
 #define FLOW_FOREVER ((uint64_t)1 << 61)
 #define FLOW_LONG_AGO (0 - FLOW_FOREVER)
 
