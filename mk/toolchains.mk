@@ -2,7 +2,7 @@
 .PHONY: test-plain-c test-msvc-mode test-macos test-macos-aarch64 test-macos-x86_64
 test-heavy: test-plain-c test-msvc-mode test-macos
 
-# ---- tcc, with no atomics and as if there were no POSIX, runs the graph tests and the scenarios
+# ---- tcc, with no atomics and as if there were no POSIX, runs the graph tests, the scenarios and flowc dump
 PLAIN_C := $(BUILD)/plain-c
 TCC = tcc -std=c11 -Wall -Werror -Iflow -Iflow/include -I$(BUILD)/generated
 
@@ -14,6 +14,8 @@ test-plain-c: $(GENERATED_HEADERS) $(RECORDINGS)
 		-lcmocka -lm -o $(PLAIN_C)/graphs_with_tcc
 	GRAPH_EXECUTORS='stepped batched' tools/run-cmocka $(PLAIN_C)/graphs_with_tcc
 	EXECUTORS='stepped batched' tests/determinism/compare.sh $(BUILD) none $(PLAIN_C)/replay
+	$(TCC) $(wildcard $(FLOWC_FILES)) $(PLAIN_C)/flow.o -lm -o $(PLAIN_C)/flowc
+	BUILD=$(PLAIN_C) sh tests/shell/test_dump.sh
 
 # ---- Clang as Visual Studio builds all that is for Windows, and Wine runs the scenarios
 test-msvc-mode: windows-tools $(RECORDINGS)

@@ -66,10 +66,8 @@ void flow_dump_constant(flow_dump *dump, flow_machine_type kind, flow_value valu
 }
 
 /* Fields and remotes both stand in the order of their cells. */
-static flow_blob_remote holder_at(const flow_blob *blob, bool remote, uint32_t index) {
-    if (remote) return flow_blob_remotes(blob)[index];
-    const flow_blob_field *field = &flow_blob_fields(blob)[index];
-    return (flow_blob_remote){field->name, field->type, field->cell};
+static uint32_t first_cell(const flow_blob *blob, bool remote, uint32_t index) {
+    return remote ? flow_blob_remotes(blob)[index].cell : flow_blob_fields(blob)[index].cell;
 }
 
 static void write_cell(flow_dump *dump, bool remote, uint32_t cell) {
@@ -77,12 +75,14 @@ static void write_cell(flow_dump *dump, bool remote, uint32_t cell) {
     uint32_t low = 0, high = remote ? blob->remotes.count : blob->fields.count;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(holder_at(blob, remote, middle).cell <= cell ? &low : &high) = middle;
+        *(first_cell(blob, remote, middle) <= cell ? &low : &high) = middle;
     }
-    flow_blob_remote holder = holder_at(blob, remote, low);
-    write_string(dump, " ", holder.name);
-    if (flow_type_words(holder.type) > 1) PRINT(".%c", "xyzw"[cell - holder.cell]);
-    if (!remote && flow_blob_fields(blob)[low].role == FLOW_ROLE_EFFECT_COUNT) PRINT(".count");
+    const flow_blob_remote *remotes = flow_blob_remotes(blob);
+    const flow_blob_field *fields = flow_blob_fields(blob);
+    write_string(dump, " ", remote ? remotes[low].name : fields[low].name);
+    if (flow_type_words(remote ? remotes[low].type : fields[low].type) > 1)
+        PRINT(".%c", "xyzw"[cell - first_cell(blob, remote, low)]);
+    if (!remote && fields[low].role == FLOW_ROLE_EFFECT_COUNT) PRINT(".count");
 }
 
 static void write_query(flow_dump *dump, uint32_t service, const flow_blob_query *query) {

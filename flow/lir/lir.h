@@ -108,6 +108,9 @@ typedef struct flow_lir_test {
     flow_reg a;
     unsigned condition;
     flow_reg b;
+#if defined(__TINYC__)
+    uint32_t padding; /* tcc writes whole words to a small struct that is returned */
+#endif
 } flow_lir_test;
 
 /* One function. Set `allocator` and zero the rest. After a failure it ignores what is added, so

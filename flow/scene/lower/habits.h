@@ -10,6 +10,9 @@ typedef struct flow_habits {
     bool moves;      /* move rows or slots, or write other entities */
     bool destroys, destroys_others;
     bool branches;
+#if defined(__TINYC__)
+    uint64_t padding; /* tcc writes whole words to a small struct that is returned */
+#endif
 } flow_habits;
 
 flow_habits flow_habits_within(const flow_lowering *l, const flow_ir *ir, uint32_t first,
