@@ -145,8 +145,10 @@ static void settle(scan *s, flow_allocation *result) {
                (s->homes[spilled[i]].last >= at ||
                 flow_lir_is_vector(flow_lir_type_of(s->f, spilled[i])) != vector))
             i++;
+        uint32_t size = vector ? 8 * FLOW_LIR_LANES : 8;
+        if (i == spilled_count) result->spill_size += (0 - result->spill_size) % size;
         home->slot = i < spilled_count ? s->homes[spilled[i]].slot : result->spill_size;
-        if (i == spilled_count) result->spill_size += vector ? 8 * FLOW_LIR_LANES : 8;
+        if (i == spilled_count) result->spill_size += size;
         if (i == spilled_count && i < REUSED) spilled_count++;
         if (i < REUSED) spilled[i] = op->d;
     }

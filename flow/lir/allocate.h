@@ -17,8 +17,8 @@ typedef struct flow_register_file {
 typedef struct flow_lir_home {
     uint32_t first, last; /* instructions, from 1 */
     uint32_t weight;      /* how often it is used, at a guess */
-    uint32_t slot;        /* if it is spilled: its offset in the spill area */
-    uint8_t place;        /* a physical register, or FLOW_SPILLED */
+    uint32_t slot; /* if it is spilled: its offset in the spill area, a multiple of its size */
+    uint8_t place; /* a physical register, or FLOW_SPILLED */
 } flow_lir_home;
 
 typedef struct flow_allocation {

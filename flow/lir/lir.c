@@ -59,6 +59,12 @@ flow_reg flow_lir_define(flow_lir *f, flow_lir_type type, flow_lir_op op) {
     return op.d;
 }
 
+/* Whether `next` only moves the result of `op`, which nothing else reads, to its like. */
+static bool only_moves(const flow_lir_reg *regs, const flow_lir_op *op, const flow_lir_op *next) {
+    return next->code == FLOW_LIR_MOVE && next->in[0] == op->d && regs[op->d].bits == 1 &&
+           regs[op->d].type == regs[next->d].type;
+}
+
 /* A variable's `bits` are otherwise unused, and count its readers here. */
 void flow_lir_prune(flow_lir *f) {
 #define PURE(code, pure) pure,
@@ -70,6 +76,7 @@ void flow_lir_prune(flow_lir *f) {
         for (size_t i = 0; i < FLOW_COUNT_OF(op->in); i++)
             regs[op->in[i]].bits += regs[op->in[i]].source == FLOW_LIR_VARIABLE;
     for (flow_lir_op *op = end; op-- > ops;) {
+        if (is_pure[op->code] && kept < end && only_moves(regs, op, kept)) op->d = kept++->d;
         if (!is_pure[op->code] || regs[op->d].bits) {
             *--kept = *op;
             continue;

@@ -142,7 +142,8 @@ void flow_lir_add(flow_lir *f, flow_lir_op op);
 /* Adds the instruction with a new register of that type as its d, and returns it. */
 flow_reg flow_lir_define(flow_lir *f, flow_lir_type type, flow_lir_op op);
 
-/* Removes instructions whose results nobody reads. */
+/* Removes instructions whose results nobody reads, and moves that the instruction before can
+ * spare. */
 void flow_lir_prune(flow_lir *f);
 /* The same for equal functions, whatever their imports' addresses. */
 uint64_t flow_lir_hash(const flow_lir *f);

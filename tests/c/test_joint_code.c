@@ -111,6 +111,25 @@ COMPARED(fused_ticks_run_in_their_order_and_leave_out_no_row) {
     return table_of("ball")->joint.fused_count == 3;
 }
 
+COMPARED(cells_that_a_loop_carries_may_change_places) {
+    stage_prefab(
+        "pair",
+        GRAPH("pair",
+              "'properties': {'a': {'type': 'int', 'default': 1}, 'b': {'type': 'int'}, "
+              "'n': {'type': 'int'}}, 'nodes': {'tick': {'type': 'tick', 'out': 'each'}, "
+              "'each': {'type': 'repeat', 'count': {'expr': 'self.n'}, 'body': 'was'}, "
+              "'was': {'type': 'let', 'value': {'expr': 'self.a'}, 'out': ['sum', 'last']}, "
+              "'sum': {'type': 'set', 'property': 'a', 'value': {'expr': 'self.a + self.b'}}, "
+              "'last': {'type': 'set', 'property': 'b', 'value': {'from': 'was.value'}}}"));
+    const int32_t fibonacci[] = {0, 1, 1, 2, 3, 5, 8, 13};
+    spawn_many("pair", FLOW_COUNT_OF(fibonacci));
+    for (size_t i = 0; i < game.count; i++) stage_set(game.entities[i], "n", INT(i));
+    stage_run(1, 0.1);
+    for (size_t i = 0; i < game.count; i++)
+        assert_int_equal(stage_get(game.entities[i], "b").integer, fibonacci[i]);
+    return table_of("pair")->attachments->code;
+}
+
 /* ---- Other entities' cells ------------------------------------------------------------------ */
 
 static void define_post(const char *name, double z) {
@@ -255,6 +274,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(a_tween_that_ends_sees_earlier_rows_stepped_and_later_ones_not),
         STAGE_TEST(fused_ticks_run_in_their_order_and_leave_out_no_row),
+        STAGE_TEST(cells_that_a_loop_carries_may_change_places),
         STAGE_TEST(lanes_fetch_from_one_prefab_from_several_and_from_nobody),
         STAGE_TEST(a_dispatcher_gives_way_to_listeners_switches_and_deaths),
         STAGE_TEST(requests_are_admitted_in_the_order_of_spawning_and_all_answered),

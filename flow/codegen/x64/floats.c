@@ -26,9 +26,12 @@ static x64_operand operand(const x64_emitter *e, flow_reg reg) {
     return x64_place(e, reg) == X64_NONE ? x64_spill(e, reg) : x64_reg(x64_place(e, reg));
 }
 
+static bool is_zero(const x64_emitter *e, flow_reg reg) {
+    return x64_about(e, reg)->source == FLOW_LIR_CONSTANT && !x64_about(e, reg)->bits;
+}
+
 static void load(x64_emitter *e, unsigned to, flow_reg reg) {
-    const flow_lir_reg *about = x64_about(e, reg);
-    if (about->source == FLOW_LIR_CONSTANT && !about->bits)
+    if (is_zero(e, reg))
         put(e, X64_VXORPD, to, to, x64_reg(to));
     else if (x64_place(e, reg) == X64_NONE)
         put(e, X64_VLOAD | count(e, reg), to, 0, operand(e, reg));
@@ -110,6 +113,13 @@ static void choose(x64_emitter *e, const flow_lir_op *op, unsigned to) {
         flow_x64_legacy(&e->code, X64_SHIFT_IMM | X64_W, X64_DIGIT_SHL, x64_reg(X64_SCRATCH), 63);
         put(e, X64_VMOVD_IN | X64_W, SPARE, 0, x64_reg(X64_SCRATCH));
     }
+    /* A mask that is made from the flags has only its sign. */
+    if (is_float(e, op->in[0]) && (is_zero(e, op->in[2]) || is_zero(e, op->in[3]))) {
+        bool keeps_yes = is_zero(e, op->in[3]);
+        put(e, (keeps_yes ? X64_VANDPD : X64_VANDNPD) | length(e, op->d), to, mask,
+            operand(e, op->in[keeps_yes ? 2 : 3]));
+        return;
+    }
     unsigned no = in_register(e, op->in[3], SCRATCH);
     flow_x64_vex(&e->code, X64_VBLENDVPD | length(e, op->d), to, no, operand(e, op->in[2]),
                  (int32_t)mask << 4);
@@ -160,7 +170,11 @@ static void to_integer(x64_emitter *e, const flow_lir_op *op) {
     uint32_t wide = x64_type(e, op->d) == FLOW_LIR_WORD ? X64_W : 0;
     if (op->code == FLOW_LIR_CONVERT) {
         put(e, X64_VCVTTSD2SI | wide, to, 0, operand(e, op->in[0]));
-    } else if (op->code == FLOW_LIR_LANE) {
+    } else if (op->code == FLOW_LIR_LANE && x64_place(e, op->in[0]) == X64_NONE) {
+        x64_operand lane = operand(e, op->in[0]);
+        lane.offset += 8 * op->offset;
+        flow_x64_legacy(&e->code, X64_MOV_RM | wide, to, lane, 0);
+    } else if (op->code == FLOW_LIR_LANE && op->offset) {
         flow_x64_vex(&e->code, X64_VPERMQ | X64_L, SPARE, 0, operand(e, op->in[0]), op->offset);
         put(e, X64_VMOVD_OUT | wide, SPARE, 0, x64_reg(to));
     } else {
@@ -169,7 +183,7 @@ static void to_integer(x64_emitter *e, const flow_lir_op *op) {
     flow_x64_keep(e, op->d, to);
 }
 
-/* Each of these returns the register that holds the result. */
+/* Returns the register that holds the result. */
 static unsigned move(x64_emitter *e, const flow_lir_op *op, unsigned to) {
     flow_reg a = op->in[0];
     if (is_vector(e, op->d) && !is_vector(e, a))
@@ -183,22 +197,21 @@ static unsigned move(x64_emitter *e, const flow_lir_op *op, unsigned to) {
     return to;
 }
 
-static unsigned pack(x64_emitter *e, const flow_lir_op *op) {
+static void pack(x64_emitter *e, const flow_lir_op *op, unsigned to) {
     if (x64_type(e, op->d) == FLOW_LIR_NUMBERS) {
         for (size_t half = 0; half < 2; half++) {
-            unsigned to = half ? SPARE : SCRATCH, low = in_register(e, op->in[2 * half], to);
+            unsigned pair = half ? SPARE : SCRATCH, low = in_register(e, op->in[2 * half], pair);
             x64_operand high = operand(e, op->in[2 * half + 1]);
-            put(e, high.form == X64_REGISTER ? X64_VUNPCKLPD : X64_VMOVHPD, to, low, high);
+            put(e, high.form == X64_REGISTER ? X64_VUNPCKLPD : X64_VMOVHPD, pair, low, high);
         }
-        flow_x64_vex(&e->code, X64_VINSERTF128 | X64_L, SCRATCH, SCRATCH, x64_reg(SPARE), 1);
-        return SCRATCH;
+        flow_x64_vex(&e->code, X64_VINSERTF128 | X64_L, to, SCRATCH, x64_reg(SPARE), 1);
+        return;
     }
-    fill_lanes(e, SCRATCH, op->in[0]);
+    fill_lanes(e, to, op->in[0]);
     for (int lane = 1; lane < FLOW_LIR_LANES; lane++) {
         fill_lanes(e, SPARE, op->in[lane]);
-        flow_x64_vex(&e->code, X64_VBLENDPD | X64_L, SCRATCH, SCRATCH, x64_reg(SPARE), 1 << lane);
+        flow_x64_vex(&e->code, X64_VBLENDPD | X64_L, to, to, x64_reg(SPARE), 1 << lane);
     }
-    return SCRATCH;
 }
 
 /* ---- Arithmetic ----------------------------------------------------------------------------- */
@@ -218,6 +231,11 @@ static uint32_t opcode_of(const x64_emitter *e, const flow_lir_op *op) {
     return (op->code == FLOW_LIR_ADD ? X64_VPADDQ : X64_VPSUBQ) | X64_L;
 }
 
+static bool commutes(flow_lir_code code) {
+    return code == FLOW_LIR_ADD || code == FLOW_LIR_MUL ||
+           (code >= FLOW_LIR_AND && code <= FLOW_LIR_XOR);
+}
+
 void flow_x64_float(x64_emitter *e, const flow_lir_op *op) {
     static const uint8_t shifts[] = {X64_DIGIT_VSHL, X64_DIGIT_VSHR, X64_DIGIT_VSAR};
     enum { DOWN = 9, UP = 10 }; /* ways to round, with no exception */
@@ -229,7 +247,7 @@ void flow_x64_float(x64_emitter *e, const flow_lir_op *op) {
     unsigned to = x64_target(e, d, SCRATCH), from;
     switch (op->code) {
     case FLOW_LIR_MOVE: to = move(e, op, to); break;
-    case FLOW_LIR_PACK: to = pack(e, op); break;
+    case FLOW_LIR_PACK: pack(e, op, to); break;
     case FLOW_LIR_LANE:
         flow_x64_vex(&e->code, X64_VPERMQ | X64_L, to, 0, operand(e, a), op->offset);
         break;
@@ -267,7 +285,10 @@ void flow_x64_float(x64_emitter *e, const flow_lir_op *op) {
         break;
     case FLOW_LIR_COMPARE: make_mask(e, op, to); break;
     case FLOW_LIR_SELECT: choose(e, op, to); break;
-    default: binary(e, opcode_of(e, op), to, a, op->in[1], 0);
+    default: {
+        bool swaps = commutes(op->code) && x64_place(e, a) == X64_NONE;
+        binary(e, opcode_of(e, op), to, op->in[swaps], op->in[!swaps], 0);
+    }
     }
     if (x64_place(e, d) == X64_NONE)
         put(e, X64_VSTORE | count(e, d), to, 0, x64_spill(e, d));

@@ -22,7 +22,11 @@ static const flow_register_file conventions[] = {
                       {X64_RCX, X64_RDX, X64_R8, X64_R9, FLOW_SPILLED}}};
 
 /* On Windows the fifth argument lies above room for the first four. */
-enum { SHADOW = 32, MOST_BYTES = 1024 /* for one instruction of the IR */ };
+enum {
+    SHADOW = 32,
+    VECTOR = 8 * FLOW_LIR_LANES,
+    MOST_BYTES = 1024 /* for one instruction of the IR */
+};
 
 typedef struct function {
     x64_emitter e;
@@ -33,6 +37,7 @@ typedef struct function {
     bool *is_short;   /* [instruction] */
     uint64_t pushed;  /* the caller's registers that it uses */
     int32_t saves[FLOW_SPILLED], callers_at, frame_size;
+    bool realigns; /* the stack is aligned for vectors, and the frame's last word has the old rsp */
 } function;
 
 static bool make_room(function *fn, size_t bytes) {
@@ -71,16 +76,19 @@ static void lay_out_frame(function *fn) {
         saved |= saved_around(fn, i);
     fn->e.own_at = allocation->calls && fn->file->arguments[4] == FLOW_SPILLED ? SHADOW + 8 : 0;
     fn->e.spills_at = fn->e.own_at + (int32_t)fn->e.f->frame_size;
+    fn->realigns = allocation->vectors && allocation->spill_size;
+    if (fn->realigns) fn->e.spills_at += -fn->e.spills_at & (VECTOR - 1);
     int32_t size = fn->e.spills_at + (int32_t)allocation->spill_size;
     for (; saved; saved &= saved - 1) {
         fn->saves[flow_lowest_bit(saved)] = size;
-        size += flow_lowest_bit(saved) >= FLOW_FIRST_FLOAT && allocation->vectors ? 32 : 8;
+        size += flow_lowest_bit(saved) >= FLOW_FIRST_FLOAT && allocation->vectors ? VECTOR : 8;
     }
     fn->pushed = allocation->used & fn->file->preserved;
     fn->callers_at = size;
     size += 16 * (int32_t)count_bits(fn->pushed >> FLOW_FIRST_FLOAT);
     /* At a call the stack is aligned to 16, and the return address has taken 8. */
-    if (allocation->calls && (size / 8 + (int32_t)count_bits((uint32_t)fn->pushed)) % 2 == 0)
+    if (fn->realigns ||
+        (allocation->calls && (size / 8 + (int32_t)count_bits((uint32_t)fn->pushed)) % 2 == 0))
         size += 8;
     fn->frame_size = size;
 }
@@ -95,6 +103,17 @@ static void move_stack(function *fn, unsigned digit) {
     if (fn->frame_size)
         flow_x64_legacy(&fn->e.code, (fn->frame_size < 128 ? X64_ALU_IMM8 : X64_ALU_IMM) | X64_W,
                         digit, x64_reg(X64_RSP), fn->frame_size);
+}
+
+static x64_operand old_stack(const function *fn) { return x64_memory(X64_RSP, fn->frame_size - 8); }
+
+static void open_frame(function *fn) {
+    x64_code *code = &fn->e.code;
+    if (fn->realigns) flow_x64_legacy(code, X64_MOV_RM | X64_W, X64_SCRATCH, x64_reg(X64_RSP), 0);
+    move_stack(fn, X64_DIGIT_SUB);
+    if (!fn->realigns) return;
+    flow_x64_legacy(code, X64_ALU_IMM8 | X64_W, X64_DIGIT_AND, x64_reg(X64_RSP), -VECTOR);
+    flow_x64_legacy(code, X64_MOV_MR | X64_W, X64_SCRATCH, old_stack(fn), 0);
 }
 
 /* Copies from[r] to each register r for which that is not X64_NONE, as if all at once. */
@@ -124,7 +143,7 @@ static void enter(function *fn) {
     x64_emitter *e = &fn->e;
     for (uint64_t left = (uint32_t)fn->pushed; left; left &= left - 1)
         flow_x64_push(&e->code, flow_lowest_bit(left));
-    move_stack(fn, X64_DIGIT_SUB);
+    open_frame(fn);
     move_callers_floats(fn, X64_VSTORE);
     uint8_t from[X64_NONE];
     memset(from, X64_NONE, sizeof from);
@@ -146,9 +165,11 @@ static void enter(function *fn) {
     shuffle(fn, from, narrow);
     if (!on_stack) return;
     unsigned to = x64_target(e, on_stack->d, X64_SCRATCH);
-    int32_t offset = fn->frame_size + 8 * (int32_t)count_bits((uint32_t)fn->pushed) + 8 + SHADOW;
-    flow_x64_legacy(&e->code, X64_MOV_RM | (x64_type(e, on_stack->d) == FLOW_LIR_INT ? 0 : X64_W),
-                    to, x64_memory(X64_RSP, offset), 0);
+    int32_t offset = 8 * (int32_t)count_bits((uint32_t)fn->pushed) + 8 + SHADOW;
+    if (fn->realigns) flow_x64_legacy(&e->code, X64_MOV_RM | X64_W, to, old_stack(fn), 0);
+    flow_x64_legacy(
+        &e->code, X64_MOV_RM | (x64_type(e, on_stack->d) == FLOW_LIR_INT ? 0 : X64_W), to,
+        fn->realigns ? x64_memory(to, offset) : x64_memory(X64_RSP, fn->frame_size + offset), 0);
     flow_x64_keep(e, on_stack->d, to);
 }
 
@@ -156,7 +177,10 @@ static void leave(function *fn, flow_reg result) {
     if (result) flow_x64_load(&fn->e, X64_RAX, result);
     if (fn->e.allocation.vectors) flow_x64_zero_upper(&fn->e.code);
     move_callers_floats(fn, X64_VLOAD);
-    move_stack(fn, X64_DIGIT_ADD);
+    if (fn->realigns)
+        flow_x64_legacy(&fn->e.code, X64_MOV_RM | X64_W, X64_RSP, old_stack(fn), 0);
+    else
+        move_stack(fn, X64_DIGIT_ADD);
     for (unsigned r = X64_NONE; r--;)
         if (fn->pushed >> r & 1) flow_x64_pop(&fn->e.code, r);
     flow_x64_return(&fn->e.code);
@@ -244,8 +268,9 @@ static bool folds(const x64_emitter *e, const flow_lir_op *load) {
         load->size != (type == FLOW_LIR_INT ? 4 : 8) ||
         (load->in[1] && x64_place(e, load->in[1]) == X64_NONE))
         return false;
-    if (type >= FLOW_LIR_NUMBER)
-        return b == load->d && next->code >= FLOW_LIR_ADD && next->code <= FLOW_LIR_MAX;
+    if (next->code == FLOW_LIR_MOVE)
+        return load->size == 8 && flow_lir_is_vector(x64_type(e, next->d));
+    if (type >= FLOW_LIR_NUMBER) return next->code >= FLOW_LIR_ADD && next->code <= FLOW_LIR_MAX;
     if (x64_place(e, a == load->d ? b : a) == X64_NONE) return false;
     if (next->code == FLOW_LIR_BRANCH) return true;
     /* The result's register is written first, so the address must not need it. */

@@ -101,13 +101,13 @@ static flow_known_cell *find(flow_lowering *l, uint32_t cell) {
     return &l->known[l->known_count++];
 }
 
-flow_reg flow_lower_load(flow_lowering *l, uint32_t cell) {
+flow_known_cell *flow_know_cell(flow_lowering *l, uint32_t cell) {
     flow_known_cell *known = find(l, cell);
     if (!known->value)
         known->value =
             lir_load(l->f, flow_lowered_type(l, kind_of_cell(l, cell)),
                      flow_column_of_cell(l, cell)->size, flow_cell_address(l, cell, l->row));
-    return known->value;
+    return known;
 }
 
 void flow_lower_store(flow_lowering *l, uint32_t cell, flow_reg value) {
@@ -241,7 +241,8 @@ static flow_located locate(flow_lowering *l, flow_reg entity, flow_property want
     flow_reg table = lir_get(f, owner, struct flow_first_owner, table);
     flow_reg row = flow_row_in_order(f, table, entity);
     lir_branch(f, lir_not(flow_is_in_order(f, table, row)), scattered);
-    flow_located at = {entity, lir_get(f, owner, flow_prefab_cells, prefab), row, owner, wanted};
+    flow_located at = {entity, lir_get(f, owner, flow_prefab_cells, prefab), row, owner,
+                       .property = wanted};
     lir_cold(f, scattered);
     flow_located found = locate_by_slot(l, entity);
     check_owner(l, owner, wanted, found.prefab);
@@ -358,17 +359,28 @@ static void fetch_alike(flow_lowering *l, const flow_op *op, uint32_t count, con
     }
 }
 
+/* A vector loop stores nothing that it fetches, so a word that it fetched before is still good. */
+static flow_reg fetched_before(const flow_routine_frame *frame, const flow_op *op,
+                               const flow_located *at) {
+    for (uint32_t place = at->fetched.first; place < at->fetched.end; place++)
+        if (frame->ir->ops[place].index == op->index && frame->ir->ops[place].code == op->code)
+            return frame->values[place];
+    return 0;
+}
+
 /* Also gives the words that follow their values. Lanes may read a property that their tick stores,
  * as long as it is another prefab's. */
 static flow_reg fetch_lanes(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
-                            const flow_located *at) {
+                            flow_located *at) {
+    if (fetched_before(frame, op, at)) return fetched_before(frame, op, at);
     flow_lir *f = l->f;
-    uint32_t count = words_fetched(l, frame, op);
+    uint32_t count = words_fetched(l, frame, op), place = (uint32_t)(op - frame->ir->ops);
+    if (at->fetched.end - at->fetched.first < count) at->fetched = (flow_run){place, place + count};
     bool guards = false;
     for (uint32_t i = 0; i < count; i++)
         guards |= flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op + i);
     flow_reg own = lir_int(f, l->attachment->table->prefab), lanes[FLOW_LIR_LANES],
-             *values = frame->values + (op - frame->ir->ops);
+             *values = frame->values + place;
     flow_label unlike = flow_lir_label(f);
     if (guards) lir_branch(f, lir_test(at->prefab, EQUAL, own), l->scalar);
     fetch_alike(l, op, count, at, values, unlike);

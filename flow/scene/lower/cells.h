@@ -16,7 +16,11 @@ static inline bool flow_cell_is_in_record(const flow_lowering *l, uint32_t cell)
 /* Where the cell of any row lies. */
 flow_address flow_cell_address(flow_lowering *l, uint32_t cell, flow_reg row);
 
-flow_reg flow_lower_load(flow_lowering *l, uint32_t cell);
+/* Loads the cell unless it is known. The entry is good until the cells are settled. */
+flow_known_cell *flow_know_cell(flow_lowering *l, uint32_t cell);
+static inline flow_reg flow_lower_load(flow_lowering *l, uint32_t cell) {
+    return flow_know_cell(l, cell)->value;
+}
 void flow_lower_store(flow_lowering *l, uint32_t cell, flow_reg value);
 /* Stores what is dirty and forgets every value: before a branch, a call or the end. */
 void flow_settle_cells(flow_lowering *l);

@@ -8,6 +8,7 @@
 
 #include "ir/from_blob.h"
 #include "lir/build.h"
+#include "scene/core/run.h"
 #include "scene/storage/table.h"
 
 /* The last value of one of the row's cells, which memory does not have yet if it is dirty. */
@@ -22,6 +23,7 @@ typedef struct flow_located {
     flow_reg entity, prefab, row; /* the row may be a Word */
     flow_reg entry; /* for its prefab in `property`, the last that was fetched of it */
     flow_property property;
+    flow_run fetched; /* in a vector loop, the places of the widest value that was fetched of it */
 } flow_located;
 
 enum { FLOW_MOST_KNOWN_CELLS = 64, FLOW_MOST_LOCATED = 16 };

@@ -11,6 +11,7 @@
 
 enum {
     MOST_SPECULATED = 14, /* in cycles, as the operations count them */
+    MOST_UNSKIPPED = 56,  /* likewise */
     MOST_INLINED = 200,   /* instructions of one routine */
     MOST_VECTORISED = 1500,
     HARD = 1 << 20
@@ -149,64 +150,104 @@ bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir) {
 static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t first, uint32_t end,
                         loop *each);
 
-/* The cells that a block stores to, with their values before it. */
-typedef struct stores {
-    flow_known_cell *cells;
-    uint32_t count;
-} stores;
+/* A cell that one side of a branch may change. The side starts from `start`, and where it is not
+ * taken the cell ends as `base`. Those differ on the second side, if the first has changed it. */
+typedef struct change {
+    flow_known_cell *known;
+    flow_reg start, base;
+    bool was_dirty;
+} change;
 
-static stores list_stores(flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end) {
-    stores all = {flow_borrow(l->lifter->context.work, flow_known_cell, end - first), 0};
+typedef struct changes {
+    change *items;
+    uint32_t count;
+} changes;
+
+static changes list_changes(flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end,
+                            changes other_side) {
+    changes all = {flow_borrow(l->lifter->context.work, change, other_side.count + end - first), 0};
+    for (const change *c = other_side.items; all.count < other_side.count; c++)
+        all.items[all.count++] = (change){c->known, c->start, c->known->value, c->known->dirty};
     for (uint32_t place = first; place < end; place++) {
         const flow_op *op = &ir->ops[place];
-        if (op->code == FLOW_OP_IF && l->vector &&
-            is_hard(l, ir, place + 1, flow_ir_block_end(ir, place)))
-            place = flow_ir_block_end(ir, place);
         uint32_t cell = flow_cell_touched(l, op), i = 0;
-        while (i < all.count && all.cells[i].cell != cell) i++;
-        if (cell != FLOW_NONE && !flow_is_load(op) && i == all.count)
-            all.cells[all.count++] = (flow_known_cell){cell, flow_lower_load(l, cell), true};
+        if (l->vector && (op->code == FLOW_OP_IF || op->code == FLOW_OP_ELSE) &&
+            is_hard(l, ir, place + 1, flow_ir_block_end(ir, place)))
+            place = flow_ir_block_end(ir, place) - 1;
+        if (cell == FLOW_NONE || flow_is_load(op)) continue;
+        flow_known_cell *known = flow_know_cell(l, cell);
+        while (i < all.count && all.items[i].known != known) i++;
+        if (i == all.count)
+            all.items[all.count++] = (change){known, known->value, known->value, known->dirty};
     }
     return all;
 }
 
-/* In a vector loop a costly block is skipped if no lane takes it. */
-static void speculate(flow_lowering *l, flow_routine_frame *frame, flow_lir_test test,
-                      uint32_t first, uint32_t end) {
+/* The active lanes for which the test holds. */
+static flow_reg lanes_of(flow_lowering *l, flow_lir_test test) {
+    if (test.condition == FLOW_LIR_ANY)
+        return l->active ? lir_do(l->f, AND, l->active, test.a) : test.a;
+    return l->active ? lir_do(l->f, AND_NOT, test.a, l->active)
+                     : lir_by(l->f, XOR, test.a, UINT64_MAX);
+}
+
+/* Within a side, a cell is dirty if the side itself has stored it. What only branches within it
+ * store is chosen there, by a mask that holds this side's too.
+ *
+ * In a vector loop a costly side is skipped if no lane takes it. */
+static changes speculate(flow_lowering *l, flow_routine_frame *frame, flow_lir_test test,
+                         uint32_t first, uint32_t end, changes other_side) {
     flow_lir *f = l->f;
-    flow_reg outer = l->active, mask = 0;
-    if (l->vector) {
-        mask = test.condition == FLOW_LIR_ANY ? test.a : lir_by(f, XOR, test.a, UINT64_MAX);
-        l->active = mask = outer ? lir_do(f, AND, outer, mask) : mask;
-    }
-    if (l->vector && is_hard(l, frame->ir, first, end)) {
-        lir_branch(f, lir_any(mask), l->scalar);
-        l->active = outer;
-        return;
-    }
-    stores before = list_stores(l, frame->ir, first, end);
-    bool skips = l->vector && cost_of_block(l, frame->ir, first, end, 2 * MOST_SPECULATED) % HARD >
-                                  2 * MOST_SPECULATED;
+    flow_reg outer = l->active;
+    changes all = list_changes(l, frame->ir, first, end, other_side);
+    const change *last = all.items + all.count;
+    for (const change *c = all.items; c < last; c++)
+        *c->known = (flow_known_cell){c->known->cell, c->start, false};
+    if (l->vector) l->active = lanes_of(l, test);
+    if (outer) test = lir_any(l->active);
+    bool skips = l->vector &&
+                 cost_of_block(l, frame->ir, first, end, MOST_UNSKIPPED) % HARD > MOST_UNSKIPPED;
     flow_label skip = flow_lir_label(f);
     uint32_t known = l->known_count;
     flow_at_hand at_hand = l->at_hand;
-    for (uint32_t i = 0; skips && i < before.count; i++)
-        before.cells[i].value =
-            lir_copy(f, flow_lir_type_of(f, before.cells[i].value), before.cells[i].value);
-    if (skips) lir_branch(f, lir_not(lir_any(mask)), skip);
+    if (skips) lir_branch(f, lir_not(lir_any(l->active)), skip);
     l->speculating++;
     lower_block(l, frame, first, end, NULL);
-    for (const flow_known_cell *old = before.cells; old < before.cells + before.count; old++) {
-        flow_reg chosen = lir_select(f, test, flow_lower_load(l, old->cell), old->value);
-        if (skips) lir_move(f, old->value, chosen);
-        flow_lower_store(l, old->cell, skips ? old->value : chosen);
-    }
     l->speculating--;
     l->active = outer;
-    if (!skips) return;
-    lir_place(f, skip);
+    for (const change *c = all.items; c < last; c++) {
+        flow_reg value = c->known->value;
+        if (value == c->start)
+            value = c->base;
+        else if (!l->vector || c->known->dirty || c->start != c->base)
+            value = lir_select(f, test, value, c->base);
+        *c->known =
+            (flow_known_cell){c->known->cell, value, c->was_dirty || (!outer && value != c->base)};
+    }
+    if (!skips) return all;
+    lir_cold(f, skip);
+    for (const change *c = all.items; c < last; c++)
+        if (c->known->value != c->base) lir_move(f, c->known->value, c->base);
+    lir_rejoin(f);
     l->known_count = known;
     l->at_hand = at_hand;
+    return all;
+}
+
+/* If a vector cannot take one side, all the lanes that go on take the other. */
+static void speculate_both(flow_lowering *l, flow_routine_frame *frame, flow_lir_test test,
+                           uint32_t first, uint32_t middle, uint32_t end) {
+    bool yes_is_hard = l->vector && is_hard(l, frame->ir, first, middle);
+    bool no_is_hard = l->vector && is_hard(l, frame->ir, middle + 1, end);
+    if (yes_is_hard) lir_branch(l->f, lir_any(lanes_of(l, test)), l->scalar);
+    if (no_is_hard) lir_branch(l->f, lir_any(lanes_of(l, lir_not(test))), l->scalar);
+    if (yes_is_hard || no_is_hard) {
+        if (!yes_is_hard) lower_block(l, frame, first, middle, NULL);
+        if (!no_is_hard) lower_block(l, frame, middle + 1, end, NULL);
+        return;
+    }
+    changes made = speculate(l, frame, test, first, middle, (changes){0});
+    if (middle < end) speculate(l, frame, lir_not(test), middle + 1, end, made);
 }
 
 /* After paths join, only what held before they parted is at hand, and nothing that one may have
@@ -267,8 +308,7 @@ static uint32_t lower_branch(flow_lowering *l, flow_routine_frame *frame, uint32
     if (l->vector || l->speculating ||
         cost_of_block(l, ir, place + 1, end, MOST_SPECULATED) <= MOST_SPECULATED) {
         if (!l->vector && !l->speculating) flow_make_room_for_cells(l, 2 * MOST_SPECULATED);
-        speculate(l, frame, test, place + 1, middle);
-        if (middle < end) speculate(l, frame, lir_not(test), middle + 1, end);
+        speculate_both(l, frame, test, place + 1, middle, end);
         return end;
     }
     /* Two conditions together are seldom true, and so easier to guess than the first alone. */
@@ -276,7 +316,7 @@ static uint32_t lower_branch(flow_lowering *l, flow_routine_frame *frame, uint32
     flow_reg both = 0;
     if (inner) {
         flow_make_room_for_cells(l, 2 * MOST_SPECULATED);
-        speculate(l, frame, test, place + 1, inner);
+        speculate(l, frame, test, place + 1, inner, (changes){0});
         both = lir_compare(l->f, test);
         lir_update(l->f, AND, both, flow_value_of(l, frame, ir->ops[inner].in[0]));
     }
@@ -330,12 +370,67 @@ static bool has_stop(const flow_ir *ir, uint32_t first, uint32_t end) {
     return first < end;
 }
 
+/* Cells that each round of a loop reads and stores, such as a sum. A register has each at the start
+ * of a round, so that the round need not wait for memory. */
+typedef struct carried {
+    flow_known_cell cells[4];
+    uint32_t count;
+} carried;
+
+static bool calls_within(const flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end) {
+    for (const flow_op *op = ir->ops + first; op < ir->ops + end; op++)
+        if (flow_may_move(op) || (op->code == FLOW_OP_SERVICE && !flow_is_left_out(l, op) &&
+                                  op->flags != FLOW_SERVICE_FIND))
+            return true;
+    return false;
+}
+
+static carried carry_cells(flow_lowering *l, const flow_ir *ir, uint32_t first, uint32_t end) {
+    enum { LONGEST = 400 }; /* instructions; in a longer round the wait is hidden */
+    carried all = {0};
+    if (end - first > LONGEST || calls_within(l, ir, first, end)) return all;
+    for (const flow_op *op = ir->ops + first; op < ir->ops + end; op++) {
+        if (!flow_is_store(op) || all.count == FLOW_COUNT_OF(all.cells)) continue;
+        uint32_t cell = flow_cell_touched(l, op), met = first;
+        while (flow_cell_touched(l, &ir->ops[met]) != cell) met++;
+        uint32_t store = met;
+        while (!flow_is_store(&ir->ops[store]) || ir->ops[store].index != op->index) store++;
+        if (met == store || ir->ops + store != op) continue;
+        flow_reg value = flow_lower_load(l, cell);
+        all.cells[all.count++] =
+            (flow_known_cell){cell, lir_copy(l->f, flow_lir_type_of(l->f, value), value), false};
+    }
+    return all;
+}
+
+/* Once the cells are settled. */
+static void know_carried(flow_lowering *l, const carried *all) {
+    for (const flow_known_cell *at = all->cells; at < all->cells + all->count; at++) {
+        flow_lower_store(l, at->cell, at->value);
+        flow_know_cell(l, at->cell)->dirty = false;
+    }
+}
+
+/* One cell's new value may be another's register. */
+static void end_round(flow_lowering *l, const carried *all) {
+    flow_reg values[FLOW_COUNT_OF(all->cells)];
+    for (uint32_t i = 0; i < all->count; i++) values[i] = flow_lower_load(l, all->cells[i].cell);
+    flow_settle_cells(l);
+    for (uint32_t i = 0; i < all->count; i++)
+        for (uint32_t k = 0; k < i; k++)
+            if (values[i] == all->cells[k].value)
+                values[i] = lir_copy(l->f, flow_lir_type_of(l->f, values[i]), values[i]);
+    for (uint32_t i = 0; i < all->count; i++) lir_move(l->f, all->cells[i].value, values[i]);
+    know_carried(l, all);
+}
+
 /* Returns the place of the NEXT. */
 static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
     flow_lir *f = l->f;
     const flow_op *op = &frame->ir->ops[place];
     uint32_t end = flow_ir_block_end(frame->ir, place);
     flow_label top = flow_lir_label(f), after = flow_lir_label(f);
+    carried cells = carry_cells(l, frame->ir, place + 1, end);
     flow_settle_cells(l);
     loop made = {.index = lir_copy(f, FLOW_LIR_INT, lir_int(f, 0))};
     if (op->code == FLOW_OP_EACH) {
@@ -353,10 +448,11 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
     flow_hoist(l, frame, flow_find_invariants(l, frame->ir, place, end, false), place, end);
     flow_at_hand before = l->at_hand;
     lir_place(f, top);
+    know_carried(l, &cells);
     frame->values[place] =
         made.list ? lir_load_word(f, member_at(l, &made, made.index)) : made.index;
     lower_block(l, frame, place + 1, end, &made);
-    flow_settle_cells(l);
+    end_round(l, &cells);
     lir_update(f, ADD, made.index, lir_int(f, 1));
     lir_branch(f, lir_test(made.index, LESS, made.count), top);
     if (made.list && op->flags & FLOW_FILTERS)

@@ -60,9 +60,11 @@ static flow_reg square_to(flow_lowering *l, const flow_routine_frame *frame, con
     flow_lir *f = l->f;
     flow_reg square = 0;
     for (size_t axis = 0; axis < 3; axis++) {
-        flow_reg d =
-            lir_do(f, SUB, flow_value_of(l, frame, op->words[FLOW_ASK_CENTER + axis]),
-                   load(l, FLOW_KIND_N, lir_at(at, offsetof(member, at) + axis * sizeof(double))));
+        flow_reg center = flow_value_of(l, frame, op->words[FLOW_ASK_CENTER + axis]);
+        flow_reg place =
+            load(l, FLOW_KIND_N, lir_at(at, offsetof(member, at) + axis * sizeof(double)));
+        /* The square is the same either way, and the second operand may lie in memory. */
+        flow_reg d = l->vector ? lir_do(f, SUB, place, center) : lir_do(f, SUB, center, place);
         d = lir_do(f, MUL, d, d);
         square = square ? lir_do(f, ADD, square, d) : d;
     }
@@ -91,11 +93,11 @@ void flow_lower_scan(flow_lowering *l, const flow_routine_frame *frame, const fl
     flow_reg end = lir_address(f, lir_item(f, at, scan->count, sizeof(member)));
 
     lir_place(f, top);
-    flow_reg square = square_to(l, frame, op, at),
-             entity = load(l, FLOW_KIND_W, lir_member(at, member, entity));
+    flow_reg square = square_to(l, frame, op, at);
     flow_label next = flow_lir_label(f);
     flow_reg taken = l->vector ? lir_compare(f, lir_test(square, AT_MOST, limit)) : lir_int(f, 1);
     lir_branch(f, lir_not(l->vector ? lir_any(taken) : lir_test(square, AT_MOST, limit)), next);
+    flow_reg entity = load(l, FLOW_KIND_W, lir_member(at, member, entity));
     if (!flow_is_constant(except) || flow_constant_value(&l->lifter->context, except).entity)
         taken = lir_do(f, AND, taken,
                        lir_compare(f, lir_test(entity, UNEQUAL, flow_value_of(l, frame, except))));

@@ -325,13 +325,31 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
     flow_allow_for(l, c.op);
 }
 
-void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations) {
+static void call_charge(flow_lowering *l, const flow_op *op, flow_reg iterations) {
     flow_lir *f = l->f;
     introduce(l, op);
     flow_reg charge =
         lir_get(f, lir_get(f, l->context, flow_context, services), flow_services, charge);
     lir_branch(f, lir_not(lir_any(lir_ask_bool(f, charge, l->context, l->row, iterations))),
                l->failed);
+}
+
+/* As flow_charge(). A worker has a budget of its own. */
+void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations) {
+    flow_lir *f = l->f;
+    if (l->shared) {
+        call_charge(l, op, iterations);
+        return;
+    }
+    flow_label slowly = flow_lir_label(f);
+    flow_reg steps = lir_copy(f, FLOW_LIR_WORD, iterations);
+    flow_reg least = lir_do(f, ADD, steps, lir_get(f, l->world, flow_scene, checkpoint));
+    flow_reg budget = lir_get(f, l->world, flow_scene, budget);
+    lir_branch(f, lir_test(budget, BELOW, least), slowly);
+    lir_set(f, l->world, flow_scene, budget, lir_do(f, SUB, budget, steps));
+    lir_cold(f, slowly);
+    call_charge(l, op, iterations);
+    lir_rejoin(f);
 }
 
 /* The entry is read when the call is made, since the routine may have been linked anew. */
