@@ -38,7 +38,8 @@ static const json_t *choose_reference(const json_t *contenders) {
 }
 
 static bool disagrees(const json_t *contender, const json_t *reference) {
-    return status_is(contender, "ok") && !same_checksum(contender, reference);
+    return result_ok(contender) && text_at(contender, "checksum") &&
+           !same_checksum(contender, reference);
 }
 
 bool difference_exists(const json_t *contenders) {

@@ -58,6 +58,14 @@ a_baseline_is_not_recorded_while_contenders_disagree() {
     git diff --quiet -- results
 }
 
+a_baseline_is_recorded_within_the_tolerance_and_not_beyond_it() {
+    cp -R "$root/tests/compatibility/plain" kites
+    exits 0 "$flowbench" baseline kites --only flow,lua54-plain
+    exits 0 "$flowbench" check kites
+    sed -i 's/1e-12/1e-6/' kites/plain.lua
+    exits 1 "$flowbench" baseline kites --only flow,lua54-plain
+}
+
 a_missing_scenario_is_reported() {
     game
     mv sway other
@@ -336,6 +344,7 @@ an_idle_trap_takes_at_most_96_bytes() {
 check unchanged_code_passes a_regression_exits_with_1_unless_the_threshold_allows_it \
     one_new_allocation_a_frame_is_a_regression an_edited_graph_is_changed_behaviour \
     a_baseline_is_not_recorded_while_contenders_disagree a_missing_scenario_is_reported \
+    a_baseline_is_recorded_within_the_tolerance_and_not_beyond_it \
     another_compiler_is_not_comparable_and_falls_back_to_a_commit \
     another_dispatch_path_is_not_comparable against_a_commit_takes_its_files_and_leaves_the_work_tree \
     a_wrong_commit_or_repository_is_explained an_idle_trap_takes_at_most_96_bytes \
