@@ -328,4 +328,5 @@ check a_wrong_call_says_what_is_wrong it_listens_on_loopback_only it_wants_the_t
     a_write_is_whole_and_never_replaces_another_programs a_large_or_broken_request_is_refused \
     unsaved_texts_stand_in_for_files a_rename_reaches_the_graphs_that_share_the_name a_graph_plays_and_takes_edits \
     a_runaway_hangs_neither_the_server_nor_its_session a_game_in_lua_54_attaches a_game_in_luajit_attaches a_game_in_c_attaches
+. tests/compatibility/editor_flags.sh
 finish

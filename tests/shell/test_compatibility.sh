@@ -85,6 +85,21 @@ play() { (cd "$kept/$1" && shift && LUA_CPATH="$build/lua5.4/?.so" lua5.4 "$@");
 
 gates_carry_on_from_the_stored_save() { exits 0 play save gates.lua; }
 
+on_both_vms() {
+    for vm in lua5.4 luajit; do exits 0 env -C "$kept/$1" LUA_CPATH="$build/$vm/?.so" $vm "$2"; done
+}
+
+the_camp_carries_on_from_its_stored_save_and_blob() { on_both_vms camp camp.lua; }
+the_program_with_scripts_works() { on_both_vms . scripts.lua; }
+
+every_lua_function_is_used() {
+    sed -n 's/^function [A-Za-z]*\([.:][a-z_0-9]*\)(.*/\1/p' "$root"/lua_bindings/definitions/*.lua | sort -u >declared
+    holds declared :update
+    while read -r name; do
+        grep -qE "[${name%%[a-z]*}]${name#?}\>" "$kept"/*.lua || fail "no program in tests/compatibility uses $name"
+    done <declared
+}
+
 every_node_keeps_its_pins_and_meaning() {
     for executor in stepped batched default native; do
         exits 0 play nodes play.lua $executor
@@ -119,6 +134,8 @@ check the_c_program_works the_program_with_transient_names_works every_exported_
     the_stored_blob_opens_away_from_its_sources the_program_with_lists_and_text_works \
     the_program_that_checks_its_c_works the_program_that_describes_and_debugs_works \
     the_archives_define_only_reserved_names the_program_that_embeds_lua_works gates_carry_on_from_the_stored_save \
-    the_program_like_a_binding_works every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form
+    the_program_like_a_binding_works every_node_keeps_its_pins_and_meaning the_scenario_agrees_in_every_form \
+    the_camp_carries_on_from_its_stored_save_and_blob the_program_with_scripts_works every_lua_function_is_used
 . "$kept/flags.sh"
+. "$kept/more_flags.sh"
 finish
