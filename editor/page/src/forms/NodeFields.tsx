@@ -37,7 +37,7 @@ export function InputField({ id, input, shown, diagnostics, onCard }: InputProps
       complete={(before) => api.complete(draft(), id, { before })}
       onCommit={commit}
     >
-      {shown.form === "unset" ? input.fallback || "…" : <Coloured text={shown.text} faultAt={faultAt} />}
+      {shown.form === "unset" ? (!fault && input.fallback) || "…" : <Coloured text={shown.text} faultAt={faultAt} />}
     </CodeField>
   );
 }
