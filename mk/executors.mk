@@ -1,4 +1,4 @@
-# Random graphs, played in every executor (docs/limits.md).
+# Random graphs, played in every executor (docs/contributing.md).
 RANDOM_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/random/%.o,grammar graphs play reach relift repair targets)
 DIFFERENTIAL := $(BUILD)/tests/differential
 DIFFERENTIAL_RUN = $(DIFFERENTIAL) --folder $(BUILD)/differences

@@ -1,5 +1,5 @@
 -- Objects, tasks, timers' functions and Lua values take far more time and memory than the scene's records
--- of them, so runaways of those are found sooner, and here. docs/limits.md has the rules.
+-- of them, so runaways of those are found sooner, and here. docs/budget.md has the rules.
 local parts = ...
 local piles = {}
 

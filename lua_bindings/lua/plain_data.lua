@@ -1,4 +1,4 @@
--- Plain Lua data to and from text, alike on both VMs. docs/live.md has the format. Tables are listed one
+-- Plain Lua data to and from text, alike on both VMs. docs/formats.md has the format. Tables are listed one
 -- after another and named by number, so cycles and sharing are kept, and no depth is too great.
 local parts = ...
 local objects, vec3, quat = parts.objects, parts.vec3, parts.quat

@@ -119,7 +119,7 @@ local function check_block(block, programs)
     table.insert(programs.c, block)
   elseif block.language == "sh" and block.run then
     write("page.sh", block.text)
-    run({ block }, "sh -e page.sh", block.faulty)
+    run({ block }, ("LUA_CPATH=%s sh -e page.sh"):format(quote(build .. "/lua5.4/?.so")), block.faulty)
   end
 end
 

@@ -4,6 +4,7 @@ import { testDebugging } from "./debugging";
 import { testEditing } from "./editing";
 import { launchBrowser } from "./editor";
 import { testShippedGraphs } from "./shipped";
+import { testTutorial } from "./tutorial";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -11,3 +12,4 @@ after(() => browser.close());
 testEditing(browser);
 testDebugging(browser);
 testShippedGraphs(browser);
+testTutorial(browser);

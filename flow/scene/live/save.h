@@ -1,4 +1,4 @@
-/* The save format, which docs/live.md lays out in full. It is little-endian and has no padding.
+/* The save format, which docs/formats.md lays out in full. It is little-endian and has no padding.
  *
  *   | header | clock | names | values | kinds | slots | prefabs | entity names | time scales |
  *   | origins | timers | three queues | the host's own |
