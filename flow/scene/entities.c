@@ -4,24 +4,13 @@
 #include "scene/core/errors.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/events/dispatch.h"
+#include "scene/events/life_cycle.h"
 #include "scene/link/routes.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/properties.h"
 #include "scene/storage/slots.h"
 
 /* ---- Spawning -------------------------------------------------------------------------------- */
-
-/* Whether anyone is to hear `spawned`. */
-static bool announce(flow_scene *scene, flow_table *table) {
-    if (table->ticks) flow_note_row(table, table->count - 1);
-    flow_row_changed(scene, table, table->count - 1);
-    return flow_route_of(scene, FLOW_SPAWNED, table->prefab)->run != flow_deliver_nothing;
-}
-
-void flow_end_spawn(flow_scene *scene, flow_table *table, flow_entity entity) {
-    if (announce(scene, table))
-        flow_records_append(scene, &scene->queue, FLOW_SPAWNED, entity, NULL, 0);
-}
 
 FLOW_NOINLINE static flow_status admit_overrides(flow_scene *scene, const flow_override *overrides,
                                                  size_t count) {
@@ -82,7 +71,7 @@ flow_status flow_spawn(flow_scene *scene, flow_prefab prefab, const flow_overrid
     flow_enter(scene);
     flow_status status = spawn_with(scene, table, overrides, count, entity);
     bool failed = !flow_succeeded(scene, status) ||
-                  (announce(scene, table) && !flow_deliver_spawned(scene, *entity));
+                  (flow_announce_spawn(scene, table) && !flow_deliver_spawned(scene, *entity));
     if (failed) return flow_leave(scene);
     /* Anyone else's failure waits for the next call, so that the caller keeps the handle. */
     flow_finish(scene);
@@ -91,26 +80,12 @@ flow_status flow_spawn(flow_scene *scene, flow_prefab prefab, const flow_overrid
 
 /* ---- Dying ----------------------------------------------------------------------------------- */
 
-static inline flow_status make_death_room(flow_scene *scene) {
-    return flow_reserve(&scene->def.allocator, &scene->deaths, (size_t)scene->dying + 1)
-               ? FLOW_OK
-               : flow_refuse_memory(scene);
-}
-
-flow_status flow_queue_destroy(flow_scene *scene, flow_entity entity) {
-    if (!flow_lives(&scene->world, entity)) return FLOW_OK;
-    FLOW_TRY(make_death_room(scene));
-    FLOW_TRY(flow_records_append(scene, &scene->queue, FLOW_DESTROYED, entity, NULL, 0));
-    flow_doom(scene, entity);
-    return FLOW_OK;
-}
-
 flow_status flow_destroy(flow_scene *scene, flow_entity entity) {
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_destroy(scene, entity));
     if (scene->frozen) return flow_refuse_frozen(scene, "destroy");
     if (scene->busy) return flow_queue_destroy(scene, entity);
     flow_enter(scene);
-    if (flow_lives(&scene->world, entity) && flow_succeeded(scene, make_death_room(scene))) {
+    if (flow_lives(&scene->world, entity) && flow_succeeded(scene, flow_make_death_room(scene))) {
         flow_doom(scene, entity);
         flow_deliver(scene, FLOW_DESTROYED, entity, NULL);
     }

@@ -46,7 +46,7 @@ void flow_reclaim(flow_scene *scene) {
     flow_reclaiming *state = &scene->reclaiming;
     uint32_t deaths = scene->deaths.count, pool = scene->timers->pool.count;
     if (scene->heap.slots.count) flow_reclaim_values(scene);
-    flow_remove_dead_rows(scene);
+    if (deaths) flow_remove_dead_rows(scene);
     state->deaths += deaths;
     bool collapsed = false;
     if (deaths && state->deaths >= FEW && scene->passes >= state->patient_until) {

@@ -10,6 +10,7 @@
 #include "scene/effects/effects.h"
 #include "scene/entities.h"
 #include "scene/events/dispatch.h"
+#include "scene/events/life_cycle.h"
 #include "scene/host_calls.h"
 #include "scene/link/sites.h"
 #include "scene/lists/edits.h"
@@ -207,7 +208,7 @@ static flow_table *aim_spawn(flow_context *context, uint32_t index, const char *
         site->converts |=
             table->columns[column].type != pins[i].type || flow_is_counted(pins[i].type);
         for (uint32_t k = 0; k < flow_type_words((flow_type)pins[i].type); k++)
-            site->columns[word++] = column + k;
+            site->columns[word++] = &table->columns[column + k];
     }
     return site->table = table;
 }
@@ -230,7 +231,7 @@ FLOW_NOINLINE static flow_status convert_spawn(flow_context *context, uint32_t i
     const flow_blob_pin *pins = spawn_pins(context, index, &count);
     for (uint32_t i = 0, word = 0; i < count; i++) {
         flow_type from = (flow_type)pins[i].type;
-        flow_type to = (flow_type)table->columns[site->columns[word]].type;
+        flow_type to = (flow_type)site->columns[word]->type;
         if (from == FLOW_NAME && to == FLOW_TEXT) {
             const char *text = flow_name_text(flow_scene_of(context), values->name);
             FLOW_TRY(flow_heap_make(flow_scene_of(context), from = to, text, strlen(text), values));
@@ -254,9 +255,8 @@ FLOW_INLINED flow_status spawn_in(flow_context *context, const flow_spawn_site *
     flow_entity entity = 0;
     FLOW_TRY(flow_begin_spawn(scene, table, &entity));
     size_t row = table->count - 1;
-    const flow_column *columns = table->columns;
-    const uint32_t *chosen = site->columns;
-    for (size_t i = 0; i < count; i++) flow_column_store(&columns[chosen[i]], row, values[i]);
+    const flow_column *const *columns = site->columns;
+    for (size_t i = 0; i < count; i++) flow_column_store(columns[i], row, values[i]);
     if (counts) flow_hold_row(scene, table, (uint32_t)row);
     flow_end_spawn(scene, table, entity);
     values[0].entity = entity;

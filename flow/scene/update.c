@@ -6,10 +6,10 @@
 #include "scene/core/stopwatch.h"
 #include "scene/diagnostics/unknown_names.h"
 #include "scene/effects/accumulator.h"
-#include "scene/entities.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/inbox.h"
+#include "scene/events/life_cycle.h"
 #include "scene/linker/linker.h"
 #include "scene/query/queries.h"
 #include "scene/query/validate.h"
@@ -34,7 +34,7 @@ static void run_later_phases(flow_scene *scene, double dt) {
             flow_keep_error(scene, flow_refuse_memory(scene));
         flow_effects_close(scene);
     }
-    flow_run_phase(scene, FLOW_PHASE_UPDATE, dt);
+    if (scene->tickers[FLOW_PHASE_UPDATE]) flow_run_phase(scene, FLOW_PHASE_UPDATE, dt);
     if (!scene->requests.count) return;
     flow_admit_requests(scene);
     scene->limits->first_requested = scene->requests.count;
@@ -77,16 +77,18 @@ flow_status flow_update_with(flow_scene *scene, double dt, const flow_value *rec
     swap_posted(scene);
     flow_enter(scene);
     flow_budget_extend(scene, words);
-    flow_deliver_records(scene, scene->posting.items, scene->posting.count, false);
+    if (scene->posting.count)
+        flow_deliver_records(scene, scene->posting.items, scene->posting.count, false);
     scene->posting.count = 0;
     if (!scene->posted.count) swap_posted(scene);
-    flow_deliver_records(scene, records, words, true);
-    flow_fire_timers(scene);
+    if (words) flow_deliver_records(scene, records, words, true);
+    if (scene->timers->due || scene->timers->heap) flow_fire_timers(scene);
     scene->passes++;
-    flow_run_phase(scene, FLOW_PHASE_TICK, dt);
+    if (scene->tickers[FLOW_PHASE_TICK]) flow_run_phase(scene, FLOW_PHASE_TICK, dt);
     run_later_phases(scene, dt);
     if (scene->auditing) clear_away_runaways(scene);
-    flow_stop_timer_piles(scene, last_timer, units != 0);
+    if (FLOW_UNLIKELY(scene->timers->count > flow_most_timers(scene->limits)))
+        flow_stop_timer_piles(scene, last_timer, units != 0);
     flow_note_unknown_owners(scene);
     flow_status status = flow_leave(scene);
     flow_reclaim(scene);

@@ -134,6 +134,52 @@ static void a_burst_stops_at_a_malformed_record(void **state) {
     }
 }
 
+static flow_status start_many(flow_scene *scene, const flow_message *message, void *user) {
+    int *next = user;
+    assert_int_equal(message->args->integer, (*next)++);
+    for (int i = 0; i < 100; i++) OK(flow_after(scene, 5, message->self, play.hit, &INT(i)));
+    return FLOW_OK;
+}
+
+static void timers_fire_in_order_while_their_pool_grows(void **state) {
+    (void)state;
+    int next = 0;
+    flow_event ring = stage_event("ring", FLOW_INT);
+    play.hit = stage_event("hit", FLOW_INT);
+    OK(DEFINE(.name = "bell"));
+    OK(flow_listen(stage, ring, start_many, &next, NULL));
+    flow_entity bell = stage_spawn("bell");
+    for (int i = 0; i < 600; i++) OK(flow_after(stage, 1, bell, ring, &INT(i)));
+    stage_run(1, 1);
+    assert_int_equal(next, 600);
+}
+
+/* The crowds rise and fall, so that groups fill in mid-burst, and grow and shrink. */
+static void a_burst_starts_a_timer_for_each_record(void **state) {
+    (void)state;
+    stage_prefab("p", GRAPH("g", "'properties': {'sum': {'type': 'int'}},"
+                                 "'events': {'hit': [{'name': 'n', 'type': 'int'}]}, 'nodes': {"
+                                 "'on': {'type': 'on', 'event': 'hit', 'out': 'wait'},"
+                                 "'wait': {'type': 'delay', 'seconds': 2, 'done': 'add',"
+                                 "         'args': {'n': {'from': 'on.n'}}},"
+                                 "'add': {'type': 'set', 'property': 'sum',"
+                                 "        'value': {'expr': 'self.sum * 3 + wait.n'}}}"));
+    flow_entity entity = stage_spawn("p");
+    uint32_t sums[3] = {0}, number = 0;
+    for (size_t update = 0; update < 200; update++) {
+        size_t count = update % 100 < 12 ? 1U << update % 100 : update % 3;
+        sums[0] = sums[1], sums[1] = sums[2];
+        for (flow_value *at = play.records; at < play.records + count * SIZE; at += SIZE) {
+            at[0] = (flow_value){.head = {flow_find_event(stage, "hit"), 1}};
+            at[1].entity = entity;
+            at[2] = INT(++number);
+            sums[2] = sums[2] * 3 + number;
+        }
+        OK(flow_update_with(stage, 1, play.records, count * SIZE));
+        assert_int_equal((uint32_t)stage_get(entity, "sum").integer, sums[0]);
+    }
+}
+
 static int compile_graphs(void **state) {
     (void)state;
     char json[sizeof text];
@@ -162,6 +208,8 @@ int main(void) {
         STAGE_TEST(records_do_what_single_events_do),
         STAGE_TEST(timers_that_are_due_together_do_what_single_events_do),
         STAGE_TEST(a_burst_stops_at_a_malformed_record),
+        STAGE_TEST(timers_fire_in_order_while_their_pool_grows),
+        STAGE_TEST(a_burst_starts_a_timer_for_each_record),
     };
     return cmocka_run_group_tests(tests, compile_graphs, free_graphs);
 }

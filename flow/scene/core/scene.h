@@ -38,7 +38,10 @@ typedef struct flow_subscribers {
 } flow_subscribers;
 
 typedef struct flow_event_entry {
-    flow_value head;       /* of its records */
+    flow_value head; /* of its records */
+    /* That of the prefab which the last record was for, or else of prefab 0. */
+    const flow_route *last_route;
+    flow_prefab last_prefab;
     flow_sparse routes;    /* of flow_prefab_route, for the prefabs that handle it */
     flow_route *unhandled; /* for the other prefabs */
     uint64_t cancelled;    /* as in flow_table */

@@ -194,38 +194,21 @@ FLOW_NOINLINE static void deliver_change(flow_scene *scene, uint32_t code, flow_
     tell_listeners(scene, &entry->subscribers, &message, newest);
 }
 
-FLOW_INLINED void deliver_event(flow_scene *scene, flow_event event, flow_entity entity,
-                                const flow_value *args) {
-    const flow_slot *slot = flow_slot_of(&scene->world, entity);
-    if (FLOW_UNLIKELY(!slot)) return;
-    flow_dispatch(flow_event_route(&scene->events.items[event], slot->prefab), entity, slot->row,
-                  args);
-}
-
-FLOW_NOINLINE static void deliver_any(flow_scene *scene, uint32_t code, flow_entity entity,
-                                      const flow_value *args) {
+void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args) {
     flow_slot slot = flow_locate(&scene->world, entity);
     if (!slot.prefab) return;
-    if (code == FLOW_DESTROYED)
+    if (code == FLOW_DESTROYED) {
         flow_deliver_death(scene, entity, slot, args);
-    else if (FLOW_UNLIKELY(flow_is_deaf(scene, entity)))
+    } else if (FLOW_UNLIKELY(flow_is_deaf(scene, entity))) {
         return;
-    else if (code >= FLOW_CODE_CHANGE)
-        deliver_change(scene, code, entity, slot, args);
-    else
+    } else if (code < FLOW_CODE_RESUME) {
+        flow_remember_route(&scene->events.items[code], slot.prefab);
+        flow_dispatch(scene->events.items[code].last_route, entity, slot.row, args);
+    } else if (code < FLOW_CODE_CHANGE) {
         flow_dispatch(flow_route_of(scene, code, slot.prefab), entity, slot.row, args);
-}
-
-FLOW_INLINED void deliver(flow_scene *scene, uint32_t code, flow_entity entity,
-                          const flow_value *args) {
-    if (FLOW_UNLIKELY(code == FLOW_DESTROYED || code >= FLOW_CODE_RESUME || scene->deaf))
-        deliver_any(scene, code, entity, args);
-    else
-        deliver_event(scene, code, entity, args);
-}
-
-void flow_deliver(flow_scene *scene, uint32_t code, flow_entity entity, const flow_value *args) {
-    deliver(scene, code, entity, args);
+    } else {
+        deliver_change(scene, code, entity, slot, args);
+    }
 }
 
 bool flow_deliver_spawned(flow_scene *scene, flow_entity entity) {
@@ -288,17 +271,16 @@ static uint32_t dispatch_queued(flow_scene *scene, uint32_t next) {
 }
 
 /* A record's room is given up before it is delivered: every route reads its words first. */
-FLOW_INLINED uint32_t deliver_next(flow_scene *scene, uint32_t next) {
+FLOW_INLINED const flow_value *take_next(flow_scene *scene, uint32_t *next) {
     flow_records *queue = &scene->queue;
-    const flow_value *at = queue->items + next;
+    const flow_value *at = queue->items + *next;
     scene->budget--;
-    next += 2 + at->head.words;
-    if (next == queue->count) {
-        next = queue->count = 0;
+    *next += 2 + at->head.words;
+    if (*next == queue->count) {
+        *next = queue->count = 0;
         FLOW_KEEP_LOOP();
     }
-    deliver(scene, at->head.event, at[1].entity, at + 2);
-    return next;
+    return at;
 }
 
 /* After a try of a dispatcher that came to little, ever more records go without one. */
@@ -321,18 +303,26 @@ FLOW_NOINLINE static void drain_long(flow_scene *scene, uint32_t next) {
                 return;
             }
         }
-        next = deliver_next(scene, next);
+        const flow_value *at = take_next(scene, &next);
+        if (scene->deaf || !flow_deliver_alike(scene, at->head.event, at[1].entity, at + 2))
+            flow_deliver(scene, at->head.event, at[1].entity, at + 2);
     }
 }
 
 void flow_drain(flow_scene *scene) {
     enum { SHORT = 64 }; /* words */
-    for (uint32_t next = 0; scene->queue.count; next = deliver_next(scene, next)) {
-        if (FLOW_UNLIKELY(scene->queue.count > SHORT || scene->budget <= scene->checkpoint)) {
-            drain_long(scene, next);
-            return;
-        }
+    uint32_t next = 0;
+    for (;;) {
+        if (!scene->queue.count) return;
+        if (FLOW_UNLIKELY(scene->queue.count > SHORT || scene->budget <= scene->checkpoint)) break;
+        const flow_value *at = take_next(scene, &next);
+        if (at->head.event != FLOW_DESTROYED &&
+            flow_deliver_alike(scene, at->head.event, at[1].entity, at + 2))
+            continue;
+        flow_deliver(scene, at->head.event, at[1].entity, at + 2);
+        if (FLOW_UNLIKELY(scene->deaf)) break;
     }
+    drain_long(scene, next);
 }
 
 void flow_tidy_up(flow_scene *scene) {
@@ -385,7 +375,7 @@ flow_status flow_send(flow_scene *scene, flow_entity entity, flow_event event,
     FLOW_TRY(check_event(scene, "send an event", event, args, FLOW_LEND));
     if (scene->busy) return append_event(scene, &scene->queue, entity, event, args);
     flow_enter(scene);
-    deliver_event(scene, event, entity, args);
+    if (!flow_deliver_alike(scene, event, entity, args)) flow_deliver(scene, event, entity, args);
     return flow_leave(scene);
 }
 

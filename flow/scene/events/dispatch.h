@@ -35,6 +35,26 @@ static inline void flow_dispatch(const flow_route *route, flow_entity entity, ui
     if (FLOW_UNLIKELY(!route->run(context, row, args, route->data))) flow_close_lists(context);
 }
 
+/* Delivers an event if the entity is of the same prefab as the last that got it. The route is then
+ * at hand before the entity's slot is, and a row that is in order needs no slot at all. `destroyed`
+ * never goes this way. */
+FLOW_INLINED bool flow_deliver_alike(flow_scene *scene, uint32_t code, flow_entity entity,
+                                     const flow_value *args) {
+    if (FLOW_UNLIKELY(code >= FLOW_CODE_RESUME)) return false;
+    const flow_event_entry *event = &scene->events.items[code];
+    const flow_table *table = scene->tables.items[event->last_prefab];
+    uint64_t row = entity - table->first_handle;
+    if (row >= table->in_order) {
+        if (FLOW_UNLIKELY((uint32_t)entity >= scene->world.slot_count)) return false;
+        const flow_slot *slot = &scene->world.slots[(uint32_t)entity];
+        if (slot->prefab != event->last_prefab || FLOW_UNLIKELY(slot->generation != entity >> 32))
+            return false;
+        row = slot->row;
+    }
+    flow_dispatch(event->last_route, entity, (uint32_t)row, args);
+    return true;
+}
+
 /* Runs the record at `at`, and more of its kind if the route can, up to `end`. Returns the next. */
 static inline const flow_value *flow_dispatch_burst(flow_scene *scene, const flow_route *route,
                                                     uint32_t row, const flow_value *at,

@@ -109,7 +109,6 @@ static bool is_settled(flow_scene *scene) {
 
 void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t words,
                           bool from_host) {
-    if (!words) return;
     const flow_value *end = records + words;
     const flow_value *stop = words_on(records, FLOW_REVIEW_WORDS, end);
     for (const flow_value *at = records; at < end;) {

@@ -61,7 +61,8 @@ static inline void deliver_lone_records(flow_scene *scene, flow_entity entity, u
             break;
         scene->budget--;
         queue->count = 0;
-        flow_deliver(scene, at->head.event, at[1].entity, at + 2);
+        if (!flow_deliver_alike(scene, at->head.event, at[1].entity, at + 2))
+            flow_deliver(scene, at->head.event, at[1].entity, at + 2);
     }
     scene->deaths.items[death].rounds = rounds;
 }

@@ -29,6 +29,11 @@ static inline const flow_route *flow_event_route(const flow_event_entry *event,
     return found->prefab == prefab ? &found->route : event->unhandled;
 }
 
+static inline void flow_remember_route(flow_event_entry *event, flow_prefab prefab) {
+    event->last_prefab = prefab;
+    event->last_route = flow_event_route(event, prefab);
+}
+
 /* What an event or a change runs: a routine of a graph, or a C function. */
 struct flow_handler {
     uint32_t code; /* see FLOW_CODE_CHANGE */

@@ -12,8 +12,9 @@ enum { FLOW_MOST_SCOUTED = 64 };
 /* Overwrites the handles, which may be any words. No table may be pinned. */
 void flow_scout(const flow_scene *scene, flow_entity *entities, size_t count);
 
-/* For the first few of two or more whole records. If the first two start a burst, which prefetches
- * its own rows, it scouts only for leads. */
-void flow_scout_records(flow_scene *scene, const flow_value *at, const flow_value *end);
+/* For the first few whole records, and returns the first for which it should be called again. If
+ * the first two start a burst, which prefetches its own rows, it scouts only for leads. */
+const flow_value *flow_scout_records(flow_scene *scene, const flow_value *at,
+                                     const flow_value *end);
 
 #endif

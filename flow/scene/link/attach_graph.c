@@ -325,7 +325,7 @@ static bool add_spawns(flow_attachment *attachment, const flow_blob *blob) {
         attachment->spawns[i].columns = flow_arena_take(
             &attachment->table->arena,
             (size_t)flow_blob_spawns(blob)[i].properties.count * FLOW_MAX_VALUE_WORDS,
-            sizeof(uint32_t));
+            sizeof(flow_column *));
         if (!attachment->spawns[i].columns) return false;
     }
     return true;

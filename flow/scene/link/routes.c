@@ -30,8 +30,11 @@ bool flow_routes_open(flow_scene *scene, flow_event_entry *event) {
     const flow_prefab_route vacant = {0, to_nobody(scene)};
     event->unhandled = flow_allocate(&scene->def.allocator, 1, sizeof *event->unhandled);
     if (event->unhandled) *event->unhandled = route_unheard(scene, event->head.head.event);
-    return event->unhandled &&
-           flow_sparse_open(&scene->def.allocator, &event->routes, sizeof vacant, &vacant);
+    if (!event->unhandled ||
+        !flow_sparse_open(&scene->def.allocator, &event->routes, sizeof vacant, &vacant))
+        return false;
+    flow_remember_route(event, 0);
+    return true;
 }
 
 void flow_routes_free(flow_scene *scene, flow_event_entry *event) {
@@ -51,6 +54,7 @@ bool flow_reserve_routes(flow_scene *scene, const flow_table *table) {
         flow_route present = *flow_event_route(event, table->prefab);
         flow_prefab_route *entry =
             flow_sparse_add(&scene->def.allocator, &event->routes, sizeof *entry, table->prefab);
+        flow_remember_route(event, 0);
         if (!entry) return false;
         entry->route = present;
     }

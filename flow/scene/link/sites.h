@@ -16,9 +16,9 @@ typedef struct flow_node_site {
 typedef struct flow_spawn_site {
     flow_table *table;
     struct flow_spawn_site *next_resolved;
-    uint32_t *columns; /* [word of the pins] */
-    uint64_t links;    /* for a prefab from a wire: the scene's, when `table` was found */
-    bool converts;     /* some pin's type is not its property's */
+    const struct flow_column **columns; /* [word of the pins] */
+    uint64_t links; /* for a prefab from a wire: the scene's, when `table` was found */
+    bool converts;  /* some pin's type is not its property's */
 } flow_spawn_site;
 
 #endif

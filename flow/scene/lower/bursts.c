@@ -5,12 +5,17 @@
 #include "scene/lower/entries.h"
 #include "scene/lower/habits.h"
 #include "scene/lower/routine.h"
+#include "scene/lower/timers.h"
 #include "scene/storage/layout.h"
 
 enum { WORD = sizeof(flow_value), LINE = 64 };
 
 static flow_address slot_at(flow_lowering *l, flow_reg index) {
     return lir_item(l->f, lir_get(l->f, l->world, flow_world, slots), index, sizeof(flow_slot));
+}
+
+static flow_reg table_of(flow_lowering *l) {
+    return l->table ? l->table : lir_held(l->f, l->attachment->table);
 }
 
 /* The row of whatever handle lies there, at a guess. */
@@ -45,8 +50,7 @@ void flow_prefetch_row(flow_lowering *l, const flow_ir *ir, flow_reg row) {
 
 void flow_prefetch_in_order(flow_lowering *l, const flow_ir *ir, flow_address handle) {
     flow_lir *f = l->f;
-    flow_prefetch_row(
-        l, ir, flow_row_in_order(f, lir_import(f, l->attachment->table), lir_load_word(f, handle)));
+    flow_prefetch_row(l, ir, flow_row_in_order(f, table_of(l), lir_load_word(f, handle)));
 }
 
 /* Asks for the first property that the routine reads of an entity among its arguments, taking that
@@ -70,20 +74,31 @@ static void prefetch_remote(flow_lowering *l, const flow_ir *ir, const flow_addr
     }
 }
 
-/* A wrong guess at a branch stops the processor from looking ahead by itself. The records ahead are
- * taken to be of the same kind. */
-static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, flow_reg last, size_t size) {
-    enum { NEAR = 5, FAR = 10 }; /* records */
+enum { NEAR = 5, FAR = 12 }; /* records */
+
+/* The last record from which a burst looks ahead for a row that is in order, or 0 if few are. */
+static flow_reg last_to_look_ahead(flow_lowering *l, flow_reg last, size_t size) {
+    flow_lir *f = l->f;
+    flow_reg table = table_of(l);
+    flow_reg half = lir_by(f, SHR, lir_get(f, table, flow_table, count), 1);
+    return lir_select(
+        f,
+        lir_test(lir_copy(f, FLOW_LIR_WORD, half), BELOW, lir_get(f, table, flow_table, in_order)),
+        lir_by(f, SUB, last, FAR * size), lir_word(f, 0));
+}
+
+/* The processor looks only a few records ahead by itself, and not past a branch that it guesses
+ * wrong. The records ahead are taken to be of the same kind. */
+static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, const flow_reg lasts[2],
+                     size_t size) {
     flow_lir *f = l->f;
     flow_label after = flow_lir_label(f), scattered = flow_lir_label(f);
     flow_address far = lir_at(at, FAR * size), near = lir_at(at, NEAR * size);
-    lir_branch(f, lir_test(last, BELOW, lir_address(f, far)), after);
-    flow_reg table = lir_held(f, l->attachment->table);
-    flow_reg row = flow_row_in_order(f, table, lir_load_word(f, lir_past(far, WORD)));
-    lir_branch(f, lir_not(flow_is_in_order(f, table, row)), scattered);
-    flow_prefetch_row(l, ir, row);
+    lir_branch(f, lir_test(lasts[1], BELOW, at), scattered);
+    flow_prefetch_in_order(l, ir, lir_past(far, WORD));
     prefetch_remote(l, ir, NULL, far);
     lir_cold(f, scattered);
+    lir_branch(f, lir_test(lasts[0], BELOW, lir_address(f, far)), after);
     lir_prefetch(f, slot_at(l, lir_load(f, FLOW_LIR_INT, 4, lir_past(far, WORD))));
     flow_prefetch_row(l, ir, guess_row(l, lir_past(near, WORD)));
     prefetch_remote(l, ir, &far, near);
@@ -94,7 +109,7 @@ static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, flow_reg 
 /* As flow_burst_goes_on(), once the head is known to be right. */
 void flow_find_own_row(flow_lowering *l, flow_label found, flow_label stop) {
     flow_lir *f = l->f;
-    flow_reg table = lir_held(f, l->attachment->table), row = flow_row_in_order(f, table, l->self);
+    flow_reg table = table_of(l), row = flow_row_in_order(f, table, l->self);
     lir_move(f, l->row, row);
     lir_branch(f, flow_is_in_order(f, table, row), found);
     flow_reg index = lir_copy(f, FLOW_LIR_INT, l->self);
@@ -142,12 +157,17 @@ void flow_lower_burst(flow_lowering *l, uint32_t routine, uint32_t entry_imports
     l->self = lir_load_word(f, lir_at(at, WORD));
     l->dispatched = false;
     flow_reg head = lir_load_word(f, lir_at(at, 0));
+    if (!does.queues) l->table = table_of(l);
+    if (!does.queues) flow_begin_cursor(l, ir);
+    const flow_reg lasts[2] = {last, last_to_look_ahead(l, last, size)};
 
     lir_place(f, top);
-    if (does.branches) prefetch(l, ir, at, last, size);
+    if (does.branches || !does.queues) prefetch(l, ir, at, lasts, size);
     flow_routine_frame frame =
         flow_open_frame(l, flow_lifted(l, routine), lir_at(at, (size_t)2 * WORD));
     lir_update(f, ADD, at, lir_word(f, size));
+    if (does.interrupts)
+        frame.lasting_args = lir_past(lir_at(at, (size_t)2 * WORD), -(ptrdiff_t)size);
     flow_lower_body(l, &frame);
     lir_branch(f, lir_test(last, BELOW, at), stop);
     lir_branch(f, lir_test(head, UNEQUAL, lir_load_word(f, lir_at(at, 0))), stop);
@@ -156,5 +176,6 @@ void flow_lower_burst(flow_lowering *l, uint32_t routine, uint32_t entry_imports
     flow_find_own_row(l, top, stop);
     lir_place(f, stop);
     lir_place(f, l->failed);
+    if (l->cursor.op) flow_return_cursor(l);
     lir_return(f, at);
 }

@@ -64,7 +64,10 @@ static flow_machine_type kind_of_cell(const flow_lowering *l, uint32_t cell) {
 
 static void write_back(flow_lowering *l, flow_known_cell *known) {
     FLOW_ASSERT(!l->speculating);
-    if (known->dirty)
+    if (known->dirty && known->increase)
+        lir_increase(l->f, sizeof(int32_t), flow_cell_address(l, known->cell, l->row),
+                     known->increase);
+    else if (known->dirty)
         lir_store(l->f, flow_column_of_cell(l, known->cell)->size,
                   flow_cell_address(l, known->cell, l->row), known->value);
     known->dirty = false;
@@ -81,7 +84,7 @@ void flow_hand_cells_to(flow_lowering *l, const flow_attachment *next, const flo
         uint32_t cell = 0;
         while (cell < count && next->cells[cell] != flow_column_number(l, known->cell)) cell++;
         if (cell < count && used[cell])
-            l->known[kept++] = (flow_known_cell){cell, known->value, known->dirty};
+            l->known[kept++] = (flow_known_cell){cell, known->value, .dirty = known->dirty};
         else
             write_back(l, known);
     }
@@ -103,6 +106,7 @@ static flow_known_cell *find(flow_lowering *l, uint32_t cell) {
 
 flow_known_cell *flow_know_cell(flow_lowering *l, uint32_t cell) {
     flow_known_cell *known = find(l, cell);
+    known->just_loaded |= !known->value;
     if (!known->value)
         known->value =
             lir_load(l->f, flow_lowered_type(l, kind_of_cell(l, cell)),
@@ -111,7 +115,14 @@ flow_known_cell *flow_know_cell(flow_lowering *l, uint32_t cell) {
 }
 
 void flow_lower_store(flow_lowering *l, uint32_t cell, flow_reg value) {
-    *find(l, cell) = (flow_known_cell){cell, value, true};
+    *find(l, cell) = (flow_known_cell){cell, value, .dirty = true};
+}
+
+void flow_lower_increase(flow_lowering *l, uint32_t cell, flow_reg value, flow_reg before,
+                         int32_t by) {
+    flow_known_cell *known = find(l, cell);
+    bool adds = !l->vector && known->just_loaded && known->value == before;
+    *known = (flow_known_cell){cell, value, true, .increase = adds ? by : 0};
 }
 
 void flow_forget_places(flow_lowering *l) {

@@ -22,6 +22,9 @@ static inline flow_reg flow_lower_load(flow_lowering *l, uint32_t cell) {
     return flow_know_cell(l, cell)->value;
 }
 void flow_lower_store(flow_lowering *l, uint32_t cell, flow_reg value);
+/* Likewise for an int that is `before` plus a constant. */
+void flow_lower_increase(flow_lowering *l, uint32_t cell, flow_reg value, flow_reg before,
+                         int32_t by);
 /* Stores what is dirty and forgets every value: before a branch, a call or the end. */
 void flow_settle_cells(flow_lowering *l);
 /* Likewise before another attachment's routine, but keeps those of its cells that are `used`. */

@@ -94,8 +94,7 @@ static void find_cases(dispatcher *d, const flow_table *table) {
     }
 }
 
-/* See flow_handler's `gate`. */
-static void pass_gate(flow_lowering *l, uint32_t *const *gate, flow_label closed) {
+void flow_pass_gate(flow_lowering *l, uint32_t *const *gate, flow_label closed) {
     flow_lir *f = l->f;
     flow_label counted = flow_lir_label(f);
     flow_reg countdown = lir_load_word(f, lir_at(lir_import(f, gate), 0));
@@ -119,6 +118,7 @@ static void lower_handler(dispatcher *d, const dispatch_case *c, uint32_t i, flo
     l->at_hand = (flow_at_hand){0};
     bool interrupts = flow_habits_of(l, ir).interrupts;
     flow_routine_frame frame = flow_open_frame(l, ir, args);
+    if (interrupts) frame.lasting_args = args;
     flow_lower_body(l, &frame);
     lir_cold(f, l->failed);
     lir_call(f, lir_import(f, flow_close_lists), lir_import(f, l->attachment->context));
@@ -139,7 +139,7 @@ static void lower_case(dispatcher *d, const dispatch_case *c, flow_reg head) {
     lir_branch(f, lir_test(head, UNEQUAL, lir_word(f, c->head.bits)), another);
     if (c->head.head.words)
         lir_branch(f, lir_test(d->end, BELOW, lir_address(f, lir_at(d->at, size))), d->done);
-    pass_gate(d->l, c->gate, d->done);
+    flow_pass_gate(d->l, c->gate, d->done);
     if (d->queued) lir_increase(f, WORD, lir_member(d->l->world, flow_scene, budget), -1);
     lir_update(f, ADD, d->at, lir_word(f, size));
     for (uint32_t i = 0; i < c->count; i++)

@@ -8,4 +8,7 @@
  * of no use. */
 bool flow_lower_dispatcher(flow_lowering *l, bool queued);
 
+/* See flow_handler's `gate`. */
+void flow_pass_gate(flow_lowering *l, uint32_t *const *gate, flow_label closed);
+
 #endif

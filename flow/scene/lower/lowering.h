@@ -15,7 +15,8 @@
 typedef struct flow_known_cell {
     uint32_t cell;
     flow_reg value;
-    bool dirty;
+    bool dirty, just_loaded;
+    int32_t increase; /* if it is dirty and this is not 0: by how much it exceeds what memory has */
 } flow_known_cell;
 
 /* An entity that has been looked up. A dead one has prefab 0. */
@@ -46,6 +47,12 @@ typedef struct flow_line_scan {
 
 enum { FLOW_MOST_SCANS = 3 };
 
+/* See timers.h. */
+typedef struct flow_timer_cursor {
+    const flow_op *op; /* the START, or NULL */
+    flow_reg at, last; /* where its next record would lie, and the last place for one, or 0 */
+} flow_timer_cursor;
+
 typedef struct flow_lowering {
     flow_lir *f;
     flow_scene *scene;
@@ -60,6 +67,7 @@ typedef struct flow_lowering {
 
     /* `world` is also the scene. In a vector loop `row` is the first of its lanes. */
     flow_reg context, world, row;
+    flow_reg table;    /* its address, if a register is spared for that */
     flow_reg self;     /* or 0, to read it from the table */
     bool shared;       /* the code may run on a worker, with a context of its own */
     bool dispatched;   /* context->self is set already */
@@ -69,6 +77,7 @@ typedef struct flow_lowering {
     const bool *hoisted; /* [place - 1] of a pass's tick: see invariants.h */
     flow_line_scan scans[FLOW_MOST_SCANS];
     uint32_t scan_count;
+    flow_timer_cursor cursor;
 
     bool vector;
     flow_label scalar; /* where lanes start again one by one, before anything has been stored */
@@ -96,6 +105,7 @@ typedef struct flow_routine_frame {
     const flow_ir *ir;
     flow_reg *values; /* [place] */
     flow_label done;
+    flow_address lasting_args; /* with a base, if they stay there whatever the routine does */
 } flow_routine_frame;
 
 static inline flow_lir_type flow_scalar_type(flow_machine_type kind) {

@@ -3,8 +3,10 @@
 #include "scene/lower/requests.h"
 
 #include "base/attributes.h"
-#include "scene/core/records.h"
+#include "scene/events/route.h"
 #include "scene/lower/cells.h"
+#include "scene/lower/dispatchers.h"
+#include "scene/lower/habits.h"
 #include "scene/lower/routine.h"
 #include "scene/transactions/transactions.h"
 
@@ -164,12 +166,38 @@ static void check(admission *a, const flow_transaction_check *rule, uint32_t i) 
     lir_place(f, passed);
 }
 
+/* Runs a short answer here and returns, if answers are prompt: see transactions/commit.c. */
+static void answer_promptly(flow_lowering *l, uint32_t outcome, flow_reg record,
+                            uint32_t operands) {
+    enum { LONGEST = 40 }; /* instructions */
+    flow_lir *f = l->f;
+    const flow_resume *resume = &l->attachment->table->resumes[outcome - FLOW_CODE_RESUME];
+    const flow_ir *ir = flow_lifted(l, resume->routine);
+    bool suits = ir->count <= LONGEST;
+    for (const flow_op *op = ir->ops + 1; suits && op < ir->ops + ir->count; op++)
+        suits = op->code < FLOW_OP_REPEAT || op->code > FLOW_OP_GOSUB ||
+                (op->code == FLOW_OP_SERVICE && flow_is_left_out(l, op));
+    if (!suits) return;
+    flow_label waits = flow_lir_label(f);
+    flow_address prompt = lir_at(lir_import(f, &l->scene->transactions->prompt), 0);
+    lir_branch(f, lir_not(lir_any(lir_load(f, FLOW_LIR_INT, 1, prompt))), waits);
+    flow_pass_gate(l, &resume->gate, waits);
+    l->at_hand.located_count = 0;
+    l->self = lir_load_word(f, lir_at(record, WORD));
+    flow_routine_frame frame =
+        flow_open_frame(l, ir, lir_at(record, (size_t)(2 + operands) * WORD));
+    flow_lower_body(l, &frame);
+    lir_return(f, 0);
+    lir_place(f, waits);
+}
+
 static void answer(flow_lowering *l, uint32_t request, uint32_t outcome, flow_reg record) {
     flow_lir *f = l->f;
     const flow_request_site *site =
         &l->attachment->table->requests[l->attachment->first_request + request];
     uint32_t operands = site->plan->operand_words, words = site->words - operands;
     if (outcome) {
+        answer_promptly(l, outcome, record, operands);
         flow_reg count = lir_get(f, l->world, flow_scene, queue.count);
         flow_address to = lir_item(f, lir_get(f, l->world, flow_scene, queue.items), count, WORD);
         lir_set(f, l->world, flow_scene, queue.count, lir_by(f, ADD, count, 2 + words));

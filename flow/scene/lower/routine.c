@@ -29,7 +29,7 @@ const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine) {
 
 flow_routine_frame flow_open_frame(flow_lowering *l, const flow_ir *ir, flow_address args) {
     flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
-                                flow_lir_label(l->f)};
+                                .done = flow_lir_label(l->f)};
     for (uint32_t place = 1; place < ir->count && ir->ops[place].code == FLOW_IR_ARGUMENT; place++)
         frame.values[place] = flow_load_word(l->f, ir->ops[place].kind,
                                              lir_past(args, (place - 1) * sizeof(flow_value)));
@@ -65,7 +65,7 @@ flow_routine_frame flow_spread_frame(flow_lowering *l, const flow_routine_frame 
     const flow_ir *ir = scalars->ir;
     flow_lir *f = l->f;
     flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
-                                flow_lir_label(f)};
+                                .done = flow_lir_label(f)};
     for (uint32_t place = 1; place < ir->count; place++) {
         flow_reg value = scalars->values[place];
         frame.values[place] = value;
@@ -202,7 +202,7 @@ static changes speculate(flow_lowering *l, flow_routine_frame *frame, flow_lir_t
     changes all = list_changes(l, frame->ir, first, end, other_side);
     const change *last = all.items + all.count;
     for (const change *c = all.items; c < last; c++)
-        *c->known = (flow_known_cell){c->known->cell, c->start, false};
+        *c->known = (flow_known_cell){c->known->cell, c->start, .dirty = false};
     if (l->vector) l->active = lanes_of(l, test);
     if (outer) test = lir_any(l->active);
     bool skips = l->vector &&
@@ -221,8 +221,8 @@ static changes speculate(flow_lowering *l, flow_routine_frame *frame, flow_lir_t
             value = c->base;
         else if (!l->vector || c->known->dirty || c->start != c->base)
             value = lir_select(f, test, value, c->base);
-        *c->known =
-            (flow_known_cell){c->known->cell, value, c->was_dirty || (!outer && value != c->base)};
+        *c->known = (flow_known_cell){c->known->cell, value,
+                                      .dirty = c->was_dirty || (!outer && value != c->base)};
     }
     if (!skips) return all;
     lir_cold(f, skip);
@@ -397,8 +397,8 @@ static carried carry_cells(flow_lowering *l, const flow_ir *ir, uint32_t first, 
         while (!flow_is_store(&ir->ops[store]) || ir->ops[store].index != op->index) store++;
         if (met == store || ir->ops + store != op) continue;
         flow_reg value = flow_lower_load(l, cell);
-        all.cells[all.count++] =
-            (flow_known_cell){cell, lir_copy(l->f, flow_lir_type_of(l->f, value), value), false};
+        all.cells[all.count++] = (flow_known_cell){
+            cell, lir_copy(l->f, flow_lir_type_of(l->f, value), value), .dirty = false};
     }
     return all;
 }
@@ -493,6 +493,16 @@ static flow_reg lower_value(flow_lowering *l, const flow_routine_frame *frame, c
     return drawn;
 }
 
+static void lower_store(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
+    const flow_op *sum = flow_defined_by(frame->ir, op->in[0], FLOW_OP_ADD_I);
+    flow_reg value = flow_value_of(l, frame, op->in[0]);
+    if (sum && flow_is_constant(sum->in[1]))
+        flow_lower_increase(l, flow_cell_touched(l, op), value, flow_value_of(l, frame, sum->in[0]),
+                            flow_read_I(flow_constant_value(&l->lifter->context, sum->in[1])));
+    else
+        flow_lower_store(l, flow_cell_touched(l, op), value);
+}
+
 static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t first, uint32_t end,
                         loop *each) {
     for (uint32_t place = first; place < end; place++) {
@@ -514,7 +524,7 @@ static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t fi
         } else if (op->code == FLOW_OP_GOSUB) {
             lower_gosub(l, frame, op);
         } else if (flow_is_store(op)) {
-            flow_lower_store(l, flow_cell_touched(l, op), flow_value_of(l, frame, op->in[0]));
+            lower_store(l, frame, op);
         } else if (!is_given(op)) {
             frame->values[place] = lower_value(l, frame, op);
         }

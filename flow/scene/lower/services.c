@@ -2,11 +2,13 @@
 
 #include "scene/core/records.h"
 #include "scene/diagnostics/blame.h"
+#include "scene/events/life_cycle.h"
+#include "scene/link/sites.h"
 #include "scene/lower/cells.h"
 #include "scene/lower/lists.h"
 #include "scene/lower/scans.h"
+#include "scene/lower/timers.h"
 #include "scene/query/ball_avx2.h"
-#include "scene/timers/timers.h"
 
 enum { WORD = sizeof(flow_value), MOST_IN_FRAME = 16 /* words */ };
 
@@ -29,9 +31,26 @@ static flow_reg operand(const call *c, uint32_t i) {
     return flow_value_of(c->l, c->frame, c->op->words[i]);
 }
 
+/* Where the operand lies as a whole word, if it is an argument that stays there; else no base. */
+static flow_address lasting(const call *c, uint32_t i) {
+    const flow_op *argument = flow_defined_by(c->frame->ir, c->op->words[i], FLOW_IR_ARGUMENT);
+    if (!argument || flow_machine_size(argument->kind) != WORD) return (flow_address){0};
+    return lir_past(c->frame->lasting_args, (ptrdiff_t)(c->op->words[i] - 1) * WORD);
+}
+
+/* An argument is read again, so that no register holds it across calls. */
 static void put_operands(const call *c, uint32_t first, flow_address to) {
     for (uint32_t i = first; i < c->op->count; i++)
-        lir_store(c->l->f, WORD, lir_past(to, (i - first) * WORD), operand(c, i));
+        lir_store(c->l->f, WORD, lir_past(to, (i - first) * WORD),
+                  lasting(c, i).base ? lir_load_word(c->l->f, lasting(c, i)) : operand(c, i));
+}
+
+/* Whether the operands lie in a row among such arguments. */
+static bool lie_ready(const call *c) {
+    bool ready = c->op->count;
+    for (uint32_t i = 0; i < c->op->count; i++)
+        ready &= lasting(c, i).base && c->op->words[i] == c->op->words[0] + i;
+    return ready;
 }
 
 static flow_reg *results_of(const call *c) {
@@ -131,48 +150,69 @@ static void append(const call *c) {
     fall_back(c, full);
 }
 
-/* Timers share a group only if they have one delay, so others are left to the service. */
-static bool may_join_group(const call *c) {
-    const flow_ref *words = c->op->words;
-    return c->op->flags == FLOW_SERVICE_START && flow_is_constant(words[0]) &&
-           flow_is_constant(words[1]) &&
-           flow_constant_value(&c->l->lifter->context, words[0]).bits < FLOW_FOREVER &&
-           !flow_read_B(flow_constant_value(&c->l->lifter->context, words[1]));
-}
-
-/* As flow_open_timer(). */
 static void join_group(const call *c) {
     flow_lowering *l = c->l;
-    flow_lir *f = l->f;
-    uint32_t words = c->op->count - 2, resume = l->attachment->first_resume + c->op->index;
-    flow_label apart = flow_lir_label(f);
-    uint64_t delay = flow_constant_value(&l->lifter->context, c->op->words[0]).bits;
-    flow_reg timers = lir_get(f, l->world, flow_scene, timers);
-    flow_address open = l->shared ? lir_at(lir_get(f, l->context, flow_context, open_groups), 0)
-                                  : lir_member(timers, flow_timers, open);
-    open = lir_past(open, (ptrdiff_t)(flow_group_place(delay) * sizeof(flow_open_group)));
-    flow_reg key = lir_copy(f, FLOW_LIR_WORD, lir_word(f, delay + 1));
-    lir_branch(
-        f, lir_test(key, UNEQUAL, lir_load_word(f, lir_past(open, offsetof(flow_open_group, key)))),
-        apart);
-    flow_reg group = lir_load_word(f, lir_past(open, offsetof(flow_open_group, group)));
-    if (l->cancelled[c->op->index]) {
-        flow_reg cancelled =
-            lir_load_word(f, lir_at(lir_get(f, l->context, flow_context, cancelled),
-                                    (size_t)c->op->index * WORD));
-        lir_branch(f, lir_not(lir_test(cancelled, BELOW, lir_get(f, group, flow_timer, sequence))),
-                   apart);
-    }
-    flow_reg used = lir_get(f, group, flow_timer, used), end = lir_by(f, ADD, used, 2 + words);
-    lir_branch(f, lir_not(lir_test(end, WITHIN, lir_get(f, group, flow_timer, room))), apart);
-    _Static_assert(offsetof(flow_timer, count) == offsetof(flow_timer, used) + 2, "one sum");
-    lir_increase(f, 4, lir_member(group, flow_timer, used), 1 << 16 | (2 + words));
-    lir_increase(f, 4, lir_member(timers, flow_timers, count), 1);
-    flow_address record = lir_past(lir_item(f, group, used, WORD), offsetof(flow_timer, code));
-    lir_store(f, WORD, record, lir_word(f, flow_head(FLOW_CODE_RESUME + resume, words).bits));
-    lir_store(f, WORD, lir_past(record, WORD), flow_lower_self(l));
+    flow_label apart = flow_lir_label(l->f);
+    flow_address record = flow_lower_timer_record(l, c->op, apart);
     put_operands(c, 2, lir_past(record, (ptrdiff_t)2 * WORD));
-    fall_back(c, apart);
+    bool has_cursor = c->op == l->cursor.op;
+    if (has_cursor)
+        lir_update(l->f, ADD, l->cursor.at, lir_word(l->f, (size_t)c->op->count * WORD));
+    lir_cold(l->f, apart);
+    if (has_cursor) flow_return_cursor(l);
+    call_service(c);
+    if (has_cursor) flow_take_cursor(l);
+    lir_rejoin(l->f);
+}
+
+/* ---- Spawning and destroying ---------------------------------------------------------------- */
+
+/* As flow_service_spawn(), which is left the first use of a site, and values to convert. */
+static void spawn(const call *c) {
+    flow_lowering *l = c->l;
+    flow_lir *f = l->f;
+    const flow_spawn_site *site = &l->attachment->spawns[c->op->index];
+    flow_label slowly = flow_lir_label(f), observed = flow_lir_label(f), done = flow_lir_label(f);
+    flow_reg table = lir_load_word(f, lir_at(lir_import(f, &site->table), 0));
+    lir_branch(f, lir_not(lir_any(table)), slowly);
+    lir_branch(f, lir_any(lir_load(f, FLOW_LIR_INT, 1, lir_at(lir_import(f, &site->converts), 0))),
+               slowly);
+    flow_reg entity = lir_ask(f, FLOW_LIR_WORD, lir_import(f, flow_spawn_at_once), l->world, table);
+    lir_branch(f, lir_not(lir_any(entity)), slowly);
+    table = lir_load_word(f, lir_at(lir_import(f, &site->table), 0));
+    flow_reg row = lir_by(f, SUB, lir_get(f, table, flow_table, count), 1);
+    flow_reg columns = lir_held(f, site->columns);
+    for (uint32_t i = 0; i < c->op->count; i++) {
+        flow_reg column = lir_load_word(f, lir_at(columns, i * sizeof(void *)));
+        flow_reg offset = lir_times(
+            f, row, lir_load(f, FLOW_LIR_WORD, 4, lir_member(column, flow_column, stride)));
+        lir_store(
+            f, flow_machine_size(flow_ref_kind(&l->lifter->context, c->frame->ir, c->op->words[i])),
+            lir_item(f, lir_get(f, column, flow_column, data), offset, 1), operand(c, i));
+    }
+    flow_reg observer = lir_get(f, table, flow_table, observer);
+    lir_branch(f, lir_any(observer), observed);
+    lir_cold(f, observed);
+    lir_call(f, lir_get(f, observer, flow_table_observer, row_changed), l->world, table, row);
+    lir_leave_cold(f, done);
+    lir_cold(f, slowly);
+    lir_move(f, entity, lir_load_word(f, lir_at(call_service(c), 0)));
+    lir_leave_cold(f, done);
+    lir_place(f, done);
+    if (c->results) *results_of(c) = entity;
+}
+
+/* As flow_service_destroy(). */
+static void destroy(const call *c) {
+    flow_lir *f = c->l->f;
+    flow_label refused = flow_lir_label(f);
+    flow_reg status =
+        lir_ask(f, FLOW_LIR_INT, lir_import(f, flow_queue_destroy), c->l->world, operand(c, 0));
+    lir_branch(f, lir_any(status), refused);
+    lir_cold(f, refused);
+    introduce(c->l, c->op);
+    lir_call(f, lir_import(f, flow_node_failed), c->l->context, c->l->row, status);
+    lir_rejoin(f);
 }
 
 /* ---- Changes -------------------------------------------------------------------------------- */
@@ -211,7 +251,10 @@ static void call_host(const call *c) {
                  made = lir_past(inputs, c->op->count * WORD);
     for (uint32_t i = 0; i < c->results; i++)
         lir_store(f, WORD, lir_at(words, i * WORD), lir_word(f, 0));
-    put_operands(c, 0, inputs);
+    if (lie_ready(c))
+        inputs = lasting(c, 0);
+    else
+        put_operands(c, 0, inputs);
     lir_store(f, WORD, lir_past(made, offsetof(flow_call, self)), flow_lower_self(l));
     lir_store(f, sizeof function, lir_past(made, offsetof(flow_call, function)),
               lir_int(f, function));
@@ -315,8 +358,12 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         read_item_lanes(&c);
     else if (c.op->flags == FLOW_SERVICE_ITEM)
         read_item(&c);
-    else if (may_join_group(&c))
+    else if (flow_may_join_group(l, c.op))
         join_group(&c);
+    else if (c.op->flags == FLOW_SERVICE_SPAWN && !l->shared)
+        spawn(&c);
+    else if (c.op->flags == FLOW_SERVICE_DESTROY && !l->shared)
+        destroy(&c);
     else if (c.op->flags == FLOW_SERVICE_CALL &&
              c.op->count + c.results + sizeof(flow_call) / WORD <= MOST_IN_FRAME)
         call_host(&c);

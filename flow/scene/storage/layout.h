@@ -66,14 +66,6 @@ FLOW_INLINED void flow_prefetch_at(const void *block, size_t offset) {
     FLOW_PREFETCH((const void *)((uintptr_t)block + offset));
 }
 
-/* The slot that the handle's generation reaches, or NULL. One that is not in use has prefab 0. */
-static inline const flow_slot *flow_slot_of(const flow_world *world, flow_entity entity) {
-    if (FLOW_UNLIKELY((uint32_t)entity >= world->slot_count)) return NULL;
-    const flow_slot *slot = world->slots + (uint32_t)entity;
-    FLOW_ASSUME(slot);
-    return FLOW_UNLIKELY(slot->generation != entity >> 32) ? NULL : slot;
-}
-
 /* As flow_locate(), for an entity that is likely to be of the same prefab as the last that came
  * here. In a large scene this spares a miss of the cache. */
 static inline flow_slot flow_locate_likely(flow_scene *scene, flow_entity entity) {

@@ -5,16 +5,6 @@
 #include "scene/core/records.h"
 #include "scene/storage/layout.h"
 
-/* Bob Jenkins's six-shift hash, which Lua can inline. */
-uint32_t flow_mix_stream(uint32_t x) {
-    x = (x + 0x7ed55d16U) + (x << 12);
-    x = (x ^ 0xc761c23cU) ^ (x >> 19);
-    x = (x + 0x165667b1U) + (x << 5);
-    x = (x + 0xd3a2646cU) ^ (x << 9);
-    x = (x + 0xfd7046c5U) + (x << 3);
-    return (x ^ 0xb55a4f09U) ^ (x >> 16);
-}
-
 /* One block holds the slots, and after them a byte of `dying` for each. */
 enum { SLOT_BYTES = sizeof(flow_slot) + 1 };
 
@@ -47,36 +37,10 @@ FLOW_COLD static flow_status make_spawn_room(flow_scene *scene, flow_table *tabl
     return flow_table_reserve(scene, table, table->count + 1) ? FLOW_OK : flow_refuse_memory(scene);
 }
 
-static inline flow_entity take_slot(flow_scene *scene, flow_prefab prefab, uint32_t row) {
-    uint32_t index = scene->free_slot ? scene->free_slot : scene->world.slot_count++;
-    flow_slot *slot = &scene->world.slots[index];
-    uint16_t generation = scene->free_slot ? slot->generation : 0;
-    if (scene->free_slot) scene->free_slot = slot->row;
-    *slot = (flow_slot){row, (uint16_t)prefab, generation};
-    return flow_handle(index, generation);
-}
-
 flow_status flow_begin_spawn(flow_scene *scene, flow_table *table, flow_entity *entity) {
-    uint32_t row = table->count, slots = scene->world.slot_count;
-    if (FLOW_UNLIKELY(
-            row >= table->room || row >= FLOW_MAX_ENTITIES ||
-            scene->queue.count + 2 > scene->queue.capacity ||
-            (!scene->free_slot && (slots == scene->slot_capacity || slots > FLOW_MAX_ENTITIES))))
+    if (FLOW_UNLIKELY(table->count >= table->room || !flow_has_spawn_room(scene, table)))
         FLOW_TRY(make_spawn_room(scene, table));
-    if (table->born_in != scene->passes) {
-        table->born_in = scene->passes;
-        table->tick_end = row;
-    }
-    table->count++;
-    table->living++;
-    *entity = take_slot(scene, table->prefab, row);
-    flow_note_handle(table, row, *entity, ++scene->spawn_count);
-    uint32_t stream = flow_mix_stream(scene->mixed_seed + (uint32_t)scene->spawn_count);
-    if (!stream) stream = 1;
-    if (FLOW_UNLIKELY(row >= table->capacity))
-        flow_fill_overflow_row(table, *entity, scene->spawn_count, stream);
-    else
-        flow_fill_row(table, *entity, scene->spawn_count, stream);
+    *entity = flow_add_row(scene, table);
     return FLOW_OK;
 }
 
@@ -124,46 +88,6 @@ flow_status flow_skip_spent_handles(flow_scene *scene, flow_world *next, uint32_
     return FLOW_OK;
 }
 
-void flow_doom(flow_scene *scene, flow_entity entity) {
-    flow_slot slot = scene->world.slots[(uint32_t)entity];
-    flow_table *table = scene->tables.items[slot.prefab];
-    FLOW_ASSERT(flow_alive(scene, entity));
-    FLOW_ASSERT(scene->deaths.count + scene->dying < scene->deaths.capacity);
-    scene->world.dying[(uint32_t)entity] = FLOW_DOOMED;
-    scene->dying++;
-    table->living--;
-    table->switches++;
-    if (table->ticks) flow_note_row(table, slot.row);
-    scene->world.interrupted |= table->ticks;
-    flow_row_changed(scene, table, slot.row);
-}
-
-void flow_kill(flow_scene *scene, flow_entity entity, uint32_t death) {
-    uint32_t index = (uint32_t)entity;
-    flow_slot *slot = &scene->world.slots[index];
-    flow_table *table = scene->tables.items[slot->prefab];
-    uint32_t row = slot->row, generation = slot->generation + 1U;
-    FLOW_ASSERT(slot->prefab && flow_handle(index, slot->generation) == entity);
-    FLOW_ASSERT(!table->pins && scene->world.dying[index]);
-    ((flow_entity *)flow_column_cells(table, FLOW_COLUMN_ENTITY))[row] = 0;
-    ((uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row] = death;
-    for (uint32_t i = 0; i < table->attachment_count; i++)
-        ((bool *)table->columns[table->attachments[i].enabled_column].data)[row] = false;
-    if (row < table->in_order) table->in_order = row;
-    scene->world.dying[index] = FLOW_NOT_DYING;
-    scene->has_stale_timers = true;
-    if (FLOW_UNLIKELY(index < scene->spent_generations.count) &&
-        generation < scene->spent_generations.items[index])
-        generation = scene->spent_generations.items[index];
-    /* A slot whose generations are used up is never used again. */
-    if (generation == FLOW_GENERATIONS) {
-        *slot = (flow_slot){0, 0, UINT16_MAX};
-    } else {
-        *slot = (flow_slot){scene->free_slot, 0, (uint16_t)generation};
-        scene->free_slot = index;
-    }
-}
-
 static void move_row(flow_scene *scene, flow_table *table, size_t from, uint32_t to) {
     flow_copy_row(table, from, to);
     flow_entity entity = ((const flow_entity *)flow_column_cells(table, FLOW_COLUMN_ENTITY))[to];
@@ -206,11 +130,11 @@ uint64_t flow_spawn_number(const flow_scene *scene, flow_entity entity) {
     const flow_table *table = scene->tables.items[scene->likely_prefab];
     if (entity - table->first_handle < table->in_order)
         return table->first_number + (entity - table->first_handle);
-    const flow_slot *slot = flow_slot_of(&scene->world, entity);
-    if (!slot || !slot->prefab) return 0;
-    table = scene->tables.items[slot->prefab];
-    if (FLOW_UNLIKELY(slot->row >= table->capacity)) return overflow_spawn_number(table, slot->row);
-    return ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[slot->row];
+    flow_slot slot = flow_locate(&scene->world, entity);
+    if (!slot.prefab) return 0;
+    table = scene->tables.items[slot.prefab];
+    if (FLOW_UNLIKELY(slot.row >= table->capacity)) return overflow_spawn_number(table, slot.row);
+    return ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[slot.row];
 }
 
 flow_status flow_random(flow_scene *scene, flow_entity entity, double *number) {

@@ -18,7 +18,8 @@ static void mark_list(flow_value *pool, uint32_t link, bool in_use, extent *sum)
     for (flow_timer *timer; link; link = timer->next) {
         timer = flow_timer_at(pool, link);
         timer->child = in_use;
-        sum->taken += FLOW_TIMER_HEAD + timer->room;
+        uint32_t ample = 4U * timer->used + FLOW_LEAST_ROOM; /* for one that a sweep has thinned */
+        sum->taken += FLOW_TIMER_HEAD + (timer->room < ample ? timer->room : ample);
         sum->needed += words_of(timer);
     }
 }
@@ -44,7 +45,7 @@ static void redirect_list(flow_value *pool, uint32_t *link) {
 /* Each group keeps only the room that it uses, and each list its order. */
 static void slide_down(flow_timers *timers, uint32_t *far) {
     flow_value *pool = timers->pool.items;
-    for (size_t room = 0; room <= FLOW_TIMER_ROOM; room++)
+    for (size_t room = 0; room <= FLOW_MOST_ROOM; room++)
         mark_list(pool, timers->spare[room], false, &(extent){0});
     choose_places(timers);
     redirect_list(pool, far);
@@ -63,6 +64,7 @@ static void slide_down(flow_timers *timers, uint32_t *far) {
     if (to < timers->pool.count) memset(pool + to, 0, (timers->pool.count - to) * sizeof *pool);
     timers->pool.count = to;
     memset(timers->spare, 0, sizeof timers->spare);
+    memset(timers->ahead, 0, sizeof timers->ahead);
     flow_timers_close_groups(timers);
     timers->follows_groups = false;
     timers->new_groups.count = 0;

@@ -123,7 +123,7 @@ static bool is_count_due(const flow_scene *scene, bool moved) {
 /* The timers' own count includes stale ones, which a restored scene would not have. */
 void flow_stop_timer_piles(flow_scene *scene, uint64_t sequence, bool moved) {
     uint64_t most = flow_most_timers(scene->limits);
-    if (scene->timers->count <= most || !is_count_due(scene, moved)) return;
+    if (!is_count_due(scene, moved)) return;
     census c = {.scene = scene, .sequence = sequence};
     count_timers(&c);
     if (!c.failed && c.total > most) drop_piles(&c);

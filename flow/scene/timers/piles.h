@@ -4,9 +4,8 @@
 
 #include "scene/core/scene.h"
 
-/* As an update ends. `sequence` was the timers' when it began, and `moved` is whether the clock
- * did.
- */
+/* As an update ends with more than flow_most_timers(). `sequence` was the timers' when it began,
+ * and `moved` is whether the clock did. */
 void flow_stop_timer_piles(flow_scene *scene, uint64_t sequence, bool moved);
 
 /* Cancels the timers of the causes that an audit has stopped for multiplying. */

@@ -19,7 +19,7 @@ typedef struct entry {
     uint64_t contents; /* see contents_of() */
     uint64_t sequence; /* of its group, which lies at `link` */
     uint32_t link;
-    uint32_t word : 8, event : 24; /* `word` is where its record starts in the group */
+    uint32_t word : 12, event : 20; /* `word` is where its record starts in the group */
 } entry;
 
 struct flow_tickets {
@@ -67,10 +67,6 @@ static inline uint64_t contents_of(const flow_value *record) {
 
 static uint64_t key_of(uint64_t moment, uint64_t contents, uint32_t event) {
     return flow_mix(flow_mix(flow_mix(moment) + contents) + event) | 1;
-}
-
-static flow_value *records_of(flow_timer *group) {
-    return (flow_value *)(void *)group + FLOW_TIMER_HEAD;
 }
 
 flow_tickets *flow_tickets_new(flow_scene *scene) {
@@ -167,7 +163,7 @@ static void claim_list(search *all, uint32_t link) {
     flow_value *pool = all->book->scene->timers->pool.items;
     for (; link; link = flow_timer_at(pool, link)->next) {
         flow_timer *group = flow_timer_at(pool, link);
-        const flow_value *records = records_of(group);
+        const flow_value *records = flow_timer_records(group);
         for (uint32_t word = 0; word < group->used; word += 2 + records[word].head.words) {
             if (records[word].head.event >= FLOW_CODE_RESUME) continue;
             flow_map_entry *list = flow_map_probe(
@@ -178,7 +174,7 @@ static void claim_list(search *all, uint32_t link) {
             list->value = all->next[list->value - 1];
             found->sequence = group->sequence;
             found->link = link;
-            found->word = word & UINT8_MAX;
+            found->word = word % FLOW_MOST_ROOM;
             if (all->lists_held) all->book->held.items[all->book->held.count++] = found->ticket;
         }
     }
@@ -222,8 +218,8 @@ flow_status flow_tickets_refresh(flow_tickets *book) {
 
 /* A sweep may have moved the record towards the front of its group. */
 static flow_value *record_in(flow_timer *group, const entry *sought) {
-    flow_value *at = records_of(group), *found = NULL;
-    for (uint32_t i = 0; i < group->count && at <= records_of(group) + sought->word; i++) {
+    flow_value *at = flow_timer_records(group), *found = NULL;
+    for (uint32_t i = 0; i < group->count && at <= flow_timer_records(group) + sought->word; i++) {
         if (at->head.event == sought->event && contents_of(at) == sought->contents) found = at;
         at += 2 + at->head.words;
     }
@@ -395,7 +391,7 @@ FLOW_INLINED void enter(flow_tickets *book, entry *at, uint64_t moment, const fl
                         .contents = contents_of(start + FLOW_TIMER_HEAD + word),
                         .sequence = group->sequence,
                         .link = (uint32_t)(start - book->scene->timers->pool.items),
-                        .word = word & UINT8_MAX,
+                        .word = word % FLOW_MOST_ROOM,
                         .event = event & FLOW_CODE_INDEX};
     *at = made;
 }

@@ -14,6 +14,8 @@ enum {
     FLOW_MAX_TIMERS = 1 << 24,
     FLOW_TIMER_ROOM =
         2 + FLOW_MAX_WORDS + 2, /* at most: the longest record, and a period's words */
+    FLOW_LEAST_ROOM = 16,       /* this and the next are of a group for several */
+    FLOW_MOST_ROOM = 512,
     FLOW_WHEEL_SIZE = 4096,
     FLOW_HELD_LIST = FLOW_WHEEL_SIZE, /* follows the wheel's buckets: see held.h */
     FLOW_TIMER_LISTS,
@@ -26,19 +28,32 @@ typedef struct flow_stray_timer {
     uint32_t link, word; /* its group, and where its record starts in that */
 } flow_stray_timer;
 
+/* The room that the timers of one delay have lately needed in an update. */
+typedef struct flow_usual_group {
+    uint64_t key; /* as an open group's */
+    uint32_t room;
+    uint32_t slack; /* updates in a row that left most of it empty */
+} flow_usual_group;
+
+typedef FLOW_ARRAY(flow_value) flow_timer_pool;
+
+enum { FLOW_BUCKETS_AHEAD = 16 };
+
 typedef struct flow_timers {
-    FLOW_ARRAY(flow_value) pool;
+    flow_timer_pool pool;
     uint32_t *wheel; /* each list has the newest first */
     uint32_t heap, due, count;
-    uint32_t ended;       /* all that has ever been taken from `count`, modulo 2^32 */
-    uint32_t quiet_below; /* a new group needs more than its place only from this count on */
-    uint64_t sequence;    /* of the last one started */
-    flow_map cancels;     /* an entity and a code: the sequence at their last cancel */
+    uint32_t ended;           /* all that has ever been taken from `count`, modulo 2^32 */
+    uint32_t quiet_below;     /* a new group needs more than its place only from this count on */
+    uint64_t sequence;        /* of the last one started */
+    flow_map cancels;         /* an entity and a code: the sequence at their last cancel */
+    flow_timer *firing;       /* the group in hand, or NULL */
+    flow_timer_pool outgrown; /* the pool that it lies in, if that has grown since */
+    uint32_t roomy;           /* a bit for each open group that was given its usual room */
     flow_open_group open[1 << FLOW_OPEN_GROUP_BITS];
-    /* Likewise, the key of a delay whose timers outgrew a group of several. */
-    uint64_t crowded[1 << FLOW_OPEN_GROUP_BITS];
-    flow_timer *firing;                  /* a copy of the group in hand, or NULL */
-    uint32_t spare[FLOW_TIMER_ROOM + 1]; /* free ones, by their room */
+    flow_usual_group usual[1 << FLOW_OPEN_GROUP_BITS];
+    uint32_t ahead[FLOW_BUCKETS_AHEAD]; /* see wheel.c */
+    uint32_t spare[FLOW_MOST_ROOM + 1]; /* free groups, by their room */
     uint64_t edition;  /* how many reloads and restores have made the timers anew */
     flow_map altered;  /* by the last of those: see tickets.h */
     bool cancels_keys; /* `cancels` has some for single keys */
@@ -52,6 +67,10 @@ typedef struct flow_timers {
 
 static inline flow_timer *flow_timer_at(flow_value *pool, uint32_t link) {
     return (flow_timer *)(void *)(pool + link);
+}
+
+static inline flow_value *flow_timer_records(flow_timer *group) {
+    return (flow_value *)(void *)group + FLOW_TIMER_HEAD;
 }
 
 static inline void flow_timers_close_groups(flow_timers *timers) {
@@ -75,13 +94,21 @@ static inline uint32_t flow_timer_take(flow_timers *timers, uint32_t room) {
     return link;
 }
 
-static inline void flow_timer_release(flow_timers *timers, uint32_t link) {
+static inline void flow_timer_spare(flow_timers *timers, uint32_t link) {
     flow_timer *timer = flow_timer_at(timers->pool.items, link);
     uint32_t *spare = &timers->spare[timer->room];
     timer->next = *spare;
     *spare = link;
-    timers->count -= timer->count;
-    timers->ended += timer->count;
+}
+
+static inline void flow_timers_end(flow_timers *timers, uint32_t count) {
+    timers->count -= count;
+    timers->ended += count;
+}
+
+static inline void flow_timer_release(flow_timers *timers, uint32_t link) {
+    flow_timers_end(timers, flow_timer_at(timers->pool.items, link)->count);
+    flow_timer_spare(timers, link);
 }
 
 enum { FLOW_SHORTEST_PERIOD = FLOW_CLOCK_RATE / 1000 };

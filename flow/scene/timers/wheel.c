@@ -37,7 +37,8 @@ FLOW_NOINLINE static uint32_t merge_sort(flow_value *pool, uint32_t list) {
 
 /* Moves a bucket's due timers to `end`, and returns the new end. Timers of one delay are in order
  * once turned round, and a few others are inserted. */
-static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clock, uint32_t *end) {
+static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clock, uint32_t *end,
+                                uint32_t *count) {
     enum { MOST_STEPS = 64, LINE = 64 / sizeof(flow_value) };
     uint32_t *last = end, steps = 0;
     for (uint32_t link; (link = *bucket);) {
@@ -47,6 +48,7 @@ static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clo
             continue;
         }
         *bucket = timer->next;
+        ++*count;
         for (size_t word = LINE; word < FLOW_TIMER_HEAD + (size_t)timer->used; word += LINE)
             FLOW_PREFETCH(pool + link + word);
         uint32_t *place = end;
@@ -63,32 +65,51 @@ static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clo
     return end;
 }
 
-/* Each timer of a list is a miss of the cache that waits for the one before, so this first walks a
- * few lists side by side. */
-static void walk_ahead(const flow_timers *timers, uint64_t bucket) {
-    enum { LISTS = 4, MOST_STEPS = 16 };
-    uint32_t links[LISTS];
-    for (size_t i = 0; i < LISTS; i++) links[i] = timers->wheel[(bucket + i) % FLOW_WHEEL_SIZE];
-    for (uint32_t steps = 0, any = 1; any && steps < MOST_STEPS; steps++) {
-        any = 0;
-        for (size_t i = 0; i < LISTS; i++) {
-            const volatile uint32_t *next = &flow_timer_at(timers->pool.items, links[i])->next;
-            any |= links[i] = *next & -(uint32_t)(links[i] != 0);
-        }
+/* Each timer of a list is a miss of the cache that waits for the one before. So the lists that come
+ * next are each walked one step in an update, to a timer that was asked for in the update before.
+ * `ahead` holds the places, which may have become spare. */
+static void walk_ahead(flow_timers *timers, uint64_t first, uint64_t last) {
+    flow_value *pool = timers->pool.items;
+    for (uint32_t *link = timers->ahead; link < timers->ahead + FLOW_BUCKETS_AHEAD; link++) {
+        *link = flow_timer_at(pool, *link)->next & (0 - (uint32_t)(*link != 0));
+        FLOW_PREFETCH(&flow_timer_at(pool, *link)->next);
+    }
+    for (uint64_t bucket = first + 1; bucket <= last; bucket++) {
+        uint32_t link = timers->wheel[(bucket + FLOW_BUCKETS_AHEAD) % FLOW_WHEEL_SIZE];
+        timers->ahead[bucket % FLOW_BUCKETS_AHEAD] = link;
+        FLOW_PREFETCH(&flow_timer_at(pool, link)->next);
+    }
+}
+
+/* A delay whose group stays mostly empty for long gets less room. */
+static void review_rooms(flow_timers *timers) {
+    enum { MOST_SLACK = 8 };
+    for (; timers->roomy; timers->roomy &= timers->roomy - 1) {
+        const flow_open_group *open = &timers->open[flow_lowest_bit(timers->roomy)];
+        flow_usual_group *usual = &timers->usual[flow_lowest_bit(timers->roomy)];
+        if (!open->key || open->key != usual->key) continue;
+        usual->slack = 4U * open->group->used <= usual->room ? usual->slack + 1 : 0;
+        if (usual->slack < MOST_SLACK) continue;
+        usual->slack = 0;
+        usual->room /= 2;
+        if (usual->room < FLOW_LEAST_ROOM) usual->key = 0;
     }
 }
 
 void flow_advance_clock(flow_scene *scene, uint64_t units) {
+    enum { MANY_GROUPS = 6 };
     flow_timers *timers = scene->timers;
     uint64_t first = scene->world.clock >> FLOW_BUCKET_BITS, clock = scene->world.clock += units;
     uint64_t last = clock >> FLOW_BUCKET_BITS;
     if (!timers->count) return;
+    review_rooms(timers);
     flow_timers_close_groups(timers);
     if (last - first >= FLOW_WHEEL_SIZE) last = first + FLOW_WHEEL_SIZE - 1;
-    if (timers->count >= FLOW_CACHED_SLOTS / 4) walk_ahead(timers, first + 1);
-    uint32_t *end = &timers->due;
+    uint32_t *end = &timers->due, count = 0;
     for (uint64_t bucket = first; bucket <= last; bucket++)
-        end = collect(timers->pool.items, &timers->wheel[bucket % FLOW_WHEEL_SIZE], clock, end);
+        end = collect(timers->pool.items, &timers->wheel[bucket % FLOW_WHEEL_SIZE], clock, end,
+                      &count);
+    if (count >= MANY_GROUPS) walk_ahead(timers, first, last);
     /* Timers have long left the cache, and the next update will start on these lists. */
     for (uint64_t bucket = last + 1; bucket <= last + 3; bucket++)
         FLOW_PREFETCH(timers->pool.items + timers->wheel[bucket % FLOW_WHEEL_SIZE]);

@@ -3,8 +3,10 @@
 #include "scene/transactions/admit.h"
 
 #include "base/attributes.h"
+#include "blob/usage.h"
 #include "scene/core/observer.h"
 #include "scene/core/values.h"
+#include "scene/events/route.h"
 #include "scene/storage/layout.h"
 #include "scene/storage/properties.h"
 
@@ -24,10 +26,31 @@ static bool is_noticed(const flow_scene *scene, flow_property property) {
     return false;
 }
 
-void flow_link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
+static uint64_t bit_of(flow_property property) { return property ? 1ULL << property % 64 : 0; }
+
+/* See flow_transaction_plan's `answers_use`. */
+static uint64_t used_by_answer(const flow_table *table, uint32_t code) {
+    if (code < FLOW_CODE_RESUME) return code ? UINT64_MAX : 0;
+    const flow_resume *resume = &table->resumes[code - FLOW_CODE_RESUME];
+    const flow_instruction *at =
+        flow_code_of(resume->attachment->graph->blob, resume->routine, FLOW_PLAIN);
+    uint64_t used = 0;
+    for (; at->code != FLOW_OP_RETURN; at++) {
+        if (at->code >= FLOW_OP_REPEAT || flow_code_fetches(at->code)) return UINT64_MAX;
+        if (flow_cell_used(at) == FLOW_NONE) continue;
+        const flow_column *column = &table->columns[resume->attachment->cells[flow_cell_used(at)]];
+        while (!column->type) column--;
+        if (flow_code_stores(at->code) && (column->watched || column->indexed)) return UINT64_MAX;
+        used |= bit_of(column->property);
+    }
+    return used;
+}
+
+void flow_link_plan(const flow_scene *scene, const flow_table *table, flow_transaction_plan *plan) {
     const flow_property_entry *properties = scene->properties.items;
     plan->links = scene->links;
-    plan->noticed = scene->observer;
+    plan->noticed = false;
+    plan->steps_use = 0;
     for (flow_transaction_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         uint32_t sort = step->type == FLOW_BOOL           ? BOOLS
                         : step->type == FLOW_INT          ? INTS
@@ -37,6 +60,7 @@ void flow_link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
         step->action = 3 * sort + step->kind;
         step->cells = properties[step->property].cells;
         plan->noticed |= is_noticed(scene, step->property);
+        plan->steps_use |= bit_of(step->property);
     }
     for (flow_transaction_check *check = plan->checks; check < plan->checks + plan->check_count;
          check++) {
@@ -44,7 +68,12 @@ void flow_link_plan(const flow_scene *scene, flow_transaction_plan *plan) {
         check->is_int = properties[check->property].info.type == FLOW_INT;
         check->limit_cells = check->limit_property ? properties[check->limit_property].cells : NULL;
         check->limit_is_int = properties[check->limit_property].info.type == FLOW_INT;
+        plan->steps_use |= bit_of(check->property) | bit_of(check->limit_property);
     }
+    plan->answers_use = plan->noticed ? UINT64_MAX
+                                      : used_by_answer(table, plan->accepted) |
+                                            used_by_answer(table, plan->rejected);
+    plan->noticed |= scene->observer != NULL;
 }
 
 /* One cell that a request has overwritten. A vec3 is three in a row, and a quat four. */

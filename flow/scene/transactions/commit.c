@@ -1,7 +1,12 @@
+/* Answers wait in the queue until every request has been tried. But most only note something in the
+ * requester's own cells. If all of an update's keep to themselves in that way, and use no property
+ * that a step or a check does, nobody can tell when they run. Each then runs as soon as it is
+ * known, while its row is at hand, and takes nothing from the budget. */
 #include "scene/transactions/commit.h"
 
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
+#include "scene/events/dispatch.h"
 #include "scene/storage/layout.h"
 #include "scene/transactions/admit.h"
 
@@ -11,7 +16,7 @@ static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint
     flow_transaction_plan *plan = code >= FLOW_CODE_TRANSACTION
                                       ? &scene->transactions->plans.items[index - 1]
                                       : table->requests[index].plan;
-    if (FLOW_UNLIKELY(plan->links != scene->links)) flow_link_plan(scene, plan);
+    if (FLOW_UNLIKELY(plan->links != scene->links)) flow_link_plan(scene, table, plan);
     return plan;
 }
 
@@ -26,6 +31,7 @@ typedef struct listing {
     uint64_t *keys, *spare;
     size_t count;
     uint64_t differing; /* the bits in which some spawn numbers do */
+    bool answers_commute;
 } listing;
 
 FLOW_COLD static bool grow_listing(flow_scene *scene, size_t count) {
@@ -45,6 +51,7 @@ FLOW_NOINLINE static bool list_pending(flow_scene *scene, listing *all) {
     const flow_value *records = scene->requests.items, *end = records + scene->requests.count;
     flow_pending_request *requests = scene->transactions->pending.items;
     uint64_t *keys = scene->transactions->keys.items, ones = 0, common = UINT64_MAX;
+    uint64_t steps_use = 0, answers_use = 0;
     const flow_table *table = scene->tables.items[0];
     size_t count = 0, room = room_of(scene->transactions);
     const flow_value *at = records;
@@ -57,14 +64,18 @@ FLOW_NOINLINE static bool list_pending(flow_scene *scene, listing *all) {
             row = slot.row;
             rank = ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row];
         }
-        requests[count] = (flow_pending_request){(uint32_t)(at - records), (uint32_t)row,
-                                                 plan_of(scene, at->head.event, table)};
+        const flow_transaction_plan *plan = plan_of(scene, at->head.event, table);
+        requests[count] = (flow_pending_request){(uint32_t)(at - records), (uint32_t)row, plan};
+        steps_use |= plan->steps_use;
+        answers_use |= plan->answers_use;
         keys[count] = rank << PLACE_BITS | count;
         count++;
         ones |= rank;
         common &= rank;
     }
-    *all = (listing){requests, keys, count ? keys + count : NULL, count, ones & ~common};
+    *all = (listing){
+        requests, keys,           count ? keys + count : NULL,
+        count,    ones & ~common, answers_use != UINT64_MAX && !(steps_use & answers_use)};
     return at >= end;
 }
 
@@ -137,26 +148,40 @@ FLOW_NOINLINE static flow_status settle(flow_scene *scene, const flow_transactio
                                record->head.words - plan->operand_words);
 }
 
-/* If memory runs out, the requests that have not been tried wait for the next update. */
+/* They add nothing to the queue. */
+FLOW_NOINLINE static void hear_answers(flow_scene *scene) {
+    const flow_value *at = scene->queue.items, *end = at + scene->queue.count;
+    for (; at < end; at += 2 + at->head.words)
+        flow_deliver(scene, at->head.event, at[1].entity, at + 2);
+    scene->queue.count = 0;
+}
+
+/* If memory runs out, the requests that have not been tried wait for the next update. The next
+ * request is looked up early, so that a wrong guess at its code costs less. */
 FLOW_NOINLINE static void admit_in_order(flow_scene *scene, listing all) {
-    enum { AHEAD = 4, LINE = 64 / sizeof(flow_value) };
+    enum { AHEAD = 6, LINE = 64 / sizeof(flow_value) };
     /* After a reload or a restore, some may have been made by another version of their graph. */
     bool interprets = scene->transactions->links != scene->links;
+    const uint32_t prompt = scene->transactions->prompt ? UINT32_MAX : 0;
     flow_value *records = scene->requests.items;
+    flow_pending_request next =
+        all.count ? all.requests[place_of(*all.keys)] : (flow_pending_request){0};
     for (size_t i = 0; i < all.count; i++) {
+        const flow_pending_request request = next;
         if (i + AHEAD < all.count) {
             const flow_value *later = records + all.requests[place_of(all.keys[i + AHEAD])].record;
             FLOW_PREFETCH(later);
             FLOW_PREFETCH(later + LINE);
         }
-        const flow_pending_request *request = &all.requests[place_of(all.keys[i])];
-        const flow_transaction_plan *plan = request->plan;
-        if (FLOW_UNLIKELY(!plan->admit | plan->noticed | interprets)) {
-            if (flow_succeeded(scene, settle(scene, plan, records + request->record))) continue;
+        if (i + 1 < all.count) next = all.requests[place_of(all.keys[i + 1])];
+        const flow_transaction_plan *plan = request.plan;
+        if (!FLOW_UNLIKELY(!plan->admit | plan->noticed | interprets)) {
+            plan->admit(scene, records + request.record, request.row, plan->admit_data);
+        } else if (!flow_succeeded(scene, settle(scene, plan, records + request.record))) {
             while (i--) records[all.requests[place_of(all.keys[i])].record + 1].entity = 0;
             return;
         }
-        plan->admit(scene, records + request->record, request->row, plan->admit_data);
+        if (scene->queue.count & prompt) hear_answers(scene);
     }
     scene->requests.count = 0;
     scene->transactions->links = scene->links;
@@ -171,5 +196,9 @@ void flow_admit_requests(flow_scene *scene) {
     }
     if (!flow_succeeded(scene, make_room(scene, 0))) return;
     sort_pending(scene, &all);
+    bool commute = all.answers_commute && !scene->queue.count && !scene->auditing;
+    /* A trace or a debugger could tell. */
+    scene->transactions->prompt = commute && !scene->tracing && !scene->observer;
     admit_in_order(scene, all);
+    if (commute) hear_answers(scene);
 }

@@ -23,7 +23,8 @@ typedef struct flow_transaction_check {
 } flow_transaction_check;
 
 /* Linked code: takes a request's steps and checks them, or changes nothing, and queues the answer,
- * for which there must be room. The record was made by the graph as it is now, in that row. */
+ * for which there must be room, or runs it if answers are prompt. The record was made by the graph
+ * as it is now, in that row. */
 typedef void (*flow_admit_fn)(flow_scene *scene, const flow_value *record, uint32_t row,
                               const void *data);
 
@@ -36,6 +37,9 @@ typedef struct flow_transaction_plan {
     uint32_t operand_words, argument_words;
     uint32_t accepted, rejected; /* codes of records, or 0 */
     uint64_t links;
+    /* A bit for each property, by its number modulo 64, that the steps and checks use, and that the
+     * answers do. All of the second are set unless they keep to themselves: see commit.c. */
+    uint64_t steps_use, answers_use;
     bool noticed;     /* a watcher or an index must hear of some change */
     const char *name; /* this and the next are set for a host's */
     uint64_t shape;
@@ -61,6 +65,7 @@ typedef struct flow_transactions {
     FLOW_ARRAY(flow_pending_request) pending;
     FLOW_ARRAY(uint64_t) keys; /* room for sorting those */
     uint64_t links;            /* the scene's, when no request last waited */
+    bool prompt;               /* each answer is heard as soon as it is known */
     flow_arena arena;          /* holds the plans' names, steps and checks */
 } flow_transactions;
 
