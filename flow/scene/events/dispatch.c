@@ -119,6 +119,12 @@ void flow_deliver_rest(const flow_handler *own, flow_entity entity, uint32_t row
              &(flow_message){entity, entity, own->code, args});
 }
 
+FLOW_NOINLINE static bool tell_all_others(flow_context *context, uint32_t row,
+                                          const flow_value *args, flow_event event) {
+    tell_all(context, row, event, args, NULL);
+    return true;
+}
+
 /* Most events that nobody handles are for one listener. */
 bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_value *args,
                               const void *data) {
@@ -127,10 +133,8 @@ bool flow_deliver_subscribers(flow_context *context, uint32_t row, const flow_va
     const flow_event_entry *entry = &scene->events.items[event];
     const flow_listening *listener = entry->subscribers.listeners.items;
     if (entry->subscribers.subscribers || entry->subscribers.listeners.count != 1 ||
-        !listener->run || scene->auditing) {
-        tell_all(context, row, event, args, NULL);
-        return true;
-    }
+        !listener->run || scene->auditing)
+        return tell_all_others(context, row, args, event);
     flow_value words[FLOW_MAX_WORDS];
     flow_copy_words(words, args, entry->head.head.words);
     call_back(scene, listener->run, &(flow_message){context->self, context->self, event, words},

@@ -22,22 +22,21 @@ static size_t step(const flow_scene *scene, flow_entity *entities, size_t count)
     return (size_t)(kept - entities);
 }
 
-void flow_scout(const flow_scene *scene, flow_entity *entities, size_t count) {
-    for (int i = 0; i < MOST_STEPS && count; i++) count = step(scene, entities, count);
+void flow_scout(const flow_scene *scene, flow_scouting *scouting) {
+    size_t count = scouting->count > 2 ? scouting->count : 0;
+    for (int i = 0; i < MOST_STEPS && count; i++) count = step(scene, scouting->entities, count);
 }
 
-const flow_value *flow_scout_records(flow_scene *scene, const flow_value *at,
-                                     const flow_value *end) {
+const flow_value *flow_scout_records(flow_scene *scene, flow_scouting *scouting,
+                                     const flow_value *at, const flow_value *end) {
     const flow_value *second = at + 2 + at->head.words;
-    if (scene->world.slot_count < FLOW_CACHED_SLOTS || second == end) return end;
     flow_prefab prefab = flow_locate_likely(scene, at[1].entity).prefab;
     if (!scene->tables.items[prefab]->lead.stride && second->bits == at->bits &&
         flow_locate_likely(scene, second[1].entity).prefab == prefab)
         return end;
-    flow_entity entities[FLOW_MOST_SCOUTED];
-    size_t count = 0;
+    size_t count = scouting->count;
     for (; at < end && count < FLOW_MOST_SCOUTED; at += 2 + at->head.words)
-        entities[count++] = at[1].entity;
-    flow_scout(scene, entities, count);
+        scouting->entities[count++] = at[1].entity;
+    scouting->count = count;
     return at;
 }

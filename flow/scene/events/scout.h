@@ -9,12 +9,19 @@
 
 enum { FLOW_MOST_SCOUTED = 64 };
 
-/* Overwrites the handles, which may be any words. No table may be pinned. */
-void flow_scout(const flow_scene *scene, flow_entity *entities, size_t count);
+/* Set `count` to 0. */
+typedef struct flow_scouting {
+    size_t count;
+    flow_entity entities[FLOW_MOST_SCOUTED];
+} flow_scouting;
 
-/* For the first few whole records, and returns the first for which it should be called again. If
- * the first two start a burst, which prefetches its own rows, it scouts only for leads. */
-const flow_value *flow_scout_records(flow_scene *scene, const flow_value *at,
-                                     const flow_value *end);
+/* Adds the entities of two or more whole records while there is room, and returns the first that
+ * is left. If the first two start a burst, which prefetches its own rows, it adds them only for
+ * their leads. */
+const flow_value *flow_scout_records(flow_scene *scene, flow_scouting *scouting,
+                                     const flow_value *at, const flow_value *end);
+
+/* Overwrites the handles, which may be any words. No table may be pinned. */
+void flow_scout(const flow_scene *scene, flow_scouting *scouting);
 
 #endif

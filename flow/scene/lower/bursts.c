@@ -44,7 +44,7 @@ void flow_prefetch_row(flow_lowering *l, const flow_ir *ir, flow_reg row) {
     if (first == FLOW_NONE) return;
     flow_address record = flow_cell_address(l, first, row);
     lir_prefetch(l->f, record);
-    if (LINE % l->attachment->table->record_size && high > low)
+    if (LINE % l->attachment->table->record_size && high - low > LINE / 8)
         lir_prefetch(l->f, lir_past(record, high - low < LINE ? high - low : LINE));
 }
 
@@ -74,7 +74,7 @@ static void prefetch_remote(flow_lowering *l, const flow_ir *ir, const flow_addr
     }
 }
 
-enum { NEAR = 5, FAR = 12 }; /* records */
+enum { NEAR = 3, FAR = 6 }; /* records */
 
 /* The last record from which a burst looks ahead for a row that is in order, or 0 if few are. */
 static flow_reg last_to_look_ahead(flow_lowering *l, flow_reg last, size_t size) {
@@ -87,8 +87,8 @@ static flow_reg last_to_look_ahead(flow_lowering *l, flow_reg last, size_t size)
         lir_by(f, SUB, last, FAR * size), lir_word(f, 0));
 }
 
-/* The processor looks only a few records ahead by itself, and not past a branch that it guesses
- * wrong. The records ahead are taken to be of the same kind. */
+/* A wrong guess at a branch stops the processor from looking ahead by itself. The records ahead are
+ * taken to be of the same kind. */
 static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, const flow_reg lasts[2],
                      size_t size) {
     flow_lir *f = l->f;
@@ -159,10 +159,10 @@ void flow_lower_burst(flow_lowering *l, uint32_t routine, uint32_t entry_imports
     flow_reg head = lir_load_word(f, lir_at(at, 0));
     if (!does.queues) l->table = table_of(l);
     if (!does.queues) flow_begin_cursor(l, ir);
-    const flow_reg lasts[2] = {last, last_to_look_ahead(l, last, size)};
+    const flow_reg lasts[2] = {last, does.branches ? last_to_look_ahead(l, last, size) : 0};
 
     lir_place(f, top);
-    if (does.branches || !does.queues) prefetch(l, ir, at, lasts, size);
+    if (does.branches) prefetch(l, ir, at, lasts, size);
     flow_routine_frame frame =
         flow_open_frame(l, flow_lifted(l, routine), lir_at(at, (size_t)2 * WORD));
     lir_update(f, ADD, at, lir_word(f, size));

@@ -6,6 +6,8 @@
 #include "scene/timers/far.h"
 #include "scene/timers/stale.h"
 
+enum { SMALL_GROUP = FLOW_MOST_SCOUTED / 2 };
+
 /* Takes the next timer that is due, or gives 0. What the heap holds was far off when it started,
  * or is catching up, so it is never due in the update that started it. */
 static inline uint32_t take_due(flow_timers *timers, uint64_t clock) {
@@ -83,14 +85,25 @@ static inline ptrdiff_t fire_alone(flow_scene *scene, uint32_t link) {
     return words;
 }
 
+/* A group that is too large for scout_due() scouts for itself. Returns where to do so again. */
+static const flow_value *scout_group(flow_scene *scene, const flow_value *at,
+                                     const flow_value *end) {
+    if (scene->world.slot_count < FLOW_CACHED_SLOTS || at + 2 + at->head.words == end) return end;
+    flow_scouting scouting;
+    scouting.count = 0;
+    at = flow_scout_records(scene, &scouting, at, end);
+    if (scouting.count) flow_scout(scene, &scouting);
+    return at;
+}
+
 /* These return what is left of `words`. */
 static inline ptrdiff_t fire_records(flow_scene *scene, flow_timer *group, ptrdiff_t words) {
     const flow_value *at = flow_timer_records(group), *end = at + group->used;
     uint64_t sequence = group->sequence;
     flow_timers *timers = scene->timers;
     timers->firing = group;
-    for (const flow_value *scouted = group->count > 2 ? at : end; at < end;) {
-        if (at >= scouted) scouted = flow_scout_records(scene, at, end);
+    for (const flow_value *scouted = group->count > SMALL_GROUP ? at : end; at < end;) {
+        if (at >= scouted) scouted = scout_group(scene, at, end);
         at = fire(scene, sequence, at, scouted, &words);
         if (scene->queue.count) flow_drain(scene);
     }
@@ -125,28 +138,32 @@ FLOW_NOINLINE static ptrdiff_t fire_group(flow_scene *scene, uint32_t link, ptrd
     return words;
 }
 
-/* Scouts for the next timers that are due, if they are alone. Returns how many may fire
- * before it looks again, counting the one in hand. */
-static uint32_t scout_due(const flow_scene *scene) {
+/* Scouts for the next lone timers and small groups together. Returns how many it looked at. */
+static uint32_t scout_due(flow_scene *scene) {
     if (scene->world.slot_count < FLOW_CACHED_SLOTS) return UINT32_MAX;
-    flow_entity entities[FLOW_MOST_SCOUTED];
-    uint32_t seen = 0, count = 0;
-    for (uint32_t link = scene->timers->due; link && seen < FLOW_MOST_SCOUTED; seen++) {
-        const flow_timer *timer = flow_timer_at(scene->timers->pool.items, link);
-        entities[count] = timer->entity;
-        count += timer->count == 1;
+    flow_scouting scouting;
+    scouting.count = 0;
+    uint32_t seen = 0;
+    for (uint32_t link = scene->timers->due; link && scouting.count <= SMALL_GROUP; seen++) {
+        flow_timer *timer = flow_timer_at(scene->timers->pool.items, link);
+        const flow_value *records = flow_timer_records(timer);
+        if (timer->count == 1)
+            scouting.entities[scouting.count++] = timer->entity;
+        else if (timer->count <= SMALL_GROUP)
+            flow_scout_records(scene, &scouting, records, records + timer->used);
         link = timer->next;
     }
-    if (count > 2) flow_scout(scene, entities, count);
-    return seen + 1;
+    if (scouting.count) flow_scout(scene, &scouting);
+    return seen;
 }
 
 void flow_fire_timers(flow_scene *scene) {
     flow_timers *timers = scene->timers;
     ptrdiff_t words = FLOW_REVIEW_WORDS;
-    for (uint32_t link, scouted = 0; (link = take_due(timers, scene->world.clock)); scouted--) {
+    for (uint32_t scouted = 0;; scouted -= scouted != 0) {
         if (!scouted && timers->due) scouted = scout_due(scene);
-        scouted += !scouted;
+        uint32_t link = take_due(timers, scene->world.clock);
+        if (!link) return;
         const flow_timer *timer = flow_timer_at(timers->pool.items, link);
         if (timer->periodic)
             words = fire_periodic(scene, link, words);

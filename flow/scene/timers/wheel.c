@@ -38,7 +38,7 @@ FLOW_NOINLINE static uint32_t merge_sort(flow_value *pool, uint32_t list) {
 /* Moves a bucket's due timers to `end`, and returns the new end. Timers of one delay are in order
  * once turned round, and a few others are inserted. */
 static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clock, uint32_t *end,
-                                uint32_t *count) {
+                                uint32_t *count, const flow_slot *slots) {
     enum { MOST_STEPS = 64, LINE = 64 / sizeof(flow_value) };
     uint32_t *last = end, steps = 0;
     for (uint32_t link; (link = *bucket);) {
@@ -49,6 +49,7 @@ static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clo
         }
         *bucket = timer->next;
         ++*count;
+        FLOW_PREFETCH(slots + (uint32_t)timer->entity);
         for (size_t word = LINE; word < FLOW_TIMER_HEAD + (size_t)timer->used; word += LINE)
             FLOW_PREFETCH(pool + link + word);
         uint32_t *place = end;
@@ -65,6 +66,11 @@ static inline uint32_t *collect(flow_value *pool, uint32_t *bucket, uint64_t clo
     return end;
 }
 
+FLOW_INLINED void prefetch_timer(flow_value *pool, uint32_t link) {
+    FLOW_PREFETCH(pool + link);
+    FLOW_PREFETCH(&flow_timer_at(pool, link)->entity);
+}
+
 /* Each timer of a list is a miss of the cache that waits for the one before. So the lists that come
  * next are each walked one step in an update, to a timer that was asked for in the update before.
  * `ahead` holds the places, which may have become spare. */
@@ -72,12 +78,12 @@ static void walk_ahead(flow_timers *timers, uint64_t first, uint64_t last) {
     flow_value *pool = timers->pool.items;
     for (uint32_t *link = timers->ahead; link < timers->ahead + FLOW_BUCKETS_AHEAD; link++) {
         *link = flow_timer_at(pool, *link)->next & (0 - (uint32_t)(*link != 0));
-        FLOW_PREFETCH(&flow_timer_at(pool, *link)->next);
+        prefetch_timer(pool, *link);
     }
     for (uint64_t bucket = first + 1; bucket <= last; bucket++) {
         uint32_t link = timers->wheel[(bucket + FLOW_BUCKETS_AHEAD) % FLOW_WHEEL_SIZE];
         timers->ahead[bucket % FLOW_BUCKETS_AHEAD] = link;
-        FLOW_PREFETCH(&flow_timer_at(pool, link)->next);
+        prefetch_timer(pool, link);
     }
 }
 
@@ -108,9 +114,9 @@ void flow_advance_clock(flow_scene *scene, uint64_t units) {
     uint32_t *end = &timers->due, count = 0;
     for (uint64_t bucket = first; bucket <= last; bucket++)
         end = collect(timers->pool.items, &timers->wheel[bucket % FLOW_WHEEL_SIZE], clock, end,
-                      &count);
+                      &count, scene->world.slots);
     if (count >= MANY_GROUPS) walk_ahead(timers, first, last);
     /* Timers have long left the cache, and the next update will start on these lists. */
     for (uint64_t bucket = last + 1; bucket <= last + 3; bucket++)
-        FLOW_PREFETCH(timers->pool.items + timers->wheel[bucket % FLOW_WHEEL_SIZE]);
+        prefetch_timer(timers->pool.items, timers->wheel[bucket % FLOW_WHEEL_SIZE]);
 }

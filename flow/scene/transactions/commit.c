@@ -10,18 +10,30 @@
 #include "scene/storage/layout.h"
 #include "scene/transactions/admit.h"
 
-static inline const flow_transaction_plan *plan_of(const flow_scene *scene, uint32_t code,
-                                                   const flow_table *table) {
-    uint32_t index = code & FLOW_CODE_INDEX;
-    flow_transaction_plan *plan = code >= FLOW_CODE_TRANSACTION
-                                      ? &scene->transactions->plans.items[index - 1]
-                                      : table->requests[index].plan;
-    if (FLOW_UNLIKELY(plan->links != scene->links)) flow_link_plan(scene, table, plan);
-    return plan;
+/* After a reload or a restore, some requests may have been made by another version of their graph,
+ * which linked code would misread. */
+FLOW_NOINLINE static void enter_round(flow_scene *scene, const flow_table *table,
+                                      flow_transaction_plan *plan) {
+    flow_transactions *transactions = scene->transactions;
+    if (plan->links != scene->links) flow_link_plan(scene, table, plan);
+    plan->round = transactions->round;
+    plan->runs = plan->noticed || transactions->links != scene->links ? NULL : plan->admit;
+    transactions->steps_use |= plan->steps_use;
+    transactions->answers_use |= plan->answers_use;
+}
+
+static inline flow_transaction_plan *plan_of(const flow_scene *scene, uint32_t code,
+                                             const flow_table *table) {
+    return FLOW_UNLIKELY(code >= FLOW_CODE_TRANSACTION)
+               ? &scene->transactions->plans.items[code - FLOW_CODE_TRANSACTION - 1]
+               : table->requests[code - FLOW_CODE_REQUEST].plan;
 }
 
 /* A key is a part of the requester's spawn number, above the request's place in `pending`. */
 enum { PLACE_BITS = 32, RANK_BITS = 64 - PLACE_BITS };
+
+/* Admission reads so many keys past the one in hand. A request has at least that many words. */
+enum { AHEAD = 6, SHORTEST = 2 };
 
 static inline uint32_t place_of(uint64_t key) { return (uint32_t)key; }
 
@@ -30,32 +42,30 @@ typedef struct listing {
     const flow_pending_request *requests;
     uint64_t *keys, *spare;
     size_t count;
-    uint64_t differing; /* the bits in which some spawn numbers do */
-    bool answers_commute;
+    uint64_t ranks; /* the bits that any spawn number has */
 } listing;
 
 FLOW_COLD static bool grow_listing(flow_scene *scene, size_t count) {
     flow_transactions *transactions = scene->transactions;
     size_t room = count + count / 2 + 8;
-    return flow_reserve(&scene->def.allocator, &transactions->keys, 2 * room) &&
+    return flow_reserve(&scene->def.allocator, &transactions->keys, 2 * (room + AHEAD)) &&
            flow_reserve(&scene->def.allocator, &transactions->pending, room);
 }
 
 static size_t room_of(const flow_transactions *transactions) {
-    uint32_t keyed = transactions->keys.capacity / 2;
+    uint32_t half = transactions->keys.capacity / 2, keyed = half > AHEAD ? half - AHEAD : 0;
     return keyed < transactions->pending.capacity ? keyed : transactions->pending.capacity;
 }
 
-/* Returns false if there is no room for all, and then has listed as many as there is. */
-FLOW_NOINLINE static bool list_pending(flow_scene *scene, listing *all) {
-    const flow_value *records = scene->requests.items, *end = records + scene->requests.count;
+/* Lists the records from `at` up to `stop`, for which there is room. Returns the next. */
+FLOW_NOINLINE static const flow_value *list_some(flow_scene *scene, listing *all,
+                                                 const flow_value *at, const flow_value *stop) {
     flow_pending_request *requests = scene->transactions->pending.items;
-    uint64_t *keys = scene->transactions->keys.items, ones = 0, common = UINT64_MAX;
-    uint64_t steps_use = 0, answers_use = 0;
+    uint64_t *keys = all->keys, ranks = all->ranks;
     const flow_table *table = scene->tables.items[0];
-    size_t count = 0, room = room_of(scene->transactions);
-    const flow_value *at = records;
-    for (; at < end && count < room; at += 2 + (size_t)at->head.words) {
+    const uint64_t round = scene->transactions->round;
+    size_t count = all->count;
+    for (; at < stop; at += 2 + (size_t)at->head.words) {
         uint64_t row = at[1].entity - table->first_handle, rank = table->first_number + row;
         if (FLOW_UNLIKELY(row >= table->in_order)) {
             flow_slot slot = flow_locate(&scene->world, at[1].entity);
@@ -64,19 +74,35 @@ FLOW_NOINLINE static bool list_pending(flow_scene *scene, listing *all) {
             row = slot.row;
             rank = ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row];
         }
-        const flow_transaction_plan *plan = plan_of(scene, at->head.event, table);
-        requests[count] = (flow_pending_request){(uint32_t)(at - records), (uint32_t)row, plan};
-        steps_use |= plan->steps_use;
-        answers_use |= plan->answers_use;
+        flow_transaction_plan *plan = plan_of(scene, at->head.event, table);
+        requests[count] =
+            (flow_pending_request){(uint32_t)(at - scene->requests.items), (uint32_t)row, plan};
         keys[count] = rank << PLACE_BITS | count;
         count++;
-        ones |= rank;
-        common &= rank;
+        ranks |= rank;
+        if (FLOW_UNLIKELY(plan->round != round)) enter_round(scene, table, plan);
     }
-    *all = (listing){
-        requests, keys,           count ? keys + count : NULL,
-        count,    ones & ~common, answers_use != UINT64_MAX && !(steps_use & answers_use)};
-    return at >= end;
+    all->count = count;
+    all->ranks = ranks;
+    return at;
+}
+
+/* False when out of memory. */
+static bool list_pending(flow_scene *scene, listing *all) {
+    flow_transactions *transactions = scene->transactions;
+    const flow_value *at = scene->requests.items, *end = at + scene->requests.count;
+    transactions->round++;
+    transactions->steps_use = transactions->answers_use = 0;
+    *all = (listing){0};
+    while (at < end) {
+        if (all->count == room_of(transactions) && !grow_listing(scene, all->count)) return false;
+        size_t words = SHORTEST * (room_of(transactions) - all->count);
+        all->keys = transactions->keys.items;
+        at = list_some(scene, all, at, (size_t)(end - at) > words ? at + words : end);
+    }
+    all->requests = transactions->pending.items;
+    all->spare = all->keys + all->count + AHEAD;
+    return true;
 }
 
 static void insertion_sort(uint64_t *keys, size_t count) {
@@ -106,27 +132,26 @@ FLOW_INLINED void sort_by_byte(listing *all, int byte) {
     all->keys = sorted;
 }
 
-/* A stable sort of the keys, by each byte up to the last in which some ranks differ. */
-FLOW_NOINLINE static void sort_keys(listing *all, uint64_t differing) {
+/* A stable sort of the keys, by each byte up to the last that any of the `ranks` has. */
+FLOW_NOINLINE static void sort_keys(listing *all, uint64_t ranks) {
     enum { FEW = 24 };
     if (all->count <= FEW) {
         insertion_sort(all->keys, all->count);
         return;
     }
     sort_by_byte(all, 0);
-    if (differing >> 8) sort_by_byte(all, 1);
-    for (int byte = 2; 8 * byte < RANK_BITS && differing >> 8 * byte; byte++)
-        sort_by_byte(all, byte);
+    if (ranks >> 8) sort_by_byte(all, 1);
+    for (int byte = 2; 8 * byte < RANK_BITS && ranks >> 8 * byte; byte++) sort_by_byte(all, byte);
 }
 
 static void sort_pending(const flow_scene *scene, listing *all) {
-    sort_keys(all, all->differing);
-    if (!(all->differing >> RANK_BITS)) return;
+    sort_keys(all, all->ranks);
+    if (!(all->ranks >> RANK_BITS)) return;
     for (uint64_t *key = all->keys; key < all->keys + all->count; key++) {
         flow_entity entity = scene->requests.items[all->requests[place_of(*key)].record + 1].entity;
         *key = flow_spawn_number(scene, entity) >> RANK_BITS << PLACE_BITS | place_of(*key);
     }
-    sort_keys(all, all->differing >> RANK_BITS);
+    sort_keys(all, all->ranks >> RANK_BITS);
 }
 
 /* The queue's room is taken first, so that a request is never left half done or unanswered. It is
@@ -156,49 +181,48 @@ FLOW_NOINLINE static void hear_answers(flow_scene *scene) {
     scene->queue.count = 0;
 }
 
-/* If memory runs out, the requests that have not been tried wait for the next update. The next
- * request is looked up early, so that a wrong guess at its code costs less. */
-FLOW_NOINLINE static void admit_in_order(flow_scene *scene, listing all) {
-    enum { AHEAD = 6, LINE = 64 / sizeof(flow_value) };
-    /* After a reload or a restore, some may have been made by another version of their graph. */
-    bool interprets = scene->transactions->links != scene->links;
-    const uint32_t prompt = scene->transactions->prompt ? UINT32_MAX : 0;
+/* False if memory runs out, and the requests that have not been tried then wait for the next
+ * update. The next request is looked up early, so that a wrong guess at its code costs less. */
+FLOW_NOINLINE static bool admit_in_order(flow_scene *scene, listing all) {
+    enum { LINE = 64 / sizeof(flow_value) };
     flow_value *records = scene->requests.items;
-    flow_pending_request next =
-        all.count ? all.requests[place_of(*all.keys)] : (flow_pending_request){0};
-    for (size_t i = 0; i < all.count; i++) {
-        const flow_pending_request request = next;
-        if (i + AHEAD < all.count) {
-            const flow_value *later = records + all.requests[place_of(all.keys[i + AHEAD])].record;
-            FLOW_PREFETCH(later);
-            FLOW_PREFETCH(later + LINE);
+    const uint32_t prompt = scene->transactions->prompt ? UINT32_MAX : 0;
+    uint64_t *end = all.keys + all.count;
+    for (size_t i = 0; i < AHEAD; i++) end[i] = 0;
+    const flow_transaction_plan *plan = all.requests[place_of(*all.keys)].plan;
+    for (const uint64_t *key = all.keys; key < end; key++) {
+        const flow_value *later = records + all.requests[place_of(key[AHEAD])].record;
+        FLOW_PREFETCH(later);
+        FLOW_PREFETCH(later + LINE);
+        const flow_pending_request *request = &all.requests[place_of(*key)];
+        const flow_transaction_plan *own = plan;
+        plan = all.requests[place_of(key[1])].plan;
+        if (!FLOW_UNLIKELY(!own->runs)) {
+            own->runs(scene, records + request->record, request->row, own->admit_data);
+        } else if (!flow_succeeded(scene, settle(scene, own, records + request->record))) {
+            while (key > all.keys) records[all.requests[place_of(*--key)].record + 1].entity = 0;
+            return false;
         }
-        if (i + 1 < all.count) next = all.requests[place_of(all.keys[i + 1])];
-        const flow_transaction_plan *plan = request.plan;
-        if (!FLOW_UNLIKELY(!plan->admit | plan->noticed | interprets)) {
-            plan->admit(scene, records + request.record, request.row, plan->admit_data);
-        } else if (!flow_succeeded(scene, settle(scene, plan, records + request.record))) {
-            while (i--) records[all.requests[place_of(all.keys[i])].record + 1].entity = 0;
-            return;
-        }
-        if (scene->queue.count & prompt) hear_answers(scene);
+        if (FLOW_UNLIKELY(scene->queue.count & prompt)) hear_answers(scene);
     }
-    scene->requests.count = 0;
-    scene->transactions->links = scene->links;
+    return true;
 }
 
 void flow_admit_requests(flow_scene *scene) {
+    flow_transactions *transactions = scene->transactions;
     listing all;
-    while (!list_pending(scene, &all)) {
-        if (grow_listing(scene, all.count)) continue;
-        flow_keep_error(scene, flow_refuse_memory(scene));
+    if (!flow_succeeded(scene, list_pending(scene, &all) ? make_room(scene, 0)
+                                                         : flow_refuse_memory(scene)))
         return;
-    }
-    if (!flow_succeeded(scene, make_room(scene, 0))) return;
     sort_pending(scene, &all);
-    bool commute = all.answers_commute && !scene->queue.count && !scene->auditing;
+    bool commute = transactions->answers_use != UINT64_MAX &&
+                   !(transactions->steps_use & transactions->answers_use) && !scene->queue.count &&
+                   !scene->auditing;
     /* A trace or a debugger could tell. */
-    scene->transactions->prompt = commute && !scene->tracing && !scene->observer;
-    admit_in_order(scene, all);
+    transactions->prompt = commute && !scene->tracing && !scene->observer;
+    if (!all.count || admit_in_order(scene, all)) {
+        scene->requests.count = 0;
+        transactions->links = scene->links;
+    }
     if (commute) hear_answers(scene);
 }

@@ -37,6 +37,8 @@ typedef struct flow_transaction_plan {
     uint32_t operand_words, argument_words;
     uint32_t accepted, rejected; /* codes of records, or 0 */
     uint64_t links;
+    uint64_t round;     /* in which a request of it was last listed */
+    flow_admit_fn runs; /* in that round: `admit`, or NULL if it is interpreted */
     /* A bit for each property, by its number modulo 64, that the steps and checks use, and that the
      * answers do. All of the second are set unless they keep to themselves: see commit.c. */
     uint64_t steps_use, answers_use;
@@ -63,10 +65,11 @@ typedef struct flow_request_site {
 typedef struct flow_transactions {
     FLOW_ARRAY(flow_transaction_plan) plans; /* the host's; number n is item n - 1 */
     FLOW_ARRAY(flow_pending_request) pending;
-    FLOW_ARRAY(uint64_t) keys; /* room for sorting those */
-    uint64_t links;            /* the scene's, when no request last waited */
-    bool prompt;               /* each answer is heard as soon as it is known */
-    flow_arena arena;          /* holds the plans' names, steps and checks */
+    FLOW_ARRAY(uint64_t) keys;              /* room for sorting those */
+    uint64_t links;                         /* the scene's, when no request last waited */
+    uint64_t round, steps_use, answers_use; /* the last two are of all that this round has listed */
+    bool prompt;                            /* each answer is heard as soon as it is known */
+    flow_arena arena;                       /* holds the plans' names, steps and checks */
 } flow_transactions;
 
 /* Sets scene->transactions. False when out of memory. */
