@@ -60,19 +60,31 @@ static void write_section(flow_buffer *text, const flow_node_def *row) {
     flow_buffer_print(text, "\n");
 }
 
+/* One overload for each type is written once, with T for the type. */
+static void write_overloads(flow_buffer *text, const char *overloads) {
+    size_t count = 1;
+    for (const char *at = overloads; *at; at++) count += *at == ' ';
+    bool generic = count == FLOW_TYPE_COUNT;
+    if (generic) overloads = strrchr(overloads, ' ') + 1;
+    for (const char *at = overloads; *at; at++) {
+        bool follows = at > overloads && at[-1] != ' ' && at[-1] != ':';
+        if (*at == ':' || *at == ' ')
+            flow_buffer_print(text, *at == ' ' ? "; " : follows ? " → " : "→ ");
+        else if (generic && *at == strchr(overloads, ':')[-1])
+            flow_buffer_print(text, "%sT", follows ? ", " : "");
+        else
+            flow_buffer_print(text, "%s%s", follows ? ", " : "",
+                              flow_type_text(flow_letter_type(*at)));
+    }
+    if (generic) flow_buffer_print(text, ", for any type T");
+}
+
 static void write_line(flow_buffer *text, const flow_node_def *row) {
     flow_buffer_print(text, "| `%s(", row->name);
     for (const flow_pin_row *pin = row->inputs; pin->name; pin++)
         flow_buffer_print(text, "%s%s", pin == row->inputs ? "" : ", ", pin->name);
     flow_buffer_print(text, ")` | ");
-    for (const char *at = row->overloads; *at; at++) {
-        bool follows = at > row->overloads && at[-1] != ' ' && at[-1] != ':';
-        if (*at == ':' || *at == ' ')
-            flow_buffer_print(text, *at == ' ' ? "; " : follows ? " → " : "→ ");
-        else
-            flow_buffer_print(text, "%s%s", follows ? ", " : "",
-                              flow_type_text(flow_letter_type(*at)));
-    }
+    write_overloads(text, row->overloads);
     flow_buffer_print(text, " | ");
     for (const char *at = row->about; *at; at++)
         flow_buffer_print(text, *at == '|' ? "\\%c" : "%c", *at);

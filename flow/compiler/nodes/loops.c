@@ -259,11 +259,11 @@ static const flow_node_def rows[] = {
     {.name = "for_each",
      .about =
          "Fires `body` for each entity of a `prefab` or `behaviour`, by spawn number, then `done`. "
-         "Members lie within `radius` of `center` (by default, this entity), or between `min` and "
-         "`max`, or anywhere; and pass `where`, which reads the member as `id.each`. They are "
-         "fixed on entry, and include this entity unless `where` leaves it out. `stop` ends the "
-         "loop after the present member. `position` names the property that places them. Given a "
-         "`list`, its members are the items, in their order, and it also has the output `index`.",
+         "To narrow these members down, give a `radius` around `center` (by default, this entity), "
+         "a box from `min` to `max`, or a `where`, which reads the member as `id.each`. Members "
+         "are fixed on entry, and include this entity unless `where` leaves it out. `stop` ends "
+         "the loop after the present member. `position` names the property that places them. Given "
+         "a `list`, its members are the items, in their order, and it also has the output `index`.",
      .flags = FLOW_ROW_READ_ONLY,
      AMONG,
      .ins = {{"in", 0, 2, true}, {"stop", 0, 0, false}},

@@ -450,8 +450,9 @@ static const flow_node_def rows[] = {
      .overloads = "e:n",
      .evaluate = time_scale},
     {.name = "delay",
-     .about = "`in` starts one more timer, `cancel` ends all of them, and `restart` does both. "
-              "Each fires `done` with its own `args`, which may have any names, as outputs. A "
+     .about = "Fires `done` after `seconds`. Each `in` starts one more timer, `cancel` ends all of "
+              "them, and `restart` does both. "
+              "A timer carries its own `args`, which may have any names, to the outputs. A "
               "negative or NaN delay counts as 0, and an infinite one never ends. "
               "A timer may have a `key`, which is an output too, and `cancel_one` ends those whose "
               "key is `which`. "
