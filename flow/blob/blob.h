@@ -131,7 +131,8 @@ typedef struct flow_blob_body {
 typedef struct flow_blob_routine {
     flow_string name;    /* the id of the first node that it starts from */
     uint32_t edit_count; /* its trace edits follow those of the routine before */
-    flow_blob_body bodies[FLOW_VARIANT_COUNT]; /* opening sets all but the watched one */
+    flow_blob_body bodies[FLOW_VARIANT_COUNT]; /* opening sets the others from the watched one, and
+                                                  from how long the traced one is */
 } flow_blob_routine;
 
 /* What becomes of an instruction in the other variants. */
@@ -143,9 +144,8 @@ enum {
 
 /* One difference of the traced variant from the watched one. */
 typedef struct flow_trace_edit {
-    uint32_t place; /* in the watched body; a routine's edits are sorted by it */
-    flow_instruction
-        instruction; /* goes before the one there or, if its `step` is 1, replaces it */
+    uint32_t place;               /* in the watched body; a routine's edits are sorted by it */
+    flow_instruction instruction; /* goes before the one there, unless it `replaces` that */
 } flow_trace_edit;
 
 typedef enum flow_hearing { FLOW_HEARS_SELF, FLOW_HEARS_ANY, FLOW_HEARS_NAMED } flow_hearing;

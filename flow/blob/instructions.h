@@ -58,7 +58,7 @@ enum {
 
 typedef struct flow_instruction {
     uint8_t code, flags;
-    uint16_t step; /* room for an executor, which sets it on opening and trusts no stored value */
+    uint16_t replaces; /* only in a flow_trace_edit */
     uint32_t d, a, b, c;
     uint32_t node; /* the number of the node that it came from: see flow_blob_node_at() */
 } flow_instruction;

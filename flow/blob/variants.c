@@ -80,40 +80,41 @@ static bool has_marks(const flow_blob *blob, flow_span code) {
     return all;
 }
 
-static void set_body(flow_blob_routine *routine, flow_variant variant, flow_span code,
-                     bool *changed) {
+/* Returns whether it was another. */
+static bool set_body(flow_blob_routine *routine, flow_variant variant, flow_span code) {
     flow_blob_body body = routine->bodies[FLOW_WATCHED];
     body.code = code;
-    *changed |= !flow_same_body(&body, &routine->bodies[variant]);
+    bool changed = !flow_same_body(&body, &routine->bodies[variant]);
     routine->bodies[variant] = body;
+    return changed;
 }
 
-flow_span flow_make_plain(flow_blob *blob, bool *changed) {
+/* A blob that has been opened before has these bodies already, and keeps its checksum. */
+void flow_make_plain(flow_blob *blob) {
     flow_instruction *all = (flow_instruction *)flow_blob_instructions(blob);
     flow_blob_routine *routine = (flow_blob_routine *)flow_blob_routines(blob);
-    const flow_trace_edit *edit = flow_blob_edits(blob);
-    flow_span made = {first_behind(blob), 0};
-    uint32_t next_traced = made.first + blob->instructions.count;
+    uint32_t next_plain = first_behind(blob), next_traced = next_plain + blob->instructions.count;
+    bool changed = false;
     for (uint32_t left = blob->routines.count; left; left--, routine++) {
         const flow_span watched = routine->bodies[FLOW_WATCHED].code;
         flow_span plain = watched, traced = watched;
         if (has_marks(blob, watched)) {
-            plain.first = made.first + made.count;
+            plain.first = next_plain;
             plain.count = flow_copy_without(all + plain.first, all + watched.first,
                                             flow_blob_marks(blob) + watched.first, watched.count,
                                             FLOW_NOT_PLAIN);
-            made.count += plain.count;
+            next_plain += plain.count;
         }
         if (routine->edit_count) {
-            for (uint32_t i = routine->edit_count; i; i--)
-                traced.count += !edit++->instruction.step;
+            traced.count = (uint32_t)at_most(routine->bodies[FLOW_TRACED].code.count,
+                                             (uint64_t)watched.count + routine->edit_count);
             traced.first = next_traced;
             next_traced += traced.count;
         }
-        set_body(routine, FLOW_PLAIN, plain, changed);
-        set_body(routine, FLOW_TRACED, traced, changed);
+        changed |= set_body(routine, FLOW_PLAIN, plain);
+        changed |= set_body(routine, FLOW_TRACED, traced);
     }
-    return made;
+    if (changed) flow_blob_seal(blob);
 }
 
 /* ---- Traced ---------------------------------------------------------------------------------- */
@@ -125,7 +126,7 @@ static bool apply_edits(flow_instruction *to, const flow_instruction *from, uint
         if (edit->place < done || edit->place >= count) return false;
         while (done < edit->place) *to++ = from[done++];
         *to++ = edit->instruction;
-        done += edit->instruction.step != 0;
+        done += edit->instruction.replaces != 0;
     }
     while (done < count) *to++ = from[done++];
     return true;
@@ -140,8 +141,10 @@ bool flow_make_traced(flow_blob *blob, flow_span *made) {
         if (!routine->edit_count) continue;
         flow_span watched = routine->bodies[FLOW_WATCHED].code,
                   traced = routine->bodies[FLOW_TRACED].code;
-        if (!apply_edits(all + traced.first, all + watched.first, watched.count, edit,
-                         edit + routine->edit_count))
+        uint32_t length = watched.count;
+        for (uint32_t i = 0; i < routine->edit_count; i++) length += !edit[i].instruction.replaces;
+        if (length != traced.count || !apply_edits(all + traced.first, all + watched.first,
+                                                   watched.count, edit, edit + routine->edit_count))
             return false;
         made->count += traced.count;
     }

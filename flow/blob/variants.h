@@ -15,12 +15,11 @@
 uint64_t flow_block_size(const flow_blob *header, size_t blob_size);
 
 /* For a verified blob at the start of its block: makes the plain variants, and says where the
- * traced ones will lie. Returns the instructions that it made. Sets `*changed` if the blob itself
- * has.
+ * traced ones will lie. If that changes the blob, it gets a new checksum.
  *
  * They need no verifying. It leaves out only whole branches, and instructions that have no part in
  * what the verifier counts or balances. */
-flow_span flow_make_plain(flow_blob *blob, bool *changed);
+void flow_make_plain(flow_blob *blob);
 
 /* After that, makes the traced variants, which must then be verified. It writes only behind the
  * plain ones. False if the edits do not fit their routines. */

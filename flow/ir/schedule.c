@@ -33,11 +33,12 @@ flow_blob_routine flow_schedule(flow_ir_context *c, const flow_ir *ir, flow_ir_c
     for (uint32_t i = 0, place = 0; i < traced_count; i++) {
         flow_trace_edit edit = {place, traced[i]};
         bool shared = !(marks[i] & FLOW_ONLY_TRACED);
-        edit.instruction.step = shared;
+        edit.instruction.replaces = shared;
         if (!shared || traced[i].d != watched[place].d || traced[i].flags != watched[place].flags)
             flow_work_push(c->work, &code->edits, edit);
         if (shared) marks[place++] = marks[i];
     }
     return (flow_blob_routine){.edit_count = code->edits.count - edits_before,
-                               .bodies[FLOW_WATCHED] = body};
+                               .bodies[FLOW_WATCHED] = body,
+                               .bodies[FLOW_TRACED].code.count = traced_count};
 }

@@ -12,7 +12,6 @@
 #include "blob/verify.h"
 #include "vm/batch/executor.h"
 #include "vm/stepped.h"
-#include "vm/superinstructions.h"
 
 #include <string.h>
 
@@ -22,16 +21,21 @@ _Static_assert((int)FLOW_NATIVE_VARIANTS == FLOW_TRACED &&
 
 enum { UNTRACED, BEING_TRACED, TRACED, UNTRACEABLE };
 
-static bool batch_tick(flow_graph *graph, const flow_blob_body *body, flow_tick_plan *plan) {
-    flow_batch_target target = {graph->blob, &graph->arena, &graph->scratch_size,
-                                flow_stepped_run_range, graph->avx2};
-    return flow_batch_tick(&target, body, plan);
+static const flow_stepped_body *tick_body(const flow_graph *graph, flow_phase phase,
+                                          flow_variant variant) {
+    return &graph->stepped[variant].bodies[graph->blob->ticks[phase].routine];
+}
+
+static bool batch_tick(flow_graph *graph, const flow_stepped_body *body, flow_tick_plan *plan) {
+    flow_batch_target target = {
+        graph->blob, &graph->arena, &graph->scratch_size, flow_stepped_run_range,
+        body,        graph->avx2};
+    return flow_batch_tick(&target, body->source, plan);
 }
 
 static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant) {
     const flow_blob *blob = graph->blob;
-    const flow_blob_body *body =
-        &flow_blob_routines(blob)[blob->ticks[phase].routine].bodies[variant];
+    const flow_stepped_body *body = tick_body(graph, phase, variant);
     flow_tick_plan *plan = &graph->ticks[phase][variant];
     if (!flow_analyse_tick(blob, graph->own_cells, phase, variant, graph->allocator, plan))
         return false;
@@ -39,18 +43,12 @@ static bool plan_tick(flow_graph *graph, flow_phase phase, flow_variant variant)
     plan->run = flow_stepped_run_range;
     plan->data = body;
     if (graph->executor != FLOW_BATCHED) return true;
-    if (variant == FLOW_WATCHED && flow_same_body(body, body - 1) && !plan[-1].obstacle) {
+    if (variant == FLOW_WATCHED && flow_same_body(body->source, body->source - 1) &&
+        !plan[-1].obstacle) {
         *plan = plan[-1];
         return true;
     }
     return batch_tick(graph, body, plan);
-}
-
-/* A blob that has been opened before holds all of this already, and keeps its checksum. */
-static void complete(flow_blob *blob) {
-    bool changed = flow_choose_steps(blob, (flow_span){0, blob->instructions.count});
-    flow_choose_steps(blob, flow_make_plain(blob, &changed));
-    if (changed) flow_blob_seal(blob);
 }
 
 /* The copy is what is verified: it is aligned, and nobody else can change it. Its header is the one
@@ -78,7 +76,11 @@ static flow_status prepare(flow_graph *graph, const void *bytes, size_t size,
     flow_blob_facts facts;
     flow_status status = flow_verify(graph->blob, size, checksum, &graph->arena, &facts, error);
     if (status != FLOW_OK) return status;
-    complete((flow_blob *)graph->blob);
+    flow_make_plain((flow_blob *)graph->blob);
+    for (flow_variant variant = 0; variant < FLOW_TRACED; variant++)
+        if (!flow_stepped_code_new(&graph->allocator, graph->blob, variant,
+                                   &graph->stepped[variant]))
+            return flow_error_memory(error);
     graph->stored = facts.stored;
     graph->own_cells = facts.own_cells;
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
@@ -100,6 +102,8 @@ static void release(flow_graph *graph) {
     flow_allocator allocator = graph->allocator;
     if (graph->library) graph->close_library(graph->library);
     flow_arena_free(&graph->arena);
+    for (flow_variant variant = 0; variant < FLOW_VARIANT_COUNT; variant++)
+        flow_stepped_code_free(&allocator, &graph->stepped[variant]);
     flow_release(&allocator, graph->blob, graph->block_size, 1);
     flow_release(&allocator, graph, 1, sizeof *graph);
 }
@@ -158,11 +162,9 @@ static bool link_tick(flow_graph *graph, flow_phase phase, flow_variant variant)
     flow_range_fn run = graph->avx2 && ranges[1] ? ranges[1] : ranges[0];
     flow_tick_plan *plan = &graph->ticks[phase][variant];
     if (!run) return true;
-    if (plan->searches && graph->avx2 && !plan->batched) {
-        const flow_blob *blob = graph->blob;
-        const flow_blob_routine *tick = &flow_blob_routines(blob)[blob->ticks[phase].routine];
-        if (!batch_tick(graph, &tick->bodies[variant], plan)) return false;
-    }
+    if (plan->searches && graph->avx2 && !plan->batched &&
+        !batch_tick(graph, tick_body(graph, phase, variant), plan))
+        return false;
     plan->obstacle = FLOW_NO_OBSTACLE;
     plan->batched &= plan->searches && graph->avx2;
     if (!plan->batched) plan->run = run;
@@ -205,11 +207,15 @@ static flow_status refuse_trace(const flow_graph *graph, flow_error *error) {
 static flow_status make_traced(flow_graph *graph, flow_error *error) {
     flow_blob *blob = (flow_blob *)graph->blob;
     flow_span made;
-    if (!blob->edits.count) return FLOW_OK;
-    if (!flow_make_traced(blob, &made)) return refuse_trace(graph, error);
-    flow_status status = flow_verify_variant(blob, FLOW_TRACED, made, graph->allocator, error);
-    if (status == FLOW_OK) flow_choose_steps(blob, made);
-    return status == FLOW_ERROR_DAMAGED ? refuse_trace(graph, error) : status;
+    if (blob->edits.count) {
+        if (!flow_make_traced(blob, &made)) return refuse_trace(graph, error);
+        flow_status status = flow_verify_variant(blob, FLOW_TRACED, made, graph->allocator, error);
+        if (status != FLOW_OK)
+            return status == FLOW_ERROR_DAMAGED ? refuse_trace(graph, error) : status;
+    }
+    return flow_stepped_code_new(&graph->allocator, blob, FLOW_TRACED, &graph->stepped[FLOW_TRACED])
+               ? FLOW_OK
+               : flow_error_memory(error);
 }
 
 flow_status flow_graph_trace(const flow_graph *graph, flow_error *error) {
@@ -235,7 +241,7 @@ flow_entry flow_graph_entry(const flow_graph *graph, uint32_t routine, flow_vari
         const flow_linked_routine *native = &graph->native->routines[routine][variant];
         return (flow_entry){native->run, NULL, native->burst};
     }
-    return (flow_entry){flow_stepped_run, &flow_blob_routines(graph->blob)[routine].bodies[variant],
+    return (flow_entry){flow_stepped_run, &graph->stepped[variant].bodies[routine],
                         flow_stepped_run_burst};
 }
 

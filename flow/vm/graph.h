@@ -5,6 +5,7 @@
 #include "base/atomic.h"
 #include "base/memory.h"
 #include "blob/analysis.h"
+#include "vm/steps.h"
 
 /* Call as entry.run(context, row, args, entry.data). */
 typedef struct flow_entry {
@@ -38,6 +39,7 @@ struct flow_graph {
     size_t block_size;   /* of the blob and its variants */
     size_t scratch_size; /* what flow_context's scratch needs; it keeps nothing between calls */
     flow_tick_plan ticks[FLOW_PHASE_COUNT][FLOW_VARIANT_COUNT];
+    flow_stepped_code stepped[FLOW_VARIANT_COUNT];
     const bool *stored;        /* [field]: whether any routine stores to it */
     const uint32_t *own_cells; /* see flow_blob_facts */
     flow_arena arena;          /* holds those two and the ticks' data */

@@ -1,8 +1,10 @@
-/* Each instruction names its own typed handler, and each handler jumps straight to the next one.
+/* Each step names its own typed handler, and each handler jumps straight to the next one.
  * Nothing is checked here: the verifier has done that. */
 #include "vm/stepped.h"
 #include "base/attributes.h"
-#include "vm/superinstructions.h"
+#include "vm/steps.h"
+
+typedef flow_instruction_step step;
 
 /* Without the optimiser, hundreds of inlined steps make a huge frame, and under a sanitizer they
  * take minutes to compile. */
@@ -20,12 +22,11 @@
 
 /* step_CODE() does an instruction that neither loops nor calls, and returns the next. */
 #define STEP(code)                                                                                 \
-    PART const flow_instruction *step_##code(                                                      \
-        const flow_instruction *at, FLOW_UNUSED flow_value *r, FLOW_UNUSED flow_context *context,  \
-        FLOW_UNUSED size_t row)
+    PART const step *step_##code(const step *at, FLOW_UNUSED flow_value *r,                        \
+                                 FLOW_UNUSED flow_context *context, FLOW_UNUSED size_t row)
 
 /* Compilers choose between two numbers with a branch, but between two registers without. */
-FLOW_INLINED flow_value chosen(const flow_instruction *at, const flow_value *r) {
+FLOW_INLINED flow_value chosen(const step *at, const flow_value *r) {
     uint32_t yes = at->b, no = at->c;
     FLOW_HIDE(yes);
     FLOW_HIDE(no);
@@ -33,7 +34,7 @@ FLOW_INLINED flow_value chosen(const flow_instruction *at, const flow_value *r) 
 }
 
 #define OPERATION(code, function, D, A, B, C, cost)                                                \
-    PART flow_##D operate_##code(const flow_instruction *at, flow_value *r) {                      \
+    PART flow_##D operate_##code(const step *at, flow_value *r) {                                  \
         flow_##D result = FLOW_OP_##code == FLOW_OP_SELECT_N                                       \
                               ? flow_read_##D(chosen(at, r))                                       \
                               : FLOW_APPLY(function, B, C, flow_read_##A(r[at->a]),                \
@@ -42,6 +43,11 @@ FLOW_INLINED flow_value chosen(const flow_instruction *at, const flow_value *r) 
         return result;                                                                             \
     }
 FLOW_OPERATIONS(OPERATION)
+
+FLOW_INLINED void *cell_at(const flow_context *context, size_t offset, size_t row) {
+    const flow_cells *cells = (const void *)((const char *)context + offset);
+    return cells->base + row * cells->stride;
+}
 
 /* The row need not exist. */
 FLOW_INLINED void prefetch_at(const char *base, size_t stride, size_t row) {
@@ -61,17 +67,17 @@ PART const void *find_remote(const flow_context *context, uint32_t cell, flow_en
 
 #define ACCESS(K)                                                                                  \
     STEP(LOAD_##K) {                                                                               \
-        r[at->d] = flow_word_##K(*(const flow_##K *)flow_cell_in(context->cells[at->a], row));     \
+        r[at->d] = flow_word_##K(*(const flow_##K *)cell_at(context, at->a, row));                 \
         return at + 1;                                                                             \
     }                                                                                              \
-    PART const flow_instruction *store_##K(const flow_instruction *at, flow_##K value,             \
-                                           const flow_context *context, size_t row) {              \
+    PART const step *store_##K(const step *at, flow_##K value, const flow_context *context,        \
+                               size_t row) {                                                       \
         if (sizeof value == 1) FLOW_HIDE(value); /* else gcc masks a bool in memory */             \
-        *(flow_##K *)flow_cell_in(context->cells[at->d], row) = value;                             \
+        *(flow_##K *)cell_at(context, at->d, row) = value;                                         \
         return at + 1;                                                                             \
     }                                                                                              \
     STEP(STORE_##K) { return store_##K(at, flow_read_##K(r[at->a]), context, row); }               \
-    PART void fetch_##K(const flow_instruction *at, flow_value *r, const flow_context *context,    \
+    PART void fetch_##K(const step *at, flow_value *r, const flow_context *context,                \
                         const flow_value *coming) {                                                \
         const void *cell = find_remote(context, at->b, r[at->a].entity, coming);                   \
         r[at->d] = flow_word_##K(cell ? *(const flow_##K *)cell : 0);                              \
@@ -80,7 +86,7 @@ FLOW_KINDS(ACCESS)
 
 #define CHANGE(K, code, function)                                                                  \
     STEP(CHANGE_##code) {                                                                          \
-        flow_##K *cell = flow_cell_in(context->cells[at->a], row), value = *cell;                  \
+        flow_##K *cell = cell_at(context, at->a, row), value = *cell;                              \
         r[at->d] = flow_word_##K(value);                                                           \
         *cell = value = function(value, flow_read_##K(r[at[1].b]));                                \
         r[at[1].d] = flow_word_##K(value);                                                         \
@@ -109,8 +115,8 @@ STEP(ALIVE) {
 }
 
 /* The hint keeps this a branch, which the processor can run ahead of. */
-PART const flow_instruction *branch(const flow_instruction *at, bool holds) {
-    if (!holds) return at + at->d;
+PART const step *branch(const step *at, bool holds) {
+    if (!holds) return at->target;
     FLOW_KEEP_LOOP();
     return at + 1;
 }
@@ -118,14 +124,14 @@ PART const flow_instruction *branch(const flow_instruction *at, bool holds) {
 STEP(IF) { return branch(at, flow_read_B(r[at->a])); }
 
 STEP(TEST) {
-    flow_B value = *(const flow_B *)flow_cell_in(context->cells[at->a], row);
+    flow_B value = *(const flow_B *)cell_at(context, at->a, row);
     r[at->d] = flow_word_B(value);
     return branch(at + 1, value);
 }
 
 /* A number is copied as a word. */
 STEP(WORD) {
-    memcpy(&r[at->d], flow_cell_in(context->cells[at->a], row), sizeof *r);
+    memcpy(&r[at->d], cell_at(context, at->a, row), sizeof *r);
     return at + 1;
 }
 
@@ -137,67 +143,117 @@ STEP(THREE_STORES) {
     return at;
 }
 
-STEP(ELSE) { return at + at->d; }
+STEP(ELSE) { return at->target; }
 
-FLOW_INLINED bool serve(const flow_instruction *at, flow_value *r, flow_context *context,
-                        size_t row) {
-    flow_value *values = context->scratch;
-    const uint32_t *operands = flow_blob_operands(context->blob) + at->a;
-    for (size_t i = at->b; i--;) {
-        values[i] = r[operands[i]];
-        FLOW_KEEP_LOOP();
-    }
-    context->node = at->node;
-    if (!context->services->run[at->flags](context, (uint32_t)row, at->d, values, at->b))
-        return false;
-    for (size_t i = at->c; i--;) {
-        r[flow_blob_operands(context->blob)[at->a + at->b + i]] =
-            ((flow_value *)context->scratch)[i];
-        FLOW_KEEP_LOOP();
-    }
-    return true;
+/* ---- Services -------------------------------------------------------------------------------- */
+
+FLOW_INLINED const uint32_t *operands_of(const step *at, const flow_context *context) {
+    return (const void *)((const char *)context->blob + at->a);
 }
 
-/* False if the service must do it. */
-FLOW_INLINED bool append(const flow_instruction *at, uint32_t service, const flow_value *r,
-                         flow_context *context, size_t row) {
-    const uint32_t *operands = flow_blob_operands(context->blob) + at->a;
-    uint32_t count = at->b;
-    flow_value *words;
-    if (service == FLOW_SERVICE_START) {
-        if (flow_read_B(r[operands[1]])) return false;
-        words = flow_open_timer(context, row, at->d, r[operands[0]].bits, count -= 2);
-        operands += 2;
-    } else {
-        words = flow_open_record(context, service, row, at->d, count);
-    }
-    if (!words) return false;
+FLOW_INLINED void gather(flow_value *words, const flow_value *r, const uint32_t *operands,
+                         size_t count) {
     for (size_t i = count; i--;) {
         words[i] = r[operands[i]];
         FLOW_KEEP_LOOP();
     }
+}
+
+FLOW_INLINED bool call(const step *at, flow_context *context, size_t row, flow_value *values) {
+    context->node = at->call.node;
+    return context->services->run[at->call.service](context, (uint32_t)row, at->d, values,
+                                                    at->call.count);
+}
+
+FLOW_INLINED bool serve(const step *at, flow_value *r, flow_context *context, size_t row) {
+    gather(context->scratch, r, operands_of(at, context), at->b);
+    if (!call(at, context, row, context->scratch)) return false;
+    const uint32_t *results = operands_of(at, context) + at->b;
+    const flow_value *values = context->scratch;
+    for (size_t i = at->c; i--;) {
+        r[results[i]] = values[i];
+        FLOW_KEEP_LOOP();
+    }
     return true;
 }
+
+FLOW_INLINED bool serve_short(const step *at, const flow_value *r, flow_context *context,
+                              size_t row) {
+    flow_value *values = context->scratch;
+    values[0] = r[at->a];
+    values[1] = r[at->b];
+    values[2] = r[at->c];
+    return call(at, context, row, values);
+}
+
+/* Each of these appends the record itself, or returns false if the service must do it. */
+FLOW_INLINED bool append(const step *at, uint32_t service, const flow_value *r,
+                         flow_context *context, size_t row) {
+    flow_value *words = flow_open_record(context, service, row, at->d, at->b);
+    if (!words) return false;
+    gather(words, r, operands_of(at, context), at->b);
+    return true;
+}
+
+FLOW_INLINED bool start(const step *at, const flow_value *r, flow_context *context, size_t row) {
+    const uint32_t *operands = operands_of(at, context);
+    if (flow_read_B(r[operands[1]])) return false;
+    flow_value *words = flow_open_timer(context, row, at->d, r[operands[0]].bits, at->b - 2);
+    if (!words) return false;
+    gather(words, r, operands + 2, at->b - 2);
+    return true;
+}
+
+FLOW_INLINED bool send_short(const step *at, uint32_t count, const flow_value *r,
+                             flow_context *context, size_t row) {
+    flow_value *words = flow_open_record(context, FLOW_SERVICE_SEND, row, at->d, count);
+    if (!words) return false;
+    words[0] = r[at->a];
+    if (count > 1) words[1] = r[at->b];
+    if (count > 2) words[2] = r[at->c];
+    return true;
+}
+
+FLOW_INLINED bool start_short(const step *at, uint32_t count, const flow_value *r,
+                              flow_context *context, size_t row) {
+    if (flow_read_B(r[at->b])) return false;
+    flow_value *words = flow_open_timer(context, row, at->d, r[at->a].bits, count);
+    if (!words) return false;
+    if (count) words[0] = r[at->c];
+    return true;
+}
+
+/* ---- Loops ----------------------------------------------------------------------------------- */
 
 typedef struct loop {
     flow_members *list; /* NULL for a REPEAT */
     uint32_t index, count, kept;
 } loop;
 
+/* `top` is in memory, which leaves a register for what every step needs. */
+typedef struct loop_stack {
+    loop *volatile top;
+    loop open[FLOW_MAX_LOOPS];
+} loop_stack;
+
 /* Starts the loop's next iteration, or leaves it. */
-FLOW_INLINED const flow_instruction *iterate(const flow_instruction *head, flow_value *r,
-                                             loop **top) {
-    loop *open = *top - 1;
+FLOW_INLINED const step *iterate(const step *head, flow_value *r, loop *open, loop_stack *loops) {
     if (open->index < open->count) {
         r[head->b].bits = open->list ? open->list->items[open->index].entity : open->index;
         return head + 1;
     }
-    if (open->list && head->flags & FLOW_FILTERS) open->list->count = open->kept;
-    *top = open;
-    return head + head->d;
+    if (open->list && head->c & FLOW_FILTERS) open->list->count = open->kept;
+    loops->top = open;
+    return head->target;
 }
 
-FLOW_INLINED void keep(const flow_instruction *at, const flow_value *r, loop *open) {
+FLOW_INLINED const step *enter_loop(const step *head, flow_value *r, loop made, loop_stack *loops) {
+    loop *open = loops->top++;
+    *open = made;
+    return iterate(head, r, open, loops);
+}
+
+FLOW_INLINED void keep(const step *at, const flow_value *r, loop *open) {
     if (open->kept > open->index) open->kept = open->index; /* the last KEEP of a member counts */
     flow_member *kept = &open->list->items[open->kept++];
     *kept = open->list->items[open->index];
@@ -220,30 +276,40 @@ FLOW_INLINED void prefetch_entity(const flow_context *context, flow_entity entit
     prefetch_at(context->records, context->record_size, (size_t)row);
 }
 
-/* The records after the one in hand are taken to be alike, as far as prefetching goes. */
-typedef struct burst {
+/* What a body is run for after its first row: the rest of a burst, or else more rows. */
+typedef struct series {
+    const flow_stepped_body *body;
+    flow_stepped_rows *rows;  /* NULL for a burst */
+    const flow_value *args;   /* for the rows */
     const flow_value *record; /* in hand; at the end, the first that was not run */
-    const flow_value *last,
-        *ahead; /* `ahead` is RECORDS_AHEAD on, or NULL if that is past `last` */
+    const flow_value *last;
+    const flow_value *last_led; /* the last that has a record RECORDS_AHEAD on, or NULL */
     size_t size;
     uint64_t head;
-} burst;
+} series;
 
-FLOW_INLINED bool next_record(burst *b, flow_context *context, size_t *row) {
-    const flow_value *record = b->record += b->size;
+/* The records after the one in hand are taken to be alike, as far as prefetching goes. */
+FLOW_INLINED const flow_value *record_ahead(const series *s, const flow_value *record) {
+    return (uintptr_t)record <= (uintptr_t)s->last_led ? record + RECORDS_AHEAD * s->size : NULL;
+}
+
+FLOW_INLINED const flow_value *argument_ahead(const series *s, uint32_t argument) {
+    const flow_value *ahead = s && s->last_led ? record_ahead(s, s->record) : NULL;
+    return ahead ? ahead + 2 + argument : NULL;
+}
+
+/* Returns its words, or NULL at the end. */
+FLOW_INLINED const flow_value *next_record(series *s, flow_context *context, size_t *row) {
+    const flow_value *record = s->record += s->size;
     uint32_t found;
-    if (record > b->last || record->bits != b->head ||
-        (FLOW_UNLIKELY(context->queue->count) && !context->services->drain(context)) ||
-        context->world->interrupted || !flow_burst_row(context, record, &found))
-        return false;
+    if (FLOW_UNLIKELY(record > s->last || record->bits != s->head ||
+                      (context->queue->count && !context->services->drain(context)) ||
+                      context->world->interrupted || !flow_burst_row(context, record, &found)))
+        return NULL;
     *row = found;
-    if (!b->ahead) return true;
-    b->ahead += b->size;
-    if (FLOW_UNLIKELY(b->ahead > b->last))
-        b->ahead = NULL;
-    else
-        prefetch_entity(context, b->ahead[1].entity);
-    return true;
+    const flow_value *ahead = record_ahead(s, record);
+    if (ahead) prefetch_entity(context, ahead[1].entity);
+    return record + 2;
 }
 
 /* Stops at a word of the set that is empty. */
@@ -271,11 +337,11 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
 /* GNU C can jump through a table of labels. Plain C goes back to a switch. */
 /* clang-format off */
 #if defined(__GNUC__)
-#define DISPATCH() goto *handlers[at->step]
-#define ENTRY(step, name) [step] = &&handle_##name,
+#define DISPATCH() do { FLOW_HIDE(at); goto *at->handler; } while (0)
+#define ENTRY(kind, name) [kind] = &&handle_##name,
 #else
 #define DISPATCH() goto dispatch
-#define ENTRY(step, name) case step: goto handle_##name;
+#define ENTRY(kind, name) case kind: goto handle_##name;
 #endif
 
 #define IF_BOOL_B(...) __VA_ARGS__
@@ -288,8 +354,8 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
 #define IF_NUMBER_W(...)
 
 #define SINGLE_ENTRY(code) ENTRY(FLOW_OP_##code, code)
-#define JOINED_ENTRY(name) ENTRY(FLOW_STEP_##name, name)
-#define CHANGE_ENTRY(K, code, function) JOINED_ENTRY(CHANGE_##code)
+#define SPECIAL_ENTRY(name) ENTRY(FLOW_STEP_##name, name)
+#define CHANGE_ENTRY(K, code, function) SPECIAL_ENTRY(CHANGE_##code)
 #define TWO_ENTRIES(code, with, name) \
     ENTRY(FLOW_STEP_OF(FLOW_OP_##code) + (with), name) \
     ENTRY(FLOW_STEP_OF(FLOW_OP_##code) + (with) + FLOW_WITH_LOAD, LOAD_##name)
@@ -298,21 +364,23 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
     IF_BOOL_##D(TWO_ENTRIES(code, FLOW_WITH_IF, code##_IF)) \
     IF_NUMBER_##D(TWO_ENTRIES(code, FLOW_THRICE, code##_THRICE))
 #define ALL_ENTRIES \
-    FLOW_INSTRUCTIONS(SINGLE_ENTRY) FLOW_JOINED_STEPS(JOINED_ENTRY) \
+    FLOW_INSTRUCTIONS(SINGLE_ENTRY) FLOW_SPECIAL_STEPS(SPECIAL_ENTRY) \
     FLOW_CHANGE_STEPS(CHANGE_ENTRY) FLOW_OPERATIONS(OPERATION_ENTRIES)
 
 #define HANDLE(code) \
     handle_##code: at = step_##code(at, r, context, row); \
     DISPATCH();
-#define HANDLE_APPEND(code) \
-    handle_##code: if (!append(at, FLOW_SERVICE_##code, r, context, row)) goto handle_SERVICE; \
-    if ((++at)->step == FLOW_OP_RETURN) goto handle_RETURN; \
+#define HANDLE_APPEND(name, appended, otherwise) \
+    handle_##name: if (FLOW_UNLIKELY(!(appended))) goto handle_##otherwise; \
+    at++; \
     DISPATCH();
 #define HANDLE_CHANGE(K, code, function) HANDLE(CHANGE_##code)
 #define HANDLE_ACCESS(K) \
     HANDLE(LOAD_##K) HANDLE(STORE_##K) \
-    handle_FETCH_##K: \
-    fetch_##K(at, r, context, b && b->ahead && at->a < arguments ? b->ahead + 2 + at->a : NULL); \
+    handle_FETCH_##K: fetch_##K(at++, r, context, NULL); \
+    DISPATCH(); \
+    handle_FETCH_ARGUMENT_##K: \
+    fetch_##K(at, r, context, argument_ahead(more, at->a)); \
     at++; \
     DISPATCH();
 /* A step with a load falls into the one without. */
@@ -321,110 +389,128 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
     handle_##name: statement; \
     DISPATCH();
 #define HANDLE_OPERATION(code, function, D, A, ...) \
-    HANDLE_TWO(code, A, operate_##code(at++, r)) \
+    HANDLE_TWO(code, A, operate_##code(at, r); at++) \
     HANDLE_TWO(code##_STORE, A, at = store_##D(at + 1, operate_##code(at, r), context, row)) \
     IF_BOOL_##D(HANDLE_TWO(code##_IF, A, at = branch(at + 1, operate_##code(at, r)))) \
-    IF_NUMBER_##D(HANDLE_TWO(code##_THRICE, A, for (int i = 0; i < 3; i++) operate_##code(at++, r)))
+    IF_NUMBER_##D(HANDLE_TWO(code##_THRICE, A, for (int i = 0; i < 3; i++) operate_##code(at + i, r); at += 3))
 /* clang-format on */
 
-/* Runs a body for `row`, and then for the rest of any burst or for each further one of any `rows`.
- * False after a failure. */
-/* NOLINTNEXTLINE(readability-function-size,misc-no-recursion): at most FLOW_MAX_CALLS deep */
-static bool execute(flow_context *context, size_t row, const flow_value *args,
-                    const flow_blob_body *first, burst *b, flow_stepped_rows *rows) {
-#if defined(__GNUC__)
-    static const void *const handlers[] = {ALL_ENTRIES};
-#endif
-    loop loops[FLOW_MAX_LOOPS], *top = loops;
-    const flow_blob_body *body = first;
-    const flow_instruction *const start = flow_blob_instructions(context->blob) + first->code.first;
-    const flow_instruction *at;
-    const size_t arguments = first->arguments;
-    flow_value *r = context->registers + first->registers.first;
-next_row:
-    for (size_t i = arguments; i--;) {
+/* Returns the body's registers. */
+FLOW_INLINED flow_value *take_arguments(const flow_context *context, const flow_stepped_body *body,
+                                        const flow_value *args) {
+    flow_value *r = context->registers + body->registers;
+    for (size_t i = body->arguments; i--;) {
         r[i] = args[i];
         FLOW_KEEP_LOOP();
     }
-    at = start;
+    return r;
+}
+
+FLOW_INLINED const step *steps_of(const flow_context *context, const flow_stepped_body *body,
+                                  const flow_step_handler *handlers) {
+    flow_stepped_body *shared = (flow_stepped_body *)body;
+    if (FLOW_UNLIKELY(atomic_load_explicit(&shared->state, memory_order_acquire) !=
+                      FLOW_TRANSLATED))
+        flow_translate_body(context->blob, shared, handlers);
+    return body->steps;
+}
+
+/* Runs a body for `row`, and then for any `more`. False after a failure. */
+/* NOLINTNEXTLINE(readability-function-size,misc-no-recursion): at most FLOW_MAX_CALLS deep */
+static bool execute(flow_context *context, size_t row, const flow_value *args,
+                    const flow_stepped_body *body, series *more) {
+#if defined(__GNUC__)
+    static const flow_step_handler handlers[] = {ALL_ENTRIES};
+#else
+    const flow_step_handler *const handlers = NULL;
+#endif
+    loop_stack loops;
+    loops.top = loops.open;
+    const step *at = steps_of(context, body, handlers);
+    flow_value *r = take_arguments(context, body, args);
     DISPATCH();
     /* clang-format off */
 #if !defined(__GNUC__)
 dispatch:
-    switch (at->step) { ALL_ENTRIES }
+    switch (at->handler) { ALL_ENTRIES }
 #endif
 
     FLOW_OPERATIONS(HANDLE_OPERATION)
     FLOW_KINDS(HANDLE_ACCESS)
     HANDLE(SELF) HANDLE(CLOCK) HANDLE(RANDOM) HANDLE(ALIVE) HANDLE(IF) HANDLE(ELSE)
     HANDLE(TEST) HANDLE(TWO_LOADS) HANDLE(THREE_LOADS) HANDLE(THREE_STORES)
-    HANDLE_APPEND(SEND) HANDLE_APPEND(POST) HANDLE_APPEND(REQUEST) HANDLE_APPEND(START)
+    HANDLE_APPEND(SEND_1, send_short(at, 1, r, context, row), SHORT_SERVICE)
+    HANDLE_APPEND(SEND_2, send_short(at, 2, r, context, row), SHORT_SERVICE)
+    HANDLE_APPEND(SEND_3, send_short(at, 3, r, context, row), SHORT_SERVICE)
+    HANDLE_APPEND(START_0, start_short(at, 0, r, context, row), SHORT_SERVICE)
+    HANDLE_APPEND(START_1, start_short(at, 1, r, context, row), SHORT_SERVICE)
+    HANDLE_APPEND(START, start(at, r, context, row), SERVICE)
+    HANDLE_APPEND(SEND, append(at, FLOW_SERVICE_SEND, r, context, row), SERVICE)
+    HANDLE_APPEND(POST, append(at, FLOW_SERVICE_POST, r, context, row), SERVICE)
+    HANDLE_APPEND(REQUEST, append(at, FLOW_SERVICE_REQUEST, r, context, row), SERVICE)
     FLOW_CHANGE_STEPS(HANDLE_CHANGE)
 
-handle_REPEAT:
-    *top++ = (loop){.count = (uint32_t)flow_max_i(flow_read_I(r[at->a]), 0)};
-    context->node = at->node;
-    if (top[-1].count && !context->services->charge(context, (uint32_t)row, top[-1].count))
-        return false;
-    at = iterate(at, r, &top);
+handle_REPEAT: {
+    uint32_t count = (uint32_t)flow_max_i(flow_read_I(r[at->a]), 0);
+    context->node = at->c;
+    if (count && !context->services->charge(context, (uint32_t)row, count)) return false;
+    at = enter_loop(at, r, (loop){.count = count}, &loops);
     DISPATCH();
-    /* clang-format on */
+}
 handle_EACH:
-    *top++ = (loop){.list = context->list, .count = context->list->count};
-    at = iterate(at, r, &top);
+    at = enter_loop(at, r, (loop){.list = context->list, .count = context->list->count}, &loops);
     DISPATCH();
-handle_NEXT:
-    top[-1].index++;
-    at = iterate(at - at->d, r, &top);
+handle_NEXT: {
+    loop *open = loops.top - 1;
+    open->index++;
+    at = iterate(at->target, r, open, &loops);
     DISPATCH();
+}
+    /* clang-format on */
 handle_KEEP:
-    keep(at++, r, top - 1);
+    keep(at++, r, loops.top - 1);
     DISPATCH();
 handle_STOP:
-    if (flow_read_B(r[at->a])) top[-1].count = 0;
+    if (flow_read_B(r[at->a])) loops.top[-1].count = 0;
     at++;
     DISPATCH();
 handle_SERVICE:
     if (!serve(at++, r, context, row)) return false;
-    if (at->code == FLOW_OP_RETURN) goto handle_RETURN;
     DISPATCH();
-handle_GOSUB : {
-    /* A body's place among its routine's is its variant. */
-    const flow_blob_routine *routines = flow_blob_routines(context->blob);
-    size_t place = (size_t)((const char *)body - (const char *)routines) % sizeof *routines;
-    const flow_blob_body *callee = (const void *)((const char *)&routines[at->d] + place);
-    if (at->flags & FLOW_TAIL) {
-        body = callee;
-        r = context->registers + body->registers.first;
-        at = flow_blob_instructions(context->blob) + body->code.first;
-        DISPATCH();
-    }
-    if (!execute(context, row, r, callee, NULL, NULL)) return false;
+handle_SHORT_SERVICE:
+    if (!serve_short(at++, r, context, row)) return false;
+    DISPATCH();
+handle_GOSUB:
+    if (!execute(context, row, r, at->callee, NULL)) return false;
     at++;
     DISPATCH();
-}
+handle_TAIL_GOSUB:
+    r = context->registers + at->callee->registers;
+    at = steps_of(context, at->callee, handlers);
+    DISPATCH();
 handle_RETURN:
-    if (b) {
-        if (!next_record(b, context, &row)) return true;
-        args = b->record + 2;
-    } else if (!rows || !next_of(rows, context, &row)) {
-        return true;
+    if (!more) return true;
+    if (more->rows) {
+        if (!next_of(more->rows, context, &row)) return true;
+        r = take_arguments(context, more->body, more->args);
+    } else {
+        const flow_value *words = next_record(more, context, &row);
+        if (!words) return true;
+        r = take_arguments(context, more->body, words);
     }
-    if (FLOW_UNLIKELY(body != first)) {
-        body = first;
-        r = context->registers + first->registers.first;
-    }
-    goto next_row;
+    at = more->body->steps;
+    DISPATCH();
 }
 
 bool flow_stepped_run(flow_context *context, uint32_t row, const flow_value *args,
                       const void *body) {
-    return execute(context, row, args, body, NULL, NULL);
+    return execute(context, row, args, body, NULL);
 }
 
 bool flow_stepped_run_rows(flow_context *context, flow_stepped_rows *rows, const flow_value *args,
                            const void *body) {
-    return execute(context, rows->last, args, body, NULL, rows);
+    return execute(context, rows->last, args, body,
+                   &(series){.body = body, .rows = rows, .args = args});
 }
 
 bool flow_stepped_run_range(flow_context *context, uint32_t first, uint32_t end,
@@ -435,13 +521,15 @@ bool flow_stepped_run_range(flow_context *context, uint32_t first, uint32_t end,
 
 const flow_value *flow_stepped_run_burst(flow_context *context, uint32_t row, const flow_value *at,
                                          const void *body, const flow_value *last) {
-    burst b = {at, last, at, 2 + (size_t)at->head.words, at->bits};
-    for (int i = 0; b.ahead && i < RECORDS_AHEAD; i++) {
-        b.ahead += b.size;
-        if (b.ahead <= last && b.ahead->bits == b.head)
-            prefetch_entity(context, b.ahead[1].entity);
-        else
-            b.ahead = NULL;
-    }
-    return execute(context, row, at + 2, body, &b, NULL) ? b.record : b.record + b.size;
+    series s = {.body = body,
+                .record = at,
+                .last = last,
+                .size = 2 + (size_t)at->head.words,
+                .head = at->bits};
+    const flow_value *ahead = at;
+    int alike = 0;
+    for (; alike < RECORDS_AHEAD && (ahead += s.size) <= last && ahead->bits == s.head; alike++)
+        prefetch_entity(context, ahead[1].entity);
+    if (alike == RECORDS_AHEAD) s.last_led = last - RECORDS_AHEAD * s.size;
+    return execute(context, row, at + 2, body, &s) ? s.record : s.record + s.size;
 }

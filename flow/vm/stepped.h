@@ -1,4 +1,4 @@
-/* The stepped executor: one row at a time, straight from the blob. */
+/* The stepped executor: one row at a time, one step after another. */
 #ifndef FLOW_VM_STEPPED_H
 #define FLOW_VM_STEPPED_H
 
@@ -15,7 +15,7 @@ typedef struct flow_stepped_rows {
     const uint64_t *ticking;
 } flow_stepped_rows;
 
-/* All take a flow_blob_body of context->blob as their data. */
+/* All take a flow_stepped_body of context->blob as their data. */
 const flow_value *flow_stepped_run_burst(flow_context *context, uint32_t row, const flow_value *at,
                                          const void *body, const flow_value *last);
 bool flow_stepped_run(flow_context *context, uint32_t row, const flow_value *args,

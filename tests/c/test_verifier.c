@@ -138,23 +138,26 @@ static void accidents_are_caught(void **state) {
     }
 }
 
-static void a_stored_step_is_replaced(void **state) {
+static void stored_variants_are_replaced(void **state) {
     (void)state;
     WITH_CODE("", ADD);
-    s.instructions[0].step = UINT16_MAX;
+    s.routines[0].bodies[FLOW_PLAIN].code.first = FLOW_NONE;
     seal_blob(&s, sizeof s);
     flow_graph *graph, *again;
     assert_int_equal(flow_graph_open(&s, sizeof s, NULL, &graph, NULL), FLOW_OK);
     const flow_blob *opened = flow_graph_blob(graph, NULL);
-    assert_int_not_equal(flow_blob_instructions(opened)[0].step, UINT16_MAX);
+    assert_int_equal(flow_blob_routines(opened)[0].bodies[FLOW_PLAIN].code.first, 0);
     assert_int_equal(flow_graph_open(opened, sizeof s, NULL, &again, NULL), FLOW_OK);
     flow_graph_free(again);
     flow_graph_free(graph);
 }
 
-/* Whether a scene can trace the sample, whose one routine has this edit. It opens either way. */
-static flow_status trace_with(flow_trace_edit edit) {
+/* Whether a scene can trace the sample, whose one routine has this edit and is said to grow by
+ * `growth`. It opens either way. */
+static flow_status trace_with(flow_trace_edit edit, uint32_t growth) {
     WITH_DATA("", s.edits[0] = edit, s.routines[0].edit_count = 1,
+              s.routines[0].bodies[FLOW_TRACED].code.count =
+                  s.routines[0].bodies[FLOW_WATCHED].code.count + growth,
               s.header.edits = (flow_span){offsetof(sample, edits), 1});
     flow_graph *graph;
     assert_int_equal(flow_graph_open(&s, sizeof s, NULL, &graph, NULL), FLOW_OK);
@@ -171,11 +174,12 @@ static flow_status trace_with(flow_trace_edit edit) {
 
 static void traced_code_is_verified_when_a_trace_starts(void **state) {
     (void)state;
-    assert_int_equal(trace_with((flow_trace_edit){1, ADD}), FLOW_OK);
-    assert_int_equal(trace_with((flow_trace_edit){2, ADD}), FLOW_ERROR_DAMAGED);
-    assert_int_equal(trace_with((flow_trace_edit){0, DO(ADD_N, .d = REGISTERS)}),
+    assert_int_equal(trace_with((flow_trace_edit){1, ADD}, 1), FLOW_OK);
+    assert_int_equal(trace_with((flow_trace_edit){1, ADD}, 0), FLOW_ERROR_DAMAGED);
+    assert_int_equal(trace_with((flow_trace_edit){2, ADD}, 1), FLOW_ERROR_DAMAGED);
+    assert_int_equal(trace_with((flow_trace_edit){0, DO(ADD_N, .d = REGISTERS)}, 1),
                      FLOW_ERROR_DAMAGED);
-    assert_int_equal(trace_with((flow_trace_edit){1, DO(CLOCK, .step = 1, .d = W)}),
+    assert_int_equal(trace_with((flow_trace_edit){1, DO(CLOCK, .replaces = 1, .d = W)}, 0),
                      FLOW_ERROR_DAMAGED);
 }
 
@@ -425,7 +429,7 @@ static void independence_is_worked_out_from_the_code(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(accidents_are_caught),
-        cmocka_unit_test(a_stored_step_is_replaced),
+        cmocka_unit_test(stored_variants_are_replaced),
         cmocka_unit_test(traced_code_is_verified_when_a_trace_starts),
         cmocka_unit_test(another_version_is_named),
         cmocka_unit_test(a_blob_need_not_be_aligned),

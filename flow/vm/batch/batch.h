@@ -87,8 +87,8 @@ typedef struct flow_place {
 
 /* Steps [0, uniform_steps) have uniform operands and results, and run once for each range. */
 typedef struct flow_batch {
-    const flow_blob_body *body;
     flow_range_fn row_by_row;
+    const void *row_by_row_data;
     const flow_kernels *kernels;
     const flow_batch_step *steps;
     const flow_place *places;

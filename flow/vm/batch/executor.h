@@ -9,7 +9,8 @@ typedef struct flow_batch_target {
     const flow_blob *blob;
     flow_arena *arena;        /* keeps the batch */
     size_t *scratch_size;     /* is raised to what the batch needs of a context's scratch */
-    flow_range_fn row_by_row; /* takes the body as its data, for ranges too short to batch */
+    flow_range_fn row_by_row; /* for ranges too short to batch */
+    const void *row_by_row_data;
     bool avx2;
 } flow_batch_target;
 

@@ -483,8 +483,9 @@ bool flow_batch_tick(const flow_batch_target *target, const flow_blob_body *body
                      flow_tick_plan *plan) {
     planner p = {.target = target, .body = body, .work = {.allocator = target->arena->allocator}};
     p.code = flow_blob_instructions(target->blob) + body->code.first;
-    p.batch =
-        (flow_batch){.body = body, .kernels = kernels_of(target), .row_by_row = target->row_by_row};
+    p.batch = (flow_batch){.kernels = kernels_of(target),
+                           .row_by_row = target->row_by_row,
+                           .row_by_row_data = target->row_by_row_data};
     p.batch.held_words = plan->deferred_calls + plan->deferred_words;
     flow_census found;
     plan->obstacle = flow_take_census(target->blob, body, &found, &plan->culprit);

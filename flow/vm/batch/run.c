@@ -309,7 +309,7 @@ bool flow_batch_run(flow_context *context, uint32_t first, uint32_t end, const f
                     const void *data) {
     const flow_batch *batch = data;
     if (end - first < SHORTEST_RANGE)
-        return batch->row_by_row(context, first, end, args, batch->body);
+        return batch->row_by_row(context, first, end, args, batch->row_by_row_data);
     run r;
     r.batch = batch;
     r.block.context = context;
