@@ -21,7 +21,7 @@ typedef struct pass {
     const flow_value *initial; /* [register] */
     const uint8_t *kinds;
     binding *bindings;
-    uint32_t node;
+    uint32_t node, first; /* the body's first instruction */
     block open[FLOW_MAX_NESTING + 1];
     uint32_t lists[FLOW_MAX_LOOPS]; /* the query of each open one */
     uint32_t depth, list_count;
@@ -75,15 +75,17 @@ static flow_ref use(pass *p, uint32_t reg) {
 
 static void define(pass *p, uint32_t reg, flow_op op) {
     op.kind = p->kinds[reg];
+    op.source = reg;
     p->bindings[reg] = (binding){add(p, op), p->depth};
 }
 
 /* For the step that is added next. */
 static void open_block(pass *p, uint32_t end) { p->open[++p->depth] = (block){p->out.count, end}; }
 
-static void lift_service(pass *p, const flow_instruction *at) {
+static void lift_service(pass *p, const flow_instruction *at, uint32_t index) {
     const uint32_t *registers = flow_blob_operands(p->lifter->blob) + at->a;
     flow_op op = {.code = at->code, .flags = at->flags, .index = at->d, .count = at->b};
+    op.source = index - p->first;
     if (op.count) op.words = flow_borrow(p->lifter->context.work, flow_ref, op.count);
     for (uint32_t i = 0; i < op.count; i++) op.words[i] = use(p, registers[i]);
     add(p, op);
@@ -102,6 +104,7 @@ static void lift_control(pass *p, const flow_instruction *at, uint32_t index, fl
     case FLOW_OP_GOSUB:
         op.index = at->d;
         op.flags = at->flags & FLOW_TAIL;
+        op.source = index - p->first;
         break;
     default: break;
     }
@@ -125,7 +128,7 @@ static void lift(pass *p, const flow_instruction *at, uint32_t index) {
     if (flow_cell_used(at) != FLOW_NONE) op.index = p->lifter->slots[flow_cell_used(at)];
     if (flow_is_fetch(&op)) op.index = p->lifter->remote_slots[at->b];
     if (at->code == FLOW_OP_SERVICE)
-        lift_service(p, at);
+        lift_service(p, at, index);
     else if (flow_is_store(&op))
         add(p, op);
     else if (at->code < FLOW_OP_IF)
@@ -145,6 +148,7 @@ flow_ir flow_lift(flow_lifter *lifter, uint32_t routine, flow_variant variant) {
               .initial = flow_blob_registers(blob) + body->registers.first,
               .kinds = flow_blob_kinds(blob) + body->registers.first,
               .bindings = flow_borrow(lifter->context.work, binding, body->registers.count),
+              .first = body->code.first,
               .open = {{0, FLOW_NONE}}};
     for (uint32_t i = 0; i < body->arguments; i++)
         define(&p, i, (flow_op){.code = FLOW_IR_ARGUMENT});

@@ -40,6 +40,9 @@ typedef struct flow_op {
     uint32_t count; /* a service's operands */
     flow_ref *words;
     uint32_t node; /* that it came from; a SERVICE or REPEAT stores it in flow_context's `node` */
+    /* If it was lifted: the register of its value, or for a SERVICE or GOSUB its place in the body.
+     */
+    uint32_t source;
 } flow_op;
 
 /* In scratch memory. Place 0 is unused. */

@@ -225,10 +225,7 @@ FLOW_INLINED bool start_short(const step *at, uint32_t count, const flow_value *
 
 /* ---- Loops ----------------------------------------------------------------------------------- */
 
-typedef struct loop {
-    flow_members *list; /* NULL for a REPEAT */
-    uint32_t index, count, kept;
-} loop;
+typedef flow_stepped_loop loop;
 
 /* `top` is in memory, which leaves a register for what every step needs. */
 typedef struct loop_stack {
@@ -415,10 +412,11 @@ FLOW_INLINED const step *steps_of(const flow_context *context, const flow_steppe
     return body->steps;
 }
 
-/* Runs a body for `row`, and then for any `more`. False after a failure. */
+/* Runs a body for `row`, from its start or from a `place`, and then for any `more`. False after a
+ * failure. */
 /* NOLINTNEXTLINE(readability-function-size,misc-no-recursion): at most FLOW_MAX_CALLS deep */
 static bool execute(flow_context *context, size_t row, const flow_value *args,
-                    const flow_stepped_body *body, series *more) {
+                    const flow_stepped_body *body, series *more, const flow_stepped_place *place) {
 #if defined(__GNUC__)
     static const flow_step_handler handlers[] = {ALL_ENTRIES};
 #else
@@ -427,7 +425,13 @@ static bool execute(flow_context *context, size_t row, const flow_value *args,
     loop_stack loops;
     loops.top = loops.open;
     const step *at = steps_of(context, body, handlers);
-    flow_value *r = take_arguments(context, body, args);
+    flow_value *r = context->registers + body->registers;
+    if (FLOW_UNLIKELY(place)) {
+        at += place->instruction;
+        for (uint32_t i = 0; i < place->loop_count; i++) *loops.top++ = place->loops[i];
+    } else {
+        take_arguments(context, body, args);
+    }
     DISPATCH();
     /* clang-format off */
 #if !defined(__GNUC__)
@@ -481,7 +485,7 @@ handle_SHORT_SERVICE:
     if (!serve_short(at++, r, context, row)) return false;
     DISPATCH();
 handle_GOSUB:
-    if (!execute(context, row, r, at->callee, NULL)) return false;
+    if (!execute(context, row, r, at->callee, NULL, NULL)) return false;
     at++;
     DISPATCH();
 handle_TAIL_GOSUB:
@@ -504,13 +508,18 @@ handle_RETURN:
 
 bool flow_stepped_run(flow_context *context, uint32_t row, const flow_value *args,
                       const void *body) {
-    return execute(context, row, args, body, NULL);
+    return execute(context, row, args, body, NULL, NULL);
+}
+
+bool flow_stepped_go_on(flow_context *context, uint32_t row, const flow_stepped_place *place,
+                        const void *body) {
+    return execute(context, row, NULL, body, NULL, place);
 }
 
 bool flow_stepped_run_rows(flow_context *context, flow_stepped_rows *rows, const flow_value *args,
                            const void *body) {
     return execute(context, rows->last, args, body,
-                   &(series){.body = body, .rows = rows, .args = args});
+                   &(series){.body = body, .rows = rows, .args = args}, NULL);
 }
 
 bool flow_stepped_run_range(flow_context *context, uint32_t first, uint32_t end,
@@ -531,5 +540,5 @@ const flow_value *flow_stepped_run_burst(flow_context *context, uint32_t row, co
     for (; alike < RECORDS_AHEAD && (ahead += s.size) <= last && ahead->bits == s.head; alike++)
         prefetch_entity(context, ahead[1].entity);
     if (alike == RECORDS_AHEAD) s.last_led = last - RECORDS_AHEAD * s.size;
-    return execute(context, row, at + 2, body, &s) ? s.record : s.record + s.size;
+    return execute(context, row, at + 2, body, &s, NULL) ? s.record : s.record + s.size;
 }

@@ -108,6 +108,7 @@ struct flow_scene {
     uint64_t watched_count;          /* a spawn is audited if its prefab has so many entities */
     bool auditing, has_loose_values; /* side by side, so that one test asks for both */
     bool reviewed;
+    bool relinked; /* since the outermost call began, some linked code has gone stale */
     /* Events from this number on are unknown, or one before them carries a list or text. */
     uint32_t plain_events;
     const flow_attachment *ticking; /* whose pass is running, or NULL */

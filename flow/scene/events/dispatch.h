@@ -90,6 +90,7 @@ void flow_drain(flow_scene *scene);
 static inline void flow_enter(flow_scene *scene) {
     if (FLOW_UNLIKELY(scene->has_new_code)) scene->link_code(scene, 0);
     scene->busy = 1;
+    scene->relinked = false;
     flow_budget_reset(scene);
     if (scene->queue.count) flow_drain(scene);
 }

@@ -1,15 +1,15 @@
 /* Delivering a row of events from outside. Records of one kind for one prefab go to the graph as a
  * burst. Where kinds are mixed, the end of each burst would be a wrong guess for the processor, so
- * they go to the prefab's dispatcher. Where prefabs are mixed too, a stretch of records is looked
- * up first and then delivered one by one. */
+ * they go to the prefab's dispatcher. Where prefabs are mixed too, they go as a stretch. */
 #include "scene/events/inbox.h"
 
 #include "scene/core/errors.h"
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
+#include "scene/events/stretch.h"
 #include "scene/storage/layout.h"
 
-enum { STRETCH = 128 /* words */, SHORT_BURST = 4 /* records */ };
+enum { SHORT_BURST = 4 }; /* records */
 
 FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record, size_t offset) {
     flow_event event = record->head.event;
@@ -22,72 +22,9 @@ FLOW_COLD static void refuse_record(flow_scene *scene, const flow_value *record,
                                        (unsigned long long)offset, fault));
 }
 
-/* The record's event, or NULL if it is malformed. */
-static inline const flow_event_entry *event_of(const flow_event_entry *events, uint32_t count,
-                                               const flow_value *at, const flow_value *end) {
-    if (FLOW_UNLIKELY(at->head.event >= count)) return NULL;
-    const flow_event_entry *entry = &events[at->head.event];
-    bool whole = entry->head.bits == at->bits && end - at >= 2 + (ptrdiff_t)entry->head.head.words;
-    if (FLOW_UNLIKELY(!whole)) return NULL;
-    FLOW_ASSUME(entry);
-    return entry;
-}
-
 static inline const flow_value *words_on(const flow_value *at, ptrdiff_t words,
                                          const flow_value *end) {
     return end - at > words ? at + words : end;
-}
-
-typedef struct delivery {
-    const flow_route *route;
-    const flow_value *args;
-    size_t row;
-} delivery;
-
-/* The row need not be one of the context's. */
-FLOW_INLINED void prefetch_row(const flow_context *context, size_t row) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    FLOW_PREFETCH((const void *)((uintptr_t)context->records + row * context->record_size));
-}
-
-/* Stops before a record that is malformed or for nobody, and returns the next. No row moves within
- * an update, so what was looked up holds unless an entity dies. */
-static const flow_value *deliver_stretch(flow_scene *scene, const flow_value *at,
-                                         const flow_value *stop, const flow_value *end) {
-    delivery list[STRETCH / 2], *last = list;
-    const flow_event_entry *const events = scene->events.items;
-    const flow_slot *const slots = scene->world.slots;
-    const uint32_t event_count = scene->events.count, slot_count = scene->world.slot_count;
-    stop = words_on(at, STRETCH, stop);
-    while (at < stop) {
-        const flow_event_entry *event = event_of(events, event_count, at, end);
-        if (FLOW_UNLIKELY(!event)) break;
-        flow_entity entity = at[1].entity;
-        if (FLOW_UNLIKELY((uint32_t)entity >= slot_count)) break;
-        const flow_slot *slot = &slots[(uint32_t)entity];
-        if (FLOW_UNLIKELY(slot->generation != entity >> 32 || !slot->prefab)) break;
-        const flow_route *route = flow_event_route(event, slot->prefab);
-        size_t row = slot->row;
-        prefetch_row(route->context, row);
-        FLOW_PREFETCH(route->data);
-        *last++ = (delivery){route, at + 2, row};
-        at += 2 + (size_t)event->head.head.words;
-    }
-    uint32_t deaths = scene->deaths.count;
-    for (const delivery *next = list; next < last; next++) {
-        flow_dispatch(next->route, next->args[-1].entity, (uint32_t)next->row, next->args);
-        if (!(scene->queue.count | scene->auditing)) continue;
-        if (scene->queue.count) flow_drain(scene);
-        if (FLOW_UNLIKELY(scene->auditing)) return next->args + next->args[-2].head.words;
-        if (scene->deaths.count == deaths) continue;
-        deaths = scene->deaths.count;
-        for (const delivery *later = next + 1; later < last; later++) {
-            if (flow_lives(&scene->world, later->args[-1].entity)) continue;
-            at = later->args - 2;
-            last = list + (later - list);
-        }
-    }
-    return at;
 }
 
 /* Hands the records to the prefab's dispatcher, if the first is for that prefab too. */
@@ -112,7 +49,7 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
     const flow_value *end = records + words;
     const flow_value *stop = words_on(records, FLOW_REVIEW_WORDS, end);
     for (const flow_value *at = records; at < end;) {
-        const flow_event_entry *event = event_of(scene->events.items, scene->events.count, at, end);
+        const flow_event_entry *event = flow_event_of(scene, at, end);
         if (!event) {
             refuse_record(scene, at, (size_t)(at - records));
             return;
@@ -139,7 +76,7 @@ void flow_deliver_records(flow_scene *scene, const flow_value *records, size_t w
         ptrdiff_t few = SHORT_BURST * (2 + (ptrdiff_t)first->head.words);
         if (at - first < few && is_settled(scene))
             at = dispatch_mixed(scene, slot.prefab, at, stop);
-        if (at - first < few && is_settled(scene)) at = deliver_stretch(scene, at, stop, end);
+        if (at - first < few && is_settled(scene)) at = flow_deliver_stretch(scene, at, stop, end);
         if (scene->queue.count) flow_drain(scene);
     }
 }

@@ -29,10 +29,7 @@ void flow_scout(const flow_scene *scene, flow_scouting *scouting) {
 
 const flow_value *flow_scout_records(flow_scene *scene, flow_scouting *scouting,
                                      const flow_value *at, const flow_value *end) {
-    const flow_value *second = at + 2 + at->head.words;
-    flow_prefab prefab = flow_locate_likely(scene, at[1].entity).prefab;
-    if (!scene->tables.items[prefab]->lead.stride && second->bits == at->bits &&
-        flow_locate_likely(scene, second[1].entity).prefab == prefab)
+    if (!scene->tables.items[flow_locate_likely(scene, at[1].entity).prefab]->lead.stride)
         return end;
     size_t count = scouting->count;
     for (; at < end && count < FLOW_MOST_SCOUTED; at += 2 + at->head.words)

@@ -15,9 +15,8 @@ typedef struct flow_scouting {
     flow_entity entities[FLOW_MOST_SCOUTED];
 } flow_scouting;
 
-/* Adds the entities of two or more whole records while there is room, and returns the first that
- * is left. If the first two start a burst, which prefetches its own rows, it adds them only for
- * their leads. */
+/* Adds the entities of whole records while there is room, and returns the first that is left.
+ * Bursts and stretches prefetch their own rows, so it adds none unless the first has a lead. */
 const flow_value *flow_scout_records(flow_scene *scene, flow_scouting *scouting,
                                      const flow_value *at, const flow_value *end);
 

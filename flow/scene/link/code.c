@@ -110,6 +110,7 @@ static void await_linker(flow_scene *scene, flow_attachment *attachment) {
 void flow_choose_code(flow_scene *scene, flow_attachment *attachment) {
     uint64_t key = flow_code_key(attachment);
     if (key == attachment->code_key) return;
+    scene->relinked |= attachment->code != NULL;
     attachment->code_key = key;
     attachment->code = NULL;
     attachment->unlinked = false;

@@ -41,8 +41,15 @@ static bool mark_attachment(flow_attachment *attachment, flow_arena *arena, bool
         for (uint32_t i = 0; ticker->switch_count > 1 && i < ticker->switch_count; i++)
             swept[ticker->switches[i]] = true;
     }
-    for (uint32_t i = 0; attachment->graph && i < attachment->graph->blob->instructions.count; i++)
-        *draws |= flow_blob_instructions(attachment->graph->blob)[i].code == FLOW_OP_RANDOM;
+    const flow_blob *blob = attachment->graph ? attachment->graph->blob : NULL;
+    attachment->table->reaches_out |= !blob;
+    for (uint32_t i = 0; blob && i < blob->instructions.count; i++) {
+        const flow_instruction *at = &flow_blob_instructions(blob)[i];
+        *draws |= at->code == FLOW_OP_RANDOM;
+        attachment->table->reaches_out |= flow_code_fetches(at->code) ||
+                                          flow_is_call(at, FLOW_SERVICE_SEND) ||
+                                          flow_is_call(at, FLOW_SERVICE_SET);
+    }
     return true;
 }
 

@@ -31,13 +31,6 @@ void flow_reach_record(flow_lowering *l) {
         l->at_hand.record = record_of(l, l->row);
 }
 
-/* The item of `cells` for a row, whatever its stride. */
-static flow_address strided(flow_lir *f, flow_address cells, flow_reg row) {
-    flow_reg offset =
-        lir_times(f, row, lir_load_word(f, lir_past(cells, offsetof(flow_cells, stride))));
-    return lir_item(f, lir_load_word(f, lir_past(cells, offsetof(flow_cells, base))), offset, 1);
-}
-
 flow_address flow_cell_address(flow_lowering *l, uint32_t cell, flow_reg row) {
     const flow_column *column = flow_column_of_cell(l, cell);
     flow_address cells = lir_at(l->context, cell == stream_cell(l) ? offsetof(flow_context, streams)
@@ -49,7 +42,6 @@ flow_address flow_cell_address(flow_lowering *l, uint32_t cell, flow_reg row) {
                             : lir_load_word(l->f, lir_past(cells, offsetof(flow_cells, base)));
         return lir_item(l->f, base, row, column->size);
     }
-    if (l->at_hand.unsettled && !column->hidden) return strided(l->f, cells, row);
     if (row != l->row) return lir_at(record_of(l, row), column->offset);
     flow_reach_record(l);
     return lir_at(l->at_hand.record, column->offset);
@@ -288,6 +280,13 @@ flow_located flow_lower_locate(flow_lowering *l, flow_reg entity, flow_property 
     if (entity == l->self && !l->shared)
         return (flow_located){entity, lir_int(l->f, l->attachment->table->prefab), .row = l->row};
     return *locate_lanes(l, entity, wanted);
+}
+
+/* The item of `cells` for a row, whatever its stride. */
+static flow_address strided(flow_lir *f, flow_address cells, flow_reg row) {
+    flow_reg offset =
+        lir_times(f, row, lir_load_word(f, lir_past(cells, offsetof(flow_cells, stride))));
+    return lir_item(f, lir_load_word(f, lir_past(cells, offsetof(flow_cells, base))), offset, 1);
 }
 
 flow_address flow_shared_address(flow_lir *f, flow_reg entry, size_t word, flow_reg row,

@@ -2,9 +2,8 @@
 
 #include "scene/lower/cells.h"
 
-/* Once the host has had a turn it may be listening, and the interpreter would tell it. */
 bool flow_is_left_out(const flow_lowering *l, const flow_op *op) {
-    if (op->flags != FLOW_SERVICE_CHANGED || l->at_hand.unsettled) return false;
+    if (op->flags != FLOW_SERVICE_CHANGED) return false;
     const flow_column *column =
         flow_column_of_cell(l, l->lifter->context.fields.items[op->index].cell);
     return !column->watched && !column->indexed;

@@ -35,8 +35,6 @@ typedef struct flow_at_hand {
     flow_reg record; /* the address of the row's record, or 0 */
     flow_located located[FLOW_MOST_LOCATED];
     uint32_t located_count;
-    bool unsettled; /* the host has had a turn, and may have made a column of any cell of the record
-                     */
 } flow_at_hand;
 
 /* See scans.h. */
@@ -90,8 +88,10 @@ typedef struct flow_lowering {
     flow_at_hand at_hand;
     uint32_t moves; /* rises at each call that may move rows or change slots */
 
-    bool declined;  /* what was made must not be used */
-    flow_reg words; /* the frame's room for a service's words, once there is any */
+    flow_reg place;       /* the frame's flow_stepped_place, once there is any */
+    uint32_t handed_over; /* see deopt.c */
+    bool declined;        /* what was made must not be used */
+    flow_reg words;       /* the frame's room for a service's words, once there is any */
 } flow_lowering;
 
 /* Forgets all that belongs to one function. */
@@ -100,12 +100,23 @@ static inline void flow_lowering_reset(flow_lowering *l) {
                          l->guesses, l->routines, l->cancelled,  .guests = l->guests};
 }
 
+/* A loop as it is being lowered. A REPEAT has no list. */
+typedef struct flow_open_loop {
+    flow_reg list, index, count, kept;
+    const struct flow_open_loop *outer;
+} flow_open_loop;
+
 /* One routine as it is being lowered, perhaps within another. */
 typedef struct flow_routine_frame {
     const flow_ir *ir;
     flow_reg *values; /* [place] */
     flow_label done;
     flow_address lasting_args; /* with a base, if they stay there whatever the routine does */
+    /* For deopt.h. */
+    const flow_open_loop *loop; /* the innermost */
+    struct flow_routine_frame *caller;
+    uint32_t call;       /* the place of its GOSUB there */
+    uint32_t *last_uses; /* [place], once they are needed */
 } flow_routine_frame;
 
 static inline flow_lir_type flow_scalar_type(flow_machine_type kind) {
@@ -126,6 +137,14 @@ static inline flow_reg flow_value_of(flow_lowering *l, const flow_routine_frame 
     uint64_t bits = flow_constant_value(&l->lifter->context, ref).bits;
     if (kind == FLOW_KIND_B) bits = l->vector ? 0 - (bits & 1) : bits & 1;
     return flow_lir_constant(l->f, flow_lowered_type(l, kind), bits);
+}
+
+/* Where the value lies as a whole word, if it is an argument that stays there; else no base. */
+static inline flow_address flow_lasting_argument(const flow_routine_frame *frame, flow_ref ref) {
+    const flow_op *argument = flow_defined_by(frame->ir, ref, FLOW_IR_ARGUMENT);
+    if (!argument || flow_machine_size(argument->kind) != sizeof(flow_value))
+        return (flow_address){0};
+    return lir_past(frame->lasting_args, (ptrdiff_t)((ref - 1) * sizeof(flow_value)));
 }
 
 /* A flow_value of that kind from memory, without the bits that the kind does not use. */

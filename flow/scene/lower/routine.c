@@ -4,6 +4,7 @@
 
 #include "base/assert.h"
 #include "scene/lower/cells.h"
+#include "scene/lower/deopt.h"
 #include "scene/lower/invariants.h"
 #include "scene/lower/operations.h"
 #include "scene/lower/scans.h"
@@ -17,10 +18,7 @@ enum {
     HARD = 1 << 20
 };
 
-/* The innermost loop. A REPEAT has no list. */
-typedef struct loop {
-    flow_reg list, index, count, kept;
-} loop;
+typedef flow_open_loop loop;
 
 const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine) {
     if (!l->routines[routine].ops) l->routines[routine] = flow_lift(l->lifter, routine, l->variant);
@@ -252,11 +250,9 @@ static void speculate_both(flow_lowering *l, flow_routine_frame *frame, flow_lir
 
 /* After paths join, only what held before they parted is at hand, and nothing that one may have
  * moved. */
-static void join(flow_lowering *l, const flow_at_hand *before, uint32_t moves, bool unsettled) {
-    unsettled |= l->at_hand.unsettled;
+static void join(flow_lowering *l, const flow_at_hand *before, uint32_t moves) {
     l->at_hand = *before;
     if (l->moves != moves) flow_forget_places(l);
-    l->at_hand.unsettled = unsettled;
 }
 
 /* The second of two conditions is tested only if it matters. */
@@ -331,14 +327,13 @@ static uint32_t lower_branch(flow_lowering *l, flow_routine_frame *frame, uint32
         branch_on(l, frame, ir->ops[place].in[0], false, otherwise, 0);
     lower_block(l, frame, (inner ? inner : place) + 1, middle - (inner != 0), each);
     flow_settle_cells(l);
-    bool unsettled = l->at_hand.unsettled;
     lir_jump(l->f, after);
     lir_place(l->f, otherwise);
     l->at_hand = before;
     lower_block(l, frame, middle + 1, end, each);
     flow_settle_cells(l);
     lir_place(l->f, after);
-    join(l, &before, moves, unsettled);
+    join(l, &before, moves);
     return end;
 }
 
@@ -444,14 +439,17 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
         made.count = lir_copy(f, FLOW_LIR_INT, made.count);
     lir_branch(f, lir_test(made.count, AT_MOST, lir_int(f, 0)), after);
     if (!made.list) flow_lower_charge(l, op, made.count);
-    for (uint32_t inner = place; inner < end; inner++) flow_allow_for(l, &frame->ir->ops[inner]);
+    if (flow_habits_within(l, frame->ir, place, end).moves) flow_forget_places(l);
     flow_hoist(l, frame, flow_find_invariants(l, frame->ir, place, end, false), place, end);
     flow_at_hand before = l->at_hand;
     lir_place(f, top);
     know_carried(l, &cells);
     frame->values[place] =
         made.list ? lir_load_word(f, member_at(l, &made, made.index)) : made.index;
+    made.outer = frame->loop;
+    frame->loop = &made;
     lower_block(l, frame, place + 1, end, &made);
+    frame->loop = made.outer;
     end_round(l, &cells);
     lir_update(f, ADD, made.index, lir_int(f, 1));
     lir_branch(f, lir_test(made.index, LESS, made.count), top);
@@ -464,16 +462,20 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
 
 /* ---- Other routines ------------------------------------------------------------------------- */
 
-static void lower_gosub(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
+static void lower_gosub(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
+    const flow_op *op = &frame->ir->ops[place];
     enum { LEAST_COST = 16 }; /* so that inlining also has a bounded depth */
     const flow_blob *blob = l->lifter->blob;
     uint32_t size = flow_blob_routines(blob)[op->index].bodies[l->variant].code.count + LEAST_COST;
     if (size <= MOST_INLINED && size <= l->inlining) {
         l->inlining -= size;
         flow_routine_frame inner = flow_open_frame(l, flow_lifted(l, op->index), lir_at(0, 0));
+        inner.caller = frame;
+        inner.call = place;
         flow_lower_body(l, &inner);
     } else {
         flow_lower_call_of(l, op);
+        flow_lower_deopt(l, frame, place);
     }
     if (!(op->flags & FLOW_TAIL)) return;
     flow_settle_cells(l);
@@ -522,7 +524,7 @@ static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t fi
         } else if (op->code == FLOW_OP_SERVICE) {
             flow_lower_service(l, frame, place);
         } else if (op->code == FLOW_OP_GOSUB) {
-            lower_gosub(l, frame, op);
+            lower_gosub(l, frame, place);
         } else if (flow_is_store(op)) {
             lower_store(l, frame, op);
         } else if (!is_given(op)) {
@@ -541,6 +543,6 @@ void flow_lower_body(flow_lowering *l, flow_routine_frame *frame) {
     flow_lower_ops(l, frame);
     flow_settle_cells(l);
     lir_place(l->f, frame->done);
-    join(l, &before, moves, false);
+    join(l, &before, moves);
 }
 /* NOLINTEND(misc-no-recursion) */

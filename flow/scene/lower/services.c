@@ -5,6 +5,7 @@
 #include "scene/events/life_cycle.h"
 #include "scene/link/sites.h"
 #include "scene/lower/cells.h"
+#include "scene/lower/deopt.h"
 #include "scene/lower/lists.h"
 #include "scene/lower/scans.h"
 #include "scene/lower/timers.h"
@@ -20,22 +21,12 @@ typedef struct call {
     uint32_t results;
 } call;
 
-void flow_allow_for(flow_lowering *l, const flow_op *op) {
-    if (!flow_may_move(op)) return;
-    flow_forget_places(l);
-    l->at_hand.unsettled |= op->code == FLOW_OP_GOSUB || op->flags == FLOW_SERVICE_CALL ||
-                            op->flags == FLOW_SERVICE_NODE || op->flags == FLOW_SERVICE_LOG;
-}
-
 static flow_reg operand(const call *c, uint32_t i) {
     return flow_value_of(c->l, c->frame, c->op->words[i]);
 }
 
-/* Where the operand lies as a whole word, if it is an argument that stays there; else no base. */
 static flow_address lasting(const call *c, uint32_t i) {
-    const flow_op *argument = flow_defined_by(c->frame->ir, c->op->words[i], FLOW_IR_ARGUMENT);
-    if (!argument || flow_machine_size(argument->kind) != WORD) return (flow_address){0};
-    return lir_past(c->frame->lasting_args, (ptrdiff_t)(c->op->words[i] - 1) * WORD);
+    return flow_lasting_argument(c->frame, c->op->words[i]);
 }
 
 /* An argument is read again, so that no register holds it across calls. */
@@ -215,25 +206,6 @@ static void destroy(const call *c) {
     lir_rejoin(f);
 }
 
-/* ---- Changes -------------------------------------------------------------------------------- */
-
-/* Nobody cared when this was linked, but the host has had a turn since the impulse began. */
-static bool is_seldom_heard(const call *c, const flow_column **column) {
-    if (c->op->flags != FLOW_SERVICE_CHANGED) return false;
-    *column = flow_column_of_cell(c->l, c->l->lifter->context.fields.items[c->op->index].cell);
-    return !(*column)->watched && !(*column)->indexed;
-}
-
-static void report_if_heard(const call *c, const flow_column *column) {
-    _Static_assert(offsetof(flow_column, indexed) == offsetof(flow_column, watched) + 1,
-                   "both are read at once");
-    flow_lir *f = c->l->f;
-    flow_label heard = flow_lir_label(f);
-    lir_branch(f, lir_any(lir_load(f, FLOW_LIR_INT, 2, lir_at(lir_import(f, &column->watched), 0))),
-               heard);
-    fall_back(c, heard);
-}
-
 /* ---- Host functions ------------------------------------------------------------------------- */
 
 static void call_host(const call *c) {
@@ -335,7 +307,6 @@ static void read_item_lanes(const call *c) {
 
 void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t place) {
     call c = {l, frame, &frame->ir->ops[place], 0};
-    const flow_column *column;
     if (flow_is_left_out(l, c.op)) return;
     while (place + 1 + c.results < frame->ir->count && c.op[1 + c.results].code == FLOW_IR_RESULT)
         c.results++;
@@ -352,8 +323,6 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         scan(&c, flow_scan_of(l, c.op));
     else if (flow_only_appends(c.op->flags))
         append(&c);
-    else if (is_seldom_heard(&c, &column))
-        report_if_heard(&c, column);
     else if (c.op->flags == FLOW_SERVICE_ITEM && l->vector)
         read_item_lanes(&c);
     else if (c.op->flags == FLOW_SERVICE_ITEM)
@@ -369,7 +338,10 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         call_host(&c);
     else
         take_results(&c, call_service(&c));
-    flow_allow_for(l, c.op);
+    if (flow_may_move(c.op)) flow_forget_places(l);
+    if (c.op->flags == FLOW_SERVICE_CALL || c.op->flags == FLOW_SERVICE_NODE ||
+        c.op->flags == FLOW_SERVICE_LOG)
+        flow_lower_deopt(l, frame, place);
 }
 
 static void call_charge(flow_lowering *l, const flow_op *op, flow_reg iterations) {
@@ -409,5 +381,5 @@ void flow_lower_call_of(flow_lowering *l, const flow_op *op) {
     flow_reg run = lir_get(f, entry, flow_entry, run), data = lir_get(f, entry, flow_entry, data);
     lir_branch(f, lir_not(lir_any(lir_ask_bool(f, run, l->context, l->row, l->context, data))),
                l->failed);
-    flow_allow_for(l, op);
+    flow_forget_places(l);
 }

@@ -13,7 +13,4 @@ void flow_lower_call_of(flow_lowering *l, const flow_op *op);
 /* Takes a REPEAT's iterations from the budget. */
 void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations);
 
-/* Forgets what the instruction may make untrue. */
-void flow_allow_for(flow_lowering *l, const flow_op *op);
-
 #endif

@@ -153,7 +153,7 @@ static void share_cells(flow_scene *scene, const flow_table *table, bool present
 
 static flow_cells find_lead(const flow_table *table) {
     for (const flow_column *at = table->columns; at < table->columns + table->column_count; at++)
-        if (at->type == FLOW_ENTITY && at->in_record) return cells_of(at);
+        if (table->reaches_out && at->type == FLOW_ENTITY && at->in_record) return cells_of(at);
     return (flow_cells){0};
 }
 

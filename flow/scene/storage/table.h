@@ -191,6 +191,7 @@ struct flow_table {
     uint32_t attachment_count, handler_count, resume_count, request_count, node_count, effect_count;
     bool has_counted; /* some column is */
     bool ticks;       /* some attachment does */
+    bool reaches_out; /* some attachment may send to other entities, or use their properties */
     bool exposed;     /* an indexed column was handed out since it was pinned */
     bool routed;      /* its routes lead to its graphs' present variants */
 

@@ -2,6 +2,7 @@
 #include "scene/events/audited.h"
 #include "scene/events/dispatch.h"
 #include "scene/events/scout.h"
+#include "scene/events/stretch.h"
 #include "scene/storage/layout.h"
 #include "scene/timers/far.h"
 #include "scene/timers/stale.h"
@@ -63,7 +64,10 @@ static inline const flow_value *fire(flow_scene *scene, uint64_t sequence, const
         return next;
     }
     const flow_route *route = flow_route_of(scene, code, slot.prefab);
-    if (next < end && !flow_may_be_cancelled(scene, sequence, code, slot.prefab))
+    if (next < end && !scene->timers->cancels.count &&
+        flow_locate_likely(scene, next[1].entity).prefab != slot.prefab)
+        next = flow_fire_stretch(scene, at, *words < end - at ? at + *words : end);
+    else if (next < end && !flow_may_be_cancelled(scene, sequence, code, slot.prefab))
         next = flow_dispatch_burst(scene, route, slot.row, at, flow_burst_end(at, *words, end));
     else
         flow_dispatch(route, at[1].entity, slot.row, at + 2);
@@ -88,7 +92,7 @@ static inline ptrdiff_t fire_alone(flow_scene *scene, uint32_t link) {
 /* A group that is too large for scout_due() scouts for itself. Returns where to do so again. */
 static const flow_value *scout_group(flow_scene *scene, const flow_value *at,
                                      const flow_value *end) {
-    if (scene->world.slot_count < FLOW_CACHED_SLOTS || at + 2 + at->head.words == end) return end;
+    if (scene->world.slot_count < FLOW_CACHED_SLOTS) return end;
     flow_scouting scouting;
     scouting.count = 0;
     at = flow_scout_records(scene, &scouting, at, end);
