@@ -20,10 +20,11 @@ bench-home: $(WORKERS) $(BENCH_LINKS) $(BENCH_HOME)/commit $(PREBUILT)
 run-bench: all
 	$(BUILD)/flowbench run
 
-RUN = results/latest
-publish-results:
+RUNS = $(addprefix $(BUILD)/reference/,1 2 3)
+publish-results: all
 	tools/dependencies test
-	tools/publish-results $(call quote,$(RUN)) results/reference
+	for run in $(RUNS); do $(BUILD)/flowbench run --out "$$run" || exit; done
+	tools/publish-results $(RUNS) results/reference
 
 test-shell-reference_run: $(BUILD)/flowbench
 test-shell-plain_lua: $(BUILD)/flowc bench-tools

@@ -14,10 +14,14 @@ static const struct column {
     pairing pairing;
     double mean, worst;
 } columns[] = {
-    {{"flow-stepped", RIVAL_LUA54}, 0, 0},    {{"flow-batched", RIVAL_NOJIT}, 2.8, 1},
-    {{"flow", RIVAL_LUA54}, 7, 2.5},          {{"flow", RIVAL_NOJIT}, 0, 0},
-    {{"flow", RIVAL_LUAJIT}, 0.85, 0.35},     {{"flow-native", RIVAL_LUA54}, 0, 0},
-    {{"flow-native", RIVAL_LUAJIT}, 1, 0.35}, {{"flow-native", RIVAL_C}, 0, 0},
+    {{"flow-stepped", RIVAL_LUA54}, 0, 0},
+    {{"flow-batched", RIVAL_NOJIT}, 2.8, 1},
+    {{"flow", RIVAL_LUA54}, 9, 3},
+    {{"flow", RIVAL_NOJIT}, 0, 0},
+    {{"flow", RIVAL_LUAJIT}, 1.05, 0.4},
+    {{"flow-native", RIVAL_LUA54}, 0, 0},
+    {{"flow-native", RIVAL_LUAJIT}, 1.2, 0.45},
+    {{"flow-native", RIVAL_C}, 0, 0},
 };
 
 static void write_speed(document *d, ratio speed) {

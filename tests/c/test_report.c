@@ -95,7 +95,7 @@ static void means_are_geometric_and_take_the_fastest_lua(void **state) {
     make_reports(false);
     assert_has(markdown, "| mean | 4.00x |\n| bridge | 0.50x loss |");
     assert_has(markdown, "| mean | 8.49x |");
-    assert_has(markdown, "| 2.00x | two | 2.5x: MISSED |");
+    assert_has(markdown, "| 2.00x | two | 3x: MISSED |");
     assert_has(terminal,
                "In 2 scenarios, on average, Flow is 4.00 times as fast as tuned Lua 5.4.");
     assert_has(markdown, "left out: bridge.");
@@ -111,7 +111,7 @@ static void losses_and_ties_are_said_plainly(void **state) {
     assert_has(markdown, "| tuned Lua 5.4 | ▲ 1.90x  2 wins, 1 tie, 1 loss |");
     assert_has(markdown, "| tuned LuaJIT | = 1.20x  1 tie |");
     assert_has(markdown, "as fast as tuned LuaJIT (a tie).");
-    assert_has(markdown, "| 0.80x | lost | 2.5x: MISSED |");
+    assert_has(markdown, "| 0.80x | lost | 3x: MISSED |");
 }
 
 static void plain_lua_has_its_own_rows_and_can_be_the_fastest(void **state) {

@@ -4,7 +4,7 @@
 reference=$root/results/reference
 
 readme_rows() { sed -n '/^## How fast/,/^## /p' "$root/README.md" | grep '^|.*×'; }
-computed_rows() { jq -r -f "$root/tests/shell/readme_table.jq" "$1"; }
+computed_rows() { jq -r -L "$root/tools" -f "$root/tests/shell/readme_table.jq" "$1"; }
 ratio_rows() { sed -n '/^#* Times as fast as the fastest/,/^#/p' "$1" | grep '^|.*[0-9]x'; }
 
 # A finished run, with the record standing in for its results.
@@ -41,6 +41,17 @@ publishing_keeps_only_what_the_ratios_need() {
     for file in published/*; do cmp "$file" "$reference/${file##*/}"; done
 }
 
+the_median_of_several_runs_is_published() {
+    for factor in 0.5 2 1; do
+        finished_run ".scenarios[].contenders[].status = \"ok\"
+            | (.scenarios[].contenders[] | select(.name == \"flow\") | .rounds[]) *= $factor"
+        mv run "run$factor"
+    done
+    exits 0 "$root/tools/publish-results" run1 run0.5 run2 published
+    cmp published/record.json "$reference/record.json"
+    holds out 'Published run1 '
+}
+
 # refused CHANGE MESSAGE
 refused() {
     rm -rf run
@@ -59,5 +70,6 @@ an_unsound_run_is_not_published() {
 }
 
 check the_readme_has_the_records_figures the_report_has_the_records_ratios other_times_give_other_figures \
-    publishing_keeps_only_what_the_ratios_need an_unsound_run_is_not_published
+    publishing_keeps_only_what_the_ratios_need the_median_of_several_runs_is_published \
+    an_unsound_run_is_not_published
 finish
