@@ -62,11 +62,11 @@ static void go_on(flow_lowering *l, const flow_routine_frame *frame, uint32_t pl
     flow_lir *f = l->f;
     if (!l->place) l->place = flow_lir_frame(f, sizeof(flow_stepped_place));
     uint32_t count = 0;
-    for (const flow_open_loop *loop = frame->loop; loop; loop = loop->outer) count++;
+    for (const flow_lowered_loop *loop = frame->loop; loop; loop = loop->outer) count++;
     lir_set(f, l->place, flow_stepped_place, instruction,
             lir_int(f, frame->ir->ops[place].source + 1));
     lir_set(f, l->place, flow_stepped_place, loop_count, lir_int(f, count));
-    for (const flow_open_loop *loop = frame->loop; loop; loop = loop->outer) {
+    for (const flow_lowered_loop *loop = frame->loop; loop; loop = loop->outer) {
         flow_address to = lir_at(l->place, offsetof(flow_stepped_place, loops) +
                                                --count * sizeof(flow_stepped_loop));
         lir_store(f, WORD, lir_past(to, offsetof(flow_stepped_loop, list)),

@@ -101,10 +101,10 @@ static inline void flow_lowering_reset(flow_lowering *l) {
 }
 
 /* A loop as it is being lowered. A REPEAT has no list. */
-typedef struct flow_open_loop {
+typedef struct flow_lowered_loop {
     flow_reg list, index, count, kept;
-    const struct flow_open_loop *outer;
-} flow_open_loop;
+    const struct flow_lowered_loop *outer;
+} flow_lowered_loop;
 
 /* One routine as it is being lowered, perhaps within another. */
 typedef struct flow_routine_frame {
@@ -113,7 +113,7 @@ typedef struct flow_routine_frame {
     flow_label done;
     flow_address lasting_args; /* with a base, if they stay there whatever the routine does */
     /* For deopt.h. */
-    const flow_open_loop *loop; /* the innermost */
+    const flow_lowered_loop *loop; /* the innermost */
     struct flow_routine_frame *caller;
     uint32_t call;       /* the place of its GOSUB there */
     uint32_t *last_uses; /* [place], once they are needed */

@@ -18,7 +18,7 @@ enum {
     HARD = 1 << 20
 };
 
-typedef flow_open_loop loop;
+typedef flow_lowered_loop loop;
 
 const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine) {
     if (!l->routines[routine].ops) l->routines[routine] = flow_lift(l->lifter, routine, l->variant);
