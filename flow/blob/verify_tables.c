@@ -37,6 +37,7 @@ typedef struct tables {
     named *names;
     size_t mask;
     uint32_t string_bytes;
+    uint32_t labels_end;    /* no pin from here on is an in or out event's */
     uint32_t literal_words; /* those of the literals so far */
     uint32_t cells;         /* those of the columns so far */
 } tables;
@@ -138,6 +139,7 @@ static inline bool check_pin_list(tables *t, flow_span span, uint32_t most, bool
     if (!require(t, flow_span_within(span, t->blob->pins.count), "its pins are out of range") ||
         !require(t, span.count <= most, "it has too many pins"))
         return false;
+    if (typed && span.first >= t->labels_end) return true;
     const flow_blob_pin *pins = flow_blob_pins(t->blob) + span.first;
     for (uint32_t i = 0; i < span.count; i++)
         if ((pins[i].type != 0) != typed) return require(t, false, "a pin is of the wrong sort");
@@ -166,6 +168,7 @@ static uint32_t remote_type(const tables *t, uint32_t remote) {
 }
 
 static bool check_pins(tables *t, const flow_blob_pin *pin) {
+    if (!pin->type) t->labels_end = t->verifier->item + 1;
     return check_string(t, pin->name) &&
            require(t, !pin->type || flow_is_type(pin->type), "unknown type");
 }

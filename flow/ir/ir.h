@@ -160,6 +160,10 @@ static inline bool flow_assigns(const flow_op *op) {
 static inline bool flow_may_destroy(const flow_op *op) {
     return flow_is_service(op, FLOW_SERVICE_DESTROY) || (flow_clobbers(op) && !flow_assigns(op));
 }
+/* Likewise a FIND. */
+static inline bool flow_may_rename(const flow_op *op) {
+    return flow_may_destroy(op) || flow_is_service(op, FLOW_SERVICE_SET_NAME);
+}
 
 static inline const flow_ir_property *flow_property_at(const flow_ir_context *c, uint32_t slot) {
     return &c->properties.items[flow_slot_owner(slot)];

@@ -15,14 +15,15 @@ static uint32_t group_end(const flow_ir *ir, uint32_t at) {
     return at;
 }
 
-/* A value that has a new name is outside the loop that is about to be copied.
- */
+/* A value that has a new name is outside the loop that is about to be copied. */
 static bool can_hoist(const flow_ir_context *c, const flow_op *op, flow_writes writes,
                       const flow_ref *map) {
-    if (!flow_is_harmless(op) || (!flow_is_pure(op) && !flow_stays_same(c, writes, op)))
-        return false;
-    for (size_t i = 0; i < 3; i++)
-        if (op->in[i] && !flow_is_constant(op->in[i]) && !map[op->in[i]]) return false;
+    if (!flow_is_harmless(op) && !flow_is_service(op, FLOW_SERVICE_FIND)) return false;
+    if (!flow_is_pure(op) && !flow_stays_same(c, writes, op)) return false;
+    for (uint32_t i = 0; i < flow_operand_count(op); i++) {
+        flow_ref ref = flow_operand(op, i);
+        if (ref && !flow_is_constant(ref) && !map[ref]) return false;
+    }
     return true;
 }
 
@@ -36,7 +37,9 @@ static flow_ir hoist(flow_ir_context *c, const flow_ir *ir) {
             uint32_t end = group_end(ir, at);
             flow_writes writes = flow_writes_of(c, ir, at, end);
             for (uint32_t i = at + 1; i < end; i++)
-                if (!map[i] && can_hoist(c, &ir->ops[i], writes, map))
+                if (!map[i] &&
+                    (ir->ops[i].code == FLOW_IR_RESULT ? map[i - 1] != 0
+                                                       : can_hoist(c, &ir->ops[i], writes, map)))
                     map[i] = flow_ir_add(c, &out, flow_op_renamed(c, ir->ops[i], map));
         }
         map[at] = flow_ir_add(c, &out, flow_op_renamed(c, ir->ops[at], map));

@@ -22,6 +22,7 @@ flow_writes flow_writes_of(flow_ir_context *c, const flow_ir *ir, uint32_t first
         else
             writes.visible |= flow_clobbers(op);
         writes.destroys |= flow_may_destroy(op);
+        writes.renames |= flow_may_rename(op);
         writes.all |= op->code == FLOW_OP_GOSUB;
     }
     return writes;
@@ -29,6 +30,7 @@ flow_writes flow_writes_of(flow_ir_context *c, const flow_ir *ir, uint32_t first
 
 bool flow_stays_same(const flow_ir_context *c, flow_writes writes, const flow_op *op) {
     if (op->code == FLOW_OP_ALIVE) return !writes.destroys;
+    if (flow_is_service(op, FLOW_SERVICE_FIND)) return !writes.renames;
     uint32_t slot = flow_is_load(op) ? op->index : flow_own_slot(c, op->index);
     if (writes.all || (writes.visible && (slot == FLOW_NONE || flow_is_visible(c, slot))))
         return false;

@@ -7,13 +7,13 @@
 /* What the steps of a loop may write. Marking another loop voids it. */
 typedef struct flow_writes {
     uint32_t stamp;
-    bool visible, all, destroys;
+    bool visible, all, destroys, renames;
     /* A bit, modulo 64, for each property that a SET writes and no field holds. */
     uint64_t assigned;
 } flow_writes;
 
 flow_writes flow_writes_of(flow_ir_context *c, const flow_ir *ir, uint32_t first, uint32_t end);
-/* Whether a LOAD, FETCH or ALIVE gives the same all through that loop. */
+/* Whether a LOAD, FETCH, ALIVE or FIND gives the same all through that loop. */
 bool flow_stays_same(const flow_ir_context *c, flow_writes writes, const flow_op *op);
 
 /* The EACH at or after `at` that runs over the list which a SELECT pushed, or 0. */

@@ -25,6 +25,7 @@ typedef struct pass {
     uint32_t depth;
     uint32_t all_floor, visible_floor; /* older notes are void: all, or those a host can write */
     uint32_t destroys;                 /* steps so far that may have destroyed an entity */
+    uint32_t renames;                  /* or have changed who has a name */
 } pass;
 
 static flow_value fold(flow_code code, const flow_value *v) {
@@ -203,17 +204,24 @@ static flow_ref fetch(pass *p, flow_op op) {
     return share(p, op, version);
 }
 
-/* Whether the same operands give the same results, and a second call cannot fail. */
+/* Whether the same operands give the same results, until its version changes, and a second call
+ * cannot fail. */
 static bool only_looks_up(const flow_op *op) {
     return op->code == FLOW_OP_SERVICE &&
            (op->flags == FLOW_SERVICE_ITEM || op->flags == FLOW_SERVICE_LITERAL ||
-            op->flags == FLOW_SERVICE_CELL || op->flags == FLOW_SERVICE_ROW);
+            op->flags == FLOW_SERVICE_CELL || op->flags == FLOW_SERVICE_ROW ||
+            op->flags == FLOW_SERVICE_FIND);
+}
+
+static uint32_t version_of(const pass *p, const flow_op *op) {
+    if (op->flags == FLOW_SERVICE_FIND) return p->renames;
+    return op->flags == FLOW_SERVICE_ITEM ? p->visible_floor : 0;
 }
 
 /* Takes the service at `at` with its results, and returns the place of the last. */
 static uint32_t look_up(pass *p, const flow_ir *ir, uint32_t at, flow_op op, flow_ref *map) {
     flow_ref next = p->out.count;
-    flow_ref found = share(p, op, op.flags == FLOW_SERVICE_ITEM ? p->visible_floor : 0);
+    flow_ref found = share(p, op, version_of(p, &op));
     map[at] = found;
     for (flow_ref result = found + 1; at + 1 < ir->count && ir->ops[at + 1].code == FLOW_IR_RESULT;
          result++) {
@@ -226,6 +234,7 @@ static uint32_t look_up(pass *p, const flow_ir *ir, uint32_t at, flow_op op, flo
 static void void_notes(pass *p, const flow_op *op) {
     if (flow_is_store(op)) learn(p, op->index, 0);
     p->destroys += flow_may_destroy(op);
+    p->renames += flow_may_rename(op);
     if (flow_clobbers(op)) p->visible_floor = ++p->c->stamp;
     if (op->code == FLOW_OP_GOSUB) p->all_floor = p->c->stamp;
 }
