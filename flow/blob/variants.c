@@ -73,11 +73,9 @@ uint32_t flow_copy_without(flow_instruction *to, const flow_instruction *from, c
 }
 
 static bool has_marks(const flow_blob *blob, flow_span code) {
-    uint8_t all = 0;
-    if (!blob->marks.count) return false;
-    const uint8_t *marks = flow_blob_marks(blob) + code.first;
-    for (uint32_t i = 0; i < code.count; i++) all |= marks[i];
-    return all;
+    for (uint32_t i = 0; blob->marks.count && i < code.count; i++)
+        if (flow_blob_marks(blob)[code.first + i]) return true;
+    return false;
 }
 
 /* Returns whether it was another. */

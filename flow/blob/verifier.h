@@ -11,9 +11,16 @@ enum {
 };
 
 typedef struct flow_cell_facts {
-    uint8_t kind, role;
+    uint8_t kind;
+    uint8_t load_uses, store_uses; /* only an effect has `load_uses`, and it is never stored to */
     bool stored;
 } flow_cell_facts;
+
+/* A SERVICE that has been accepted: all that decides whether its operands suit it. */
+typedef struct flow_checked_call {
+    uint64_t subject; /* its index, its counts and its service */
+    uint64_t kinds;   /* of its operands, two bits each */
+} flow_checked_call;
 
 typedef struct flow_verifier {
     const flow_blob *blob;
@@ -24,6 +31,7 @@ typedef struct flow_verifier {
     flow_cell_facts *cells;
     uint8_t *remote_kinds;       /* [remote cell] */
     uint32_t spawned, destroyed; /* events, or FLOW_NONE */
+    flow_checked_call calls[64]; /* the latest, by a hash of their subjects */
     /* Where it is looking, and what it found wrong there. No fault means that memory ran out. */
     const char *table, *fault;
     uint32_t item;

@@ -19,12 +19,14 @@ typedef struct flow_blob_facts {
  * With FLOW_ERROR_VERSION all of that held, and the sources can be read. */
 flow_status flow_verify_envelope(const void *bytes, size_t size, flow_error *error);
 
-/* Checks all of a blob that is aligned to 8, in time linear in its size, but for what its trace
- * edits make. `checksum` is what its bytes give. The facts are taken from `arena`. */
+/* Checks all of a blob that is aligned to 8, in time linear in its size, but for its trace points
+ * and what its trace edits make. `checksum` is what its bytes give. The facts are taken from
+ * `arena`. */
 flow_status flow_verify(const flow_blob *blob, size_t size, uint64_t checksum, flow_arena *arena,
                         flow_blob_facts *facts, flow_error *error);
 
-/* Checks a variant that variants.h has made of a verified blob, as the instructions `made`. */
+/* Checks a variant that variants.h has made of a verified blob, as the instructions `made`; and
+ * with the traced one, the trace points. */
 flow_status flow_verify_variant(const flow_blob *blob, flow_variant variant, flow_span made,
                                 flow_allocator allocator, flow_error *error);
 

@@ -5,8 +5,6 @@
 #include "base/attributes.h"
 #include "blob/verifier.h"
 
-#include <string.h>
-
 /* The most that a routine needs, with all that it calls. */
 typedef struct summary {
     uint32_t work, calls, loops, lists, uses;
@@ -14,27 +12,31 @@ typedef struct summary {
 
 /* An open branch or loop. The routine itself is the outermost. */
 typedef struct block {
-    uint32_t code, start, end; /* the IF, ELSE, REPEAT or EACH, and where it leads */
-    uint32_t lists;            /* open on entry; the block must leave them as they are */
-    uint32_t loop;             /* the depth of the innermost loop, or 0 */
-    uint64_t work_before, work_if_true;
+    uint32_t start, end; /* the IF, ELSE, REPEAT or EACH, and where it leads */
+    uint32_t lists;      /* open on entry; the block must leave them as they are */
+    uint8_t closer;      /* the ELSE or NEXT that must stand at its end, or 0 */
+    uint8_t loop;        /* the depth of the innermost loop, or 0 */
     bool may_keep;
+    /* The longest path to its first instruction, for an IF; through the first branch, for an ELSE.
+     */
+    uint64_t work;
 } block;
 
 typedef struct walk {
     flow_verifier *verifier;
     const flow_blob *blob;
     summary *summaries;
-    uint8_t *claimed_code, *claimed_registers;
-    const flow_instruction **others; /* see check_straight() */
+    uint32_t code_end, registers_end; /* what the later routines have left */
+    const flow_instruction **others;  /* see check_straight() */
 
     uint32_t routine;
     flow_variant variant;
     const flow_blob_body *body;
     const flow_instruction *code;
     const uint8_t *kinds;
-    uint32_t depth, loops, lists;
+    uint32_t loops, lists;
     int64_t extra_work; /* the longest path to instruction i has i + extra_work instructions */
+    block *open;        /* the innermost */
     block blocks[FLOW_MAX_NESTING + 1];
 } walk;
 
@@ -67,62 +69,66 @@ typedef struct operands {
 } operands;
 
 /* No branch here depends on which operation it is. */
-static inline const char *operation_fault(operands o, const flow_instruction *at) {
+static inline bool operation_fits(operands o, const flow_instruction *at) {
 #define PACK(d, a, b, c) ((d) + 8U * ((a) + 8U * ((b) + 8U * (c))))
 #define ROW(code, function, D, A, B, C, cost)                                                      \
     {PACK(FLOW_KIND_##D, FLOW_KIND_##A, FLOW_KIND_##B, FLOW_KIND_##C),                             \
      PACK(7, 7, 0 FLOW_IF_##B(+7), 0 FLOW_IF_##C(+7))},
     static const struct { uint32_t kinds, mask; } rows[] = {FLOW_OPERATIONS(ROW)};
-    if (at->d >= o.count || at->a >= o.count || at->b >= o.count || at->c >= o.count)
-        return bad_register;
+    if (at->d >= o.count || at->a >= o.count || at->b >= o.count || at->c >= o.count) return false;
     uint32_t kinds = PACK(o.kinds[at->d], o.kinds[at->a], o.kinds[at->b], o.kinds[at->c]);
 #undef ROW
 #undef PACK
-    if ((kinds & rows[at->code].mask) != rows[at->code].kinds) return bad_register;
-    return at->d < o.first_temporary ? bad_result : NULL;
+    return (kinds & rows[at->code].mask) == rows[at->code].kinds;
 }
 
-static inline const char *load_fault(operands o, const flow_instruction *at, uint32_t *uses) {
-    uint32_t kind = FLOW_KIND_B + (at->code - FLOW_OP_LOAD_B);
-    if (at->a >= o.cell_count || o.cells[at->a].kind != kind) return bad_cell;
-    if (at->d >= o.count || o.kinds[at->d] != kind) return bad_register;
-    if (o.cells[at->a].role >= FLOW_ROLE_EFFECT) *uses |= FLOW_USES_STATE;
-    return at->d < o.first_temporary ? bad_result : NULL;
+static inline bool is_cell(operands o, uint32_t cell, uint32_t kind) {
+    return cell < o.cell_count && o.cells[cell].kind == kind;
 }
 
-static inline const char *store_fault(operands o, const flow_instruction *at, uint32_t *uses) {
-    uint32_t kind = FLOW_KIND_B + (at->code - FLOW_OP_STORE_B);
-    if (at->d >= o.cell_count || o.cells[at->d].kind != kind) return bad_cell;
-    if (at->a >= o.count || o.kinds[at->a] != kind) return bad_register;
-    flow_cell_facts *cell = &o.cells[at->d];
-    cell->stored = true;
-    *uses |= cell->role == FLOW_ROLE_STATE ? 0 : FLOW_USES_STATE;
-    return cell->role >= FLOW_ROLE_EFFECT ? "it stores to an effect" : NULL;
+static inline bool is_register(operands o, uint32_t reg, uint32_t kind) {
+    return reg < o.count && o.kinds[reg] == kind;
 }
 
-/* Checks each operation, load and store: what needs no notion
- * of blocks. Lists the others, and the final RETURN. Returns the faulty instruction, or NULL. */
+FLOW_COLD static const flow_instruction *refuse(walk *w, const flow_instruction *at,
+                                                const char *fault) {
+    w->verifier->fault = fault;
+    return at;
+}
+
+/* Checks each operation, load and store, which need no notion of blocks. Lists the others, and the
+ * final RETURN. Returns the faulty instruction, or NULL. */
 FLOW_NOINLINE static const flow_instruction *check_straight(walk *w) {
     const flow_blob_body *body = w->body;
     const operands o = {w->kinds, w->verifier->cells, body->registers.count,
                         body->arguments + body->constants, w->blob->cell_count};
-    const flow_instruction *at = w->code, *last = at + body->code.count - 1, **other = w->others;
-    const char *fault = NULL;
-    uint32_t uses = 0;
-    for (; at < last; at++) {
-        if (at->code < FLOW_OPERATION_COUNT)
-            fault = operation_fault(o, at);
-        else if (at->code <= FLOW_OP_LOAD_W)
-            fault = load_fault(o, at, &uses);
-        else if (at->code <= FLOW_OP_STORE_W)
-            fault = store_fault(o, at, &uses);
-        else
+    const flow_instruction *at = w->code, **other = w->others;
+    uint8_t uses = 0;
+    for (;; at++) {
+        if (at->code < FLOW_OPERATION_COUNT) {
+            if (!operation_fits(o, at)) return refuse(w, at, bad_register);
+            if (at->d < o.first_temporary) return refuse(w, at, bad_result);
+        } else if (at->code > FLOW_OP_STORE_W) {
             *other++ = at;
-        if (fault) break;
+            if (at->code == FLOW_OP_RETURN) break;
+        } else if (at->code <= FLOW_OP_LOAD_W) {
+            uint32_t kind = FLOW_KIND_B + (at->code - FLOW_OP_LOAD_B);
+            if (!is_cell(o, at->a, kind)) return refuse(w, at, bad_cell);
+            if (!is_register(o, at->d, kind)) return refuse(w, at, bad_register);
+            if (at->d < o.first_temporary) return refuse(w, at, bad_result);
+            uses |= o.cells[at->a].load_uses;
+        } else {
+            uint32_t kind = FLOW_KIND_B + (at->code - FLOW_OP_STORE_B);
+            if (!is_cell(o, at->d, kind)) return refuse(w, at, bad_cell);
+            if (!is_register(o, at->a, kind)) return refuse(w, at, bad_register);
+            flow_cell_facts *cell = &o.cells[at->d];
+            if (cell->load_uses) return refuse(w, at, "it stores to an effect");
+            uses |= cell->store_uses;
+            cell->stored = true;
+        }
     }
-    *other = last;
     w->summaries[w->routine].uses |= uses;
-    return require(w, !fault, fault) ? NULL : at;
+    return at == w->code + body->code.count - 1 ? NULL : refuse(w, at, "a RETURN before the end");
 }
 
 static bool check_fetch(walk *w, const flow_instruction *at) {
@@ -135,78 +141,74 @@ static bool check_fetch(walk *w, const flow_instruction *at) {
 
 static uint64_t work_at(const walk *w, uint32_t index) { return (uint64_t)(index + w->extra_work); }
 
-/* A block's `end` is the instruction that closes it (an ELSE or a NEXT), or else the next after. */
-static inline bool open_block(walk *w, uint32_t index, bool closed_by_instruction) {
-    const flow_instruction *at = &w->code[index];
-    const block *outer = &w->blocks[w->depth];
-    if (!require(w, at->d > (uint32_t)closed_by_instruction && at->d <= outer->end - index,
+/* A block's `end` is its `closer`, if it has one, or else the next instruction after it. */
+static inline bool open_block(walk *w, uint32_t index, uint8_t closer, uint64_t work) {
+    uint32_t distance = w->code[index].d, closed = closer != 0;
+    block *outer = w->open;
+    if (!require(w, distance > closed && distance <= outer->end - index,
                  "it jumps out of its block") ||
-        !require(w, w->depth < FLOW_MAX_NESTING, "blocks are nested too deeply"))
+        !require(w, outer < w->blocks + FLOW_MAX_NESTING, "blocks are nested too deeply"))
         return false;
-    w->blocks[++w->depth] = (block){.code = at->code,
-                                    .start = index,
-                                    .end = index + at->d - closed_by_instruction,
-                                    .lists = w->lists,
-                                    .loop = outer->loop,
-                                    .work_before = work_at(w, index + 1)};
+    w->open = outer + 1;
+    outer[1] =
+        (block){index, index + distance - closed, w->lists, closer, outer->loop, false, work};
     return true;
 }
 
+static bool open_branch(walk *w, uint32_t index) {
+    return w->code[index].flags & FLOW_HAS_ELSE
+               ? open_block(w, index, FLOW_OP_ELSE, work_at(w, index + 1))
+               : open_block(w, index, 0, 0);
+}
+
 static bool open_loop(walk *w, uint32_t index) {
-    if (!open_block(w, index, true)) return false;
-    w->blocks[w->depth].loop = w->depth;
-    w->blocks[w->depth].may_keep =
-        w->code[index].code == FLOW_OP_EACH && w->code[index].flags & FLOW_FILTERS;
+    if (!open_block(w, index, FLOW_OP_NEXT, 0)) return false;
+    w->open->loop = (uint8_t)(w->open - w->blocks);
+    w->open->may_keep = w->code[index].code == FLOW_OP_EACH && w->code[index].flags & FLOW_FILTERS;
     raise_to(&w->summaries[w->routine].loops, ++w->loops);
     return true;
 }
 
-static block *innermost_loop(walk *w) { return &w->blocks[w->blocks[w->depth].loop]; }
+static block *innermost_loop(walk *w) { return &w->blocks[w->open->loop]; }
 
 static bool lists_balance(walk *w) {
-    return require(w, w->lists == w->blocks[w->depth].lists, "a block leaves a list open");
-}
-
-static bool ends_with_else(const walk *w, const block *open) {
-    return open->code == FLOW_OP_IF && w->code[open->start].flags & FLOW_HAS_ELSE;
+    return require(w, w->lists == w->open->lists, "a block leaves a list open");
 }
 
 static bool check_else(walk *w, uint32_t index) {
-    block before = w->blocks[w->depth];
-    if (!require(w, before.end == index && ends_with_else(w, &before), "an ELSE has no IF") ||
+    if (!require(w, w->open->end == index && w->open->closer == FLOW_OP_ELSE,
+                 "an ELSE has no IF") ||
         !lists_balance(w))
         return false;
-    w->depth--;
-    if (!open_block(w, index, false)) return false;
-    w->blocks[w->depth].work_if_true = work_at(w, index + 1);
-    w->extra_work = (int64_t)before.work_before - (index + 1);
-    return true;
+    uint64_t before = w->open->work, if_true = work_at(w, index + 1);
+    w->open--;
+    w->extra_work = (int64_t)before - (index + 1);
+    return open_block(w, index, 0, if_true);
 }
 
 static bool check_next(walk *w, uint32_t index) {
-    const block *open = &w->blocks[w->depth];
+    const block *open = w->open;
     if (!require(w,
-                 w->depth && open->loop == w->depth && open->end == index &&
+                 open->closer == FLOW_OP_NEXT && open->end == index &&
                      w->code[index].d == index - open->start,
                  "a NEXT has no loop") ||
         !lists_balance(w))
         return false;
-    w->depth--;
+    w->open--;
     w->loops--;
     return true;
 }
 
 /* Closes the branches that end before `index`, and checks that what else ends here is closed. */
-static bool close_blocks(walk *w, uint32_t index) {
-    for (; w->depth && w->blocks[w->depth].end <= index; w->depth--) {
-        const block *open = &w->blocks[w->depth];
-        uint32_t closer = w->code[open->end].code;
-        if (open->loop == w->depth) return require(w, closer == FLOW_OP_NEXT, "a loop has no NEXT");
-        if (ends_with_else(w, open))
-            return require(w, closer == FLOW_OP_ELSE, "an IF lacks its ELSE");
+static inline bool close_blocks(walk *w, uint32_t index) {
+    for (; w->open->end <= index && w->open != w->blocks; w->open--) {
+        const block *open = w->open;
+        if (open->closer)
+            return require(w, w->code[open->end].code == open->closer,
+                           open->closer == FLOW_OP_NEXT ? "a loop has no NEXT"
+                                                        : "an IF lacks its ELSE");
         if (!lists_balance(w)) return false;
-        if (open->work_if_true > work_at(w, open->end))
-            w->extra_work = (int64_t)open->work_if_true - open->end;
+        if (open->work > work_at(w, open->end)) w->extra_work = (int64_t)open->work - open->end;
     }
     return true;
 }
@@ -223,18 +225,17 @@ static bool check_keep(walk *w, const flow_instruction *at) {
 }
 
 static bool check_service(walk *w, const flow_instruction *at) {
-    uint32_t uses = 0;
-    if (!flow_verify_service(w->verifier, w->body, at, &uses)) return false;
+    if (!require(w, at->flags != FLOW_SERVICE_TRACE || w->variant == FLOW_TRACED,
+                 "only the traced variant may trace") ||
+        !flow_verify_service(w->verifier, w->body, at, &w->summaries[w->routine].uses))
+        return false;
     if (at->flags == FLOW_SERVICE_SELECT) {
         raise_to(&w->summaries[w->routine].lists, ++w->lists);
     } else if (at->flags == FLOW_SERVICE_FOLD || at->flags == FLOW_SERVICE_DROP) {
-        if (!require(w, w->lists > w->blocks[w->depth].lists, "it pops no list of its own block"))
+        if (!require(w, w->lists > w->open->lists, "it pops no list of its own block"))
             return false;
         w->lists--;
-    } else if (at->flags == FLOW_SERVICE_TRACE) {
-        return require(w, w->variant == FLOW_TRACED, "only the traced variant may trace");
     }
-    w->summaries[w->routine].uses |= uses;
     return true;
 }
 
@@ -265,8 +266,7 @@ static bool check_instruction(walk *w, uint32_t index) {
     case FLOW_OP_CLOCK: return writes(w, at->d, FLOW_KIND_W);
     case FLOW_OP_RANDOM: return writes(w, at->d, FLOW_KIND_N);
     case FLOW_OP_ALIVE: return reads(w, at->a, FLOW_KIND_W) && writes(w, at->d, FLOW_KIND_B);
-    case FLOW_OP_IF:
-        return reads(w, at->a, FLOW_KIND_B) && open_block(w, index, at->flags & FLOW_HAS_ELSE);
+    case FLOW_OP_IF: return reads(w, at->a, FLOW_KIND_B) && open_branch(w, index);
     case FLOW_OP_ELSE: return check_else(w, index);
     case FLOW_OP_REPEAT:
         return reads(w, at->a, FLOW_KIND_I) && writes(w, at->b, FLOW_KIND_I) && open_loop(w, index);
@@ -279,7 +279,7 @@ static bool check_instruction(walk *w, uint32_t index) {
         return require(w, w->loops, "a STOP is in no loop") && reads(w, at->a, FLOW_KIND_B);
     case FLOW_OP_SERVICE: return check_service(w, at);
     case FLOW_OP_GOSUB: return check_gosub(w, at);
-    default: return require(w, false, "unknown instruction, or a RETURN before the end");
+    default: return require(w, false, "unknown instruction");
     }
 }
 
@@ -293,9 +293,10 @@ static bool check_instructions(walk *w) {
     const flow_instruction *faulty = check_straight(w);
     if (faulty) return fail_at(w, (uint32_t)(faulty - w->code));
     uint32_t last = w->body->code.count - 1;
-    w->depth = w->loops = w->lists = 0;
+    w->loops = w->lists = 0;
     w->extra_work = 0;
-    w->blocks[0] = (block){.code = FLOW_OP_RETURN, .end = last};
+    w->open = w->blocks;
+    *w->open = (block){.end = last};
     for (const flow_instruction **other = w->others;; other++) {
         uint32_t index = (uint32_t)(*other - w->code);
         if (!close_blocks(w, index)) return fail_at(w, index);
@@ -307,13 +308,15 @@ static bool check_instructions(walk *w) {
     return lists_balance(w);
 }
 
-/* Bodies do not overlap, so each instruction is checked once and constants stay constant. */
-static bool claim(walk *w, uint8_t *claimed, flow_span span, uint32_t count) {
-    if (!require(w, flow_span_within(span, count), "its code or registers are out of range") ||
-        !require(w, !memchr(claimed + span.first, 1, span.count), "it overlaps another"))
+/* Bodies lie in the order of their routines and do not overlap, so each instruction is checked once
+ * and constants stay constant. The other variants are made so. */
+static bool claim(walk *w, flow_span span, uint32_t count, uint32_t *end) {
+    if (!require(w, flow_span_within(span, count), "its code or registers are out of range"))
         return false;
-    memset(claimed + span.first, 1, span.count);
-    return true;
+    if (w->variant != FLOW_WATCHED || !span.count) return true;
+    bool in_order = flow_span_within(span, *end);
+    *end = span.first;
+    return require(w, in_order, "it overlaps another, or is out of order");
 }
 
 /* The first loop vectorises, and carries into the sign only for a NaN or an infinity. */
@@ -331,8 +334,8 @@ static bool check_registers(walk *w) {
 
 static bool check_body(walk *w, const flow_blob_body *body) {
     const flow_blob *blob = w->blob;
-    if (!claim(w, w->claimed_code, body->code, w->verifier->code_end) ||
-        !claim(w, w->claimed_registers, body->registers, blob->registers.count))
+    if (!claim(w, body->code, w->verifier->code_end, &w->code_end) ||
+        !claim(w, body->registers, blob->registers.count, &w->registers_end))
         return false;
     w->body = body;
     w->code = flow_blob_instructions(blob) + body->code.first;
@@ -423,10 +426,9 @@ bool flow_verify_code(flow_verifier *verifier) {
     const flow_blob *blob = verifier->blob;
     walk w = {.verifier = verifier, .blob = blob, .variant = verifier->variant};
     w.summaries = flow_arena_take(&verifier->work, blob->routines.count, sizeof *w.summaries);
-    w.claimed_code = flow_arena_take(&verifier->work, verifier->code_end, 1);
-    w.claimed_registers = flow_arena_take(&verifier->work, blob->registers.count, 1);
     w.others = flow_arena_take(&verifier->work, longest_body(verifier), sizeof(void *));
-    if (!w.summaries || !w.claimed_code || !w.claimed_registers || !w.others) return false;
+    if (!w.summaries || !w.others) return false;
+    w.code_end = w.registers_end = UINT32_MAX;
     for (w.routine = blob->routines.count; w.routine-- > 0;)
         if (!check_routine(&w)) return false;
     return check_entries(&w, "handlers", blob->handlers.count, check_handler) &&

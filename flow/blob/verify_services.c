@@ -208,29 +208,51 @@ static uint32_t phase_uses(const flow_blob *blob, const flow_instruction *at) {
     }
 }
 
+/* Also gives the kinds of the last 32. */
 static bool operands_fit(const flow_blob *blob, const flow_blob_body *body,
-                         const flow_instruction *at) {
+                         const flow_instruction *at, uint64_t *packed) {
     if (at->b > FLOW_MAX_SERVICE_WORDS || at->c > FLOW_MAX_SERVICE_WORDS ||
         !flow_span_within((flow_span){at->a, at->b + at->c}, blob->operands.count))
         return false;
     const uint32_t *operands = flow_blob_operands(blob) + at->a;
-    for (uint32_t i = 0; i < at->b + at->c; i++)
-        if (operands[i] >= body->registers.count ||
-            (i >= at->b && operands[i] < body->arguments + body->constants))
-            return false;
+    const uint8_t *kinds = flow_blob_kinds(blob) + body->registers.first;
+    uint64_t all = 0;
+    for (size_t i = 0, count = at->b + at->c; i < count; i++) {
+        if (operands[i] >= body->registers.count) return false;
+        all = all * 4 + kinds[operands[i]] - FLOW_KIND_B;
+    }
+    for (size_t i = 0; i < at->c; i++)
+        if (operands[at->b + i] < body->arguments + body->constants) return false;
+    *packed = all;
     return true;
 }
 
-bool flow_verify_service(flow_verifier *verifier, const flow_blob_body *body,
-                         const flow_instruction *at, uint32_t *uses) {
+FLOW_NOINLINE static bool check_subject(flow_verifier *verifier, const flow_blob_body *body,
+                                        const flow_instruction *at) {
     const flow_blob *blob = verifier->blob;
     bool known =
         at->flags < FLOW_SERVICE_COUNT && at->d < item_count(blob, services[at->flags].table);
-    if (!flow_require(verifier, known, "unknown service or index") ||
-        !flow_require(verifier, operands_fit(blob, body, at), "an operand is out of range"))
-        return false;
-    *uses |= phase_uses(blob, at);
-    return flow_require(verifier, words_match(blob, body, at),
+    return flow_require(verifier, known, "unknown service or index") &&
+           flow_require(verifier, words_match(blob, body, at),
                         "the operands are not what the service takes and gives") &&
            flow_require(verifier, suits(verifier, body, at), "the service cannot be used on that");
+}
+
+/* A graph calls the same few services on the same things over and over. */
+bool flow_verify_service(flow_verifier *verifier, const flow_blob_body *body,
+                         const flow_instruction *at, uint32_t *uses) {
+    flow_checked_call call;
+    if (!flow_require(verifier, operands_fit(verifier->blob, body, at, &call.kinds),
+                      "an operand is out of range"))
+        return false;
+    call.subject = (uint64_t)at->d << 32 | 1U << 31 | at->c << 20 | at->b << 8 | at->flags;
+    flow_checked_call *known =
+        &verifier->calls[(at->d + 11U * at->flags) % FLOW_COUNT_OF(verifier->calls)];
+    if (known->subject != call.subject || known->kinds != call.kinds) {
+        if (!check_subject(verifier, body, at)) return false;
+        /* A game's node is also checked by the value of its first operand. */
+        if (at->b + at->c <= 32 && at->flags != FLOW_SERVICE_NODE) *known = call;
+    }
+    *uses |= phase_uses(verifier->blob, at);
+    return true;
 }

@@ -23,7 +23,8 @@ enum {
     SPACE_REQUEST
 };
 
-/* Chance never makes a run this long in a half-empty table; crafted names would make it slow. */
+/* Chance never makes a run this long in a table that is mostly empty; crafted names would make it
+ * slow. */
 enum { MAX_PROBES = 256 };
 
 typedef struct named {
@@ -37,7 +38,7 @@ typedef struct tables {
     named *names;
     size_t mask;
     uint32_t string_bytes;
-    uint32_t labels_end;    /* no pin from here on is an in or out event's */
+    const char *last_state; /* the name of the latest field that is a node's state */
     uint32_t literal_words; /* those of the literals so far */
     uint32_t cells;         /* those of the columns so far */
 } tables;
@@ -139,7 +140,6 @@ static inline bool check_pin_list(tables *t, flow_span span, uint32_t most, bool
     if (!require(t, flow_span_within(span, t->blob->pins.count), "its pins are out of range") ||
         !require(t, span.count <= most, "it has too many pins"))
         return false;
-    if (typed && span.first >= t->labels_end) return true;
     const flow_blob_pin *pins = flow_blob_pins(t->blob) + span.first;
     for (uint32_t i = 0; i < span.count; i++)
         if ((pins[i].type != 0) != typed) return require(t, false, "a pin is of the wrong sort");
@@ -168,7 +168,6 @@ static uint32_t remote_type(const tables *t, uint32_t remote) {
 }
 
 static bool check_pins(tables *t, const flow_blob_pin *pin) {
-    if (!pin->type) t->labels_end = t->verifier->item + 1;
     return check_string(t, pin->name) &&
            require(t, !pin->type || flow_is_type(pin->type), "unknown type");
 }
@@ -214,9 +213,25 @@ static bool check_role(tables *t, const flow_blob_field *field) {
     return require(t, !effect->foreign && field->type == type, "it disagrees with its effect");
 }
 
+/* Most fields are the state of nodes. Nothing here looks those up, so their order is enough to show
+ * that their names differ. */
+static bool declare_field(tables *t, const flow_blob_field *field) {
+    if (field->role != FLOW_ROLE_STATE) return declare(t, field->role, field->name);
+    if (!check_name(t, field->name)) return false;
+    const char *before = t->last_state;
+    t->last_state = flow_blob_text(t->blob, field->name);
+    return require(t, strcmp(before, t->last_state) < 0, "its name is used twice, or out of order");
+}
+
 static bool can_resume(const flow_blob *blob, const flow_blob_field *field) {
     return field->type == FLOW_INT && field->resume < blob->resumes.count &&
            !flow_blob_resumes(blob)[field->resume].args.count;
+}
+
+static flow_cell_facts facts_of(const flow_blob_field *field) {
+    return (flow_cell_facts){.kind = (uint8_t)flow_machine_type_of(field->type),
+                             .load_uses = field->role >= FLOW_ROLE_EFFECT ? FLOW_USES_STATE : 0,
+                             .store_uses = field->role == FLOW_ROLE_STATE ? 0 : FLOW_USES_STATE};
 }
 
 static bool check_fields(tables *t, const flow_blob_field *field) {
@@ -224,7 +239,7 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
     uint32_t next = index ? field[-1].cell + flow_type_words(field[-1].type) : 0;
     bool can_switch = field->type == FLOW_BOOL && field->role == FLOW_ROLE_STATE;
     if (!require(t, field->role <= FLOW_ROLE_EFFECT_COUNT, "unknown role") ||
-        !declare(t, field->role, field->name) || !check_string(t, field->was) ||
+        !declare_field(t, field) || !check_string(t, field->was) ||
         !check_default(t, field->type, field->value) || !check_role(t, field) ||
         !require(t, field->switches <= (can_switch ? FLOW_PHASE_COUNT : 0U),
                  "it cannot switch a tick") ||
@@ -241,9 +256,9 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
         !check_cells(t, field->cell, field->type, next, index + 1 == t->blob->fields.count,
                      t->blob->cell_count))
         return false;
+    flow_cell_facts facts = facts_of(field);
     for (uint32_t i = 0; i < flow_type_words(field->type); i++)
-        t->verifier->cells[field->cell + i] = (flow_cell_facts){
-            (uint8_t)flow_machine_type_of(field->type), (uint8_t)field->role, false};
+        t->verifier->cells[field->cell + i] = facts;
     return true;
 }
 
@@ -433,13 +448,10 @@ static bool check_columns(tables *t, const flow_blob_column *column) {
     return true;
 }
 
-static inline uint32_t greater(uint32_t a, uint32_t b) { return a > b ? a : b; }
-
-FLOW_INLINED bool check_site(tables *t, const flow_blob_site *site, uint32_t most_pins) {
-    flow_string last =
-        greater(greater(site->node, site->type), greater(site->event, site->subject));
-    return check_string(t, greater(last, site->file)) &&
-           check_pin_list(t, site->pins, most_pins, true);
+static bool check_site(tables *t, const flow_blob_site *site, uint32_t most_pins) {
+    return check_string(t, site->node) && check_string(t, site->type) &&
+           check_string(t, site->event) && check_string(t, site->subject) &&
+           check_string(t, site->file) && check_pin_list(t, site->pins, most_pins, true);
 }
 
 static bool check_sites(tables *t, const flow_blob_site *site) {
@@ -456,10 +468,10 @@ static bool check_nodes(tables *t, const flow_blob_node *node) {
 }
 
 /* In a loop that vectorises. */
-static bool check_kinds(tables *t) {
+FLOW_NOINLINE static bool check_kinds(tables *t) {
     const uint8_t *kinds = flow_blob_kinds(t->blob);
     uint8_t bad_kind = 0;
-    for (uint32_t i = 0; i < t->blob->kinds.count; i++)
+    for (size_t i = 0, count = t->blob->kinds.count; i < count; i++)
         bad_kind |= (uint8_t)(kinds[i] - FLOW_KIND_B) > FLOW_KIND_W - FLOW_KIND_B;
     t->verifier->table = "kinds";
     t->verifier->item = 0;
@@ -468,18 +480,21 @@ static bool check_kinds(tables *t) {
 
 static bool make_name_table(tables *t) {
     const flow_blob *blob = t->blob;
-    size_t count = (size_t)blob->fields.count + blob->remotes.count + blob->events.count +
-                   blob->functions.count + blob->effects.count + blob->node_types.count +
-                   blob->resumes.count + blob->customs.count + blob->requests.count;
+    size_t count = (size_t)blob->remotes.count + blob->events.count + blob->functions.count +
+                   blob->effects.count + blob->node_types.count + blob->resumes.count +
+                   blob->customs.count + blob->requests.count;
+    for (uint32_t i = 0; i < blob->fields.count; i++)
+        count += flow_blob_fields(blob)[i].role != FLOW_ROLE_STATE;
     t->mask = 7;
-    while (t->mask / 2 < count) t->mask = t->mask * 2 + 1;
+    while (t->mask / 4 < count) t->mask = t->mask * 2 + 1;
     t->names = flow_arena_take(&t->verifier->work, t->mask + 1, sizeof *t->names);
     return t->names != NULL;
 }
 
 bool flow_verify_tables(flow_verifier *verifier) {
     const flow_blob *blob = verifier->blob;
-    tables t = {.verifier = verifier, .blob = blob, .string_bytes = blob->strings.count};
+    tables t = {
+        .verifier = verifier, .blob = blob, .string_bytes = blob->strings.count, .last_state = ""};
     verifier->spawned = verifier->destroyed = FLOW_NONE;
     if (!make_name_table(&t)) return false;
 #define EACH(verb, name)                                                                           \
@@ -496,8 +511,9 @@ bool flow_verify_tables(flow_verifier *verifier) {
     EACH(check, defaults)
     EACH(check, functions) EACH(check, node_types) EACH(check, handlers) EACH(check, resumes)
     EACH(check, spawns) EACH(check, customs) EACH(check, steps) EACH(check, checks)
-    EACH(check, requests) EACH(check, queries) EACH(check, sites) EACH(check, traces)
+    EACH(check, requests) EACH(check, queries) EACH(check, sites)
     EACH(check, nodes) EACH(check, columns)
+    if (verifier->variant == FLOW_TRACED) { EACH(check, traces) }
 #undef EACH
     return check_kinds(&t);
     /* clang-format on */

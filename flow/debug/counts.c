@@ -55,6 +55,8 @@ static size_t block_size(const flow_blob *blob, size_t size) {
 static flow_counted_graph *add_graph(flow_debugger *d, const flow_attachment *attachment) {
     const flow_blob *blob = attachment->graph->blob;
     flow_pin room[FLOW_MAX_SERVICE_WORDS];
+    flow_error error;
+    if (flow_graph_trace(attachment->graph, &error) != FLOW_OK) return NULL;
     size_t size = blob->traces.count * sizeof(flow_node_tally);
     for (uint32_t i = 0; i < blob->traces.count; i++)
         size += flow_pins_words(site_pins(blob, i, room)) * sizeof(flow_value);

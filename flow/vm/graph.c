@@ -207,7 +207,7 @@ static flow_status refuse_trace(const flow_graph *graph, flow_error *error) {
 static flow_status make_traced(flow_graph *graph, flow_error *error) {
     flow_blob *blob = (flow_blob *)graph->blob;
     flow_span made;
-    if (blob->edits.count) {
+    if (blob->edits.count || blob->traces.count) {
         if (!flow_make_traced(blob, &made)) return refuse_trace(graph, error);
         flow_status status = flow_verify_variant(blob, FLOW_TRACED, made, graph->allocator, error);
         if (status != FLOW_OK)

@@ -58,7 +58,7 @@ static inline flow_graph *flow_graph_hold(flow_graph *graph) {
 bool flow_graph_is_copy(const flow_graph *a, const flow_graph *b);
 
 /* Makes and verifies the traced variants, at the first call from any thread. Until it has
- * succeeded, their instructions must not be read. */
+ * succeeded, neither their instructions nor the blob's `traces` may be read. */
 flow_status flow_graph_trace(const flow_graph *graph, flow_error *error);
 
 /* For a routine that a handler, a resume or a tick names. Until the traced variant is made, the

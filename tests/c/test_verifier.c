@@ -30,6 +30,7 @@ typedef struct sample {
     TABLE(flow_blob_query, queries, 2);
     TABLE(flow_blob_literal, literals, 2);
     TABLE(flow_value, literal_words, 2);
+    TABLE(flow_blob_site, traces, 1);
     TABLE(flow_blob_pin, pins, FLOW_MAX_PINS + 1);
     TABLE(flow_blob_routine, routines, ROUTINES);
     TABLE(flow_instruction, instructions, INSTRUCTIONS);
@@ -152,13 +153,8 @@ static void stored_variants_are_replaced(void **state) {
     flow_graph_free(graph);
 }
 
-/* Whether a scene can trace the sample, whose one routine has this edit and is said to grow by
- * `growth`. It opens either way. */
-static flow_status trace_with(flow_trace_edit edit, uint32_t growth) {
-    WITH_DATA("", s.edits[0] = edit, s.routines[0].edit_count = 1,
-              s.routines[0].bodies[FLOW_TRACED].code.count =
-                  s.routines[0].bodies[FLOW_WATCHED].code.count + growth,
-              s.header.edits = (flow_span){offsetof(sample, edits), 1});
+/* Whether a scene can trace the sample. It opens either way. */
+static flow_status trace_sample(void) {
     flow_graph *graph;
     assert_int_equal(flow_graph_open(&s, sizeof s, NULL, &graph, NULL), FLOW_OK);
     flow_scene *scene = flow_scene_new(NULL);
@@ -172,8 +168,26 @@ static flow_status trace_with(flow_trace_edit edit, uint32_t growth) {
     return status;
 }
 
+/* The one routine has this edit, and is said to grow by `growth`. */
+static flow_status trace_with(flow_trace_edit edit, uint32_t growth) {
+    WITH_DATA("", s.edits[0] = edit, s.routines[0].edit_count = 1,
+              s.routines[0].bodies[FLOW_TRACED].code.count =
+                  s.routines[0].bodies[FLOW_WATCHED].code.count + growth,
+              s.header.edits = (flow_span){offsetof(sample, edits), 1});
+    return trace_sample();
+}
+
+static flow_status trace_at(flow_blob_site site) {
+    WITH_DATA("", s.traces[0] = site, s.header.traces = (flow_span){offsetof(sample, traces), 1});
+    return trace_sample();
+}
+
 static void traced_code_is_verified_when_a_trace_starts(void **state) {
     (void)state;
+    assert_int_equal(trace_at((flow_blob_site){.node = PING}), FLOW_OK);
+    assert_int_equal(trace_at((flow_blob_site){.node = sizeof s.strings}), FLOW_ERROR_DAMAGED);
+    assert_int_equal(trace_at((flow_blob_site){.pins = {FLOW_NONE, 1}}), FLOW_ERROR_DAMAGED);
+    WITH_CODE("only the traced variant", SERVE(TRACE, .d = 0));
     assert_int_equal(trace_with((flow_trace_edit){1, ADD}, 1), FLOW_OK);
     assert_int_equal(trace_with((flow_trace_edit){1, ADD}, 0), FLOW_ERROR_DAMAGED);
     assert_int_equal(trace_with((flow_trace_edit){2, ADD}, 1), FLOW_ERROR_DAMAGED);
@@ -228,6 +242,10 @@ static void layout_is_checked(void **state) {
 static void tables_are_checked(void **state) {
     (void)state;
     WITH_DATA("fields[1]: its name is used twice", s.fields[1].name = HEALTH, s.fields[1].role = 0);
+    WITH_DATA("fields[2]: its name is used twice", s.fields[2].name = STATE,
+              s.fields[2].role = FLOW_ROLE_STATE);
+    WITH_DATA("fields[2]: its name is used twice, or out of order",
+              s.fields[2].role = FLOW_ROLE_STATE);
     WITH_DATA("events[1]: its name is used twice", s.events[1].name = PING);
     WITH_DATA("instructions overlap", s.header.operands.first = s.header.instructions.first);
     WITH_DATA("a string is out of range", s.fields[0].was = sizeof s.strings);
@@ -262,7 +280,7 @@ static void tables_are_checked(void **state) {
     WITH_DATA("cannot switch a tick", s.fields[0].switches = 1);
     WITH_DATA("disagrees with its field", s.remotes[0].type = FLOW_INT);
     WITH_DATA("disagrees with its effect", s.fields[2].type = FLOW_INT);
-    WITH_DATA("has no field", s.fields[2].role = FLOW_ROLE_STATE);
+    WITH_DATA("has no field", s.fields[2].role = FLOW_ROLE_VARIABLE);
     WITH_DATA("cannot be combined", s.effects[0].combine = FLOW_COMBINE_ANY);
     WITH_DATA("too many pins", s.events[0].values.count = FLOW_MAX_PINS + 1);
     WITH_DATA("pins are out of range", s.events[0].values.first = FLOW_NONE);
@@ -284,6 +302,7 @@ static void routines_take_what_they_are_given(void **state) {
     WITH_DATA("marks differ in number", s.header.marks = (flow_span){offsetof(sample, kinds), 1});
     WITH_DATA("routines overlap", s.header.marks = (flow_span){offsetof(sample, routines), 2});
     WITH_DATA("overlaps another", CODE(ADD), s.routines[0].bodies[FLOW_WATCHED].registers.count++);
+    WITH_DATA("overlaps another", CODE(ADD), s.routines[0].bodies[FLOW_WATCHED].code.first = 2);
     WITH_DATA("out of range", s.routines[0].bodies[FLOW_WATCHED].code.count++);
     WITH_DATA("more arguments and constants",
               s.routines[0].bodies[FLOW_WATCHED].constants = FLOW_NONE);
@@ -308,6 +327,7 @@ static void instructions_are_typed(void **state) {
     WITH_CODE("unknown service or index", DO(SERVICE, .flags = FLOW_SERVICE_COUNT));
     WITH_CODE("not what the service takes", SERVE(SEND, .b = 3));
     WITH_CODE("not what the service takes", SERVE(SEND, .a = 1, .b = 2));
+    WITH_CODE("not what the service takes", SEND(0), SERVE(SEND, .a = 1, .b = 2));
     WITH_CODE("operand is out of range", SERVE(SEND, .a = 3, .b = 2));
     WITH_CODE("operand is out of range", SERVE(RANDOM_OF, .a = 2, .b = 1, .c = 1));
     WITH_CODE("cannot be used on that", SERVE(SEND, .d = 1, .b = 1));
