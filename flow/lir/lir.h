@@ -60,6 +60,8 @@ typedef struct flow_lir_reg {
  *   INCREASE     adds the constant c, which fits in 32 bits, to the Int or Word at [address]
  *   LANE         d = lane `offset` of a
  *   PACK         d = the vector of a, b, c and e
+ *   GATHER       d = the vector of the 8 bytes at `offset` from each of a, b, c and e
+ *   SCATTER      stores the lanes of in[4] likewise, in order
  *   BRANCH       to label `offset` if a `condition` b; for a mask, FLOW_LIR_ANY asks of a alone
  *   COLD, HOT    enclose what seldom runs; branches alone lead in, and it ends in a JUMP or RETURN
  *   CALL         d = a(in[1] ...), with Ints and Words. With `size` 1 it returns a C bool */
@@ -67,8 +69,8 @@ typedef struct flow_lir_reg {
     X(ARGUMENT, 1) X(VECTORS, 1) X(MOVE, 1) X(ADD, 1) X(SUB, 1) X(MUL, 1) X(DIV, 1) X(MIN, 1) X(MAX, 1) X(AND, 1) \
     X(OR, 1) X(XOR, 1) X(AND_NOT, 1) X(SHL, 1) X(SHR, 1) X(SAR, 1) X(SQRT, 1) X(FLOOR, 1) X(CEIL, 1) \
     X(LOWEST, 1) X(CONVERT, 1) X(COMPARE, 1) X(SELECT, 1) X(ADDRESS, 1) X(LOAD, 1) X(LANE, 1) \
-    X(PACK, 1) X(STORE, 0) X(INCREASE, 0) X(PREFETCH, 0) X(LABEL, 0) X(JUMP, 0) X(BRANCH, 0) X(COLD, 0) X(HOT, 0) \
-    X(CALL, 0) X(RETURN, 0)
+    X(PACK, 1) X(GATHER, 1) X(STORE, 0) X(SCATTER, 0) X(INCREASE, 0) X(PREFETCH, 0) X(LABEL, 0) X(JUMP, 0) \
+    X(BRANCH, 0) X(COLD, 0) X(HOT, 0) X(CALL, 0) X(RETURN, 0)
 /* clang-format on */
 
 typedef enum flow_lir_code {
@@ -153,6 +155,10 @@ static inline flow_lir_type flow_lir_type_of(const flow_lir *f, flow_reg reg) {
 }
 static inline bool flow_lir_is_constant(const flow_lir *f, flow_reg reg) {
     return reg < f->regs.count && f->regs.items[reg].source == FLOW_LIR_CONSTANT;
+}
+/* The register that the instruction stores, or 0. */
+static inline flow_reg flow_lir_stored(const flow_lir_op *op) {
+    return op->code == FLOW_LIR_STORE ? op->in[2] : op->code == FLOW_LIR_SCATTER ? op->in[4] : 0;
 }
 static inline bool flow_lir_is_vector(flow_lir_type type) { return type >= FLOW_LIR_INTS; }
 

@@ -26,6 +26,11 @@ static const char *types_fault(const flow_lir *f, const flow_lir_op *op) {
     case FLOW_LIR_INCREASE:
     case FLOW_LIR_PREFETCH:
         return a == FLOW_LIR_WORD && is_integer(b) ? NULL : "an address is no Word";
+    case FLOW_LIR_GATHER:
+    case FLOW_LIR_SCATTER:
+        for (size_t i = 0; i < FLOW_LIR_LANES; i++)
+            if (flow_lir_type_of(f, op->in[i]) != FLOW_LIR_WORD) return "an address is no Word";
+        return NULL;
     case FLOW_LIR_CALL:
         for (size_t i = 0; i < FLOW_COUNT_OF(op->in); i++)
             if (!is_integer(flow_lir_type_of(f, op->in[i]))) return "a call passes a number";

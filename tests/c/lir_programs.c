@@ -71,7 +71,20 @@ static flow_address place(maker *m, size_t first_word) {
     return at;
 }
 
+static flow_lir_op at_four_places(maker *m, flow_lir_code code, size_t first_word) {
+    flow_lir_op op = {(uint8_t)code, .offset = 8 * (int32_t)roll(&m->state, 4)};
+    for (size_t i = 0; i < FLOW_LIR_LANES; i++) op.in[i] = lir_address(m->f, place(m, first_word));
+    return op;
+}
+
+static bool is_wide_vector(flow_lir_type type) {
+    return flow_lir_is_vector(type) && size_of(type) == 8;
+}
+
 static flow_reg load(maker *m, flow_lir_type type) {
+    if (is_wide_vector(type) && roll(&m->state, 2))
+        return flow_lir_define(m->f, type,
+                               at_four_places(m, FLOW_LIR_GATHER, is_number(type) ? 0 : INPUTS));
     size_t size = type == FLOW_LIR_INT ? (size_t)1 << roll(&m->state, 3) : size_of(type);
     return lir_load(m->f, type, size,
                     place(m, is_number(type)         ? 0
@@ -97,7 +110,7 @@ static flow_lir_test test(maker *m, bool vector) {
 
 static flow_reg operation(maker *m, flow_lir_type type) {
     static const char *const codes[] = {"+-*<>&|^~LRA", "+-*<>&|^~LRA", "+-*/<>qfc", "+-*<>&|^LRA",
-                                        "+-&|^~",       "+-*/<>qfc",    "&|^~"};
+                                        "+-&|^~LR",     "+-*/<>qfc",    "&|^~"};
     const char *all = "+-*/<>&|^~LRAqfc";
     flow_lir_code code =
         FLOW_LIR_ADD +
@@ -170,6 +183,10 @@ static void block(maker *m, uint32_t depth) {
         } else if (kind == 11 && type <= FLOW_LIR_WORD) {
             lir_increase(f, size_of(type), place(m, 3 * INPUTS),
                          ((int32_t)roll(&m->state, 401) - 200) * (roll(&m->state, 2) ? 1 : 65537));
+        } else if (kind == 11 && is_wide_vector(type)) {
+            flow_lir_op scatter = at_four_places(m, FLOW_LIR_SCATTER, 3 * INPUTS);
+            scatter.in[FLOW_LIR_LANES] = plain(m, any(m, type));
+            flow_lir_add(f, scatter);
         } else if (kind < 13) {
             flow_reg stored = plain(m, any(m, type));
             lir_store(f, type == FLOW_LIR_INT ? (size_t)1 << roll(&m->state, 4) : size_of(type),
@@ -273,7 +290,12 @@ static lane evaluate_lane(const flow_lir *f, const flow_lir_op *op, lanes *regs,
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     char *at = (char *)(uintptr_t)(a.bits + regs[op->in[1]][0].bits * op->scale +
                                    (uint64_t)op->offset + i * op->size);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    char *own = (char *)(uintptr_t)(regs[op->in[i]][0].bits + (uint64_t)op->offset);
     switch (op->code) {
+    case FLOW_LIR_GATHER: memcpy(&result, own, sizeof result); return result;
+    case FLOW_LIR_SCATTER: memcpy(own, &regs[flow_lir_stored(op)][i], sizeof result); return result;
+    case FLOW_LIR_ADDRESS: return (lane){(uintptr_t)at};
     case FLOW_LIR_ARGUMENT: return (lane){arguments[op->offset]};
     case FLOW_LIR_MOVE: return a;
     case FLOW_LIR_CONVERT:
@@ -330,8 +352,9 @@ uint64_t lir_program_evaluate(const flow_lir *f, const uint64_t arguments[5]) {
             for (int depth = 1; depth;
                  depth += (op->code == FLOW_LIR_COLD) - (op->code == FLOW_LIR_HOT))
                 op++;
-        } else if (op->d || op->code == FLOW_LIR_STORE || op->code == FLOW_LIR_INCREASE) {
-            flow_lir_type type = flow_lir_type_of(f, op->d ? op->d : op->in[2]);
+        } else if (op->d || flow_lir_stored(op) || op->code == FLOW_LIR_INCREASE) {
+            flow_lir_type type =
+                flow_lir_type_of(f, op->d ? op->d : op->in[op->code == FLOW_LIR_SCATTER ? 4 : 2]);
             lanes result = {{0}};
             for (size_t i = 0; i < (flow_lir_is_vector(type) ? FLOW_LIR_LANES : 1); i++)
                 result[i].bits = evaluate_lane(f, op, regs, i, arguments).bits &

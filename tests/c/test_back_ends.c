@@ -253,6 +253,10 @@ static const struct encoding {
     {X64_VPCMPGTQ | X64_L, 0, 1, R(2), 0, "vpcmpgtq ymm0,ymm1,ymm2"},
     {X64_VPSHUFD | X64_L, 0, 0, R(2), 0xA0, "vpshufd ymm0,ymm2,0xa0"},
     {X64_VPSHIFTD | X64_L, X64_DIGIT_VSHR, 9, R(2), 17, "vpsrld ymm9,ymm2,0x11"},
+    {X64_VPSHIFTQ | X64_L, X64_DIGIT_VSHL, 9, R(2), 32, "vpsllq ymm9,ymm2,0x20"},
+    {X64_VMOVHPD, 5, 5, M(9, 8), 0, "vmovhpd xmm5,xmm5,QWORD PTR [r9+0x8]"},
+    {X64_VMOVHPD_OUT, 9, 0, M(3, 8), 0, "vmovhpd QWORD PTR [rbx+0x8],xmm9"},
+    {X64_VEXTRACTF128 | X64_L, 9, 0, R(5), 1, "vextractf128 xmm5,ymm9,0x1"},
     {X64_VPERMQ | X64_L, 5, 0, R(2), 8, "vpermq ymm5,ymm2,0x8"},
     /* clang-format on */
 };

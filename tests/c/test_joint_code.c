@@ -5,6 +5,8 @@
 #include "scene/storage/table.h"
 #include "stage.h"
 
+#include <math.h>
+
 enum { MOST = 5000 };
 
 static struct {
@@ -89,6 +91,67 @@ COMPARED(a_tween_that_ends_sees_earlier_rows_stepped_and_later_ones_not) {
     stage_run(40, 0.1);
     assert_in_range(game.calls, 500, 2 * game.count);
     return table_of("actor")->attachments->ticks[FLOW_PHASE_TICK].part_count == 2;
+}
+
+static flow_status hear_of_end(flow_scene *scene, const flow_message *message, void *user) {
+    (void)scene, (void)user;
+    see(message->source);
+    return FLOW_OK;
+}
+
+#define TWEEN(name, seconds, property, done)                                                       \
+    "'" name "': {'type': 'tween', 'seconds': {'expr': '" seconds "'}, 'end': 5, 'step': '" name   \
+    "_set', 'done': " done "}, '" name "_set': {'type': 'set', 'property': '" property             \
+    "', 'value': {'expr': 'self." property " * 0.5 + " name ".value'}}, "
+
+/* `a` and `b` only send, but `c` starts `d`, which with no length calls the host in a still frame.
+ */
+COMPARED(tweens_that_only_send_keep_their_order_and_step_once) {
+    OK(flow_bind(stage, "look", look_around, NULL));
+    stage_prefab(
+        "actor",
+        GRAPH("actor",
+              "'properties': {'x': {'type': 'number'}, 'y': {'type': 'number'}}, 'functions': "
+              "{'look': {}}, 'events': {'cue': [{'name': 'n', 'type': 'int'}], 'over': []}, "
+              "'nodes': {'cue': {'type': 'on', 'event': 'cue', 'out': ['a', 'b', 'c']}, " TWEEN(
+                  "a", "random_range(1, 3)", "x", "['over', 'b']")
+                  TWEEN("b", "random_range(1, 3)", "x", "'over'") TWEEN("c", "random_range(0, 3)",
+                                                                        "y", "'d'")
+                      TWEEN("d", "0", "y", "'look'") "'over': {'type': 'send', 'event': 'over'}, "
+                                                     "'look': {'type': 'call', 'name': 'look'}}"));
+    OK(flow_listen(stage, flow_find_event(stage, "over"), hear_of_end, NULL, NULL));
+    spawn_many("actor", 1500);
+    for (size_t frame = 0; frame < 90; frame++) {
+        for (size_t i = frame; frame < 8 && i < game.count; i += 9)
+            post(game.entities[i], "cue", INT(0));
+        stage_run(1, frame % 7 ? 0.05 : 0);
+    }
+    const flow_ticker *ticker = &table_of("actor")->attachments->ticks[FLOW_PHASE_TICK];
+    return ticker->part_count == 4 && !ticker->parts[0].sees && !ticker->parts[1].sees &&
+           ticker->parts[2].sees && ticker->parts[3].sees;
+}
+
+COMPARED(vectors_convert_between_seconds_and_the_clock_exactly) {
+    stage_prefab("gun",
+                 GRAPH("gun",
+                       "'properties': {'x': {'type': 'number'}, 'y': {'type': 'number'}}, "
+                       "'nodes': {'tick': {'type': 'tick', 'out': ['wait', 'left']}, "
+                       "'wait': {'type': 'cooldown', 'seconds': {'expr': 'self.x'}}, 'left': "
+                       "{'type': 'set', 'property': 'y', 'value': {'from': 'wait.remaining'}}}"));
+    const double odd[] = {0, -1, NAN, INFINITY, 1e300, 0.5 / FLOW_CLOCK_RATE};
+    spawn_many("gun", 400);
+    for (size_t i = 0; i < game.count; i++) {
+        double units =
+            ldexp(i % 3 ? 1 + (double)(flow_mix(i) >> 12) * 0x1p-52 : 1.5, (int)(i % 64));
+        stage_set(
+            game.entities[i], "x",
+            (flow_value){.number = i < FLOW_COUNT_OF(odd) ? odd[i] : units / FLOW_CLOCK_RATE});
+    }
+    for (size_t frame = 0; frame < 4; frame++) {
+        stage_run(1, 3.3);
+        see_all("y");
+    }
+    return table_of("gun")->attachments->code;
 }
 
 #define SETS(property, expression)                                                                 \
@@ -273,6 +336,8 @@ COMPARED(due_timers_may_lead_to_the_dead_and_to_handles_that_never_were) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(a_tween_that_ends_sees_earlier_rows_stepped_and_later_ones_not),
+        STAGE_TEST(tweens_that_only_send_keep_their_order_and_step_once),
+        STAGE_TEST(vectors_convert_between_seconds_and_the_clock_exactly),
         STAGE_TEST(fused_ticks_run_in_their_order_and_leave_out_no_row),
         STAGE_TEST(cells_that_a_loop_carries_may_change_places),
         STAGE_TEST(lanes_fetch_from_one_prefab_from_several_and_from_nobody),

@@ -142,8 +142,10 @@ static const char *form_of(const printer *p) {
         [FLOW_LIR_OR] = LOGIC("", "|"),
         [FLOW_LIR_XOR] = LOGIC("", "^"),
         [FLOW_LIR_AND_NOT] = LOGIC("~", "&"),
-        [FLOW_LIR_SHL] = {NULL, "$0 << $1", NULL, "(lir_v)((lir_vi)$0 << (lir_i)$1[0])"},
-        [FLOW_LIR_SHR] = {NULL, "$0 >> $1", NULL, "(lir_v)((lir_vi)$0 >> (lir_i)$1[0])"},
+        [FLOW_LIR_SHL] = {NULL, "$0 << $1", NULL, "(lir_v)((lir_vi)$0 << (lir_i)$1[0])",
+                          "(lir_v)((lir_vw)$0 << $1[0])"},
+        [FLOW_LIR_SHR] = {NULL, "$0 >> $1", NULL, "(lir_v)((lir_vi)$0 >> (lir_i)$1[0])",
+                          "(lir_v)((lir_vw)$0 >> $1[0])"},
         [FLOW_LIR_SAR] = {"(lir_i)((int32_t)$0 >> $1)", "(lir_w)((int64_t)$0 >> $1)", NULL,
                           "(lir_v)((lir_vs)$0 >> (int32_t)$1[0])"},
         [FLOW_LIR_SQRT] = LANEWISE("sqrt"),
@@ -156,7 +158,8 @@ static const char *form_of(const printer *p) {
         [FLOW_LIR_LOAD] = {NULL, "lir_load$s($@)", "lir_load_n($@)", "lir_load_v4($@)",
                            "lir_load_v8($@)", "lir_load_v8($@)", "lir_load_v1($@)"},
         [FLOW_LIR_LANE] = {"(lir_i)$0[$o]", "(lir_w)$0[$o]", "((lir_vn)$0)[$o]"},
-        [FLOW_LIR_PACK] = {NULL, "lir_pack(#0, #1, #2, #3)"}};
+        [FLOW_LIR_PACK] = {NULL, "lir_pack(#0, #1, #2, #3)"},
+        [FLOW_LIR_GATHER] = {NULL, "lir_gather($0, $1, $2, $3, $o)"}};
     const flow_lir_op *op = p->op;
     flow_lir_type type = type_of(p, op->d), from = type_of(p, op->in[0]);
     if (op->code == FLOW_LIR_MOVE && (from == type || flow_lir_is_vector(from))) return "$0";
@@ -180,6 +183,7 @@ static void print_statement(printer *p, const bool *is_cold) {
                  : op->size == 2             ? "lir_store2($@, (uint16_t)$2)"
                                              : "lir_store1($@, (uint8_t)$2)");
         break;
+    case FLOW_LIR_SCATTER: print(p, "lir_scatter($0, $1, $2, $3, $o, $4)"); break;
     case FLOW_LIR_INCREASE: print(p, "lir_store$s($@, lir_load$s($@) + $2)"); break;
     case FLOW_LIR_PREFETCH: print(p, "LIR_PREFETCH($@)"); break;
     case FLOW_LIR_LABEL: print(p, "l$o:"); break;
@@ -219,8 +223,9 @@ static void print_body(printer *p, bool *is_cold) {
             print(p, op->code == FLOW_LIR_COLD ? "    if (0) {\n" : "    }\n");
             continue;
         }
-        bool vector = flow_lir_is_vector(type_of(p, op->d)) ||
-                      flow_lir_is_vector(type_of(p, op->in[op->code == FLOW_LIR_STORE ? 2 : 0]));
+        bool vector =
+            flow_lir_is_vector(type_of(p, op->d)) ||
+            flow_lir_is_vector(type_of(p, flow_lir_stored(op) ? flow_lir_stored(op) : op->in[0]));
         print(p, vector ? "    LIR_V(" : "    ");
         print_statement(p, is_cold);
         print(p, vector ? ")\n" : "\n");

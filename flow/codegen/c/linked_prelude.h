@@ -127,6 +127,16 @@ LIR_INLINE lir_v lir_pack(lir_w a, lir_w b, lir_w c, lir_w d) {
     return (lir_v)(lir_vw){a, b, c, d};
 }
 LIR_INLINE lir_v lir_fill(lir_w bits) { return lir_pack(bits, bits, bits, bits); }
+LIR_INLINE lir_v lir_gather(lir_w a, lir_w b, lir_w c, lir_w d, lir_w offset) {
+    return (lir_v)(lir_vn){lir_load_n(a + offset), lir_load_n(b + offset), lir_load_n(c + offset),
+                           lir_load_n(d + offset)};
+}
+LIR_INLINE void lir_scatter(lir_w a, lir_w b, lir_w c, lir_w d, lir_w offset, lir_v value) {
+    lir_store_n(a + offset, ((lir_vn)value)[0]);
+    lir_store_n(b + offset, ((lir_vn)value)[1]);
+    lir_store_n(c + offset, ((lir_vn)value)[2]);
+    lir_store_n(d + offset, ((lir_vn)value)[3]);
+}
 LIR_INLINE lir_v lir_load_v4(lir_w address) {
     return __builtin_convertvector(lir_load_ints(address), lir_v);
 }

@@ -214,6 +214,28 @@ static void pack(x64_emitter *e, const flow_lir_op *op, unsigned to) {
     }
 }
 
+static x64_operand lane_at(x64_emitter *e, const flow_lir_op *op, size_t lane) {
+    return flow_x64_address(e, &(flow_lir_op){.in = {op->in[lane]}, .offset = op->offset});
+}
+
+/* The processor's own gathers are slower than these. */
+static void gather(x64_emitter *e, const flow_lir_op *op, unsigned to) {
+    for (size_t half = 0; half < 2; half++) {
+        unsigned pair = half ? SPARE : to;
+        put(e, X64_VLOAD | ONE, pair, 0, lane_at(e, op, 2 * half));
+        put(e, X64_VMOVHPD, pair, pair, lane_at(e, op, 2 * half + 1));
+    }
+    flow_x64_vex(&e->code, X64_VINSERTF128 | X64_L, to, to, x64_reg(SPARE), 1);
+}
+
+static void scatter(x64_emitter *e, const flow_lir_op *op) {
+    unsigned low = in_register(e, flow_lir_stored(op), SCRATCH);
+    flow_x64_vex(&e->code, X64_VEXTRACTF128 | X64_L, low, 0, x64_reg(SPARE), 1);
+    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+        put(e, lane % 2 ? X64_VMOVHPD_OUT : X64_VSTORE | ONE, lane < 2 ? low : SPARE, 0,
+            lane_at(e, op, lane));
+}
+
 /* ---- Arithmetic ----------------------------------------------------------------------------- */
 
 static uint32_t opcode_of(const x64_emitter *e, const flow_lir_op *op) {
@@ -240,7 +262,7 @@ void flow_x64_float(x64_emitter *e, const flow_lir_op *op) {
     static const uint8_t shifts[] = {X64_DIGIT_VSHL, X64_DIGIT_VSHR, X64_DIGIT_VSAR};
     enum { DOWN = 9, UP = 10 }; /* ways to round, with no exception */
     if (!op->d || !is_float(e, op->d)) {
-        (op->d ? to_integer : store)(e, op);
+        (op->d ? to_integer : op->code == FLOW_LIR_STORE ? store : scatter)(e, op);
         return;
     }
     flow_reg a = op->in[0], d = op->d;
@@ -248,6 +270,7 @@ void flow_x64_float(x64_emitter *e, const flow_lir_op *op) {
     switch (op->code) {
     case FLOW_LIR_MOVE: to = move(e, op, to); break;
     case FLOW_LIR_PACK: pack(e, op, to); break;
+    case FLOW_LIR_GATHER: gather(e, op, to); break;
     case FLOW_LIR_LANE:
         flow_x64_vex(&e->code, X64_VPERMQ | X64_L, to, 0, operand(e, a), op->offset);
         break;
@@ -280,8 +303,10 @@ void flow_x64_float(x64_emitter *e, const flow_lir_op *op) {
     case FLOW_LIR_SHL:
     case FLOW_LIR_SHR:
     case FLOW_LIR_SAR:
-        flow_x64_vex(&e->code, X64_VPSHIFTD | X64_L, shifts[op->code - FLOW_LIR_SHL], to,
-                     x64_reg(in_register(e, a, to)), (int32_t)x64_about(e, op->in[1])->bits);
+        flow_x64_vex(&e->code,
+                     (x64_type(e, d) == FLOW_LIR_INTS ? X64_VPSHIFTD : X64_VPSHIFTQ) | X64_L,
+                     shifts[op->code - FLOW_LIR_SHL], to, x64_reg(in_register(e, a, to)),
+                     (int32_t)x64_about(e, op->in[1])->bits);
         break;
     case FLOW_LIR_COMPARE: make_mask(e, op, to); break;
     case FLOW_LIR_SELECT: choose(e, op, to); break;

@@ -301,7 +301,7 @@ static void emit(function *fn, const flow_lir_op *op) {
     default: break;
     }
     bool tests = op->code == FLOW_LIR_COMPARE || op->code == FLOW_LIR_SELECT;
-    flow_reg other = op->code == FLOW_LIR_STORE ? op->in[2] : tests ? 0 : op->in[0];
+    flow_reg other = flow_lir_stored(op) ? flow_lir_stored(op) : tests ? 0 : op->in[0];
     if (x64_type(e, op->d) >= FLOW_LIR_NUMBER || x64_type(e, other) >= FLOW_LIR_NUMBER)
         flow_x64_float(e, op);
     else

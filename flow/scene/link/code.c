@@ -147,9 +147,9 @@ static void gather_parts(flow_linked_code *code) {
     const flow_unit *unit = code->units.items;
     for (const flow_unit *end = unit + code->units.count; unit < end; unit++)
         if (unit->kind >= FLOW_UNIT_PART)
-            code->parts[code->part_count++] =
-                (flow_tick_part){unit->index, (flow_rows_fn)unit[-1].run, (flow_rows_fn)unit->run,
-                                 unit[-1].data, unit->data};
+            code->parts[code->part_count++] = (flow_tick_part){
+                unit->index,   unit[-1].index, (flow_rows_fn)unit[-1].run, (flow_rows_fn)unit->run,
+                unit[-1].data, unit->data};
 }
 
 void flow_keep_code(flow_scene *scene, flow_attachment *attachment, flow_linked_code *code) {

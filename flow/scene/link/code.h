@@ -28,7 +28,7 @@ enum { FLOW_MOST_FUSED = 16 };
 /* One function. */
 typedef struct flow_unit {
     flow_unit_kind kind;
-    uint32_t index; /* its routine, phase or request, or the column of its switch */
+    uint32_t index; /* its routine, phase or request, or a part's `column`, or for a probe `sees` */
     void (*run)(void);
     const void *data;
     uint32_t start, end; /* of machine code, in its pages */

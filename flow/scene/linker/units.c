@@ -156,7 +156,7 @@ static void offer_parts(task *t) {
     flow_visit(&t->l, t->l.attachment, ticker->variant);
     for (uint32_t i = 0, count = flow_split_tick(&t->l, parts); i < count; i++) {
         flow_lower_rows(&t->l, &parts[i].probe, parts[i].loud);
-        if (!offer(t, FLOW_UNIT_PROBE, parts[i].column)) return;
+        if (!offer(t, FLOW_UNIT_PROBE, parts[i].sees)) return;
         flow_lower_rows(&t->l, &parts[i].quiet, 0);
         if (!offer(t, i + 1 < count ? FLOW_UNIT_PART : FLOW_UNIT_LAST_PART, parts[i].column))
             return;

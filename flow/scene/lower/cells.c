@@ -1,6 +1,7 @@
 #include "scene/lower/cells.h"
 
 #include "base/assert.h"
+#include "scene/lower/listed.h"
 #include "scene/storage/layout.h"
 
 static uint32_t stream_cell(const flow_lowering *l) { return l->lifter->blob->cell_count; }
@@ -59,6 +60,8 @@ static void write_back(flow_lowering *l, flow_known_cell *known) {
     if (known->dirty && known->increase)
         lir_increase(l->f, sizeof(int32_t), flow_cell_address(l, known->cell, l->row),
                      known->increase);
+    else if (known->dirty && l->listed->row)
+        flow_scatter_cell(l, known->cell, known->value);
     else if (known->dirty)
         lir_store(l->f, flow_column_of_cell(l, known->cell)->size,
                   flow_cell_address(l, known->cell, l->row), known->value);
@@ -99,6 +102,8 @@ static flow_known_cell *find(flow_lowering *l, uint32_t cell) {
 flow_known_cell *flow_know_cell(flow_lowering *l, uint32_t cell) {
     flow_known_cell *known = find(l, cell);
     known->just_loaded |= !known->value;
+    if (!known->value && l->listed->row)
+        known->value = flow_gather_cell(l, cell, kind_of_cell(l, cell));
     if (!known->value)
         known->value =
             lir_load(l->f, flow_lowered_type(l, kind_of_cell(l, cell)),
@@ -124,6 +129,7 @@ void flow_forget_places(flow_lowering *l) {
 
 flow_reg flow_lower_self(flow_lowering *l) {
     if (l->self) return l->self;
+    if (l->listed->row) return flow_gather_self(l);
     flow_reg entities = lir_get(l->f, l->context, flow_context, entities);
     return lir_load(l->f, flow_lowered_type(l, FLOW_KIND_W), sizeof(flow_entity),
                     lir_item(l->f, entities, l->row, sizeof(flow_entity)));

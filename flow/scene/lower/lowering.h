@@ -81,6 +81,9 @@ typedef struct flow_lowering {
     flow_label scalar; /* where lanes start again one by one, before anything has been stored */
     struct flow_lists_met *lists_met; /* [place] of the loop's tick: see lists.h */
     flow_reg active; /* the mask of lanes that the branches so far let through, or 0 for all */
+    struct {
+        flow_reg row, record;
+    } listed[FLOW_LIR_LANES]; /* or 0, if the lanes are rows side by side: see listed.h */
 
     uint32_t speculating; /* within that many branches that are run both ways */
     flow_known_cell known[FLOW_MOST_KNOWN_CELLS];

@@ -40,7 +40,7 @@ static const form forms[FLOW_OPERATION_COUNT] = {
     HAS(SELECT_N, COMPOSED),    HAS(SELECT_I, COMPOSED),     HAS(SELECT_B, COMPOSED),
     HAS(SELECT_W, COMPOSED),    HAS(WIDEN, COMPOSED),        HAS(ADD_MUL_N, COMPOSED),
     HAS(SUB_MUL_N, COMPOSED),   HAS(LERP_N, COMPOSED),       HAS(TO_INT, SCALAR),
-    HAS(UNITS, SCALAR),         HAS(SECONDS, SCALAR),        HAS(SINCE, SCALAR),
+    HAS(UNITS, COMPOSED),       HAS(SECONDS, COMPOSED),      HAS(SINCE, COMPOSED),
     HAS(DIV_I, SCALAR),         HAS(MOD_I, SCALAR),          HAS(SNAP_N, COMPOSED),
     HAS(SHARE_N, COMPOSED),     HAS(LENGTH, COMPOSED)};
 
@@ -73,17 +73,60 @@ flow_lir_test flow_lower_test(flow_lowering *l, const flow_routine_frame *frame,
     return test;
 }
 
+/* Vectors compare integers only for equal and greater, so "at most" is itself an opposite. */
+static flow_reg opposite_of(flow_lowering *l, const flow_routine_frame *frame, flow_ref condition) {
+    const flow_op *op = flow_is_constant(condition) ? NULL : &frame->ir->ops[condition];
+    if (l->vector && op && (op->code == FLOW_OP_LE_W || op->code == FLOW_OP_LE_I))
+        return lir_compare(l->f, lir_not(comparison(l, frame, op)));
+    return lir_by(l->f, XOR, flow_value_of(l, frame, condition), l->vector ? UINT64_MAX : 1);
+}
+
+/* Vectors have no instruction for these two conversions. Under the exponent of 2^84 a number's
+ * low bits are the upper half of a Word, and under that of 2^52 they are the lower half. */
+static flow_reg word_to_number(flow_lir *f, flow_reg word) {
+    if (flow_lir_type_of(f, word) == FLOW_LIR_WORD) return lir_convert(f, FLOW_LIR_NUMBER, word);
+    flow_reg high = lir_by(f, XOR, lir_by(f, SHR, word, 32), flow_word_N(0x1p84 + 0x1p63).bits);
+    flow_reg low = lir_by(f, OR, lir_by(f, AND, word, UINT32_MAX), flow_word_N(0x1p52).bits);
+    high = lir_by(f, SUB, lir_copy(f, FLOW_LIR_NUMBERS, high),
+                  flow_word_N(0x1p84 + 0x1p63 + 0x1p52).bits);
+    return lir_do(f, ADD, high, lir_copy(f, FLOW_LIR_NUMBERS, low));
+}
+
+/* For a number from 0 to 2^62. The upper half is rounded, so the lower may be negative. */
+static flow_reg number_to_word(flow_lir *f, flow_reg number) {
+    if (flow_lir_type_of(f, number) == FLOW_LIR_NUMBER)
+        return lir_convert(f, FLOW_LIR_WORD, number);
+    flow_reg whole = lir_do(f, FLOOR, number, 0);
+    flow_reg high = lir_by(f, ADD, whole, flow_word_N(0x1p84).bits);
+    flow_reg low = lir_do(f, SUB, whole, lir_by(f, SUB, high, flow_word_N(0x1p84 + 0x1.8p52).bits));
+    low = lir_by(f, SUB, lir_copy(f, FLOW_LIR_WORDS, low), flow_word_N(0x1.8p52).bits);
+    return lir_do(f, ADD, low, lir_by(f, SHL, lir_copy(f, FLOW_LIR_WORDS, high), 32));
+}
+
+static flow_reg units(flow_lir *f, flow_reg seconds) {
+    flow_reg exact = lir_by(f, MUL, seconds, flow_word_N(FLOW_CLOCK_RATE).bits);
+    flow_reg above = lir_by(f, MAX, lir_by(f, ADD, exact, flow_word_N(0.5).bits), 0);
+    return number_to_word(f, lir_by(f, MIN, above, flow_word_N((double)FLOW_FOREVER).bits));
+}
+
+static flow_reg seconds(flow_lir *f, flow_reg units) {
+    return lir_by(f, DIV, word_to_number(f, units), flow_word_N(FLOW_CLOCK_RATE).bits);
+}
+
 static flow_reg composed(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
                          const flow_reg *in) {
     flow_lir *f = l->f;
     switch (op->code) {
     case FLOW_OP_NEG_N: return lir_by(f, XOR, in[0], SIGN);
     case FLOW_OP_ABS_N: return lir_by(f, AND, in[0], ~SIGN);
-    case FLOW_OP_NOT_B: return lir_by(f, XOR, in[0], l->vector ? UINT64_MAX : 1);
+    case FLOW_OP_NOT_B: return opposite_of(l, frame, op->in[0]);
     case FLOW_OP_WIDEN: return lir_convert(f, flow_lowered_type(l, FLOW_KIND_N), in[0]);
     case FLOW_OP_LENGTH:
         return lir_copy(f, flow_lowered_type(l, FLOW_KIND_I),
                         lir_by(f, AND, in[0], FLOW_LENGTH_MASK));
+    case FLOW_OP_UNITS: return units(f, in[0]);
+    case FLOW_OP_SECONDS: return seconds(f, in[0]);
+    case FLOW_OP_SINCE: return seconds(f, lir_do(f, SUB, in[0], in[1]));
     case FLOW_OP_ADD_MUL_N: return lir_do(f, ADD, in[0], lir_do(f, MUL, in[1], in[2]));
     case FLOW_OP_SUB_MUL_N: return lir_do(f, SUB, in[0], lir_do(f, MUL, in[1], in[2]));
     case FLOW_OP_LERP_N:
@@ -116,22 +159,10 @@ static flow_reg divide(flow_lir *f, flow_reg a, flow_reg b, bool wants_rest) {
 }
 
 static flow_reg scalar(flow_lir *f, flow_code code, flow_reg a, flow_reg b) {
-    switch (code) {
-    case FLOW_OP_TO_INT:
-        a = lir_select(f, lir_test(a, EQUAL, a), a, number(f, 0));
-        a = lir_do(f, MAX, a, number(f, INT32_MIN));
-        return lir_convert(f, FLOW_LIR_INT, lir_do(f, MIN, a, number(f, INT32_MAX)));
-    case FLOW_OP_UNITS:
-        a = lir_do(f, MUL, a, number(f, FLOW_CLOCK_RATE));
-        a = lir_do(f, ADD, a, number(f, 0.5));
-        a = lir_do(f, MAX, a, number(f, 0));
-        return lir_convert(f, FLOW_LIR_WORD, lir_do(f, MIN, a, number(f, (double)FLOW_FOREVER)));
-    case FLOW_OP_DIV_I:
-    case FLOW_OP_MOD_I: return divide(f, a, b, code == FLOW_OP_MOD_I);
-    default:
-        a = lir_convert(f, FLOW_LIR_NUMBER, code == FLOW_OP_SINCE ? lir_do(f, SUB, a, b) : a);
-        return lir_do(f, DIV, a, number(f, FLOW_CLOCK_RATE));
-    }
+    if (code != FLOW_OP_TO_INT) return divide(f, a, b, code == FLOW_OP_MOD_I);
+    a = lir_select(f, lir_test(a, EQUAL, a), a, number(f, 0));
+    a = lir_do(f, MAX, a, number(f, INT32_MIN));
+    return lir_convert(f, FLOW_LIR_INT, lir_do(f, MIN, a, number(f, INT32_MAX)));
 }
 
 static flow_reg lane_by_lane(flow_lir *f, const flow_op *op, const flow_reg *in) {

@@ -4,6 +4,7 @@
 #include "scene/lower/parts.h"
 
 #include "scene/lower/cells.h"
+#include "scene/lower/habits.h"
 #include "scene/lower/routine.h"
 #include "scene/lower/services.h"
 
@@ -152,6 +153,35 @@ static void make_part(splitter *s, uint32_t start, flow_split_part *part) {
     if (!part->loud) part->loud = flow_ir_bool(s->c, false);
 }
 
+/* Marks the columns on which it depends whether the part is loud. */
+static void mark_deciding(const splitter *s, const flow_split_part *part, bool *decides) {
+    bool *needed = flow_borrow(s->c->work, bool, part->probe.count);
+    decides[part->column] = true;
+    for (uint32_t place = part->probe.count; --place;) {
+        const flow_op *op = &part->probe.ops[place];
+        if (!needed[place] && place != part->loud) continue;
+        if (flow_is_load(op)) decides[column_touched(s, op)] = true;
+        for (size_t i = 0; i < FLOW_COUNT_OF(op->in); i++)
+            if (!flow_is_constant(op->in[i])) needed[op->in[i]] = true;
+    }
+}
+
+/* The parts start at `starts`. One sees other rows too if it may make a later one loud that does.
+ */
+static void mark_seeing(const splitter *s, flow_split_part *parts, const uint32_t *starts,
+                        uint32_t count) {
+    bool *decides = flow_borrow(s->c->work, bool, s->l->attachment->table->column_count);
+    while (count--) {
+        flow_split_part *part = &parts[count];
+        uint32_t first = starts[count], end = flow_ir_block_end(s->ir, first);
+        part->sees = flow_habits_within(s->l, s->ir, first, end).interrupts;
+        for (const flow_op *op = s->ir->ops + first; op < s->ir->ops + end; op++)
+            part->sees |= flow_is_fetch(op) || op->code == FLOW_OP_ALIVE ||
+                          (flow_is_store(op) && decides[column_touched(s, op)]);
+        if (part->sees) mark_deciding(s, part, decides);
+    }
+}
+
 uint32_t flow_split_tick(flow_lowering *l, flow_split_part *parts) {
     flow_lowering_reset(l);
     const flow_ir *ir = flow_lifted(l, l->lifter->blob->ticks[FLOW_PHASE_TICK].routine);
@@ -168,7 +198,7 @@ uint32_t flow_split_tick(flow_lowering *l, flow_split_part *parts) {
                   .in_quiet = flow_borrow(work, flow_ref, ir->count)};
     if (mark_loud(&s, 1, ir->count)) return 0;
     mark_steady(&s);
-    uint32_t count = 0, quiet = 0;
+    uint32_t count = 0, quiet = 0, starts[FLOW_MOST_PARTS];
     for (uint32_t place = 1; place < ir->count; place++) {
         const flow_op *op = &ir->ops[place];
         if (op->code != FLOW_OP_IF && !s.steady[place]) return 0;
@@ -179,9 +209,12 @@ uint32_t flow_split_tick(flow_lowering *l, flow_split_part *parts) {
             table->columns[column_touched(&s, on)].in_record)
             return 0;
         parts[count].column = column_touched(&s, on);
+        starts[count] = place;
         make_part(&s, place, &parts[count++]);
         quiet += !s.loud[place];
         place = end;
     }
-    return s.failed || quiet < 2 ? 0 : count;
+    if (s.failed || quiet < 2) return 0;
+    mark_seeing(&s, parts, starts, count);
+    return count;
 }

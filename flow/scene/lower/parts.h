@@ -6,6 +6,7 @@
 
 typedef struct flow_split_part {
     uint32_t column; /* of its switch */
+    bool sees;       /* when it is loud, it can tell which other rows have run */
     flow_ir probe;   /* works out `loud`, and changes nothing */
     flow_ref loud;
     flow_ir quiet; /* what the part does when it is not loud */

@@ -5,11 +5,11 @@
 #include "scene/lower/guests.h"
 #include "scene/lower/habits.h"
 #include "scene/lower/invariants.h"
+#include "scene/lower/listed.h"
 #include "scene/lower/lists.h"
 #include "scene/lower/routine.h"
 #include "scene/lower/scans.h"
 #include "scene/threads/workers.h"
-
 enum { WORD = sizeof(flow_value), MOST_BASES = 12 };
 
 /* Loads the bases of the first few columns, where they cannot move. */
@@ -134,25 +134,69 @@ void flow_lower_sparse_pass(flow_lowering *l, flow_phase phase) {
     end_pass(l);
 }
 
-void flow_lower_rows(flow_lowering *l, const flow_ir *ir, flow_ref stop) {
+/* ---- Lists of rows -------------------------------------------------------------------------- */
+
+typedef struct listing {
+    flow_reg at, end;
+    flow_ref flag;
+    flow_reg flags;
+} listing;
+
+/* Runs the body for `count` rows at a time. */
+static void listed_loop(flow_lowering *l, flow_routine_frame *frame, const listing *list,
+                        uint32_t count) {
+    flow_lir *f = l->f;
+    flow_label top = flow_lir_label(f);
+    lir_place(f, top);
+    if (l->vector) flow_take_listed_rows(l, list->at, list->end);
+    flow_lower_body(l, frame);
+    if (list->flag) {
+        lir_store(f, 1, lir_at(list->flags, 0), flow_value_of(l, frame, list->flag));
+        lir_update(f, ADD, list->flags, lir_word(f, count));
+    }
+    lir_update(f, ADD, list->at, lir_word(f, sizeof(uint32_t) * count));
+    lir_move(f, l->row, lir_load(f, FLOW_LIR_INT, sizeof(uint32_t), lir_at(list->at, 0)));
+    lir_branch(f, lir_test(l->row, BELOW, list->end), top);
+}
+
+static void listed_vector_loop(flow_lowering *l, const flow_routine_frame *scalars,
+                               const listing *list, flow_label done) {
+    flow_lir *f = l->f;
+    flow_label one_by_one = flow_lir_label(f);
+    lir_branch(f, lir_not(has_vectors(f)), one_by_one);
+    l->vector = true;
+    flow_routine_frame frame = flow_spread_frame(l, scalars);
+    listed_loop(l, &frame, list, FLOW_LIR_LANES);
+    flow_reg past = lir_copy(f, FLOW_LIR_WORD, list->at);
+    for (size_t lane = 1; lane < FLOW_LIR_LANES; lane++) {
+        flow_address item = lir_past(lir_at(past, 0), -(ptrdiff_t)(lane * sizeof(uint32_t)));
+        flow_lir_test was_run = lir_test(lir_load(f, FLOW_LIR_INT, 4, item), BELOW, list->end);
+        lir_move(f, list->at, lir_select(f, was_run, list->at, lir_address(f, item)));
+    }
+    lir_jump(f, done);
+    lir_place(f, one_by_one);
+    l->vector = false;
+    memset(l->listed, 0, sizeof l->listed);
+}
+
+void flow_lower_rows(flow_lowering *l, const flow_ir *ir, flow_ref flag) {
     flow_lir *f = l->f;
     flow_begin_unit(l, 5, 4);
-    flow_reg end = l->row, at = lir_argument(f, FLOW_LIR_WORD, 2);
+    listing list = {lir_argument(f, FLOW_LIR_WORD, 2), l->row, .flag = flag};
     flow_reg args = lir_argument(f, FLOW_LIR_WORD, 3);
-    flow_label top = flow_lir_label(f), done = flow_lir_label(f);
+    flow_label done = flow_lir_label(f);
     l->world = lir_get(f, l->context, flow_context, world);
+    list.flags = lir_load_word(f, lir_at(args, WORD));
     flow_routine_frame frame = flow_open_frame(l, ir, lir_at(args, 0));
-    l->row = lir_load(f, FLOW_LIR_INT, 4, lir_at(at, 0));
-    lir_branch(f, lir_not(lir_test(l->row, BELOW, end)), done);
-    flow_hoist(l, &frame, flow_find_invariants(l, ir, 1, ir->count, true), 1, ir->count);
-    lir_place(f, top);
-    flow_lower_body(l, &frame);
-    if (stop) flow_branch_on(l, &frame, stop, true, done);
-    lir_update(f, ADD, at, lir_word(f, 4));
-    flow_lir_add(f, (flow_lir_op){FLOW_LIR_LOAD, 0, 4, 1, l->row, {at}, 0});
-    lir_branch(f, lir_test(l->row, BELOW, end), top);
+    l->row = lir_load(f, FLOW_LIR_INT, sizeof(uint32_t), lir_at(list.at, 0));
+    lir_branch(f, lir_not(lir_test(l->row, BELOW, list.end)), done);
+    bool vectors = flow_stays_in_lanes(l, ir, true);
+    l->hoisted = flow_find_invariants(l, ir, 1, ir->count, true);
+    flow_hoist(l, &frame, l->hoisted, 1, ir->count);
+    if (vectors) listed_vector_loop(l, &frame, &list, done);
+    listed_loop(l, &frame, &list, 1);
     lir_place(f, done);
-    lir_return(f, at);
+    lir_return(f, list.at);
 }
 
 /* ---- Several ticks in one loop -------------------------------------------------------------- */
@@ -170,7 +214,7 @@ bool flow_can_fuse(flow_lowering *l, flow_attachment *attachment) {
         return false;
     flow_lowering_reset(l);
     const flow_ir *ir = visit_tick(l, attachment);
-    return ir->count <= LARGEST && flow_stays_in_lanes(l, ir);
+    return ir->count <= LARGEST && flow_stays_in_lanes(l, ir, false);
 }
 
 /* Ticks that share a column share the register of its base. */

@@ -8,9 +8,9 @@
 void flow_lower_dense_pass(flow_lowering *l, flow_phase phase, bool independent);
 /* A flow_pass_fn over the rows that are set in the ticker's set. */
 void flow_lower_sparse_pass(flow_lowering *l, flow_phase phase);
-/* A flow_rows_fn that runs `ir` for each row, and stops at one where its value `stop`, unless that
- * is 0, is true. */
-void flow_lower_rows(flow_lowering *l, const flow_ir *ir, flow_ref stop);
+/* A flow_rows_fn that runs `ir` for each row, and writes out each row's value of `flag` unless that
+ * is 0. */
+void flow_lower_rows(flow_lowering *l, const flow_ir *ir, flow_ref flag);
 
 /* Whether the attachment's tick can be one of those that are fused. */
 bool flow_can_fuse(flow_lowering *l, flow_attachment *attachment);

@@ -120,14 +120,15 @@ static bool is_hard(const flow_lowering *l, const flow_ir *ir, uint32_t first, u
     return false;
 }
 
-bool flow_runs_in_lanes(flow_lowering *l, const flow_ir *ir) {
+static bool suits_lanes(flow_lowering *l, const flow_ir *ir, bool listed) {
     if (ir->count > MOST_VECTORISED) return false;
     uint32_t cells[FLOW_MOST_KNOWN_CELLS], count = 0;
     for (uint32_t place = 1; place < ir->count; place++) {
         uint32_t cell = flow_cell_touched(l, &ir->ops[place]), i = 0;
         while (i < count && cells[i] != cell) i++;
         if (cell == FLOW_NONE || i < count) continue;
-        if (count == FLOW_MOST_KNOWN_CELLS || flow_cell_is_in_record(l, cell)) return false;
+        if (count == FLOW_MOST_KNOWN_CELLS || (!listed && flow_cell_is_in_record(l, cell)))
+            return false;
         cells[count++] = cell;
     }
     l->vector = true;
@@ -136,9 +137,11 @@ bool flow_runs_in_lanes(flow_lowering *l, const flow_ir *ir) {
     return suits;
 }
 
-bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir) {
+bool flow_runs_in_lanes(flow_lowering *l, const flow_ir *ir) { return suits_lanes(l, ir, false); }
+
+bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir, bool listed) {
     l->hoisted = flow_borrow(l->lifter->context.work, bool, ir->count);
-    return flow_runs_in_lanes(l, ir) && cost_of_block(l, ir, 1, ir->count, HARD) < HARD;
+    return suits_lanes(l, ir, listed) && cost_of_block(l, ir, 1, ir->count, HARD) < HARD;
 }
 
 /* ---- Branches ------------------------------------------------------------------------------- */

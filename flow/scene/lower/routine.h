@@ -26,7 +26,7 @@ void flow_branch_on(flow_lowering *l, const flow_routine_frame *frame, flow_ref 
 /* Whether four rows at a time are likely to be quicker than one. A branch that a vector cannot take
  * has its lanes start again at l->scalar. */
 bool flow_runs_in_lanes(flow_lowering *l, const flow_ir *ir);
-/* And whether it has no such branch. */
-bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir);
+/* And whether it has no such branch. Rows that are `listed` may have their cells in records. */
+bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir, bool listed);
 
 #endif

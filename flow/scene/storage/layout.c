@@ -285,8 +285,8 @@ void flow_cells_scatter(flow_table *table, uint32_t column, const uint32_t *rows
 
 /* ---- Records --------------------------------------------------------------------------------- */
 
-/* Larger cells come first, so that each is aligned. A record that nearly fills a power of two is
- * padded to it, and then lies in as few cache lines as can be. */
+/* Larger cells come first, so that each is aligned. A record that nearly fills a power of two, or
+ * a whole number of cache lines, is padded to that, and then lies in as few lines as can be. */
 bool flow_lay_out_records(flow_table *table, const uint32_t *first, uint32_t count) {
     uint32_t size = 0, alignment = 4, power = 4;
     for (uint32_t i = 0; i < table->column_count; i++)
@@ -302,7 +302,8 @@ bool flow_lay_out_records(flow_table *table, const uint32_t *first, uint32_t cou
     }
     size = (size + alignment - 1) / alignment * alignment;
     while (power < size) power *= 2;
-    table->record_size = power <= 128 && 8 * size >= 7 * power ? power : size;
+    if (power > 128) power = (size + 63) / 64 * 64;
+    table->record_size = 8 * size >= 7 * power ? power : size;
     table->initial_record = flow_arena_take(&table->arena, table->record_size, 1);
     for (uint32_t i = 0; table->initial_record && i < count; i++) {
         flow_column *column = &table->columns[first[i]];

@@ -45,14 +45,15 @@ typedef struct flow_received {
 } flow_received;
 
 /* Linked code: goes through a list of rows while they are below `end`, and returns where it stops.
- */
+ * None that follows is below `end`, and it may read four of those. */
 typedef const uint32_t *(*flow_rows_fn)(flow_context *context, uint32_t end, const uint32_t *rows,
                                         const flow_value *args, const void *data);
 
 /* What one switch of a tick turns on: see ticks/parts.h. */
 typedef struct flow_tick_part {
     uint32_t column;    /* of the switch, which is not in the record */
-    flow_rows_fn probe; /* stops at a row that is loud */
+    bool sees;          /* a loud row can tell which others have run */
+    flow_rows_fn probe; /* writes whether each row is loud, to the bools at args[1] */
     flow_rows_fn run;   /* for rows that are not */
     const void *probe_data, *run_data;
 } flow_tick_part;

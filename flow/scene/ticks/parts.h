@@ -2,8 +2,9 @@
  * for each. Row by row, the processor would guess wrongly at which of them is on.
  *
  * In most rows a part is *quiet*: it touches only that row, so no order can be told. The few *loud*
- * rows, such as those whose tween ends, are found first. Each runs whole in its turn, after all the
- * rows before it and before any after it. */
+ * rows, such as those whose tween ends, are found first, and run whole and in order. One that
+ * *sees* other rows, as by calling the host, runs after all rows before it and before any after it.
+ */
 #ifndef FLOW_SCENE_TICKS_PARTS_H
 #define FLOW_SCENE_TICKS_PARTS_H
 
