@@ -6,7 +6,8 @@
 
 /* Whether the environment's FLOW_PORTABLE is set, and neither empty nor 0. */
 bool flow_cpu_is_disregarded(void);
-/* Whether to run code for AVX2 and BMI2: the processor has both, and is not disregarded. */
+/* Whether to run code for AVX2, BMI2 and FMA: the processor has all three, and is not disregarded.
+ */
 bool flow_cpu_has_avx2(void);
 
 #endif

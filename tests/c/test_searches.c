@@ -1,7 +1,8 @@
-/* The short cuts of searches against plain loops: a population that loops over itself, a search of
- * a few members, and a question that everyone asks alike. */
+/* The short cuts of searches against plain loops: a population that loops over itself, balls in
+ * single precision, a search of a few members, and a question that everyone asks alike. */
 #include "army_support.h"
 
+#include "base/hash.h"
 #include "scene/query/queries.h"
 
 #include <stdio.h>
@@ -127,16 +128,151 @@ static void a_population_that_loops_over_itself_meets_each_pair_from_both_sides(
                  "'act': {'type': 'tick', 'phase': 'update', 'out': 'note'},"
                  "'note': {'type': 'set', 'property': 'seen', 'value': {'expr': 'effects.push'}}}",
                  loop == IF_ON_TEAM_1 ? "self.team == 1" : "true", radius, wheres[loop]);
-        spawn(&w, define(&w, "unit", FLOW_BATCHED, members), MOST);
+        spawn(&w, define(&w, "unit", round % 5 ? FLOW_BATCHED : FLOW_MACHINE_CODE, members), MOST);
         for (uint32_t frame = 0; frame < 4; frame++) {
             if (frame == 3) MUST(w.scene, flow_destroy(w.scene, w.entities[7]));
             scatter(&w, shape);
             MUST(w.scene, flow_update(w.scene, 1));
             if (frame >= 2) check_pushes(&w, loop, radius);
         }
-        if (w.scene->avx2 && shape == FORMATION_FIELD)
+        if (w.scene->avx2 && shape == FORMATION_FIELD && round % 5)
             assert_true(w.scene->queries->indexes->joins_itself);
         flow_scene_free(w.scene);
+    }
+}
+
+/* ---- Against a stepped scan ------------------------------------------------------------------ */
+
+enum { TWIN_COUNT = 330, TWIN_FRAMES = 4 };
+
+/* Distances that are within a rounding of single precision of 1 and of 2, and zeros of both signs.
+ * In the later kinds, the grid's extent leaves that precision very little. */
+static void roll_close_call(uint64_t *seed, uint32_t kind, int32_t team, flow_value *at) {
+    static const double hairs[] = {0, -0.0, 0x1p-48, -0x1p-48, 0x1p-30, -0x1p-24, 0x1p-21, 0.375};
+    const uint32_t sizes[][3] = {{18, 1, 18}, {5, 1, 4}, {12, 2, 12}, {18, 1, 18}, {300, 1, 1}};
+    for (int axis = 0; axis < 3; axis++) {
+        double whole = roll_below(seed, sizes[kind][axis]);
+        double hair = sizes[kind][axis] > 1 ? hairs[roll_below(seed, COUNT_OF(hairs))] : 0;
+        at[axis].number = whole ? whole + hair : hair;
+    }
+    if (kind == 3) at[0].number += 1e7 * team;
+}
+
+enum { CLOSE_CALL_KINDS = 5 };
+
+/* Returns whether the first ran by pairs, where it has machine code. Both must fail alike if the
+ * budget ends. */
+static bool play_twins(const char *members, uint32_t round, uint64_t budget) {
+    static world twins[2];
+    for (int i = 0; i < 2; i++) {
+        flow_scene_def def = {.plan = i ? FLOW_PLAN_SCAN : FLOW_PLAN_GRID,
+                              .threads = i ? 1 : 1 + round % 3,
+                              .budget = budget};
+        twins[i] = (world){flow_scene_new(&def), .seed = round};
+        spawn(&twins[i], define(&twins[i], "unit", i ? FLOW_STEPPED : FLOW_MACHINE_CODE, members),
+              TWIN_COUNT);
+    }
+    bool by_pairs = false;
+    for (uint32_t frame = 0; frame < TWIN_FRAMES; frame++) {
+        flow_status status[2];
+        for (world *w = twins; w < twins + 2; w++) {
+            if (frame == 2) MUST(w->scene, flow_destroy(w->scene, w->entities[7]));
+            if (frame == 3)
+                MUST(w->scene,
+                     flow_set_enabled(w->scene, w->entities[9], flow_name_hash("unit"), false));
+            for (uint32_t i = 0; i < w->count; i++) {
+                roll_close_call(&w->seed, round % CLOSE_CALL_KINDS, w->teams[i], w->at[i]);
+                if (lives(w, i)) put(w, i, "position", w->at[i]);
+            }
+            status[w - twins] = flow_update(w->scene, 0.5);
+        }
+        const flow_attachment *unit = twins->scene->tables.items[1]->attachments;
+        if (!frame)
+            by_pairs =
+                !unit->code || (unit->searches->pairs && !unit->searches->index->joins_itself);
+        assert_int_equal(status[0], status[1]);
+        assert_true(budget || status[0] == FLOW_OK);
+        for (uint32_t i = 0; i < TWIN_COUNT; i++) {
+            if (!lives(twins, i)) continue;
+            assert_true(got(twins, i, "who", 0).bits == got(twins + 1, i, "who", 0).bits);
+            for (int k = 0; k < 3; k++)
+                assert_true(got(twins, i, "seen", k).bits == got(twins + 1, i, "seen", k).bits);
+        }
+    }
+    for (int i = 0; i < 2; i++) flow_scene_free(twins[i].scene);
+    return by_pairs;
+}
+
+static void a_tick_that_runs_by_pairs_gives_what_its_rows_would(void **state) {
+    (void)state;
+    static const char *const loops[] = {
+        "'prefab': 'unit', 'radius': 1, 'where': {'expr': 'n.each ~= self'}",
+        "'behaviour': 'unit', 'radius': 2, 'where': {'expr': 'n.each.team == self.team'}",
+        "'behaviour': 'unit', 'radius': 6, 'where': {'expr': 'n.each.team * 2 > self.team'}"};
+    static const char *const pushes[] = {
+        "'type': 'vec3', 'combine': 'sum'}",
+        "snap(normalize(d.value), 1 / 65536)",
+        "effects.push",
+        "'type': 'vec3', 'combine': 'average'}",
+        "normalize(d.value) * look.dt + self.seen / 64",
+        "effects.push",
+        "'type': 'number', 'combine': 'min'}",
+        "1 / normalize(d.value).x + 1 / (d.value.z / length(d.value))",
+        "vec3(effects.push, 0, 0)"};
+    for (uint32_t round = 0; round < 3 * CLOSE_CALL_KINDS + 3; round++) {
+        const char *const *push = pushes + 3 * (round / 3 % 3);
+        char members[3000];
+        snprintf(
+            members, sizeof members,
+            "'effects': {'push': {%s, 'bumps': {'type': 'int', 'combine': 'sum'},"
+            "  'met': {'type': 'bool', 'combine': 'any'}}, 'nodes': {"
+            "'look': {'type': 'tick', 'phase': 'effect', 'out': 'n'},"
+            "'n': {'type': 'for_each', %s, 'body': 'd'},"
+            "'d': {'type': 'let', 'value': {'expr': 'n.each.position - self.position'}, 'out': "
+            "['push', 'if']},"
+            "'push': {'type': 'affect', 'effect': 'push', 'of': {'from': 'n.each'}, 'value': "
+            "{'expr': '%s'}},"
+            "'if': {'type': 'branch', 'condition': {'expr': 'd.value.x > 0.2 or n.each == "
+            "self.who'}, 'yes': 'bump', 'no': 'meet'},"
+            "'bump': {'type': 'affect', 'effect': 'bumps', 'value': {'expr': '1 + 2 * n.each.team "
+            "- 8 * self.team'}},"
+            "'meet': {'type': 'affect', 'effect': 'met', 'of': {'from': 'n.each'}, 'value': "
+            "{'expr': 'self.team == 1'}},"
+            "'act': {'type': 'tick', 'phase': 'update', 'out': 'note'},"
+            "'note': {'type': 'set', 'properties': {'who': {'expr': 'self'}, 'seen': {'expr': '%s "
+            "+ vec3(0, effects.bumps + select(effects.met, 1000, 0), 0)'}}}}",
+            push[0], loops[round % 3], push[1], push[2]);
+        assert_true(play_twins(members, round, round < 3 * CLOSE_CALL_KINDS ? 0 : 1500));
+    }
+}
+
+static void single_precision_never_decides_who_is_a_member(void **state) {
+    (void)state;
+    static const char *const wheres[] = {"%s.each ~= self", "%s.each.team ~= self.team"};
+    for (uint32_t round = 0; round < 2 * CLOSE_CALL_KINDS; round++) {
+        char members[3000], where[3][64];
+        for (int i = 0; i < 3; i++)
+            snprintf(where[i], sizeof where[i], wheres[round % 2],
+                     (const char *[]){"a", "b", "c"}[i]);
+        snprintf(
+            members, sizeof members,
+            "'effects': {'hits': {'type': 'number', 'combine': 'sum'}}, 'nodes': {"
+            "'look': {'type': 'tick', 'phase': 'effect', 'out': 'a'},"
+            "'a': {'type': 'for_each', 'prefab': 'unit', 'radius': {'expr': '1 + self.team'},"
+            "  'where': {'expr': '%s'}, 'body': 'hit'},"
+            "'hit': {'type': 'affect', 'effect': 'hits', 'of': {'from': 'a.each'}, 'value': 1},"
+            "'b': {'type': 'count', 'prefab': 'unit', 'radius': 2, 'where': {'expr': '%s'},"
+            "  'center': {'expr': 'self.position + vec3(0, self.seen.x %% 2, 0)'}},"
+            "'c': {'type': 'nearest', 'prefab': 'unit', 'where': {'expr': '%s'},"
+            "  'radius': {'expr': 'select(self.seen.x > 2, 1, 1 / 0)'}},"
+            "'think': {'type': 'tick', 'out': 'name'},"
+            "'name': {'type': 'set', 'properties': {'who': {'from': 'c.entity'},"
+            "  'seen': {'expr': 'vec3(self.seen.x, b.value, c.value)'}}},"
+            "'act': {'type': 'tick', 'phase': 'update', 'out': 'note'},"
+            "'note': {'type': 'set', 'property': 'seen', 'value': {'expr': 'vec3(effects.hits, "
+            "self.seen.y, self.seen.z)'}}}",
+            where[0], where[1], where[2]);
+        play_twins(members, round, 0);
     }
 }
 
@@ -245,6 +381,8 @@ static void an_aggregate_that_all_ask_follows_every_change(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_population_that_loops_over_itself_meets_each_pair_from_both_sides),
+        cmocka_unit_test(a_tick_that_runs_by_pairs_gives_what_its_rows_would),
+        cmocka_unit_test(single_precision_never_decides_who_is_a_member),
         cmocka_unit_test(an_aggregate_that_all_ask_follows_every_change),
         cmocka_unit_test(a_few_members_are_found_as_a_plain_loop_finds_them)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,9 @@
 /* Runs the pass of `first` and perhaps some that follow, and returns the last. */
 typedef flow_attachment *(*flow_passes_fn)(flow_scene *scene, flow_attachment *first, double dt);
 
+/* Runs a loop for many rows, and says how many members they had. */
+typedef bool (*flow_loops_fn)(void *user, uint64_t *members);
+
 typedef struct flow_stopwatch {
     /* Before a table is routed, since its entries may be new. It may allocate, but cannot fail. */
     void (*probe_table)(flow_scene *scene, flow_table *table);
@@ -26,6 +29,9 @@ typedef struct flow_stopwatch {
     bool (*allows_scan)(const flow_context *context, uint32_t query, uint32_t members);
     /* What counts an entry's calls down to the next that is timed, or NULL if it has no probe. */
     uint32_t *(*countdown_of)(const flow_entry *entry);
+    /* For a loop that calls no service: see query/pair_loop.h. Any thread may call it. */
+    bool (*time_loops)(const flow_context *context, uint32_t query, uint32_t rows,
+                       flow_loops_fn run, void *user);
 } flow_stopwatch;
 
 static inline uint64_t flow_begin_piece(const flow_scene *scene, uint32_t piece) {

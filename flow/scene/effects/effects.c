@@ -8,6 +8,8 @@
 #include "scene/effects/accumulator.h"
 #include "scene/storage/layout.h"
 
+#include <string.h>
+
 /* ---- Contributing ---------------------------------------------------------------------------- */
 
 /* The entry of a lone contribution by priority. Executors may differ in the bits of a NaN. */
@@ -124,83 +126,68 @@ bool flow_service_affect(flow_context *context, uint32_t row, uint32_t index, fl
     return true;
 }
 
-/* ---- A block of rows at once ----------------------------------------------------------------- */
+/* ---- A block of lanes at once ---------------------------------------------------------------- */
 
-/* Where one lane's target lies, by the quickest way that the call allows. */
-FLOW_INLINED flow_slot slot_of(const flow_bulk *call, flow_batch_operand targets,
-                               const uint32_t *rows, size_t lane) {
-    if (targets.slots) return targets.slots[lane];
-    if (!targets.own)
-        return flow_locate(call->context->world,
-                           ((const flow_entity *)targets.lanes)[lane & targets.mask]);
-    size_t row = call->first + lane;
-    return (flow_slot){rows ? rows[row] : (uint32_t)row, (uint16_t)call->context->prefab, 0};
-}
-
-static void contribute_lane(const flow_bulk *call, flow_effect effect, size_t lane) {
-    const flow_context *context = call->context;
-    const flow_scene *scene = flow_scene_of(context);
-    flow_worker *worker = flow_worker_of(scene, context->worker);
-    flow_value value[FLOW_MAX_VALUE_WORDS] = {flow_batch_operand_read(call->in[2], lane)};
-    for (size_t k = 1; k + 2 < call->in_count && k < FLOW_MAX_VALUE_WORDS; k++)
-        value[k] = flow_batch_operand_read(call->in[2 + k], lane);
-    contribute(scene, worker, effect, slot_of(call, call->in[0], worker->gathered, lane),
-               giver_of(context, effect, flow_bulk_row(call, lane)), value,
-               flow_batch_operand_read(call->in[1], lane).number);
-}
-
-/* Where each calling lane's target lies. */
-static const flow_slot *find_slots(const flow_bulk *call, const flow_worker *worker,
-                                   flow_slot *restrict room) {
-    const flow_batch_operand targets = call->in[0];
-    if (targets.slots) return targets.slots;
-    if (targets.own && !worker->gathered) {
-        const flow_slot first = slot_of(call, targets, NULL, 0);
-        for (uint32_t lane = 0; lane < FLOW_BLOCK; lane++)
-            room[lane] = (flow_slot){first.row + lane, first.prefab, 0};
-        return room;
-    }
-    for (size_t i = 0, count = call->count; i < count; i++)
-        room[call->list[i]] = slot_of(call, targets, worker->gathered, call->list[i]);
-    return room;
-}
-
-static const double *spread(const flow_bulk *call, flow_batch_operand values, double *room) {
-    if (values.mask) return values.lanes;
-    double all = flow_batch_operand_read(values, 0).number;
-    for (size_t lane = 0, size = call->size; lane < size; lane++) room[lane] = all;
-    return room;
-}
-
-/* A block's contributions to an effect of numbers. */
 typedef struct block {
-    const uint8_t *list, *end;
-    const flow_slot *slots;
-    const double *values[FLOW_MAX_VALUE_WORDS];
+    flow_gifts gifts;
+    const flow_scene *scene;
+    flow_worker *worker;
+    flow_effect effect;
     const flow_accumulator_span *spans;
-    uint64_t *accumulator;
-    bool *marks;
 } block;
 
-/* Each of these takes the block's lanes up to one that needs contribute(), and returns where that
- * is in the list. */
-
-FLOW_INLINED const uint8_t *add_numbers(block b, flow_combine combine) {
-    const flow_effect_def def = {.type = FLOW_NUMBER, .combine = combine};
-    bool sums = flow_sums_numbers(&def);
-    for (; b.list < b.end; b.list++) {
-        flow_slot slot = b.slots[*b.list];
-        double term = b.values[0][*b.list];
-        if (!b.spans[slot.prefab].words || (sums && !flow_is_short(term))) break;
-        uint64_t *entry = flow_open_entry(b.accumulator, b.marks, b.spans[slot.prefab], slot.row);
-        if (sums) {
-            entry[0]++;
-            entry[1] += flow_short_units(term);
-        } else {
-            add_extreme(&def, flow_word_N(term), entry);
-        }
+FLOW_NOINLINE static void give_singly(const block *b, size_t lane) {
+    flow_type type = b->scene->effects.items[b->effect].type;
+    flow_value value[FLOW_MAX_VALUE_WORDS] = {{0}};
+    for (size_t k = 0; k < flow_type_words(type); k++) {
+        flow_batch_operand words = {(void *)b->gifts.words[k], FLOW_BLOCK - 1,
+                                    .kind = (uint8_t)flow_machine_type_of(type)};
+        value[k] = flow_batch_operand_read(words, lane);
     }
-    return b.list;
+    contribute(b->scene, b->worker, b->effect, b->gifts.slots[lane], 0, value, 0);
+}
+
+/* A term that is not short, or the rank of a NaN. */
+#define NO_UNITS ((uint64_t)1 << 63)
+#define NO_RANK 0
+
+/* A lone worker need not mark its pages. */
+FLOW_INLINED void add_words(bool sums, bool marks, const block *b, const uint64_t *words) {
+    const flow_gifts g = b->gifts;
+    const flow_accumulator_span *spans = b->spans;
+    uint64_t *accumulator = b->worker->accumulator;
+    bool *pages = b->worker->marks;
+    for (size_t i = 0; i < g.count; i++) {
+        size_t lane = g.list ? g.list[i] : i;
+        const flow_accumulator_span *span = &spans[g.slots[lane].prefab];
+        uint64_t word = words[lane];
+        if (FLOW_UNLIKELY(!span->words || word == (sums ? NO_UNITS : NO_RANK))) {
+            give_singly(b, lane);
+            continue;
+        }
+        size_t start = span->start + 2 * (size_t)g.slots[lane].row;
+        if (marks) pages[start / FLOW_ACCUMULATOR_PAGE] = true;
+        uint64_t *entry = accumulator + start;
+        entry[0]++;
+        entry[1] = sums ? entry[1] + word : entry[1] < word ? word : entry[1];
+    }
+}
+
+FLOW_INLINED void add_numbers(const block *b) {
+    const flow_effect_def def = b->scene->effects.items[b->effect];
+    const double *terms = b->gifts.words[0];
+    bool marks = b->scene->def.threads > 1;
+    uint64_t words[FLOW_BLOCK];
+    size_t size = b->gifts.size;
+    if (flow_sums_numbers(&def)) {
+        for (size_t i = 0; i < size; i++)
+            words[i] = flow_is_short(terms[i]) ? flow_short_units(terms[i]) : NO_UNITS;
+        marks ? add_words(true, true, b, words) : add_words(true, false, b, words);
+    } else {
+        for (size_t i = 0; i < size; i++)
+            words[i] = isnan(terms[i]) ? NO_RANK : flow_to_rank(terms[i], def.combine);
+        marks ? add_words(false, true, b, words) : add_words(false, false, b, words);
+    }
 }
 
 #ifdef FLOW_AVX2_INLINE
@@ -216,97 +203,161 @@ FLOW_AVX2_INLINE __m256d shorten(__m256d terms, __m256d *others) {
     return (__m256d)_mm256_sub_epi64(shifted, shift);
 }
 
-FLOW_AVX2_INLINE void add_vector(bool marks, const block *b, size_t span, size_t lane,
-                                 __m256d units) {
-    size_t start = span + (size_t)b->slots[lane].row * 4;
-    if (marks) b->marks[start / FLOW_ACCUMULATOR_PAGE] = true;
-    __m256i *entry = (void *)(b->accumulator + start);
+/* One prefab's entries. */
+typedef struct entries {
+    uint64_t *first;
+    size_t start;
+    bool *pages;
+} entries;
+
+FLOW_AVX2_INLINE entries entries_of(const block *b, size_t prefab) {
+    size_t start = b->spans[prefab].start;
+    return (entries){b->worker->accumulator + start, start, b->worker->marks};
+}
+
+FLOW_AVX2_INLINE void add_vector(bool marks, entries e, size_t row, __m256d units) {
+    if (marks) e.pages[(e.start + row * 4) / FLOW_ACCUMULATOR_PAGE] = true;
+    __m256i *entry = (void *)(e.first + row * 4);
     *entry = _mm256_add_epi64(*entry, (__m256i)units);
 }
 
-/* Four lanes at a time, while they follow each other and their targets are of one prefab. */
-FLOW_AVX2_INLINE const uint8_t *add_fours(bool marks, block b) {
+/* Four lanes at a time, while their targets are of one prefab. Returns how many it took. */
+FLOW_AVX2_INLINE size_t add_fours(bool marks, const block *b) {
     _Static_assert(offsetof(flow_slot, prefab) == 4, "a slot's prefab is its third quarter");
-    uint64_t prefab = b.slots[*b.list].prefab;
-    if (!b.spans[prefab].words) return b.list;
-    b.accumulator += marks ? 0 : b.spans[prefab].start;
-    const size_t span = marks ? b.spans[prefab].start : 0;
-    const __m256i prefabs = _mm256_set1_epi64x((long long)prefab << 32);
+    const flow_slot *slots = b->gifts.slots;
+    const double *const terms[3] = {b->gifts.words[0], b->gifts.words[1], b->gifts.words[2]};
+    if (!b->spans[slots->prefab].words) return 0;
+    const entries e = entries_of(b, slots->prefab);
+    const __m256i prefabs = _mm256_set1_epi64x((long long)slots->prefab << 32);
     const __m256d one = (__m256d)_mm256_set1_epi64x(1);
-    for (size_t lane = *b.list; b.end - b.list >= 4 && b.list[3] == lane + 3;
-         lane += 4, b.list += 4) {
-        __m256i slots = _mm256_loadu_si256((const void *)&b.slots[lane]);
-        __m256d others = (__m256d)_mm256_slli_epi64(~_mm256_cmpeq_epi16(slots, prefabs), 16);
-        __m256d x = shorten(_mm256_loadu_pd(b.values[0] + lane), &others);
-        __m256d y = shorten(_mm256_loadu_pd(b.values[1] + lane), &others);
-        __m256d z = shorten(_mm256_loadu_pd(b.values[2] + lane), &others);
-        if (_mm256_movemask_pd(others)) break;
+    size_t lane = 0;
+    for (size_t end = b->gifts.count & ~3U; lane < end; lane += 4) {
+        __m256i same = _mm256_cmpeq_epi16(_mm256_loadu_si256((const void *)&slots[lane]), prefabs);
+        __m256d others = _mm256_setzero_pd();
+        __m256d x = shorten(_mm256_loadu_pd(terms[0] + lane), &others);
+        __m256d y = shorten(_mm256_loadu_pd(terms[1] + lane), &others);
+        __m256d z = shorten(_mm256_loadu_pd(terms[2] + lane), &others);
+        if (!_mm256_testc_si256(_mm256_andnot_si256((__m256i)others, same),
+                                _mm256_set1_epi64x(1LL << 32)))
+            break;
         __m256d even[2] = {_mm256_unpacklo_pd(one, x), _mm256_unpacklo_pd(y, z)};
         __m256d odd[2] = {_mm256_unpackhi_pd(one, x), _mm256_unpackhi_pd(y, z)};
-        add_vector(marks, &b, span, lane, _mm256_permute2f128_pd(even[0], even[1], 0x20));
-        add_vector(marks, &b, span, lane + 1, _mm256_permute2f128_pd(odd[0], odd[1], 0x20));
-        add_vector(marks, &b, span, lane + 2, _mm256_permute2f128_pd(even[0], even[1], 0x31));
-        add_vector(marks, &b, span, lane + 3, _mm256_permute2f128_pd(odd[0], odd[1], 0x31));
+        add_vector(marks, e, slots[lane].row, _mm256_permute2f128_pd(even[0], even[1], 0x20));
+        add_vector(marks, e, slots[lane + 1].row, _mm256_permute2f128_pd(odd[0], odd[1], 0x20));
+        add_vector(marks, e, slots[lane + 2].row, _mm256_permute2f128_pd(even[0], even[1], 0x31));
+        add_vector(marks, e, slots[lane + 3].row, _mm256_permute2f128_pd(odd[0], odd[1], 0x31));
     }
-    return b.list;
+    return lane;
 }
 
-FLOW_AVX2_INLINE const uint8_t *add_vectors_as(bool marks, block b) {
+FLOW_AVX2_INLINE void add_vectors(bool marks, const block *b) {
+    const flow_gifts g = b->gifts;
+    const double *const terms[3] = {g.words[0], g.words[1], g.words[2]};
     const __m128d unit = _mm_set1_pd(0x1p-16);
-    for (b.list = add_fours(marks, b); b.list < b.end; b.list++) {
-        size_t lane = *b.list;
-        __m128d yz = _mm_loadh_pd(_mm_load_sd(b.values[1] + lane), b.values[2] + lane);
+    for (size_t i = g.list ? 0 : add_fours(marks, b); i < g.count; i++) {
+        size_t lane = g.list ? g.list[i] : i;
+        __m128d yz = _mm_loadh_pd(_mm_load_sd(terms[1] + lane), terms[2] + lane);
         __m256d others = _mm256_setzero_pd();
-        __m256d units =
-            shorten(_mm256_set_m128d(yz, _mm_loadh_pd(unit, b.values[0] + lane)), &others);
-        const flow_accumulator_span *span = &b.spans[b.slots[lane].prefab];
-        if (_mm256_movemask_pd(others) || !span->words) break;
-        add_vector(marks, &b, span->start, lane, units);
+        __m256d units = shorten(_mm256_set_m128d(yz, _mm_loadh_pd(unit, terms[0] + lane)), &others);
+        if (FLOW_UNLIKELY(_mm256_movemask_pd(others) || !b->spans[g.slots[lane].prefab].words))
+            give_singly(b, lane);
+        else
+            add_vector(marks, entries_of(b, g.slots[lane].prefab), g.slots[lane].row, units);
     }
-    return b.list;
 }
 
-FLOW_AVX2_BMI2 static const uint8_t *add_vectors(block b, bool marks) {
-    return marks ? add_vectors_as(true, b) : add_vectors_as(false, b);
+FLOW_AVX2_BMI2 static void give_avx2(const block *b, flow_type type) {
+    if (type == FLOW_NUMBER)
+        add_numbers(b);
+    else if (b->scene->def.threads > 1)
+        add_vectors(true, b);
+    else
+        add_vectors(false, b);
 }
 #endif
+
+void flow_give(const flow_context *context, uint32_t index, const flow_gifts *gifts) {
+    const flow_scene *scene = flow_scene_of(context);
+    flow_effect effect = ((const flow_attachment *)context->attachment)->effects[index];
+    const block b = {*gifts, scene, flow_worker_of(scene, context->worker), effect,
+                     flow_spans_of(scene, effect)};
+    flow_type type = scene->effects.items[effect].type;
+    if (!gifts->count) return;
+    b.worker->affected |= flow_effect_bit(effect);
+#ifdef FLOW_AVX2_INLINE
+    if (scene->avx2 && (type == FLOW_NUMBER || type == FLOW_VEC3)) {
+        give_avx2(&b, type);
+        return;
+    }
+#endif
+    if (type == FLOW_NUMBER)
+        add_numbers(&b);
+    else
+        for (size_t i = 0; i < gifts->count; i++) give_singly(&b, gifts->list ? gifts->list[i] : i);
+}
+
+/* ---- For the batched executor ---------------------------------------------------------------- */
+
+/* Where each calling lane's target lies, by the quickest way that the call allows. */
+static const flow_slot *find_slots(const flow_bulk *call, flow_slot *restrict room) {
+    const flow_batch_operand targets = call->in[0];
+    if (targets.slots) return targets.slots;
+    const uint32_t *rows =
+        flow_worker_of(flow_scene_of(call->context), call->context->worker)->gathered;
+    const uint16_t prefab = (uint16_t)call->context->prefab;
+    for (size_t i = 0, count = call->count, first = call->first; i < count; i++) {
+        size_t lane = call->list[i];
+        room[lane] =
+            !targets.own
+                ? flow_locate(call->context->world,
+                              ((const flow_entity *)targets.lanes)[lane & targets.mask])
+                : (flow_slot){rows ? rows[first + lane] : (uint32_t)(first + lane), prefab, 0};
+    }
+    return room;
+}
+
+static const void *spread(const flow_bulk *call, flow_batch_operand values, flow_value *room) {
+    if (values.mask) return values.lanes;
+    size_t chunk = FLOW_CHUNK * (values.kind == FLOW_KIND_I ? sizeof(flow_lane_I) : sizeof *room);
+    for (size_t i = 0; i * FLOW_CHUNK < call->size; i++)
+        memcpy((char *)room + i * chunk, values.lanes, FLOW_CHUNK * sizeof *room);
+    return room;
+}
+
+static void contend_for_lanes(const flow_bulk *call, flow_effect effect, const flow_slot *slots) {
+    const flow_scene *scene = flow_scene_of(call->context);
+    for (size_t i = 0; i < call->count; i++) {
+        size_t lane = call->list[i];
+        flow_value value[FLOW_MAX_VALUE_WORDS] = {{0}};
+        for (size_t k = 0; k + 2 < call->in_count && k < FLOW_MAX_VALUE_WORDS; k++)
+            value[k] = flow_batch_operand_read(call->in[2 + k], lane);
+        contribute(scene, flow_worker_of(scene, call->context->worker), effect, slots[lane],
+                   flow_self(call->context, flow_bulk_row(call, lane)), value,
+                   flow_batch_operand_read(call->in[1], lane).number);
+    }
+}
 
 bool flow_affect_bulk(const flow_bulk *call) {
     const flow_context *context = call->context;
     const flow_scene *scene = flow_scene_of(context);
     flow_effect effect = ((const flow_attachment *)context->attachment)->effects[call->index];
     if (scene->phase != FLOW_PHASE_EFFECT) return affect_out_of_phase(context, effect);
-    const flow_effect_def *def = &scene->effects.items[effect];
-    bool vectors = def->type == FLOW_VEC3 && scene->avx2;
-    if ((def->type != FLOW_NUMBER && !vectors) || def->combine == FLOW_COMBINE_PRIORITY) {
-        for (size_t i = 0; i < call->count; i++) contribute_lane(call, effect, call->list[i]);
+    if (!call->count) return true;
+    flow_slot slots[FLOW_BLOCK];
+    flow_value room[3][FLOW_BLOCK];
+    uint32_t size = call->list[call->count - 1] + 1U;
+    flow_gifts gifts = {call->count,
+                        size,
+                        size == call->count ? NULL : call->list,
+                        find_slots(call, slots),
+                        {room[0], room[1], room[2]}};
+    if (scene->effects.items[effect].combine == FLOW_COMBINE_PRIORITY) {
+        contend_for_lanes(call, effect, gifts.slots);
         return true;
     }
-    flow_worker *worker = flow_worker_of(scene, context->worker);
-    flow_slot slots[FLOW_BLOCK];
-    double room[FLOW_MAX_VALUE_WORDS][FLOW_BLOCK];
-    block b = {call->list,   call->list + call->count,     find_slots(call, worker, slots),
-               {NULL},       flow_spans_of(scene, effect), worker->accumulator,
-               worker->marks};
-    for (size_t k = 0; k < flow_type_words(def->type); k++)
-        b.values[k] = spread(call, call->in[2 + k], room[k]);
-    worker->affected |= flow_effect_bit(effect);
-    for (; b.list < b.end; b.list++) {
-        if (!vectors)
-            b.list = flow_sums_numbers(def) ? add_numbers(b, FLOW_COMBINE_SUM)
-                                            : add_numbers(b, def->combine);
-#ifdef FLOW_AVX2_INLINE
-        if (vectors) b.list = add_vectors(b, scene->def.threads > 1);
-#endif
-        /* Terms that are not short mostly come together. */
-        for (; b.list < b.end; b.list++) {
-            flow_value value[FLOW_MAX_VALUE_WORDS] = {{.number = b.values[0][*b.list]}};
-            for (size_t k = 1; vectors && k < 3; k++) value[k].number = b.values[k][*b.list];
-            contribute(scene, worker, effect, b.slots[*b.list], 0, value, 0);
-            if (flow_is_short(value[0].number)) break;
-        }
-        if (b.list == b.end) break;
-    }
+    for (size_t k = 0; k + 2 < call->in_count && k < 3; k++)
+        gifts.words[k] = spread(call, call->in[2 + k], room[k]);
+    flow_give(context, call->index, &gifts);
     return true;
 }
 

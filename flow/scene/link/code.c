@@ -3,6 +3,7 @@
 #include "base/executable.h"
 #include "base/hash.h"
 #include "scene/events/route.h"
+#include "scene/query/search.h"
 #include "scene/transactions/transactions.h"
 
 bool flow_is_host(const flow_attachment *attachment) {
@@ -42,6 +43,7 @@ static void use_graph(flow_attachment *attachment) {
         attachment->entries[i] = flow_graph_entry(graph, i, attachment->variant);
     for (uint32_t i = 0; i < graph->blob->requests.count; i++)
         attachment->table->requests[attachment->first_request + i].plan->admit = NULL;
+    for (uint32_t i = 0; i < graph->blob->queries.count; i++) attachment->searches[i].pairs = NULL;
     for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
         flow_ticker *ticker = &attachment->ticks[phase];
         ticker->plan = graph->ticks[phase][ticker->variant];
@@ -81,6 +83,9 @@ static void use_unit(flow_attachment *attachment, const flow_unit *unit) {
     } else if (unit->kind == FLOW_UNIT_PASS) {
         attachment->ticks[unit->index].pass = (flow_pass_fn)unit->run;
         attachment->ticks[unit->index].pass_data = unit->data;
+    } else if (unit->kind == FLOW_UNIT_PAIRS) {
+        attachment->searches[unit->index].pairs = (flow_pair_loop_fn)unit->run;
+        attachment->searches[unit->index].pairs_data = unit->data;
     } else if (unit->kind == FLOW_UNIT_REQUEST) {
         flow_transaction_plan *plan =
             attachment->table->requests[attachment->first_request + unit->index].plan;

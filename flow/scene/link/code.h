@@ -10,6 +10,7 @@ typedef enum flow_unit_kind {
     FLOW_UNIT_RANGE,   /* a phase's tick, as a flow_range_fn */
     FLOW_UNIT_PASS,    /* a phase's tick, as a flow_pass_fn */
     FLOW_UNIT_REQUEST, /* as a flow_admit_fn */
+    FLOW_UNIT_PAIRS,   /* the effect tick, as the flow_pair_loop_fn of a query */
     FLOW_UNIT_OUTSIDE, /* these three are flow_joint_code's, and a scene can do without them */
     FLOW_UNIT_QUEUED,
     FLOW_UNIT_FUSED,
@@ -28,7 +29,8 @@ enum { FLOW_MOST_FUSED = 16 };
 /* One function. */
 typedef struct flow_unit {
     flow_unit_kind kind;
-    uint32_t index; /* its routine, phase or request, or a part's `column`, or for a probe `sees` */
+    uint32_t index; /* its routine, phase, request or query, or a part's `column`, or for a probe
+                       `sees` */
     void (*run)(void);
     const void *data;
     uint32_t start, end; /* of machine code, in its pages */

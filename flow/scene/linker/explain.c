@@ -19,7 +19,7 @@ static const char *obstacle_of(const flow_graph *graph, flow_variant variant) {
     if (graph->avx2) return size > FLOW_LARGEST_LINKED_GRAPH ? "it is too large to link" : NULL;
     if (flow_cpu_has_avx2()) return "the graph was opened as `portable`";
     return flow_cpu_is_disregarded() ? "FLOW_PORTABLE is set"
-                                     : "the processor is not an x86-64 with AVX2 and BMI2";
+                                     : "the processor is not an x86-64 with AVX2, BMI2 and FMA";
 }
 
 static void print_unlinked(flow_executor executor, const char *reason, flow_buffer *text) {

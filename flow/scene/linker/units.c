@@ -7,6 +7,7 @@
 #include "scene/lower/dispatchers.h"
 #include "scene/lower/entries.h"
 #include "scene/lower/guests.h"
+#include "scene/lower/pairs.h"
 #include "scene/lower/parts.h"
 #include "scene/lower/passes.h"
 #include "scene/lower/requests.h"
@@ -109,6 +110,9 @@ static void offer_tick(task *t, flow_phase phase) {
         return;
     flow_visit(&t->l, t->l.attachment, ticker->variant);
     bool ranges = ticker->independent && !ticker->sparse;
+    uint32_t query;
+    if (ranges && phase == FLOW_PHASE_EFFECT && flow_lower_pair_loop(&t->l, &query))
+        offer(t, FLOW_UNIT_PAIRS, query);
     bool shares = !plan->queries && phase != FLOW_PHASE_TICK;
     if (ranges && !(plan->batched && (plan->searches || (plan->charges && !shares)))) {
         flow_lower_dense_pass(&t->l, phase, true);
@@ -192,10 +196,11 @@ flow_status flow_each_unit(flow_scene *scene, flow_attachment *attachment, uint6
 }
 
 void flow_print_unit(const flow_attachment *attachment, flow_unit unit, flow_buffer *text) {
-    static const char *const kinds[] = {"once",   "burst", "range", "pass", "request", "outside",
-                                        "queued", "fused", "probe", "part", "part"};
+    static const char *const kinds[] = {"once",    "burst",  "range", "pass",  "request", "pairs",
+                                        "outside", "queued", "fused", "probe", "part",    "part"};
     const flow_blob *blob = attachment->graph->blob;
     if (unit.kind >= FLOW_UNIT_PROBE) unit.index = FLOW_PHASE_TICK;
+    if (unit.kind == FLOW_UNIT_PAIRS) unit.index = FLOW_PHASE_EFFECT;
     flow_string node =
         flow_is_joint(unit.kind) ? 0
         : unit.kind == FLOW_UNIT_REQUEST

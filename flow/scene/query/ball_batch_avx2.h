@@ -1,10 +1,5 @@
 /* A block of rows' questions to one simple grid, answered together: the short cut of ball_avx2.h
- * for the batched executor.
- *
- * One search takes a line or two, and in each a few steps of eight points. How many is a matter of
- * chance, and the processor's wrong guesses cost more than the work. So a batch goes in
- * rounds: every search's first line, then the second of those that have one; and likewise for the
- * steps. */
+ * for the batched executor. The sieve finds the points, and this has the last word. */
 #ifndef FLOW_SCENE_QUERY_BALL_BATCH_AVX2_H
 #define FLOW_SCENE_QUERY_BALL_BATCH_AVX2_H
 

@@ -36,6 +36,8 @@ static size_t lay_out(flow_grid *grid, char *block) {
     size_t size = 0, count = grid->capacity;
     for (int axis = 0; axis < 3; axis++)
         grid->axes[axis] = carve(block, &size, count + 2 * FLOW_FILTER_STEP, sizeof(double));
+    for (int axis = 0; axis < 3; axis++)
+        grid->rough[axis] = carve(block, &size, count + FLOW_SIEVE_STEP, sizeof(float));
     grid->spots = carve(block, &size, count, sizeof *grid->spots);
     grid->patches = carve(block, &size, most_patches(grid->capacity), sizeof *grid->patches);
     grid->travel = carve(block, &size, count, sizeof *grid->travel);
@@ -243,6 +245,7 @@ static uint32_t set_aside(flow_point *points, uint32_t count) {
 }
 
 void flow_grid_measure(flow_grid *grid) {
+    double furthest = 1 / FLOW_GRID_EDGE;
     grid->span = 0;
     for (int axis = 0; axis < 3; axis++) {
         double low = INFINITY, high = -INFINITY;
@@ -253,7 +256,10 @@ void flow_grid_measure(flow_grid *grid) {
         }
         grid->extents[axis] = grid->sorted ? high - low : 0;
         grid->span += grid->extents[axis] * grid->extents[axis];
+        grid->middle[axis] = grid->sorted ? (low + high) / 2 : 0;
+        furthest = fmax(furthest, fmax(high - grid->middle[axis], grid->middle[axis] - low));
     }
+    grid->shrink = 1 / furthest;
 }
 
 void flow_grid_begin(flow_grid *grid, uint32_t group_count) {
@@ -302,6 +308,7 @@ uint32_t flow_grid_add(flow_grid *grid, const flow_point *point) {
 
 void flow_grid_remove(flow_grid *grid, uint32_t place) {
     put(grid, place, &(flow_point){.at = {NAN, NAN, NAN}});
+    for (int axis = 0; axis < 3; axis++) grid->rough[axis][place] = INFINITY;
 }
 
 /* Whether the point can keep its cell. If so, its move is on record. */

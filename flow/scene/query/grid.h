@@ -21,6 +21,7 @@
 
 enum {
     FLOW_MAX_GROUPS = 8,
+    FLOW_SIEVE_STEP = 32,        /* rough points that may be read at once, from any place */
     FLOW_CACHED_POINTS = 1 << 14 /* a smaller grid stays in the nearer caches, with its tables */
 };
 
@@ -59,6 +60,9 @@ typedef struct flow_patch {
 typedef struct flow_grid {
     double *axes[3]; /* [place] */
     flow_spot *spots;
+    /* A simple grid also has its points in single precision, from -1 to 1: see sieve_avx2.h. */
+    float *rough[3];
+    double middle[3], shrink;
     uint32_t sorted, count, capacity;
     uint32_t group_count; /* the tree of group g starts at patch g */
     flow_patch *patches;
@@ -88,6 +92,8 @@ void flow_grid_sort(flow_grid *grid, const flow_run *groups, uint32_t group_coun
 void flow_grid_begin(flow_grid *grid, uint32_t group_count);
 void flow_grid_rule_again(flow_grid *grid, flow_patch *leaf, uint32_t count);
 void flow_grid_measure(flow_grid *grid);
+/* Makes the rough copy of some places, once the grid is measured. Only with AVX2. */
+void flow_grid_roughen(flow_grid *grid, flow_run places);
 
 /* Whether searches around each point in the order given would mostly miss the nearer caches. */
 bool flow_grid_is_scattered(const flow_grid *grid);
@@ -99,6 +105,10 @@ void flow_grid_remove(flow_grid *grid, uint32_t place);
 
 static inline bool flow_grid_holds(const double at[3]) {
     return fabs(at[0]) + fabs(at[1]) + fabs(at[2]) <= FLOW_GRID_EDGE;
+}
+
+static inline float flow_grid_rough(const flow_grid *grid, int axis, double at) {
+    return (float)((at - grid->middle[axis]) * grid->shrink);
 }
 
 /* How far along one axis a point can be whose squared distance rounds to within a radius. Below the

@@ -315,6 +315,20 @@ FLOW_AVX2_BMI2 static void place_points(void *work, uint32_t number, uint32_t pa
     each_stretch(r, number, parts, place_stretch);
 }
 
+FLOW_AVX2_BMI2 void flow_grid_roughen(flow_grid *grid, flow_run places) {
+    const flow_grid g = *grid;
+    for (int axis = 0; axis < 3; axis++) {
+        float *rough = g.rough[axis];
+        for (size_t place = places.first; place < places.end; place++)
+            rough[place] = g.extents[axis] > 0 ? flow_grid_rough(&g, axis, g.axes[axis][place]) : 0;
+    }
+}
+
+static void roughen(void *work, uint32_t number, uint32_t parts) {
+    flow_grid *grid = work;
+    flow_grid_roughen(grid, flow_part_of(grid->count, number, parts));
+}
+
 /* False if a table lacks the position or the key, or there are no rows. */
 static bool read_first(resort *r) {
     const flow_index *index = r->index;
@@ -347,10 +361,13 @@ bool flow_index_rebuild(flow_scene *scene, flow_index *index, uint32_t threads) 
     if (crowding > 2 * r.grid->crowding || 2 * crowding < r.grid->crowding) return false;
     flow_threads_divide(scene, parts, place_points, &r);
     flow_grid_measure(r.grid);
+    flow_threads_divide(scene, parts, roughen, r.grid);
     return true;
 }
 
 #else
+
+void flow_grid_roughen(flow_grid *grid, flow_run places) { (void)grid, (void)places; }
 
 bool flow_index_rebuild(flow_scene *scene, flow_index *index, uint32_t threads) {
     (void)scene, (void)index, (void)threads;

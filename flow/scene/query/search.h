@@ -17,6 +17,12 @@ typedef struct flow_test {
     uint32_t argument; /* which of the asker's values it compares with */
 } flow_test;
 
+/* Linked code for a block of pairs: see pair_loop.h. Given none, it only fills in the question, and
+ * returns whether it can run. */
+struct flow_pair_block;
+typedef bool (*flow_pair_loop_fn)(flow_context *context, struct flow_pair_block *block,
+                                  const flow_value *args, const void *data);
+
 /* A graph's or a host's query, in the numbers of one scene. */
 typedef struct flow_bound_query {
     flow_subject subject;
@@ -32,6 +38,8 @@ typedef struct flow_bound_query {
     uint32_t widened; /* by argument: the host gives an int, and a reload has made it a number */
     flow_test tests[FLOW_MAX_TESTS]; /* the one on the subject's key comes first */
     atomic_uint choice;              /* the last flow_plan_choice */
+    flow_pair_loop_fn pairs;         /* if its loop is all that the effect tick does, or NULL */
+    const void *pairs_data;
 } flow_bound_query;
 
 /* One use of a query. */

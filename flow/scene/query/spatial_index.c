@@ -163,7 +163,7 @@ static bool is_simple(const flow_index *index) {
     return simple;
 }
 
-static void sort_fully(flow_index *index) {
+static void sort_fully(const flow_scene *scene, flow_index *index) {
     uint32_t sizes[FLOW_MAX_GROUPS], count = find_groups(index, index->subject.key, sizes);
     index->grouped = index->subject.key && count;
     if (!count) count = find_groups(index, 0, sizes);
@@ -172,12 +172,14 @@ static void sort_fully(flow_index *index) {
         runs[group] = (flow_run){first, first};
     gather(index, runs);
     flow_grid_sort(&index->grid, runs, count);
+    if (scene->avx2 && is_simple(index))
+        flow_grid_roughen(&index->grid, (flow_run){0, index->grid.count});
 }
 
 /* The grid has room. */
 static void sort(flow_scene *scene, flow_index *index, uint32_t threads) {
     bool was_simple = index->grid.count && is_simple(index);
-    if (!was_simple || !flow_index_rebuild(scene, index, threads)) sort_fully(index);
+    if (!was_simple || !flow_index_rebuild(scene, index, threads)) sort_fully(scene, index);
     index->born_strays = index->grid.count - index->grid.sorted;
     index->mapped = false;
     index->scattered = index->joins_itself || flow_grid_is_scattered(&index->grid);

@@ -10,6 +10,7 @@
 
 #include "scene/core/stopwatch.h"
 #include "scene/effects/accumulator.h"
+#include "scene/query/pair_loop.h"
 #include "scene/ticks/deferred_calls.h"
 #include "scene/ticks/prepare.h"
 #include "scene/ticks/spatial_order.h"
@@ -33,6 +34,8 @@ typedef struct pass {
     flow_run saved;      /* its columns, in `written` */
     flow_index *gathers; /* in whose order it runs, or NULL */
     flow_gathering gathering;
+    const flow_index *pairs; /* by whose pairs it runs instead, or NULL */
+    flow_pair_question question;
 } pass;
 
 typedef struct sweep {
@@ -117,7 +120,7 @@ static bool list_written(const sweep *s, pass *p) {
     flow_sweeps *sweeps = s->scene->sweeps;
     const flow_graph *graph = p->attachment->graph;
     p->saved = (flow_run){sweeps->written.count, sweeps->written.count};
-    if (!s->charges) return true;
+    if (!s->charges || p->pairs) return true;
     if (!flow_reserve(&s->scene->def.allocator, &sweeps->written,
                       (size_t)graph->blob->cell_count + 1))
         return false;
@@ -211,7 +214,10 @@ static bool prepare(sweep *s) {
         const flow_graph *graph = p->attachment->graph;
         const flow_attachment *bound = p->attachment;
         uint32_t most = flow_offer_indexes(s->scene, bound->searches, graph->blob->queries.count);
-        if (most == UINT32_MAX || !list_written(s, p)) return false;
+        if (most == UINT32_MAX) return false;
+        p->pairs = flow_plan_pair_loop(s->scene, bound, &p->question);
+        if (p->pairs) p->gathers = NULL;
+        if (!list_written(s, p)) return false;
         if (members < most) members = most;
         if (lists < bound->most_lists) lists = bound->most_lists;
         if (scratch_size < graph->scratch_size) scratch_size = graph->scratch_size;
@@ -266,8 +272,14 @@ static void run_rows(sweep *s, const pass *p, flow_context *context, uint32_t fi
 
 static void run_share(sweep *s, const pass *p, flow_worker *worker, flow_run piece) {
     flow_context *context = (void *)(block_of(worker) + p->context);
-    uint32_t count = p->gathers ? p->gathering.count : p->rows;
+    uint32_t count = p->pairs ? p->pairs->grid.count : p->gathers ? p->gathering.count : p->rows;
     uint32_t first = share_of(s, count, piece.first), limit = share_of(s, count, piece.end);
+    if (p->pairs) {
+        if (first < limit && !atomic_load_explicit(&s->failed, memory_order_relaxed) &&
+            !flow_run_pair_loop(context, &p->question, (flow_run){first, limit}, &s->dt))
+            atomic_store(&s->failed, true);
+        return;
+    }
     if (!p->gathers) {
         copy_columns(s, p, (flow_run){first, limit}, false);
         for (uint32_t end; flow_bitset_run(p->ticking, limit, &first, &end); first = end)

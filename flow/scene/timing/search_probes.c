@@ -172,6 +172,18 @@ static bool probe_bulk_loop(const flow_bulk *call, flow_pairs *pairs, flow_pairs
     return done;
 }
 
+bool flow_time_loops(const flow_context *context, uint32_t query, uint32_t rows, flow_loops_fn run,
+                     void *user) {
+    use u = use_of(context, query);
+    uint64_t members = 0;
+    if (!u.part) return run(user, &members);
+    flow_sample sample = begin_block(&u);
+    bool done = run(user, &members);
+    end_block(&u, &(flow_bulk){.context = (flow_context *)context, .index = query, .count = rows},
+              sample, members);
+    return done;
+}
+
 void flow_probe_services(flow_time_profile *profile) {
     profile->bulk = *profile->plain->bulk;
     profile->bulk.query = probe_bulk_query;

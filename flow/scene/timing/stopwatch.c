@@ -151,9 +151,9 @@ static flow_attachment *time_passes(flow_scene *scene, flow_attachment *first, d
 /* ---- Switching ------------------------------------------------------------------------------- */
 
 static bool switch_probes(flow_scene *scene, bool on) {
-    static const flow_stopwatch stopwatch = {probe_table,      begin_update,     end_update,
-                                             time_passes,      begin_piece,      end_turn,
-                                             flow_allows_scan, flow_countdown_of};
+    static const flow_stopwatch stopwatch = {probe_table,      begin_update,      end_update,
+                                             time_passes,      begin_piece,       end_turn,
+                                             flow_allows_scan, flow_countdown_of, flow_time_loops};
     flow_time_profile *profile = scene->time_profile;
     scene->stopwatch = on ? &stopwatch : NULL;
     scene->services = on ? &profile->services : profile->plain;
