@@ -109,12 +109,34 @@ static void a_steady_stream_of_timers_allocates_nothing(void **state) {
     assert_int_equal(rings, (MANY + 1) * (UPDATES - DELAY) / 2 + MANY);
 }
 
+/* The lulls have a sixth of the timers, and last for longer than the scene's patience. */
+static void timers_and_cancels_that_ebb_and_flow_allocate_nothing(void **state) {
+    (void)state;
+    enum { BELLS = 1500, TIDE = 600 /* updates */, BUSY = 48 };
+    int rings = 0;
+    flow_event ring = define_bell(&rings), other = stage_event("other", 0);
+    flow_entity bells[BELLS];
+    for (int i = 0; i < BELLS; i++) bells[i] = stage_spawn("bell");
+    size_t allocations = 0;
+    for (int update = 0; update < 5 * TIDE; update++) {
+        if (update == TIDE + TIDE / 2) allocations = stage_heap.allocations;
+        flow_entity bell = bells[update % BELLS];
+        for (int i = 0; i < (update / TIDE % 2 ? BUSY / 6 : BUSY); i++)
+            OK(flow_after(stage, 1, bell, ring, &INT(flow_spawn_number(stage, bell))));
+        OK(flow_cancel(stage, bell, other));
+        stage_run(1, 1 / 64.0);
+    }
+    assert_int_equal(stage_heap.allocations, allocations);
+    assert_int_equal(rings, (3 * TIDE - 63) * BUSY + 2 * TIDE * BUSY / 6);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(the_timers_of_the_dead_do_not_pile_up),
         STAGE_TEST(a_population_that_collapses_leaves_only_its_slots),
         STAGE_TEST(a_population_that_comes_in_waves_keeps_its_memory),
         STAGE_TEST(a_steady_stream_of_timers_allocates_nothing),
+        STAGE_TEST(timers_and_cancels_that_ebb_and_flow_allocate_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,11 +2,16 @@
 
 #include "scene/timers/timers.h"
 
-enum { SMALL_POOL = 8192 }; /* words */
+enum {
+    SMALL_POOL = 8192, /* words */
+    /* Spare groups wait for another of their own size, so a steady game may need a pool several
+     * times as large as its groups. Only one that is larger than this many times is shrunk. */
+    TOO_ROOMY = 16
+};
 
-/* Words of the pool: what the groups have, and what they need. */
+/* Words of the pool: what the groups hold, what their like would take, and what they need. */
 typedef struct extent {
-    size_t taken, needed;
+    size_t held, taken, needed;
 } extent;
 
 static uint32_t words_of(const flow_timer *timer) {
@@ -19,6 +24,7 @@ static void mark_list(flow_value *pool, uint32_t link, bool in_use, extent *sum)
         timer = flow_timer_at(pool, link);
         timer->child = in_use;
         uint32_t ample = 4U * timer->used + FLOW_LEAST_ROOM; /* for one that a sweep has thinned */
+        sum->held += (size_t)FLOW_TIMER_HEAD + timer->room;
         sum->taken += FLOW_TIMER_HEAD + (timer->room < ample ? timer->room : ample);
         sum->needed += words_of(timer);
     }
@@ -82,19 +88,19 @@ static void shrink_pool(flow_scene *scene, uint32_t capacity) {
     flow_map_free(&scene->def.allocator, &timers->cancels);
 }
 
-/* The groups that take the place of these will have as much room to spare, so that counts when the
- * pool's size is chosen. Otherwise a steady game would shrink it and grow it again for ever. */
+/* Packs the pool if it is far too large, or if groups that are mostly empty hold much of it. */
 void flow_timers_compact(flow_scene *scene) {
     flow_timers *timers = scene->timers;
     if (timers->pool.capacity <= SMALL_POOL) return;
     flow_timers_sweep(scene);
     if (timers->count >= timers->pool.capacity / 8) return; /* each takes two words or more */
-    uint32_t far = flow_timers_unheap(timers), quarter = timers->pool.capacity / 4;
-    extent all = {1, 1};
+    uint32_t far = flow_timers_unheap(timers), capacity = timers->pool.capacity;
+    extent all = {1, 1, 1};
     mark_list(timers->pool.items, far, true, &all);
     for (size_t i = 0; i < FLOW_TIMER_LISTS; i++)
         mark_list(timers->pool.items, timers->wheel[i], true, &all);
-    if (all.needed < quarter) slide_down(timers, &far);
-    if (all.taken < quarter) shrink_pool(scene, 2 * (uint32_t)all.taken);
+    bool shrinks = all.taken < capacity / TOO_ROOMY;
+    if (shrinks || (all.held > capacity / 4 && all.needed < all.held / 4)) slide_down(timers, &far);
+    if (shrinks) shrink_pool(scene, 4 * (uint32_t)all.taken);
     flow_timers_heap_list(timers, far);
 }

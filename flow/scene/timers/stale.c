@@ -5,7 +5,7 @@
 #include "scene/diagnostics/blame.h"
 #include "scene/events/dispatch.h"
 
-enum { FIRST_CANCELS = 4096 };
+enum { FIRST_CANCELS = FLOW_WHEEL_SIZE / 2 };
 
 /* An entity's index takes 26 bits, its generation 16, and the code of an event or a resume 21. */
 static inline uint64_t cancel_key(flow_entity entity, uint32_t code) {
@@ -95,12 +95,14 @@ void flow_timers_sweep(flow_scene *scene) {
 
 /* ---- Cancelling ------------------------------------------------------------------------------ */
 
-/* A sweep empties the map. The map grows while that would cost more than a few steps a cancel. */
+/* A sweep empties the map, which holds enough to pay for that with a few steps a cancel. It grows
+ * in leaps, since a game with few cancels would otherwise still be growing it after minutes. */
 FLOW_COLD static bool make_cancel_room(flow_scene *scene) {
     flow_timers *timers = scene->timers;
-    size_t wanted = FIRST_CANCELS + 2 * (size_t)timers->count;
-    if (timers->cancels.capacity < wanted &&
-        flow_map_reserve(&scene->def.allocator, &timers->cancels, timers->cancels.count + 64))
+    flow_map *cancels = &timers->cancels;
+    uint32_t wanted = cancels->capacity ? timers->count : FIRST_CANCELS;
+    if (cancels->count < wanted &&
+        flow_map_reserve(&scene->def.allocator, cancels, wanted - cancels->count))
         return true;
     flow_timers_sweep(scene);
     return timers->cancels.capacity != 0;
