@@ -345,24 +345,20 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
 #define IF_BOOL_I(...)
 #define IF_BOOL_N(...)
 #define IF_BOOL_W(...)
-#define IF_NUMBER_B(...)
-#define IF_NUMBER_I(...)
-#define IF_NUMBER_N(...) __VA_ARGS__
-#define IF_NUMBER_W(...)
 
 #define SINGLE_ENTRY(code) ENTRY(FLOW_OP_##code, code)
 #define SPECIAL_ENTRY(name) ENTRY(FLOW_STEP_##name, name)
 #define CHANGE_ENTRY(K, code, function) SPECIAL_ENTRY(CHANGE_##code)
+#define TRIPLE_ENTRY(a, b, c) SPECIAL_ENTRY(a##_##b##_##c)
 #define TWO_ENTRIES(code, with, name) \
     ENTRY(FLOW_STEP_OF(FLOW_OP_##code) + (with), name) \
     ENTRY(FLOW_STEP_OF(FLOW_OP_##code) + (with) + FLOW_WITH_LOAD, LOAD_##name)
 #define OPERATION_ENTRIES(code, function, D, ...) \
     TWO_ENTRIES(code, 0, code) TWO_ENTRIES(code, FLOW_WITH_STORE, code##_STORE) \
-    IF_BOOL_##D(TWO_ENTRIES(code, FLOW_WITH_IF, code##_IF)) \
-    IF_NUMBER_##D(TWO_ENTRIES(code, FLOW_THRICE, code##_THRICE))
+    IF_BOOL_##D(TWO_ENTRIES(code, FLOW_WITH_IF, code##_IF))
 #define ALL_ENTRIES \
     FLOW_INSTRUCTIONS(SINGLE_ENTRY) FLOW_SPECIAL_STEPS(SPECIAL_ENTRY) \
-    FLOW_CHANGE_STEPS(CHANGE_ENTRY) FLOW_OPERATIONS(OPERATION_ENTRIES)
+    FLOW_CHANGE_STEPS(CHANGE_ENTRY) FLOW_TRIPLE_STEPS(TRIPLE_ENTRY) FLOW_OPERATIONS(OPERATION_ENTRIES)
 
 #define HANDLE(code) \
     handle_##code: at = step_##code(at, r, context, row); \
@@ -372,6 +368,10 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
     at++; \
     DISPATCH();
 #define HANDLE_CHANGE(K, code, function) HANDLE(CHANGE_##code)
+#define HANDLE_TRIPLE(a, b, c) \
+    handle_##a##_##b##_##c: operate_##a(at, r); operate_##b(at + 1, r); operate_##c(at + 2, r); \
+    at += 3; \
+    DISPATCH();
 #define HANDLE_ACCESS(K) \
     HANDLE(LOAD_##K) HANDLE(STORE_##K) \
     handle_FETCH_##K: fetch_##K(at++, r, context, NULL); \
@@ -388,8 +388,7 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
 #define HANDLE_OPERATION(code, function, D, A, ...) \
     HANDLE_TWO(code, A, operate_##code(at, r); at++) \
     HANDLE_TWO(code##_STORE, A, at = store_##D(at + 1, operate_##code(at, r), context, row)) \
-    IF_BOOL_##D(HANDLE_TWO(code##_IF, A, at = branch(at + 1, operate_##code(at, r)))) \
-    IF_NUMBER_##D(HANDLE_TWO(code##_THRICE, A, for (int i = 0; i < 3; i++) operate_##code(at + i, r); at += 3))
+    IF_BOOL_##D(HANDLE_TWO(code##_IF, A, at = branch(at + 1, operate_##code(at, r))))
 /* clang-format on */
 
 /* Returns the body's registers. */
@@ -453,6 +452,7 @@ dispatch:
     HANDLE_APPEND(POST, append(at, FLOW_SERVICE_POST, r, context, row), SERVICE)
     HANDLE_APPEND(REQUEST, append(at, FLOW_SERVICE_REQUEST, r, context, row), SERVICE)
     FLOW_CHANGE_STEPS(HANDLE_CHANGE)
+    FLOW_TRIPLE_STEPS(HANDLE_TRIPLE)
 
 handle_REPEAT: {
     uint32_t count = (uint32_t)flow_max_i(flow_read_I(r[at->a]), 0);

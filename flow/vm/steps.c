@@ -13,12 +13,19 @@ static bool loads_word(uint32_t code) { return code == FLOW_OP_LOAD_N || code ==
 /* These never look past the body's end, since that is a RETURN. */
 static uint32_t operation_kind(const flow_instruction *at) {
     uint32_t code = at->code, next = at[1].code, kind = FLOW_STEP_OF(code);
-    if (next == code)
-        return at[2].code == code && neighbours[code].store == FLOW_OP_STORE_N ? kind + FLOW_THRICE
-                                                                               : kind;
     if (at[1].a != at->d) return kind;
     if (next == neighbours[code].store) return kind + FLOW_WITH_STORE;
     return next == FLOW_OP_IF ? kind + FLOW_WITH_IF : kind;
+}
+
+/* 0 if it starts none. */
+static uint32_t triple_kind(const flow_instruction *at) {
+#define TRIPLE(a, b, c)                                                                            \
+    if (at->code == FLOW_OP_##a && at[1].code == FLOW_OP_##b && at[2].code == FLOW_OP_##c)         \
+        return FLOW_STEP_##a##_##b##_##c;
+    FLOW_TRIPLE_STEPS(TRIPLE)
+#undef TRIPLE
+    return 0;
 }
 
 static uint32_t load_kind(const flow_instruction *at) {
@@ -28,7 +35,7 @@ static uint32_t load_kind(const flow_instruction *at) {
         if (!loads_word(code) || !loads_word(next)) return code;
         return loads_word(at[2].code) ? FLOW_STEP_THREE_LOADS : FLOW_STEP_TWO_LOADS;
     }
-    if (neighbours[next].load != code) return code;
+    if (neighbours[next].load != code || triple_kind(at + 1)) return code;
     uint32_t next_kind = operation_kind(at + 1);
 #define CHANGE(K, operation, function)                                                             \
     if (next == FLOW_OP_##operation) return FLOW_STEP_CHANGE_##operation;
@@ -87,7 +94,8 @@ static uint32_t past_jumps(const flow_instruction *at, uint32_t distance) {
 
 static uint32_t translate_step(const flow_blob *blob, flow_stepped_body *body,
                                const flow_instruction *at, flow_instruction_step *step) {
-    if (at->code < FLOW_OPERATION_COUNT) return operation_kind(at);
+    if (at->code < FLOW_OPERATION_COUNT)
+        return triple_kind(at) ? triple_kind(at) : operation_kind(at);
     if (flow_code_loads(at->code)) {
         step->a = offset_of_cell(at->a);
         return load_kind(at);

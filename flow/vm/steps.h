@@ -65,30 +65,33 @@ typedef struct flow_stepped_code {
 /* X(kind, operation, its function): a load, an operation on what it gave, and a store back to that cell. */
 #define FLOW_CHANGE_STEPS(X) \
     X(I, ADD_I, flow_add_i) X(I, SUB_I, flow_sub_i) X(N, ADD_N, flow_add_n) X(N, SUB_N, flow_sub_n)
+/* X(first, second, third): operations that nodes put in a row. They are those of a vec3; a dot
+ * product; whether a tween is due, whether it has just begun and how far it has come; and smoothstep. */
+#define FLOW_TRIPLE_STEPS(X) \
+    X(ADD_N, ADD_N, ADD_N) X(SUB_N, SUB_N, SUB_N) X(MUL_N, MUL_N, MUL_N) \
+    X(ADD_MUL_N, ADD_MUL_N, ADD_MUL_N) X(LERP_N, LERP_N, LERP_N) X(SHARE_N, SHARE_N, SHARE_N) \
+    X(MUL_N, ADD_MUL_N, ADD_MUL_N) X(UNITS, ADD_W, LE_W) X(EQ_W, LT_N, AND_B) \
+    X(MAX_N, SINCE, DIV_N) X(MUL_N, SUB_MUL_N, MUL_N)
 
 /* The kinds of step. An instruction by itself has its code as its kind, unless it is an operation. */
 enum {
     FLOW_LAST_SINGLE_STEP = FLOW_CODE_COUNT - 1,
 #define FLOW_SPECIAL_STEP_ENUM(name) FLOW_STEP_##name,
 #define FLOW_CHANGE_STEP_ENUM(K, code, function) FLOW_STEP_CHANGE_##code,
+#define FLOW_TRIPLE_STEP_ENUM(a, b, c) FLOW_STEP_##a##_##b##_##c,
     FLOW_SPECIAL_STEPS(FLOW_SPECIAL_STEP_ENUM)
+    FLOW_TRIPLE_STEPS(FLOW_TRIPLE_STEP_ENUM)
     FLOW_CHANGE_STEPS(FLOW_CHANGE_STEP_ENUM)
 #undef FLOW_SPECIAL_STEP_ENUM
 #undef FLOW_CHANGE_STEP_ENUM
+#undef FLOW_TRIPLE_STEP_ENUM
     FLOW_FIRST_OPERATION_STEP
 };
 /* clang-format on */
 
 /* An operation has a kind for each sum of WITH_LOAD, which takes in a load of its first operand's
- * type before it, and one of the others. The store or the IF after it takes its result. Only a bool
- * is tested, and only an operation that gives a number is done THRICE, as for a vec3. */
-enum {
-    FLOW_WITH_LOAD = 1,
-    FLOW_WITH_STORE = 2,
-    FLOW_WITH_IF = 4,
-    FLOW_THRICE = FLOW_WITH_IF,
-    FLOW_OPERATION_STEPS = 6
-};
+ * type before it, and one of the others. The store or the IF after it takes its result. */
+enum { FLOW_WITH_LOAD = 1, FLOW_WITH_STORE = 2, FLOW_WITH_IF = 4, FLOW_OPERATION_STEPS = 6 };
 #define FLOW_STEP_OF(operation) (FLOW_FIRST_OPERATION_STEP + FLOW_OPERATION_STEPS * (operation))
 
 /* Makes room for a variant of a verified blob, so that running it never allocates. False if out of
