@@ -4,7 +4,7 @@
 --
 -- An interpreter counts friends only until there are enough. Under the JIT a short loop costs more in
 -- mispredicted exits than in arithmetic, so there the runs are queued end to end and swept by one long
--- loop with no branch, for friends as for foes.
+-- loop with no branch. Most find enough friends in their own row, and only the rest look in the other two.
 -- Records are compared as spawn numbers, so the layout cannot be `slots`, which was slower anyway.
 -- luacheck: ignore 431 432 211/records
 local tuning = require "lib.tuning"
@@ -17,7 +17,7 @@ local function start(run, records, draw)
   local sorted, healers, healer_count = tuning.array(run, "record", count, 0), tuning.array(run, "record", count, 0), 0
   -- By place: the healing, and the square of the distance to the target.
   local healing, gaps = tuning.array(run, "number", count, 0.0), tuning.array(run, "number", count, 0.0)
-  -- The foes within 4 metres. Under the JIT, less two for each friend but oneself.
+  -- The foes within 4 metres. Under the JIT, less two for each friend found but oneself.
   local foes_near = tuning.array(run, "int", count, 0)
   local sorted_cells, lonely = tuning.array(run, "int", count, 0), tuning.array(run, "int", count, 0)
 
@@ -50,11 +50,10 @@ local function start(run, records, draw)
   local row_offsets = tuning.array(run, "int", 2, -4)
   row_offsets[1], row_offsets[2] = -4 - stride, -4 + stride
 
-  local function clamped(at, last)
+  local clamped = jit_on and function(at, last) return floor(min(max(at, 0), last)) end or function(at, last)
     if at < 0 then return 0 elseif at > last then return last end
     return floor(at)
   end
-  if jit_on then clamped = function(at, last) return floor(min(max(at, 0), last)) end end
 
   -- Afterwards cell c holds the places from starts[c] to starts[c + 1] - 1.
   local function sort()
@@ -121,42 +120,55 @@ local function start(run, records, draw)
     end
   end
 
-  -- The queue has a step for each pair. Where a run begins, it holds how far the first soldier's place
-  -- jumps, and how far the second's does beyond its usual 1.
+  -- The queue has a step for each pair. Where a run begins, `owners` holds the first soldier's place. Places only
+  -- rise, so the greatest so far is the present one. The second's is the step plus the first's shift.
   local batch = 2048
   local room = jit_on and batch + count or 0
-  local first_jumps, second_jumps = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
+  local owners, shifts = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
+  local everyone, doubtful = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
+  for place = 1, jit_on and count or 0 do everyone[place] = place end
   local firsts, seconds = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
 
-  -- 1 if the number is 0 or more, and otherwise 0.
-  local function step(number) return bit.tobit(floor(number * 2^-40) + 1) end
+  -- 1 if the square of a distance is at most 16. The subtraction is exact there, and a half rounds to 0.
+  local function in_sight(gap) return bit.rshift(bit.bnot(15.5 - gap), 31) end
 
   local function gap_between(i, j)
     local dx, dz = sorted_x[j] - sorted_x[i], sorted_z[j] - sorted_z[i]
     return dx * dx + dz * dz
   end
 
-  local function sweep_friends(length)
-    local i, j = 0, 0
+  local function sweep_both_friends(length)
+    local i = 0
     for k = 0, length - 1 do
-      i, j = bit.tobit(i + first_jumps[k]), bit.tobit(j + second_jumps[k] + 1)
-      local weight = 2 * step(16 - gap_between(i, j))
+      i = max(bit.tobit(i), owners[k])
+      local j = bit.tobit(k + shifts[i])
+      local weight = 2 * in_sight(gap_between(i, j))
       foes_near[i] = foes_near[i] - weight
       foes_near[j] = foes_near[j] - weight
     end
   end
 
-  -- Returns how many pairs it has listed, in which one may be a better target for the other.
-  local function sweep_foes(length)
-    local i, j, listed = 0, 0, 0
+  local function sweep_friends(length)
+    local i = 0
     for k = 0, length - 1 do
-      i, j = bit.tobit(i + first_jumps[k]), bit.tobit(j + second_jumps[k] + 1)
+      i = max(bit.tobit(i), owners[k])
+      foes_near[i] = foes_near[i] - 2 * in_sight(gap_between(i, bit.tobit(k + shifts[i])))
+    end
+  end
+
+  -- Returns how many pairs it has listed, in which one may be a better target for the other: those whose
+  -- gap, within a thousandth, is no more than one of theirs.
+  local function count_foes(length)
+    local i, listed = 0, 0
+    for k = 0, length - 1 do
+      i = max(bit.tobit(i), owners[k])
+      local j = bit.tobit(k + shifts[i])
       local gap = gap_between(i, j)
-      local near = step(16 - gap)
+      local near = in_sight(gap)
       foes_near[i] = foes_near[i] + near
       foes_near[j] = foes_near[j] + near
       firsts[listed], seconds[listed] = i, j
-      listed = bit.tobit(listed + step(max(gaps[i], gaps[j]) - gap))
+      listed = bit.tobit(listed + bit.rshift(gap - 0.501 - max(gaps[i], gaps[j]), 31))
     end
     return listed
   end
@@ -170,45 +182,56 @@ local function start(run, records, draw)
     end
   end
 
-  local function offer_listed(listed)
-    for pair = 0, listed - 1 do
+  local function sweep_foes(length)
+    for pair = 0, count_foes(length) - 1 do
       local i, j = firsts[pair], seconds[pair]
       offer(i, sorted[j], gap_between(i, j))
       offer(j, sorted[i], gap_between(i, j))
     end
   end
 
-  -- Queues a run for each place, until a batch is full. It is the 9 cells from `offset` beyond the
+  -- Queues a run for each of the places, until a batch is full. It is the 9 cells from `offset` beyond the
   -- soldier's own, or with `onwards` at 1 only those places in them that follow the soldier.
-  local function queue(first, last, offset, onwards)
-    local length, i, j = 0, 0, 1
-    for place = first, last do
+  local function queue(places, first, last, offset, onwards)
+    local length = 0
+    for n = first, last do
+      local place = places[n]
       local cell = sorted_cells[place] + offset
-      local from, stop = max(starts[cell], bit.band(place + 1, -onwards)), starts[cell + 9]
-      first_jumps[length] = first_jumps[length] + (place - i)
-      second_jumps[length] = second_jumps[length] + (from - j)
-      length, i, j = bit.tobit(length + (stop - from)), place, stop
-      if length >= batch then break end
+      local from = max(starts[cell], bit.band(place + 1, -onwards))
+      owners[length], shifts[place] = place, from - length
+      length = bit.tobit(length + (starts[cell + 9] - from))
+      if length >= batch then return n + 1, length end
     end
-    return i + 1, length
+    return last + 1, length
   end
 
-  -- An offset of more than a row leads to the other army.
-  local function sweep(last, offset, onwards)
-    local place = 1
-    while place <= last do
+  local function sweep(serve, places, last, offset, onwards)
+    fill(owners, 4 * batch)
+    local n = 1
+    while n <= last do
       local length
-      place, length = queue(place, last, offset, onwards)
-      if offset < stride then sweep_friends(length) else offer_listed(sweep_foes(length)) end
-      fill(first_jumps, 4 * (length + 1))
-      fill(second_jumps, 4 * (length + 1))
+      n, length = queue(places, n, last, offset, onwards)
+      serve(length)
     end
+  end
+
+  -- Lists those of the places where a soldier has not yet found enough friends.
+  local function doubt(places, last)
+    local listed = 0
+    for n = 1, last do
+      local place = places[n]
+      doubtful[listed + 1] = place
+      listed = bit.tobit(listed + bit.rshift(2 - foes_near[place], 31))
+    end
+    return listed
   end
 
   local function meet_compiled()
-    for row = 0, 2 do sweep(starts[army_cells + 1] - 1, army_cells + row_offsets[row], 0) end
-    sweep(count, -4, 1)
-    sweep(count, stride - 4, 0)
+    for row = 0, 2 do sweep(sweep_foes, everyone, starts[army_cells + 1] - 1, army_cells + row_offsets[row], 0) end
+    sweep(sweep_both_friends, everyone, count, -4, 1)
+    local listed = doubt(everyone, count)
+    sweep(sweep_friends, doubtful, listed, row_offsets[1], 0)
+    sweep(sweep_friends, doubtful, doubt(doubtful, listed), row_offsets[2], 0)
   end
   local meet = jit_on and meet_compiled or meet_interpreted
 
@@ -351,4 +374,5 @@ return tuning.specialise(start, {
     .. "heading_x:number heading_z:number health:number max_health:number speed:number aura:number "
     .. "home_x:number home_z:number deaths:int",
   layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
+  apart = "target damage aura home_x home_z deaths",
 })

@@ -3,6 +3,7 @@
 -- lists with a tight loop each; the distance is kept in place of the goal, and since all fades are
 -- alike their easing is a table by frame.
 -- A walk reads eleven fields, so columns cost a tenth more instructions and twice the cache misses, or more.
+-- What events and timers test is apart from the JIT's structs, where it stays in the cache.
 local tuning = require "lib.tuning"
 -- luacheck: ignore 431 432
 
@@ -197,4 +198,5 @@ return tuning.specialise(start, {
     .. "plays:int playing:bool listening:bool halfway:bool leaving:bool "
     .. "subtitle:number mark_x:number mark_y:number mark_z:number pace:number",
   layout = { lua54 = "slots", luajit = "structs", ["luajit-nojit"] = "slots" },
+  apart = "next action playing listening halfway leaving",
 })

@@ -1,7 +1,8 @@
 -- A hit touches most of one fighter, so the JIT has structs: a tenth fewer instructions than columns.
 -- The interpreters have columns, with half the cache misses of a table for each fighter. A mispredicted
 -- side exit costs more than the arithmetic that it saves, so the compiled frame turns the toss-ups
--- into min, max and floor. For an interpreter those are calls, and its frame branches.
+-- into min, max and floor, and lists the hits on the living first. For an interpreter those are calls, and
+-- its frame branches.
 local tuning = require "lib.tuning"
 -- luacheck: ignore 431 432
 
@@ -25,10 +26,24 @@ local function start(run, records, draw, observe)
     end
   end
 
+  -- Lists the hits on those who are alive when the frame begins.
+  local landing, room = tuning.array(run, "int", 0, 0), 0
+  local function list_landing(count, entity)
+    if count > room then landing, room = tuning.array(run, "int", count, 0), count end
+    local listed = 0
+    for i = 1, count do
+      local e = records[entity[i]]
+      landing[listed + 1] = i
+      listed = bit.tobit(listed + bit.rshift(floor(-e.health), 31))
+    end
+    return listed
+  end
+
   local function compiled(count, _, entity, attackers, amounts, piercing)
     local dead, due, due_count = turn(waiting, count)
     local deaths, used = 0, 1
-    for i = 1, count do
+    for k = 1, list_landing(count, entity) do
+      local i = landing[k]
       local e = records[entity[i]]
       local health = e.health
       if health > 0 then

@@ -1,32 +1,27 @@
--- Timers are a list for each frame, so a frame touches only the lamps that something happens to.
--- With so many lamps each touch is a cache miss, so a lamp is one number: its passes, above the count
--- of those who are nearby. It is lit while that count is not 0.
+-- With so many lamps each touch is a cache miss, so there are no timers to touch a lamp again: it keeps
+-- the frame in which it goes dark, and is lit until then.
 local tuning = require "lib.tuning"
 -- luacheck: ignore 431 432
 
 local function start(run, records)
-  local turn, waiting = tuning.delay(run, 2, "record"), 0
+  local now, lit_frames = 0, tuning.frames(run, 2)
 
   local function frame(count, _, entity)
     local records = records
-    local started, due, due_count = turn(waiting, count)
+    now = now + 1
+    local dark = now + lit_frames
     for i = 1, count do
       local e = records[entity[i]]
-      e.counts = e.counts + (2^24 + 1)
-      started[i] = e
+      e.passes = e.passes + 1
+      e.dark = dark
     end
-    for i = 1, due_count do
-      local e = due[i]
-      e.counts = e.counts - 1
-    end
-    waiting = count
   end
 
   local function state(put)
     local values = {}
     for n = 1, run.count do
       local e = records[n]
-      values["lit"], values["passes"] = e.counts % 2^24 > 0, math.floor(e.counts / 2^24)
+      values["lit"], values["passes"] = e.dark > now, e.passes
       put(n, values)
     end
   end
@@ -35,6 +30,6 @@ local function start(run, records)
 end
 
 return tuning.specialise(start, {
-  fields = "counts:number",
-  layout = { lua54 = "columns", luajit = "columns", ["luajit-nojit"] = "columns" },
+  fields = "passes:int dark:int",
+  layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
 })

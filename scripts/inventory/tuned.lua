@@ -10,10 +10,11 @@ local function start(run, records)
   local base, room = ceil(sqrt(run.size + 1)), 0
   local lows, highs = tuning.array(run, "int", base, 0), tuning.array(run, "int", base, 0)
   local low_digit, high_digit = tuning.array(run, "int", run.size, 0), tuning.array(run, "int", run.size, 0)
-  local seen, also_seen, halfway, turns
+  local seen, also_seen, requests, halfway, turns
 
   for n = 1, run.count do
     local e = records[n]
+    e.holder, e.latest = e, e
     if run.prefab(n) == "item" then
       e.holder, e.weight = records[run.get(n, "holder")], run.get(n, "weight")
     else
@@ -88,12 +89,52 @@ local function start(run, records)
     end
   end
 
+  -- For the JIT every request is a trade, so that there is no branch. A player or a chest holds itself and weighs
+  -- nothing, which makes it the item on the empty side. An item or a chest is its own latest. In an event's
+  -- number, bit 0 says that the player gets an item, and bit 1 that it gives one.
+  local function mask_of_bit(word, place) return bit.arshift(bit.lshift(word, 31 - place), 31) end
+  local function mask_unless_zero(word) return bit.arshift(0 - word, 31) end
+
+  local function look_compiled(count, event, entity, other)
+    for i = 1, count do
+      local e, subject, request = records[entity[i]], records[bit.tobit(other[i])], requests[i]
+      local kind, latest, holder, wanted = event[i], e.latest, subject.holder, subject.latest
+      request.kind, request.player, request.partner, request.theirs = kind, e, holder, wanted
+      request.mine = bit.bxor(e, bit.band(bit.bxor(e, latest), mask_of_bit(kind, 1)))
+    end
+  end
+
+  -- What must not be written goes to the spare record.
+  local function admit_compiled(count)
+    for turn = 1, count do
+      local request = requests[turns[turn]]
+      local kind, e, partner, mine, theirs = request.kind, request.player, request.partner, request.mine, request.theirs
+      local gain = bit.band(theirs.weight - mine.weight, mask_unless_zero(bit.bxor(e, partner)))
+      local moved = mask_unless_zero(bit.bor(bit.bxor(mine.holder, e), bit.bxor(theirs.holder, partner)))
+      local accepted = bit.bnot(bit.arshift(bit.bor(moved, e.free - gain, partner.free + gain), 31))
+      local gets, gives = bit.band(accepted, mask_of_bit(kind, 0)), bit.band(accepted, mask_of_bit(kind, 1))
+      local got, given = records[bit.band(theirs, gets)], records[bit.band(mine, gives)]
+      local getter, trader = records[bit.band(e, gets)], records[bit.band(partner, gets, gives)]
+      got.holder, given.holder, getter.latest, trader.latest = e, partner, theirs, mine
+      e.free = e.free - bit.band(gain, accepted)
+      partner.free = partner.free + bit.band(gain, accepted)
+      e.done, e.refused = e.done - accepted, e.refused + accepted + 1
+    end
+  end
+
+  local jit_on = run.vm == "luajit"
+  if jit_on then look, admit = look_compiled, admit_compiled end
+
   return {
     events = { take = 1, put = 2, trade = 3 },
     frame = function(count, event, entity, other)
       if count > room then
         room = count
-        seen, also_seen = tuning.array(run, "record", room, 0), tuning.array(run, "record", room, 0)
+        if jit_on then
+          requests = tuning.allocate("struct { int32_t kind, player, partner, mine, theirs; }", room + 1)
+        else
+          seen, also_seen = tuning.array(run, "record", room, 0), tuning.array(run, "record", room, 0)
+        end
         halfway, turns = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
       end
       look(count, event, entity, other)
@@ -119,4 +160,5 @@ end
 return tuning.specialise(start, {
   fields = "free:int latest:record done:int refused:int holder:record weight:int",
   layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
+  apart = "done refused",
 })

@@ -96,8 +96,8 @@ local CALLING = [=[
 -- they are sized once, for eight events a prop in one frame.
 local GROUPING = [=[
   local ffi, room = require "ffi", 8 * run.count + 1024
-  local items = ffi.new("struct { double amount; int32_t prop, what, following; }[?]", room)
-  local heads = ffi.new("int32_t[?]", $count + 1)
+  local items = tuning.allocate("struct { double amount; int32_t prop, what, following; }", room)
+  local heads = tuning.allocate("int32_t", $count + 1)
   jit.opt.start("hotloop=2")
   local function attach(e, kind) e.kind = kind end
   local function add(i, e, what)

@@ -7,6 +7,7 @@
 --   used = observe(log, used, code, ...)         stores into the log, inline
 --   x = min(x, 1.0), x = max(x, 1.0)             a branch for interpreters, where those are calls
 --   floor(x), x - x % 1                          floor division in Lua 5.4, where both call C
+--   bit.band(a, b)                               a call of a local, since traces look globals up again
 --   run.name("x"), run.code.x, run.dt            literals
 --   local a, b = a, b                            kept for interpreters, where a local beats an upvalue;
 --                                                dropped for the JIT, where an upvalue is a constant
@@ -18,6 +19,7 @@ local tuning = {}
 local CLOCK_RATE = 705600000
 local C_TYPES = { number = "double", int = "int32_t", bool = "bool", record = "int32_t" }
 local ZEROS = { number = "0.0", int = "0", bool = "false", record = "false" }
+local BIT_FUNCTIONS = "tobit, bnot, band, bor, bxor, lshift, rshift, arshift"
 
 local DRAW = {
   lua54 = "local $r = $e.stream; $r = ($r ~ $r * 8192) & 0xffffffff; $r = $r ~ $r >> 17; "
@@ -33,6 +35,7 @@ local DRAW = {
 ---@field name string
 ---@field type "number"|"int"|"bool"|"record"
 ---@field slot integer
+---@field layout? table its own, if it is kept apart
 
 ---@param fields tuning.Field[]
 ---@param separator string
@@ -69,7 +72,7 @@ local LAYOUTS = {
   structs = {
     indexed = true,
     declare = function(fields)
-      return ('local all = require("ffi").new("struct { %s }[?]", run.count + 1)')
+      return ('local all = tuning.allocate("struct { %s }", run.count + 1)')
         :format(join(fields, " ", function(field) return C_TYPES[field.type] .. " " .. field.name .. ";" end))
     end,
     access = function(e, field) return ("all[%s].%s"):format(e, field.name) end,
@@ -122,13 +125,14 @@ local function lay_out(source, layout, fields)
   end
   return (source:gsub("([%a_][%w_]*)%.([%a_][%w_]*)", function(e, name)
     if e == "run" or e == "tuning" or not by_name[name] then return nil end
-    return layout.indexed and name == "id" and e or layout.access(e, by_name[name])
+    return layout.indexed and name == "id" and e or (by_name[name].layout or layout).access(e, by_name[name])
   end))
 end
 
 ---@class tuning.Options
 ---@field fields string the records' fields, as in "health:number kills:int"
 ---@field layout table<string, "slots"|"columns"|"structs"> for each VM
+---@field apart? string fields that stay columns beside `structs`: those that are read without the rest
 
 ---Rewrites the text of a `function(run, records, draw, observe)`, and calls it.
 ---@param run table
@@ -138,8 +142,11 @@ end
 ---@return table
 function tuning.start(run, source, options, name)
   local fields, layout = {}, LAYOUTS[options.layout[run.vm]]
+  local apart, together = {}, {}
   for field, type in options.fields:gmatch("([%w_]+):(%a+)") do
-    fields[#fields + 1] = { name = field, type = type, slot = #fields + 1 }
+    local alone = layout == LAYOUTS.structs and (" %s "):format(options.apart or ""):find(" " .. field .. " ")
+    fields[#fields + 1] = { name = field, type = type, slot = #fields + 1, layout = alone and LAYOUTS.columns }
+    table.insert(alone and apart or together, fields[#fields])
   end
   if layout == LAYOUTS.columns and run.vm ~= "luajit" then
     local columns = join(fields, ", ", function(field) return "all_" .. field.name end)
@@ -147,8 +154,11 @@ function tuning.start(run, source, options, name)
   end
   source = lay_out(inline_calls(source, run), layout, fields)
 
-  local head = "local tuning, run = ... " .. layout.declare(fields)
-  if run.vm ~= "lua54" then head = head .. " local bxor, lshift, rshift = bit.bxor, bit.lshift, bit.rshift" end
+  local head = ("local tuning, run = ... %s %s"):format(layout.declare(together), LAYOUTS.columns.declare(apart))
+  if run.vm ~= "lua54" then
+    head = ("%s local %s = %s"):format(head, BIT_FUNCTIONS, BIT_FUNCTIONS:gsub("%a+", "bit.%0"))
+    source = source:gsub("%f[%w_]bit%.", "")
+  end
   if run.vm == "luajit" then
     source = source:gsub("local ([%w_, ]+) = %1\n", "\n")
     jit.opt.start("hotexit=3") -- so that the warm-up compiles the exits that a frame takes only once
@@ -175,6 +185,22 @@ function tuning.specialise(start, options)
   return function(run) return tuning.start(run, source, options, info.source) end
 end
 
+local storage = setmetatable({}, { __mode = "k" }) -- by pointer, which alone would not keep it alive
+
+---A zeroed C array that begins a cache line. It is given as a pointer, which the JIT makes a constant:
+---an upvalue that is an array is loaded and checked in every trace, and often in every turn of a loop.
+---@param type string
+---@param length integer
+---@return any
+function tuning.allocate(type, length)
+  local ffi = require "ffi"
+  local item = ffi.typeof(type)
+  local bytes = ffi.new("char[?]", length * ffi.sizeof(item) + 63)
+  local pointer = ffi.cast(ffi.typeof("$ *", item), bytes + (-ffi.cast("uintptr_t", bytes)) % 64)
+  storage[pointer] = bytes
+  return pointer
+end
+
 ---An array with the indexes 0 to `last`.
 ---@param run table
 ---@param type "number"|"int"|"bool"|"record"
@@ -182,7 +208,7 @@ end
 ---@param value any
 ---@return any
 function tuning.array(run, type, last, value)
-  local array = run.vm == "luajit" and require("ffi").new(C_TYPES[type] .. "[?]", last + 1) or {}
+  local array = run.vm == "luajit" and tuning.allocate(C_TYPES[type], last + 1) or {}
   for i = 1, last do array[i] = value end
   array[0] = value
   return array
@@ -218,15 +244,15 @@ end
 ---@return fun(added: integer, room: integer): any, any, integer
 function tuning.delay(run, seconds, type)
   local size = tuning.frames(run, seconds) + 1
-  local lists, lengths, rooms, slot = {}, {}, {}, size
+  local lists, lengths, rooms, slot, following = {}, {}, {}, size, 1
   return function(added, room)
     if not lists[1] then
       for i = 1, size do lists[i], lengths[i], rooms[i] = tuning.array(run, type, room, 0), 0, room end
     end
     lengths[slot] = added
-    local adding = slot % size + 1
+    local adding = following
     local due = adding % size + 1
-    slot = adding
+    slot, following = adding, due
     if rooms[adding] < room then
       lists[adding], rooms[adding] = tuning.array(run, type, room, 0), room
     end

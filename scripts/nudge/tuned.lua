@@ -3,14 +3,15 @@
 -- in fixed point, in the sorted order.
 --
 -- Under the JIT a loop of two or three turns, or a branch that goes either way, costs more than the
--- arithmetic. So that version lists the close pairs without a branch, and then pushes in one long loop.
+-- arithmetic. So that version queues the runs end to end, lists the close pairs in one long loop with no
+-- branch, and then pushes in another.
 -- luacheck: ignore 431
 local tuning = require "lib.tuning"
 
 local function start(run)
   local floor, max, sqrt = math.floor, math.max, math.sqrt
-  local count = run.count
-  local function numbers() return tuning.array(run, "number", count + 8, 0.0) end
+  local count, fill = run.count, run.vm == "luajit" and require("ffi").fill --[[@as function]]
+  local function numbers() return tuning.array(run, "number", count, 0.0) end
   local xs, zs, vxs, vzs = numbers(), numbers(), numbers(), numbers()
   local sorted_x, sorted_z, push_x, push_z = numbers(), numbers(), numbers(), numbers()
   local width, _, depth = run.get(1, "corner")
@@ -18,7 +19,8 @@ local function start(run)
   local last_cell = stride * (floor(depth) + 2) + 1
   local starts = tuning.array(run, "int", last_cell, 0)
   local cells, units = tuning.array(run, "int", count, 0), tuning.array(run, "int", count, 0)
-  local room = 8 * count + 64
+  local batch = 2048
+  local room = run.vm == "luajit" and batch + 2 * count or 0
   local firsts, seconds = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
 
   for n = 1, count do
@@ -62,31 +64,44 @@ local function start(run)
     end
   end
 
-  -- Lists i and j, and keeps them if they are close and j is before `stop`.
-  local function try(listed, i, j, stop, x, z)
-    local dx, dz = sorted_x[j] - x, sorted_z[j] - z
-    firsts[listed], seconds[listed] = i, j
-    return listed + bit.rshift(bit.band(bit.tobit(dx * dx + dz * dz - 1.5), j - stop), 31)
+  -- The queue has a step for each pair. Unit i has the runs 2i and 2i + 1, and `runs` holds one's number where it
+  -- begins. Those only rise, so the greatest so far is the present one. The second unit is the step plus its shift.
+  local runs, shifts = tuning.array(run, "int", room, 0), tuning.array(run, "int", room, 0)
+
+  local function queue(first)
+    local length = 0
+    for i = first, count do
+      local cell, own = cells[units[i]], bit.lshift(i, 1)
+      local above = starts[cell + stride - 1]
+      runs[length], shifts[own] = own, i + 1 - length
+      length = bit.tobit(length + (starts[cell + 2] - i - 1))
+      runs[length], shifts[own + 1] = own + 1, above - length
+      length = bit.tobit(length + (starts[cell + stride + 2] - above))
+      if length >= batch then return i + 1, length end
+    end
+    return count + 1, length
+  end
+
+  local function list_close(length)
+    local present, listed = 0, 0
+    for k = 0, length - 1 do
+      present = max(bit.tobit(present), runs[k])
+      local i, j = bit.rshift(present, 1), bit.tobit(k + shifts[present])
+      local dx, dz = sorted_x[j] - sorted_x[i], sorted_z[j] - sorted_z[i]
+      firsts[listed + 1], seconds[listed + 1] = i, j
+      listed = bit.tobit(listed + bit.rshift(dx * dx + dz * dz - 1.5, 31))
+    end
+    return listed
   end
 
   local function compiled()
-    local listed = 1
-    for i = 1, count do
-      local x, z, cell = sorted_x[i], sorted_z[i], cells[units[i]]
-      local beside, j, above = starts[cell + 2], starts[cell + stride - 1], starts[cell + stride + 2]
-      listed = try(try(try(listed, i, i + 1, beside, x, z), i, i + 2, beside, x, z), i, i + 3, beside, x, z)
-      listed = try(try(listed, i, j, above, x, z), i, j + 1, above, x, z)
-      listed = try(try(listed, i, j + 2, above, x, z), i, j + 3, above, x, z)
-      if max(beside - i, above - j) > 4 then
-        for k = i + 4, beside - 1 do listed = try(listed, i, k, beside, x, z) end
-        for k = j + 4, above - 1 do listed = try(listed, i, k, above, x, z) end
-      end
-      if listed > room - count - 8 then
-        push_pairs(listed - 1)
-        listed = 1
-      end
+    fill(runs, 4 * room)
+    local first = 1
+    while first <= count do
+      local length
+      first, length = queue(first)
+      push_pairs(list_close(length))
     end
-    push_pairs(listed - 1)
   end
 
   local function interpreted()

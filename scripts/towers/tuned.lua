@@ -9,13 +9,14 @@
 local tuning = require "lib.tuning"
 
 local function start(run, records)
-  local rules, sqrt, max, huge, jit_on = require "rules", math.sqrt, math.max, math.huge, run.vm == "luajit"
+  local rules, jit_on = require "rules", run.vm == "luajit"
+  local ceil, sqrt, max, min, huge = math.ceil, math.sqrt, math.max, math.min, math.huge
   local placed, room, none, cleared = run.placed, run.count, records[0], run.event.cleared
   local function array(type, last, value) return tuning.array(run, type, last, value) end
   local CROWD, PORTS = 128, 24 -- the most enemies near a tower, and towers near an enemy
-  local SLAIN = 1e9 -- as the metres that an enemy has left
+  local GREAT, VAST = 2^100, 2^300 -- above any real quantity; and above GREAT, times any difference but 0
   -- 1 or 0, with no branch.
-  local function at_least(a, b) return bit.tobit(math.floor((a - b) * 2^-40) + 1) end
+  local function at_least(a, b) return bit.rshift(ceil(b - a) - 1, 31) end
   local now, last_serial, used, free_count, free = 0, placed, 0, 0, array("record", room, none)
 
   -- A gun at a level is one number, and so is a strength of chill.
@@ -125,18 +126,17 @@ local function start(run, records)
   end
 
   -- Takes each enemy of the list past one mark, and lists again those that have passed the next too.
-  local noted, lefts, leavers = array("record", room, none), array("number", room, 0.0), array("record", room, none)
-  local leaver_count = 0
+  local noted, leavers, leaver_count = array("record", room, none), array("record", room, none), 0
   local function pass_marks(count)
     local records = records
     local again = 0
     for i = 1, count do
-      local e, left = noted[i], lefts[i]
-      local m = e.mark
+      local e = noted[i]
+      local m, left = e.mark, e.rest
       local t, port = mark_towers[m], e.id * PORTS + mark_ports[m]
-      if left >= SLAIN or mark_ports[m] < 0 then
+      if e.had <= 0 or mark_ports[m] < 0 then
         leaver_count = leaver_count + 1
-        leavers[leaver_count], e.limit = e, left
+        leavers[leaver_count] = e
       else
         if t > 0 then
           local at = t * CROWD + crowds[t] + 1
@@ -147,15 +147,26 @@ local function start(run, records)
         else
           local leg = marks[m + 1]
           e.x, e.z, e.goal_x, e.goal_z, left = e.goal_x, e.goal_z, leg.goal[1], leg.goal[3], leg.length
+          e.rest = left
         end
-        e.mark, e.limit, noted[again + 1], lefts[again + 1] = m + 1, mark_lefts[m + 1], e, left
+        e.mark, e.limit, noted[again + 1] = m + 1, mark_lefts[m + 1], e
         if jit_on then again = again + at_least(e.limit, left) elseif e.limit >= left then again = again + 1 end
       end
     end
     return again
   end
 
-  -- Lists those that are slain, or have passed a mark, so that the long loop stays simple.
+  local function see_off()
+    for i = 1, leaver_count do
+      local e = leavers[i]
+      local stats = kinds[e.kind]
+      vanish(e, e.had <= 0 and stats.bounty or 0, e.had <= 0 and 0 or stats.toll)
+    end
+    leaver_count = 0
+  end
+
+  -- Lists those that are slain, or have passed a mark, so that the long loop stays simple. It notes the metres
+  -- that each has left of its leg, and the health that it had.
   local function walk()
     local records = records
     local sqrt, jit_on = sqrt, jit_on
@@ -170,11 +181,11 @@ local function start(run, records)
       e.travelled = e.travelled + step
       e.health = health - e.poison * run.dt
       if jit_on then
-        noted[count + 1], lefts[count + 1] = e, length - step + at_least(0, health) * 2 * SLAIN
-        count = bit.tobit(count + at_least(0, math.min(length - step - e.limit, health)))
+        noted[count + 1], e.rest, e.had = e, length - step, health
+        count = bit.tobit(count + at_least(0, min(length - step - e.limit, health)))
       elseif length - step <= e.limit or health <= 0 then
         count = count + 1
-        noted[count], lefts[count] = e, health <= 0 and SLAIN or length - step
+        noted[count], e.rest, e.had = e, length - step, health
       end
     end
     return count
@@ -207,7 +218,8 @@ local function start(run, records)
     list[1] = 1
   end
 
-  local victims, blows = {}, {}
+  local queue_room = jit_on and (placed + 1) * CROWD or 0
+  local victims, blows = array("record", queue_room, none), array("int", queue_room, 0)
   local function land(count)
     local records = records
     local thaw, recovery = thaws[now % chill_frames + 1], recoveries[now % poison_frames + 1]
@@ -242,7 +254,7 @@ local function start(run, records)
     if jit_on then
       for t = 1, placed do
         awake[count + 1] = t
-        count = bit.tobit(count + bit.rshift(bit.band(loaded[t] - now - 1, -crowds[t]), 31))
+        count = bit.tobit(count + bit.rshift(bit.band(loaded[t] - now - 1, 0 - crowds[t]), 31))
       end
     else
       for t = 1, placed do
@@ -295,45 +307,48 @@ local function start(run, records)
 
   -- Under the JIT a short loop costs more in mispredicted exits than in arithmetic. So towers' lists are queued end to
   -- end, and swept by long loops with no branch. Where a list begins, `jumps` holds how far the place jumps.
-  local queue_room = jit_on and (placed + 1) * CROWD or 0
-  local jumps, values = array("int", queue_room, 0), array("number", queue_room, 0.0)
-  local bests, firsts = array("number", placed, 0.0), array("number", placed, 0.0)
-  local centre_x, centre_z = array("number", placed, 0.0), array("number", placed, 0.0)
-  local weights = array("number", 12, 0.0) -- by aim: of the distance travelled, of health, and of the gap
-  weights[3], weights[7], weights[11] = 1, 1, -1
-  if jit_on then victims, blows = array("record", queue_room, none), array("int", queue_room, 0) end
+  local jumps, queued_towers = array("int", queue_room, 0), array("int", queue_room, 0)
+  local values, keys = array("number", queue_room, 0.0), array("number", queue_room, 0.0)
+  local sights = jit_on and tuning.allocate("struct { double by[3], square, best, first, at_x, at_z; }", placed + 1)
+  ---@cast sights table
 
+  -- An aim puts a weight of 1 on one of three things: the distance travelled, health, or the gap.
   local function queue(count)
     local length, at = 0, 0
     for i = 1, count do
       local t = awake[i]
-      jumps[length], bests[t], firsts[t] = t * CROWD - at, -SLAIN, 2^39
+      local sight = sights[t]
+      sight.by[0], sight.by[1], sight.by[2] = 0, 0, 0
+      sight.by[aims[t] - 1], sight.square, sight.first = 1, squares[guns[t]], VAST
+      sight.at_x, sight.at_z, jumps[length] = tower_x[t], tower_z[t], t * CROWD - at
       length, at = bit.tobit(length + crowds[t]), t * CROWD + crowds[t]
     end
     return length
   end
 
+  -- An enemy out of range is worth vastly less than nothing. A jump makes it forget the last list's best.
   local function weigh(length)
-    local at = 0
+    local at, best = 0, 0.0
     for k = 0, length - 1 do
-      at = bit.tobit(at + jumps[k] + 1)
+      local jump = jumps[k]
+      at = bit.tobit(at + jump + 1)
       local t, e = bit.rshift(at, 7), nearby[at]
-      local dx, dz, aim = e.x - tower_x[t], e.z - tower_z[t], 3 * aims[t]
+      local sight = sights[t]
+      local dx, dz = e.x - sight.at_x, e.z - sight.at_z
       local gap = dx * dx + dz * dz
-      local value = weights[aim] * e.travelled + weights[aim + 1] * e.health + weights[aim + 2] * gap
-        + (at_least(squares[guns[t]], gap) - 1) * 2 * SLAIN
-      values[k], bests[t] = value, max(bests[t], value)
+      local value = sight.by[0] * e.travelled + sight.by[1] * e.health - sight.by[2] * gap
+      value = min(value, (sight.square - gap) * VAST + GREAT)
+      best = max(best - jump * VAST ^ 2, value)
+      values[k], queued_towers[k], jumps[k], sight.best = value, t, 0, best
+      keys[k] = e.serial * CROWD + bit.band(at, CROWD - 1)
     end
   end
 
   -- Of the best, the one that set out first: its spawn number times 128, plus its place in the list.
   local function break_ties(length)
-    local at = 0
     for k = 0, length - 1 do
-      at, jumps[k] = bit.tobit(at + jumps[k] + 1), 0
-      local t, e = bit.rshift(at, 7), nearby[at]
-      local beaten = 1 - at_least(values[k], bests[t])
-      firsts[t] = math.min(firsts[t], e.serial * CROWD + bit.band(at, CROWD - 1) + beaten * 2^39)
+      local sight = sights[queued_towers[k]]
+      sight.first = min(sight.first, keys[k] + (sight.best - values[k]) * VAST)
     end
   end
 
@@ -343,7 +358,7 @@ local function start(run, records)
     for k = 0, length - 1 do
       at, jumps[k] = bit.tobit(at + jumps[k] + 1), 0
       local t, e = bit.rshift(at, 7), nearby[at]
-      local dx, dz = e.x - centre_x[t], e.z - centre_z[t]
+      local dx, dz = e.x - sights[t].at_x, e.z - sights[t].at_z
       victims[hits + 1], blows[hits + 1] = e, guns[t]
       hits = bit.tobit(hits + at_least(splashes[guns[t]], dx * dx + dz * dz))
     end
@@ -358,15 +373,15 @@ local function start(run, records)
     for i = 1, count do
       local t = awake[i]
       awake[firing + 1] = t
-      firing = bit.tobit(firing + 1 - at_least(firsts[t], 2^39))
+      firing = bit.tobit(firing + min(max(sights[t].best + GREAT, 0), 1)) -- if any is in range
     end
     length = 0
     for i = 1, firing do
       local t = awake[i]
-      local place, wide = bit.band(firsts[t], CROWD - 1), 1 - at_least(0, splashes[guns[t]])
+      local place, wide = bit.band(sights[t].first, CROWD - 1), 1 - at_least(0, splashes[guns[t]])
       local target = nearby[t * CROWD + place]
       local first, caught = t * CROWD + (1 - wide) * (place - 1), 1 + wide * (crowds[t] - 1)
-      loaded[t], shots[t], centre_x[t], centre_z[t] = now + reloads[guns[t]], shots[t] + 1, target.x, target.z
+      loaded[t], shots[t], sights[t].at_x, sights[t].at_z = now + reloads[guns[t]], shots[t] + 1, target.x, target.z
       jumps[length] = first - at
       length, at = bit.tobit(length + caught), bit.tobit(first + caught)
     end
@@ -376,6 +391,8 @@ local function start(run, records)
 
   local function frame(count, event, entity, wave)
     now = now + 1
+    -- By now the paths that are left are too rare to be worth compiling at once.
+    if jit_on and now == run.warmup then jit.opt.start("hotexit=50") end
     for i = 1, count do
       local n = entity[i]
       if event[i] == 1 and lanes[n].waiting == 0 then
@@ -393,15 +410,12 @@ local function start(run, records)
     wear_off()
     local passing = walk()
     while passing > 0 do passing = pass_marks(passing) end
-    for i = 1, leaver_count do
-      local e = leavers[i]
-      if e.limit >= SLAIN then vanish(e, kinds[e.kind].bounty, 0) else vanish(e, 0, kinds[e.kind].toll) end
-    end
-    leaver_count = 0
+    see_off()
     land(fire())
   end
 
-  -- Its loops are short and vary, so traces through it would go on multiplying long after the warm-up.
+  -- Its loops are short and vary, so traces through it would go on multiplying long after the warm-up. The interpreter
+  -- is slow to reach FFI arrays, so it takes the tape as tables, and leaves the records to the functions that it calls.
   if jit_on then jit.off(frame) end
 
   local function state(put)
@@ -419,12 +433,12 @@ local function start(run, records)
     end
   end
 
-  return { frame = frame, state = state, events = { start_wave = 1, upgrade = 2, next_aim = 3 } }
+  return { frame = frame, state = state, tape = "tables", events = { start_wave = 1, upgrade = 2, next_aim = 3 } }
 end
 
 local specialised = tuning.specialise(start, {
   fields = "x:number z:number goal_x:number goal_z:number step:number travelled:number health:number poison:number "
-    .. "limit:number speed:number armor:number chill:number "
+    .. "limit:number rest:number had:number speed:number armor:number chill:number "
     .. "serial:int home:int kind:int mark:int dosed:int stunned:bool",
   layout = { lua54 = "slots", luajit = "columns", ["luajit-nojit"] = "slots" },
 })

@@ -1,12 +1,13 @@
 -- A plate has at most one zombie, so the zombie lives in the plate's record and nothing is ever
 -- allocated; the messages between plate, door and zombie are inlined. The five-second wait is a list
 -- for each frame, and lifetimes are a wheel of lists linked through the records.
--- Structs take the JIT an eighth fewer instructions than columns. For the interpreters the layouts tie
--- in instructions, and columns miss the cache less.
+-- The JIT has structs, with the small fields that a step or the wheel reads apart, where they stay in the cache.
+-- For the interpreters the layouts tie in instructions, and columns miss the cache less.
 local tuning = require "lib.tuning"
 -- luacheck: ignore 431 432
 
 local function start(run, records, draw, observe)
+  local jit_on = run.vm == "luajit"
   local log, ceil, floor = run.log, math.ceil, math.floor
   local step, none = tuning.units(run.dt), records[0]
   local turn, waiting = tuning.delay(run, 5, "record"), 0
@@ -29,16 +30,31 @@ local function start(run, records, draw, observe)
     local added, used, slot = 0, 1, now % slots + 1
     now = slot
 
-    for i = 1, count do
-      local plate = records[entity[i]]
-      if plate.armed then
+    if jit_on then
+      -- Whether a plate is armed is a toss-up, so this lists the steps with no branch. The FFI stores true as 1.
+      for i = 1, count do
+        local plate = records[entity[i]]
+        started[added + 1], added, plate.armed = i, bit.tobit(added + plate.armed), 0
+      end
+      for k = 1, added do
+        local i = started[k]
+        local plate = records[entity[i]]
         local door = plate.door
-        plate.armed = false
-        plate.victim = who[i]
-        door.is_open = true
+        started[k], plate.victim, door.is_open = plate, who[i], true
         used = observe(log, used, run.code.play_sound, door.id, run.name("creak"))
-        added = added + 1
-        started[added] = plate
+      end
+    else
+      for i = 1, count do
+        local plate = records[entity[i]]
+        if plate.armed then
+          local door = plate.door
+          plate.armed = false
+          plate.victim = who[i]
+          door.is_open = true
+          used = observe(log, used, run.code.play_sound, door.id, run.name("creak"))
+          added = added + 1
+          started[added] = plate
+        end
       end
     end
 
@@ -86,6 +102,7 @@ end
 
 return tuning.specialise(start, {
   fields = "x:number y:number z:number lifetime:number victim:number door:record next:record "
-    .. "zombie:int stream:int armed:bool is_open:bool",
+    .. "zombie:int stream:int armed:int is_open:bool",
   layout = { lua54 = "columns", luajit = "structs", ["luajit-nojit"] = "columns" },
+  apart = "armed is_open next door",
 })
