@@ -3,6 +3,7 @@
 FILES = $(wildcard flow lua_bindings editor/attach editor/server bench scripts tests tools)
 LINTED = $(sort $(shell find $(FILES) -type f -name '$1'))
 LINT_C := $(call LINTED,*.c)
+FORMATTED = $(strip $(LINT_C) $(call LINTED,*.h))
 LINT_LUA = $(call LINTED,*.lua) $(wildcard *.rockspec)
 
 LINT_CFLAGS += -std=c11 $(WARNINGS) $(ASSERTIONS) -Werror $(MATH_FLAGS) -Iflow/include -Iflow -Ibench -Ibench/include \
@@ -22,10 +23,10 @@ lint-all: lint-format lint-layers lint-lua lint-lua-types lint-workflows lint-c
 
 lint-format:
 	$(SAY) FORMAT 'C sources and headers'
-	clang-format --dry-run --Werror $(LINT_C) $(call LINTED,*.h) </dev/null
+	$(if $(FORMATTED),clang-format --dry-run --Werror $(FORMATTED))
 
 format:
-	clang-format -i $(LINT_C) $(call LINTED,*.h)
+	$(if $(FORMATTED),clang-format -i $(FORMATTED),@echo 'Nothing to format: only C files are, and FILES names none.')
 
 # The stand-ins for POSIX compile only for Windows, which `make test-windows` does with -Werror.
 lint-c: $(patsubst %,$(BUILD)/lint/%.passed,$(filter-out tests/windows/memory_streams.c,$(LINT_C)))
