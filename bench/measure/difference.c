@@ -198,7 +198,9 @@ void difference_explain(scenario *opened) {
         json_t *difference = json_pack("{ss ss so}", "contender", name, "reference", reference,
                                        "text", put_in_words(place, name, reference));
         json_object_update(difference, place);
-        if (text_at(place, "subject") && !json_array_size(differences))
+        if (json_array_size(differences))
+            json_object_del(difference, "hint");
+        else if (text_at(place, "subject") && !text_at(place, "hint"))
             json_object_set_new(difference, "hint", hint_for(opened, place, other, chosen));
         json_array_append_new(differences, difference);
     }

@@ -1,6 +1,6 @@
 /* A fact is a line with tabs between its fields: a sort key that begins with the frame, the entity,
- * the subject, the value in words, a hash of the parts of the value that must be exact, and its
- * numbers. A file's lines are in the order of their keys. */
+ * the subject, the value in words, a remark, a hash of the parts of the value that must be exact,
+ * and its numbers. A file's lines are in the order of their keys. */
 #include "measure/fact_files.h"
 
 #include "measure/launch.h"
@@ -15,7 +15,7 @@ typedef struct fact_reader {
     FILE *file;
     char *line;
     size_t room;
-    const char *key, *entity, *subject, *value, *exact; /* `key` is NULL past the last */
+    const char *key, *entity, *subject, *value, *remark, *exact; /* `key` is NULL past the last */
     char *numbers;
 } fact_reader;
 
@@ -36,8 +36,8 @@ static void close_facts(fact_reader *reader) {
 
 static void read_fact(fact_reader *reader) {
     char *rest = getline(&reader->line, &reader->room, reader->file) > 0 ? reader->line : NULL;
-    const char **fields[] = {&reader->key, &reader->entity, &reader->subject, &reader->value,
-                             &reader->exact};
+    const char **fields[] = {&reader->key,   &reader->entity, &reader->subject,
+                             &reader->value, &reader->remark, &reader->exact};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) *fields[i] = strsep(&rest, "\t");
     reader->numbers = rest;
     if (!rest) reader->key = NULL;
@@ -61,15 +61,37 @@ static double largest_deviation(const fact_reader *ours, const fact_reader *thei
     return largest;
 }
 
+static bool is_within_a_character(const char *at) { return (*at & 0xC0) == 0x80; }
+
+/* Of a long value, the part around where it first differs from the other. */
+static json_t *excerpt(const char *value, const char *other) {
+    enum { LONGEST = 120, BEFORE = 40 };
+    size_t size = strlen(value), start = 0;
+    if (size > LONGEST || strlen(other) > LONGEST)
+        while (value[start] && value[start] == other[start]) start++;
+    start = start > BEFORE ? start - BEFORE : 0;
+    size_t end = size - start > LONGEST ? start + LONGEST : size;
+    while (start && is_within_a_character(value + start)) start--;
+    while (is_within_a_character(value + end)) end++;
+    char *text = text_format("%s%.*s%s", start ? "..." : "", (int)(end - start), value + start,
+                             end < size ? "..." : "");
+    json_t *shown = text_to_json(text);
+    free(text);
+    return shown;
+}
+
 static json_t *describe(const fact_reader *ours, const fact_reader *theirs, double deviation) {
     int order = !ours->key ? 1 : !theirs->key ? -1 : strcmp(ours->key, theirs->key);
     const fact_reader *first = order > 0 ? theirs : ours;
-    return json_pack("{sI sI so so so so*}", "frame", (json_int_t)strtoll(first->key, NULL, 10),
+    const char *value = order > 0 ? "absent" : ours->value,
+               *other = order < 0 ? "absent" : theirs->value;
+    const char *remark = order ? "" : *ours->remark ? ours->remark : theirs->remark;
+    return json_pack("{sI sI so so so so* so*}", "frame", (json_int_t)strtoll(first->key, NULL, 10),
                      "entity", (json_int_t)strtoll(first->entity, NULL, 10), "subject",
-                     text_to_json(first->subject), "value",
-                     text_to_json(order > 0 ? "absent" : ours->value), "reference_value",
-                     text_to_json(order < 0 ? "absent" : theirs->value), "deviation",
-                     isfinite(deviation) ? json_real(deviation) : NULL);
+                     text_to_json(first->subject), "value", excerpt(value, other),
+                     "reference_value", excerpt(other, value), "deviation",
+                     isfinite(deviation) ? json_real(deviation) : NULL, "hint",
+                     *remark ? text_to_json(remark) : NULL);
 }
 
 fact_comparison facts_compare(const scenario *opened, const char *name, const char *reference,

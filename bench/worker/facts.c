@@ -30,7 +30,7 @@ static void write_number(FILE *out, double number) {
     fputs(text, out);
 }
 
-static void write_word(FILE *out, const worker *self, flow_type type, double word) {
+static void write_plain(FILE *out, const worker *self, flow_type type, double word) {
     const char *name = type == FLOW_NAME && word >= 0 && word < 0x1p53 && word == floor(word)
                            ? flow_name_text(self->scene, (flow_name)word)
                            : NULL;
@@ -40,12 +40,39 @@ static void write_word(FILE *out, const worker *self, flow_type type, double wor
         fputs(word == 1 ? "true" : "false", out);
     } else if (type == FLOW_ENTITY && word == 0) {
         fputs("no entity", out);
-    } else if (flow_is_counted(type)) {
-        fprintf(out, "a %s with the hash %.0f", type == FLOW_TEXT ? "text" : "list", word);
     } else {
         fputs(type == FLOW_ENTITY ? "entity " : type == FLOW_NAME ? "the unknown name " : "", out);
         write_number(out, word);
     }
+}
+
+/* The items of a long list are numbered, since a report shows only a part of it. */
+static void write_list(FILE *out, const worker *self, layout item, const json_t *words) {
+    enum { MOST_UNNUMBERED = 8 };
+    size_t count = json_array_size(words) / item.count;
+    fputc('[', out);
+    for (size_t i = 0; i < count; i++) {
+        if (i) fputs(", ", out);
+        if (count > MOST_UNNUMBERED) fprintf(out, "%zu: ", i + 1);
+        for (size_t k = 0; k < item.count; k++) {
+            json_int_t bits = json_integer_value(json_array_get(words, i * item.count + k));
+            fputs(k ? ", " : item.count > 1 ? "(" : "", out);
+            write_plain(out, self, item.types[k],
+                        canonical((flow_value){.bits = (uint64_t)bits}.number));
+        }
+        if (item.count > 1) fputc(')', out);
+    }
+    fputc(']', out);
+}
+
+static void write_word(FILE *out, const worker *self, flow_type type, double word) {
+    const json_t *held = flow_is_counted(type) ? list_contents(type, word) : NULL;
+    if (!held)
+        write_plain(out, self, type, word);
+    else if (type == FLOW_TEXT)
+        write_quoted(out, json_string_value(held));
+    else
+        write_list(out, self, layout_of_type(flow_item_type(type)), held);
 }
 
 static void write_subject(FILE *out, const subject *about, uint64_t place) {
@@ -86,7 +113,7 @@ static void write_parts(FILE *out, const subject *about, const double *words) {
 }
 
 static json_t *put_in_words(const worker *self, const subject *about, uint64_t entity,
-                            uint64_t place, const double *words) {
+                            uint64_t place, const double *words, const char *remark) {
     char *line = NULL;
     size_t size = 0;
     FILE *out = allocated(open_memstream(&line, &size));
@@ -96,6 +123,7 @@ static json_t *put_in_words(const worker *self, const subject *about, uint64_t e
     write_subject(out, about, place);
     fputc('\t', out);
     write_value(out, self, about, words);
+    fprintf(out, "\t%s", remark ? remark : "");
     write_parts(out, about, words);
     fclose(out);
     json_t *text = json_string_nocheck(line);
@@ -110,7 +138,8 @@ void facts_add(facts *known, const worker *self, const subject *about, uint64_t 
         hash = hash_word(hash, (flow_value){.number = canonical(words[i])}.bits);
     known->digest += hash;
     if (known->lines)
-        json_array_append_new(known->lines, put_in_words(self, about, entity, place, words));
+        json_array_append_new(known->lines,
+                              put_in_words(self, about, entity, place, words, known->remark));
 }
 
 static int in_byte_order(const void *a, const void *b) {

@@ -24,7 +24,8 @@ typedef struct subject {
 
 typedef struct facts {
     uint64_t digest;
-    json_t *lines; /* unless NULL, gets each fact in words */
+    json_t *lines;      /* unless NULL, gets each fact in words */
+    const char *remark; /* unless NULL, a likely cause if the facts that are added now differ */
 } facts;
 
 subject subject_new(fact_kind kind, const char *name, layout words);

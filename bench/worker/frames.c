@@ -266,7 +266,9 @@ json_t *worker_facts(worker *self, long frame, bool history) {
     const char *path = lua_pushfstring(self->L, "%s/%s.facts", self->work, self->name);
     FILE *out = fopen(path, "w");
     facts known = {.lines = json_array()};
+    if (!frame) lists_keep_contents();
     for (long i = 1; out && i <= frame; i++) {
+        if (history || i == frame) lists_keep_contents();
         play_frame(&game, history || i == frame ? known.lines : NULL);
         if (i < frame) facts_flush(&known, i, out);
     }

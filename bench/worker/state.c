@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SPAWNS = 1 << 30 };
+enum { MOST_SPAWNS = 1 << 30, MOST_KEYS_TOLD = 12 };
 
 typedef struct observed_property {
     flow_property property;
@@ -107,6 +107,46 @@ static void read_lua(const worker *self, lua_State *L, const subject *about, dou
                        : "a number, a boolean or a name's text");
 }
 
+/* Says which keys of put's table name no property. Such keys are allowed, so that a game can put
+ * its objects as they are. The caller frees the text. */
+static char *tell_ignored_keys(const worker *self, lua_State *L) {
+    const char *keys[MOST_KEYS_TOLD + 1];
+    size_t count = 0;
+    bool more = false;
+    if (!lua_istable(L, 2)) return text_format("%s", "");
+    for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) {
+        const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : NULL;
+        if (!key || find_plain_property(self->scene, key)) continue;
+        size_t at = count;
+        for (; at && strcmp(keys[at - 1], key) > 0; at--) keys[at] = keys[at - 1];
+        keys[at] = key;
+        if (count < MOST_KEYS_TOLD)
+            count++;
+        else
+            more = true;
+    }
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) json_array_append_new(list, text_to_json(keys[i]));
+    char *quoted = allocated(json_dumps(list, JSON_EMBED));
+    char *text = count ? text_format("; it ignored %s%s, which %s no property", quoted,
+                                     more ? " and more" : "", count > 1 ? "name" : "names")
+                       : text_format("%s", "");
+    free(quoted);
+    json_decref(list);
+    return text;
+}
+
+/* For a property that `put` was not given. The caller frees the text. */
+static char *remark_on(const worker *self, lua_State *L, const subject *about) {
+    char *ignored = tell_ignored_keys(self, L);
+    char *text = text_format(
+        "In %s.lua, `put` was given no \"%s\" for this entity, so it took the value after setup%s.",
+        KIND_NAMES[self->who.kind], about->name, ignored);
+    free(ignored);
+    for (char *at = text; (at = strpbrk(at, "\t\n"));) *at = ' ';
+    return text;
+}
+
 static void put_properties(lua_State *L, const handover *state, size_t number, flow_entity original,
                            const observed_prefab *prefab) {
     for (size_t i = 0; i < prefab->count; i++) {
@@ -114,17 +154,22 @@ static void put_properties(lua_State *L, const handover *state, size_t number, f
         double words[FLOW_MAX_VALUE_WORDS] = {0};
         lua_settop(L, 3);
         if (!lua_isnil(L, 2)) lua_getfield(L, 2, about->name);
-        if (lua_gettop(L) > 3 && !lua_isnil(L, -1))
+        bool given = lua_gettop(L) > 3 && !lua_isnil(L, -1);
+        if (given)
             read_lua(state->self, L, about, words);
         else if (original)
             read_scene(state->self, original, &prefab->properties[i], words);
         else
-            luaL_error(L, "put: entity %d was spawned after setup, so it needs \"%s\"", (int)number,
-                       about->name);
+            luaL_error(L, "put: entity %d was spawned after setup, so it needs \"%s\"%s",
+                       (int)number, about->name, tell_ignored_keys(state->self, L));
         if (about->words.types[0] == FLOW_ENTITY && words[0] > 0 &&
             (words[0] >= (double)state->capacity || !state->alive[(size_t)words[0]]))
             words[0] = 0;
+        char *remark = !given && state->known->lines ? remark_on(state->self, L, about) : NULL;
+        state->known->remark = remark;
         facts_add(state->known, state->self, about, number, 0, words);
+        state->known->remark = NULL;
+        free(remark);
     }
 }
 

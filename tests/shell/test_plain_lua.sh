@@ -72,7 +72,24 @@ END
     verify 0 --only flow,lua54-plain,luajit-plain
     sed -i 's/0, 0, 1/0, 1, 0/' game/plain.lua
     verify 1 --only flow,lua54-plain
-    holds out 'property "path" is a list with the hash'
+    holds out 'property "path" is [(1, 2, 3), (0, 1, 0)] in lua54-plain, but [(1, 2, 3), (0, 0, 1)] in flow'
+    sed -i 's/0, 1, 0/0, 0, #path == 18 and 7 or 1/' game/plain.lua
+    verify 1 --only flow,luajit-plain
+    holds out 'property "path" is ...'
+    holds out '18: (0, 0, 1), 19: (0, 0, 7)] in luajit-plain, but ...'
+    sed -i 's/told(1, tostring(#path))/told(1, #path .. "\\té")/' game/plain.lua
+    verify 1 --only flow,lua54-plain
+    holds out 'is "told" ("2\té") in lua54-plain, but "told" ("2") in flow'
+}
+
+a_misspelt_key_of_put_is_named() {
+    turrets
+    sed -i 's/{ heat = turret.heat }/{ haet = turret.heat, id = id }/' game/plain.lua
+    for contenders in flow,lua54-plain luajit-plain,lua54,flow; do
+        verify 1 --only $contenders
+        holds out 'was given no "heat" for this entity'
+        holds out 'it ignored "haet", "id", which name no property'
+    done
 }
 
 a_plain_lua_runs_by_itself_on_each_vm() {
@@ -227,7 +244,7 @@ shared_behaviours_are_told_from_compared_ones() {
 }
 
 check shared_behaviours_are_told_from_compared_ones lists_and_text_are_compared_by_what_they_hold \
-    a_plain_lua_runs_by_itself_on_each_vm its_modules_and_settings_are_found \
+    a_misspelt_key_of_put_is_named a_plain_lua_runs_by_itself_on_each_vm its_modules_and_settings_are_found \
     a_plain_lua_with_no_result_is_not_said_to_agree math_random_repeats_on_one_vm_and_is_named_when_vms_differ \
     a_faulty_plain_lua_is_explained it_is_compared_with_a_graph host_c_is_given_names_as_texts \
     a_behaviour_may_be_called_plain last_digits_fail_without_a_tolerance_and_pass_with_one \
