@@ -56,9 +56,10 @@ static bool read_names(game *g, const char *path, const flow_item *list, name_se
 }
 
 static bool read_entry(game *g, const char *path, const flow_item *item) {
-    static const char *const keys[] = {"flow", "note", "behaviours", "prefabs"};
+    static const char *const keys[] = {"flow", "note", "behaviours", "prefabs", "properties"};
     if (!strcmp(item->key, "behaviours")) return read_names(g, path, item, &g->behaviours);
     if (!strcmp(item->key, "prefabs")) return read_names(g, path, item, &g->prefabs);
+    if (!strcmp(item->key, "properties")) return read_names(g, path, item, &g->properties);
     flow_guess guess = {.given = item->key};
     for (size_t i = 0; i < FLOW_COUNT_OF(keys); i++) {
         if (!strcmp(item->key, keys[i])) return true;
@@ -129,6 +130,16 @@ static void add_settings(game *g, const flow_node *node) {
     }
 }
 
+/* A graph need not declare the properties that it gives to a spawn. */
+static void add_spawned(game *g, const flow_node *node) {
+    bool spawns = !node->declaration && !strcmp(node->row->name, "spawn");
+    const flow_item *given = spawns ? flow_setting(node, "properties") : NULL;
+    for (uint32_t i = 0; given && i < given->count; i++)
+        add_use(g, (name_use){node->scope->file->path,
+                              flow_format(g->work, "node \"%s\"", node->item->key),
+                              given->items[i].key, given->items[i].line, OF_PROPERTY});
+}
+
 static void add_model(flow_model *model, void *user) {
     reading *r = user;
     r->done = true;
@@ -136,12 +147,20 @@ static void add_model(flow_model *model, void *user) {
         add(r->g, &r->g->behaviours, model->name);
     for (uint32_t i = 0; i < model->sections[FLOW_PROPERTIES].all.count; i++) {
         const flow_declaration *property = model->sections[FLOW_PROPERTIES].all.items[i];
+        add(r->g, &r->g->properties, property->name);
         if (strchr(property->name, '.') && !property->variable)
             add_use(r->g, (name_use){property->file->path,
                                      flow_format(r->g->work, "variable \"%s\"", property->name),
                                      property->name, property->item->line, OF_VARIABLE});
     }
-    for (uint32_t i = 0; i < model->nodes.count; i++) add_settings(r->g, model->nodes.items[i]);
+    for (uint32_t i = 0; i < model->sections[FLOW_VARIABLES].all.count; i++)
+        add(r->g, &r->g->properties,
+            flow_concat(r->g->work, model->name, ".",
+                        model->sections[FLOW_VARIABLES].all.items[i]->name));
+    for (uint32_t i = 0; i < model->nodes.count; i++) {
+        add_settings(r->g, model->nodes.items[i]);
+        add_spawned(r->g, model->nodes.items[i]);
+    }
 }
 
 /* A graph that gives no model is a behaviour all the same, or its users would be blamed too. */
@@ -169,6 +188,7 @@ void game_add_graph(game *g, const char *path) {
     flow_model_run(&flow_catalog, text.bytes, text.size, path, &(flow_graph_options){0}, add_model,
                    &r, &ignored);
     if (!r.done) add_name_alone(g, path, &text);
+    g->has_unread |= !r.done;
 }
 
 /* ---- The report ------------------------------------------------------------------------------ */
@@ -196,16 +216,36 @@ static bool check_use(const game *g, const name_use *use) {
                     prefab ? "prefab" : "behaviour", name, hint);
 }
 
+/* It is no fault, since a prefab may have properties that no graph declares. */
+static bool check_property(const game *g, const name_use *use) {
+    if (g->has_unread || has(&g->properties, use->name, strlen(use->name))) return true;
+    flow_guess guess = {.given = use->name};
+    for (uint32_t i = 0; i < g->properties.all.count; i++)
+        flow_guess_offer(&guess, g->properties.all.items[i]);
+    return complain(g,
+                    "%s:%u: warning: %s: property \"%s\" is in no graph, nor among the "
+                    "\"properties\" of " GAME_FILE "%s",
+                    use->file, use->line, use->subject, use->name,
+                    flow_guess_hint(g->work, &guess));
+}
+
 static int by_place(const void *a, const void *b) {
     const name_use *x = a, *y = b;
     int order = strcmp(x->file, y->file);
     if (!order) order = (x->line > y->line) - (x->line < y->line);
-    return order ? order : strcmp(x->subject, y->subject);
+    if (!order) order = strcmp(x->subject, y->subject);
+    return order ? order : strcmp(x->name, y->name);
 }
 
-uint32_t game_report(game *g) {
+game_findings game_report(game *g) {
     if (g->uses.count) qsort(g->uses.items, g->uses.count, sizeof *g->uses.items, by_place);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < g->uses.count; i++) count += !check_use(g, &g->uses.items[i]);
-    return count;
+    game_findings found = {0};
+    for (uint32_t i = 0; i < g->uses.count; i++) {
+        const name_use *use = &g->uses.items[i];
+        if (use->kind == OF_PROPERTY)
+            found.warnings += !check_property(g, use);
+        else
+            found.faults += !check_use(g, use);
+    }
+    return found;
 }

@@ -1,4 +1,5 @@
-/* A whole game's behaviours and prefabs: those that it has, and those that its graphs name. */
+/* A whole game's behaviours, prefabs and properties: those that it has, and those that its graphs
+ * name. */
 #ifndef FLOW_CLI_GAME_H
 #define FLOW_CLI_GAME_H
 
@@ -14,13 +15,14 @@ typedef struct name_set {
 typedef struct name_use {
     const char *file, *subject, *name; /* the subject is as in `node "aim"` */
     uint32_t line;
-    enum { OF_BEHAVIOUR, OF_PREFAB, OF_VARIABLE } kind;
+    enum { OF_BEHAVIOUR, OF_PREFAB, OF_VARIABLE, OF_PROPERTY } kind;
 } name_use;
 
 /* Set `work` and zero the rest. */
 typedef struct game {
     flow_work *work;
-    name_set behaviours, prefabs;
+    name_set behaviours, prefabs, properties;
+    bool has_unread; /* a graph whose properties are unknown */
     name_set places; /* of the uses, so that a subgraph's count once */
     FLOW_ARRAY(name_use) uses;
 } game;
@@ -33,7 +35,11 @@ flow_status game_declare(game *g, const char *path);
  */
 void game_add_graph(game *g, const char *path);
 
-/* Prints each use of a name that the game lacks, and returns how many there are. */
-uint32_t game_report(game *g);
+typedef struct game_findings {
+    uint32_t faults, warnings;
+} game_findings;
+
+/* Prints each use of a name that the game lacks. */
+game_findings game_report(game *g);
 
 #endif

@@ -295,9 +295,11 @@ static void check_together(void *user) {
         c->worst = flow_max_i(c->worst, run_on(c->command, *c->settings, paths.items[i]));
         game_add_graph(&g, paths.items[i]);
     }
-    if (c->misdeclared || !game_report(&g)) return;
-    c->worst = flow_max_i(c->worst, FAULTY);
-    if (!c->declared)
+    if (c->misdeclared) return;
+    game_findings found = game_report(&g);
+    if (found.faults || (found.warnings && c->settings->strict))
+        c->worst = flow_max_i(c->worst, FAULTY);
+    if (found.faults && !c->declared)
         fputs("flowc: list the game's prefabs, and its behaviours in Lua or C, in the "
               "folder's " GAME_FILE
               ":\n  { \"flow\": 1, \"prefabs\": [\"guard\"], \"behaviours\": [] }\n",

@@ -48,6 +48,24 @@ END
     exits 0 "$flowc" check game/tower.flow
 }
 
+a_spawned_property_that_nothing_declares_is_a_warning() {
+    write_game guard soldier
+    echo '{ "flow": 1, "properties": { "owner": { "type": "entity" } } }' >game/shot.flow
+    cat >game/gun.flow <<'END'
+{ "flow": 1, "nodes": { "t": { "type": "tick", "out": "fire" },
+  "fire": { "type": "spawn", "prefab": "soldier", "properties": {
+    "owner": null, "guard.alert": true,
+    "ownr": null } } } }
+END
+    exits 0 "$flowc" check game
+    diff -u - err <<'END'
+game/gun.flow:4: warning: node "fire": property "ownr" is in no graph, nor among the "properties" of flow-game.json; did you mean "owner"?
+END
+    exits 1 "$flowc" check game --strict
+    echo '{ "flow": 1, "prefabs": ["soldier"], "properties": ["ownr"] }' >game/flow-game.json
+    exits 0 "$flowc" check game --strict
+}
+
 a_behaviour_is_no_prefab() {
     write_game soldier guard
     exits 1 "$flowc" check game
@@ -127,5 +145,6 @@ hidden_files_and_looping_links_are_passed_over() {
 check a_sound_game_passes_in_silence every_use_of_an_unknown_name_is_a_fault a_behaviour_is_no_prefab \
     the_declaration_is_asked_for_and_may_lie_elsewhere a_faulty_declaration_names_its_line \
     a_faulty_graph_is_still_a_behaviour a_subgraph_is_blamed_once_and_is_no_behaviour \
+    a_spawned_property_that_nothing_declares_is_a_warning \
     a_fault_in_a_shared_file_is_told_once hidden_files_and_looping_links_are_passed_over
 finish
