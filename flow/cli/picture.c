@@ -63,6 +63,9 @@ static long number_of(const picture *p, const flow_node *node) {
 
 /* The output of a node in the picture that stands for this source, if one does. */
 static flow_wire shown_as(const picture *p, flow_wire source) {
+    flow_node *owner = source.node->owner;
+    if (owner && owner->outputs.count && owner->outputs.items[0].wide == source.node)
+        source.node = owner;
     if (source.node->item) return source;
     bool aliased = !source.node->pin || source.node->row == &flow_row_member;
     for (uint32_t i = 0; aliased && i < p->scope->table->count; i++)

@@ -2,6 +2,7 @@
 #include "vm/explain.h"
 
 #include "base/float_environment.h"
+#include "base/map.h"
 
 static const char *remote_name(const flow_blob *blob, uint32_t index) {
     return flow_blob_text(blob, flow_blob_remotes(blob)[index].name);
@@ -100,9 +101,11 @@ static void explain_tick(flow_buffer *text, const flow_graph *graph, flow_phase 
     flow_buffer_print(text, "\n");
 }
 
-static void explain_query(flow_buffer *text, const flow_blob *blob, const flow_blob_query *query) {
+static void explain_query(flow_buffer *text, const flow_blob *blob, const flow_blob_query *query,
+                          bool again) {
     static const char *const comparisons[] = {"==", "~=", "<", "<=", ">", ">="};
-    flow_buffer_print(text, "  loop \"%s\": over %s \"%s\"", flow_blob_text(blob, query->node),
+    flow_buffer_print(text, "  loop \"%s\"%s: over %s \"%s\"", flow_blob_text(blob, query->node),
+                      again ? ", in another place" : "",
                       query->flags & FLOW_QUERY_PREFAB ? "prefab" : "behaviour",
                       flow_blob_text(blob, query->population));
     if (query->shape != FLOW_EVERYWHERE)
@@ -131,8 +134,14 @@ static void explain_queries(flow_buffer *text, const flow_graph *graph) {
                 (at->flags == FLOW_SERVICE_QUERY || at->flags == FLOW_SERVICE_SELECT))
                 asked[at->d] = true;
     }
-    for (uint32_t i = 0; asked && i < blob->queries.count; i++)
-        if (asked[i]) explain_query(text, blob, &flow_blob_queries(blob)[i]);
+    flow_map told = {0};
+    for (uint32_t i = 0; asked && i < blob->queries.count; i++) {
+        const flow_blob_query *query = &flow_blob_queries(blob)[i];
+        if (!asked[i]) continue;
+        explain_query(text, blob, query, flow_map_get(&told, query->node + 1ULL));
+        text->failed |= !flow_map_set(&graph->allocator, &told, query->node + 1ULL, 1);
+    }
+    flow_map_free(&graph->allocator, &told);
     flow_release(&graph->allocator, asked, blob->queries.count, sizeof *asked);
 }
 

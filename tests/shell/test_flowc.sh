@@ -222,6 +222,22 @@ explain_says_which_executor_runs() {
     if grep -qw avx2 /proc/cpuinfo; then holds out 'executor: machine code'; else holds out 'the processor'; fi
 }
 
+a_search_is_made_again_only_after_a_change() {
+    cat >shot.flow <<'END'
+{ "flow": 1, "properties": { "position": { "type": "vec3" } }, "nodes": {
+    "tick":   { "type": "tick", "out": "struck" },
+    "drone":  { "type": "nearest", "prefab": "drone", "radius": 1 },
+    "struck": { "type": "branch", "condition": { "expr": "drone.count > 0" }, "yes": ["hurt"] },
+    "hurt":   { "type": "destroy", "entity": { "from": "drone.entity" } } } }
+END
+    exits 0 "$flowc" explain shot.flow
+    [ "$(grep -c 'loop "drone"' out)" = 1 ] || fail "it searches twice"
+    sed -i 's/\["hurt"\]/["hurt", "hurt"]/' shot.flow
+    exits 0 "$flowc" explain shot.flow
+    holds out 'loop "drone": over'
+    holds out 'loop "drone", in another place: over'
+}
+
 check_advises_on_a_scan_in_a_tick() {
     cat >crowd.flow <<'END'
 { "flow": 1, "properties": { "position": { "type": "vec3" }, "n": { "type": "int" } }, "functions": { "poke": {} },
@@ -255,5 +271,6 @@ check help_and_version a_wrong_call_exits_with_2 check_is_silent_on_a_good_graph
     output_goes_through_a_link_or_into_a_pipe paths_with_spaces_quotes_and_dashes \
     draw_refuses_formats_that_it_does_not_write draw_says_when_graphviz_is_missing \
     hostile_names_stay_text_in_c_and_pictures annotations_give_a_class_for_each_graph explain_says_which_executor_runs \
+    a_search_is_made_again_only_after_a_change \
     check_advises_on_a_scan_in_a_tick
 finish

@@ -481,6 +481,21 @@ flow_declaration *flow_variable_property(flow_model *model, flow_declaration *va
     return property;
 }
 
+/* For a variable that was taken for a property, or the other way round. Otherwise NULL. */
+static const char *namesake_hint(flow_model *model, const flow_node *node, flow_section section,
+                                 const char *name) {
+    if (section == FLOW_VARIABLES && flow_declaration_find(model, FLOW_PROPERTIES, name))
+        return "; it is a property, which \"get\" reads and \"set\" writes";
+    if (section != FLOW_PROPERTIES || !flow_variable_find(model, node->scope, name)) return NULL;
+    if (!node->expression)
+        return "; it is a variable, which \"get_variable\" reads and \"set_variable\" writes";
+    if (node->inputs.items[0].source.node->row == model->catalog->self)
+        return flow_format(&model->work, "; it is a variable: write %s, not self.%s", name, name);
+    return flow_format(&model->work,
+                       "; it is a variable: to read another entity's, declare \"%s.%s%s\"",
+                       model->name, node->scope->prefix, name);
+}
+
 flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, const flow_item *where,
                                         flow_section section, const char *name) {
     if (where && where->form == FLOW_FORM_TEXT && where->text == name)
@@ -501,8 +516,9 @@ flow_declaration *flow_declaration_need(flow_model *model, flow_node *node, cons
         const char *known = model->sections[section].all.items[i]->name;
         if (!strncmp(known, node->scope->prefix, skip)) flow_guess_offer(&guess, known + skip);
     }
+    const char *hint = namesake_hint(model, node, section, name);
     flow_node_fault(model, node, where, "%s \"%s\" is not declared under \"%s\"%s",
                     sections[section].noun, name, sections[section].key,
-                    flow_guess_hint(&model->work, &guess));
+                    hint ? hint : flow_guess_hint(&model->work, &guess));
     return NULL;
 }

@@ -110,7 +110,7 @@ static bool looks_unquoted(const char *text, flow_form form) {
     return form == FLOW_FORM_BOOL && (!strcmp(text, "true") || !strcmp(text, "false"));
 }
 
-static const char *quoted_by_mistake(flow_model *model, const flow_item *item, flow_form form) {
+const char *flow_quoted_by_mistake(flow_model *model, const flow_item *item, flow_form form) {
     if (item->form != FLOW_FORM_TEXT || !looks_unquoted(item->text, form)) return NULL;
     return flow_format(&model->work, "\"%s\" is text: remove the quotes", item->text);
 }
@@ -118,7 +118,7 @@ static const char *quoted_by_mistake(flow_model *model, const flow_item *item, f
 bool flow_expect(flow_model *model, const flow_file *file, const flow_item *item, flow_form form,
                  const char *what) {
     if (item->form == form) return true;
-    const char *cause = quoted_by_mistake(model, item, form);
+    const char *cause = flow_quoted_by_mistake(model, item, form);
     flow_item_fault(model, file, item, "%s must be %s, %s%s", what, flow_form_text(form),
                     cause ? "but " : "not ", cause ? cause : flow_form_text(item->form));
     return false;
@@ -129,9 +129,9 @@ const char *flow_literal_mismatch(flow_model *model, const flow_item *item, flow
     bool numeric = wanted == FLOW_INT || wanted == FLOW_NUMBER;
     const char *cause = NULL;
     if (numeric || wanted == FLOW_BOOL)
-        cause = quoted_by_mistake(model, item, numeric ? FLOW_FORM_NUMBER : FLOW_FORM_BOOL);
+        cause = flow_quoted_by_mistake(model, item, numeric ? FLOW_FORM_NUMBER : FLOW_FORM_BOOL);
     for (uint32_t i = 0; item->form == FLOW_FORM_LIST && i < item->count && !cause; i++)
-        cause = quoted_by_mistake(model, &item->items[i], FLOW_FORM_NUMBER);
+        cause = flow_quoted_by_mistake(model, &item->items[i], FLOW_FORM_NUMBER);
     if (!cause && item->form == FLOW_FORM_TEXT)
         cause = flow_format(
             work, "\"%s\" is a name%s", item->text,

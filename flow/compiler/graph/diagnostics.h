@@ -28,5 +28,7 @@ uint32_t flow_choose(flow_model *model, const flow_file *file, const flow_item *
                      const char *const *choices, const char *what);
 /* Why a literal is not of this type, as in `needs a number, but "5" is text: ...`. */
 const char *flow_literal_mismatch(flow_model *model, const flow_item *item, flow_type wanted);
+/* The remedy if the item is text that would have this form without its quotes, or NULL. */
+const char *flow_quoted_by_mistake(flow_model *model, const flow_item *item, flow_form form);
 
 #endif

@@ -272,6 +272,19 @@ static flow_wire read_declared(parser *p, const char *row, flow_section section,
     return (flow_wire){made, 0};
 }
 
+/* The first few outputs of this name, as in "ai.dt or step.dt". */
+static const char *outputs_named(const parser *p, const char *word) {
+    const flow_scope *scope = p->node->scope;
+    const char *found = NULL;
+    for (uint32_t i = 0, count = 0; i < scope->table->count && count < 3; i++) {
+        if (&scope->nodes[i] == p->node && p->node->query) continue;
+        if (!flow_output_find(&scope->nodes[i], word).node) continue;
+        found = flow_format(&p->model->work, "%s%s%s.%s", found ? found : "", count++ ? " or " : "",
+                            scope->table->items[i].key, word);
+    }
+    return found;
+}
+
 static flow_wire unknown_word(parser *p, const char *word) {
     static const char *const words[] = {"self", "true", "false", "nil", "pi"};
     flow_model *model = p->model;
@@ -279,6 +292,10 @@ static flow_wire unknown_word(parser *p, const char *word) {
     if (flow_declaration_find(model, FLOW_PROPERTIES, word))
         return fail(p,
                     flow_format(&model->work, "\"%s\" is a property: write self.%s", word, word));
+    const char *outputs = outputs_named(p, word);
+    if (outputs)
+        return fail(
+            p, flow_format(&model->work, "\"%s\" is a node's output: write %s", word, outputs));
     const flow_item *tables[] = {flow_item_find(&scope->file->root, "variables"), scope->table};
     flow_guess guess = {.given = word};
     for (size_t i = 0; i < FLOW_COUNT_OF(tables); i++)

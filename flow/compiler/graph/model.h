@@ -111,8 +111,9 @@ typedef struct flow_input {
     const char *name;
     flow_type type; /* what it must be fed; 0 until known */
     bool lazy;
-    bool open;     /* it took the type of what feeds it */
-    uint32_t turn; /* the input that is evaluated in this one's place in the order */
+    bool open;      /* it took the type of what feeds it */
+    bool needs_int; /* it is fed ints, and numbers would not do */
+    uint32_t turn;  /* the input that is evaluated in this one's place in the order */
     const flow_item *item;
     flow_wire source;
     const flow_declaration *enumeration; /* that a name must be of */
@@ -128,6 +129,7 @@ typedef struct flow_output {
     bool read_as_int; /* some input takes it as an int */
     bool needs_int;   /* and that input, or one that it leads to, could not take a number */
     uint32_t like;    /* 1 + the input whose type it has, or 0 */
+    flow_node *wide;  /* if it needs to be an int that wraps, a copy that gives the number */
     flow_node *alias; /* the query that wires to it really read */
     const flow_declaration *enumeration, *held_to[2]; /* see enums.h */
 } flow_output;
@@ -163,7 +165,7 @@ typedef enum flow_spelling {
     FLOW_SPELT_AS_INT,
     FLOW_SPELT_AS_NUMBER, /* 5.0 or 5e0, outside expressions */
     FLOW_SPELT_AS_BITS,   /* 0xFFFFFFFF, which as an int is -1 */
-    FLOW_SPELT_TOO_LARGE  /* 100000 * 100000, in an expression */
+    FLOW_SPELT_TOO_LARGE  /* 100000 * 100000 */
 } flow_spelling;
 
 struct flow_node {
@@ -234,6 +236,15 @@ struct flow_model {
     bool describing;               /* only then are references kept */
     FLOW_ARRAY(flow_reference) references;
 };
+
+/* The nodes, and then the parts. */
+static inline uint32_t flow_node_count(const flow_model *model) {
+    return model->nodes.count + model->parts.count;
+}
+static inline flow_node *flow_node_at(const flow_model *model, uint32_t i) {
+    return i < model->nodes.count ? model->nodes.items[i]
+                                  : model->parts.items[i - model->nodes.count];
+}
 
 static inline flow_type flow_source_type(flow_wire source) {
     return source.node ? source.node->outputs.items[source.output].type : 0;

@@ -67,6 +67,8 @@ enum {
     FLOW_ROW_WRITES = 1 << 10,     /* it writes the state of the entity in its first input */
     FLOW_ROW_OPEN_ENDED = 1 << 20, /* as a function, it takes any number of optional inputs */
     FLOW_ROW_LISTS = 1 << 21,      /* its inputs are the items of its output */
+    FLOW_ROW_SEARCHES = 1 << 13,   /* its inputs are a list, and an item to look for */
+    FLOW_ROW_TAKES_ANY = 1 << 14,  /* a number serves as well as an int in an input with no type */
     FLOW_ROW_READS_OUTPUTS = 1 << 12, /* so its instances always keep them */
     FLOW_ROW_LASTS = 1 << 22,         /* its last in event ends what the others begin */
     FLOW_ROW_PORT = 1 << 11           /* a subgraph's `input` or `output` */

@@ -26,7 +26,7 @@ static void *doubled(flow_model *model, const void *items, uint32_t *capacity, s
 
 static flow_node *new_part(flow_model *model, flow_node *owner, const char *pin,
                            const flow_node_def *row) {
-    if (model->parts.count + model->nodes.count >= FLOW_MAX_TERMS)
+    if (flow_node_count(model) >= FLOW_MAX_TERMS)
         flow_work_limit(&model->work, owner->scope->file->path, owner->line,
                         "the graph has more than the limit of %d nodes, literals and operators",
                         FLOW_MAX_TERMS);

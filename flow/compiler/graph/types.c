@@ -30,7 +30,41 @@ static const char *likely_meant(const flow_node *node) {
     return !strcmp(name, "add") && words ? "; .. joins text" : "";
 }
 
+static bool is_nil(const flow_model *model, const flow_input *input) {
+    const flow_node *from = input->source.node;
+    return from->row == model->catalog->literal && flow_source_type(input->source) == FLOW_ENTITY;
+}
+
+/* In Lua, a value of any type may be nil. */
+static bool report_nil(flow_model *model, const flow_node *node) {
+    const flow_input *inputs = node->inputs.items;
+    if (strcmp(node->row->name, "equal") != 0 && strcmp(node->row->name, "not_equal") != 0)
+        return false;
+    if (!is_nil(model, inputs) && !is_nil(model, inputs + 1)) return false;
+    flow_type type = flow_input_type(node, is_nil(model, inputs));
+    const char *hint = type == FLOW_NAME || type == FLOW_TEXT
+                           ? "; compare it with '', the empty one"
+                       : flow_item_type(type) ? "; compare it with [], the empty one"
+                                              : "";
+    flow_node_fault(model, node, NULL, "only an entity can be nil, and this is %s%s",
+                    flow_type_phrase(type), hint);
+    return true;
+}
+
+static bool report_quotes(flow_model *model, const flow_node *node) {
+    for (uint32_t i = 0; i < node->inputs.count; i++) {
+        const flow_input *input = &node->inputs.items[i];
+        const char *cause =
+            input->item ? flow_quoted_by_mistake(model, input->item, FLOW_FORM_NUMBER) : NULL;
+        if (!cause) continue;
+        flow_node_fault(model, node, input->item, "input \"%s\": %s", input->name, cause);
+        return true;
+    }
+    return false;
+}
+
 static void report_overloads(flow_model *model, flow_node *node) {
+    if (report_nil(model, node) || report_quotes(model, node)) return;
     flow_work *work = &model->work;
     uint32_t count = node->inputs.count;
     const char *given = "", *known = "";
@@ -56,7 +90,7 @@ static void report_overloads(flow_model *model, flow_node *node) {
 /* `[]` may be a list of anything, and `[1, 2]` one of numbers, if only one input reads it. */
 static void adapt_list(flow_node *list, flow_type wanted) {
     flow_type item = flow_item_type(wanted);
-    if (!item || !list || !list->owner || !(list->row->flags & FLOW_ROW_LISTS)) return;
+    if (!item || !flow_list_is_adaptable(list)) return;
     for (uint32_t i = 0; i < list->inputs.count; i++)
         if (!flow_type_fits(flow_input_type(list, i), item)) return;
     for (uint32_t i = 0; i < list->inputs.count; i++) list->inputs.items[i].type = item;
@@ -80,8 +114,7 @@ static void choose_overload(flow_model *model, flow_node *node) {
     for (uint32_t i = 0; i < count && !single; i++)
         if (!flow_input_type(node, i)) return;
     match_lists(node);
-    /* The overload for numbers follows the one for ints. */
-    if (flow_literals_overflow(node)) at += count + 3;
+    flow_fold_literals(node);
     for (;; at += count + 3) {
         uint32_t fitting = 0;
         while (fitting < count &&
@@ -200,13 +233,16 @@ static const char *how_to_convert(flow_type given, flow_type wanted) {
                                                                 : "";
 }
 
-static void check_input(flow_model *model, flow_node *node, flow_input *input) {
+static void type_input(flow_model *model, flow_node *node, flow_input *input) {
     adapt_list(input->source.node, input->type);
-    flow_type given = flow_source_type(input->source);
     input->open = !input->type;
-    if (input->open) input->type = given;
+    if (input->open) input->type = flow_source_type(input->source);
     if (input->source.node) input->source.node->readers++;
     flow_enum_check(model, node, input);
+}
+
+static void check_input(flow_model *model, const flow_node *node, const flow_input *input) {
+    flow_type given = flow_source_type(input->source);
     if (!given || flow_type_fits(given, input->type)) return;
     const flow_item *item = input->item;
     if (item && item->form != FLOW_FORM_OBJECT) {
@@ -221,8 +257,13 @@ static void check_input(flow_model *model, flow_node *node, flow_input *input) {
                     flow_type_phrase(given), how_to_convert(given, input->type));
 }
 
-static void check_node(flow_model *model, flow_node *node) {
+static void type_inputs(flow_model *model, flow_node *node) {
     if (node->row && !node->query && node->row->check) node->row->check(model, node);
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        type_input(model, node, &node->inputs.items[i]);
+}
+
+static void check_inputs(flow_model *model, const flow_node *node) {
     for (uint32_t i = 0; i < node->inputs.count; i++)
         check_input(model, node, &node->inputs.items[i]);
 }
@@ -230,23 +271,20 @@ static void check_node(flow_model *model, flow_node *node) {
 void flow_node_type_alone(flow_model *model, flow_node *node) {
     for (uint32_t i = 0; i < (node->query ? 1 : node->outputs.count); i++)
         settle(model, (flow_wire){node, i});
-    check_node(model, node);
-}
-
-static flow_node *node_at(const flow_model *model, uint32_t i) {
-    return i < model->nodes.count ? model->nodes.items[i]
-                                  : model->parts.items[i - model->nodes.count];
+    type_inputs(model, node);
+    check_inputs(model, node);
 }
 
 void flow_model_type(flow_model *model) {
     frames stack = {0};
     wires settled = {0};
-    uint32_t count = model->nodes.count + model->parts.count;
+    uint32_t count = flow_node_count(model);
     for (uint32_t i = 0; i < count; i++) {
-        flow_node *node = node_at(model, i);
+        flow_node *node = flow_node_at(model, i);
         for (uint32_t j = 0; j < (node->query ? 1 : node->outputs.count); j++)
             infer(model, &stack, &settled, (flow_wire){node, j});
     }
-    for (uint32_t i = 0; i < count; i++) check_node(model, node_at(model, i));
+    for (uint32_t i = 0; i < count; i++) type_inputs(model, flow_node_at(model, i));
     flow_model_widen(model, settled.items, settled.count);
+    for (uint32_t i = 0; i < count; i++) check_inputs(model, flow_node_at(model, i));
 }

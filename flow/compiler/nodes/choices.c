@@ -119,16 +119,12 @@ FLOW_SHAPE(check_choose) {
     if (node->faulty || node->inputs.count == FIRST_CASE || !flow_input_type(node, 0)) return;
     if (!node->inputs.items[DEFAULT].item) check_covered(model, node);
     flow_type type = flow_input_type(node, FIRST_CASE);
-    for (uint32_t i = DEFAULT; type == FLOW_INT && i < node->inputs.count; i++) {
-        const flow_node *from = node->inputs.items[i].source.node;
-        if (flow_input_type(node, i) == FLOW_NUMBER ||
-            (from && from->spelling == FLOW_SPELT_AS_NUMBER))
-            type = FLOW_NUMBER;
-    }
-    /* A name serves as text, and `[]` as any list. */
+    /* An int serves as a number, a name as text, and `[]` as any list. */
     for (uint32_t i = DEFAULT; i < node->inputs.count; i++) {
         flow_type given = flow_input_type(node, i);
-        if (type == FLOW_NAME ? given == FLOW_TEXT : type == FLOW_INT_LIST && flow_item_type(given))
+        if (type == FLOW_INT    ? given == FLOW_NUMBER
+            : type == FLOW_NAME ? given == FLOW_TEXT
+                                : type == FLOW_INT_LIST && flow_item_type(given))
             type = given;
     }
     for (uint32_t i = DEFAULT; i < node->inputs.count; i++) node->inputs.items[i].type = type;

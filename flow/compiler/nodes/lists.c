@@ -67,7 +67,22 @@ FLOW_SHAPE(check_size) {
 
 FLOW_EVALUATE(size) { *out = flow_scalar(FLOW_INT, flow_emit_length(c, in[0])); }
 
+static flow_input *input_named(const flow_node *node, const char *name) {
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        if (!strcmp(node->inputs.items[i].name, name)) return &node->inputs.items[i];
+    return NULL;
+}
+
+/* It is no fault, since the node may never run. */
+FLOW_SHAPE(check_index) {
+    const flow_node *index = input_named(node, "index")->source.node;
+    if (index && index->constant && flow_read_I(index->value[0]) < 1)
+        flow_node_warning(model, node, "index %d is outside every list: items count from 1",
+                          (int)flow_read_I(index->value[0]));
+}
+
 FLOW_SHAPE(check_item) {
+    check_index(model, node);
     flow_output *item = node->outputs.items;
     item->type = flow_check_list_input(model, node, 0);
     item->like = 1;
@@ -142,12 +157,6 @@ FLOW_EVALUATE(list) {
 }
 
 /* ---- Edits ----------------------------------------------------------------------------------- */
-
-static flow_input *input_named(const flow_node *node, const char *name) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        if (!strcmp(node->inputs.items[i].name, name)) return &node->inputs.items[i];
-    return NULL;
-}
 
 /* A variable is edited as the property "behaviour.variable" is. */
 FLOW_SHAPE(shape_edit) {
@@ -247,11 +256,14 @@ FLOW_ACT(sort) {
     flow_serve(c, FLOW_SERVICE_SORT, node->declaration->index);
 }
 
-#define READER .flags = FLOW_ROW_QUERY, .shape = shape_reader
-#define SEARCH READER, .inputs = {FLOW_PIN("list", 0), FLOW_PIN("value", 0)}, .check = check_search
+#define READER(more) .flags = FLOW_ROW_QUERY | (more), .shape = shape_reader
+#define SEARCH                                                                                     \
+    READER(FLOW_ROW_SEARCHES), .inputs = {FLOW_PIN("list", 0), FLOW_PIN("value", 0)},              \
+                               .check = check_search
 #define EDITS                                                                                      \
-    .flags = FLOW_ROW_WRITES, .settings = {{"property", FLOW_SETTING_TEXT, false, NULL},           \
-                                           {"variable", FLOW_SETTING_TEXT, false, NULL}}
+    .flags = FLOW_ROW_WRITES | FLOW_ROW_TAKES_ANY,                                                 \
+    .settings = {{"property", FLOW_SETTING_TEXT, false, NULL},                                     \
+                 {"variable", FLOW_SETTING_TEXT, false, NULL}}
 #define EDIT EDITS, .shape = shape_edit
 #define OF FLOW_PIN_OR_SELF("of")
 
@@ -265,14 +277,14 @@ static const flow_node_def rows[] = {
      .evaluate = list},
     {.name = "size",
      .about = "`#a`: how many items a list has, or how many bytes a text has.",
-     READER,
+     READER(FLOW_ROW_TAKES_ANY),
      .inputs = {FLOW_PIN("a", 0)},
      .outputs = {FLOW_PIN("value", FLOW_INT)},
      .check = check_size,
      .evaluate = size},
     {.name = "item",
      .about = "`list[index]`, which counts from 1. An index outside the list is a failure.",
-     READER,
+     READER(0),
      .inputs = {FLOW_PIN("list", 0), FLOW_PIN("index", FLOW_INT)},
      .outputs = {FLOW_PIN("value", 0)},
      .check = check_item,
@@ -298,11 +310,13 @@ static const flow_node_def rows[] = {
      .about = "Puts `value` at `index`, which may be one past the last, and moves the rest up.",
      EDIT,
      .inputs = {OF, FLOW_PIN("index", FLOW_INT), FLOW_PIN("value", 0)},
+     .check = check_index,
      .act = insert},
     {.name = "set_item",
      .about = "Replaces the item at `index`.",
      EDIT,
      .inputs = {OF, FLOW_PIN("index", FLOW_INT), FLOW_PIN("value", 0)},
+     .check = check_index,
      .act = set_item},
     {.name = "remove",
      .about = "Takes out an `item`, and moves the rest down: the one at `index`; or the first that "
@@ -311,6 +325,7 @@ static const flow_node_def rows[] = {
      .inputs = {OF, FLOW_PIN_OPTIONAL("index", FLOW_INT), FLOW_PIN_OPTIONAL("value", 0)},
      .outputs = {FLOW_PIN("item", 0)},
      .shape = shape_remove,
+     .check = check_index,
      .act = remove_item},
     {.name = "clear", .about = "Empties a list.", EDIT, .inputs = {OF}, .act = clear},
     {.name = "sort",

@@ -101,6 +101,7 @@ FLOW_SHAPE(check_loop) {
                         flow_type_phrase(flow_list_type(item)));
     if (node->outputs.count <= ITEM) return;
     node->outputs.items[ITEM].type = item;
+    if (item == FLOW_INT) node->outputs.items[ITEM].like = LIST + 1;
     node->outputs.items[ITEM].enumeration = flow_source_enum(node->inputs.items[LIST].source);
 }
 
@@ -108,6 +109,12 @@ FLOW_SHAPE(check_loop) {
 static flow_type type_of_value(const flow_node *node) {
     if (has(node, VALUE)) return flow_input_type(node, VALUE);
     return has(node, LIST) ? flow_item_type(flow_input_type(node, LIST)) : FLOW_ENTITY;
+}
+
+/* A result that is made of ints is made of numbers if the values turn out to be. */
+static void follow_value(flow_node *node) {
+    if (type_of_value(node) == FLOW_INT)
+        node->outputs.items[RESULT].like = 1 + (has(node, VALUE) ? VALUE : LIST);
 }
 
 FLOW_SHAPE(check_collect) {
@@ -118,6 +125,7 @@ FLOW_SHAPE(check_collect) {
     flow_wire from = node->inputs.items[has(node, VALUE) ? VALUE : LIST].source;
     node->outputs.items[RESULT].type = flow_list_type(type);
     node->outputs.items[RESULT].enumeration = flow_source_enum(from);
+    follow_value(node);
 }
 
 FLOW_SHAPE(check_value) {
@@ -131,6 +139,7 @@ FLOW_SHAPE(check_value) {
     if (type)
         node->outputs.items[RESULT].type =
             type == FLOW_INT && fold != FLOW_FOLD_AVERAGE ? FLOW_INT : value->type;
+    follow_value(node);
 }
 
 /* Pushes the members that pass `where`, each with its `value` if that is `wanted`. Returns the
@@ -207,6 +216,7 @@ FLOW_EVALUATE(collect) {
 static flow_typed_ref fold_population(flow_compiler *c, flow_node *node, const flow_typed_ref *in,
                                       bool as_int) {
     uint32_t query = select_members(c, node, in, true);
+    node->record = 1 + query;
     if (as_int) c->context.queries.items[query].flags |= FLOW_QUERY_INT;
     flow_serve(c, FLOW_SERVICE_FOLD, query);
     node->values[COUNT] = flow_result(c, FLOW_INT);
@@ -215,7 +225,38 @@ static flow_typed_ref fold_population(flow_compiler *c, flow_node *node, const f
     return flow_result(c, FLOW_VEC3);
 }
 
+static bool only_looks(const flow_op *op) {
+    if (op->code == FLOW_OP_SERVICE)
+        return op->flags == FLOW_SERVICE_SELECT || op->flags == FLOW_SERVICE_FOLD ||
+               op->flags == FLOW_SERVICE_TRACE;
+    return flow_is_harmless(op) || op->code == FLOW_IR_RESULT || op->code == FLOW_OP_KEEP;
+}
+
+/* Whether every way here has made the node's last search, and has only looked and branched since
+ * that began. So it is when a branch tests `count`, and the next action reads `entity`. */
+static bool is_answered(const flow_compiler *c, const flow_node *node) {
+    enum { FARTHEST = 1000 };
+    uint32_t closed = 0, untaken = 0; /* blocks around the step: ended, or the other arm of ours */
+    for (uint32_t at = c->ir.count; node->record && --at && c->ir.count - at < FARTHEST;) {
+        const flow_op *op = &c->ir.ops[at];
+        uint32_t *depth = untaken ? &untaken : &closed;
+        if (flow_is_service(op, FLOW_SERVICE_SELECT) && op->index == node->record - 1)
+            return !*depth;
+        if (op->code == FLOW_IR_END || op->code == FLOW_OP_NEXT)
+            ++*depth;
+        else if (op->code == FLOW_OP_ELSE)
+            untaken += !*depth;
+        else if (*depth && (op->code == FLOW_OP_IF || op->code == FLOW_OP_EACH ||
+                            (untaken && flow_is_loop(op))))
+            --*depth;
+        else if (!untaken && op->code != FLOW_OP_IF && !only_looks(op))
+            return false;
+    }
+    return false;
+}
+
 FLOW_EVALUATE(aggregate) {
+    if (is_answered(c, node)) return;
     flow_fold fold = fold_of(node);
     flow_type type = node->outputs.items[RESULT].type;
     /* A sum of ints is exact as a number, whatever its size. */

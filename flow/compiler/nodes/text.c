@@ -60,7 +60,7 @@ FLOW_EVALUATE(format) {
 static const flow_node_def rows[] = {
     {.name = "concat",
      .about = "`a .. b`: the values, of any types, written one after another.",
-     .flags = FLOW_ROW_QUERY | FLOW_ROW_OPEN_ENDED,
+     .flags = FLOW_ROW_QUERY | FLOW_ROW_OPEN_ENDED | FLOW_ROW_TAKES_ANY,
      .inputs = {FLOW_SOME_VALUES},
      .outputs = {FLOW_PIN("value", FLOW_TEXT)},
      .check = check_count,
@@ -69,7 +69,7 @@ static const flow_node_def rows[] = {
      .about =
          "The `pattern`, with a value in place of each `{}`. `{2}` is the second value, `{:5}` "
          "has a width, and `{:.2}` has two decimals. An expression may give up to 31 values.",
-     .flags = FLOW_ROW_QUERY | FLOW_ROW_OPEN_ENDED,
+     .flags = FLOW_ROW_QUERY | FLOW_ROW_OPEN_ENDED | FLOW_ROW_TAKES_ANY,
      .inputs = {FLOW_PIN("pattern", FLOW_TEXT), FLOW_SOME_VALUES},
      .outputs = {FLOW_PIN("value", FLOW_TEXT)},
      .check = check_format,

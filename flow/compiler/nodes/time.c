@@ -156,6 +156,7 @@ FLOW_SHAPE(check_delay) {
         return;
     }
     flow_type type = flow_input_type(node, DELAY_KEY);
+    node->outputs.items[0].needs_int = type == FLOW_INT;
     if (type == FLOW_INT || type == FLOW_NAME || type == FLOW_ENTITY)
         which->type = type;
     else if (type)
