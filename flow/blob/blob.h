@@ -70,7 +70,8 @@ typedef struct flow_blob_field {
     /* For the bool that holds whether a tick node or tween is on, 1 + its phase; else 0. A row
      * ticks in a phase if the tick is FLOW_TICK_ALWAYS or one of that phase's switches is true. */
     uint32_t switches;
-    uint16_t is_moment; /* 1 for a reading of the clock, which follows the entity's time scale */
+    uint8_t is_moment;  /* 1 for a reading of the clock, which follows the entity's time scale */
+    uint8_t is_scratch; /* 1 if it only carries a value round a loop: no save or reload keeps it */
     uint16_t lack;      /* see flow_lack, for this and the next */
     uint32_t resume;
 } flow_blob_field;
@@ -215,12 +216,13 @@ typedef struct flow_blob_query {
 } flow_blob_query;
 
 /* One column of a table that the graph reads, whose one pin has its type; or the table's key, with
- * a pin for each of its columns. Its cells follow those of the one before. A key's hold, for each
- * row, the key's words and then the row's number, in the order of the words' bits. */
+ * a pin for each of its columns. Its cells follow those of the one before. A key's are a hash table
+ * of `rows` entries, each the key's words and then the row's number, or zeros: see blob/keys.h. */
 typedef struct flow_blob_column {
     flow_string name;
     flow_span pins;
-    uint32_t first, rows, is_key;
+    uint32_t first, rows;
+    uint16_t is_key, seed;
 } flow_blob_column;
 
 /* What happens at a point in a trace. */

@@ -246,6 +246,10 @@ static bool check_fields(tables *t, const flow_blob_field *field) {
         !require(t,
                  field->is_moment <= (field->role == FLOW_ROLE_STATE && field->type == FLOW_NAME),
                  "it cannot hold a reading of the clock") ||
+        !require(t,
+                 field->is_scratch <= (field->role == FLOW_ROLE_STATE && !field->lack &&
+                                       flow_type_is_scalar(field->type)),
+                 "it cannot be left out of a save") ||
         !require(
             t,
             field->lack <= (field->role != FLOW_ROLE_STATE ? 0U

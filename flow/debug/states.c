@@ -62,6 +62,7 @@ static bool is_of_machine(const flow_blob *blob, const char *name, size_t id_len
 
 bool flow_is_bookkeeping(const flow_blob *blob, const flow_blob_field *field) {
     const char *name = flow_blob_text(blob, field->name), *dot = strrchr(name, '.');
+    if (field->is_scratch) return true;
     if (state_mark(blob, field) || strstr(name, ".after[") || strstr(name, ".(")) return true;
     return dot && (!strcmp(dot, ".layout") || !strcmp(dot, ".moves")) &&
            is_of_machine(blob, name, (size_t)(dot - name));

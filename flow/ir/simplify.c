@@ -18,6 +18,7 @@ typedef struct pass {
     flow_ref *table; /* of shared values, by hash */
     uint32_t mask;
     place *places;
+    place *refuted; /* [condition]: where it is known to be false, if `version` is 1 */
     struct {
         uint32_t block;
         bool decided; /* an IF on a constant, which is left out */
@@ -169,7 +170,9 @@ static flow_ref operate(pass *p, flow_op op) {
         return flow_constant_new(p->c, flow_operations[op.code].result, fold(op.code, values));
     }
     flow_ref same = simpler(p, &op);
-    return same ? same : share(p, op, 0);
+    if (!same) same = share(p, op, 0);
+    const place *at = &p->refuted[flow_is_constant(same) ? 0 : same];
+    return at->version && is_open(p, at->depth, at->block) ? flow_ir_bool(p->c, false) : same;
 }
 
 static flow_ref known(const pass *p, uint32_t slot) {
@@ -259,6 +262,9 @@ static uint32_t control(pass *p, const flow_ir *ir, uint32_t at, flow_op op, flo
     for (uint32_t i = at, end = flow_is_loop(&op) ? flow_ir_block_end(ir, at) : at; i <= end; i++)
         void_notes(p, &ir->ops[i]);
     map[at] = flow_ir_add(p->c, &p->out, op);
+    /* What goes on past a test that fails the impulse has passed it. */
+    if (op.code == FLOW_OP_IF && flow_is_service(&ir->ops[at + 1], FLOW_SERVICE_FAIL))
+        p->refuted[op.in[0]] = (place){p->depth, p->open[p->depth].block, 1};
     if (op.code == FLOW_OP_IF || op.code == FLOW_OP_ELSE || flow_is_loop(&op)) open_block(p, false);
     return at;
 }
@@ -269,6 +275,7 @@ flow_ir flow_simplify(flow_ir_context *c, const flow_ir *ir) {
     while (p.mask < 2 * ir->count) p.mask += p.mask + 1;
     p.table = flow_borrow(c->work, flow_ref, p.mask + 1);
     p.places = flow_borrow(c->work, place, ir->count);
+    p.refuted = flow_borrow(c->work, place, ir->count);
     p.all_floor = p.visible_floor = p.open[0].block = ++c->stamp;
     flow_ref *map = flow_borrow(c->work, flow_ref, ir->count);
     for (uint32_t at = 1; at < ir->count; at++) {

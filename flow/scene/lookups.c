@@ -1,6 +1,7 @@
 #include "scene/lookups.h"
 
 #include "base/buffer.h"
+#include "blob/keys.h"
 #include "scene/core/values.h"
 #include "scene/diagnostics/blame.h"
 
@@ -15,27 +16,27 @@ FLOW_SERVICE(cell) {
     return true;
 }
 
+FLOW_INLINED flow_value find_row(const flow_blob *blob, const flow_blob_column *key,
+                                 flow_value *words, uint32_t count) {
+    const flow_blob_pin *pins = flow_blob_pins(blob) + key->pins.first;
+    for (uint32_t i = 0; i < count; i++)
+        words[i].bits = flow_clean_bits((flow_type)pins[i].type, words[i]);
+    uint32_t place = flow_first_place(key, words, count);
+    for (uint32_t probes = 0; probes < FLOW_MOST_PROBES; probes++) {
+        const flow_value *entry = flow_blob_cells(blob) + key->first + (size_t)place * (count + 1);
+        uint32_t i = 0;
+        while (i < count && entry[i].bits == words[i].bits) i++;
+        if (i == count || !entry[count].bits) return entry[count];
+        place = flow_next_place(key, place);
+    }
+    return flow_word_I(0);
+}
+
 FLOW_SERVICE(row) {
     (void)row;
     const flow_blob *blob = context->blob;
     const flow_blob_column *key = &flow_blob_columns(blob)[index];
-    const flow_blob_pin *pins = flow_blob_pins(blob) + key->pins.first;
-    for (uint32_t i = 0; i < count; i++)
-        values[i].bits = flow_clean_bits((flow_type)pins[i].type, values[i]);
-    for (size_t low = 0, high = key->rows; low < high;) {
-        size_t middle = (low + high) / 2, i = 0;
-        const flow_value *entry = flow_blob_cells(blob) + key->first + middle * (count + 1);
-        while (i < count && entry[i].bits == values[i].bits) i++;
-        if (i == count) {
-            values[0] = entry[count];
-            return true;
-        }
-        if (entry[i].bits < values[i].bits)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    values[0].bits = 0;
+    values[0] = count == 1 ? find_row(blob, key, values, 1) : find_row(blob, key, values, count);
     return true;
 }
 

@@ -281,6 +281,174 @@ static void the_budget_counts_work_on_a_long_list(void **state) {
     }
 }
 
+/* ---- Short cuts ------------------------------------------------------------------------------ */
+
+static void renew_for(flow_executor executor) {
+    stage_renew((flow_scene_def){0});
+    stage_executor = executor;
+}
+
+static int close_and_forget_executor(void **state) {
+    stage_executor = FLOW_DEFAULT_EXECUTOR;
+    return stage_close(state);
+}
+#define EXECUTOR_TEST(test)                                                                        \
+    cmocka_unit_test_setup_teardown(test, stage_open, close_and_forget_executor)
+
+static void expect_items(flow_entity entity, const char *property, const flow_value *items,
+                         size_t count) {
+    size_t found;
+    const flow_value *list =
+        flow_read_list(stage, FLOW_INT_LIST, stage_get(entity, property), &found);
+    assert_int_equal(found, count);
+    if (count) assert_memory_equal(list, items, count * sizeof *items);
+}
+
+/* Lengths wander between 0 and 12, and the list is now and then shared. */
+static void edits_and_searches_agree_with_an_array(void **state) {
+    (void)state;
+    for (size_t i = 0; i < EXECUTORS; i++) {
+        renew_for(executors[i]);
+        stage_prefab(
+            "bag",
+            GRAPH("bag",
+                  "'properties': {'xs': {'type': 'list', 'of': 'int'},"
+                  "  'kept': {'type': 'list', 'of': 'int'}, 'n': {'type': 'int'}},"
+                  "'events': {'put': [{'name': 'n', 'type': 'int'}],"
+                  "  'take': [{'name': 'n', 'type': 'int'}],"
+                  "  'keep': [{'name': 'n', 'type': 'int'}]},"
+                  "'nodes': {'put': {'type': 'on', 'event': 'put', 'out': ['seek', 'add']},"
+                  "  'seek': {'type': 'set', 'property': 'n',"
+                  "    'value': {'expr': 'index_of(self.xs, put.n)'}},"
+                  "  'add': {'type': 'append', 'property': 'xs', 'value': {'from': 'put.n'}},"
+                  "  'take': {'type': 'on', 'event': 'take', 'out': ['cut', 'note']},"
+                  "  'cut': {'type': 'remove', 'property': 'xs', 'index': {'from': 'take.n'}},"
+                  "  'note': {'type': 'set', 'property': 'n', 'value': {'from': 'cut.item'}},"
+                  "  'keep': {'type': 'on', 'event': 'keep', 'out': 'copy'},"
+                  "  'copy': {'type': 'set', 'property': 'kept',"
+                  "    'value': {'expr': 'self.xs'}}}"));
+        flow_entity bag = stage_spawn("bag");
+        flow_value xs[12] = {{0}}, kept[12] = {{0}};
+        size_t count = 0, kept_count = 0;
+        for (uint64_t turn = 0; turn < 3000; turn++) {
+            uint64_t drawn = flow_mix(turn);
+            if (drawn % 11 == 0) {
+                stage_send(bag, "keep", 0);
+                memcpy(kept, xs, sizeof xs);
+                kept_count = count;
+            } else if (count < 12 && (!count || drawn >> 8 & 1)) {
+                size_t first = 0;
+                xs[count] = INT((int32_t)(drawn >> 16 & 7) - 3);
+                while (xs[first].bits != xs[count].bits) first++;
+                stage_send(bag, "put", xs[count].integer);
+                assert_int_equal(stage_get(bag, "n").integer, first < count ? first + 1 : 0);
+                count++;
+            } else {
+                size_t place = (drawn >> 16) % count--;
+                stage_send(bag, "take", (int32_t)place + 1);
+                assert_int_equal(stage_get(bag, "n").integer, xs[place].integer);
+                memmove(xs + place, xs + place + 1, (count - place) * sizeof *xs);
+            }
+            expect_items(bag, "xs", xs, count);
+            expect_items(bag, "kept", kept, kept_count);
+            assert_null(flow_counts_fault(stage));
+        }
+    }
+}
+
+/* Row r has the id 7r - 70, so that one is 0. */
+static flow_behaviour keyed_table(int rows, bool paired) {
+    char text[4096];
+    size_t size = (size_t)sprintf(
+        text,
+        "'properties': {'row': {'type': 'int'}}, 'events': {'go': [{'name': 'n', 'type': 'int'}]},"
+        "'nodes': {'go': {'type': 'on', 'event': 'go', 'out': 'act'}, 'act': {'type': 'set',"
+        "  'property': 'row', 'value': {'expr': 'row_of(items, go.n%s)'}}},"
+        "'tables': {'items': {'key': ['id'%s], 'columns': [{'name': 'id', 'type': 'int'},"
+        "  {'name': 'odd', 'type': 'bool'}], 'rows': [",
+        paired ? ", go.n % 2 == 1" : "", paired ? ", 'odd'" : "");
+    for (int row = 1; row <= rows; row++)
+        size += (size_t)sprintf(text + size, "[%d,%s]%s", 7 * row - 70, row % 2 ? "true" : "false",
+                                row < rows ? "," : "]}}");
+    return GRAPH("keyed", text);
+}
+
+static void every_key_of_a_table_is_found_and_no_other(void **state) {
+    (void)state;
+    static const int sizes[] = {10, 64, 65, 250};
+    for (size_t i = 0; i < 4 * sizeof sizes / sizeof *sizes; i++) {
+        int rows = sizes[i / 4];
+        renew_for(i & 1 ? FLOW_STEPPED : FLOW_DEFAULT_EXECUTOR);
+        stage_prefab("keyed", keyed_table(rows, i & 2));
+        flow_entity keyed = stage_spawn("keyed");
+        for (int id = -80; id < 7 * rows; id++) {
+            int row = (id + 70) / 7;
+            OK(go(keyed, id));
+            assert_int_equal(stage_get(keyed, "row").integer,
+                             id % 7 == 0 && row >= 1 && row <= rows ? row : 0);
+        }
+    }
+}
+
+static void text_is_printed_as_the_c_library_does(void **state) {
+    (void)state;
+    stage_prefab("sign",
+                 GRAPH("sign", "'properties': {'x': {'type': 'number'},"
+                               "  'word': {'type': 'name'}, 'label': {'type': 'text'}},"
+                               "'events': {'go': [{'name': 'n', 'type': 'int'}]},"
+                               "'nodes': {'go': {'type': 'on', 'event': 'go', 'out': 'act'},"
+                               "  'act': {'type': 'set', 'property': 'label', 'value': {'expr':"
+                               "    'format(`{}|{}~{3:.0} {3:.2} {3:.6}`, self.word, go.n,"
+                               " self.x) .. self.word'}}}"));
+    flow_entity sign = stage_spawn("sign");
+    for (uint64_t turn = 1; turn < 4000; turn++) {
+        uint64_t drawn = flow_mix(turn);
+        int32_t n = (int32_t)(drawn >> 32) / (1 << turn % 31);
+        double x = (double)(drawn >> (12 + turn % 50)) / (turn % 3 ? 1000 : 8);
+        char expected[256];
+        const char *word = &"a name that is longer than any short one"[turn % 41];
+        snprintf(expected, sizeof expected, "%s|%d~%.0f %.2f %.6f%s", word, (int)n, x, x, x, word);
+        stage_set(sign, "x", NUMBER(x));
+        stage_set(sign, "word", (flow_value){.name = stage_name(word)});
+        OK(go(sign, n));
+        TEXT(sign, "label", expected);
+    }
+}
+
+/* The item with the most lesser ones, among those below n. */
+#define RANKING                                                                                    \
+    "'lesser': {'type': 'count', 'list': {'expr': 'self.xs'},"                                     \
+    "  'where': {'expr': 'lesser.each < top.each'}},"                                              \
+    "'top': {'type': 'maximum', 'list': {'expr': 'self.xs'},"                                      \
+    "  'where': {'expr': 'top.each < go.n'}, 'value': {'from': 'lesser.value'}},"                  \
+    "'act': {'type': 'log', 'message': {'expr':"                                                   \
+    "  'format(`{},{},{},{}`, top.value, top.count, top.index, top.item)'}}"
+
+static void tallies_nest_and_no_save_or_reload_keeps_them(void **state) {
+    (void)state;
+    for (size_t i = 0; i < EXECUTORS; i++) {
+        renew_for(executors[i]);
+        flow_behaviour ranking = BAG("int", RANKING),
+                       plain = BAG("int", "'act': {'type': 'clear', 'property': 'xs'}");
+        stage_prefab("bag", ranking);
+        flow_entity bag = stage_spawn("bag");
+        give(bag, "xs", INTS(INT(3), INT(9), INT(5), INT(1), INT(5)));
+        stage_bytes before = stage_save();
+        OK(go(bag, 0));
+        OK(go(bag, 2));
+        OK(go(bag, 9));
+        STORY("0,0,0,0 0,1,4,1 2,4,3,5");
+        stage_bytes after = stage_save();
+        assert_int_equal(after.size, before.size);
+        assert_memory_equal(after.bytes, before.bytes, before.size);
+        OK(flow_restore(stage, after.bytes, after.size, stage_tell_dropped, NULL));
+        OK(flow_reload(stage, ranking.graph, plain.graph, stage_tell_dropped, NULL));
+        STORY("");
+        free(before.bytes);
+        free(after.bytes);
+    }
+}
+
 /* ---- A running game -------------------------------------------------------------------------- */
 
 #define WAITING(message)                                                                           \
@@ -366,6 +534,10 @@ int main(void) {
         STAGE_TEST(equal_lists_from_the_host_are_one_until_an_edit),
         STAGE_TEST(limits_fail_the_node_and_lose_nothing),
         STAGE_TEST(the_budget_counts_work_on_a_long_list),
+        EXECUTOR_TEST(edits_and_searches_agree_with_an_array),
+        EXECUTOR_TEST(every_key_of_a_table_is_found_and_no_other),
+        STAGE_TEST(text_is_printed_as_the_c_library_does),
+        EXECUTOR_TEST(tallies_nest_and_no_save_or_reload_keeps_them),
         STAGE_TEST(a_reload_keeps_them_in_cells_and_timers),
         STAGE_TEST(a_trace_shows_them),
         STAGE_TEST(a_save_with_any_byte_forged_is_refused_or_runs),

@@ -209,6 +209,7 @@ void flow_table_fields(flow_compiler *c) {
                                 .cell = placed->cell,
                                 .switches = field->switches,
                                 .is_moment = field->is_moment,
+                                .is_scratch = field->is_scratch,
                                 .lack = (uint16_t)field->lack,
                                 .resume = field->resume};
         made.was = flow_string_of(c, field->was);

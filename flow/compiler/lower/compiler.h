@@ -12,7 +12,7 @@ typedef struct flow_named_field {
     flow_role role;
     flow_value value[FLOW_MAX_VALUE_WORDS];
     uint32_t switches, lack, resume; /* see flow_blob_field */
-    bool is_moment;                  /* likewise */
+    bool is_moment, is_scratch;      /* likewise */
     uint32_t number;                 /* in order of making */
     struct flow_named_field *next;   /* of the same node */
 } flow_named_field;
@@ -33,6 +33,11 @@ typedef struct flow_trace_point {
     const char *event;
     flow_site_kind kind;
 } flow_trace_point;
+
+/* What an aggregate over a list keeps as it goes: see nodes/list_loops.c. */
+typedef struct flow_list_tally {
+    flow_named_field *count, *best, *place;
+} flow_list_tally;
 
 struct flow_compiler {
     flow_model *model;
@@ -58,6 +63,8 @@ struct flow_compiler {
     FLOW_ARRAY(flow_node *) evaluated; /* for this action */
     uint32_t action, depth, nesting, loops, allowance;
     uint64_t effort;
+    FLOW_ARRAY(flow_list_tally) tallies;
+    uint32_t folds; /* how many of them are in use */
 
     flow_blob head;
     flow_ir_code code; /* it and the context's queries join the tables last */

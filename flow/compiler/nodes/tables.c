@@ -1,10 +1,9 @@
 /* Nodes that read tables. Reading never fails by itself, so a column that nothing uses costs
  * nothing; a test of the row comes first, and that fails. */
+#include "blob/keys.h"
 #include "compiler/graph/data.h"
 #include "compiler/graph/diagnostics.h"
 #include "compiler/nodes/catalog.h"
-
-#include <stdlib.h>
 
 enum { FEW_ROWS = 8 }; /* whose keys are compared in place, with no search */
 
@@ -125,30 +124,51 @@ static uint32_t write_column(flow_compiler *c, const char *name, const flow_sign
     return c->tables.columns.count;
 }
 
-typedef struct keyed_row {
-    uint64_t words[FLOW_MAX_KEYS + 1];
-} keyed_row;
-
-static int by_key(const void *a, const void *b) {
-    const uint64_t *x = ((const keyed_row *)a)->words, *y = ((const keyed_row *)b)->words;
-    size_t i = 0;
-    while (i < FLOW_MAX_KEYS && x[i] == y[i]) i++;
-    return (x[i] > y[i]) - (x[i] < y[i]);
+/* Returns how far the keys lie from their first places in all, or UINT64_MAX if one is too far. */
+static uint64_t place_keys(const flow_data *data, const flow_blob_column *key,
+                           flow_value *entries) {
+    size_t stride = data->key_count + 1;
+    uint64_t distance = 0;
+    memset(entries, 0, key->rows * stride * sizeof *entries);
+    for (size_t i = 0; i < data->rows; i++) {
+        const flow_value *entry = data->keys + i * stride;
+        uint32_t place = flow_first_place(key, entry, data->key_count), probes = 1;
+        for (; entries[place * stride + data->key_count].bits; distance++) {
+            if (probes++ == FLOW_MOST_PROBES) return UINT64_MAX;
+            place = flow_next_place(key, place);
+        }
+        memcpy(entries + place * stride, entry, stride * sizeof *entry);
+    }
+    return distance;
 }
 
 static uint32_t key_column(flow_compiler *c, const flow_node *node) {
+    enum {
+        SMALL = 64,      /* rows, which get more room */
+        EFFORT = 8192,   /* keys that are placed in search of a better seed */
+        MOST_FAILED = 32 /* seeds */
+    };
     flow_data *data = node->declaration->data;
     if (data->key_written) return data->key_written - 1;
-    size_t stride = data->key_count + 1, size = stride * sizeof(flow_value);
-    keyed_row *sorted = flow_borrow(c->work, keyed_row, data->rows);
-    flow_value *words = flow_borrow(c->work, flow_value, data->rows * stride);
-    for (size_t i = 0; i < data->rows; i++) memcpy(&sorted[i], data->keys + i * stride, size);
-    qsort(sorted, data->rows, sizeof *sorted, by_key);
-    for (size_t i = 0; i < data->rows; i++) memcpy(words + i * stride, &sorted[i], size);
+    flow_blob_column tried = {.rows = data->rows * (data->rows <= SMALL ? 4 : 2), .is_key = true},
+                     best = tried;
+    size_t count = (size_t)tried.rows * (data->key_count + 1);
+    flow_value *entries = flow_borrow(c->work, flow_value, count);
+    for (uint64_t least = UINT64_MAX;
+         least == UINT64_MAX || (least && (uint64_t)tried.seed * data->rows < EFFORT);
+         tried.seed++) {
+        if (tried.seed == MOST_FAILED && least == UINT64_MAX)
+            flow_work_limit(c->work, node->scope->file->path, node->line,
+                            "too many keys of table \"%s\" have the same hash",
+                            node->declaration->name);
+        uint64_t distance = place_keys(data, &tried, entries);
+        if (distance >= least) continue;
+        least = distance;
+        best = tried;
+    }
+    place_keys(data, &best, entries);
     flow_signature pins = flow_inputs_signature(c, node, node->args);
-    data->key_written = write_column(c, node->declaration->name, &pins,
-                                     (flow_blob_column){.rows = data->rows, .is_key = true}, words,
-                                     data->rows * stride);
+    data->key_written = write_column(c, node->declaration->name, &pins, best, entries, count);
     return data->key_written - 1;
 }
 

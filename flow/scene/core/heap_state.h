@@ -15,11 +15,12 @@ typedef struct flow_heap_slot {
     uint32_t cells, holds; /* that hold it; the host's */
     uint32_t next;         /* in the list of free, loose or parked ones */
     uint8_t size_class;
-    bool listed;   /* it is loose or parked */
-    bool lent;     /* a register or the queue may hold it */
-    bool carried;  /* a timer or a posted event may */
-    bool constant; /* it lasts as long as the scene, and is not counted */
-    bool building; /* a routine is filling it */
+    uint8_t item_size; /* in bytes */
+    bool listed;       /* it is loose or parked */
+    bool lent;         /* a register or the queue may hold it */
+    bool carried;      /* a timer or a posted event may */
+    bool constant;     /* it lasts as long as the scene, and is not counted */
+    bool building;     /* a routine is filling it */
 } flow_heap_slot;
 
 /* Zeroed, it is empty. Slot 0 is never used. */

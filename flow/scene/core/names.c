@@ -7,26 +7,26 @@
 
 #include <string.h>
 
-flow_interned *flow_interned_of(const flow_scene *scene, flow_name name) {
-    uint64_t address = name ? flow_map_get(&scene->texts, name) : 0;
-    return (flow_interned *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+static size_t room_for(size_t size) {
+    return sizeof(flow_interned) + (size < FLOW_SHORT_NAME ? FLOW_SHORT_NAME : size + 1);
 }
 
 static void release(flow_scene *scene, const flow_interned *interned) {
     FLOW_ASSERT(interned);
-    flow_release(&scene->def.allocator, interned, sizeof *interned + strlen(interned->text) + 1, 1);
+    flow_release(&scene->def.allocator, interned, room_for(interned->size), 1);
 }
 
 static flow_status add_name(flow_scene *scene, const char *text, flow_name name, bool transient) {
     if (scene->worker) return flow_refuse_frozen(scene, "make a new name on several threads");
-    size_t size = strlen(text) + 1;
+    size_t size = strlen(text);
     flow_interned *made = flow_map_reserve(&scene->def.allocator, &scene->texts, 1)
-                              ? flow_allocate(&scene->def.allocator, sizeof *made + size, 1)
+                              ? flow_allocate(&scene->def.allocator, room_for(size), 1)
                               : NULL;
     if (!made) return flow_refuse_memory(scene);
     made->transient = transient;
     made->recent = true;
-    memcpy(made->text, text, size);
+    made->size = size;
+    memcpy(made->text, text, size + 1);
     flow_map_set(&scene->def.allocator, &scene->texts, name, (uintptr_t)made);
     return FLOW_OK;
 }

@@ -17,16 +17,23 @@ typedef enum flow_space {
     FLOW_SPACE_BEHAVIOUR
 } flow_space;
 
+enum { FLOW_SHORT_NAME = 16 }; /* so many bytes of any name's text can be read */
+
 /* What `texts` maps a name to. */
 typedef struct flow_interned {
     /* Workers may intern a name that is known, and so set these two. */
     atomic_bool transient;
     atomic_bool recent; /* interned since the last flow_collect_names() */
+    size_t size;        /* without the NUL */
     char text[];
 } flow_interned;
 
 /* NULL if the scene does not know the name. */
-flow_interned *flow_interned_of(const flow_scene *scene, flow_name name);
+static inline flow_interned *flow_interned_of(const flow_scene *scene, flow_name name) {
+    uint64_t address = flow_map_get(&scene->texts, name);
+    return (flow_interned *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 void flow_forget_name(flow_scene *scene, flow_name name);
 void flow_names_free(flow_scene *scene);
 

@@ -18,55 +18,52 @@ size_t flow_heap_limit(const flow_scene *scene) {
     return budget > MOST_LIMIT / BYTES_FOR_A_STEP ? MOST_LIMIT : (size_t)budget * BYTES_FOR_A_STEP;
 }
 
-flow_heap_slot *flow_heap_find_any(const flow_scene *scene, flow_value value) {
-    uint64_t index = value.bits >> FLOW_SLOT_SHIFT;
-    flow_type type =
-        index < scene->heap.slots.count ? flow_slot_type(&scene->heap.slots.items[index]) : 0;
-    return type ? flow_heap_find(scene, type, value) : NULL;
-}
-
-flow_items flow_items_of(const flow_scene *scene, flow_type type, flow_value value) {
-    static const flow_value none;
-    const flow_heap_slot *slot = flow_heap_find(scene, type, value);
-    return slot ? (flow_items){slot->items, flow_length(value)} : (flow_items){&none, 0};
-}
-
 /* ---- Blocks ---------------------------------------------------------------------------------- */
 
 static size_t block_size(uint32_t size_class) { return 2 * sizeof(flow_value) << size_class; }
 
-/* NULL after a refusal. A text has room for its NUL. */
-static void *take_block(flow_scene *scene, flow_type type, size_t room, uint8_t *size_class) {
-    flow_heap *heap = &scene->heap;
-    if (room > FLOW_MAX_LENGTH) {
-        flow_refuse(scene, FLOW_ERROR_LIMIT,
-                    type == FLOW_TEXT ? "a text has at most %d bytes"
-                                      : "a list has at most %d items",
-                    FLOW_MAX_LENGTH);
-        return NULL;
-    }
+/* The class of the least block for so many items. A text has room for its NUL. */
+static uint32_t class_for(flow_type type, size_t room) {
     size_t needed = flow_items_size(type, room) + (type == FLOW_TEXT);
-    for (*size_class = 0; block_size(*size_class) < needed;) ++*size_class;
-    size_t size = block_size(*size_class);
-    if (heap->size + size + sizeof(flow_heap_slot) > flow_heap_limit(scene) && !heap->unlimited) {
-        flow_refuse(scene, FLOW_ERROR_LIMIT,
-                    "the lists and text of this scene may take at most %u MiB, with those that "
-                    "were dropped in this call",
-                    (unsigned)(flow_heap_limit(scene) >> 20));
-        return NULL;
-    }
-    void *block = heap->spare[*size_class];
-    if (block) {
-        heap->spare[*size_class] = *(void **)block;
-        heap->spare_size -= size;
-    } else {
-        if (heap->size + heap->spare_size + size > flow_heap_limit(scene)) flow_heap_trim(scene);
-        block = flow_resize(&scene->def.allocator, NULL, 0, size);
-    }
-    if (block)
-        heap->size += size;
-    else
-        flow_refuse_memory(scene);
+    return flow_highest_bit((needed - (needed > 0)) / sizeof(flow_value) | 1);
+}
+
+/* Refuses what is past a limit, and otherwise sees to it that there is a spare block. */
+FLOW_NOINLINE static flow_status provide_block(flow_scene *scene, flow_type type, size_t room) {
+    flow_heap *heap = &scene->heap;
+    if (room > FLOW_MAX_LENGTH)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT,
+                           type == FLOW_TEXT ? "a text has at most %d bytes"
+                                             : "a list has at most %d items",
+                           FLOW_MAX_LENGTH);
+    uint32_t size_class = class_for(type, room);
+    size_t size = block_size(size_class);
+    if (heap->size + size + sizeof(flow_heap_slot) > flow_heap_limit(scene) && !heap->unlimited)
+        return flow_refuse(scene, FLOW_ERROR_LIMIT,
+                           "the lists and text of this scene may take at most %u MiB, with those "
+                           "that were dropped in this call",
+                           (unsigned)(flow_heap_limit(scene) >> 20));
+    if (heap->spare[size_class]) return FLOW_OK;
+    if (heap->size + heap->spare_size + size > flow_heap_limit(scene)) flow_heap_trim(scene);
+    void **block = flow_resize(&scene->def.allocator, NULL, 0, size);
+    if (!block) return flow_refuse_memory(scene);
+    *block = NULL;
+    heap->spare[size_class] = block;
+    heap->spare_size += size;
+    return FLOW_OK;
+}
+
+/* Whether provide_block() is known to have nothing to do. */
+FLOW_INLINED bool has_block(const flow_heap *heap, flow_type type, size_t room) {
+    enum { SMALL = 1024 }; /* items */
+    return room <= SMALL && heap->size <= LEAST_LIMIT / 2 && heap->spare[class_for(type, room)];
+}
+
+FLOW_INLINED void *take_block(flow_heap *heap, uint32_t size_class) {
+    void *block = heap->spare[size_class];
+    heap->spare[size_class] = *(void **)block;
+    heap->spare_size -= block_size(size_class);
+    heap->size += block_size(size_class);
     return block;
 }
 
@@ -89,9 +86,9 @@ void flow_heap_trim(flow_scene *scene) {
 
 flow_status flow_heap_grow(flow_scene *scene, flow_heap_slot *slot, size_t room) {
     flow_type type = flow_slot_type(slot);
-    uint8_t size_class;
-    void *block = take_block(scene, type, room, &size_class);
-    if (!block) return scene->error.status;
+    if (!has_block(&scene->heap, type, room)) FLOW_TRY(provide_block(scene, type, room));
+    uint8_t size_class = (uint8_t)class_for(type, room);
+    void *block = take_block(&scene->heap, size_class);
     memcpy(block, slot->items, flow_items_size(type, slot->length));
     give_block(&scene->heap, slot->items, slot->size_class);
     slot->items = block;
@@ -101,11 +98,15 @@ flow_status flow_heap_grow(flow_scene *scene, flow_heap_slot *slot, size_t room)
 
 /* ---- Slots ----------------------------------------------------------------------------------- */
 
+static uint32_t number_of(const flow_heap_slot *slot) {
+    return (uint32_t)(slot->key >> FLOW_SLOT_SHIFT);
+}
+
 void flow_heap_loosen(flow_scene *scene, flow_heap_slot *slot) {
     if (slot->listed) return;
     slot->listed = scene->has_loose_values = true;
     slot->next = scene->heap.loose;
-    scene->heap.loose = (uint32_t)(slot - scene->heap.slots.items);
+    scene->heap.loose = number_of(slot);
 }
 
 static bool add_free_slot(flow_scene *scene) {
@@ -120,22 +121,55 @@ static bool add_free_slot(flow_scene *scene) {
     return true;
 }
 
-flow_heap_slot *flow_heap_take(flow_scene *scene, flow_type type, size_t length, size_t room) {
+FLOW_NOINLINE static flow_status provide_slot(flow_scene *scene, flow_type type, size_t room) {
+    if (!scene->heap.free && !add_free_slot(scene)) return flow_refuse_memory(scene);
+    return provide_block(scene, type, room);
+}
+
+/* A free slot has no counts and no flags. */
+FLOW_INLINED flow_heap_slot *take_slot(flow_scene *scene, flow_type type, size_t length,
+                                       size_t room) {
     flow_heap *heap = &scene->heap;
-    if (!heap->free && !add_free_slot(scene)) {
-        flow_refuse_memory(scene);
+    if (FLOW_UNLIKELY(!heap->free || !has_block(heap, type, room)) &&
+        provide_slot(scene, type, room) != FLOW_OK)
         return NULL;
-    }
-    uint8_t size_class;
-    void *block = take_block(scene, type, room, &size_class);
-    if (!block) return NULL;
     flow_heap_slot *slot = &heap->slots.items[heap->free];
+    uint8_t size_class = (uint8_t)class_for(type, room);
     heap->free = slot->next;
     heap->size += sizeof *slot;
-    *slot = (flow_heap_slot){block, slot->key | type, (uint32_t)length, .size_class = size_class};
-    if (type == FLOW_TEXT) ((char *)block)[length] = 0;
-    flow_heap_loosen(scene, slot);
+    slot->items = take_block(heap, size_class);
+    slot->key |= type;
+    slot->length = (uint32_t)length;
+    slot->size_class = size_class;
+    slot->item_size = (uint8_t)flow_items_size(type, 1);
+    if (type == FLOW_TEXT) ((char *)slot->items)[length] = 0;
     return slot;
+}
+
+FLOW_INLINED void free_slot(flow_heap *heap, flow_heap_slot *slot) {
+    slot->next = heap->free;
+    heap->free = number_of(slot);
+    heap->size -= sizeof *slot;
+    give_block(heap, slot->items, slot->size_class);
+    flow_slot_renew(slot);
+    slot->key &= ~(uint64_t)FLOW_LENGTH_MASK;
+}
+
+flow_heap_slot *flow_heap_take(flow_scene *scene, flow_type type, size_t length, size_t room) {
+    flow_heap_slot *slot = take_slot(scene, type, length, room);
+    if (slot) flow_heap_loosen(scene, slot);
+    return slot;
+}
+
+flow_heap_slot *flow_heap_take_held(flow_scene *scene, flow_type type, size_t length, size_t room) {
+    flow_heap_slot *slot = take_slot(scene, type, length, room);
+    if (slot) slot->cells = 1;
+    return slot;
+}
+
+void flow_heap_drop(flow_scene *scene, flow_heap_slot *slot) {
+    slot->cells = 0;
+    if (!slot->listed) free_slot(&scene->heap, slot);
 }
 
 flow_status flow_heap_make(flow_scene *scene, flow_type type, const void *items, size_t length,
@@ -177,25 +211,21 @@ flow_status flow_heap_constant(flow_scene *scene, flow_type type, const void *it
 void flow_heap_settle(flow_scene *scene) {
     flow_heap *heap = &scene->heap;
     if (heap->peak_size < heap->size) heap->peak_size = heap->size;
-    while (heap->loose) {
-        uint32_t index = heap->loose;
+    for (uint32_t index = heap->loose; index;) {
         flow_heap_slot *slot = &heap->slots.items[index];
-        heap->loose = slot->next;
+        index = slot->next;
         slot->listed = slot->lent = slot->building = false;
         if (slot->cells || slot->holds || slot->constant) continue;
-        uint32_t *list = slot->carried ? &heap->parked : &heap->free;
-        slot->next = *list;
-        *list = index;
-        if (slot->carried) {
-            slot->listed = true;
-            heap->parked_size += flow_slot_size(slot);
+        if (!slot->carried) {
+            free_slot(heap, slot);
             continue;
         }
-        give_block(heap, slot->items, slot->size_class);
-        heap->size -= sizeof *slot;
-        flow_slot_renew(slot);
-        slot->key &= ~(uint64_t)FLOW_LENGTH_MASK;
+        slot->listed = true;
+        slot->next = heap->parked;
+        heap->parked = number_of(slot);
+        heap->parked_size += flow_slot_size(slot);
     }
+    heap->loose = 0;
     scene->has_loose_values = false;
 }
 

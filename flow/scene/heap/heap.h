@@ -18,6 +18,8 @@
 #include "scene/core/errors.h"
 #include "scene/core/values.h"
 
+enum { FLOW_WORDS_FOR_A_STEP = 8 }; /* of the budget, when words are copied or compared */
+
 enum { FLOW_SLOT_SHIFT = 36 };
 _Static_assert((int)FLOW_MAX_LENGTH <= (int)FLOW_LENGTH_MASK, "a length must fit in a handle");
 
@@ -45,7 +47,14 @@ static inline flow_heap_slot *flow_heap_find(const flow_scene *scene, flow_type 
 }
 
 /* Likewise, of any type. */
-flow_heap_slot *flow_heap_find_any(const flow_scene *scene, flow_value value);
+static inline flow_heap_slot *flow_heap_find_any(const flow_scene *scene, flow_value value) {
+    uint64_t index = value.bits >> FLOW_SLOT_SHIFT;
+    if (index >= scene->heap.slots.count) return NULL;
+    flow_heap_slot *slot = &scene->heap.slots.items[index];
+    bool good = (slot->key ^ value.bits) <= FLOW_LENGTH_MASK && flow_slot_type(slot) &&
+                flow_length(value) <= slot->length;
+    return good ? slot : NULL;
+}
 
 /* What a handle sees: nothing, if it is not good. */
 typedef struct flow_items {
@@ -53,23 +62,42 @@ typedef struct flow_items {
     uint32_t length;
 } flow_items;
 
-flow_items flow_items_of(const flow_scene *scene, flow_type type, flow_value value);
+static inline flow_items flow_items_of(const flow_scene *scene, flow_type type, flow_value value) {
+    static const flow_value none;
+    const flow_heap_slot *slot = flow_heap_find(scene, type, value);
+    return slot ? (flow_items){slot->items, flow_length(value)} : (flow_items){&none, 0};
+}
 
-/* The bytes of so many items. */
+/* The bytes of so many items, or 0 for a type that is no list or text. */
 static inline size_t flow_items_size(flow_type type, size_t length) {
-    return type == FLOW_TEXT ? length
-                             : length * flow_type_words(flow_item_type(type)) * sizeof(flow_value);
+#define FLOW_ROW(code, name, phrase, word, words, ...) FLOW_WORDS_OF_##code = (words),
+    enum { FLOW_TYPES(FLOW_ROW) };
+#undef FLOW_ROW
+#define FLOW_ROW(code) [FLOW_##code##_LIST] = FLOW_WORDS_OF_##code * sizeof(flow_value),
+    static const uint8_t sizes[FLOW_TYPE_COUNT + 1] = {[FLOW_TEXT] = 1, FLOW_ITEM_TYPES(FLOW_ROW)};
+#undef FLOW_ROW
+    return length * sizes[type];
 }
 
 /* Items are kept without the bits that their type does not use, so that they compare as bytes. */
-static inline void flow_put_item(flow_value *to, flow_type type, const flow_value *item) {
-    for (uint32_t i = 0; i < flow_type_words(type); i++)
-        to[i].bits = flow_clean_bits(type, item[i]);
+static inline void flow_put_item(flow_value *to, flow_type list, const flow_value *item) {
+    to->bits = flow_clean_bits(list == FLOW_BOOL_LIST  ? FLOW_BOOL
+                               : list == FLOW_INT_LIST ? FLOW_INT
+                                                       : FLOW_NAME,
+                               *item);
+    for (size_t i = 1; i < flow_items_size(list, 1) / sizeof *to; i++) {
+        to[i] = item[i];
+        FLOW_KEEP_LOOP();
+    }
 }
 
 /* A loose value of `length` items that are yet to be filled in, with room for `room`. It may move
  * the slots. NULL after a refusal. */
 flow_heap_slot *flow_heap_take(flow_scene *scene, flow_type type, size_t length, size_t room);
+/* Likewise, but one cell is counted as holding it. */
+flow_heap_slot *flow_heap_take_held(flow_scene *scene, flow_type type, size_t length, size_t room);
+/* The only cell that held a list, which was unshared, has been emptied by an edit. */
+void flow_heap_drop(flow_scene *scene, flow_heap_slot *slot);
 /* A loose copy of the items. */
 flow_status flow_heap_make(flow_scene *scene, flow_type type, const void *items, size_t length,
                            flow_value *made);
@@ -81,9 +109,10 @@ flow_status flow_heap_constant(flow_scene *scene, flow_type type, const void *it
 
 flow_status flow_heap_grow(flow_scene *scene, flow_heap_slot *slot, size_t room);
 
-/* Whether a list's slot has room for so many items, of so many words each. */
-static inline bool flow_slot_fits(const flow_heap_slot *slot, size_t room, uint32_t words) {
-    return room * words <= (size_t)2 << slot->size_class && room <= FLOW_MAX_LENGTH;
+/* Whether a list's slot has room for so many items. */
+static inline bool flow_slot_fits(const flow_heap_slot *slot, size_t room) {
+    return room * slot->item_size <= 2 * sizeof(flow_value) << slot->size_class &&
+           room <= FLOW_MAX_LENGTH;
 }
 
 /* Whether the one cell that holds it may edit it in place. */

@@ -212,6 +212,7 @@ static flow_status add_field(flow_scene *scene, flow_attachment *attachment,
     if (!column || !label_of(attachment, field->role == FLOW_ROLE_STATE ? "state" : "variable",
                              field->was, &table->columns[column].was))
         return flow_refuse_memory(scene);
+    table->columns[column].scratch = field->is_scratch;
     for (uint32_t i = 0; i < flow_type_words((flow_type)field->type); i++)
         attachment->cells[field->cell + i] = column + i;
     return FLOW_OK;

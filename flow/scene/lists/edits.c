@@ -13,7 +13,7 @@ typedef struct edit {
     flow_scene *scene;
     flow_table *table;
     uint32_t caller, column, row; /* the first is the row whose routine runs */
-    flow_type type, item;
+    flow_type type;
     uint32_t words, length;
     flow_value *cell;
     flow_heap_slot *slot; /* NULL for an empty list */
@@ -23,14 +23,16 @@ typedef struct edit {
 FLOW_INLINED bool open_edit(edit *e, flow_context *context, uint32_t row, uint32_t index,
                             flow_entity entity) {
     const flow_attachment *attachment = context->attachment;
-    flow_slot place = flow_locate(context->world, entity);
-    *e = (edit){context, flow_scene_of(context), .caller = row, .row = place.row};
-    e->table = e->scene->tables.items[place.prefab];
+    *e = (edit){context, flow_scene_of(context), attachment->table, .caller = row, .row = row};
+    if (entity != flow_self(context, row)) {
+        flow_slot place = flow_locate(context->world, entity);
+        e->table = e->scene->tables.items[place.prefab];
+        e->row = place.row;
+    }
     e->column = flow_column_of(e->table, attachment->remotes[index]);
     if (!e->column) return false;
     e->type = (flow_type)e->table->columns[e->column].type;
-    e->item = flow_item_type(e->type);
-    e->words = flow_type_words(e->item);
+    e->words = (uint32_t)(flow_items_size(e->type, 1) / sizeof(flow_value));
     e->cell = flow_cell(e->table, e->column, e->row);
     e->slot = flow_heap_find(e->scene, e->type, *e->cell);
     e->length = e->slot ? flow_length(*e->cell) : 0;
@@ -52,8 +54,7 @@ static bool pay_for_items(const edit *e, size_t count) {
 }
 
 static bool make_room(const edit *e, uint32_t room) {
-    return flow_slot_fits(e->slot, room, e->words) ||
-           went_well(e, flow_heap_grow(e->scene, e->slot, room));
+    return flow_slot_fits(e->slot, room) || went_well(e, flow_heap_grow(e->scene, e->slot, room));
 }
 
 /* Gives the edit a slot that nothing else sees, with room for so many items. A watcher is to be
@@ -77,13 +78,17 @@ static bool make_writable(edit *e, uint32_t room) {
 static bool close_edit(const edit *e, uint32_t length) {
     if (e->slot->length < length) e->slot->length = length;
     flow_value list = length ? flow_slot_handle(e->slot, length) : flow_word_W(0);
-    return went_well(e, flow_assign(e->scene, e->table, e->column, e->row, &list));
+    if (is_watched(e))
+        return went_well(e, flow_assign(e->scene, e->table, e->column, e->row, &list));
+    flow_heap_exchange(e->scene, list, *e->cell);
+    *e->cell = list;
+    return true;
 }
 
 static bool append(edit *e, const flow_value *item) {
     bool is_longest = e->slot && e->slot->length == e->length && !e->slot->constant;
     if (!(is_longest ? make_room(e, e->length + 1) : make_writable(e, e->length + 1))) return false;
-    flow_put_item(item_at(e, e->length), e->item, item);
+    flow_put_item(item_at(e, e->length), e->type, item);
     return close_edit(e, e->length + 1);
 }
 
@@ -94,19 +99,19 @@ FLOW_NOINLINE static bool append_slowly(flow_context *context, uint32_t row, uin
 }
 
 FLOW_SERVICE(append) {
+    (void)count;
     edit e;
     if (!open_edit(&e, context, row, index, values[0].entity)) return true;
-    flow_heap_slot *slot = e.slot;
-    uint32_t words = count - 1;
-    if (FLOW_UNLIKELY(!slot || slot->length != e.length || slot->constant || is_watched(&e) ||
-                      !flow_slot_fits(slot, e.length + 1, words)))
+    if (FLOW_UNLIKELY(is_watched(&e))) return append_slowly(context, row, index, values);
+    if (!e.cell->bits) {
+        e.slot = flow_heap_take_held(e.scene, e.type, 0, 1);
+        if (!e.slot) return flow_node_failed(context, row, e.scene->error.status);
+    } else if (FLOW_UNLIKELY(!e.slot || e.slot->length != e.length || e.slot->constant ||
+                             !flow_slot_fits(e.slot, e.length + 1))) {
         return append_slowly(context, row, index, values);
-    flow_value *to = slot->items + (size_t)slot->length++ * words;
-    if (words == 1)
-        to->bits = flow_clean_bits(e.item, values[1]);
-    else
-        flow_copy_words(to, values + 1, words);
-    e.cell->bits++;
+    }
+    *e.cell = flow_slot_handle(e.slot, e.slot->length = e.length + 1);
+    flow_put_item(item_at(&e, e.length), e.type, values + 1);
     return true;
 }
 
@@ -125,7 +130,7 @@ FLOW_SERVICE(insert) {
     if (place == e.length) return append(&e, values + 2);
     if (!pay_for_items(&e, e.length - place) || !make_writable(&e, e.length + 1)) return false;
     memmove(item_at(&e, place + 1), item_at(&e, place), flow_items_size(e.type, e.length - place));
-    flow_put_item(item_at(&e, place), e.item, values + 2);
+    flow_put_item(item_at(&e, place), e.type, values + 2);
     return close_edit(&e, e.length + 1);
 }
 
@@ -135,12 +140,12 @@ FLOW_SERVICE(set_item) {
     uint32_t place;
     if (!open_edit(&e, context, row, index, values[0].entity)) return true;
     if (!find_place(&e, values[1], e.length, &place) || !make_writable(&e, e.length)) return false;
-    flow_put_item(item_at(&e, place), e.item, values + 2);
+    flow_put_item(item_at(&e, place), e.type, values + 2);
     return close_edit(&e, e.length);
 }
 
-FLOW_SERVICE(remove) {
-    (void)count;
+FLOW_NOINLINE static bool remove_slowly(flow_context *context, uint32_t row, uint32_t index,
+                                        flow_value *values) {
     edit e;
     uint32_t place;
     if (!open_edit(&e, context, row, index, values[0].entity)) {
@@ -154,6 +159,30 @@ FLOW_SERVICE(remove) {
     if (after && (!pay_for_items(&e, after) || !make_writable(&e, e.length))) return false;
     memmove(item_at(&e, place), item_at(&e, place + 1), flow_items_size(e.type, after));
     return close_edit(&e, e.length - 1);
+}
+
+FLOW_SERVICE(remove) {
+    (void)count;
+    edit e;
+    uint32_t place = (uint32_t)flow_read_I(values[1]) - 1;
+    if (FLOW_UNLIKELY(!open_edit(&e, context, row, index, values[0].entity) || place >= e.length ||
+                      e.words > 1 || e.length - place > FLOW_WORDS_FOR_A_STEP ||
+                      !flow_slot_is_unshared(e.slot) || is_watched(&e)))
+        return remove_slowly(context, row, index, values);
+    flow_value *items = e.slot->items;
+    values[0] = items[place];
+    if (!--e.length) {
+        e.cell->bits = 0;
+        flow_heap_drop(e.scene, e.slot);
+        return true;
+    }
+    for (; place < e.length; place++) {
+        items[place] = items[place + 1];
+        FLOW_KEEP_LOOP();
+    }
+    flow_slot_renew(e.slot);
+    *e.cell = flow_slot_handle(e.slot, e.slot->length = e.length);
+    return true;
 }
 
 /* Fisher and Yates's, from the last item down, with one draw for each but the first. */
@@ -231,7 +260,7 @@ FLOW_SERVICE(sort) {
     (void)count;
     edit e;
     if (!open_edit(&e, context, row, index, values[0].entity) || e.length < 2) return true;
-    order by = {e.scene, e.slot->items, e.item, flow_read_B(values[1])};
+    order by = {e.scene, e.slot->items, flow_item_type(e.type), flow_read_B(values[1])};
     const flow_heap_slot *keys = flow_heap_find_any(e.scene, values[2]);
     if (keys && flow_slot_type(keys) != FLOW_TEXT && keys->length == e.length) {
         by.keys = keys->items;

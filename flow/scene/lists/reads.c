@@ -147,10 +147,10 @@ FLOW_SERVICE(push) {
     flow_heap_slot *slot = flow_heap_find(scene, index, values[0]);
     uint32_t words = count - 1;
     if (!slot || !slot->building) return true;
-    if (!flow_slot_fits(slot, slot->length + 1, words) &&
+    if (!flow_slot_fits(slot, slot->length + 1) &&
         !flow_node_succeeded(context, row, flow_heap_grow(scene, slot, slot->length + 1)))
         return false;
-    flow_put_item(slot->items + (size_t)slot->length++ * words, flow_item_type(index), values + 1);
+    flow_put_item(slot->items + (size_t)slot->length++ * words, index, values + 1);
     return true;
 }
 

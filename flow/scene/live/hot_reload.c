@@ -97,7 +97,7 @@ static flow_status move_rows(reload *work, const flow_table *old, flow_table *ta
     if (!sources) return flow_refuse_memory(work->migration.scene);
     uint32_t count = 0;
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < old->column_count; i++) {
-        if (!columns[i].type) continue;
+        if (!columns[i].type || columns[i].scratch) continue;
         flow_old_column *source = &sources[count++];
         source->name = renamed(work, columns[i].name, ':');
         source->type = (flow_type)columns[i].type;

@@ -92,8 +92,9 @@ static flow_status take_values(restore *work) {
         flow_type type = FLOW_TEXT;
         FLOW_TRY(take_type(work, &type));
         uint32_t length = take_32(work);
-        const char *items = take(work, length, flow_items_size(type, 1));
-        if (!items || !flow_is_counted(type) || !length || length > FLOW_MAX_LENGTH)
+        const char *items =
+            flow_is_counted(type) ? take(work, length, flow_items_size(type, 1)) : NULL;
+        if (!items || !length || length > FLOW_MAX_LENGTH)
             return damaged(work, "a list or text is wrong");
         FLOW_TRY(flow_restore_value(migration->scene, type, items, length, &values[i]));
     }

@@ -138,6 +138,7 @@ static void put_table(flow_value_writer *values, flow_buffer *out, const flow_ta
         if (scene->deaths.items[i].prefab == table->prefab) put_32(out, scene->deaths.items[i].row);
     list fields = open_list(out);
     for (uint32_t i = FLOW_FIXED_COLUMNS; i < table->column_count; i++) {
+        if (table->columns[i].scratch) continue;
         if (table->columns[i].type) {
             fields.count++;
             put_text(out, table->columns[i].name);

@@ -13,7 +13,7 @@ static bool is_silent(const flow_op *op) {
     return op->flags == FLOW_SERVICE_START || op->flags == FLOW_SERVICE_POST ||
            op->flags == FLOW_SERVICE_REQUEST || op->flags == FLOW_SERVICE_CELL ||
            op->flags == FLOW_SERVICE_LITERAL || op->flags == FLOW_SERVICE_ITEM ||
-           op->flags == FLOW_SERVICE_TICKING;
+           op->flags == FLOW_SERVICE_TICKING || op->flags == FLOW_SERVICE_ROW;
 }
 
 flow_habits flow_habits_within(const flow_lowering *l, const flow_ir *ir, uint32_t first,

@@ -11,6 +11,20 @@ flow_reg flow_lower_literal(flow_lowering *l, const flow_op *op);
 flow_reg flow_lower_item_address(flow_lowering *l, const flow_routine_frame *frame,
                                  const flow_op *op, flow_label declined);
 
+/* Before the loop [first, end): looks up the lists whose items it reads and which it cannot change.
+ * After the loop, put back the `open_list_count` that there was. */
+void flow_open_lists(flow_lowering *l, const flow_routine_frame *frame, uint32_t first,
+                     uint32_t end);
+
+/* An INDEX_OF among items that are compared by their bits: gives the index, or goes to `declined`.
+ */
+bool flow_searches_in_place(const flow_op *op);
+flow_reg flow_lower_index_of(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
+                             flow_label declined);
+
+/* A HOLD. */
+void flow_lower_hold(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op);
+
 /* Right before a vector loop that may read items. */
 void flow_prepare_item_lanes(flow_lowering *l, const flow_ir *ir);
 

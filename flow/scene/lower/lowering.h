@@ -45,6 +45,14 @@ typedef struct flow_line_scan {
 
 enum { FLOW_MOST_SCANS = 3 };
 
+/* See lists.h. */
+typedef struct flow_open_list {
+    const flow_op *op;      /* an ITEM */
+    flow_reg items, length; /* which is 0 for a list that is left to the service */
+} flow_open_list;
+
+enum { FLOW_MOST_OPEN_LISTS = 4 };
+
 /* See timers.h. */
 typedef struct flow_timer_cursor {
     const flow_op *op; /* the START, or NULL */
@@ -75,6 +83,8 @@ typedef struct flow_lowering {
     const bool *hoisted; /* [place - 1] of a pass's tick: see invariants.h */
     flow_line_scan scans[FLOW_MOST_SCANS];
     uint32_t scan_count;
+    flow_open_list open_lists[FLOW_MOST_OPEN_LISTS];
+    uint32_t open_list_count;
     flow_timer_cursor cursor;
 
     bool vector;

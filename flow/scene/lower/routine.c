@@ -6,6 +6,7 @@
 #include "scene/lower/cells.h"
 #include "scene/lower/deopt.h"
 #include "scene/lower/invariants.h"
+#include "scene/lower/lists.h"
 #include "scene/lower/operations.h"
 #include "scene/lower/scans.h"
 #include "scene/lower/services.h"
@@ -444,6 +445,8 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
     if (!made.list) flow_lower_charge(l, op, made.count);
     if (flow_habits_within(l, frame->ir, place, end).moves) flow_forget_places(l);
     flow_hoist(l, frame, flow_find_invariants(l, frame->ir, place, end, false), place, end);
+    uint32_t open_lists = l->open_list_count;
+    flow_open_lists(l, frame, place, end);
     flow_at_hand before = l->at_hand;
     lir_place(f, top);
     know_carried(l, &cells);
@@ -460,6 +463,7 @@ static uint32_t lower_loop(flow_lowering *l, flow_routine_frame *frame, uint32_t
         lir_set(f, made.list, flow_members, count, made.kept);
     lir_place(f, after);
     l->at_hand = before;
+    l->open_list_count = open_lists;
     return end;
 }
 

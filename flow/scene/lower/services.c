@@ -6,6 +6,7 @@
 #include "scene/link/sites.h"
 #include "scene/lower/cells.h"
 #include "scene/lower/deopt.h"
+#include "scene/lower/keys.h"
 #include "scene/lower/lists.h"
 #include "scene/lower/scans.h"
 #include "scene/lower/timers.h"
@@ -104,6 +105,18 @@ static void fall_back(const call *c, flow_label label) {
     lir_cold(c->l->f, label);
     call_service(c);
     lir_rejoin(c->l->f);
+}
+
+/* For a service with one result, an int. */
+static void answer(const call *c, flow_reg (*in_place)(flow_lowering *, const flow_routine_frame *,
+                                                       const flow_op *, flow_label)) {
+    flow_lir *f = c->l->f;
+    flow_label declined = flow_lir_label(f);
+    flow_reg result = in_place(c->l, c->frame, c->op, declined);
+    lir_cold(f, declined);
+    lir_move(f, result, flow_load_word(f, FLOW_KIND_I, lir_at(call_service(c), 0)));
+    lir_rejoin(f);
+    if (c->results) *results_of(c) = result;
 }
 
 /* ---- Records and timers --------------------------------------------------------------------- */
@@ -318,6 +331,10 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         *results_of(&c) = flow_lower_literal(l, c.op);
         return;
     }
+    if (c.op->flags == FLOW_SERVICE_HOLD) {
+        flow_lower_hold(l, frame, c.op);
+        return;
+    }
     if (!l->vector) flow_settle_cells(l);
     if (flow_scan_of(l, c.op))
         scan(&c, flow_scan_of(l, c.op));
@@ -327,6 +344,10 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         read_item_lanes(&c);
     else if (c.op->flags == FLOW_SERVICE_ITEM)
         read_item(&c);
+    else if (c.op->flags == FLOW_SERVICE_ROW)
+        answer(&c, flow_lower_row);
+    else if (flow_searches_in_place(c.op))
+        answer(&c, flow_lower_index_of);
     else if (flow_may_join_group(l, c.op))
         join_group(&c);
     else if (c.op->flags == FLOW_SERVICE_SPAWN && !l->shared)

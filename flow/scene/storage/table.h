@@ -27,6 +27,7 @@ typedef struct flow_column {
     uint8_t type;           /* flow_type; 0 for the fixed columns and for a vec3's y and z */
     bool watched, indexed;  /* someone hears of its changes; a query takes it as the position */
     bool counted;           /* it holds a list or text */
+    bool scratch;           /* see flow_blob_field */
     flow_property property; /* 0 for node state and effects */
     const char *name, *was; /* what saves and reloads know it by; `was` may be NULL */
 } flow_column;
