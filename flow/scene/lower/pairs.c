@@ -1,5 +1,6 @@
 #include "scene/lower/pairs.h"
 
+#include "scene/effects/accumulator.h"
 #include "scene/lower/cells.h"
 #include "scene/lower/entries.h"
 #include "scene/lower/operations.h"
@@ -97,8 +98,9 @@ typedef struct both {
 typedef struct pair_loop {
     flow_lowering *l;
     const flow_ir *ir;
-    flow_reg block, pair; /* the second is the first lane's number */
-    uint32_t position;    /* its first column */
+    flow_reg block, count, pair; /* the last is the first lane's number */
+    flow_label top;
+    uint32_t position; /* its first column */
     flow_reg places[2][FLOW_LIR_LANES], rows[2][FLOW_LIR_LANES];
     both entities, *cells;        /* the second is by cell, and 0 until it is gathered */
     flow_routine_frame frames[2]; /* when that side asks */
@@ -114,8 +116,12 @@ static flow_address lane_in(const pair_loop *p, size_t offset, size_t size) {
     return lir_past(lir_item(p->l->f, p->block, p->pair, size), (ptrdiff_t)offset);
 }
 
-static void find_sides(pair_loop *p) {
+/* The first loop also notes where the sides' rows lie. */
+static void begin_loop(pair_loop *p, bool first) {
     flow_lir *f = p->l->f;
+    p->cells = flow_borrow(p->l->lifter->context.work, both, p->l->lifter->blob->cell_count);
+    p->pair = lir_copy(f, FLOW_LIR_INT, lir_int(f, 0));
+    lir_place(f, p->top = flow_lir_label(f));
     flow_reg spots = lir_get(f, p->block, flow_pair_block, spots);
     for (size_t side = 0; side < 2; side++) {
         flow_reg list = lir_load_word(
@@ -127,12 +133,17 @@ static void find_sides(pair_loop *p) {
             flow_address spot = lir_item(f, spots, place, sizeof(flow_spot));
             flow_reg slot = lir_load_word(f, lir_past(spot, offsetof(flow_spot, row)));
             size_t slots = offsetof(flow_pair_block, slots) + side * FLOW_PAIR_LANES * WORD;
-            lir_store(f, WORD, lir_past(lane_in(p, slots, WORD), WORD * lane), slot);
+            if (first) lir_store(f, WORD, lir_past(lane_in(p, slots, WORD), WORD * lane), slot);
             p->rows[side][lane] = lir_copy(f, FLOW_LIR_INT, slot);
             entities[lane] = lir_load_word(f, lir_past(spot, offsetof(flow_spot, entity)));
         }
         p->entities.of[side] = flow_pack_lanes(f, FLOW_KIND_W, entities);
     }
+}
+
+static void end_loop(const pair_loop *p) {
+    lir_update(p->l->f, ADD, p->pair, lir_int(p->l->f, FLOW_LIR_LANES));
+    lir_branch(p->l->f, lir_test(p->pair, BELOW, p->count), p->top);
 }
 
 /* From the grid's copy. Most games are flat, and every point then has the first's height. */
@@ -263,6 +274,49 @@ static void keep(flow_lir *f, both *kept, both active) {
         kept->of[side] = active.of[side] ? lir_do(f, OR, kept->of[side], active.of[side]) : 0;
 }
 
+/* Marks the values up to `place` that are used after it, and returns how many vectors they are. */
+static uint32_t mark_carried(pair_loop *p, uint32_t place, bool *carried) {
+    uint32_t count = 0;
+    for (const flow_op *op = p->ir->ops + place + 1; op < p->ir->ops + p->ir->count; op++) {
+        bool needs_only_a_side = flow_is_fetch(op) || flow_is_service(op, FLOW_SERVICE_AFFECT);
+        for (uint32_t i = needs_only_a_side; i < flow_operand_count(op); i++) {
+            flow_ref ref = flow_operand(op, i);
+            if (!ref || flow_is_constant(ref) || ref > place || carried[ref]) continue;
+            carried[ref] = true;
+            count += 2U - is_shared(value_of(p, ref));
+        }
+    }
+    return count;
+}
+
+/* From a position to a square root, and from there on, are two long chains of instructions. In two
+ * loops, the processor can work on more turns of each at once. Returns whether it has split. */
+static bool split_loop(pair_loop *p, uint32_t place) {
+    flow_lir *f = p->l->f;
+    bool *carried = flow_borrow(p->l->lifter->context.work, bool, p->ir->count);
+    if (mark_carried(p, place, carried) > FLOW_MOST_CARRIED) return false;
+    for (int loads = 0; loads < 2; loads++) {
+        size_t offset = offsetof(flow_pair_block, carried);
+        for (flow_ref ref = 1; ref <= place; ref++) {
+            both values = value_of(p, ref);
+            size_t size = carried[ref] ? flow_machine_size(p->ir->ops[ref].kind) : 0;
+            for (size_t side = 0; carried[ref] && side < 2U - is_shared(values); side++) {
+                flow_address at = lane_in(p, offset, size);
+                offset += sizeof(flow_value) * FLOW_PAIR_LANES;
+                if (loads)
+                    p->frames[1].values[ref] = p->frames[side].values[ref] =
+                        lir_load(f, flow_lir_type_of(f, values.of[side]), size, at);
+                else
+                    lir_store(f, size, at, values.of[side]);
+            }
+        }
+        if (loads) break;
+        end_loop(p);
+        begin_loop(p, false);
+    }
+    return true;
+}
+
 static void lower_body(pair_loop *p) {
     flow_lir *f = p->l->f;
     struct scope {
@@ -270,7 +324,8 @@ static void lower_body(pair_loop *p) {
     } *top = flow_borrow(p->l->lifter->context.work, struct scope, p->ir->count);
     const flow_reg none = flow_lir_constant(f, FLOW_LIR_MASK, 0);
     both kept = {{0}};
-    bool filters = false;
+    const struct scope *outermost = top;
+    bool filters = false, split = false;
     for (uint32_t place = 1; place < p->ir->count; place++) {
         const flow_op *op = &p->ir->ops[place];
         if (op->code == FLOW_OP_EACH) {
@@ -294,14 +349,32 @@ static void lower_body(pair_loop *p) {
         } else if (op->code != FLOW_OP_SERVICE && op->code != FLOW_IR_ARGUMENT) {
             both values = compute(p, place);
             for (size_t side = 0; side < 2; side++) p->frames[side].values[place] = values.of[side];
+            if (op->code == FLOW_OP_SQRT_N && !split && top == outermost && !top->active.of[0] &&
+                (!filters || kept.of[0] == none))
+                split = split_loop(p, place);
         }
     }
+}
+
+/* Rows that are neighbours in the grid lie far apart in the accumulator. */
+static void prefetch_entries(const pair_loop *p, uint32_t effect) {
+    flow_lir *f = p->l->f;
+    flow_reg entries = lir_get(f, p->block, flow_pair_block, entries);
+    size_t words = flow_entry_words(&p->l->scene->effects.items[p->l->attachment->effects[effect]]);
+    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+        lir_prefetch(f, lir_item(f, entries, p->rows[1][lane], words * WORD));
+}
+
+static uint32_t first_effect(const flow_op *op) {
+    while (!flow_is_service(op, FLOW_SERVICE_AFFECT)) op++;
+    return op->index;
 }
 
 static void tell_question(flow_lowering *l, const flow_op *select, flow_reg block) {
     flow_lir *f = l->f;
     _Static_assert(offsetof(flow_pair_block, question) == 0, "a block starts with its question");
     lir_set(f, block, flow_pair_question, query, lir_int(f, select->index));
+    lir_set(f, block, flow_pair_question, effect, lir_int(f, first_effect(select)));
     lir_set(f, block, flow_pair_question, with_self,
             lir_int(f, flow_is_constant(select->words[FLOW_ASK_EXCEPT])));
     flow_value radius = flow_constant_value(&l->lifter->context, select->words[FLOW_ASK_RADIUS]);
@@ -319,33 +392,29 @@ bool flow_lower_pair_loop(flow_lowering *l, uint32_t *query) {
     flow_lowering_reset(l);
     flow_lir_begin(f, 4, 3);
     l->context = lir_argument(f, FLOW_LIR_WORD, 0);
-    pair_loop p = {l,
-                   ir,
-                   lir_argument(f, FLOW_LIR_WORD, 1),
+    pair_loop p = {l, ir, lir_argument(f, FLOW_LIR_WORD, 1),
                    .position =
                        flow_column_of(l->attachment->table,
                                       l->attachment->searches[select->index].subject.position),
-                   .cells = flow_borrow(work, both, l->lifter->blob->cell_count),
+
                    .mirrored = flow_borrow(work, bool, ir->count)};
     flow_reg args = lir_argument(f, FLOW_LIR_WORD, 2);
     flow_reg vectors = flow_lir_define(f, FLOW_LIR_INT, (flow_lir_op){.code = FLOW_LIR_VECTORS});
-    flow_reg count = lir_get(f, p.block, flow_pair_block, count);
-    flow_label top = flow_lir_label(f), done = flow_lir_label(f);
+    p.count = lir_get(f, p.block, flow_pair_block, count);
+    flow_label done = flow_lir_label(f);
     tell_question(l, select, p.block);
     lir_branch(f, lir_not(lir_any(vectors)), done);
-    lir_branch(f, lir_not(lir_any(count)), done);
+    lir_branch(f, lir_not(lir_any(p.count)), done);
 
     flow_routine_frame scalars = flow_open_frame(l, ir, lir_at(args, 0));
     l->vector = true;
     p.frames[0] = p.frames[1] = flow_spread_frame(l, &scalars);
     p.frames[1].values = memcpy(flow_borrow(work, flow_reg, ir->count), p.frames[0].values,
                                 ir->count * sizeof(flow_reg));
-    p.pair = lir_copy(f, FLOW_LIR_INT, lir_int(f, 0));
-    lir_place(f, top);
-    find_sides(&p);
+    begin_loop(&p, true);
+    prefetch_entries(&p, first_effect(select));
     lower_body(&p);
-    lir_update(f, ADD, p.pair, lir_int(f, FLOW_LIR_LANES));
-    lir_branch(f, lir_test(p.pair, BELOW, count), top);
+    end_loop(&p);
     for (const struct gift *gift = p.gifts; gift < p.gifts + p.gift_count; gift++)
         lir_call(f, lir_import(f, flow_give_to_pairs), l->context, p.block,
                  lir_int(f, gift->effect), lir_int(f, gift->how));

@@ -136,8 +136,8 @@ FLOW_NOINLINE static bool finds_exception(const flow_scene *scene, const flow_bo
                              words[FLOW_ASK_EXCEPT].entity);
 }
 
-FLOW_AVX2_BMI2 bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search,
-                                    flow_value *words) {
+FLOW_AVX2_BMI2 FLOW_NOINLINE static bool
+count_members(const flow_scene *scene, const flow_bound_query *search, flow_value *words) {
     size_t found = filter_groups(search, words, false, NULL);
     if (found == SIZE_MAX) return false;
     if (words[FLOW_ASK_EXCEPT].entity && found) found -= finds_exception(scene, search, words);
@@ -236,21 +236,12 @@ FLOW_AVX2_INLINE size_t close_in(bool level, const flow_grid *grid, const flow_p
     return filter(level, &v, *limit, sqrt(*limit), FLOW_MOST_LINES, true, places, found);
 }
 
-/* A guess may be of a point that is no member, so only finding one within it proves it. */
-FLOW_AVX2_BMI2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search,
-                                      flow_value *words) {
-    const flow_grid *grid = &search->index->grid;
+/* The nearest among the places, if there is one within the limit. */
+FLOW_AVX2_BMI2 FLOW_NOINLINE static bool choose_nearest(const flow_scene *scene,
+                                                        const flow_grid *grid,
+                                                        const uint32_t *places, size_t found,
+                                                        double limit, flow_value *words) {
     const flow_value *at = words + FLOW_ASK_CENTER;
-    uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
-    double radius = words[FLOW_ASK_RADIUS].number, asked = flow_ball_limit(radius), limit = asked;
-    size_t found = radius >= 0 ? 0 : SIZE_MAX;
-    for (unsigned groups = groups_of(search, words); groups && found != SIZE_MAX;
-         groups &= groups - 1) {
-        const flow_patch *leaf = &grid->patches[__builtin_ctz(groups)];
-        found = is_level(leaf, at) ? close_in(true, grid, leaf, words, &limit, places, found)
-                                   : close_in(false, grid, leaf, words, &limit, places, found);
-    }
-    if (found >= FLOW_FREE_MEMBERS) return false;
     const double center[3] = {at[0].number, at[1].number, at[2].number};
     flow_entity except = words[FLOW_ASK_EXCEPT].entity, nearest = 0;
     uint64_t best = flow_word_N(INFINITY).bits; /* squares order as their bits do */
@@ -264,9 +255,68 @@ FLOW_AVX2_BMI2 bool flow_ball_nearest(const flow_scene *scene, const flow_bound_
         nearest ^= (nearest ^ entity) & -(uint64_t)(bits < best);
         best = bits < best ? bits : best;
     }
-    if (flow_word_W(best).number <= limit && nearest)
-        return answer(words, 1, nearest, flow_word_W(best).number);
-    return limit == asked && answer(words, 0, 0, 0);
+    return flow_word_W(best).number <= limit && nearest &&
+           answer(words, 1, nearest, flow_word_W(best).number);
+}
+
+/* A guess may be of a point that is no member, so only finding one within it proves it. */
+FLOW_AVX2_BMI2 FLOW_NOINLINE static bool
+guess_nearest(const flow_scene *scene, const flow_bound_query *search, flow_value *words) {
+    const flow_grid *grid = &search->index->grid;
+    const flow_value *at = words + FLOW_ASK_CENTER;
+    uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
+    double radius = words[FLOW_ASK_RADIUS].number, asked = flow_ball_limit(radius), limit = asked;
+    size_t found = radius >= 0 ? 0 : SIZE_MAX;
+    for (unsigned groups = groups_of(search, words); groups && found != SIZE_MAX;
+         groups &= groups - 1) {
+        const flow_patch *leaf = &grid->patches[__builtin_ctz(groups)];
+        found = is_level(leaf, at) ? close_in(true, grid, leaf, words, &limit, places, found)
+                                   : close_in(false, grid, leaf, words, &limit, places, found);
+    }
+    return found < FLOW_FREE_MEMBERS && (choose_nearest(scene, grid, places, found, limit, words) ||
+                                         (limit == asked && answer(words, 0, 0, 0)));
+}
+
+FLOW_NOINLINE static bool fold_values(flow_scene *scene, flow_bound_query *search, flow_fold fold,
+                                      flow_candidates batch, flow_value *words) {
+    flow_query_call ask;
+    ask.scene = scene;
+    ask.search = search;
+    ask.except = words[FLOW_ASK_EXCEPT].entity;
+    ask.first_test = search->test_count;
+    ask.tested = 0;
+    ask.out = NULL;
+    flow_tally_start(&ask.tally, fold);
+    flow_candidates_take(&ask, &batch);
+    flow_put_folded(words, flow_tally_result(&ask.tally));
+    return true;
+}
+
+/* For all but a count. Most small balls are empty. */
+FLOW_AVX2_BMI2 FLOW_NOINLINE static bool fold_members(flow_scene *scene, flow_bound_query *search,
+                                                      flow_fold fold, flow_value *words) {
+    uint32_t places[FLOW_MOST_CANDIDATES + FLOW_FILTER_STEP];
+    size_t found = filter_groups(search, words, true, places);
+    if (!found) return answer(words, 0, 0, 0);
+    if (found >= FLOW_FREE_MEMBERS) return false;
+    const flow_grid *grid = &search->index->grid;
+    if (fold == FLOW_FOLD_NEAREST)
+        return choose_nearest(scene, grid, places, found, INFINITY, words) ||
+               answer(words, 0, 0, 0);
+    return fold_values(
+        scene, search, fold,
+        (flow_candidates){grid->axes, grid->spots, .places = places, .count = (uint32_t)found},
+        words);
+}
+
+bool flow_ball_fold(flow_scene *scene, flow_bound_query *search, flow_fold fold,
+                    flow_value *words) {
+    enum { NARROW = 4 }; /* cells in a radius, below which a guess would rule out little */
+    if (fold == FLOW_FOLD_COUNT) return count_members(scene, search, words);
+    if (fold == FLOW_FOLD_NEAREST &&
+        !(words[FLOW_ASK_RADIUS].number < NARROW * search->index->grid.patches->side[0]))
+        return guess_nearest(scene, search, words);
+    return fold_members(scene, search, fold, words);
 }
 
 #else
@@ -276,13 +326,9 @@ void flow_ball_prefetch(const flow_bound_query *search, const flow_value *words,
     (void)search, (void)words, (void)table, (void)row;
 }
 
-bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search, flow_value *words) {
-    (void)scene, (void)search, (void)words;
-    return false;
-}
-
-bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search, flow_value *words) {
-    (void)scene, (void)search, (void)words;
+bool flow_ball_fold(flow_scene *scene, flow_bound_query *search, flow_fold fold,
+                    flow_value *words) {
+    (void)scene, (void)search, (void)fold, (void)words;
     return false;
 }
 

@@ -20,10 +20,10 @@ static inline bool flow_ball_is_open(const flow_bound_query *search) {
            atomic_load_explicit(&search->index->state, memory_order_acquire) == FLOW_INDEX_SIMPLE;
 }
 
-/* While it is open. Each may decline, by returning false; else the first two have replaced the
- * question with the answer, and the third has filled the list, in no order. */
-bool flow_ball_count(const flow_scene *scene, const flow_bound_query *search, flow_value *words);
-bool flow_ball_nearest(const flow_scene *scene, const flow_bound_query *search, flow_value *words);
+/* While it is open. Each may decline, by returning false; else the first has replaced the question
+ * with the answer, which costs nothing but as a count, and the second has filled the list, in no
+ * order. */
+bool flow_ball_fold(flow_scene *scene, flow_bound_query *search, flow_fold fold, flow_value *words);
 bool flow_ball_list(const flow_bound_query *search, const flow_value *words, flow_list_room *out);
 
 /* A tick mostly asks around each row in turn, so this fetches what the next rows will read. */

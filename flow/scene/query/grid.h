@@ -93,7 +93,7 @@ void flow_grid_begin(flow_grid *grid, uint32_t group_count);
 void flow_grid_rule_again(flow_grid *grid, flow_patch *leaf, uint32_t count);
 void flow_grid_measure(flow_grid *grid);
 /* Makes the rough copy of some places, once the grid is measured. Only with AVX2. */
-void flow_grid_roughen(flow_grid *grid, flow_run places);
+void flow_grid_roughen(flow_grid *grid, int axis, flow_run places);
 
 /* Whether searches around each point in the order given would mostly miss the nearer caches. */
 bool flow_grid_is_scattered(const flow_grid *grid);

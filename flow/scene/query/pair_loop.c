@@ -1,12 +1,11 @@
 #include "scene/query/pair_loop.h"
 
 #include "scene/core/stopwatch.h"
+#include "scene/effects/accumulator.h"
 #include "scene/effects/effects.h"
 #include "scene/query/ball_avx2.h"
 #include "scene/query/close_pairs_avx2.h"
 #include "scene/query/queries.h"
-
-#include <string.h>
 
 /* Whether the rows that tick are just the grid's points. */
 static bool askers_are_members(flow_scene *scene, const flow_attachment *attachment,
@@ -99,6 +98,11 @@ static bool run(void *user, uint64_t *members) {
         l->block.varies[axis] = grid->varies[axis];
     }
     l->block.spots = grid->spots;
+    const flow_attachment *attachment = l->context->attachment;
+    const flow_accumulator_span *spans =
+        flow_spans_of(flow_scene_of(l->context), attachment->effects[l->block.question.effect]);
+    l->block.entries = ((const flow_worker *)l->context->worker)->accumulator +
+                       spans[attachment->table->prefab].start;
     l->block.one_sided = false;
     flow_close_pairs found;
     flow_close_pairs_start(&found, grid, flow_ball_limit(l->block.question.radius), take, l);

@@ -7,11 +7,11 @@
 #include "scene/query/spatial_index.h"
 #include "vm/batch/services.h"
 
-enum { FLOW_PAIR_LANES = FLOW_BLOCK / 2, FLOW_MOST_GIFTS = 4 };
+enum { FLOW_PAIR_LANES = FLOW_BLOCK / 2, FLOW_MOST_GIFTS = 4, FLOW_MOST_CARRIED = 12 };
 
 /* The loop's SELECT. */
 typedef struct flow_pair_question {
-    uint32_t query;
+    uint32_t query, effect; /* by the blob's tables; the second is the body's first */
     bool with_self;
     double radius;
 } flow_pair_question;
@@ -26,12 +26,14 @@ typedef struct flow_pair_block {
     flow_pair_question question;
     const double *axes[3];
     const flow_spot *spots;
+    const uint64_t *entries; /* of that effect and the prefab, in the accumulator */
     bool varies[3];
     bool one_sided;            /* each point is paired with itself, so only the first side asks */
     uint32_t count;            /* pairs */
     const uint32_t *places[2]; /* [side][pair], and valid up to a whole vector */
     /* Linked code writes the rest. */
     flow_slot slots[2][FLOW_PAIR_LANES];
+    flow_value carried[FLOW_MOST_CARRIED][FLOW_PAIR_LANES]; /* from its first loop to its second */
     flow_gift gifts[FLOW_MOST_GIFTS][2];
 } flow_pair_block;
 

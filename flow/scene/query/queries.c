@@ -57,12 +57,9 @@ static inline bool book(flow_bound_query *search, bool parallel) {
     return true;
 }
 
-static inline bool fold_directly(const flow_scene *scene, flow_bound_query *search, bool parallel,
+static inline bool fold_directly(flow_scene *scene, flow_bound_query *search, bool parallel,
                                  flow_fold fold, flow_value *words) {
-    if (fold == FLOW_FOLD_COUNT)
-        return flow_ball_count(scene, search, words) && book(search, parallel);
-    return fold == FLOW_FOLD_NEAREST && flow_ball_nearest(scene, search, words) &&
-           book(search, parallel);
+    return flow_ball_fold(scene, search, fold, words) && book(search, parallel);
 }
 
 static inline bool list_directly(flow_bound_query *search, bool parallel, const flow_value *words,
@@ -210,7 +207,8 @@ flow_status flow_aggregate(flow_scene *scene, flow_query query, flow_fold fold,
                            flow_few_ask(scene, search, fold, put_question(words, args)))) {
         result->count = flow_read_I(words[FLOW_ANSWER_COUNT]);
         result->entity = words[FLOW_ANSWER_ENTITY].entity;
-        result->value[0] = sqrt(words[FLOW_ANSWER_VALUE].number);
+        for (size_t i = 0; i < 3; i++) result->value[i] = words[FLOW_ANSWER_VALUE + i].number;
+        if (fold == FLOW_FOLD_NEAREST) result->value[0] = sqrt(result->value[0]);
         return fold == FLOW_FOLD_COUNT
                    ? charge_host(scene, flow_steps_for_count((uint32_t)result->count))
                    : FLOW_OK;
@@ -317,22 +315,37 @@ bool flow_search_is_free(flow_scene *scene, flow_bound_query *search) {
            flow_population_of(search->index) < FLOW_FREE_MEMBERS;
 }
 
+/* All that is not the short cut's, or that it has declined. */
+FLOW_NOINLINE static bool query_otherwise(flow_context *context, uint32_t row, uint32_t index,
+                                          flow_value *values) {
+    flow_scene *scene = flow_scene_of(context);
+    flow_bound_query *search = flow_search_of(context, index);
+    if (FLOW_UNLIKELY(scene->auditing) && !flow_search_is_free(scene, search) &&
+        is_barred(context, row))
+        return false;
+    return (flow_few_is_open(search) && flow_few_ask(scene, search, search->fold, values)) ||
+           fold_for_graph(context, row, index, values);
+}
+
 bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
                         uint32_t count) {
     (void)count;
     flow_bound_query *search = flow_search_of(context, index);
-    if (FLOW_UNLIKELY(flow_scene_of(context)->auditing) &&
-        !flow_search_is_free(flow_scene_of(context), search) && is_barred(context, row))
-        return false;
-    if (flow_few_is_open(search) &&
-        flow_few_ask(flow_scene_of(context), search, search->fold, values))
-        return true;
-    if (!approach(context, row, search, values) ||
+    if (FLOW_UNLIKELY(flow_scene_of(context)->auditing) ||
+        !approach(context, row, search, values) ||
         !fold_directly(flow_scene_of(context), search, context->worker, search->fold, values))
-        return fold_for_graph(context, row, index, values);
-    return search->fold != FLOW_FOLD_COUNT ||
-           charge(context, row,
+        return query_otherwise(context, row, index, values);
+    if (search->fold != FLOW_FOLD_COUNT)
+        return !(search->flags & FLOW_QUERY_INT) || flow_check_answer(context, row, search, values);
+    return charge(context, row,
                   flow_steps_for_count((uint32_t)flow_read_I(values[FLOW_ANSWER_COUNT])));
+}
+
+static void put_in_order(const flow_context *context, flow_members *list) {
+    for (flow_member *member = list->items; member < list->items + list->count; member++)
+        member->value[1] =
+            (double)(int64_t)flow_spawn_number(flow_scene_of(context), member->entity);
+    flow_order_members(list);
 }
 
 bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
@@ -343,9 +356,9 @@ bool flow_service_select(flow_context *context, uint32_t row, uint32_t index, fl
     flow_list_room *room = &worker->lists[worker->depth++];
     flow_bound_query *search = flow_search_of(context, index);
     context->list = &room->list;
-    bool listed = !needs_order(flow_scene_of(context), search) &&
-                  approach(context, row, search, values) &&
+    bool listed = approach(context, row, search, values) &&
                   list_directly(search, worker->parallel, values, room);
+    if (listed && needs_order(flow_scene_of(context), search)) put_in_order(context, &room->list);
     if (!listed && !list_for_graph(context, row, index, values, room)) return false;
     return charge(context, row, room->list.count);
 }

@@ -154,13 +154,18 @@ static void gather(flow_index *index, flow_run *runs) {
     }
 }
 
-static bool is_simple(const flow_index *index) {
+/* Whether the last sort left it simple. */
+static bool was_simple(const flow_index *index) {
     const flow_grid *grid = &index->grid;
-    bool simple = grid->count == grid->sorted && grid->patch_count == grid->group_count &&
+    bool simple = !index->born_strays && grid->patch_count == grid->group_count &&
                   (index->grouped || !index->subject.key);
     for (uint32_t group = 0; group < grid->group_count; group++)
         simple &= grid->patches[group].cells[2] == 1;
     return simple;
+}
+
+static bool is_simple(const flow_index *index) {
+    return index->grid.count == index->grid.sorted && was_simple(index);
 }
 
 static void sort_fully(const flow_scene *scene, flow_index *index) {
@@ -172,15 +177,15 @@ static void sort_fully(const flow_scene *scene, flow_index *index) {
         runs[group] = (flow_run){first, first};
     gather(index, runs);
     flow_grid_sort(&index->grid, runs, count);
-    if (scene->avx2 && is_simple(index))
-        flow_grid_roughen(&index->grid, (flow_run){0, index->grid.count});
+    index->born_strays = index->grid.count - index->grid.sorted;
+    for (int axis = 0; scene->avx2 && is_simple(index) && axis < 3; axis++)
+        flow_grid_roughen(&index->grid, axis, (flow_run){0, index->grid.count});
 }
 
 /* The grid has room. */
 static void sort(flow_scene *scene, flow_index *index, uint32_t threads) {
-    bool was_simple = index->grid.count && is_simple(index);
-    if (!was_simple || !flow_index_rebuild(scene, index, threads)) sort_fully(scene, index);
-    index->born_strays = index->grid.count - index->grid.sorted;
+    if (!index->grid.sorted || !was_simple(index) || !flow_index_rebuild(scene, index, threads))
+        sort_fully(scene, index);
     index->mapped = false;
     index->scattered = index->joins_itself || flow_grid_is_scattered(&index->grid);
     index->changes = index->waste = 0;
