@@ -44,7 +44,10 @@ end
 
 function Player:swap(partner, mine, theirs)
   if mine.holder ~= self or theirs.holder ~= partner then return false end
-  if partner == self then return true end
+  if partner == self then
+    self.latest = mine
+    return true
+  end
   local gain = theirs.weight - mine.weight
   if self.load + gain > self.capacity or partner.load - gain > partner.capacity then return false end
   mine.holder, theirs.holder, self.latest, partner.latest = partner, self, theirs, mine
