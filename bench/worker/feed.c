@@ -191,6 +191,18 @@ static void push_arrays(lua_State *L, const feed *events) {
     for (int i = 1; i <= array_count(events); i++) lua_rawgeti(L, SLOT_ARRAYS, i);
 }
 
+static void push_call(const worker *self, feed *events) {
+    lua_State *L = self->L;
+    lua_pushvalue(L, SLOT_FRAME);
+    int function = lua_gettop(L);
+    if (events->form == FEED_PLAIN) lua_pushnumber(L, self->dt);
+    if (!self->plain_only) {
+        lua_pushinteger(L, events->count);
+        push_arrays(L, events);
+    }
+    events->arguments = lua_gettop(L) - function;
+}
+
 void feed_load_frame(const worker *self, feed *events) {
     tape *source = &events->source;
     tape_read_frame(self, source);
@@ -210,20 +222,14 @@ void feed_load_frame(const worker *self, feed *events) {
         at += 2 + event->words.count;
     }
     lua_settop(self->L, top);
+    if (events->form != FEED_RECORDS) push_call(self, events);
 }
 
 flow_status feed_run_frame(const worker *self, const feed *events) {
     if (events->form == FEED_RECORDS)
         return flow_update_with(self->scene, self->dt, events->records, events->source.words);
     lua_State *L = self->L;
-    lua_pushvalue(L, SLOT_FRAME);
-    int function = lua_gettop(L);
-    if (events->form == FEED_PLAIN) lua_pushnumber(L, self->dt);
-    if (!self->plain_only) {
-        lua_pushinteger(L, events->count);
-        push_arrays(L, events);
-    }
-    lua_call(L, lua_gettop(L) - function, 0);
+    lua_call(L, events->arguments, 0);
     if (events->form == FEED_GAMEPLAY && flow_lua_update_with(L, SLOT_SCENE, self->dt, NULL, 0))
         lua_error(L);
     return FLOW_OK;

@@ -16,7 +16,8 @@ typedef enum feed_form {
 typedef struct feed {
     feed_form form;
     tape source;
-    int count; /* of events in this frame */
+    int count;     /* of events in this frame */
+    int arguments; /* of the call that is on the stack */
     flow_value *records;
     int32_t *events, *entities; /* these and the next are FEED_FFI's, and count from 1 */
     double *columns;            /* one after the other, each of most_records + 1 */
@@ -25,6 +26,8 @@ typedef struct feed {
 
 /* After the set-up, and after sceneless_start() where that is called. */
 feed feed_open(const worker *self);
+/* For Lua it leaves the frame's function and its arguments on the stack, so that only the call is
+ * timed. */
 void feed_load_frame(const worker *self, feed *events);
 /* The timed work of one frame. For FEED_RECORDS call it inside flow_lua_run(); the others raise
  * their errors. */

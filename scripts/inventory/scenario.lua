@@ -3,7 +3,7 @@ return {
   behaviours = { "player" },
   size = 10000,
   frames = 200,
-  warmup = 100,
+  warmup = 300,
   quick = { size = 1000, frames = 200, warmup = 100 },
 
   -- Each player starts with one item, and each chest with five.

@@ -11,7 +11,7 @@ return {
   behaviours = { "lane", "enemy", "tower" },
   size = 500,
   frames = 100,
-  warmup = 400,
+  warmup = 1500, -- for the JIT to have settled on the plain Lua
   dt = 1 / 10,
   quick = { size = 100, frames = 100, warmup = 400 },
   observe = {
