@@ -53,7 +53,8 @@ static bool write_attachment(scene_writer *w, flow_scene *scene, flow_attachment
     const flow_table *table = attachment->table;
     w->attachment = attachment;
     uint64_t guesses = flow_guess_owners(scene, attachment);
-    if (flow_each_unit(scene, attachment, guesses, &w->f, write_unit, w) != FLOW_OK) return false;
+    if (flow_each_unit(scene, attachment, guesses, false, &w->f, write_unit, w) != FLOW_OK)
+        return false;
     w->words.size = 0;
     for (uint32_t i = 0; i < table->column_count; i++)
         flow_buffer_add(&w->words, table->columns[i].in_record ? "1" : "0", 1);

@@ -8,6 +8,7 @@
  *   flow/lists.h      lists and text
  *   flow/timers.h     timers that can be cancelled one by one
  *   flow/accessors.h  properties as numbers, for language bindings
+ *   flow/pauses.h     sends that return to call a function, for language bindings
  *   flow/army.h       spatial queries, effects and transactions
  *   flow/live.h       saves, hot reload, tracing and profiles
  *   flow/debug.h      the debugger, and playing graphs with no game
@@ -37,6 +38,7 @@
 #include "flow/lists.h"
 #include "flow/live.h"
 #include "flow/native.h"
+#include "flow/pauses.h"
 #include "flow/scene.h"
 #include "flow/timers.h"
 #include "flow/timing.h"

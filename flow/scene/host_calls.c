@@ -37,6 +37,7 @@ flow_status flow_bind(flow_scene *scene, const char *name, flow_function_fn run,
     if (function) {
         scene->functions.items[function].info.run = run;
         scene->functions.items[function].info.user = user;
+        scene->functions.items[function].token = 0;
     }
     return FLOW_OK;
 }

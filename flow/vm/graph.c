@@ -239,10 +239,10 @@ flow_entry flow_graph_entry(const flow_graph *graph, uint32_t routine, flow_vari
     if (variant == FLOW_TRACED && atomic_load(&graph->tracing) != TRACED) variant = FLOW_WATCHED;
     if (graph->native && variant != FLOW_TRACED) {
         const flow_linked_routine *native = &graph->native->routines[routine][variant];
-        return (flow_entry){native->run, NULL, native->burst};
+        return (flow_entry){native->run, NULL, native->burst, NULL};
     }
     return (flow_entry){flow_stepped_run, &graph->stepped[variant].bodies[routine],
-                        flow_stepped_run_burst};
+                        flow_stepped_run_burst, NULL};
 }
 
 const char *flow_graph_name(const flow_graph *graph) {

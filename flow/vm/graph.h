@@ -11,7 +11,8 @@
 typedef struct flow_entry {
     flow_routine_fn run;
     const void *data;
-    flow_burst_fn burst; /* may be NULL */
+    flow_burst_fn burst;   /* may be NULL */
+    void (*pausing)(void); /* likewise: see scene/lower/pauses.h */
 } flow_entry;
 
 /* Its address stands for a graph. It outlasts the graph for as long as a scene holds it, so that no

@@ -2,7 +2,6 @@
 #include "api/functions.h"
 
 #include "core/callbacks.h"
-#include "core/numbers.h"
 
 typedef struct service {
     callback *function;
@@ -15,6 +14,12 @@ static void read_results_protected(lua_State *L, binding *scene, void *data) {
     read_values(L, scene, lua_gettop(L) - outputs->words + 1, outputs, job->call->outputs);
 }
 
+/* Has sends pause for it, with its thunk's slot as the token. */
+static void offer_thunk(const binding *scene, const callback *function) {
+    if (function->has_thunk)
+        flow_set_token(scene->scene, function->subject->function, function->slot + 1);
+}
+
 static void serve_protected(lua_State *L, binding *scene, void *data) {
     const service *job = data;
     callback *function = job->function;
@@ -23,6 +28,7 @@ static void serve_protected(lua_State *L, binding *scene, void *data) {
         function->inputs = found->input_shape;
         function->outputs = found->output_shape;
         flow_binding_prepare_callback(L, scene, function);
+        offer_thunk(scene, function);
     }
     luaL_checkstack(L, function->outputs->words + LUA_MINSTACK, NULL);
     lua_rawgeti(L, ANCHORS, function->slot);
@@ -68,17 +74,25 @@ BINDING_APART flow_status serve_quickly(entry *call, const flow_call *asked, cal
     return FLOW_OK;
 }
 
+BINDING_APART flow_status ask_thunk(const flow_call *asked, const callback *function) {
+    flow_pause *pause = &function->owner->resumable.pause;
+    pause->function = asked->function;
+    flow_status status = call_thunk(function->owner, function->slot + 1);
+    if (status == FLOW_OK) copy_words(asked->outputs, pause->words, function->output_types);
+    return status;
+}
+
 static flow_status serve(flow_scene *unused, const flow_call *asked, void *user) {
     (void)unused;
     callback *function = user;
     binding *scene = function->owner;
     if (scene->entry && function->quick) return serve_quickly(scene->entry, asked, function);
     if (!function->has_thunk || !on_fiber(scene)) return serve_slowly(asked, function);
-    scene->resumable.function = function;
-    scene->resumable.results = asked->outputs;
-    scene->resumable.numbers[0] = (double)(int64_t)asked->self;
-    numbers_of_words(function->input_types, asked->inputs, scene->resumable.numbers + 1);
-    return call_thunk(scene, function->slot + 1);
+    flow_value *words = scene->resumable.pause.words;
+    words->entity = asked->self;
+    copy_words(words + 1, asked->inputs, function->input_types);
+    return *function->output_types ? ask_thunk(asked, function)
+                                   : call_thunk(scene, function->slot + 1);
 }
 
 static int scene_bind(lua_State *L) {
@@ -87,6 +101,7 @@ static int scene_bind(lua_State *L) {
     flow_function_fn run =
         flow_binding_set_callback(L, scene, 3, &name->bound, name) ? serve : NULL;
     binding_check(L, scene, flow_bind(binding_open(L, scene), name->text, run, name->bound));
+    if (run) offer_thunk(scene, name->bound);
     return 0;
 }
 

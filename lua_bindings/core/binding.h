@@ -10,6 +10,7 @@
 
 #include "core/fiber.h"
 #include "core/lua_compat.h"
+#include "flow/pauses.h"
 #include "flow_lua.h"
 
 #if defined(__GNUC__)
@@ -68,6 +69,7 @@ typedef struct shape {
 
 /* A C function has LUA_MINSTACK free slots, which this leaves enough of. */
 enum { QUICK_WORDS = 10, THUNK_RESULTS = 3 };
+_Static_assert(2 + QUICK_WORDS <= FLOW_PAUSE_WORDS, "a thunk's arguments lie in the pause");
 
 /* A Lua function that libflow calls. Its address is the callback's `user`. */
 typedef struct callback {
@@ -171,13 +173,12 @@ struct binding {
     open_rows *rows;
 
     /* A call through the FFI that may reach Lua: see ffi/resumable.h. */
-    fiber *fiber; /* NULL unless there is one */
+    fiber *fiber; /* NULL unless it is on one */
+    bool paused;  /* it is a send that has paused, or is unfinished */
     struct fiber_pool *pool;
     uint32_t thunk_count; /* callbacks that have one */
     struct {
-        double numbers[2 + QUICK_WORDS]; /* a thunk's arguments */
-        const callback *function;        /* that waits for results, which go to `results` */
-        flow_value *results;
+        flow_pause pause; /* its words are any thunk's arguments, and then its results */
         void (*job)(lua_State *L, binding *scene, void *data);
         void *job_data;
         double dt;
@@ -191,7 +192,8 @@ struct binding {
     struct {
         flow_entity entity;
         flow_event event;
-        int turn;
+        int turn, count; /* of the words, which lie in the shared memory at first */
+        const flow_value *shared;
         flow_value words[FLOW_MAX_WORDS];
     } staged;
 

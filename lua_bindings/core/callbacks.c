@@ -1,7 +1,5 @@
 #include "core/callbacks.h"
 
-#include "core/numbers.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -233,9 +231,9 @@ flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message
     binding *scene = handler->owner;
     if (scene->entry && handler->quick) return deliver_quickly(scene->entry, message, handler);
     if (!handler->has_thunk || !on_fiber(scene)) return deliver_slowly(message, handler);
-    double *numbers = scene->resumable.numbers;
-    numbers[0] = (double)(int64_t)message->self;
-    numbers[1] = (double)(int64_t)message->source;
-    numbers_of_words(handler->input_types, message->args, numbers + 1 + handler->takes_source);
+    flow_value *words = scene->resumable.pause.words;
+    words[0].entity = message->self;
+    words[1].entity = message->source;
+    copy_words(words + 1 + handler->takes_source, message->args, handler->input_types);
     return call_thunk(scene, handler->slot + 1);
 }

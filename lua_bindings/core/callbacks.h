@@ -54,6 +54,11 @@ BINDING_INLINE flow_status call_long_thunk(binding *scene, int slot) {
     return call_thunk(scene, slot);
 }
 
+/* Copies a word for each of the types, which a 0 ends. */
+BINDING_INLINE void copy_words(flow_value *to, const flow_value *from, const uint8_t *types) {
+    for (size_t i = 0; types[i]; i++) to[i] = from[i];
+}
+
 /* Pushes a shape as the Lua side knows it: text with a byte for each word's type. NULL has none. */
 void flow_binding_push_shape(lua_State *L, const shape *values);
 

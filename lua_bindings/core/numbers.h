@@ -17,30 +17,4 @@ BINDING_INLINE double number_of_word(flow_type type, flow_value value) {
     return type == FLOW_BOOL ? value.boolean : (double)(int64_t)value.bits;
 }
 
-/* A 0 ends `types`. The commonest are tried first. */
-BINDING_INLINE void numbers_of_words(const uint8_t *types, const flow_value *words,
-                                     double *numbers) {
-    for (size_t i = 0; types[i]; i++) {
-        if (BINDING_LIKELY(types[i] == FLOW_INT))
-            numbers[i] = words[i].integer;
-        else if (BINDING_LIKELY(types[i] == FLOW_NUMBER))
-            numbers[i] = tame(words[i].number);
-        else
-            numbers[i] = number_of_word((flow_type)types[i], words[i]);
-    }
-}
-
-/* The number must suit the type. */
-BINDING_INLINE flow_value word_of_number(flow_type type, double number) {
-    if (BINDING_LIKELY(flow_holds_numbers(type))) return (flow_value){.number = number};
-    flow_value value = {0};
-    if (type == FLOW_INT)
-        value.integer = (int32_t)number;
-    else if (type == FLOW_BOOL)
-        value.boolean = number != 0;
-    else
-        value.bits = (uint64_t)(int64_t)number;
-    return value;
-}
-
 #endif

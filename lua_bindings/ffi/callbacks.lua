@@ -11,37 +11,36 @@ local callbacks = {}
 -- luacheck: ignore 212
 
 ---Runs the thunk of each request until the call has ended, and returns how it ended. The first few
----take no loop, which would be a trace of its own. Thunks are handed `state.binding` and `state.numbers`,
+---take no loop, which would be a trace of its own. Thunks are handed `state.binding` and `state.words`,
 ---so that a side trace need not look them up again.
-function callbacks.drive(state, binding, numbers, request, ...)
+function callbacks.drive(state, binding, words, request, ...)
   local anchors = state.anchors
   if request <= STAGED then return request end
-  request = anchors[request](state, anchors, binding, numbers, request)
+  request = anchors[request](state, anchors, binding, words, request)
   if request <= STAGED then return request end
-  request = anchors[request](state, anchors, binding, numbers, request)
+  request = anchors[request](state, anchors, binding, words, request)
   if request <= STAGED then return request end
-  request = anchors[request](state, anchors, binding, numbers, request)
+  request = anchors[request](state, anchors, binding, words, request)
   if request <= STAGED then return request end
-  request = anchors[request](state, anchors, binding, numbers, request)
-  while request > STAGED do request = anchors[request](state, anchors, binding, numbers, request) end
+  request = anchors[request](state, anchors, binding, words, request)
+  while request > STAGED do request = anchors[request](state, anchors, binding, words, request) end
   return request
 end
 
--- A callback's function is in the slot before its thunk. Each of `unpack`, `results`, `answer` and
--- `resume` starts a trace of its own, for when the callback is interpreted.
+-- A callback's function is in the slot before its thunk. Each of `read`, `write` and `resume` starts a
+-- trace of its own, for when the callback is interpreted.
 local THUNK = [[
-local unpack, results, answer, relay, SCENE = ...
-return function(state, anchors, binding, numbers, slot, ...)
-  local a, b, c = anchors[slot - 1](%s unpack(state, numbers))
-  local suits, x, y, z = results(state, a, b, c)
-  if not suits then relay(relay, state.private.check_waiting_results, a, b, c) end
-  return (answer(binding, x, y, z))
+local read, write, resume, relay, SCENE = ...
+return function(state, anchors, binding, words, slot, ...)
+  local a, b, c = anchors[slot - 1](%s read(state, words))
+  if not write(state, words, a, b, c) then relay(relay, state.private.check_waiting_results, a, b, c) end
+  return (resume(binding))
 end]]
 
 local THUNK_WITHOUT_RESULTS = [[
-local unpack, _, resume, _, SCENE = ...
-return function(state, anchors, binding, numbers, slot, ...)
-  anchors[slot - 1](%s unpack(state, numbers))
+local read, _, resume, _, SCENE = ...
+return function(state, anchors, binding, words, slot, ...)
+  anchors[slot - 1](%s read(state, words))
   return (resume(binding))
 end]]
 
@@ -49,13 +48,12 @@ local thunks = {}
 
 ---For C, which gives a callback's shapes. Returns false if the callback must go without a thunk.
 local function thunk_for(takes_scene, inputs, outputs)
-  local unpack, results = marshal.shapes[inputs].unpack, marshal.shapes[outputs].results
-  if not (unpack and results) then return false end
+  local read, write = marshal.shapes[inputs].read, marshal.shapes[outputs].write
+  if not (read and write) then return false end
   local key = ("%s %q %q"):format(tostring(takes_scene), inputs, outputs)
   local source = (outputs == "" and THUNK_WITHOUT_RESULTS or THUNK):format(takes_scene and "anchors[SCENE]," or "")
   thunks[key] = thunks[key]
-    or assert(load(source, "=flow.callback"))(unpack, results, outputs == "" and resume or calls.C.answer, relay,
-      constants.ANCHOR_SCENE)
+    or assert(load(source, "=flow.callback"))(read, write, resume, relay, constants.ANCHOR_SCENE)
   return thunks[key]
 end
 
@@ -67,8 +65,9 @@ local function job_thunk(state, anchors, binding, ...)
   return (resume(binding))
 end
 
-local function tick_thunk(_, anchors, binding, numbers)
-  anchors[numbers[0]](anchors[numbers[1]], anchors[SCENE], numbers[2], numbers[3], numbers[4], numbers[5])
+local function tick_thunk(_, anchors, binding, words)
+  anchors[words.number0](anchors[words.number1], anchors[SCENE], words.number2, words.number3, words.number4,
+    words.number5)
   return (resume(binding))
 end
 
@@ -87,7 +86,7 @@ end
 
 function callbacks.install(state)
   local anchors = state.anchors
-  state.pool, state.numbers = pool, ffi.cast("const double *", state.private.use_pool(pool))
+  state.pool, state.words = pool, ffi.cast(marshal.ThunkWords, state.private.use_pool(pool))
   anchors[constants.ANCHOR_THUNK_FOR], anchors[constants.ANCHOR_JOB_THUNK] = thunk_for, job_thunk
   anchors[constants.ANCHOR_TICK_THUNK], anchors[constants.ANCHOR_CLASSIC_THUNK] = tick_thunk, classic_thunk
 end

@@ -1,5 +1,5 @@
 /* What LuaJIT calls through the FFI. None of it can call Lua: a call that RUNS is made only while
- * the scene has `no_lua_callbacks`, or else on a fiber (see resumable.h).
+ * the scene has `no_lua_callbacks`, or else so that it can be suspended (see resumable.h).
  *
  * A function returns 0 if it is done, or DECLINED if it has changed nothing, in which case the
  * classic method is called and raises the error, so that both paths fail alike. FAILED is for a
@@ -98,11 +98,24 @@ static flow_status send_what_is_staged(const binding *scene) {
     return flow_send(scene->scene, scene->staged.entity, scene->staged.event, scene->staged.words);
 }
 
-static int send_on_fiber(void *scene) {
-    return begin_resumable(scene) ? end_resumable(scene, send_what_is_staged(scene)) : STAGED;
+static int send_on_fiber(void *scene) { return leave_fiber(scene, send_what_is_staged(scene)); }
+
+/* Word by word, as they were written. Most events have few, so those are copied uncounted. */
+BINDING_INLINE void stage_words(binding *scene) {
+    enum { FEW = 3 };
+    const volatile flow_value *from = scene->staged.shared;
+    for (int i = 0; i < FEW; i++) scene->staged.words[i] = from[i];
+    for (int i = FEW; i < scene->staged.count; i++) scene->staged.words[i] = from[i];
 }
 
-/* For an event that may reach Lua. If it cannot go on a fiber it is only STAGED, which spares
+BINDING_APART int send_without_pausing(binding *scene, bool suspends) {
+    stage_words(scene);
+    if (!suspends || !has_fiber(scene)) return STAGED;
+    begin_suspending(scene);
+    return enter_fiber(scene, send_on_fiber);
+}
+
+/* For an event that may reach Lua. If it cannot be suspended it is only STAGED, which spares
  * send_staged() all reading of values. The scene is busy while the words are in use, so nothing
  * else is staged then. */
 static int start_send(binding *scene, double number, flow_event event, int count, flow_value *words,
@@ -112,12 +125,18 @@ static int start_send(binding *scene, double number, flow_event event, int count
     scene->staged.entity = entity;
     scene->staged.event = event;
     scene->staged.turn = turn;
-    /* Word by word, as they were written. Most events have few, so those are copied uncounted. */
-    enum { FEW = 3 };
-    const volatile flow_value *from = words;
-    for (int i = 0; i < FEW; i++) scene->staged.words[i] = from[i];
-    for (int i = FEW; i < count; i++) scene->staged.words[i] = from[i];
-    return start_on_fiber(scene, send_on_fiber, STAGED);
+    scene->staged.count = count;
+    scene->staged.shared = words;
+    if (!BINDING_LIKELY(may_suspend(scene))) return send_without_pausing(scene, false);
+    int result = flow_start_send(scene->scene, entity, event, words, &scene->resumable.pause);
+    if (BINDING_LIKELY(result >= FLOW_FIRST_TOKEN)) {
+        begin_pausing(scene);
+        return result;
+    }
+    if (result == FLOW_SEND_ENDED) return 0;
+    if (result == FLOW_SEND_DECLINED) return send_without_pausing(scene, true);
+    begin_pausing(scene);
+    return flow_binding_finish_send(scene);
 }
 
 /* A classic function that all scenes share, so it takes what their closures have as upvalues. Then
@@ -138,18 +157,6 @@ static int send_staged(lua_State *L) {
 }
 
 static int resume(binding *scene) { return go_on(scene); }
-
-/* The same after a function, with its results, of which it has at least one. */
-static int answer(binding *scene, double first, double second, double third) {
-    const uint8_t *types = scene->resumable.function->output_types;
-    flow_value *results = scene->resumable.results;
-    results[0] = word_of_number((flow_type)types[0], first);
-    if (types[1]) {
-        results[1] = word_of_number((flow_type)types[1], second);
-        if (types[2]) results[2] = word_of_number((flow_type)types[2], third);
-    }
-    return go_on(scene);
-}
 
 static int post(binding *scene, double number, flow_event event, flow_value *words, int turn) {
     REQUIRE_TURN();
@@ -188,15 +195,16 @@ static int cancel(binding *scene, double number, flow_event event) {
 
 static int update_on_fiber(void *argument) {
     binding *scene = argument;
-    if (!begin_resumable(scene)) return DECLINED;
-    return end_resumable(scene, flow_update(scene->scene, scene->resumable.dt));
+    return leave_fiber(scene, flow_update(scene->scene, scene->resumable.dt));
 }
 
 static int update(binding *scene, double dt) {
     if (!scene->scene || names_are_due(scene)) return DECLINED;
     if (scene->no_lua_callbacks) return begun(flow_update(scene->scene, dt));
+    if (!may_suspend(scene) || !has_fiber(scene)) return DECLINED;
     scene->resumable.dt = dt;
-    return start_on_fiber(scene, update_on_fiber, DECLINED);
+    begin_suspending(scene);
+    return enter_fiber(scene, update_on_fiber);
 }
 
 /* ---- Entities -------------------------------------------------------------------------------- */
@@ -423,7 +431,6 @@ static int request(binding *scene, const transaction *made, flow_value *words, i
     X(send,           int,      (TO(binding), double, ID, WORDS)) \
     X(start_send,     int,      (TO(binding), double, ID, int, WORDS)) \
     X(resume,         int,      (TO(binding))) \
-    X(answer,         int,      (TO(binding), double, double, double)) \
     X(post,           int,      (TO(binding), double, ID, WORDS)) \
     X(broadcast,      int,      (TO(binding), double, ID, WORDS)) \
     X(start_timer,    double,   (TO(binding), double, bool, double, ID, WORDS)) \
@@ -499,6 +506,7 @@ static const struct constant {
     CONSTANT(ROLE_PREFAB),
     CONSTANT(FLOW_MAX_VALUE_WORDS),
     CONSTANT(SHARED_WORDS),
+    CONSTANT(FLOW_PAUSE_WORDS),
     CONSTANT(ANCHOR_SCENE),
     CONSTANT(ANCHOR_THUNK_FOR),
     CONSTANT(ANCHOR_JOB_THUNK),

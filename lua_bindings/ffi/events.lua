@@ -21,7 +21,7 @@ end
 
 local function start_update(state, dt, ...)
   local binding = state.binding
-  return tobit(drive(state, binding, state.numbers, c_update(binding, dt)))
+  return tobit(drive(state, binding, state.words, c_update(binding, dt)))
 end
 -- luacheck: pop
 
@@ -42,7 +42,7 @@ function methods.send(self, entity, name, ...)
   if turn and state.no_lua_callbacks[0] > 0 then
     result = c_send(state.binding, handle(entity), event.number, numbers, turn)
   elseif turn then
-    ended, result = xpcall(start_send, traceback, state, state.binding, state.numbers, handle(entity), event.number,
+    ended, result = xpcall(start_send, traceback, state, state.binding, state.words, handle(entity), event.number,
       event.count, turn)
   end
   if ended and result == 0 then return end
@@ -52,7 +52,7 @@ end
 local function sender(state, event, classic)
   local number, count, pack, no_lua_callbacks = event.number, event.count, event.pack, state.no_lua_callbacks
   -- A trace takes these for constants, as it would not a userdata.
-  local binding, arguments = ffi.cast("void *", state.binding), state.numbers
+  local binding, arguments = ffi.cast("void *", state.binding), state.words
   return function(entity, ...)
     local turn, ended, result = select("#", ...) == count and pack(state, 0, ...), true, nil
     if turn and no_lua_callbacks[0] > 0 then
@@ -165,7 +165,7 @@ function methods.call(self, entity, name, ...)
   local a, b, c
   if route > 0 then
     a, b, c = state.anchors[route](entity, ...)
-    if type(a) == "table" or type(b) == "table" or type(c) == "table" or not outputs.results(state, a, b, c) then
+    if type(a) == "table" or type(b) == "table" or type(c) == "table" or not outputs.pack(state, 0, a, b, c) then
       return relay(state.check_results, name, a, b, c)
     end
   else

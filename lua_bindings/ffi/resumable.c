@@ -2,23 +2,27 @@
 
 /* ---- The pool -------------------------------------------------------------------------------- */
 
-int flow_binding_start_on_new_fiber(binding *scene, int (*run)(void *scene), int otherwise) {
-    fiber_pool *pool = scene->pool;
-    if (pool->running) pool->spare = flow_fiber_new();
-    if (pool->spare) return flow_fiber_start(pool->spare, run, scene);
+bool flow_binding_add_fiber(fiber_pool *pool) {
+    if (!pool->exhausted) pool->spare = flow_fiber_new();
+    pool->exhausted = !pool->spare;
+    return pool->spare;
+}
+
+static void disable(fiber_pool *pool) {
+    static const uint8_t all_hooks = HOOK_MASK;
     pool->running = NULL;
-    return otherwise;
+    pool->hooks = &all_hooks;
 }
 
 static int free_pool(lua_State *L) {
     fiber_pool *pool = lua_touserdata(L, 1);
-    pool->running = NULL;
+    disable(pool);
     for (fiber *spare; (spare = pool->spare); flow_fiber_free(spare)) pool->spare = spare->next;
     return 0;
 }
 
 static int new_pool(lua_State *L) {
-    flow_binding_push_memory(L, sizeof(fiber_pool));
+    disable(flow_binding_push_memory(L, sizeof(fiber_pool)));
     lua_newtable(L);
     lua_pushcfunction(L, free_pool);
     lua_setfield(L, -2, "__gc");
@@ -34,12 +38,33 @@ static bool can_bar_yields(lua_State *L) {
     return works;
 }
 
+static void ignore_hook(lua_State *L, lua_Debug *event) { (void)L, (void)event; }
+
+/* The first byte whose low bits follow the hook's mask through all its values, or NULL. No Lua code
+ * runs meanwhile, so the hook never does. */
+static const uint8_t *find_hook_mask(lua_State *L, const uint8_t *bytes, size_t size) {
+    lua_Hook hook = lua_gethook(L);
+    int mask = lua_gethookmask(L), count = lua_gethookcount(L);
+    const uint8_t *found = NULL;
+    for (const uint8_t *at = bytes; !found && at < bytes + size; at++) {
+        int tried = HOOK_MASK;
+        if (lua_gethookmask(L) != tried) lua_sethook(L, ignore_hook, tried, 1);
+        while (tried >= 0 && (*at & HOOK_MASK) == tried)
+            if (--tried >= 0) lua_sethook(L, ignore_hook, tried, 1);
+        if (tried < 0) found = at;
+    }
+    lua_sethook(L, hook, mask, count);
+    return found;
+}
+
 /* Compiled code cannot ask which coroutine it runs in, and an FFI call is not told. LuaJIT keeps it
  * in its global state, to which the third word of a lua_State points when references have 64 bits.
- * The place differs between builds, so it is searched for, and only ever read.
+ * The place differs between builds, so it is searched for, and only ever read. So is the hook's
+ * mask, which spares a call.
  *
  * Takes the pool. Returns whether it has found a word that holds this coroutine (the first that
- * does, or the one that was found before), and bar_yields() works. If not, the pool stays unusable.
+ * does, or the one that was found before), the mask, and that bar_yields() works. If not, the pool
+ * stays unusable.
  */
 static int probe(lua_State *L) {
     enum { GLOBAL_STATE = 2, SEARCHED_WORDS = 128 };
@@ -47,16 +72,35 @@ static int probe(lua_State *L) {
     lua_State *const *words = ((lua_State *const *const *)(void *)L)[GLOBAL_STATE];
     for (int i = 0; !pool->running && i < SEARCHED_WORDS; i++)
         if (words[i] == L) pool->running = &words[i];
-    if (pool->running && (*pool->running != L || !can_bar_yields(L))) pool->running = NULL;
+    pool->hooks = find_hook_mask(L, (const uint8_t *)words, SEARCHED_WORDS * sizeof(void *));
+    if (!pool->running || *pool->running != L || !pool->hooks || !can_bar_yields(L)) disable(pool);
     lua_pushboolean(L, pool->running != NULL);
     return 1;
 }
 
-/* Takes the pool, which the caller keeps alive. */
+/* Takes the pool, which the caller keeps alive. Returns where thunks' words lie. */
 static int use_pool(lua_State *L) {
-    binding_of(L)->pool = lua_touserdata(L, 1);
-    lua_pushlightuserdata(L, binding_of(L)->resumable.numbers);
+    binding *scene = binding_of(L);
+    scene->pool = lua_touserdata(L, 1);
+    if (scene->pool->running) flow_allow_pauses(scene->scene);
+    lua_pushlightuserdata(L, scene->resumable.pause.words);
     return 1;
+}
+
+/* ---- Unfinished sends ------------------------------------------------------------------------ */
+
+static int finish_on_fiber(void *argument) {
+    binding *scene = argument;
+    return leave_fiber(scene, flow_finish_send(scene->scene, &scene->resumable.pause, FLOW_OK));
+}
+
+int flow_binding_finish_send(binding *scene) {
+    if (!has_fiber(scene)) {
+        allow_yields(&scene->resumable.barred);
+        return ANCHOR_CLASSIC_THUNK;
+    }
+    end_pausing(scene);
+    return enter_fiber(scene, finish_on_fiber);
 }
 
 /* ---- What thunks leave to the classic API ---------------------------------------------------- */
@@ -72,17 +116,26 @@ static int run_waiting_job(lua_State *L) {
 static int check_waiting_results(lua_State *L) {
     binding *scene = binding_of(L);
     flow_value outputs[THUNK_RESULTS];
-    read_values(L, scene, 1, scene->resumable.function->outputs, outputs);
+    lua_pushstring(L,
+                   flow_describe_function(scene->scene, scene->resumable.pause.function)->def.name);
+    const shape *results = check_symbol(L, scene, -1, ROLE_FUNCTION)->output_shape;
+    lua_pop(L, 1);
+    read_values(L, scene, 1, results, outputs);
     return 0;
 }
 
-/* Resumes the fiber with the waiting callback's status, and sees the call through to its end. */
+/* Resumes the scene with the waiting callback's status, and sees the call through to its end. */
 static flow_status finish(binding *scene, entry *call, flow_status waiting) {
     allow_yields(&scene->resumable.barred);
     scene->entry = call;
-    flow_fiber_resume(scene->fiber, (int)waiting);
+    if (scene->paused) {
+        scene->paused = false;
+        scene->resumable.status = flow_finish_send(scene->scene, &scene->resumable.pause, waiting);
+    } else {
+        flow_fiber_resume(scene->fiber, (int)waiting);
+        call->hook_failed |= scene->resumable.hook_failed;
+    }
     scene->entry = NULL;
-    call->hook_failed |= scene->resumable.hook_failed;
     return scene->resumable.status;
 }
 
@@ -104,7 +157,7 @@ static int finish_classically(lua_State *L) {
 static int recover(lua_State *L) {
     enum { AT_SCENE = 1, AT_BINDING, AT_ANCHORS, AT_TRACEBACK };
     binding *scene = lua_touserdata(L, AT_BINDING);
-    if (!scene->fiber) return lua_error(L);
+    if (!scene->fiber && !scene->paused) return lua_error(L);
     entry call = {.L = L, .scene = AT_SCENE, .anchors = AT_ANCHORS, .handler = AT_TRACEBACK};
     scene->no_lua_callbacks--;
     end_running(scene, &call, finish(scene, &call, flow_binding_keep_error(scene, &call)));

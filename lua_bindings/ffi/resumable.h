@@ -1,10 +1,13 @@
 /* Calls that RUN, made through the FFI although they may reach Lua.
  *
- * An FFI call must not call Lua. So libflow runs on a fiber, and a callback yields a request: the
- * slot in the anchors of a thunk, a Lua function that makes the call and then resumes the fiber.
+ * An FFI call must not call Lua. So it is suspended at each callback, and returns a request: the
+ * slot in the anchors of a thunk, a Lua function that makes the call and then resumes the scene.
  * ffi/callbacks.lua loops over the requests, and the whole exchange can lie in one trace.
- * After an error, or when thunks no longer pay, a classic call resumes the fiber for the last time.
- * The remaining callbacks then call Lua from there, as in any classic call. */
+ *
+ * A send pauses where libflow can (see flow/pauses.h). Any other call, and what such a send leaves
+ * unfinished, runs on a fiber, from which a callback yields. After an error, or when thunks no
+ * longer pay, a classic call resumes the scene for the last time. The remaining callbacks then call
+ * Lua from there, as in any classic call. */
 #ifndef FLOW_LUA_FFI_RESUMABLE_H
 #define FLOW_LUA_FFI_RESUMABLE_H
 
@@ -19,8 +22,12 @@ _Static_assert((int)STAGED < ANCHOR_JOB_THUNK && (int)STAGED < ANCHOR_CLASSIC_TH
 /* What the scenes of one Lua state share. */
 typedef struct fiber_pool {
     fiber *spare;
+    bool exhausted;            /* no more can be made */
     lua_State *const *running; /* where LuaJIT keeps the running coroutine, or NULL */
+    const uint8_t *hooks; /* and the debug hook's mask. Unless both are known, one that is set */
 } fiber_pool;
+
+enum { HOOK_MASK = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT };
 
 /* A callback must not yield, since the scene would be left in the middle of its call. A classic
  * call rules that out by its C frame. LuaJIT asks only whether the lowest bit is set in the
@@ -30,42 +37,46 @@ enum { C_FRAME_WORD = 10, MAY_YIELD = 1 };
 
 BINDING_INLINE uintptr_t *bar_yields(lua_State *L) {
     uintptr_t *frame = (uintptr_t *)(void *)L + C_FRAME_WORD;
-    if (!(*frame & MAY_YIELD)) return NULL;
+    if (BINDING_LIKELY(!(*frame & MAY_YIELD))) return NULL;
     *frame &= ~(uintptr_t)MAY_YIELD;
     return frame;
 }
 
 BINDING_INLINE void allow_yields(uintptr_t **barred) {
-    if (!*barred) return;
+    if (BINDING_LIKELY(!*barred)) return;
     **barred |= MAY_YIELD;
     *barred = NULL;
 }
 
-/* Calls `run` with the scene on a spare fiber, or returns `otherwise` if there can be none. */
-BINDING_COLD int flow_binding_start_on_new_fiber(binding *scene, int (*run)(void *scene),
-                                                 int otherwise);
-
-BINDING_INLINE int start_on_fiber(binding *scene, int (*run)(void *scene), int otherwise) {
-    if (scene->host_enters_lua) return otherwise;
-    fiber *spare = scene->pool->spare;
-    return spare ? flow_fiber_start(spare, run, scene)
-                 : flow_binding_start_on_new_fiber(scene, run, otherwise);
+/* False under a debug hook, which may raise at any instruction, even one that is there to handle
+ * errors. */
+BINDING_INLINE bool may_suspend(const binding *scene) {
+    return !scene->host_enters_lua && !(*scene->pool->hooks & HOOK_MASK);
 }
 
-/* `run` starts with this, and if it is true ends with end_resumable(). It is false under a debug
- * hook, which may raise at any instruction, even one that is there to handle errors. */
-BINDING_INLINE bool begin_resumable(binding *scene) {
-    if (lua_gethookmask(*scene->pool->running)) return false;
-    fiber_pool *pool = scene->pool;
-    scene->fiber = pool->spare;
-    pool->spare = scene->fiber->next;
-    scene->resumable.barred = bar_yields(*pool->running);
-    scene->resumable.hook_failed = false;
+/* Comes before a call's first request. */
+BINDING_INLINE void begin_suspending(binding *scene) {
+    scene->resumable.barred = bar_yields(*scene->pool->running);
     scene->resumable.thunks_left = scene->thunk_count > MANY_THUNKS ? FEW_THUNKS : UINT32_MAX;
-    return true;
 }
 
-BINDING_INLINE int end_resumable(binding *scene, flow_status status) {
+/* ---- On a fiber ------------------------------------------------------------------------------ */
+
+BINDING_COLD bool flow_binding_add_fiber(fiber_pool *pool);
+
+BINDING_INLINE bool has_fiber(const binding *scene) {
+    return scene->pool->spare || flow_binding_add_fiber(scene->pool);
+}
+
+/* Once has_fiber(). `run` ends with leave_fiber(). */
+BINDING_INLINE int enter_fiber(binding *scene, int (*run)(void *scene)) {
+    scene->fiber = scene->pool->spare;
+    scene->pool->spare = scene->fiber->next;
+    scene->resumable.hook_failed = false;
+    return flow_fiber_start(scene->fiber, run, scene);
+}
+
+BINDING_INLINE int leave_fiber(binding *scene, flow_status status) {
     scene->fiber->next = scene->pool->spare;
     scene->pool->spare = scene->fiber;
     scene->fiber = NULL;
@@ -74,12 +85,40 @@ BINDING_INLINE int end_resumable(binding *scene, flow_status status) {
     return BINDING_LIKELY(status == FLOW_OK && !scene->resumable.hook_failed) ? 0 : FAILED;
 }
 
+/* ---- Pausing --------------------------------------------------------------------------------- */
+
+/* From its first pause to its end, a send counts as one callback in progress. */
+BINDING_INLINE void begin_pausing(binding *scene) {
+    begin_suspending(scene);
+    scene->paused = true;
+    scene->no_lua_callbacks++;
+}
+
+BINDING_INLINE void end_pausing(binding *scene) {
+    scene->paused = false;
+    scene->no_lua_callbacks--;
+}
+
+/* After FLOW_SEND_UNFINISHED. */
+int flow_binding_finish_send(binding *scene);
+
+BINDING_INLINE int resume_paused(binding *scene) {
+    int result = flow_resume_send(scene->scene, &scene->resumable.pause);
+    if (result != FLOW_SEND_ENDED)
+        return BINDING_LIKELY(result >= FLOW_FIRST_TOKEN) ? result
+                                                          : flow_binding_finish_send(scene);
+    end_pausing(scene);
+    allow_yields(&scene->resumable.barred);
+    return 0;
+}
+
 /* Goes on after a thunk that has ended well. */
 BINDING_INLINE int go_on(binding *scene) {
     if (!BINDING_LIKELY(scene->resumable.thunks_left--)) {
         allow_yields(&scene->resumable.barred);
         return ANCHOR_CLASSIC_THUNK;
     }
+    if (BINDING_LIKELY(scene->paused)) return resume_paused(scene);
     scene->no_lua_callbacks--;
     return flow_fiber_resume(scene->fiber, FLOW_OK);
 }

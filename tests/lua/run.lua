@@ -5,7 +5,7 @@ local check = require "check"
 local TOPICS = {
   "properties", "entities", "death", "events", "ticks", "columns", "functions", "declarations", "graphs", "armies",
   "live",
-  "edits", "names", "pitfalls", "crossing", "hosting", "garbage", "jit", "objects", "waiting", "scripts_live",
+  "edits", "names", "pitfalls", "crossing", "pauses", "hosting", "garbage", "jit", "objects", "waiting", "scripts_live",
   "unknown_names", "lists", "native", "linked", "data", "state_machines", "rotations", "time_scales",
 }
 

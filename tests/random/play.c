@@ -28,6 +28,7 @@ typedef struct player {
     uint32_t known_count;
     flow_node_ref clips[MAX_CLIPS]; /* the last of the game's nodes to have acted */
     uint32_t clip_count;
+    flow_pause pause;
 } player;
 
 static const char *const names[] = {"", "red", "blue", "green"};
@@ -252,6 +253,9 @@ static void attach_host(player *p) {
     settle_listeners(p);
     for (flow_function i = 1; flow_describe_function(scene, i); i++)
         flow_bind(scene, flow_describe_function(scene, i)->def.name, answer, p);
+    /* A function without a token leaves a send unfinished. */
+    for (flow_function i = 1; p->options->pauses && flow_describe_function(scene, i); i++)
+        if ((p->options->seed + i) % 5) flow_set_token(scene, i, FLOW_FIRST_TOKEN);
     bind_nodes(p, p->graph->blob);
     if (p->options->partner) bind_nodes(p, p->options->partner->blob);
     flow_set_log(scene, hear_log, p);
@@ -296,6 +300,7 @@ static bool open_scene(player *p) {
                                                 .plan = options->plan,
                                                 .threads = options->parallel ? 3 : 1,
                                                 .run_tasks = run_backwards});
+    if (p->scene && options->pauses) flow_allow_pauses(p->scene);
     const flow_behaviour behaviour = {.graph = p->graph}, partner = {.graph = options->partner};
     const flow_field_def rock[] = {{.name = "position", .type = FLOW_VEC3},
                                    {.name = "mass", .type = FLOW_NUMBER}};
@@ -359,13 +364,34 @@ static flow_event some_event(player *p) {
     return count ? FLOW_DESTROYED + 1 + roll(&p->tape, count) : 0;
 }
 
+static flow_status send_pausing(player *p, flow_entity to, flow_event event,
+                                const flow_value *args) {
+    flow_pause *pause = &p->pause;
+    int32_t result = flow_start_send(p->scene, to, event, args, pause);
+    if (result == FLOW_SEND_DECLINED) return flow_send(p->scene, to, event, args);
+    for (uint32_t pauses = 1; result >= FLOW_FIRST_TOKEN; pauses++) {
+        flow_value outputs[FLOW_PAUSE_WORDS] = {{0}};
+        flow_call call = {pause->words[0].entity, pause->function, pause->words + 1, outputs};
+        flow_status status = answer(p->scene, &call, p);
+        memcpy(pause->words, outputs, sizeof outputs);
+        p->result.reached |= (uint32_t)(pauses == 2) << REACH_PAUSE;
+        if (status != FLOW_OK || (to + pauses) % 8 == 0)
+            return flow_finish_send(p->scene, pause, status);
+        result = flow_resume_send(p->scene, pause);
+    }
+    return result == FLOW_SEND_ENDED ? FLOW_OK : flow_finish_send(p->scene, pause, FLOW_OK);
+}
+
 static void send_one(player *p) {
     flow_event event = some_event(p);
     if (!event) return;
     flow_value args[FLOW_MAX_WORDS];
     fill_pins(p, &p->tape, flow_describe_event(p->scene, event)->values, args);
     flow_entity to = some_entity(p, &p->tape);
-    observe(p, "send", (one_in(&p->tape, 2) ? flow_send : flow_post)(p->scene, to, event, args));
+    observe(p, "send",
+            !one_in(&p->tape, 2) ? flow_post(p->scene, to, event, args)
+            : p->options->pauses ? send_pausing(p, to, event, args)
+                                 : flow_send(p->scene, to, event, args));
 }
 
 /* Runs of one event, which executors may take in bursts. A long one goes to the entities in turn.

@@ -16,6 +16,7 @@ typedef struct play_options {
     bool brief;     /* has few entities, frames and queued events, for the fuzzers */
     uint32_t frames; /* 0 to stop early if entities, timers or posts multiply */
     bool traced;
+    bool pauses;   /* its sends pause where they can */
     bool parallel; /* on a job system that runs the tasks from last to first */
     flow_plan plan;
     flow_graph *partner; /* NULL, or a graph of another name for more prefabs, one of them shared */

@@ -26,7 +26,7 @@ static flow_status find_vectors(void *found, flow_unit unit, const flow_lir *f) 
 static uint32_t reached_by_vectors(flow_scene *scene, flow_attachment *attachment) {
     uint32_t found = 0;
     flow_lir f = {.allocator = scene->def.allocator};
-    flow_each_unit(scene, attachment, 0, &f, find_vectors, &found);
+    flow_each_unit(scene, attachment, 0, false, &f, find_vectors, &found);
     flow_lir_free(&f);
     return found;
 }

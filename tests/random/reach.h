@@ -17,6 +17,7 @@
     X(FUSED, "fused ticks")                                                                        \
     X(DISPATCHER, "a dispatcher of outside events")                                                \
     X(QUEUE_DISPATCHER, "a dispatcher of the queue")                                               \
+    X(PAUSE, "a send that paused twice")                                                           \
     X(RELINKED, "code that was linked anew")                                                       \
     X(STATE_MACHINE, "a state machine")                                                            \
     X(SCALED_TICK, "a tick of entities with a time scale")                                         \

@@ -47,6 +47,8 @@ the_program_with_lists_and_text_works() {
 the_program_like_a_binding_works() {
     ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/binding.c" -L"$build" -lflow -o binding
     exits 0 env LD_LIBRARY_PATH="$build" ./binding
+    ${CC:-cc} -std=c11 -I"$root/flow/include" "$kept/pauses.c" -L"$build" -lflow -o pauses
+    exits 0 env LD_LIBRARY_PATH="$build" ./pauses
 }
 
 every_exported_function_is_used() {

@@ -64,6 +64,7 @@ typedef struct flow_property_entry {
 typedef struct flow_function_entry {
     flow_function_info info;
     uint32_t input_words, output_words;
+    uint32_t token; /* 0 for none: see lower/pauses.h */
 } flow_function_entry;
 
 typedef struct flow_node_entry {
@@ -169,6 +170,7 @@ struct flow_scene {
     flow_run unlinked;  /* the prefabs among which some attachment waits for code */
     bool has_new_code;  /* one of those has never had any */
     bool code_refused;  /* the system gives no executable memory */
+    bool pauses;        /* see flow_allow_pauses() */
     bool wants_columns; /* some sparse tick has become dense */
     const struct flow_native_scene *native;
     void *library; /* what that was loaded from, if anything */

@@ -86,12 +86,17 @@ void flow_deliver_rest(const flow_handler *own, flow_entity entity, uint32_t row
 /* Delivers all that is queued. Only where no behaviour is running. */
 void flow_drain(flow_scene *scene);
 
-/* Around the outermost call that RUNS. Both deliver what is queued. */
-static inline void flow_enter(flow_scene *scene) {
-    if (FLOW_UNLIKELY(scene->has_new_code)) scene->link_code(scene, 0);
+/* flow_enter(), when there is nothing to link or deliver first. */
+static inline void flow_enter_idle(flow_scene *scene) {
     scene->busy = 1;
     scene->relinked = false;
     flow_budget_reset(scene);
+}
+
+/* Around the outermost call that RUNS. Both deliver what is queued. */
+static inline void flow_enter(flow_scene *scene) {
+    if (FLOW_UNLIKELY(scene->has_new_code)) scene->link_code(scene, 0);
+    flow_enter_idle(scene);
     if (scene->queue.count) flow_drain(scene);
 }
 
@@ -112,6 +117,12 @@ static inline flow_status flow_leave(flow_scene *scene) {
     scene->error = scene->failure;
     scene->failure.status = FLOW_OK;
     return scene->error.status;
+}
+
+/* Whether flow_leave() would do no more than clear `busy`. */
+static inline bool flow_is_finished(const flow_scene *scene) {
+    return !FLOW_UNLIKELY((scene->queue.count | scene->failure.status) || scene->auditing ||
+                          scene->has_loose_values || flow_warnings_wait(scene));
 }
 
 /* Runs what a record says, now. */

@@ -11,7 +11,8 @@ struct flow_route {
     flow_routine_fn run;
     flow_context *context;
     const void *data;
-    flow_burst_fn burst; /* may be NULL */
+    flow_burst_fn burst;   /* may be NULL */
+    void (*pausing)(void); /* likewise */
 };
 
 /* An entry of an event's `routes`. A vacant one leads to nobody, and so serves prefab 0. */

@@ -71,8 +71,10 @@ static void use_unit(flow_attachment *attachment, const flow_unit *unit) {
     if (flow_is_joint(unit->kind)) {
         use_joint_unit(&attachment->table->joint, unit);
     } else if (unit->kind == FLOW_UNIT_ENTRY) {
-        attachment->entries[unit->index] =
-            (flow_entry){(flow_routine_fn)unit->run, unit->data, NULL};
+        attachment->entries[unit->index] = (flow_entry){(flow_routine_fn)unit->run, unit->data,
+                                                        NULL, unit->as_pausing ? unit->run : NULL};
+    } else if (unit->kind == FLOW_UNIT_PAUSING) {
+        attachment->entries[unit->index].pausing = unit->run;
     } else if (unit->kind == FLOW_UNIT_BURST) {
         attachment->entries[unit->index].burst = (flow_burst_fn)unit->run;
     } else if (unit->kind == FLOW_UNIT_RANGE) {

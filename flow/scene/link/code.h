@@ -7,6 +7,7 @@
 typedef enum flow_unit_kind {
     FLOW_UNIT_ENTRY,   /* a routine, as a flow_routine_fn */
     FLOW_UNIT_BURST,   /* a routine, as a flow_burst_fn */
+    FLOW_UNIT_PAUSING, /* a routine, as a flow_pausing_fn */
     FLOW_UNIT_RANGE,   /* a phase's tick, as a flow_range_fn */
     FLOW_UNIT_PASS,    /* a phase's tick, as a flow_pass_fn */
     FLOW_UNIT_REQUEST, /* as a flow_admit_fn */
@@ -29,8 +30,9 @@ enum { FLOW_MOST_FUSED = 16 };
 /* One function. */
 typedef struct flow_unit {
     flow_unit_kind kind;
-    uint32_t index; /* its routine, phase, request or query, or a part's `column`, or for a probe
-                       `sees` */
+    uint32_t index;  /* its routine, phase, request or query, or a part's `column`, or for a probe
+                        `sees` */
+    bool as_pausing; /* an entry that is also its own flow_pausing_fn */
     void (*run)(void);
     const void *data;
     uint32_t start, end; /* of machine code, in its pages */

@@ -348,7 +348,8 @@ flow_status flow_declare_function(flow_scene *scene, const flow_function_def *de
     scene->functions.items[*function] =
         (flow_function_entry){{kept, binding->function, binding->function_user},
                               flow_pins_words(kept.inputs),
-                              flow_pins_words(kept.outputs)};
+                              flow_pins_words(kept.outputs),
+                              0};
     return FLOW_OK;
 }
 

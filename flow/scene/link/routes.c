@@ -85,15 +85,16 @@ static flow_route route_of(flow_scene *scene, flow_prefab prefab, flow_event eve
     bool alone = own[1].code != event || own[1].hearing != FLOW_HEARS_SELF;
     if (alone && !own->run && !own->attachment->switched && !flow_is_heard(&entry->subscribers))
         return (flow_route){own->entry.run, own->attachment->context, own->entry.data,
-                            own->entry.burst};
+                            own->entry.burst, own->entry.pausing};
     return (flow_route){.run = flow_deliver_handlers, .context = table->context, .data = own};
 }
 
 static flow_route route_of_resume(const flow_resume *resume) {
     flow_context *context = resume->attachment->context;
     if (resume->attachment->switched)
-        return (flow_route){flow_deliver_if_enabled, context, resume, NULL};
-    return (flow_route){resume->entry.run, context, resume->entry.data, resume->entry.burst};
+        return (flow_route){flow_deliver_if_enabled, context, .data = resume};
+    return (flow_route){resume->entry.run, context, resume->entry.data,
+                        .burst = resume->entry.burst};
 }
 
 static void route_event(flow_scene *scene, flow_event event) {
@@ -106,7 +107,7 @@ static void route_event(flow_scene *scene, flow_event event) {
                                            .data = number}
                             : route_unheard(scene, event);
     if (flow_has_versions(entry))
-        *entry->unhandled = (flow_route){flow_deliver_version, scene->nowhere, number, NULL};
+        *entry->unhandled = (flow_route){flow_deliver_version, scene->nowhere, .data = number};
     flow_prefab_route *routes = entry->routes.entries;
     for (uint32_t i = 0; i <= entry->routes.mask; i++)
         if (routes[i].prefab) routes[i].route = route_of(scene, routes[i].prefab, event);

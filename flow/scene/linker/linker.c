@@ -66,8 +66,8 @@ static flow_status link_attachment(linker *k, flow_attachment *attachment) {
         return FLOW_OK;
     }
     if (status == FLOW_OK && flow_push(allocator, &k->made, (made){attachment, code})) {
-        if (flow_each_unit(scene, attachment, flow_guess_owners(scene, attachment), &k->f,
-                           compile_unit, k) == FLOW_OK)
+        if (flow_each_unit(scene, attachment, flow_guess_owners(scene, attachment), scene->pauses,
+                           &k->f, compile_unit, k) == FLOW_OK)
             return FLOW_OK;
         k->made.count--;
     }

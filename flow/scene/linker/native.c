@@ -67,7 +67,7 @@ flow_status flow_match_native(flow_scene *scene, const flow_native_scene *native
                               flow_attachment *attachment, flow_lir *f, flow_linked_code *code) {
     matcher m = {find_behaviour(native, attachment), .code = code};
     if (!m.behaviour) return FLOW_ERROR_VERSION;
-    return flow_each_unit(scene, attachment, m.behaviour->guesses, f, match_unit, &m);
+    return flow_each_unit(scene, attachment, m.behaviour->guesses, false, f, match_unit, &m);
 }
 
 flow_status flow_check_native_call(flow_scene *scene, const char *call) {

@@ -10,16 +10,18 @@
 #include "scene/lower/pairs.h"
 #include "scene/lower/parts.h"
 #include "scene/lower/passes.h"
+#include "scene/lower/pauses.h"
 #include "scene/lower/requests.h"
 
 /* How a routine is reached. */
-enum { DISPATCHED = 1, IN_BURSTS = 2, CALLED = 4 };
+enum { DISPATCHED = 1, IN_BURSTS = 2, CALLED = 4, SENT = 8 };
 
 typedef struct task {
     flow_work work;
     flow_lowering l;
     flow_unit_fn visit;
     void *user;
+    bool pauses;
 } task;
 
 static uint32_t size_of(const flow_attachment *attachment, uint32_t routine) {
@@ -41,7 +43,9 @@ static bool offer(task *t, flow_unit_kind kind, uint32_t index) {
     if (t->l.declined) return false;
     FLOW_VALIDATE(flow_lir_fault(t->l.f));
     flow_lir_prune(t->l.f);
-    flow_status status = t->visit(t->user, (flow_unit){.kind = kind, .index = index}, t->l.f);
+    bool as_pausing = t->pauses && kind == FLOW_UNIT_ENTRY && flow_keeps_to_itself(&t->l, index);
+    flow_status status =
+        t->visit(t->user, (flow_unit){kind, index, .as_pausing = as_pausing}, t->l.f);
     if (status != FLOW_OK && status != FLOW_ERROR_LIMIT) flow_work_stop(&t->work, status);
     return status == FLOW_OK;
 }
@@ -72,7 +76,7 @@ static void offer_routines(task *t) {
         reached[at->routine] |=
             DISPATCHED | (at->hearing == FLOW_HEARS_SELF && at->event != FLOW_NONE &&
                                   t->l.attachment->events[at->event] > FLOW_DESTROYED
-                              ? IN_BURSTS
+                              ? IN_BURSTS | SENT
                               : 0);
     for (uint32_t i = 0; i < blob->resumes.count; i++)
         reached[flow_blob_resumes(blob)[i].routine] |= DISPATCHED | IN_BURSTS;
@@ -96,6 +100,11 @@ static void offer_routines(task *t) {
         if (!(reached[routine] & IN_BURSTS)) continue;
         flow_lower_burst(&t->l, routine, imports[routine]);
         offer(t, FLOW_UNIT_BURST, routine);
+    }
+    for (uint32_t routine = 0; t->pauses && routine < blob->routines.count; routine++) {
+        if (!(reached[routine] & SENT) || flow_keeps_to_itself(&t->l, routine)) continue;
+        flow_lower_pausing(&t->l, routine);
+        offer(t, FLOW_UNIT_PAUSING, routine);
     }
 }
 
@@ -183,21 +192,23 @@ static void offer_all(void *user) {
 }
 
 flow_status flow_each_unit(flow_scene *scene, flow_attachment *attachment, uint64_t guesses,
-                           flow_lir *f, flow_unit_fn visit, void *user) {
+                           bool pauses, flow_lir *f, flow_unit_fn visit, void *user) {
     if (sizeof(void *) != sizeof(uint64_t) ||
         flow_linking_cost(attachment) > FLOW_LARGEST_LINKED_GRAPH)
         return FLOW_OK;
     task t = {.l = {f, scene, attachment, .variant = attachment->variant, guesses},
               .visit = visit,
-              .user = user};
+              .user = user,
+              .pauses = pauses};
     flow_status status = flow_work_try(&t.work, scene->def.allocator, offer_all, &t);
     flow_work_free(&t.work);
     return status;
 }
 
 void flow_print_unit(const flow_attachment *attachment, flow_unit unit, flow_buffer *text) {
-    static const char *const kinds[] = {"once",    "burst",  "range", "pass",  "request", "pairs",
-                                        "outside", "queued", "fused", "probe", "part",    "part"};
+    static const char *const kinds[] = {"once",    "burst", "pausing", "range",  "pass",
+                                        "request", "pairs", "outside", "queued", "fused",
+                                        "probe",   "part",  "part"};
     const flow_blob *blob = attachment->graph->blob;
     if (unit.kind >= FLOW_UNIT_PROBE) unit.index = FLOW_PHASE_TICK;
     if (unit.kind == FLOW_UNIT_PAIRS) unit.index = FLOW_PHASE_EFFECT;

@@ -13,10 +13,10 @@ enum { FLOW_LARGEST_LINKED_GRAPH = 200000, FLOW_LARGEST_LINKED_ROUTINE = 20000 }
 /* Is given each unit, with its kind and index set. FLOW_ERROR_LIMIT leaves that one out. */
 typedef flow_status (*flow_unit_fn)(void *user, flow_unit unit, const flow_lir *f);
 
-/* `guesses` are what flow_guess_owners() gave at any time, and `f` is only room to work in. Stops
- * at the first failure. */
+/* `guesses` are what flow_guess_owners() gave at any time, and `f` is only room to work in. Only
+ * machine code `pauses`. Stops at the first failure. */
 flow_status flow_each_unit(flow_scene *scene, flow_attachment *attachment, uint64_t guesses,
-                           flow_lir *f, flow_unit_fn visit, void *user);
+                           bool pauses, flow_lir *f, flow_unit_fn visit, void *user);
 
 /* What linking it costs, in instructions of its blob. */
 uint64_t flow_linking_cost(const flow_attachment *attachment);

@@ -31,10 +31,8 @@ static bool calls_host_first(flow_lowering *l, const flow_ir *ir) {
     return false;
 }
 
-void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
+void flow_lower_entry_body(flow_lowering *l, uint32_t routine, flow_reg args, bool dispatched) {
     flow_lir *f = l->f;
-    flow_begin_unit(l, 4, 3);
-    flow_reg args = lir_argument(f, FLOW_LIR_WORD, 2);
     l->world = lir_get(f, l->context, flow_context, world);
     flow_reg self = lir_get(f, l->context, flow_context, self);
     l->self = dispatched ? self : lir_select(f, lir_any(self), self, flow_lower_self(l));
@@ -44,4 +42,9 @@ void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
     flow_lower_body(l, &frame);
     lir_return(f, lir_int(f, true));
     cold_return(f, l->failed, lir_int(f, false));
+}
+
+void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
+    flow_begin_unit(l, 4, 3);
+    flow_lower_entry_body(l, routine, lir_argument(l->f, FLOW_LIR_WORD, 2), dispatched);
 }

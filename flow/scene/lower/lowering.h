@@ -101,6 +101,9 @@ typedef struct flow_lowering {
     flow_at_hand at_hand;
     uint32_t moves; /* rises at each call that may move rows or change slots */
 
+    flow_reg pause; /* the flow_pause, in code that pauses */
+    uint32_t pause_count;
+
     flow_reg place;       /* the frame's flow_stepped_place, once there is any */
     uint32_t handed_over; /* see deopt.c */
     bool declined;        /* what was made must not be used */

@@ -8,6 +8,7 @@
 #include "scene/lower/deopt.h"
 #include "scene/lower/keys.h"
 #include "scene/lower/lists.h"
+#include "scene/lower/pauses.h"
 #include "scene/lower/scans.h"
 #include "scene/lower/timers.h"
 #include "scene/query/ball_avx2.h"
@@ -21,6 +22,11 @@ typedef struct call {
     const flow_op *op;
     uint32_t results;
 } call;
+
+bool flow_may_reach_host(const flow_op *op) {
+    return op->code == FLOW_OP_GOSUB || flow_is_service(op, FLOW_SERVICE_CALL) ||
+           flow_is_service(op, FLOW_SERVICE_NODE) || flow_is_service(op, FLOW_SERVICE_LOG);
+}
 
 static flow_reg operand(const call *c, uint32_t i) {
     return flow_value_of(c->l, c->frame, c->op->words[i]);
@@ -86,6 +92,7 @@ static flow_reg call_service(const call *c) {
     flow_lir *f = l->f;
     const flow_op *op = c->op;
     flow_reg words = room_for(c);
+    l->declined |= l->pause && flow_may_reach_host(op);
     put_operands(c, 0, lir_at(words, 0));
     introduce(l, op);
     flow_reg run = lir_load_word(
@@ -354,15 +361,15 @@ void flow_lower_service(flow_lowering *l, flow_routine_frame *frame, uint32_t pl
         spawn(&c);
     else if (c.op->flags == FLOW_SERVICE_DESTROY && !l->shared)
         destroy(&c);
+    else if (c.op->flags == FLOW_SERVICE_CALL && l->pause)
+        take_results(&c, flow_lower_pause(l, frame, c.op, c.results));
     else if (c.op->flags == FLOW_SERVICE_CALL &&
              c.op->count + c.results + sizeof(flow_call) / WORD <= MOST_IN_FRAME)
         call_host(&c);
     else
         take_results(&c, call_service(&c));
     if (flow_may_move(c.op)) flow_forget_places(l);
-    if (c.op->flags == FLOW_SERVICE_CALL || c.op->flags == FLOW_SERVICE_NODE ||
-        c.op->flags == FLOW_SERVICE_LOG)
-        flow_lower_deopt(l, frame, place);
+    if (flow_may_reach_host(c.op)) flow_lower_deopt(l, frame, place);
 }
 
 static void call_charge(flow_lowering *l, const flow_op *op, flow_reg iterations) {
@@ -395,7 +402,7 @@ void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations)
 /* The entry is read when the call is made, since the routine may have been linked anew. */
 void flow_lower_call_of(flow_lowering *l, const flow_op *op) {
     flow_lir *f = l->f;
-    l->declined |= l->shared; /* the entry is made for the main thread */
+    l->declined |= l->shared || l->pause; /* the entry is made for the main thread, and to call */
     flow_settle_cells(l);
     introduce(l, op);
     flow_reg entry = lir_import(f, &l->attachment->entries[op->index]);

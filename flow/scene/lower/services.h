@@ -13,4 +13,7 @@ void flow_lower_call_of(flow_lowering *l, const flow_op *op);
 /* Takes a REPEAT's iterations from the budget. */
 void flow_lower_charge(flow_lowering *l, const flow_op *op, flow_reg iterations);
 
+/* Whether the host's code may run within it. */
+bool flow_may_reach_host(const flow_op *op);
+
 #endif

@@ -101,6 +101,7 @@ static bool switch_entry(flow_time_profile *profile, flow_entry *entry,
     if (!p) return false;
     entry->run = probe_routine;
     entry->data = p;
+    entry->pausing = NULL;
     if (entry->burst) entry->burst = probe_burst;
     return true;
 }

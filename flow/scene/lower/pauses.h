@@ -1,0 +1,27 @@
+/* A handler that returns to the host where it would call a host function: see flow/pauses.h. */
+#ifndef FLOW_SCENE_LOWER_PAUSES_H
+#define FLOW_SCENE_LOWER_PAUSES_H
+
+#include "flow/pauses.h"
+#include "scene/lower/lowering.h"
+
+/* What it returns. A function's token is the last of these plus its entry's `token`. The first two
+ * are an entry's, so the machine code of one that never reaches the host serves as it is. */
+enum { FLOW_HANDLER_FAILED, FLOW_HANDLER_ENDED, FLOW_HANDLER_CALLS };
+_Static_assert(FLOW_HANDLER_CALLS + 1 == FLOW_FIRST_TOKEN, "no token is taken for these");
+
+/* It starts at step 0, and only then reads `args`. It goes on from the pause's `step`. */
+typedef int32_t (*flow_pausing_fn)(flow_context *context, uint32_t row, const flow_value *args,
+                                   flow_pause *pause, uint32_t step);
+
+/* Whether the routine neither calls another nor gives the host a turn. */
+bool flow_keeps_to_itself(flow_lowering *l, uint32_t routine);
+
+/* As a flow_pausing_fn. It is declined if it reaches the host in any other way. */
+void flow_lower_pausing(flow_lowering *l, uint32_t routine);
+
+/* In that, a CALL with so many results. Returns the address of those. */
+flow_reg flow_lower_pause(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
+                          uint32_t results);
+
+#endif
