@@ -144,7 +144,10 @@ static int scene_restore(lua_State *L) {
     return results + (status == FLOW_OK);
 }
 
+/* Takes the world's watched lists. */
 static int keep_lua_state(lua_State *L) {
+    lua_settop(L, 1);
+    lua_rawseti(L, ANCHORS, ANCHOR_WATCHED);
     ((binding *)lua_touserdata(L, lua_upvalueindex(1)))->has_lua_state = true;
     return 0;
 }

@@ -44,6 +44,7 @@ enum {
     ANCHOR_SCRATCH,
     ANCHOR_NAME_CACHE, /* these two are ffi/install.lua's tables of names, or false */
     ANCHOR_TEXT_CACHE,
+    ANCHOR_WATCHED,   /* lua/copies.lua's lists, once `has_lua_state` */
     ANCHOR_OPEN_ROWS, /* these two come from rows.lua */
     ANCHOR_COLUMN_METATABLE,
     ANCHOR_THUNK_FOR, /* these four come from ffi/callbacks.lua */

@@ -14,12 +14,15 @@ int flow_binding_traceback(lua_State *L) {
     return 1;
 }
 
-/* An error has skipped the last line of a script's callback: see lua/scripts.lua. Both keys exist,
- * so this allocates nothing. */
+/* An error has skipped the last line of a script's callback: see lua/scripts.lua. All the keys
+ * exist, so this allocates nothing. */
 static void leave_script(const entry *call) {
     lua_getfield(call->L, call->scene, "_world");
-    lua_pushboolean(call->L, false);
-    lua_setfield(call->L, -2, "running");
+    const char *const keys[] = {"running", "copies", "loose_copies"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        lua_pushboolean(call->L, false);
+        lua_setfield(call->L, -2, keys[i]);
+    }
     lua_pop(call->L, 1);
 }
 

@@ -83,6 +83,14 @@ static flow_status read_list(lua_State *L, binding *scene, int index, const shap
     return flow_make_list(binding_open(L, scene), type, items, count, value);
 }
 
+/* The scene takes the list, so no change to it is lost: see lua/copies.lua. */
+static void stop_watching(lua_State *L, int index) {
+    lua_rawgeti(L, ANCHORS, ANCHOR_WATCHED);
+    lua_pushvalue(L, index);
+    lua_pushnil(L);
+    lua_rawset(L, -3);
+}
+
 void flow_binding_read_counted(lua_State *L, binding *scene, int index, const shape *values,
                                int word, flow_value *value) {
     int top = lua_gettop(L);
@@ -93,6 +101,7 @@ void flow_binding_read_counted(lua_State *L, binding *scene, int index, const sh
         const char *text = lua_tolstring(L, index, &size);
         binding_check(L, scene, flow_make_text(binding_open(L, scene), text, size, value));
     } else {
+        if (scene->has_lua_state) stop_watching(L, index);
         binding_check(L, scene, read_list(L, scene, index, values, word, value));
     }
     flow_release_value(scene->scene, *value);

@@ -111,6 +111,11 @@ function Object:scene() end
 ---@return flow.Entity
 function Object:handle() end
 
+---A list field's items, as a table that may be changed without being assigned again.
+---@param field string
+---@return any[]
+function Object:copy(field) end
+
 ---@return boolean
 function Object:alive() end
 

@@ -124,7 +124,7 @@ end
 
 ---Makes the save that a callback has asked for, and then raises what `raise` does.
 local function fail_update(scene, raise, ...)
-  if not scene._receivers then return raise(...) end
+  if not scene._after_update_is_due then return raise(...) end
   local _, problem = pcall(raise, ...)
   scene:_after_update()
   error(problem, 0)
@@ -136,7 +136,7 @@ function methods.update(self, dt, ...)
     local ended, result = xpcall(start_update, traceback, state, dt)
     if not ended then return fail_update(self, recover, self, state.binding, state.anchors, traceback, result) end
     if result == 0 then
-      if self._receivers then self:_after_update() end
+      if self._after_update_is_due then self:_after_update() end
       return
     end
     if result == FAILED then return fail_update(self, relay, state.raise_failure) end

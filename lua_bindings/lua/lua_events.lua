@@ -73,6 +73,7 @@ local function send_parcels(state, kind, to, name, send, ...)
   end
   for _, pin in ipairs(state.types[name]) do
     if pin == "lua" then
+      if type(words[at]) == "table" then state.scene._world.watched[words[at]] = nil end
       state.last = state.last + 1
       made[#made + 1] = { value = words[at], event = name, kind = kind, time = time, to = to,
         in_order = kind == "posted" or busy, depth = depth }

@@ -36,6 +36,7 @@ end
 
 function lua_values.write(world, object, name, value)
   world.scene._private.check_writable()
+  if type(value) == "table" then world.watched[value] = nil end
   store(world, object, name, value)
 end
 

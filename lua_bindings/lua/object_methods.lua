@@ -21,6 +21,11 @@ function methods.handle(self)
   return handle
 end
 
+function methods.copy(self, key)
+  open(self)
+  return (objects.read(self, key, true))
+end
+
 for _, name in ipairs { "send", "post", "destroy", "set_name", "enable", "set_ticking", "set_time_scale", "log" } do
   methods[name] = function(self, ...)
     local scene, handle = open(self)

@@ -28,6 +28,7 @@ local objects = { HANDLE = HANDLE, CLASS = CLASS, CODES = -3.25 }
 ---@field classes table<string|false, flow._Class>
 ---@field values table<flow.Object, table<string, any>> Variables that hold Lua values.
 ---@field running { script: string?, event: string? }|false The script's callback or job that the scene is running.
+---@field watched table<table, table> Weak: see copies.lua.
 ---@field [string] any
 
 local function label(object)
@@ -88,16 +89,20 @@ local function lift_list(list, kind, all)
   return list
 end
 
-function objects.read(object, key)
+---@param to_keep boolean? Whether a list may be changed without being assigned again.
+function objects.read(object, key, to_keep)
   local class, handle = objects.parts_of(object)
   local world, name = class.world, resolve(object, class, handle, key)
   local kind = class.types[name]
+  if to_keep and not kind:find("^list") then raise(('copy needs a list, but "%s" is of type %s'):format(key, kind)) end
   if kind == "lua" then return (parts.lua_values.read(world, object, name, class.defaults[name])) end
   local value, y, z, w = world.scene:get(handle, name)
   if kind == "vec3" then return (new_vector(value, y, z)) end
   if kind == "quat" then return (new_quat(value, y, z, w)) end
   if kind == "entity" then return value and world.objects[value] end
-  if type(value) == "table" then return (lift_list(value, kind, world.objects)) end
+  if type(value) ~= "table" then return value end
+  lift_list(value, kind, world.objects)
+  if not to_keep then parts.copies.watch(world, object, key, value) end
   return value
 end
 
@@ -201,10 +206,11 @@ function objects.world_of(scene)
   local world = scene._world
   if world then return world end
   world = { scene = scene, classes = {}, values = {}, running = false, until_sweep = FIRST_SWEEP, lifts = {},
-    departed = setmetatable({}, { __mode = "v" }), form = scene._state and parts.ffi_objects or classic }
+    departed = setmetatable({}, { __mode = "v" }), form = scene._state and parts.ffi_objects or classic,
+    copies = false, loose_copies = false, watched = setmetatable({}, { __mode = "k" }) }
   world.objects = setmetatable({}, { __index = admit, world = world })
   scene._world = world
-  scene._private.keep_lua_state()
+  scene._private.keep_lua_state(world.watched)
   return world
 end
 

@@ -46,6 +46,12 @@ function saves.part_for_host(scene)
   return part
 end
 
+---Has `after_update` called when the update in progress, or the next, has ended.
+function saves.call_after_update(scene)
+  scene._after_update_is_due = true
+  scene._private.call_after_update()
+end
+
 ---A save that has lost nothing is the only result, so that it can be handed straight to `write`.
 function saves.save(scene, receive, surplus)
   if surplus ~= nil then raise("too many arguments: save takes at most 1") end
@@ -58,8 +64,9 @@ function saves.save(scene, receive, surplus)
     end
     scene._receivers = scene._receivers or {}
     table.insert(scene._receivers, receive)
-    return scene._private.call_after_update()
+    return saves.call_after_update(scene)
   end
+  if scene._world then parts.copies.check(scene._world, "loose_copies") end
   local save, lost = make(scene)
   if receive then return receive(save, lost) end
   if lost[1] then return save, lost end
@@ -67,7 +74,7 @@ function saves.save(scene, receive, surplus)
 end
 
 ---Makes the save that callbacks have asked for. One receiver's error does not keep it from the others.
-function saves.after_update(scene)
+local function serve_receivers(scene)
   local receivers, failure = scene._receivers, nil
   if not receivers then return end
   scene._receivers = nil
@@ -77,6 +84,12 @@ function saves.after_update(scene)
     if not done then failure = failure or { problem } end
   end
   if failure then error(failure[1], 0) end
+end
+
+function saves.after_update(scene)
+  scene._after_update_is_due = nil
+  serve_receivers(scene)
+  if scene._world then parts.copies.check(scene._world, "loose_copies") end
 end
 
 local function put_back(scene, data, dropped)

@@ -8,18 +8,20 @@ if parts.native.jit then parts.native.jit.off(true, true) end
 -- Each callback gets a function of its own, and so traces of its own. None runs within another, and
 -- after an error core/callbacks.c clears `running`.
 local CALLBACK = [[
-local run, place, lift_for = ...
+local run, place, lift_for, check_copies = ...
 return function(scene, self, %s)
   local world = scene._world
   local objects = world.objects
   world.running = place
   run(objects[self], %s)
+  if world.copies then check_copies(world, "copies") end
   world.running = false
 end]]
 
 local function adapt(item, place, parameters, arguments)
   item.written = item.run
-  item.run = assert(load(CALLBACK:format(parameters, arguments), "=flow.script"))(item.run, place, objects.lift_for)
+  item.run = assert(load(CALLBACK:format(parameters, arguments), "=flow.script"))(item.run, place, objects.lift_for,
+    parts.copies.check)
 end
 
 local function adapt_handler(handler, script)

@@ -183,9 +183,12 @@ function resume(jobs, job, heard, ...)
   job.unknown = not heard and busy and (not outer or outer.unknown)
   job.event = not heard and outer and outer.event or nil
   -- What a task sends from outside the scene runs at once, and is no part of it.
-  world.running, job.resumed = busy and job, true
+  local outer_copies = world.copies
+  world.running, world.copies, job.resumed = busy and job, false, true
   local resumed, marker, seconds = coroutine.resume(job.thread, ...)
-  world.running, job.resumed = outer, false
+  local fault = world.copies and parts.copies.settle(world, "copies")
+  if resumed and fault then resumed, marker = false, fault end
+  world.running, world.copies, job.resumed = outer, outer_copies, false
   if resumed and marker == jobs and jobs.all[job.number] then
     if seconds then return start_timer(jobs, job, "after", seconds) end
     return await(jobs, job, not job.unknown and job.event ~= job.awaited)
@@ -210,6 +213,7 @@ function wake(jobs, job)
   local world = jobs.world
   world.running = job
   job.run(job.owner, unpack(job.arguments, 1, job.arguments.n))
+  if world.copies then parts.copies.check(world, "copies") end
   world.running = false
 end
 

@@ -103,6 +103,85 @@ test("as fields and arguments, their items are objects and vectors", function()
   assert(#got == 1 and got[1] == self)
 end)
 
+local LOST = 'the list "counts" was changed but not assigned again'
+
+local function script_with(poke)
+  local scene, e = check.scene_with(flow.script(bag { events = { poke = {}, give = bag().events.give },
+    variables = { kept = {} }, on = { poke = poke } }))
+  return scene, scene:object(e)
+end
+
+test("a script that changes a field's list in place is told what to write", function()
+  for _, change in ipairs {
+    function(self) self.counts[1] = 5 end,
+    function(self) self.counts[3] = 5 end,
+    function(self) self.counts[9] = 5 end,
+    function(self) table.insert(self.counts, 1, 5) end,
+    function(self) table.remove(self.counts) end,
+    function(self) table.sort(self.counts, function(a, b) return a > b end) end,
+    function(self)
+      self.counts[1] = #self.sizes
+      for _ = 1, 100 do assert(self.counts[1] == 1) end
+    end,
+    function(self) self:start(function() self.counts[1] = 5 self:wait(9) end) end,
+    function(self) self:start(function() self:wait(0) self.counts[1] = 5 end) end,
+    function(self) self:after(0, function() self.counts[1] = 5 end) end,
+  } do
+    local scene, self = script_with(change)
+    self:post("poke")
+    local problem = raises('script "bag": thing#1: ' .. LOST, function() for _ = 1, 2 do scene:update(1) end end)
+    check.holds(problem, "`self.counts = list`")
+    scene:update(1)
+    equal(self.counts, { 1, 2 })
+  end
+end)
+
+test("outside scripts that is raised by the next update, save or read", function()
+  local scene, self = script_with(function() end)
+  for _, deadline in ipairs { function() scene:update(1) end, function() scene:save() end,
+    function() return self.counts[1] end } do
+    self.counts[1] = 5
+    raises(LOST, deadline)
+    deadline()
+  end
+  scene:on("poke", function() table.insert(self.counts, 5) end)
+  self:post("poke")
+  raises(LOST, scene.update, scene, 1)
+end)
+
+test("a list that is only read, is handed back, or is taken to keep raises nothing", function()
+  local fails = false
+  local scene, self = script_with(function(self)
+    local counts, sent, kept, own = self.counts, self.counts, self.counts, self:copy("counts")
+    counts[#counts + 1], sent[1], kept[1], own[1] = #self.counts + 1, 0, 0, 0
+    assert(not fails, "interrupted")
+    self:start(function() assert(self.sizes[1] ~= self.sizes[1]) end)
+    self:send("give", sent, "")
+    self.counts, self.kept = counts, kept
+  end)
+  self.sizes = { 0 / 0 }
+  local tags = self.tags
+  tags[1] = "blue"
+  self:send("poke")
+  scene:set(self, "tags", tags)
+  fails = true
+  raises("interrupted", self.send, self, "poke")
+  fails = false
+  self:send("poke")
+  scene:update(1)
+  equal({ self.counts, self.tags }, { { 1, 2, 3, 4 }, { "blue" } })
+  raises('copy needs a list, but "label" is of type text', self.copy, self, "label")
+end)
+
+test("reading lists without ever updating keeps few of them", function()
+  local _, self = script_with(function() end)
+  local read, left = setmetatable({}, { __mode = "k" }), 0
+  for _ = 1, 1000 do read[self.counts] = true end
+  collectgarbage()
+  for _ in pairs(read) do left = left + 1 end
+  assert(left < 100, left)
+end)
+
 test("a save has them, with the timers that carry them", function()
   local heard = {}
   local def = bag { on = { give = function(_, _, counts, note) heard[note] = counts end } }
