@@ -276,7 +276,7 @@ FLOW_AVX2_BMI2 static void give_avx2(const block *b, flow_type type) {
 }
 #endif
 
-void flow_give(const flow_context *context, uint32_t index, const flow_gifts *gifts) {
+void flow_add_gifts(const flow_context *context, uint32_t index, const flow_gifts *gifts) {
     const flow_scene *scene = flow_scene_of(context);
     flow_effect effect = ((const flow_attachment *)context->attachment)->effects[index];
     const block b = {*gifts, scene, flow_worker_of(scene, context->worker), effect,
@@ -357,7 +357,7 @@ bool flow_affect_bulk(const flow_bulk *call) {
     }
     for (size_t k = 0; k + 2 < call->in_count && k < 3; k++)
         gifts.words[k] = spread(call, call->in[2 + k], room[k]);
-    flow_give(context, call->index, &gifts);
+    flow_add_gifts(context, call->index, &gifts);
     return true;
 }
 

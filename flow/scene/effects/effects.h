@@ -17,6 +17,6 @@ typedef struct flow_gifts {
 } flow_gifts;
 
 /* In the effect phase. `index` is by the blob's table. */
-void flow_give(const flow_context *context, uint32_t index, const flow_gifts *gifts);
+void flow_add_gifts(const flow_context *context, uint32_t index, const flow_gifts *gifts);
 
 #endif

@@ -23,8 +23,9 @@ typedef struct ball_batch {
     flow_sieve sieve;
 
     /* The nearest. */
-    uint64_t best[FLOW_BLOCK];    /* the bits of a square, which order as squares do */
-    uint32_t nearest[FLOW_BLOCK]; /* a place, while `best` is finite */
+    uint64_t best[FLOW_BLOCK]; /* the bits of a square, which order as squares do; or UNMEASURED */
+    uint32_t nearest[FLOW_BLOCK]; /* a place, unless `best` is infinite */
+    uint32_t points[FLOW_BLOCK];  /* that it has met */
     uint16_t ties[FLOW_BLOCK];
     bool tied; /* some lane has so many that it may have to pay */
 
@@ -49,21 +50,29 @@ FLOW_AVX2_INLINE const void *spread_operand(ball_batch *v, size_t index) {
     return v->spread[index];
 }
 
-/* A NaN becomes the furthest, and then has no members either. */
+/* flow_grid_rough() for four. A NaN becomes the furthest, and then has no members either. */
+FLOW_AVX2_INLINE __m128 roughen_four(const flow_grid *grid, int axis, __m256d at) {
+    const __m128 furthest = _mm_set1_ps((float)FLOW_FURTHEST_SIEVE);
+    __m128 rough = _mm256_cvtpd_ps((at - grid->middle[axis]) * grid->shrink);
+    return _mm_max_ps(_mm_min_ps(rough, furthest), -furthest);
+}
+
+/* The lanes up to a whole vector repeat the last. */
 FLOW_AVX2_INLINE void roughen_centers(ball_batch *restrict v) {
     const flow_grid grid = *v->grid;
-    const float furthest = (float)FLOW_FURTHEST_SIEVE;
     size_t size = v->call->size;
     for (int axis = 0; axis < 3; axis++) {
         float *rough = v->sieve.center[axis];
         const double *center = v->center[axis];
-        for (size_t lane = 0; lane < size; lane++) {
-            float at = flow_grid_rough(&grid, axis, center[lane]);
-            at = at < furthest ? at : furthest;
-            rough[lane] = at > -furthest ? at : -furthest;
-        }
-        for (size_t lane = size; lane % 8; lane++) rough[lane] = v->sieve.radius[lane] = 0;
+        size_t lane = 0;
+#pragma GCC unroll 4
+        for (; lane < (size & ~(size_t)3); lane += 4)
+            _mm_storeu_ps(rough + lane, roughen_four(&grid, axis, _mm256_loadu_pd(center + lane)));
+        for (; lane < size || lane % 8; lane++)
+            rough[lane] =
+                roughen_four(&grid, axis, _mm256_set1_pd(center[lane < size ? lane : size - 1]))[0];
     }
+    for (size_t lane = size; lane % 8; lane++) v->sieve.radius[lane] = 0;
 }
 
 /* It declines a ball whose square is not below `widest`, unless that is NaN. */
@@ -245,7 +254,11 @@ FLOW_AVX2_BMI2 void flow_ball_batch_count(const flow_bound_query *search, const 
 
 /* ---- The nearest ----------------------------------------------------------------------------- */
 
-/* Shrinks each ball to one that holds a point near its center. */
+/* The only point that a lane has met, if that is surely inside, needs no square. As a
+ * number, this is -0. */
+#define UNMEASURED ((uint64_t)1 << 63)
+
+/* Shrinks each ball to one that surely holds a point near its center. */
 FLOW_AVX2_INLINE void guess(ball_batch *restrict v) {
     float squares[FLOW_BLOCK];
     for (size_t lane = 0; lane < FLOW_BLOCK; lane++) squares[lane] = INFINITY;
@@ -254,7 +267,7 @@ FLOW_AVX2_INLINE void guess(ball_batch *restrict v) {
     const double unit = 1 / v->grid->shrink;
     for (size_t lane = 0, size = v->call->size; lane < size; lane++) {
         float guessed = sqrtf(squares[lane]), asked = v->sieve.radius[lane];
-        guessed += FLOW_SIEVE_SLACK(guessed);
+        guessed += 4 * FLOW_SIEVE_SLACK(guessed);
         v->limit[lane] = flow_min_n(v->limit[lane], (guessed * unit) * (guessed * unit));
         v->sieve.radius[lane] = guessed = guessed < asked ? guessed : asked;
         ((uint8_t *)v->sieve.declined)[lane] |= !(guessed < FLOW_WIDEST_SIEVE);
@@ -286,6 +299,8 @@ FLOW_AVX2_INLINE void take_nearest_as(bool excepts, ball_batch *restrict v, flow
             kept += rest != 0;
             uint64_t bits = flow_word_N(square_to(&s, place, center, lane)).bits;
             uint64_t best = v->best[lane];
+            if (FLOW_UNLIKELY(best == UNMEASURED))
+                best = flow_word_N(square_to(&s, nearest, center, lane)).bits;
             FLOW_PREFETCH(&s.spots[place]);
             if (excepts) bits |= -(uint64_t)(s.spots[place].entity == v->except[lane]);
             if (FLOW_UNLIKELY(bits == best) && wins_tie(v, lane, place, nearest)) nearest = place;
@@ -295,12 +310,31 @@ FLOW_AVX2_INLINE void take_nearest_as(bool excepts, ball_batch *restrict v, flow
     }
 }
 
+/* Returns how many hits are left. */
+FLOW_AVX2_INLINE size_t take_lone_points(ball_batch *restrict v, flow_hit *hits, size_t count) {
+    const flow_spot *spots = v->grid->spots;
+    for (const flow_hit *hit = hits; hit < hits + count; hit++)
+        v->points[hit->lane] += (uint32_t)__builtin_popcount(hit->mask) + hit->in_doubt;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t lane = hits[i].lane;
+        if (FLOW_UNLIKELY(v->points[lane] != 1)) {
+            hits[kept++] = hits[i];
+            continue;
+        }
+        v->best[lane] = UNMEASURED;
+        v->nearest[lane] = hits[i].place + (uint32_t)__builtin_ctz(hits[i].mask);
+        FLOW_PREFETCH(&spots[v->nearest[lane]]);
+    }
+    return kept;
+}
+
 FLOW_AVX2_BMI2 static bool take_nearest(void *user, flow_hit *hits, size_t count) {
     ball_batch *v = user;
     if (v->except)
         take_nearest_as(true, v, hits, count);
     else
-        take_nearest_as(false, v, hits, count);
+        take_nearest_as(false, v, hits, take_lone_points(v, hits, count));
     return !v->tied;
 }
 
@@ -313,7 +347,6 @@ FLOW_AVX2_INLINE void answer_nearest(ball_batch *restrict v, const double *asked
     for (size_t lane = 0; lane < size; lane++) {
         uint64_t any = flow_word_W(v->best[lane]).number <= v->limit[lane];
         counts[lane] = (uint32_t)any;
-        v->best[lane] &= -any;
         ((uint8_t *)v->sieve.declined)[lane] |= !any & (v->limit[lane] != asked[lane]);
     }
     leave_out_declined(v);
@@ -328,6 +361,11 @@ FLOW_AVX2_INLINE void answer_nearest(ball_batch *restrict v, const double *asked
         found->slots[lane] = (flow_slot){0};
         for (int axis = 0; axis < 3; axis++) found->positions[axis][lane] = 0;
     }
+    for (size_t i = 0; v->call->out[FLOW_ANSWER_VALUE].lanes && i < v->sieve.count; i++) {
+        size_t lane = v->sieve.lanes[i];
+        v->best[lane] =
+            counts[lane] ? flow_word_N(square_to(&s, v->nearest[lane], v->center, lane)).bits : 0;
+    }
     answer(v, counts, v->best);
 }
 
@@ -336,12 +374,13 @@ FLOW_AVX2_BMI2 void flow_ball_batch_nearest(const flow_bound_query *search, cons
     ball_batch v;
     load(&v, search, call, first, NAN);
     double asked[FLOW_BLOCK];
-    memcpy(asked, v.limit, sizeof asked);
+    memcpy(asked, v.limit, call->size * sizeof *asked);
     guess(&v);
-    for (size_t lane = 0; lane < FLOW_BLOCK; lane++) {
+    for (size_t lane = 0, size = call->size; lane < size; lane++)
         v.best[lane] = flow_word_N(INFINITY).bits;
-        v.nearest[lane] = v.ties[lane] = 0;
-    }
+    memset(v.points, 0, call->size * sizeof *v.points);
+    memset(v.nearest, 0, call->size * sizeof *v.nearest);
+    memset(v.ties, 0, call->size * sizeof *v.ties);
     v.tied = false;
     if (list_groups(&v, FLOW_MOST_LINES, take_nearest))
         answer_nearest(&v, asked);

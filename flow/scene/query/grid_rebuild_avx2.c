@@ -31,7 +31,7 @@ typedef struct part {
 
 /* What the sort reads of one table. */
 typedef struct columns {
-    const double *axes[3];
+    const double *axes[3], *moving[3]; /* the second are those that vary, once that is known */
     const flow_entity *entities;
     uint64_t prefab; /* as in the second word of a spot */
 } columns;
@@ -359,17 +359,12 @@ FLOW_AVX2_INLINE void copy_points(bool one_source, size_t moving, const resort *
     flow_spot *spots = r->grid->spots;
     const columns only = r->sources[0];
     double *sorted[3];
-    const double *at[3];
-    for (size_t k = 0; k < moving; k++) {
-        sorted[k] = r->grid->axes[axes[k]];
-        at[k] = only.axes[axes[k]];
-    }
+    for (size_t k = 0; k < moving; k++) sorted[k] = r->grid->axes[axes[k]];
 #pragma GCC unroll 4
     for (size_t place = places.first; place < places.end; place++) {
         const columns *source = one_source ? &only : &r->sources[order[place] % MOST_SOURCES];
         uint64_t row = order[place] / MOST_SOURCES, tail = row + (source->prefab | group << 48);
-        for (size_t k = 0; k < moving; k++)
-            sorted[k][place] = (one_source ? at[k] : source->axes[axes[k]])[row];
+        for (size_t k = 0; k < moving; k++) sorted[k][place] = source->moving[k][row];
         spots[place].entity = source->entities[row];
         memcpy((char *)&spots[place] + offsetof(flow_spot, row), &tail, sizeof tail);
     }
@@ -452,6 +447,9 @@ bool flow_index_rebuild(flow_scene *scene, flow_index *index, uint32_t threads) 
     double crowding = (double)squares / r.grid->count;
     if (crowding > 2 * r.grid->crowding || 2 * crowding < r.grid->crowding) return false;
     flow_grid_measure(r.grid);
+    for (columns *source = r.sources; source < r.sources + index->sources.count; source++)
+        for (size_t axis = 0, moving = 0; axis < 3; axis++)
+            if (r.grid->varies[axis]) source->moving[moving++] = source->axes[axis];
     flow_threads_divide(scene, parts, order_rows, &r);
     flow_threads_divide(scene, parts, place_points, &r);
     return true;

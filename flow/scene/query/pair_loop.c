@@ -62,7 +62,7 @@ void flow_give_to_pairs(flow_context *context, flow_pair_block *block, uint32_t 
                             .slots = block->slots[how & FLOW_GIFT_TO_MEMBER ? !side : side],
                             .words = {gift->words[0], gift->words[1], gift->words[2]}};
         if (how & FLOW_GIFT_IS_MASKED) gifts.list = list_given(gift->given, &gifts.count, list);
-        flow_give(context, effect, &gifts);
+        flow_add_gifts(context, effect, &gifts);
     }
 }
 

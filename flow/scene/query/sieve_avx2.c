@@ -78,17 +78,34 @@ FLOW_SIEVE_INLINE void find_reach(job *restrict j) {
     j->level = !_mm256_movemask_ps(differs);
 }
 
-/* A bit for each point of a step that may be inside. */
-FLOW_SIEVE_INLINE uint32_t step(bool level, bool wide, const flow_probe *p, size_t place,
-                                __m256i *least) {
+/* Packing leaves the signs of a wide step in fours, in the order 0 2 4 6 1 3 5 7. These are the
+ * bits of its first so many points. */
+#define FOUR(left, k)                                                                              \
+    (((1U << ((left) < 4 * (k)       ? 0                                                           \
+              : (left) > 4 * (k) + 4 ? 4                                                           \
+                                     : (left)-4 * (k))) -                                          \
+      1)                                                                                           \
+     << ((k) / 2 + (k) % 2 * 4) * 4)
+#define FIRST(n)                                                                                   \
+    (FOUR(n, 0) | FOUR(n, 1) | FOUR(n, 2) | FOUR(n, 3) | FOUR(n, 4) | FOUR(n, 5) | FOUR(n, 6) |    \
+     FOUR(n, 7))
+#define FIRSTS(n) FIRST(n), FIRST((n) + 1), FIRST((n) + 2), FIRST((n) + 3)
+static const uint32_t packed_firsts[WIDE + 1] = {FIRSTS(0),  FIRSTS(4),  FIRSTS(8),
+                                                 FIRSTS(12), FIRSTS(16), FIRSTS(20),
+                                                 FIRSTS(24), FIRSTS(28), FIRST(32)};
+
+/* A bit for each of the first `left` points that may be inside, in order if it `lists`. */
+FLOW_SIEVE_INLINE uint32_t step(bool level, bool wide, bool lists, const flow_probe *p,
+                                size_t place, uint32_t left, __m256i *least) {
     __m256i a = flow_probe_eight(level, p, place), b = flow_probe_eight(level, p, place + 8);
     *least = _mm256_min_epi32(a, b);
-    if (!wide) return flow_signs(a) | flow_signs(b) << 8;
+    if (!wide) return _bzhi_u32(flow_signs(a) | flow_signs(b) << 8, left);
     __m256i c = flow_probe_eight(level, p, place + 16), d = flow_probe_eight(level, p, place + 24);
     *least = _mm256_min_epi32(*least, _mm256_min_epi32(c, d));
     __m256i signs = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+    if (!lists) return (uint32_t)_mm256_movemask_epi8(signs) & packed_firsts[left];
     signs = _mm256_permutevar8x32_epi32(signs, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-    return (uint32_t)_mm256_movemask_epi8(signs);
+    return _bzhi_u32((uint32_t)_mm256_movemask_epi8(signs), left);
 }
 
 /* Takes a step along each run, and returns the end of those that go on. */
@@ -109,7 +126,7 @@ FLOW_SIEVE_INLINE run *step_runs(bool level, bool wide, bool lists, job *restric
         look_from(&probe, &j->balls, lane);
         probe.outer = _mm256_set1_ps(j->balls.outer[lane]);
         __m256i least;
-        uint32_t mask = _bzhi_u32(step(level, wide, &probe, place, &least), left);
+        uint32_t mask = step(level, wide, lists, &probe, place, left, &least);
         unsigned doubts = flow_doubts(least, _mm256_set1_ps(j->balls.doubt[lane]));
         if (lists) {
             *hit = (flow_hit){mask, (uint32_t)place, (uint16_t)lane, (uint16_t)doubts};

@@ -261,7 +261,7 @@ static void copy_contexts(const sweep *s, flow_worker *worker) {
 /* Where in `count` rows a sweep stands when it has done `done` of the longest pass's. */
 static uint32_t share_of(const sweep *s, uint32_t count, uint32_t done) {
     if (done == s->longest) return count;
-    return (uint32_t)((uint64_t)count * done / s->longest) / FLOW_CHUNK * FLOW_CHUNK;
+    return (uint32_t)((uint64_t)count * done / s->longest) / FLOW_BLOCK * FLOW_BLOCK;
 }
 
 static void run_rows(sweep *s, const pass *p, flow_context *context, uint32_t first, uint32_t end) {
