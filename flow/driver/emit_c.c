@@ -45,7 +45,7 @@ static flow_status write_unit(void *user, flow_unit unit, const flow_lir *f) {
     w->words.size = 0;
     flow_print_unit(w->attachment, unit, &w->words);
     if (w->words.failed) return FLOW_ERROR_MEMORY;
-    flow_scene_file_add_unit(&w->file, f, w->words.bytes);
+    flow_scene_file_add_unit(&w->file, f, w->words.bytes, unit.kind == FLOW_UNIT_ENTRY);
     return FLOW_OK;
 }
 

@@ -24,23 +24,28 @@ typedef struct made {
 typedef struct linker {
     flow_scene *scene;
     flow_lir f;
-    flow_machine_code bytes;
+    /* A game with many behaviours goes from entry to entry, so those share as few pages as can be.
+     */
+    flow_machine_code entries, others;
     FLOW_ARRAY(made) made; /* machine code that has no pages yet */
 } linker;
+
+static bool pad(const flow_allocator *allocator, flow_machine_code *bytes) {
+    enum { ALIGNMENT = 64 };
+    do {
+        if (!flow_push(allocator, bytes, 0)) return false;
+    } while (bytes->count % ALIGNMENT);
+    return true;
+}
 
 /* A caller that is built with Clang's -fsanitize=function reads the bytes before a function, so
  * none starts its pages. */
 static flow_status compile_unit(void *user, flow_unit unit, const flow_lir *f) {
-    enum { MARGIN = 32 };
     linker *k = user;
-    uint32_t before = k->bytes.count;
-    while (k->bytes.count < MARGIN)
-        if (!flow_push(&f->allocator, &k->bytes, 0)) break;
-    flow_status status = k->bytes.count < MARGIN
-                             ? FLOW_ERROR_MEMORY
-                             : flow_x64_compile(f, convention, &k->bytes, &unit.start);
-    if (status != FLOW_OK) k->bytes.count = before;
-    unit.end = k->bytes.count;
+    flow_machine_code *bytes = unit.kind == FLOW_UNIT_ENTRY ? &k->entries : &k->others;
+    if (!k->entries.count && !pad(&f->allocator, &k->entries)) return FLOW_ERROR_MEMORY;
+    flow_status status = flow_x64_compile(f, convention, bytes, &unit.start);
+    unit.end = bytes->count;
     if (status != FLOW_OK) return status;
     return flow_push(&f->allocator, &k->made.items[k->made.count - 1].code->units, unit)
                ? FLOW_OK
@@ -75,6 +80,24 @@ static flow_status link_attachment(linker *k, flow_attachment *attachment) {
     return FLOW_ERROR_MEMORY;
 }
 
+/* Puts the other units after the entries. */
+static bool join_code(linker *k) {
+    const flow_allocator *allocator = &k->scene->def.allocator;
+    if (!k->others.count) return true;
+    if (!pad(allocator, &k->entries) || !flow_reserve(allocator, &k->entries, k->others.count))
+        return false;
+    for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
+        for (flow_unit *unit = at->code->units.items;
+             unit < at->code->units.items + at->code->units.count; unit++) {
+            unit->start += unit->kind == FLOW_UNIT_ENTRY ? 0 : k->entries.count;
+            unit->end += unit->kind == FLOW_UNIT_ENTRY ? 0 : k->entries.count;
+        }
+    }
+    memcpy(k->entries.items + k->entries.count, k->others.items, k->others.count);
+    k->entries.count += k->others.count;
+    return true;
+}
+
 static void write_perf_map(const linker *k, const char *start) {
     flow_buffer lines = {.allocator = k->scene->def.allocator};
     for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
@@ -94,12 +117,13 @@ static void write_perf_map(const linker *k, const char *start) {
 /* Once the system has refused executable memory, it is not asked again. */
 static void publish(linker *k) {
     flow_scene *scene = k->scene;
-    flow_pages *pages =
-        k->bytes.count ? flow_allocate(&scene->def.allocator, 1, sizeof *pages) : NULL;
-    bool failed = k->bytes.count && !pages;
-    char *start = pages ? flow_executable_new(k->bytes.items, k->bytes.count) : NULL;
+    flow_pages *pages = k->entries.count && join_code(k)
+                            ? flow_allocate(&scene->def.allocator, 1, sizeof *pages)
+                            : NULL;
+    bool failed = k->entries.count && !pages;
+    char *start = pages ? flow_executable_new(k->entries.items, k->entries.count) : NULL;
     scene->code_refused |= pages && !start;
-    if (start) *pages = (flow_pages){start, k->bytes.count, k->made.count};
+    if (start) *pages = (flow_pages){start, k->entries.count, k->made.count};
     if (start && flow_perf_map_is_wanted()) write_perf_map(k, start);
     for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
         if (!start) at->code->units.count = 0;
@@ -144,7 +168,8 @@ void flow_link_code(flow_scene *scene, uint64_t allowance) {
                     (flow_run){prefab, scene->unlinked.end ? scene->unlinked.end : prefab + 1};
     }
     flow_lir_free(&k.f);
-    flow_array_free(&scene->def.allocator, &k.bytes);
+    flow_array_free(&scene->def.allocator, &k.entries);
+    flow_array_free(&scene->def.allocator, &k.others);
     flow_array_free(&scene->def.allocator, &k.made);
 }
 
