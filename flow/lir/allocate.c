@@ -51,7 +51,10 @@ static void measure(scan *s, const uint32_t *loop_ends, flow_allocation *result)
         result->calls |= op->code == FLOW_LIR_CALL;
         for (size_t i = 0; i <= FLOW_COUNT_OF(op->in); i++) {
             flow_reg reg = i < FLOW_COUNT_OF(op->in) ? op->in[i] : op->d;
-            if (!is_variable(s->f, reg)) continue;
+            if (!is_variable(s->f, reg)) {
+                s->homes[reg].weight += depth ? weight : 0;
+                continue;
+            }
             flow_lir_home *home = &s->homes[reg];
             if (!home->first) home->first = at;
             uint32_t outer = 0;
@@ -154,6 +157,25 @@ static void settle(scan *s, flow_allocation *result) {
     }
 }
 
+/* Registers that no variable needs go to the vector constants that loops read most. */
+static void hold_constants(scan *s, flow_allocation *result) {
+    const flow_lir *f = s->f;
+    uint64_t free =
+        s->file->usable & ~result->used & ~s->file->preserved & UINT64_MAX << FLOW_FIRST_FLOAT;
+    for (; free; free &= free - 1) {
+        flow_reg best = 0;
+        for (flow_reg reg = 1; reg < f->regs.count; reg++) {
+            const flow_lir_home *home = &s->homes[reg];
+            if (flow_lir_is_constant(f, reg) && flow_lir_is_vector(flow_lir_type_of(f, reg)) &&
+                !home->first && home->weight > (best ? s->homes[best].weight : 0))
+                best = reg;
+        }
+        if (!best) return;
+        s->homes[best] = (flow_lir_home){1, f->ops.count, .place = (uint8_t)flow_lowest_bit(free)};
+        result->held[result->held_count++] = best;
+    }
+}
+
 bool flow_allocate_registers(const flow_lir *f, const flow_register_file *file, flow_arena *arena,
                              flow_allocation *result) {
     scan s = {f,
@@ -173,5 +195,6 @@ bool flow_allocate_registers(const flow_lir *f, const flow_register_file *file, 
         if (op->d && s.homes[op->d].first == at) choose(&s, op);
     }
     settle(&s, result);
+    if (result->vectors && !s.calls[f->ops.count]) hold_constants(&s, result);
     return true;
 }

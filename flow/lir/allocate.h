@@ -26,7 +26,10 @@ typedef struct flow_allocation {
     uint64_t
         *live; /* [instruction]: for a CALL, the physical registers that hold something after it */
     uint64_t *wide; /* [instruction]: those of them that hold vectors */
-    uint64_t used;
+    /* Constants that have homes. The back end loads them at the start, and after each CALL. */
+    flow_reg held[FLOW_SPILLED - FLOW_FIRST_FLOAT];
+    uint32_t held_count;
+    uint64_t used; /* by variables */
     uint32_t spill_size;
     bool calls, vectors;
 } flow_allocation;

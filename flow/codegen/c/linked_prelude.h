@@ -72,26 +72,31 @@ LIR_INLINE lir_w lir_pick(bool condition, lir_w yes, lir_w no) {
 #if defined(__GNUC__) && defined(__AVX__)
 /* In the vector unit, where the numbers are: a trip through a word would lengthen every chain. */
 LIR_INLINE double lir_blend(double mask, double yes, double no) {
-    __asm__("vblendvpd %1, %2, %0, %0" : "+x"(no) : "x"(mask), "x"(yes));
-    return no;
+    double chosen;
+    __asm__("vblendvpd %1, %2, %3, %0" : "=x"(chosen) : "x"(mask), "x"(yes), "x"(no));
+    return chosen;
 }
-#define LIR_MASK(name, operator)                                                                   \
-    LIR_INLINE double lir_mask_##name(double a, double b) {                                        \
-        __asm__("vcmp" #name "sd %1, %0, %0" : "+x"(a) : "x"(b));                                  \
-        return a;                                                                                  \
+#define LIR_OF_TWO(name, instruction)                                                              \
+    LIR_INLINE double lir_##name(double a, double b) {                                             \
+        double result;                                                                             \
+        __asm__(instruction " %2, %1, %0" : "=x"(result) : "x"(a), LIR_ANYWHERE(b));               \
+        return result;                                                                             \
     }
+/* Given the choice, Clang always takes memory. */
+#if defined(__clang__)
+#define LIR_ANYWHERE "x"
+#else
+#define LIR_ANYWHERE "xm"
+#endif
+#define LIR_MASK(name, operator) LIR_OF_TWO(mask_##name, "vcmp" #name "sd")
+LIR_OF_TWO(min, "vminsd")
+LIR_OF_TWO(max, "vmaxsd")
 #else
 LIR_INLINE double lir_blend(double mask, double yes, double no) {
     return lir_real(lir_bits(no) ^ ((lir_bits(yes) ^ lir_bits(no)) & lir_bits(mask)));
 }
 #define LIR_MASK(name, operator)                                                                   \
     LIR_INLINE double lir_mask_##name(double a, double b) { return lir_mask(a operator b); }
-#endif
-LIR_INLINE double lir_mask(bool condition) { return lir_real(lir_pick(condition, UINT64_MAX, 0)); }
-LIR_MASK(eq, ==)
-LIR_MASK(lt, <)
-LIR_MASK(le, <=)
-
 LIR_INLINE double lir_min(double a, double b) {
     LIR_HIDE(x, a);
     LIR_HIDE(x, b);
@@ -102,6 +107,11 @@ LIR_INLINE double lir_max(double a, double b) {
     LIR_HIDE(x, b);
     return a > b ? a : b;
 }
+#endif
+LIR_INLINE double lir_mask(bool condition) { return lir_real(lir_pick(condition, UINT64_MAX, 0)); }
+LIR_MASK(eq, ==)
+LIR_MASK(lt, <)
+LIR_MASK(le, <=)
 
 /* ---- Vectors: every type is held as four words ---------------------------------------------- */
 
@@ -137,17 +147,8 @@ LIR_INLINE void lir_scatter(lir_w a, lir_w b, lir_w c, lir_w d, lir_w offset, li
     lir_store_n(c + offset, ((lir_vn)value)[2]);
     lir_store_n(d + offset, ((lir_vn)value)[3]);
 }
-LIR_INLINE lir_v lir_load_v4(lir_w address) {
-    return __builtin_convertvector(lir_load_ints(address), lir_v);
-}
-LIR_INLINE lir_v lir_load_v1(lir_w address) {
-    return -__builtin_convertvector(lir_load_bytes(address), lir_v);
-}
 LIR_INLINE void lir_store_v4(lir_w address, lir_v value) {
     lir_store_ints(address, __builtin_convertvector(value, lir_four_ints));
-}
-LIR_INLINE void lir_store_v1(lir_w address, lir_v mask) {
-    lir_store_bytes(address, __builtin_convertvector(-mask, lir_four_bytes));
 }
 LIR_INLINE lir_v lir_widen(lir_v ints) {
     return (lir_v) __builtin_convertvector(__builtin_convertvector(ints, lir_four_signed), lir_vn);
@@ -161,6 +162,20 @@ LIR_INLINE lir_v lir_rank(lir_v ints) { return ints ^ 0x80000000; }
         return (lir_v)__builtin_ia32_##builtin((lir_vn)a __VA_ARGS__);                             \
     }
 #define LIR_COMMA ,
+/* gcc widens and narrows these lane by lane. The product puts bit k of the four in byte k. */
+LIR_INLINE lir_v lir_load_v4(lir_w address) {
+    lir_v wide;
+    __asm__("vpmovzxdq %1, %0" : "=x"(wide) : LIR_ANYWHERE(lir_load_ints(address)));
+    return wide;
+}
+LIR_INLINE lir_v lir_load_v1(lir_w address) {
+    lir_v wide;
+    __asm__("vpmovzxbq %1, %0" : "=x"(wide) : "x"((lir_four_ints){lir_load4(address)}));
+    return -wide;
+}
+LIR_INLINE void lir_store_v1(lir_w address, lir_v mask) {
+    lir_store4(address, (lir_i)__builtin_ia32_movmskpd256((lir_vn)mask) * 0x00204081 & 0x01010101);
+}
 LIR_INLINE lir_v lir_pick_v(lir_v mask, lir_v yes, lir_v no) {
     return (lir_v)__builtin_ia32_blendvpd256((lir_vn)no, (lir_vn)yes, (lir_vn)mask);
 }
@@ -177,6 +192,15 @@ LIR_INLINE lir_v lir_max_v(lir_v a, lir_v b) {
         lir_vn n = (lir_vn)a;                                                                      \
         return (lir_v)(lir_vn){name(n[0]), name(n[1]), name(n[2]), name(n[3])};                    \
     }
+LIR_INLINE lir_v lir_load_v4(lir_w address) {
+    return __builtin_convertvector(lir_load_ints(address), lir_v);
+}
+LIR_INLINE lir_v lir_load_v1(lir_w address) {
+    return -__builtin_convertvector(lir_load_bytes(address), lir_v);
+}
+LIR_INLINE void lir_store_v1(lir_w address, lir_v mask) {
+    lir_store_bytes(address, __builtin_convertvector(-mask, lir_four_bytes));
+}
 LIR_INLINE lir_v lir_pick_v(lir_v mask, lir_v yes, lir_v no) { return (mask & yes) | (~mask & no); }
 LIR_INLINE bool lir_any_v(lir_v mask) { return mask[0] | mask[1] | mask[2] | mask[3]; }
 LIR_INLINE lir_v lir_min_v(lir_v a, lir_v b) {

@@ -31,11 +31,10 @@ static inline flow_lir_type x64_type(const x64_emitter *e, flow_reg reg) {
 
 /* The physical register that holds it, numbered within its file, or X64_NONE. */
 static inline unsigned x64_place(const x64_emitter *e, flow_reg reg) {
-    unsigned place = e->allocation.homes[reg].place;
-    return !reg || x64_about(e, reg)->source != FLOW_LIR_VARIABLE || place == FLOW_SPILLED ||
-                   reg == e->folded
+    const flow_lir_home *home = &e->allocation.homes[reg];
+    return !home->first || home->place == FLOW_SPILLED || reg == e->folded
                ? X64_NONE
-               : place % FLOW_FIRST_FLOAT;
+               : home->place % FLOW_FIRST_FLOAT;
 }
 
 static inline x64_operand x64_spill(const x64_emitter *e, flow_reg reg) {
@@ -67,6 +66,8 @@ void flow_x64_integer(x64_emitter *e, const flow_lir_op *op, unsigned condition)
 
 /* Sets the flags for the instruction's condition on operands of any type. */
 unsigned flow_x64_compare(x64_emitter *e, const flow_lir_op *op);
+/* Puts the constants that have homes there. */
+void flow_x64_load_held(x64_emitter *e);
 /* An instruction that makes, converts or stores a number or a vector. */
 void flow_x64_float(x64_emitter *e, const flow_lir_op *op);
 

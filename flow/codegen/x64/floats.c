@@ -20,10 +20,19 @@ static void put(x64_emitter *e, uint32_t opcode, unsigned reg, unsigned source, 
     flow_x64_vex(&e->code, opcode, reg, source, rm, 0);
 }
 
+static x64_operand in_pool(const x64_emitter *e, flow_reg reg) {
+    return (x64_operand){X64_CODE, 0, X64_NONE, 1, e->pool[reg]};
+}
+
 static x64_operand operand(const x64_emitter *e, flow_reg reg) {
-    if (x64_about(e, reg)->source == FLOW_LIR_CONSTANT)
-        return (x64_operand){X64_CODE, 0, X64_NONE, 1, e->pool[reg]};
-    return x64_place(e, reg) == X64_NONE ? x64_spill(e, reg) : x64_reg(x64_place(e, reg));
+    if (x64_place(e, reg) != X64_NONE) return x64_reg(x64_place(e, reg));
+    return x64_about(e, reg)->source == FLOW_LIR_CONSTANT ? in_pool(e, reg) : x64_spill(e, reg);
+}
+
+void flow_x64_load_held(x64_emitter *e) {
+    for (const flow_reg *reg = e->allocation.held;
+         reg < e->allocation.held + e->allocation.held_count; reg++)
+        put(e, X64_VLOAD | FOUR, x64_place(e, *reg), 0, in_pool(e, *reg));
 }
 
 static bool is_zero(const x64_emitter *e, flow_reg reg) {
@@ -31,7 +40,7 @@ static bool is_zero(const x64_emitter *e, flow_reg reg) {
 }
 
 static void load(x64_emitter *e, unsigned to, flow_reg reg) {
-    if (is_zero(e, reg))
+    if (is_zero(e, reg) && x64_place(e, reg) == X64_NONE)
         put(e, X64_VXORPD, to, to, x64_reg(to));
     else if (x64_place(e, reg) == X64_NONE)
         put(e, X64_VLOAD | count(e, reg), to, 0, operand(e, reg));

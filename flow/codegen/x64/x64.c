@@ -235,6 +235,7 @@ static void call(function *fn, const flow_lir_op *op) {
         flow_x64_keep(e, op->d, to);
     }
     move_saved(fn, at, true);
+    flow_x64_load_held(e);
 }
 
 /* ---- Blocks --------------------------------------------------------------------------------- */
@@ -313,6 +314,7 @@ static bool emit_all(function *fn) {
     const flow_lir *f = fn->e.f;
     fn->e.folded = 0;
     enter(fn);
+    flow_x64_load_held(&fn->e);
     for (uint32_t level = 0, deepest = 0; level <= deepest; level++) {
         uint32_t cold = 0;
         for (const flow_lir_op *op = f->ops.items; op < f->ops.items + f->ops.count; op++) {
