@@ -114,16 +114,10 @@ SERVICE(ticking) {
     (void)count;
     flow_attachment *attachment = attachment_of(context);
     flow_ticker *ticker = &attachment->ticks[index];
-    if (!ticker->present) return true;
-    const flow_table *table = attachment->table;
-    FLOW_ASSUME(row < table->capacity);
-    bool on = flow_read_B(values[0]) || ticker->always;
-    for (uint32_t i = 0, end = on ? 0 : ticker->switch_count; i < end; i++) {
-        on |= *(const bool *)flow_cell(table, ticker->switches[i], row);
-        FLOW_KEEP_LOOP();
-    }
-    bool all_active = !attachment->switched && table->living == table->count;
-    flow_bitset_put(&ticker->rows, row, on && (all_active || flow_row_active(attachment, row)));
+    if (ticker->present && flow_read_B(values[0]))
+        flow_bitset_put(&ticker->rows, row, flow_row_active(attachment, row));
+    else
+        flow_note_switches(attachment, (flow_phase)index, row);
     return true;
 }
 

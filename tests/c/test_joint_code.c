@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/hash.h"
 #include "scene/storage/table.h"
+#include "scene/ticks/runs.h"
 #include "stage.h"
 
 #include <math.h>
@@ -152,6 +153,27 @@ COMPARED(vectors_convert_between_seconds_and_the_clock_exactly) {
         see_all("y");
     }
     return table_of("gun")->attachments->code;
+}
+
+COMPARED(a_run_passes_over_idle_rows_but_not_over_those_that_are_off_or_dead) {
+    stage_prefab("mill",
+                 GRAPH("mill",
+                       "'properties': {'x': {'type': 'number'}}, 'events': {'rest': [{'name': "
+                       "'n', 'type': 'int'}]}, 'nodes': {'rest': {'type': 'on', 'event': 'rest', "
+                       "'out': 'tick.stop'}, 'tick': {'type': 'tick', 'out': 'turn'}, 'turn': "
+                       "{'type': 'set', 'property': 'x', 'value': {'expr': 'self.x + 1'}}}"));
+    spawn_many("mill", 700);
+    stage_run(2, 0.1);
+    for (size_t i = 0; i < game.count; i += 3) post(game.entities[i], "rest", INT(0));
+    OK(flow_set_enabled(stage, game.entities[200], stage_name("mill"), false));
+    OK(flow_destroy(stage, game.entities[400]));
+    stage_run(2, 0.1);
+    for (size_t i = 0; i < game.count; i++)
+        if (i != 400)
+            assert_true(stage_get(game.entities[i], "x").number == (i % 3 && i != 200 ? 4 : 2));
+    const flow_attachment *mill = table_of("mill")->attachments;
+    uint32_t first = 0, end;
+    return flow_next_run(mill, FLOW_PHASE_TICK, 699, &first, &end) && first == 1 && end == 192;
 }
 
 #define SETS(property, expression)                                                                 \
@@ -338,6 +360,7 @@ int main(void) {
         STAGE_TEST(a_tween_that_ends_sees_earlier_rows_stepped_and_later_ones_not),
         STAGE_TEST(tweens_that_only_send_keep_their_order_and_step_once),
         STAGE_TEST(vectors_convert_between_seconds_and_the_clock_exactly),
+        STAGE_TEST(a_run_passes_over_idle_rows_but_not_over_those_that_are_off_or_dead),
         STAGE_TEST(fused_ticks_run_in_their_order_and_leave_out_no_row),
         STAGE_TEST(cells_that_a_loop_carries_may_change_places),
         STAGE_TEST(lanes_fetch_from_one_prefab_from_several_and_from_nobody),

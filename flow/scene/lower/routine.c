@@ -10,6 +10,7 @@
 #include "scene/lower/operations.h"
 #include "scene/lower/scans.h"
 #include "scene/lower/services.h"
+#include "scene/lower/switches.h"
 
 enum {
     MOST_SPECULATED = 14, /* in cycles, as the operations count them */
@@ -185,6 +186,19 @@ static changes list_changes(flow_lowering *l, const flow_ir *ir, uint32_t first,
     return all;
 }
 
+static bool is_worth_skipping(const flow_lowering *l, const flow_ir *ir, uint32_t first,
+                              uint32_t end) {
+    uint32_t cost = 0;
+    for (uint32_t place = first; place < end && cost <= MOST_UNSKIPPED; place++) {
+        if ((ir->ops[place].code == FLOW_OP_IF || ir->ops[place].code == FLOW_OP_ELSE) &&
+            is_hard(l, ir, place + 1, flow_ir_block_end(ir, place)))
+            place = flow_ir_block_end(ir, place) - 1;
+        else
+            cost += cost_of(l, ir, place);
+    }
+    return cost > MOST_UNSKIPPED;
+}
+
 /* The active lanes for which the test holds. */
 static flow_reg lanes_of(flow_lowering *l, flow_lir_test test) {
     if (test.condition == FLOW_LIR_ANY)
@@ -207,8 +221,7 @@ static changes speculate(flow_lowering *l, flow_routine_frame *frame, flow_lir_t
         *c->known = (flow_known_cell){c->known->cell, c->start, .dirty = false};
     if (l->vector) l->active = lanes_of(l, test);
     if (outer) test = lir_any(l->active);
-    bool skips = l->vector &&
-                 cost_of_block(l, frame->ir, first, end, MOST_UNSKIPPED) % HARD > MOST_UNSKIPPED;
+    bool skips = l->vector && is_worth_skipping(l, frame->ir, first, end);
     flow_label skip = flow_lir_label(f);
     uint32_t known = l->known_count;
     flow_at_hand at_hand = l->at_hand;
@@ -528,6 +541,8 @@ static void lower_block(flow_lowering *l, flow_routine_frame *frame, uint32_t fi
             lir_move(l->f, each->count,
                      lir_select(l->f, flow_lower_test(l, frame, op->in[0]), lir_int(l->f, 0),
                                 each->count));
+        } else if (flow_is_service(op, FLOW_SERVICE_TICKING) && !l->shared) {
+            flow_lower_ticking(l, frame, op);
         } else if (op->code == FLOW_OP_SERVICE) {
             flow_lower_service(l, frame, place);
         } else if (op->code == FLOW_OP_GOSUB) {

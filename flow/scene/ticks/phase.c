@@ -9,6 +9,7 @@
 #include "scene/ticks/host_pass.h"
 #include "scene/ticks/parts.h"
 #include "scene/ticks/prepare.h"
+#include "scene/ticks/runs.h"
 #include "vm/stepped.h"
 
 /* Runs `row` and, unless the entry is native, others that tick. Returns the last. */
@@ -82,8 +83,9 @@ static uint32_t run_linked(flow_attachment *attachment, flow_phase phase, uint32
             args[1].bits = ticker->rows.words[first / 64] & UINT64_MAX << first % 64;
             end = limit;
         } else {
-            flow_bitset_run(&ticker->rows, limit - first > LONGEST ? first + LONGEST : limit,
-                            &first, &end);
+            flow_next_run(attachment, phase,
+                          limit - first > LONGEST ? (first + LONGEST) / 64 * 64 : limit, &first,
+                          &end);
         }
         context->world->interrupted = false;
         first = ticker->pass(context, first, end, args, ticker->pass_data);
@@ -103,7 +105,7 @@ static void run_graph(flow_attachment *attachment, flow_phase phase, uint32_t fr
         run_rows(attachment, phase, run_linked(attachment, phase, from, limit, dt), limit, &args);
         return;
     }
-    for (uint32_t first = from, end = 0; flow_bitset_run(&ticker->rows, limit, &first, &end);
+    for (uint32_t first = from, end = 0; flow_next_run(attachment, phase, limit, &first, &end);
          first = end)
         if (!plan->run(attachment->context, first, end, &args, plan->data))
             flow_close_lists(attachment->context);
@@ -136,7 +138,7 @@ static void run_def(flow_scene *scene, flow_attachment *attachment, flow_phase p
 static void note_crowd(flow_scene *scene, flow_ticker *ticker, uint32_t rows) {
     enum { FEWEST = 64 };
     if (ticker->crowded || !ticker->independent || ticker->rows.count < FEWEST ||
-        ticker->rows.count < rows - rows / 8)
+        ticker->rows.count < rows - rows / 3)
         return;
     ticker->crowded = scene->wants_columns = true;
 }
