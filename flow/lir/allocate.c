@@ -51,6 +51,7 @@ static void measure(scan *s, const uint32_t *loop_ends, flow_allocation *result)
         result->calls |= op->code == FLOW_LIR_CALL;
         for (size_t i = 0; i <= FLOW_COUNT_OF(op->in); i++) {
             flow_reg reg = i < FLOW_COUNT_OF(op->in) ? op->in[i] : op->d;
+            if (!reg) continue;
             if (!is_variable(s->f, reg)) {
                 s->homes[reg].weight += depth ? weight : 0;
                 continue;

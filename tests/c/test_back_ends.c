@@ -267,7 +267,7 @@ static void objdump_reads_what_the_encoder_writes(void **state) {
     skip();
 #endif
     uint8_t bytes[2048];
-    x64_code code = {bytes, bytes};
+    x64_code code = {bytes, bytes, NULL};
     flow_buffer wanted = {0};
     flow_x64_jump(&code, X64_LESS, false);
     flow_x64_aim(code.at, bytes + 0x300, false);

@@ -25,6 +25,7 @@ static void put_operands(x64_code *code, uint32_t opcode, unsigned reg, x64_oper
         put(code, 0xC0 | reg | (rm.base & 7));
     } else if (rm.form == X64_CODE) {
         put(code, reg | 5);
+        if (code->noted) *code->noted++ = (uint32_t)(code->at - code->start);
         put_bytes(code,
                   (uint64_t)(code->start + rm.offset - (code->at + 4 + immediate_size(opcode))), 4);
     } else {

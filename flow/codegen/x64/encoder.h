@@ -63,6 +63,7 @@ static inline x64_operand x64_memory(unsigned base, int32_t offset) {
 
 typedef struct x64_code {
     uint8_t *start, *at;
+    uint32_t *noted; /* if set, it moves on past where each X64_CODE operand's displacement is */
 } x64_code;
 
 /* An opcode: its last byte, and what else is fixed about it. */

@@ -28,14 +28,26 @@ enum {
     MOST_BYTES = 1024 /* for one instruction of the IR */
 };
 
+/* `saved` counts the bytes that short jumps spare. */
+typedef struct branch {
+    uint32_t start, end, saved;
+    flow_label label;
+    unsigned condition;
+} branch;
+
+typedef struct placed_label {
+    uint32_t at, branches; /* that come before it */
+} placed_label;
+
 typedef struct function {
     x64_emitter e;
     const flow_register_file *file;
     flow_machine_code *out;
-    uint32_t *labels; /* [label]: where it is */
-    uint32_t *jumps;  /* [instruction]: where its jump ends, or 0 */
-    bool *is_short;   /* [instruction] */
-    uint64_t pushed;  /* the caller's registers that it uses */
+    placed_label *labels; /* [label] */
+    branch *branches;     /* in the order of the code, from 1 */
+    uint32_t branch_count;
+    uint32_t *constant_uses; /* where their displacements are, up to e.code.noted */
+    uint64_t pushed;         /* the caller's registers that it uses */
     int32_t saves[FLOW_SPILLED], callers_at, frame_size;
     bool realigns; /* the stack is aligned for vectors, and the frame's last word has the old rsp */
 } function;
@@ -44,7 +56,7 @@ static bool make_room(function *fn, size_t bytes) {
     x64_code *code = &fn->e.code;
     fn->out->count = (uint32_t)(code->at - code->start);
     if (!flow_reserve(&fn->e.f->allocator, fn->out, bytes)) return false;
-    *code = (x64_code){fn->out->items, fn->out->items + fn->out->count};
+    *code = (x64_code){fn->out->items, fn->out->items + fn->out->count, code->noted};
     return true;
 }
 
@@ -241,9 +253,10 @@ static void call(function *fn, const flow_lir_op *op) {
 /* ---- Blocks --------------------------------------------------------------------------------- */
 
 static void jump(function *fn, const flow_lir_op *op, unsigned condition) {
-    size_t at = (size_t)(op - fn->e.f->ops.items);
-    flow_x64_jump(&fn->e.code, condition, fn->is_short[at]);
-    fn->jumps[at] = position(fn);
+    uint32_t start = position(fn);
+    flow_x64_jump(&fn->e.code, condition, false);
+    fn->branches[++fn->branch_count] =
+        (branch){start, position(fn), 0, (flow_label)op->offset, condition};
 }
 
 /* Whether a JUMP's label comes next, once cold blocks are taken out. */
@@ -292,7 +305,9 @@ static void emit(function *fn, const flow_lir_op *op) {
         e->folded = op->d;
         return;
     case FLOW_LIR_ARGUMENT: return;
-    case FLOW_LIR_LABEL: fn->labels[op->offset] = position(fn); return;
+    case FLOW_LIR_LABEL:
+        fn->labels[op->offset] = (placed_label){position(fn), fn->branch_count};
+        return;
     case FLOW_LIR_JUMP:
         if (!falls_through(e->f, op)) jump(fn, op, X64_ALWAYS);
         return;
@@ -312,7 +327,6 @@ static void emit(function *fn, const flow_lir_op *op) {
 /* First the hot instructions, then the cold blocks, then those within them. */
 static bool emit_all(function *fn) {
     const flow_lir *f = fn->e.f;
-    fn->e.folded = 0;
     enter(fn);
     flow_x64_load_held(&fn->e);
     for (uint32_t level = 0, deepest = 0; level <= deepest; level++) {
@@ -331,25 +345,46 @@ static bool emit_all(function *fn) {
     return true;
 }
 
-/* The code is written with long jumps, and again with those short that were near. No distance
- * grows. */
-static bool emit_twice(function *fn) {
-    const flow_lir *f = fn->e.f;
-    uint32_t start = position(fn);
-    if (!emit_all(fn)) return false;
-    for (uint32_t i = 0; i < f->ops.count; i++) {
-        int64_t distance =
-            fn->jumps[i] ? (int64_t)fn->labels[f->ops.items[i].offset] - fn->jumps[i] : INT32_MAX;
-        fn->is_short[i] = distance >= INT8_MIN && distance <= INT8_MAX;
-    }
-    fn->e.code.at = fn->e.code.start + start;
-    if (!emit_all(fn)) return false;
+/* Moves the code from `first` up to `end` back by `saved` bytes, and so nearer to its constants.
+ * Returns the first use of one that lies past it. */
+static const uint32_t *move_back(function *fn, uint32_t first, uint32_t end, uint32_t saved,
+                                 const uint32_t *use) {
     uint8_t *code = fn->e.code.start;
-    for (uint32_t i = 0; i < f->ops.count; i++)
-        if (fn->jumps[i])
-            flow_x64_aim(code + fn->jumps[i], code + fn->labels[f->ops.items[i].offset],
-                         fn->is_short[i]);
-    return true;
+    for (; use < fn->e.code.noted && *use < end; use++) {
+        uint32_t displacement;
+        memcpy(&displacement, code + *use, sizeof displacement);
+        displacement += saved;
+        memcpy(code + *use, &displacement, sizeof displacement);
+    }
+    memmove(code + first - saved, code + first, end - first);
+    return use;
+}
+
+/* The code was written with long jumps. Those that were near become short, and no distance grows.
+ */
+static void shorten_jumps(function *fn) {
+    enum { SHORT = 2 };
+    branch *first = fn->branches + 1, *end = first + fn->branch_count;
+    for (branch *at = first; at < end; at++) {
+        int64_t distance = (int64_t)fn->labels[at->label].at - at->end;
+        bool is_near = distance >= INT8_MIN && distance <= INT8_MAX;
+        at->saved = at[-1].saved + (is_near ? at->end - at->start - SHORT : 0);
+    }
+    uint8_t *code = fn->e.code.start;
+    const uint32_t *use = fn->constant_uses;
+    for (const branch *at = first; at < end; at++) {
+        use = move_back(fn, at == first ? at->start : at[-1].end, at->start, at[-1].saved, use);
+        uint8_t bytes[X64_LONGEST];
+        x64_code made = {.start = bytes, .at = bytes};
+        bool is_short = at->saved > at[-1].saved;
+        flow_x64_jump(&made, at->condition, is_short);
+        memcpy(code + at->start - at[-1].saved, bytes, (size_t)(made.at - bytes));
+        placed_label target = fn->labels[at->label];
+        flow_x64_aim(code + at->end - at->saved,
+                     code + target.at - fn->branches[target.branches].saved, is_short);
+    }
+    if (first < end) move_back(fn, end[-1].end, position(fn), end[-1].saved, use);
+    fn->e.code.at -= end[-1].saved;
 }
 
 /* Vectors come first, so that each is aligned. */
@@ -375,18 +410,26 @@ static flow_status compile(function *fn, flow_arena *arena, uint32_t *entry) {
     const flow_lir *f = fn->e.f;
     fn->e.pool = flow_arena_take(arena, f->regs.count, sizeof *fn->e.pool);
     fn->labels = flow_arena_take(arena, f->labels + 1, sizeof *fn->labels);
-    fn->jumps = flow_arena_take(arena, f->ops.count, sizeof *fn->jumps);
-    fn->is_short = flow_arena_take(arena, f->ops.count, sizeof *fn->is_short);
-    if (!fn->e.pool || !fn->labels || !fn->jumps || !fn->is_short ||
+    uint32_t branches = 0;
+    for (const flow_lir_op *op = f->ops.items; op < f->ops.items + f->ops.count; op++)
+        branches += op->code == FLOW_LIR_JUMP || op->code == FLOW_LIR_BRANCH;
+    fn->branches = flow_arena_take(arena, branches + 1, sizeof *fn->branches);
+    if (!fn->e.pool || !fn->labels || !fn->branches ||
         !flow_allocate_registers(f, fn->file, arena, &fn->e.allocation))
         return FLOW_ERROR_MEMORY;
+    /* An instruction reads each of up to four numbers once, and a call loads what is held. */
+    fn->e.code.noted = fn->constant_uses = flow_arena_take(
+        arena, (f->ops.count + (size_t)1) * (4 + fn->e.allocation.held_count), sizeof(uint32_t));
+    if (!fn->constant_uses) return FLOW_ERROR_MEMORY;
     lay_out_frame(fn);
     if (fn->frame_size > FLOW_LARGEST_FRAME) return FLOW_ERROR_LIMIT;
     if (!write_constants(fn)) return FLOW_ERROR_MEMORY;
     align(fn, 16);
     *entry = position(fn);
+    if (!emit_all(fn)) return FLOW_ERROR_MEMORY;
+    shorten_jumps(fn);
     /* The slack lets the last Number be read as 16 bytes, and the encoder write ahead. */
-    return emit_twice(fn) && make_room(fn, X64_LONGEST) ? FLOW_OK : FLOW_ERROR_MEMORY;
+    return make_room(fn, X64_LONGEST) ? FLOW_OK : FLOW_ERROR_MEMORY;
 }
 
 flow_status flow_x64_compile(const flow_lir *f, flow_convention convention, flow_machine_code *code,
@@ -394,7 +437,7 @@ flow_status flow_x64_compile(const flow_lir *f, flow_convention convention, flow
     if (f->failed || !flow_reserve(&f->allocator, code, MOST_BYTES)) return FLOW_ERROR_MEMORY;
     flow_arena arena = {.allocator = f->allocator};
     uint32_t start = code->count;
-    function fn = {.e = {.code = {code->items, code->items + start}, .f = f},
+    function fn = {.e = {.code = {code->items, code->items + start, NULL}, .f = f},
                    .file = &conventions[convention],
                    .out = code};
     flow_status status = compile(&fn, &arena, entry);
