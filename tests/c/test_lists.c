@@ -28,6 +28,15 @@ static void give(flow_entity entity, const char *property, flow_value made) {
     flow_release_value(stage, made);
 }
 
+static void expect_items(flow_entity entity, const char *property, const flow_value *items,
+                         size_t count) {
+    size_t found;
+    const flow_value *list =
+        flow_read_list(stage, FLOW_INT_LIST, stage_get(entity, property), &found);
+    assert_int_equal(found, count);
+    if (count) assert_memory_equal(list, items, count * sizeof *items);
+}
+
 static void play_file(const char *path, flow_executor executor) {
     flow_graph *graph;
     flow_error error;
@@ -218,6 +227,26 @@ static void a_dropped_value_is_freed_and_its_handle_refused(void **state) {
     REFUSED(flow_set(stage, bag, xs, &kept), FLOW_ERROR_ARGUMENT, "needs a list of int");
 }
 
+static void small_lists_come_from_slabs_and_a_burst_is_given_back(void **state) {
+    (void)state;
+    enum { BURST = 50000 /* lists */, EACH = 256 /* bytes */ };
+    static const flow_value items[EACH / sizeof(flow_value)];
+    stage_prefab("bag", BAG("int", "'act': {'type': 'repeat', 'count': {'from': 'go.n'},"
+                                   "  'body': 'copy'},"
+                                   "'copy': {'type': 'sort', 'property': 'xs'}"));
+    flow_entity bag = stage_spawn("bag");
+    give(bag, "xs", list_of(FLOW_INT_LIST, items, sizeof items / sizeof *items));
+    size_t allocations = stage_heap.allocations;
+    OK(go(bag, 1000));
+    assert_in_range(stage_heap.allocations - allocations, 1, 100);
+    OK(go(bag, BURST));
+    size_t most = stage_heap.bytes;
+    stage_run(600, 1);
+    assert_in_range(stage_heap.bytes, 0, most - BURST * EACH + (4 << 20) + EACH);
+    OK(go(bag, 20000));
+    expect_items(bag, "xs", items, sizeof items / sizeof *items);
+}
+
 static void equal_lists_from_the_host_are_one_until_an_edit(void **state) {
     (void)state;
     stage_prefab("bag", BAG("int", "'act': {'type': 'set_item', 'property': 'xs', 'index': 1,"
@@ -294,15 +323,6 @@ static int close_and_forget_executor(void **state) {
 }
 #define EXECUTOR_TEST(test)                                                                        \
     cmocka_unit_test_setup_teardown(test, stage_open, close_and_forget_executor)
-
-static void expect_items(flow_entity entity, const char *property, const flow_value *items,
-                         size_t count) {
-    size_t found;
-    const flow_value *list =
-        flow_read_list(stage, FLOW_INT_LIST, stage_get(entity, property), &found);
-    assert_int_equal(found, count);
-    if (count) assert_memory_equal(list, items, count * sizeof *items);
-}
 
 /* Lengths wander between 0 and 12, and the list is now and then shared. */
 static void edits_and_searches_agree_with_an_array(void **state) {
@@ -531,6 +551,7 @@ int main(void) {
         STAGE_TEST(a_crowd_reads_its_paths_alike_in_each_executor),
         STAGE_TEST(a_steady_game_allocates_nothing),
         STAGE_TEST(a_dropped_value_is_freed_and_its_handle_refused),
+        STAGE_TEST(small_lists_come_from_slabs_and_a_burst_is_given_back),
         STAGE_TEST(equal_lists_from_the_host_are_one_until_an_edit),
         STAGE_TEST(limits_fail_the_node_and_lose_nothing),
         STAGE_TEST(the_budget_counts_work_on_a_long_list),

@@ -6,7 +6,7 @@
 #include "base/map.h"
 
 enum { FLOW_SIZE_CLASSES = 22 }; /* class n has room for 2 << n words */
-enum { FLOW_RECENT_LISTS = 64 };
+enum { FLOW_RECENT_LISTS = 64, FLOW_MOST_SLABS = 10 };
 
 typedef struct flow_heap_slot {
     flow_value *items;
@@ -31,8 +31,12 @@ typedef struct flow_heap {
     size_t parked_size, waiting_size;   /* of all, and of those that the last look found waiting */
     uint64_t looked, trimmed;           /* in the scene's `passes` */
     void *spare[FLOW_SIZE_CLASSES];     /* free blocks, each of which starts with the next */
-    flow_map constants;                 /* by a hash of their contents */
-    flow_buffer scratch;                /* for text that is being put together, and for sorting */
+    /* The first small blocks are cut from slabs, each twice the last, which stay for good. */
+    char *slabs[FLOW_MOST_SLABS];
+    uint32_t slab_count;
+    size_t slab_left, cut_size; /* bytes: the last slab's rest, and all blocks that were cut */
+    flow_map constants;         /* by a hash of their contents */
+    flow_buffer scratch;        /* for text that is being put together, and for sorting */
     flow_value recent[FLOW_RECENT_LISTS]; /* that the host made, by a hash; they may be stale */
     bool unlimited; /* while a save is read beside the values that it will replace */
 } flow_heap;

@@ -28,6 +28,32 @@ static uint32_t class_for(flow_type type, size_t room) {
     return flow_highest_bit((needed - (needed > 0)) / sizeof(flow_value) | 1);
 }
 
+static size_t slab_size(uint32_t slab) { return (size_t)4096 << slab; }
+
+static bool is_in_slab(const flow_heap *heap, const void *block) {
+    for (uint32_t slab = 0; slab < heap->slab_count; slab++)
+        if ((uintptr_t)block - (uintptr_t)heap->slabs[slab] < slab_size(slab)) return true;
+    return false;
+}
+
+/* The number of a game's lists of some size goes on setting records for long, and slabs spare it an
+ * allocation for each. NULL when out of memory. */
+static void *new_block(flow_scene *scene, size_t size) {
+    enum { LARGEST_CUT = 256 };
+    flow_heap *heap = &scene->heap;
+    if (size > LARGEST_CUT || (size > heap->slab_left && heap->slab_count == FLOW_MOST_SLABS))
+        return flow_resize(&scene->def.allocator, NULL, 0, size);
+    if (size > heap->slab_left) {
+        char *slab = flow_resize(&scene->def.allocator, NULL, 0, slab_size(heap->slab_count));
+        if (!slab) return NULL;
+        heap->slab_left = slab_size(heap->slab_count);
+        heap->slabs[heap->slab_count++] = slab;
+    }
+    heap->cut_size += size;
+    heap->slab_left -= size;
+    return heap->slabs[heap->slab_count - 1] + heap->slab_left;
+}
+
 /* Refuses what is past a limit, and otherwise sees to it that there is a spare block. */
 FLOW_NOINLINE static flow_status provide_block(flow_scene *scene, flow_type type, size_t room) {
     flow_heap *heap = &scene->heap;
@@ -44,8 +70,10 @@ FLOW_NOINLINE static flow_status provide_block(flow_scene *scene, flow_type type
                            "that were dropped in this call",
                            (unsigned)(flow_heap_limit(scene) >> 20));
     if (heap->spare[size_class]) return FLOW_OK;
-    if (heap->size + heap->spare_size + size > flow_heap_limit(scene)) flow_heap_trim(scene);
-    void **block = flow_resize(&scene->def.allocator, NULL, 0, size);
+    if (heap->size + heap->spare_size + size > flow_heap_limit(scene) &&
+        heap->spare_size > 2 * heap->cut_size)
+        flow_heap_trim(scene);
+    void **block = new_block(scene, size);
     if (!block) return flow_refuse_memory(scene);
     *block = NULL;
     heap->spare[size_class] = block;
@@ -77,11 +105,15 @@ static void give_block(flow_heap *heap, void *block, uint32_t size_class) {
 void flow_heap_trim(flow_scene *scene) {
     flow_heap *heap = &scene->heap;
     for (uint32_t size_class = 0; size_class < FLOW_SIZE_CLASSES; size_class++)
-        for (void *block; (block = heap->spare[size_class]);) {
-            heap->spare[size_class] = *(void **)block;
+        for (void **link = &heap->spare[size_class], **block; (block = *link);) {
+            if (is_in_slab(heap, block)) {
+                link = block;
+                continue;
+            }
+            *link = *block;
+            heap->spare_size -= block_size(size_class);
             flow_release(&scene->def.allocator, block, block_size(size_class), 1);
         }
-    heap->spare_size = 0;
 }
 
 flow_status flow_heap_grow(flow_scene *scene, flow_heap_slot *slot, size_t room) {
@@ -235,6 +267,8 @@ void flow_heap_free(flow_scene *scene) {
         if (flow_slot_type(&heap->slots.items[i]))
             give_block(heap, heap->slots.items[i].items, heap->slots.items[i].size_class);
     flow_heap_trim(scene);
+    for (uint32_t slab = 0; slab < heap->slab_count; slab++)
+        flow_release(&scene->def.allocator, heap->slabs[slab], slab_size(slab), 1);
     flow_array_free(&scene->def.allocator, &heap->slots);
     flow_map_free(&scene->def.allocator, &heap->constants);
     flow_buffer_free(&heap->scratch);

@@ -146,7 +146,7 @@ void flow_heap_loosen(flow_scene *scene, flow_heap_slot *slot);
 static inline size_t flow_slot_size(const flow_heap_slot *slot) {
     return sizeof *slot + (2 * sizeof(flow_value) << slot->size_class);
 }
-/* Gives the spare blocks back to the allocator. */
+/* Gives the spare blocks back to the allocator, but for those of slabs. */
 void flow_heap_trim(flow_scene *scene);
 void flow_heap_free(flow_scene *scene);
 

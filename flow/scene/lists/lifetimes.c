@@ -69,7 +69,7 @@ void flow_reclaim_values(flow_scene *scene) {
         heap->looked = scene->passes;
     }
     if (scene->passes - heap->trimmed < PATIENCE) return;
-    if (heap->spare_size > MUCH_SPARE + 4 * heap->peak_size) flow_heap_trim(scene);
+    if (heap->spare_size > MUCH_SPARE + heap->cut_size + 4 * heap->peak_size) flow_heap_trim(scene);
     heap->trimmed = scene->passes;
     heap->peak_size = heap->size;
 }
