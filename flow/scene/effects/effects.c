@@ -160,6 +160,7 @@ FLOW_INLINED void add_words(bool sums, bool marks, const block *b, const uint64_
     for (size_t i = 0; i < g.count; i++) {
         size_t lane = g.list ? g.list[i] : i;
         const flow_accumulator_span *span = &spans[g.slots[lane].prefab];
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): every lane is below `size` */
         uint64_t word = words[lane];
         if (FLOW_UNLIKELY(!span->words || word == (sums ? NO_UNITS : NO_RANK))) {
             give_singly(b, lane);
@@ -346,17 +347,15 @@ bool flow_affect_bulk(const flow_bulk *call) {
     flow_slot slots[FLOW_BLOCK];
     flow_value room[3][FLOW_BLOCK];
     uint32_t size = call->list[call->count - 1] + 1U;
-    flow_gifts gifts = {call->count,
-                        size,
-                        size == call->count ? NULL : call->list,
-                        find_slots(call, slots),
-                        {room[0], room[1], room[2]}};
+    flow_gifts gifts = {call->count, size, size == call->count ? NULL : call->list,
+                        .slots = find_slots(call, slots)};
     if (scene->effects.items[effect].combine == FLOW_COMBINE_PRIORITY) {
         contend_for_lanes(call, effect, gifts.slots);
         return true;
     }
-    for (size_t k = 0; k + 2 < call->in_count && k < 3; k++)
-        gifts.words[k] = spread(call, call->in[2 + k], room[k]);
+    for (size_t k = 0; k < 3; k++)
+        gifts.words[k] =
+            k && k + 2 >= call->in_count ? gifts.words[0] : spread(call, call->in[2 + k], room[k]);
     flow_add_gifts(context, call->index, &gifts);
     return true;
 }

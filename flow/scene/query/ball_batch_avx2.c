@@ -18,7 +18,7 @@ typedef struct ball_batch {
     /* The questions, by lane. */
     const double *center[3];
     const flow_entity *except; /* NULL if nobody is left out */
-    double limit[FLOW_BLOCK];
+    _Alignas(32) double limit[FLOW_BLOCK];
     bool asks[FLOW_BLOCK]; /* it calls, and is not declined at once */
     flow_sieve sieve;
 

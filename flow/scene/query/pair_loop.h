@@ -32,7 +32,7 @@ typedef struct flow_pair_block {
     uint32_t count;            /* pairs */
     const uint32_t *places[2]; /* [side][pair], and valid up to a whole vector */
     /* Linked code writes the rest. */
-    flow_slot slots[2][FLOW_PAIR_LANES];
+    _Alignas(32) flow_slot slots[2][FLOW_PAIR_LANES];
     flow_value carried[FLOW_MOST_CARRIED][FLOW_PAIR_LANES]; /* from its first loop to its second */
     flow_gift gifts[FLOW_MOST_GIFTS][2];
 } flow_pair_block;

@@ -20,7 +20,7 @@ enum { NARROW = 16, WIDE = FLOW_SIEVE_STEP, MOST_RUNS = 2 * FLOW_BLOCK }; /* poi
 
 /* By lane, with the axes in the leaf's order. */
 typedef struct balls {
-    float center[3][FLOW_BLOCK], outer[FLOW_BLOCK], doubt[FLOW_BLOCK];
+    _Alignas(32) float center[3][FLOW_BLOCK], outer[FLOW_BLOCK], doubt[FLOW_BLOCK];
 } balls;
 
 /* Copies eight lanes' centers, and sets the lanes of `differs` that are not level with the leaf. */

@@ -24,7 +24,7 @@ static inline float flow_rough_radius(const flow_grid *grid, double limit) {
 /* A block's balls, by lane, and the lanes that look in one leaf. */
 typedef struct flow_sieve {
     const flow_grid *grid;
-    float center[3][FLOW_BLOCK], radius[FLOW_BLOCK];
+    _Alignas(32) float center[3][FLOW_BLOCK], radius[FLOW_BLOCK];
     bool declined[FLOW_BLOCK]; /* is only ever set */
     const flow_patch *leaf;
     uint32_t count;
