@@ -86,9 +86,10 @@ static bool join_code(linker *k) {
     if (!k->others.count) return true;
     if (!pad(allocator, &k->entries) || !flow_reserve(allocator, &k->entries, k->others.count))
         return false;
-    for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
-        for (flow_unit *unit = at->code->units.items;
-             unit < at->code->units.items + at->code->units.count; unit++) {
+    for (uint32_t place = 0; place < k->made.count; place++) {
+        const made *at = &k->made.items[place];
+        for (uint32_t i = 0; i < at->code->units.count; i++) {
+            flow_unit *unit = &at->code->units.items[i];
             unit->start += unit->kind == FLOW_UNIT_ENTRY ? 0 : k->entries.count;
             unit->end += unit->kind == FLOW_UNIT_ENTRY ? 0 : k->entries.count;
         }
@@ -100,9 +101,10 @@ static bool join_code(linker *k) {
 
 static void write_perf_map(const linker *k, const char *start) {
     flow_buffer lines = {.allocator = k->scene->def.allocator};
-    for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
-        for (const flow_unit *unit = at->code->units.items;
-             unit < at->code->units.items + at->code->units.count; unit++) {
+    for (uint32_t place = 0; place < k->made.count; place++) {
+        const made *at = &k->made.items[place];
+        for (uint32_t i = 0; i < at->code->units.count; i++) {
+            const flow_unit *unit = &at->code->units.items[i];
             flow_buffer_print(&lines,
                               "%" PRIxPTR " %" PRIx32 " flow:", (uintptr_t)(start + unit->start),
                               unit->end - unit->start);
@@ -125,10 +127,11 @@ static void publish(linker *k) {
     scene->code_refused |= pages && !start;
     if (start) *pages = (flow_pages){start, k->entries.count, k->made.count};
     if (start && flow_perf_map_is_wanted()) write_perf_map(k, start);
-    for (const made *at = k->made.items; at < k->made.items + k->made.count; at++) {
+    for (uint32_t place = 0; place < k->made.count; place++) {
+        const made *at = &k->made.items[place];
         if (!start) at->code->units.count = 0;
-        for (flow_unit *unit = at->code->units.items;
-             unit < at->code->units.items + at->code->units.count; unit++) {
+        for (uint32_t i = 0; i < at->code->units.count; i++) {
+            flow_unit *unit = &at->code->units.items[i];
             const char *address = start + unit->start;
             memcpy(&unit->run, &address, sizeof address);
         }

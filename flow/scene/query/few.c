@@ -91,9 +91,8 @@ FLOW_AVX2_BMI2 static bool ask(const flow_scene *scene, const flow_bound_query *
     uint32_t rows = 0, count = 0;
     flow_tally_start(&tally, FLOW_FOLD_NEAREST);
     if (!(radius >= 0)) return false;
-    for (const flow_index_table *source = index->sources.items,
-                                *end = source + index->sources.count;
-         source < end; source++) {
+    for (uint32_t place = 0; place < index->sources.count; place++) {
+        const flow_index_table *source = &index->sources.items[place];
         const flow_table *table = source->table;
         if (!table->count) continue;
         uint32_t column = positions_of(search, table, &rows);
