@@ -167,9 +167,9 @@ flow_status flow_scene_link_native(flow_scene *scene, const flow_native_scene *n
                            FLOW_BLOB_REVISION);
     if (native->needs_avx2 && !flow_scene_may_use_avx2(scene))
         return flow_refuse(scene, FLOW_ERROR_NATIVE,
-                           "the scene's C was compiled for AVX2 and BMI2, which this processor "
-                           "lacks, or which FLOW_PORTABLE or a graph's `portable` forbids: compile "
-                           "it without -mavx2");
+                           "the scene's C was compiled for AVX2, but this processor lacks AVX2, "
+                           "BMI2 or FMA, or FLOW_PORTABLE or a graph's `portable` forbids them: "
+                           "compile it without -mavx2");
     codes all = {0};
     flow_status status = match_all(scene, native, &all);
     if (status == FLOW_OK) {

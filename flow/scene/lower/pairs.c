@@ -278,6 +278,8 @@ static void keep(flow_lir *f, both *kept, both active) {
 static uint32_t mark_carried(pair_loop *p, uint32_t place, bool *carried) {
     uint32_t count = 0;
     for (const flow_op *op = p->ir->ops + place + 1; op < p->ir->ops + p->ir->count; op++) {
+        /* The opposite of a comparison may be worked out from that one's operands. */
+        if (op->code == FLOW_OP_NOT_B && op->in[0] <= place) return UINT32_MAX;
         bool needs_only_a_side = flow_is_fetch(op) || flow_is_service(op, FLOW_SERVICE_AFFECT);
         for (uint32_t i = needs_only_a_side; i < flow_operand_count(op); i++) {
             flow_ref ref = flow_operand(op, i);
