@@ -342,6 +342,7 @@ bool flow_service_query(flow_context *context, uint32_t row, uint32_t index, flo
 }
 
 static void put_in_order(const flow_context *context, flow_members *list) {
+    if (!list->count) return;
     for (flow_member *member = list->items; member < list->items + list->count; member++)
         member->value[1] =
             (double)(int64_t)flow_spawn_number(flow_scene_of(context), member->entity);
