@@ -4,7 +4,7 @@ local flow = require "flow"
 
 local ENTITIES, ROUNDS, ROUND_SECONDS = 1000, 5, 0.01
 local SIZES = { 1, 2, 4, 8, 16, 32, 64, 128 }
-local EXECUTORS = { "batched", "native" }
+local EXECUTORS = { "default", "batched" }
 local PROPERTIES = { "a", "b", "c", "d" }
 
 local calls = 0
@@ -100,7 +100,7 @@ end
 
 -- Lua's side is a direct call of its handler: it has nothing to cross but its own property access.
 local function time_lua_on_scene(size, callbacks)
-  local scene, all = scene_of(graph_of(0, 0, "batched"))
+  local scene, all = scene_of(graph_of(0, 0, "default"))
   local handler = lua_of(size, callbacks,
     'scene:set(self, "$this", min(scene:get(self, "$that") * $factor + amount, 100))')
   return measure(pass_of("handler(scene, all[i], i * 0.01)", scene, all, handler))
