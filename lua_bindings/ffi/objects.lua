@@ -17,7 +17,7 @@ local types = parts.native.types
 local VEC3, QUAT = types.vec3.number, types.quat.number
 local BELOW = { [types.bool.number] = 0, [types.entity.number] = FAR, [types.name.number] = 2 * FAR }
 
-local Accessors = ffi.typeof("struct { uint32_t property, hint; void *scene; }[?]")
+local Accessors = ffi.typeof("struct { uint32_t property; uint64_t stamp; void *table, *column, *scene; }[?]")
 local Object = { __name = "flow.object", __metatable = "flow.object", __tostring = objects.label }
 
 -- luacheck: ignore 212

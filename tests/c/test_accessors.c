@@ -2,6 +2,7 @@
 #include "stage.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static flow_accessor accessor_of(const char *property) {
     return (flow_accessor){.property = flow_find_property(stage, property)};
@@ -56,10 +57,29 @@ static void a_number_must_suit_the_type_and_is_heard(void **state) {
     assert_true(flow_get_scalar(&who, e, stage) == (double)e);
 }
 
+static void an_accessor_outlasts_a_restore_and_scattered_rows(void **state) {
+    (void)state;
+    OK(DEFINE(.name = "a", PROPERTIES(FIELD("x", FLOW_NUMBER, NUMBER(0)))));
+    flow_entity all[40];
+    flow_accessor x = accessor_of("x");
+    for (int i = 0; i < 40; i++) OK(flow_set_scalar(&x, all[i] = stage_spawn("a"), stage, i));
+    stage_bytes save = stage_save();
+    OK(flow_destroy(stage, all[3]));
+    stage_run(1, 0);
+    for (int i = 0; i < 40; i++)
+        assert_true(i == 3 ? isnan(flow_get_scalar(&x, all[i], stage))
+                           : flow_get_scalar(&x, all[i], stage) == i);
+    OK(flow_set_scalar(&x, all[0], stage, -1));
+    OK(flow_restore(stage, save.bytes, save.size, NULL, NULL));
+    for (int i = 0; i < 40; i++) assert_true(flow_get_scalar(&x, all[i], stage) == i);
+    free(save.bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(an_accessor_is_right_for_any_entity),
         STAGE_TEST(a_number_must_suit_the_type_and_is_heard),
+        STAGE_TEST(an_accessor_outlasts_a_restore_and_scattered_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

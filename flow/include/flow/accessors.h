@@ -10,7 +10,10 @@
 
 typedef struct flow_accessor {
     flow_property property; /* a bool, an int, a number, an entity or a name */
-    uint32_t hint;          /* Flow's own; start it at 0 */
+
+    /* Flow's own. Zero them at first, and for another property or scene. */
+    uint64_t stamp;
+    const void *table, *column;
 } flow_accessor;
 
 /* As flow_get(). Gives NAN if that fails, for a property of another type, and for any NaN. */

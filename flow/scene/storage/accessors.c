@@ -1,4 +1,4 @@
-/* Accessors. The hint is a column's index, which is checked at each use. */
+/* Accessors. One holds a table and its column, which are good until the scene's `links` rises. */
 #include "flow/accessors.h"
 
 #include "scene/core/errors.h"
@@ -13,29 +13,35 @@ static inline double number_of(flow_type type, flow_value value) {
     return (double)(int64_t)value.bits;
 }
 
-/* Notes the hint, and returns the property's type if accessors take it, or else 0. */
+static inline uint64_t stamp_of(const flow_scene *scene) { return scene->links + 1; }
+
+/* Turns to the entity's table, and returns the property's type if accessors take it, or else 0. */
 static flow_type prepare(flow_accessor *accessor, flow_entity entity, const flow_scene *scene) {
     const flow_property_info *info = flow_describe_property(scene, accessor->property);
     flow_type type = info ? info->type : 0;
     if (type == FLOW_VEC3 || type > FLOW_NAME) return 0;
-    accessor->hint = flow_column_of(scene->tables.items[flow_locate(&scene->world, entity).prefab],
-                                    accessor->property);
+    const flow_table *table = scene->tables.items[flow_locate(&scene->world, entity).prefab];
+    uint32_t column = flow_column_of(table, accessor->property);
+    if (column)
+        *accessor = (flow_accessor){accessor->property, stamp_of(scene), table, &table->columns[column]};
     return type;
 }
 
-/* The table in which the hint holds for the entity, whose row is then below the capacity. */
-FLOW_INLINED flow_table *follow(const flow_accessor *accessor, flow_entity entity,
-                                const flow_scene *scene, uint32_t *row) {
-    uint32_t index = (uint32_t)entity;
-    if (FLOW_UNLIKELY(index >= scene->world.slot_count)) return NULL;
-    const flow_slot *slot = &scene->world.slots[index];
-    flow_table *table = scene->tables.items[slot->prefab];
-    *row = slot->row;
-    if (FLOW_UNLIKELY(slot->generation != entity >> 32 || *row >= table->capacity ||
-                      accessor->hint >= table->column_count ||
-                      table->columns[accessor->hint].property != accessor->property))
-        return NULL;
-    return table;
+/* The entity's cell, or NULL unless it is in the accessor's table and below the capacity. */
+FLOW_INLINED void *follow(const flow_accessor *accessor, flow_entity entity,
+                          const flow_scene *scene) {
+    if (FLOW_UNLIKELY(accessor->stamp != stamp_of(scene))) return NULL;
+    const flow_table *table = accessor->table;
+    uint64_t row = entity - table->first_handle;
+    if (row >= table->in_order) {
+        flow_slot slot = flow_locate(&scene->world, entity);
+        if (FLOW_UNLIKELY(slot.prefab != table->prefab)) return NULL;
+        row = slot.row;
+    }
+    if (FLOW_UNLIKELY(row >= table->capacity)) return NULL;
+    void *cell = flow_cell_in_column(accessor->column, row);
+    FLOW_ASSUME(cell);
+    return cell;
 }
 
 FLOW_COLD static double get_slowly(flow_accessor *accessor, flow_entity entity, flow_scene *scene) {
@@ -46,19 +52,16 @@ FLOW_COLD static double get_slowly(flow_accessor *accessor, flow_entity entity, 
 }
 
 double flow_get_scalar(flow_accessor *accessor, flow_entity entity, flow_scene *scene) {
-    uint32_t row;
-    const flow_table *table = follow(accessor, entity, scene, &row);
-    if (!table) return get_slowly(accessor, entity, scene);
-    const void *cell = flow_cell(table, accessor->hint, row);
-    flow_type type = (flow_type)table->columns[accessor->hint].type;
+    const void *cell = follow(accessor, entity, scene);
+    if (!cell) return get_slowly(accessor, entity, scene);
+    flow_type type = (flow_type)((const flow_column *)accessor->column)->type;
     if (!FLOW_UNLIKELY(type != FLOW_NUMBER)) {
         double number = flow_cell_read(cell, 8).number;
         return isnan(number) ? get_slowly(accessor, entity, scene) : number;
     }
     if (type == FLOW_INT) return number_of(FLOW_INT, flow_cell_read(cell, 4));
     if (type == FLOW_BOOL) return number_of(FLOW_BOOL, flow_cell_read(cell, 1));
-    if (type == FLOW_ENTITY || type == FLOW_NAME) return number_of(type, flow_cell_read(cell, 8));
-    return NAN;
+    return number_of(FLOW_ENTITY, flow_cell_read(cell, 8));
 }
 
 /* False if the type cannot hold the number. A NaN must not trap. */
@@ -95,13 +98,10 @@ FLOW_NOINLINE static flow_status set_slowly(flow_accessor *accessor, flow_entity
 /* What someone must hear of is left to flow_set(). */
 flow_status flow_set_scalar(flow_accessor *accessor, flow_entity entity, flow_scene *scene,
                             double number) {
-    uint32_t row;
-    flow_table *table = follow(accessor, entity, scene, &row);
-    if (!table) return set_slowly(accessor, entity, scene, number);
-    const flow_column *column = &table->columns[accessor->hint];
-    if (FLOW_UNLIKELY(scene->frozen || column->watched || column->indexed))
+    void *cell = follow(accessor, entity, scene);
+    const flow_column *column = accessor->column;
+    if (FLOW_UNLIKELY(!cell || scene->frozen || column->watched || column->indexed))
         return set_slowly(accessor, entity, scene, number);
-    void *cell = flow_cell(table, accessor->hint, row);
     flow_value value = {.number = number};
     if (column->type == FLOW_NUMBER)
         flow_cell_write(cell, 8, value);

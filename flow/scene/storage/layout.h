@@ -20,10 +20,15 @@
 
 void *flow_overflow_cell(const flow_table *table, uint32_t column, uint32_t row);
 
+/* For a row below the table's `capacity`. */
+static inline void *flow_cell_in_column(const flow_column *column, size_t row) {
+    return (char *)column->data + row * column->stride;
+}
+
 /* Good for any row. While a graph runs, or below `capacity`, `data` may be indexed directly. */
 static inline void *flow_cell(const flow_table *table, uint32_t column, uint32_t row) {
     if (row >= table->capacity) return flow_overflow_cell(table, column, row);
-    return (char *)table->columns[column].data + (size_t)row * table->columns[column].stride;
+    return flow_cell_in_column(&table->columns[column], row);
 }
 
 static inline flow_value flow_cell_read(const void *cell, uint32_t size) {
