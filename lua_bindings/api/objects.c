@@ -100,22 +100,23 @@ static int new_layout(lua_State *L) {
 static int make_object(lua_State *L) {
     lua_settop(L, 4);
     object *made = lua_isnil(L, 4) ? new_userdata(L, sizeof *made) : lua_touserdata(L, 4);
-    *made = (object){(flow_entity)lua_tonumber(L, 1), lua_touserdata(L, 2)};
+    const layout *fields = lua_touserdata(L, 2);
+    *made = (object){flow_binding_object_mark, fields->owner, (flow_entity)lua_tonumber(L, 1), fields};
     lua_pushvalue(L, 3);
     lua_setmetatable(L, -2);
     return 1;
 }
 
-/* Takes a userdata. Returns an object's class and handle, or else nil. */
+/* Takes any value. Returns an object's class and handle, or else nil. */
 static int parts_of(lua_State *L) {
-    flow_entity entity;
-    if (!flow_binding_object_at(L, 1, &entity)) {
+    const object *self = classic_object_at(L, 1);
+    if (!self) {
         lua_pushnil(L);
         return 1;
     }
     lua_getmetatable(L, 1);
-    lua_rawgeti(L, -1, 2);
-    push_whole(L, entity);
+    lua_rawgeti(L, -1, 1);
+    push_whole(L, self->entity);
     return 2;
 }
 

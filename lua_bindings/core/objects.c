@@ -3,7 +3,9 @@
 /* Of an object that is a table: see lua/objects.lua. */
 static const lua_Number HANDLE_KEY = -1.25, CLASS_KEY = -2.25;
 
-/* The pointer in item 1 of the table on top, if that is a class or an object's metatable. */
+const char flow_binding_object_mark[] = "flow.object";
+
+/* The pointer in item 1 of the table on top, if that is a class. */
 static const binding *owner_on_top(lua_State *L) {
     lua_rawgeti(L, -1, 1);
     const binding *owner = lua_type(L, -1) == LUA_TUSERDATA && lua_rawlen(L, -1) == sizeof *owner
@@ -14,22 +16,21 @@ static const binding *owner_on_top(lua_State *L) {
 }
 
 const binding *flow_binding_object_at(lua_State *L, int index, flow_entity *entity) {
-    const binding *owner = NULL;
-    int type = lua_type(L, index), top = lua_gettop(L);
-    if ((type != LUA_TUSERDATA && type != LUA_TTABLE) || !lua_checkstack(L, 3)) return NULL;
-    index = lua_absindex(L, index);
-    if (type == LUA_TTABLE) {
-        lua_pushnumber(L, HANDLE_KEY);
-        lua_rawget(L, index);
-        lua_pushnumber(L, CLASS_KEY);
-        lua_rawget(L, index);
-        int64_t whole = 0;
-        if (lua_istable(L, -1) && to_whole(L, -2, &whole)) owner = owner_on_top(L);
-        *entity = (flow_entity)whole;
-    } else if (lua_getmetatable(L, index) && (owner = owner_on_top(L))) {
-        *entity = ((const object *)lua_touserdata(L, index))->entity;
+    const object *classic = classic_object_at(L, index);
+    if (classic) {
+        *entity = classic->entity;
+        return classic->owner;
     }
-    lua_settop(L, top);
+    if (!lua_istable(L, index) || !lua_checkstack(L, 3)) return NULL;
+    index = lua_absindex(L, index);
+    lua_pushnumber(L, HANDLE_KEY);
+    lua_rawget(L, index);
+    lua_pushnumber(L, CLASS_KEY);
+    lua_rawget(L, index);
+    int64_t whole = 0;
+    const binding *owner = lua_istable(L, -1) && to_whole(L, -2, &whole) ? owner_on_top(L) : NULL;
+    *entity = (flow_entity)whole;
+    lua_pop(L, 2);
     return owner;
 }
 

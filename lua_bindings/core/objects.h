@@ -5,12 +5,23 @@
 
 #include "core/binding.h"
 
-/* An object of a scene that does not use the FFI. Items 1 and 2 of its metatable are the scene's
- * binding and its class. */
+/* An object of a scene that does not use the FFI. Item 1 of its metatable is its class. */
 typedef struct object {
+    const char *mark; /* flow_binding_object_mark */
+    const binding *owner;
     flow_entity entity;
     const struct layout *layout; /* see api/objects.c */
 } object;
+
+extern const char flow_binding_object_mark[];
+
+/* NULL if the value at `index` is no such object. */
+BINDING_INLINE const object *classic_object_at(lua_State *L, int index) {
+    const object *found = lua_touserdata(L, index);
+    return found && lua_rawlen(L, index) == sizeof *found && found->mark == flow_binding_object_mark
+               ? found
+               : NULL;
+}
 
 /* The binding of the object at `index`, or NULL if it is none. This neither allocates nor raises.
  */

@@ -28,7 +28,8 @@ end
 
 for _, name in ipairs { "send", "post", "destroy", "set_name", "enable", "set_ticking", "set_time_scale", "log" } do
   methods[name] = function(self, ...)
-    local scene, handle = open(self)
+    local class, handle = parts_of(self)
+    local scene = class and class.world.scene or open(self)
     scene[name](scene, handle, ...)
   end
 end
@@ -58,8 +59,6 @@ function methods.wait_for(self, event) return open(self):wait_for(self, event) e
 
 function methods.spawn(self, prefab, properties)
   local scene, _, world = open(self)
-  local class = parts_of(self)
-  if class.prefab == prefab and world.running and world.running.script then parts.piles.check_breeding(scene, class) end
   return world.objects[scene:spawn(prefab, properties)]
 end
 

@@ -6,6 +6,7 @@
 -- `read` and `write` here.
 local parts = ...
 local raise, new_vector, new_quat = parts.native.raise, parts.vec3.new, parts.quat.new
+local type, classic_parts_of = type, parts.native.parts_of
 
 -- The keys of an object that is a table, which no game would write to. core/objects.c has the first two.
 local HANDLE, CLASS = -1.25, -2.25
@@ -43,10 +44,13 @@ objects.label = label
 ---@return any class A flow._Class.
 ---@return any handle
 function objects.parts_of(value)
-  if type(value) == "userdata" then return parts.native.parts_of(value) end
+  if type(value) == "userdata" then return classic_parts_of(value) end
   if getmetatable(value) == "flow.object" then return value[CLASS], value[HANDLE] end
   return nil, nil
 end
+
+-- Without LuaJIT every object is a userdata.
+if not parts.native.jit then objects.parts_of = classic_parts_of end
 
 -- Fields ------------------------------------------------------------------------------------------
 
@@ -160,7 +164,7 @@ function classic.prepare(class)
   local layout, index, newindex = private.new_layout(plain, class.methods, class.world.objects, objects.read,
     objects.write)
   class.layout = layout
-  class.metatable = { class[1], class, __index = index, __newindex = newindex, __tostring = label,
+  class.metatable = { class, __index = index, __newindex = newindex, __tostring = label,
     __name = "flow.object", __metatable = "flow.object" }
 end
 
@@ -201,11 +205,13 @@ local function admit(all, handle)
   return object
 end
 
+local function no_lifts() return { event = {}, change = {}, ["function"] = {}, effect = {} } end
+
 ---@return flow._World
 function objects.world_of(scene)
   local world = scene._world
   if world then return world end
-  world = { scene = scene, classes = {}, values = {}, running = false, until_sweep = FIRST_SWEEP, lifts = {},
+  world = { scene = scene, classes = {}, values = {}, running = false, until_sweep = FIRST_SWEEP, lifts = no_lifts(),
     departed = setmetatable({}, { __mode = "v" }), form = scene._state and parts.ffi_objects or classic,
     copies = false, loose_copies = false, watched = setmetatable({}, { __mode = "k" }) }
   world.objects = setmetatable({}, { __index = admit, world = world })
@@ -218,7 +224,7 @@ end
 function objects.refresh(scene)
   local world = scene._world
   if not world then return end
-  world.classes, world.lifts = {}, {}
+  world.classes, world.lifts = {}, no_lifts()
   for _, all in ipairs { world.objects, world.departed } do
     for handle, object in pairs(all) do world.form.make(class_of(world, handle), handle, object) end
   end
@@ -267,12 +273,11 @@ end
 ---@return function
 function objects.lift_for(world, kind, name)
   local known = world.lifts[kind]
-  if known and known[name] then return known[name] end
+  if known[name] then return known[name] end
   local types = kind == "event" and parts.lua_events.types_of(world, name) or world.scene._private.types_of(kind, name)
   if kind == "change" then types[2] = types[1] elseif kind == "effect" then types[2] = "int" end
-  world.lifts[kind] = known or {}
-  world.lifts[kind][name] = objects.lift(types)
-  return world.lifts[kind][name]
+  known[name] = objects.lift(types)
+  return known[name]
 end
 
 if parts.native.jit then

@@ -43,11 +43,12 @@ function piles.chains_too_long(scene, counter, depth)
   return counter.chained > allowance(scene)
 end
 
----Raises if a full prefab has grown too fast by its own spawns, and from then on until it is no longer full.
----@param class table A flow._Class.
-function piles.check_breeding(scene, class)
+---Raises if a full prefab has grown too fast by its scripts' spawns, and from then on until it is no longer full.
+local function check_breeding(world, prefab)
+  local scene, script, class = world.scene, world.running.script, world.classes[prefab]
+  if not (class and class.own[script]) then return end
   local bulk = math.max(math.min(scene._budget, 2 ^ 21), scene._budget / 8)
-  local count, full = scene:count(class.prefab), math.max(math.floor(bulk / 8), LEAST_FULL)
+  local count, full = scene:count(prefab), math.max(math.floor(bulk / 8), LEAST_FULL)
   if count < full then
     class.overbred = false
     return
@@ -56,8 +57,28 @@ function piles.check_breeding(scene, class)
   if class.bred_at ~= time then class.bred_at, class.bred_from = time, count end
   class.overbred = class.overbred or count > class.bred_from + full / 64
   if not class.overbred then return end
-  parts.native.raise(('script "%s": prefab "%s" breeds past the %d entities that the budget allows it'):format(
-    class.world.running.script, class.prefab, full))
+  parts.native.raise(('script "%s": prefab "%s" breeds past the %d entities that the budget allows it'):format(script,
+    prefab, full))
+end
+
+---Has `spawn` and spawners look for breeding. Only a scene that has scripts pays for that.
+---@param world flow._World
+function piles.watch_spawns(world)
+  local scene = world.scene
+  local spawn, spawner = scene.spawn, scene.spawner
+  if world.watches_spawns then return end
+  world.watches_spawns = true
+  function scene.spawn(self, prefab, ...)
+    if world.running then check_breeding(world, prefab) end
+    return (spawn(self, prefab, ...))
+  end
+  function scene.spawner(self, prefab, ...)
+    local run = spawner(self, prefab, ...)
+    return function(...)
+      if world.running then check_breeding(world, prefab) end
+      return (run(...))
+    end
+  end
 end
 
 return piles

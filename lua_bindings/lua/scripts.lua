@@ -25,8 +25,8 @@ local function adapt(item, place, parameters, arguments)
 end
 
 local function adapt_handler(handler, script)
-  local lift = ("lift_for(world, %s)(objects, ...)"):format(handler.event and '"event", place.event'
-    or '"change", place.change')
+  local lift = ('(world.lifts.$[place.$] or lift_for(world, "$", place.$))(objects, ...)'):gsub("%$",
+    handler.event and "event" or "change")
   local place = { script = script, event = handler.event, change = handler.change }
   if handler.any or handler.entity then
     adapt(handler, place, "source, ...", "objects[source], " .. lift)

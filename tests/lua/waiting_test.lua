@@ -281,9 +281,15 @@ test("a script that breeds is stopped by name, and one whose entities replace th
     for _ = 1, 3 do problem = select(2, pcall(scene.update, scene, 1)) or problem end
     return scene:count(), problem
   end
-  local count, problem = grown(2000, function(self) self:spawn("p") end)
-  check.holds(problem, 'script "s": prefab "p" breeds past the 5000')
-  assert(count < 5100, count)
+  for _, breed in ipairs {
+    function(self) self:spawn("p") end,
+    function(self) self:scene():spawn("p") end,
+    function(self) self:scene():spawner("p")() end,
+  } do
+    local count, problem = grown(2000, breed)
+    check.holds(problem, 'script "s": prefab "p" breeds past the 5000')
+    assert(count < 5100, count)
+  end
   equal({ grown(5200, function(self)
     self:spawn("p")
     self:destroy()
