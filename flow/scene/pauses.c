@@ -25,11 +25,12 @@ static inline int32_t go_on(flow_pause *pause) {
     return ((flow_pausing_fn)pause->run)(pause->context, pause->row, NULL, pause, pause->step);
 }
 
-/* Takes what the handler has returned. */
-FLOW_INLINED int32_t settle(flow_scene *scene, flow_pause *pause, int32_t result) {
-    if (result >= FLOW_FIRST_TOKEN) return result;
-    if (FLOW_UNLIKELY(result != FLOW_HANDLER_ENDED || !flow_is_finished(scene))) {
-        pause->unfinished = 1 + result;
+FLOW_NOINLINE static int32_t run_whole(flow_context *context, uint32_t row, const flow_value *args,
+                                       flow_pause *pause) {
+    flow_scene *scene = flow_scene_of(context);
+    bool ended = ((flow_routine_fn)pause->run)(context, row, args, NULL);
+    if (FLOW_UNLIKELY(!ended || !flow_is_finished(scene))) {
+        pause->state = ended ? FLOW_HANDLER_ENDED : FLOW_HANDLER_FAILED;
         return FLOW_SEND_UNFINISHED;
     }
     scene->busy = 0;
@@ -61,13 +62,15 @@ int32_t flow_start_send(flow_scene *scene, flow_entity entity, flow_event event,
     pause->row = row;
     context->self = entity;
     flow_enter_idle(scene);
-    return settle(scene, pause, ((flow_pausing_fn)pause->run)(context, row, args, pause, 0));
+    if (FLOW_UNLIKELY(pause->run == (void (*)(void))route->run))
+        return run_whole(context, row, args, pause);
+    return ((flow_pausing_fn)pause->run)(context, row, args, pause, 0);
 }
 
 /* Code that has gone stale hands over to the interpreter, which cannot pause. */
 int32_t flow_resume_send(flow_scene *scene, flow_pause *pause) {
     if (FLOW_UNLIKELY(scene->relinked)) return FLOW_SEND_UNFINISHED;
-    return settle(scene, pause, go_on(pause));
+    return go_on(pause);
 }
 
 static flow_status call_function(flow_scene *scene, flow_pause *pause) {
@@ -81,19 +84,17 @@ static flow_status call_function(flow_scene *scene, flow_pause *pause) {
 flow_status flow_finish_send(flow_scene *scene, flow_pause *pause, flow_status status) {
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_finish_send(scene, pause, status));
     flow_context *context = pause->context;
-    bool answered = !pause->unfinished;
-    int32_t result = answered ? FLOW_HANDLER_CALLS : pause->unfinished - 1;
-    pause->unfinished = 0;
-    for (; result >= FLOW_HANDLER_CALLS && status == FLOW_OK; answered = false) {
+    for (bool answered = pause->state > FLOW_HANDLER_CALLS;
+         pause->state >= FLOW_HANDLER_CALLS && status == FLOW_OK; answered = false) {
         if (!answered) status = call_function(scene, pause);
-        if (status == FLOW_OK) result = go_on(pause);
+        if (status == FLOW_OK && go_on(pause) == FLOW_SEND_ENDED) return FLOW_OK;
     }
-    if (result >= FLOW_HANDLER_CALLS) {
+    if (pause->state >= FLOW_HANDLER_CALLS) {
         context->node = pause->node;
         flow_node_failed(context, pause->row, status);
     } else {
         flow_succeeded(scene, status);
     }
-    if (result != FLOW_HANDLER_ENDED) flow_close_lists(context);
+    if (pause->state != FLOW_HANDLER_ENDED) flow_close_lists(context);
     return flow_leave(scene);
 }

@@ -101,7 +101,8 @@ static int make_object(lua_State *L) {
     lua_settop(L, 4);
     object *made = lua_isnil(L, 4) ? new_userdata(L, sizeof *made) : lua_touserdata(L, 4);
     const layout *fields = lua_touserdata(L, 2);
-    *made = (object){flow_binding_object_mark, fields->owner, (flow_entity)lua_tonumber(L, 1), fields};
+    *made =
+        (object){flow_binding_object_mark, fields->owner, (flow_entity)lua_tonumber(L, 1), fields};
     lua_pushvalue(L, 3);
     lua_setmetatable(L, -2);
     return 1;

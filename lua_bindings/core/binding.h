@@ -177,14 +177,15 @@ struct binding {
     fiber *fiber; /* NULL unless it is on one */
     bool paused;  /* it is a send that has paused, or is unfinished */
     struct fiber_pool *pool;
-    uint32_t thunk_count; /* callbacks that have one */
+    int32_t thunk_count;    /* callbacks that have one */
+    int32_t thunks_allowed; /* in one call */
     struct {
         flow_pause pause; /* its words are any thunk's arguments, and then its results */
         void (*job)(lua_State *L, binding *scene, void *data);
         void *job_data;
         double dt;
-        uint32_t thunks_left; /* before the rest of the call goes the classic way */
-        uintptr_t *barred;    /* see bar_yields() */
+        int32_t thunks_left; /* before the rest of the call goes the classic way */
+        uintptr_t *barred;   /* see bar_yields() */
         bool hook_failed;
         flow_status status;
     } resumable;

@@ -126,7 +126,7 @@ void flow_binding_prepare_callback(lua_State *L, binding *scene, callback *made)
     lua_call(L, 3, 1);
     bool has_thunk = lua_toboolean(L, -1);
     lua_rawseti(L, ANCHORS, made->slot + 1);
-    scene->thunk_count += has_thunk && !made->has_thunk;
+    count_thunks(scene, has_thunk && !made->has_thunk);
     made->has_thunk = has_thunk;
 }
 
@@ -165,7 +165,7 @@ bool flow_binding_set_callback(lua_State *L, binding *scene, int index, callback
 void flow_binding_release_callback(lua_State *L, binding *scene, callback *released) {
     lua_pushboolean(L, false);
     lua_rawseti(L, ANCHORS, released->slot);
-    scene->thunk_count -= released->has_thunk;
+    count_thunks(scene, -released->has_thunk);
     released->next_free = scene->free_callbacks;
     scene->free_callbacks = released;
 }

@@ -54,6 +54,11 @@ BINDING_INLINE flow_status call_long_thunk(binding *scene, int slot) {
     return call_thunk(scene, slot);
 }
 
+BINDING_INLINE void count_thunks(binding *scene, int more) {
+    scene->thunk_count += more;
+    scene->thunks_allowed = scene->thunk_count > MANY_THUNKS ? FEW_THUNKS : INT32_MAX;
+}
+
 /* Copies a word for each of the types, which a 0 ends. */
 BINDING_INLINE void copy_words(flow_value *to, const flow_value *from, const uint8_t *types) {
     for (size_t i = 0; types[i]; i++) to[i] = from[i];

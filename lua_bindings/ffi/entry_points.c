@@ -109,6 +109,7 @@ BINDING_INLINE void stage_words(binding *scene) {
 }
 
 BINDING_APART int send_without_pausing(binding *scene, bool suspends) {
+    scene->staged.turn = scene->staged.shared[SHARED_WORDS].integer;
     stage_words(scene);
     if (!suspends || !has_fiber(scene)) return STAGED;
     begin_suspending(scene);
@@ -124,7 +125,6 @@ static int start_send(binding *scene, double number, flow_event event, int count
     REQUIRE_ENTITY(entity, number);
     scene->staged.entity = entity;
     scene->staged.event = event;
-    scene->staged.turn = turn;
     scene->staged.count = count;
     scene->staged.shared = words;
     if (!BINDING_LIKELY(may_suspend(scene))) return send_without_pausing(scene, false);

@@ -32,7 +32,8 @@ static int new_pool(lua_State *L) {
 
 static bool can_bar_yields(lua_State *L) {
     if (!lua_isyieldable(L)) return true;
-    uintptr_t *barred = bar_yields(L);
+    uintptr_t *barred = NULL;
+    bar_yields(L, &barred);
     bool works = !lua_isyieldable(L);
     allow_yields(&barred);
     return works;
@@ -82,6 +83,7 @@ static int probe(lua_State *L) {
 static int use_pool(lua_State *L) {
     binding *scene = binding_of(L);
     scene->pool = lua_touserdata(L, 1);
+    count_thunks(scene, 0);
     if (scene->pool->running) flow_allow_pauses(scene->scene);
     lua_pushlightuserdata(L, scene->resumable.pause.words);
     return 1;

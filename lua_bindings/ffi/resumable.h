@@ -35,11 +35,12 @@ enum { HOOK_MASK = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT };
  * on classically. The pool is unusable unless probe() in resumable.c has seen this work. */
 enum { C_FRAME_WORD = 10, MAY_YIELD = 1 };
 
-BINDING_INLINE uintptr_t *bar_yields(lua_State *L) {
+/* `*barred` is NULL before the first of these, and after the second. */
+BINDING_INLINE void bar_yields(lua_State *L, uintptr_t **barred) {
     uintptr_t *frame = (uintptr_t *)(void *)L + C_FRAME_WORD;
-    if (BINDING_LIKELY(!(*frame & MAY_YIELD))) return NULL;
+    if (BINDING_LIKELY(!(*frame & MAY_YIELD))) return;
     *frame &= ~(uintptr_t)MAY_YIELD;
-    return frame;
+    *barred = frame;
 }
 
 BINDING_INLINE void allow_yields(uintptr_t **barred) {
@@ -56,8 +57,8 @@ BINDING_INLINE bool may_suspend(const binding *scene) {
 
 /* Comes before a call's first request. */
 BINDING_INLINE void begin_suspending(binding *scene) {
-    scene->resumable.barred = bar_yields(*scene->pool->running);
-    scene->resumable.thunks_left = scene->thunk_count > MANY_THUNKS ? FEW_THUNKS : UINT32_MAX;
+    bar_yields(*scene->pool->running, &scene->resumable.barred);
+    scene->resumable.thunks_left = scene->thunks_allowed;
 }
 
 /* ---- On a fiber ------------------------------------------------------------------------------ */
@@ -114,7 +115,7 @@ BINDING_INLINE int resume_paused(binding *scene) {
 
 /* Goes on after a thunk that has ended well. */
 BINDING_INLINE int go_on(binding *scene) {
-    if (!BINDING_LIKELY(scene->resumable.thunks_left--)) {
+    if (!BINDING_LIKELY(--scene->resumable.thunks_left >= 0)) {
         allow_yields(&scene->resumable.barred);
         return ANCHOR_CLASSIC_THUNK;
     }

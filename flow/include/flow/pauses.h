@@ -18,7 +18,7 @@ enum {
 
 enum { FLOW_PAUSE_WORDS = 12 };
 
-/* Zero it once. It serves one send after another. */
+/* It serves one send after another, and needs no setting up. */
 typedef struct flow_pause {
     /* The entity, then the function's inputs. Put its outputs here, from the first word on. */
     flow_value words[FLOW_PAUSE_WORDS];
@@ -26,10 +26,10 @@ typedef struct flow_pause {
 
     /* Flow's own. */
     uint32_t step, node, row;
+    int32_t state;
     void *context;
     void (*run)(void);
     flow_value kept[32];
-    int unfinished;
 } flow_pause;
 
 /* Has machine code that is made from now on be ready to pause. That takes a second copy of each

@@ -119,7 +119,7 @@ static inline flow_status flow_leave(flow_scene *scene) {
     return scene->error.status;
 }
 
-/* Whether flow_leave() would do no more than clear `busy`. */
+/* Whether flow_leave() would do no more than clear `busy`. lower/pauses.c asks the same. */
 static inline bool flow_is_finished(const flow_scene *scene) {
     return !FLOW_UNLIKELY((scene->queue.count | scene->failure.status) || scene->auditing ||
                           scene->has_loose_values || flow_warnings_wait(scene));

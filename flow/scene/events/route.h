@@ -12,7 +12,7 @@ struct flow_route {
     flow_context *context;
     const void *data;
     flow_burst_fn burst;   /* may be NULL */
-    void (*pausing)(void); /* likewise */
+    void (*pausing)(void); /* likewise; it is `run` if that never reaches the host */
 };
 
 /* An entry of an event's `routes`. A vacant one leads to nobody, and so serves prefab 0. */

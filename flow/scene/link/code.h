@@ -32,7 +32,7 @@ typedef struct flow_unit {
     flow_unit_kind kind;
     uint32_t index;  /* its routine, phase, request or query, or a part's `column`, or for a probe
                         `sees` */
-    bool as_pausing; /* an entry that is also its own flow_pausing_fn */
+    bool as_pausing; /* an entry that never reaches the host, and so needs no FLOW_UNIT_PAUSING */
     void (*run)(void);
     const void *data;
     uint32_t start, end; /* of machine code, in its pages */

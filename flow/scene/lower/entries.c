@@ -40,11 +40,11 @@ void flow_lower_entry_body(flow_lowering *l, uint32_t routine, flow_reg args, bo
     if (dispatched && calls_host_first(l, ir)) flow_prefetch_row(l, ir, l->row);
     flow_routine_frame frame = flow_open_frame(l, ir, lir_at(args, 0));
     flow_lower_body(l, &frame);
-    lir_return(f, lir_int(f, true));
-    cold_return(f, l->failed, lir_int(f, false));
 }
 
 void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
     flow_begin_unit(l, 4, 3);
     flow_lower_entry_body(l, routine, lir_argument(l->f, FLOW_LIR_WORD, 2), dispatched);
+    lir_return(l->f, lir_int(l->f, true));
+    cold_return(l->f, l->failed, lir_int(l->f, false));
 }

@@ -13,7 +13,7 @@ static inline flow_lir_test flow_is_interrupted(flow_lowering *l) {
 
 /* A flow_routine_fn. Unless it is only ever `dispatched` to, it may be called from a tick. */
 void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched);
-/* The same, once the unit has begun and has all its arguments. */
+/* Its body, once the unit has begun and has all its arguments. It goes on, or to l->failed. */
 void flow_lower_entry_body(flow_lowering *l, uint32_t routine, flow_reg args, bool dispatched);
 
 #endif

@@ -1,6 +1,7 @@
 #include "scene/lower/pauses.h"
 
 #include "lir/pauses.h"
+#include "scene/diagnostics/unknown_names.h"
 #include "scene/lower/cells.h"
 #include "scene/lower/entries.h"
 #include "scene/lower/routine.h"
@@ -15,11 +16,38 @@ bool flow_keeps_to_itself(flow_lowering *l, uint32_t routine) {
     return true;
 }
 
+static void leave_unfinished(flow_lowering *l, flow_label label, uint32_t state) {
+    lir_cold(l->f, label);
+    lir_set(l->f, l->pause, flow_pause, state, lir_int(l->f, state));
+    lir_return(l->f, lir_int(l->f, FLOW_SEND_UNFINISHED));
+    flow_lir_add(l->f, (flow_lir_op){.code = FLOW_LIR_HOT});
+}
+
+/* As flow_is_finished(). */
+static void end_send(flow_lowering *l) {
+    _Static_assert(offsetof(flow_scene, has_loose_values) == offsetof(flow_scene, auditing) + 1,
+                   "both are read at once");
+    flow_lir *f = l->f;
+    flow_label unfinished = flow_lir_label(f);
+    flow_reg names = lir_get(f, l->world, flow_scene, unknown_names);
+    flow_reg left = lir_get(f, names, struct flow_unknown_names, waiting);
+    lir_update(f, OR, left,
+               lir_load(f, FLOW_LIR_INT, 2, lir_member(l->world, flow_scene, auditing)));
+    lir_update(f, OR, left, lir_get(f, l->world, flow_scene, queue.count));
+    lir_update(f, OR, left, lir_get(f, l->world, flow_scene, failure.status));
+    lir_branch(f, lir_any(left), unfinished);
+    lir_set(f, l->world, flow_scene, busy, lir_int(f, 0));
+    lir_return(f, lir_int(f, FLOW_SEND_ENDED));
+    leave_unfinished(l, unfinished, FLOW_HANDLER_ENDED);
+}
+
 void flow_lower_pausing(flow_lowering *l, uint32_t routine) {
     flow_begin_unit(l, 5, 3);
     flow_reg args = lir_argument(l->f, FLOW_LIR_WORD, 2);
     l->pause = lir_argument(l->f, FLOW_LIR_WORD, 3);
     flow_lower_entry_body(l, routine, args, true);
+    end_send(l);
+    leave_unfinished(l, l->failed, FLOW_HANDLER_FAILED);
     flow_lir_prune(l->f);
     l->declined |= !flow_lir_complete_pauses(l->f, lir_member(l->pause, flow_pause, kept),
                                              LIR_SIZE_OF(flow_pause, kept) / WORD);
@@ -41,6 +69,8 @@ flow_reg flow_lower_pause(flow_lowering *l, const flow_routine_frame *frame, con
         f, FLOW_LIR_INT, sizeof(uint32_t),
         lir_at(lir_get(f, l->world, flow_scene, functions.items),
                function * sizeof(flow_function_entry) + offsetof(flow_function_entry, token)));
-    lir_pause(f, l->pause_count, lir_by(f, ADD, token, FLOW_HANDLER_CALLS));
+    lir_update(f, ADD, token, lir_int(f, FLOW_HANDLER_CALLS));
+    lir_set(f, l->pause, flow_pause, state, token);
+    lir_pause(f, l->pause_count, token);
     return lir_address(f, words);
 }

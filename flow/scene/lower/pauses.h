@@ -5,12 +5,13 @@
 #include "flow/pauses.h"
 #include "scene/lower/lowering.h"
 
-/* What it returns. A function's token is the last of these plus its entry's `token`. The first two
- * are an entry's, so the machine code of one that never reaches the host serves as it is. */
+/* A pause's `state`: its handler has failed or ended, has come to a function that has no token, or
+ * else waits with that token. A function's entry holds its token less FLOW_HANDLER_CALLS. */
 enum { FLOW_HANDLER_FAILED, FLOW_HANDLER_ENDED, FLOW_HANDLER_CALLS };
-_Static_assert(FLOW_HANDLER_CALLS + 1 == FLOW_FIRST_TOKEN, "no token is taken for these");
+_Static_assert(FLOW_HANDLER_CALLS == (int)FLOW_SEND_UNFINISHED, "at a call it returns its state");
 
-/* It starts at step 0, and only then reads `args`. It goes on from the pause's `step`. */
+/* It starts at step 0, and only then reads `args`. It goes on from the pause's `step`. It returns
+ * what flow_resume_send() does, and so ends the scene's call too if flow_is_finished(). */
 typedef int32_t (*flow_pausing_fn)(flow_context *context, uint32_t row, const flow_value *args,
                                    flow_pause *pause, uint32_t step);
 

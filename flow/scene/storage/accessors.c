@@ -23,7 +23,8 @@ static flow_type prepare(flow_accessor *accessor, flow_entity entity, const flow
     const flow_table *table = scene->tables.items[flow_locate(&scene->world, entity).prefab];
     uint32_t column = flow_column_of(table, accessor->property);
     if (column)
-        *accessor = (flow_accessor){accessor->property, stamp_of(scene), table, &table->columns[column]};
+        *accessor =
+            (flow_accessor){accessor->property, stamp_of(scene), table, &table->columns[column]};
     return type;
 }
 
