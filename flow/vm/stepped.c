@@ -334,7 +334,11 @@ FLOW_INLINED bool next_of(flow_stepped_rows *rows, const flow_context *context, 
 /* GNU C can jump through a table of labels. Plain C goes back to a switch. */
 /* clang-format off */
 #if defined(__GNUC__)
+#if defined(__clang__) /* version 14 loses an operand when it copies the asm into each handler */
+#define DISPATCH() goto *at->handler
+#else
 #define DISPATCH() do { FLOW_HIDE(at); goto *at->handler; } while (0)
+#endif
 #define ENTRY(kind, name) [kind] = &&handle_##name,
 #else
 #define DISPATCH() goto dispatch

@@ -180,6 +180,30 @@ static void a_burst_starts_a_timer_for_each_record(void **state) {
     }
 }
 
+static flow_status spawn_one(flow_scene *scene, const flow_message *message, void *user) {
+    (void)scene, (void)message, (void)user;
+    stage_spawn("a");
+    return FLOW_OK;
+}
+
+/* A recording that is played again can name an entity before the same update spawns it. */
+static void a_stretch_reaches_an_entity_that_is_spawned_meanwhile(void **state) {
+    (void)state;
+    flow_event ring = stage_event("ring", 0), breed = stage_event("breed", 0);
+    OK(DEFINE(.name = "a"));
+    OK(DEFINE(.name = "b"));
+    OK(flow_listen(stage, ring, stage_tell, "r", NULL));
+    OK(flow_listen(stage, breed, spawn_one, NULL, NULL));
+    flow_entity a = stage_spawn("a"), b = stage_spawn("b");
+    const flow_entity entities[] = {a, b, a, b, a, b + 1, b, a};
+    for (size_t i = 0; i < 8; i++) {
+        play.records[2 * i] = (flow_value){.head = {i == 3 ? breed : ring, 0}};
+        play.records[2 * i + 1].entity = entities[i];
+    }
+    OK(flow_update_with(stage, 0, play.records, 16));
+    STORY("r1 r2 r1 r1 r3 r2 r1");
+}
+
 static int compile_graphs(void **state) {
     (void)state;
     char json[sizeof text];
@@ -209,6 +233,7 @@ int main(void) {
         STAGE_TEST(timers_that_are_due_together_do_what_single_events_do),
         STAGE_TEST(a_burst_stops_at_a_malformed_record),
         STAGE_TEST(timers_fire_in_order_while_their_pool_grows),
+        STAGE_TEST(a_stretch_reaches_an_entity_that_is_spawned_meanwhile),
         STAGE_TEST(a_burst_starts_a_timer_for_each_record),
     };
     return cmocka_run_group_tests(tests, compile_graphs, free_graphs);

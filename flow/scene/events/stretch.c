@@ -45,6 +45,7 @@ FLOW_INLINED void find_route(const flow_scene *scene, delivery *d, bool is_event
 }
 
 FLOW_INLINED void prefetch_row(const delivery *d) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the stage before has found the route */
     const flow_context *context = d->route->context;
     flow_prefetch_at(context->records, (size_t)d->slot.row * context->record_size);
 }
@@ -68,6 +69,8 @@ FLOW_INLINED const flow_value *deliver(flow_scene *scene, const flow_value *at,
     for (delivery *next = list; next < last; next++) {
         if (at < stop && look_up(scene, at, stop, end, last))
             at += 2 + (size_t)at->head.words, last++;
+        else
+            stop = at; /* its entity may yet be spawned, but it has missed its stages */
         if (last - next > 2 * STAGE) find_route(scene, next + 2 * STAGE, end);
         if (last - next > STAGE) prefetch_row(next + STAGE);
         const flow_value *record = next->record;

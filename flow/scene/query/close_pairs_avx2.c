@@ -72,7 +72,7 @@ typedef struct join {
 
 /* What testing reads and writes, where the compiler can see that nothing else does. */
 typedef struct tester {
-    flow_probe probe;
+    flow_sieve_probe probe;
     __m256i least;
     flow_close_pairs *found;
     size_t count;

@@ -32,7 +32,7 @@ FLOW_SIEVE_INLINE void copy_centers(const flow_sieve *s, const flow_rulers *r, s
     *differs = _mm256_or_ps(*differs, _mm256_cmp_ps(center[2], r->level, _CMP_NEQ_UQ));
 }
 
-FLOW_SIEVE_INLINE void look_from(flow_probe *p, const balls *b, size_t lane) {
+FLOW_SIEVE_INLINE void look_from(flow_sieve_probe *p, const balls *b, size_t lane) {
     for (int rank = 0; rank < 3; rank++) p->center[rank] = _mm256_set1_ps(b->center[rank][lane]);
 }
 
@@ -95,7 +95,7 @@ static const uint32_t packed_firsts[WIDE + 1] = {FIRSTS(0),  FIRSTS(4),  FIRSTS(
                                                  FIRSTS(24), FIRSTS(28), FIRST(32)};
 
 /* A bit for each of the first `left` points that may be inside, in order if it `lists`. */
-FLOW_SIEVE_INLINE uint32_t step(bool level, bool wide, bool lists, const flow_probe *p,
+FLOW_SIEVE_INLINE uint32_t step(bool level, bool wide, bool lists, const flow_sieve_probe *p,
                                 size_t place, uint32_t left, __m256i *least) {
     __m256i a = flow_probe_eight(level, p, place), b = flow_probe_eight(level, p, place + 8);
     *least = _mm256_min_epi32(a, b);
@@ -112,7 +112,7 @@ FLOW_SIEVE_INLINE uint32_t step(bool level, bool wide, bool lists, const flow_pr
 FLOW_SIEVE_INLINE run *step_runs(bool level, bool wide, bool lists, job *restrict j,
                                  const run *end) {
     const uint32_t size = wide ? WIDE : NARROW;
-    flow_probe probe = flow_probe_of(j->sieve->grid, j->sieve->leaf);
+    flow_sieve_probe probe = flow_probe_of(j->sieve->grid, j->sieve->leaf);
     uint32_t *counts = j->counts;
     flow_hit *hit = j->hits;
     run *kept = j->runs;
@@ -217,7 +217,7 @@ FLOW_SIEVE_INLINE void guess(bool level, bool skips_center, const flow_sieve *s,
     const uint32_t *starts = s->leaf->starts, least = places.first + BEFORE;
     const uint32_t most = places.end > places.first + NARROW ? places.end - NARROW + BEFORE : least;
     const __m256i skipped = _mm256_set1_epi32(skips_center);
-    flow_probe probe = flow_probe_of(s->grid, s->leaf);
+    flow_sieve_probe probe = flow_probe_of(s->grid, s->leaf);
     for (const uint8_t *at = s->lanes, *end = at + s->count; at < end; at++) {
         size_t lane = *at;
         look_from(&probe, b, lane);

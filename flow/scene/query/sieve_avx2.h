@@ -103,19 +103,19 @@ FLOW_SIEVE_INLINE flow_rough_balls flow_rough_balls_of(__m256 radius) {
 }
 
 /* A ball in every lane. If it is level with the points, the third axis is not read. */
-typedef struct flow_probe {
+typedef struct flow_sieve_probe {
     const float *axes[3];
     __m256 center[3], outer;
-} flow_probe;
+} flow_sieve_probe;
 
-FLOW_SIEVE_INLINE flow_probe flow_probe_of(const flow_grid *grid, const flow_patch *leaf) {
-    return (flow_probe){.axes = {grid->rough[leaf->axes[0]], grid->rough[leaf->axes[1]],
-                                 grid->rough[leaf->axes[2]]}};
+FLOW_SIEVE_INLINE flow_sieve_probe flow_probe_of(const flow_grid *grid, const flow_patch *leaf) {
+    return (flow_sieve_probe){.axes = {grid->rough[leaf->axes[0]], grid->rough[leaf->axes[1]],
+                                       grid->rough[leaf->axes[2]]}};
 }
 
 /* Eight points' squares less the outer one, so that those inside are negative. As signed integers,
  * the least of them is the one that is most in doubt. */
-FLOW_SIEVE_INLINE __m256i flow_probe_eight(bool level, const flow_probe *p, size_t place) {
+FLOW_SIEVE_INLINE __m256i flow_probe_eight(bool level, const flow_sieve_probe *p, size_t place) {
     __m256 delta = p->center[0] - _mm256_loadu_ps(p->axes[0] + place);
     __m256 excess = _mm256_fmsub_ps(delta, delta, p->outer);
     for (int rank = 1; rank < 3 - level; rank++) {

@@ -21,7 +21,8 @@ static bool grow_pool(const flow_allocator *allocator, flow_timers *timers) {
     if (!timers->firing || timers->outgrown.items)
         return flow_reserve(allocator, &timers->pool, FIRST_POOL);
     flow_timer_pool larger = {0};
-    if (!flow_reserve(allocator, &larger, 2 * (size_t)timers->pool.capacity + FIRST_POOL))
+    if (!flow_grow(allocator, &larger.items, &larger.capacity,
+                   2 * (size_t)timers->pool.capacity + FIRST_POOL, sizeof *larger.items))
         return false;
     larger.count = timers->pool.count;
     memcpy(larger.items, timers->pool.items, larger.count * sizeof *larger.items);
