@@ -87,9 +87,12 @@ end
 
 if jit then jit.off(check.traces_of, true) end
 
+-- While `broken_trace` is set, the test has failed here: see run.lua.
 function check.whole(ends)
+  check.broken_trace = true
   check.equal({ abort = ends.abort, stitch = ends.stitch, interpreter = ends.interpreter }, {})
   assert(ends.loop, "no loop was compiled")
+  check.broken_trace = false
 end
 
 local files = {}
