@@ -11,8 +11,8 @@ local TOPICS = {
 
 local wanted, passed, failed = arg[1] or "", 0, 0
 
--- Where LuaJIT starts a trace depends on counters that it shares by address, and so on chance and on earlier
--- tests. Code that cannot stay in a trace also fails by itself, in a new process.
+-- Now and then a trace breaks in a run of the whole suite, perhaps because LuaJIT shares its counters by
+-- address. Code that cannot stay in a trace also fails by itself, in a new process.
 local function passes_alone(title)
   if wanted == title or check.on_windows then return false end
   local pipe = assert(io.popen(check.quote(arg[-1]) .. " tests/lua/run.lua " .. check.quote(title)))

@@ -5,8 +5,7 @@
 #include "scene/storage/slots.h"
 
 static inline bool hears_spawned(const flow_scene *scene, const flow_table *table) {
-    const flow_event_entry *event = &scene->events.items[FLOW_SPAWNED];
-    return flow_event_route(event, table->prefab)->run != flow_deliver_nothing;
+    return flow_route_of(scene, FLOW_SPAWNED, table->prefab)->run != flow_deliver_nothing;
 }
 
 /* The queue has room. */

@@ -89,16 +89,16 @@ static flow_reg last_to_look_ahead(flow_lowering *l, flow_reg last, size_t size)
 
 /* A wrong guess at a branch stops the processor from looking ahead by itself. The records ahead are
  * taken to be of the same kind. */
-static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, const flow_reg lasts[2],
-                     size_t size) {
+static void prefetch(flow_lowering *l, const flow_ir *ir, flow_reg at, flow_reg last,
+                     flow_reg last_in_order, size_t size) {
     flow_lir *f = l->f;
     flow_label after = flow_lir_label(f), scattered = flow_lir_label(f);
     flow_address far = lir_at(at, FAR * size), near = lir_at(at, NEAR * size);
-    lir_branch(f, lir_test(lasts[1], BELOW, at), scattered);
+    lir_branch(f, lir_test(last_in_order, BELOW, at), scattered);
     flow_prefetch_in_order(l, ir, lir_past(far, WORD));
     prefetch_remote(l, ir, NULL, far);
     lir_cold(f, scattered);
-    lir_branch(f, lir_test(lasts[0], BELOW, lir_address(f, far)), after);
+    lir_branch(f, lir_test(last, BELOW, lir_address(f, far)), after);
     lir_prefetch(f, slot_at(l, lir_load(f, FLOW_LIR_INT, 4, lir_past(far, WORD))));
     flow_prefetch_row(l, ir, guess_row(l, lir_past(near, WORD)));
     prefetch_remote(l, ir, &far, near);
@@ -157,12 +157,14 @@ void flow_lower_burst(flow_lowering *l, uint32_t routine, uint32_t entry_imports
     l->self = lir_load_word(f, lir_at(at, WORD));
     l->dispatched = false;
     flow_reg head = lir_load_word(f, lir_at(at, 0));
-    if (!does.queues) l->table = table_of(l);
-    if (!does.queues) flow_begin_cursor(l, ir);
-    const flow_reg lasts[2] = {last, does.branches ? last_to_look_ahead(l, last, size) : 0};
+    if (!does.queues) {
+        l->table = table_of(l);
+        flow_begin_cursor(l, ir);
+    }
+    flow_reg last_in_order = does.branches ? last_to_look_ahead(l, last, size) : 0;
 
     lir_place(f, top);
-    if (does.branches) prefetch(l, ir, at, lasts, size);
+    if (does.branches) prefetch(l, ir, at, last, last_in_order, size);
     flow_routine_frame frame =
         flow_open_frame(l, flow_lifted(l, routine), lir_at(at, (size_t)2 * WORD));
     lir_update(f, ADD, at, lir_word(f, size));

@@ -42,7 +42,7 @@ typedef struct listing {
     const flow_pending_request *requests;
     uint64_t *keys, *spare;
     size_t count;
-    uint64_t ranks; /* the bits that any spawn number has */
+    uint64_t ones, common; /* the bits that any spawn number has, and those that all have */
 } listing;
 
 FLOW_COLD static bool grow_listing(flow_scene *scene, size_t count) {
@@ -61,7 +61,7 @@ static size_t room_of(const flow_transactions *transactions) {
 FLOW_NOINLINE static const flow_value *list_some(flow_scene *scene, listing *all,
                                                  const flow_value *at, const flow_value *stop) {
     flow_pending_request *requests = scene->transactions->pending.items;
-    uint64_t *keys = all->keys, ranks = all->ranks;
+    uint64_t *keys = all->keys, ones = all->ones, common = all->common;
     const flow_table *table = scene->tables.items[0];
     const uint64_t round = scene->transactions->round;
     size_t count = all->count;
@@ -79,11 +79,13 @@ FLOW_NOINLINE static const flow_value *list_some(flow_scene *scene, listing *all
             (flow_pending_request){(uint32_t)(at - scene->requests.items), (uint32_t)row, plan};
         keys[count] = rank << PLACE_BITS | count;
         count++;
-        ranks |= rank;
+        ones |= rank;
+        common &= rank;
         if (FLOW_UNLIKELY(plan->round != round)) enter_round(scene, table, plan);
     }
     all->count = count;
-    all->ranks = ranks;
+    all->ones = ones;
+    all->common = common;
     return at;
 }
 
@@ -93,7 +95,7 @@ static bool list_pending(flow_scene *scene, listing *all) {
     const flow_value *at = scene->requests.items, *end = at + scene->requests.count;
     transactions->round++;
     transactions->steps_use = transactions->answers_use = 0;
-    *all = (listing){0};
+    *all = (listing){.common = UINT64_MAX};
     while (at < end) {
         if (all->count == room_of(transactions) && !grow_listing(scene, all->count)) return false;
         size_t words = SHORTEST * (room_of(transactions) - all->count);
@@ -132,26 +134,28 @@ FLOW_INLINED void sort_by_byte(listing *all, int byte) {
     all->keys = sorted;
 }
 
-/* A stable sort of the keys, by each byte up to the last that any of the `ranks` has. */
-FLOW_NOINLINE static void sort_keys(listing *all, uint64_t ranks) {
+/* A stable sort of the keys, by each byte up to the last in which some ranks differ. */
+FLOW_NOINLINE static void sort_keys(listing *all, uint64_t differing) {
     enum { FEW = 24 };
     if (all->count <= FEW) {
         insertion_sort(all->keys, all->count);
         return;
     }
     sort_by_byte(all, 0);
-    if (ranks >> 8) sort_by_byte(all, 1);
-    for (int byte = 2; 8 * byte < RANK_BITS && ranks >> 8 * byte; byte++) sort_by_byte(all, byte);
+    if (differing >> 8) sort_by_byte(all, 1);
+    for (int byte = 2; 8 * byte < RANK_BITS && differing >> 8 * byte; byte++)
+        sort_by_byte(all, byte);
 }
 
 static void sort_pending(const flow_scene *scene, listing *all) {
-    sort_keys(all, all->ranks);
-    if (!(all->ranks >> RANK_BITS)) return;
+    uint64_t differing = all->ones & ~all->common;
+    sort_keys(all, differing);
+    if (!(differing >> RANK_BITS)) return;
     for (uint64_t *key = all->keys; key < all->keys + all->count; key++) {
         flow_entity entity = scene->requests.items[all->requests[place_of(*key)].record + 1].entity;
         *key = flow_spawn_number(scene, entity) >> RANK_BITS << PLACE_BITS | place_of(*key);
     }
-    sort_keys(all, all->ranks >> RANK_BITS);
+    sort_keys(all, differing >> RANK_BITS);
 }
 
 /* The queue's room is taken first, so that a request is never left half done or unanswered. It is
