@@ -32,7 +32,6 @@ static void shrink(flow_scene *scene) {
     if (!shrunk) return;
     flow_threads_trim(scene);
     flow_sweeps_trim(scene);
-    flow_array_free(allocator, &scene->transactions->pending);
     flow_array_free(allocator, &scene->transactions->keys);
     flow_array_free(allocator, &scene->deaths);
     flow_records *lists[] = {&scene->queue, &scene->posted, &scene->posting, &scene->requests};

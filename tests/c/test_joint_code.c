@@ -4,9 +4,11 @@
 #include "base/hash.h"
 #include "scene/storage/table.h"
 #include "scene/ticks/runs.h"
+#include "scene/transactions/transactions.h"
 #include "stage.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { MOST = 5000 };
 
@@ -330,6 +332,66 @@ COMPARED(requests_are_admitted_in_the_order_of_spawning_and_all_answered) {
     return table_of("bidder")->joint.queued;
 }
 
+/* Ten nodes, which take two functions. Those of odd numbers also need a `spot`. */
+static flow_graph *payer(void) {
+    char text[8000];
+    int size = sprintf(
+        text, "'properties': {'gold': {'type': 'int'}, 'most': {'type': 'int', 'default': 20}, "
+              "'paid': {'type': 'int'}, 'spot': {'type': 'vec3', 'own': false}}, 'checks': "
+              "{'fits': {'property': 'gold', 'at_most': 'most'}}, 'events': {");
+    for (int i = 0; i < 10; i++)
+        size +=
+            sprintf(text + size, "%s'pay%d': [{'name': 'to', 'type': 'entity'}]", i ? "," : "", i);
+    size += sprintf(text + size, "}, 'nodes': {");
+    for (int i = 0; i < 10; i++) {
+        size +=
+            sprintf(text + size,
+                    "'on%d': {'type': 'on', 'event': 'pay%d', 'out': 'ask%d'}, 'ask%d': {'type': "
+                    "'request', 'checks': ['fits'], 'accepted': 'tally', 'steps': [{'property': "
+                    "'gold', 'expect': {'expr': 'self.gold'}, 'set': {'expr': 'self.gold - 1'}}, "
+                    "{'of': {'from': 'on%d.to'}, 'property': 'gold', 'add': %d}",
+                    i, i, i, i, i, i);
+        if (i % 2)
+            size +=
+                sprintf(text + size,
+                        ", {'of': {'from': 'on%d.to'}, 'property': 'spot', 'add': [1, 2, 3]}", i);
+        size += sprintf(text + size, "]}, ");
+    }
+    sprintf(text + size,
+            "'tally': {'type': 'set', 'property': 'paid', 'value': {'expr': 'self.paid + 1'}}}");
+    return stage_graph("payer", text);
+}
+
+/* `gold` has two owners and then three, rows fall out of order, and some rounds are short. */
+COMPARED(requests_reach_any_prefab_and_undo_what_they_wrote) {
+    enum { EACH = 60 };
+    stage_prefab("payer", (flow_behaviour){.graph = payer()});
+    OK(DEFINE(.name = "jar", PROPERTIES(FIELD("gold", FLOW_INT, INT(INT32_MAX - 30)),
+                                        FIELD("spot", FLOW_VEC3, NUMBER(0)))));
+    OK(DEFINE(.name = "rock"));
+    spawn_many("payer", EACH);
+    spawn_many("jar", EACH);
+    spawn_many("rock", 4);
+    for (uint64_t frame = 0, draw = 0; frame < 12; frame++) {
+        if (frame == 4) OK(flow_destroy(stage, game.entities[EACH + 9]));
+        if (frame == 6) OK(flow_destroy(stage, game.entities[EACH - 3]));
+        if (frame == 8) {
+            OK(DEFINE(.name = "box", PROPERTIES(FIELD("most", FLOW_INT, INT(9)),
+                                                FIELD("gold", FLOW_INT, INT(0)))));
+            spawn_many("box", EACH);
+        }
+        for (int i = 0; i < (frame % 3 == 2 ? 5 : 300); i++) {
+            char event[] = {'p', 'a', 'y', (char)('0' + flow_mix(++draw) % 10), 0};
+            flow_value to = {.entity = game.entities[flow_mix(++draw) % game.count]};
+            post(game.entities[flow_mix(++draw) % EACH], event, to);
+        }
+        stage_run(1, 0.1);
+        see(flow_checksum(stage));
+    }
+    assert_in_range(stage_get(game.entities[0], "paid").integer, 2, 12);
+    return table_of("payer")->requests[9].plan->linked;
+}
+
 /* ---- Scouting ------------------------------------------------------------------------------- */
 
 COMPARED(due_timers_may_lead_to_the_dead_and_to_handles_that_never_were) {
@@ -366,6 +428,7 @@ int main(void) {
         STAGE_TEST(lanes_fetch_from_one_prefab_from_several_and_from_nobody),
         STAGE_TEST(a_dispatcher_gives_way_to_listeners_switches_and_deaths),
         STAGE_TEST(requests_are_admitted_in_the_order_of_spawning_and_all_answered),
+        STAGE_TEST(requests_reach_any_prefab_and_undo_what_they_wrote),
         STAGE_TEST(due_timers_may_lead_to_the_dead_and_to_handles_that_never_were),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

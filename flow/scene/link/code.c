@@ -67,6 +67,16 @@ static void use_joint_unit(flow_joint_code *joint, const flow_unit *unit) {
     }
 }
 
+static void use_request_unit(flow_attachment *attachment, const flow_unit *unit) {
+    const flow_request_site *sites = attachment->table->requests + attachment->first_request;
+    for (uint32_t i = unit->index;
+         i < attachment->graph->blob->requests.count && i < unit->index + FLOW_JOINT_REQUESTS;
+         i++) {
+        sites[i].plan->admit = (flow_admit_fn)unit->run;
+        sites[i].plan->admit_data = unit->data;
+    }
+}
+
 static void use_unit(flow_attachment *attachment, const flow_unit *unit) {
     if (flow_is_joint(unit->kind)) {
         use_joint_unit(&attachment->table->joint, unit);
@@ -89,10 +99,7 @@ static void use_unit(flow_attachment *attachment, const flow_unit *unit) {
         attachment->searches[unit->index].pairs = (flow_pair_loop_fn)unit->run;
         attachment->searches[unit->index].pairs_data = unit->data;
     } else if (unit->kind == FLOW_UNIT_REQUEST) {
-        flow_transaction_plan *plan =
-            attachment->table->requests[attachment->first_request + unit->index].plan;
-        plan->admit = (flow_admit_fn)unit->run;
-        plan->admit_data = unit->data;
+        use_request_unit(attachment, unit);
     }
 }
 

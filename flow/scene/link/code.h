@@ -10,7 +10,7 @@ typedef enum flow_unit_kind {
     FLOW_UNIT_PAUSING, /* a routine, as a flow_pausing_fn */
     FLOW_UNIT_RANGE,   /* a phase's tick, as a flow_range_fn */
     FLOW_UNIT_PASS,    /* a phase's tick, as a flow_pass_fn */
-    FLOW_UNIT_REQUEST, /* as a flow_admit_fn */
+    FLOW_UNIT_REQUEST, /* a request and those after it, as a flow_admit_fn */
     FLOW_UNIT_PAIRS,   /* the effect tick, as the flow_pair_loop_fn of a query */
     FLOW_UNIT_OUTSIDE, /* these three are flow_joint_code's, and a scene can do without them */
     FLOW_UNIT_QUEUED,

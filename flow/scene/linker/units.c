@@ -12,6 +12,7 @@
 #include "scene/lower/passes.h"
 #include "scene/lower/pauses.h"
 #include "scene/lower/requests.h"
+#include "scene/transactions/transactions.h"
 
 /* How a routine is reached. */
 enum { DISPATCHED = 1, IN_BURSTS = 2, CALLED = 4, SENT = 8 };
@@ -182,8 +183,8 @@ static void offer_all(void *user) {
     flow_open_host(&t->l, &t->work);
     offer_routines(t);
     const uint32_t *differing = flow_compare_steps(&t->l);
-    for (uint32_t i = 0; i < graph->blob->requests.count; i++) {
-        flow_lower_request(&t->l, i, differing);
+    for (uint32_t i = 0; i < graph->blob->requests.count; i += FLOW_JOINT_REQUESTS) {
+        flow_lower_requests(&t->l, i, differing);
         offer(t, FLOW_UNIT_REQUEST, i);
     }
     for (flow_phase phase = 0; phase < FLOW_PHASE_COUNT; phase++) offer_tick(t, phase);

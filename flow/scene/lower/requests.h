@@ -6,7 +6,8 @@
 
 /* [request][step]: a bit for each earlier step that may be on another entity. */
 const uint32_t *flow_compare_steps(flow_lowering *l);
-/* A flow_admit_fn for one of the blob's requests. It begins l->f anew. */
-void flow_lower_request(flow_lowering *l, uint32_t request, const uint32_t *differing);
+/* A flow_admit_fn for FLOW_JOINT_REQUESTS of the blob's requests, or as many as are left. It begins
+ * l->f anew. */
+void flow_lower_requests(flow_lowering *l, uint32_t first, const uint32_t *differing);
 
 #endif

@@ -6,21 +6,11 @@
 
 #include "scene/core/errors.h"
 #include "scene/core/records.h"
+#include "scene/core/run.h"
 #include "scene/events/dispatch.h"
 #include "scene/storage/layout.h"
 #include "scene/transactions/admit.h"
-
-/* After a reload or a restore, some requests may have been made by another version of their graph,
- * which linked code would misread. */
-FLOW_NOINLINE static void enter_round(flow_scene *scene, const flow_table *table,
-                                      flow_transaction_plan *plan) {
-    flow_transactions *transactions = scene->transactions;
-    if (plan->links != scene->links) flow_link_plan(scene, table, plan);
-    plan->round = transactions->round;
-    plan->runs = plan->noticed || transactions->links != scene->links ? NULL : plan->admit;
-    transactions->steps_use |= plan->steps_use;
-    transactions->answers_use |= plan->answers_use;
-}
+#include "scene/transactions/owners.h"
 
 static inline flow_transaction_plan *plan_of(const flow_scene *scene, uint32_t code,
                                              const flow_table *table) {
@@ -29,81 +19,110 @@ static inline flow_transaction_plan *plan_of(const flow_scene *scene, uint32_t c
                : table->requests[code - FLOW_CODE_REQUEST].plan;
 }
 
-/* A key is a part of the requester's spawn number, above the request's place in `pending`. */
 enum { PLACE_BITS = 32, RANK_BITS = 64 - PLACE_BITS };
-
-/* Admission reads so many keys past the one in hand. A request has at least that many words. */
-enum { AHEAD = 6, SHORTEST = 2 };
-
-static inline uint32_t place_of(uint64_t key) { return (uint32_t)key; }
 
 /* The requests of the living, as they wait. */
 typedef struct listing {
-    const flow_pending_request *requests;
     uint64_t *keys, *spare;
-    size_t count;
-    uint64_t ones, common; /* the bits that any spawn number has, and those that all have */
+    size_t count, plans;
+    uint64_t highest;        /* no requester's spawn number is above this */
+    uint32_t counts[2][256]; /* of each value of those numbers' two lowest bytes */
 } listing;
 
-FLOW_COLD static bool grow_listing(flow_scene *scene, size_t count) {
+/* After a reload or a restore, some requests may have been made by another version of their graph,
+ * which linked code would misread. */
+FLOW_NOINLINE static void enter_round(flow_scene *scene, listing *all, const flow_table *table,
+                                      flow_transaction_plan *plan) {
+    enum { WORDS_FOR_OWNERS = 128 }; /* of requests, which repay noting one plan's owners */
     flow_transactions *transactions = scene->transactions;
-    size_t room = count + count / 2 + 8;
-    return flow_reserve(&scene->def.allocator, &transactions->keys, 2 * (room + AHEAD)) &&
-           flow_reserve(&scene->def.allocator, &transactions->pending, room);
+    if (plan->links != scene->links) flow_link_plan(scene, table, plan);
+    plan->round = transactions->round;
+    plan->linked = plan->admit && !plan->noticed && transactions->links == scene->links;
+    if (plan->linked)
+        flow_note_owners(scene, plan, ++all->plans <= scene->requests.count / WORDS_FOR_OWNERS);
+    transactions->steps_use |= plan->steps_use;
+    transactions->answers_use |= plan->answers_use;
+}
+
+FLOW_INLINED uint64_t key_of(listing *all, uint64_t rank, size_t place) {
+    all->counts[0][(uint8_t)rank]++;
+    all->counts[1][(uint8_t)(rank >> 8)]++;
+    return rank << PLACE_BITS | place;
+}
+
+/* Lists records for as long as they are by the table's rows that are in order, and for those of its
+ * first 64 plans that have a bit in `entered`. */
+FLOW_NOINLINE static size_t list_alike(listing *all, const flow_table *table, uint64_t entered,
+                                       const flow_value *records, flow_run places) {
+    enum { AHEAD = 1024 }; /* bytes */
+    const uint64_t first_handle = table->first_handle, in_order = table->in_order,
+                   first_number = table->first_number;
+    uint64_t *key = all->keys + all->count;
+    size_t place = places.first;
+    for (; place < places.end; place += 2 + (size_t)records[place].head.words) {
+        flow_prefetch_at(records + place, AHEAD);
+        uint64_t row = records[place + 1].entity - first_handle;
+        uint32_t request = records[place].head.event - FLOW_CODE_REQUEST;
+        if (FLOW_UNLIKELY(row >= in_order || request >= 64 || !(entered >> request & 1))) break;
+        *key++ = key_of(all, first_number + row, place);
+    }
+    all->count = (size_t)(key - all->keys);
+    if (all->highest < first_number + in_order) all->highest = first_number + in_order;
+    return place;
+}
+
+/* Lists the records that start among `places`, for which there is room. Returns the next. */
+static size_t list_some(flow_scene *scene, listing *all, flow_run places) {
+    const flow_value *records = scene->requests.items;
+    const flow_table *last = NULL;
+    uint64_t entered = 0;
+    size_t place = places.first;
+    while (place < places.end) {
+        const flow_value *at = records + place;
+        place += 2 + (size_t)at->head.words;
+        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        if (!slot.prefab) continue;
+        const flow_table *table = scene->tables.items[slot.prefab];
+        uint64_t rank =
+            ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[slot.row];
+        all->keys[all->count++] = key_of(all, rank, (size_t)(at - records));
+        if (all->highest < rank) all->highest = rank;
+        flow_transaction_plan *plan = plan_of(scene, at->head.event, table);
+        if (FLOW_UNLIKELY(plan->round != scene->transactions->round))
+            enter_round(scene, all, table, plan);
+        uint32_t request = at->head.event - FLOW_CODE_REQUEST;
+        entered = (table == last ? entered : 0) | (request < 64 ? (uint64_t)1 << request : 0);
+        if (table == last && table->in_order > table->count - table->count / 8)
+            place =
+                list_alike(all, table, entered, records, (flow_run){(uint32_t)place, places.end});
+        last = table;
+    }
+    return place;
 }
 
 static size_t room_of(const flow_transactions *transactions) {
-    uint32_t half = transactions->keys.capacity / 2, keyed = half > AHEAD ? half - AHEAD : 0;
-    return keyed < transactions->pending.capacity ? keyed : transactions->pending.capacity;
-}
-
-/* Lists the records from `at` up to `stop`, for which there is room. Returns the next. */
-FLOW_NOINLINE static const flow_value *list_some(flow_scene *scene, listing *all,
-                                                 const flow_value *at, const flow_value *stop) {
-    flow_pending_request *requests = scene->transactions->pending.items;
-    uint64_t *keys = all->keys, ones = all->ones, common = all->common;
-    const flow_table *table = scene->tables.items[0];
-    const uint64_t round = scene->transactions->round;
-    size_t count = all->count;
-    for (; at < stop; at += 2 + (size_t)at->head.words) {
-        uint64_t row = at[1].entity - table->first_handle, rank = table->first_number + row;
-        if (FLOW_UNLIKELY(row >= table->in_order)) {
-            flow_slot slot = flow_locate(&scene->world, at[1].entity);
-            if (!slot.prefab) continue;
-            table = scene->tables.items[slot.prefab];
-            row = slot.row;
-            rank = ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[row];
-        }
-        flow_transaction_plan *plan = plan_of(scene, at->head.event, table);
-        requests[count] =
-            (flow_pending_request){(uint32_t)(at - scene->requests.items), (uint32_t)row, plan};
-        keys[count] = rank << PLACE_BITS | count;
-        count++;
-        ones |= rank;
-        common &= rank;
-        if (FLOW_UNLIKELY(plan->round != round)) enter_round(scene, table, plan);
-    }
-    all->count = count;
-    all->ones = ones;
-    all->common = common;
-    return at;
+    uint32_t half = transactions->keys.capacity / 2;
+    return half > FLOW_KEYS_AHEAD ? half - FLOW_KEYS_AHEAD : 0;
 }
 
 /* False when out of memory. */
 static bool list_pending(flow_scene *scene, listing *all) {
+    enum { SHORTEST = 2 }; /* words of a request */
     flow_transactions *transactions = scene->transactions;
-    const flow_value *at = scene->requests.items, *end = at + scene->requests.count;
+    const flow_allocator *allocator = &scene->def.allocator;
     transactions->round++;
     transactions->steps_use = transactions->answers_use = 0;
-    *all = (listing){.common = UINT64_MAX};
-    while (at < end) {
-        if (all->count == room_of(transactions) && !grow_listing(scene, all->count)) return false;
+    *all = (listing){0};
+    for (size_t place = 0, end = scene->requests.count; place < end;) {
+        if (all->count == room_of(transactions) &&
+            !flow_reserve(allocator, &transactions->keys, 3 * (all->count + 2 * FLOW_KEYS_AHEAD)))
+            return false;
         size_t words = SHORTEST * (room_of(transactions) - all->count);
         all->keys = transactions->keys.items;
-        at = list_some(scene, all, at, (size_t)(end - at) > words ? at + words : end);
+        flow_run places = {(uint32_t)place, (uint32_t)(end - place > words ? place + words : end)};
+        place = list_some(scene, all, places);
     }
-    all->requests = transactions->pending.items;
-    all->spare = all->keys + all->count + AHEAD;
+    all->spare = all->keys + all->count + FLOW_KEYS_AHEAD;
     return true;
 }
 
@@ -117,45 +136,56 @@ static void insertion_sort(uint64_t *keys, size_t count) {
     }
 }
 
-FLOW_INLINED void sort_by_byte(listing *all, int byte) {
+/* `starts` comes with how many keys have each value of that byte of their rank. */
+FLOW_INLINED void deal_by_byte(listing *all, int byte, uint32_t *starts) {
     const int shift = PLACE_BITS + 8 * byte;
     uint64_t *keys = all->keys, *end = keys + all->count, *sorted = all->spare;
-    uint32_t starts[256] = {0};
-    FLOW_UNROLL
-    for (const uint64_t *key = keys; key < end; key++) starts[(uint8_t)(*key >> shift)]++;
     for (uint32_t digit = 0, sum = 0; digit < 256; digit++) {
         sum += starts[digit];
         starts[digit] = sum - starts[digit];
     }
-    FLOW_UNROLL
-    for (const uint64_t *key = keys; key < end; key++)
-        sorted[starts[(uint8_t)(*key >> shift)]++] = *key;
+    /* A processor that has seen loads meet earlier stores makes them wait, so they come first. */
+    const uint64_t *key = keys;
+    for (; end - key >= 4; key += 4) {
+        uint64_t a = key[0], b = key[1], c = key[2], d = key[3];
+        uint32_t to_a = starts[(uint8_t)(a >> shift)]++, to_b = starts[(uint8_t)(b >> shift)]++,
+                 to_c = starts[(uint8_t)(c >> shift)]++, to_d = starts[(uint8_t)(d >> shift)]++;
+        sorted[to_a] = a;
+        sorted[to_b] = b;
+        sorted[to_c] = c;
+        sorted[to_d] = d;
+    }
+    for (; key < end; key++) sorted[starts[(uint8_t)(*key >> shift)]++] = *key;
     all->spare = keys;
     all->keys = sorted;
 }
 
-/* A stable sort of the keys, by each byte up to the last in which some ranks differ. */
-FLOW_NOINLINE static void sort_keys(listing *all, uint64_t differing) {
+/* A stable sort of the keys, by each byte from `byte` on that the highest rank has. */
+static void sort_from_byte(listing *all, int byte, uint64_t highest) {
+    for (; 8 * byte < RANK_BITS && highest >> 8 * byte; byte++) {
+        uint32_t counts[256] = {0};
+        for (const uint64_t *key = all->keys; key < all->keys + all->count; key++)
+            counts[(uint8_t)(*key >> (PLACE_BITS + 8 * byte))]++;
+        deal_by_byte(all, byte, counts);
+    }
+}
+
+FLOW_NOINLINE static void sort_pending(const flow_scene *scene, listing *all) {
     enum { FEW = 24 };
     if (all->count <= FEW) {
         insertion_sort(all->keys, all->count);
-        return;
+    } else {
+        deal_by_byte(all, 0, all->counts[0]);
+        if (all->highest >> 8) deal_by_byte(all, 1, all->counts[1]);
+        sort_from_byte(all, 2, all->highest);
     }
-    sort_by_byte(all, 0);
-    if (differing >> 8) sort_by_byte(all, 1);
-    for (int byte = 2; 8 * byte < RANK_BITS && differing >> 8 * byte; byte++)
-        sort_by_byte(all, byte);
-}
-
-static void sort_pending(const flow_scene *scene, listing *all) {
-    uint64_t differing = all->ones & ~all->common;
-    sort_keys(all, differing);
-    if (!(differing >> RANK_BITS)) return;
+    if (!(all->highest >> RANK_BITS)) return;
     for (uint64_t *key = all->keys; key < all->keys + all->count; key++) {
-        flow_entity entity = scene->requests.items[all->requests[place_of(*key)].record + 1].entity;
-        *key = flow_spawn_number(scene, entity) >> RANK_BITS << PLACE_BITS | place_of(*key);
+        flow_entity entity = scene->requests.items[flow_place_of_key(*key) + 1].entity;
+        *key =
+            flow_spawn_number(scene, entity) >> RANK_BITS << PLACE_BITS | flow_place_of_key(*key);
     }
-    sort_keys(all, differing >> RANK_BITS);
+    sort_from_byte(all, 0, all->highest >> RANK_BITS);
 }
 
 /* The queue's room is taken first, so that a request is never left half done or unanswered. It is
@@ -186,28 +216,26 @@ FLOW_NOINLINE static void hear_answers(flow_scene *scene) {
 }
 
 /* False if memory runs out, and the requests that have not been tried then wait for the next
- * update. The next request is looked up early, so that a wrong guess at its code costs less. */
-FLOW_NOINLINE static bool admit_in_order(flow_scene *scene, listing all) {
-    enum { LINE = 64 / sizeof(flow_value) };
+ * update. */
+FLOW_NOINLINE static bool admit_in_order(flow_scene *scene, const listing *all) {
     flow_value *records = scene->requests.items;
-    const uint32_t prompt = scene->transactions->prompt ? UINT32_MAX : 0;
-    uint64_t *end = all.keys + all.count;
-    for (size_t i = 0; i < AHEAD; i++) end[i] = 0;
-    const flow_transaction_plan *plan = all.requests[place_of(*all.keys)].plan;
-    for (const uint64_t *key = all.keys; key < end; key++) {
-        const flow_value *later = records + all.requests[place_of(key[AHEAD])].record;
-        FLOW_PREFETCH(later);
-        FLOW_PREFETCH(later + LINE);
-        const flow_pending_request *request = &all.requests[place_of(*key)];
-        const flow_transaction_plan *own = plan;
-        plan = all.requests[place_of(key[1])].plan;
-        if (!FLOW_UNLIKELY(!own->runs)) {
-            own->runs(scene, records + request->record, request->row, own->admit_data);
-        } else if (!flow_succeeded(scene, settle(scene, own, records + request->record))) {
-            while (key > all.keys) records[all.requests[place_of(*--key)].record + 1].entity = 0;
+    uint64_t *end = all->keys + all->count;
+    memset(end, 0, FLOW_KEYS_AHEAD * sizeof *end);
+    for (const uint64_t *key = all->keys; key < end;) {
+        FLOW_PREFETCH(records + flow_place_of_key(key[FLOW_KEYS_AHEAD]));
+        const flow_value *record = records + flow_place_of_key(*key);
+        const flow_table *table =
+            scene->tables.items[flow_locate_likely(scene, record[1].entity).prefab];
+        const flow_transaction_plan *plan = plan_of(scene, record->head.event, table);
+        if (plan->linked) {
+            key = plan->admit(scene, key, end, plan->admit_data);
+        } else if (flow_succeeded(scene, settle(scene, plan, record))) {
+            key++;
+        } else {
+            while (key > all->keys) records[flow_place_of_key(*--key) + 1].entity = 0;
             return false;
         }
-        if (FLOW_UNLIKELY(scene->queue.count & prompt)) hear_answers(scene);
+        if (scene->transactions->prompt && scene->queue.count) hear_answers(scene);
     }
     return true;
 }
@@ -224,7 +252,7 @@ void flow_admit_requests(flow_scene *scene) {
                    !scene->auditing;
     /* A trace or a debugger could tell. */
     transactions->prompt = commute && !scene->tracing && !scene->observer;
-    if (!all.count || admit_in_order(scene, all)) {
+    if (!all.count || admit_in_order(scene, &all)) {
         scene->requests.count = 0;
         transactions->links = scene->links;
     }

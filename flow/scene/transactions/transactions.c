@@ -8,6 +8,7 @@
 #include "scene/core/records.h"
 #include "scene/diagnostics/blame.h"
 #include "scene/storage/layout.h"
+#include "scene/transactions/owners.h"
 
 #include <string.h>
 
@@ -44,7 +45,7 @@ static bool bind_plan(flow_transaction_plan *plan, flow_attachment *attachment,
     }
     plan->accepted = outcome_code(attachment, request->accepted);
     plan->rejected = outcome_code(attachment, request->rejected);
-    return true;
+    return flow_make_owners(plan, arena);
 }
 
 bool flow_service_request(flow_context *context, uint32_t row, uint32_t index, flow_value *values,
@@ -248,7 +249,6 @@ void flow_transactions_free(flow_scene *scene) {
     flow_transactions *transactions = scene->transactions;
     if (!transactions) return;
     flow_array_free(allocator, &transactions->plans);
-    flow_array_free(allocator, &transactions->pending);
     flow_array_free(allocator, &transactions->keys);
     flow_arena_free(&transactions->arena);
     flow_release(allocator, transactions, 1, sizeof *transactions);

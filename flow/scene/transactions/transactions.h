@@ -22,11 +22,26 @@ typedef struct flow_transaction_check {
     double limit;
 } flow_transaction_check;
 
-/* Linked code: takes a request's steps and checks them, or changes nothing, and queues the answer,
- * for which there must be room, or runs it if answers are prompt. The record was made by the graph
- * as it is now, in that row. */
-typedef void (*flow_admit_fn)(flow_scene *scene, const flow_value *record, uint32_t row,
-                              const void *data);
+/* A waiting request's key has a part of its requester's spawn number in the high half, and the
+ * place of its record in scene->requests in the low. */
+static inline uint32_t flow_place_of_key(uint64_t key) { return (uint32_t)key; }
+
+enum {
+    FLOW_JOINT_REQUESTS = 8, /* so many of a graph's request nodes share a function */
+    FLOW_KEYS_AHEAD = 8      /* which reads so many keys past the one in hand */
+};
+
+/* Linked code: for each key, takes the request's steps and checks them, or changes nothing, and
+ * queues the answer, for which there must be room, or runs it if answers are prompt. Returns the
+ * key before which it stops: `end`, one for a plan that it does not have or that is not `linked`,
+ * or the one after a prompt answer that it has queued. */
+typedef const uint64_t *(*flow_admit_fn)(flow_scene *scene, const uint64_t *keys,
+                                         const uint64_t *end, const void *data);
+
+typedef struct flow_property_word {
+    flow_property property;
+    uint32_t word;
+} flow_property_word;
 
 typedef struct flow_transaction_plan {
     flow_admit_fn admit; /* may be NULL */
@@ -37,8 +52,12 @@ typedef struct flow_transaction_plan {
     uint32_t operand_words, argument_words;
     uint32_t accepted, rejected; /* codes of records, or 0 */
     uint64_t links;
-    uint64_t round;     /* in which a request of it was last listed */
-    flow_admit_fn runs; /* in that round: `admit`, or NULL if it is interpreted */
+    uint64_t round; /* in which a request of it was last listed */
+    bool linked;    /* in that round `admit` runs it */
+    bool has_owners;
+    uint32_t word_count;
+    flow_property_word *words; /* each that a graph's steps and checks use, once */
+    char *owners;              /* see owners.h */
     /* A bit for each property, by its number modulo 64, that the steps and checks use, and that the
      * answers do. All of the second are set unless they keep to themselves: see commit.c. */
     uint64_t steps_use, answers_use;
@@ -46,12 +65,6 @@ typedef struct flow_transaction_plan {
     const char *name; /* this and the next are set for a host's */
     uint64_t shape;
 } flow_transaction_plan;
-
-/* A waiting request: its record in scene->requests, and its requester's row. */
-typedef struct flow_pending_request {
-    uint32_t record, row;
-    const flow_transaction_plan *plan;
-} flow_pending_request;
 
 /* A blob's request, numbered likewise from first_request. */
 typedef struct flow_request_site {
@@ -64,9 +77,8 @@ typedef struct flow_request_site {
 
 typedef struct flow_transactions {
     FLOW_ARRAY(flow_transaction_plan) plans; /* the host's; number n is item n - 1 */
-    FLOW_ARRAY(flow_pending_request) pending;
-    FLOW_ARRAY(uint64_t) keys;              /* room for sorting those */
-    uint64_t links;                         /* the scene's, when no request last waited */
+    FLOW_ARRAY(uint64_t) keys;               /* of the requests that wait, and room to sort */
+    uint64_t links;                          /* the scene's, when no request last waited */
     uint64_t round, steps_use, answers_use; /* the last two are of all that this round has listed */
     bool prompt;                            /* each answer is heard as soon as it is known */
     flow_arena arena;                       /* holds the plans' names, steps and checks */
