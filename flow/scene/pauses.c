@@ -21,56 +21,61 @@ flow_status flow_set_token(flow_scene *scene, flow_function function, int32_t to
     return FLOW_OK;
 }
 
-static inline int32_t go_on(flow_pause *pause) {
-    return ((flow_pausing_fn)pause->run)(pause->context, pause->row, NULL, pause, pause->step);
-}
-
-FLOW_NOINLINE static int32_t run_whole(flow_context *context, uint32_t row, const flow_value *args,
-                                       flow_pause *pause) {
-    flow_scene *scene = flow_scene_of(context);
-    bool ended = ((flow_routine_fn)pause->run)(context, row, args, NULL);
+/* For a handler that never reaches the host. */
+FLOW_NOINLINE static int32_t run_whole(flow_scene *scene, flow_pause *pause, const flow_value *args,
+                                       flow_routine_fn run) {
+    bool ended = run(pause->context, pause->row, args, NULL);
     if (FLOW_UNLIKELY(!ended || !flow_is_finished(scene))) {
         pause->state = ended ? FLOW_HANDLER_ENDED : FLOW_HANDLER_FAILED;
         return FLOW_SEND_UNFINISHED;
     }
     scene->busy = 0;
+    pause->waiting = 0;
     return FLOW_SEND_ENDED;
 }
 
-/* As flow_deliver_alike(), but it turns the event to the entity's prefab if need be. */
-FLOW_INLINED uint32_t turn_to(flow_scene *scene, flow_event_entry *event, flow_entity entity) {
-    const flow_table *table = scene->tables.items[event->last_prefab];
-    uint64_t row = entity - table->first_handle;
-    if (!FLOW_UNLIKELY(row >= table->in_order)) return (uint32_t)row;
+FLOW_INLINED int32_t start(flow_scene *scene, flow_entity entity, const flow_route *route,
+                           const flow_value *args, flow_pause *pause) {
+    flow_pausing_fn run = (flow_pausing_fn)route->pausing;
+    if (FLOW_UNLIKELY(!run || !flow_floats_are_default())) return FLOW_SEND_DECLINED;
+    bool is_whole = route->pausing == (void (*)(void))route->run;
+    route->context->self = entity;
+    pause->context = route->context;
+    pause->run = run;
+    pause->step = 0;
+    pause->waiting = 1;
+    flow_enter_idle(scene);
+    if (FLOW_UNLIKELY(is_whole)) return run_whole(scene, pause, args, route->run);
+    return run(scene, pause, args);
+}
+
+/* Turns the event to the entity's prefab if need be. */
+FLOW_NOINLINE static int32_t start_by_slot(flow_scene *scene, flow_entity entity,
+                                           flow_event_entry *event, const flow_value *args,
+                                           flow_pause *pause) {
     flow_slot slot = flow_locate(&scene->world, entity);
     if (slot.prefab != event->last_prefab) flow_remember_route(event, slot.prefab);
-    return slot.row;
+    pause->row = slot.row;
+    return start(scene, entity, event->last_route, args, pause);
 }
 
+/* It finds the route as flow_deliver_alike() does. */
 int32_t flow_start_send(flow_scene *scene, flow_entity entity, flow_event event,
                         const flow_value *args, flow_pause *pause) {
-    if (FLOW_UNLIKELY(event <= FLOW_DESTROYED || event >= scene->plain_events ||
-                      (scene->busy | scene->queue.count)))
+    if (FLOW_UNLIKELY(event <= FLOW_DESTROYED || event >= scene->plain_events || !args ||
+                      (scene->busy | scene->queue.count) || (scene->frozen | scene->has_new_code)))
         return FLOW_SEND_DECLINED;
-    uint32_t row = turn_to(scene, &scene->events.items[event], entity);
-    const flow_route *route = scene->events.items[event].last_route;
-    if (FLOW_UNLIKELY(!route->pausing || !args || scene->frozen || scene->has_new_code ||
-                      !flow_floats_are_default()))
-        return FLOW_SEND_DECLINED;
-    flow_context *context = pause->context = route->context;
-    pause->run = route->pausing;
-    pause->row = row;
-    context->self = entity;
-    flow_enter_idle(scene);
-    if (FLOW_UNLIKELY(pause->run == (void (*)(void))route->run))
-        return run_whole(context, row, args, pause);
-    return ((flow_pausing_fn)pause->run)(context, row, args, pause, 0);
+    flow_event_entry *entry = &scene->events.items[event];
+    const flow_table *table = scene->tables.items[entry->last_prefab];
+    uint64_t row = entity - table->first_handle;
+    if (FLOW_UNLIKELY(row >= table->in_order))
+        return start_by_slot(scene, entity, entry, args, pause);
+    pause->row = (uint32_t)row;
+    return start(scene, entity, entry->last_route, args, pause);
 }
 
-/* Code that has gone stale hands over to the interpreter, which cannot pause. */
 int32_t flow_resume_send(flow_scene *scene, flow_pause *pause) {
-    if (FLOW_UNLIKELY(scene->relinked)) return FLOW_SEND_UNFINISHED;
-    return go_on(pause);
+    return pause->run(scene, pause, NULL);
 }
 
 static flow_status call_function(flow_scene *scene, flow_pause *pause) {
@@ -84,13 +89,14 @@ static flow_status call_function(flow_scene *scene, flow_pause *pause) {
 flow_status flow_finish_send(flow_scene *scene, flow_pause *pause, flow_status status) {
     FLOW_WITH_DEFAULT_FLOATS(flow_status, flow_finish_send(scene, pause, status));
     flow_context *context = pause->context;
+    pause->waiting = 0;
     for (bool answered = pause->state > FLOW_HANDLER_CALLS;
          pause->state >= FLOW_HANDLER_CALLS && status == FLOW_OK; answered = false) {
         if (!answered) status = call_function(scene, pause);
-        if (status == FLOW_OK && go_on(pause) == FLOW_SEND_ENDED) return FLOW_OK;
+        if (status == FLOW_OK && flow_resume_send(scene, pause) == FLOW_SEND_ENDED) return FLOW_OK;
     }
     if (pause->state >= FLOW_HANDLER_CALLS) {
-        context->node = pause->node;
+        context->node = pause->step >> FLOW_STEP_BITS;
         flow_node_failed(context, pause->row, status);
     } else {
         flow_succeeded(scene, status);

@@ -75,7 +75,7 @@ BINDING_APART flow_status serve_quickly(entry *call, const flow_call *asked, cal
 }
 
 BINDING_APART flow_status ask_thunk(const flow_call *asked, const callback *function) {
-    flow_pause *pause = &function->owner->resumable.pause;
+    flow_pause *pause = &function->owner->pause;
     pause->function = asked->function;
     flow_status status = call_thunk(function->owner, function->slot + 1);
     if (status == FLOW_OK) copy_words(asked->outputs, pause->words, function->output_types);
@@ -88,7 +88,7 @@ static flow_status serve(flow_scene *unused, const flow_call *asked, void *user)
     binding *scene = function->owner;
     if (scene->entry && function->quick) return serve_quickly(scene->entry, asked, function);
     if (!function->has_thunk || !on_fiber(scene)) return serve_slowly(asked, function);
-    flow_value *words = scene->resumable.pause.words;
+    flow_value *words = scene->pause.words;
     words->entity = asked->self;
     copy_words(words + 1, asked->inputs, function->input_types);
     return *function->output_types ? ask_thunk(asked, function)

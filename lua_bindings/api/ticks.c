@@ -77,7 +77,7 @@ static void loop_in_lua(lua_State *L, binding *scene, void *data) {
 static flow_status loop_by_thunk(binding *scene, pass *job) {
     double numbers[6] = {job->tick->extra_slot, job->tick->slot};
     uint32_t count = begin_chunk(scene, job, numbers + 2);
-    for (int i = 0; i < 6; i++) scene->resumable.pause.words[i].number = numbers[i];
+    for (int i = 0; i < 6; i++) scene->pause.words[i].number = numbers[i];
     flow_status status = call_long_thunk(scene, ANCHOR_TICK_THUNK);
     if (status != FLOW_OK) return status;
     end_chunk(scene, job, count);

@@ -140,10 +140,18 @@ enum { TICK_CHUNK = 256 };
  * one that runs ticks and jobs, which have loops of their own, goes the classic way after a few. */
 enum { MANY_THUNKS = 16, FEW_THUNKS = 4 };
 
+_Static_assert(offsetof(flow_pause, waiting) == 0, "it lies over no_lua_callbacks");
+
 struct binding {
-    /* Positive while a call that RUNS cannot reach Lua: the Lua callbacks in progress, which keep
-     * the scene busy, plus one until the first callback is made. ffi/install.lua reads it here. */
-    int32_t no_lua_callbacks;
+    union {
+        /* Positive while a call that RUNS cannot reach Lua: the Lua callbacks in progress, which
+         * keep the scene busy, plus one until the first callback is made. ffi/install.lua reads it
+         * here. */
+        int32_t no_lua_callbacks;
+        /* Its words are any thunk's arguments, and then its results. Its `waiting` is that same
+         * number, so a send that has paused counts as one callback, and needs no ending here. */
+        flow_pause pause;
+    };
     bool has_callbacks, leaf_callbacks;
     bool host_enters_lua; /* it may have C callbacks that are not leaves */
     bool open_stack;      /* see stack.h */
@@ -175,16 +183,15 @@ struct binding {
 
     /* A call through the FFI that may reach Lua: see ffi/resumable.h. */
     fiber *fiber; /* NULL unless it is on one */
-    bool paused;  /* it is a send that has paused, or is unfinished */
     struct fiber_pool *pool;
     int32_t thunk_count;    /* callbacks that have one */
     int32_t thunks_allowed; /* in one call */
     struct {
-        flow_pause pause; /* its words are any thunk's arguments, and then its results */
         void (*job)(lua_State *L, binding *scene, void *data);
         void *job_data;
         double dt;
         int32_t thunks_left; /* before the rest of the call goes the classic way */
+        int32_t pauses_left; /* the same, for a send that start_pausing() has begun; else 0 */
         uintptr_t *barred;   /* see bar_yields() */
         bool hook_failed;
         flow_status status;
@@ -194,8 +201,7 @@ struct binding {
     struct {
         flow_entity entity;
         flow_event event;
-        int turn, count; /* of the words, which lie in the shared memory at first */
-        const flow_value *shared;
+        int turn;
         flow_value words[FLOW_MAX_WORDS];
     } staged;
 

@@ -98,7 +98,7 @@ void flow_binding_expect_host(binding *scene) {
     scene->foreign_numbers = true;
     if (scene->leaf_callbacks) return;
     scene->host_enters_lua = true;
-    scene->resumable.thunks_left = 0;
+    scene->resumable.thunks_left = scene->resumable.pauses_left = 0;
     flow_binding_expect_callbacks(scene);
 }
 
@@ -234,7 +234,7 @@ flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message
     binding *scene = handler->owner;
     if (scene->entry && handler->quick) return deliver_quickly(scene->entry, message, handler);
     if (!handler->has_thunk || !on_fiber(scene)) return deliver_slowly(message, handler);
-    flow_value *words = scene->resumable.pause.words;
+    flow_value *words = scene->pause.words;
     words[0].entity = message->self;
     words[1].entity = message->source;
     copy_words(words + 1 + handler->takes_source, message->args, handler->input_types);

@@ -11,10 +11,9 @@ local callbacks = {}
 -- luacheck: ignore 212
 
 ---Runs the thunk of each request until the call has ended, and returns how it ended. The first few
----take no loop, which would be a trace of its own. Thunks are handed `state.binding` and `state.words`,
----so that a side trace need not look them up again.
-function callbacks.drive(state, binding, words, request, ...)
-  local anchors = state.anchors
+---take no loop, which would be a trace of its own. Thunks are handed the state's `anchors`, `binding`
+---and `words`, so that a side trace need not look them up again.
+function callbacks.drive(state, anchors, binding, words, request, ...)
   if request <= STAGED then return request end
   request = anchors[request](state, anchors, binding, words, request)
   if request <= STAGED then return request end

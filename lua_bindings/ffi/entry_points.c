@@ -100,43 +100,39 @@ static flow_status send_what_is_staged(const binding *scene) {
 
 static int send_on_fiber(void *scene) { return leave_fiber(scene, send_what_is_staged(scene)); }
 
+/* For an event that may reach Lua. `whole` is `number` as the FFI converts it. Nobody is found for
+ * one that is no handle. */
+static int start_send(binding *scene, int64_t whole, double number, flow_event event,
+                      flow_value *words, int turn) {
+    REQUIRE_TURN();
+    if (!BINDING_LIKELY(!islessgreater((double)whole, number) && may_suspend(scene)))
+        return DECLINED;
+    return start_pausing(scene, (flow_entity)whole, event, words);
+}
+
+static int finish_send(binding *scene) { return flow_binding_finish_send(scene); }
+
 /* Word by word, as they were written. Most events have few, so those are copied uncounted. */
-BINDING_INLINE void stage_words(binding *scene) {
+BINDING_INLINE void stage_words(binding *scene, const volatile flow_value *from, int count) {
     enum { FEW = 3 };
-    const volatile flow_value *from = scene->staged.shared;
     for (int i = 0; i < FEW; i++) scene->staged.words[i] = from[i];
-    for (int i = FEW; i < scene->staged.count; i++) scene->staged.words[i] = from[i];
+    for (int i = FEW; i < count; i++) scene->staged.words[i] = from[i];
 }
 
-BINDING_APART int send_without_pausing(binding *scene, bool suspends) {
-    scene->staged.turn = scene->staged.shared[SHARED_WORDS].integer;
-    stage_words(scene);
-    if (!suspends || !has_fiber(scene)) return STAGED;
-    begin_suspending(scene);
-    return enter_fiber(scene, send_on_fiber);
-}
-
-/* For an event that may reach Lua. If it cannot be suspended it is only STAGED, which spares
+/* For one that start_send() has declined. If it cannot be suspended it is only STAGED, which spares
  * send_staged() all reading of values. The scene is busy while the words are in use, so nothing
  * else is staged then. */
-static int start_send(binding *scene, double number, flow_event event, int count, flow_value *words,
+static int send_whole(binding *scene, double number, flow_event event, int count, flow_value *words,
                       int turn) {
     REQUIRE_TURN();
     REQUIRE_ENTITY(entity, number);
     scene->staged.entity = entity;
     scene->staged.event = event;
-    scene->staged.count = count;
-    scene->staged.shared = words;
-    if (!BINDING_LIKELY(may_suspend(scene))) return send_without_pausing(scene, false);
-    int result = flow_start_send(scene->scene, entity, event, words, &scene->resumable.pause);
-    if (BINDING_LIKELY(result >= FLOW_FIRST_TOKEN)) {
-        begin_pausing(scene);
-        return result;
-    }
-    if (result == FLOW_SEND_ENDED) return 0;
-    if (result == FLOW_SEND_DECLINED) return send_without_pausing(scene, true);
-    begin_pausing(scene);
-    return flow_binding_finish_send(scene);
+    scene->staged.turn = turn;
+    stage_words(scene, words, count);
+    if (!may_suspend(scene) || !has_fiber(scene)) return STAGED;
+    begin_suspending(scene);
+    return enter_fiber(scene, send_on_fiber);
 }
 
 /* A classic function that all scenes share, so it takes what their closures have as upvalues. Then
@@ -429,7 +425,9 @@ static int request(binding *scene, const transaction *made, flow_value *words, i
     X(get_quat,       int,      (TO(binding), double, ID, TO(flow_value))) \
     X(set,            int,      (TO(binding), double, ID, WORDS)) \
     X(send,           int,      (TO(binding), double, ID, WORDS)) \
-    X(start_send,     int,      (TO(binding), double, ID, int, WORDS)) \
+    X(start_send,     int,      (TO(binding), int64_t, double, ID, WORDS)) \
+    X(finish_send,    int,      (TO(binding))) \
+    X(send_whole,     int,      (TO(binding), double, ID, int, WORDS)) \
     X(resume,         int,      (TO(binding))) \
     X(post,           int,      (TO(binding), double, ID, WORDS)) \
     X(broadcast,      int,      (TO(binding), double, ID, WORDS)) \
@@ -494,6 +492,8 @@ static const struct constant {
     const char *name;
     int value;
 } constants[] = {
+    CONSTANT(DECLINED),
+    CONSTANT(UNFINISHED),
     CONSTANT(FAILED),
     CONSTANT(STAGED),
     CONSTANT(ROLE_NAME),

@@ -7,7 +7,8 @@ local type, select, FAILED, STAGED = type, select, calls.FAILED, calls.STAGED
 local send_staged, recover, traceback = parts.native.send_staged, parts.native.recover, parts.native.traceback
 local c_send, c_start_send, c_post, c_start_timer, c_update = C.send, C.start_send, C.post, C.start_timer, C.update
 local c_cancel, c_route, c_call_in_c, c_busy = C.cancel, C.route, C.call_in_c, C.busy
-local c_cancel_timer = C.cancel_timer
+local c_cancel_timer, c_send_whole, c_finish_send = C.cancel_timer, C.send_whole, C.finish_send
+local DECLINED, UNFINISHED = parts.native.constants.DECLINED, parts.native.constants.UNFINISHED
 local xpcall, drive = xpcall, parts.ffi_callbacks.drive
 local tobit, SCENE = require("bit").tobit, parts.native.constants.ANCHOR_SCENE
 
@@ -15,13 +16,20 @@ local tobit, SCENE = require("bit").tobit, parts.native.constants.ANCHOR_SCENE
 -- it suspended. LuaJIT can compile a return into xpcall neither from a function with `...` nor from
 -- the one where the trace starts. So they take `...`, and end in a tail call of a built-in.
 -- luacheck: push ignore 212
-local function start_send(state, binding, arguments, entity, event, count, turn, ...)
-  return tobit(drive(state, binding, arguments, c_start_send(binding, entity, event, count, numbers, turn)))
+local function start_send(state, anchors, binding, words, entity, event, count, turn, ...)
+  local result = drive(state, anchors, binding, words, c_start_send(binding, entity, entity, event, numbers, turn))
+  if result == 0 then return tobit(0) end
+  if result == DECLINED then
+    result = drive(state, anchors, binding, words, c_send_whole(binding, entity, event, count, numbers, turn))
+  elseif result == UNFINISHED then
+    result = drive(state, anchors, binding, words, c_finish_send(binding))
+  end
+  return tobit(result)
 end
 
 local function start_update(state, dt, ...)
   local binding = state.binding
-  return tobit(drive(state, binding, state.words, c_update(binding, dt)))
+  return tobit(drive(state, state.anchors, binding, state.words, c_update(binding, dt)))
 end
 -- luacheck: pop
 
@@ -42,8 +50,8 @@ function methods.send(self, entity, name, ...)
   if turn and state.no_lua_callbacks[0] > 0 then
     result = c_send(state.binding, handle(entity), event.number, numbers, turn)
   elseif turn then
-    ended, result = xpcall(start_send, traceback, state, state.binding, state.words, handle(entity), event.number,
-      event.count, turn)
+    ended, result = xpcall(start_send, traceback, state, state.anchors, state.binding, state.words, handle(entity),
+      event.number, event.count, turn)
   end
   if ended and result == 0 then return end
   return finish_send(state, ended, result, turn, state.classic.send, self, entity, name, ...)
@@ -52,13 +60,14 @@ end
 local function sender(state, event, classic)
   local number, count, pack, no_lua_callbacks = event.number, event.count, event.pack, state.no_lua_callbacks
   -- A trace takes these for constants, as it would not a userdata.
-  local binding, arguments = ffi.cast("void *", state.binding), state.words
+  local binding, words = ffi.cast("void *", state.binding), state.words
+  local anchors = state.anchors
   return function(entity, ...)
     local turn, ended, result = select("#", ...) == count and pack(state, 0, ...), true, nil
     if turn and no_lua_callbacks[0] > 0 then
       result = c_send(binding, handle(entity), number, numbers, turn)
     elseif turn then
-      ended, result = xpcall(start_send, traceback, state, binding, arguments, handle(entity), number, count, turn)
+      ended, result = xpcall(start_send, traceback, state, anchors, binding, words, handle(entity), number, count, turn)
     end
     if ended and result == 0 then return end
     return finish_send(state, ended, result, turn, classic, entity, ...)

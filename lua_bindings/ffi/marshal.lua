@@ -109,6 +109,9 @@ local function lines(shape, part, format, place)
   return table.concat(made, "\n")
 end
 
+---A thunk's first word is its entity, which few functions use. A trace converts it only if a later read branches.
+local function first_last(text) return (text:gsub("^([^\n]*)\n(.*)", "%2\n%1")) end
+
 ---The handle of an object of this scene, and false for any other table.
 local function handle_in(state, value)
   return getmetatable(value) == "flow.object" and value[CLASS][1] == state.binding and value[HANDLE]
@@ -156,7 +159,7 @@ local function compile(shape)
     checks = lines(shape, "first", "  %s") .. "\n" .. lines(shape, "wrong", "  if %s then return false end"),
     stores = lines(shape, "store", "  %s", "(at + %d)"),
     doubles = table.concat(doubles, "\n"), loads = lines(shape, "load", "  %s"),
-    reads = lines(shape, "read", "  local @ = %s"), writes = lines(shape, "write", "  %s"),
+    reads = first_last(lines(shape, "read", "  local @ = %s")), writes = lines(shape, "write", "  %s"),
     numbers = lines(shape, "number", "  %s"), texts = lines(shape, "text", "  %s"),
   }
   local function fill(template) return assert(load(template:gsub("%$(%a+)", pieces), "=flow.marshal")) end

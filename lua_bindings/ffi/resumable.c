@@ -85,23 +85,46 @@ static int use_pool(lua_State *L) {
     scene->pool = lua_touserdata(L, 1);
     count_thunks(scene, 0);
     if (scene->pool->running) flow_allow_pauses(scene->scene);
-    lua_pushlightuserdata(L, scene->resumable.pause.words);
+    lua_pushlightuserdata(L, scene->pause.words);
     return 1;
 }
 
-/* ---- Unfinished sends ------------------------------------------------------------------------ */
+/* ---- Pausing --------------------------------------------------------------------------------- */
 
-static int finish_on_fiber(void *argument) {
-    binding *scene = argument;
-    return leave_fiber(scene, flow_finish_send(scene->scene, &scene->resumable.pause, FLOW_OK));
+int flow_binding_start_barred(binding *scene, flow_entity entity, flow_event event,
+                              const flow_value *words) {
+    int result = flow_start_send(scene->scene, entity, event, words, &scene->pause);
+    if (scene->pause.waiting) begin_suspending(scene);
+    return result;
 }
 
-int flow_binding_finish_send(binding *scene) {
-    if (!has_fiber(scene)) {
+int flow_binding_go_on(binding *scene) {
+    scene->resumable.pauses_left = 0;
+    if ((!scene->fiber && !scene->resumable.barred) || --scene->resumable.thunks_left < 0) {
         allow_yields(&scene->resumable.barred);
         return ANCHOR_CLASSIC_THUNK;
     }
-    end_pausing(scene);
+    if (scene->fiber) {
+        scene->no_lua_callbacks--;
+        return flow_fiber_resume(scene->fiber, FLOW_OK);
+    }
+    int result = flow_resume_send(scene->scene, &scene->pause);
+    if (result == FLOW_SEND_ENDED) allow_yields(&scene->resumable.barred);
+    return result;
+}
+
+static int finish_on_fiber(void *argument) {
+    binding *scene = argument;
+    return leave_fiber(scene, flow_finish_send(scene->scene, &scene->pause, FLOW_OK));
+}
+
+int flow_binding_finish_send(binding *scene) {
+    if (scene->host_enters_lua || !has_fiber(scene)) {
+        allow_yields(&scene->resumable.barred);
+        return ANCHOR_CLASSIC_THUNK;
+    }
+    if (!scene->resumable.barred) scene->resumable.thunks_left = scene->resumable.pauses_left;
+    scene->resumable.pauses_left = 0;
     return enter_fiber(scene, finish_on_fiber);
 }
 
@@ -118,8 +141,7 @@ static int run_waiting_job(lua_State *L) {
 static int check_waiting_results(lua_State *L) {
     binding *scene = binding_of(L);
     flow_value outputs[THUNK_RESULTS];
-    lua_pushstring(L,
-                   flow_describe_function(scene->scene, scene->resumable.pause.function)->def.name);
+    lua_pushstring(L, flow_describe_function(scene->scene, scene->pause.function)->def.name);
     const shape *results = check_symbol(L, scene, -1, ROLE_FUNCTION)->output_shape;
     lua_pop(L, 1);
     read_values(L, scene, 1, results, outputs);
@@ -130,9 +152,8 @@ static int check_waiting_results(lua_State *L) {
 static flow_status finish(binding *scene, entry *call, flow_status waiting) {
     allow_yields(&scene->resumable.barred);
     scene->entry = call;
-    if (scene->paused) {
-        scene->paused = false;
-        scene->resumable.status = flow_finish_send(scene->scene, &scene->resumable.pause, waiting);
+    if (!scene->fiber) {
+        scene->resumable.status = flow_finish_send(scene->scene, &scene->pause, waiting);
     } else {
         flow_fiber_resume(scene->fiber, (int)waiting);
         call->hook_failed |= scene->resumable.hook_failed;
@@ -159,7 +180,8 @@ static int finish_classically(lua_State *L) {
 static int recover(lua_State *L) {
     enum { AT_SCENE = 1, AT_BINDING, AT_ANCHORS, AT_TRACEBACK };
     binding *scene = lua_touserdata(L, AT_BINDING);
-    if (!scene->fiber && !scene->paused) return lua_error(L);
+    bool paused = scene->has_callbacks && scene->pause.waiting && flow_scene_busy(scene->scene);
+    if (!scene->fiber && !paused) return lua_error(L);
     entry call = {.L = L, .scene = AT_SCENE, .anchors = AT_ANCHORS, .handler = AT_TRACEBACK};
     scene->no_lua_callbacks--;
     end_running(scene, &call, finish(scene, &call, flow_binding_keep_error(scene, &call)));

@@ -14,7 +14,7 @@
 #include "core/callbacks.h"
 
 /* What an entry point returns, apart from 0 for done and a request, which is larger. */
-enum { DECLINED = 1, FAILED = 2, STAGED = 3 };
+enum { DECLINED = FLOW_SEND_DECLINED, UNFINISHED = FLOW_SEND_UNFINISHED, FAILED, STAGED };
 _Static_assert((int)STAGED < ANCHOR_JOB_THUNK && (int)STAGED < ANCHOR_CLASSIC_THUNK &&
                    (int)STAGED < ANCHOR_TICK_THUNK,
                "a request is a thunk's slot");
@@ -35,12 +35,15 @@ enum { HOOK_MASK = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT };
  * on classically. The pool is unusable unless probe() in resumable.c has seen this work. */
 enum { C_FRAME_WORD = 10, MAY_YIELD = 1 };
 
+BINDING_INLINE uintptr_t *c_frame_of(lua_State *L) { return (uintptr_t *)(void *)L + C_FRAME_WORD; }
+
+BINDING_INLINE bool may_yield(lua_State *L) { return *c_frame_of(L) & MAY_YIELD; }
+
 /* `*barred` is NULL before the first of these, and after the second. */
 BINDING_INLINE void bar_yields(lua_State *L, uintptr_t **barred) {
-    uintptr_t *frame = (uintptr_t *)(void *)L + C_FRAME_WORD;
-    if (BINDING_LIKELY(!(*frame & MAY_YIELD))) return;
-    *frame &= ~(uintptr_t)MAY_YIELD;
-    *barred = frame;
+    if (BINDING_LIKELY(!may_yield(L))) return;
+    *barred = c_frame_of(L);
+    **barred &= ~(uintptr_t)MAY_YIELD;
 }
 
 BINDING_INLINE void allow_yields(uintptr_t **barred) {
@@ -58,6 +61,7 @@ BINDING_INLINE bool may_suspend(const binding *scene) {
 /* Comes before a call's first request. */
 BINDING_INLINE void begin_suspending(binding *scene) {
     bar_yields(*scene->pool->running, &scene->resumable.barred);
+    scene->resumable.pauses_left = 0;
     scene->resumable.thunks_left = scene->thunks_allowed;
 }
 
@@ -88,40 +92,29 @@ BINDING_INLINE int leave_fiber(binding *scene, flow_status status) {
 
 /* ---- Pausing --------------------------------------------------------------------------------- */
 
-/* From its first pause to its end, a send counts as one callback in progress. */
-BINDING_INLINE void begin_pausing(binding *scene) {
-    begin_suspending(scene);
-    scene->paused = true;
-    scene->no_lua_callbacks++;
+/* For a coroutine that may yield. Any other's send has nothing to undo at its end, so that its code
+ * returns straight to Lua. */
+int flow_binding_start_barred(binding *scene, flow_entity entity, flow_event event,
+                              const flow_value *words);
+
+/* Only while `no_lua_callbacks` is 0. */
+BINDING_INLINE int start_pausing(binding *scene, flow_entity entity, flow_event event,
+                                 const flow_value *words) {
+    if (!BINDING_LIKELY(!may_yield(*scene->pool->running)))
+        return flow_binding_start_barred(scene, entity, event, words);
+    scene->resumable.pauses_left = scene->thunks_allowed;
+    return flow_start_send(scene->scene, entity, event, words, &scene->pause);
 }
 
-BINDING_INLINE void end_pausing(binding *scene) {
-    scene->paused = false;
-    scene->no_lua_callbacks--;
-}
-
-/* After FLOW_SEND_UNFINISHED. */
+/* After UNFINISHED. */
 int flow_binding_finish_send(binding *scene);
 
-BINDING_INLINE int resume_paused(binding *scene) {
-    int result = flow_resume_send(scene->scene, &scene->resumable.pause);
-    if (result != FLOW_SEND_ENDED)
-        return BINDING_LIKELY(result >= FLOW_FIRST_TOKEN) ? result
-                                                          : flow_binding_finish_send(scene);
-    end_pausing(scene);
-    allow_yields(&scene->resumable.barred);
-    return 0;
-}
+int flow_binding_go_on(binding *scene);
 
 /* Goes on after a thunk that has ended well. */
 BINDING_INLINE int go_on(binding *scene) {
-    if (!BINDING_LIKELY(--scene->resumable.thunks_left >= 0)) {
-        allow_yields(&scene->resumable.barred);
-        return ANCHOR_CLASSIC_THUNK;
-    }
-    if (BINDING_LIKELY(scene->paused)) return resume_paused(scene);
-    scene->no_lua_callbacks--;
-    return flow_fiber_resume(scene->fiber, FLOW_OK);
+    if (!BINDING_LIKELY(--scene->resumable.pauses_left >= 0)) return flow_binding_go_on(scene);
+    return scene->pause.run(scene->scene, &scene->pause, NULL);
 }
 
 /* Adds the functions that all scenes share to the table on top. */

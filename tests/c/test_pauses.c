@@ -104,11 +104,36 @@ static void a_failure_ends_the_impulse_but_not_the_queue(void **state) {
     STORY("done1");
 }
 
+static void a_send_waits_until_it_has_ended_or_is_finished(void **state) {
+    (void)state;
+    define_unit(two_calls);
+    assert_true(start(1) == TOKEN && paused.waiting == 1);
+    assert_true(resume_with(1) == TOKEN && paused.waiting == 1);
+    assert_true(paused.run(stage, &paused, NULL) == FLOW_SEND_ENDED && paused.waiting == 0);
+    assert_int_equal(start(1), TOKEN);
+    assert_int_equal(resume_with(1), TOKEN);
+    REFUSED(flow_finish_send(stage, &paused, flow_fail(stage, "no")), FLOW_ERROR_CALLBACK,
+            "node \"second\"");
+    assert_int_equal(paused.waiting, 0);
+}
+
+static void code_that_has_gone_stale_is_left_to_finishing(void **state) {
+    (void)state;
+    define_unit(two_calls);
+    assert_int_equal(start(1), TOKEN);
+    OK(flow_listen_change(stage, flow_find_property(stage, "total"), stage_tell, "total", NULL));
+    assert_true(resume_with(10) == FLOW_SEND_UNFINISHED && paused.waiting == 1);
+    STORY("");
+    OK(flow_finish_send(stage, &paused, FLOW_OK));
+    assert_int_equal(total(), 31);
+    STORY("twice10 total1");
+}
+
 static void a_handler_without_calls_ends_at_once(void **state) {
     (void)state;
     define_unit("'first': {'type': 'set', 'property': 'total', 'value': {'from': 'go.n'}}");
     assert_int_equal(start(4), FLOW_SEND_ENDED);
-    assert_int_equal(total(), 4);
+    assert_true(total() == 4 && paused.waiting == 0);
 }
 
 static void what_others_would_hear_is_declined(void **state) {
@@ -166,6 +191,8 @@ int main(void) {
         STAGE_TEST(a_send_pauses_at_each_call),
         STAGE_TEST(finishing_makes_the_remaining_calls),
         STAGE_TEST(a_failure_ends_the_impulse_but_not_the_queue),
+        STAGE_TEST(a_send_waits_until_it_has_ended_or_is_finished),
+        STAGE_TEST(code_that_has_gone_stale_is_left_to_finishing),
         STAGE_TEST(a_handler_without_calls_ends_at_once),
         STAGE_TEST(what_others_would_hear_is_declined),
         STAGE_TEST(a_handler_that_logs_is_declined),

@@ -180,6 +180,18 @@ test("each prefab runs its own handler, and the dead run none", function()
   equal({ scene:get(e, "total"), scene:get(heir, "total"), scene:get(all[5], "total") }, { 100, 200, 100 })
 end)
 
+test("a number that is no handle is refused, however near it is to one", function()
+  local scene, e = adder()
+  local ask = scene:sender("ask")
+  for _ = 1, 100 do
+    ask(e, 2)
+    for _, wrong in ipairs { e + 0.5, -e, 0 / 0, 1 / 0, 2 ^ 53 + e, 2 ^ 63, 2 ^ 64 } do
+      raises("an entity is needed", ask, wrong, 2)
+    end
+  end
+  equal(scene:get(e, "total"), 100)
+end)
+
 if check.compiles and jit.os == "Linux" then
   test("such sends stay in the trace, also when they lead to a listener", function()
     local scene, e = adder()

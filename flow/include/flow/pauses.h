@@ -20,15 +20,20 @@ enum { FLOW_PAUSE_WORDS = 12 };
 
 /* It serves one send after another, and needs no setting up. */
 typedef struct flow_pause {
+    /* A start that gives a token or FLOW_SEND_UNFINISHED sets it to 1. A resume that gives
+     * FLOW_SEND_ENDED sets it to 0, and so does flow_finish_send(), before it runs anything. */
+    int32_t waiting;
+    flow_function function;
     /* The entity, then the function's inputs. Put its outputs here, from the first word on. */
     flow_value words[FLOW_PAUSE_WORDS];
-    flow_function function;
+    /* After a token, what flow_resume_send() calls, with NULL last. A binding may spare that step.
+     */
+    int32_t (*run)(flow_scene *scene, struct flow_pause *pause, const flow_value *args);
 
     /* Flow's own. */
-    uint32_t step, node, row;
+    uint32_t step, row;
     int32_t state;
     void *context;
-    void (*run)(void);
     flow_value kept[32];
 } flow_pause;
 

@@ -1,5 +1,6 @@
 #include "scene/lower/deopt.h"
 
+#include "scene/lower/pauses.h"
 #include "vm/stepped.h"
 
 /* Each call stores all that is live, so a unit with many of both is left to the interpreter. */
@@ -91,6 +92,7 @@ void flow_lower_deopt(flow_lowering *l, flow_routine_frame *frame, uint32_t plac
     flow_label stale = flow_lir_label(f);
     lir_branch(f, lir_any(lir_get(f, l->world, flow_scene, relinked)), stale);
     lir_cold(f, stale);
+    if (l->pause) flow_lower_stale_pause(l);
     if (!l->dispatched) lir_set(f, l->context, flow_context, self, l->self);
     for (;; place = frame->call, frame = frame->caller) {
         if (goes_on(frame->ir, place)) {

@@ -6,14 +6,18 @@
 
 enum { INLINING = 600 }; /* instructions */
 
-void flow_begin_unit(flow_lowering *l, uint32_t arguments, uint32_t data_argument) {
+void flow_begin_function(flow_lowering *l, uint32_t arguments, uint32_t data_argument) {
     flow_lowering_reset(l);
     l->inlining = INLINING;
     l->dispatched = true;
     flow_lir_begin(l->f, arguments, data_argument);
+    l->failed = flow_lir_label(l->f);
+}
+
+void flow_begin_unit(flow_lowering *l, uint32_t arguments, uint32_t data_argument) {
+    flow_begin_function(l, arguments, data_argument);
     l->context = lir_argument(l->f, FLOW_LIR_WORD, 0);
     l->row = lir_argument(l->f, FLOW_LIR_INT, 1);
-    l->failed = flow_lir_label(l->f);
 }
 
 static void cold_return(flow_lir *f, flow_label label, flow_reg value) {
@@ -32,10 +36,6 @@ static bool calls_host_first(flow_lowering *l, const flow_ir *ir) {
 }
 
 void flow_lower_entry_body(flow_lowering *l, uint32_t routine, flow_reg args, bool dispatched) {
-    flow_lir *f = l->f;
-    l->world = lir_get(f, l->context, flow_context, world);
-    flow_reg self = lir_get(f, l->context, flow_context, self);
-    l->self = dispatched ? self : lir_select(f, lir_any(self), self, flow_lower_self(l));
     const flow_ir *ir = flow_lifted(l, routine);
     if (dispatched && calls_host_first(l, ir)) flow_prefetch_row(l, ir, l->row);
     flow_routine_frame frame = flow_open_frame(l, ir, lir_at(args, 0));
@@ -44,7 +44,11 @@ void flow_lower_entry_body(flow_lowering *l, uint32_t routine, flow_reg args, bo
 
 void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched) {
     flow_begin_unit(l, 4, 3);
-    flow_lower_entry_body(l, routine, lir_argument(l->f, FLOW_LIR_WORD, 2), dispatched);
+    flow_reg args = lir_argument(l->f, FLOW_LIR_WORD, 2);
+    l->world = lir_get(l->f, l->context, flow_context, world);
+    flow_reg self = lir_get(l->f, l->context, flow_context, self);
+    l->self = dispatched ? self : lir_select(l->f, lir_any(self), self, flow_lower_self(l));
+    flow_lower_entry_body(l, routine, args, dispatched);
     lir_return(l->f, lir_int(l->f, true));
     cold_return(l->f, l->failed, lir_int(l->f, false));
 }

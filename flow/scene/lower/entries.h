@@ -4,7 +4,9 @@
 
 #include "scene/lower/lowering.h"
 
-/* Begins l->f anew, as a function whose first arguments are a context and a row. */
+/* Begins l->f anew. The caller sees to l->context and l->row. */
+void flow_begin_function(flow_lowering *l, uint32_t arguments, uint32_t data_argument);
+/* Likewise, as a function whose first arguments are those two. */
 void flow_begin_unit(flow_lowering *l, uint32_t arguments, uint32_t data_argument);
 
 static inline flow_lir_test flow_is_interrupted(flow_lowering *l) {
@@ -13,7 +15,7 @@ static inline flow_lir_test flow_is_interrupted(flow_lowering *l) {
 
 /* A flow_routine_fn. Unless it is only ever `dispatched` to, it may be called from a tick. */
 void flow_lower_entry(flow_lowering *l, uint32_t routine, bool dispatched);
-/* Its body, once the unit has begun and has all its arguments. It goes on, or to l->failed. */
+/* Its body, once the unit has l->world and l->self. It goes on, or to l->failed. */
 void flow_lower_entry_body(flow_lowering *l, uint32_t routine, flow_reg args, bool dispatched);
 
 #endif

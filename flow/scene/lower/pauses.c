@@ -37,19 +37,27 @@ static void end_send(flow_lowering *l) {
     lir_update(f, OR, left, lir_get(f, l->world, flow_scene, failure.status));
     lir_branch(f, lir_any(left), unfinished);
     lir_set(f, l->world, flow_scene, busy, lir_int(f, 0));
+    lir_set(f, l->pause, flow_pause, waiting, lir_int(f, 0));
     lir_return(f, lir_int(f, FLOW_SEND_ENDED));
     leave_unfinished(l, unfinished, FLOW_HANDLER_ENDED);
 }
 
 void flow_lower_pausing(flow_lowering *l, uint32_t routine) {
-    flow_begin_unit(l, 5, 3);
-    flow_reg args = lir_argument(l->f, FLOW_LIR_WORD, 2);
-    l->pause = lir_argument(l->f, FLOW_LIR_WORD, 3);
+    flow_lir *f = l->f;
+    flow_begin_function(l, 3, 1);
+    l->world = lir_argument(f, FLOW_LIR_WORD, 0);
+    l->pause = lir_argument(f, FLOW_LIR_WORD, 1);
+    flow_reg args = lir_argument(f, FLOW_LIR_WORD, 2);
+    l->context = lir_get(f, l->pause, flow_pause, context);
+    l->row = lir_get(f, l->pause, flow_pause, row);
+    l->self = lir_get(f, l->context, flow_context, self);
+    lir_place(f, flow_lir_label(f));
     flow_lower_entry_body(l, routine, args, true);
     end_send(l);
     leave_unfinished(l, l->failed, FLOW_HANDLER_FAILED);
-    flow_lir_prune(l->f);
-    l->declined |= !flow_lir_complete_pauses(l->f, lir_member(l->pause, flow_pause, kept),
+    flow_lir_prune(f);
+    l->declined |= !flow_lir_complete_pauses(f, lir_member(l->pause, flow_pause, step),
+                                             lir_member(l->pause, flow_pause, kept),
                                              LIR_SIZE_OF(flow_pause, kept) / WORD);
 }
 
@@ -58,19 +66,28 @@ flow_reg flow_lower_pause(flow_lowering *l, const flow_routine_frame *frame, con
     flow_lir *f = l->f;
     flow_function function = l->attachment->functions[op->index];
     flow_address words = lir_member(l->pause, flow_pause, words);
-    l->declined |= op->count >= FLOW_PAUSE_WORDS || results > FLOW_PAUSE_WORDS;
+    _Static_assert(FLOW_LIR_MOST_PAUSES < 1 << FLOW_STEP_BITS, "a step holds the call's number");
+    uint32_t step = (uint32_t)op->node << FLOW_STEP_BITS | ++l->pause_count;
+    l->declined |= op->count >= FLOW_PAUSE_WORDS || results > FLOW_PAUSE_WORDS ||
+                   step >> FLOW_STEP_BITS != op->node;
     lir_store(f, WORD, words, flow_lower_self(l));
     for (uint32_t i = 0; i < op->count; i++)
         lir_store(f, WORD, lir_past(words, (i + 1) * WORD), flow_value_of(l, frame, op->words[i]));
     lir_set(f, l->pause, flow_pause, function, lir_int(f, function));
-    lir_set(f, l->pause, flow_pause, node, lir_int(f, op->node));
-    lir_set(f, l->pause, flow_pause, step, lir_int(f, ++l->pause_count));
+    lir_set(f, l->pause, flow_pause, step, lir_int(f, step));
     flow_reg token = lir_load(
         f, FLOW_LIR_INT, sizeof(uint32_t),
         lir_at(lir_get(f, l->world, flow_scene, functions.items),
                function * sizeof(flow_function_entry) + offsetof(flow_function_entry, token)));
     lir_update(f, ADD, token, lir_int(f, FLOW_HANDLER_CALLS));
     lir_set(f, l->pause, flow_pause, state, token);
-    lir_pause(f, l->pause_count, token);
+    lir_pause(f, step, token);
     return lir_address(f, words);
+}
+
+void flow_lower_stale_pause(flow_lowering *l) {
+    flow_label finishing = flow_lir_label(l->f);
+    lir_branch(l->f, lir_not(lir_any(lir_get(l->f, l->pause, flow_pause, waiting))), finishing);
+    lir_return(l->f, lir_int(l->f, FLOW_SEND_UNFINISHED));
+    lir_place(l->f, finishing);
 }

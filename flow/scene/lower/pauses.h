@@ -10,10 +10,13 @@
 enum { FLOW_HANDLER_FAILED, FLOW_HANDLER_ENDED, FLOW_HANDLER_CALLS };
 _Static_assert(FLOW_HANDLER_CALLS == (int)FLOW_SEND_UNFINISHED, "at a call it returns its state");
 
-/* It starts at step 0, and only then reads `args`. It goes on from the pause's `step`. It returns
- * what flow_resume_send() does, and so ends the scene's call too if flow_is_finished(). */
-typedef int32_t (*flow_pausing_fn)(flow_context *context, uint32_t row, const flow_value *args,
-                                   flow_pause *pause, uint32_t step);
+/* A pause's `step` is 0 at the start. At a call it has the node above these bits, and the call's
+ * number in them. */
+enum { FLOW_STEP_BITS = 5 };
+
+/* It goes on from the pause's `step`, and reads `args` only at the start. It returns what
+ * flow_resume_send() does, and so ends the scene's call too if flow_is_finished(). */
+typedef int32_t (*flow_pausing_fn)(flow_scene *scene, flow_pause *pause, const flow_value *args);
 
 /* Whether the routine neither calls another nor gives the host a turn. */
 bool flow_keeps_to_itself(flow_lowering *l, uint32_t routine);
@@ -24,5 +27,9 @@ void flow_lower_pausing(flow_lowering *l, uint32_t routine);
 /* In that, a CALL with so many results. Returns the address of those. */
 flow_reg flow_lower_pause(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
                           uint32_t results);
+
+/* Where that code finds itself stale. The interpreter cannot pause, so only flow_finish_send() may
+ * hand over to it, and this returns to any other caller. */
+void flow_lower_stale_pause(flow_lowering *l);
 
 #endif
