@@ -2,6 +2,7 @@
 #define _DARWIN_C_SOURCE
 #include "base/executable.h"
 
+#include "base/hash.h"
 #include "base/platform.h"
 
 #include <stdio.h>
@@ -44,8 +45,18 @@ enum { KIND = MAP_PRIVATE | MAP_ANON | MAP_JIT };
 enum { KIND = MAP_PRIVATE | MAP_ANON };
 #endif
 
+/* Some processors take longer over a call to a distant address, and the code is called by this
+ * library and calls it. The system chooses another place if the one that is asked for is taken. */
+static void *place_near_library(const void *bytes, size_t size) {
+    enum { STEP = 1 << 16, STEPS = 1 << 13 };
+    uintptr_t here = (uintptr_t)flow_executable_new / STEP;
+    uintptr_t back = STEPS + (uintptr_t)(flow_hash(bytes, size) % STEPS);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return here > back ? (void *)((here - back) * STEP) : NULL;
+}
+
 void *flow_executable_new(const void *bytes, size_t size) {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, KIND, -1, 0);
+    void *pages = mmap(place_near_library(bytes, size), size, PROT_READ | PROT_WRITE, KIND, -1, 0);
     if (pages == MAP_FAILED) return NULL;
     memcpy(pages, bytes, size);
     if (mprotect(pages, size, PROT_READ | PROT_EXEC) == 0) return pages;

@@ -61,6 +61,10 @@ static inline flow_lir_test lir_not(flow_lir_test test) {
 /* Whether an Int or a Word is not 0, or a mask has any lane set. */
 static inline flow_lir_test lir_any(flow_reg a) { return lir_test(a, ANY, a); }
 
+static inline flow_lir_test lir_has_vectors(flow_lir *f) {
+    return lir_any(flow_lir_define(f, FLOW_LIR_INT, (flow_lir_op){.code = FLOW_LIR_VECTORS}));
+}
+
 static inline flow_reg lir_compare(flow_lir *f, flow_lir_test test) {
     return flow_lir_define(
         f, flow_lir_is_vector(flow_lir_type_of(f, test.a)) ? FLOW_LIR_MASK : FLOW_LIR_INT,

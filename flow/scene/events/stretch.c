@@ -22,17 +22,15 @@ FLOW_INLINED bool look_up(const flow_scene *scene, const flow_value *at, const f
     const flow_slot *slots = scene->world.slots;
     ptrdiff_t later = 2 * STAGE * (2 + (ptrdiff_t)at->head.words) + 1;
     if (later < stop - at) flow_prefetch_at(slots, (uint32_t)at[later].entity * sizeof *slots);
-    flow_entity entity = at[1].entity;
-    if (FLOW_UNLIKELY((uint32_t)entity >= scene->world.slot_count)) return false;
-    const flow_slot *slot = &slots[(uint32_t)entity];
-    if (FLOW_UNLIKELY(slot->generation != entity >> 32 || !slot->prefab)) return false;
+    flow_slot slot = flow_locate(&scene->world, at[1].entity);
+    if (FLOW_UNLIKELY(!slot.prefab)) return false;
     found->record = at;
-    found->slot = *slot;
+    found->slot = slot;
     if (end) {
         const flow_prefab_route *routes = event->routes.entries;
-        FLOW_PREFETCH(&routes[slot->prefab & event->routes.mask].route);
+        FLOW_PREFETCH(&routes[slot.prefab & event->routes.mask].route);
     } else {
-        FLOW_PREFETCH(&scene->tables.items[slot->prefab]->resumes);
+        FLOW_PREFETCH(&scene->tables.items[slot.prefab]->resumes);
     }
     return true;
 }

@@ -13,9 +13,5 @@ void flow_lower_burst(flow_lowering *l, uint32_t routine, uint32_t entry_imports
 void flow_find_own_row(flow_lowering *l, flow_label found, flow_label stop);
 /* Delivers what an impulse has queued, and goes to `stop` if no more records may follow. */
 void flow_lower_drain(flow_lowering *l, flow_label stop);
-/* Asks for the cells that the routine uses in that row. */
-void flow_prefetch_row(flow_lowering *l, const flow_ir *ir, flow_reg row);
-/* Likewise of the entity whose handle lies there, if that is among those in order. */
-void flow_prefetch_in_order(flow_lowering *l, const flow_ir *ir, flow_address handle);
 
 #endif

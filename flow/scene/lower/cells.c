@@ -172,8 +172,7 @@ static flow_located locate_by_slot(flow_lowering *l, flow_reg entity) {
     flow_reg index = lir_copy(f, FLOW_LIR_INT, entity);
     lir_branch(f, lir_not(lir_test(index, BELOW, lir_get(f, l->world, flow_world, slot_count))),
                stale);
-    flow_address slot =
-        lir_item(f, lir_get(f, l->world, flow_world, slots), index, sizeof(flow_slot));
+    flow_address slot = flow_slot_at(l, index);
     flow_reg generation = lir_load(f, FLOW_LIR_WORD, LIR_SIZE_OF(flow_slot, generation),
                                    lir_past(slot, offsetof(flow_slot, generation)));
     lir_branch(f, lir_test(generation, UNEQUAL, lir_by(f, SHR, entity, 32)), stale);
@@ -384,6 +383,24 @@ static flow_reg fetched_before(const flow_routine_frame *frame, const flow_op *o
     return 0;
 }
 
+/* Puts `count` words of each lane's entity in vectors that there are already. */
+static void fetch_each(flow_lowering *l, const flow_op *op, uint32_t count, flow_located *each,
+                       const flow_reg *values) {
+    flow_reg lanes[FLOW_LIR_LANES];
+    for (uint32_t i = 0; i < count; i++) {
+        for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+            lanes[lane] = fetch(l, op + i, &each[lane]);
+        lir_move(l->f, values[i], flow_pack_lanes(l->f, op->kind, lanes));
+    }
+}
+
+static bool stores_any(const flow_lowering *l, const flow_routine_frame *frame, const flow_op *op) {
+    bool stores = false;
+    for (uint32_t i = words_fetched(l, frame, op); i--;)
+        stores |= flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op + i);
+    return stores;
+}
+
 /* Also gives the words that follow their values. Lanes may read a property that their tick stores,
  * as long as it is another prefab's. */
 static flow_reg fetch_lanes(flow_lowering *l, const flow_routine_frame *frame, const flow_op *op,
@@ -392,11 +409,8 @@ static flow_reg fetch_lanes(flow_lowering *l, const flow_routine_frame *frame, c
     flow_lir *f = l->f;
     uint32_t count = words_fetched(l, frame, op), place = (uint32_t)(op - frame->ir->ops);
     if (at->fetched.end - at->fetched.first < count) at->fetched = (flow_run){place, place + count};
-    bool guards = false;
-    for (uint32_t i = 0; i < count; i++)
-        guards |= flow_stores_fetched(l, frame->ir, 1, frame->ir->count, op + i);
-    flow_reg own = lir_int(f, l->attachment->table->prefab), lanes[FLOW_LIR_LANES],
-             *values = frame->values + place;
+    bool guards = stores_any(l, frame, op);
+    flow_reg own = lir_int(f, l->attachment->table->prefab), *values = frame->values + place;
     flow_label unlike = flow_lir_label(f);
     if (guards) lir_branch(f, lir_test(at->prefab, EQUAL, own), l->scalar);
     fetch_alike(l, op, count, at, values, unlike);
@@ -405,11 +419,37 @@ static flow_reg fetch_lanes(flow_lowering *l, const flow_routine_frame *frame, c
     memcpy(each, at, sizeof each);
     for (size_t lane = 1; guards && lane < FLOW_LIR_LANES; lane++)
         lir_branch(f, lir_test(at[lane].prefab, EQUAL, own), l->scalar);
-    for (uint32_t i = 0; i < count; i++) {
-        for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
-            lanes[lane] = fetch(l, op + i, &each[lane]);
-        lir_move(f, values[i], flow_pack_lanes(f, op->kind, lanes));
+    fetch_each(l, op, count, each, values);
+    lir_rejoin(f);
+    return values[0];
+}
+
+/* An event's entity is mostly asked for one property, so what is looked up here is not kept. */
+static flow_reg fetch_of_argument(flow_lowering *l, const flow_routine_frame *frame,
+                                  const flow_op *op, flow_reg owner) {
+    flow_lir *f = l->f;
+    uint32_t count = words_fetched(l, frame, op);
+    flow_reg entities = flow_value_of(l, frame, op->in[0]), rows[FLOW_LIR_LANES];
+    flow_reg *values = frame->values + (op - frame->ir->ops);
+    flow_reg table = lir_get(f, owner, struct flow_first_owner, table);
+    flow_label scattered = flow_lir_label(f);
+    for (int32_t lane = 0; lane < FLOW_LIR_LANES; lane++) {
+        rows[lane] = flow_row_in_order(f, table, flow_lane_of(f, entities, lane));
+        lir_branch(f, lir_not(flow_is_in_order(f, table, rows[lane])), scattered);
     }
+    for (uint32_t i = 0; i < count; i++) {
+        flow_address cells = cells_of_word(owner, op + i), lanes[FLOW_LIR_LANES];
+        flow_reg stride = lir_load_word(f, lir_past(cells, offsetof(flow_cells, stride)));
+        flow_reg base = lir_load_word(f, lir_past(cells, offsetof(flow_cells, base)));
+        for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+            lanes[lane] = lir_item(f, base, lir_times(f, rows[lane], stride), 1);
+        values[i] = flow_gather_words(l, lanes, op->kind);
+    }
+    lir_cold(f, scattered);
+    flow_located each[FLOW_LIR_LANES];
+    for (int32_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+        each[lane] = locate_by_slot(l, flow_lane_of(f, entities, lane));
+    fetch_each(l, op, count, each, values);
     lir_rejoin(f);
     return values[0];
 }
@@ -424,6 +464,11 @@ flow_reg flow_lower_fetch(flow_lowering *l, const flow_routine_frame *frame, con
         flow_located *kept = recall(l, entity);
         return fetch(l, op, kept ? kept : &at);
     }
+    flow_reg owner =
+        flow_defined_by(frame->ir, op->in[0], FLOW_IR_ARGUMENT) && !stores_any(l, frame, op)
+            ? flow_guessed_owner(l, flow_property_fetched(l, op))
+            : 0;
+    if (owner) return fetch_of_argument(l, frame, op, owner);
     return fetch_lanes(l, frame, op, locate_lanes(l, entity, flow_property_fetched(l, op)));
 }
 

@@ -43,6 +43,12 @@ flow_reg flow_lower_self(flow_lowering *l);
 uint64_t flow_guess_owners(const flow_scene *scene, const flow_attachment *attachment);
 /* The property's flow_first_owner, or 0 if it is not guessed to be the only one. */
 flow_reg flow_guessed_owner(flow_lowering *l, flow_property property);
+static inline flow_reg flow_own_table(flow_lowering *l) {
+    return l->table ? l->table : lir_held(l->f, l->attachment->table);
+}
+static inline flow_address flow_slot_at(flow_lowering *l, flow_reg index) {
+    return lir_item(l->f, lir_get(l->f, l->world, flow_world, slots), index, sizeof(flow_slot));
+}
 /* The row that the handle has if it is among the table's that are in order. */
 flow_reg flow_row_in_order(flow_lir *f, flow_reg table, flow_reg handle);
 flow_lir_test flow_is_in_order(flow_lir *f, flow_reg table, flow_reg row);

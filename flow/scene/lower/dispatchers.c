@@ -5,6 +5,7 @@
 #include "scene/lower/entries.h"
 #include "scene/lower/guests.h"
 #include "scene/lower/habits.h"
+#include "scene/lower/prefetch.h"
 #include "scene/lower/routine.h"
 #include "scene/transactions/transactions.h"
 

@@ -1,7 +1,7 @@
 #include "scene/lower/entries.h"
 
-#include "scene/lower/bursts.h"
 #include "scene/lower/cells.h"
+#include "scene/lower/prefetch.h"
 #include "scene/lower/routine.h"
 
 enum { INLINING = 600 }; /* instructions */

@@ -4,6 +4,14 @@
 
 enum { WORD = sizeof(flow_value) };
 
+void flow_reach_listed_records(flow_lowering *l) {
+    flow_lir *f = l->f;
+    flow_reg size = lir_word(f, l->attachment->table->record_size);
+    flow_reg records = lir_get(f, l->context, flow_context, records);
+    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
+        l->listed[lane].record = lir_do(f, ADD, lir_times(f, l->listed[lane].row, size), records);
+}
+
 void flow_take_listed_rows(flow_lowering *l, flow_reg at, flow_reg end) {
     flow_lir *f = l->f;
     flow_label last = flow_lir_label(f);
@@ -17,10 +25,7 @@ void flow_take_listed_rows(flow_lowering *l, flow_reg at, flow_reg end) {
         lir_move(f, row, lir_select(f, lir_test(row, BELOW, end), row, l->row));
     }
     lir_rejoin(f);
-    flow_reg size = lir_word(f, l->attachment->table->record_size);
-    flow_reg records = lir_get(f, l->context, flow_context, records);
-    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
-        l->listed[lane].record = lir_do(f, ADD, lir_times(f, l->listed[lane].row, size), records);
+    flow_reach_listed_records(l);
 }
 
 static void find_cell(flow_lowering *l, uint32_t cell, flow_address *lanes) {
@@ -40,10 +45,17 @@ static flow_lir_op at_each(flow_lir *f, flow_lir_code code, const flow_address *
     return op;
 }
 
-static flow_reg gather(flow_lowering *l, const flow_address *lanes, flow_machine_type kind) {
+flow_reg flow_gather_words(flow_lowering *l, const flow_address *lanes, flow_machine_type kind) {
     flow_lir *f = l->f;
     if (flow_machine_size(kind) == WORD)
         return flow_lir_define(f, flow_lowered_type(l, kind), at_each(f, FLOW_LIR_GATHER, lanes));
+    if (!lanes->index) {
+        flow_reg words = flow_lir_define(f, FLOW_LIR_WORDS, at_each(f, FLOW_LIR_GATHER, lanes));
+        if (kind == FLOW_KIND_I)
+            return lir_copy(f, FLOW_LIR_INTS, lir_by(f, AND, words, UINT32_MAX));
+        flow_reg one = flow_lir_constant(f, FLOW_LIR_WORDS, 1);
+        return lir_compare(f, lir_test(lir_do(f, AND, words, one), EQUAL, one));
+    }
     flow_reg values[FLOW_LIR_LANES];
     for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
         values[lane] = flow_load_word(f, kind, lanes[lane]);
@@ -53,7 +65,7 @@ static flow_reg gather(flow_lowering *l, const flow_address *lanes, flow_machine
 flow_reg flow_gather_cell(flow_lowering *l, uint32_t cell, flow_machine_type kind) {
     flow_address lanes[FLOW_LIR_LANES];
     find_cell(l, cell, lanes);
-    return gather(l, lanes, kind);
+    return flow_gather_words(l, lanes, kind);
 }
 
 void flow_scatter_cell(flow_lowering *l, uint32_t cell, flow_reg value) {
@@ -73,5 +85,5 @@ flow_reg flow_gather_self(flow_lowering *l) {
     flow_address lanes[FLOW_LIR_LANES];
     for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++)
         lanes[lane] = lir_item(l->f, entities, l->listed[lane].row, sizeof(flow_entity));
-    return gather(l, lanes, FLOW_KIND_W);
+    return flow_gather_words(l, lanes, FLOW_KIND_W);
 }

@@ -27,9 +27,13 @@ const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine) {
     return &l->routines[routine];
 }
 
-flow_routine_frame flow_open_frame(flow_lowering *l, const flow_ir *ir, flow_address args) {
-    flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
+flow_routine_frame flow_empty_frame(flow_lowering *l, const flow_ir *ir) {
+    return (flow_routine_frame){ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
                                 .done = flow_lir_label(l->f)};
+}
+
+flow_routine_frame flow_open_frame(flow_lowering *l, const flow_ir *ir, flow_address args) {
+    flow_routine_frame frame = flow_empty_frame(l, ir);
     for (uint32_t place = 1; place < ir->count && ir->ops[place].code == FLOW_IR_ARGUMENT; place++)
         frame.values[place] = flow_load_word(l->f, ir->ops[place].kind,
                                              lir_past(args, (place - 1) * sizeof(flow_value)));
@@ -64,8 +68,7 @@ void flow_hoist(flow_lowering *l, flow_routine_frame *frame, const bool *marks, 
 flow_routine_frame flow_spread_frame(flow_lowering *l, const flow_routine_frame *scalars) {
     const flow_ir *ir = scalars->ir;
     flow_lir *f = l->f;
-    flow_routine_frame frame = {ir, flow_borrow(l->lifter->context.work, flow_reg, ir->count),
-                                .done = flow_lir_label(f)};
+    flow_routine_frame frame = flow_empty_frame(l, ir);
     for (uint32_t place = 1; place < ir->count; place++) {
         flow_reg value = scalars->values[place];
         frame.values[place] = value;
@@ -197,6 +200,15 @@ static bool is_worth_skipping(const flow_lowering *l, const flow_ir *ir, uint32_
             cost += cost_of(l, ir, place);
     }
     return cost > MOST_UNSKIPPED;
+}
+
+bool flow_bursts_in_lanes(flow_lowering *l, const flow_ir *ir) {
+    l->hoisted = flow_borrow(l->lifter->context.work, bool, ir->count);
+    if (!suits_lanes(l, ir, true)) return false;
+    l->vector = true;
+    bool pays = is_worth_skipping(l, ir, 1, ir->count);
+    l->vector = false;
+    return pays;
 }
 
 /* The active lanes for which the test holds. */

@@ -6,8 +6,8 @@
 
 const flow_ir *flow_lifted(flow_lowering *l, uint32_t routine);
 
-/* A frame whose ARGUMENTs are read from the words at `args`, and in a vector loop fill every lane.
- */
+flow_routine_frame flow_empty_frame(flow_lowering *l, const flow_ir *ir);
+/* A frame whose ARGUMENTs are read from the words at `args`. */
 flow_routine_frame flow_open_frame(flow_lowering *l, const flow_ir *ir, flow_address args);
 /* Lowers what is marked among [first, end), which the body then leaves out. */
 void flow_hoist(flow_lowering *l, flow_routine_frame *frame, const bool *marks, uint32_t first,
@@ -28,5 +28,7 @@ void flow_branch_on(flow_lowering *l, const flow_routine_frame *frame, flow_ref 
 bool flow_runs_in_lanes(flow_lowering *l, const flow_ir *ir);
 /* And whether it has no such branch. Rows that are `listed` may have their cells in records. */
 bool flow_stays_in_lanes(flow_lowering *l, const flow_ir *ir, bool listed);
+/* Whether a handler computes enough to pay for gathering four records' words and cells. */
+bool flow_bursts_in_lanes(flow_lowering *l, const flow_ir *ir);
 
 #endif
