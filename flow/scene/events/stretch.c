@@ -40,6 +40,7 @@ FLOW_INLINED void find_route(const flow_scene *scene, delivery *d, bool is_event
     d->route = is_event ? flow_event_route(&scene->events.items[code], d->slot.prefab)
                         : flow_route_of(scene, code, d->slot.prefab);
     FLOW_PREFETCH(&d->route->context->records);
+    if (d->route->data) FLOW_PREFETCH(d->route->data); /* a profile's probe, say */
 }
 
 FLOW_INLINED void prefetch_row(const delivery *d) {
