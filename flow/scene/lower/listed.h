@@ -10,8 +10,8 @@ void flow_take_listed_rows(flow_lowering *l, flow_reg at, flow_reg end);
 /* For lanes whose rows have been set some other way. */
 void flow_reach_listed_records(flow_lowering *l);
 
-/* A vector of the values at four addresses that have one offset. Unless those have an index, a whole
- * word is read at each, as it can be at any cell of a record: columns follow the last one. */
+/* A vector of the values at four addresses that have one offset. Unless those have an index, a
+ * whole word is read at each, as it can be at any cell of a record: columns follow the last one. */
 flow_reg flow_gather_words(flow_lowering *l, const flow_address *lanes, flow_machine_type kind);
 flow_reg flow_gather_cell(flow_lowering *l, uint32_t cell, flow_machine_type kind);
 void flow_scatter_cell(flow_lowering *l, uint32_t cell, flow_reg value);

@@ -34,10 +34,6 @@ static void end_pass(flow_lowering *l) {
     flow_lir_add(f, (flow_lir_op){.code = FLOW_LIR_HOT});
 }
 
-static flow_lir_test has_vectors(flow_lir *f) {
-    return lir_any(flow_lir_define(f, FLOW_LIR_INT, (flow_lir_op){.code = FLOW_LIR_VECTORS}));
-}
-
 /* Four rows at a time, until fewer are left or a lane takes a branch that vectors cannot. Then
  * `stretch` rows go one by one: more each time, while vectors keep failing. */
 static void vector_loop(flow_lowering *l, const flow_routine_frame *scalars, flow_reg end,
@@ -45,7 +41,7 @@ static void vector_loop(flow_lowering *l, const flow_routine_frame *scalars, flo
     enum { LONGEST = 256 };
     flow_lir *f = l->f;
     flow_label top = flow_lir_label(f), after = flow_lir_label(f);
-    lir_branch(f, lir_not(has_vectors(f)), after);
+    lir_branch(f, lir_not(lir_has_vectors(f)), after);
     flow_reg last = lir_by(f, SUB, end, FLOW_LIR_LANES), first = lir_copy(f, FLOW_LIR_INT, l->row);
     lir_branch(f, lir_test(last, LESS, l->row), after);
     flow_reg *bases = l->bases;
@@ -163,7 +159,7 @@ static void listed_vector_loop(flow_lowering *l, const flow_routine_frame *scala
                                const listing *list, flow_label done) {
     flow_lir *f = l->f;
     flow_label one_by_one = flow_lir_label(f);
-    lir_branch(f, lir_not(has_vectors(f)), one_by_one);
+    lir_branch(f, lir_not(lir_has_vectors(f)), one_by_one);
     l->vector = true;
     flow_routine_frame frame = flow_spread_frame(l, scalars);
     listed_loop(l, &frame, list, FLOW_LIR_LANES);
@@ -240,7 +236,7 @@ void flow_lower_fused_pass(flow_lowering *l, flow_attachment *first, uint32_t co
     flow_reg end = lir_argument(f, FLOW_LIR_INT, 2), args = lir_argument(f, FLOW_LIR_WORD, 3);
     flow_label top = flow_lir_label(f), done = flow_lir_label(f);
     l->world = lir_get(f, l->context, flow_context, world);
-    lir_branch(f, lir_not(has_vectors(f)), done);
+    lir_branch(f, lir_not(lir_has_vectors(f)), done);
     flow_reg last = lir_by(f, SUB, end, FLOW_LIR_LANES);
     lir_branch(f, lir_test(last, LESS, l->row), done);
 

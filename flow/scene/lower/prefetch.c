@@ -73,9 +73,9 @@ flow_prefetches flow_plan_prefetches(flow_lowering *l, const flow_ir *ir) {
         flow_row_in_order(f, lir_get(f, owner, struct flow_first_owner, table), lir_word(f, 0));
     plan.lines[plan.count].origin =
         lir_address(f, flow_shared_address(f, owner, part, row_of_zero, 0));
-    plan.lines[plan.count].stride = lir_load_word(
-        f, lir_past(lir_member(owner, flow_prefab_cells, words[0].stride),
-                    (ptrdiff_t)(part * sizeof(flow_cells))));
+    plan.lines[plan.count].stride =
+        lir_load_word(f, lir_past(lir_member(owner, flow_prefab_cells, words[0].stride),
+                                  (ptrdiff_t)(part * sizeof(flow_cells))));
     plan.lines[plan.count++].word = op->in[0] + 1;
     return plan;
 }
