@@ -286,8 +286,8 @@ static const flow_node_def rows[] = {
      .evaluate = choose,
      .uses = is_chosen},
     {.name = "multi_gate",
-     .about = "Fires another of its `outs`, a list of up to 30 targets, for each impulse: the "
-              "next, or a random one that has not fired yet. When all have, it stops until "
+     .about = "Each impulse fires one of its `outs`, a list of up to 30 targets: the next in "
+              "order, or a random one that has not fired yet. When all have fired, it stops until "
               "`reset`, or with `loop` starts again. `index` counts from 0.",
      .flags = FLOW_ROW_AT_MOST_ONE,
      .settings = {{"outs", FLOW_SETTING_LIST, true, NULL},

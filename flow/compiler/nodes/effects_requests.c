@@ -179,8 +179,8 @@ FLOW_ACT(request) {
 
 static const flow_node_def rows[] = {
     {.name = "affect",
-     .about = "In the effect phase, contributes to an entity's effect. `priority` counts for an "
-              "effect that is combined by it.",
+     .about = "In the effect phase, contributes `value` to an entity's effect. `priority` matters "
+              "only to an effect that is combined by priority.",
      .flags = FLOW_ROW_READ_ONLY | FLOW_ROW_AFFECTS,
      .settings = {FLOW_NAMED("effect")},
      .inputs = {FLOW_PIN_OR_SELF("of"), FLOW_PIN("value", 0),

@@ -300,38 +300,45 @@ static const flow_node_def rows[] = {
      .outputs = {FLOW_PIN("value", FLOW_BOOL)},
      .evaluate = contains},
     {.name = "append",
-     .about =
-         "Adds `value` at the end of a list. Here and below, the list is a `variable`, or a "
-         "`property` of the entity `of`. Nothing happens to an entity that is dead or lacks it.",
+     .about = "Adds `value` at the end of a list. It edits a `variable`, or a `property` of the "
+              "entity `of`. Nothing happens to an entity that is dead or lacks the property.",
      EDIT,
      .inputs = {OF, FLOW_PIN("value", 0)},
      .act = append},
     {.name = "insert",
-     .about = "Puts `value` at `index`, which may be one past the last, and moves the rest up.",
+     .about = "Puts `value` into a list at `index`, which may be one past the last, and moves the "
+              "rest up. It edits a `variable`, or a `property` of the entity `of`.",
      EDIT,
      .inputs = {OF, FLOW_PIN("index", FLOW_INT), FLOW_PIN("value", 0)},
      .check = check_index,
      .act = insert},
     {.name = "set_item",
-     .about = "Replaces the item at `index`.",
+     .about = "Replaces the item of a list at `index`. It edits a `variable`, or a `property` of "
+              "the entity `of`.",
      EDIT,
      .inputs = {OF, FLOW_PIN("index", FLOW_INT), FLOW_PIN("value", 0)},
      .check = check_index,
      .act = set_item},
     {.name = "remove",
-     .about = "Takes out an `item`, and moves the rest down: the one at `index`; or the first that "
-              "equals `value`, if any does; or, with neither, the last.",
+     .about = "Takes an `item` out of a list, and moves the rest down. It takes the one at "
+              "`index`; or the first that equals `value`, if any does; or, with neither input, the "
+              "last. It edits a `variable`, or a `property` of the entity `of`.",
      EDITS,
      .inputs = {OF, FLOW_PIN_OPTIONAL("index", FLOW_INT), FLOW_PIN_OPTIONAL("value", 0)},
      .outputs = {FLOW_PIN("item", 0)},
      .shape = shape_remove,
      .check = check_index,
      .act = remove_item},
-    {.name = "clear", .about = "Empties a list.", EDIT, .inputs = {OF}, .act = clear},
+    {.name = "clear",
+     .about = "Empties a list. It edits a `variable`, or a `property` of the entity `of`.",
+     EDIT,
+     .inputs = {OF},
+     .act = clear},
     {.name = "sort",
      .about = "Sorts a list by its items, or `by` a key that reads the item as `id.each`. Equal "
               "ones keep their order. Names go by their bytes, vectors by x first, and entities by "
-              "spawn number. NaNs and the dead come last either way.",
+              "spawn number. NaNs and the dead come last either way. It edits a `variable`, or a "
+              "`property` of the entity `of`.",
      EDIT,
      .inputs = {OF, FLOW_PIN_OR("descending", FLOW_BOOL, 0), {"by", 0, FLOW_OPTIONAL, 0, true}},
      .outputs = {FLOW_PIN("each", 0)},
@@ -340,7 +347,8 @@ static const flow_node_def rows[] = {
     {.name = "shuffle",
      .about =
          "Shuffles a list. Each item from the last down to the second changes places with item "
-         "`1 + floor(random() * its index)`.",
+         "`1 + floor(random() * its index)`. It edits a `variable`, or a `property` of the entity "
+         "`of`.",
      EDIT,
      .inputs = {OF},
      .act = shuffle},

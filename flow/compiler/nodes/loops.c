@@ -323,33 +323,40 @@ static const flow_node_def rows[] = {
      .check = check_collect,
      .evaluate = collect},
     {.name = "count",
-     .about = "How many members there are. Here and below, members are chosen as for `for_each`, "
-              "and with none every output is zero.",
+     .about = "How many members there are. They are chosen as for `for_each`.",
      AGGREGATE,
      PLAIN,
      .outputs = {RESULTS(FLOW_INT)}},
     {.name = "sum",
-     .about =
-         "The sum of `value`, an int, number or vec3, over the members. In a list it is by default "
-         "the item. It is rounded only once, "
-         "so their order cannot matter. A sum of ints is exact wherever a number is wanted, and an "
-         "error where an int is wanted but cannot hold it.",
+     .about = "The sum of `value`, an int, number or vec3, over the members. For a `list`, `value` "
+              "is by default the item. The sum is rounded only once, so the members' order cannot "
+              "matter. A sum of ints is exact wherever a number is wanted. Where an int is wanted, "
+              "a sum that does not fit is an error. Members are chosen as for `for_each`, and with "
+              "none every output is zero.",
      OF_VALUE,
      .outputs = {RESULTS(0)}},
-    {.name = "average", .about = "That sum over the count.", OF_VALUE, .outputs = {RESULTS(0)}},
+    {.name = "average",
+     .about = "The sum of `value` over the members, divided by their count. Members are chosen as "
+              "for `for_each`, and with none every output is zero.",
+     OF_VALUE,
+     .outputs = {RESULTS(0)}},
     {.name = "minimum",
-     .about = "The least `value`, and whose it is. NaNs are left out, and a tie goes to the lower "
-              "spawn number. Given a `list`, it goes to the first, and there are also the outputs "
-              "`index` and `item`.",
+     .about = "The least `value` among the members, and the `entity` that has it. NaNs are left "
+              "out, and a tie goes to the lower spawn number. For a `list`, a tie goes to the "
+              "first item, and there are also the outputs `index` and `item`. Members are chosen "
+              "as for `for_each`, and with none every output is zero.",
      OF_VALUE,
      .outputs = {RESULTS(0), WHO}},
     {.name = "maximum",
-     .about = "The greatest `value`, likewise.",
+     .about = "The greatest `value` among the members, and the `entity` that has it. NaNs, ties "
+              "and lists are treated as by `minimum`. Members are chosen as for `for_each`, and "
+              "with none every output is zero.",
      OF_VALUE,
      .outputs = {RESULTS(0), WHO}},
     {.name = "nearest",
      .about = "The member nearest to `center`, with its distance as `value`. Without a `radius` it "
-              "looks any distance.",
+              "looks any distance. Members are chosen as for `for_each`, and with none every "
+              "output is zero.",
      AGGREGATE,
      PLAIN,
      .outputs = {RESULTS(FLOW_NUMBER), WHO}},

@@ -458,8 +458,8 @@ static const flow_node_def rows[] = {
               "A timer may have a `key`, which is an output too, and `cancel_one` ends those whose "
               "key is `which`. "
               "The outputs `remaining` and `running` are about the timer that was started last. "
-              "With `keep_remainder`, a timer counts from when the last was due, if that was in "
-              "this update.",
+              "With `keep_remainder`, a timer that starts in the update in which the last one "
+              "fired counts from when that one was due.",
      .flags = FLOW_ROW_LASTS,
      .settings = {FLOW_ARGS, KEEP_REMAINDER},
      .ins = {STARTS("in"), STARTS("restart"), STOPS("cancel_one"), STOPS("cancel")},
@@ -490,8 +490,9 @@ static const flow_node_def rows[] = {
      .act = timer,
      .start = fire_timer},
     {.name = "cooldown",
-     .about = "Lets an impulse through, then turns those of the next `seconds` to `blocked`. It "
-              "has the outputs `remaining` and `open`, and `keep_remainder` as a `delay` does.",
+     .about = "Lets an impulse through, then sends those of the next `seconds` to `blocked`. It "
+              "has the outputs `remaining` and `open`. With `keep_remainder`, a cooldown that "
+              "follows straight on the last counts from when that one was due.",
      .flags = FLOW_ROW_ONE_OF,
      .settings = {KEEP_REMAINDER},
      .ins = {{"in", 0, 2, true}, STOPS("reset")},
