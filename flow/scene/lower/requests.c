@@ -344,9 +344,27 @@ static flow_address record_of_key(flow_lir *f, flow_reg key, flow_reg records, s
     return lir_item(f, records, place, WORD);
 }
 
-/* Moves on to the next key, and asks for a later one's record. This stands before the steps, so
+/* Asks for the first cell of another entity that a later request has, as if that were of this kind.
+ */
+static void prefetch_cell(const admission *a, flow_address later) {
+    flow_lir *f = a->l->f;
+    uint32_t i = flow_lowest_bit(~(uint64_t)a->own);
+    if (i >= a->plan->step_count || a->places[i] >= FLOW_WORDS_AHEAD) return;
+    flow_property property = a->plan->steps[i].property;
+    size_t word = flow_word_of(a->plan, property);
+    flow_reg owner = lir_held(f, flow_owner_of(a->plan, flow_first_step_on(a->plan, property), 0));
+    flow_reg entity = lir_load_word(f, lir_past(later, (ptrdiff_t)(2 + a->places[i]) * WORD));
+    flow_reg cell = row_in_order(f, owner, entity);
+    lir_update(f, MUL, cell,
+               lir_load_word(f, owners_cells(owner, word, offsetof(flow_cells, stride))));
+    lir_update(f, ADD, cell,
+               lir_load_word(f, owners_cells(owner, word, offsetof(flow_cells, base))));
+    lir_prefetch(f, lir_at(cell, 0));
+}
+
+/* Moves on to the next key, and asks for what later ones need. This stands before the steps, so
  * that a wrong guess at their outcome does not delay it. */
-static void look_ahead(const commit *c) {
+static void look_ahead(const commit *c, const admission *a) {
     enum { LINE = 64 };
     flow_lir *f = c->l->f;
     flow_reg records = lir_get(f, c->l->world, flow_scene, requests.items);
@@ -354,6 +372,7 @@ static void look_ahead(const commit *c) {
     flow_address later = record_of_key(f, key, records, FLOW_KEYS_AHEAD);
     lir_prefetch(f, later);
     lir_prefetch(f, lir_past(later, LINE));
+    prefetch_cell(a, record_of_key(f, key, records, FLOW_KEYS_AHEAD / 3));
     lir_move(f, c->following, lir_address(f, record_of_key(f, key, records, 1)));
     lir_move(f, c->key, lir_by(f, ADD, key, sizeof(uint64_t)));
 }
@@ -398,7 +417,7 @@ static void lower_request(commit *c, uint32_t request, const uint32_t *differing
         a.written |= (uint32_t)(plan->steps[i].kind != FLOW_STEP_EXPECT) << a.twins[i];
     }
     reach_requester(c);
-    look_ahead(c);
+    look_ahead(c, &a);
     bool possible = true;
     for (uint32_t i = 0; i < plan->step_count; i++)
         possible &= !surely_lacks(&a, i, plan->steps[i].property);

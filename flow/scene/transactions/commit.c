@@ -25,6 +25,8 @@ enum { PLACE_BITS = 32, RANK_BITS = 64 - PLACE_BITS };
 typedef struct listing {
     uint64_t *keys, *spare;
     size_t count, plans;
+    const flow_table *last;  /* of the last request */
+    uint64_t entered;        /* a bit for some of its first 64 plans that are in the round */
     uint64_t highest;        /* no requester's spawn number is above this */
     uint32_t counts[2][256]; /* of each value of those numbers' two lowest bytes */
 } listing;
@@ -50,13 +52,12 @@ FLOW_INLINED uint64_t key_of(listing *all, uint64_t rank, size_t place) {
     return rank << PLACE_BITS | place;
 }
 
-/* Lists records for as long as they are by the table's rows that are in order, and for those of its
- * first 64 plans that have a bit in `entered`. */
-FLOW_NOINLINE static size_t list_alike(listing *all, const flow_table *table, uint64_t entered,
-                                       const flow_value *records, flow_run places) {
+/* Lists records for as long as they are by the last table's rows that are in order, and for the
+ * plans that have been `entered`. */
+FLOW_NOINLINE static size_t list_alike(listing *all, const flow_value *records, flow_run places) {
     enum { AHEAD = 1024 }; /* bytes */
-    const uint64_t first_handle = table->first_handle, in_order = table->in_order,
-                   first_number = table->first_number;
+    const uint64_t first_handle = all->last->first_handle, in_order = all->last->in_order,
+                   first_number = all->last->first_number, entered = all->entered;
     uint64_t *key = all->keys + all->count;
     size_t place = places.first;
     for (; place < places.end; place += 2 + (size_t)records[place].head.words) {
@@ -74,28 +75,27 @@ FLOW_NOINLINE static size_t list_alike(listing *all, const flow_table *table, ui
 /* Lists the records that start among `places`, for which there is room. Returns the next. */
 static size_t list_some(flow_scene *scene, listing *all, flow_run places) {
     const flow_value *records = scene->requests.items;
-    const flow_table *last = NULL;
-    uint64_t entered = 0;
     size_t place = places.first;
     while (place < places.end) {
         const flow_value *at = records + place;
         place += 2 + (size_t)at->head.words;
-        flow_slot slot = flow_locate(&scene->world, at[1].entity);
+        flow_slot slot = flow_locate_likely(scene, at[1].entity);
         if (!slot.prefab) continue;
         const flow_table *table = scene->tables.items[slot.prefab];
+        const uint64_t *numbers = flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER);
         uint64_t rank =
-            ((const uint64_t *)flow_column_cells(table, FLOW_COLUMN_SPAWN_NUMBER))[slot.row];
+            slot.row < table->in_order ? table->first_number + slot.row : numbers[slot.row];
         all->keys[all->count++] = key_of(all, rank, (size_t)(at - records));
         if (all->highest < rank) all->highest = rank;
         flow_transaction_plan *plan = plan_of(scene, at->head.event, table);
         if (FLOW_UNLIKELY(plan->round != scene->transactions->round))
             enter_round(scene, all, table, plan);
         uint32_t request = at->head.event - FLOW_CODE_REQUEST;
-        entered = (table == last ? entered : 0) | (request < 64 ? (uint64_t)1 << request : 0);
-        if (table == last && table->in_order > table->count - table->count / 8)
-            place =
-                list_alike(all, table, entered, records, (flow_run){(uint32_t)place, places.end});
-        last = table;
+        if (table != all->last) all->entered = 0;
+        all->entered |= request < 64 ? (uint64_t)1 << request : 0;
+        if (table == all->last && table->in_order > table->count - table->count / 8)
+            place = list_alike(all, records, (flow_run){(uint32_t)place, places.end});
+        all->last = table;
     }
     return place;
 }
@@ -110,9 +110,10 @@ static bool list_pending(flow_scene *scene, listing *all) {
     enum { SHORTEST = 2 }; /* words of a request */
     flow_transactions *transactions = scene->transactions;
     const flow_allocator *allocator = &scene->def.allocator;
+    if (!flow_reserve(allocator, &scene->requests, FLOW_WORDS_AHEAD)) return false;
+    memset(scene->requests.items + scene->requests.count, 0, FLOW_WORDS_AHEAD * sizeof(flow_value));
     transactions->round++;
     transactions->steps_use = transactions->answers_use = 0;
-    *all = (listing){0};
     for (size_t place = 0, end = scene->requests.count; place < end;) {
         if (all->count == room_of(transactions) &&
             !flow_reserve(allocator, &transactions->keys, 3 * (all->count + 2 * FLOW_KEYS_AHEAD)))
@@ -242,7 +243,7 @@ FLOW_NOINLINE static bool admit_in_order(flow_scene *scene, const listing *all) 
 
 void flow_admit_requests(flow_scene *scene) {
     flow_transactions *transactions = scene->transactions;
-    listing all;
+    listing all = {0};
     if (!flow_succeeded(scene, list_pending(scene, &all) ? make_room(scene, 0)
                                                          : flow_refuse_memory(scene)))
         return;

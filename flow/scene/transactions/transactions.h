@@ -28,7 +28,8 @@ static inline uint32_t flow_place_of_key(uint64_t key) { return (uint32_t)key; }
 
 enum {
     FLOW_JOINT_REQUESTS = 8, /* so many of a graph's request nodes share a function */
-    FLOW_KEYS_AHEAD = 8      /* which reads so many keys past the one in hand */
+    FLOW_KEYS_AHEAD = 12,    /* which reads so many keys past the one in hand */
+    FLOW_WORDS_AHEAD = 8 /* and so many operands of their records, whether they have them or not */
 };
 
 /* Linked code: for each key, takes the request's steps and checks them, or changes nothing, and
