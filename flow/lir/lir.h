@@ -61,7 +61,8 @@ typedef struct flow_lir_reg {
  *   LANE         d = lane `offset` of a
  *   PACK         d = the vector of a, b, c and e
  *   GATHER       d = the vector of the 8 bytes at `offset` from each of a, b, c and e
- *   SCATTER      stores the lanes of in[4] likewise, in order
+ *   SCATTER      stores the lanes of in[4] likewise, in order. Two in a row from the same four
+ *                registers share no byte, so that they can be joined
  *   BRANCH       to label `offset` if a `condition` b; for a mask, FLOW_LIR_ANY asks of a alone
  *   COLD, HOT    enclose what seldom runs; branches alone lead in, and it ends in a JUMP or RETURN
  *   CALL         d = a(in[1] ...), with Ints and Words. With `size` 1 it returns a C bool */

@@ -81,10 +81,16 @@ static bool is_wide_vector(flow_lir_type type) {
     return flow_lir_is_vector(type) && size_of(type) == 8;
 }
 
+/* Sometimes two side by side, which a back end may join. */
+static flow_reg gather(maker *m, flow_lir_type type) {
+    flow_lir_op op = at_four_places(m, FLOW_LIR_GATHER, is_number(type) ? 0 : INPUTS);
+    flow_reg first = flow_lir_define(m->f, type, op);
+    op.offset += 8;
+    return roll(&m->state, 2) ? first : lir_do(m->f, SUB, first, flow_lir_define(m->f, type, op));
+}
+
 static flow_reg load(maker *m, flow_lir_type type) {
-    if (is_wide_vector(type) && roll(&m->state, 2))
-        return flow_lir_define(m->f, type,
-                               at_four_places(m, FLOW_LIR_GATHER, is_number(type) ? 0 : INPUTS));
+    if (is_wide_vector(type) && roll(&m->state, 2)) return gather(m, type);
     size_t size = type == FLOW_LIR_INT ? (size_t)1 << roll(&m->state, 3) : size_of(type);
     return lir_load(m->f, type, size,
                     place(m, is_number(type)         ? 0
@@ -98,6 +104,21 @@ static flow_reg plain(maker *m, flow_reg value) {
     return is_number(type)
                ? lir_select(m->f, lir_test(value, EQUAL, value), value, lir_number(m->f, type, 42))
                : value;
+}
+
+/* Sometimes two side by side too. */
+static void scatter(maker *m, flow_lir_type type) {
+    flow_lir_op op = at_four_places(m, FLOW_LIR_SCATTER, 3 * INPUTS);
+    bool pairs = roll(&m->state, 2);
+    for (size_t i = 0; pairs && i < FLOW_LIR_LANES; i++)
+        op.in[i] =
+            lir_address(m->f, lir_at(m->memory, 8 * (3 * INPUTS + (size_t)2 * roll(&m->state, 8))));
+    flow_reg second = plain(m, any(m, type));
+    op.in[FLOW_LIR_LANES] = plain(m, any(m, type));
+    flow_lir_add(m->f, op);
+    op.offset += 8;
+    op.in[FLOW_LIR_LANES] = second;
+    if (pairs) flow_lir_add(m->f, op);
 }
 
 static flow_lir_test test(maker *m, bool vector) {
@@ -184,9 +205,7 @@ static void block(maker *m, uint32_t depth) {
             lir_increase(f, size_of(type), place(m, 3 * INPUTS),
                          ((int32_t)roll(&m->state, 401) - 200) * (roll(&m->state, 2) ? 1 : 65537));
         } else if (kind == 11 && is_wide_vector(type)) {
-            flow_lir_op scatter = at_four_places(m, FLOW_LIR_SCATTER, 3 * INPUTS);
-            scatter.in[FLOW_LIR_LANES] = plain(m, any(m, type));
-            flow_lir_add(f, scatter);
+            scatter(m, type);
         } else if (kind < 13) {
             flow_reg stored = plain(m, any(m, type));
             lir_store(f, type == FLOW_LIR_INT ? (size_t)1 << roll(&m->state, 4) : size_of(type),

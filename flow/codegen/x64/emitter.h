@@ -20,6 +20,7 @@ typedef struct x64_emitter {
     /* A LOAD that is left to the next instruction, which finds its register spilled there. */
     flow_reg folded;
     x64_operand folded_at;
+    const flow_lir_op *paired; /* a GATHER or SCATTER that the one before it has done */
 } x64_emitter;
 
 static inline const flow_lir_reg *x64_about(const x64_emitter *e, flow_reg reg) {

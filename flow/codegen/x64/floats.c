@@ -245,6 +245,41 @@ static void scatter(x64_emitter *e, const flow_lir_op *op) {
             lane_at(e, op, lane));
 }
 
+/* Whether the next instruction does the same to the 8 bytes that follow, and both have their
+ * vectors in registers. A function ends in a RETURN or a HOT, so there is a next. */
+static bool starts_pair(const x64_emitter *e, const flow_lir_op *op) {
+    if ((op->code != FLOW_LIR_GATHER && op->code != FLOW_LIR_SCATTER) || op[1].code != op->code ||
+        op[1].offset != op->offset + 8)
+        return false;
+    bool pairs = true;
+    for (size_t lane = 0; lane < FLOW_LIR_LANES; lane++) pairs &= op->in[lane] == op[1].in[lane];
+    for (size_t i = 0; i < 2; i++)
+        pairs &= x64_place(e, op->d ? op[i].d : flow_lir_stored(op + i)) != X64_NONE;
+    return pairs;
+}
+
+/* Each lane's 16 bytes move at once: the even lanes' through SCRATCH, and the odd through SPARE. */
+static void move_pair(x64_emitter *e, const flow_lir_op *op) {
+    static const unsigned halves[] = {SCRATCH, SPARE};
+    static const uint32_t unpacks[] = {X64_VUNPCKLPD | X64_L, X64_VUNPCKHPD | X64_L};
+    for (size_t i = 0; op->d && i < 2; i++) {
+        put(e, X64_VLOAD | X64_66, halves[i], 0, lane_at(e, op, i));
+        flow_x64_vex(&e->code, X64_VINSERTF128 | X64_L, halves[i], halves[i], lane_at(e, op, 2 + i),
+                     1);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        if (op->d)
+            put(e, unpacks[i], x64_place(e, op[i].d), SCRATCH, x64_reg(SPARE));
+        else
+            put(e, unpacks[i], halves[i], x64_place(e, flow_lir_stored(op)),
+                operand(e, flow_lir_stored(op + 1)));
+    }
+    for (size_t i = 0; !op->d && i < 2; i++)
+        put(e, X64_VSTORE | X64_66, halves[i], 0, lane_at(e, op, i));
+    for (size_t i = 0; !op->d && i < 2; i++)
+        flow_x64_vex(&e->code, X64_VEXTRACTF128 | X64_L, halves[i], 0, lane_at(e, op, 2 + i), 1);
+}
+
 /* ---- Arithmetic ----------------------------------------------------------------------------- */
 
 static uint32_t opcode_of(const x64_emitter *e, const flow_lir_op *op) {
@@ -270,6 +305,12 @@ static bool commutes(flow_lir_code code) {
 void flow_x64_float(x64_emitter *e, const flow_lir_op *op) {
     static const uint8_t shifts[] = {X64_DIGIT_VSHL, X64_DIGIT_VSHR, X64_DIGIT_VSAR};
     enum { DOWN = 9, UP = 10 }; /* ways to round, with no exception */
+    if (op == e->paired) return;
+    if (starts_pair(e, op)) {
+        move_pair(e, op);
+        e->paired = op + 1;
+        return;
+    }
     if (!op->d || !is_float(e, op->d)) {
         (op->d ? to_integer : op->code == FLOW_LIR_STORE ? store : scatter)(e, op);
         return;
