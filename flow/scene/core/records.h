@@ -24,7 +24,17 @@ static inline flow_value flow_head(uint32_t code, uint32_t words) {
 
 FLOW_COLD flow_status flow_records_grow(flow_scene *scene, flow_records *records, size_t more);
 
-/* Adds a record, as to scene->queue. */
+/* Adds a record, for which there must be room. */
+static inline void flow_records_put(flow_records *records, uint32_t code, flow_entity entity,
+                                    const flow_value *args, uint32_t words) {
+    flow_value *record = records->items + records->count;
+    records->count += words + 2;
+    record[0] = flow_head(code, words);
+    record[1].entity = entity;
+    flow_copy_words(record + 2, args, words);
+}
+
+/* Likewise, but makes the room. */
 static inline flow_status flow_records_append(flow_scene *scene, flow_records *records,
                                               uint32_t code, flow_entity entity,
                                               const flow_value *args, uint32_t words) {
@@ -32,11 +42,7 @@ static inline flow_status flow_records_append(flow_scene *scene, flow_records *r
         flow_status status = flow_records_grow(scene, records, words + 2);
         if (status != FLOW_OK) return status;
     }
-    flow_value *record = records->items + records->count;
-    records->count += words + 2;
-    record[0] = flow_head(code, words);
-    record[1].entity = entity;
-    flow_copy_words(record + 2, args, words);
+    flow_records_put(records, code, entity, args, words);
     return FLOW_OK;
 }
 

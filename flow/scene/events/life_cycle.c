@@ -8,14 +8,6 @@ static inline bool hears_spawned(const flow_scene *scene, const flow_table *tabl
     return flow_route_of(scene, FLOW_SPAWNED, table->prefab)->run != flow_deliver_nothing;
 }
 
-/* The queue has room. */
-static inline void queue(flow_scene *scene, flow_event event, flow_entity entity) {
-    flow_value *record = scene->queue.items + scene->queue.count;
-    scene->queue.count += 2;
-    record[0] = flow_head(event, 0);
-    record[1].entity = entity;
-}
-
 bool flow_announce_spawn(flow_scene *scene, flow_table *table) {
     if (table->ticks) flow_note_row(table, table->count - 1);
     flow_row_changed(scene, table, table->count - 1);
@@ -23,7 +15,8 @@ bool flow_announce_spawn(flow_scene *scene, flow_table *table) {
 }
 
 void flow_end_spawn(flow_scene *scene, flow_table *table, flow_entity entity) {
-    if (flow_announce_spawn(scene, table)) queue(scene, FLOW_SPAWNED, entity);
+    if (flow_announce_spawn(scene, table))
+        flow_records_put(&scene->queue, FLOW_SPAWNED, entity, NULL, 0);
 }
 
 flow_entity flow_spawn_at_once(flow_scene *scene, flow_table *table) {
@@ -31,7 +24,7 @@ flow_entity flow_spawn_at_once(flow_scene *scene, flow_table *table) {
                       !flow_has_spawn_room(scene, table)))
         return 0;
     flow_entity entity = flow_add_row(scene, table);
-    if (hears_spawned(scene, table)) queue(scene, FLOW_SPAWNED, entity);
+    if (hears_spawned(scene, table)) flow_records_put(&scene->queue, FLOW_SPAWNED, entity, NULL, 0);
     if (table->ticks) flow_note_row(table, table->count - 1);
     return entity;
 }
@@ -43,7 +36,7 @@ flow_status flow_make_death_room(flow_scene *scene) {
 }
 
 static inline flow_status doom(flow_scene *scene, flow_entity entity) {
-    queue(scene, FLOW_DESTROYED, entity);
+    flow_records_put(&scene->queue, FLOW_DESTROYED, entity, NULL, 0);
     flow_doom(scene, entity);
     return FLOW_OK;
 }
