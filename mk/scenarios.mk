@@ -15,6 +15,7 @@ test-examples: $(LUA54_MODULE) $(LUAJIT_MODULE)
 
 bench-bridge: $(LUA54_MODULE) $(LUAJIT_MODULE)
 	$(call on_each_vm,scripts/bridge/crossing.lua)
+	$(call on_each_vm,scripts/bridge/fields.lua)
 
 GAMEPLAY := $(dir $(wildcard bench/gameplay/*/scenario.lua))
 

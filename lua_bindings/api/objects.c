@@ -4,10 +4,12 @@
 
 #include "core/values.h"
 
+#include <math.h>
+
 typedef struct field {
     const void *key; /* the address of a pinned symbol's string */
-    flow_property property;
     flow_type type;
+    flow_accessor accessor;
 } field;
 
 /* One prefab's fields, by open addressing and at most a quarter full. */
@@ -21,9 +23,9 @@ typedef struct layout {
 enum { UP_LAYOUT = 3, UP_METHODS, UP_OBJECTS, UP_FALLBACK };
 
 /* The key's field, or the empty one where it would go. */
-BINDING_INLINE const field *find_field(const layout *all, const void *key) {
+BINDING_INLINE field *find_field(layout *all, const void *key) {
     for (uint32_t at = symbol_hash(key);; at++) {
-        const field *found = &all->fields[at & all->mask];
+        field *found = &all->fields[at & all->mask];
         if (found->key == key || !found->key) return found;
     }
 }
@@ -37,6 +39,10 @@ static int fall_back(lua_State *L, int arguments) {
 }
 
 static int push_object(lua_State *L, flow_entity entity) {
+    if (entity && entity <= INT32_MAX) {
+        lua_rawgeti(L, lua_upvalueindex(UP_OBJECTS), (int)entity);
+        if (lua_touserdata(L, -1)) return 1;
+    }
     push_entity(L, entity);
     if (entity) lua_gettable(L, lua_upvalueindex(UP_OBJECTS));
     return 1;
@@ -45,16 +51,23 @@ static int push_object(lua_State *L, flow_entity entity) {
 /* The metatable is hidden, so nothing but an object comes first. */
 static int read_field(lua_State *L) {
     const object *self = lua_touserdata(L, 1);
-    const field *found = find_field(self->layout, lua_topointer(L, 2));
+    field *found = find_field(self->layout, lua_topointer(L, 2));
     const binding *scene = self->layout->owner;
-    flow_value value;
     if (!found->key) {
         lua_pushvalue(L, 2);
         lua_rawget(L, lua_upvalueindex(UP_METHODS));
         return lua_isnil(L, -1) ? fall_back(L, 2) : 1;
     }
-    if (!scene->scene || flow_get(scene->scene, self->entity, found->property, &value) != FLOW_OK)
-        return fall_back(L, 2);
+    double number =
+        scene->scene ? flow_get_scalar(&found->accessor, self->entity, scene->scene) : NAN;
+    if (isnan(number)) return fall_back(L, 2);
+    flow_value value = {.number = number};
+    if (found->type == FLOW_INT)
+        value.integer = (int32_t)number;
+    else if (found->type == FLOW_BOOL)
+        value.boolean = number > 0;
+    else if (found->type != FLOW_NUMBER)
+        value.bits = (uint64_t)(int64_t)number;
     if (found->type == FLOW_ENTITY) return push_object(L, value.entity);
     return try_push(L, scene, ANCHORS, found->type, value) ? 1 : fall_back(L, 2);
 }
@@ -65,7 +78,7 @@ static int write_field(lua_State *L) {
     const binding *scene = self->layout->owner;
     flow_value value;
     bool done = found->key && scene->scene && try_read(L, scene, 3, found->type, &value) &&
-                flow_set(scene->scene, self->entity, found->property, &value) == FLOW_OK;
+                flow_set(scene->scene, self->entity, found->accessor.property, &value) == FLOW_OK;
     return done ? 0 : fall_back(L, 3);
 }
 
@@ -84,8 +97,8 @@ static int new_layout(lua_State *L) {
         const void *key = check_symbol(L, scene, -2, ROLE_TEXT)->address;
         const symbol *property = check_symbol(L, scene, -1, ROLE_PROPERTY);
         if (flow_type_words(property->property_type) == 1)
-            made->fields[find_field(made, key) - made->fields] =
-                (field){key, property->property, property->property_type};
+            *find_field(made, key) =
+                (field){key, property->property_type, {.property = property->property}};
     }
     for (int fallback = AT_READ; fallback <= AT_WRITE; fallback++) {
         const int upvalues[] = {lua_upvalueindex(1), ANCHORS,    AT_LAYOUT,
@@ -100,7 +113,7 @@ static int new_layout(lua_State *L) {
 static int make_object(lua_State *L) {
     lua_settop(L, 4);
     object *made = lua_isnil(L, 4) ? new_userdata(L, sizeof *made) : lua_touserdata(L, 4);
-    const layout *fields = lua_touserdata(L, 2);
+    layout *fields = lua_touserdata(L, 2);
     *made =
         (object){flow_binding_object_mark, fields->owner, (flow_entity)lua_tonumber(L, 1), fields};
     lua_pushvalue(L, 3);

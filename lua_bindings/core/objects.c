@@ -1,17 +1,22 @@
 #include "core/objects.h"
 
 /* Of an object that is a table: see lua/objects.lua. */
-static const lua_Number HANDLE_KEY = -1.25, CLASS_KEY = -2.25;
+static const lua_Number HANDLE_KEY = -1.25, CODES_KEY = -2.25, CLASS_KEY = -3.25;
 
 const char flow_binding_object_mark[] = "flow.object";
 
-/* The pointer in item 1 of the table on top, if that is a class. */
+/* The pointer in item 1 of the class, if the table on top is an object's codes. */
 static const binding *owner_on_top(lua_State *L) {
-    lua_rawgeti(L, -1, 1);
+    lua_pushnumber(L, CLASS_KEY);
+    lua_rawget(L, -2);
+    if (lua_istable(L, -1))
+        lua_rawgeti(L, -1, 1);
+    else
+        lua_pushnil(L);
     const binding *owner = lua_type(L, -1) == LUA_TUSERDATA && lua_rawlen(L, -1) == sizeof *owner
                                ? lua_touserdata(L, -1)
                                : NULL;
-    lua_pop(L, 1);
+    lua_pop(L, 2);
     return owner;
 }
 
@@ -21,11 +26,11 @@ const binding *flow_binding_object_at(lua_State *L, int index, flow_entity *enti
         *entity = classic->entity;
         return classic->owner;
     }
-    if (!lua_istable(L, index) || !lua_checkstack(L, 3)) return NULL;
+    if (!lua_istable(L, index) || !lua_checkstack(L, 4)) return NULL;
     index = lua_absindex(L, index);
     lua_pushnumber(L, HANDLE_KEY);
     lua_rawget(L, index);
-    lua_pushnumber(L, CLASS_KEY);
+    lua_pushnumber(L, CODES_KEY);
     lua_rawget(L, index);
     int64_t whole = 0;
     const binding *owner = lua_istable(L, -1) && to_whole(L, -2, &whole) ? owner_on_top(L) : NULL;

@@ -10,7 +10,7 @@ typedef struct object {
     const char *mark; /* flow_binding_object_mark */
     const binding *owner;
     flow_entity entity;
-    const struct layout *layout; /* see api/objects.c */
+    struct layout *layout; /* see api/objects.c */
 } object;
 
 extern const char flow_binding_object_mark[];

@@ -3,7 +3,7 @@
 -- the trace of whoever calls. They are shared by all scenes, and hold none alive.
 local parts = ...
 local ffi = require "ffi"
-local types, HANDLE, CLASS = parts.native.types, parts.objects.HANDLE, parts.objects.CLASS
+local types, HANDLE, CODES, CLASS = parts.native.types, parts.objects.HANDLE, parts.objects.CODES, parts.objects.CLASS
 
 -- By the type of a word. A value whose words have no row here is left to the classic methods.
 -- @ is the value and # the index of its word. `load` makes the value from a double. `read` and `write` are for a
@@ -114,7 +114,7 @@ local function first_last(text) return (text:gsub("^([^\n]*)\n(.*)", "%2\n%1")) 
 
 ---The handle of an object of this scene, and false for any other table.
 local function handle_in(state, value)
-  return getmetatable(value) == "flow.object" and value[CLASS][1] == state.binding and value[HANDLE]
+  return getmetatable(value) == "flow.object" and value[CODES][CLASS][1] == state.binding and value[HANDLE]
 end
 
 ---Adds `pack_vectors`, which takes each vec3 or quat as one of `values` arguments, and has `write` take a vec3 so.

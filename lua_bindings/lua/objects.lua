@@ -8,9 +8,10 @@ local parts = ...
 local raise, new_vector, new_quat = parts.native.raise, parts.vec3.new, parts.quat.new
 local type, classic_parts_of = type, parts.native.parts_of
 
--- The keys of an object that is a table, which no game would write to. core/objects.c has the first two.
-local HANDLE, CLASS = -1.25, -2.25
-local objects = { HANDLE = HANDLE, CLASS = CLASS, CODES = -3.25 }
+-- The keys of an object that is a table, and that of its class in its codes. No game would write to them.
+-- core/objects.c has them too.
+local HANDLE, CODES, CLASS = -1.25, -2.25, -3.25
+local objects = { HANDLE = HANDLE, CODES = CODES, CLASS = CLASS }
 
 ---What the objects of one prefab share. Item 1 is the scene's binding, by which C knows its own.
 ---@class flow._Class
@@ -45,7 +46,7 @@ objects.label = label
 ---@return any handle
 function objects.parts_of(value)
   if type(value) == "userdata" then return classic_parts_of(value) end
-  if getmetatable(value) == "flow.object" then return value[CLASS], value[HANDLE] end
+  if getmetatable(value) == "flow.object" then return value[CODES][CLASS], value[HANDLE] end
   return nil, nil
 end
 

@@ -1,29 +1,15 @@
 -- What it costs to cross between Lua and a graph, and how much a graph must do to be worth it.
--- `make bench-bridge` runs this on each VM. Times are processor time, the best of several rounds.
+-- `make bench-bridge` runs this on each VM.
 local flow = require "flow"
+local measure = dofile "scripts/bridge/measure.lua"
 
-local ENTITIES, ROUNDS, ROUND_SECONDS = 1000, 5, 0.01
+local ENTITIES, pass_of = measure.ENTITIES, measure.pass_of
 local SIZES = { 1, 2, 4, 8, 16, 32, 64, 128 }
 local EXECUTORS = { "default", "batched" }
 local PROPERTIES = { "a", "b", "c", "d" }
 
 local calls = 0
 local function report() calls = calls + 1 end
-
----@param pass fun() does one thing for each entity
----@return number nanoseconds for one entity
-local function measure(pass)
-  local best = math.huge
-  for round = 0, ROUNDS do
-    local passes, began = 0, os.clock()
-    repeat
-      for _ = 1, 10 do pass() end
-      passes = passes + 10
-    until os.clock() - began >= ROUND_SECONDS
-    if round > 0 then best = math.min(best, (os.clock() - began) / passes) end
-  end
-  return best / ENTITIES * 1e9
-end
 
 ---Step i of the logic is one `set` node: this property = min(that one * factor + amount, 100).
 ---@param i integer
@@ -66,15 +52,6 @@ local function lua_of(size, callbacks, statement)
   return assert(load(table.concat(lines, "\n")))(report)
 end
 
----A loop of its own for each measurement, so that none inherits another's traces.
----@param statement string
----@return fun()
-local function pass_of(statement, ...)
-  if jit then jit.flush() end
-  local text = "local scene, all, handler = ... return function() for i = 1, %d do %s end end"
-  return assert(load(text:format(ENTITIES, statement)))(...)
-end
-
 ---@param behaviour flow.Graph
 ---@return flow.Scene, flow.Entity[]
 local function scene_of(behaviour)
@@ -86,13 +63,13 @@ local function scene_of(behaviour)
 end
 
 local function time_send(size, callbacks, executor)
-  return measure(pass_of('scene:send(all[i], "poke", i * 0.01)', scene_of(graph_of(size, callbacks, executor))))
+  return measure.time(pass_of('scene:send(all[i], "poke", i * 0.01)', scene_of(graph_of(size, callbacks, executor))))
 end
 
 local function time_post(size, callbacks, executor)
   local scene, all = scene_of(graph_of(size, callbacks, executor))
   local post = pass_of('scene:post(all[i], "poke", i * 0.01)', scene, all)
-  return measure(function()
+  return measure.time(function()
     post()
     scene:update(1 / 60)
   end)
@@ -103,7 +80,7 @@ local function time_lua_on_scene(size, callbacks)
   local scene, all = scene_of(graph_of(0, 0, "default"))
   local handler = lua_of(size, callbacks,
     'scene:set(self, "$this", min(scene:get(self, "$that") * $factor + amount, 100))')
-  return measure(pass_of("handler(scene, all[i], i * 0.01)", scene, all, handler))
+  return measure.time(pass_of("handler(scene, all[i], i * 0.01)", scene, all, handler))
 end
 
 local function time_lua_on_tables(size, callbacks)
@@ -112,7 +89,7 @@ local function time_lua_on_tables(size, callbacks)
   local compiled = jit and jit.status()
   local handler = lua_of(size, callbacks, compiled and "self.$this = min(self.$that * $factor + amount, 100)"
     or "value = self.$that * $factor + amount; if value > 100 then value = 100.0 end; self.$this = value")
-  return measure(pass_of("handler(nil, all[i], i * 0.01)", nil, all, handler))
+  return measure.time(pass_of("handler(nil, all[i], i * 0.01)", nil, all, handler))
 end
 
 ---@param time fun(size: integer, callbacks: integer, executor?: string): number

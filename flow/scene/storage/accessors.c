@@ -34,12 +34,12 @@ FLOW_INLINED void *follow(const flow_accessor *accessor, flow_entity entity,
     if (FLOW_UNLIKELY(accessor->stamp != stamp_of(scene))) return NULL;
     const flow_table *table = accessor->table;
     uint64_t row = entity - table->first_handle;
-    if (row >= table->in_order) {
+    if (FLOW_UNLIKELY(row >= table->in_order)) {
         flow_slot slot = flow_locate(&scene->world, entity);
         if (FLOW_UNLIKELY(slot.prefab != table->prefab)) return NULL;
         row = slot.row;
     }
-    if (FLOW_UNLIKELY(row >= table->capacity)) return NULL;
+    if (FLOW_UNLIKELY((uint32_t)row >= table->capacity)) return NULL;
     void *cell = flow_cell_in_column(accessor->column, row);
     FLOW_ASSUME(cell);
     return cell;
@@ -56,13 +56,13 @@ double flow_get_scalar(flow_accessor *accessor, flow_entity entity, flow_scene *
     const void *cell = follow(accessor, entity, scene);
     if (!cell) return get_slowly(accessor, entity, scene);
     flow_type type = (flow_type)((const flow_column *)accessor->column)->type;
+    if (type >= FLOW_ENTITY) return number_of(FLOW_ENTITY, flow_cell_read(cell, 8));
     if (!FLOW_UNLIKELY(type != FLOW_NUMBER)) {
         double number = flow_cell_read(cell, 8).number;
         return isnan(number) ? get_slowly(accessor, entity, scene) : number;
     }
     if (type == FLOW_INT) return number_of(FLOW_INT, flow_cell_read(cell, 4));
-    if (type == FLOW_BOOL) return number_of(FLOW_BOOL, flow_cell_read(cell, 1));
-    return number_of(FLOW_ENTITY, flow_cell_read(cell, 8));
+    return number_of(FLOW_BOOL, flow_cell_read(cell, 1));
 }
 
 /* False if the type cannot hold the number. A NaN must not trap. */
