@@ -116,6 +116,8 @@ function objects.write(object, key, value)
   local world, name = class.world, resolve(object, class, handle, key)
   if class.types[name] == "lua" then
     parts.lua_values.write(world, object, name, value)
+  elseif type(value) == "table" and class.types[name]:find("^list") then
+    parts.copies.assign(world, object, handle, key, name, value)
   else
     world.scene:set(handle, name, value)
   end

@@ -2,7 +2,7 @@
 -- own timers or listeners, so it keeps the order that those have.
 local parts = ...
 local objects, piles, raise, shown = parts.objects, parts.piles, parts.native.raise, parts.declare.shown
-local unpack = table.unpack or unpack
+local copies, unpack = parts.copies, table.unpack or unpack
 local waiting = {}
 
 -- The event of a job's timer, which module.lua declares. Its value is the job's number.
@@ -16,6 +16,7 @@ local FIRST_SWEEP = 64
 ---@field thread thread? A task's.
 ---@field run function? A timer's, with its `arguments`.
 ---@field timer number?
+---@field copies table? See copies.lua.
 ---@field awaited string? The event that it waits for, on `target`.
 ---@field [string] any
 
@@ -184,9 +185,10 @@ function resume(jobs, job, heard, ...)
   job.event = not heard and outer and outer.event or nil
   -- What a task sends from outside the scene runs at once, and is no part of it.
   local outer_copies = world.copies
-  world.running, world.copies, job.resumed = busy and job, false, true
+  world.running, world.copies, job.resumed = busy and job, job.copies and copies.take_up(world, job) or false, true
   local resumed, marker, seconds = coroutine.resume(job.thread, ...)
-  local fault = world.copies and parts.copies.settle(world, "copies")
+  if world.copies then copies.put_by(world, job) end
+  local fault = world.copies and copies.settle(world, "copies")
   if resumed and fault then resumed, marker = false, fault end
   world.running, world.copies, job.resumed = outer, outer_copies, false
   if resumed and marker == jobs and jobs.all[job.number] then
@@ -211,9 +213,10 @@ function wake(jobs, job)
   if not job.periodic then finish(jobs, job) end
   if not heard then return end
   local world = jobs.world
-  world.running = job
+  world.running, world.copies = job, job.copies and copies.take_up(world, job) or false
   job.run(job.owner, unpack(job.arguments, 1, job.arguments.n))
-  if world.copies then parts.copies.check(world, "copies") end
+  if world.copies and job.periodic then copies.put_by(world, job) end
+  if world.copies then copies.check(world, "copies") end
   world.running = false
 end
 
@@ -235,6 +238,7 @@ function waiting.start(scene, entity, run, ...)
   if not scene:prefab_of(job.owner) then return job end
   jobs.all[job.number], jobs.of_thread[job.thread] = job, job
   resume(jobs, job, nil, job.owner, ...)
+  if jobs.all[job.number] then copies.hand_on(jobs.world, job) end
   return job
 end
 
@@ -264,6 +268,7 @@ function waiting.call_later(scene, method, seconds, entity, run, ...)
     periodic = method == "every" })
   start_timer(jobs, job, method, seconds)
   jobs.all[job.number] = job
+  copies.hand_on(jobs.world, job)
   return job.timer
 end
 

@@ -123,6 +123,26 @@ test("a script that changes a field's list in place is told what to write", func
       self.counts[1] = #self.sizes
       for _ = 1, 100 do assert(self.counts[1] == 1) end
     end,
+    function(self)
+      local counts = self.counts
+      for _ = 1, 100 do assert(self.counts[1] == 1 and self.tags[1]) end
+      collectgarbage()
+      counts[#counts + 1] = 5
+    end,
+    function(self)
+      local counts = { 1, 2 }
+      self.counts = counts
+      counts[3] = 5
+    end,
+    function(self)
+      local counts = self.counts
+      self.counts = counts
+      self:after(0, function() table.insert(counts, 5) end)
+    end,
+    function(self)
+      local counts = self.counts
+      self:start(function() self:wait(0) counts[1] = 5 end)
+    end,
     function(self) self:start(function() self.counts[1] = 5 self:wait(9) end) end,
     function(self) self:start(function() self:wait(0) self.counts[1] = 5 end) end,
     function(self) self:after(0, function() self.counts[1] = 5 end) end,
@@ -134,6 +154,50 @@ test("a script that changes a field's list in place is told what to write", func
     scene:update(1)
     equal(self.counts, { 1, 2 })
   end
+end)
+
+test("a copy that a task or a periodic timer keeps is watched however long it is kept", function()
+  for _, begin in ipairs {
+    function(self)
+      self:start(function()
+        local counts = self.counts
+        for _ = 1, 50 do self:wait(self.counts[1]) end
+        counts[#counts + 1] = 5
+      end)
+    end,
+    function(self)
+      local counts = self.counts
+      self:every(1, function() counts[1] = self:scene():time() < 50 and self.counts[1] or 5 end)
+    end,
+  } do
+    for _, in_script in ipairs { true, false } do
+      local scene, self = script_with(begin)
+      if in_script then self:send("poke") else begin(self) end
+      for i = 1, 49 do
+        scene:update(1)
+        if i == 25 then collectgarbage() end
+      end
+      raises(LOST, scene.update, scene, 1)
+    end
+  end
+end)
+
+test("a job answers only for what it has changed, and not for the game's own tables", function()
+  local scene, self = script_with(function() end)
+  local counts, own = self.counts, {}
+  self:start(function()
+    while true do
+      own[#own + 1] = 1
+      if #own % 2 == 1 then self.sizes = own end
+      self:wait_for("poke")
+    end
+  end)
+  scene:update(0)
+  counts[1] = 5
+  for _ = 1, 4 do self:send("poke") end
+  self.counts = counts
+  scene:update(0)
+  equal({ self.counts, #self.sizes }, { { 5, 2 }, 5 })
 end)
 
 test("outside scripts that is raised by the next update, save or read", function()
