@@ -20,6 +20,7 @@
 #include "api/ticks.h"
 #include "api/timers.h"
 #include "api/timing.h"
+#include "core/breeding.h"
 #include "core/callbacks.h"
 #include "core/footprint.h"
 #include "core/options.h"
@@ -85,6 +86,7 @@ int flow_binding_new_scene(lua_State *L) {
     def.allocator = flow_binding_push_allocator(L);
     binding *scene = flow_binding_push_memory(L, sizeof *scene);
     scene->no_lua_callbacks = 1;
+    flow_binding_limit_breeding(scene, def.budget);
     scene->leaf_callbacks = host.leaf_functions;
     scene->open_stack = flow_binding_probe_stack(L);
     luaL_newmetatable(L, BINDING_METATABLE);

@@ -140,6 +140,7 @@ static void read_tick(lua_State *L, binding *scene, flow_behaviour_def *def, flo
     callback *tick = read_callback(L, scene, def->name);
     flow_binding_resolve(L, scene, tick->subject, ROLE_NAME);
     tick->phase = phase;
+    tick->behaviour = def->name;
     if (!whole_rows) add_tick_loop(L, scene, tick);
     def->ticks[phase] =
         (flow_tick_def){.rows = whole_rows ? flow_binding_tick_rows : flow_binding_tick_each,
@@ -162,6 +163,8 @@ static int build_behaviour(lua_State *L) {
     def->functions = READ_LIST("functions", read_function, flow_function_def, &def->function_count);
     def->effects = READ_LIST("effects", read_effect, flow_effect_def, &def->effect_count);
     def->handlers = READ_LIST("handlers", read_handler, flow_handler_def, &def->handler_count);
+    for (size_t i = 0; i < def->handler_count; i++)
+        ((callback *)def->handlers[i].user)->behaviour = def->name;
     lua_getfield(L, AT_DEF, "ticks");
     for (int phase = 0; phase < FLOW_PHASE_COUNT; phase++) {
         lua_rawgeti(L, -1, phase + 1);

@@ -1,6 +1,7 @@
 /* Spawning, destroying, naming and switching entities. */
 #include "api/entities.h"
 
+#include "core/breeding.h"
 #include "core/callbacks.h"
 #include "core/prepared.h"
 #include "core/warnings.h"
@@ -11,6 +12,8 @@ static int push_spawned(lua_State *L, binding *scene, int index, flow_prefab pre
                         const flow_override *overrides, size_t count) {
     flow_entity entity = 0;
     entry call;
+    binding_open(L, scene);
+    if (overbreeds(scene, prefab)) flow_binding_raise_breeding(L, scene, index, prefab);
     begin_running(L, scene, &call, index);
     end_running(scene, &call, spawn_or_undo(scene, prefab, overrides, count, &entity));
     push_whole(L, entity);

@@ -95,6 +95,7 @@ flow_status flow_binding_tick_each(flow_scene *unused, const flow_rows *rows, do
     scene->ticking = tick;
     while (job.next < rows->count) {
         uint32_t first = job.next;
+        note_running(scene, tick, rows->entities[first]);
         flow_status status =
             on_fiber(scene)
                 ? loop_by_thunk(scene, &job)
@@ -104,7 +105,7 @@ flow_status flow_binding_tick_each(flow_scene *unused, const flow_rows *rows, do
         if (status != FLOW_OK) result = status;
         if (job.next == first) break;
     }
-    return result;
+    return stop_running(scene, result);
 }
 
 static void visit_rows(lua_State *L, binding *scene, void *data) {
@@ -135,7 +136,10 @@ flow_status flow_binding_tick_rows(flow_scene *unused, const flow_rows *rows, do
                                    void *user) {
     (void)unused;
     callback *tick = user;
-    return hand_over_rows(tick->owner, &(pass){.rows = rows, .tick = tick, .dt = dt}, 0);
+    binding *scene = tick->owner;
+    note_running(scene, tick, rows->entities[0]);
+    return stop_running(scene,
+                        hand_over_rows(scene, &(pass){.rows = rows, .tick = tick, .dt = dt}, 0));
 }
 
 /* ---- Managers. The visitor is at 3 in the method's frame. ------------------------------------ */

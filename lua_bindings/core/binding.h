@@ -80,6 +80,7 @@ typedef struct callback {
     bool quick; /* its shapes are known, and small enough for any frame's spare stack */
     bool takes_scene, takes_source, of_change;
     struct symbol *subject; /* the event, property, function, node type or behaviour */
+    const char *behaviour;  /* whose handler or tick it is, or NULL */
     const shape *inputs, *outputs;
     uint8_t input_types[QUICK_WORDS + 1], output_types[QUICK_WORDS + 1]; /* if quick; 0 ends each */
     flow_phase phase;                                                    /* of a tick */
@@ -134,7 +135,7 @@ typedef struct host_body {
     void *user;
 } host_body;
 
-enum { TICK_CHUNK = 256 };
+enum { TICK_CHUNK = 256, REMEMBERED_PREFABS = 32 };
 
 /* Thunks pay while a trace can tell them apart with few tests. So a call in a scene with many, or
  * one that runs ticks and jobs, which have loops of their own, goes the classic way after a few. */
@@ -204,6 +205,24 @@ struct binding {
         int turn;
         flow_value words[FLOW_MAX_WORDS];
     } staged;
+
+    /* The handler, listener or tick that is running, or NULL; and its entity, or its first. */
+    const callback *running;
+    flow_entity running_for;
+
+    /* See breeding.h. A prefab may take another's place here, which libflow's limit then stops. */
+    struct {
+        uint64_t full; /* the size from which a prefab may only grow slowly */
+        struct birth {
+            flow_prefab prefab, parent;
+        } births[REMEMBERED_PREFABS];
+        struct brood {
+            flow_prefab prefab;
+            bool refused;
+            double time;
+            uint64_t first_count; /* at that time */
+        } broods[REMEMBERED_PREFABS];
+    } breeding;
 
     /* The tick that Lua is looping over. */
     const callback *ticking;

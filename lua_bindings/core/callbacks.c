@@ -213,8 +213,9 @@ static void deliver_protected(lua_State *L, binding *scene, void *data) {
 }
 
 BINDING_APART flow_status deliver_slowly(const flow_message *message, callback *handler) {
-    return flow_binding_protect(handler->owner, deliver_protected, &(delivery){handler, message},
-                                0);
+    binding *scene = handler->owner;
+    return stop_running(
+        scene, flow_binding_protect(scene, deliver_protected, &(delivery){handler, message}, 0));
 }
 
 BINDING_APART flow_status deliver_quickly(entry *call, const flow_message *message,
@@ -223,7 +224,8 @@ BINDING_APART flow_status deliver_quickly(entry *call, const flow_message *messa
     int before = push_receiver(L, handler, call->scene, call->anchors, message);
     size_t pushed = try_push_all(L, handler->owner, call, handler->input_types, message->args);
     if (BINDING_LIKELY(!handler->input_types[pushed]))
-        return call_lua(handler->owner, call, before + (int)pushed, 0);
+        return stop_running(handler->owner,
+                            call_lua(handler->owner, call, before + (int)pushed, 0));
     lua_pop(L, 1 + before + (int)pushed);
     return deliver_slowly(message, handler);
 }
@@ -232,6 +234,7 @@ flow_status flow_binding_deliver(flow_scene *unused, const flow_message *message
     (void)unused;
     callback *handler = user;
     binding *scene = handler->owner;
+    note_running(scene, handler, message->self);
     if (scene->entry && handler->quick) return deliver_quickly(scene->entry, message, handler);
     if (!handler->has_thunk || !on_fiber(scene)) return deliver_slowly(message, handler);
     flow_value *words = scene->pause.words;

@@ -36,6 +36,18 @@ BINDING_INLINE flow_status call_lua(binding *scene, entry *call, int arguments, 
     return failed ? flow_binding_keep_error(scene, call) : FLOW_OK;
 }
 
+/* Around a handler, a listener or a tick. After a thunk, whoever resumes the fiber does the second.
+ */
+BINDING_INLINE void note_running(binding *scene, const callback *which, flow_entity entity) {
+    scene->running = which;
+    scene->running_for = entity;
+}
+
+BINDING_INLINE flow_status stop_running(binding *scene, flow_status status) {
+    scene->running = NULL;
+    return status;
+}
+
 /* Whether this code runs within an FFI call, on its fiber, and so reaches Lua by yielding. */
 BINDING_INLINE bool on_fiber(const binding *scene) {
     return LUA_VERSION_NUM == 501 && scene->fiber && !scene->entry && !scene->no_lua_callbacks;

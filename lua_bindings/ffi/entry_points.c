@@ -11,6 +11,7 @@
 #include "ffi/entry_points.h"
 
 #include "api/functions.h"
+#include "core/breeding.h"
 #include "core/numbers.h"
 #include "core/prepared.h"
 #include "ffi/resumable.h"
@@ -209,7 +210,7 @@ static int update(binding *scene, double dt) {
 static double spawn_with(binding *scene, flow_prefab prefab, const flow_override *overrides,
                          size_t count) {
     flow_entity entity = 0;
-    if (!scene->scene || !scene->no_lua_callbacks) return -DECLINED;
+    if (!scene->scene || !scene->no_lua_callbacks || overbreeds(scene, prefab)) return -DECLINED;
     if (spawn_or_undo(scene, prefab, overrides, count, &entity) != FLOW_OK) return -FAILED;
     return (double)(int64_t)entity;
 }

@@ -106,7 +106,7 @@ int flow_binding_go_on(binding *scene) {
     }
     if (scene->fiber) {
         scene->no_lua_callbacks--;
-        return flow_fiber_resume(scene->fiber, FLOW_OK);
+        return flow_fiber_resume(scene->fiber, (int)stop_running(scene, FLOW_OK));
     }
     int result = flow_resume_send(scene->scene, &scene->pause);
     if (result == FLOW_SEND_ENDED) allow_yields(&scene->resumable.barred);
@@ -155,7 +155,7 @@ static flow_status finish(binding *scene, entry *call, flow_status waiting) {
     if (!scene->fiber) {
         scene->resumable.status = flow_finish_send(scene->scene, &scene->pause, waiting);
     } else {
-        flow_fiber_resume(scene->fiber, (int)waiting);
+        flow_fiber_resume(scene->fiber, (int)stop_running(scene, waiting));
         call->hook_failed |= scene->resumable.hook_failed;
     }
     scene->entry = NULL;

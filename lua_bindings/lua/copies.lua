@@ -113,7 +113,7 @@ end
 ---@param job flow._Job
 ---@return table|false
 function copies.take_up(world, job)
-  local kept, book = job.copies, {}
+  local kept, book = assert(job.copies), {}
   job.copies = nil
   for i = 1, kept.count do
     local list = kept[i]

@@ -85,7 +85,7 @@ local function prepare(scene, attachments, prefab)
     parts.lua_events.admit(scene, added)
     for lists, own in pairs(taken) do
       scene._lists[lists] = own
-      if lists.takes_objects then parts.piles.watch_spawns(parts.objects.world_of(scene)) end
+      if lists.takes_objects then parts.objects.world_of(scene) end
       if lists.lua_variables[1] then parts.lua_values.declare(scene, lists) end
     end
     if scene._observing then parts.tracing.apply(scene) end

@@ -295,3 +295,46 @@ test("a script that breeds is stopped by name, and one whose entities replace th
     self:destroy()
   end) }, { 5200 })
 end)
+
+test("so is a behaviour, a listener or a task that breeds, and a pair of prefabs, but never a spawner", function()
+  local function grown(def, more)
+    local scene, problem = flow.scene { budget = 40000 }, nil
+    scene:prefab("p", { behaviours = { def.tick and flow.behaviour(def) or def.on and flow.script(def) or nil } })
+    scene:event("go", {})
+    if more then more(scene) end
+    for _ = 1, 2000 do scene:every(1, scene:spawn("p"), "go") end
+    for _ = 1, 5 do problem = select(2, pcall(scene.update, scene, 1)) or problem end
+    return scene:count("p"), problem
+  end
+  local function spawning(prefab) return function(scene) scene:spawn(prefab) end end
+  local function rows(scene, all)
+    for _ = 1, all.count do scene:spawn("p") end
+  end
+  local function later(self) self:start(function() self:wait(1) self:spawn("p") self:spawn("p") end) end
+  local function partner(prefab)
+    return function(scene)
+      scene:prefab("q", { behaviours = { flow.behaviour { name = "c", tick = spawning(prefab) } } })
+      for _ = 1, 2000 do scene:spawn("q") end
+    end
+  end
+  for _, case in ipairs {
+    { 'behaviour "b": ', { name = "b", tick = spawning "p" } },
+    { 'behaviour "b": ', { name = "b", tick = { rows = rows } } },
+    { 'behaviour "b": ', { name = "b", tick = function() end, events = { go = {} }, on = { go = spawning "p" } } },
+    { 'script "s": ', { name = "s", on = { spawned = later } } },
+    { ": ", {}, function(scene) scene:on("go", function() scene:spawn("p") end) end },
+    { 'behaviour "', { name = "b", tick = spawning "q" }, partner "p" },
+  } do
+    local count, problem = grown(case[2], case[3])
+    check.holds(problem, case[1])
+    check.holds(problem, "breeds past the 5000")
+    assert(count < 7100, count)
+  end
+  equal({ grown({}, partner "p") }, { 12000 })
+  equal({ grown({ name = "b", tick = function() end }, function(scene)
+    scene:prefab("q", { behaviours = { check.graph { functions = { lay = {} }, nodes = {
+      tick = { type = "tick", out = "lay" }, lay = { type = "call", name = "lay" } } } } })
+    scene:bind("lay", function() scene:spawn("p") end)
+    for _ = 1, 2000 do scene:spawn("q") end
+  end) }, { 12000 })
+end)
