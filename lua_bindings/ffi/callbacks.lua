@@ -74,13 +74,15 @@ local function classic_thunk(state, anchors, ...) return (relay(state.private.fi
 
 local pool = native.new_pool()
 
--- The word must follow the running coroutine through two of them and back. The third is there to be
--- the newest object, to which the collector has a word that points.
+-- The word must follow the running coroutine through two of them and back, and be the only one that does.
 if ffi.abi("gc64") then
   local coroutine = require "coroutine"
   local function probe() return native.probe(pool) end
-  local first, second, _ = coroutine.wrap(probe), coroutine.wrap(probe), coroutine.wrap(probe)
-  local _ = first() and second() and probe()
+  for _ = 1, 4 do
+    coroutine.wrap(probe)()
+    coroutine.wrap(probe)()
+    if probe() then break end
+  end
 end
 
 function callbacks.install(state)

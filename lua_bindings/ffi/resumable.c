@@ -63,18 +63,25 @@ static const uint8_t *find_hook_mask(lua_State *L, const uint8_t *bytes, size_t 
  * The place differs between builds, so it is searched for, and only ever read. So is the hook's
  * mask, which spares a call.
  *
- * Takes the pool. Returns whether it has found a word that holds this coroutine (the first that
- * does, or the one that was found before), the mask, and that bar_yields() works. If not, the pool
- * stays unusable.
- */
+ * Other words may hold a coroutine for a while, as the collector's lists do. So each call rules out
+ * those that do not hold this one.
+ *
+ * Takes the pool. Returns whether it has found that just one word is left, the mask, and that
+ * bar_yields() works. If not, the pool is unusable for now. */
 static int probe(lua_State *L) {
-    enum { GLOBAL_STATE = 2, SEARCHED_WORDS = 128 };
+    enum { GLOBAL_STATE = 2 };
     fiber_pool *pool = lua_touserdata(L, 1);
     lua_State *const *words = ((lua_State *const *const *)(void *)L)[GLOBAL_STATE];
-    for (int i = 0; !pool->running && i < SEARCHED_WORDS; i++)
-        if (words[i] == L) pool->running = &words[i];
+    bool can_bar = can_bar_yields(L);
+    int left = 0;
+    for (int i = 0; i < SEARCHED_WORDS; i++) {
+        pool->ruled_out[i] |= words[i] != L || !can_bar;
+        if (pool->ruled_out[i]) continue;
+        pool->running = &words[i];
+        left++;
+    }
     pool->hooks = find_hook_mask(L, (const uint8_t *)words, SEARCHED_WORDS * sizeof(void *));
-    if (!pool->running || *pool->running != L || !pool->hooks || !can_bar_yields(L)) disable(pool);
+    if (left != 1 || !pool->hooks) disable(pool);
     lua_pushboolean(L, pool->running != NULL);
     return 1;
 }

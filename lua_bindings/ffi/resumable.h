@@ -19,12 +19,15 @@ _Static_assert((int)STAGED < ANCHOR_JOB_THUNK && (int)STAGED < ANCHOR_CLASSIC_TH
                    (int)STAGED < ANCHOR_TICK_THUNK,
                "a request is a thunk's slot");
 
+enum { SEARCHED_WORDS = 128 };
+
 /* What the scenes of one Lua state share. */
 typedef struct fiber_pool {
     fiber *spare;
     bool exhausted;            /* no more can be made */
     lua_State *const *running; /* where LuaJIT keeps the running coroutine, or NULL */
     const uint8_t *hooks; /* and the debug hook's mask. Unless both are known, one that is set */
+    bool ruled_out[SEARCHED_WORDS]; /* see probe() in resumable.c */
 } fiber_pool;
 
 enum { HOOK_MASK = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT };

@@ -64,12 +64,16 @@ function check.graph(definition, executor)
   return (assert(flow.compile(definition, { executor = executor })))
 end
 
--- Runs `body`, and returns how its traces ended: a count for each kind of link, and for "abort".
+-- Runs `body`, and returns how its traces ended: a count for each kind of link and for "abort", and a line for each.
 function check.traces_of(body)
-  local ends, util = {}, require "jit.util"
-  local function note(what, trace)
+  local ends, util, start = {}, require "jit.util", nil
+  local function note(what, trace, at, pc, reason)
+    if what == "start" then start = util.funcinfo(at, pc).loc end
     local kind = what == "stop" and util.traceinfo(trace).linktype or what == "abort" and what
-    if kind then ends[kind] = (ends[kind] or 0) + 1 end
+    if not kind then return end
+    ends[kind] = (ends[kind] or 0) + 1
+    ends[#ends + 1] = ("from %s: %s"):format(start, kind)
+      .. (kind == "abort" and (" at %s, for reason %s"):format(util.funcinfo(at, pc).loc, reason) or "")
   end
   -- The first run looks up the names.
   jit.off()
@@ -87,12 +91,10 @@ end
 
 if jit then jit.off(check.traces_of, true) end
 
--- While `broken_trace` is set, the test has failed here: see run.lua.
 function check.whole(ends)
-  check.broken_trace = true
-  check.equal({ abort = ends.abort, stitch = ends.stitch, interpreter = ends.interpreter }, {})
-  assert(ends.loop, "no loop was compiled")
-  check.broken_trace = false
+  if ends.abort or ends.stitch or ends.interpreter or not ends.loop then
+    error("the loop was not compiled whole:\n" .. table.concat(ends, "\n"), 2)
+  end
 end
 
 local files = {}

@@ -171,3 +171,25 @@ test("a loop over checked columns of every type is one trace", function()
   end)
   equal({ scene:get(e, "ammo"), scene:get(e, "target"), scene:get(e, "position") }, { 4, e, 2, 0, 0 })
 end)
+
+-- The module searches LuaJIT's state for the word that holds the running coroutine. Others may hold it by chance: the
+-- collector's lists, or, as here, the owner of the buffer for strings.
+test("sends stay in the trace whatever else points to a coroutine as the first scene is made", function()
+  if jit.os ~= "Linux" then return end
+  equal(check.run_on("luajit", [[
+    local wrap, links = coroutine.wrap, {}
+    function coroutine.wrap(run)
+      return wrap(function() return run(("%p"):format(run)) end)
+    end
+    local scene = require("flow").scene()
+    scene:prefab("p", {})
+    scene:event("go", {})
+    scene:on("go", function() end)
+    local e, go = scene:spawn("p"), scene:sender("go")
+    go(e)
+    jit.attach(function(what, trace)
+      if what == "stop" then links[require("jit.util").traceinfo(trace).linktype] = true end
+    end, "trace")
+    for _ = 1, 1000 do go(e) end
+    print(links.loop, links.stitch)]]), "true\tnil\n")
+end)

@@ -11,24 +11,13 @@ local TOPICS = {
 
 local wanted, passed, failed = arg[1] or "", 0, 0
 
--- Now and then a trace breaks in a run of the whole suite, perhaps because LuaJIT shares its counters by
--- address. Code that cannot stay in a trace also fails by itself, in a new process.
-local function passes_alone(title)
-  if wanted == title or check.on_windows then return false end
-  local pipe = assert(io.popen(check.quote(arg[-1]) .. " tests/lua/run.lua " .. check.quote(title)))
-  local output = pipe:read("*a")
-  pipe:close()
-  return output:find("^%d+ passed, 0 failed") and not output:find("^0 ")
-end
-
 for _, topic in ipairs(TOPICS) do
   local function test(name, body)
     local title = topic .. ": " .. name
     if not title:find(wanted, 1, true) then return end
-    check.broken_trace = false
     local succeeded, problem = xpcall(body, debug.traceback)
     check.clean_up()
-    if succeeded or check.broken_trace and passes_alone(title) then
+    if succeeded then
       passed = passed + 1
     else
       failed = failed + 1
