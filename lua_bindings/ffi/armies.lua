@@ -1,5 +1,6 @@
 -- Effects, queries and transactions through the FFI: see shared.lua.
 local parts = ...
+local each_pair = parts.each_pair
 local ffi = require "ffi"
 local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
@@ -75,7 +76,7 @@ end
 -- Where select_members() leaves them. It is shared like `numbers`, and goes by the same turns.
 local selection = { room = 256, members = ffi.new("double[256]") }
 
-for method, ordered in pairs { select = true, select_unordered = false } do
+for method, ordered in each_pair { select = true, select_unordered = false } do
   query_methods[method] = function(self, into, ...)
     local query, mine = prepared_of(self), selection
     local members, room = mine.members, mine.room
@@ -100,7 +101,7 @@ local armies = {}
 function armies.query(state, query, value_words, has_tests)
   local made, shape = state.describe(query.count)
   local classic = {}
-  for name, method in pairs(query_methods) do classic[name], query[name] = query[name], method end
+  for name, method in each_pair(query_methods) do classic[name], query[name] = query[name], method end
   query._prepared = { state = state, classic = classic, made = made, shape = shape, value_words = value_words,
     fewest = has_tests and shape.count or shape.count - 1,
     fewest_values = not has_tests and shape.values and shape.values - 1 }

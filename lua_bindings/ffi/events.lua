@@ -1,5 +1,6 @@
 -- Events, timers and host functions through the FFI: see shared.lua.
 local parts = ...
+local each_pair = parts.each_pair
 local ffi = require "ffi"
 local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
@@ -107,7 +108,7 @@ function methods.post(self, entity, name, ...)
   end
 end
 
-for method, periodic in pairs { after = false, every = true } do
+for method, periodic in each_pair { after = false, every = true } do
   methods[method] = function(self, seconds, entity, name, ...)
     local state = state_of(self)
     local event = state.events[name]

@@ -1,5 +1,6 @@
 -- Puts a scene on the FFI: see shared.lua.
 local parts = ...
+local each_pair = parts.each_pair
 local ffi = require "ffi"
 local calls, relay, shapes = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.shapes
 local C, methods, state_of = calls.C, calls.methods, calls.state_of
@@ -57,7 +58,7 @@ end
 ---Puts a scene on the FFI. Returns the function that makes the loop of a tick.
 function direct.install(scene, private)
   local binding, look_up, classic = scene._binding, private.look_up, {}
-  for name, closure in pairs(scene) do
+  for name, closure in each_pair(scene) do
     if type(closure) == "function" and name ~= "_run" then
       methods[name] = methods[name] or relayed(name)
       classic[name], scene[name] = closure, methods[name]

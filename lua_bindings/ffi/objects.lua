@@ -5,6 +5,7 @@
 -- for a bool or an entity, so that a trace tells the type by two comparisons. The codes also hold the tables
 -- that such a field needs, under keys that no game would use.
 local parts = ...
+local each_pair = parts.each_pair
 local ffi = require "ffi"
 local C, marshal, objects, vec3 = parts.ffi_shared.C, parts.ffi_marshal, parts.objects, parts.vec3
 local c_get_field, c_set_field, c_get_vector, c_set = C.get_field, C.set_field, C.get_vector, C.set
@@ -93,7 +94,7 @@ function form.prepare(class)
   local state, scalars = class.world.scene._state, {}
   class.state, class.fields = state, {}
   class.codes = { [CLASS] = class, [OBJECTS] = class.world.objects, [TEXTS] = state.texts }
-  for key, name in pairs(class.names) do
+  for key, name in each_pair(class.names) do
     class.fields[key] = class.types[name] ~= "lua" and state.properties[name] or nil
     if class.fields[key] and class.fields[key].count == 1 then scalars[#scalars + 1] = key end
   end

@@ -1,5 +1,6 @@
 -- Properties through the FFI: see shared.lua.
 local parts = ...
+local each_pair = parts.each_pair
 local calls, relay, numbers = parts.ffi_shared, parts.native.relay, parts.ffi_marshal.numbers
 local C, methods, state_of, handle = calls.C, calls.methods, calls.state_of, calls.handle
 local type, select, c_get, c_get_vector, c_set = type, select, C.get, C.get_vector, C.set
@@ -124,7 +125,7 @@ end
 -- A variable may come out of a reload with another type and number.
 function methods.reload(self, ...)
   local state = state_of(self)
-  for name in pairs(state.properties) do state.properties[name] = nil end
+  for name in each_pair(state.properties) do state.properties[name] = nil end
   return relay(state.classic.reload, self, ...)
 end
 

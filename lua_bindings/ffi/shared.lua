@@ -8,6 +8,7 @@
 -- which serve callers that are still interpreted. A trace has room for 500 constants, of which a call
 -- or a field takes about three, so the entry points that ticks use most are kept in locals.
 local parts = ...
+local each_pair = parts.each_pair
 local ffi = require "ffi"
 local type = type
 local constants = parts.native.constants
@@ -23,7 +24,7 @@ return function(%s)
 end]]
 
 local fence = ffi.new("int32_t[1]")
-for name, point in pairs(parts.native.entry_points) do
+for name, point in each_pair(parts.native.entry_points) do
   local _, commas = point.type:gsub(",", "")
   local parameters = "a0"
   for i = 1, commas do parameters = parameters .. ", a" .. i end

@@ -6,6 +6,7 @@
 -- and `world.loose_copies` all others. Each is false while empty, and core/callbacks.c empties both after an error.
 -- A job may have kept copies from before it waited, so it has a weak book of those, which it takes up when it runs.
 local parts = ...
+local each_pair = parts.each_pair
 local copies = {}
 
 -- A full book keeps the copies that have changed, and so many of the first and of the last of each field.
@@ -24,7 +25,7 @@ local function has_changed(list, items)
     if not rawequal(now, before) and (now == now or before == before) then return true end
   end
   local keys = 0
-  for _ in pairs(list) do keys = keys + 1 end
+  for _ in each_pair(list) do keys = keys + 1 end
   return keys ~= #items
 end
 

@@ -1,6 +1,7 @@
 -- Checks what users write, and turns it into the lists that declarations.c reads. Maps become lists
 -- sorted by name, so that nothing depends on the order of `pairs`.
 local parts = ...
+local each_pair = parts.each_pair
 local declare = {}
 
 -- These run at set-up, and would only use up traces.
@@ -24,7 +25,7 @@ declare.shown = shown
 ---@return string[]
 local function sorted_keys(map, place)
   local keys = {}
-  for key in pairs(map) do
+  for key in each_pair(map) do
     if type(key) ~= "string" or key == "" or key:find("\0", 1, true) then
       fail("%s: a key must be a name, but one is %s", place, shown(key))
     end
@@ -69,7 +70,7 @@ end
 local function record(value, kinds, place)
   expect(value, "table", place)
   local known = sorted_keys(kinds, place)
-  for key in pairs(value) do
+  for key in each_pair(value) do
     if not kinds[key] then
       fail("%s: unknown key %s (known keys: %s)", place, shown(key), table.concat(known, ", "))
     end
@@ -94,7 +95,7 @@ end
 ---@return any[]
 local function each_item(list, place, convert)
   local items, count = {}, 0
-  for key in pairs(list or {}) do
+  for key in each_pair(list or {}) do
     if type(key) ~= "number" then fail("%s must be a list, but has the key %s", place, shown(key)) end
     count = math.max(count, key)
   end
@@ -291,7 +292,7 @@ local BEHAVIOUR = {
 }
 
 local SCRIPT = { use = "any" }
-for key, kind in pairs(BEHAVIOUR) do SCRIPT[key] = kind end
+for key, kind in each_pair(BEHAVIOUR) do SCRIPT[key] = kind end
 
 local Behaviour = { __name = "flow.behaviour" }
 function Behaviour:__tostring() return "flow.behaviour: " .. self.name end
@@ -377,7 +378,7 @@ function declare.query(def)
     if type(test) ~= "table" or #test ~= 2 then
       fail('%s must be a property and a comparison, as in { "team", "~=" }', at)
     end
-    for key in pairs(test) do
+    for key in each_pair(test) do
       if key ~= 1 and key ~= 2 then
         fail("%s: unknown key %s (the value to compare with is given to each call)", at, shown(key))
       end
@@ -455,7 +456,7 @@ function declare.graph_options(options)
     compiler = "string?", cache = "string?",
   }, place)
   local checked = {}
-  for key, value in pairs(options) do checked[key] = value end
+  for key, value in each_pair(options) do checked[key] = value end
   checked.executor = choice(options.executor or "default", { "default", "stepped", "batched", "native" },
     place .. ': "executor"')
   return checked

@@ -1,5 +1,6 @@
 -- Graphs from files, text and tables, and the watcher that follows their files.
 local parts = ...
+local each_pair = parts.each_pair
 local native, declare = parts.native, parts.declare
 local graphs = {}
 
@@ -57,7 +58,7 @@ local function encode(value, path)
   local items, depth = {}, #path + 1
   if value[1] ~= nil or next(value) == nil and holds_list(path) then
     local keys = 0
-    for _ in pairs(value) do keys = keys + 1 end
+    for _ in each_pair(value) do keys = keys + 1 end
     for i, item in ipairs(value) do
       path[depth] = i
       items[i] = encode(item, path)
@@ -80,15 +81,15 @@ local function with_text_labels(graph)
   if type(graph.nodes) ~= "table" then return graph end
   local function copy(source)
     local made = {}
-    for key, value in pairs(source) do made[key] = value end
+    for key, value in each_pair(source) do made[key] = value end
     return made
   end
   graph = copy(graph)
   graph.nodes = copy(graph.nodes)
-  for id, node in pairs(graph.nodes) do
+  for id, node in each_pair(graph.nodes) do
     if type(node) == "table" and type(node.cases) == "table" then
       local cases = {}
-      for label, targets in pairs(node.cases) do
+      for label, targets in each_pair(node.cases) do
         cases[type(label) == "number" and encode_number(label, { "nodes", id, "cases" }):gsub("%.0$", "")
           or label] = targets
       end
@@ -175,7 +176,7 @@ end
 
 local function has_changed(watcher)
   if not watcher._seen then return true end
-  for path, bytes in pairs(watcher._seen) do
+  for path, bytes in each_pair(watcher._seen) do
     if (watcher._read(path) or false) ~= bytes then return true end
   end
   return false
@@ -188,7 +189,7 @@ function Watcher:poll(...)
   if self._scene:busy() then error("a watcher cannot be polled from one of the scene's callbacks", 2) end
   if not has_changed(self) then return false end
   local seen, options = {}, {}
-  for key, value in pairs(self._options) do options[key] = value end
+  for key, value in each_pair(self._options) do options[key] = value end
   function options.read(path)
     if seen[path] == nil then seen[path] = self._read(path) or false end
     return seen[path]

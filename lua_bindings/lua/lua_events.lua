@@ -2,6 +2,7 @@
 -- handle it, and carries the number of a parcel in place of each value. Only a scene that has such
 -- events gets the methods here.
 local parts = ...
+local each_pair = parts.each_pair
 local objects, piles, raise = parts.objects, parts.piles, parts.native.raise
 local unpack = table.unpack or unpack
 local lua_events = {}
@@ -32,7 +33,7 @@ end
 local function sweep(state)
   local scene, left, counts = state.scene, 0, {}
   local time, idle = scene:time(), not scene:busy()
-  for number, parcel in pairs(state.parcels) do
+  for number, parcel in each_pair(state.parcels) do
     local over
     if parcel.kind == "timer" then
       over = not (parcel.timer and scene._private.timer_pending(parcel.timer) and scene:prefab_of(parcel.to))
@@ -104,7 +105,7 @@ local function opening(state, name, before, run)
 end
 
 local function install(scene, state)
-  for method, kind in pairs { send = "sent", broadcast = "sent", post = "posted" } do
+  for method, kind in each_pair { send = "sent", broadcast = "sent", post = "posted" } do
     local plain = scene[method]
     scene[method] = function(self, to, name, ...)
       if not state.types[name] then return plain(self, to, name, ...) end
@@ -195,7 +196,7 @@ end
 
 ---Comes once the scene has accepted what `translate` returned.
 function lua_events.admit(scene, added)
-  for name, list in pairs(added) do state_of(scene).types[name] = list end
+  for name, list in each_pair(added) do state_of(scene).types[name] = list end
 end
 
 ---The parcels that are on their way, in order, each with its `number`.
@@ -204,7 +205,7 @@ function lua_events.list(world)
   local list, state = {}, world.lua_events
   if not state then return list end
   sweep(state)
-  for number, parcel in pairs(state.parcels) do
+  for number, parcel in each_pair(state.parcels) do
     list[#list + 1] = { number = number, value = parcel.value, event = parcel.event, kind = parcel.kind,
       time = parcel.time, timer = parcel.timer, to = parcel.to }
   end

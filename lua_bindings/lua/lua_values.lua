@@ -1,5 +1,6 @@
 -- Variables that hold any Lua value. They live beside the scene, by object and full name.
 local parts = ...
+local each_pair = parts.each_pair
 local objects = parts.objects
 local lua_values = {}
 
@@ -12,7 +13,7 @@ local function copy(value, copies)
   if not copies[value] then
     local made = {}
     copies[value] = made
-    for key, item in pairs(value) do made[key] = copy(item, copies) end
+    for key, item in each_pair(value) do made[key] = copy(item, copies) end
   end
   return copies[value]
 end
@@ -71,9 +72,9 @@ end
 ---@return { entity: number, name: string, value: any }[]
 function lua_values.list(world)
   local list = {}
-  for object, own in pairs(world.values) do
+  for object, own in each_pair(world.values) do
     local _, handle = objects.parts_of(object)
-    for name, value in pairs(world.scene:alive(handle) and own or {}) do
+    for name, value in each_pair(world.scene:alive(handle) and own or {}) do
       list[#list + 1] = { entity = handle, name = name }
       if not rawequal(value, NIL) then list[#list].value = value end
     end
@@ -87,7 +88,7 @@ end
 ---@return table<string, table<string, string|false>> defaults As text, by prefab and full name.
 function lua_values.defaults(world)
   local defaults = {}
-  for prefab, behaviours in pairs(world.lua_variables and world.scene._behaviours or {}) do
+  for prefab, behaviours in each_pair(world.lua_variables and world.scene._behaviours or {}) do
     for _, lists in ipairs(behaviours) do
       for _, variable in ipairs(lists.lua_variables) do
         local plain, text = pcall(parts.plain_data.encode, world, { variable.default }, {}, error)
@@ -110,8 +111,8 @@ end
 
 ---@param before table What `defaults` gave before the edit.
 function lua_values.keep_defaults(world, before)
-  for prefab, texts in pairs(lua_values.defaults(world)) do
-    for name, text in pairs(texts) do
+  for prefab, texts in each_pair(lua_values.defaults(world)) do
+    for name, text in each_pair(texts) do
       local old = before[prefab] and before[prefab][name]
       if old and old ~= text then keep_default(world, prefab, name, old) end
     end

@@ -1,5 +1,6 @@
 -- The module's table, and the methods of a scene that are not in C.
 local parts = ...
+local each_pair = parts.each_pair
 local native, declare, graphs = parts.native, parts.declare, parts.graphs
 local jit = native.jit
 
@@ -49,7 +50,7 @@ end
 
 local methods = {}
 
-for name, method in pairs { prefab = "define", event = "define_event", reload = "reload" } do
+for name, method in each_pair { prefab = "define", event = "define_event", reload = "reload" } do
   methods[name] = function(scene, ...) return parts.prefabs[method](private_of(scene) and scene, ...) end
 end
 
@@ -57,7 +58,7 @@ for _, name in ipairs { "trace", "profile", "read_profile" } do
   methods[name] = function(scene, ...) return parts.tracing[name](private_of(scene) and scene, ...) end
 end
 
-for name, method in pairs { _attach = "attach", detach = "detach", poll_editor = "poll" } do
+for name, method in each_pair { _attach = "attach", detach = "detach", poll_editor = "poll" } do
   methods[name] = function(scene, ...) return parts.debugging[method](private_of(scene) and scene, ...) end
 end
 
@@ -83,10 +84,10 @@ end
 
 local ARGUMENTS = { prefab = 2, event = 2, uses_ffi = 0, query = 1, transaction = 1, watch = 1, reload = 2, trace = 1,
   profile = 1, read_profile = 0, _attach = 2, detach = 0, poll_editor = 0 }
-for name, method in pairs(methods) do methods[name] = public(name, ARGUMENTS[name], method, true) end
+for name, method in each_pair(methods) do methods[name] = public(name, ARGUMENTS[name], method, true) end
 
 -- These run a game's own code or are hot, and so raise at the caller's line by themselves.
-for name, method in pairs(parts.scene_methods) do methods[name] = method end
+for name, method in each_pair(parts.scene_methods) do methods[name] = method end
 
 local function close(scene) scene:close() end
 

@@ -5,6 +5,7 @@
 -- table whose metamethods are in ffi/objects.lua. Both serve the usual cases, and leave the rest to
 -- `read` and `write` here.
 local parts = ...
+local each_pair = parts.each_pair
 local raise, new_vector, new_quat = parts.native.raise, parts.vec3.new, parts.quat.new
 local type, classic_parts_of = type, parts.native.parts_of
 
@@ -64,8 +65,8 @@ local function refuse_key(object, class, key)
       table.concat(class.shared[key], '"] or object["')))
   end
   local known = {}
-  for name in pairs(class.names) do known[#known + 1] = not name:find(".", 1, true) and name or nil end
-  for name in pairs(class.shared) do known[#known + 1] = name end
+  for name in each_pair(class.names) do known[#known + 1] = not name:find(".", 1, true) and name or nil end
+  for name in each_pair(class.shared) do known[#known + 1] = name end
   table.sort(known)
   raise(('%s has no field "%s" (%s); declare a new one under properties or variables'):format(label(object),
     tostring(key), #known > 0 and "it has " .. table.concat(known, ", ") or "it has none"))
@@ -149,10 +150,10 @@ local function new_class(world, prefab)
   local scene = world.scene
   local class = { scene._binding, world = world, prefab = prefab or nil, names = {}, defaults = {}, shared = {},
     own = {}, types = prefab and scene._private.fields_of(prefab) or {}, methods = {} }
-  for name in pairs(class.types) do class.names[name] = name end
+  for name in each_pair(class.types) do class.names[name] = name end
   for _, lists in ipairs(scene._behaviours[prefab] or {}) do add_variables(class, lists) end
   -- A field hides a method, so that a new method never breaks a game.
-  for name, method in pairs(parts.object_methods) do
+  for name, method in each_pair(parts.object_methods) do
     if not (class.names[name] or class.shared[name]) then class.methods[name] = method end
   end
   world.form.prepare(class)
@@ -163,7 +164,7 @@ local classic = {}
 
 function classic.prepare(class)
   local private, plain = class.world.scene._private, {}
-  for key, name in pairs(class.names) do plain[key] = class.types[name] ~= "lua" and name or nil end
+  for key, name in each_pair(class.names) do plain[key] = class.types[name] ~= "lua" and name or nil end
   local layout, index, newindex = private.new_layout(plain, class.methods, class.world.objects, objects.read,
     objects.write)
   class.layout = layout
@@ -189,7 +190,7 @@ local FIRST_SWEEP = 64
 ---Lets go of the dead. It runs whenever the objects have doubled, so no death need call Lua.
 local function sweep(world)
   local scene, all, living = world.scene, world.objects, 0
-  for handle, object in pairs(all) do
+  for handle, object in each_pair(all) do
     if scene:prefab_of(handle) then
       living = living + 1
     else
@@ -229,7 +230,7 @@ function objects.refresh(scene)
   if not world then return end
   world.classes, world.lifts = {}, no_lifts()
   for _, all in ipairs { world.objects, world.departed } do
-    for handle, object in pairs(all) do world.form.make(class_of(world, handle), handle, object) end
+    for handle, object in each_pair(all) do world.form.make(class_of(world, handle), handle, object) end
   end
 end
 

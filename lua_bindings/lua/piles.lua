@@ -1,5 +1,7 @@
 -- Tasks, timers' functions and Lua values take far more time and memory than the scene's records
 -- of them, so runaways of those are found sooner, and here. docs/budget.md has the rules.
+local parts = ...
+local each_pair = parts.each_pair
 local piles = {}
 
 local SHARE, BUDGET_FOR_ONE = 128, 256
@@ -19,9 +21,9 @@ function piles.patience(scene, held, least) return math.min(held, math.floor(all
 ---@return table<string, table<any, integer>> piled Likewise.
 function piles.find(scene, counts)
   local piled, most = {}, allowance(scene)
-  for kind, holders in pairs(counts) do
+  for kind, holders in each_pair(counts) do
     local over, excess = {}, 0
-    for holder, count in pairs(holders) do
+    for holder, count in each_pair(holders) do
       if count > SHARE then over[holder], excess = count, excess + count - SHARE end
     end
     piled[kind] = excess > most and over or nil

@@ -1,6 +1,7 @@
 -- Plain Lua data to and from text, alike on both VMs. docs/formats.md has the format. Tables are listed one
 -- after another and named by number, so cycles and sharing are kept, and no depth is too great.
 local parts = ...
+local next_pair = next -- by another name, as in each_pair.lua
 local objects, vec3, quat = parts.objects, parts.vec3, parts.quat
 local plain_data = {}
 
@@ -67,7 +68,7 @@ function plain_data.encode(world, root, places, lose)
   end
   for _, current in ipairs(tables) do
     local keys, place = {}, places[current]
-    for key, value in next, current do
+    for key, value in next_pair, current do
       local odd = not plain_data.is_plain(world, key) and key or not plain_data.is_plain(world, value) and value
       if odd then lose(place, parts.declare.shown(odd)) else keys[#keys + 1] = key end
     end

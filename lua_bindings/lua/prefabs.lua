@@ -1,6 +1,7 @@
 -- Defining prefabs and events, and reloading behaviours. A scene's `_behaviours` lists the Lua
 -- behaviours of each prefab, whose variables its objects have.
 local parts = ...
+local each_pair = parts.each_pair
 local declare = parts.declare
 local prefabs = {}
 
@@ -29,7 +30,7 @@ end
 local function check_graph(scene, graph, added, place)
   if not (next(added) or scene._world and scene._world.lua_events) then return end
   local events = {}
-  for name, values in pairs(declared_by(graph).events) do events[#events + 1] = declare.event(name, values) end
+  for name, values in each_pair(declared_by(graph).events) do events[#events + 1] = declare.event(name, values) end
   parts.lua_events.translate(scene, events, added, place)
 end
 
@@ -83,7 +84,7 @@ local function prepare(scene, attachments, prefab)
   end
   return function()
     parts.lua_events.admit(scene, added)
-    for lists, own in pairs(taken) do
+    for lists, own in each_pair(taken) do
       scene._lists[lists] = own
       if lists.takes_objects then parts.objects.world_of(scene) end
       if lists.lua_variables[1] then parts.lua_values.declare(scene, lists) end
@@ -94,8 +95,8 @@ end
 
 ---Forgets what is known of properties and events, since one that changes its type or values gets a new number.
 local function refresh(scene)
-  for name in pairs(scene._state and scene._state.properties or {}) do scene._state.properties[name] = nil end
-  for name in pairs(scene._state and scene._state.events or {}) do scene._state.events[name] = nil end
+  for name in each_pair(scene._state and scene._state.properties or {}) do scene._state.properties[name] = nil end
+  for name in each_pair(scene._state and scene._state.events or {}) do scene._state.events[name] = nil end
   parts.objects.refresh(scene)
 end
 
@@ -159,18 +160,18 @@ local function follow(scene, old, new, dropped)
   scene._successors[old] = new
   scene._successors[new] = nil
   if old.file then scene._successors[old.file] = old end
-  for _, all in pairs(scene._behaviours) do
+  for _, all in each_pair(scene._behaviours) do
     for i, lists in ipairs(all) do all[i] = lists == old and new or lists end
   end
   for _, item in ipairs(values or {}) do
     local class = parts.objects.parts_of(scene._world.objects[item.entity])
-    for key, name in pairs(class.own[old.name] or {}) do
+    for key, name in each_pair(class.own[old.name] or {}) do
       if item.name == name then item.name = new.name .. "." .. key end
     end
   end
   refresh(scene)
   if not values then return end
-  for _, texts in pairs(defaults) do
+  for _, texts in each_pair(defaults) do
     for _, variable in ipairs(old.lua_variables) do
       texts[new.name .. "." .. variable.name] = texts[old.name .. "." .. variable.name]
     end
@@ -199,7 +200,7 @@ end
 ---The loads of a Lua behaviour's file, with the same text, that some prefab runs; in order of loading.
 local function running_copies(scene, lists)
   local copies, seen = {}, {}
-  for _, all in pairs(lists.file and scene._behaviours or {}) do
+  for _, all in each_pair(lists.file and scene._behaviours or {}) do
     for _, other in ipairs(all) do
       if not seen[other] and other.file == lists.file and other.source == lists.source then
         copies[#copies + 1], seen[other] = other, true

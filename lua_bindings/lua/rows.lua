@@ -1,6 +1,7 @@
 -- The `rows` of whole-table ticks and managers. Calls nest, so a scene keeps one object for each
 -- depth, and each object keeps its columns and lists from call to call.
 local parts = ...
+local each_pair = parts.each_pair
 local relay, types = parts.native.relay, parts.native.types
 
 -- As in api/rows.c.
@@ -31,7 +32,7 @@ local function fetch(rows, wanted, name, component, bare)
   return bare and pointer or column, kind
 end
 
-for method, wanted in pairs { column = PROPERTY, unsafe_column = PROPERTY, effect = EFFECT } do
+for method, wanted in each_pair { column = PROPERTY, unsafe_column = PROPERTY, effect = EFFECT } do
   local bare = method == "unsafe_column"
   Rows[method] = function(rows, name)
     local first, kind = fetch(rows, wanted, name, 0, bare)
@@ -45,7 +46,7 @@ end
 
 function Rows.streams(rows) return (fetch(rows, STREAMS, false, 0, false)) end
 
-for method, wanted in pairs { entities = ENTITIES, spawn_numbers = SPAWN_NUMBERS } do
+for method, wanted in each_pair { entities = ENTITIES, spawn_numbers = SPAWN_NUMBERS } do
   Rows[method] = function(rows)
     local kept = rows._kept[wanted]
     kept.array = kept.array or {}

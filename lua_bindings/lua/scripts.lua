@@ -1,5 +1,6 @@
 -- flow.script: a Lua behaviour whose callbacks take objects and vectors.
 local parts = ...
+local each_pair = parts.each_pair
 local declare, objects = parts.declare, parts.objects
 local scripts = {}
 
@@ -50,7 +51,7 @@ local function declarations_of(graph)
   local found = { properties = {}, variables = {}, effects = {} }
   local described
   local function read_effects(_, self)
-    for name, effect in pairs(described.effects) do
+    for name, effect in each_pair(described.effects) do
       local own, x, y, z, w = pcall(scene.effect, scene, self, name)
       if own then effect.default = default_of(effect.type, x, y, z, w) end
       effect.own, found.effects[name] = own, effect
@@ -60,7 +61,7 @@ local function declarations_of(graph)
   described = scene:describe()
   local entity = scene:spawn("used")
   scene:update(0)
-  for name, property in pairs(described.properties) do
+  for name, property in each_pair(described.properties) do
     local own, field = scene:has(entity, name), { type = property.type, of = property.of }
     if own then field.default = default_of(property.type, scene:get(entity, name)) else field.own = false end
     if own and property.variable then
@@ -79,13 +80,13 @@ end
 ---@param place string
 local function with_used(def, place)
   local merged = {}
-  for key, value in pairs(def) do merged[key] = value end
+  for key, value in each_pair(def) do merged[key] = value end
   merged.use = nil
   if def.use == nil then return merged end
   local graph, message = parts.files.compile_use(def.use)
   if not graph then error(("%s: %s"):format(place, message), 0) end
-  for key, used in pairs(declarations_of(graph)) do
-    for name, own in pairs(declare.expect(def[key], "table?", ('%s: "%s"'):format(place, key)) or {}) do
+  for key, used in each_pair(declarations_of(graph)) do
+    for name, own in each_pair(declare.expect(def[key], "table?", ('%s: "%s"'):format(place, key)) or {}) do
       local shared = (key == "properties" or key == "variables") and used[name]
       if shared and not declare.is_long_form(own) then
         own = { type = shared.type, default = own }

@@ -1,6 +1,7 @@
 -- Traces and profiles of Lua behaviours. While either is on, each callback is replaced, where C keeps it,
 -- by one that reports first. So while both are off they cost nothing.
 local parts = ...
+local each_pair = parts.each_pair
 local unpack = table.unpack or unpack
 local tracing = {}
 
@@ -48,7 +49,7 @@ end
 function tracing.apply(scene)
   local state, anchors = scene._observing, scene._private.anchors
   local on = state.hook or state.profiling
-  for lists, slots in pairs(anchors[parts.native.behaviours_anchor]) do
+  for lists, slots in each_pair(anchors[parts.native.behaviours_anchor]) do
     local function replace(item, phase)
       if item then anchors[slots[item]] = on and reporting(state, lists.name, item, phase) or item.run end
     end
@@ -81,7 +82,7 @@ function tracing.read_profile(scene)
   for i = 1, #flat, 3 do
     counts[#counts + 1] = { behaviour = flat[i], node = flat[i + 1], count = tonumber(flat[i + 2]) }
   end
-  for _, own in pairs(state_of(scene).counts) do
+  for _, own in each_pair(state_of(scene).counts) do
     counts[#counts + 1] = { behaviour = own.behaviour, node = own.node, count = own.count }
   end
   table.sort(counts, function(a, b)

@@ -1,6 +1,7 @@
 -- Tasks, and timers that call a function. Both are jobs of an entity. A job waits on one of the scene's
 -- own timers or listeners, so it keeps the order that those have.
 local parts = ...
+local each_pair = parts.each_pair
 local objects, piles, raise, shown = parts.objects, parts.piles, parts.native.raise, parts.declare.shown
 local copies, unpack = parts.copies, table.unpack or unpack
 local waiting = {}
@@ -49,7 +50,7 @@ end
 ---need call Lua.
 local function sweep(jobs)
   local left, counts = 0, {}
-  for _, job in pairs(jobs.all) do
+  for _, job in each_pair(jobs.all) do
     if can_go_on(jobs, job) then
       left = left + 1
       piles.add(counts, job.script or "", job.owner)
@@ -57,8 +58,8 @@ local function sweep(jobs)
       finish(jobs, job)
     end
   end
-  for event, hearing in pairs(jobs.hearings) do
-    for target, list in pairs(hearing.waiters) do
+  for event, hearing in each_pair(jobs.hearings) do
+    for target, list in each_pair(hearing.waiters) do
       local kept = {}
       for _, job in ipairs(list) do kept[#kept + 1] = job.awaited and job or nil end
       hearing.waiters[target] = kept[1] and kept
@@ -74,7 +75,7 @@ local function refuse_pile(jobs, asked)
   sweep(jobs)
   local piled = jobs.piled[asked.script or ""]
   if not (piled and piled[asked.owner]) then return end
-  for _, job in pairs(jobs.all) do
+  for _, job in each_pair(jobs.all) do
     if job.script == asked.script and piled[job.owner] then waiting.cancel(jobs.scene, job.timer or job) end
   end
   sweep(jobs)
@@ -288,7 +289,7 @@ end
 
 ---After a reload that has given a script another name.
 function waiting.rename(scene, old, new)
-  for _, job in pairs(jobs_of(scene).all) do
+  for _, job in each_pair(jobs_of(scene).all) do
     if job.script == old then job.script = new end
   end
 end
@@ -300,7 +301,7 @@ end
 ---@return number[]
 function waiting.describe(scene, lost)
   local jobs, list, owners = jobs_of(scene), {}, {}
-  for _, job in pairs(jobs.all) do list[#list + 1] = can_go_on(jobs, job) and job or nil end
+  for _, job in each_pair(jobs.all) do list[#list + 1] = can_go_on(jobs, job) and job or nil end
   table.sort(list, function(a, b) return a.number < b.number end)
   for _, job in ipairs(list) do
     local what = job.run and "a timer that calls a function"
@@ -315,7 +316,7 @@ end
 ---@param owners number[]
 function waiting.reset(scene, owners)
   local jobs = jobs_of(scene)
-  for _, job in pairs(jobs.all) do finish(jobs, job) end
+  for _, job in each_pair(jobs.all) do finish(jobs, job) end
   sweep(jobs)
   for _, owner in ipairs(owners) do scene:cancel(owner, WAKE) end
 end
